@@ -1,0 +1,58 @@
+/* Bytes of one core in, a record out. An analyzer keeps what it has learnt about each build (unwind rules,
+ * symbols, resolved addresses) for the next core, in a bounded cache. It uses no network, and is for one
+ * thread. Run it in a child process: libdw can abort on a hostile binary. */
+#pragma once
+
+#include "analyzer/core/image.h"
+#include "analyzer/record/record.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Rises whenever the same core could give a better record. */
+enum { ANALYZER_VERSION = 1 };
+
+/* The strings must outlive the analyzer. */
+struct analyzer_options {
+    text_list symbols;   /* folders, searched recursively by build id, or single files */
+    const char *sysroot; /* where the paths that cores record are rooted; NULL for "/" */
+    bool foreign;        /* the cores are uploads: a module without a build id comes only from `symbols` */
+    bool all_threads;    /* fill record.threads */
+    bool cross_check;    /* always run the second unwinder, and report any disagreement */
+    uint64_t most_debug_bytes; /* a module with more DWARF than this gets symbol-table names; 0 for 2 GiB */
+};
+
+struct analyzer;
+struct analyzer *analyzer_new(const struct analyzer_options *options);
+void analyzer_free(struct analyzer *analyzer);
+DEFINE_GUARD(struct analyzer *, analyzer_free)
+
+/* Offers one more binary or debug file, or a folder of them: one that was fetched, or found in an archive.
+ * A build that was cached without it is looked up again. */
+void analyzer_add_symbols(struct analyzer *analyzer, const char *path);
+/* Forgets which builds were not found, and lists the `symbols` folders again when it next needs one. */
+void analyzer_rescan_symbols(struct analyzer *analyzer);
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_NEEDS_BYTES, /* fetch what image_take_wanted gives, and call again */
+    OUTCOME_NOT_A_CORE,  /* some other kind of file */
+    OUTCOME_FAILED,      /* a damaged or unsupported core; `error` says which */
+};
+
+/* On OUTCOME_DONE, `record` is a new record with no source, host or label. It wants the builds of those
+ * modules whose `symbols` is "missing" (no binary) or "names" (no debug info): fetch them, offer them
+ * through analyzer_add_symbols and run again. */
+enum outcome analyzer_run(struct analyzer *analyzer, struct image *image, struct record **record,
+                          struct error *error);
+
+/* For a core that can only be read forwards: once its headers, and its notes if they come first, are in
+ * the image, gives the ranges to keep as the rest streams by, at most `budget` bytes in all. Before that it
+ * returns OUTCOME_NEEDS_BYTES. */
+enum outcome analyzer_plan_stream(struct image *image, uint64_t budget, range_list *keep,
+                                  struct error *error);
+
+/* Appends the specimen: a small ELF core that gives the same record, with the arguments and the environment
+ * blanked. It does not depend on symbols, and is not compressed. It is restartable like analyzer_run;
+ * calling both before each fetch saves round trips. */
+#define SPECIMEN_MOST_BYTES (16 * MIB)
+enum outcome analyzer_specimen(struct image *image, struct buffer *specimen, struct error *error);

@@ -1,0 +1,218 @@
+#include "analyzer/core/image.h"
+
+#include "base/file.h"
+#include "base/map.h"
+
+#include <errno.h>
+
+/* A file's pages are a cache, and are dropped beyond this. */
+#define FILE_CACHE_BYTES (64 * MIB)
+enum { MOST_WANTED = 1 << 16, MOST_PAGES_A_READ = 64 };
+
+struct page {
+    uint8_t *bytes;
+    uint32_t filled;
+};
+
+struct image {
+    int fd;                /* or -1 */
+    const uint8_t *memory; /* or NULL */
+    uint64_t size;
+    struct map pages; /* by page number */
+    struct arena arena;
+    VECTOR(void *) blocks;
+    uint64_t held;
+    uint64_t last_number;
+    struct page *last;
+    range_list wanted;
+    int read_error;
+};
+
+void ranges_merge(range_list *ranges, uint64_t gap)
+{
+    vector_sort(ranges, by_leading_key);
+    size_t kept = 0;
+    FOR_EACH (range, ranges) {
+        struct range *last = kept ? &ranges->items[kept - 1] : NULL;
+        if (last && range->offset - last->offset <= last->size + gap)
+            last->size = MAX(last->size, range->offset - last->offset + range->size);
+        else
+            ranges->items[kept++] = *range;
+    }
+    ranges->count = kept;
+}
+
+struct image *image_sparse(uint64_t size)
+{
+    struct image *image = NEW(struct image);
+    image->fd = -1;
+    image->size = size;
+    return image;
+}
+
+struct image *image_from_file(int fd, uint64_t size)
+{
+    struct image *image = image_sparse(size);
+    image->fd = fd;
+    return image;
+}
+
+struct image *image_from_memory(const void *bytes, size_t size)
+{
+    struct image *image = image_sparse(size);
+    image->memory = bytes;
+    return image;
+}
+
+static void drop_pages(struct image *image)
+{
+    FOR_EACH (block, &image->blocks)
+        free(*block);
+    vector_release(&image->blocks);
+    map_release(&image->pages);
+    arena_release(&image->arena);
+    image->held = 0;
+    image->last = NULL;
+}
+
+void image_free(struct image *image)
+{
+    if (!image)
+        return;
+    drop_pages(image);
+    vector_release(&image->wanted);
+    free(image);
+}
+
+void image_set_size(struct image *image, uint64_t size)
+{
+    image->size = size;
+}
+
+uint64_t image_size(const struct image *image)
+{
+    return image->size;
+}
+
+static uint8_t *new_block(struct image *image, size_t pages)
+{
+    image->held += pages * IMAGE_PAGE;
+    return *vector_add(&image->blocks) = must_resize(NULL, pages, IMAGE_PAGE);
+}
+
+static struct page *new_page(struct image *image, uint64_t number, uint8_t *bytes)
+{
+    struct page *page = arena_allocate(&image->arena, 1, sizeof *page);
+    page->bytes = bytes;
+    return map_add(&image->pages, &number, sizeof number)->value = page;
+}
+
+bool image_add(struct image *image, uint64_t offset, const void *bytes, size_t size)
+{
+    for (size_t done = 0, step; done < size; done += step) {
+        uint64_t number = (offset + done) / IMAGE_PAGE, within = (offset + done) % IMAGE_PAGE;
+        step = MIN(size - done, IMAGE_PAGE - within);
+        struct page *page = map_get(&image->pages, &number, sizeof number);
+        if (!page && image->held >= IMAGE_MOST_BYTES)
+            return false;
+        if (!page)
+            page = new_page(image, number, new_block(image, 1));
+        if (within <= page->filled) {
+            memcpy(page->bytes + within, (const uint8_t *)bytes + done, step);
+            page->filled = MAX(page->filled, within + step);
+        }
+    }
+    return true;
+}
+
+static struct page *whole_page(struct image *image, uint64_t number)
+{
+    if (image->last && image->last_number == number)
+        return image->last;
+    struct page *page = map_get(&image->pages, &number, sizeof number);
+    if (!page || page->filled < MIN(IMAGE_PAGE, image->size - number * IMAGE_PAGE))
+        return NULL;
+    image->last_number = number;
+    return image->last = page;
+}
+
+static void read_pages(struct image *image, uint64_t first, size_t count)
+{
+    if (image->held > FILE_CACHE_BYTES)
+        drop_pages(image);
+    uint8_t *block = new_block(image, count);
+    size_t size = MIN(count * IMAGE_PAGE, image->size - first * IMAGE_PAGE);
+    ssize_t got = fd_read_at(image->fd, block, size, first * IMAGE_PAGE);
+    if (got != (ssize_t)size) {
+        image->read_error = got < 0 ? errno : ESTALE; /* it shrank under us */
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        new_page(image, first + i, block + i * IMAGE_PAGE)->filled = MIN(IMAGE_PAGE, size - i * IMAGE_PAGE);
+}
+
+static void want_pages(struct image *image, uint64_t first, size_t count)
+{
+    if (image->wanted.count >= MOST_WANTED)
+        ranges_merge(&image->wanted, 0);
+    if (image->wanted.count < MOST_WANTED)
+        *vector_add(&image->wanted) =
+            (struct range){first * IMAGE_PAGE, MIN(count * IMAGE_PAGE, image->size - first * IMAGE_PAGE)};
+}
+
+void image_prefetch(struct image *image, uint64_t offset, uint64_t size)
+{
+    if (image->memory || offset >= image->size || !size || image->read_error)
+        return;
+    size = MIN(MIN(size, IMAGE_MOST_BYTES), image->size - offset);
+    uint64_t end = (offset + size - 1) / IMAGE_PAGE + 1;
+    for (uint64_t number = offset / IMAGE_PAGE; number < end;) {
+        size_t count = 0;
+        while (number + count < end && count < MOST_PAGES_A_READ && !whole_page(image, number + count))
+            count++;
+        if (count)
+            (image->fd >= 0 ? read_pages : want_pages)(image, number, count);
+        number += MAX(count, 1);
+    }
+}
+
+enum presence image_read(struct image *image, uint64_t offset, void *out, size_t size)
+{
+    if (offset > image->size || size > image->size - offset)
+        return ABSENT;
+    if (image->memory) {
+        memcpy(out, image->memory + offset, size);
+        return PRESENT;
+    }
+    for (size_t done = 0, step; done < size; done += step) {
+        uint64_t number = (offset + done) / IMAGE_PAGE, within = (offset + done) % IMAGE_PAGE;
+        step = MIN(size - done, IMAGE_PAGE - within);
+        struct page *page = whole_page(image, number);
+        if (!page) {
+            size_t left = size - done;
+            image_prefetch(image, offset + done, image->fd < 0 ? left : MIN(left, MIB));
+            if (!(page = whole_page(image, number)))
+                return UNFETCHED;
+        }
+        memcpy((uint8_t *)out + done, page->bytes + within, step);
+    }
+    return PRESENT;
+}
+
+bool image_incomplete(const struct image *image)
+{
+    return image->wanted.count > 0;
+}
+
+void image_take_wanted(struct image *image, range_list *ranges)
+{
+    ranges_merge(&image->wanted, 0);
+    vector_release(ranges);
+    *ranges = image->wanted;
+    image->wanted = (range_list){0};
+}
+
+int image_read_error(const struct image *image)
+{
+    return image->read_error;
+}

@@ -1,0 +1,131 @@
+/* One crash: what the analyzer found, where and when it happened, and what the rules made of it.
+ * docs/record.md describes every field. Zero means unknown throughout: NULL text, or a `maybe` that is not
+ * `known`. All text is valid UTF-8, and lives in the record's arena or for ever. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vector.h"
+
+enum {
+    RECORD_FORMAT = 1,
+    RECORD_MOST_TEXT = 4096,  /* bytes in one string */
+    RECORD_MOST_ITEMS = 8192, /* entries in one list */
+};
+
+/* An integer, an address, a flag or a time (base/time.h) that may be unknown. */
+struct maybe {
+    int64_t value;
+    bool known;
+};
+
+static inline struct maybe known(int64_t value)
+{
+    return (struct maybe){value, true};
+}
+
+struct frame {
+    const char *module, *function, *file, *trust;
+    struct maybe offset, line;
+    struct maybe inlined; /* "inline" */
+    struct maybe omitted; /* how many frames of a deep recursion are left out after this one */
+};
+typedef VECTOR(struct frame) frame_list;
+
+struct record_module {
+    const char *name, *build_id, *version;
+    const char *symbols; /* "dwarf", "names" or "missing"; NULL for a module that the stack does not enter */
+};
+
+struct red_zone_word {
+    struct maybe offset; /* from the stack pointer: -8 to -128 */
+    struct maybe value;
+    const char *kind; /* "return-address", "code", "stack", "data", "heap", "zero" or "other" */
+    const char *points_at;
+};
+
+struct named_word {
+    const char *name;
+    uint64_t value;
+};
+
+struct attribute {
+    const char *key, *value;
+};
+
+/* Threads that have one stack. */
+struct thread_group {
+    VECTOR(int64_t) tids;
+    frame_list frames;
+};
+
+/* The facts that rules test. They grow with the analyzer, so walk FEATURE_FIELDS and do not list them. */
+struct features {
+    const char *arrival, *access, *handler, *sender, *abort_via, *chain_end, *impossible, *cross_check;
+    const char *slip_function, *slip_evidence, *flipped_register;
+    struct maybe target, target_executable, stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
+    struct maybe fault_mapped, near_null, flipped_bit, unwinding, race_proof, race_replay, truncated;
+};
+
+/* Where a fact about time and place came from; a later one is better. */
+enum origin {
+    ORIGIN_NONE,
+    ORIGIN_FILE_TIME,
+    ORIGIN_CORE,
+    ORIGIN_FILE_NAME,
+    ORIGIN_XATTR,
+    ORIGIN_METADATA,
+    ORIGIN_PATH_PATTERN,
+    ORIGIN_SIDECAR,
+    ORIGIN_FLAG,
+    ORIGIN_COUNT
+};
+/* As the record spells it ("file-time", "core", ...); NULL for ORIGIN_NONE. */
+const char *origin_name(enum origin origin);
+enum origin origin_named(const char *name);
+
+struct record {
+    struct arena arena;
+
+    const char *id, *source;
+    struct maybe core_size; /* bytes of the copy that was read */
+    struct maybe analyzer;  /* ANALYZER_VERSION of the analysis */
+
+    struct maybe time, cpu;
+    const char *host, *cpu_model;
+    const char *time_from, *host_from, *cpu_from, *cpu_model_from; /* origin_name() */
+    VECTOR(struct attribute) labels;
+
+    const char *program, *build_id, *arch;
+    struct maybe pid, tid, thread_count;
+
+    const char *signal, *si_code, *instruction;
+    struct maybe fault_address;
+    VECTOR(struct named_word) registers;
+    frame_list frames;
+    VECTOR(struct record_module) modules;
+    const char *returned_from;
+    VECTOR(struct red_zone_word) red_zone;
+    const char *exception, *message;
+    const char *traceparent; /* the process's TRACEPARENT */
+    struct features features;
+    text_list problems;
+    VECTOR(struct thread_group) threads; /* only under --all-threads, and never stored */
+
+    /* Derived by the rules. */
+    const char *label, *signature, *symbol;
+    text_list tags;
+};
+
+struct record *record_new(void);
+void record_free(struct record *record);
+DEFINE_GUARD(struct record *, record_free)
+
+/* A copy that is fit for the record: valid UTF-8, cut to RECORD_MOST_TEXT. NULL for NULL. */
+const char *record_text(struct record *record, const char *text);
+/* Adds a problem, unless the record has it already. */
+void record_add_problem(struct record *record, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds or replaces one of `labels`, which stay sorted by key. Copies both strings. */
+void record_set_label(struct record *record, const char *key, const char *value);
+const char *record_label(const struct record *record, const char *key);
+bool record_has_tag(const struct record *record, const char *tag);
+struct maybe record_register(const struct record *record, const char *name);

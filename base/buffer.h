@@ -1,0 +1,30 @@
+/* A growing run of bytes with a maximum. Declare one as `struct buffer b = {.limit = MIB}`.
+ * An append that would pass the limit adds nothing and sets `overflowed`, so a writer checks once, at its
+ * end. The bytes are always followed by a NUL. */
+#pragma once
+
+#include "base/common.h"
+
+#include <stdarg.h>
+
+struct buffer {
+    char *data;
+    size_t size, capacity, limit;
+    bool overflowed;
+};
+
+/* Adds `size` unset bytes and gives their address, or NULL past the limit. */
+void *buffer_extend(struct buffer *buffer, size_t size);
+bool buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+bool buffer_append_text(struct buffer *buffer, const char *text);
+bool buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+bool buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+/* Seven bits a byte, low bits first: what cursor_uleb reads. */
+bool buffer_append_uleb(struct buffer *buffer, uint64_t value);
+
+/* The contents as a string; "" when empty. */
+const char *buffer_text(const struct buffer *buffer);
+/* Keeps the first `size` bytes and forgets an overflow. */
+void buffer_truncate(struct buffer *buffer, size_t size);
+void buffer_release(struct buffer *buffer);
+#define buffer_release_guard buffer_release

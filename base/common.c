@@ -1,0 +1,44 @@
+#include "base/common.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+void close_guard(const int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory) {
+        fputs("epicore: out of memory\n", stderr);
+        _exit(EXIT_OUT_OF_MEMORY);
+    }
+    return memory;
+}
+
+void *must_allocate(size_t count, size_t size)
+{
+    return checked(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *must_resize(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
+}
+
+char *must_copy(const char *text)
+{
+    return text ? checked(strdup(text)) : NULL;
+}
+
+char *must_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}

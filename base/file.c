@@ -1,0 +1,88 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+int file_open_regular(const char *path, struct stat *status)
+{
+    /* Opening a device can have effects of its own, so look first; the second look closes the race. */
+    if (stat(path, status))
+        return -1;
+    if (S_ISREG(status->st_mode)) {
+        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+        if (fd < 0 || (!fstat(fd, status) && S_ISREG(status->st_mode)))
+            return fd;
+        close(fd);
+    }
+    errno = S_ISDIR(status->st_mode) ? EISDIR : EINVAL;
+    return -1;
+}
+
+bool file_read(const char *path, struct buffer *contents, struct error *error)
+{
+    GUARD(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return failure_errno(error, "%s", path);
+    char chunk[16384];
+    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk)));) {
+        if (got < 0)
+            return failure_errno(error, "%s", path);
+        if (!buffer_append(contents, chunk, (size_t)got))
+            return failure(error, "%s: larger than the limit of %zu bytes", path, contents->limit);
+    }
+    return true;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    GUARD(free) char *temporary = must_format("%s.%d.part", path, (int)getpid());
+    unlink(temporary);
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return failure_errno(error, "cannot write %s", path);
+    bool written = fd_write_all(fd, bytes, size);
+    if (!close(fd) && written && !rename(temporary, path))
+        return true;
+    error_set_errno(error, "cannot write %s", path);
+    unlink(temporary);
+    return false;
+}
+
+bool folder_create(const char *path, struct error *error)
+{
+    GUARD(free) char *prefix = must_format("%s/", path);
+    for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(prefix, 0777) && errno != EEXIST)
+            return failure_errno(error, "cannot make the folder %s", prefix);
+        *slash = '/';
+    }
+    struct stat status;
+    return (!stat(path, &status) && S_ISDIR(status.st_mode)) || failure(error, "%s is not a folder", path);
+}
+
+ssize_t fd_read_at(int fd, void *out, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(fd, (char *)out + done, size - done, (off_t)(offset + done)));
+        if (got < 0)
+            return -1;
+        if (got == 0)
+            break;
+        done += (size_t)got;
+    }
+    return (ssize_t)done;
+}
+
+bool fd_write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+        if (put < 0)
+            return false;
+        done += (size_t)put;
+    }
+    return true;
+}

@@ -1,0 +1,118 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+static const char DIGITS[] = "0123456789abcdef";
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = text ? strlen(text) : 0, tail = strlen(suffix);
+    return text && length >= tail && !strcmp(text + length - tail, suffix);
+}
+
+bool text_among(const char *text, const char *const *list)
+{
+    for (; text && *list; list++)
+        if (!strcmp(text, *list))
+            return true;
+    return false;
+}
+
+char *text_trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]); length--)
+        text[length - 1] = '\0';
+    return text;
+}
+
+const char *text_skip_bom(const char *text)
+{
+    return text_starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
+}
+
+const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool text_to_integer(const char *text, int64_t *value)
+{
+    char *end;
+    errno = 0;
+    long long parsed = strtoll(text, &end, 10);
+    if (errno || end == text || *end || isspace((unsigned char)*text))
+        return false;
+    *value = parsed;
+    return true;
+}
+
+bool text_to_address(const char *text, uint64_t *value)
+{
+    if (strncasecmp(text, "0x", 2))
+        return false;
+    size_t digits = strspn(text + 2, "0123456789abcdefABCDEF");
+    if (digits < 1 || digits > 16 || text[2 + digits])
+        return false;
+    *value = strtoull(text + 2, NULL, 16);
+    return true;
+}
+
+char *address_to_text(uint64_t value, char out[ADDRESS_TEXT_SIZE])
+{
+    int digits = value ? (67 - __builtin_clzll(value)) / 4 : 1;
+    out[0] = '0';
+    out[1] = 'x';
+    out[2 + digits] = '\0';
+    for (; digits > 0; digits--, value >>= 4)
+        out[1 + digits] = DIGITS[value & 15];
+    return out;
+}
+
+char *hex_encode(const void *bytes, size_t size, char *out)
+{
+    const uint8_t *in = bytes;
+    for (size_t i = 0; i < size; i++) {
+        out[2 * i] = DIGITS[in[i] >> 4];
+        out[2 * i + 1] = DIGITS[in[i] & 15];
+    }
+    out[2 * size] = '\0';
+    return out;
+}
+
+size_t utf8_character(const char *text, size_t left, uint32_t *code_point)
+{
+    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    if (!left)
+        return 0;
+    size_t length = bytes[0] < 0x80 ? 1 : bytes[0] < 0xc0 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    if (!length || length > left || bytes[0] > 0xf4)
+        return 0;
+    uint32_t value = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3f);
+    }
+    if (value < SMALLEST[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
+        return 0;
+    *code_point = value;
+    return length;
+}
+
+char *utf8_copy(struct arena *arena, const char *text, size_t length)
+{
+    length = strnlen(text, length);
+    char *copy = arena_copy_span(arena, text, length);
+    uint32_t ignored;
+    for (size_t at = 0, step; at < length; at += MAX(step, 1)) {
+        step = (uint8_t)copy[at] < 0x80 ? 1 : utf8_character(copy + at, length - at, &ignored);
+        if (!step)
+            copy[at] = '?';
+    }
+    return copy;
+}

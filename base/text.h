@@ -1,0 +1,49 @@
+/* Small things about strings. */
+#pragma once
+
+#include "base/arena.h"
+
+/* Two NULLs are equal. */
+static inline bool text_equal(const char *a, const char *b)
+{
+    return a && b ? !strcmp(a, b) : a == b;
+}
+
+/* Both are false for a NULL text. */
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return text && !strncmp(text, prefix, strlen(prefix));
+}
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Whether `text` equals one of a NULL-terminated list. */
+bool text_among(const char *text, const char *const *list);
+
+/* Cuts white space from both ends, in place. */
+char *text_trim(char *text);
+/* Past a UTF-8 byte order mark, if there is one. */
+const char *text_skip_bom(const char *text);
+/* What follows the last slash. */
+const char *path_base_name(const char *path);
+
+/* The whole of `text` as a decimal integer. */
+bool text_to_integer(const char *text, int64_t *value);
+/* The whole of `text` as "0x" and up to 16 hex digits. */
+bool text_to_address(const char *text, uint64_t *value);
+
+enum { ADDRESS_TEXT_SIZE = 19 };
+/* "0x18": lower case, no padding. Returns `out`. */
+char *address_to_text(uint64_t value, char out[ADDRESS_TEXT_SIZE]);
+/* Two lower-case digits a byte, then a NUL. Returns `out`. */
+char *hex_encode(const void *bytes, size_t size, char *out);
+
+/* The length of the well-formed UTF-8 character at `text`, or 0. */
+size_t utf8_character(const char *text, size_t left, uint32_t *code_point);
+/* A copy of at most `length` bytes, up to a NUL, with '?' for each byte that is not UTF-8. */
+char *utf8_copy(struct arena *arena, const char *text, size_t length);
+
+/* "" for one, else "s". */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,176 @@
+#include "base/time.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <time.h>
+
+enum { FIRST_YEAR = 1970, LAST_YEAR = 2199 };
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
+int64_t time_now(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+int64_t time_monotonic(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+char *time_to_text(int64_t time, char out[TIME_TEXT_SIZE])
+{
+    time = MIN(MAX(time, 0), 253402300799 * SECOND);
+    time_t seconds = time / SECOND;
+    struct tm parts;
+    size_t length = strftime(out, TIME_TEXT_SIZE, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
+    if (time % SECOND) {
+        length += (size_t)snprintf(out + length, TIME_TEXT_SIZE - length, ".%06d", (int)(time % SECOND));
+        while (out[length - 1] == '0')
+            length--;
+    }
+    memcpy(out + length, "Z", 2);
+    return out;
+}
+
+/* Each reader returns the text after what it read, or NULL. */
+
+static const char *read_fraction(const char *at, int64_t *microseconds)
+{
+    if ((*at != '.' && *at != ',') || !isdigit((unsigned char)at[1]))
+        return at;
+    at++;
+    for (int64_t place = SECOND / 10; isdigit((unsigned char)*at); place /= 10)
+        *microseconds += (*at++ - '0') * place;
+    return at;
+}
+
+static const char *read_zone(const char *at, int64_t *offset)
+{
+    at += strspn(at, " ");
+    if (!strncasecmp(at, "UTC", 3) || !strncasecmp(at, "GMT", 3))
+        at += 3;
+    else if (toupper((unsigned char)*at) == 'Z')
+        return at + 1;
+    if (*at != '+' && *at != '-')
+        return at;
+    struct tm parts = {0};
+    at = strptime(at, "%z", &parts);
+    *offset = parts.tm_gmtoff * SECOND;
+    return at && !strcasecmp(at, " UTC") ? at + 4 : at;
+}
+
+static const char *read_first_of(const char *at, const char *const *formats, struct tm *parts)
+{
+    for (; *formats; formats++) {
+        struct tm tried = *parts;
+        const char *rest = strptime(at, *formats, &tried);
+        if (rest && tried.tm_year + 1900 >= FIRST_YEAR && tried.tm_year + 1900 <= LAST_YEAR) {
+            *parts = tried;
+            return rest;
+        }
+    }
+    return NULL;
+}
+
+static bool read_clock_and_zone(const char *at, struct tm parts, int64_t *time)
+{
+    static const char *const CLOCKS[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M",
+                                         "%H-%M-%S",    "%H%M%S",   NULL};
+    int64_t fraction = 0, offset = 0;
+    at += strspn(at, "Tt_, ");
+    at += *at == '-';
+    if (isdigit((unsigned char)*at) && !(at = read_first_of(at, CLOCKS, &parts)))
+        return false;
+    at = read_zone(read_fraction(at, &fraction), &offset);
+    if (!at || *at)
+        return false;
+
+    struct tm midnight = {.tm_year = parts.tm_year, .tm_mon = parts.tm_mon, .tm_mday = parts.tm_mday};
+    timegm(&midnight);
+    if (midnight.tm_mday != parts.tm_mday)
+        return false; /* 30 February */
+    *time = timegm(&parts) * SECOND + fraction - offset;
+    return true;
+}
+
+static bool read_dated(const char *text, const char *const *dates, int64_t *time)
+{
+    struct tm parts = {0};
+    const char *rest = read_first_of(text, dates, &parts);
+    return rest && read_clock_and_zone(rest, parts, time);
+}
+
+static bool read_epoch(const char *text, int64_t *time)
+{
+    size_t digits = strspn(text, "0123456789");
+    int64_t fraction = 0;
+    if (digits < 9 || digits > 19 || *read_fraction(text + digits, &fraction))
+        return false;
+    uint64_t value = strtoull(text, NULL, 10);
+    if (digits <= 10)
+        value = value * SECOND + (uint64_t)fraction;
+    else if (digits == 13)
+        value *= 1000;
+    else if (digits == 19)
+        value /= 1000;
+    else if (digits != 16)
+        return false;
+    if (value >= (uint64_t)(LAST_YEAR - FIRST_YEAR + 1) * 365 * DAY)
+        return false;
+    *time = (int64_t)value;
+    return true;
+}
+
+/* ctime's order, "Sun Mar  1 10:00:00 2026", has the clock inside the date. */
+static bool read_ctime(const char *text, int64_t *time)
+{
+    static const char *const FORMS[] = {"%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S UTC %Y", NULL};
+    return read_dated(text, FORMS, time);
+}
+
+bool time_parse(const char *text, int64_t *time, struct error *error)
+{
+    static const char *const PLAIN[] = {
+        "%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d",     "%d.%m.%Y",    "%d %b %Y",      "%d-%b-%Y", "%d/%b/%Y",
+        "%b %d %Y", "%b %d, %Y", "%a, %d %b %Y", "%a %Y-%m-%d", "%a, %b %d, %Y", NULL};
+    static const char *const PACKED[] = {"%Y%m%d", NULL};
+    static const char *const DAY_FIRST[] = {"%d/%m/%Y", "%d-%m-%Y", NULL};
+    static const char *const MONTH_FIRST[] = {"%m/%d/%Y", "%m-%d-%Y", NULL};
+    char copy[80];
+    if (strlen(text) >= sizeof copy)
+        return failure(error, "'%.40s...' is too long to be a time", text);
+    const char *trimmed = text_trim(memcpy(copy, text, strlen(text) + 1));
+    size_t digits = strspn(trimmed, "0123456789");
+    if (read_epoch(trimmed, time) ||
+        read_dated(trimmed, digits == 8 || digits == 14 ? PACKED : PLAIN, time) || read_ctime(trimmed, time))
+        return true;
+
+    int64_t day_first, month_first;
+    bool by_day = read_dated(trimmed, DAY_FIRST, &day_first);
+    bool by_month = read_dated(trimmed, MONTH_FIRST, &month_first);
+    if (by_day && by_month && day_first != month_first)
+        return failure(error, "'%s' could be day/month or month/day; write it as YYYY-MM-DD", trimmed);
+    if (!by_day && !by_month)
+        return failure(error, "'%s' is not a time; write it like 2026-03-01T10:00:00Z", trimmed);
+    *time = by_day ? day_first : month_first;
+    return true;
+}
+
+bool duration_parse(const char *text, int64_t *duration)
+{
+    static const char UNITS[] = "smhdw";
+    static const int64_t LENGTHS[] = {SECOND, MINUTE, HOUR, DAY, 7 * DAY};
+    size_t digits = strspn(text, "0123456789");
+    const char *unit = digits && digits <= 7 && text[digits] ? strchr(UNITS, tolower(text[digits])) : NULL;
+    if (!unit || text[digits + 1])
+        return false;
+    *duration = strtoll(text, NULL, 10) * LENGTHS[unit - UNITS];
+    return true;
+}

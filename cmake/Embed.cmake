@@ -1,0 +1,13 @@
+# Writes TABLE, a C file with the bytes of each file that TABLE.list names.
+file(STRINGS ${TABLE}.list paths)
+set(arrays "")
+set(rows "")
+set(number 0)
+foreach(path IN LISTS paths)
+  file(READ ${path} hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(APPEND arrays "static const unsigned char file${number}[] = {${bytes}0};\n")
+  string(APPEND rows "    {\"${path}\", (const char *)file${number}, sizeof file${number} - 1},\n")
+  math(EXPR number "${number} + 1")
+endforeach()
+file(WRITE ${TABLE} "#include \"base/asset.h\"\n${arrays}const struct asset ${NAME}_assets[] = {\n${rows}    {0}};\n")

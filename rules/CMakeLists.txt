@@ -1,0 +1,1 @@
+add_layer(rules ABOVE schema EMBED *.rule *.list *.sql)

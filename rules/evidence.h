@@ -1,0 +1,9 @@
+/* A record's facts in words, for the terminal and the pages. */
+#pragma once
+
+#include "analyzer/record/record.h"
+
+/* What happened, in one sentence that names the place. The record must have its label. */
+const char *evidence_verdict(struct arena *arena, const struct record *record);
+/* Appends the facts that support the verdict, a sentence each. */
+void evidence_list(struct arena *arena, const struct record *record, text_list *sentences);

@@ -1,0 +1,29 @@
+/* The rules that turn a record's facts into a label, tags and a signature. docs/rules.md gives the format
+ * of their files. */
+#pragma once
+
+#include "analyzer/record/record.h"
+#include "base/error.h"
+
+struct rule {
+    const char *name; /* the file's name without ".rule" */
+    bool is_tag;
+    int64_t priority; /* the lowest that matches wins */
+    const char *when; /* an SQL condition over the record */
+    const char *summary, *explanation, *advice;
+    const char *signature; /* a fixed signature, to gather a known issue; or NULL */
+    const char *see_also;  /* the name of a related rule, or NULL */
+};
+
+struct ruleset;
+
+/* The built-in rules, with the files of each folder added or put in their place. A broken file is refused
+ * with its name and line. */
+struct ruleset *ruleset_load(const text_list *folders, struct error *error);
+void ruleset_free(struct ruleset *ruleset);
+DEFINE_GUARD(struct ruleset *, ruleset_free)
+
+/* Sets the record's label, tags, signature and symbol, in the record's own memory. */
+MUST_CHECK bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error);
+/* The label or tag of that name, or NULL. */
+const struct rule *ruleset_find(const struct ruleset *ruleset, const char *name);

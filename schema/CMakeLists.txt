@@ -1,0 +1,1 @@
+add_layer(schema ABOVE analyzer PACKAGES sqlite3 EMBED *.sql)

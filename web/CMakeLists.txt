@@ -1,0 +1,1 @@
+add_layer(web ABOVE ingest EMBED *.css *.sql)
