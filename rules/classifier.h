@@ -1,0 +1,24 @@
+/* The way in for records: a store together with the rule set that it remembers, so that it never mixes two.
+ */
+#pragma once
+
+#include "rules/ruleset.h"
+#include "schema/crashes/crashes.h"
+
+struct classifier;
+
+/* With no `folders`, the store's own rules stay. With some, their files take the place of those that it
+ * remembers. If the rules then differ from those that classified the stored crashes, as they also do under a
+ * binary with other built-in rules, every crash is classified again, in one transaction. A broken rule file
+ * changes nothing. Call it outside a transaction; the store must outlive the classifier. */
+struct classifier *classifier_open(struct store *store, const text_list *folders, struct error *error);
+void classifier_free(struct classifier *classifier);
+DEFINE_GUARD(struct classifier *, classifier_free)
+
+/* Classifies and stores a record, as crash_put describes. It begins a transaction if none is open, and leaves
+ * the commit to the caller. */
+MUST_CHECK bool classifier_put(struct classifier *classifier, struct record *record, enum put_mode mode,
+                               struct put_result *result, struct error *error);
+
+/* It holds until the next classifier_put, which follows another process's change of rules. */
+struct ruleset *classifier_rules(const struct classifier *classifier);

@@ -1,0 +1,46 @@
+/* Records in the store. A crash's `number` is its row, in order of arrival; it never changes, and 0 is none.
+ * To store a record, use rules/classifier.h, which supplies the rules. */
+#pragma once
+
+#include "analyzer/record/record.h"
+#include "schema/store.h"
+
+enum put_mode {
+    PUT_MERGE,   /* a stored copy keeps whatever it knows better; see merge.h */
+    PUT_REPLACE, /* for a record that was loaded and then corrected */
+};
+
+struct put_result {
+    enum { PUT_ADDED, PUT_IMPROVED, PUT_UNCHANGED } outcome;
+    int64_t crash, cluster; /* their numbers */
+    bool new_cluster;       /* an added crash is the first with its signature */
+    bool new_analysis;      /* the stored stack and features are now this copy's: it is new, or better */
+};
+
+/* Sets a record's label, tags, signature and symbol. */
+struct judge {
+    bool (*classify)(void *context, struct record *record, struct error *error);
+    void *context;
+};
+
+/* Stores a record, which must have an id, inside the caller's transaction. `record` is left as it is stored:
+ * merged, then classified. Pointers into it from before the call are void. */
+MUST_CHECK bool crash_put(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
+                          struct put_result *result, struct error *error);
+/* Classifies a stored crash again, and writes only what that changes. */
+MUST_CHECK bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool *changed,
+                              struct error *error);
+
+/* The number of the crash with exactly this id, or 0. */
+MUST_CHECK bool crash_find(struct store *store, const char *id, int64_t *number, struct error *error);
+/* The same, or else of the only crash whose id starts so. A prefix of several is an error. */
+MUST_CHECK bool crash_find_prefix(struct store *store, const char *prefix, int64_t *number,
+                                  struct error *error);
+/* Moves `number` to the next crash, from 0 to the first, and from the last to 0. */
+MUST_CHECK bool crash_next(struct store *store, int64_t *number, struct error *error);
+
+/* A new record, with its label, tags, signature and symbol. */
+struct record *crash_load(struct store *store, int64_t number, struct error *error);
+/* Appends the frames of a `crash.stack`, with their text in `arena`. */
+MUST_CHECK bool stack_load(struct store *store, int64_t stack, struct arena *arena, frame_list *frames,
+                           struct error *error);

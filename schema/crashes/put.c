@@ -1,0 +1,202 @@
+#include "analyzer/record/pack.h"
+#include "schema/crashes/clusters.h"
+#include "schema/crashes/columns.h"
+#include "schema/crashes/crashes.h"
+#include "schema/crashes/intern.h"
+#include "schema/crashes/merge.h"
+#include "schema/internal.h"
+
+#include <endian.h>
+
+#define START(name) query_start(store, schema_assets, "crashes/crashes.sql:" name)
+
+/* The rows that hold what the rules made of a crash. */
+struct judgement {
+    struct membership member;
+    int64_t symbol, tags;
+    bool new_cluster;
+};
+
+static bool intern_judgement(struct store *store, const struct record *record, struct judgement *judgement,
+                             struct error *error)
+{
+    judgement->member.time = record->time;
+    return intern_name(store, record->label, &judgement->member.label, error) &&
+           intern_name(store, record->symbol, &judgement->symbol, error) &&
+           intern_texts(store, &record->tags, &judgement->tags, error) &&
+           cluster_for(store, record->signature, &judgement->member.cluster, &judgement->new_cluster, error);
+}
+
+static void bind_judgement(struct query *query, int64_t number, const struct judgement *judgement)
+{
+    bind_reference(query, number);
+    bind_integer(query, judgement->member.label);
+    bind_reference(query, judgement->symbol);
+    bind_integer(query, judgement->member.cluster);
+    bind_reference(query, judgement->tags);
+}
+
+static bool read_membership(struct store *store, int64_t number, struct membership *member,
+                            struct error *error)
+{
+    struct query query = START("membership");
+    bind_integer(&query, number);
+    if (query_next(&query))
+        *member = (struct membership){column_integer(&query, 0), column_integer(&query, 1),
+                                      column_maybe(&query, 2)};
+    return query_finish(&query, error);
+}
+
+/* Adds the row if `number` is 0, and sets it. */
+static bool write_crash(struct store *store, const struct record *record, const struct judgement *judgement,
+                        int64_t *number, struct error *error)
+{
+    const char *names[] = {record->host, record->cpu_model, record->program, record->build_id};
+    int64_t references[COUNT_OF(names) + 4], *parts = references + COUNT_OF(names);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!intern_name(store, names[i], &references[i], error))
+            return false;
+    if (!intern_labels(store, record, &parts[0], error) ||
+        !intern_list(store, MODULE_FIELDS, record->modules.items, record->modules.count,
+                     sizeof *record->modules.items, &parts[1], error) ||
+        !intern_stack(store, &record->frames, &parts[2], error) ||
+        !intern_features(store, &record->features, &parts[3], error))
+        return false;
+
+    struct query query = *number ? START("update") : START("add");
+    bind_judgement(&query, *number, judgement);
+    bind_text(&query, record->id);
+    bind_maybe(&query, record->time);
+    bind_maybe(&query, record->cpu);
+    for (size_t i = 0; i < COUNT_OF(references); i++)
+        bind_reference(&query, references[i]);
+    return *number ? query_finish(&query, error) : finish_insert(&query, number, error);
+}
+
+/* Values differ from crash to crash, as addresses are random, but what they mean does not. So the values go
+ * into the crash's own row, and the rest into a shared part. */
+struct words {
+    int64_t part;
+    uint64_t *values;
+    size_t count;
+};
+
+static bool split_registers(struct store *store, const struct record *record, struct arena *arena,
+                            struct words *words, struct error *error)
+{
+    size_t count = words->count = record->registers.count;
+    text_list names = {arena_allocate(arena, count, sizeof *names.items), count};
+    words->values = arena_allocate(arena, count, sizeof *words->values);
+    for (size_t i = 0; i < count; i++) {
+        names.items[i] = record->registers.items[i].name;
+        words->values[i] = htobe64(record->registers.items[i].value);
+    }
+    return intern_texts(store, &names, &words->part, error);
+}
+
+static bool split_red_zone(struct store *store, const struct record *record, struct arena *arena,
+                           struct words *words, struct error *error)
+{
+    size_t count = words->count = record->red_zone.count;
+    struct red_zone_word *shape = arena_allocate(arena, count, sizeof *shape);
+    words->values = arena_allocate(arena, count, sizeof *words->values);
+    for (size_t i = 0; i < count; i++) {
+        shape[i] = record->red_zone.items[i];
+        words->values[i] = shape[i].value.known ? htobe64((uint64_t)shape[i].value.value) : 0;
+        shape[i].value.value = 0;
+    }
+    return intern_list(store, RED_ZONE_FIELDS, shape, count, sizeof *shape, &words->part, error);
+}
+
+static void bind_words(struct query *query, const struct words *words)
+{
+    bind_reference(query, words->part);
+    bind_blob(query, words->count ? words->values : NULL, words->count * sizeof *words->values);
+}
+
+static bool write_detail(struct store *store, const struct record *record, int64_t number,
+                         struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    struct words registers, red_zone;
+    int64_t problems;
+    if (!intern_texts(store, &record->problems, &problems, error) ||
+        !split_registers(store, record, &arena, &registers, error) ||
+        !split_red_zone(store, record, &arena, &red_zone, error))
+        return false;
+    if (!store->detail_write)
+        store->detail_write = detail_write_sql();
+    struct query query = query_start_sql(store, store->detail_write);
+    bind_integer(&query, number);
+    bind_reference(&query, problems);
+    bind_words(&query, &registers);
+    bind_words(&query, &red_zone);
+    bind_fields(&query, detail_fields(), record);
+    return query_finish(&query, error);
+}
+
+static bool records_equal(const struct record *a, const struct record *b)
+{
+    GUARD(buffer_release) struct buffer first = {.limit = GIB};
+    GUARD(buffer_release) struct buffer second = {.limit = GIB};
+    record_pack(a, &first);
+    record_pack(b, &second);
+    return first.size == second.size && !memcmp(buffer_text(&first), buffer_text(&second), first.size);
+}
+
+/* `before` is NULL for a new crash. */
+static bool write_record(struct store *store, const struct record *record, const struct membership *before,
+                         struct put_result *result, struct error *error)
+{
+    struct judgement judgement;
+    if (!intern_judgement(store, record, &judgement, error))
+        return false;
+    result->outcome = before ? PUT_IMPROVED : PUT_ADDED;
+    result->cluster = judgement.member.cluster;
+    result->new_cluster = !before && judgement.new_cluster;
+    return write_crash(store, record, &judgement, &result->crash, error) &&
+           write_detail(store, record, result->crash, error) &&
+           cluster_count(store, before, &judgement.member, error) && store_mark_changed(store, error);
+}
+
+bool crash_put(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
+               struct put_result *result, struct error *error)
+{
+    *result = (struct put_result){.outcome = PUT_UNCHANGED, .new_analysis = true};
+    if (!record->id || !*record->id)
+        return failure(error, "a record needs an id");
+    if (!crash_find(store, record->id, &result->crash, error))
+        return false;
+    if (!result->crash)
+        return judge.classify(judge.context, record, error) &&
+               write_record(store, record, NULL, result, error);
+
+    struct membership before = {0};
+    GUARD(record_free) struct record *stored = crash_load(store, result->crash, error);
+    if (!stored || !read_membership(store, result->crash, &before, error))
+        return false;
+    result->cluster = before.cluster;
+    if (mode == PUT_MERGE)
+        result->new_analysis = record_merge(record, stored);
+    return judge.classify(judge.context, record, error) &&
+           (records_equal(record, stored) || write_record(store, record, &before, result, error));
+}
+
+bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool *changed,
+                   struct error *error)
+{
+    struct membership before = {0};
+    struct judgement judgement;
+    GUARD(record_free) struct record *record = crash_load(store, number, error);
+    if (!record || !judge.classify(judge.context, record, error) ||
+        !read_membership(store, number, &before, error) ||
+        !intern_judgement(store, record, &judgement, error))
+        return false;
+    struct query query = START("update_judgement");
+    bind_judgement(&query, number, &judgement);
+    if (!query_finish(&query, error))
+        return false;
+    *changed = sqlite3_changes(store->db) > 0;
+    return !*changed ||
+           (cluster_count(store, &before, &judgement.member, error) && store_mark_changed(store, error));
+}

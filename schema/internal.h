@@ -1,0 +1,24 @@
+/* The store's insides, for the files of schema/ alone. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "schema/query.h"
+
+struct store {
+    sqlite3 *db;
+    char *path;
+    struct map statements; /* name to sqlite3_stmt */
+    struct map numbers;    /* what has been stored once, to its row's number; see crashes/intern.h */
+    struct buffer key;     /* room to build a key of `numbers` */
+    struct map parts;      /* a part's number to its parsed JSON */
+    size_t part_bytes;
+    char *detail_write, *detail_read;
+    int64_t began, data_version;
+    uint64_t epoch;
+    bool marked; /* this transaction has raised the change counter */
+};
+
+void store_forget_parts(struct store *store);
+/* Checks whose file it is, and runs the migrations that it lacks. */
+MUST_CHECK bool store_migrate(struct store *store, struct error *error);

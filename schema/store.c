@@ -1,0 +1,168 @@
+#include "schema/store.h"
+
+#include "base/time.h"
+#include "schema/internal.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_KEY_BYTES (256 * MIB)
+enum { RETRY_MICROSECONDS = 2000, MOST_RETRIES = 30000 };
+
+/* SQLite's own handler backs off to 100 ms, and so misses the gaps between another writer's batches. */
+static int wait_for_lock(void *unused, int retries)
+{
+    (void)unused;
+    usleep(RETRY_MICROSECONDS);
+    return retries < MOST_RETRIES;
+}
+
+static bool check_path(const char *path, enum store_mode mode, struct error *error)
+{
+    struct stat status;
+    if (!stat(path, &status))
+        return S_ISREG(status.st_mode) || failure(error, "%s is not a file; name another with --db", path);
+    if (errno != ENOENT)
+        return failure_errno(error, "%s", path);
+    return mode == STORE_CREATE ||
+           failure(error, "%s: no such database; make one with 'epicore ingest', or name another with --db",
+                   path);
+}
+
+static bool connect_to(struct store *store, const char *path, struct error *error)
+{
+    /* The prefix keeps a name such as "file:x" or ":memory:" a plain file's name. */
+    GUARD(free) char *name = path ? must_format("%s%s", *path == '/' ? "" : "./", path) : NULL;
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* a lock around each malloc; refused after the first time */
+    if (sqlite3_open_v2(name ? name : ":memory:", &store->db, flags, NULL) != SQLITE_OK)
+        return store_failure(store, error);
+    sqlite3_busy_handler(store->db, wait_for_lock, NULL);
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    return store_run(store, schema_assets, "store.sql:configure", error);
+}
+
+struct store *store_open(const char *path, enum store_mode mode, struct error *error)
+{
+    if (path && !check_path(path, mode, error))
+        return NULL;
+    GUARD(store_close) struct store *store = NEW(struct store);
+    store->path = must_copy(path ? path : "memory");
+    store->key.limit = MOST_KEY_BYTES;
+    if (!connect_to(store, path, error) || !store_migrate(store, error))
+        return NULL;
+    return TAKE(store);
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    for (struct map_entry *entry = NULL; (entry = map_next(&store->statements, entry));)
+        sqlite3_finalize(entry->value);
+    sqlite3_close_v2(store->db);
+    map_release(&store->statements);
+    map_release(&store->numbers);
+    store_forget_parts(store);
+    buffer_release(&store->key);
+    free(store->detail_write);
+    free(store->detail_read);
+    free(store->path);
+    free(store);
+}
+
+const char *store_path(const struct store *store)
+{
+    return store->path;
+}
+
+static bool run(struct store *store, const char *name, struct error *error)
+{
+    struct query query = query_start(store, schema_assets, name);
+    return query_finish(&query, error);
+}
+
+static void forget(struct store *store)
+{
+    map_release(&store->numbers);
+    store_forget_parts(store);
+    store->epoch++;
+}
+
+bool store_in_transaction(const struct store *store)
+{
+    return !sqlite3_get_autocommit(store->db);
+}
+
+bool store_begin(struct store *store, struct error *error)
+{
+    if (store_in_transaction(store))
+        return true;
+    if (store->began) /* SQLite rolled the last one back by itself, as it does on a full disk */
+        forget(store);
+    if (!run(store, "store.sql:begin", error))
+        return false;
+    store->began = time_monotonic();
+    store->marked = false;
+
+    int64_t version;
+    struct query query = query_start(store, schema_assets, "store.sql:data_version");
+    if (!query_finish_integer(&query, &version, error))
+        return false;
+    if (version != store->data_version)
+        forget(store);
+    store->data_version = version;
+    return true;
+}
+
+bool store_begin_read(struct store *store, struct error *error)
+{
+    int64_t changes; /* the view is fixed by the first read */
+    return store_in_transaction(store) ||
+           (run(store, "store.sql:begin_read", error) && store_changes(store, &changes, error));
+}
+
+bool store_commit(struct store *store, struct error *error)
+{
+    if (!store_in_transaction(store))
+        return true;
+    if (!run(store, "store.sql:commit", error)) {
+        store_rollback(store);
+        return false;
+    }
+    store->began = 0;
+    return true;
+}
+
+void store_rollback(struct store *store)
+{
+    if (store_in_transaction(store))
+        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    if (store->began)
+        forget(store);
+    store->began = 0;
+}
+
+bool store_commit_after(struct store *store, int64_t age, struct error *error)
+{
+    return time_monotonic() - store->began < age || store_commit(store, error);
+}
+
+bool store_mark_changed(struct store *store, struct error *error)
+{
+    if (!store->marked || !store_in_transaction(store))
+        store->marked = run(store, "store.sql:mark_changed", error);
+    return store->marked;
+}
+
+bool store_changes(struct store *store, int64_t *changes, struct error *error)
+{
+    struct query query = query_start(store, schema_assets, "store.sql:changes");
+    return query_finish_integer(&query, changes, error);
+}
+
+uint64_t store_epoch(const struct store *store)
+{
+    return store->epoch;
+}

@@ -1,0 +1,41 @@
+/* The database file: opening it, and transactions. A store is for one thread, and does not survive a fork.
+ * schema/query.h runs SQL on it, and schema/crashes/ keeps records in it. */
+#pragma once
+
+#include "base/error.h"
+
+struct store;
+
+enum store_mode { STORE_EXISTING, STORE_CREATE };
+
+/* Opens the file and brings its schema up to date. A file of another program or of a newer epicore is
+ * refused untouched. A NULL path gives an empty store in memory. */
+struct store *store_open(const char *path, enum store_mode mode, struct error *error);
+/* Rolls back an open transaction. */
+void store_close(struct store *store);
+DEFINE_GUARD(struct store *, store_close)
+
+const char *store_path(const struct store *store);
+
+/* Takes the write lock, waiting up to a minute for another writer. Does nothing if this store has it
+ * already. After any write fails, call store_rollback or store_close: never commit. */
+MUST_CHECK bool store_begin(struct store *store, struct error *error);
+/* Holds one view of the file until store_commit or store_rollback, and blocks nobody. Do not write in it. */
+MUST_CHECK bool store_begin_read(struct store *store, struct error *error);
+/* Both do nothing outside a transaction. */
+MUST_CHECK bool store_commit(struct store *store, struct error *error);
+void store_rollback(struct store *store);
+bool store_in_transaction(const struct store *store);
+
+/* For batches: call store_begin before each unit of work and this after it. It commits once the transaction
+ * is `age` microseconds old. Call store_commit at the end, and before waiting for anything slow. */
+MUST_CHECK bool store_commit_after(struct store *store, int64_t age, struct error *error);
+
+/* The change counter: a statistic that was computed at the same count is fresh. Storing a crash marks a
+ * change; whoever writes another input of the statistics marks it, inside the transaction. */
+MUST_CHECK bool store_mark_changed(struct store *store, struct error *error);
+MUST_CHECK bool store_changes(struct store *store, int64_t *changes, struct error *error);
+
+/* Rises whenever what this process remembers of the file may be wrong: after a rollback, and when
+ * store_begin finds that another process has written. */
+uint64_t store_epoch(const struct store *store);

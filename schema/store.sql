@@ -1,0 +1,27 @@
+-- name: identify
+SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
+FROM pragma_application_id, pragma_user_version
+
+-- name: configure
+PRAGMA synchronous = NORMAL;
+PRAGMA cache_size = -65536;
+PRAGMA wal_autocheckpoint = 8192;
+PRAGMA journal_size_limit = 67108864;
+
+-- name: begin
+BEGIN IMMEDIATE
+
+-- name: begin_read
+BEGIN
+
+-- name: commit
+COMMIT
+
+-- name: data_version
+PRAGMA data_version
+
+-- name: mark_changed
+UPDATE state SET changes = changes + 1
+
+-- name: changes
+SELECT changes FROM state
