@@ -1,0 +1,48 @@
+/* The statistics of the whole population, kept in the store as of one moment. Results are JSON objects, the
+ * very ones that the commands print under --json; docs/epidemiology.md has every key. Times are RFC 3339
+ * text, and what is unknown or infinite is null.
+ *
+ * The overview:
+ *   as_of, baseline ("inventory" or "other crashes"), baseline_note (a sentence), crashes, hosts, suspects,
+ *   watched, too_little_data, and findings, gravest first: {kind ("split", "hardware", "onset", "factor" or
+ *   "fleet-wide"), title, text, clusters: [id], labels: [label], hosts: [name]}
+ * A cohort:
+ *   id, label, signature, symbol (a label has only `label`), crashes, episodes, hosts, first_seen, last_seen,
+ *   baseline, finding (plain words), on_suspect_hosts (crashes), hourly_price,
+ *   onset (a time), step (null without an onset): {per_day_before, per_day_after, risk_ratio, interval, q,
+ *     until (when it subsided), arrived: [{dimension, value}]},
+ *   factors, strongest first: {dimension, value, risk_ratio, interval: [low, high], q, crashes, episodes,
+ *     hosts, expected (episodes), baseline, travels_with (the "dimension=value" that explains it away)}
+ * A host, once for each life of its name:
+ *   host, verdict, cpu, since, reasons: [sentence], next_step, too_little_data, p (fleet-wide), crashes,
+ *   rare_sites, expected_rare_sites, physical_host, peers: [the other names on its machine], from, until,
+ *   alive, cpu_model, cpus, weight, labels, mark */
+#pragma once
+
+#include "analyzer/record/json.h"
+#include "schema/store.h"
+
+/* Computes the snapshot again if anything has changed since. That holds no lock; the result is swapped in by
+ * one short transaction. If the file cannot be written, the result goes into temporary tables of the same
+ * names, which this store alone sees. Call it outside a transaction. */
+MUST_CHECK bool snapshot_refresh(struct store *store, struct error *error);
+
+/* The rest read the snapshot as it stands. Each gives a new reference, or NULL on failure. */
+
+/* JSON null before the first refresh. */
+json_t *snapshot_overview(struct store *store, struct error *error);
+/* JSON null if there is none. */
+json_t *snapshot_cluster(struct store *store, const char *id, struct error *error);
+json_t *snapshot_label(struct store *store, const char *label, struct error *error);
+/* An array of the name's lives, or else of the hosts on the physical host of that name, gravest first. */
+json_t *snapshot_host(struct store *store, const char *name, struct error *error);
+
+/* Takes one result, and borrows it. */
+typedef void result_visitor(json_t *result, void *context);
+
+/* Every cohort of a kind ("cluster" or "label"), largest first. */
+MUST_CHECK bool snapshot_each_cohort(struct store *store, const char *kind, result_visitor *visit,
+                                     void *context, struct error *error);
+/* Every host, gravest first. */
+MUST_CHECK bool snapshot_each_host(struct store *store, result_visitor *visit, void *context,
+                                   struct error *error);
