@@ -22,3 +22,16 @@ MUST_CHECK bool classifier_put(struct classifier *classifier, struct record *rec
 
 /* It holds until the next classifier_put, which follows another process's change of rules. */
 struct ruleset *classifier_rules(const struct classifier *classifier);
+
+/* What `reclassify` does: as classifier_open, but it goes through the crashes even if the rules are the same.
+ * With `built_in`, the store forgets the files that it remembers. */
+struct reclassification {
+    int64_t crashes, changed;
+};
+MUST_CHECK bool reclassify(struct store *store, const text_list *folders, bool built_in,
+                           struct reclassification *counts, struct error *error);
+/* What classifier_open had to do; all zero if the rules were the same. */
+struct reclassification classifier_reclassified(const struct classifier *classifier);
+
+/* The rules that a store remembers, for their explanations. It writes nothing. */
+struct ruleset *ruleset_of_store(struct store *store, struct error *error);

@@ -8,11 +8,11 @@
 struct rule {
     const char *name; /* the file's name without ".rule" */
     bool is_tag;
-    int64_t priority; /* the lowest that matches wins */
-    const char *when; /* an SQL condition over the record */
-    const char *summary, *explanation, *advice;
-    const char *signature; /* a fixed signature, to gather a known issue; or NULL */
-    const char *see_also;  /* the name of a related rule, or NULL */
+    int64_t priority;                           /* the lowest that matches wins */
+    const char *when;                           /* an SQL condition over the record */
+    const char *summary, *explanation, *advice; /* never NULL; a newline parts paragraphs */
+    const char *signature;                      /* a fixed signature, to gather a known issue; or NULL */
+    const char *see_also;                       /* the name of a related rule, or NULL */
 };
 
 struct ruleset;
@@ -20,6 +20,9 @@ struct ruleset;
 /* The built-in rules, with the files of each folder added or put in their place. A broken file is refused
  * with its name and line. */
 struct ruleset *ruleset_load(const text_list *folders, struct error *error);
+/* The same, from files that are already in memory. */
+struct rule_files;
+struct ruleset *ruleset_compile(const struct rule_files *own, struct error *error);
 void ruleset_free(struct ruleset *ruleset);
 DEFINE_GUARD(struct ruleset *, ruleset_free)
 
@@ -27,3 +30,7 @@ DEFINE_GUARD(struct ruleset *, ruleset_free)
 MUST_CHECK bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error);
 /* The label or tag of that name, or NULL. */
 const struct rule *ruleset_find(const struct ruleset *ruleset, const char *name);
+/* The labels, then the tags, each by priority. NULL past the last. */
+const struct rule *ruleset_at(const struct ruleset *ruleset, size_t index);
+/* Two rule sets with the same fingerprint classify every record alike. Their prose may differ. */
+const char *ruleset_fingerprint(const struct ruleset *ruleset);

@@ -1,0 +1,164 @@
+#include "rules/classifier.h"
+
+#include "rules/engine/files.h"
+#include "schema/query.h"
+
+extern const struct asset rules_assets[];
+#define START(name) query_start(store, rules_assets, "classifier.sql:" name)
+
+struct classifier {
+    struct store *store;
+    struct ruleset *ruleset;
+    uint64_t epoch; /* of the store, when the rules were last seen to be its own */
+    struct reclassification reclassified;
+};
+
+static bool classify(void *ruleset, struct record *record, struct error *error)
+{
+    return ruleset_classify(ruleset, record, error);
+}
+
+struct ruleset *ruleset_of_store(struct store *store, struct error *error)
+{
+    GUARD(rule_files_release) struct rule_files files = {0};
+    struct query query = START("files");
+    while (query_next(&query)) {
+        GUARD(free)
+        char *shown = must_format("%s: stored rule %s", store_path(store), column_text(&query, 0));
+        rule_files_add(&files, &(struct rule_file){column_text(&query, 0), shown, column_text(&query, 1)});
+    }
+    return query_finish(&query, error) ? ruleset_compile(&files, error) : NULL;
+}
+
+static bool remember_files(struct store *store, const struct rule_files *files, struct error *error)
+{
+    if (!store_run(store, rules_assets, "classifier.sql:forget_files", error))
+        return false;
+    FOR_EACH (file, files) {
+        struct query query = START("add_file");
+        bind_text(&query, file->path);
+        bind_text(&query, file->text);
+        if (!query_finish(&query, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_current(struct store *store, const struct ruleset *ruleset, int64_t *current,
+                       struct error *error)
+{
+    struct query query = START("is_current");
+    bind_text(&query, ruleset_fingerprint(ruleset));
+    return query_finish_integer(&query, current, error);
+}
+
+static bool classify_all(struct classifier *classifier, struct error *error)
+{
+    struct store *store = classifier->store;
+    for (int64_t number = 0; crash_next(store, &number, error);) {
+        if (!number) {
+            struct query query = START("set_current");
+            bind_text(&query, ruleset_fingerprint(classifier->ruleset));
+            return query_finish(&query, error);
+        }
+        bool changed;
+        if (!crash_rejudge(store, number, (struct judge){classify, classifier->ruleset}, &changed, error))
+            break;
+        classifier->reclassified.crashes++;
+        classifier->reclassified.changed += changed;
+    }
+    return false;
+}
+
+/* `folders` is NULL to keep the store's own files. */
+static bool adopt_rules(struct classifier *classifier, const text_list *folders, bool always,
+                        struct error *error)
+{
+    struct store *store = classifier->store;
+    GUARD(rule_files_release) struct rule_files files = {0};
+    int64_t current;
+    if (!rule_files_add_folders(&files, folders, error) || !store_begin(store, error))
+        return false;
+    classifier->epoch = store_epoch(store);
+    classifier->ruleset = folders ? ruleset_compile(&files, error) : ruleset_of_store(store, error);
+    return classifier->ruleset && (!folders || remember_files(store, &files, error)) &&
+           is_current(store, classifier->ruleset, &current, error) &&
+           ((current && !always) || classify_all(classifier, error)) && store_commit(store, error);
+}
+
+static struct classifier *classifier_new(struct store *store, const text_list *folders, bool always,
+                                         struct error *error)
+{
+    GUARD(classifier_free) struct classifier *classifier = NEW(struct classifier);
+    classifier->store = store;
+    if (adopt_rules(classifier, folders, always, error))
+        return TAKE(classifier);
+    store_rollback(store);
+    return NULL;
+}
+
+struct classifier *classifier_open(struct store *store, const text_list *folders, struct error *error)
+{
+    return classifier_new(store, folders && folders->count ? folders : NULL, false, error);
+}
+
+bool reclassify(struct store *store, const text_list *folders, bool built_in, struct reclassification *counts,
+                struct error *error)
+{
+    GUARD(classifier_free)
+    struct classifier *classifier =
+        classifier_new(store, folders->count || built_in ? folders : NULL, true, error);
+    if (classifier)
+        *counts = classifier->reclassified;
+    return classifier != NULL;
+}
+
+void classifier_free(struct classifier *classifier)
+{
+    if (!classifier)
+        return;
+    ruleset_free(classifier->ruleset);
+    free(classifier);
+}
+
+/* Another process has written, and may have changed the rules. */
+static bool follow_store(struct classifier *classifier, struct error *error)
+{
+    struct store *store = classifier->store;
+    int64_t current;
+    if (!is_current(store, classifier->ruleset, &current, error))
+        return false;
+    if (!current) {
+        GUARD(ruleset_free) struct ruleset *theirs = ruleset_of_store(store, error);
+        if (!theirs || !is_current(store, theirs, &current, error))
+            return false;
+        if (!current)
+            return failure(
+                error,
+                "%s was reclassified by another version of epicore meanwhile; run one version at a time",
+                store_path(store));
+        ruleset_free(classifier->ruleset);
+        classifier->ruleset = TAKE(theirs);
+    }
+    classifier->epoch = store_epoch(store);
+    return true;
+}
+
+bool classifier_put(struct classifier *classifier, struct record *record, enum put_mode mode,
+                    struct put_result *result, struct error *error)
+{
+    struct store *store = classifier->store;
+    return store_begin(store, error) &&
+           (classifier->epoch == store_epoch(store) || follow_store(classifier, error)) &&
+           crash_put(store, record, mode, (struct judge){classify, classifier->ruleset}, result, error);
+}
+
+struct ruleset *classifier_rules(const struct classifier *classifier)
+{
+    return classifier->ruleset;
+}
+
+struct reclassification classifier_reclassified(const struct classifier *classifier)
+{
+    return classifier->reclassified;
+}

@@ -1,0 +1,141 @@
+#include "rules/ruleset.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "rules/engine/matcher.h"
+#include "rules/engine/signature.h"
+
+#include <openssl/sha.h>
+
+struct ruleset {
+    struct arena arena;
+    rule_list rules;
+    skip_list skip;
+    struct matcher *matcher;
+    bool *matched;
+    char fingerprint[2 * SHA256_DIGEST_LENGTH + 1];
+};
+
+static int by_rank(const void *a, const void *b)
+{
+    const struct rule *first = a, *second = b;
+    if (first->is_tag != second->is_tag)
+        return COMPARE(first->is_tag, second->is_tag);
+    return first->priority != second->priority ? COMPARE(first->priority, second->priority)
+                                               : strcmp(first->name, second->name);
+}
+
+static bool read_files(struct ruleset *ruleset, const struct rule_files *files, struct error *error)
+{
+    FOR_EACH (file, files) {
+        if (text_ends_with(file->path, ".list"))
+            skip_list_add(&ruleset->skip, &ruleset->arena, file->text);
+        else if (!rule_parse(file, &ruleset->arena, vector_add(&ruleset->rules), error))
+            return false;
+    }
+    vector_sort(&ruleset->rules, by_rank);
+    return true;
+}
+
+static bool check_names(const struct ruleset *ruleset, struct error *error)
+{
+    FOR_EACH (each, &ruleset->rules) {
+        const struct parsed_rule *first = (const void *)ruleset_find(ruleset, each->rule.name);
+        if (first != each)
+            return failure(error, "%s:1: has the same name as %s; a label and a tag cannot share one",
+                           each->shown, first->shown);
+        if (each->rule.see_also && !ruleset_find(ruleset, each->rule.see_also))
+            return failure(error, "%s:%zu: see-also: no rule is named '%s'", each->shown, each->see_also_line,
+                           each->rule.see_also);
+    }
+    return true;
+}
+
+static void take_fingerprint(struct ruleset *ruleset)
+{
+    GUARD(buffer_release) struct buffer text = {.limit = GIB};
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    buffer_printf(&text, "%d\n", SIGNATURE_VERSION);
+    FOR_EACH (each, &ruleset->rules) {
+        const struct rule *rule = &each->rule;
+        buffer_printf(&text, "%d %s\n%s\n%s\r", rule->is_tag, rule->name,
+                      rule->signature ? rule->signature : "", rule->when);
+    }
+    FOR_EACH (pattern, &ruleset->skip)
+        buffer_printf(&text, "%d %s\n", pattern->of_module, pattern->glob);
+    SHA256((const unsigned char *)text.data, text.size, digest);
+    hex_encode(digest, sizeof digest, ruleset->fingerprint);
+}
+
+struct ruleset *ruleset_compile(const struct rule_files *own, struct error *error)
+{
+    GUARD(rule_files_release) struct rule_files files = {0};
+    rule_files_add_built_in(&files);
+    FOR_EACH (file, own)
+        rule_files_add(&files, file);
+    GUARD(ruleset_free) struct ruleset *ruleset = NEW(struct ruleset);
+    if (!read_files(ruleset, &files, error) || !check_names(ruleset, error) ||
+        !(ruleset->matcher = matcher_new(&ruleset->rules, error)))
+        return NULL;
+    ruleset->matched = arena_allocate(&ruleset->arena, ruleset->rules.count, sizeof *ruleset->matched);
+    take_fingerprint(ruleset);
+    /* A condition that fails on every record is refused now, and not at the first crash. */
+    return matcher_run(ruleset->matcher, &(struct record){0}, ruleset->matched, error) ? TAKE(ruleset) : NULL;
+}
+
+struct ruleset *ruleset_load(const text_list *folders, struct error *error)
+{
+    GUARD(rule_files_release) struct rule_files own = {0};
+    return rule_files_add_folders(&own, folders, error) ? ruleset_compile(&own, error) : NULL;
+}
+
+void ruleset_free(struct ruleset *ruleset)
+{
+    if (!ruleset)
+        return;
+    matcher_free(ruleset->matcher);
+    vector_release(&ruleset->rules);
+    vector_release(&ruleset->skip);
+    arena_release(&ruleset->arena);
+    free(ruleset);
+}
+
+bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error)
+{
+    struct site site = site_of(record, &ruleset->skip);
+    record->symbol = site.functions[0];
+    if (!matcher_run(ruleset->matcher, record, ruleset->matched, error))
+        return failure_within(error, "crash %s", record->id ? record->id : "without an id");
+
+    const struct rule *fixing = NULL; /* a tag is more particular than a label */
+    record->label = "other";
+    record->tags.count = 0;
+    for (size_t i = 0; i < ruleset->rules.count; i++) {
+        const struct rule *rule = &ruleset->rules.items[i].rule;
+        if (!ruleset->matched[i])
+            continue;
+        *(rule->is_tag ? vector_add(&record->tags) : &record->label) = arena_copy(&record->arena, rule->name);
+        if (rule->signature && (!fixing || !fixing->is_tag))
+            fixing = rule;
+    }
+    record->signature = fixing ? arena_copy(&record->arena, fixing->signature) : signature_of(record, &site);
+    return true;
+}
+
+const struct rule *ruleset_find(const struct ruleset *ruleset, const char *name)
+{
+    FOR_EACH (each, &ruleset->rules)
+        if (text_equal(each->rule.name, name))
+            return &each->rule;
+    return NULL;
+}
+
+const struct rule *ruleset_at(const struct ruleset *ruleset, size_t index)
+{
+    return index < ruleset->rules.count ? &ruleset->rules.items[index].rule : NULL;
+}
+
+const char *ruleset_fingerprint(const struct ruleset *ruleset)
+{
+    return ruleset->fingerprint;
+}
