@@ -60,10 +60,11 @@ struct thread_group {
 
 /* The facts that rules test. They grow with the analyzer, so walk FEATURE_FIELDS and do not list them. */
 struct features {
-    const char *arrival, *access, *handler, *sender, *abort_via, *chain_end, *impossible, *cross_check;
+    const char *sender, *handler, *arrival, *access, *chain_end, *cross_check, *impossible;
     const char *slip_function, *slip_evidence, *flipped_register;
-    struct maybe target, target_executable, stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
-    struct maybe fault_mapped, near_null, flipped_bit, unwinding, race_proof, race_replay, truncated;
+    struct maybe handler_on_stack, aborted, target, fault_mapped, near_null, flipped_bit;
+    struct maybe stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
+    struct maybe unwinding, race_proof, race_replay, truncated;
 };
 
 /* Where a fact about time and place came from; a later one is better. */

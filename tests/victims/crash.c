@@ -153,7 +153,7 @@ FRAME void smashed_canary(void)
     char name[16];
     char *volatile target = name;
     memset(target, 'x', 32 + (size_t)zero);
-    touch(target[0]);
+    touch((unsigned char)target[0]);
 }
 
 FRAME void divide_by_zero(void)

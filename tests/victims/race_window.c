@@ -107,6 +107,7 @@ static int step_to_rsp_load(void)
 }
 static void on_alarm(int s)
 {
+    (void)s;
     kill(pid, SIGTERM);
 } // some layouts spin for ever in setcontext
 int main(int argc, char **argv)
