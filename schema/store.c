@@ -40,6 +40,8 @@ static bool connect_to(struct store *store, const char *path, struct error *erro
         return store_failure(store, error);
     sqlite3_busy_handler(store->db, wait_for_lock, NULL);
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    /* Otherwise a misspelt "column" would be taken for a string. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     return store_run(store, schema_assets, "store.sql:configure", error);
 }
 

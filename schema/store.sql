@@ -25,3 +25,8 @@ UPDATE state SET changes = changes + 1
 
 -- name: changes
 SELECT changes FROM state
+
+-- name: views
+SELECT view.name AS view, group_concat(info.name, ', ') AS columns
+FROM sqlite_master AS view, pragma_table_info(view.name) AS info
+WHERE view.type = 'view' GROUP BY view.name

@@ -1,0 +1,143 @@
+#include "base/json_stream.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { CHUNK_BYTES = 1 << 16, PATIENCE_MS = 100 };
+
+struct json_stream {
+    int fd, failure; /* errno of a failed read */
+    bool started;
+    size_t line, at, end;
+    struct buffer item;
+    char chunk[CHUNK_BYTES + 1];
+};
+
+struct json_stream *json_stream_open(const char *path, struct error *error)
+{
+    int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : dup(STDIN_FILENO);
+    if (fd < 0) {
+        error_set_errno(error, "%s", path);
+        return NULL;
+    }
+    struct json_stream *stream = NEW(struct json_stream);
+    stream->fd = fd;
+    stream->line = 1;
+    stream->item.limit = JSON_STREAM_MOST_BYTES;
+    return stream;
+}
+
+void json_stream_close(struct json_stream *stream)
+{
+    if (!stream)
+        return;
+    close(stream->fd);
+    buffer_release(&stream->item);
+    free(stream);
+}
+
+/* The next byte, not yet taken; EOF at the end. */
+static int peek(struct json_stream *stream)
+{
+    if (stream->at == stream->end) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, stream->chunk, CHUNK_BYTES));
+        stream->failure = got < 0 ? errno : 0;
+        stream->at = 0;
+        stream->end = (size_t)MAX(got, 0);
+        stream->chunk[stream->end] = '\0';
+    }
+    return stream->at < stream->end ? (uint8_t)stream->chunk[stream->at] : EOF;
+}
+
+static void take(struct json_stream *stream, size_t count)
+{
+    buffer_append(&stream->item, stream->chunk + stream->at, count);
+    stream->at += count;
+}
+
+/* Takes bytes up to one of `stops` or a NUL, and gives that one. */
+static int take_until(struct json_stream *stream, const char *stops)
+{
+    while (peek(stream) != EOF) {
+        take(stream, strcspn(stream->chunk + stream->at, stops));
+        if (stream->at < stream->end)
+            return (uint8_t)stream->chunk[stream->at];
+    }
+    return EOF;
+}
+
+/* Stops early at a sign that the object was cut short: a line that ends inside a string, or, if the object
+ * began a line, a later line that begins with a brace. */
+static void take_object(struct json_stream *stream, bool began_line)
+{
+    bool in_string = false;
+    for (int depth = 0, next; (next = take_until(stream, in_string ? "\"\\\n" : "\"{}\n")) != EOF;) {
+        if (next == '\n' && in_string)
+            return;
+        take(stream, 1);
+        stream->line += next == '\n';
+        in_string ^= next == '"';
+        depth += (next == '{') - (next == '}');
+        if (!depth || (next == '\n' && began_line && peek(stream) == '{'))
+            return;
+        if (next == '\\' && peek(stream) != EOF && peek(stream) != '\n')
+            take(stream, 1);
+    }
+}
+
+static bool check_encoding(struct json_stream *stream, struct error *error)
+{
+    static const char *const UTF16[] = {"\xff\xfe", "\xfe\xff"};
+    static const char *const PACKED[] = {"\x1f\x8b", "\x28\xb5\x2f\xfd", "\xfd\x37zXZ", "BZh", "PK\3\4"};
+    stream->started = true;
+    peek(stream);
+    stream->at = (size_t)(text_skip_bom(stream->chunk) - stream->chunk);
+    for (size_t i = 0; i < COUNT_OF(UTF16); i++)
+        if (text_starts_with(stream->chunk, UTF16[i]))
+            return failure(error, "is UTF-16; save it as UTF-8");
+    for (size_t i = 0; i < COUNT_OF(PACKED); i++)
+        if (text_starts_with(stream->chunk, PACKED[i]))
+            return failure(error, "is compressed; unpack it into a pipe, and give - as the file");
+    return !memchr(stream->chunk, 0, MIN(stream->end, 64)) || failure(error, "is not UTF-8 text");
+}
+
+enum json_step json_stream_next(struct json_stream *stream, struct json_item *item, struct error *error)
+{
+    if (!stream->started && !check_encoding(stream, error))
+        return JSON_UNREADABLE;
+    int next, previous = '\n';
+    /* Files that were joined may have a byte order mark between objects. */
+    for (; (next = peek(stream)) > 0 && strchr(" \t\r\n,[]\x1a\x1e\xef\xbb\xbf", next); previous = next) {
+        stream->line += next == '\n';
+        stream->at++;
+    }
+    buffer_truncate(&stream->item, 0);
+    item->line = stream->line;
+    if (next == '{')
+        take_object(stream, previous == '\n');
+    while (next != '{' && next != EOF && !take_until(stream, "\n"))
+        take(stream, 1);
+
+    item->text = buffer_text(&stream->item);
+    item->size = stream->item.size;
+    if (stream->failure)
+        error_set(error, "%s", strerror(stream->failure));
+    else if (next != '{')
+        error_set(error, "expected a JSON object");
+    else if (stream->item.overflowed)
+        error_set(error, "longer than the limit of %d MiB", (int)(JSON_STREAM_MOST_BYTES / MIB));
+    else
+        return JSON_ITEM;
+    return stream->failure ? JSON_UNREADABLE : next == EOF ? JSON_END : JSON_BAD_ITEM;
+}
+
+bool json_stream_is_dry(const struct json_stream *stream)
+{
+    const char *object = strchr(stream->chunk + stream->at, '{');
+    return !(object && strchr(object, '\n')) && !poll(&(struct pollfd){stream->fd, POLLIN}, 1, PATIENCE_MS);
+}

@@ -1,0 +1,14 @@
+/* SQL that a user wrote. */
+#pragma once
+
+#include "schema/query.h"
+
+#define USER_SQL_MOST_VALUE_BYTES (256 * MIB)
+
+/* Prepares one statement that can only read this store: anything else is refused, and says why. Step it with
+ * query_next. `reads_snapshot` may be NULL; it tells whether the statement reads the stored statistics. */
+MUST_CHECK bool user_query_start(struct store *store, const char *sql, struct query *query,
+                                 bool *reads_snapshot, struct error *error);
+/* The same for the `number` of each row of the view `crashes` that meets a condition, in order. */
+MUST_CHECK bool user_cohort_start(struct store *store, const char *condition, struct query *query,
+                                  bool *reads_snapshot, struct error *error);
