@@ -151,3 +151,15 @@ void false_discovery_rates(double *p, size_t count, double tests)
     for (size_t rank = count; rank > 0; rank--)
         p[rank - 1] = least = fmin(least, p[rank - 1] * tests / rank);
 }
+
+static double odds(double p)
+{
+    return p < 1 ? p / (1 - p) : INFINITY;
+}
+
+struct rate_ratio rate_ratio_of(double x, double n, double share)
+{
+    struct interval p = binomial_interval(x, n);
+    return (struct rate_ratio){odds(x / n) / odds(share),
+                               {odds(p.low) / odds(share), odds(p.high) / odds(share)}};
+}

@@ -31,3 +31,12 @@ struct interval odds_ratio_interval(struct two_by_two table);
 /* Benjamini and Hochberg's q-values, in place of the p-values, which must be sorted upwards. They are the
  * smallest of a family of `tests`. */
 void false_discovery_rates(double *p, size_t count, double tests);
+
+/* How many times higher a rate is in one part of the exposure than in the rest. */
+struct rate_ratio {
+    double estimate; /* may be INFINITY */
+    struct interval interval;
+};
+
+/* When x of n events fell in a part that has `share` of the exposure. */
+struct rate_ratio rate_ratio_of(double x, double n, double share);

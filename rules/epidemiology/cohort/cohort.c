@@ -1,0 +1,185 @@
+#include "rules/epidemiology/cohort/workbench.h"
+
+#include <math.h>
+
+enum { LEAST_EPISODES = 3 };
+
+struct workbench *workbench_new(const struct population *population)
+{
+    struct workbench *bench = NEW(struct workbench);
+    const struct trait_table *traits = &population->traits;
+    bench->population = population;
+    bench->tallies = arena_allocate(&bench->arena, traits->traits.count, sizeof *bench->tallies);
+    bench->dimension_episodes = arena_allocate(&bench->arena, traits->dimensions.count, sizeof(uint32_t));
+    return bench;
+}
+
+void workbench_free(struct workbench *bench)
+{
+    if (!bench)
+        return;
+    vector_release(&bench->touched);
+    vector_release(&bench->traits);
+    vector_release(&bench->of_crashes.episodes);
+    vector_release(&bench->of_exposure.episodes);
+    arena_release(&bench->arena);
+    free(bench);
+}
+
+bool factor_covers(const struct population *population, const struct factor *factor,
+                   const struct episode *episode)
+{
+    return factor->trait ? episode_has(population, episode, factor->trait)
+                         : episode->machine == factor->machine;
+}
+
+bool factor_is_place(const struct factor *factor)
+{
+    return !factor->trait || factor->trait->dimension->kind == DIMENSION_PLACE ||
+           factor->trait->dimension->kind == DIMENSION_AGE;
+}
+
+static struct cohort_result count_cohort(struct cohort cohort)
+{
+    struct cohort_result result = {.episodes = cohort.count, .seen = {INT64_MAX, INT64_MIN}};
+    const struct episode *previous = NULL;
+    double priced = 0;
+    FOR_EACH (each, &cohort) {
+        const struct episode *episode = *each;
+        result.crashes += episode->crashes;
+        result.hosts += episode->life && (!previous || previous->life != episode->life);
+        result.machines += episode->machine && (!previous || previous->machine != episode->machine);
+        if (episode->time != NO_TIME)
+            result.seen =
+                (struct window){MIN(result.seen.since, episode->time), MAX(result.seen.until, episode->last)};
+        if (episode->life && !isnan(episode->life->price)) {
+            result.hourly_price += episode->life->price * episode->crashes;
+            priced += episode->crashes;
+        }
+        previous = episode;
+    }
+    /* A host without a price is taken to cost what the cohort's others do. */
+    result.hourly_price = priced > 0 ? result.hourly_price * result.crashes / priced : NAN;
+    return result;
+}
+
+static void count_factor(const struct population *population, struct cohort cohort, struct factor *factor)
+{
+    const struct life *last = NULL;
+    factor->episodes = 0;
+    FOR_EACH (episode, &cohort) {
+        if (!factor_covers(population, factor, *episode))
+            continue;
+        factor->episodes++;
+        factor->crashes += (*episode)->crashes;
+        factor->hosts += (*episode)->life && (*episode)->life != last;
+        last = (*episode)->life;
+    }
+}
+
+static int by_p(const void *a, const void *b)
+{
+    return COMPARE(((const struct factor *)a)->p, ((const struct factor *)b)->p);
+}
+
+/* Each dimension gets an equal part of the false-discovery rate, so that 20,000 hosts do not drown 6 regions.
+ * The onset takes part as a factor with no dimension. */
+static void keep_discoveries(const struct workbench *bench, struct cohort_result *result)
+{
+    factor_list *factors = &result->factors;
+    if (result->onset.found)
+        *vector_add(factors) = (struct factor){.p = result->onset.p};
+    vector_sort(factors, by_p);
+    GUARD(free) double *q = must_allocate(factors->count + 1, sizeof *q);
+    for (size_t i = 0; i < factors->count; i++)
+        q[i] = factors->items[i].p;
+    false_discovery_rates(q, factors->count, (double)bench->population->traits.names.count + 2);
+
+    size_t kept = 0;
+    result->onset.found = false;
+    for (size_t i = 0; i < factors->count && q[i] <= MOST_Q; i++) {
+        if (factors->items[i].dimension) {
+            factors->items[i].q = q[i];
+            factors->items[kept++] = factors->items[i];
+        } else {
+            result->onset.found = true;
+            result->onset.q = q[i];
+        }
+    }
+    factors->count = kept;
+}
+
+/* A build that every host took at once has no other crashes to be compared with. The step is its test. */
+static void credit_arrival(struct cohort_result *result, const struct trait *trait)
+{
+    FOR_EACH (factor, &result->factors)
+        if (factor->trait == trait) {
+            factor->explains_onset = true;
+            return;
+        }
+    if (trait->dimension->kind == DIMENSION_BUILD || trait->dimension->kind == DIMENSION_MODULE)
+        *vector_add(&result->factors) = (struct factor){
+            trait->dimension->name,       trait->value,         trait,           .explains_onset = true,
+            .ratio = result->onset.ratio, .q = result->onset.q, .dispersion = 1, .expected = NAN};
+}
+
+struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
+{
+    struct cohort_result result = count_cohort(cohort);
+    if (cohort.count < LEAST_EPISODES)
+        return result;
+    GUARD(vector_release) VECTOR(const struct episode *) timed = {0};
+    FOR_EACH (episode, &cohort)
+        if ((*episode)->time != NO_TIME)
+            *vector_add(&timed) = *episode;
+    vector_sort(&timed, by_episode_time);
+    struct cohort in_time_order = {timed.items, timed.count};
+
+    test_factors(bench, cohort, &result.factors);
+    result.onset = test_onset(bench->population, in_time_order);
+    keep_discoveries(bench, &result);
+    if (result.onset.found)
+        find_arrivals(bench, in_time_order, &result.onset);
+    for (size_t i = 0; i < result.onset.arrivals; i++)
+        credit_arrival(&result, result.onset.arrived[i]);
+    FOR_EACH (factor, &result.factors)
+        if (!factor->among)
+            count_factor(bench->population, cohort, factor);
+    rank_factors(bench, cohort, &result.factors);
+    FOR_EACH (factor, &result.factors)
+        if (factor->among) {
+            estimate_factor(factor);
+            count_factor(bench->population, cohort, factor);
+        }
+    return result;
+}
+
+void cohort_result_release(struct cohort_result *result)
+{
+    vector_release(&result->factors);
+}
+
+struct partition partition_by(const struct population *population, enum grouping grouping)
+{
+    size_t groups = population->groups[grouping].count;
+    struct partition partition = {must_allocate(groups + 1, sizeof(struct cohort)), groups,
+                                  must_allocate(population->episodes.count + 1, sizeof(struct episode *))};
+    FOR_EACH (episode, &population->episodes)
+        partition.cohorts[episode->type->group[grouping]->index].count++;
+    for (size_t i = 0, used = 0; i < groups; i++) {
+        size_t size = partition.cohorts[i].count;
+        partition.cohorts[i] = (struct cohort){partition.storage + used, 0};
+        used += size;
+    }
+    FOR_EACH (episode, &population->episodes) {
+        struct cohort *cohort = &partition.cohorts[episode->type->group[grouping]->index];
+        cohort->items[cohort->count++] = episode;
+    }
+    return partition;
+}
+
+void partition_release(struct partition *partition)
+{
+    free(partition->cohorts);
+    free(partition->storage);
+}

@@ -1,0 +1,224 @@
+/* Scans the table `crash`, whose columns are all numbers, and looks each number up once. */
+#include "base/text.h"
+#include "rules/epidemiology/population/loader.h"
+
+#define SQL(name) "epidemiology/population/load.sql:" name
+
+enum column {
+    NUMBER,
+    TIME,
+    CPU,
+    HOST,
+    CPU_MODEL,
+    LABELS,
+    MODULES,
+    PROGRAM,
+    BUILD_ID,
+    CLUSTER,
+    LABEL,
+    SYMBOL,
+    TAGS,
+    COLUMNS
+};
+
+struct scan {
+    struct loader *loader;
+    struct population *population;
+    int64_t row[COLUMNS];
+    struct map seen[COLUMNS]; /* from the numbers in this column, and maybe the next ones, to their meaning */
+    struct map groups[GROUPINGS];
+    struct map programs; /* their names and build ids */
+    struct error *error;
+    bool failed;
+};
+
+static void scan_release_guard(struct scan *scan)
+{
+    for (size_t i = 0; i < COLUMNS; i++)
+        map_release(&scan->seen[i]);
+    for (size_t i = 0; i < GROUPINGS; i++)
+        map_release(&scan->groups[i]);
+    map_release(&scan->programs);
+}
+
+/* A copy for the caller to free; NULL for the number 0. */
+static char *look_up(struct scan *scan, const char *sql, int64_t number, int column)
+{
+    if (!number)
+        return NULL;
+    struct query query = query_start(scan->loader->store, rules_assets, sql);
+    bind_integer(&query, number);
+    char *text = query_next(&query) ? must_copy(column_text(&query, column)) : NULL;
+    scan->failed = !query_finish(&query, scan->error) || scan->failed;
+    return text;
+}
+
+static char *name_in(struct scan *scan, enum column column)
+{
+    return look_up(scan, SQL("name"), scan->row[column], 0);
+}
+
+static void *allocate(struct scan *scan, size_t size)
+{
+    return arena_allocate(&scan->population->arena, 1, size);
+}
+
+static void *make_host(struct scan *scan)
+{
+    GUARD(free) char *name = name_in(scan, HOST);
+    return name ? host_name_for(scan->loader, name) : NULL;
+}
+
+static void *make_cpu_model(struct scan *scan)
+{
+    GUARD(free) char *name = name_in(scan, CPU_MODEL);
+    return trait_for(&scan->population->traits, DIMENSION_PLACE, "cpu_model", NULL, name);
+}
+
+static void *make_labels(struct scan *scan)
+{
+    GUARD(free) char *json = look_up(scan, SQL("part"), scan->row[LABELS], 0);
+    struct trait_set *set = allocate(scan, sizeof *set);
+    *set = traits_of_labels(&scan->population->traits, json, NULL);
+    return set;
+}
+
+/* Filled in by name_modules, once every program is known. */
+static void *make_modules(struct scan *scan)
+{
+    return allocate(scan, sizeof(struct trait_set));
+}
+
+static void name_modules(struct scan *scan)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&scan->seen[MODULES], entry));) {
+        int64_t number;
+        memcpy(&number, entry->key, sizeof number);
+        GUARD(free) char *json = look_up(scan, SQL("part"), number, 0);
+        *(struct trait_set *)entry->value =
+            traits_of_modules(&scan->population->traits, json, &scan->programs);
+    }
+}
+
+static void *make_build(struct scan *scan)
+{
+    struct population *population = scan->population;
+    GUARD(free) char *program = name_in(scan, PROGRAM);
+    GUARD(free) char *id = name_in(scan, BUILD_ID);
+    struct build *build = allocate(scan, sizeof *build);
+    *build = (struct build){trait_for(&population->traits, DIMENSION_PROGRAM, "program", NULL, program),
+                            trait_for(&population->traits, DIMENSION_BUILD, "build_id", program, id),
+                            {INT64_MAX, INT64_MIN},
+                            (uint32_t)population->builds++};
+    if (program)
+        map_add(&scan->programs, program, strlen(program))->value = build;
+    if (id)
+        map_add(&scan->programs, id, strlen(id))->value = build;
+    return build;
+}
+
+/* The group is told by the first number and the second, and takes `name`, which it frees. */
+static struct group *group_for(struct scan *scan, enum grouping grouping, int64_t first, int64_t second,
+                               char *name)
+{
+    GUARD(free) char *owned = name;
+    int64_t key[] = {first, second};
+    struct map_entry *entry = map_add(&scan->groups[grouping], key, sizeof key);
+    if (!entry->value) {
+        struct group *group = entry->value = allocate(scan, sizeof *group);
+        group->name = arena_copy(&scan->population->arena, owned);
+        group->index = (uint32_t)scan->population->groups[grouping].count;
+        *vector_add(&scan->population->groups[grouping]) = group;
+    }
+    return entry->value;
+}
+
+static void *make_type(struct scan *scan)
+{
+    const int64_t *row = scan->row;
+    struct crash_type *type = allocate(scan, sizeof *type);
+    struct group **group = type->group;
+    group[BY_CLUSTER] =
+        group_for(scan, BY_CLUSTER, row[CLUSTER], 0, look_up(scan, SQL("cluster"), row[CLUSTER], 0));
+    group[BY_LABEL] = group_for(scan, BY_LABEL, row[LABEL], 0, name_in(scan, LABEL));
+    group[BY_SYMBOL] = group_for(scan, BY_SYMBOL, row[SYMBOL], 0, name_in(scan, SYMBOL));
+    group[BY_SITE] = group_for(scan, BY_SITE, row[LABEL], row[SYMBOL] ? row[SYMBOL] : -row[CLUSTER], NULL);
+    if (!group[BY_CLUSTER]->signature) {
+        GUARD(free) char *signature = look_up(scan, SQL("cluster"), row[CLUSTER], 1);
+        group[BY_CLUSTER]->signature = arena_copy(&scan->population->arena, signature);
+    }
+    GUARD(free) char *tags = look_up(scan, SQL("part"), row[TAGS], 0);
+    type->mechanism = mechanism_of(group[BY_LABEL]->name, tags, &type->mechanism_name);
+    type->index = (uint32_t)scan->seen[CLUSTER].count;
+    return type;
+}
+
+/* What the row's numbers from `first` to `last` stand for. */
+static void *meaning(struct scan *scan, enum column first, enum column last, void *(*make)(struct scan *))
+{
+    struct map_entry *entry =
+        map_add(&scan->seen[first], &scan->row[first], (last - first + 1) * sizeof *scan->row);
+    if (!entry->value)
+        entry->value = make(scan);
+    return entry->value;
+}
+
+static void add_crash(struct scan *scan, const struct query *query, bool selected)
+{
+    struct maybe time = column_maybe(query, TIME), cpu = column_maybe(query, CPU);
+    for (int column = HOST; column < COLUMNS; column++)
+        scan->row[column] = column_integer(query, column);
+    struct episode crash = {
+        .time = time.known ? time.value : NO_TIME,
+        .type = meaning(scan, CLUSTER, TAGS, make_type),
+        .build = meaning(scan, PROGRAM, BUILD_ID, make_build),
+        .labels = meaning(scan, LABELS, LABELS, make_labels),
+        .modules = meaning(scan, MODULES, MODULES, make_modules),
+        .cpu_model = meaning(scan, CPU_MODEL, CPU_MODEL, make_cpu_model),
+        .cpu = cpu.known && cpu.value >= 0 && cpu.value < MOST_CPUS ? (int32_t)cpu.value : -1,
+        .crashes = 1,
+        .selected = selected,
+    };
+    struct host_name *host = meaning(scan, HOST, HOST, make_host);
+    crash.life = host ? life_at(scan->loader, host, crash.time) : NULL;
+    crash.last = crash.time;
+    *vector_add(&scan->population->episodes) = crash;
+}
+
+typedef VECTOR(uint64_t) number_list;
+
+static bool select_numbers(struct store *store, const char *where, number_list *numbers, struct error *error)
+{
+    GUARD(free) char *sql = must_format("SELECT number FROM crashes WHERE (%s\n)", where);
+    struct query query = {.store = store, .owned = true};
+    const char *rest = "";
+    query.status = sqlite3_prepare_v2(store_connection(store), sql, -1, &query.statement, &rest);
+    bool single = query.status != SQLITE_OK || !*rest;
+    while (single && query_next(&query))
+        *vector_add(numbers) = (uint64_t)column_integer(&query, 0);
+    if (single && query.status != SQLITE_DONE)
+        error_set(error, "the condition failed: %s; its columns are those of the view 'crashes'",
+                  sqlite3_errmsg(store_connection(store)));
+    query_end(&query);
+    vector_sort(numbers, by_leading_key);
+    return single ? query.status == SQLITE_DONE : failure(error, "the condition must be one SQL expression");
+}
+
+bool load_crashes(struct loader *loader, const struct population_options *options, struct error *error)
+{
+    GUARD(vector_release) number_list selected = {0};
+    if (options->where && !select_numbers(loader->store, options->where, &selected, error))
+        return false;
+
+    GUARD(scan_release) struct scan scan = {loader, loader->population, .error = error};
+    GUARD(query_end) struct query query = query_start(loader->store, rules_assets, SQL("crashes"));
+    bind_integer(&query, window_is_bounded(options->window));
+    bind_integer(&query, options->window.since);
+    bind_integer(&query, options->window.until);
+    while (!scan.failed && query_next(&query)) {
+        uint64_t number = (uint64_t)column_integer(&query, NUMBER), *floor = vector_floor(&selected, number);
+        add_crash(&scan, &query, floor && *floor == number);
+    }
+    name_modules(&scan);
+    return !scan.failed && query_finish(&query, error);
+}

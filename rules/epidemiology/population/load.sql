@@ -1,0 +1,19 @@
+-- name: inventory
+SELECT host, start, finish, cpu_model, cpus, weight, price, labels FROM host_life ORDER BY host, ifnull(start, -1)
+
+-- name: marks
+SELECT host, time, kind FROM host_mark ORDER BY time
+
+-- name: crashes
+SELECT number, time, cpu, host, cpu_model, labels, modules, program, build_id, cluster, label, symbol, tags
+FROM crash
+WHERE NOT ?1 OR (time >= ?2 AND time < ?3)
+
+-- name: name
+SELECT text FROM name WHERE number = ?
+
+-- name: part
+SELECT body FROM part WHERE number = ?
+
+-- name: cluster
+SELECT id, signature FROM cluster WHERE number = ?

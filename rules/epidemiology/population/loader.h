@@ -1,0 +1,38 @@
+/* The steps of population_load, in their order. */
+#pragma once
+
+#include "rules/epidemiology/population/population.h"
+#include "schema/query.h"
+
+extern const struct asset rules_assets[];
+
+struct loader {
+    struct store *store;
+    struct population *population;
+    struct map hosts; /* a name to its struct host_name */
+};
+
+/* The lives of one name. */
+struct host_name {
+    const char *text;
+    VECTOR(struct life *) listed; /* in time order */
+    struct life **unlisted;       /* before each listed life, and after the last; NULL until it has a crash */
+};
+
+/* lives.c */
+MUST_CHECK bool load_inventory(struct loader *loader, struct error *error);
+struct host_name *host_name_for(struct loader *loader, const char *name);
+/* The life of a name at a time, which may be NO_TIME. */
+struct life *life_at(struct loader *loader, struct host_name *name, int64_t time);
+
+/* crashes.c. Leaves an episode for each crash, without its machine. */
+MUST_CHECK bool load_crashes(struct loader *loader, const struct population_options *options,
+                             struct error *error);
+
+/* lives.c. Gives each life and crash its machine, and each machine its mark. */
+MUST_CHECK bool load_machines(struct loader *loader, struct error *error);
+void loader_release(struct loader *loader);
+#define loader_release_guard loader_release
+
+/* exposure.c */
+void measure_exposure(struct population *population);

@@ -1,0 +1,221 @@
+#include "rules/epidemiology/population/loader.h"
+
+/* A trait is established once this part of its episodes has passed, so that a trial run does not date it. */
+static const double TRIAL_SHARE = 0.02;
+
+static int by_episode_key(const struct episode *a, const struct episode *b)
+{
+    if (a->machine != b->machine)
+        return COMPARE(a->machine ? (int64_t)a->machine->index : -1,
+                       b->machine ? (int64_t)b->machine->index : -1);
+    if (a->life != b->life)
+        return COMPARE(a->life->index, b->life->index);
+    if (a->type != b->type)
+        return COMPARE(a->type->index, b->type->index);
+    if (a->build != b->build)
+        return COMPARE(a->build->index, b->build->index);
+    return COMPARE(2 * a->selected + a->before_mark, 2 * b->selected + b->before_mark);
+}
+
+static int by_key_then_time(const void *first, const void *second)
+{
+    const struct episode *a = first, *b = second;
+    int order = by_episode_key(a, b);
+    return order ? order : COMPARE(a->time, b->time);
+}
+
+int by_episode_time(const void *a, const void *b)
+{
+    return COMPARE((*(const struct episode *const *)a)->time, (*(const struct episode *const *)b)->time);
+}
+
+size_t episodes_before(const struct episode *const *episodes, size_t count, int64_t time)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (episodes[middle]->time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool continues(const struct episode *episode, const struct episode *crash)
+{
+    return crash->life && !by_episode_key(episode, crash) && crash->time <= episode->last + EPISODE_GAP;
+}
+
+static void fold_crash_loops(episode_list *episodes)
+{
+    size_t kept = 0;
+    vector_sort(episodes, by_key_then_time);
+    FOR_EACH (crash, episodes) {
+        struct episode *last = kept ? &episodes->items[kept - 1] : NULL;
+        if (last && continues(last, crash)) {
+            last->last = crash->time;
+            last->crashes++;
+        } else {
+            episodes->items[kept++] = *crash;
+        }
+    }
+    episodes->count = kept;
+}
+
+static void widen(struct window *window, const struct episode *episode)
+{
+    window->since = MIN(window->since, episode->time);
+    window->until = MAX(window->until, episode->last + 1);
+}
+
+static void count_episode(struct population *population, struct episode *episode)
+{
+    population->crash_count += episode->crashes;
+    if (episode->time != NO_TIME) {
+        *vector_add(&population->by_time) = episode;
+        widen(&population->span, episode);
+        widen(&episode->build->seen, episode);
+    }
+    if (!episode->life)
+        return;
+    population->placed += episode->crashes;
+    population->listed += episode->life->listed ? episode->crashes : 0;
+    episode->life->crashes += episode->crashes;
+    if (!episode->machine->episodes.count++)
+        episode->machine->episodes.items = episode;
+    for (size_t grouping = 0; grouping < GROUPINGS; grouping++) {
+        struct group *group = episode->type->group[grouping];
+        group->machines += group->last_machine != episode->machine;
+        group->last_machine = episode->machine;
+    }
+}
+
+static void count_episodes(struct population *population)
+{
+    population->span = (struct window){INT64_MAX, INT64_MIN};
+    FOR_EACH (episode, &population->episodes)
+        count_episode(population, episode);
+    vector_sort(&population->by_time, by_episode_time);
+    if (!population->by_time.count)
+        population->span = (struct window){time_now(), 0};
+    population->span.until = MAX(population->span.until, population->span.since + HOUR);
+}
+
+static void count_traits(struct population *population)
+{
+    GUARD(vector_release) trait_list traits = {0};
+    FOR_EACH (episode, &population->episodes) {
+        episode_traits(population, episode, &traits);
+        FOR_EACH (trait, &traits) {
+            (*trait)->episodes++;
+            (*trait)->dimension->episodes++;
+        }
+    }
+    GUARD(free) uint32_t *passed = must_allocate(population->traits.traits.count + 1, sizeof *passed);
+    FOR_EACH (episode, &population->by_time) {
+        episode_traits(population, *episode, &traits);
+        FOR_EACH (trait, &traits)
+            if (passed[(*trait)->index]++ <= TRIAL_SHARE * (*trait)->episodes)
+                (*trait)->established = (*episode)->time;
+    }
+}
+
+/* `listed` is how many of `traits` came from the inventory, which has the last word. */
+static void add_own(trait_list *traits, size_t listed, struct trait *trait)
+{
+    if (!trait || trait->dimension->by_exposure)
+        return;
+    if (trait->dimension->values == 1 && trait->dimension->kind != DIMENSION_PROGRAM)
+        return;
+    for (size_t i = 0; i < listed; i++)
+        if (traits->items[i]->dimension == trait->dimension)
+            return;
+    *vector_add(traits) = trait;
+}
+
+static bool is_younger(const struct episode *episode, size_t band)
+{
+    const struct life *life = episode->life;
+    return life && life->age_known && episode->time != NO_TIME &&
+           episode->time < life->alive.since + AGE_LIMITS[band];
+}
+
+void episode_traits(const struct population *population, const struct episode *episode, trait_list *traits)
+{
+    traits->count = 0;
+    if (episode->life)
+        FOR_EACH (trait, &episode->life->traits)
+            *vector_add(traits) = *trait;
+    size_t listed = traits->count;
+    for (size_t band = 0; band < AGE_BANDS; band++)
+        if (population->traits.age[band] && is_younger(episode, band))
+            *vector_add(traits) = population->traits.age[band];
+    add_own(traits, listed, episode->cpu_model);
+    add_own(traits, 0, episode->build->program);
+    add_own(traits, 0, episode->build->id);
+    FOR_EACH (trait, episode->labels)
+        add_own(traits, listed, *trait);
+    FOR_EACH (trait, episode->modules)
+        add_own(traits, 0, *trait);
+}
+
+static const struct trait *value_in(const struct trait_set *set, const struct dimension *dimension)
+{
+    FOR_EACH (trait, set)
+        if ((*trait)->dimension == dimension)
+            return *trait;
+    return NULL;
+}
+
+bool episode_has(const struct population *population, const struct episode *episode,
+                 const struct trait *trait)
+{
+    const struct dimension *dimension = trait->dimension;
+    for (size_t band = 0; band < AGE_BANDS; band++)
+        if (trait == population->traits.age[band])
+            return is_younger(episode, band);
+    const struct trait *listed = episode->life ? value_in(&episode->life->traits, dimension) : NULL;
+    if (listed || dimension->by_exposure)
+        return listed == trait;
+    return trait == episode->cpu_model || trait == episode->build->program || trait == episode->build->id ||
+           trait ==
+               value_in(dimension->kind == DIMENSION_MODULE ? episode->modules : episode->labels, dimension);
+}
+
+struct population *population_load(struct store *store, const struct population_options *options,
+                                   struct error *error)
+{
+    GUARD(population_free) struct population *population = NEW(struct population);
+    GUARD(loader_release) struct loader loader = {store, population};
+    if (!load_inventory(&loader, error) || !load_crashes(&loader, options, error) ||
+        !load_machines(&loader, error))
+        return NULL;
+    if (options->keep_crashes)
+        FOR_EACH (crash, &population->episodes)
+            *vector_add(&population->crashes) = *crash;
+    fold_crash_loops(&population->episodes);
+    count_episodes(population);
+    measure_exposure(population);
+    count_traits(population);
+    return TAKE(population);
+}
+
+void population_free(struct population *population)
+{
+    if (!population)
+        return;
+    FOR_EACH (machine, &population->machines)
+        vector_release(&(*machine)->lives);
+    for (size_t grouping = 0; grouping < GROUPINGS; grouping++)
+        vector_release(&population->groups[grouping]);
+    vector_release(&population->episodes);
+    vector_release(&population->crashes);
+    vector_release(&population->by_time);
+    vector_release(&population->lives);
+    vector_release(&population->machines);
+    vector_release(&population->timeline);
+    trait_table_release(&population->traits);
+    arena_release(&population->arena);
+    free(population);
+}

@@ -1,0 +1,148 @@
+/* Every crash and host, in memory, in the shape that the statistics want. */
+#pragma once
+
+#include "base/map.h"
+#include "base/time.h"
+#include "base/vector.h"
+#include "rules/epidemiology/population/mechanism.h"
+#include "rules/epidemiology/population/traits.h"
+#include "rules/epidemiology/window.h"
+#include "schema/store.h"
+
+#define NO_TIME INT64_MIN
+/* Crashes of one kind on one host, each within this of the last, are one episode. */
+#define EPISODE_GAP HOUR
+enum { MOST_CPUS = 65536 };
+
+/* One life of a host name: a row of the inventory, or else a stretch of time that no row covers. */
+struct life {
+    const char *name;
+    struct window alive;
+    bool listed;    /* in the inventory */
+    bool age_known; /* it began after the inventory did */
+    const char *cpu_model, *labels, *physical_host;
+    int64_t cpus;  /* 0 if unknown */
+    double weight; /* 1 if unknown */
+    double price;  /* of an hour; NAN if unknown */
+    struct trait_set traits;
+    struct machine *machine; /* the last that it ran on */
+    const struct mark *mark; /* the last */
+    uint32_t index, crashes;
+    int64_t last_crash;
+};
+
+struct mark {
+    int64_t time;
+    const char *kind;
+};
+
+/* What can be faulty: a physical host where that is known, else one life. */
+struct machine {
+    const char *name;
+    bool physical;
+    VECTOR(struct life *) lives; /* that ever ran on it */
+    const struct mark *mark;     /* the last, of itself or of any life */
+    double exposure;             /* weight times hours, within the population's span */
+    struct episode_run {
+        struct episode *items;
+        size_t count;
+    } episodes;
+    uint32_t index;
+};
+
+enum grouping { BY_CLUSTER, BY_LABEL, BY_SYMBOL, BY_SITE /* label and symbol */, GROUPINGS };
+
+struct group {
+    const char *name;      /* a cluster's id; NULL for the crashes that have no symbol */
+    const char *signature; /* of a cluster */
+    uint32_t index;        /* among its grouping */
+    uint32_t machines;     /* on which it was seen */
+    const struct machine *last_machine;
+};
+
+struct crash_type {
+    struct group *group[GROUPINGS];
+    enum mechanism mechanism;
+    const char *mechanism_name; /* the label, or the tag that made it MECHANISM_HARDWARE */
+    uint32_t index;
+};
+
+struct build {
+    struct trait *program, *id; /* NULL if unknown */
+    struct window seen;
+    uint32_t index;
+};
+
+/* A crash loop is one observation. The first crash speaks for the rest. */
+struct episode {
+    int64_t time, last;      /* or NO_TIME */
+    struct life *life;       /* NULL if the host is unknown */
+    struct machine *machine; /* likewise */
+    const struct crash_type *type;
+    struct build *build;
+    const struct trait_set *labels, *modules;
+    struct trait *cpu_model;
+    int32_t cpu; /* -1 if unknown */
+    uint32_t crashes : 30;
+    uint32_t selected : 1;
+    uint32_t before_mark : 1;
+};
+typedef VECTOR(struct episode) episode_list;
+
+/* The listed hosts' weight from `time` to the next step, and their exposure before it. */
+struct exposure_step {
+    int64_t time;
+    double weight, before;
+};
+
+struct population {
+    struct arena arena;
+    struct window span;                     /* from the first crash to the last */
+    episode_list episodes;                  /* by machine, then life, type and time */
+    episode_list crashes;                   /* each on its own; only under keep_crashes */
+    VECTOR(const struct episode *) by_time; /* those that have one */
+    VECTOR(struct life *) lives;
+    VECTOR(struct machine *) machines;
+    VECTOR(struct group *) groups[GROUPINGS];
+    size_t builds;
+    struct trait_table traits;
+    uint64_t crash_count, placed, listed; /* all crashes, those with a host, and those with a listed one */
+
+    bool by_inventory; /* the baseline: it covers most crashes */
+    double exposure;   /* of all machines */
+    double period_exposure[PERIODS];
+    VECTOR(struct exposure_step) timeline;
+};
+
+struct population_options {
+    struct window window; /* unless ALL_TIME, crashes without a time are left out too */
+    const char *where;    /* a condition on the view `crashes`, which sets `selected`; or NULL */
+    bool keep_crashes;
+};
+
+/* Call it inside a transaction, so that it sees one moment. */
+struct population *population_load(struct store *store, const struct population_options *options,
+                                   struct error *error);
+void population_free(struct population *population);
+DEFINE_GUARD(struct population *, population_free)
+
+/* Replaces the contents of `traits` with the episode's: the inventory's, then the crash's own. */
+void episode_traits(const struct population *population, const struct episode *episode, trait_list *traits);
+bool episode_has(const struct population *population, const struct episode *episode,
+                 const struct trait *trait);
+
+static inline bool episode_is_listed(const struct episode *episode)
+{
+    return episode->life && episode->life->listed;
+}
+
+/* Weight times hours, of one life within a window. */
+double life_exposure(const struct life *life, struct window window);
+/* The listed hosts' exposure from the start of the span to a time. */
+double exposure_until(const struct population *population, int64_t time);
+/* Which of the span's PERIODS equal parts holds a time. */
+size_t period_of(const struct population *population, int64_t time);
+/* Of episodes in time order: how many began before a time. */
+size_t episodes_before(const struct episode *const *episodes, size_t count, int64_t time);
+/* Orders pointers to episodes, for qsort. */
+int by_episode_time(const void *a, const void *b);
