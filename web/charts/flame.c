@@ -1,0 +1,129 @@
+#include "base/text.h"
+#include "rules/engine/plain_name.h"
+#include "schema/crashes/crashes.h"
+#include "web/charts/charts.h"
+
+enum { MOST_SAMPLED = 2000, MOST_DEPTH = 24, ROW_HEIGHT = 21, NARROWEST_ONE_IN = 400, NAMED_ONE_IN = 40 };
+
+/* One distinct stack, outermost frame first. */
+struct path {
+    const char *names[MOST_DEPTH], *modules[MOST_DEPTH];
+    size_t depth;
+    int64_t crashes;
+};
+
+struct flame {
+    struct page *page;
+    int64_t total;
+    size_t depth;
+};
+
+static const char *name_in_graph(struct arena *arena, const struct frame *frame)
+{
+    if (frame->function)
+        return plain_name(arena, frame->function);
+    return frame->module ? arena_format(arena, "[%s]", frame->module) : "[unknown]";
+}
+
+/* Keeps the innermost frames, down to main, with recursion folded. */
+static void load_path(struct page *page, int64_t stack, struct path *path)
+{
+    GUARD(arena_release) struct arena scratch = {0};
+    GUARD(vector_release) frame_list frames = {0};
+    page_check(page, stack_load(page->website->store, stack, &scratch, &frames, page->error));
+    size_t first = MOST_DEPTH;
+    FOR_EACH (frame, &frames) {
+        const char *name = name_in_graph(&scratch, frame);
+        if (text_equal(frame->trust, "scan") || (first < MOST_DEPTH && !strcmp(name, path->names[first])))
+            continue;
+        first--;
+        path->names[first] = arena_copy(page->arena, name);
+        path->modules[first] = arena_copy(page->arena, frame->module);
+        if (!first || !strcmp(name, "main"))
+            break;
+    }
+    path->depth = MOST_DEPTH - first;
+    memmove(path->names, path->names + first, path->depth * sizeof *path->names);
+    memmove(path->modules, path->modules + first, path->depth * sizeof *path->modules);
+}
+
+static int by_names(const void *a, const void *b)
+{
+    const struct path *first = a, *second = b;
+    for (size_t depth = 0; depth < first->depth && depth < second->depth; depth++) {
+        int order = strcmp(first->names[depth], second->names[depth]);
+        if (order)
+            return order;
+    }
+    return COMPARE(first->depth, second->depth);
+}
+
+static bool is_library(const char *module)
+{
+    return !module || strstr(module, ".so");
+}
+
+static void draw_frame(const struct flame *flame, const struct path *path, size_t depth, int64_t left,
+                       int64_t crashes)
+{
+    struct page *page = flame->page;
+    const char *name = path->names[depth];
+    double share = (double)crashes / (double)flame->total;
+    int shade = (int)((strlen(name) + (unsigned char)*name) % 4);
+    html(page->out,
+         "<svg x=\"%.2f%%\" width=\"%.2f%%\" y=\"%zu\" height=\"%d\"><title>%.200s: %s</title>"
+         "<rect class=\"%s%d\" width=\"100%%\" height=\"100%%\" rx=\"3\"/>",
+         100.0 * (double)left / (double)flame->total, 100 * share, (flame->depth - 1 - depth) * ROW_HEIGHT,
+         ROW_HEIGHT, name, format_share(page->arena, share),
+         is_library(path->modules[depth]) ? "cool" : "warm", shade);
+    if (crashes * NAMED_ONE_IN >= flame->total)
+        html(page->out, "<text x=\"5\" y=\"14\">%.120s</text>", name);
+    html(page->out, "</svg>");
+}
+
+/* The paths agree below `depth`, and start `left` crashes from the edge. */
+static void draw_level(const struct flame *flame, const struct path *paths, size_t count, size_t depth,
+                       int64_t left)
+{
+    for (size_t first = 0, next; first < count; first = next) {
+        int64_t crashes = paths[first].crashes;
+        bool reaches = paths[first].depth > depth;
+        for (next = first + 1;
+             reaches && next < count && !strcmp(paths[next].names[depth], paths[first].names[depth]); next++)
+            crashes += paths[next].crashes;
+        if (reaches && crashes * NARROWEST_ONE_IN >= flame->total) {
+            draw_frame(flame, &paths[first], depth, left, crashes);
+            draw_level(flame, paths + first, next - first, depth + 1, left);
+        }
+        left += crashes;
+    }
+}
+
+void chart_flame(struct page *page, const member_list *members)
+{
+    GUARD(vector_release) member_list sample = {0};
+    size_t size = MIN(members->count, MOST_SAMPLED);
+    for (size_t i = 0; i < size; i++)
+        *vector_add(&sample) = members->items[i * members->count / size];
+    struct tally stacks = tally_trait(page, &sample, TRAIT_STACK, MOST_SAMPLED);
+    struct path *paths = arena_allocate(page->arena, stacks.count, sizeof *paths);
+    struct flame flame = {.page = page, .total = stacks.crashes};
+    for (size_t i = 0; i < stacks.count; i++) {
+        load_path(page, stacks.items[i].value, &paths[i]);
+        paths[i].crashes = stacks.items[i].crashes;
+        flame.depth = MAX(flame.depth, paths[i].depth);
+    }
+    qsort(paths, stacks.count, sizeof *paths, by_names);
+    /* One stack makes no graph, and the page shows it anyway. */
+    if (stacks.count < 2 || !by_names(paths, paths + stacks.count - 1))
+        return;
+    card_start(page, "Flame graph",
+               arena_format(page->arena, "Callers are below; width is the share of %s%s",
+                            size < members->count ? "a sample of " : "",
+                            format_crashes(page->arena, flame.total)));
+    html(page->out, "<div class=\"flame\"><svg role=\"img\" aria-label=\"Flame graph\" height=\"%zu\">",
+         flame.depth * ROW_HEIGHT);
+    draw_level(&flame, paths, stacks.count, 0, 0);
+    html(page->out, "</svg></div>");
+    card_finish(page);
+}

@@ -1,0 +1,115 @@
+#include "base/text.h"
+#include "rules/epidemiology/snapshot.h"
+#include "web/charts/timeline.h"
+
+#include <math.h>
+
+enum { ROWS = 14, ROW_HEIGHT = 16 };
+
+struct row {
+    const char *host;
+    const json_t *life;
+    struct timeline timeline;
+};
+
+struct host_map {
+    struct row *items;
+    size_t count, hosts;
+};
+
+static bool is_flagged(const json_t *life)
+{
+    return life && !text_equal(text_at(life, "verdict"), "ok");
+}
+
+static void rows_of_fleet(struct page *page, struct host_map *map)
+{
+    map->hosts = (size_t)count_at(page->website->overview, "hosts");
+    for (; map->count < MIN(json_array_size(page->website->hosts), ROWS); map->count++) {
+        struct row *row = &map->items[map->count];
+        row->life = json_array_get(page->website->hosts, map->count);
+        row->host = text_at(row->life, "host");
+        timeline_load(&row->timeline, page, PAGE_HOST, row->host);
+    }
+}
+
+static void rows_of_members(struct page *page, const member_list *members, struct host_map *map)
+{
+    struct tally hosts = tally_names(page, members, TRAIT_HOST, ROWS);
+    map->hosts = hosts.distinct;
+    FOR_EACH (host, &hosts) {
+        struct row *row = &map->items[map->count++];
+        row->host = host->text;
+        row->life =
+            json_array_get(page_hold(page, snapshot_host(page->website->store, host->text, page->error)), 0);
+        FOR_EACH (member, members)
+            if (member->traits[TRAIT_HOST] == host->value)
+                timeline_add(&row->timeline, page, member->time, member->traits[TRAIT_LABEL], 1);
+    }
+}
+
+static int main_colour(const int64_t counts[COLOURS + 1])
+{
+    int best = 0;
+    for (int colour = 1; colour <= COLOURS; colour++)
+        if (counts[colour] > counts[best])
+            best = colour;
+    return best;
+}
+
+static void draw_row(struct page *page, const struct row *row, int64_t highest)
+{
+    const struct axis *axis = &page->website->axis;
+    struct maybe from = time_at(row->life, "from"), until = time_at(row->life, "until");
+    double start = from.known ? axis_percent(axis, from.value) : 0, width = 100.0 / axis->buckets;
+    double end = until.known ? axis_percent(axis, until.value) : 100;
+    html(page->out, "<div class=\"who\">");
+    link_host(page, row->host);
+    if (is_flagged(row->life))
+        verdict_badge(page, row->life);
+    html(page->out,
+         "</div><svg role=\"img\" aria-label=\"Crashes over time\" height=\"%d\">"
+         "<rect class=\"track\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\" rx=\"3\"/>",
+         ROW_HEIGHT, start, MAX(end - start, 0));
+    for (int bucket = 0; bucket < axis->buckets; bucket++) {
+        int64_t crashes = row->timeline.totals[bucket];
+        if (crashes)
+            html(page->out,
+                 "<rect class=\"c%d\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\" rx=\"2\" "
+                 "opacity=\"%.2f\">"
+                 "<title>%s: %s</title></rect>",
+                 main_colour(row->timeline.counts[bucket]), (bucket + 0.06) * width, 0.88 * width,
+                 highest > 1 ? 0.55 + 0.45 * log((double)crashes) / log((double)highest) : 1,
+                 bucket_name(page, bucket), format_crashes(page->arena, crashes));
+    }
+    html(page->out, "</svg><div class=\"number\">%s</div>",
+         format_count(page->arena, row->timeline.shown + row->timeline.off_axis));
+}
+
+void chart_host_map(struct page *page, const member_list *members)
+{
+    struct host_map map = {arena_allocate(page->arena, ROWS, sizeof *map.items)};
+    if (members)
+        rows_of_members(page, members, &map);
+    else
+        rows_of_fleet(page, &map);
+    int64_t highest = 0;
+    FOR_EACH (row, &map)
+        highest = MAX(highest, row->timeline.highest);
+    if (!highest)
+        return;
+    card_start(page, "Hosts over time",
+               arena_format(page->arena, "%s%s. The grey band is a host's life.",
+                            members ? "Most crashes first" : "Flagged hosts first, then most crashes",
+                            map.hosts > map.count
+                                ? arena_format(page->arena, "; %zu of %s", map.count,
+                                               format_count(page->arena, (int64_t)map.hosts))
+                                : ""));
+    html(page->out, "<div class=\"map\">");
+    FOR_EACH (row, &map)
+        draw_row(page, row, highest);
+    html(page->out, "<div></div><svg aria-hidden=\"true\" height=\"22\">");
+    chart_dates(page, 0);
+    html(page->out, "</svg></div>");
+    card_finish(page);
+}

@@ -1,0 +1,50 @@
+#include "web/charts/charts.h"
+
+#include <math.h>
+
+enum { MOST_ROWS = 10 };
+
+void chart_meter(struct page *page, double share, const char *classes)
+{
+    html(page->out,
+         "<svg class=\"meter\" aria-hidden=\"true\"><rect class=\"track\" width=\"100%%\" height=\"100%%\" "
+         "rx=\"3\"/>"
+         "<rect class=\"%s\" width=\"%.1f%%\" height=\"100%%\" rx=\"3\"/></svg>",
+         classes, share > 0 ? MIN(MAX(100 * share, 0.8), 100) : 0);
+}
+
+static void draw_share(struct page *page, double share, double widest, const char *classes)
+{
+    html(page->out, "<div class=\"share\">");
+    chart_meter(page, share / widest, classes);
+    html(page->out, "<span class=\"number\">%s</span></div>", format_share(page->arena, share));
+}
+
+void chart_shares(struct page *page, enum share_scope scope)
+{
+    json_t *shares = page_hold(page, symbol_shares(page->website->store, scope, page->key, page->error)),
+           *row;
+    const json_t *rows[MOST_ROWS];
+    size_t index, count = 0;
+    double widest = 1e-9;
+    json_array_foreach (shares, index, row)
+        if (count < MOST_ROWS && !isnan(real_at(row, "cycle_share"))) {
+            rows[count++] = row;
+            widest = fmax(widest, fmax(real_at(row, "crash_share"), real_at(row, "cycle_share")));
+        }
+    if (!count)
+        return;
+    card_start(page, "Crashes and cycles",
+               "Bad hardware strikes code in proportion to its CPU time; a bug does not");
+    html(page->out, "<div class=\"shares\"><div class=\"heading\">Symbol</div><div class=\"heading\">Share "
+                    "of crashes</div>"
+                    "<div class=\"heading\">Share of cycles</div>");
+    for (size_t i = 0; i < count; i++) {
+        html(page->out, "<div class=\"cut\"><code>%.200s</code> <span class=\"quiet\">%.60s</span></div>",
+             text_at(rows[i], "symbol"), text_at(rows[i], "program"));
+        draw_share(page, real_at(rows[i], "crash_share"), widest, "fill");
+        draw_share(page, real_at(rows[i], "cycle_share"), widest, "cycles");
+    }
+    html(page->out, "</div>");
+    card_finish(page);
+}

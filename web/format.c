@@ -1,0 +1,99 @@
+#include "web/format.h"
+
+#include "base/text.h"
+#include "base/time.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <time.h>
+
+const char *format_count(struct arena *arena, int64_t count)
+{
+    if (count > -1000 && count < 1000)
+        return arena_format(arena, "%" PRId64, count);
+    return arena_format(arena, "%s,%03d", format_count(arena, count / 1000), abs((int)(count % 1000)));
+}
+
+const char *format_crashes(struct arena *arena, int64_t count)
+{
+    return arena_format(arena, "%s crash%s", format_count(arena, count), count == 1 ? "" : "es");
+}
+
+const char *format_real(struct arena *arena, double value)
+{
+    if (!isfinite(value))
+        return isnan(value) ? "–" : "∞";
+    if (fabs(value) >= 9.95 && fabs(value) < 1e15)
+        return format_count(arena, llround(value));
+    return arena_format(arena, "%.2g", value);
+}
+
+const char *format_share(struct arena *arena, double share)
+{
+    if (isnan(share))
+        return "–";
+    if (share > 0 && share < 0.001)
+        return "<0.1%";
+    if (share < 1 && share > 0.995)
+        return ">99%";
+    return arena_format(arena, "%.*f%%", share > 0 && share < 0.0995, 100 * share);
+}
+
+const char *format_time(struct arena *arena, int64_t time, enum time_style style)
+{
+    static const struct {
+        int start, end;
+    } PARTS[] = {[AS_CLOCK] = {13, 18},
+                 [AS_DAY] = {0, 6},
+                 [AS_MONTH] = {3, 11},
+                 [AS_DATE] = {0, 11},
+                 [AS_MOMENT] = {0, 18}};
+    char text[64] = "";
+    time_t seconds = time / SECOND;
+    struct tm parts;
+    strftime(text, sizeof text, "%e %b %Y, %H:%M", gmtime_r(&seconds, &parts));
+    text[PARTS[style].end] = '\0';
+    return arena_copy(arena, text_trim(text + PARTS[style].start));
+}
+
+const char *format_date(struct arena *arena, struct maybe time)
+{
+    return time.known ? format_time(arena, time.value, AS_DATE) : "–";
+}
+
+const char *format_moment(struct arena *arena, struct maybe time)
+{
+    return time.known ? format_time(arena, time.value, AS_MOMENT) : "–";
+}
+
+const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t count_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+double real_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+struct maybe time_at(const json_t *object, const char *key)
+{
+    int64_t time;
+    return text_at(object, key) && time_parse(text_at(object, key), &time, NULL) ? known(time)
+                                                                                 : (struct maybe){0};
+}
+
+bool listed_at(const json_t *object, const char *key, const char *text)
+{
+    const json_t *array = json_object_get(object, key);
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (text_equal(json_string_value(json_array_get(array, i)), text))
+            return true;
+    return false;
+}

@@ -1,0 +1,28 @@
+/* Numbers and times as a reader wants them, and the members of the statistics' JSON. The text is in `arena`.
+ */
+#pragma once
+
+#include "analyzer/record/json.h"
+
+/* "12,345" */
+const char *format_count(struct arena *arena, int64_t count);
+/* "1 crash", "2 crashes" */
+const char *format_crashes(struct arena *arena, int64_t count);
+/* "0.042", "3.1", "1,250"; "∞" and "–" for what is infinite or unknown */
+const char *format_real(struct arena *arena, double value);
+/* "42%", "0.3%", "<0.1%" */
+const char *format_share(struct arena *arena, double share);
+/* "1 Mar 2026", and with the clock "1 Mar 2026, 10:00"; "–" for unknown */
+const char *format_date(struct arena *arena, struct maybe time);
+const char *format_moment(struct arena *arena, struct maybe time);
+enum time_style { AS_CLOCK, AS_DAY, AS_MONTH, AS_DATE, AS_MOMENT };
+/* "10:00", "1 Mar", "Mar 2026", and the two above. */
+const char *format_time(struct arena *arena, int64_t time, enum time_style style);
+
+/* A missing or null member gives NULL, 0, NAN and unknown. */
+const char *text_at(const json_t *object, const char *key);
+int64_t count_at(const json_t *object, const char *key);
+double real_at(const json_t *object, const char *key);
+struct maybe time_at(const json_t *object, const char *key);
+/* Whether the member is an array that holds this string. */
+bool listed_at(const json_t *object, const char *key, const char *text);

@@ -1,0 +1,122 @@
+#include "base/text.h"
+#include "rules/evidence.h"
+#include "web/parts/parts.h"
+
+enum { MOST_FRAMES = 40, MOST_SENTENCES = 12, MOST_WORDS = 16 };
+
+static const char *trust_meaning(const char *trust)
+{
+    static const char *const MEANINGS[][2] = {
+        {"context", "From the registers at the fault"},
+        {"cfi", "From the binary's unwind tables"},
+        {"frame-pointer", "From the chain of frame pointers"},
+        {"reconstructed", "Lost from the stack, and worked out from the calls around it"},
+        {"scan", "A guess: a word on the stack that looks like a return address"}};
+    for (size_t i = 0; i < COUNT_OF(MEANINGS); i++)
+        if (text_equal(trust, MEANINGS[i][0]))
+            return MEANINGS[i][1];
+    return NULL;
+}
+
+static void write_frame(struct page *page, const struct record *record, size_t depth)
+{
+    const struct frame *frame = &record->frames.items[depth];
+    bool library = !frame->module || strstr(frame->module, ".so");
+    html(page->out, "<li class=\"%s\"><span class=\"depth\">%zu</span><div>", library ? "library" : "",
+         depth);
+    if (frame->function)
+        html(page->out, "<code>%.400s</code>", frame->function);
+    else if (frame->offset.known)
+        html(page->out, "<code>%.100s%s0x%lx</code>", frame->module, frame->module ? "+" : "",
+             (uint64_t)frame->offset.value);
+    else
+        html(page->out, "<code>unknown</code>");
+    if (frame->file)
+        html(page->out, " <span class=\"quiet\" title=\"%.400s\">%.100s%s</span>", frame->file,
+             path_base_name(frame->file),
+             frame->line.known ? arena_format(page->arena, ":%ld", frame->line.value) : "");
+    if (frame->function)
+        html(page->out, " <span class=\"faint\">%.100s</span>", frame->module);
+    html(page->out, "</div>");
+    if (frame->inlined.value)
+        html(page->out, "<span class=\"badge\">inline</span>");
+    html(page->out, "<span class=\"badge trust-%s\" title=\"%s\">%.20s</span></li>\n",
+         trust_meaning(frame->trust) ? frame->trust : "", trust_meaning(frame->trust),
+         frame->trust ? frame->trust : "unknown");
+    if (frame->omitted.value > 0)
+        html(page->out, "<li class=\"gap\">%s frames left out</li>",
+             format_count(page->arena, frame->omitted.value));
+}
+
+static void write_sentences(struct page *page, const text_list *sentences, const char *classes)
+{
+    for (size_t i = 0; i < MIN(sentences->count, MOST_SENTENCES); i++)
+        html(page->out, "<li class=\"%s\">%.1000s</li>", classes, sentences->items[i]);
+}
+
+void part_stack(struct page *page, const struct record *record, const char *note)
+{
+    GUARD(vector_release) text_list evidence = {0};
+    evidence_list(page->arena, record, &evidence);
+    card_start(page, "A typical crash", note);
+    html(page->out, "<div class=\"prose\"><p><b>%.1000s</b></p><ul>", evidence_verdict(page->arena, record));
+    write_sentences(page, &evidence, "");
+    write_sentences(page, &record->problems, "problem");
+    html(page->out, "</ul>");
+    if (record->instruction)
+        html(page->out,
+             "<p><span class=\"quiet\">Faulting instruction</span> <code class=\"boxed\">%.200s</code></p>",
+             record->instruction);
+    html(page->out, "</div><ol class=\"stack\">");
+    if (record->returned_from)
+        html(page->out,
+             "<li class=\"returned\"><span class=\"depth\">↩</span><div><code>%.400s</code></div>"
+             "<span class=\"badge suspect\">just returned</span></li>",
+             record->returned_from);
+    for (size_t depth = 0; depth < MIN(record->frames.count, MOST_FRAMES); depth++)
+        write_frame(page, record, depth);
+    if (record->frames.count > MOST_FRAMES)
+        html(page->out, "<li class=\"gap\">%zu more frames</li>", record->frames.count - MOST_FRAMES);
+    html(page->out, "</ol>");
+    card_finish(page);
+}
+
+static void write_word(struct page *page, const struct record *record, const struct red_zone_word *word)
+{
+    static const char *const KINDS[] = {"return-address", "code", "stack", "data", "heap", "zero", NULL};
+    /* `ret` pops its target, which leaves it just under the stack pointer. */
+    bool popped = text_equal(record->features.arrival, "return") && word->offset.value == -8 &&
+                  word->value.known && record->features.target.known &&
+                  word->value.value == record->features.target.value;
+    bool telling = text_among(word->kind, KINDS);
+    html(page->out,
+         "<div class=\"offset\">%ld</div><div class=\"word is-%s%s\">%s</div><div class=\"meaning cut\" "
+         "title=\"%.300s\">",
+         word->offset.value, telling ? word->kind : "other", popped ? " popped" : "",
+         word->value.known ? arena_format(page->arena, "0x%lx", (uint64_t)word->value.value)
+                           : "not in the core",
+         word->points_at);
+    if (popped)
+        html(page->out, "<span class=\"badge suspect\">taken by ret</span> ");
+    if (telling && !text_equal(word->kind, "zero"))
+        html(page->out, "<span class=\"quiet\">%s</span> ",
+             text_equal(word->kind, "return-address") ? "return address" : word->kind);
+    html(page->out, "<code>%.200s</code></div>\n", word->points_at);
+}
+
+void part_red_zone(struct page *page, const struct record *record)
+{
+    struct maybe sp = record_register(record, "rsp");
+    if (!record->red_zone.count)
+        return;
+    card_start(page, "Red zone", "The words under the stack pointer: what finished calls left behind");
+    html(page->out,
+         "<div class=\"red-zone\"><div class=\"offset pointer\">%%rsp →</div><div class=\"word live\">live "
+         "frames</div>"
+         "<div class=\"meaning cut\"><code class=\"quiet\">%s</code></div>\n",
+         sp.known ? arena_format(page->arena, "at 0x%lx", (uint64_t)sp.value) : "");
+    for (size_t i = 0; i < MIN(record->red_zone.count, MOST_WORDS); i++)
+        write_word(page, record, &record->red_zone.items[i]);
+    html(page->out, "<div></div><div class=\"grows\">↓ the stack grows</div></div>");
+    card_finish(page);
+}

@@ -1,0 +1,137 @@
+#include "base/text.h"
+#include "web/charts/charts.h"
+#include "web/charts/timeline.h"
+#include "web/parts/parts.h"
+
+#include <math.h>
+
+enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 50, MOST_LINKS = 6, MOST_CLUSTER_LINKS = 2 };
+
+static const char *kind_caption(const char *kind)
+{
+    static const char *const CAPTIONS[][2] = {{"split", "Two causes"},
+                                              {"hardware", "Hardware"},
+                                              {"onset", "New or rising"},
+                                              {"factor", "Shared cause"},
+                                              {"fleet-wide", "Software"}};
+    for (size_t i = 0; i < COUNT_OF(CAPTIONS); i++)
+        if (text_equal(kind, CAPTIONS[i][0]))
+            return CAPTIONS[i][1];
+    return kind;
+}
+
+static const char *item_at(const json_t *finding, const char *key, size_t index)
+{
+    return json_string_value(json_array_get(json_object_get(finding, key), index));
+}
+
+static void write_links(struct page *page, const json_t *finding)
+{
+    const char *key;
+    html(page->out, "<p class=\"chips\">");
+    for (size_t i = 0; i < MOST_LINKS && (key = item_at(finding, "labels", i)); i++)
+        link_label(page, key);
+    for (size_t i = 0; i < MOST_LINKS && (key = item_at(finding, "hosts", i)); i++) {
+        bool linked = link_start(page, PAGE_HOST, key, "chip");
+        html(page->out, "%.60s", key);
+        link_finish(page, linked);
+    }
+    for (size_t i = 0; i < MOST_CLUSTER_LINKS && (key = item_at(finding, "clusters", i)); i++) {
+        bool linked = link_start(page, PAGE_CLUSTER, key, "chip");
+        html(page->out, "cluster %s", key);
+        link_finish(page, linked);
+    }
+    html(page->out, "</p>");
+}
+
+static void write_finding(struct page *page, const json_t *finding)
+{
+    const char *kind = text_at(finding, "kind");
+    html(page->out, "<article class=\"finding %s\"><p class=\"kind\">%s</p><h2>%.300s</h2>", kind,
+         kind_caption(kind), text_at(finding, "title"));
+    write_paragraphs(page, text_at(finding, "text"));
+    write_links(page, finding);
+    html(page->out, "</article>\n");
+}
+
+/* A host's verdict and a cohort's own finding stand on their pages already; a split is news to each. */
+static bool belongs_here(const struct page *page, const json_t *finding)
+{
+    if (page->kind == PAGE_OVERVIEW)
+        return true;
+    const char *list = page->kind == PAGE_CLUSTER ? "clusters"
+                       : page->kind == PAGE_LABEL ? "labels"
+                                                  : "hosts";
+    return text_equal(text_at(finding, "kind"), "split") && listed_at(finding, list, page->key);
+}
+
+void part_findings(struct page *page)
+{
+    GUARD(vector_release) VECTOR(const json_t *) chosen = {0};
+    json_t *finding;
+    size_t index;
+    json_array_foreach (json_object_get(page->website->overview, "findings"), index, finding)
+        if (chosen.count < MOST_FINDINGS && belongs_here(page, finding))
+            *vector_add(&chosen) = finding;
+    if (!chosen.count)
+        return;
+    html(page->out, "<div class=\"findings\">");
+    for (size_t i = 0; i < chosen.count; i++) {
+        if (i == OPEN_FINDINGS)
+            html(page->out, "</div><details><summary>%zu more finding%s</summary><div class=\"findings\">",
+                 chosen.count - i, plural(chosen.count - i));
+        write_finding(page, chosen.items[i]);
+    }
+    html_trusted(page->out, chosen.count > OPEN_FINDINGS ? "</div></details>" : "</div>");
+}
+
+void part_cohort_summary(struct page *page, const json_t *cohort)
+{
+    struct arena *arena = page->arena;
+    int64_t crashes = count_at(cohort, "crashes"), on_suspects = count_at(cohort, "on_suspect_hosts");
+    double cost = cohort_cost(cohort, &page->website->prices);
+    double share = (double)crashes / (double)MAX(count_at(page->website->overview, "crashes"), 1);
+    html(page->out, "<dl class=\"figures\">");
+    page_figure(page, "Crashes", format_count(arena, crashes),
+                arena_format(arena, "%s of all", format_share(arena, share)));
+    page_figure(page, "Hosts", format_count(arena, count_at(cohort, "hosts")), NULL);
+    if (on_suspects)
+        page_figure(page, "On suspect hosts", format_count(arena, on_suspects), NULL);
+    if (!isnan(cost))
+        page_figure(page, "Cost", format_real(arena, cost), NULL);
+    page_figure(page, "First seen", format_date(arena, time_at(cohort, "first_seen")), NULL);
+    page_figure(page, "Last seen", format_date(arena, time_at(cohort, "last_seen")), NULL);
+    html(page->out, "</dl></header>");
+    if (text_at(cohort, "finding")) {
+        html(page->out, "<article class=\"finding lead\"><p class=\"kind\">Finding</p>");
+        write_paragraphs(page, text_at(cohort, "finding"));
+        html(page->out, "</article>");
+    }
+    part_findings(page);
+}
+
+void part_cohort_charts(struct page *page, const json_t *cohort, const member_list *members)
+{
+    struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
+    timeline_add_members(timeline, page, members);
+    chart_curve(page, timeline,
+                (struct marker){"Onset", time_at(cohort, "onset"),
+                                time_at(json_object_get(cohort, "step"), "until")});
+    chart_forest(page, cohort);
+}
+
+void part_rule(struct page *page, const struct rule *rule, const char *note)
+{
+    if (!rule || (!*rule->explanation && !*rule->advice))
+        return;
+    card_start(page, arena_format(page->arena, "About %s", rule->name), note);
+    html(page->out, "<div class=\"prose\">");
+    if (rule->is_tag)
+        html(page->out, "<p><b>%.1000s</b></p>", rule->summary);
+    write_paragraphs(page, rule->explanation);
+    if (*rule->advice)
+        html(page->out, "<h3>What to do</h3>");
+    write_paragraphs(page, rule->advice);
+    html(page->out, "</div>");
+    card_finish(page);
+}
