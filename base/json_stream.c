@@ -60,34 +60,48 @@ static void take(struct json_stream *stream, size_t count)
     stream->at += count;
 }
 
-/* Takes bytes up to one of `stops` or a NUL, and gives that one. */
-static int take_until(struct json_stream *stream, const char *stops)
+static void take_line(struct json_stream *stream)
 {
-    while (peek(stream) != EOF) {
-        take(stream, strcspn(stream->chunk + stream->at, stops));
-        if (stream->at < stream->end)
-            return (uint8_t)stream->chunk[stream->at];
-    }
-    return EOF;
+    for (int next; (next = peek(stream)) != EOF && next != '\n';)
+        take(stream, MAX(strcspn(stream->chunk + stream->at, "\n"), 1));
 }
 
-/* Stops early at a sign that the object was cut short: a line that ends inside a string, or, if the object
- * began a line, a later line that begins with a brace. */
+struct scan {
+    bool began_line, in_string, escaped, after_newline, ended;
+    int64_t depth;
+};
+
+/* Gives how many bytes of the chunk belong to the object. It ends early at a sign that it was cut short: a
+ * line that ends inside a string, or, if the object began a line, a later line that begins with a brace. */
+static size_t scan_object(struct json_stream *stream, struct scan *state)
+{
+    struct scan scan = *state;
+    const char *start = stream->chunk + stream->at, *at = start, *end = stream->chunk + stream->end;
+    while (at < end && !scan.ended) {
+        char next = *at;
+        if ((scan.ended =
+                 scan.in_string ? next == '\n' : next == '{' && scan.after_newline && scan.began_line))
+            break;
+        at++;
+        if (scan.in_string) {
+            scan.in_string = scan.escaped || next != '"';
+            scan.escaped = !scan.escaped && next == '\\';
+            continue;
+        }
+        scan.in_string = next == '"';
+        scan.after_newline = next == '\n';
+        stream->line += scan.after_newline;
+        scan.depth += (next == '{') - (next == '}');
+        scan.ended = !scan.depth;
+    }
+    *state = scan;
+    return (size_t)(at - start);
+}
+
 static void take_object(struct json_stream *stream, bool began_line)
 {
-    bool in_string = false;
-    for (int depth = 0, next; (next = take_until(stream, in_string ? "\"\\\n" : "\"{}\n")) != EOF;) {
-        if (next == '\n' && in_string)
-            return;
-        take(stream, 1);
-        stream->line += next == '\n';
-        in_string ^= next == '"';
-        depth += (next == '{') - (next == '}');
-        if (!depth || (next == '\n' && began_line && peek(stream) == '{'))
-            return;
-        if (next == '\\' && peek(stream) != EOF && peek(stream) != '\n')
-            take(stream, 1);
-    }
+    for (struct scan scan = {.began_line = began_line}; !scan.ended && peek(stream) != EOF;)
+        take(stream, scan_object(stream, &scan));
 }
 
 static bool check_encoding(struct json_stream *stream, struct error *error)
@@ -120,8 +134,8 @@ enum json_step json_stream_next(struct json_stream *stream, struct json_item *it
     item->line = stream->line;
     if (next == '{')
         take_object(stream, previous == '\n');
-    while (next != '{' && next != EOF && !take_until(stream, "\n"))
-        take(stream, 1);
+    else if (next != EOF)
+        take_line(stream);
 
     item->text = buffer_text(&stream->item);
     item->size = stream->item.size;

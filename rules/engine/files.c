@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 
@@ -60,15 +61,14 @@ static bool normalize(struct buffer *text, const char *shown, struct error *erro
     return true;
 }
 
-static bool add_file(struct rule_files *files, const char *folder, const char *path, struct error *error)
+static bool add_file(struct rule_files *files, const char *path, const char *shown, struct error *error)
 {
-    GUARD(free) char *shown = must_format("%s/%s", folder, path);
     GUARD(buffer_release) struct buffer text = {.limit = MOST_RULE_FILE_BYTES};
     struct stat status;
     if (!stat(shown, &status) && !S_ISREG(status.st_mode))
         return failure(error, "%s: is not a regular file", shown);
     if (files->count >= MOST_RULE_FILES)
-        return failure(error, "%s: more than the limit of %d rule files", folder, MOST_RULE_FILES);
+        return failure(error, "%s: more than the limit of %d rule files", shown, MOST_RULE_FILES);
     if (!file_read(shown, &text, error) || !normalize(&text, shown, error))
         return false;
     rule_files_add(files, &(struct rule_file){path, shown, text_skip_bom(buffer_text(&text))});
@@ -84,11 +84,14 @@ static bool add_listing(struct rule_files *files, const char *folder, const char
         return (*inner && errno == ENOENT) || failure_errno(error, "cannot read the rules in %s", listed);
     for (const struct dirent *entry; (entry = readdir(listing));) {
         GUARD(free) char *path = must_format("%s%s", inner, entry->d_name);
+        GUARD(free) char *shown = must_format("%s/%s", folder, path);
         if (entry->d_name[0] == '.')
             continue;
+        for (char *ending = strrchr(path, '.'); ending && *ending; ending++)
+            *ending = (char)tolower((unsigned char)*ending);
         if (!*inner && text_ends_with(path, ".rule"))
-            return failure(error, "%s/%s: move it into labels/ or tags/, to say which it is", folder, path);
-        if (text_ends_with(path, *inner ? ".rule" : ".list") && !add_file(files, folder, path, error))
+            return failure(error, "%s: move it into labels/ or tags/, to say which it is", shown);
+        if (text_ends_with(path, *inner ? ".rule" : ".list") && !add_file(files, path, shown, error))
             return false;
     }
     return true;

@@ -85,7 +85,7 @@ def test_conditions_see_values_as_the_record_spells_them(db, tmp_path):
     "\n# ours\nPriority : 1  \n\nWHEN:\n\tstack\n# between\n  LIKE '%|parse|%'",
 ])
 def test_a_rule_file_is_read_as_editors_save_it(db, tmp_path, text):
-    load(db, [crash(0)], "--rules", rules(tmp_path / "rules", {"labels/bad-config.rule": text}))
+    load(db, [crash(0)], "--rules", rules(tmp_path / "rules", {"labels/bad-config.RULE": text}))
     assert column(db, "SELECT label FROM crashes") == ["bad-config"]
 
 
