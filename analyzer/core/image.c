@@ -199,6 +199,11 @@ enum presence image_read(struct image *image, uint64_t offset, void *out, size_t
     return PRESENT;
 }
 
+bool image_is_sparse(const struct image *image)
+{
+    return image->fd < 0 && !image->memory;
+}
+
 bool image_incomplete(const struct image *image)
 {
     return image->wanted.count > 0;

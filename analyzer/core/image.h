@@ -45,6 +45,8 @@ uint64_t image_size(const struct image *image);
 enum presence image_read(struct image *image, uint64_t offset, void *out, size_t size);
 /* Says that a range will be read soon: a sparse image wants it, and a file reads it in one call. */
 void image_prefetch(struct image *image, uint64_t offset, uint64_t size);
+/* Whether a miss costs a round trip, so that asking for too much is cheaper than asking twice. */
+bool image_is_sparse(const struct image *image);
 
 /* Whether anything is wanted. */
 bool image_incomplete(const struct image *image);

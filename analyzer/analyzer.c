@@ -1,0 +1,127 @@
+#include "analyzer/analyzer.h"
+
+#include "analyzer/forensics/stack.h"
+#include "analyzer/keep/expected.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <openssl/evp.h>
+
+struct analyzer {
+    struct analyzer_options options;
+    struct library *library;
+    struct decoder *decoder;
+    EVP_MD_CTX *digest;
+};
+
+struct analyzer *analyzer_new(const struct analyzer_options *options)
+{
+    struct analyzer *analyzer = NEW(struct analyzer);
+    *analyzer = (struct analyzer){*options, library_new(options), decoder_new(), EVP_MD_CTX_new()};
+    return analyzer;
+}
+
+void analyzer_free(struct analyzer *analyzer)
+{
+    if (!analyzer)
+        return;
+    library_free(analyzer->library);
+    decoder_free(analyzer->decoder);
+    EVP_MD_CTX_free(analyzer->digest);
+    free(analyzer);
+}
+
+void analyzer_add_symbols(struct analyzer *analyzer, const char *path)
+{
+    library_add(analyzer->library, path);
+}
+
+void analyzer_rescan_symbols(struct analyzer *analyzer)
+{
+    library_rescan(analyzer->library);
+}
+
+/* Both notes come early in a core, so a cut or repacked copy gets the same id. */
+static bool identify(struct analyzer *analyzer, const struct core *core, struct record *record,
+                     struct error *error)
+{
+    enum { ID_BYTES = 16 };
+    uint8_t hash[EVP_MAX_MD_SIZE];
+    if (!analyzer->digest || !EVP_DigestInit_ex(analyzer->digest, EVP_sha256(), NULL) ||
+        !EVP_DigestUpdate(analyzer->digest, core->first_status.at, core->first_status.left) ||
+        !EVP_DigestUpdate(analyzer->digest, core->auxv.at, core->auxv.left) ||
+        !EVP_DigestFinal_ex(analyzer->digest, hash, NULL))
+        return failure(error, "libcrypto cannot compute SHA-256");
+    record->id = hex_encode(hash, ID_BYTES, arena_allocate(&record->arena, 2 * ID_BYTES + 1, 1));
+    return true;
+}
+
+static void describe_process(const struct process *process, struct record *record)
+{
+    const struct core *core = &process->core;
+    const struct module *program = process->program;
+    uint64_t size = core->original.core_size ? core->original.core_size : image_size(core->image);
+    record->analyzer = known(ANALYZER_VERSION);
+    record->core_size = known((int64_t)(size == IMAGE_SIZE_UNKNOWN ? core->full_size : size));
+    record->arch = process->arch->name;
+    record->pid = known(core->pid);
+    record->tid = known(core->threads.items[0].tid);
+    if (!core->notes_cut)
+        record->thread_count = known((int64_t)MAX(core->threads.count, core->original.thread_count));
+    record->program = record_text(record, program && program->name ? program->name
+                                          : *core->command         ? core->command
+                                                                   : NULL);
+    record->build_id = arena_copy(&record->arena, program ? program->build_id : NULL);
+    record->features.truncated = known(core_is_truncated(core));
+    if (core_is_truncated(core))
+        record_add_problem(record, "the core was cut short; raise the core size limit where it was written");
+}
+
+/* A step that met unfetched bytes may go on to guess, and ask for pages that the real bytes would not lead
+ * to. So the steps that depend on the stack wait for it, while the others share a round trip. */
+static void examine(struct crash *crash, const struct analyzer_options *options)
+{
+    static void (*const STEPS[])(struct crash *) = {
+        crash_explain_access, crash_check_possible, crash_find_bit_flip,
+        crash_find_exception, crash_find_race,      crash_name_returner,
+        crash_find_slip,      crash_find_message,   crash_describe_red_zone,
+    };
+    struct process *process = crash->process;
+    expect_first_reads(process);
+    process_list_modules(process);
+    if (image_incomplete(process->core.image))
+        return;
+    crash_find_fault(crash);
+    bool has_stack = !image_incomplete(process->core.image);
+    crash_find_place(crash);
+    for (size_t i = 0; has_stack && i < COUNT_OF(STEPS); i++)
+        STEPS[i](crash);
+    if (image_incomplete(process->core.image))
+        return;
+    crash_describe_stack(crash, options->cross_check);
+    if (options->all_threads)
+        crash_describe_threads(crash);
+    crash_describe_modules(crash);
+    describe_process(process, crash->record);
+}
+
+enum outcome analyzer_run(struct analyzer *analyzer, struct image *image, struct record **result,
+                          struct error *error)
+{
+    library_trim(analyzer->library);
+    GUARD(process_release)
+    struct process process = {.library = analyzer->library, .decoder = analyzer->decoder};
+    GUARD(record_free) struct record *record = record_new();
+    enum outcome outcome = process_open(&process, image, error);
+    if (outcome == OUTCOME_DONE) {
+        struct crash crash = {&process, record};
+        examine(&crash, &analyzer->options);
+        walk_release(&crash.walk);
+    }
+    if ((outcome = outcome_after_reading(image, outcome, error)) != OUTCOME_DONE)
+        return outcome;
+    if (!identify(analyzer, &process.core, record, error))
+        return OUTCOME_FAILED;
+    *result = TAKE(record);
+    return OUTCOME_DONE;
+}

@@ -1,0 +1,93 @@
+/* All that differs between CPU architectures, as one constant table each. */
+#pragma once
+
+#include "analyzer/arch/instruction.h"
+#include "base/cursor.h"
+
+enum { MOST_REGISTERS = 32, NO_REGISTER = -1 };
+
+/* The general registers, by their DWARF numbers. */
+struct registers {
+    uint64_t value[MOST_REGISTERS];
+    uint32_t known; /* a bit for each value */
+    uint64_t pc, flags;
+};
+
+static inline bool register_get(const struct registers *registers, int number, uint64_t *value)
+{
+    if (number < 0 || number >= MOST_REGISTERS || !(registers->known >> number & 1))
+        return false;
+    *value = registers->value[number];
+    return true;
+}
+
+static inline void register_set(struct registers *registers, int number, uint64_t value)
+{
+    registers->value[number] = value;
+    registers->known |= 1U << number;
+}
+
+/* The parts of a siginfo_t that matter. Linux numbers signals alike on all our architectures. */
+struct signal_info {
+    int number; /* 0: none */
+    int code;
+    bool has_code;
+    uint64_t address; /* of a fault; the same bytes hold the sender of a sent signal */
+    int32_t sender;
+};
+enum { SIGNAL_INFO_SIZE = 128 };
+struct signal_info signal_info_parse(struct cursor bytes);
+
+/* What the kernel saves on the stack before it runs a handler. */
+struct signal_frame {
+    uint64_t address; /* the stack pointer with which the handler returns */
+    struct registers registers;
+    struct signal_info info; /* stale bytes, unless the handler asked for SA_SIGINFO */
+    struct signal_info trap; /* the CPU's own account, if the interrupted instruction faulted */
+    bool on_alternate_stack;
+};
+
+struct arch {
+    const char *name;
+    uint16_t machine; /* e_machine */
+
+    int register_count;
+    const char *const *register_names;
+    const char *pc_name, *flags_name;
+    int sp, fp;
+    int link;      /* where a call puts its return address; NO_REGISTER if it pushes it */
+    int exception; /* carries the exception into a landing pad */
+    int syscall_arguments[3];
+    uint32_t callee_saved;
+    uint64_t fault_flag;       /* set in `flags` after a fault; 0 if the CPU has none */
+    bool signs_pointers;       /* return addresses may carry an authentication code in their high bits */
+    uint64_t address_tag_mask; /* bits of a data address that the CPU ignores */
+
+    /* Reads pr_reg of NT_PRSTATUS. */
+    void (*read_status)(struct cursor *bytes, struct registers *registers, uint64_t *thread_pointer);
+
+    /* False unless the `signal_frame_size` bytes at `address` are a frame that the kernel wrote. */
+    size_t signal_frame_size;
+    bool (*read_signal_frame)(const uint8_t *bytes, uint64_t address, struct signal_frame *frame);
+
+    /* An address that the CPU refuses without saying which it was. */
+    bool (*is_noncanonical)(uint64_t address);
+
+    size_t shortest_call, longest_call;
+    int capstone_arch, capstone_mode;
+    void (*describe)(const struct cs_insn *decoded, struct instruction *instruction);
+};
+
+extern const struct arch ARCH_X86_64, ARCH_AARCH64;
+enum { MOST_SIGNAL_FRAME = 1152 };
+
+/* NULL for an architecture that is not supported. */
+const struct arch *arch_for_machine(unsigned machine);
+/* The usual name of any ELF machine, or NULL. */
+const char *machine_name(unsigned machine, bool is_64_bit);
+
+/* Bytes that a call leaves on the stack. */
+static inline uint64_t call_pushes(const struct arch *arch)
+{
+    return arch->link == NO_REGISTER ? 8 : 0;
+}

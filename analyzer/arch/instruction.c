@@ -1,0 +1,57 @@
+#include "analyzer/arch/instruction.h"
+
+#include "analyzer/arch/arch.h"
+
+#include <capstone.h>
+
+struct decoder {
+    const struct arch *arch; /* of the open handle; a run seldom mixes architectures */
+    csh handle;
+    cs_insn *scratch;
+};
+
+struct decoder *decoder_new(void)
+{
+    return NEW(struct decoder);
+}
+
+static void close_handle(struct decoder *decoder)
+{
+    if (!decoder->arch)
+        return;
+    cs_free(decoder->scratch, 1);
+    cs_close(&decoder->handle);
+    decoder->arch = NULL;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    if (decoder)
+        close_handle(decoder);
+    free(decoder);
+}
+
+static bool open_handle(struct decoder *decoder, const struct arch *arch)
+{
+    close_handle(decoder);
+    if (cs_open((cs_arch)arch->capstone_arch, (cs_mode)arch->capstone_mode, &decoder->handle) != CS_ERR_OK)
+        return false;
+    cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    decoder->scratch = cs_malloc(decoder->handle);
+    decoder->arch = arch;
+    return true;
+}
+
+bool decode(struct decoder *decoder, const struct arch *arch, const uint8_t *bytes, size_t size,
+            uint64_t address, struct instruction *instruction)
+{
+    if ((decoder->arch != arch && !open_handle(decoder, arch)) ||
+        !cs_disasm_iter(decoder->handle, &bytes, &size, &address, decoder->scratch))
+        return false;
+    const cs_insn *decoded = decoder->scratch;
+    *instruction = (struct instruction){.length = decoded->size, .source = NO_REGISTER};
+    snprintf(instruction->text, sizeof instruction->text, "%.20s%s%.72s", decoded->mnemonic,
+             *decoded->op_str ? " " : "", decoded->op_str);
+    arch->describe(decoded, instruction);
+    return true;
+}

@@ -1,0 +1,139 @@
+/* Finds the original fault under whatever handler ran. */
+#include "analyzer/forensics/crash.h"
+
+#include "analyzer/forensics/signal_names.h"
+
+#include <signal.h>
+
+static bool sent_by_itself(const struct crash *crash, const struct signal_info *info)
+{
+    return info->number && info->has_code && info->code <= 0 && info->sender == crash->process->core.pid;
+}
+
+static void adopt(struct crash *crash, const struct signal_frame *frame, struct signal_info cause,
+                  const char *handler)
+{
+    struct features *features = &crash->record->features;
+    crash->registers = frame->registers;
+    crash->signal = cause;
+    if (!features->handler)
+        features->handler = handler;
+    features->handler_on_stack = known(!frame->on_alternate_stack);
+}
+
+static bool halts_at(struct crash *crash, uint64_t pc)
+{
+    struct instruction instruction;
+    return code_instruction(crash->process, pc, &instruction) && instruction.kind == INSTRUCTION_HALT;
+}
+
+/* The handler is still running. The outermost fatal signal came first; any other signal is a bystander, and a
+ * crash inside its handler keeps its frames. */
+static bool leave_running_handlers(struct crash *crash)
+{
+    struct signal_info last = crash->signal;
+    bool crashed = signal_is_fault(&last) && last.has_code && !halts_at(crash, crash->registers.pc),
+         left = false;
+    FOR_EACH (frame, &crash->walk.signals) {
+        struct signal_info cause = signal_frame_cause(crash->process, frame);
+        /* Without SA_SIGINFO a frame does not say which signal was sent; a handler re-raises its own. */
+        if (!cause.number && !left && sent_by_itself(crash, &last) && last.number != SIGABRT) {
+            cause = (struct signal_info){last.number};
+            crash->record->features.sender = "outside";
+        }
+        if (signal_is_fatal(cause.number)) {
+            adopt(crash, frame, cause, crashed ? "crashed" : "nested");
+            left = true;
+        }
+    }
+    return left;
+}
+
+/* A handler that has returned leaves its frame under the red zone, with the very same registers. */
+static bool find_dead_frame(struct crash *crash, struct signal_frame *frame)
+{
+    uint64_t sp = crash_sp(crash);
+    struct region range = {sp - SIGNAL_FRAME_REACH, sp};
+    for (; signal_frame_find(crash->process, range, frame); range.start = frame->address + 1)
+        if (frame->registers.pc == crash->registers.pc &&
+            !memcmp(frame->registers.value, crash->registers.value, sizeof frame->registers.value))
+            return true;
+    return false;
+}
+
+/* Raised while it was blocked, the signal kills as soon as the handler returns. */
+static void leave_finished_handler(struct crash *crash)
+{
+    struct features *features = &crash->record->features;
+    struct signal_info last = crash->signal, unsent = {last.number};
+    struct signal_frame frame;
+    bool resent = sent_by_itself(crash, &last) && !signal_just_raised(crash->process, &crash->registers);
+    if (!resent && crash->walk.arrival.kind != ARRIVAL_RETURN)
+        return;
+    if (find_dead_frame(crash, &frame)) {
+        struct signal_info cause = signal_frame_cause(crash->process, &frame);
+        if (!cause.number && resent)
+            features->sender = "outside";
+        adopt(crash, &frame,
+              signal_is_fatal(cause.number) ? cause
+              : resent                      ? unsent
+                                            : last,
+              resent ? "deferred" : "returned");
+    } else if (resent && signal_is_fault(&unsent) &&
+               crash->registers.flags & crash->process->arch->fault_flag) {
+        /* Its frame is on an alternate stack that nothing points to, but the registers are those of a fault.
+         */
+        crash->signal = unsent;
+        features->handler = "deferred";
+        features->handler_on_stack = known(false);
+    }
+}
+
+static const char *sender_of(const struct crash *crash)
+{
+    const struct signal_info *signal = &crash->signal;
+    if (signal->has_code && signal->code <= 0 && signal->code != SI_TIMER)
+        return sent_by_itself(crash, signal) ? "self" : "other-process";
+    if (signal->has_code || signal_is_fault(signal))
+        return signal->has_code ? "kernel" : NULL;
+    return signal_just_raised(crash->process, &crash->registers) ? "self" : NULL;
+}
+
+static void describe(struct crash *crash)
+{
+    const struct arch *arch = crash->process->arch;
+    struct record *record = crash->record;
+    *vector_add(&record->registers) = (struct named_word){arch->pc_name, crash->registers.pc};
+    for (int number = 0; number < arch->register_count; number++)
+        *vector_add(&record->registers) =
+            (struct named_word){arch->register_names[number], crash->registers.value[number]};
+    *vector_add(&record->registers) = (struct named_word){arch->flags_name, crash->registers.flags};
+
+    crash->has_instruction = code_instruction(crash->process, crash->registers.pc, &crash->instruction);
+    if (crash->has_instruction)
+        record->instruction = record_text(record, crash->instruction.text);
+    if (!crash->signal.number)
+        return;
+    record->signal = signal_name(&record->arena, crash->signal.number);
+    record->si_code = signal_code_name(&record->arena, &crash->signal);
+    if (!record->features.sender || crash->signal.has_code)
+        record->features.sender = sender_of(crash);
+    bool halted = crash->has_instruction && crash->instruction.kind == INSTRUCTION_HALT &&
+                  signal_is_fault(&crash->signal);
+    record->features.aborted = known(crash->signal.number == SIGABRT || halted);
+}
+
+void crash_find_fault(struct crash *crash)
+{
+    struct process *process = crash->process;
+    crash->registers = process->core.threads.items[0].registers;
+    crash->signal = process->core.signal;
+    walk_stack(process, &crash->registers, &crash->walk);
+    if (crash->signal.number && leave_running_handlers(crash)) {
+        walk_release(&crash->walk);
+        walk_stack(process, &crash->registers, &crash->walk);
+    }
+    if (crash->signal.number)
+        leave_finished_handler(crash);
+    describe(crash);
+}

@@ -1,0 +1,63 @@
+/* Faults that the instruction cannot have caused. Any doubt counts for the CPU. */
+#include "analyzer/forensics/crash.h"
+
+#include <signal.h>
+
+static bool touches(struct crash *crash, uint64_t fault)
+{
+    const struct instruction *instruction = &crash->instruction;
+    if (fault - crash->registers.pc < instruction->length)
+        return true;
+    for (size_t i = 0; i < instruction->memory_count; i++) {
+        uint64_t address;
+        if (!code_operand_address(crash->process, &instruction->memory[i], &crash->registers, &address) ||
+            fault - address < MAX(instruction->memory[i].size, 8))
+            return true;
+    }
+    /* Pushing a handler's frame, or popping into memory, uses the stack beyond the operands. */
+    return fault - (crash_sp(crash) - 16) < 32;
+}
+
+/* Another thread or a handler may have mapped the page since. */
+static bool was_accessible(struct crash *crash, uint64_t fault)
+{
+    const struct core *core = &crash->process->core;
+    bool undisturbed =
+        MAX(core->threads.count, core->original.thread_count) == 1 && !crash->record->features.handler;
+    return undisturbed && crash->signal.number == SIGSEGV && crash->signal.code == SEGV_MAPERR &&
+           core_segment(core, fault) && memory_allows(crash->process, fault, PF_R);
+}
+
+static const char *contradiction(struct crash *crash)
+{
+    const struct instruction *instruction = &crash->instruction;
+    const struct signal_info *signal = &crash->signal;
+    switch (signal->number) {
+    case SIGILL:
+        return instruction->universal ? "every CPU has this instruction" : NULL;
+    case SIGFPE:
+        return signal->code == FPE_INTDIV && instruction->universal && instruction->kind != INSTRUCTION_DIVIDE
+                   ? "the instruction does not divide"
+                   : NULL;
+    default:
+        if (!instruction->memory_complete ||
+            signal->code > (signal->number == SIGSEGV ? SEGV_ACCERR : BUS_ADRERR))
+            return NULL;
+        if (!touches(crash, signal->address))
+            return instruction->memory_count ? "the instruction addresses other memory"
+                                             : "the instruction touches no memory";
+        return was_accessible(crash, signal->address) ? "the address was mapped" : NULL;
+    }
+}
+
+void crash_check_possible(struct crash *crash)
+{
+    const struct module *module = module_at(crash->process, crash->registers.pc);
+    /* Generated code may have been rewritten since, a binary matched by name may be another, and a siginfo
+     * without the CPU's fault flag was queued by a program. */
+    bool code_is_certain = crash->has_instruction && module && !module->matched_by_name;
+    bool really_faulted = signal_is_fault(&crash->signal) && crash->signal.has_code &&
+                          crash->registers.flags & crash->process->arch->fault_flag;
+    if (code_is_certain && really_faulted)
+        crash->record->features.impossible = contradiction(crash);
+}

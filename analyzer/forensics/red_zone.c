@@ -1,0 +1,92 @@
+/* The words under the stack pointer, and what each points at. */
+#include "analyzer/forensics/crash.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum { RED_ZONE_WORDS = 16 };
+
+static const char *place_in_module(struct crash *crash, const struct module *module, uint64_t address)
+{
+    char offset[ADDRESS_TEXT_SIZE];
+    const char *name = module->name ? record_text(crash->record, module->name) : "?";
+    return arena_format(&crash->record->arena, "%.255s+%s", name,
+                        address_to_text(address - module->bias, offset));
+}
+
+const char *crash_function_name(struct crash *crash, uint64_t address)
+{
+    uint64_t linked, start;
+    struct build *build = build_at(crash->process, address, &linked);
+    const struct module *module = module_at(crash->process, address);
+    const char *name = build ? build_name(build, linked) : NULL;
+    if (name || !module)
+        return arena_copy(&crash->record->arena, name);
+    return place_in_module(crash, module,
+                           (start = code_function_start(crash->process, address)) ? start : address);
+}
+
+static void describe_code(struct crash *crash, uint64_t value, struct red_zone_word *word)
+{
+    struct process *process = crash->process;
+    bool returns = code_call_before(process, value).kind == SITE_CALL;
+    uint64_t linked, start = code_function_start(process, value - returns);
+    struct build *build = build_at(process, value - returns, &linked);
+    const struct module *module = module_at(process, value);
+    const char *name = build && start ? build_name(build, linked) : NULL;
+    word->kind = returns ? "return-address" : "code";
+    if (name)
+        word->points_at = arena_format(&crash->record->arena, "%s+0x%" PRIx64, name, value - start);
+    else if (module)
+        word->points_at = place_in_module(crash, module, value);
+}
+
+static bool is_text(uint64_t value)
+{
+    for (int byte = 0; byte < 8; byte++)
+        if (!isprint((int)(value >> 8 * byte & 0xff)))
+            return false;
+    return true;
+}
+
+static void describe_word(struct crash *crash, struct region stack, uint64_t value,
+                          struct red_zone_word *word)
+{
+    struct process *process = crash->process;
+    const struct module *module = module_at(process, value);
+    uint64_t sp = crash_sp(crash);
+    if (!value) {
+        word->kind = "zero";
+    } else if (region_has(stack, value)) {
+        word->kind = "stack";
+        /* The distance to anything further up changes from run to run. */
+        if (value - sp + PAGE / 4 < PAGE / 2)
+            word->points_at = arena_format(&crash->record->arena, "sp%c0x%" PRIx64, value < sp ? '-' : '+',
+                                           value < sp ? sp - value : value - sp);
+    } else if (memory_is_code(process, value)) {
+        describe_code(crash, value, word);
+    } else if (module) {
+        word->kind = "data";
+        word->points_at = place_in_module(crash, module, value);
+    } else {
+        word->kind = memory_allows(process, value, PF_R) ? "heap" : is_text(value) ? "text" : "other";
+    }
+}
+
+void crash_describe_red_zone(struct crash *crash)
+{
+    uint64_t sp = crash_sp(crash), value;
+    struct region stack = memory_stack(crash->process, sp);
+    if (stack.end == core_auxv(&crash->process->core, AT_RANDOM))
+        stack.end = memory_region(crash->process, stack.start).end;
+    for (int64_t offset = -8; offset >= -8 * RED_ZONE_WORDS; offset -= 8) {
+        struct red_zone_word *word = vector_add(&crash->record->red_zone);
+        word->offset = known(offset);
+        if (!memory_word(crash->process, sp + (uint64_t)offset, &value))
+            continue;
+        word->value = known((int64_t)value);
+        describe_word(crash, stack, value, word);
+    }
+}

@@ -1,0 +1,95 @@
+/* Names the function that has just returned, from what it left in the red zone. */
+#include "analyzer/forensics/crash.h"
+
+enum { RED_ZONE = 128 };
+
+/* An epilogue has just loaded the callee-saved registers from the function's frame, so they still match it. A
+ * function that ran earlier at the same depth saved other registers there, or in another order. */
+static bool saved_registers_match(struct crash *crash, uint64_t pc, uint64_t cfa)
+{
+    const struct unwind_rule *rule = code_rule(crash->process, pc);
+    for (size_t i = 0; rule && i < rule->saved_count; i++) {
+        const struct saved_register *saved = &rule->saved[i];
+        uint64_t word;
+        if (!saved->location.count && memory_word(crash->process, cfa + (uint64_t)saved->offset, &word) &&
+            word != crash->registers.value[saved->number])
+            return false;
+    }
+    return true;
+}
+
+/* Whether any call that the caller makes can lead to the function. */
+static bool caller_reaches(struct crash *crash, uint64_t pc)
+{
+    struct process *process = crash->process;
+    const struct walked_frame *caller = crash->walk.frames.count ? crash->walk.frames.items : NULL;
+    if (!caller || !caller->pc || caller->trust != TRUST_RECONSTRUCTED)
+        return true;
+    if (!caller->function_only) {
+        struct call_site site = code_call_before(process, caller->pc);
+        return code_call_fits(process, &site, pc) != FIT_NO;
+    }
+    uint64_t bias;
+    const struct shape *shape = code_shape(process, caller->pc, &bias);
+    for (size_t i = 0; shape && i < shape->calls.count; i++) {
+        struct call_site site = code_call_before(process, shape->calls.items[i].returns_to + bias);
+        if (code_call_fits(process, &site, pc) != FIT_NO)
+            return true;
+    }
+    return !shape || !shape->is_complete;
+}
+
+/* A return address is the function's own if its frame, at that call, reached exactly up to the CFA. */
+static bool left_by_returner(struct crash *crash, uint64_t slot, uint64_t pc, uint64_t cfa)
+{
+    int64_t height = code_height(crash->process, pc), slipped = crash->walk.arrival.slip.bytes;
+    uint64_t implied = slot + 8 + (uint64_t)height;
+    if (!height || (implied != cfa && implied != cfa + (uint64_t)slipped))
+        return false;
+    return (slipped || saved_registers_match(crash, pc, cfa)) && caller_reaches(crash, pc);
+}
+
+/* An address in the one function that fits, or 0. */
+static uint64_t find_residue(struct crash *crash)
+{
+    struct process *process = crash->process;
+    uint64_t sp = crash_sp(crash), cfa = sp - (uint64_t)(int64_t)crash->walk.arrival.slip.bytes, found = 0,
+             word;
+    for (uint64_t slot = sp - 16; sp - slot <= RED_ZONE && memory_word(process, slot, &word); slot -= 8) {
+        if (code_call_before(process, word).kind != SITE_CALL ||
+            !left_by_returner(crash, slot, word - 1, cfa))
+            continue;
+        if (found && code_function_start(process, found) != code_function_start(process, word - 1))
+            return 0;
+        found = word - 1;
+    }
+    return found;
+}
+
+/* The target of the caller's call, unless that may have passed its frame on by a tail call. */
+static uint64_t find_callee(struct crash *crash)
+{
+    struct process *process = crash->process;
+    const struct walked_frame *caller = crash->walk.frames.count ? crash->walk.frames.items : NULL;
+    if (!caller || caller->function_only || caller->trust != TRUST_RECONSTRUCTED)
+        return 0;
+    struct call_site site = code_call_before(process, caller->pc);
+    uint64_t callee = code_callee(process, &site);
+    return callee && !code_makes_tail_calls(process, callee) ? callee : 0;
+}
+
+void crash_name_returner(struct crash *crash)
+{
+    struct arrival *arrival = &crash->walk.arrival;
+    /* While an exception is resumed, the red zone holds what the frames that it left had called. */
+    if (arrival->kind != ARRIVAL_RETURN || !arrival->completed || !crash->record->features.arrival ||
+        crash->record->features.unwinding.value)
+        return;
+    uint64_t function = find_callee(crash);
+    if (!function)
+        function = find_residue(crash);
+    if (function)
+        crash->record->returned_from = crash_function_name(crash, function);
+    if (arrival->slip.bytes)
+        crash->walk.slip.pc = function;
+}

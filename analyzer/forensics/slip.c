@@ -1,0 +1,71 @@
+/* States the stack slip that the walk met or, failing that, one that only the ABI's alignment shows. */
+#include "analyzer/forensics/crash.h"
+
+#include "base/text.h"
+
+enum { MOST_FRAMES_CHECKED = 4096 };
+
+static bool is_misaligned(const struct walked_frame *frame)
+{
+    return frame->sp % 16 == 8 && !frame->interrupted;
+}
+
+/* A compiler may leave the stack misaligned for a callee that it knows, and Go always does. */
+static bool breaks_the_abi(struct crash *crash, const struct walked_frame *callee,
+                           const struct walked_frame *caller)
+{
+    struct process *process = crash->process;
+    struct module *module = module_at(process, walked_pc(caller));
+    if (!module || code_is_go(process, walked_pc(caller)))
+        return false;
+    if (!callee)
+        return crash->walk.arrival.kind == ARRIVAL_CALL && code_rule(process, walked_pc(caller));
+    /* Calls for thread-local storage have a convention of their own. */
+    struct module *called = module_at(process, walked_pc(callee));
+    if (!called || (called == process->loader && called != module) || caller->trust == TRUST_SCAN)
+        return false;
+    uint64_t bias;
+    const struct shape *shape = code_shape(process, walked_pc(callee), &bias);
+    bool faulted_on_it =
+        callee == crash->walk.frames.items && crash->misaligned_operand &&
+        region_has(memory_stack(process, crash_sp(crash)), (uint64_t)crash->record->fault_address.value);
+    return faulted_on_it || (called != module && caller->trust == TRUST_CFI) ||
+           (shape && shape->needs_alignment);
+}
+
+/* The slip is in the outermost of a run of frames that call with a misaligned stack. */
+static struct slip find_by_alignment(struct crash *crash)
+{
+    const struct walk *walk = &crash->walk;
+    const struct walked_frame *frames = walk->frames.items, *outermost = NULL;
+    size_t count = MIN(walk->frames.count, MOST_FRAMES_CHECKED);
+    bool proven = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!frames[i].sp)
+            continue;
+        if (is_misaligned(&frames[i])) {
+            size_t callee = i;
+            while (callee && frames[callee - 1].function_only && frames[callee - 1].pc)
+                callee--;
+            proven = proven || breaks_the_abi(crash, callee ? &frames[callee - 1] : NULL, &frames[i]);
+            outermost = &frames[i];
+        } else if (proven) {
+            return (struct slip){-8, walked_pc(outermost), "alignment"};
+        }
+    }
+    /* A stack that is misaligned from its root was started so, and that is harmless until a spill faults. */
+    bool counts = proven && (walk->end == CHAIN_BROKEN || crash->misaligned_operand);
+    return counts ? (struct slip){-8, 0, "alignment"} : (struct slip){0};
+}
+
+void crash_find_slip(struct crash *crash)
+{
+    struct features *features = &crash->record->features;
+    struct slip slip = crash->walk.slip;
+    if (!slip.bytes && call_pushes(crash->process->arch))
+        slip = find_by_alignment(crash);
+    if (slip.bytes || crash->walk.end == CHAIN_ROOT)
+        features->stack_slip = known(slip.bytes);
+    features->slip_evidence = slip.evidence;
+    features->slip_function = slip.pc ? crash_function_name(crash, slip.pc) : NULL;
+}

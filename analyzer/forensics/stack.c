@@ -1,0 +1,188 @@
+#include "analyzer/forensics/stack.h"
+
+#include "analyzer/unwind/recursion.h"
+#include "analyzer/unwind/second.h"
+#include "base/map.h"
+
+enum { MOST_RECORD_FRAMES = 1024 };
+
+static const char *const TRUSTS[] = {
+    [TRUST_CONTEXT] = "context",
+    [TRUST_CFI] = "cfi",
+    [TRUST_FRAME_POINTER] = "frame-pointer",
+    [TRUST_RECONSTRUCTED] = "reconstructed",
+    [TRUST_SCAN] = "scan",
+};
+
+static void add_frame(struct crash *crash, const struct walked_frame *walked, frame_list *frames)
+{
+    static const struct source_place NOWHERE;
+    struct record *record = crash->record;
+    uint64_t linked;
+    struct build *build = build_at(crash->process, walked_pc(walked), &linked);
+    struct module *module = module_at(crash->process, walked_pc(walked));
+    struct location location = build ? *build_locate(build, linked) : (struct location){&NOWHERE, 1};
+    struct frame frame = {.trust = TRUSTS[walked->trust]};
+    if (module) {
+        module->is_on_stack = true;
+        module->lacks_split_unit |= location.lacks_split_unit;
+        frame.module = record_text(record, module->name);
+    }
+    if (walked->pc)
+        frame.offset = known((int64_t)(walked->pc - (module ? module->bias : 0)));
+
+    bool room_for_inlines = frames->count + location.count < MOST_RECORD_FRAMES && !walked->function_only;
+    for (size_t i = room_for_inlines ? 0 : location.count - 1; i < location.count; i++) {
+        const struct source_place *place = &location.places[i];
+        frame.function = arena_copy(&record->arena, place->function);
+        frame.file = arena_copy(&record->arena, place->file);
+        frame.line = place->line > 0 && !walked->function_only ? known(place->line) : (struct maybe){0};
+        frame.inlined = known(i + 1 < location.count);
+        if (walked->omitted && i + 1 == location.count)
+            frame.omitted = known((int64_t)walked->omitted);
+        *vector_add(frames) = frame;
+    }
+}
+
+static void add_frames(struct crash *crash, struct walk *walk, frame_list *frames)
+{
+    recursion_fold(walk);
+    FOR_EACH (walked, &walk->frames)
+        add_frame(crash, walked, frames);
+}
+
+static void consult_second_unwinder(struct crash *crash, bool reports)
+{
+    static const char *const VERDICTS[] = {NULL, "agrees", "extends", "stops", "differs"};
+    struct record *record = crash->record;
+    struct second_opinion opinion = second_opinion(crash->process, &crash->registers, &crash->walk);
+    record->features.cross_check = VERDICTS[opinion.verdict];
+    if (opinion.verdict == SECOND_UNAVAILABLE && reports)
+        record_add_problem(record, "no cross-check: this build's libunwind cannot read %s cores",
+                           record->arch);
+    if (opinion.verdict != SECOND_DIFFERS && (opinion.verdict != SECOND_STOPS || !reports))
+        return;
+    const char *ours = crash_function_name(crash, walked_pc(&crash->walk.frames.items[opinion.frame]));
+    const char *theirs = opinion.pc ? crash_function_name(crash, opinion.pc - 1) : "nothing more";
+    record_add_problem(record, "the unwinders disagree: where epicore has %s, libunwind has %s",
+                       ours ? ours : "generated code", theirs ? theirs : "generated code");
+}
+
+/* Without the last frame's binary, libunwind knows no more than we do. */
+static bool may_know_more(struct crash *crash)
+{
+    const struct walk *walk = &crash->walk;
+    uint64_t linked;
+    return walk->end == CHAIN_BROKEN && walk->frames.count &&
+           build_at(crash->process, walked_pc(&walk->frames.items[walk->frames.count - 1]), &linked);
+}
+
+void crash_describe_stack(struct crash *crash, bool cross_check)
+{
+    static const char *const ENDS[] = {"root", "broken", "not-in-core", "too-deep"};
+    struct record *record = crash->record;
+    if (cross_check || may_know_more(crash))
+        consult_second_unwinder(crash, cross_check);
+    record->features.chain_end = ENDS[crash->walk.end];
+    record->features.stack_depth = known((int64_t)walk_depth(&crash->walk));
+    record->features.return_slot_damaged = known(crash->walk.return_slot_damaged);
+    add_frames(crash, &crash->walk, &record->frames);
+    if (crash->walk.end == CHAIN_NOT_IN_CORE)
+        record_add_problem(record, "the stack is incomplete: the core does not hold the rest of it");
+    else if (crash->walk.end != CHAIN_ROOT)
+        record_add_problem(record, "the stack could not be followed to the thread's start");
+}
+
+static int by_size_then_tid(const void *left, const void *right)
+{
+    const struct thread_group *a = left, *b = right;
+    return a->tids.count != b->tids.count ? COMPARE(b->tids.count, a->tids.count)
+                                          : COMPARE(*a->tids.items, *b->tids.items);
+}
+
+static void add_thread(struct crash *crash, int64_t tid, struct walk *walk, struct map *groups)
+{
+    struct record *record = crash->record;
+    GUARD(vector_release) VECTOR(uint64_t) key = {0};
+    recursion_fold(walk);
+    FOR_EACH (frame, &walk->frames)
+        *vector_add(&key) = frame->pc;
+    struct map_entry *entry = map_add(groups, key.items, key.count * sizeof *key.items);
+    if (!entry->value) {
+        entry->value = arena_allocate(&crash->process->arena, 1, sizeof(size_t));
+        *(size_t *)entry->value = record->threads.count;
+        add_frames(crash, walk, &vector_add(&record->threads)->frames);
+    }
+    *vector_add(&record->threads.items[*(size_t *)entry->value].tids) = tid;
+}
+
+void crash_describe_threads(struct crash *crash)
+{
+    struct process *process = crash->process;
+    struct record *record = crash->record;
+    GUARD(map_release) struct map groups = {0};
+    const struct thread *first = process->core.threads.items, *end = first + process->core.threads.count;
+    for (const struct thread *thread = first + 1; thread < end; thread++)
+        core_expect(&process->core, thread->registers.value[process->arch->sp], 2 * PAGE);
+    if (image_incomplete(process->core.image))
+        return;
+    add_thread(crash, first->tid, &crash->walk, &groups);
+    for (const struct thread *thread = first + 1; thread < end; thread++) {
+        GUARD(walk_release) struct walk walk = {0};
+        walk_stack(process, &thread->registers, &walk);
+        add_thread(crash, thread->tid, &walk, &groups);
+    }
+    if (record->threads.items)
+        qsort(record->threads.items + 1, record->threads.count - 1, sizeof *record->threads.items,
+              by_size_then_tid);
+}
+
+static void report_gaps(struct record *record, const struct module *module, const char *name)
+{
+    const struct build *build = module->build;
+    if (module->is_vdso)
+        return;
+    if (!build && module->build_id)
+        record_add_problem(record,
+                           "no binary with build id %s (%s); pass --symbols DIR or set DEBUGINFOD_URLS",
+                           module->build_id, name);
+    else if (!build)
+        record_add_problem(record,
+                           "no binary for %s, whose build id the core does not give; pass --symbols DIR "
+                           "with a file of that name",
+                           name);
+    else if (!build->binary)
+        record_add_problem(
+            record, "only a debug file for %s, and unwinding needs the binary too; add it to --symbols",
+            name);
+    if (module->matched_by_name)
+        record_add_problem(record, "the core gives no build id for %s, so it was matched by name and layout",
+                           name);
+    if (build && build->dwarf_problem)
+        record_add_problem(record, "the debug info of %s is not used: %s", name, build->dwarf_problem);
+    if (module->lacks_split_unit)
+        record_add_problem(
+            record, "%s has split DWARF and its .dwo files are missing, so inlined calls are not shown",
+            name);
+}
+
+static const char *symbols_state(const struct module *module)
+{
+    const struct build *build = module->build;
+    if (!module->is_on_stack || module->is_vdso)
+        return NULL;
+    return !build || !build->binary ? "missing" : build->lines ? "dwarf" : "names";
+}
+
+void crash_describe_modules(struct crash *crash)
+{
+    struct record *record = crash->record;
+    FOR_EACH (module, &crash->process->modules) {
+        const char *name = record_text(record, module->name);
+        *vector_add(&record->modules) =
+            (struct record_module){name, arena_copy(&record->arena, module->build_id),
+                                   record_text(record, module->version), symbols_state(module)};
+        if (module->is_on_stack)
+            report_gaps(record, module, name ? name : "a module without a name");
+    }
+}

@@ -1,0 +1,141 @@
+#include "analyzer/keep/expected.h"
+
+/* A stream keeps these much of each writable segment, in this order, until its budget is spent. */
+#define STACK_KEPT (256 * KIB)
+#define SMALL_SEGMENT (512 * KIB)
+#define SEGMENT_END (128 * KIB)
+#define THREAD_STACK (16 * KIB)
+
+static void add_around(const struct core *core, uint64_t address, uint64_t below, uint64_t above,
+                       range_list *ranges)
+{
+    core_locate(core, address - MIN(below, address), MIN(below, address) + above, ranges);
+}
+
+/* The loader's data has the CPU's model and the offset of its number. */
+static void add_loader_data(const struct core *core, range_list *ranges)
+{
+    const struct mapping *first = core_mapping(core, core_auxv(core, AT_BASE));
+    for (const struct mapping *next = first;
+         next && next < core->mappings.items + core->mappings.count && next < first + 8; next++)
+        if (!strcmp(next->path, first->path))
+            core_locate(core, next->start, MIN(next->end - next->start, 16 * KIB), ranges);
+}
+
+static void add_first_reads(const struct process *process, range_list *ranges)
+{
+    const struct core *core = &process->core;
+    const struct thread *thread = core->threads.items;
+    uint64_t sp = thread->registers.value[process->arch->sp];
+    struct region stack = memory_stack(process, sp), environment = memory_environment(process);
+    add_around(core, sp, STACK_BELOW, stack.end > sp ? MIN(stack.end - sp, STACK_ABOVE) : 0, ranges);
+    add_around(core, thread->thread_pointer, TLS_BELOW, TLS_ABOVE, ranges);
+    add_around(core, environment.end, MIN(environment.end - environment.start, STACK_ABOVE), PAGE, ranges);
+    add_loader_data(core, ranges);
+}
+
+void expect_first_reads(const struct process *process)
+{
+    if (!image_is_sparse(process->core.image))
+        return;
+    GUARD(vector_release) range_list ranges = {0};
+    add_first_reads(process, &ranges);
+    FOR_EACH (range, &ranges)
+        image_prefetch(process->core.image, range->offset, range->size);
+}
+
+struct plan {
+    const struct core *core;
+    range_list *keep;
+    uint64_t budget;
+};
+
+/* Charges the ranges from `first` on to the budget, in whole pages, and drops those that it cannot pay for.
+ */
+static void settle(struct plan *plan, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < plan->keep->count; i++) {
+        struct range range = plan->keep->items[i];
+        uint64_t start = range.offset & -(uint64_t)IMAGE_PAGE;
+        uint64_t size = (range.offset + range.size - start + IMAGE_PAGE - 1) & -(uint64_t)IMAGE_PAGE;
+        if (size <= plan->budget) {
+            plan->budget -= size;
+            plan->keep->items[kept++] = (struct range){start, size};
+        }
+    }
+    plan->keep->count = kept;
+}
+
+static void plan_around(struct plan *plan, uint64_t address, uint64_t below, uint64_t above)
+{
+    size_t first = plan->keep->count;
+    add_around(plan->core, address, below, above, plan->keep);
+    settle(plan, first);
+}
+
+/* Module headers and data, stacks, arenas and message pages are all small, or lie at an end of their segment.
+ */
+static void plan_segments(struct plan *plan, uint64_t from, uint64_t to)
+{
+    FOR_EACH (segment, &plan->core->segments) {
+        if (segment->saved <= from || segment->saved > to)
+            continue;
+        if (segment->saved <= SMALL_SEGMENT) {
+            plan_around(plan, segment->start, 0, segment->saved);
+        } else {
+            plan_around(plan, segment->start, 0, SEGMENT_END);
+            plan_around(plan, segment->start + segment->saved, SEGMENT_END, 0);
+        }
+    }
+}
+
+static void plan_threads(struct plan *plan, const struct process *process)
+{
+    const struct thread *first = process->core.threads.items;
+    size_t before = plan->keep->count;
+    add_first_reads(process, plan->keep);
+    settle(plan, before);
+    plan_around(plan, first->registers.value[process->arch->sp], 0, STACK_KEPT);
+    plan_around(plan, core_auxv(plan->core, AT_RANDOM), STACK_KEPT, 0);
+    for (int number = 0; number < process->arch->register_count; number++)
+        plan_around(plan, first->registers.value[number], PAGE, PAGE);
+}
+
+static bool notes_come_first(const struct core *core)
+{
+    FOR_EACH (range, &core->note_ranges)
+        FOR_EACH (segment, &core->segments)
+            if (segment->saved && segment->offset < range->offset)
+                return false;
+    return true;
+}
+
+enum outcome analyzer_plan_stream(struct image *image, uint64_t budget, range_list *keep, struct error *error)
+{
+    GUARD(process_release) struct process process = {0};
+    struct plan plan = {&process.core, keep, budget};
+    enum outcome outcome = core_read_segments(&process.core, image, error);
+    process.arch = process.core.arch;
+    bool has_notes = outcome == OUTCOME_DONE && notes_come_first(&process.core);
+    if (has_notes)
+        outcome = core_read_notes(&process.core, error);
+    if ((outcome = outcome_after_reading(image, outcome, error)) != OUTCOME_DONE)
+        return outcome;
+
+    keep->count = 0;
+    if (has_notes) {
+        plan_threads(&plan, &process);
+    } else {
+        FOR_EACH (range, &process.core.note_ranges)
+            *vector_add(keep) = *range;
+        settle(&plan, 0);
+    }
+    plan_segments(&plan, 0, 64 * KIB);
+    FOR_EACH (thread, &process.core.threads)
+        plan_around(&plan, thread->registers.value[process.arch->sp], 0, THREAD_STACK);
+    plan_segments(&plan, SMALL_SEGMENT, UINT64_MAX);
+    plan_segments(&plan, 64 * KIB, SMALL_SEGMENT);
+    ranges_merge(keep, 0);
+    return OUTCOME_DONE;
+}

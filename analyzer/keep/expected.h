@@ -1,0 +1,13 @@
+/* The memory that an analysis is likely to read, known from the notes alone. */
+#pragma once
+
+#include "analyzer/process/signal_frame.h"
+
+/* Around the faulting thread's stack pointer, and around its thread pointer. */
+#define STACK_BELOW SIGNAL_FRAME_REACH
+#define STACK_ABOVE (64 * KIB)
+#define TLS_BELOW (4 * KIB)
+#define TLS_ABOVE (3 * KIB)
+
+/* Asks a sparse image for all of it at once. */
+void expect_first_reads(const struct process *process);

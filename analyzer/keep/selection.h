@@ -1,0 +1,7 @@
+/* Which memory a specimen keeps. The choice uses the core alone, because the symbols may come later. */
+#pragma once
+
+#include "analyzer/process/memory.h"
+
+/* Appends ranges of addresses, which may overlap and may not be in the core. */
+void select_specimen_memory(struct process *process, range_list *memory);

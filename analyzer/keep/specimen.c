@@ -1,0 +1,179 @@
+/* Writes a specimen: the core's segment table with most of the contents left out, and one thread's notes. */
+#include "analyzer/forensics/crash.h"
+#include "analyzer/keep/expected.h"
+#include "analyzer/keep/selection.h"
+
+/* Each gap costs a segment table entry, so a small one is cheaper to keep. */
+enum { GRAIN = 16, CHEAP_GAP = 64 };
+
+struct writer {
+    struct process *process;
+    VECTOR(Elf64_Phdr) table; /* offsets count from the start of `contents` until the end */
+    struct buffer contents;
+};
+
+static void add_note(struct buffer *out, const char *owner, uint32_t type, const void *body, size_t size)
+{
+    static const char PADDING[4];
+    Elf64_Nhdr header = {(Elf64_Word)strlen(owner) + 1, (Elf64_Word)size, type};
+    buffer_append(out, &header, sizeof header);
+    buffer_append(out, owner, header.n_namesz);
+    buffer_append(out, PADDING, -header.n_namesz % 4);
+    buffer_append(out, body, size);
+    buffer_append(out, PADDING, -size % 4);
+}
+
+/* The vector registers stay out: they are large, and hold whatever the process last copied. */
+static bool is_kept(const struct note *note, size_t threads_seen)
+{
+    uint32_t type = note->type;
+    if (!strcmp(note->owner, "LINUX"))
+        return threads_seen == 1 && (type == NT_ARM_TLS || type == NT_ARM_PAC_MASK);
+    return !strcmp(note->owner, "CORE") &&
+           (type == NT_PRPSINFO || type == NT_AUXV || type == NT_FILE ||
+            (threads_seen <= 1 && (type == NT_PRSTATUS || type == NT_SIGINFO)));
+}
+
+static void write_notes(struct writer *writer)
+{
+    enum { ARGUMENTS_AT = 56 };
+    const struct core *core = &writer->process->core;
+    struct buffer *out = &writer->contents;
+    struct cursor notes = cursor_over(core->notes.data, core->notes.size);
+    size_t threads_seen = 0;
+    for (struct note note; note_next(&notes, 4, &note);) {
+        threads_seen += note.type == NT_PRSTATUS && !strcmp(note.owner, "CORE");
+        if (!is_kept(&note, threads_seen))
+            continue;
+        add_note(out, note.owner, note.type, note.body.at, note.body.left);
+        size_t padded = (note.body.left + 3) & ~(size_t)3;
+        if (note.type == NT_PRPSINFO && padded > ARGUMENTS_AT && !out->overflowed)
+            memset(out->data + out->size - padded + ARGUMENTS_AT, 0, padded - ARGUMENTS_AT);
+    }
+    uint64_t size = image_size(core->image) == IMAGE_SIZE_UNKNOWN ? core->full_size : image_size(core->image);
+    struct specimen_note original = {size, core->notes_cut ? 0 : core->threads.count,
+                                     core_is_truncated(core)};
+    add_note(out, SPECIMEN_NOTE_OWNER, SPECIMEN_NOTE_TYPE,
+             core->original.core_size ? &core->original : &original, sizeof original);
+    *vector_add(&writer->table) = (Elf64_Phdr){PT_NOTE, .p_filesz = out->size, .p_align = 4};
+}
+
+/* `bytes` were copied from `address`. An entry counts only if it is whole, so no tail of a secret passes for
+ * one. */
+static void blank_environment(const struct process *process, uint64_t address, char *bytes, size_t size)
+{
+    struct region strings = memory_environment(process);
+    uint64_t from = MAX(address, strings.start), to = MIN(address + size, strings.end);
+    if (from >= to)
+        return;
+    char *first = bytes + (from - address), *end = bytes + (to - address);
+    for (char *entry = first; entry < end;) {
+        size_t length = strnlen(entry, (size_t)(end - entry));
+        if (length && (entry == first || entry + length == end || !place_uses_variable(entry)))
+            memset(entry, 0, length);
+        entry += length + 1;
+    }
+}
+
+static void add_piece(struct writer *writer, const struct segment *segment, uint64_t start, uint64_t saved,
+                      uint64_t end)
+{
+    uint64_t offset = writer->contents.size;
+    char *room = buffer_extend(&writer->contents, saved);
+    if (room && saved && core_read(&writer->process->core, start, room, saved) == PRESENT)
+        blank_environment(writer->process, start, room, saved);
+    *vector_add(&writer->table) =
+        (Elf64_Phdr){PT_LOAD, segment->flags, offset, start, 0, saved, end - start, 1};
+}
+
+/* A segment becomes a run of pieces, each of which starts with what is kept and goes on with what is not. */
+static void write_segment(struct writer *writer, const struct segment *segment, const range_list *memory)
+{
+    uint64_t file_size = image_size(writer->process->core.image);
+    uint64_t held = segment->start + MIN(segment->saved, file_size - MIN(segment->offset, file_size));
+    uint64_t start = segment->start, saved = 0;
+    const struct range *floor = vector_floor(memory, segment->start);
+    for (size_t i = floor ? (size_t)(floor - memory->items) : 0;
+         i < memory->count && memory->items[i].offset < held; i++) {
+        uint64_t from = MAX(memory->items[i].offset, segment->start);
+        uint64_t to = MIN(memory->items[i].offset + memory->items[i].size, held);
+        if (from >= to)
+            continue;
+        if (from > start)
+            add_piece(writer, segment, start, saved, from);
+        start = from;
+        saved = to - from;
+    }
+    add_piece(writer, segment, start, saved, segment->end);
+}
+
+static void tidy(range_list *memory)
+{
+    FOR_EACH (range, memory) {
+        uint64_t start = range->offset & -(uint64_t)GRAIN,
+                 size = range->size ? range->size + range->offset % GRAIN + GRAIN - 1 : 0;
+        *range = (struct range){start, MIN(size & -(uint64_t)GRAIN, ~start)};
+    }
+    ranges_merge(memory, CHEAP_GAP);
+}
+
+static void assemble(struct writer *writer, struct buffer *out)
+{
+    size_t count = writer->table.count;
+    bool extended = count >= PN_XNUM;
+    uint64_t contents_at = sizeof(Elf64_Ehdr) + count * sizeof(Elf64_Phdr);
+    Elf64_Ehdr header = {
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_type = ET_CORE,
+        .e_machine = writer->process->arch->machine,
+        .e_version = EV_CURRENT,
+        .e_phoff = sizeof header,
+        .e_shoff = extended ? contents_at + writer->contents.size : 0,
+        .e_ehsize = sizeof header,
+        .e_phentsize = sizeof(Elf64_Phdr),
+        .e_phnum = (Elf64_Half)MIN(count, PN_XNUM),
+        .e_shentsize = extended ? sizeof(Elf64_Shdr) : 0,
+        .e_shnum = extended,
+    };
+    FOR_EACH (entry, &writer->table)
+        entry->p_offset += contents_at;
+    buffer_append(out, &header, sizeof header);
+    buffer_append(out, writer->table.items, count * sizeof(Elf64_Phdr));
+    buffer_append(out, writer->contents.data, writer->contents.size);
+    if (extended)
+        buffer_append(out, &(Elf64_Shdr){.sh_size = 1, .sh_info = (Elf64_Word)count}, sizeof(Elf64_Shdr));
+}
+
+static enum outcome write_specimen(struct process *process, struct buffer *out, struct error *error)
+{
+    GUARD(vector_release) range_list memory = {0};
+    expect_first_reads(process);
+    process_list_modules(process);
+    if (!image_incomplete(process->core.image))
+        select_specimen_memory(process, &memory);
+    tidy(&memory);
+
+    struct writer writer = {process, .contents.limit = SPECIMEN_MOST_BYTES};
+    write_notes(&writer);
+    FOR_EACH (segment, &process->core.segments)
+        write_segment(&writer, segment, &memory);
+    bool fits = !writer.contents.overflowed &&
+                writer.contents.size + (writer.table.count + 4) * sizeof(Elf64_Phdr) <= SPECIMEN_MOST_BYTES;
+    if (fits && !image_incomplete(process->core.image))
+        assemble(&writer, out);
+    vector_release(&writer.table);
+    buffer_release(&writer.contents);
+    if (fits && !out->overflowed)
+        return OUTCOME_DONE;
+    error_set(error, "the specimen would be larger than the limit of %d MiB",
+              (int)(SPECIMEN_MOST_BYTES / MIB));
+    return OUTCOME_FAILED;
+}
+
+enum outcome analyzer_specimen(struct image *image, struct buffer *specimen, struct error *error)
+{
+    GUARD(process_release) struct process process = {0};
+    enum outcome outcome = process_open(&process, image, error);
+    return outcome_after_reading(
+        image, outcome == OUTCOME_DONE ? write_specimen(&process, specimen, error) : outcome, error);
+}

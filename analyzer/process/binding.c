@@ -1,0 +1,109 @@
+/* Ties a module to its files, and only to the right ones. */
+#include "analyzer/process/memory.h"
+
+#define MOST_VDSO_BYTES (256 * KIB)
+
+struct trial {
+    struct process *process;
+    const struct module *module;
+};
+
+/* Stripping changes only what the ELF header says of the sections. */
+static bool same_first_page(const struct trial *trial, const struct elf_file *binary)
+{
+    uint8_t page[PAGE];
+    const Elf64_Phdr *first = elf_file_segment(binary, PT_LOAD);
+    size_t size = first ? MIN(MIN(first->p_offset + first->p_filesz, binary->size), PAGE) : 0;
+    return size > sizeof(Elf64_Ehdr) &&
+           core_read(&trial->process->core, trial->module->start, page, size) == PRESENT &&
+           !memcmp(page, binary->bytes, offsetof(Elf64_Ehdr, e_shoff)) &&
+           !memcmp(page + sizeof(Elf64_Ehdr), binary->bytes + sizeof(Elf64_Ehdr), size - sizeof(Elf64_Ehdr));
+}
+
+static bool same_mappings(const struct core *core, const struct module *laid_out,
+                          const struct elf_file *binary)
+{
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        const Elf64_Phdr *load = &binary->segments[i];
+        uint64_t last = laid_out->bias + load->p_vaddr + load->p_filesz - 1;
+        if (load->p_type != PT_LOAD || !load->p_filesz)
+            continue;
+        const struct mapping *mapping = core_mapping(core, last);
+        const struct segment *segment = core_segment(core, last);
+        if (mapping ? mapping->offset + (last - mapping->start) != load->p_offset + load->p_filesz - 1
+                    : !segment)
+            return false;
+        if (segment && (segment->flags & PF_X) != (load->p_flags & PF_X))
+            return false;
+    }
+    return true;
+}
+
+/* The dynamic section holds the sizes and places of most others. The loader relocates some entries. */
+static bool same_dynamic_section(const struct core *core, const struct module *laid_out,
+                                 const struct elf_file *binary)
+{
+    struct cursor entries = elf_file_at(binary, laid_out->dynamic - laid_out->bias, 0);
+    Elf64_Dyn linked, loaded;
+    for (uint64_t at = laid_out->dynamic; at && cursor_read(&entries, &linked, sizeof linked) && linked.d_tag;
+         at += sizeof linked) {
+        if (core_read(core, at, &loaded, sizeof loaded) != PRESENT)
+            return true;
+        uint64_t shift = loaded.d_un.d_val - linked.d_un.d_val;
+        if (loaded.d_tag != linked.d_tag || (linked.d_tag != DT_DEBUG && shift && shift != laid_out->bias))
+            return false;
+    }
+    return true;
+}
+
+static bool fits(const struct elf_file *binary, void *context)
+{
+    const struct trial *trial = context;
+    const struct core *core = &trial->process->core;
+    struct module laid_out = *trial->module;
+    uint64_t entry = core_auxv(core, AT_ENTRY);
+    bool is_started = entry >= laid_out.start && entry < laid_out.end;
+    return binary->header->e_machine == core->arch->machine &&
+           module_set_layout(&laid_out, binary->segments, binary->segment_count) &&
+           (!laid_out.header_size || same_first_page(trial, binary)) &&
+           (!is_started || entry == binary->header->e_entry + laid_out.bias) &&
+           same_mappings(core, &laid_out, binary) && same_dynamic_section(core, &laid_out, binary);
+}
+
+static struct build *build_from_core(struct process *process, const struct module *module)
+{
+    /* The section headers lie past the loaded part, in the same mapping. */
+    size_t size = MIN(memory_region(process, module->start).end - module->start, MOST_VDSO_BYTES);
+    GUARD(free) void *bytes = must_allocate(size, 1);
+    if (core_read(&process->core, module->start, bytes, size) != PRESENT)
+        return NULL;
+    return library_from_bytes(process->library, bytes, size);
+}
+
+static struct build *find_build(struct process *process, struct module *module)
+{
+    if (module->is_vdso)
+        return build_from_core(process, module);
+    if (module->build_id)
+        return library_find(process->library, module->build_id, module->path);
+    if (!module->path)
+        return NULL;
+    struct build *build =
+        library_find_by_name(process->library, module->path, fits, &(struct trial){process, module});
+    if (build) {
+        module->matched_by_name = true;
+        module_set_layout(module, build->binary->segments, build->binary->segment_count);
+    }
+    return build;
+}
+
+struct build *module_build(struct process *process, struct module *module)
+{
+    if (!module->looked_up && process->library) {
+        module->looked_up = true;
+        module->build = find_build(process, module);
+        if (module->build && module->build->arch != process->arch)
+            module->build = NULL;
+    }
+    return module->build;
+}

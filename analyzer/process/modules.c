@@ -1,0 +1,288 @@
+/* Builds the module list from NT_FILE, the auxiliary vector and the loader's list. */
+#include "analyzer/process/memory.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <jansson.h>
+
+enum { MOST_PROGRAM_HEADERS = 64, NT_PACKAGE = (int)0xcafe1a7e, MOST_PROBES = 2 * MOST_MODULES };
+
+static void widen(uint64_t *start, uint64_t *end, uint64_t from, uint64_t size)
+{
+    *start = *end ? MIN(*start, from) : from;
+    *end = MAX(*end, from + size);
+}
+
+bool module_set_layout(struct module *module, const Elf64_Phdr *segments, size_t count)
+{
+    const Elf64_Phdr *first = NULL;
+    for (size_t i = count; i-- > 0;)
+        first = segments[i].p_type == PT_LOAD ? &segments[i] : first;
+    if (!first)
+        return false;
+    module->bias = module->start - (first->p_vaddr - first->p_offset);
+    module->text_end = module->data_end = module->end = 0;
+    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+        uint64_t address = segment->p_vaddr + module->bias;
+        if (segment->p_type == PT_LOAD)
+            module->end = MAX(module->end, address + segment->p_memsz);
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+            widen(&module->text_start, &module->text_end, address, segment->p_memsz);
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W && !module->data_end)
+            module->data_offset = segment->p_offset;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            widen(&module->data_start, &module->data_end, address, segment->p_memsz);
+        if (segment->p_type == PT_LOAD && segment->p_memsz > segment->p_filesz)
+            module->bss_start = address + segment->p_filesz;
+        if (segment->p_type == PT_DYNAMIC)
+            module->dynamic = address;
+        module->has_interpreter |= segment->p_type == PT_INTERP;
+    }
+    return module->end > module->start;
+}
+
+/* A program may also map an ELF file as plain data. A real load has executable code where the table says,
+ * and a mapping of its own for the data. */
+static bool is_real_load(const struct process *process, const struct module *module)
+{
+    const struct core *core = &process->core;
+    const struct segment *text = module->text_end ? core_segment(core, module->text_start) : NULL;
+    const struct mapping *first = core_mapping(core, module->start);
+    if (text && !(text->flags & PF_X))
+        return false;
+    if (!first || !module->data_end || module->data_start < module->start + PAGE)
+        return true;
+    const struct mapping *data = core_mapping(core, module->data_start);
+    if (!data)
+        return core_segment(core, module->data_start);
+    return data != first && module->data_offset - data->offset == module->data_start - data->start;
+}
+
+static const char *package_version(struct process *process, struct cursor notes)
+{
+    for (struct note note; note_next(&notes, 4, &note);) {
+        if (note.type != (uint32_t)NT_PACKAGE || strcmp(note.owner, "FDO"))
+            continue;
+        const char *text = cursor_text(&note.body);
+        json_t *package = text ? json_loads(text, 0, NULL) : NULL;
+        const char *version =
+            arena_copy(&process->arena, json_string_value(json_object_get(package, "version")));
+        json_decref(package);
+        return version;
+    }
+    return NULL;
+}
+
+static void read_module_notes(struct process *process, struct module *module, const Elf64_Phdr *segment)
+{
+    uint8_t bytes[PAGE];
+    char build_id[BUILD_ID_TEXT_SIZE];
+    uint64_t address = segment->p_vaddr + module->bias, size = MIN(segment->p_filesz, sizeof bytes);
+    if (core_read(&process->core, address, bytes, size) != PRESENT)
+        return;
+    if (!module->build_id && notes_build_id(cursor_over(bytes, size), segment->p_align, build_id))
+        module->build_id = arena_copy(&process->arena, build_id);
+    if (!module->version)
+        module->version = package_version(process, cursor_over(bytes, size));
+    if (address + size - module->start <= PAGE)
+        module->header_size = MAX(module->header_size, address + size - module->start);
+}
+
+static bool read_module_header(struct process *process, struct module *module)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MOST_PROGRAM_HEADERS];
+    if (core_read(&process->core, module->start, &header, sizeof header) != PRESENT ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_machine != process->arch->machine || header.e_phnum > MOST_PROGRAM_HEADERS ||
+        core_read(&process->core, module->start + header.e_phoff, segments,
+                  header.e_phnum * sizeof *segments) != PRESENT ||
+        !module_set_layout(module, segments, header.e_phnum))
+        return false;
+    module->header_size = MIN(PAGE, header.e_phoff + header.e_phnum * sizeof *segments);
+    for (size_t i = 0; i < header.e_phnum; i++)
+        if (segments[i].p_type == PT_NOTE)
+            read_module_notes(process, module, &segments[i]);
+    return true;
+}
+
+/* "1.2.3" of libz.so.1.2.3. A lone number is the ABI's and says nothing of the release. */
+static const char *version_in_name(const char *name)
+{
+    const char *suffix = strstr(name, ".so.");
+    return suffix && isdigit((unsigned char)suffix[4]) && strchr(suffix + 4, '.') ? suffix + 4 : NULL;
+}
+
+static void set_path(struct process *process, struct module *module, const char *path)
+{
+    static const char DELETED[] = " (deleted)";
+    if (!path || !*path)
+        return;
+    module->path = arena_copy_span(&process->arena, path,
+                                   strlen(path) - text_ends_with(path, DELETED) * strlen(DELETED));
+    module->name = path_base_name(module->path);
+    if (!module->version)
+        module->version = version_in_name(module->name);
+}
+
+static struct module *insert(struct process *process, const struct module *module)
+{
+    struct module *before = vector_floor(&process->modules, module->start);
+    size_t at = before ? (size_t)(before - process->modules.items) + 1 : 0;
+    if ((before && before->end > module->start) || process->modules.count == MOST_MODULES)
+        return NULL;
+    vector_add(&process->modules);
+    struct module *slot = &process->modules.items[at];
+    memmove(slot + 1, slot, (process->modules.count - 1 - at) * sizeof *slot);
+    *slot = *module;
+    return slot;
+}
+
+/* Where the header is gone or was remapped, any mapping in the module's range tells its file. */
+static const char *path_within(const struct core *core, const struct module *module)
+{
+    const struct mapping *mapping = core_mapping(core, module->start);
+    if (!mapping || text_starts_with(mapping->path, "/anon_hugepage") ||
+        text_starts_with(mapping->path, "/memfd:")) {
+        const struct mapping *data = core_mapping(core, module->data_start);
+        mapping = data ? data : mapping;
+    }
+    return mapping ? mapping->path : NULL;
+}
+
+static struct module *add_by_header(struct process *process, uint64_t start)
+{
+    struct module module = {.start = start};
+    if (!start || module_at(process, start) || !read_module_header(process, &module) ||
+        !is_real_load(process, &module))
+        return NULL;
+    set_path(process, &module, path_within(&process->core, &module));
+    return insert(process, &module);
+}
+
+/* Without its header, a module is a run of mappings of one file of which one may be executable. */
+static void add_by_mappings(struct process *process, const struct mapping *first)
+{
+    const struct core *core = &process->core;
+    const struct mapping *last = first, *end = core->mappings.items + core->mappings.count;
+    struct module module = {.start = first->start, .bias = first->start};
+    bool may_run = false;
+    for (; last < end && !strcmp(last->path, first->path); last++) {
+        const struct segment *segment = core_segment(core, last->start);
+        if (module.data_end && !last->offset)
+            break; /* a second load */
+        may_run |= segment ? segment->flags & PF_X : last > first;
+        if (segment && segment->flags & PF_W)
+            widen(&module.data_start, &module.data_end, last->start, last->end - last->start);
+        module.end = last->end;
+    }
+    set_path(process, &module, first->path);
+    if (may_run)
+        insert(process, &module);
+}
+
+static void add_mapped_files(struct process *process)
+{
+    const struct core *core = &process->core;
+    size_t probes = 0;
+    FOR_EACH (mapping, &core->mappings) {
+        const struct segment *segment = core_segment(core, mapping->start);
+        uint32_t magic;
+        if (mapping->offset || module_at(process, mapping->start) ||
+            (segment && (segment->flags & (PF_W | PF_X)) == PF_W) || probes++ > MOST_PROBES)
+            continue;
+        if (core_read(core, mapping->start, &magic, sizeof magic) == ABSENT)
+            add_by_mappings(process, mapping);
+        else
+            add_by_header(process, mapping->start);
+    }
+}
+
+static const char *text_at(struct process *process, uint64_t address)
+{
+    char text[PAGE];
+    return memory_text(process, address, text, sizeof text) ? arena_copy(&process->arena, text) : NULL;
+}
+
+/* A module that only the loader or the kernel tells of: it reaches at least to the end of `inside`. */
+static struct module *add_bare(struct process *process, uint64_t start, uint64_t inside)
+{
+    const struct segment *segment = core_segment(&process->core, inside);
+    struct module module = {.start = start, .bias = start, .end = segment ? segment->end : 0};
+    return start && module.end > start ? insert(process, &module) : NULL;
+}
+
+static void add_program(struct process *process)
+{
+    const struct core *core = &process->core;
+    uint64_t start = core_auxv(core, AT_PHDR) & -(uint64_t)PAGE, entry = core_auxv(core, AT_ENTRY);
+    if (!module_at(process, entry) && !add_by_header(process, start))
+        add_bare(process, start, entry);
+    struct module *program = module_at(process, entry);
+    if (program && !program->path)
+        set_path(process, program, text_at(process, core_auxv(core, AT_EXECFN)));
+    if (program && !program->path)
+        set_path(process, program, core->command);
+}
+
+static void add_linked(struct process *process)
+{
+    GUARD(vector_release) link_list links = {0};
+    process->program = module_at(process, core_auxv(&process->core, AT_ENTRY));
+    process_links(process, &links);
+    process->program = NULL;
+    FOR_EACH (link, &links) {
+        struct module *module = module_at(process, link->dynamic);
+        if (!module && !(module = add_by_header(process, link->bias)))
+            module = add_bare(process, link->bias, link->dynamic);
+        if (module && !module->path)
+            set_path(process, module, text_at(process, link->name));
+    }
+}
+
+static bool lacks_a_library(const struct process *process)
+{
+    FOR_EACH (mapping, &process->core.mappings)
+        if (mapping->offset && strstr(path_base_name(mapping->path), ".so") &&
+            !module_at(process, mapping->start))
+            return true;
+    return !process->core.mappings.count;
+}
+
+/* Run as "ld.so PROGRAM", the loader is what the kernel started. */
+static void name_program(struct process *process)
+{
+    process->program = module_at(process, core_auxv(&process->core, AT_ENTRY));
+    process->loader = module_at(process, core_auxv(&process->core, AT_BASE));
+    struct module *started = process->program;
+    if (process->loader || !started || started->has_interpreter ||
+        !(text_starts_with(started->name, "ld-") || text_starts_with(started->name, "ld.so")))
+        return;
+    process->loader = started;
+    FOR_EACH (module, &process->modules)
+        if (module->has_interpreter && module->name && !strstr(module->name, ".so"))
+            process->program = module;
+}
+
+void process_list_modules(struct process *process)
+{
+    const struct core *core = &process->core;
+    add_mapped_files(process);
+    struct module *vdso = add_by_header(process, core_auxv(core, AT_SYSINFO_EHDR));
+    if (vdso) {
+        vdso->is_vdso = true;
+        vdso->path = vdso->name = "[vdso]";
+    }
+    if (image_incomplete(core->image))
+        return;
+    add_program(process);
+    add_by_header(process, core_auxv(core, AT_BASE));
+    if (lacks_a_library(process))
+        add_linked(process);
+    /* The loader's list may be cut off or overwritten; a lone dumped page is the kernel's sign of a header.
+     */
+    for (size_t i = 0; !core->mappings.count && i < MIN(core->segments.count, MOST_PROBES); i++)
+        if (!(core->segments.items[i].flags & PF_W) && core->segments.items[i].saved)
+            add_by_header(process, core->segments.items[i].start);
+    name_program(process);
+}

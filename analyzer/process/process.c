@@ -1,0 +1,86 @@
+#include "analyzer/process/process.h"
+
+#include "analyzer/process/memory.h"
+
+enum { MOST_DYNAMIC_ENTRIES = 512 };
+
+enum outcome process_open(struct process *process, struct image *image, struct error *error)
+{
+    enum outcome outcome = core_read_segments(&process->core, image, error);
+    process->arch = process->core.arch;
+    return outcome == OUTCOME_DONE ? core_read_notes(&process->core, error) : outcome;
+}
+
+void process_release(struct process *process)
+{
+    core_release(&process->core);
+    vector_release(&process->modules);
+    arena_release(&process->arena);
+}
+
+struct module *module_at(const struct process *process, uint64_t address)
+{
+    struct module *module = vector_floor(&process->modules, address);
+    return module && address < module->end ? module : NULL;
+}
+
+uint64_t module_dynamic_entry(struct process *process, const struct module *module, int64_t tag)
+{
+    Elf64_Dyn entry;
+    for (size_t i = 0; module->dynamic && i < MOST_DYNAMIC_ENTRIES; i++) {
+        if (!memory_read(process, module->dynamic + i * sizeof entry, &entry, sizeof entry) || !entry.d_tag)
+            break;
+        if (entry.d_tag == tag)
+            return entry.d_un.d_val;
+    }
+    return 0;
+}
+
+uint64_t process_links(struct process *process, link_list *links)
+{
+    struct module *program = process->program;
+    if (program && !program->header_size)
+        module_build(process, program);
+    uint64_t head = program ? module_dynamic_entry(process, program, DT_DEBUG) : 0, next = 0, previous = 0;
+    if (!head || !memory_word(process, head + 8, &next))
+        return head;
+    uint64_t entry[LINK_SIZE / 8];
+    while (links->count < MOST_MODULES && memory_read(process, next, entry, sizeof entry) &&
+           entry[4] == previous) {
+        *vector_add(links) = (struct link){next, entry[0], entry[1], entry[2]};
+        previous = next;
+        next = entry[3];
+    }
+    return head;
+}
+
+/* The loader's symbol and string tables are small enough to lie in its first page, which cores hold. */
+static uint64_t variable_in_core(struct process *process, const struct module *module, const char *name)
+{
+    uint8_t page[PAGE];
+    uint64_t tables[] = {module_dynamic_entry(process, module, DT_SYMTAB),
+                         module_dynamic_entry(process, module, DT_STRTAB)};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        tables[i] -= tables[i] >= module->start ? module->start : 0;
+    if (!tables[0] || tables[0] >= tables[1] || tables[1] >= PAGE ||
+        core_read(&process->core, module->start, page, PAGE) != PRESENT)
+        return 0;
+    struct cursor symbols = cursor_over(page + tables[0], tables[1] - tables[0]);
+    size_t size = strlen(name) + 1;
+    for (Elf64_Sym symbol; cursor_read(&symbols, &symbol, sizeof symbol);)
+        if (symbol.st_shndx != SHN_UNDEF && tables[1] + symbol.st_name + size <= PAGE &&
+            !memcmp(page + tables[1] + symbol.st_name, name, size))
+            return symbol.st_value;
+    return 0;
+}
+
+uint64_t module_variable(struct process *process, struct module *module, const char *name)
+{
+    if (!module)
+        return 0;
+    uint64_t linked = module == process->loader ? variable_in_core(process, module, name) : 0;
+    struct build *build = linked ? NULL : module_build(process, module);
+    if (build)
+        linked = build_variable(build, name);
+    return linked ? linked + module->bias : 0;
+}

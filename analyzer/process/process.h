@@ -1,0 +1,73 @@
+/* The crashed process: a core, and the modules that were loaded in it. */
+#pragma once
+
+#include "analyzer/core/core.h"
+#include "analyzer/symbols/library.h"
+
+enum { MOST_MODULES = 4096, PAGE = 4096 };
+
+/* One load of a program or library. */
+struct module {
+    uint64_t start, end;
+    uint64_t bias;                 /* run-time minus link-time address */
+    uint64_t text_start, text_end; /* these, and those below, are 0 where unknown */
+    uint64_t data_start, data_end, data_offset, bss_start;
+    uint64_t dynamic;
+    uint64_t header_size; /* of the ELF header, the segment table and the notes; 0 if they were not dumped */
+    const char *path, *name, *build_id, *version;
+    bool has_interpreter, is_vdso;
+
+    struct build *build; /* through module_build */
+    bool looked_up, matched_by_name;
+    bool is_on_stack, lacks_split_unit;
+};
+
+struct process {
+    struct core core;
+    const struct arch *arch;
+    struct library *library; /* NULL: work from the core alone */
+    struct decoder *decoder;
+    VECTOR(struct module) modules;   /* by address */
+    struct module *program, *loader; /* either may be NULL */
+    struct arena arena;
+};
+
+/* Reads the headers and the notes into a process that is zeroed but for `library` and `decoder`. It needs
+ * process_release whatever this returns. */
+enum outcome process_open(struct process *process, struct image *image, struct error *error);
+void process_release(struct process *process);
+#define process_release_guard process_release
+
+/* Fills `modules`, `program` and `loader`. */
+void process_list_modules(struct process *process);
+struct module *module_at(const struct process *process, uint64_t address);
+/* The module's files, found when first asked for; NULL if there are none. It may correct `bias`. */
+struct build *module_build(struct process *process, struct module *module);
+
+/* The build at a run-time address, and the address within it. */
+static inline struct build *build_at(struct process *process, uint64_t address, uint64_t *linked)
+{
+    struct module *module = module_at(process, address);
+    struct build *build = module ? module_build(process, module) : NULL;
+    *linked = address - (module ? module->bias : 0);
+    return build;
+}
+
+/* The run-time address of a module's symbol, or 0. It tries the core's own copy of the dynamic symbols before
+ * the binary. */
+uint64_t module_variable(struct process *process, struct module *module, const char *name);
+/* The value of an entry of the module's dynamic section, or 0. */
+uint64_t module_dynamic_entry(struct process *process, const struct module *module, int64_t tag);
+
+/* Sets a module's addresses from its segment table and `start`. False if the table loads nothing. */
+bool module_set_layout(struct module *module, const Elf64_Phdr *segments, size_t count);
+
+/* The dynamic loader's list of what it loaded. */
+struct link {
+    uint64_t address; /* of the entry */
+    uint64_t bias, name, dynamic;
+};
+enum { LINK_SIZE = 40 };
+typedef VECTOR(struct link) link_list;
+/* Returns the address of the list's head, struct r_debug, or 0. */
+uint64_t process_links(struct process *process, link_list *links);

@@ -1,0 +1,206 @@
+#include "analyzer/symbols/build.h"
+
+#include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/go_table.h"
+#include "base/text.h"
+
+struct build *build_new(struct elf_file *binary, struct elf_file *debug)
+{
+    struct build *build = NEW(struct build);
+    build->binary = binary;
+    build->debug = debug;
+    build->arch = binary || debug ? arch_for_machine((binary ? binary : debug)->header->e_machine) : NULL;
+    build->functions = function_table_of(binary);
+    build->go_table = go_table_of(binary);
+    return build;
+}
+
+void build_free(struct build *build)
+{
+    if (!build)
+        return;
+    if (build->eh_frame)
+        dwarf_cfi_end(build->eh_frame);
+    lines_close(build->lines);
+    vector_release(&build->symbols);
+    map_release(&build->answers);
+    arena_release(&build->arena);
+    elf_file_close(build->embedded);
+    elf_file_close(build->shared);
+    elf_file_close(build->debug);
+    elf_file_close(build->binary);
+    free(build);
+}
+
+const struct elf_file *build_dwarf_file(const struct build *build)
+{
+    if (build->binary && build->binary->has_dwarf)
+        return build->binary;
+    return build->debug && build->debug->has_dwarf ? build->debug : NULL;
+}
+
+uint64_t build_weight(const struct build *build)
+{
+    return build->arena.bytes + build->answers.keys.bytes +
+           build->answers.capacity * sizeof(struct map_entry) +
+           build->symbols.capacity * sizeof(struct symbol) + build->dwarf_bytes;
+}
+
+void *build_answer(struct build *build, enum question question, uint64_t address, size_t size, bool *is_new)
+{
+    uint64_t key[] = {address, question};
+    struct map_entry *entry = map_add(&build->answers, key, sizeof key);
+    *is_new = !entry->value;
+    if (*is_new)
+        entry->value = arena_allocate(&build->arena, 1, size);
+    return entry->value;
+}
+
+static struct lines *lines_of(struct build *build)
+{
+    const struct elf_file *file = build_dwarf_file(build);
+    if (!build->has_lines && file && !build->dwarf_problem) {
+        build->dwarf_bytes = lines_cost(file);
+        if (!(build->lines = lines_open(file, build->shared)))
+            build->dwarf_problem = "it is damaged, or compressed in a way that this libdw cannot read";
+    }
+    build->has_lines = true;
+    return build->lines;
+}
+
+static const symbol_list *symbols_of(struct build *build)
+{
+    if (!build->has_symbols) {
+        build->embedded = build->debug ? NULL : symtab_open_embedded(build->binary);
+        symtab_add(&build->symbols, build->binary);
+        symtab_add(&build->symbols, build->debug);
+        symtab_add(&build->symbols, build->embedded);
+        symtab_sort(&build->symbols);
+        build->has_symbols = true;
+    }
+    return &build->symbols;
+}
+
+static bool find_go_place(const struct build *build, uint64_t address, struct go_place *place)
+{
+    GElf_Shdr text;
+    return build_is_go(build) && elf_file_section(build->binary, ".text", &text) &&
+           go_table_find(build->go_table, text.sh_addr, address, place);
+}
+
+/* Go's own table gives each frame's size, which is all that its call frame information holds. */
+static const struct unwind_rule *go_rule(struct build *build, uint64_t address)
+{
+    struct go_place place;
+    if (!find_go_place(build, address, &place) || place.frame_size < 0)
+        return NULL;
+    const struct arch *arch = build->arch;
+    struct unwind_rule *rule = arena_allocate(&build->arena, 1, sizeof *rule);
+    rule->cfa_register = arch->sp;
+    rule->cfa_offset = place.frame_size + (int64_t)call_pushes(arch);
+    rule->returns = rule->cfa_offset ? RETURN_SAVED : RETURN_IN_REGISTER;
+    rule->return_address = (struct saved_register){arch->link, call_pushes(arch) ? -8 : -place.frame_size};
+    if (text_equal(place.function, "runtime.goexit") || text_equal(place.function, "runtime.mstart") ||
+        text_equal(place.function, "runtime.rt0_go"))
+        rule->returns = RETURN_NOWHERE;
+    return rule;
+}
+
+static const struct unwind_rule *find_rule(struct build *build, uint64_t address)
+{
+    if (!build->has_cfi && build->binary)
+        build->eh_frame = dwarf_getcfi_elf(build->binary->elf);
+    build->has_cfi = true;
+    const struct unwind_rule *rule = cfi_rule(build->eh_frame, build->arch, address, &build->arena);
+    if (!rule)
+        rule = go_rule(build, address);
+    return rule ? rule : cfi_rule(lines_cfi(lines_of(build)), build->arch, address, &build->arena);
+}
+
+const struct unwind_rule *build_rule(struct build *build, uint64_t address)
+{
+    bool is_new;
+    const struct unwind_rule **rule = build_answer(build, ASK_RULE, address, sizeof *rule, &is_new);
+    if (is_new && build->arch)
+        *rule = find_rule(build, address);
+    return *rule;
+}
+
+const char *build_name(struct build *build, uint64_t address)
+{
+    bool is_new;
+    const char **name = build_answer(build, ASK_NAME, address, sizeof *name, &is_new);
+    const struct symbol *symbol = is_new ? symtab_find(symbols_of(build), address) : NULL;
+    struct go_place go;
+    if (symbol)
+        *name = demangle_function(&build->arena, symbol->name);
+    else if (is_new && find_go_place(build, address, &go))
+        *name = demangle_function(&build->arena, go.function);
+    return *name;
+}
+
+static void find_location(struct build *build, uint64_t address, struct location *location)
+{
+    struct source_place places[MOST_INLINE_DEPTH] = {0};
+    struct go_place go;
+    size_t count = lines_find(lines_of(build), address, &build->arena, places, &location->lacks_split_unit);
+    if (!count && find_go_place(build, address, &go))
+        places[0] =
+            (struct source_place){NULL, go.file ? utf8_copy(&build->arena, go.file, 1024) : NULL, go.line};
+    count = MAX(count, 1);
+    /* The symbol's name comes first, so that a function is called the same with and without debug info. */
+    const char *name = build_name(build, address);
+    if (name)
+        places[count - 1].function = name;
+    location->places =
+        memcpy(arena_allocate(&build->arena, count, sizeof *places), places, count * sizeof *places);
+    location->count = count;
+}
+
+const struct location *build_locate(struct build *build, uint64_t address)
+{
+    bool is_new;
+    struct location *location = build_answer(build, ASK_LOCATION, address, sizeof *location, &is_new);
+    if (is_new)
+        find_location(build, address, location);
+    return location;
+}
+
+struct bounds {
+    uint64_t start, end;
+};
+
+static struct bounds find_function(struct build *build, uint64_t address)
+{
+    struct bounds bounds = {0};
+    struct go_place go;
+    const struct symbol *symbol = symtab_find(symbols_of(build), address);
+    if (symbol)
+        return (struct bounds){symbol->start, symbol->end};
+    if (find_go_place(build, address, &go))
+        return (struct bounds){go.start, go.end};
+    if (build_rule(build, address))
+        function_table_find(&build->functions, address, &bounds.start, &bounds.end);
+    return bounds;
+}
+
+bool build_function(struct build *build, uint64_t address, uint64_t *start, uint64_t *end)
+{
+    bool is_new;
+    struct bounds *bounds = build_answer(build, ASK_FUNCTION, address, sizeof *bounds, &is_new);
+    if (is_new)
+        *bounds = find_function(build, address);
+    *start = bounds->start;
+    *end = bounds->end;
+    return bounds->end != 0;
+}
+
+uint64_t build_variable(struct build *build, const char *name)
+{
+    bool is_new;
+    uint64_t *address =
+        build_answer(build, ASK_VARIABLE, hash_bytes(name, strlen(name)), sizeof *address, &is_new);
+    if (is_new && !(*address = symtab_address_of(build->binary, name)))
+        *address = symtab_address_of(build->debug, name);
+    return *address;
+}

@@ -1,0 +1,63 @@
+/* One build of a program or library, and all that has been learnt about it. Each table is read when it is
+ * first needed, and each answer is kept for the next core. Addresses here are link-time addresses. */
+#pragma once
+
+#include "analyzer/symbols/cfi.h"
+#include "analyzer/symbols/lines.h"
+#include "analyzer/symbols/symtab.h"
+#include "base/map.h"
+
+/* The source of one address: inlined calls first, the real function last. */
+struct location {
+    const struct source_place *places;
+    size_t count; /* at least 1 */
+    bool lacks_split_unit;
+};
+
+struct build {
+    struct elf_file *binary;   /* has the code and .eh_frame; may be NULL */
+    struct elf_file *debug;    /* a separate debug file; may be NULL */
+    struct elf_file *shared;   /* what dwz moved out of the debug info; may be NULL */
+    const char *dwarf_problem; /* why its DWARF is not used; else NULL */
+    const struct arch *arch;
+    struct cursor go_table;
+
+    struct arena arena;
+    struct map answers;
+
+    bool has_symbols, has_lines, has_cfi;
+    symbol_list symbols;
+    struct elf_file *embedded;
+    struct lines *lines;
+    uint64_t dwarf_bytes;
+    Dwarf_CFI *eh_frame;
+    struct function_table functions;
+};
+
+/* Takes over the files. */
+struct build *build_new(struct elf_file *binary, struct elf_file *debug);
+void build_free(struct build *build);
+/* The file with the DWARF, or NULL. */
+const struct elf_file *build_dwarf_file(const struct build *build);
+/* An estimate of the memory that it holds. */
+uint64_t build_weight(const struct build *build);
+
+static inline bool build_is_go(const struct build *build)
+{
+    return build && !build->go_table.failed;
+}
+
+/* NULL where the build has no call frame information. */
+const struct unwind_rule *build_rule(struct build *build, uint64_t address);
+const struct location *build_locate(struct build *build, uint64_t address);
+/* The name of the real function at an address, without touching DWARF; or NULL. */
+const char *build_name(struct build *build, uint64_t address);
+/* The bounds of the function around an address. The end may include padding. */
+bool build_function(struct build *build, uint64_t address, uint64_t *start, uint64_t *end);
+/* The address of a symbol, or 0. */
+uint64_t build_variable(struct build *build, const char *name);
+
+/* Room for an answer about an address, kept as long as the build: `size` zeroed bytes, with `is_new` set the
+ * first time. */
+enum question { ASK_RULE, ASK_LOCATION, ASK_FUNCTION, ASK_VARIABLE, ASK_CALL, ASK_SHAPE, ASK_NAME, ASK_STUB };
+void *build_answer(struct build *build, enum question question, uint64_t address, size_t size, bool *is_new);

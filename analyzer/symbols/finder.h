@@ -1,0 +1,24 @@
+/* Where on disk a build's files may be, and which of them really belong to it. */
+#pragma once
+
+#include "analyzer/symbols/catalog.h"
+#include "analyzer/symbols/elf_file.h"
+
+struct finder {
+    struct catalog catalog;
+    const char *sysroot; /* or NULL */
+    bool foreign;        /* never match a recorded path by name alone */
+};
+
+struct found_files {
+    struct elf_file *binary, *debug; /* either may be NULL */
+};
+
+/* Looks among the supplied symbols, at the recorded path (which may be NULL) and in the debug folder. */
+struct found_files finder_by_build_id(struct finder *finder, const char *build_id, const char *path);
+/* Looks for the debug file of `files->binary`, by its build id and its .gnu_debuglink. */
+void finder_add_debug(struct finder *finder, struct found_files *files);
+/* Opens the file that dwz made for this one, if it names any. False if it does and that is missing. */
+bool finder_shared(struct finder *finder, const struct elf_file *dwarf, struct elf_file **shared);
+/* The files that have the name of a recorded path. Nothing says yet that any is the right one. */
+text_list finder_namesakes(struct finder *finder, const char *path, struct arena *arena);

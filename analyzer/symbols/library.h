@@ -1,0 +1,28 @@
+/* Finds builds on disk, and keeps the recently used ones. */
+#pragma once
+
+#include "analyzer/analyzer.h"
+#include "analyzer/symbols/build.h"
+
+enum { MOST_CACHED_BUILDS = 192 };
+#define MOST_CACHED_BYTES (512 * MIB)
+
+struct library;
+struct library *library_new(const struct analyzer_options *options);
+void library_free(struct library *library);
+
+void library_add(struct library *library, const char *path);
+void library_rescan(struct library *library);
+/* Call between cores: it may drop any build that was handed out. */
+void library_trim(struct library *library);
+
+/* The build with that id. `path` is where the process had it, or NULL. NULL if no file has the id. */
+struct build *library_find(struct library *library, const char *build_id, const char *path);
+
+/* For a module whose build id is unknown: the first file of its name that `fits` accepts. */
+typedef bool build_test(const struct elf_file *binary, void *context);
+struct build *library_find_by_name(struct library *library, const char *path, build_test *fits,
+                                   void *context);
+
+/* The build of a binary that the core itself holds, or NULL. */
+struct build *library_from_bytes(struct library *library, const void *bytes, size_t size);

@@ -1,0 +1,311 @@
+#include "analyzer/symbols/lines.h"
+
+#include "analyzer/symbols/demangle.h"
+#include "base/text.h"
+#include "base/vector.h"
+
+#include <dwarf.h>
+
+enum { MOST_NESTING = 64, LONGEST_PATH = 1024 };
+
+/* Addresses that belong to a unit or a function. */
+struct span {
+    uint64_t start, end;
+    size_t owner;
+};
+typedef VECTOR(struct span) span_list;
+
+struct unit {
+    Dwarf_Die die;
+    Dwarf_Die full; /* the same, or its other half in a .dwo file */
+    bool indexed, lacks_split;
+    VECTOR(Dwarf_Die) functions;
+    span_list spans;
+};
+
+struct lines {
+    Dwarf *dwarf, *shared;
+    const char *path;
+    bool indexed;
+    VECTOR(struct unit) units;
+    span_list spans;
+};
+
+/* libdw unpacks every compressed section that it knows as soon as it opens a file. */
+static bool is_unused(const char *name)
+{
+    static const char *const UNUSED[] = {"loc",     "loclists", "macro",    "macinfo",
+                                         "aranges", "pubnames", "pubtypes", NULL};
+    const char *suffix = name ? strstr(name, "debug_") : NULL;
+    return !suffix || text_among(suffix + strlen("debug_"), UNUSED);
+}
+
+static const char *section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(file->elf, &names) || !gelf_getshdr(section, header))
+        return NULL;
+    return elf_strptr(file->elf, names, header->sh_name);
+}
+
+uint64_t lines_cost(const struct elf_file *file)
+{
+    uint64_t bytes = 0;
+    GElf_Shdr header;
+    GElf_Chdr packed;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (!is_unused(section_name(file, section, &header))) {
+            bool is_packed = header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &packed);
+            bytes += MIN(is_packed ? packed.ch_size : header.sh_size, 1024 * GIB);
+        }
+    return bytes;
+}
+
+static Dwarf *begin(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const char *name = section_name(file, section, &header);
+        if (name && header.sh_flags & SHF_COMPRESSED && is_unused(name)) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
+struct lines *lines_open(const struct elf_file *file, const struct elf_file *shared)
+{
+    struct lines *lines = NEW(struct lines);
+    lines->path = file->path;
+    lines->dwarf = begin(file);
+    lines->shared = shared ? begin(shared) : NULL;
+    if (!lines->dwarf || (shared && !lines->shared)) {
+        lines_close(lines);
+        return NULL;
+    }
+    if (shared)
+        dwarf_setalt(lines->dwarf, lines->shared);
+    return lines;
+}
+
+void lines_close(struct lines *lines)
+{
+    if (!lines)
+        return;
+    FOR_EACH (unit, &lines->units) {
+        vector_release(&unit->functions);
+        vector_release(&unit->spans);
+    }
+    vector_release(&lines->units);
+    vector_release(&lines->spans);
+    dwarf_end(lines->dwarf);
+    dwarf_end(lines->shared);
+    free(lines);
+}
+
+Dwarf_CFI *lines_cfi(struct lines *lines)
+{
+    return lines ? dwarf_getcfi(lines->dwarf) : NULL;
+}
+
+/* The linker moves the code that it discards to address 0 or 1. */
+static bool add_spans(span_list *spans, Dwarf_Die *die, size_t owner)
+{
+    size_t before = spans->count;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+        if (start > 1 && start < end)
+            *vector_add(spans) = (struct span){start, end, owner};
+    return spans->count > before;
+}
+
+static const struct span *span_at(const span_list *spans, uint64_t address)
+{
+    const struct span *span = vector_floor(spans, address);
+    return span && address < span->end ? span : NULL;
+}
+
+/* Not through .debug_aranges, which clang leaves out. */
+static void index_units(struct lines *lines)
+{
+    Dwarf_Die die;
+    uint8_t type;
+    for (Dwarf_CU *unit = NULL; !dwarf_get_units(lines->dwarf, unit, &unit, NULL, &type, &die, NULL);)
+        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+            add_spans(&lines->spans, &die, lines->units.count))
+            *vector_add(&lines->units) =
+                (struct unit){.die = die, .full = die, .lacks_split = type == DW_UT_skeleton};
+    vector_sort(&lines->spans, by_leading_key);
+    lines->indexed = true;
+}
+
+static const char *text_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static bool is_special_file(const char *folder, const char *name)
+{
+    GUARD(free) char *path = must_format("%s/%s", *name == '/' || !folder ? "" : folder, name);
+    struct stat status;
+    return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+/* libdw opens the .dwo file by itself, so first make sure that neither place it tries holds a pipe. */
+static void join_split_unit(const struct lines *lines, struct unit *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_dwo_name, &attribute));
+    if (!name && !(name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute))))
+        return;
+    const char *compiled_in = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    const char *path = lines->path ? lines->path : "";
+    GUARD(free) char *beside = must_format("%.*s.", (int)(path_base_name(path) - path), path);
+    GUARD(free) char *relative = must_format("%s/%s", beside, compiled_in ? compiled_in : "");
+    Dwarf_Die split;
+    if (is_special_file(beside, name) || is_special_file(compiled_in, name) ||
+        is_special_file(relative, name) ||
+        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) || !split.addr)
+        return;
+    unit->full = split;
+    unit->lacks_split = false;
+}
+
+static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
+{
+    Dwarf_Die die;
+    if (depth > MOST_NESTING || dwarf_child(parent, &die))
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram && add_spans(&unit->spans, &die, unit->functions.count))
+            *vector_add(&unit->functions) = die;
+        if (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+            tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_lexical_block)
+            index_functions(unit, &die, depth + 1);
+    } while (!dwarf_siblingof(&die, &die));
+}
+
+static struct unit *unit_at(struct lines *lines, uint64_t address)
+{
+    if (!lines->indexed)
+        index_units(lines);
+    const struct span *span = span_at(&lines->spans, address);
+    if (!span || !lines->units.items)
+        return NULL;
+    struct unit *unit = &lines->units.items[span->owner];
+    if (!unit->indexed) {
+        if (unit->lacks_split)
+            join_split_unit(lines, unit);
+        index_functions(unit, &unit->full, 0);
+        vector_sort(&unit->spans, by_leading_key);
+        unit->indexed = true;
+    }
+    return unit;
+}
+
+static bool follow(Dwarf_Die *die, unsigned reference)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr(die, reference, &attribute), die);
+}
+
+/* GCC gives no linkage name to a function that is local to its file, so its scopes have to qualify it. */
+static const char *qualify(Dwarf_Die die, const char *name, struct arena *arena)
+{
+    for (int hops = 0;
+         hops < 8 && (follow(&die, DW_AT_abstract_origin) || follow(&die, DW_AT_specification));)
+        hops++;
+    GUARD(free) Dwarf_Die *scopes = NULL;
+    int count = dwarf_getscopes_die(&die, &scopes);
+    for (int i = 1; i < MIN(count, MOST_NESTING); i++) {
+        int tag = dwarf_tag(&scopes[i]);
+        const char *scope = text_attribute(&scopes[i], DW_AT_name);
+        if (tag == DW_TAG_namespace)
+            name = arena_format(arena, "%.200s::%s", scope ? scope : "(anonymous namespace)", name);
+        else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_subprogram)
+            name = arena_format(arena, "%.200s::%s", scope ? scope : "{lambda}", name);
+    }
+    return name;
+}
+
+static const char *function_name(struct unit *unit, Dwarf_Die *die, struct arena *arena)
+{
+    const char *linkage = text_attribute(die, DW_AT_linkage_name), *name = text_attribute(die, DW_AT_name);
+    if (!linkage)
+        linkage = text_attribute(die, DW_AT_MIPS_linkage_name);
+    if (text_starts_with(linkage, "_Z") || text_starts_with(linkage, "_R"))
+        return demangle_function(arena, linkage);
+    int language = dwarf_srclang(&unit->full);
+    bool has_scopes = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+                      language == DW_LANG_C_plus_plus_14;
+    return name ? demangle_function(arena, has_scopes ? qualify(*die, name, arena) : name) : NULL;
+}
+
+static const char *keep_path(const char *path, struct arena *arena)
+{
+    return path ? utf8_copy(arena, path, LONGEST_PATH) : NULL;
+}
+
+static struct source_place call_site(Dwarf_Die *inlined, struct unit *unit, struct arena *arena)
+{
+    struct source_place place = {0};
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Files *files;
+    size_t count;
+    if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line))
+        place.line = (int)line;
+    if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) &&
+        !dwarf_getsrcfiles(&unit->die, &files, &count) && file < count)
+        place.file = keep_path(dwarf_filesrc(files, file, NULL, NULL), arena);
+    return place;
+}
+
+/* Moves `scope` to its inlined call that holds the address. */
+static bool enter_inlined(Dwarf_Die *scope, uint64_t address, int depth)
+{
+    Dwarf_Die die;
+    if (depth > MOST_NESTING || dwarf_child(scope, &die))
+        return false;
+    do {
+        int tag = dwarf_tag(&die);
+        Dwarf_Die inner = die;
+        if (tag == DW_TAG_inlined_subroutine
+                ? dwarf_haspc(&die, address) > 0
+                : tag == DW_TAG_lexical_block && enter_inlined(&inner, address, depth + 1)) {
+            *scope = inner;
+            return true;
+        }
+    } while (!dwarf_siblingof(&die, &die));
+    return false;
+}
+
+size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
+                  struct source_place places[MOST_INLINE_DEPTH], bool *lacks_split_unit)
+{
+    struct unit *unit = lines ? unit_at(lines, address) : NULL;
+    if (!unit)
+        return 0;
+    *lacks_split_unit = unit->lacks_split;
+    places[0] = (struct source_place){0};
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+    if (row && !dwarf_lineno(row, &places[0].line))
+        places[0].file = keep_path(dwarf_linesrc(row, NULL, NULL), arena);
+
+    const struct span *span = span_at(&unit->spans, address);
+    if (!span || !unit->functions.items)
+        return 1;
+    Dwarf_Die chain[MOST_INLINE_DEPTH] = {unit->functions.items[span->owner]};
+    size_t count = 1;
+    for (Dwarf_Die scope = chain[0]; count < MOST_INLINE_DEPTH && enter_inlined(&scope, address, 0);)
+        chain[count++] = scope;
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            places[i] = call_site(&chain[count - i], unit, arena);
+        places[i].function = function_name(unit, &chain[count - 1 - i], arena);
+    }
+    return count;
+}

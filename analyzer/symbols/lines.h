@@ -1,0 +1,30 @@
+/* From an address to functions, files and lines, through DWARF. */
+#pragma once
+
+#include "analyzer/symbols/elf_file.h"
+#include "base/arena.h"
+
+#include <elfutils/libdw.h>
+
+enum { MOST_INLINE_DEPTH = 64 };
+
+struct source_place {
+    const char *function, *file; /* either may be NULL */
+    int line;                    /* or 0 */
+};
+
+struct lines;
+
+/* `shared` is the file that dwz moved common entries to, or NULL. Both must outlive the result. */
+struct lines *lines_open(const struct elf_file *file, const struct elf_file *shared);
+void lines_close(struct lines *lines);
+
+/* What opening the file would hold in memory or map. */
+uint64_t lines_cost(const struct elf_file *file);
+/* The rules of .debug_frame, or NULL. */
+Dwarf_CFI *lines_cfi(struct lines *lines);
+
+/* Fills `places` with the inlined calls at an address, innermost first, and last the function that they lie
+ * in. Returns their number. Sets `lacks_split_unit` if a .dwo file would have told more. */
+size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
+                  struct source_place places[MOST_INLINE_DEPTH], bool *lacks_split_unit);

@@ -1,0 +1,25 @@
+/* A build's symbol tables, sorted once. */
+#pragma once
+
+#include "analyzer/symbols/elf_file.h"
+#include "base/vector.h"
+
+struct symbol {
+    uint64_t start, end;
+    const char *name; /* mangled; in its file's memory */
+    int rank;         /* among aliases, the lowest is the name that people know */
+};
+
+typedef VECTOR(struct symbol) symbol_list;
+
+/* Adds the functions of .symtab and .dynsym. */
+void symtab_add(symbol_list *symbols, const struct elf_file *file);
+/* Call once after the last add. */
+void symtab_sort(symbol_list *symbols);
+const struct symbol *symtab_find(const symbol_list *symbols, uint64_t address);
+
+/* The link-time address of a defined symbol of any kind, by a linear search; 0 if there is none. */
+uint64_t symtab_address_of(const struct elf_file *file, const char *name);
+
+/* The symbol table that .gnu_debugdata holds (MiniDebugInfo), or NULL. */
+struct elf_file *symtab_open_embedded(const struct elf_file *file);

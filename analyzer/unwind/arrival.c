@@ -1,0 +1,186 @@
+#include "analyzer/unwind/arrival.h"
+
+enum { MOST_JUMPS = 64 };
+
+static bool goes_to(struct process *process, uint64_t address, const struct registers *registers,
+                    uint64_t target)
+{
+    struct instruction instruction;
+    uint64_t destination;
+    return code_instruction(process, address, &instruction) &&
+           (instruction.kind == INSTRUCTION_CALL || instruction.kind == INSTRUCTION_JUMP) &&
+           code_destination(process, &instruction, registers, &destination) && destination == target;
+}
+
+/* Whether the call itself went to the pc, or its stub did. */
+static bool call_explains(struct process *process, const struct position *at, const struct call_site *site)
+{
+    struct registers before = at->registers;
+    uint64_t slot;
+    before.value[process->arch->sp] += call_pushes(process->arch);
+    if (site->slot)
+        return memory_word(process, site->slot, &slot) && slot == before.pc;
+    /* The shortest reading of the bytes may be the true one. */
+    uint64_t end = site->address;
+    struct instruction call;
+    if (site->kind != SITE_CALL || !code_instruction(process, site->address, &call))
+        return false;
+    end += call.length;
+    for (uint64_t start = site->address; start + process->arch->shortest_call <= end; start++)
+        if (code_instruction(process, start, &call) && start + call.length == end &&
+            goes_to(process, start, &before, before.pc))
+            return true;
+    return false;
+}
+
+static bool tail_jump_explains(struct process *process, const struct position *at, uint64_t callee)
+{
+    uint64_t bias;
+    const struct shape *shape = code_shape(process, callee, &bias);
+    for (size_t i = 0; shape && i < MIN(shape->indirect_exits.count, MOST_JUMPS); i++)
+        if (goes_to(process, shape->indirect_exits.items[i] + bias, &at->registers, at->registers.pc))
+            return true;
+    return false;
+}
+
+/* GCC calls a local leaf without aligning the stack. If the leaf's return slot is then destroyed, the return
+ * address of a caller without a frame is on top of the stack, just as after a slip in that caller. */
+static bool calls_without_a_frame(struct process *process, uint64_t function)
+{
+    uint64_t bias;
+    const struct shape *shape = code_shape(process, function, &bias);
+    for (size_t i = 0; shape && i < shape->calls.count; i++)
+        if (shape->calls.items[i].height == 8)
+            return true;
+    return false;
+}
+
+/* A slipped function pops each register from the slot under its own, and returns to the first that it had
+ * pushed. That is most often the frame pointer, so the chain resumes from the pc. */
+static void resume_after_slip(struct process *process, const struct position *at, int bytes,
+                              struct arrival *arrival)
+{
+    struct position resumed = arrival->caller, ignored;
+    register_set(&resumed.registers, process->arch->fp, at->registers.pc);
+    if (bytes < 0 && step_by_frame_pointer(process, &resumed, &ignored))
+        arrival->caller = resumed;
+    arrival->caller.trust = TRUST_RECONSTRUCTED;
+    arrival->kind = ARRIVAL_RETURN;
+    arrival->slip = (struct slip){bytes, arrival->callee, "return-address"};
+}
+
+/* Takes the word in a slot for the return address, if it can be one. */
+static bool take_caller(struct process *process, const struct position *at, uint64_t slot,
+                        struct call_site *site, struct arrival *arrival)
+{
+    uint64_t word;
+    if (!memory_word(process, slot, &word) || (*site = code_call_before(process, word)).kind < SITE_UNCHECKED)
+        return false;
+    arrival->caller = position_above(process, at, word, slot + 8, TRUST_RECONSTRUCTED);
+    arrival->callee = code_callee(process, site);
+    return arrival->has_caller = true;
+}
+
+static bool is_slip(struct process *process, const struct position *at, const struct call_site *site,
+                    struct arrival *arrival)
+{
+    bool was_aligned = position_sp(process, at) % 16 == 8;
+    struct arrival slipped = *arrival;
+    resume_after_slip(process, at, -8, &slipped);
+    int support = chain_support(process, &slipped.caller, 0);
+    if (support == CHAIN_REFUTED || (!was_aligned && (support < 2 || !arrival->callee)))
+        return false;
+    if (arrival->callee && calls_without_a_frame(process, arrival->callee))
+        return false;
+    /* A stale zero under the stack pointer is too common to tell a return from a jump to NULL. */
+    if (!at->registers.pc && (site->kind == SITE_UNCHECKED || !arrival->callee))
+        return false;
+    *arrival = slipped;
+    return true;
+}
+
+static bool is_upward_slip(struct process *process, const struct position *at, struct arrival *arrival)
+{
+    struct arrival slipped = *arrival;
+    struct call_site site;
+    uint64_t sp = position_sp(process, at);
+    if (sp % 16 != 8 || !take_caller(process, at, sp - 16, &site, &slipped) ||
+        chain_support(process, &slipped.caller, 0) < 2)
+        return false;
+    resume_after_slip(process, at, 8, &slipped);
+    *arrival = slipped;
+    return true;
+}
+
+/* `ret` pops its target, which leaves it just under the stack pointer, inside the red zone. A call, and a
+ * tail jump too, leave a return address on top of the stack. After a slip, both are there. */
+static void judge_by_stack(struct process *process, const struct position *at, struct arrival *arrival)
+{
+    uint64_t sp = position_sp(process, at), under, top;
+    if (!memory_word(process, sp, &top))
+        return;
+    bool popped = memory_word(process, sp - 8, &under) && under == at->registers.pc;
+    struct arrival called = *arrival;
+    struct call_site site;
+    if (take_caller(process, at, sp, &site, &called)) {
+        bool direct = call_explains(process, at, &site);
+        bool explained = direct || (called.callee && tail_jump_explains(process, at, called.callee));
+        if (popped && !explained && is_slip(process, at, &site, &called)) {
+            *arrival = called;
+            return;
+        }
+        bool unexplained_return = popped && !explained && (sp % 16 == 0 || called.callee);
+        if (!unexplained_return && (popped ? sp % 16 == 8 || direct : true)) {
+            *arrival = called;
+            arrival->kind = direct || site.kind == SITE_UNCHECKED ? ARRIVAL_CALL : ARRIVAL_JUMP;
+            return;
+        }
+    }
+    if (!popped || !is_upward_slip(process, at, arrival))
+        arrival->kind = popped ? ARRIVAL_RETURN : ARRIVAL_JUMP;
+}
+
+static void judge_by_link_register(struct process *process, const struct position *at,
+                                   struct arrival *arrival)
+{
+    uint64_t link = at->registers.value[process->arch->link], mask = process->core.code_mask;
+    struct call_site site = code_call_before(process, link & mask);
+    if ((link & mask) == (at->registers.pc & mask)) {
+        arrival->kind = ARRIVAL_RETURN;
+    } else if (site.kind >= SITE_UNCHECKED) {
+        arrival->kind = site.target ? ARRIVAL_JUMP : ARRIVAL_CALL;
+        arrival->caller = position_above(process, at, link, position_sp(process, at), TRUST_RECONSTRUCTED);
+        arrival->callee = code_callee(process, &site);
+        arrival->has_caller = true;
+    } else {
+        arrival->kind = ARRIVAL_JUMP;
+    }
+}
+
+static struct arrival refused_transfer(struct process *process, const struct position *at)
+{
+    struct instruction instruction;
+    uint64_t target;
+    if (!(at->registers.flags & process->arch->fault_flag) ||
+        !code_instruction(process, at->registers.pc, &instruction))
+        return (struct arrival){ARRIVAL_NONE};
+    int kind = instruction.kind == INSTRUCTION_RETURN ? ARRIVAL_RETURN
+               : instruction.kind == INSTRUCTION_CALL ? ARRIVAL_CALL
+               : instruction.kind == INSTRUCTION_JUMP ? ARRIVAL_JUMP
+                                                      : ARRIVAL_NONE;
+    if (!kind || !code_destination(process, &instruction, &at->registers, &target) ||
+        !process->arch->is_noncanonical(target))
+        return (struct arrival){ARRIVAL_NONE};
+    return (struct arrival){kind, target};
+}
+
+struct arrival arrival_of(struct process *process, const struct position *interrupted)
+{
+    if (memory_is_code(process, interrupted->registers.pc))
+        return refused_transfer(process, interrupted);
+    struct arrival arrival = {ARRIVAL_UNKNOWN, interrupted->registers.pc, .completed = true};
+    arrival.caller =
+        position_above(process, interrupted, 0, position_sp(process, interrupted), TRUST_RECONSTRUCTED);
+    (call_pushes(process->arch) ? judge_by_stack : judge_by_link_register)(process, interrupted, &arrival);
+    return arrival;
+}

@@ -1,0 +1,201 @@
+#include "analyzer/unwind/step.h"
+
+#include "analyzer/process/signal_frame.h"
+#include "analyzer/unwind/expression.h"
+
+enum { LONGEST_JOIN = 32 };
+
+struct position position_above(const struct process *process, const struct position *callee,
+                               uint64_t return_address, uint64_t sp, enum trust trust)
+{
+    struct position caller = {.registers = callee->registers, .sp_is_exact = true, .trust = trust};
+    caller.registers.known &= process->arch->callee_saved;
+    caller.registers.pc = return_address & process->core.code_mask;
+    register_set(&caller.registers, process->arch->sp, sp);
+    return caller;
+}
+
+static bool cfa_by_rule(struct process *process, const struct position *frame, const struct unwind_rule *rule,
+                        uint64_t *cfa)
+{
+    bool is_value;
+    if (rule->cfa_register == NO_REGISTER)
+        return expression_evaluate(process, &rule->cfa, &frame->registers, 0, cfa, &is_value);
+    if (!register_get(&frame->registers, rule->cfa_register, cfa))
+        return false;
+    *cfa += (uint64_t)rule->cfa_offset;
+    return true;
+}
+
+static bool restore(struct process *process, const struct position *frame, const struct saved_register *saved,
+                    uint64_t cfa, uint64_t *value)
+{
+    bool is_value = false;
+    *value = cfa + (uint64_t)saved->offset;
+    if (saved->location.count &&
+        !expression_evaluate(process, &saved->location, &frame->registers, cfa, value, &is_value))
+        return false;
+    return is_value || memory_word(process, *value, value);
+}
+
+static bool apply(struct process *process, const struct position *frame, const struct unwind_rule *rule,
+                  uint64_t cfa, struct position *caller)
+{
+    uint64_t value;
+    if (rule->returns == RETURN_SAVED ? !restore(process, frame, &rule->return_address, cfa, &value)
+                                      : !register_get(&frame->registers, rule->return_address.number, &value))
+        return false;
+    *caller = position_above(process, frame, value, cfa, TRUST_CFI);
+    for (const struct saved_register *saved = rule->saved; saved < rule->saved + rule->saved_count; saved++)
+        if (restore(process, frame, saved, cfa, &value))
+            register_set(&caller->registers, saved->number, value);
+        else if (saved->number != process->arch->sp)
+            caller->registers.known &= ~(1U << saved->number);
+    return true;
+}
+
+/* Whether the caller's pc is a place that this frame could return to. */
+static enum fit returns_to(struct process *process, const struct position *frame,
+                           const struct position *caller)
+{
+    struct signal_frame signal;
+    struct call_site site = code_call_before(process, caller->registers.pc);
+    if (site.kind == SITE_CALL)
+        return code_call_fits(process, &site, position_pc(frame));
+    if (site.kind == SITE_UNCHECKED)
+        return FIT_UNKNOWN;
+    return signal_frame_at(process, position_sp(process, caller), &signal) ? FIT_YES : FIT_NO;
+}
+
+/* The CFA by the stack pointer, for a frame whose rule goes by the frame pointer; or 0. */
+static uint64_t cfa_by_height(struct process *process, const struct position *frame,
+                              const struct unwind_rule *rule)
+{
+    bool applies = frame->sp_is_exact && rule->cfa_register == process->arch->fp;
+    int64_t height = applies ? code_height(process, position_pc(frame)) : 0;
+    return height ? position_sp(process, frame) + (uint64_t)height : 0;
+}
+
+int chain_support(struct process *process, const struct position *position, uint64_t slot)
+{
+    struct position frame = *position, caller;
+    struct signal_frame signal;
+    int sound = 0;
+    for (; sound < CHAIN_SOUND || (slot && sound < LONGEST_JOIN); sound++, frame = caller) {
+        const struct unwind_rule *rule = code_rule(process, position_pc(&frame));
+        if (sound && signal_frame_at(process, position_sp(process, &frame), &signal))
+            return CHAIN_SOUND;
+        if (!rule)
+            break;
+        if (rule->returns == RETURN_NOWHERE)
+            return slot ? CHAIN_REFUTED : CHAIN_SOUND;
+        uint64_t cfa = cfa_by_height(process, &frame, rule);
+        if (!cfa && !cfa_by_rule(process, &frame, rule, &cfa))
+            break;
+        if (cfa < position_sp(process, &frame) || !memory_allows(process, cfa - 8, PF_W))
+            return CHAIN_REFUTED;
+        if (!apply(process, &frame, rule, cfa, &caller))
+            break;
+        if (returns_to(process, &frame, &caller) == FIT_NO)
+            return CHAIN_REFUTED;
+        if (cfa + (uint64_t)rule->return_address.offset == slot)
+            slot = 0;
+    }
+    return slot ? CHAIN_REFUTED : MIN(sound, CHAIN_SOUND);
+}
+
+static bool try_cfa(struct process *process, const struct position *frame, const struct unwind_rule *rule,
+                    uint64_t cfa, struct position *caller)
+{
+    struct position tried;
+    if (!apply(process, frame, rule, cfa, &tried))
+        return false;
+    enum fit fit = returns_to(process, frame, &tried);
+    if (fit == FIT_NO || chain_support(process, &tried, 0) < (fit == FIT_YES ? 0 : 1))
+        return false;
+    *caller = tried;
+    caller->trust = TRUST_RECONSTRUCTED;
+    return true;
+}
+
+/* The return address is not where the rule says. Either the frame pointer is damaged, and the stack pointer
+ * still tells; or the stack pointer slipped, and the address lies one slot away. */
+static bool repair(struct process *process, const struct position *frame, const struct unwind_rule *rule,
+                   const uint64_t cfas[2], struct position *caller, struct slip *slip)
+{
+    if (cfas[1] && cfas[1] != cfas[0] && try_cfa(process, frame, rule, cfas[1], caller))
+        return true;
+    if (!call_pushes(process->arch) || !frame->sp_is_exact || code_is_go(process, position_pc(frame)))
+        return false;
+    for (int bytes = -8; bytes <= 8; bytes += 16)
+        for (int i = 0; i < 2; i++)
+            if (cfas[i] && try_cfa(process, frame, rule, cfas[i] - (uint64_t)bytes, caller)) {
+                *slip = (struct slip){bytes, position_pc(frame), "return-address"};
+                return true;
+            }
+    return false;
+}
+
+/* Some return addresses follow no call: makecontext and Go's runtime plant them. */
+static bool is_planted(struct process *process, const struct position *frame, struct position *caller)
+{
+    if (!memory_is_code(process, caller->registers.pc))
+        return false;
+    caller->interrupted = code_call_before(process, caller->registers.pc).kind != SITE_CALL;
+    if (code_is_go(process, position_pc(frame)) && code_is_go(process, caller->registers.pc))
+        return true;
+    if (!caller->interrupted)
+        return chain_support(process, caller, 0) != CHAIN_REFUTED;
+    return code_starts_context(process, caller->registers.pc);
+}
+
+enum step_result step_by_rule(struct process *process, const struct position *frame, struct position *caller,
+                              struct slip *slip)
+{
+    const struct unwind_rule *rule = code_rule(process, position_pc(frame));
+    if (!rule || rule->is_signal_frame)
+        return STEP_NO_RULE;
+    if (rule->returns == RETURN_NOWHERE)
+        return STEP_ROOT;
+    uint64_t cfas[2] = {0, cfa_by_height(process, frame, rule)};
+    if (!cfa_by_rule(process, frame, rule, &cfas[0]))
+        cfas[0] = 0;
+    bool applied = cfas[0] && apply(process, frame, rule, cfas[0], caller);
+    if (applied && returns_to(process, frame, caller) != FIT_NO) {
+        if (cfas[1] && (cfas[1] + 8 == cfas[0] || cfas[0] + 8 == cfas[1]))
+            *slip = (struct slip){(int)(cfas[1] - cfas[0]), position_pc(frame), "frame-size"};
+        return STEP_TAKEN;
+    }
+    if (image_incomplete(process->core.image))
+        return STEP_UNKNOWN;
+    if (repair(process, frame, rule, cfas, caller, slip) || (applied && is_planted(process, frame, caller)))
+        return STEP_TAKEN;
+    if (cfas[1] && apply(process, frame, rule, cfas[1], caller))
+        return STEP_DAMAGED;
+    if (applied && cfas[0] - position_sp(process, frame) < LARGEST_FRAME)
+        return STEP_DAMAGED;
+    /* A rule that leads off the stack is no use; one that leads to a part of it that was not saved is right.
+     */
+    return cfas[0] && memory_allows(process, cfas[0] - 8, PF_W) && !applied ? STEP_UNKNOWN : STEP_NO_RULE;
+}
+
+bool step_by_frame_pointer(struct process *process, const struct position *frame, struct position *caller)
+{
+    uint64_t fp, record[2], sp = position_sp(process, frame);
+    if (!register_get(&frame->registers, process->arch->fp, &fp) || fp % 8 || fp < sp ||
+        fp - sp > LARGEST_FRAME || !region_has(memory_stack(process, sp), fp) ||
+        !memory_read(process, fp, record, sizeof record))
+        return false;
+    struct position found =
+        position_above(process, frame, record[1], fp + sizeof record, TRUST_FRAME_POINTER);
+    struct signal_frame signal;
+    if (code_call_before(process, found.registers.pc).kind < SITE_UNCHECKED &&
+        !signal_frame_at(process, fp + sizeof record, &signal))
+        return false;
+    /* Where the return address is in a register, a frame may keep its record anywhere. */
+    found.sp_is_exact = call_pushes(process->arch);
+    found.registers.known = 1U << process->arch->sp;
+    register_set(&found.registers, process->arch->fp, record[0]);
+    *caller = found;
+    return true;
+}

@@ -1,0 +1,224 @@
+#include "analyzer/unwind/walk.h"
+
+#include "analyzer/process/signal_frame.h"
+#include "analyzer/unwind/recursion.h"
+#include "analyzer/unwind/search.h"
+#include "base/text.h"
+
+/* Searches cost far more than steps, so a hostile stack must not ask for a million. */
+enum { MOST_SEARCHES = 1 << 16, ENTRY_CODE_SIZE = 64 };
+
+struct walker {
+    struct process *process;
+    struct walk *walk;
+    struct position at;
+    bool is_context; /* `at` has all the registers, of the thread or from a signal frame */
+    bool has_leapt;
+    size_t searches;
+    uint64_t first_sp, expected_to;
+};
+
+static void add_frame(struct walker *walker, const struct position *position)
+{
+    *vector_add(&walker->walk->frames) = (struct walked_frame){
+        .pc = position->registers.pc,
+        .sp = position->sp_is_exact ? position_sp(walker->process, position) : 0,
+        .trust = position->trust,
+        .interrupted = position->interrupted,
+    };
+}
+
+static void add_function(struct walker *walker, uint64_t start)
+{
+    *vector_add(&walker->walk->frames) =
+        (struct walked_frame){start, .trust = TRUST_RECONSTRUCTED, .function_only = true};
+}
+
+static void note_slip(struct walker *walker, struct slip slip)
+{
+    if (!walker->walk->slip.bytes)
+        walker->walk->slip = slip;
+}
+
+static bool finish(struct walker *walker, enum chain_end end)
+{
+    walker->walk->end = end;
+    return false;
+}
+
+static bool give_up(struct walker *walker, const struct position *at)
+{
+    uint64_t sp = position_sp(walker->process, at), word;
+    bool cut_off = memory_allows(walker->process, sp, PF_W) && !memory_word(walker->process, sp, &word);
+    return finish(walker, cut_off ? CHAIN_NOT_IN_CORE : CHAIN_BROKEN);
+}
+
+static void enter_context(struct walker *walker, const struct registers *registers)
+{
+    walker->at =
+        (struct position){*registers, .interrupted = true, .sp_is_exact = true, .trust = TRUST_CONTEXT};
+    walker->is_context = true;
+    walker->first_sp = walker->expected_to = position_sp(walker->process, &walker->at);
+}
+
+static bool recover(struct walker *walker, const struct position *lost, uint64_t callee)
+{
+    struct lost_frame found;
+    if (walker->searches++ > MOST_SEARCHES || !search_lost_frame(walker->process, lost, callee, &found))
+        return give_up(walker, lost);
+    if (found.returns_to) {
+        struct position frame = *lost;
+        frame.registers.pc = found.returns_to;
+        frame.interrupted = false;
+        frame.trust = TRUST_RECONSTRUCTED;
+        add_frame(walker, &frame);
+    } else {
+        add_function(walker, found.function);
+    }
+    walker->at = found.caller;
+    return true;
+}
+
+/* A function that ended in a tail call has no frame left, but its caller's call still names it. */
+static void add_tail_caller(struct walker *walker, uint64_t callee, const struct position *caller)
+{
+    struct process *process = walker->process;
+    struct call_site site = code_call_before(process, caller->registers.pc);
+    uint64_t start = site.target && !site.slot ? code_function_start(process, callee) : 0, linked[2];
+    if (!start || start == code_function_start(process, site.target) ||
+        code_leads_to(process, site.target, callee) != FIT_YES)
+        return;
+    /* Unless it only jumped to its own cold part. */
+    struct build *builds[] = {build_at(process, site.target, &linked[0]),
+                              build_at(process, callee, &linked[1])};
+    const char *name = builds[0] ? build_name(builds[0], linked[0]) : NULL;
+    const char *other = builds[1] ? build_name(builds[1], linked[1]) : NULL;
+    if (name && other && !text_equal(name, other))
+        add_function(walker, site.target);
+}
+
+/* Each of these moves `at` outwards and returns true, or ends the walk. */
+
+static bool leave_bad_address(struct walker *walker, const struct arrival *arrival)
+{
+    note_slip(walker, arrival->slip);
+    if (!arrival->has_caller)
+        return recover(walker, &arrival->caller, 0);
+    if (arrival->kind == ARRIVAL_JUMP && arrival->callee)
+        add_function(walker, arrival->callee);
+    walker->at = arrival->caller;
+    return true;
+}
+
+static bool is_root(struct walker *walker)
+{
+    struct process *process = walker->process;
+    uint64_t pc = position_pc(&walker->at), fp;
+    if (pc - core_auxv(&process->core, AT_ENTRY) < ENTRY_CODE_SIZE && !walker->at.interrupted)
+        return true;
+    /* The ABI marks the first frame with a frame pointer of zero. */
+    return walker->at.trust == TRUST_FRAME_POINTER &&
+           register_get(&walker->at.registers, process->arch->fp, &fp) && !fp &&
+           memory_stack(process, position_sp(process, &walker->at)).end - position_sp(process, &walker->at) <
+               2 * PAGE &&
+           !code_rule(process, pc);
+}
+
+static bool leave_frame(struct walker *walker)
+{
+    struct process *process = walker->process;
+    struct position frame = walker->at, caller;
+    struct slip slip = {0};
+    if (frame.interrupted && frame.trust != TRUST_CONTEXT && code_starts_context(process, frame.registers.pc))
+        return finish(walker, CHAIN_ROOT);
+    switch (step_by_rule(process, &frame, &caller, &slip)) {
+    case STEP_TAKEN:
+        note_slip(walker, slip);
+        add_tail_caller(walker, position_pc(&frame), &caller);
+        break;
+    case STEP_ROOT:
+        return finish(walker, CHAIN_ROOT);
+    case STEP_UNKNOWN:
+        return finish(walker, CHAIN_NOT_IN_CORE);
+    case STEP_DAMAGED:
+        if (is_root(walker))
+            return finish(walker, CHAIN_ROOT);
+        walker->walk->return_slot_damaged = true;
+        return recover(walker, &caller, position_pc(&frame));
+    case STEP_NO_RULE:
+        if (is_root(walker))
+            return finish(walker, CHAIN_ROOT);
+        if (walker->searches++ > MOST_SEARCHES || !search_caller(process, &frame, &caller))
+            return give_up(walker, &frame);
+        break;
+    }
+    /* Only a frame that keeps its return address in a register can be empty; a switch of stacks is allowed.
+     */
+    uint64_t from = position_sp(process, &frame), to = position_sp(process, &caller);
+    if (to == from ? !frame.interrupted : to < from && region_has(memory_stack(process, to), from))
+        return finish(walker, CHAIN_BROKEN);
+    walker->at = caller;
+    return true;
+}
+
+/* A long stack is asked for in growing pieces, so that it takes few round trips. */
+static void expect_more_stack(struct walker *walker)
+{
+    uint64_t sp = position_sp(walker->process, &walker->at), walked = sp - walker->first_sp;
+    if (sp < walker->expected_to || walked < SEARCH_REACH || walked > LARGEST_FRAME)
+        return;
+    uint64_t size = MIN(3 * walked, memory_stack(walker->process, sp).end - sp);
+    core_expect(&walker->process->core, sp, size);
+    walker->expected_to = sp + size;
+}
+
+static bool advance(struct walker *walker)
+{
+    struct process *process = walker->process;
+    struct walk *walk = walker->walk;
+    struct signal_frame signal;
+    if (walker->is_context) {
+        walker->is_context = false;
+        struct arrival arrival = arrival_of(process, &walker->at);
+        if (!walk->signals.count)
+            walk->arrival = arrival;
+        if (arrival.completed)
+            return leave_bad_address(walker, &arrival);
+    } else if (code_call_before(process, walker->at.registers.pc).kind != SITE_CALL &&
+               signal_frame_at(process, position_sp(process, &walker->at), &signal)) {
+        *vector_add(&walk->signals) = signal;
+        enter_context(walker, &signal.registers);
+        return walk->signals.count < MOST_SIGNAL_FRAMES || finish(walker, CHAIN_TOO_DEEP);
+    }
+    add_frame(walker, &walker->at);
+    if (!walker->has_leapt && position_sp(process, &walker->at) - walker->first_sp > RECURSION_SAMPLE &&
+        recursion_leap(process, walk, &walker->at, &walker->has_leapt))
+        walker->first_sp = walker->expected_to = position_sp(process, &walker->at);
+    expect_more_stack(walker);
+    if (walk->frames.count >= MOST_WALKED_FRAMES)
+        return finish(walker, CHAIN_TOO_DEEP);
+    return leave_frame(walker);
+}
+
+void walk_stack(struct process *process, const struct registers *registers, struct walk *walk)
+{
+    struct walker walker = {process, walk};
+    enter_context(&walker, registers);
+    while (advance(&walker) && !image_incomplete(process->core.image))
+        continue;
+}
+
+void walk_release(struct walk *walk)
+{
+    vector_release(&walk->frames);
+    vector_release(&walk->signals);
+    *walk = (struct walk){0};
+}
+
+uint64_t walk_depth(const struct walk *walk)
+{
+    uint64_t depth = walk->frames.count;
+    FOR_EACH (frame, &walk->frames)
+        depth += frame->omitted;
+    return depth;
+}

@@ -1,0 +1,45 @@
+/* A thread's stack, from some registers outwards, as addresses. */
+#pragma once
+
+#include "analyzer/unwind/arrival.h"
+
+enum { MOST_WALKED_FRAMES = 1 << 20, MOST_SIGNAL_FRAMES = 64 };
+
+struct walked_frame {
+    uint64_t pc;      /* 0: a frame that is known to be there, and no more */
+    uint64_t sp;      /* 0 unless it is exact */
+    uint64_t omitted; /* frames of a recursion that are left out after this one */
+    enum trust trust;
+    bool interrupted;
+    bool function_only; /* the pc is the function's start, and not the place in it */
+};
+
+/* An address inside the frame's current instruction. */
+static inline uint64_t walked_pc(const struct walked_frame *frame)
+{
+    return frame->pc - (frame->pc && !frame->interrupted && !frame->function_only);
+}
+
+enum chain_end {
+    CHAIN_ROOT,
+    CHAIN_BROKEN,      /* nothing on the stack says where it goes on */
+    CHAIN_NOT_IN_CORE, /* the core does not hold the rest */
+    CHAIN_TOO_DEEP,
+};
+
+struct walk {
+    VECTOR(struct walked_frame) frames;
+    VECTOR(struct signal_frame) signals; /* those of running handlers, innermost first */
+    struct arrival arrival;              /* of the first frame */
+    struct slip slip;                    /* the innermost */
+    bool return_slot_damaged;
+    enum chain_end end;
+};
+
+/* Fills a zeroed walk. */
+void walk_stack(struct process *process, const struct registers *registers, struct walk *walk);
+void walk_release(struct walk *walk);
+#define walk_release_guard walk_release
+
+/* How many frames there are, the omitted ones too. */
+uint64_t walk_depth(const struct walk *walk);
