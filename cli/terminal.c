@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 
 #include "base/text.h"
+#include "base/unprintable.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,19 +9,13 @@
 #define MOST_TEXT (64 * MIB)
 enum { WIDEST_PROSE = 100 };
 
-static bool is_dangerous(uint32_t character)
-{
-    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
-           (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
-}
-
 static size_t escape_span(struct buffer *out, const char *text, size_t left)
 {
     size_t columns = 0;
     for (size_t length; left; text += length, left -= length) {
         uint32_t character = 0;
         length = utf8_character(text, left, &character);
-        if (length && !is_dangerous(character)) {
+        if (length && !is_unprintable(character)) {
             buffer_append(out, text, length);
             columns++;
             continue;

@@ -1,0 +1,196 @@
+#include "rules/evidence.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+static const char *place_of(struct arena *arena, const struct record *record)
+{
+    const struct frame *found = NULL;
+    FOR_EACH (frame, &record->frames)
+        if (!found && (record->symbol ? text_equal(frame->function, record->symbol) : !!frame->module))
+            found = frame;
+    const char *name = record->symbol ? record->symbol : found ? found->function : NULL;
+    if (name && found && found->file && found->line.known)
+        return arena_format(arena, "%s (%s:%" PRId64 ")", name, path_base_name(found->file),
+                            found->line.value);
+    return name ? name : found ? found->module : "unknown code";
+}
+
+static const char *address_of(struct arena *arena, struct maybe address)
+{
+    return address.known ? arena_format(arena, "address 0x%" PRIx64, (uint64_t)address.value)
+                         : "an unknown address";
+}
+
+static const char *bad_return(struct arena *arena, const struct record *record)
+{
+    const char *target = address_of(arena, record->features.target);
+    if (record->features.race_proof.value || record->features.race_replay.value)
+        return arena_format(
+            arena, "A signal hit libunwind as it resumed an exception, and it returned to %s.", target);
+    if (record->returned_from)
+        return arena_format(arena, "%s returned to %s.", record->returned_from, target);
+    if (record->instruction)
+        return arena_format(arena, "%s was about to return to %s.", place_of(arena, record), target);
+    return arena_format(arena, "A function under %s returned to %s.", place_of(arena, record), target);
+}
+
+static const char *bad_access(struct arena *arena, const struct record *record)
+{
+    const char *access = record->features.access;
+    const char *verb = text_equal(access, "write")  ? "wrote to"
+                       : text_equal(access, "read") ? "read"
+                                                    : "touched";
+    const char *why = text_equal(record->label, "null-deref")  ? ", through a NULL pointer"
+                      : text_equal(record->label, "bus-error") ? ", which had nothing behind it"
+                      : text_equal(access, "misaligned")       ? ", which is not aligned for that instruction"
+                      : !record->features.fault_mapped.known   ? ""
+                      : record->features.fault_mapped.value    ? ", which does not allow that"
+                                                               : ", where nothing is mapped";
+    return arena_format(arena, "%s %s %s%s.", place_of(arena, record), verb,
+                        address_of(arena, record->fault_address), why);
+}
+
+const char *evidence_verdict(struct arena *arena, const struct record *record)
+{
+    /* Each goes before the place. */
+    static const char *const OPENINGS[][2] = {
+        {"machine-check", "The hardware reported a memory error during"},
+        {"external-signal", "Another process killed the program while it was in"},
+        {"snapshot", "The program was running, and had not crashed, in"},
+        {"stack-overflow", "The stack overflowed in"},
+        {"sanitizer", "A sanitizer stopped the program in"},
+        {"stack-protector", "A buffer overflow was caught in"},
+        {"heap-corruption", "The allocator found the heap damaged when called from"},
+        {"assertion", "An assertion failed in"},
+        {"panic", "The program panicked in"},
+        {"abort", "The program aborted in"},
+        {"divide-error", "A division faulted in"},
+        {"illegal-instruction", "The CPU refused an instruction in"},
+    };
+    const char *label = record->label, *place = place_of(arena, record);
+    const struct features *features = &record->features;
+    for (size_t i = 0; i < COUNT_OF(OPENINGS); i++)
+        if (text_equal(label, OPENINGS[i][0]))
+            return arena_format(arena, "%s %s.", OPENINGS[i][1], place);
+    if (text_equal(label, "misaligned-stack"))
+        return arena_format(arena, "The stack pointer slipped by 8 bytes %s %s.",
+                            features->slip_function ? "in" : "near",
+                            features->slip_function ? features->slip_function : place);
+    if (text_equal(label, "uncaught-exception") && record->exception)
+        return arena_format(arena, "Nothing caught a %s, at %s.", record->exception, place);
+    if (text_starts_with(label, "return-to-"))
+        return bad_return(arena, record);
+    if (text_starts_with(label, "call-to-"))
+        return arena_format(arena, "%s %s %s.", place,
+                            text_equal(features->arrival, "jump") ? "jumped to" : "called",
+                            address_of(arena, features->target));
+    if (text_among(label, (const char *const[]){"null-deref", "bad-access", "bus-error", NULL}))
+        return bad_access(arena, record);
+    return arena_format(arena, "The program died of %s in %s.", record->signal ? record->signal : "no signal",
+                        place);
+}
+
+struct sentences {
+    struct arena *arena;
+    text_list *list;
+};
+
+PRINTF_LIKE(2, 3) static void say(struct sentences *out, const char *format, ...)
+{
+    GUARD(buffer_release) struct buffer text = {.limit = 4 * RECORD_MOST_TEXT};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    *vector_add(out->list) = arena_copy(out->arena, buffer_text(&text));
+}
+
+static void say_signal(struct sentences *out, const struct record *record)
+{
+    const char *sender = record->features.sender, *handler = record->features.handler;
+    const char *from = text_equal(sender, "self")            ? ", raised by the program itself"
+                       : text_equal(sender, "other-process") ? ", sent by another process"
+                       : text_equal(sender, "outside")       ? ", sent from outside the thread"
+                                                             : "";
+    if (record->signal)
+        say(out, "The signal was %s%s%s%s%s%s%s.", record->signal, record->si_code ? " (" : "",
+            record->si_code ? record->si_code : "", record->si_code ? ")" : "",
+            record->fault_address.known ? " at " : "",
+            record->fault_address.known ? address_of(out->arena, record->fault_address) : "", from);
+    if (text_equal(handler, "nested") || text_equal(handler, "crashed"))
+        say(out,
+            "A signal handler then %s. The registers and the stack are those of the original signal, from "
+            "the "
+            "handler's frame.",
+            text_equal(handler, "nested") ? "ended the process" : "crashed too");
+    else if (handler)
+        say(out, "A signal handler ran and returned before the process died.");
+    if (record->features.aborted.value && text_equal(record->signal, "SIGSEGV"))
+        say(out, "abort() ended in a fault because its SIGABRT was ignored, as it is in process 1 of a "
+                 "container.");
+}
+
+static void say_arrival(struct sentences *out, const struct record *record)
+{
+    const struct features *features = &record->features;
+    bool on_stack = text_equal(record->arch, "x86_64");
+    if (features->arrival && record->instruction)
+        say(out, "The CPU refused '%s' because its target is not a canonical address.", record->instruction);
+    else if (text_equal(features->arrival, "return"))
+        say(out, on_stack ? "The word just under the stack pointer equals the program counter: a ret has "
+                            "just popped it."
+                          : "The link register equals the program counter: a ret has just used it.");
+    else if (text_equal(features->arrival, "call"))
+        say(out, "The return address of the call that went there is still in place.");
+    else if (features->arrival)
+        say(out, "No return popped the address and no call names it, so a jump went there.");
+    if (features->return_slot_damaged.value)
+        say(out, "A return address on the stack is overwritten; the frames above it were rebuilt.");
+}
+
+static void say_slip(struct sentences *out, const struct features *features)
+{
+    const char *function = features->slip_function ? features->slip_function : "the slipped frame";
+    bool low = features->stack_slip.value < 0;
+    if (text_equal(features->slip_evidence, "return-address"))
+        say(out, "The return address of %s lies one slot %s where its code expects it.", function,
+            low ? "above" : "below");
+    else if (text_equal(features->slip_evidence, "frame-size"))
+        say(out, "The frame of %s is 8 bytes %s than its code makes it.", function,
+            low ? "larger" : "smaller");
+    else if (features->slip_evidence)
+        say(out, "From %s inwards the stack is 8 bytes off the 16-byte alignment that the code relies on.",
+            function);
+}
+
+void evidence_list(struct arena *arena, const struct record *record, text_list *sentences)
+{
+    struct sentences out = {arena, sentences};
+    const struct features *features = &record->features;
+    if (record->exception)
+        say(&out, "An exception of type %s was in flight.", record->exception);
+    if (record->message)
+        say(&out, "The message was: %s", record->message);
+    say_signal(&out, record);
+    say_arrival(&out, record);
+    say_slip(&out, features);
+    if (features->race_proof.value)
+        say(&out, "A stale signal frame under the stack pointer was pushed just after libunwind loaded "
+                  "%%rsp, and it "
+                  "covers the saved %%rip, which holds the bad address.");
+    if (features->race_replay.value)
+        say(&out, "libunwind's cursor survives with a valid landing pad, while its context holds the bad "
+                  "address and "
+                  "the values now in %%rcx and %%rdi.");
+    if (features->flipped_bit.known)
+        say(&out, "With bit %" PRId64 " of %s flipped, the address is valid.", features->flipped_bit.value,
+            features->flipped_register ? features->flipped_register : "the target");
+    if (features->impossible)
+        say(&out, "The instruction cannot have caused this fault: %s.", features->impossible);
+    if (features->stack_exhausted.value)
+        say(&out, "The fault lies just under the end of the stack, which holds %" PRId64 " frame%s.",
+            features->stack_depth.value, plural((uint64_t)features->stack_depth.value));
+}
