@@ -3,29 +3,33 @@
  * text, and what is unknown or infinite is null.
  *
  * The overview:
- *   as_of, baseline ("inventory" or "other crashes"), baseline_note (a sentence), crashes, hosts, suspects,
- *   watched, too_little_data, and findings, gravest first: {kind ("split", "hardware", "onset", "factor" or
- *   "fleet-wide"), title, text, clusters: [id], labels: [label], hosts: [name]}
- * A cohort:
- *   id, label, signature, symbol (a label has only `label`), crashes, episodes, hosts, first_seen, last_seen,
- *   baseline, finding (plain words), on_suspect_hosts (crashes), hourly_price,
- *   onset (a time), step (null without an onset): {per_day_before, per_day_after, risk_ratio, interval, q,
- *     until (when it subsided), arrived: [{dimension, value}]},
- *   factors, strongest first: {dimension, value, risk_ratio, interval: [low, high], q, crashes, episodes,
- *     hosts, expected (episodes), baseline, travels_with (the "dimension=value" that explains it away)}
- * A host, once for each life of its name:
- *   host, verdict, cpu, since, reasons: [sentence], next_step, too_little_data, p (fleet-wide), crashes,
- *   rare_sites, expected_rare_sites, physical_host, peers: [the other names on its machine], from, until,
- *   alive, cpu_model, cpus, weight, labels, mark */
+ *   as_of, baseline ("inventory" or "other crashes"), baseline_note (a sentence), crashes, hosts, programs
+ * ({name: crashes}), suspects, watched, too_little_data, and findings, gravest first: {kind ("split",
+ * "hardware", "known-issue", "onset", "factor" or "fleet-wide"), title, text, clusters: [id], labels:
+ * [label], hosts: [name]} A cohort: id, label, signature, symbol, split (words, if its symbol hides two
+ * populations; a label has only `label`), crashes, episodes, hosts, first_seen, last_seen, baseline, finding
+ * (plain words), pattern
+ * ("hardware", "factor", "fleet-wide", "crash loop" or null), on_suspect_hosts (crashes), hourly_price, onset
+ * (a time), step (null without an onset): {per_day_before, per_day_after, risk_ratio, interval, q, until
+ * (when it subsided), arrived: [{dimension, value}]}, factors, strongest first: {dimension, value,
+ * risk_ratio, interval: [low, high], q, crashes, episodes, hosts, expected (episodes), baseline, travels_with
+ * (the "dimension=value" that explains it away)} A host, once for each life of its name: host, verdict, cpu,
+ * since, reasons: [sentence], next_step, too_little_data, p (fleet-wide), crashes, rare_sites,
+ * expected_rare_sites, physical_host, peers: [the other names on its machine], from, until, alive, cpu_model,
+ * cpus, weight, labels, mark */
 #pragma once
 
 #include "analyzer/record/json.h"
+#include "rules/epidemiology/window.h"
 #include "schema/store.h"
 
 /* Computes the snapshot again if anything has changed since. That holds no lock; the result is swapped in by
  * one short transaction. If the file cannot be written, the result goes into temporary tables of the same
  * names, which this store alone sees. Call it outside a transaction. */
 MUST_CHECK bool snapshot_refresh(struct store *store, struct error *error);
+
+/* Computes one of only the crashes within a window, into the temporary tables. */
+MUST_CHECK bool snapshot_within(struct store *store, struct window window, struct error *error);
 
 /* The rest read the snapshot as it stands. Each gives a new reference, or NULL on failure. */
 
@@ -34,6 +38,8 @@ json_t *snapshot_overview(struct store *store, struct error *error);
 /* JSON null if there is none. */
 json_t *snapshot_cluster(struct store *store, const char *id, struct error *error);
 json_t *snapshot_label(struct store *store, const char *label, struct error *error);
+/* The finding that a symbol hides two populations, with a cohort for each under `populations`. */
+json_t *snapshot_split(struct store *store, const char *symbol, struct error *error);
 /* An array of the name's lives, or else of the hosts on the physical host of that name, gravest first. */
 json_t *snapshot_host(struct store *store, const char *name, struct error *error);
 

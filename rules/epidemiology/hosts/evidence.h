@@ -6,6 +6,8 @@
 /* The parts of the 1% chance of accusing any healthy machine that each test may spend. */
 extern const double FALSE_ACCUSAL[TESTS];
 #define WHOLE_FALSE_ACCUSAL 0.01
+/* A machine is watched when a test gives this. */
+#define WATCH_P 0.05
 
 /* evidence.c. Finds each machine's rare sites, and its load. */
 void gather_evidence(struct verdicts *verdicts);

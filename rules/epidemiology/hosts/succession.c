@@ -24,9 +24,10 @@ struct guest {
 struct search {
     struct verdicts *verdicts;
     struct map places;
-    VECTOR(struct guest) guests; /* by place, then start */
-    double load;                 /* of the whole fleet */
-    int64_t sites;               /* on machines that are not suspect */
+    VECTOR(struct guest) guests;        /* by place, then start */
+    double load;                        /* of the whole fleet */
+    int64_t sites;                      /* on machines that are not suspect */
+    double first_links[MOST_SITES + 1]; /* see chance_of_chain; 0 until needed */
 };
 
 typedef VECTOR(struct guest *) chain;
@@ -116,15 +117,17 @@ static double chance_neighbours(const struct search *search, const struct guest 
 }
 
 /* A bound on the chance that a healthy fleet holds such a chain: the expected number of them. */
-static double chance_of_chain(const struct search *search, const chain *members, int64_t among)
+static double chance_of_chain(struct search *search, const chain *members)
 {
-    double expected = 0;
-    FOR_EACH (guest, &search->guests)
-        expected += chance_of_sites(search, guest, members->items[0]->sites, among);
+    uint32_t sites = MIN(members->items[0]->sites, MOST_SITES);
+    if (search->first_links[sites] == 0)
+        FOR_EACH (guest, &search->guests)
+            search->first_links[sites] += chance_of_sites(search, guest, sites, search->sites);
+    double expected = MOST_SITES * search->first_links[sites];
     for (size_t i = 1; i < members->count; i++)
-        expected *=
-            CHOICES_PER_LINK * chance_neighbours(search, members->items[i], members->items[i - 1], among);
-    return expected * MOST_SITES;
+        expected *= CHOICES_PER_LINK *
+                    chance_neighbours(search, members->items[i], members->items[i - 1], search->sites);
+    return expected;
 }
 
 /* A bug in one place strikes the guests that run side by side, too. */
@@ -150,8 +153,9 @@ static void judge_chain(struct search *search, const chain *members)
         else
             elsewhere -= (*member)->sites;
     }
-    if (!stands_alone(search, members, sites) ||
-        (p = fmin(p, chance_of_chain(search, members, elsewhere + sites))) > 0.1)
+    if (!stands_alone(search, members, sites))
+        return;
+    if (p == 1 && (p = chance_of_chain(search, members)) > WATCH_P)
         return;
 
     struct succession *succession = *vector_add(&search->verdicts->successions) = NEW(struct succession);

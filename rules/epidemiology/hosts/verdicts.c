@@ -9,7 +9,6 @@ const double FALSE_ACCUSAL[TESTS] = {
 
 /* Ordinary bugs favour some hosts more than their common crashes show. */
 static const double CORRUPTION_SHAPE = 2;
-static const double WATCH_P = 0.05;
 enum { LEAST_SITES = 3, LEAST_MACHINES = 3, LEAST_EPISODES = 20, MOST_ROUNDS = 4 };
 
 static struct test_result count_sites(const struct assessment *assessment, enum test kind)
@@ -88,36 +87,37 @@ static uint32_t least_sites(const struct assessment *assessment, enum test test)
     return test == TEST_HARDWARE && has_machine_check(assessment) ? 2 : LEAST_SITES;
 }
 
-static void judge(struct assessment *assessment)
+/* Hints that are worth a look even where they fall short of any test. */
+static bool has_hardware_hint(const struct verdicts *verdicts, const struct assessment *assessment)
 {
-    const struct test_result *strongest = NULL;
-    bool watch = has_machine_check(assessment) ||
-                 (assessment->tests[TEST_HARDWARE].sites >= 2 && !assessment->own_build);
+    const struct test_result *hardware = &assessment->tests[TEST_HARDWARE];
+    return has_machine_check(assessment) ||
+           (hardware->sites >= 2 && !assessment->own_build &&
+            (verdicts->too_little_data || hardware->sites > 2 * hardware->expected));
+}
+
+static void judge(const struct verdicts *verdicts, struct assessment *assessment)
+{
+    const struct test_result *accusing = NULL, *hinting = NULL;
+    if (has_hardware_hint(verdicts, assessment))
+        hinting = &assessment->tests[TEST_HARDWARE];
     assessment->p = 1;
-    assessment->since = NO_TIME;
     for (enum test test = 0; test < TESTS; test++) {
         const struct test_result *result = &assessment->tests[test];
         if (result->sites < least_sites(assessment, test))
             continue;
-        if (result->p <= WATCH_P && !watch) {
-            watch = true;
-            assessment->since = result->since;
-        }
+        if (result->p <= WATCH_P && !hinting)
+            hinting = result;
         if (result->p * WHOLE_FALSE_ACCUSAL < assessment->p * FALSE_ACCUSAL[test]) {
             assessment->p = result->p * WHOLE_FALSE_ACCUSAL / FALSE_ACCUSAL[test];
-            strongest = result;
+            accusing = assessment->p <= WHOLE_FALSE_ACCUSAL ? result : NULL;
         }
     }
-    assessment->verdict = assessment->p <= WHOLE_FALSE_ACCUSAL ? VERDICT_SUSPECT
-                          : watch                              ? VERDICT_WATCH
-                                                               : VERDICT_OK;
-    if (assessment->verdict == VERDICT_SUSPECT && strongest)
-        assessment->since = strongest->since;
-    else if (watch && assessment->since == NO_TIME)
-        assessment->since = assessment->tests[TEST_HARDWARE].since;
-    bool named = assessment->gathers ||
-                 (strongest == &assessment->tests[TEST_CPU] && assessment->verdict == VERDICT_SUSPECT);
-    assessment->cpu = assessment->verdict != VERDICT_OK && named ? assessment->busiest_cpu : -1;
+    const struct test_result *grounds = accusing ? accusing : hinting;
+    assessment->verdict = accusing ? VERDICT_SUSPECT : hinting ? VERDICT_WATCH : VERDICT_OK;
+    assessment->since = grounds ? grounds->since : NO_TIME;
+    bool named = grounds && (assessment->gathers || accusing == &assessment->tests[TEST_CPU]);
+    assessment->cpu = named ? assessment->busiest_cpu : -1;
 }
 
 /* Returns whether it found a new suspect. */
@@ -135,7 +135,7 @@ static bool run_round(struct verdicts *verdicts, const struct cpu_habits *habits
                                2 * expectation->sites[TEST_ANY] > expectation->among[TEST_ANY];
         test_against_fleet(verdicts, &fleet, assessment);
         test_cpus(verdicts, habits, expectation, assessment);
-        judge(assessment);
+        judge(verdicts, assessment);
         found = found || assessment->verdict == VERDICT_SUSPECT;
     }
     return found;
@@ -158,15 +158,15 @@ struct verdicts *verdicts_new(const struct population *population)
     for (size_t i = 0; i < verdicts->count; i++)
         verdicts->items[i] =
             (struct assessment){population->machines.items[i], .cpu = -1, .since = NO_TIME, .p = 1};
+    verdicts->too_little_data = fleet_is_too_small(verdicts);
     gather_evidence(verdicts);
 
     GUARD(free) struct cpu_habits *habits = cpu_habits_new(population);
     for (int round = 0; round < MOST_ROUNDS && run_round(verdicts, habits);)
         round++;
     test_successions(verdicts);
-    verdicts->too_little_data = fleet_is_too_small(verdicts);
     FOR_EACH (assessment, verdicts) {
-        judge(assessment);
+        judge(verdicts, assessment);
         assessment->too_little_data =
             assessment->verdict != VERDICT_SUSPECT && (verdicts->too_little_data || assessment->peerless);
     }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analyzer/record/json.h"
+#include "base/buffer.h"
 #include "rules/epidemiology/population/population.h"
 
 enum verdict { VERDICT_OK, VERDICT_WATCH, VERDICT_SUSPECT };
@@ -84,3 +85,7 @@ bool on_suspect(const struct verdicts *verdicts, const struct episode *episode);
 enum verdict verdict_of(const struct verdicts *verdicts, const struct life *life);
 /* A host, as snapshot.h has it, but for `alive`. */
 json_t *host_to_json(const struct verdicts *verdicts, const struct life *life);
+const char *verdict_name(enum verdict verdict);
+/* Each adds sentences to a paragraph: the reasons and the next step, or the step alone. */
+void tell_suspicion(struct buffer *text, const struct assessment *assessment);
+void tell_next_step(struct buffer *text, const struct assessment *assessment, enum verdict verdict);

@@ -1,6 +1,7 @@
 /* Scans the table `crash`, whose columns are all numbers, and looks each number up once. */
 #include "base/text.h"
 #include "rules/epidemiology/population/loader.h"
+#include "schema/user_sql.h"
 
 #define SQL(name) "epidemiology/population/load.sql:" name
 
@@ -189,26 +190,19 @@ typedef VECTOR(uint64_t) number_list;
 
 static bool select_numbers(struct store *store, const char *where, number_list *numbers, struct error *error)
 {
-    GUARD(free) char *sql = must_format("SELECT number FROM crashes WHERE (%s\n)", where);
-    struct query query = {.store = store, .owned = true};
-    const char *rest = "";
-    query.status = sqlite3_prepare_v2(store_connection(store), sql, -1, &query.statement, &rest);
-    bool single = query.status != SQLITE_OK || !*rest;
-    while (single && query_next(&query))
+    GUARD(query_end) struct query query = {0};
+    if (!user_cohort_start(store, where, &query, NULL, error))
+        return false;
+    while (query_next(&query))
         *vector_add(numbers) = (uint64_t)column_integer(&query, 0);
-    if (single && query.status != SQLITE_DONE)
-        error_set(error, "the condition failed: %s; its columns are those of the view 'crashes'",
-                  sqlite3_errmsg(store_connection(store)));
-    query_end(&query);
-    vector_sort(numbers, by_leading_key);
-    return single ? query.status == SQLITE_DONE : failure(error, "the condition must be one SQL expression");
+    return query_finish(&query, error);
 }
 
 bool load_crashes(struct loader *loader, const struct population_options *options, struct error *error)
 {
     GUARD(vector_release) number_list selected = {0};
     if (options->where && !select_numbers(loader->store, options->where, &selected, error))
-        return false;
+        return failure_within(error, "--where");
 
     GUARD(scan_release) struct scan scan = {loader, loader->population, .error = error};
     GUARD(query_end) struct query query = query_start(loader->store, rules_assets, SQL("crashes"));

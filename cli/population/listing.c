@@ -1,0 +1,216 @@
+#include "cli/population/listing.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "cli/population/print.h"
+#include "cli/terminal.h"
+#include "rules/epidemiology/snapshot.h"
+#include "rules/epidemiology/study.h"
+#include "rules/epidemiology/words.h"
+
+/* The rows that will be shown. JSON that needs no ranking is printed as it comes, however much there is. */
+struct rows {
+    const struct listing *listing;
+    json_t *kept;
+    size_t count;
+};
+
+static void rows_release_guard(struct rows *rows)
+{
+    json_decref(rows->kept);
+}
+
+static void take_row(json_t *row, void *context)
+{
+    struct rows *rows = context;
+    const struct listing *listing = rows->listing;
+    const char *verdict = json_object_get(row, "reasons") ? member_text(row, "verdict") : NULL;
+    bool ranked = prices_given(&listing->prices);
+    if (rows->count++ >= listing->limit && !ranked &&
+        (listing->json || !verdict || text_equal(verdict, "ok")))
+        return;
+    if (listing->json && !ranked)
+        print_json(json_incref(row));
+    else
+        json_array_append(rows->kept, row);
+}
+
+static bool take_cohorts(struct store *store, const char *key, struct rows *rows, struct error *error)
+{
+    if (!key || text_equal(key, "label"))
+        return snapshot_within(store, rows->listing->window, error) &&
+               snapshot_each_cohort(store, key ? key : "cluster", take_row, rows, error);
+    GUARD(json_decref) json_t *slices = study_slices(store, key, rows->listing->window, error);
+    for (size_t i = 0; i < json_array_size(slices); i++)
+        take_row(json_array_get(slices, i), rows);
+    return slices != NULL;
+}
+
+static bool rank_rows(struct rows *rows, struct error *error)
+{
+    if (!rank_by_cost(rows->kept, &rows->listing->prices))
+        return failure(error, "no host that crashed has a price; add a column 'price' (per hour) to the "
+                              "inventory, or pass --cost-per-crash");
+    while (json_array_size(rows->kept) > rows->listing->limit)
+        json_array_remove(rows->kept, json_array_size(rows->kept) - 1);
+    for (size_t i = 0; rows->listing->json && i < json_array_size(rows->kept); i++)
+        print_json(json_incref(json_array_get(rows->kept, i)));
+    return true;
+}
+
+static void print_splits(const json_t *slices)
+{
+    for (size_t i = 0; i < json_array_size(slices); i++) {
+        const char *split = member_text(json_array_get(slices, i), "split");
+        if (split) {
+            putchar('\n');
+            print_wrapped(stdout, split, 0, 0);
+        }
+    }
+}
+
+static bool print_overview(struct store *store, bool findings, struct error *error)
+{
+    GUARD(json_decref) json_t *overview = snapshot_overview(store, error);
+    if (!overview)
+        return false;
+    if (findings)
+        print_findings(overview);
+    putchar('\n');
+    print_wrapped(stdout, member_text(overview, "baseline_note"), 0, 0);
+    return true;
+}
+
+bool list_clusters(struct store *store, const char *key, const struct listing *listing, struct error *error)
+{
+    GUARD(rows_release) struct rows rows = {listing, json_array()};
+    if (!take_cohorts(store, key, &rows, error) ||
+        (prices_given(&listing->prices) && !rank_rows(&rows, error)))
+        return false;
+    if (listing->json)
+        return true;
+    if (!rows.count) {
+        puts("No crashes.");
+        return true;
+    }
+    bool studied = !key || text_equal(key, "label");
+    (studied ? print_cohort_table : print_slice_table)(rows.kept, key ? key : "id");
+    print_left_out(json_array_size(rows.kept), rows.count);
+    if (!studied)
+        print_splits(rows.kept);
+    return !studied || print_overview(store, !key, error);
+}
+
+/* The hosts on one machine have one story, which the first tells. */
+static void explain_verdicts(const json_t *hosts)
+{
+    GUARD(json_decref) json_t *told = json_object();
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        const json_t *host = json_array_get(hosts, i), *peers = json_object_get(host, "peers");
+        if (text_equal(member_text(host, "verdict"), "ok") ||
+            json_object_get(told, member_text(host, "host")))
+            continue;
+        putchar('\n');
+        print_host(host);
+        for (size_t k = 0; k < json_array_size(peers); k++)
+            count_member(told, json_string_value(json_array_get(peers, k)), 1);
+    }
+}
+
+bool list_hosts(struct store *store, const struct listing *listing, struct error *error)
+{
+    GUARD(rows_release) struct rows rows = {listing, json_array()};
+    if (!snapshot_within(store, listing->window, error) || !snapshot_each_host(store, take_row, &rows, error))
+        return false;
+    if (listing->json)
+        return true;
+    if (!rows.count) {
+        puts("No hosts: no crash names one. A sidecar, --path-pattern or 'epicore import metadata' can.");
+        return true;
+    }
+    print_host_table(rows.kept);
+    print_left_out(json_array_size(rows.kept), rows.count);
+    explain_verdicts(rows.kept);
+    return print_overview(store, false, error);
+}
+
+struct suspects {
+    bool physical;
+    json_t *by_name;
+    size_t ended;
+};
+
+static void take_suspect(json_t *host, void *context)
+{
+    struct suspects *suspects = context;
+    const char *name = suspects->physical ? member_text(host, "physical_host") : NULL;
+    if (!text_equal(member_text(host, "verdict"), "suspect"))
+        return;
+    if (json_is_true(json_object_get(host, "alive")))
+        json_object_set(suspects->by_name, name ? name : member_text(host, "host"), host);
+    else
+        suspects->ended++;
+}
+
+/* A script splits the output into words, and passes them to commands. */
+static bool is_bare_name(const char *name)
+{
+    return *name && *name != '-' &&
+           !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:/@+=,")];
+}
+
+bool list_suspects(struct store *store, bool physical, size_t most, const struct listing *listing,
+                   struct error *error)
+{
+    GUARD(json_decref) json_t *by_name = json_object();
+    struct suspects suspects = {physical, by_name};
+    if (!snapshot_within(store, listing->window, error) ||
+        !snapshot_each_host(store, take_suspect, &suspects, error))
+        return false;
+    if (json_object_size(by_name) > most)
+        return failure(
+            error,
+            "%s alive and suspect, which is more than --max %zu, so none is printed; see 'epicore hosts'",
+            counted(json_object_size(by_name), "host").text, most);
+    const char *name;
+    json_t *host;
+    json_object_foreach (by_name, name, host)
+        if (!listing->json && !is_bare_name(name))
+            return failure(
+                error,
+                "the suspect '%s' has a name that a script could misread, so none is printed; use --json",
+                name);
+    json_object_foreach (by_name, name, host) {
+        if (listing->json)
+            print_json(json_incref(host));
+        else
+            puts(name);
+    }
+    if (suspects.ended)
+        complain("left out %s that the inventory shows as ended", counted(suspects.ended, "suspect").text);
+    return true;
+}
+
+bool print_study(struct store *store, const char *where, const struct listing *listing, struct error *error)
+{
+    GUARD(json_decref) json_t *cohort = study_cohort(store, where, listing->window, error);
+    if (!cohort)
+        return false;
+    if (prices_given(&listing->prices))
+        json_object_set_new(cohort, "cost", number_json(cohort_cost(cohort, &listing->prices)));
+    if (listing->json) {
+        print_json(TAKE(cohort));
+    } else if (member_number(cohort, "crashes") == 0) {
+        puts("No crash meets the condition.");
+    } else {
+        print_safe(stdout, "Crashes where %s\n", where);
+        print_cohort(cohort);
+        print_heading("Commonest labels");
+        print_slice_table(json_object_get(cohort, "labels"), "label");
+        print_heading("Commonest hosts");
+        print_slice_table(json_object_get(cohort, "top_hosts"), "host");
+        print_heading("Commonest clusters");
+        print_slice_table(json_object_get(cohort, "clusters"), "id");
+    }
+    return true;
+}

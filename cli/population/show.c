@@ -1,0 +1,75 @@
+#include "cli/population/show.h"
+
+#include "cli/population/print.h"
+#include "cli/terminal.h"
+#include "rules/epidemiology/profile.h"
+#include "rules/epidemiology/snapshot.h"
+#include "rules/epidemiology/words.h"
+#include "schema/crashes/clusters.h"
+
+/* Prints the result as JSON with its symbols, or else its symbols alone. */
+static bool finish_with_symbols(struct store *store, json_t *result, enum share_scope scope, const char *key,
+                                bool json, struct error *error)
+{
+    GUARD(json_decref) json_t *shares = symbol_shares(store, scope, key, error);
+    if (shares && json) {
+        json_object_set(result, "symbols", shares);
+        print_json(json_incref(result));
+    } else if (json_array_size(shares)) {
+        putchar('\n');
+        print_share_table(shares);
+    }
+    return shares != NULL;
+}
+
+static bool show_cohort(struct store *store, enum share_scope scope, const char *key, bool json, bool *found,
+                        struct error *error)
+{
+    if (!snapshot_refresh(store, error))
+        return false;
+    bool is_cluster = scope == SHARES_OF_CLUSTER;
+    GUARD(json_decref) json_t *cohort = (is_cluster ? snapshot_cluster : snapshot_label)(store, key, error);
+    if (!(*found = json_is_object(cohort)))
+        return cohort != NULL;
+    if (!json) {
+        set_style(stdout, STYLE_BOLD);
+        if (is_cluster)
+            print_safe(stdout, "Cluster %s: %s\n", key, member_text(cohort, "signature"));
+        else
+            print_safe(stdout, "Label %s\n", key);
+        set_style(stdout, STYLE_PLAIN);
+        print_cohort(cohort);
+    }
+    return finish_with_symbols(store, cohort, scope, key, json, error);
+}
+
+bool show_cluster_statistics(struct store *store, int64_t number, bool json, bool *found, struct error *error)
+{
+    char id[CLUSTER_ID_SIZE];
+    return cluster_id_of(store, number, id, error) &&
+           show_cohort(store, SHARES_OF_CLUSTER, id, json, found, error);
+}
+
+bool show_label_statistics(struct store *store, const char *label, bool json, bool *found,
+                           struct error *error)
+{
+    return show_cohort(store, SHARES_OF_LABEL, label, json, found, error);
+}
+
+bool show_host_statistics(struct store *store, const char *name, bool json, bool *found, struct error *error)
+{
+    GUARD(json_decref)
+    json_t *hosts = snapshot_refresh(store, error) ? snapshot_host(store, name, error) : NULL;
+    *found = json_array_size(hosts) > 0;
+    size_t index;
+    json_t *host;
+    json_array_foreach (hosts, index, host) {
+        if (!json) {
+            fputs(index ? "\n" : "", stdout);
+            print_host(host);
+        }
+        if (!finish_with_symbols(store, host, SHARES_OF_HOST, member_text(host, "host"), json, error))
+            return false;
+    }
+    return hosts != NULL;
+}

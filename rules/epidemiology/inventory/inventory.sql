@@ -1,0 +1,29 @@
+-- name: clear
+DELETE FROM host_life
+
+-- name: put
+INSERT OR REPLACE INTO host_life (host, start, finish, cpu_model, cpus, weight, price, labels)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+
+-- name: drop_undated
+-- A row with a start says more of the same host than one with no dates at all.
+DELETE FROM host_life WHERE host = ? AND start IS NULL AND finish IS NULL
+
+-- name: end_all
+UPDATE host_life SET finish = ?1 WHERE finish IS NULL AND ifnull(start, 0) < ?1
+
+-- name: count_ended
+SELECT count(*) FROM host_life WHERE finish = ?
+
+-- name: knows
+SELECT EXISTS (SELECT 1 FROM host_life WHERE host = ?1 OR json_extract(labels, '$.physical_host') = ?1)
+    OR EXISTS (SELECT 1 FROM crash WHERE host = (SELECT number FROM name WHERE text = ?1))
+    OR EXISTS (SELECT 1 FROM host_mark WHERE host = ?1)
+    OR EXISTS (SELECT 1 FROM part WHERE number IN (SELECT labels FROM crash)
+                                    AND json_extract(body, '$.physical_host') = ?1)
+
+-- name: mark
+INSERT OR REPLACE INTO host_mark (host, time, kind, note) VALUES (?, ?, ?, ?)
+
+-- name: unmark
+DELETE FROM host_mark WHERE host = ?

@@ -1,0 +1,46 @@
+#include "rules/epidemiology/profile.h"
+
+#include "rules/epidemiology/words.h"
+#include "schema/query.h"
+
+#include <math.h>
+
+#define SQL(name) "epidemiology/profile.sql:" name
+extern const struct asset rules_assets[];
+
+static char *shares_sql(enum share_scope scope)
+{
+    static const char *const COHORTS[] = {SQL("all"), SQL("cluster"), SQL("label"), SQL("host")};
+    GUARD(free) char *cohort = sql_named(rules_assets, COHORTS[scope]);
+    GUARD(free) char *shares = sql_named(rules_assets, SQL("shares"));
+    return must_format("WITH cohort AS (%s) %s", cohort, shares);
+}
+
+json_t *symbol_shares(struct store *store, enum share_scope scope, const char *key, struct error *error)
+{
+    struct query totals = query_start(store, rules_assets, SQL("program_crashes"));
+    GUARD(free)
+    char *programs =
+        scope == SHARES_OF_CLUSTER && query_next(&totals) ? must_copy(column_text(&totals, 0)) : NULL;
+    if (!query_finish(&totals, error))
+        return NULL;
+
+    GUARD(free) char *sql = shares_sql(scope);
+    struct query query = query_start_sql(store, sql);
+    bind_text(&query, scope == SHARES_OF_ALL ? NULL : key);
+    bind_text(&query, programs);
+    bind_integer(&query, MOST_SYMBOL_SHARES);
+    GUARD(json_decref) json_t *shares = json_array();
+    while (query_next(&query))
+        json_array_append_new(
+            shares,
+            object_of((const struct member[]){
+                {"program", text_json(column_text(&query, 0))},
+                {"symbol", text_json(column_text(&query, 1))},
+                {"crashes", json_integer(column_integer(&query, 2))},
+                {"crash_share", number_json(column_real(&query, 3))},
+                {"cycle_share", number_json(column_maybe(&query, 4).known ? column_real(&query, 4) : NAN)},
+                {0},
+            }));
+    return query_finish(&query, error) ? TAKE(shares) : NULL;
+}

@@ -1,0 +1,21 @@
+#include "rules/epidemiology/survey/survey.h"
+
+struct survey *survey_new(struct store *store, const struct population_options *options, struct error *error)
+{
+    struct population *population = population_load(store, options, error);
+    if (!population)
+        return NULL;
+    struct survey *survey = NEW(struct survey);
+    *survey = (struct survey){population, verdicts_new(population), workbench_new(population)};
+    return survey;
+}
+
+void survey_free(struct survey *survey)
+{
+    if (!survey)
+        return;
+    workbench_free(survey->bench);
+    verdicts_free(survey->verdicts);
+    population_free(survey->population);
+    free(survey);
+}
