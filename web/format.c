@@ -66,11 +66,6 @@ const char *format_moment(struct arena *arena, struct maybe time)
     return time.known ? format_time(arena, time.value, AS_MOMENT) : "–";
 }
 
-const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 int64_t count_at(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
@@ -85,8 +80,8 @@ double real_at(const json_t *object, const char *key)
 struct maybe time_at(const json_t *object, const char *key)
 {
     int64_t time;
-    return text_at(object, key) && time_parse(text_at(object, key), &time, NULL) ? known(time)
-                                                                                 : (struct maybe){0};
+    return member_text(object, key) && time_parse(member_text(object, key), &time, NULL) ? known(time)
+                                                                                         : (struct maybe){0};
 }
 
 bool listed_at(const json_t *object, const char *key, const char *text)

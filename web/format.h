@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analyzer/record/json.h"
+#include "rules/epidemiology/words.h"
 
 /* "12,345" */
 const char *format_count(struct arena *arena, int64_t count);
@@ -19,8 +19,7 @@ enum time_style { AS_CLOCK, AS_DAY, AS_MONTH, AS_DATE, AS_MOMENT };
 /* "10:00", "1 Mar", "Mar 2026", and the two above. */
 const char *format_time(struct arena *arena, int64_t time, enum time_style style);
 
-/* A missing or null member gives NULL, 0, NAN and unknown. */
-const char *text_at(const json_t *object, const char *key);
+/* A missing or null member gives 0, NAN and unknown. */
 int64_t count_at(const json_t *object, const char *key);
 double real_at(const json_t *object, const char *key);
 struct maybe time_at(const json_t *object, const char *key);

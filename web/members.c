@@ -12,7 +12,7 @@ member_list members_of_page(struct page *page)
                                                     : web_query(store, "host_members");
     bind_text(&query, page->key);
     while (query_next(&query)) {
-        struct member *member = vector_add(&members);
+        struct crash_row *member = vector_add(&members);
         struct maybe cpu = column_maybe(&query, 1);
         member->time = column_maybe(&query, 0);
         member->traits[TRAIT_CPU] = cpu.known && cpu.value >= 0 && cpu.value < INT32_MAX ? cpu.value + 1 : 0;

@@ -20,11 +20,11 @@ enum trait {
     TRAIT_COUNT
 };
 
-struct member {
+struct crash_row {
     struct maybe time;
     uint32_t traits[TRAIT_COUNT];
 };
-typedef VECTOR(struct member) member_list;
+typedef VECTOR(struct crash_row) member_list;
 
 /* Those of the page's cluster, label or host. The caller releases the list. */
 member_list members_of_page(struct page *page);

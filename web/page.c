@@ -50,7 +50,7 @@ static void write_menu(struct page *page)
     html(page->out, "</div><div class=\"menu labels\"><p>Labels</p>");
     for (size_t i = 0; i < MIN(json_array_size(website->labels), LABELS_IN_MENU); i++) {
         const json_t *cohort = json_array_get(website->labels, i);
-        const char *label = text_at(cohort, "label");
+        const char *label = member_text(cohort, "label");
         bool here = page->kind == PAGE_LABEL && text_equal(page->key, label);
         bool linked = link_start(page, PAGE_LABEL, label, here ? "here" : "");
         html(page->out, "<span><i class=\"dot c%d\"></i>%s</span><small>%s</small>",
@@ -86,7 +86,7 @@ void page_finish(struct page *page)
 {
     const json_t *overview = page->website->overview;
     html(page->out, "<footer>Statistics as of %s. All times are UTC. %s</footer></main></body></html>\n",
-         format_moment(page->arena, time_at(overview, "as_of")), text_at(overview, "baseline_note"));
+         format_moment(page->arena, time_at(overview, "as_of")), member_text(overview, "baseline_note"));
 }
 
 void card_start(struct page *page, const char *title, const char *note)
@@ -132,7 +132,7 @@ void link_label(struct page *page, const char *label)
 
 void verdict_badge(struct page *page, const json_t *host)
 {
-    const char *verdict = text_at(host, "verdict");
+    const char *verdict = member_text(host, "verdict");
     bool unsure = text_equal(verdict, "ok") && json_is_true(json_object_get(host, "too_little_data"));
     html(page->out, "<span class=\"badge %s\">%s</span>", unsure ? "" : verdict,
          unsure ? "too little data" : verdict);

@@ -31,7 +31,7 @@ SELECT id FROM crash WHERE number = ?
 SELECT key, value FROM json_each((SELECT body FROM part WHERE number = ?))
 
 -- name: cluster_members
--- These three have the columns of struct member.
+-- These three have the columns of struct crash_row.
 SELECT time, cpu, number, host, cpu_model, program, build_id, label, symbol, cluster, tags, labels, stack
 FROM crash WHERE cluster = (SELECT number FROM cluster WHERE id = ?)
 

@@ -45,7 +45,7 @@ static void plan_each(struct plan *plan, enum page_kind kind, const json_t *arra
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *item = json_array_get(array, i);
-        plan_page(plan, kind, member ? text_at(item, member) : json_string_value(item));
+        plan_page(plan, kind, member ? member_text(item, member) : json_string_value(item));
     }
 }
 
@@ -53,7 +53,7 @@ static void plan_each(struct plan *plan, enum page_kind kind, const json_t *arra
 static bool plan_evidence(struct plan *plan, const json_t *host, struct error *error)
 {
     struct query query = web_query(plan->website->store, "clusters_on_host");
-    bind_text(&query, text_at(host, "host"));
+    bind_text(&query, member_text(host, "host"));
     bind_integer(&query, CLUSTERS_OF_A_SUSPECT);
     while (query_next(&query))
         plan_page(plan, PAGE_CLUSTER, column_text(&query, 0));
@@ -78,7 +78,7 @@ static bool make_plan(struct plan *plan, size_t most_listed, struct error *error
         plan_each(plan, PAGE_HOST, json_object_get(item, "hosts"), NULL);
     }
     json_array_foreach (website->hosts, index, item)
-        if (text_equal(text_at(item, "verdict"), "suspect") && !plan_evidence(plan, item, error))
+        if (text_equal(member_text(item, "verdict"), "suspect") && !plan_evidence(plan, item, error))
             return false;
     return true;
 }

@@ -88,7 +88,7 @@ static bool assign_colours(struct website *website, struct error *error)
     json_t *cohort;
     for (int found = 1; found >= 0; found--)
         json_array_foreach (website->labels, index, cohort) {
-            const char *label = text_at(cohort, "label");
+            const char *label = member_text(cohort, "label");
             if (used == COLOURS || in_a_finding(website, label) != found)
                 continue;
             struct query query = web_query(website->store, "label_number");

@@ -14,7 +14,8 @@ static bool start(struct store *store, const char *sql, struct query *query, str
             return false;
         sql = text_skip_bom(buffer_text(&piped));
     }
-    return user_query_start(store, sql, query, &reads_snapshot, error);
+    return user_query_start(store, sql, query, &reads_snapshot, error) &&
+           (!reads_snapshot || snapshot_refresh(store, error));
 }
 
 static enum exit_status run(const struct invocation *call)

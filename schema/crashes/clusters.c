@@ -28,6 +28,14 @@ bool cluster_id_of(struct store *store, int64_t number, char id[CLUSTER_ID_SIZE]
     return query_finish(&query, error);
 }
 
+bool cluster_id_of_crash(struct store *store, int64_t crash, char id[CLUSTER_ID_SIZE], struct error *error)
+{
+    int64_t number;
+    struct query query = START("of_crash");
+    bind_integer(&query, crash);
+    return query_finish_integer(&query, &number, error) && cluster_id_of(store, number, id, error);
+}
+
 static bool run_on(struct query query, int64_t number, struct error *error)
 {
     bind_integer(&query, number);

@@ -11,6 +11,8 @@ enum { CLUSTER_ID_SIZE = 65 };
 MUST_CHECK bool cluster_find(struct store *store, const char *id, int64_t *number, struct error *error);
 MUST_CHECK bool cluster_id_of(struct store *store, int64_t number, char id[CLUSTER_ID_SIZE],
                               struct error *error);
+MUST_CHECK bool cluster_id_of_crash(struct store *store, int64_t crash, char id[CLUSTER_ID_SIZE],
+                                    struct error *error);
 
 /* The rest is for crash_put. */
 

@@ -9,6 +9,9 @@ LIMIT 2
 -- name: id
 SELECT id FROM cluster WHERE number = ?
 
+-- name: of_crash
+SELECT cluster FROM crash WHERE number = ?
+
 -- name: add
 INSERT INTO cluster (id, signature) VALUES (?, ?)
 

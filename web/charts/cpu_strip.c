@@ -8,7 +8,7 @@ struct strip {
     struct maybe suspect;
 };
 
-static bool during(const struct member *member, struct maybe from, struct maybe until)
+static bool during(const struct crash_row *member, struct maybe from, struct maybe until)
 {
     return !member->time.known || ((!from.known || member->time.value >= from.value) &&
                                    (!until.known || member->time.value <= until.value));

@@ -44,8 +44,8 @@ static void draw_interval(struct page *page, const json_t *factor, int decades)
              decade ? "grid" : "unity", x, x);
     }
     html(page->out, "<g class=\"estimate%s\"><line x1=\"%.1f%%\" x2=\"%.1f%%\" y1=\"%d\" y2=\"%d\"/>",
-         text_at(factor, "travels_with") ? " confounded" : "", position(bound_of(factor, 0), decades), high,
-         MIDDLE, MIDDLE);
+         member_text(factor, "travels_with") ? " confounded" : "", position(bound_of(factor, 0), decades),
+         high, MIDDLE, MIDDLE);
     if (high == 100)
         html(page->out, "<svg x=\"100%%\" y=\"%d\"><path d=\"M-7-5L1 0-7 5z\"/></svg>", MIDDLE);
     if (ratio < 100)
@@ -56,13 +56,13 @@ static void draw_interval(struct page *page, const json_t *factor, int decades)
 static void draw_factor(struct page *page, const json_t *factor, int decades)
 {
     struct arena *arena = page->arena;
-    const char *dimension = text_at(factor, "dimension"), *cause = text_at(factor, "travels_with");
+    const char *dimension = member_text(factor, "dimension"), *cause = member_text(factor, "travels_with");
     int64_t hosts = count_at(factor, "hosts");
     html(page->out, "<div class=\"factor\"><span class=\"quiet\">%.60s</span> ", dimension);
     if (text_equal(dimension, "host"))
-        link_host(page, text_at(factor, "value"));
+        link_host(page, member_text(factor, "value"));
     else
-        html(page->out, "<b>%.60s</b>", text_at(factor, "value"));
+        html(page->out, "<b>%.60s</b>", member_text(factor, "value"));
     html(page->out, "<small>%s on %s host%s%s%.100s</small></div>",
          format_crashes(arena, count_at(factor, "crashes")), format_count(arena, hosts),
          plural((uint64_t)hosts), cause ? "; only travels with " : "", cause);

@@ -19,7 +19,7 @@ struct host_map {
 
 static bool is_flagged(const json_t *life)
 {
-    return life && !text_equal(text_at(life, "verdict"), "ok");
+    return life && !text_equal(member_text(life, "verdict"), "ok");
 }
 
 static void rows_of_fleet(struct page *page, struct host_map *map)
@@ -28,7 +28,7 @@ static void rows_of_fleet(struct page *page, struct host_map *map)
     for (; map->count < MIN(json_array_size(page->website->hosts), ROWS); map->count++) {
         struct row *row = &map->items[map->count];
         row->life = json_array_get(page->website->hosts, map->count);
-        row->host = text_at(row->life, "host");
+        row->host = member_text(row->life, "host");
         timeline_load(&row->timeline, page, PAGE_HOST, row->host);
     }
 }

@@ -41,7 +41,7 @@ void chart_shares(struct page *page, enum share_scope scope)
                     "<div class=\"heading\">Share of cycles</div>");
     for (size_t i = 0; i < count; i++) {
         html(page->out, "<div class=\"cut\"><code>%.200s</code> <span class=\"quiet\">%.60s</span></div>",
-             text_at(rows[i], "symbol"), text_at(rows[i], "program"));
+             member_text(rows[i], "symbol"), member_text(rows[i], "program"));
         draw_share(page, real_at(rows[i], "crash_share"), widest, "fill");
         draw_share(page, real_at(rows[i], "cycle_share"), widest, "cycles");
     }

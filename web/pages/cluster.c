@@ -12,7 +12,7 @@ enum { CLUSTERS_OF_A_RULE = 5, MOST_RELATED = 8, MOST_TAG_CARDS = 3 };
 static void write_typical_crash(struct page *page, const member_list *members)
 {
     struct tally stacks = tally_trait(page, members, TRAIT_STACK, 1);
-    const struct member *typical = NULL;
+    const struct crash_row *typical = NULL;
     FOR_EACH (member, members)
         if ((!stacks.count || member->traits[TRAIT_STACK] == stacks.items->value) &&
             (!typical || member->time.value >= typical->time.value))
@@ -89,20 +89,20 @@ static const struct rule *main_rule(const struct page *page, const json_t *clust
 {
     FOR_EACH (tag, tags) {
         const struct rule *rule = ruleset_find(page->website->ruleset, tag->text);
-        if (rule && text_equal(rule->signature, text_at(cluster, "signature")))
+        if (rule && text_equal(rule->signature, member_text(cluster, "signature")))
             return rule;
     }
-    return ruleset_find(page->website->ruleset, text_at(cluster, "label"));
+    return ruleset_find(page->website->ruleset, member_text(cluster, "label"));
 }
 
 static void write_header(struct page *page, const json_t *cluster, const struct tally *tags,
                          const struct rule *rule)
 {
-    page_start(page, text_at(cluster, "signature"));
+    page_start(page, member_text(cluster, "signature"));
     html(page->out, "<p class=\"crumb\">Cluster <code>%s</code></p><h1 class=\"signature\">", page->key);
     write_signature(page, cluster);
     html(page->out, "</h1><p class=\"chips\">");
-    link_label(page, text_at(cluster, "label"));
+    link_label(page, member_text(cluster, "label"));
     FOR_EACH (tag, tags)
         html(page->out, "<span class=\"badge factor\" title=\"%s\">%s</span>",
              format_crashes(page->arena, tag->crashes), tag->text);
@@ -141,10 +141,10 @@ void write_cluster(struct page *page)
     chart_host_map(page, &members);
     chart_flame(page, &members);
     chart_shares(page, SHARES_OF_CLUSTER);
-    write_related(page, text_at(cluster, "label"), &tags);
+    write_related(page, member_text(cluster, "label"), &tags);
     part_latest(page, &members);
     html(page->out, "</div><aside>");
-    write_rules(page, text_at(cluster, "label"), &tags, rule, members.count);
+    write_rules(page, member_text(cluster, "label"), &tags, rule, members.count);
     part_spread(page, &members);
     html(page->out, "</aside></div>");
     page_finish(page);

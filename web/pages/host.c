@@ -19,14 +19,14 @@ static void write_header(struct page *page, const json_t *life)
                 arena_format(arena, "%s expected", format_real(arena, real_at(life, "expected_rare_sites"))));
     if (json_is_integer(json_object_get(life, "cpu")))
         page_figure(page, "Suspect CPU", format_count(arena, count_at(life, "cpu")), NULL);
-    if (text_at(life, "since"))
+    if (member_text(life, "since"))
         page_figure(page, "Since", format_date(arena, time_at(life, "since")), NULL);
     html(page->out, "</dl></header>");
 }
 
 static void write_verdict(struct page *page, const json_t *life)
 {
-    const char *verdict = text_at(life, "verdict");
+    const char *verdict = member_text(life, "verdict");
     json_t *reason;
     size_t index;
     html(page->out, "<article class=\"finding lead %s\"><p class=\"kind\">Finding</p><h2>%s</h2><ul>",
@@ -39,8 +39,8 @@ static void write_verdict(struct page *page, const json_t *life)
     json_array_foreach (json_object_get(life, "reasons"), index, reason)
         html(page->out, "<li>%.2000s</li>", json_string_value(reason));
     html(page->out, "</ul>");
-    if (text_at(life, "next_step"))
-        html(page->out, "<p><b>Next step:</b> %.2000s</p>", text_at(life, "next_step"));
+    if (member_text(life, "next_step"))
+        html(page->out, "<p><b>Next step:</b> %.2000s</p>", member_text(life, "next_step"));
     html(page->out, "</article>");
 }
 
@@ -52,7 +52,7 @@ static void write_fact(struct page *page, const char *caption, const char *value
 
 static const char *date_or_null(const struct page *page, const json_t *life, const char *key)
 {
-    return text_at(life, key) ? format_moment(page->arena, time_at(life, key)) : NULL;
+    return member_text(life, key) ? format_moment(page->arena, time_at(life, key)) : NULL;
 }
 
 static void write_facts(struct page *page, const json_t *life)
@@ -65,11 +65,11 @@ static void write_facts(struct page *page, const json_t *life)
     write_fact(page, "Alive", json_is_false(json_object_get(life, "alive")) ? "no" : "yes");
     write_fact(page, "From", date_or_null(page, life, "from"));
     write_fact(page, "Until", date_or_null(page, life, "until"));
-    write_fact(page, "Marked", text_at(life, "mark"));
-    write_fact(page, "CPU model", text_at(life, "cpu_model"));
+    write_fact(page, "Marked", member_text(life, "mark"));
+    write_fact(page, "CPU model", member_text(life, "cpu_model"));
     write_fact(page, "CPUs",
                count_at(life, "cpus") ? format_count(page->arena, count_at(life, "cpus")) : NULL);
-    write_fact(page, "Physical host", text_at(life, "physical_host"));
+    write_fact(page, "Physical host", member_text(life, "physical_host"));
     json_object_foreach (labels, key, value)
         if (strcmp(key, "physical_host") && listed++ < MOST_LISTED)
             write_fact(page, key, json_string_value(value));

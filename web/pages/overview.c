@@ -60,7 +60,7 @@ static void write_label_table(struct page *page)
                     "wide\">Meaning</th><th class=\"trend\">Share</th>"
                     "<th class=\"number\">Crashes</th><th class=\"number\">Hosts</th></tr></thead><tbody>\n");
     json_array_foreach (website->labels, index, cohort) {
-        const char *label = text_at(cohort, "label");
+        const char *label = member_text(cohort, "label");
         const struct rule *rule = ruleset_find(website->ruleset, label);
         html(page->out, "<tr><td>");
         link_label(page, label);
@@ -87,8 +87,7 @@ void write_overview(struct page *page)
     const struct website *website = page->website;
     page_start(page, "Overview");
     write_header(page);
-    part_findings(page);
-    if (!json_array_size(json_object_get(website->overview, "findings")))
+    if (!part_findings(page))
         write_no_findings(page);
     if (json_array_size(website->clusters)) {
         struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);

@@ -9,11 +9,9 @@ enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 50, MOST_LINKS = 6, MOST_CLUSTER_LINKS
 
 static const char *kind_caption(const char *kind)
 {
-    static const char *const CAPTIONS[][2] = {{"split", "Two causes"},
-                                              {"hardware", "Hardware"},
-                                              {"onset", "New or rising"},
-                                              {"factor", "Shared cause"},
-                                              {"fleet-wide", "Software"}};
+    static const char *const CAPTIONS[][2] = {{"split", "Two causes"},    {"known-issue", "Known issue"},
+                                              {"hardware", "Hardware"},   {"onset", "New or rising"},
+                                              {"factor", "Shared cause"}, {"fleet-wide", "Software"}};
     for (size_t i = 0; i < COUNT_OF(CAPTIONS); i++)
         if (text_equal(kind, CAPTIONS[i][0]))
             return CAPTIONS[i][1];
@@ -46,10 +44,10 @@ static void write_links(struct page *page, const json_t *finding)
 
 static void write_finding(struct page *page, const json_t *finding)
 {
-    const char *kind = text_at(finding, "kind");
+    const char *kind = member_text(finding, "kind");
     html(page->out, "<article class=\"finding %s\"><p class=\"kind\">%s</p><h2>%.300s</h2>", kind,
-         kind_caption(kind), text_at(finding, "title"));
-    write_paragraphs(page, text_at(finding, "text"));
+         kind_caption(kind), member_text(finding, "title"));
+    write_paragraphs(page, member_text(finding, "text"));
     write_links(page, finding);
     html(page->out, "</article>\n");
 }
@@ -62,27 +60,64 @@ static bool belongs_here(const struct page *page, const json_t *finding)
     const char *list = page->kind == PAGE_CLUSTER ? "clusters"
                        : page->kind == PAGE_LABEL ? "labels"
                                                   : "hosts";
-    return text_equal(text_at(finding, "kind"), "split") && listed_at(finding, list, page->key);
+    return text_equal(member_text(finding, "kind"), "split") && listed_at(finding, list, page->key);
 }
 
-void part_findings(struct page *page)
+typedef VECTOR(const json_t *) finding_list;
+
+static void write_findings(struct page *page, const finding_list *findings)
 {
-    GUARD(vector_release) VECTOR(const json_t *) chosen = {0};
-    json_t *finding;
-    size_t index;
-    json_array_foreach (json_object_get(page->website->overview, "findings"), index, finding)
-        if (chosen.count < MOST_FINDINGS && belongs_here(page, finding))
-            *vector_add(&chosen) = finding;
-    if (!chosen.count)
+    if (!findings->count)
         return;
     html(page->out, "<div class=\"findings\">");
-    for (size_t i = 0; i < chosen.count; i++) {
-        if (i == OPEN_FINDINGS)
-            html(page->out, "</div><details><summary>%zu more finding%s</summary><div class=\"findings\">",
-                 chosen.count - i, plural(chosen.count - i));
-        write_finding(page, chosen.items[i]);
+    FOR_EACH (finding, findings)
+        write_finding(page, *finding);
+    html(page->out, "</div>");
+}
+
+/* Each finding's turn comes by how many of its kind precede it, so that ten bad hosts do not hide one bug. */
+static size_t turn_of(const json_t *findings, size_t index)
+{
+    const char *kind = member_text(json_array_get(findings, index), "kind");
+    size_t turn = 0;
+    for (size_t i = 0; i < index; i++)
+        turn += text_equal(member_text(json_array_get(findings, i), "kind"), kind);
+    return turn;
+}
+
+static bool is_prominent(const json_t *findings, size_t index)
+{
+    size_t ahead = 0, turn = turn_of(findings, index);
+    for (size_t i = 0; i < MIN(json_array_size(findings), MOST_FINDINGS); i++)
+        ahead += turn_of(findings, i) < turn + (i < index);
+    return ahead < OPEN_FINDINGS;
+}
+
+bool part_findings(struct page *page)
+{
+    GUARD(vector_release) finding_list open = {0};
+    GUARD(vector_release) finding_list folded = {0};
+    const json_t *findings = json_object_get(page->website->overview, "findings");
+    for (size_t i = 0; i < MIN(json_array_size(findings), MOST_FINDINGS); i++)
+        if (belongs_here(page, json_array_get(findings, i)))
+            *vector_add(page->kind != PAGE_OVERVIEW || is_prominent(findings, i) ? &open : &folded) =
+                json_array_get(findings, i);
+    write_findings(page, &open);
+    if (folded.count) {
+        html(page->out, "<details><summary>%zu more finding%s</summary>", folded.count, plural(folded.count));
+        write_findings(page, &folded);
+        html(page->out, "</details>");
     }
-    html_trusted(page->out, chosen.count > OPEN_FINDINGS ? "</div></details>" : "</div>");
+    return open.count > 0;
+}
+
+static void write_lead(struct page *page, const char *caption, const char *text)
+{
+    if (!text)
+        return;
+    html(page->out, "<article class=\"finding lead\"><p class=\"kind\">%s</p>", caption);
+    write_paragraphs(page, text);
+    html(page->out, "</article>");
 }
 
 void part_cohort_summary(struct page *page, const json_t *cohort)
@@ -102,12 +137,9 @@ void part_cohort_summary(struct page *page, const json_t *cohort)
     page_figure(page, "First seen", format_date(arena, time_at(cohort, "first_seen")), NULL);
     page_figure(page, "Last seen", format_date(arena, time_at(cohort, "last_seen")), NULL);
     html(page->out, "</dl></header>");
-    if (text_at(cohort, "finding")) {
-        html(page->out, "<article class=\"finding lead\"><p class=\"kind\">Finding</p>");
-        write_paragraphs(page, text_at(cohort, "finding"));
-        html(page->out, "</article>");
-    }
-    part_findings(page);
+    write_lead(page, "Finding", member_text(cohort, "finding"));
+    if (!part_findings(page))
+        write_lead(page, kind_caption("split"), member_text(cohort, "split"));
 }
 
 void part_cohort_charts(struct page *page, const json_t *cohort, const member_list *members)

@@ -3,8 +3,9 @@
 
 #include "web/members.h"
 
-/* The fleet's findings: all of them on the overview, and elsewhere those that name the page's subject. */
-void part_findings(struct page *page);
+/* The fleet's findings: all of them on the overview, and elsewhere those that name the page's subject.
+ * False if there are none. */
+bool part_findings(struct page *page);
 /* What a cluster's and a label's page start with: the figures, which end the header, and the finding. */
 void part_cohort_summary(struct page *page, const json_t *cohort);
 /* Their curve with its onset, and their factors. */

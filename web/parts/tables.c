@@ -15,9 +15,9 @@ json_t *cluster_numbered(struct page *page, int64_t number)
 
 void write_signature(struct page *page, const json_t *cluster)
 {
-    const char *signature = text_at(cluster, "signature");
+    const char *signature = member_text(cluster, "signature");
     const char *prefix =
-        arena_format(page->arena, "%s: ", text_at(cluster, "label") ? text_at(cluster, "label") : "");
+        arena_format(page->arena, "%s: ", member_text(cluster, "label") ? member_text(cluster, "label") : "");
     char *first = arena_copy(page->arena, signature ? signature : "");
     first += text_starts_with(first, prefix) ? strlen(prefix) : 0;
     for (char *name = first, *next; name; name = next) {
@@ -34,8 +34,8 @@ void write_signature(struct page *page, const json_t *cluster)
 
 static void link_cluster(struct page *page, const json_t *cluster)
 {
-    bool linked =
-        link_start(page, PAGE_CLUSTER, text_at(cluster, "id") ? text_at(cluster, "id") : "", "signature cut");
+    bool linked = link_start(page, PAGE_CLUSTER, member_text(cluster, "id") ? member_text(cluster, "id") : "",
+                             "signature cut");
     write_signature(page, cluster);
     link_finish(page, linked);
 }
@@ -52,8 +52,8 @@ static void write_sparkline(struct page *page, enum page_kind kind, const char *
 static void write_clues(struct page *page, const json_t *cluster)
 {
     const json_t *factor = json_array_get(json_object_get(cluster, "factors"), 0);
-    const char *dimension = text_at(factor, "dimension");
-    if (text_at(cluster, "onset"))
+    const char *dimension = member_text(factor, "dimension");
+    if (member_text(cluster, "onset"))
         html(page->out, "<span class=\"badge watch\">rose %s</span>",
              format_date(page->arena, time_at(cluster, "onset")));
     if (2 * count_at(cluster, "on_suspect_hosts") > count_at(cluster, "crashes"))
@@ -61,20 +61,20 @@ static void write_clues(struct page *page, const json_t *cluster)
     /* That a function belongs to one program is no clue. */
     else if (factor && !text_equal(dimension, "program") && !text_equal(dimension, "build_id"))
         html(page->out, "<span class=\"badge factor\">%.30s: %.40s</span>", dimension,
-             text_at(factor, "value"));
+             member_text(factor, "value"));
 }
 
 static void write_cluster_row(struct page *page, const json_t *cluster)
 {
     struct arena *arena = page->arena;
-    const char *label = text_at(cluster, "label");
+    const char *label = member_text(cluster, "label");
     html(page->out, "<tr><td class=\"wide\">");
     link_cluster(page, cluster);
     html(page->out, "<div class=\"chips\">");
     link_label(page, label);
     write_clues(page, cluster);
     html(page->out, "</div></td>");
-    write_sparkline(page, PAGE_CLUSTER, text_at(cluster, "id"), colour_of_label(page->website, label));
+    write_sparkline(page, PAGE_CLUSTER, member_text(cluster, "id"), colour_of_label(page->website, label));
     html(page->out, "<td class=\"number\"><b>%s</b></td><td class=\"number extra\">%s</td>",
          format_count(arena, count_at(cluster, "crashes")), format_count(arena, count_at(cluster, "hosts")));
     if (prices_given(&page->website->prices))
@@ -101,13 +101,13 @@ void part_cluster_table(struct page *page, const json_t *clusters, size_t most)
 static void write_host_row(struct page *page, const json_t *host)
 {
     const char *reason = json_string_value(json_array_get(json_object_get(host, "reasons"), 0));
-    bool flagged = !text_equal(text_at(host, "verdict"), "ok");
+    bool flagged = !text_equal(member_text(host, "verdict"), "ok");
     html(page->out, "<tr><td class=\"wide\"><div class=\"who\">");
-    link_host(page, text_at(host, "host"));
+    link_host(page, member_text(host, "host"));
     verdict_badge(page, host);
     html(page->out, "</div><div class=\"cut quiet\">%.300s</div></td>",
-         flagged ? reason : text_at(host, "cpu_model"));
-    write_sparkline(page, PAGE_HOST, text_at(host, "host"), COLOURS);
+         flagged ? reason : member_text(host, "cpu_model"));
+    write_sparkline(page, PAGE_HOST, member_text(host, "host"), COLOURS);
     html(page->out,
          "<td class=\"number\"><b>%s</b></td><td class=\"number extra\">%s</td><td class=\"number quiet "
          "extra\">%s</td></tr>\n",
@@ -127,7 +127,7 @@ void part_host_table(struct page *page, const json_t *hosts, size_t most)
     html(page->out, "</tbody></table>");
 }
 
-static void write_crash_row(struct page *page, const struct member *member)
+static void write_crash_row(struct page *page, const struct crash_row *member)
 {
     const uint32_t *traits = member->traits;
     const char *id = page_look_up(page, web_query(page->website->store, "crash_id"), traits[TRAIT_CRASH]);
@@ -148,7 +148,7 @@ static void write_crash_row(struct page *page, const struct member *member)
          id ? utf8_copy(page->arena, id, ID_DIGITS) : NULL);
 }
 
-static bool is_later(const struct member *a, const struct member *b)
+static bool is_later(const struct crash_row *a, const struct crash_row *b)
 {
     return a->time.value != b->time.value ? a->time.value > b->time.value
                                           : a->traits[TRAIT_CRASH] > b->traits[TRAIT_CRASH];
@@ -156,7 +156,7 @@ static bool is_later(const struct member *a, const struct member *b)
 
 void part_latest(struct page *page, const member_list *members)
 {
-    const struct member *latest[LATEST + 1];
+    const struct crash_row *latest[LATEST + 1];
     size_t count = 0;
     FOR_EACH (member, members) {
         size_t at = count;

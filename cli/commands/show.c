@@ -1,0 +1,88 @@
+#include "cli/population/show.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/explain.h"
+#include "cli/terminal.h"
+#include "rules/classifier.h"
+#include "rules/epidemiology/words.h"
+#include "schema/crashes/clusters.h"
+
+/* Shorter words that look like hex are more likely hosts: "db", "cafe". */
+enum { SHORTEST_PREFIX = 6 };
+#define HOST_MARK "host:"
+
+static bool show_crash(struct store *store, int64_t number, bool json, struct error *error)
+{
+    char cluster[CLUSTER_ID_SIZE];
+    GUARD(record_free) struct record *record = crash_load(store, number, error);
+    if (!record || !cluster_id_of_crash(store, number, cluster, error))
+        return false;
+    if (json) {
+        json_t *object = record_to_json(record);
+        json_object_set_new(object, "cluster_id", json_string(cluster));
+        print_json(object);
+        return true;
+    }
+    GUARD(ruleset_free) struct ruleset *ruleset = ruleset_of_store(store, error);
+    if (!ruleset)
+        return false;
+    explain_crash(record, ruleset);
+    printf("\n'epicore show %s' shows its cluster.\n", cluster);
+    return true;
+}
+
+static bool find_id(struct store *store, const char *id, int64_t *crash, int64_t *cluster,
+                    struct error *error)
+{
+    if (!crash_find(store, id, crash, error))
+        return false;
+    if (*crash || strlen(id) < SHORTEST_PREFIX)
+        return true;
+    return crash_find_prefix(store, id, crash, error) && cluster_find(store, id, cluster, error) &&
+           (!*crash || !*cluster ||
+            failure(error, "a crash and a cluster both start with '%s'; give more of the id", id));
+}
+
+static bool show(struct store *store, const struct invocation *call, struct error *error)
+{
+    const char *id = call->arguments.items[0];
+    int64_t crash = 0, cluster = 0;
+    bool found = false;
+    if (!find_id(store, id, &crash, &cluster, error))
+        return false;
+    if (crash)
+        return show_crash(store, crash, call->json, error);
+    if (cluster ? !show_cluster_statistics(store, cluster, call->json, &found, error)
+                : !show_label_statistics(store, id, call->json, &found, error))
+        return false;
+    const char *host = id + (text_starts_with(id, HOST_MARK) ? strlen(HOST_MARK) : 0);
+    if (!found && !show_host_statistics(store, host, call->json, &found, error))
+        return false;
+    return found ||
+           failure(error,
+                   "%s has no crash, cluster, label or host '%s'; see 'epicore clusters' and 'epicore hosts'",
+                   call->db, id);
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    struct error error;
+    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    return store && show(store, call, &error) ? EXIT_DONE : command_failed(&error);
+}
+
+const struct command show_command = {
+    .name = "show",
+    .arguments = "ID",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "explain one stored crash, cluster, label or host",
+    .description =
+        "Explains one stored crash, cluster, label or host. Six digits of an id will do, if no other starts "
+        "so. A cluster's former id leads to the cluster that took its crashes. For a host that is named "
+        "like a label, write host:NAME.",
+    .examples = "epicore show 3f2a9c\n"
+                "epicore show misaligned-stack\n"
+                "epicore show vm-0412 --json",
+    .run = run,
+};
