@@ -92,7 +92,7 @@ static void examine(struct crash *crash, const struct analyzer_options *options)
     if (image_incomplete(process->core.image))
         return;
     crash_find_fault(crash);
-    bool has_stack = !image_incomplete(process->core.image);
+    bool has_stack = crash->walk.end == CHAIN_ROOT || !image_incomplete(process->core.image);
     crash_find_place(crash);
     for (size_t i = 0; has_stack && i < COUNT_OF(STEPS); i++)
         STEPS[i](crash);

@@ -146,7 +146,7 @@ static void say_arrival(struct sentences *out, const struct record *record)
     else if (text_equal(features->arrival, "call"))
         say(out, "The return address of the call that went there is still in place.");
     else if (features->arrival)
-        say(out, "No return popped the address and no call names it, so a jump went there.");
+        say(out, "Neither a return nor the last call accounts for the address, so a jump went there.");
     if (features->return_slot_damaged.value)
         say(out, "A return address on the stack is overwritten; the frames above it were rebuilt.");
 }

@@ -5,6 +5,8 @@
 #include "base/cursor.h"
 
 enum { MOST_REGISTERS = 32, NO_REGISTER = -1 };
+/* The bytes under the stack pointer that signal handlers leave alone on x86-64. */
+enum { RED_ZONE = 128 };
 
 /* The general registers, by their DWARF numbers. */
 struct registers {

@@ -5,7 +5,6 @@
 
 /* Linux maps nothing under this by default. */
 #define NULL_REACH (64 * KIB)
-enum { RED_ZONE = 128 };
 
 static bool signal_has_address(const struct signal_info *signal)
 {

@@ -110,7 +110,8 @@ static void describe(struct crash *crash)
     *vector_add(&record->registers) = (struct named_word){arch->flags_name, crash->registers.flags};
 
     crash->has_instruction = code_instruction(crash->process, crash->registers.pc, &crash->instruction);
-    if (crash->has_instruction)
+    if (crash->has_instruction &&
+        (signal_is_fault(&crash->signal) || crash->instruction.kind == INSTRUCTION_TRAP))
         record->instruction = record_text(record, crash->instruction.text);
     if (!crash->signal.number)
         return;

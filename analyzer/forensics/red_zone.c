@@ -6,8 +6,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-enum { RED_ZONE_WORDS = 16 };
-
 static const char *place_in_module(struct crash *crash, const struct module *module, uint64_t address)
 {
     char offset[ADDRESS_TEXT_SIZE];
@@ -18,10 +16,9 @@ static const char *place_in_module(struct crash *crash, const struct module *mod
 
 const char *crash_function_name(struct crash *crash, uint64_t address)
 {
-    uint64_t linked, start;
-    struct build *build = build_at(crash->process, address, &linked);
+    uint64_t start;
+    const char *name = code_name(crash->process, address);
     const struct module *module = module_at(crash->process, address);
-    const char *name = build ? build_name(build, linked) : NULL;
     if (name || !module)
         return arena_copy(&crash->record->arena, name);
     return place_in_module(crash, module,
@@ -32,10 +29,9 @@ static void describe_code(struct crash *crash, uint64_t value, struct red_zone_w
 {
     struct process *process = crash->process;
     bool returns = code_call_before(process, value).kind == SITE_CALL;
-    uint64_t linked, start = code_function_start(process, value - returns);
-    struct build *build = build_at(process, value - returns, &linked);
+    uint64_t start = code_function_start(process, value - returns);
+    const char *name = start ? code_name(process, value - returns) : NULL;
     const struct module *module = module_at(process, value);
-    const char *name = build && start ? build_name(build, linked) : NULL;
     word->kind = returns ? "return-address" : "code";
     if (name)
         word->points_at = arena_format(&crash->record->arena, "%s+0x%" PRIx64, name, value - start);
@@ -81,7 +77,7 @@ void crash_describe_red_zone(struct crash *crash)
     struct region stack = memory_stack(crash->process, sp);
     if (stack.end == core_auxv(&crash->process->core, AT_RANDOM))
         stack.end = memory_region(crash->process, stack.start).end;
-    for (int64_t offset = -8; offset >= -8 * RED_ZONE_WORDS; offset -= 8) {
+    for (int64_t offset = -8; offset >= -RED_ZONE; offset -= 8) {
         struct red_zone_word *word = vector_add(&crash->record->red_zone);
         word->offset = known(offset);
         if (!memory_word(crash->process, sp + (uint64_t)offset, &value))

@@ -1,8 +1,6 @@
 /* Names the function that has just returned, from what it left in the red zone. */
 #include "analyzer/forensics/crash.h"
 
-enum { RED_ZONE = 128 };
-
 /* An epilogue has just loaded the callee-saved registers from the function's frame, so they still match it. A
  * function that ran earlier at the same depth saved other registers there, or in another order. */
 static bool saved_registers_match(struct crash *crash, uint64_t pc, uint64_t cfa)

@@ -45,7 +45,7 @@ static struct slip find_by_alignment(struct crash *crash)
             continue;
         if (is_misaligned(&frames[i])) {
             size_t callee = i;
-            while (callee && frames[callee - 1].function_only && frames[callee - 1].pc)
+            while (callee && frames[callee - 1].has_left)
                 callee--;
             proven = proven || breaks_the_abi(crash, callee ? &frames[callee - 1] : NULL, &frames[i]);
             outermost = &frames[i];

@@ -12,12 +12,12 @@ static void add_around(const struct core *core, uint64_t address, uint64_t below
     core_locate(core, address - MIN(below, address), MIN(below, address) + above, ranges);
 }
 
-/* The loader's data has the CPU's model and the offset of its number. */
-static void add_loader_data(const struct core *core, range_list *ranges)
+/* The start of each mapping of a file, from one of them on. */
+static void add_file_data(const struct core *core, const struct mapping *first, range_list *ranges)
 {
-    const struct mapping *first = core_mapping(core, core_auxv(core, AT_BASE));
-    for (const struct mapping *next = first;
-         next && next < core->mappings.items + core->mappings.count && next < first + 8; next++)
+    enum { MOST_MAPPINGS = 8 };
+    const struct mapping *end = core->mappings.items + core->mappings.count;
+    for (const struct mapping *next = first; next && next < end && next - first < MOST_MAPPINGS; next++)
         if (!strcmp(next->path, first->path))
             core_locate(core, next->start, MIN(next->end - next->start, 16 * KIB), ranges);
 }
@@ -31,7 +31,9 @@ static void add_first_reads(const struct process *process, range_list *ranges)
     add_around(core, sp, STACK_BELOW, stack.end > sp ? MIN(stack.end - sp, STACK_ABOVE) : 0, ranges);
     add_around(core, thread->thread_pointer, TLS_BELOW, TLS_ABOVE, ranges);
     add_around(core, environment.end, MIN(environment.end - environment.start, STACK_ABOVE), PAGE, ranges);
-    add_loader_data(core, ranges);
+    /* The loader's data tells the CPU, and the program's has its linkage table. */
+    add_file_data(core, core_mapping(core, core_auxv(core, AT_BASE)), ranges);
+    add_file_data(core, core_mapping(core, core_auxv(core, AT_ENTRY)), ranges);
 }
 
 void expect_first_reads(const struct process *process)

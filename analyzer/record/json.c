@@ -115,6 +115,17 @@ static bool read_address(const json_t *value, uint64_t *address, struct error *e
            failure(error, "must be a hex string such as \"0x18\"");
 }
 
+/* Spreadsheets and data frames write 3 as 3.0 or as "3". */
+static bool read_integer(const json_t *value, int64_t *number)
+{
+    double real = json_real_value(value);
+    if (json_is_real(value) && real > -0x1p53 && real < 0x1p53)
+        return (double)(*number = (int64_t)real) == real;
+    *number = json_integer_value(value);
+    return json_is_integer(value) ||
+           (json_is_string(value) && text_to_integer(json_string_value(value), number));
+}
+
 static bool read_number(const json_t *value, enum field_type type, int64_t *number, struct error *error)
 {
     const char *text = json_string_value(value);
@@ -132,9 +143,7 @@ static bool read_number(const json_t *value, enum field_type type, int64_t *numb
                    ? time_parse(text ? text : digits, number, error)
                    : failure(error, "must be a time such as \"2026-03-01T10:00:00Z\"");
     default:
-        *number = json_integer_value(value);
-        return json_is_integer(value) || (text && text_to_integer(text, number)) ||
-               failure(error, "must be a whole number");
+        return read_integer(value, number) || failure(error, "must be a whole number");
     }
 }
 
@@ -229,7 +238,8 @@ static bool read_record(const json_t *object, struct record *record, struct erro
     const json_t *format = json_object_get(object, "format"), *features = json_object_get(object, "features");
     if (!json_is_object(object))
         return failure(error, "a record must be a JSON object");
-    if (!is_absent(format) && json_integer_value(format) != RECORD_FORMAT)
+    int64_t version;
+    if (!is_absent(format) && (!read_integer(format, &version) || version != RECORD_FORMAT))
         return failure(error, "format: this epicore reads format %d only", RECORD_FORMAT);
     if (!is_absent(features) && !fields_from_json(FEATURE_FIELDS, features, record, &record->features, error))
         return failure_within(error, "features");

@@ -5,9 +5,14 @@
 
 #include <fts.h>
 
-void catalog_add(struct catalog *catalog, const char *path)
+bool catalog_add(struct catalog *catalog, const char *path)
 {
-    *vector_add(&catalog->roots) = must_copy(path);
+    struct map_entry *entry = map_add(&catalog->added, path, strlen(path));
+    if (entry->value)
+        return false;
+    entry->value = catalog;
+    *vector_add(&catalog->roots) = entry->key;
+    return true;
 }
 
 void catalog_forget(struct catalog *catalog)
@@ -21,8 +26,7 @@ void catalog_forget(struct catalog *catalog)
 void catalog_release(struct catalog *catalog)
 {
     catalog_forget(catalog);
-    FOR_EACH (root, &catalog->roots)
-        free(*root);
+    map_release(&catalog->added);
     vector_release(&catalog->roots);
 }
 
@@ -48,7 +52,7 @@ static void index_file(struct catalog *catalog, const char *found)
 static void list_new_roots(struct catalog *catalog)
 {
     for (; catalog->roots_listed < catalog->roots.count; catalog->roots_listed++) {
-        char *roots[] = {catalog->roots.items[catalog->roots_listed], NULL};
+        char *roots[] = {(char *)catalog->roots.items[catalog->roots_listed], NULL};
         FTS *walk = fts_open(roots, FTS_LOGICAL, NULL);
         if (!walk)
             continue;

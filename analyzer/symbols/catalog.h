@@ -14,14 +14,15 @@ struct catalog_entry {
 
 /* A zeroed catalog is empty. */
 struct catalog {
-    VECTOR(char *) roots;
+    text_list roots;
+    struct map added; /* owns the roots */
     size_t roots_listed;
     struct map by_build_id, by_name;
     struct arena arena;
 };
 
-/* A folder, or one file. */
-void catalog_add(struct catalog *catalog, const char *path);
+/* A folder, or one file. False if it was added before. */
+bool catalog_add(struct catalog *catalog, const char *path);
 /* Drops the index, so that the folders are listed again. */
 void catalog_forget(struct catalog *catalog);
 void catalog_release(struct catalog *catalog);

@@ -53,8 +53,8 @@ void library_free(struct library *library)
 
 void library_add(struct library *library, const char *path)
 {
-    catalog_add(&library->finder.catalog, path);
-    map_release(&library->searched);
+    if (catalog_add(&library->finder.catalog, path))
+        map_release(&library->searched);
 }
 
 void library_rescan(struct library *library)

@@ -1,7 +1,5 @@
 #include "analyzer/unwind/arrival.h"
 
-enum { MOST_JUMPS = 64 };
-
 static bool goes_to(struct process *process, uint64_t address, const struct registers *registers,
                     uint64_t target)
 {
@@ -33,14 +31,14 @@ static bool call_explains(struct process *process, const struct position *at, co
     return false;
 }
 
-static bool tail_jump_explains(struct process *process, const struct position *at, uint64_t callee)
+static uint64_t find_tail_jump(struct process *process, const struct position *at, uint64_t callee)
 {
     uint64_t bias;
     const struct shape *shape = code_shape(process, callee, &bias);
-    for (size_t i = 0; shape && i < MIN(shape->indirect_exits.count, MOST_JUMPS); i++)
-        if (goes_to(process, shape->indirect_exits.items[i] + bias, &at->registers, at->registers.pc))
-            return true;
-    return false;
+    for (size_t i = 0; shape && i < MIN(shape->indirect_exits.count, MOST_EXITS); i++)
+        if (goes_to(process, shape->indirect_exits.items[i].from + bias, &at->registers, at->registers.pc))
+            return shape->indirect_exits.items[i].from + bias;
+    return 0;
 }
 
 /* GCC calls a local leaf without aligning the stack. If the leaf's return slot is then destroyed, the return
@@ -81,8 +79,19 @@ static bool take_caller(struct process *process, const struct position *at, uint
     return arrival->has_caller = true;
 }
 
-static bool is_slip(struct process *process, const struct position *at, const struct call_site *site,
-                    struct arrival *arrival)
+/* A call that the function made after it slipped left its return address 8 bytes lower than its frame allows.
+ */
+static bool left_slipped_residue(struct process *process, uint64_t sp)
+{
+    uint64_t word;
+    for (uint64_t slot = sp - 16; sp - slot <= RED_ZONE && memory_word(process, slot, &word); slot -= 8)
+        if (slot % 16 == 0 && code_call_before(process, word).kind == SITE_CALL &&
+            slot + 8 + (uint64_t)code_height(process, word - 1) == sp)
+            return true;
+    return false;
+}
+
+static bool is_slip(struct process *process, const struct position *at, struct arrival *arrival)
 {
     bool was_aligned = position_sp(process, at) % 16 == 8;
     struct arrival slipped = *arrival;
@@ -93,7 +102,7 @@ static bool is_slip(struct process *process, const struct position *at, const st
     if (arrival->callee && calls_without_a_frame(process, arrival->callee))
         return false;
     /* A stale zero under the stack pointer is too common to tell a return from a jump to NULL. */
-    if (!at->registers.pc && (site->kind == SITE_UNCHECKED || !arrival->callee))
+    if (!at->registers.pc && !arrival->callee && !left_slipped_residue(process, position_sp(process, at)))
         return false;
     *arrival = slipped;
     return true;
@@ -112,6 +121,24 @@ static bool is_upward_slip(struct process *process, const struct position *at, s
     return true;
 }
 
+/* A function that slipped and then left by a tail jump has its return address one slot down the stack. So has
+ * one that jumps from a frame of one word, but that word is nearly always the frame pointer. */
+static bool is_slipped_jump(struct process *process, const struct position *at, struct arrival *arrival)
+{
+    struct arrival slipped = *arrival;
+    struct call_site site;
+    uint64_t sp = position_sp(process, at), bias;
+    if (sp % 16 || at->registers.value[process->arch->fp] == sp ||
+        !take_caller(process, at, sp + 8, &site, &slipped) ||
+        chain_support(process, &slipped.caller, 0) != CHAIN_SOUND)
+        return false;
+    if (code_shape(process, slipped.callee, &bias) && !code_makes_tail_calls(process, slipped.callee))
+        return false;
+    *arrival = slipped;
+    arrival->slip = (struct slip){-8, arrival->callee, "return-address"};
+    return true;
+}
+
 /* `ret` pops its target, which leaves it just under the stack pointer, inside the red zone. A call, and a
  * tail jump too, leave a return address on top of the stack. After a slip, both are there. */
 static void judge_by_stack(struct process *process, const struct position *at, struct arrival *arrival)
@@ -124,20 +151,21 @@ static void judge_by_stack(struct process *process, const struct position *at, s
     struct call_site site;
     if (take_caller(process, at, sp, &site, &called)) {
         bool direct = call_explains(process, at, &site);
-        bool explained = direct || (called.callee && tail_jump_explains(process, at, called.callee));
-        if (popped && !explained && is_slip(process, at, &site, &called)) {
+        called.jump = direct ? 0 : find_tail_jump(process, at, called.callee);
+        bool explained = direct || called.jump;
+        if (popped && !explained && is_slip(process, at, &called)) {
             *arrival = called;
             return;
         }
         bool unexplained_return = popped && !explained && (sp % 16 == 0 || called.callee);
-        if (!unexplained_return && (popped ? sp % 16 == 8 || direct : true)) {
+        if (!unexplained_return && (!popped || sp % 16 == 8 || direct)) {
             *arrival = called;
             arrival->kind = direct || site.kind == SITE_UNCHECKED ? ARRIVAL_CALL : ARRIVAL_JUMP;
             return;
         }
     }
-    if (!popped || !is_upward_slip(process, at, arrival))
-        arrival->kind = popped ? ARRIVAL_RETURN : ARRIVAL_JUMP;
+    (popped ? is_upward_slip : is_slipped_jump)(process, at, arrival);
+    arrival->kind = popped ? ARRIVAL_RETURN : ARRIVAL_JUMP;
 }
 
 static void judge_by_link_register(struct process *process, const struct position *at,

@@ -13,6 +13,7 @@ struct arrival {
     bool has_caller;        /* the return address survives, and `caller` has it */
     struct position caller; /* otherwise only its stack pointer and callee-saved registers are right */
     uint64_t callee;        /* the function that a surviving return address's call entered, or 0 */
+    uint64_t jump;          /* its tail jump to the target, or 0 */
 };
 
 /* ARRIVAL_NONE for a thread that is in code and not about to leave it. */

@@ -1,6 +1,6 @@
 #include "analyzer/unwind/code.h"
 
-enum { MOST_TAIL_CALLS = 3, MOST_EXITS = 64 };
+enum { MOST_TAIL_CALLS = 3 };
 /* Where no table gives a function's bounds, code this far after a call's target may be its own. */
 #define LIKELY_FUNCTION_SIZE (64 * KIB)
 
@@ -122,6 +122,13 @@ uint64_t code_function_start(struct process *process, uint64_t address)
     return build && build_function(build, linked, &start, &end) ? start + (address - linked) : 0;
 }
 
+const char *code_name(struct process *process, uint64_t address)
+{
+    uint64_t linked;
+    struct build *build = build_at(process, address, &linked);
+    return build ? build_name(build, linked) : NULL;
+}
+
 const struct shape *code_shape(struct process *process, uint64_t address, uint64_t *bias)
 {
     uint64_t linked;
@@ -152,7 +159,7 @@ static enum fit leads_to(struct process *process, uint64_t entry, uint64_t pc, i
                       (shape->exits.count && !jumps_left);
     enum fit best = open_ended ? FIT_UNKNOWN : FIT_NO;
     for (size_t i = 0; jumps_left && best != FIT_YES && i < MIN(shape->exits.count, MOST_EXITS); i++) {
-        enum fit fit = leads_to(process, shape->exits.items[i] + bias, pc, jumps_left - 1);
+        enum fit fit = leads_to(process, shape->exits.items[i].to + bias, pc, jumps_left - 1);
         best = MAX(best, fit);
     }
     return best;
@@ -184,7 +191,7 @@ bool code_makes_tail_calls(struct process *process, uint64_t function)
     if (!shape || shape->indirect_exits.count)
         return true;
     FOR_EACH (exit, &shape->exits) {
-        const struct shape *other = code_shape(process, *exit + bias, &other_bias);
+        const struct shape *other = code_shape(process, exit->to + bias, &other_bias);
         if (!other || other->is_entry)
             return true;
     }

@@ -29,6 +29,9 @@ struct call_site code_call_before(struct process *process, uint64_t return_addre
 /* The function that it called, through the linkage table if need be; 0 if unknown. */
 uint64_t code_callee(struct process *process, const struct call_site *site);
 
+/* Of a function with more jumps out of it, only these are followed. */
+enum { MOST_EXITS = 64 };
+
 enum fit { FIT_NO, FIT_UNKNOWN, FIT_YES };
 /* Whether a call can have led to the function around `pc`, directly or through tail calls. */
 enum fit code_call_fits(struct process *process, const struct call_site *site, uint64_t pc);
@@ -40,6 +43,8 @@ bool code_makes_tail_calls(struct process *process, uint64_t function);
 
 /* The start of the function around an address, or 0. */
 uint64_t code_function_start(struct process *process, uint64_t address);
+/* Its name, or NULL. */
+const char *code_name(struct process *process, uint64_t address);
 /* Its shape, or NULL; add `bias` to the addresses in it. */
 const struct shape *code_shape(struct process *process, uint64_t address, uint64_t *bias);
 const struct unwind_rule *code_rule(struct process *process, uint64_t address);

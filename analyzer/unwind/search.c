@@ -184,7 +184,7 @@ static bool name_by_size(struct process *process, uint64_t entry, int64_t height
     const struct shape *shape = entry ? code_shape(process, entry, &bias) : NULL;
     size_t fitting = 0;
     for (size_t i = 0; shape && i < shape->exits.count; i++) {
-        uint64_t next = shape->exits.items[i] + bias;
+        uint64_t next = shape->exits.items[i].to + bias;
         if (next != found->function && count_calls(process, next, height, callee, &returns_to) &&
             !fitting++) {
             found->function = next;
@@ -194,6 +194,17 @@ static bool name_by_size(struct process *process, uint64_t entry, int64_t height
     if (fitting != 1)
         found->function = found->returns_to = 0;
     return fitting == 1;
+}
+
+static bool name_lost_function(struct sweep *sweep, int64_t height, int support, uint64_t callee,
+                               struct lost_frame *found)
+{
+    uint64_t entry = code_callee(sweep->process, &sweep->site);
+    if (name_by_size(sweep->process, entry, height, callee, found))
+        return true;
+    found->slipped = height % 16 == 8 && support == CHAIN_SOUND &&
+                     name_by_size(sweep->process, entry, height - 8, callee, found);
+    return found->slipped;
 }
 
 /* A frame of unknown size is the target's if that keeps a frame pointer and passes its frame to no other. */
@@ -230,8 +241,7 @@ bool search_lost_frame(struct process *process, const struct position *lost, uin
         int64_t height = (int64_t)(sweep.slot + 8 - position_sp(process, lost));
         if (has_guess && !has_record && sweep.slot >= position_sp(process, &guess) + PAGE)
             break;
-        if (support >= 0 && lost->sp_is_exact &&
-            name_by_size(process, code_callee(process, &sweep.site), height, callee, found)) {
+        if (support >= 0 && lost->sp_is_exact && name_lost_function(&sweep, height, support, callee, found)) {
             found->caller = is_recorded ? by_pointer : sweep.found;
             found->caller.trust = is_recorded ? TRUST_FRAME_POINTER : TRUST_RECONSTRUCTED;
             return true;

@@ -15,6 +15,7 @@ struct lost_frame {
     uint64_t function;   /* its start; 0 if unknown */
     uint64_t returns_to; /* the destroyed address, if the function has only one call that fits; else 0 */
     struct position caller;
+    bool slipped; /* the frame is 8 bytes larger than the function makes it */
 };
 /* `lost` has that frame's stack pointer and callee-saved registers. `callee` is an address in the function
  * that it called, or 0. */

@@ -146,7 +146,7 @@ struct second_opinion second_opinion(struct process *process, const struct regis
     size_t matched = 0;
     for (size_t i = 0; i < walk->frames.count; i++) {
         const struct walked_frame *ours = &walk->frames.items[i];
-        if (ours->function_only)
+        if (ours->function_only || ours->has_left)
             continue;
         if (matched == theirs.count)
             return (struct second_opinion){matched == MOST_STEPS ? SECOND_AGREES : SECOND_STOPS, i};

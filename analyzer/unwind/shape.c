@@ -113,8 +113,8 @@ static void summarize(const struct survey *survey, struct arena *arena)
     struct shape *shape = survey->shape;
     GUARD(vector_release) VECTOR(struct shape_level) levels = {0};
     GUARD(vector_release) VECTOR(struct shape_call) calls = {0};
-    GUARD(vector_release) VECTOR(uint64_t) exits = {0};
-    GUARD(vector_release) VECTOR(uint64_t) indirect_exits = {0};
+    GUARD(vector_release) VECTOR(struct shape_exit) exits = {0};
+    GUARD(vector_release) VECTOR(struct shape_exit) indirect_exits = {0};
     FOR_EACH (node, &survey->nodes) {
         int64_t height = MAX(node->height, 0);
         bool is_last = node + 1 == survey->nodes.items + survey->nodes.count;
@@ -125,9 +125,9 @@ static void summarize(const struct survey *survey, struct arena *arena)
             *vector_add(&calls) =
                 (struct shape_call){is_last ? shape->end : node[1].address, node->target, height};
         else if (jumps && node->target && (node->target < shape->start || node->target >= shape->end))
-            *vector_add(&exits) = node->target;
+            *vector_add(&exits) = (struct shape_exit){node->address, node->target};
         else if (jumps && !node->target && height <= survey->entry_height)
-            *vector_add(&indirect_exits) = node->address;
+            *vector_add(&indirect_exits) = (struct shape_exit){node->address};
         if (is_last && !shape->is_complete)
             *vector_add(&levels) = (struct shape_level){node->address + 1, 0};
     }

@@ -14,6 +14,11 @@ struct shape_call {
     int64_t height;
 };
 
+/* A jump out of the function, or through a pointer. */
+struct shape_exit {
+    uint64_t from, to;
+};
+
 struct shape_level {
     uint64_t from;
     int64_t height;
@@ -35,9 +40,9 @@ struct shape {
         size_t count;
     } calls;
     struct {
-        const uint64_t *items;
+        const struct shape_exit *items;
         size_t count;
-    } exits, indirect_exits; /* the targets of jumps out of it; the addresses of jumps through pointers */
+    } exits, indirect_exits;
 };
 
 /* Of the function around an address; NULL without its code or its bounds. Kept with the build. */

@@ -90,14 +90,15 @@ int chain_support(struct process *process, const struct position *position, uint
         if (rule->returns == RETURN_NOWHERE)
             return slot ? CHAIN_REFUTED : CHAIN_SOUND;
         uint64_t cfa = cfa_by_height(process, &frame, rule);
+        /* Any other register may have been restored from a slipped frame, so it refutes nothing. */
+        bool decisive = cfa || rule->cfa_register == process->arch->sp;
         if (!cfa && !cfa_by_rule(process, &frame, rule, &cfa))
             break;
-        if (cfa < position_sp(process, &frame) || !memory_allows(process, cfa - 8, PF_W))
-            return CHAIN_REFUTED;
-        if (!apply(process, &frame, rule, cfa, &caller))
+        bool on_stack = cfa >= position_sp(process, &frame) && memory_allows(process, cfa - 8, PF_W);
+        if (on_stack && !apply(process, &frame, rule, cfa, &caller))
             break;
-        if (returns_to(process, &frame, &caller) == FIT_NO)
-            return CHAIN_REFUTED;
+        if (!on_stack || returns_to(process, &frame, &caller) == FIT_NO)
+            return decisive || slot ? CHAIN_REFUTED : MIN(sound, CHAIN_SOUND - 1);
         if (cfa + (uint64_t)rule->return_address.offset == slot)
             slot = 0;
     }

@@ -3,7 +3,6 @@
 #include "analyzer/process/signal_frame.h"
 #include "analyzer/unwind/recursion.h"
 #include "analyzer/unwind/search.h"
-#include "base/text.h"
 
 /* Searches cost far more than steps, so a hostile stack must not ask for a million. */
 enum { MOST_SEARCHES = 1 << 16, ENTRY_CODE_SIZE = 64 };
@@ -26,12 +25,6 @@ static void add_frame(struct walker *walker, const struct position *position)
         .trust = position->trust,
         .interrupted = position->interrupted,
     };
-}
-
-static void add_function(struct walker *walker, uint64_t start)
-{
-    *vector_add(&walker->walk->frames) =
-        (struct walked_frame){start, .trust = TRUST_RECONSTRUCTED, .function_only = true};
 }
 
 static void note_slip(struct walker *walker, struct slip slip)
@@ -58,25 +51,45 @@ static void enter_context(struct walker *walker, const struct registers *registe
     walker->at =
         (struct position){*registers, .interrupted = true, .sp_is_exact = true, .trust = TRUST_CONTEXT};
     walker->is_context = true;
-    walker->first_sp = walker->expected_to = position_sp(walker->process, &walker->at);
+    uint64_t sp = position_sp(walker->process, &walker->at);
+    walker->first_sp = walker->expected_to = sp;
+    if (walker->walk->signals.count)
+        core_expect(&walker->process->core, sp - SIGNAL_FRAME_REACH, SIGNAL_FRAME_REACH + SEARCH_REACH);
+}
+
+/* While pages are on their way, a search would only ask for more that the walk will not need. */
+static bool may_search(struct walker *walker)
+{
+    return walker->searches++ < MOST_SEARCHES && !image_incomplete(walker->process->core.image);
 }
 
 static bool recover(struct walker *walker, const struct position *lost, uint64_t callee)
 {
     struct lost_frame found;
-    if (walker->searches++ > MOST_SEARCHES || !search_lost_frame(walker->process, lost, callee, &found))
+    if (!may_search(walker) || !search_lost_frame(walker->process, lost, callee, &found))
         return give_up(walker, lost);
-    if (found.returns_to) {
+    if (found.slipped)
+        note_slip(walker, (struct slip){-8, found.function, "frame-size"});
+    if (found.returns_to && !found.slipped) {
         struct position frame = *lost;
         frame.registers.pc = found.returns_to;
         frame.interrupted = false;
         frame.trust = TRUST_RECONSTRUCTED;
         add_frame(walker, &frame);
     } else {
-        add_function(walker, found.function);
+        *vector_add(&walker->walk->frames) =
+            (struct walked_frame){found.function, .trust = TRUST_RECONSTRUCTED, .function_only = true};
     }
     walker->at = found.caller;
     return true;
+}
+
+/* `jump` is where it left, or 0 if that is unknown. */
+static void add_departed(struct walker *walker, uint64_t function, uint64_t jump)
+{
+    *vector_add(&walker->walk->frames) =
+        (struct walked_frame){jump ? jump : function, .trust = TRUST_RECONSTRUCTED, .interrupted = true,
+                              .has_left = true, .function_only = !jump};
 }
 
 /* A function that ended in a tail call has no frame left, but its caller's call still names it. */
@@ -84,17 +97,22 @@ static void add_tail_caller(struct walker *walker, uint64_t callee, const struct
 {
     struct process *process = walker->process;
     struct call_site site = code_call_before(process, caller->registers.pc);
-    uint64_t start = site.target && !site.slot ? code_function_start(process, callee) : 0, linked[2];
-    if (!start || start == code_function_start(process, site.target) ||
-        code_leads_to(process, site.target, callee) != FIT_YES)
+    uint64_t entry = site.target ? code_callee(process, &site) : 0, bias, jump = 0;
+    uint64_t start = entry ? code_function_start(process, callee) : 0;
+    if (!start || start == code_function_start(process, entry))
         return;
-    /* Unless it only jumped to its own cold part. */
-    struct build *builds[] = {build_at(process, site.target, &linked[0]),
-                              build_at(process, callee, &linked[1])};
-    const char *name = builds[0] ? build_name(builds[0], linked[0]) : NULL;
-    const char *other = builds[1] ? build_name(builds[1], linked[1]) : NULL;
-    if (name && other && !text_equal(name, other))
-        add_function(walker, site.target);
+    /* A jump to its own cold part is no call, and only the names tell the two apart. */
+    const char *name = code_name(process, entry), *callee_name = code_name(process, callee);
+    const struct shape *shape =
+        name && callee_name && strcmp(name, callee_name) ? code_shape(process, entry, &bias) : NULL;
+    size_t ways = 0;
+    for (size_t i = 0; shape && i < MIN(shape->exits.count, MOST_EXITS); i++)
+        if (code_leads_to(process, shape->exits.items[i].to + bias, callee) == FIT_YES) {
+            jump = shape->exits.items[i].from + bias;
+            ways++;
+        }
+    if (ways)
+        add_departed(walker, entry, ways == 1 ? jump : 0);
 }
 
 /* Each of these moves `at` outwards and returns true, or ends the walk. */
@@ -105,7 +123,7 @@ static bool leave_bad_address(struct walker *walker, const struct arrival *arriv
     if (!arrival->has_caller)
         return recover(walker, &arrival->caller, 0);
     if (arrival->kind == ARRIVAL_JUMP && arrival->callee)
-        add_function(walker, arrival->callee);
+        add_departed(walker, arrival->callee, arrival->jump);
     walker->at = arrival->caller;
     return true;
 }
@@ -148,7 +166,7 @@ static bool leave_frame(struct walker *walker)
     case STEP_NO_RULE:
         if (is_root(walker))
             return finish(walker, CHAIN_ROOT);
-        if (walker->searches++ > MOST_SEARCHES || !search_caller(process, &frame, &caller))
+        if (!may_search(walker) || !search_caller(process, &frame, &caller))
             return give_up(walker, &frame);
         break;
     }
@@ -204,7 +222,7 @@ void walk_stack(struct process *process, const struct registers *registers, stru
 {
     struct walker walker = {process, walk};
     enter_context(&walker, registers);
-    while (advance(&walker) && !image_incomplete(process->core.image))
+    while (advance(&walker))
         continue;
 }
 

@@ -11,6 +11,7 @@ struct walked_frame {
     uint64_t omitted; /* frames of a recursion that are left out after this one */
     enum trust trust;
     bool interrupted;
+    bool has_left;      /* by a tail call, so that nothing of it is on the stack */
     bool function_only; /* the pc is the function's start, and not the place in it */
 };
 
