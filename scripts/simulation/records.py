@@ -1,0 +1,40 @@
+"""The facts of a record that lead the built-in rules to each label or tag."""
+
+import zlib
+from typing import Any
+
+Record = dict[str, Any]
+
+SEGV = {"signal": "SIGSEGV", "si_code": "SEGV_MAPERR"}
+ABORT = {"signal": "SIGABRT", "si_code": "SI_TKILL", "features": {"aborted": True, "sender": "self"}}
+FACTS: dict[str, Record] = {
+    "null-deref": {**SEGV, "fault_address": "0x10", "features": {"near_null": True, "access": "read"}},
+    "bad-access": {**SEGV, "fault_address": "0x7f31c0de1000", "features": {"access": "write"}},
+    "bit-flip": {**SEGV, "fault_address": "0x457f31c0de10", "features": {"flipped_bit": 46}},
+    "misaligned-stack": {**SEGV, "features": {"stack_slip": 8}},
+    "return-to-null": {**SEGV, "features": {"arrival": "return", "target": "0x0"}},
+    "call-to-null": {**SEGV, "features": {"arrival": "call", "target": "0x0"}},
+    "abort": ABORT,
+    "assertion": {**ABORT, "message": "Assertion `ready' failed."},
+    "heap-corruption": {**ABORT, "message": "free(): invalid pointer"},
+    "illegal-instruction": {"signal": "SIGILL", "si_code": "ILL_ILLOPN"},
+    "bus-error": {"signal": "SIGBUS", "si_code": "BUS_ADRERR"},
+    "machine-check": {"signal": "SIGBUS", "si_code": "BUS_MCEERR_AR"},
+    "external-signal": {"signal": "SIGABRT", "si_code": "SI_USER", "features": {"sender": "other-process"}},
+}
+REGISTERS = "rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip eflags".split()
+CALLERS = ["rpc::Server::dispatch", "rpc::Worker::run", "ThreadPool::loop", "start_thread", "clone3"]
+
+
+def frames(program: str, symbol: str, caller: str) -> list[Record]:
+    return [{"module": program, "function": name, "offset": hex(zlib.crc32(name.encode()) >> 8), "trust": "cfi",
+             "file": f"src/{name.split(':')[0]}.cc", "line": len(name) * 7} for name in (symbol, caller, *CALLERS)]
+
+
+def bulk(seed: int) -> Record:
+    """Registers and a red zone, which only give a record its real size."""
+    words = [hex((seed * 0x9E3779B97F4A7C15 * (n + 1)) % 2 ** 47) for n in range(len(REGISTERS) + 16)]
+    return {"registers": dict(zip(REGISTERS, words)), "pid": seed % 99991, "arch": "x86_64",
+            "source": f"az://cores/{seed:032x}/core.zst",
+            "red_zone": [{"offset": -8 * (n + 1), "value": word, "kind": "other"}
+                         for n, word in enumerate(words[len(REGISTERS):])]}
