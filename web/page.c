@@ -41,9 +41,10 @@ static void menu_item(struct page *page, enum page_kind kind, enum page_kind chi
 static void write_menu(struct page *page)
 {
     const struct website *website = page->website;
-    html(page->out, "<nav><div class=\"brand\"><svg viewBox=\"0 0 24 24\" aria-hidden=\"true\">"
-                    "<circle cx=\"12\" cy=\"12\" r=\"10.5\"/><circle cx=\"12\" cy=\"12\" r=\"6.5\"/>"
-                    "<circle cx=\"12\" cy=\"12\" r=\"2\"/></svg>epicore</div><div class=\"menu\">");
+    html(page->out,
+         "<div class=\"side\"><nav><div class=\"brand\"><svg viewBox=\"0 0 24 24\" aria-hidden=\"true\">"
+         "<circle cx=\"12\" cy=\"12\" r=\"10.5\"/><circle cx=\"12\" cy=\"12\" r=\"6.5\"/>"
+         "<circle cx=\"12\" cy=\"12\" r=\"2\"/></svg>epicore</div><div class=\"menu\">");
     menu_item(page, PAGE_OVERVIEW, PAGE_OVERVIEW, "Overview", 0);
     menu_item(page, PAGE_CLUSTERS, PAGE_CLUSTER, "Clusters", website->cluster_count);
     menu_item(page, PAGE_HOSTS, PAGE_HOST, "Hosts", count_at(website->overview, "hosts"));
@@ -57,7 +58,7 @@ static void write_menu(struct page *page)
              colour_of_label(website, label), label, format_count(page->arena, count_at(cohort, "crashes")));
         link_finish(page, linked);
     }
-    html(page->out, "</div></nav>\n");
+    html(page->out, "</div></nav></div>\n");
 }
 
 void page_start(struct page *page, const char *title)

@@ -27,6 +27,9 @@ SELECT id FROM cluster WHERE number = ?
 -- name: crash_id
 SELECT id FROM crash WHERE number = ?
 
+-- name: returned_from
+SELECT returned_from FROM crash_detail WHERE number = ?
+
 -- name: part_items
 SELECT key, value FROM json_each((SELECT body FROM part WHERE number = ?))
 

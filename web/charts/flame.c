@@ -3,7 +3,7 @@
 #include "schema/crashes/crashes.h"
 #include "web/charts/charts.h"
 
-enum { MOST_SAMPLED = 2000, MOST_DEPTH = 24, ROW_HEIGHT = 21, NARROWEST_ONE_IN = 400, NAMED_ONE_IN = 40 };
+enum { MOST_SAMPLED = 2000, MOST_DEPTH = 24, ROW_HEIGHT = 21, NARROWEST_ONE_IN = 400, NAMED_ONE_IN = 20 };
 
 /* One distinct stack, outermost frame first. */
 struct path {
@@ -26,10 +26,12 @@ static const char *name_in_graph(struct arena *arena, const struct frame *frame)
 }
 
 /* Keeps the innermost frames, down to main, with recursion folded. */
-static void load_path(struct page *page, int64_t stack, struct path *path)
+static void load_path(struct page *page, int64_t stack, const char *returned_from, struct path *path)
 {
     GUARD(arena_release) struct arena scratch = {0};
     GUARD(vector_release) frame_list frames = {0};
+    if (returned_from)
+        *vector_add(&frames) = (struct frame){.function = returned_from, .module = ""};
     page_check(page, stack_load(page->website->store, stack, &scratch, &frames, page->error));
     size_t first = MOST_DEPTH;
     FOR_EACH (frame, &frames) {
@@ -99,23 +101,39 @@ static void draw_level(const struct flame *flame, const struct path *paths, size
     }
 }
 
+typedef VECTOR(struct path) path_list;
+
+/* The distinct paths of `size` evenly spaced members. */
+static void sample_paths(struct page *page, const member_list *members, size_t size, path_list *paths)
+{
+    GUARD(map_release) struct map seen = {0};
+    struct path *loaded = arena_allocate(page->arena, size, sizeof *loaded);
+    for (size_t i = 0; i < size; i++) {
+        const uint32_t *traits = members->items[i * members->count / size].traits;
+        const char *returned_from =
+            page_look_up(page, web_query(page->website->store, "returned_from"), traits[TRAIT_CRASH]);
+        const char *key =
+            arena_format(page->arena, "%u %s", traits[TRAIT_STACK], returned_from ? returned_from : "");
+        struct map_entry *entry = map_add(&seen, key, strlen(key));
+        if (!entry->value)
+            load_path(page, traits[TRAIT_STACK], returned_from, entry->value = &loaded[seen.count - 1]);
+        ((struct path *)entry->value)->crashes++;
+    }
+    for (size_t i = 0; i < seen.count; i++)
+        *vector_add(paths) = loaded[i];
+}
+
 void chart_flame(struct page *page, const member_list *members)
 {
-    GUARD(vector_release) member_list sample = {0};
+    GUARD(vector_release) path_list paths = {0};
     size_t size = MIN(members->count, MOST_SAMPLED);
-    for (size_t i = 0; i < size; i++)
-        *vector_add(&sample) = members->items[i * members->count / size];
-    struct tally stacks = tally_trait(page, &sample, TRAIT_STACK, MOST_SAMPLED);
-    struct path *paths = arena_allocate(page->arena, stacks.count, sizeof *paths);
-    struct flame flame = {.page = page, .total = stacks.crashes};
-    for (size_t i = 0; i < stacks.count; i++) {
-        load_path(page, stacks.items[i].value, &paths[i]);
-        paths[i].crashes = stacks.items[i].crashes;
-        flame.depth = MAX(flame.depth, paths[i].depth);
-    }
-    qsort(paths, stacks.count, sizeof *paths, by_names);
-    /* One stack makes no graph, and the page shows it anyway. */
-    if (stacks.count < 2 || !by_names(paths, paths + stacks.count - 1))
+    struct flame flame = {.page = page, .total = (int64_t)size};
+    sample_paths(page, members, size, &paths);
+    vector_sort(&paths, by_names);
+    FOR_EACH (path, &paths)
+        flame.depth = MAX(flame.depth, path->depth);
+    /* One stack makes no graph. */
+    if (paths.count < 2 || !by_names(paths.items, paths.items + paths.count - 1))
         return;
     card_start(page, "Flame graph",
                arena_format(page->arena, "Callers are below; width is the share of %s%s",
@@ -123,7 +141,7 @@ void chart_flame(struct page *page, const member_list *members)
                             format_crashes(page->arena, flame.total)));
     html(page->out, "<div class=\"flame\"><svg role=\"img\" aria-label=\"Flame graph\" height=\"%zu\">",
          flame.depth * ROW_HEIGHT);
-    draw_level(&flame, paths, stacks.count, 0, 0);
+    draw_level(&flame, paths.items, paths.count, 0, 0);
     html(page->out, "</svg></div>");
     card_finish(page);
 }

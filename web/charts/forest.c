@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_FACTORS = 12, MOST_DECADES = 4, ROW_HEIGHT = 40, MIDDLE = ROW_HEIGHT / 2 };
+enum { MOST_FACTORS = 12, MOST_DECADES = 5, ROW_HEIGHT = 40, MIDDLE = ROW_HEIGHT / 2 };
 
 /* In the statistics' JSON, null is infinite. */
 static double ratio_of(const json_t *value)
@@ -30,7 +30,7 @@ static int decades_for(const json_t *factors)
 
 static double position(double ratio, int decades)
 {
-    return MIN(MAX(6 + 90 * log10(MAX(ratio, 1e-9)) / decades, 0), 100);
+    return MIN(MAX(4 + 88 * log10(MAX(ratio, 1e-9)) / decades, 0), 100);
 }
 
 static void draw_interval(struct page *page, const json_t *factor, int decades)
@@ -53,6 +53,19 @@ static void draw_interval(struct page *page, const json_t *factor, int decades)
     html(page->out, "</g></svg>");
 }
 
+static void draw_numbers(struct page *page, const json_t *factor)
+{
+    double ratio = ratio_of(json_object_get(factor, "risk_ratio")), q = real_at(factor, "q");
+    const char *low = format_real(page->arena, bound_of(factor, 0));
+    if (isfinite(ratio))
+        html(page->out, "<div class=\"number\"><b>%s×</b><small>%s–%s", format_real(page->arena, ratio), low,
+             format_real(page->arena, bound_of(factor, 1)));
+    else
+        html(page->out, "<div class=\"number\"><b>at least %s×</b><small>only there", low);
+    html(page->out, "<span class=\"extra\">, q %s %.1g</span></small></div>", q < 1e-99 ? "<" : "=",
+         MAX(q, 1e-99));
+}
+
 static void draw_factor(struct page *page, const json_t *factor, int decades)
 {
     struct arena *arena = page->arena;
@@ -67,12 +80,7 @@ static void draw_factor(struct page *page, const json_t *factor, int decades)
          format_crashes(arena, count_at(factor, "crashes")), format_count(arena, hosts),
          plural((uint64_t)hosts), cause ? "; only travels with " : "", cause);
     draw_interval(page, factor, decades);
-    double q = real_at(factor, "q");
-    html(page->out,
-         "<div class=\"number\"><b>%s×</b> <span class=\"quiet\">%s–%s</span><small>q %s %.1g</small></div>",
-         format_real(arena, ratio_of(json_object_get(factor, "risk_ratio"))),
-         format_real(arena, bound_of(factor, 0)), format_real(arena, bound_of(factor, 1)),
-         q < 1e-99 ? "<" : "=", MAX(q, 1e-99));
+    draw_numbers(page, factor);
 }
 
 void chart_forest(struct page *page, const json_t *cohort)
@@ -92,8 +100,9 @@ void chart_forest(struct page *page, const json_t *cohort)
         draw_factor(page, json_array_get(factors, i), decades);
     html(page->out, "<div></div><svg aria-hidden=\"true\" height=\"20\">");
     for (int decade = 0; decade <= decades; decade++)
-        html(page->out, "<text class=\"middle\" x=\"%.1f%%\" y=\"14\">%s×</text>",
-             position(pow(10, decade), decades), format_real(page->arena, pow(10, decade)));
+        html(page->out, "<text class=\"middle%s\" x=\"%.1f%%\" y=\"14\">%s×</text>",
+             decades > 3 && decade % 2 ? " tick minor" : "", position(pow(10, decade), decades),
+             format_real(page->arena, pow(10, decade)));
     html(page->out, "</svg></div>");
     card_finish(page);
 }

@@ -79,7 +79,7 @@ static void draw_row(struct page *page, const struct row *row, int64_t highest)
                  "opacity=\"%.2f\">"
                  "<title>%s: %s</title></rect>",
                  main_colour(row->timeline.counts[bucket]), (bucket + 0.06) * width, 0.88 * width,
-                 highest > 1 ? 0.55 + 0.45 * log((double)crashes) / log((double)highest) : 1,
+                 highest > 1 ? 0.7 + 0.3 * log((double)crashes) / log((double)highest) : 1,
                  bucket_name(page, bucket), format_crashes(page->arena, crashes));
     }
     html(page->out, "</svg><div class=\"number\">%s</div>",

@@ -5,7 +5,7 @@
 #include "web/pages/pages.h"
 #include "web/parts/parts.h"
 
-enum { MOST_LISTED = 24 };
+enum { MOST_LISTED = 24, MOST_CLUSTERS = 8, MOST_COMPARED = 200 };
 
 static void write_header(struct page *page, const json_t *life)
 {
@@ -102,6 +102,31 @@ static void write_lives(struct page *page, const json_t *lives)
     card_finish(page);
 }
 
+static int rarest_first(const void *a, const void *b)
+{
+    const json_t *first = *(json_t *const *)a, *second = *(json_t *const *)b;
+    int order = COMPARE(count_at(first, "hosts"), count_at(second, "hosts"));
+    return order ? order : COMPARE(time_at(second, "last_seen").value, time_at(first, "last_seen").value);
+}
+
+/* The evidence against a host. */
+static void write_rare_clusters(struct page *page, const member_list *members)
+{
+    struct tally tally = tally_trait(page, members, TRAIT_CLUSTER, MOST_COMPARED);
+    json_t **clusters = arena_allocate(page->arena, tally.count, sizeof *clusters),
+           *sorted = page_hold(page, json_array());
+    if (!tally.count)
+        return;
+    for (size_t i = 0; i < tally.count; i++)
+        clusters[i] = cluster_numbered(page, tally.items[i].value);
+    qsort(clusters, tally.count, sizeof *clusters, rarest_first);
+    for (size_t i = 0; i < tally.count; i++)
+        json_array_append(sorted, clusters[i]);
+    card_start(page, "Its clusters", "Rarest first; the counts are the whole fleet's");
+    part_cluster_table(page, sorted, MOST_CLUSTERS);
+    card_finish(page);
+}
+
 void write_host(struct page *page)
 {
     const json_t *lives = page_hold(page, snapshot_host(page->website->store, page->key, page->error));
@@ -118,6 +143,8 @@ void write_host(struct page *page)
     write_lives(page, lives);
     chart_curve(page, timeline, (struct marker){"Since", time_at(life, "since"), time_at(life, "until")});
     chart_cpu_strip(page, &members, life);
+    if (!text_equal(member_text(life, "verdict"), "ok"))
+        write_rare_clusters(page, &members);
     part_latest(page, &members);
     chart_flame(page, &members);
     chart_shares(page, SHARES_OF_HOST);

@@ -4,7 +4,7 @@
 #include "web/pages/pages.h"
 #include "web/parts/parts.h"
 
-enum { MOST_CLUSTERS = 15 };
+enum { MOST_CLUSTERS = 10 };
 
 static void write_clusters(struct page *page, const member_list *members)
 {

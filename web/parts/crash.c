@@ -2,7 +2,7 @@
 #include "rules/evidence.h"
 #include "web/parts/parts.h"
 
-enum { MOST_FRAMES = 40, MOST_SENTENCES = 12, MOST_WORDS = 16 };
+enum { MOST_FRAMES = 40, MOST_SENTENCES = 12, MOST_WORDS = 16, FEWEST_FOLDED = 3 };
 
 static const char *trust_meaning(const char *trust)
 {
@@ -36,7 +36,7 @@ static void write_frame(struct page *page, const struct record *record, size_t d
              path_base_name(frame->file),
              frame->line.known ? arena_format(page->arena, ":%ld", frame->line.value) : "");
     if (frame->function)
-        html(page->out, " <span class=\"faint\">%.100s</span>", frame->module);
+        html(page->out, " <span class=\"faint\">%s%.100s</span>", frame->module ? "in " : "", frame->module);
     html(page->out, "</div>");
     if (frame->inlined.value)
         html(page->out, "<span class=\"badge\">inline</span>");
@@ -104,6 +104,15 @@ static void write_word(struct page *page, const struct record *record, const str
     html(page->out, "<code>%.200s</code></div>\n", word->points_at);
 }
 
+static size_t count_repeats(const struct red_zone_word *word, size_t most)
+{
+    size_t repeats = 0;
+    while (repeats < most && word[repeats + 1].value.known == word->value.known &&
+           word[repeats + 1].value.value == word->value.value)
+        repeats++;
+    return repeats;
+}
+
 void part_red_zone(struct page *page, const struct record *record)
 {
     struct maybe sp = record_register(record, "rsp");
@@ -115,8 +124,18 @@ void part_red_zone(struct page *page, const struct record *record)
          "frames</div>"
          "<div class=\"meaning cut\"><code class=\"quiet\">%s</code></div>\n",
          sp.known ? arena_format(page->arena, "at 0x%lx", (uint64_t)sp.value) : "");
-    for (size_t i = 0; i < MIN(record->red_zone.count, MOST_WORDS); i++)
-        write_word(page, record, &record->red_zone.items[i]);
+    for (size_t i = 0, count = MIN(record->red_zone.count, MOST_WORDS); i < count; i++) {
+        const struct red_zone_word *word = &record->red_zone.items[i];
+        size_t repeats = count_repeats(word, count - i - 1);
+        write_word(page, record, word);
+        if (repeats >= FEWEST_FOLDED) {
+            html(page->out,
+                 "<div class=\"offset\">⋮</div><div class=\"word folded\">the same</div>"
+                 "<div class=\"meaning quiet cut\">%zu more words, down to %ld</div>\n",
+                 repeats, word[repeats].offset.value);
+            i += repeats;
+        }
+    }
     html(page->out, "<div></div><div class=\"grows\">↓ the stack grows</div></div>");
     card_finish(page);
 }

@@ -42,14 +42,19 @@ static void write_links(struct page *page, const json_t *finding)
     html(page->out, "</p>");
 }
 
-static void write_finding(struct page *page, const json_t *finding)
+static void write_finding(struct page *page, const json_t *finding, bool folded)
 {
-    const char *kind = member_text(finding, "kind");
-    html(page->out, "<article class=\"finding %s\"><p class=\"kind\">%s</p><h2>%.300s</h2>", kind,
-         kind_caption(kind), member_text(finding, "title"));
+    const char *kind = member_text(finding, "kind"), *title = member_text(finding, "title");
+    if (folded)
+        html(page->out,
+             "<details class=\"finding %s\"><summary><span class=\"kind\">%s</span> %.300s</summary>", kind,
+             kind_caption(kind), title);
+    else
+        html(page->out, "<article class=\"finding %s\"><p class=\"kind\">%s</p><h2>%.300s</h2>", kind,
+             kind_caption(kind), title);
     write_paragraphs(page, member_text(finding, "text"));
     write_links(page, finding);
-    html(page->out, "</article>\n");
+    html_trusted(page->out, folded ? "</details>\n" : "</article>\n");
 }
 
 /* A host's verdict and a cohort's own finding stand on their pages already; a split is news to each. */
@@ -65,13 +70,13 @@ static bool belongs_here(const struct page *page, const json_t *finding)
 
 typedef VECTOR(const json_t *) finding_list;
 
-static void write_findings(struct page *page, const finding_list *findings)
+static void write_findings(struct page *page, const finding_list *findings, bool folded)
 {
     if (!findings->count)
         return;
-    html(page->out, "<div class=\"findings\">");
+    html(page->out, "<div class=\"%s\">", folded ? "card" : "findings");
     FOR_EACH (finding, findings)
-        write_finding(page, *finding);
+        write_finding(page, *finding, folded);
     html(page->out, "</div>");
 }
 
@@ -102,12 +107,8 @@ bool part_findings(struct page *page)
         if (belongs_here(page, json_array_get(findings, i)))
             *vector_add(page->kind != PAGE_OVERVIEW || is_prominent(findings, i) ? &open : &folded) =
                 json_array_get(findings, i);
-    write_findings(page, &open);
-    if (folded.count) {
-        html(page->out, "<details><summary>%zu more finding%s</summary>", folded.count, plural(folded.count));
-        write_findings(page, &folded);
-        html(page->out, "</details>");
-    }
+    write_findings(page, &open, false);
+    write_findings(page, &folded, true);
     return open.count > 0;
 }
 

@@ -3,7 +3,7 @@
 #include "web/charts/timeline.h"
 #include "web/parts/parts.h"
 
-enum { LATEST = 12, ID_DIGITS = 12 };
+enum { LATEST = 8, ID_DIGITS = 12 };
 #define FUNCTION_SEPARATOR " | "
 
 json_t *cluster_numbered(struct page *page, int64_t number)
@@ -56,6 +56,8 @@ static void write_clues(struct page *page, const json_t *cluster)
     if (member_text(cluster, "onset"))
         html(page->out, "<span class=\"badge watch\">rose %s</span>",
              format_date(page->arena, time_at(cluster, "onset")));
+    if (text_equal(member_text(cluster, "pattern"), "crash loop"))
+        html(page->out, "<span class=\"badge\">crash loop</span>");
     if (2 * count_at(cluster, "on_suspect_hosts") > count_at(cluster, "crashes"))
         html(page->out, "<span class=\"badge suspect\">suspect host</span>");
     /* That a function belongs to one program is no clue. */

@@ -1,0 +1,236 @@
+import random
+import re
+from datetime import datetime, timedelta
+
+import pytest
+
+import browser
+import lab
+from records import column, crash, frame, load, rules
+
+HOSTILE = "<script>alert(1)</script>\"'><img src=//x.invalid onerror=alert(2)>&amp;\u202e/../" + "W" * 300
+LINKED_RULES = {"tags/seen.rule": "when: symbol = 'alpha'\nsee-also: guessed\nexplanation: Seen for sure.\n",
+                "tags/guessed.rule": "when: symbol = 'beta'\n"}
+
+
+def day(number):
+    return f"{datetime(2026, 1, 1) + timedelta(days=number):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def fleet_records():
+    """Sixty days of forty hosts. h0 goes bad on CPU 5; one bug starts on day 40; one needs an old CPU."""
+    draw = random.Random(5)
+    numbers = iter(range(10**6))
+
+    def some(count, *stack, hosts=range(40), since=0, **fields):
+        for _ in range(count):
+            host = draw.choice(hosts)
+            yield crash(next(numbers), *stack, **{
+                "host": f"h{host}", "time": day(draw.uniform(since, 60)), "cpu": draw.randrange(16),
+                "cpu_model": "old" if host >= 32 else "new", "labels": {"region": f"r{host % 3}"}, **fields})
+
+    returned = {"features": {"arrival": "return", "target": "0x0"}, "returned_from": "decode", "registers": {"rsp": "0x7ff0"},
+                "red_zone": [{"offset": -8, "value": "0x0", "kind": "zero"},
+                             {"offset": -16, "value": "0x5511", "kind": "return-address", "points_at": "decode+0x12"},
+                             *({"offset": -8 * n, "value": "0x7", "kind": "other"} for n in range(3, 17))]}
+    yield from some(300, "alpha", "serve", "main")
+    yield from some(100, "beta", "serve", "main")
+    yield from some(90, frame("scan", trust="reconstructed"), "main", frame("stale", trust="scan"), **returned)
+    yield from some(80, "late", "main", since=40)
+    yield from some(60, "vector", "main", hosts=range(32, 40), signal="SIGILL", si_code="ILL_ILLOPN", features={})
+    for site in range(9):
+        yield from some(1, f"site{site}", "main", hosts=[0], since=45, cpu=5, features={"stack_slip": 8})
+
+
+def report(db, folder, *options):
+    lab.run("report", "--out", folder, "--db", db, *options)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    db = folder / "fleet.db"
+    load(db, fleet_records(), "--rules", rules(folder / "rules", LINKED_RULES))
+    inventory = "host,from,until,cpus\n" + "".join(f"h{n},{day(0)},{day(60)},16\n" for n in range(40))
+    lab.run("import", "hosts", "-", "--db", db, input=inventory)
+    (folder / "cycles").write_text("main;serve;alpha 10\nmain;serve;beta 90\n")
+    lab.run("import", "profile", folder / "cycles", "--program", "server", "--db", db)
+    return report(db, folder / "out", "--cost-per-crash", "2")
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hostile")
+    texts = dict.fromkeys(("program", "cpu_model", "build_id", "message", "instruction", "returned_from"), HOSTILE)
+    frames = frame(HOSTILE, HOSTILE, trust=HOSTILE, file=HOSTILE), frame(None, HOSTILE)
+    records = [crash(n, f"f{n % 2}", *frames, **texts, host=[HOSTILE, "Web", "web", "..", ""][n % 5], time=day(n / 24),
+                     labels={HOSTILE: HOSTILE}, problems=[HOSTILE], cpu=[2**62, -1, 3][n % 3],
+                     red_zone=[{"kind": HOSTILE, "points_at": HOSTILE}]) for n in range(20)]
+    rule = f"when: 1\nsummary: {HOSTILE}\nadvice: {HOSTILE}\n"
+    load(folder / "x.db", records, "--rules", rules(folder / "rules", {"tags/all.rule": rule}))
+    return report(folder / "x.db", folder / "out")
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    with browser.start(tmp_path_factory.mktemp("profile")) as started:
+        yield started
+
+
+def open_cluster(chromium, folder, function):
+    chromium.open(folder / "clusters.html")
+    chromium.click("a.signature", function)
+
+
+def broken_links(folder):
+    return {(page.name, link) for page in folder.iterdir() for link in re.findall(r'href="([^"]*)"', page.read_text())
+            if not (folder / link).is_file()}
+
+
+def test_there_is_a_page_for_each_cluster_label_and_host_and_no_link_is_broken(fleet, hostile):
+    db = fleet.parent / "fleet.db"
+    expected = column(db, """SELECT 'cluster-' || id FROM clusters UNION SELECT 'label-' || label FROM crashes
+                             UNION SELECT 'host-' || host FROM crashes""")
+    assert {page.stem for page in fleet.iterdir()} == {"index", "clusters", "hosts", *expected}
+    assert not broken_links(fleet) and not broken_links(hostile)
+
+
+def test_any_host_name_gets_a_file_of_its_own_inside_the_folder(hostile):
+    assert len({page.name.lower() for page in hostile.glob("host-*")}) == 5
+    assert all(re.fullmatch(r"[a-z0-9.~_-]{1,100}", page.name) for page in hostile.iterdir())
+    assert {path.name for path in hostile.parent.iterdir()} == {"out", "rules", "x.db", "x.jsonl"}
+
+
+def test_the_limit_bounds_the_pages_and_keeps_the_suspect(fleet, tmp_path):
+    small = report(fleet.parent / "fleet.db", tmp_path, "--limit", "2")
+    assert 2 <= len(list(small.glob("cluster-*"))) <= 4 and 2 <= len(list(small.glob("host-*"))) <= 4
+    assert (small / "host-h0.html").exists() and not broken_links(small)
+
+
+def test_stale_pages_go_and_the_users_files_stay(db, tmp_path):
+    load(db, [crash(0, host="typo", host_from="sidecar")])
+    out = report(db, tmp_path / "out")
+    own = {"notes.html": "<p>Mine", "host-mine.html": "<p>Mine", "host-saved.html": (out / "host-typo.html").read_text()}
+    for name, text in own.items():
+        (out / name).write_text(text)
+    load(db, [crash(0, host="right", host_from="sidecar")])
+    assert lab.rows("report", "--out", out, "--db", db) == [{"overview": f"{out}/index.html", "written": 6, "removed": 1}]
+    assert (out / "host-right.html").exists() and not (out / "host-typo.html").exists()
+    assert {name: (out / name).read_text() for name in own} == own
+
+
+def test_a_users_file_is_never_replaced(db, tmp_path):
+    load(db, [crash(0)])
+    out = tmp_path / "site"
+    out.mkdir()
+    (out / "index.html").write_text("Our home page")
+    assert "index.html is not a page of an earlier report" in lab.run("report", "--out", out, "--db", db, status=1).stderr
+    assert [page.read_text() for page in out.iterdir()] == ["Our home page"]
+
+
+@pytest.mark.parametrize("records, words", [
+    ([], "no crashes yet"),
+    ([{"id": "0"}], "too little data"),
+    ([crash(n, time=day(n / 5000)) for n in range(3)], "Crashes per minute"),
+    ([crash(n, time=day(n * 300)) for n in range(3)], "Crashes per week"),
+    ([crash("wrong clock", time="1970-01-02"), *(crash(n, time=day(n)) for n in range(60))], "Without 1 crash whose time"),
+], ids=["empty", "bare", "minutes", "years", "outlier"])
+def test_odd_databases_give_sound_pages(db, tmp_path, records, words):
+    load(db, records)
+    out = report(db, tmp_path / "out")
+    assert words in (out / "index.html").read_text()
+    assert not [page for page in out.iterdir() if re.search(r"\b(nan|inf)\b|\(null\)", page.read_text())]
+
+
+def test_a_real_core_gets_its_stack_and_red_zone(db, tmp_path, core_of):
+    lab.run("ingest", core_of("null_return_slot"), "--db", db)
+    (page,) = report(db, tmp_path / "out").glob("cluster-*")
+    for words in "null_return_slot returned to address", "update_document", "reconstructed", "taken by ret":
+        assert words in page.read_text()
+
+
+@pytest.mark.plain_only
+def test_the_overview_leads_to_the_suspect_and_its_cpu(chromium, fleet):
+    chromium.open(fleet / "index.html")
+    assert chromium.each(".figures dd", "e.firstChild.textContent.trim()") == ["639", "14", "40", "1", "1,278"]
+    assert "h0" in chromium.each(".finding.hardware h2")[0]
+    assert sum(int(re.search(r": (\d+) crash", title)[1]) for title in chromium.each(".curve title")) == 639
+    assert chromium.each(".map .who")[0] == "h0suspect"
+    assert chromium.each(".shares .number")[:4] == ["47%", "10%", "16%", "90%"]
+    chromium.click(".finding.hardware a", "h0")
+    assert chromium.each(".finding h2") == ["This host's hardware is suspect"]
+    assert chromium.each(".cpu", "e.classList.contains('suspect')") == [cpu == 5 for cpu in range(16)]
+
+
+@pytest.mark.plain_only
+def test_a_cluster_shows_its_stack_red_zone_and_spread(chromium, fleet):
+    open_cluster(chromium, fleet, "decode")
+    assert chromium.each(".stack code") == ["decode", "scan", "main", "stale"]
+    assert chromium.each(".stack .badge") == ["just returned", "reconstructed", "cfi", "scan"]
+    assert chromium.each(".word") == ["live frames", "0x0", "0x5511", "0x7", "the same"]
+    assert chromium.each(".word.popped") == ["0x0"]
+    assert {"Hosts", "CPU models", "Logical CPUs", "Symbols", "region"} <= set(
+        chromium.each(".group h3", "e.firstChild.textContent.trim()"))
+
+
+@pytest.mark.plain_only
+def test_the_onset_is_drawn_where_the_crashes_start(chromium, fleet):
+    open_cluster(chromium, fleet, "late")
+    (onset,), bars = (chromium.each(shape, "e.getBoundingClientRect().x") for shape in (".marker line", ".bar"))
+    assert abs(onset - bars[0]) < 2 * (bars[-1] - bars[0]) / 19
+
+
+@pytest.mark.plain_only
+def test_the_forest_plot_puts_the_cause_first_and_right_of_unity(chromium, fleet):
+    open_cluster(chromium, fleet, "vector")
+    assert chromium.each(".factor b")[0] == "old"
+    unity, interval = (chromium.each(shape, "e.getBoundingClientRect().x")[0] for shape in (".unity", ".estimate line"))
+    assert interval > unity
+
+
+@pytest.mark.plain_only
+def test_the_flame_graphs_widths_are_shares_of_crashes(chromium, fleet):
+    chromium.open(fleet / "label-null-deref.html")
+    widths = dict(chromium.each(".flame svg svg", "[e.firstChild.textContent.split(':')[0], e.getAttribute('width')]"))
+    assert widths == {"main": "100.00%", "serve": "83.33%", "alpha": "62.50%", "beta": "20.83%", "late": "16.67%"}
+
+
+@pytest.mark.plain_only
+def test_a_see_also_links_clusters_both_ways(chromium, fleet):
+    open_cluster(chromium, fleet, "alpha")
+    assert "Seen for sure." in chromium.each("aside p")
+    for function in "beta", "alpha":
+        assert chromium.each("td a.signature b") == [function]
+        chromium.click("td a.signature", function)
+
+
+@pytest.mark.plain_only
+def test_hostile_names_stay_text_and_nothing_is_fetched(chromium, hostile):
+    for page in hostile.iterdir():
+        chromium.open(page)
+        assert chromium.each("script, img, [onerror], [src]") == []
+        assert [event["request"]["url"] for event in chromium.seen("Network.requestWillBeSent")] == [page.as_uri()]
+        assert not chromium.seen("Log.entryAdded")
+        text = chromium.evaluate("document.body.textContent")
+        assert "<script>alert(1)</script>" in text and "\u202e" not in text
+
+
+@pytest.mark.plain_only
+@pytest.mark.parametrize("width", [340, 900])
+def test_nothing_sticks_out_of_a_narrow_screen(chromium, fleet, hostile, width):
+    pages = [fleet / f"{name}.html" for name in ("index", "clusters", "hosts", "host-h0", "label-illegal-instruction")]
+    for page in *pages, *(min(hostile.glob(f"{kind}*")) for kind in ("cluster-", "host--", "index", "hosts")):
+        chromium.open(page, width)
+        overflowing = chromium.each("html, .card", "e.scrollWidth > e.clientWidth + 1 && e.textContent.slice(0, 40)")
+        assert list(filter(None, overflowing)) == [], page.name
+
+
+@pytest.mark.plain_only
+def test_the_colours_follow_the_system(chromium, fleet):
+    def brightness(scheme, part):
+        chromium.open(fleet / "index.html", scheme=scheme)
+        return sum(map(int, re.findall(r"\d+", chromium.each("body", f"getComputedStyle(e).{part}")[0])))
+
+    assert brightness("dark", "backgroundColor") < 150 < 600 < brightness("dark", "color")
+    assert brightness("light", "color") < 150 < 600 < brightness("light", "backgroundColor")
