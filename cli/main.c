@@ -1,3 +1,4 @@
+#include "ingest/worker/main.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -69,6 +70,8 @@ static enum exit_status run(char **words)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && !strcmp(argv[1], WORKER_ARGUMENT))
+        return worker_main();
     enum exit_status status = run(argv + (argc > 0));
     if (fflush(stdout) || ferror(stdout)) {
         complain("cannot write the output: %s", strerror(errno));

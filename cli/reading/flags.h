@@ -1,0 +1,36 @@
+/* The flags of the commands that read cores. */
+#pragma once
+
+#include "cli/command.h"
+#include "ingest/runs/reading.h"
+
+/* Rows for a command's table of flags. */
+// clang-format off
+#define PATH_PATTERN_FLAG \
+    {"path-pattern", "PATTERN", "read facts from the end of each path, as in '{region}/{host}/{time}/*'; repeatable"}
+#define SOURCE_FLAGS \
+    {"host", "NAME", "the host that the cores come from"}, \
+    {"time", "TIME", "when the crashes happened"}, \
+    {"cpu", "N", "the logical CPU that they happened on"}, \
+    {"cpu-model", "NAME", "the model of that CPU"}, \
+    {"label", "KEY=VALUE", "an attribute of the crashes, such as region=eu; repeatable"}, \
+    PATH_PATTERN_FLAG, \
+    {"spool-limit", "SIZE", "the most to spool from standard input (default: 16G)"}
+#define WORKER_FLAGS \
+    {"sysroot", "DIR", "where the paths that the cores record are rooted"}, \
+    {"symbol-cache", "DIR", "where to keep fetched symbols (default: ~/.cache/epicore/symbols)"}, \
+    {"symbol-cache-limit", "SIZE", "how large that may grow (default: 10G)"}, \
+    {"jobs", "N", "how many cores to analyze at once (default: the number of CPUs, up to 16)"}, \
+    {"memory-limit", "SIZE", "for each job (default: 4G)"}, \
+    {"time-limit", "DURATION", "how long a job may go without progress (default: 2m)"}, \
+    {"retries", "N", "how often to repeat a request that fails (default: 5)"}, \
+    {"timeout", "DURATION", "how long a server may be silent (default: 30s)"}
+// clang-format on
+
+/* Like those of command.h, these print a usage error and return false on a bad value. */
+MUST_CHECK bool flag_reading_options(const struct invocation *call, struct reading_options *options);
+MUST_CHECK bool flag_path_patterns(const struct invocation *call, text_list *patterns);
+/* "500M", "2GiB", "1.5T" or a number of bytes; the units are powers of 1024. */
+MUST_CHECK bool flag_size(const struct invocation *call, const char *name, uint64_t least, uint64_t *value);
+/* "90s", "15m", or a number of seconds. */
+MUST_CHECK bool flag_duration(const struct invocation *call, const char *name, int64_t *value);

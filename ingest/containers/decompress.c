@@ -1,0 +1,104 @@
+/* zstd and gzip use their own libraries: libarchive checks no gzip checksum, refuses zstd's long windows,
+ * and drops the last good bytes of a stream that was cut. */
+#include "ingest/containers/decompress.h"
+
+#include "ingest/containers/archive.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum { OUTPUT_BYTES = 128 << 10, ZSTD_MOST_WINDOW_LOG = 31, ZLIB_ANY_HEADER = 15 + 32 };
+
+struct decoder {
+    struct stream stream;
+    struct stream *input;
+    struct block pending;
+    bool between_frames, output_was_full;
+    uint8_t *output;
+    ZSTD_DCtx *zstd;
+    z_stream zlib;
+};
+
+/* False once there is nothing more to decode. */
+static bool refill(struct decoder *decoder)
+{
+    if (decoder->pending.size || (decoder->output_was_full && !decoder->between_frames))
+        return true;
+    decoder->pending = stream_read(decoder->input);
+    return decoder->pending.size > 0;
+}
+
+static struct block decoded(struct decoder *decoder, size_t used, size_t made, bool frame_ended)
+{
+    if (used)
+        decoder->pending = (struct block){decoder->pending.bytes + used, decoder->pending.size - used};
+    decoder->between_frames = frame_ended;
+    decoder->output_was_full = made == OUTPUT_BYTES;
+    return (struct block){decoder->output, made};
+}
+
+/* Tape blocks and preallocated files leave zeros after the last frame. */
+static bool at_padding(const struct decoder *decoder)
+{
+    return decoder->between_frames && !decoder->pending.bytes[0];
+}
+
+static struct block produce_zstd(struct stream *stream)
+{
+    struct decoder *decoder = (struct decoder *)stream;
+    if (!refill(decoder) || at_padding(decoder))
+        return stream_end_with(stream, decoder->input, decoder->between_frames);
+    ZSTD_inBuffer in = {decoder->pending.bytes, decoder->pending.size, 0};
+    ZSTD_outBuffer out = {decoder->output, OUTPUT_BYTES, 0};
+    size_t result = ZSTD_decompressStream(decoder->zstd, &out, &in);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return stream_fail(stream, "its zstd window does not fit in memory; raise --memory-limit");
+    if (ZSTD_isError(result))
+        return stream_fail(stream, "damaged zstd data: %s", ZSTD_getErrorName(result));
+    return decoded(decoder, in.pos, out.pos, !result);
+}
+
+static struct block produce_zlib(struct stream *stream)
+{
+    struct decoder *decoder = (struct decoder *)stream;
+    z_stream *zlib = &decoder->zlib;
+    if (!refill(decoder) || at_padding(decoder))
+        return stream_end_with(stream, decoder->input, decoder->between_frames);
+    if (decoder->between_frames)
+        inflateReset(zlib);
+    size_t offered = MIN(decoder->pending.size, GIB);
+    zlib->next_in = decoder->pending.bytes;
+    zlib->avail_in = offered;
+    zlib->next_out = decoder->output;
+    zlib->avail_out = OUTPUT_BYTES;
+    int result = inflate(zlib, Z_NO_FLUSH);
+    if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
+        return stream_fail(stream, "damaged gzip data: %s", zlib->msg ?: zError(result));
+    return decoded(decoder, offered - zlib->avail_in, OUTPUT_BYTES - zlib->avail_out, result == Z_STREAM_END);
+}
+
+static void release(struct stream *stream)
+{
+    struct decoder *decoder = (struct decoder *)stream;
+    ZSTD_freeDCtx(decoder->zstd);
+    inflateEnd(&decoder->zlib);
+    free(decoder->output);
+}
+
+struct stream *decompress(struct stream *input, enum form form)
+{
+    if (form != FORM_ZSTD && form != FORM_GZIP)
+        return archive_decompress(input, form);
+    struct decoder *decoder = NEW(struct decoder);
+    decoder->stream.produce = form == FORM_ZSTD ? produce_zstd : produce_zlib;
+    decoder->stream.release = release;
+    decoder->input = input;
+    decoder->output = must_resize(NULL, OUTPUT_BYTES, 1);
+    if (form == FORM_ZSTD && (decoder->zstd = ZSTD_createDCtx()))
+        ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, ZSTD_MOST_WINDOW_LOG);
+    else if (form == FORM_ZSTD || inflateInit2(&decoder->zlib, ZLIB_ANY_HEADER) != Z_OK)
+        stream_fail(&decoder->stream, "out of memory");
+    return &decoder->stream;
+}

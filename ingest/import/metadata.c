@@ -1,0 +1,142 @@
+#include "ingest/import/metadata.h"
+
+#include "base/text.h"
+#include "ingest/facts/pattern.h"
+#include "ingest/net/url.h"
+#include "schema/query.h"
+#include "schema/rows/rows.h"
+
+extern const struct asset ingest_assets[];
+
+static const char *const ID[] = {"id", "crash_id", NULL};
+static const char *const SOURCE[] = {"source", NULL};
+static const char *const HEADINGS[] = {"id", "crash_id", "source", NULL};
+static const char *const FIELDS[][4] = {
+    {"time", "timestamp", NULL}, {"host", "hostname", NULL}, {"cpu", NULL}, {"cpu_model", NULL}};
+
+struct file_import {
+    struct metadata_import *import;
+    bool sources_indexed;
+};
+typedef VECTOR(int64_t) number_list;
+
+static bool correct(struct metadata_import *import, struct record *record, const struct facts *facts,
+                    struct error *error)
+{
+    struct put_result put;
+    facts_apply(facts, record);
+    if (!classifier_put(import->classifier, record, PUT_REPLACE, &put, error))
+        return false;
+    *(put.outcome == PUT_UNCHANGED ? &import->unchanged : &import->corrected) += 1;
+    return true;
+}
+
+/* The fact that a column holds, or NULL. An edited export has all the record's other keys too: those are not
+ * labels. */
+static const char *fact_key(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
+        if (key_among(key, FIELDS[i]))
+            return FIELDS[i][0];
+    if (text_starts_with(key, "labels."))
+        return key + strlen("labels.");
+    bool of_the_record = key_among(key, HEADINGS) || field_named(RECORD_FIELDS, key) ||
+                         field_named(FEATURE_FIELDS, key) || text_starts_with(key, "features.") ||
+                         text_starts_with(key, "registers.") ||
+                         text_among(key, (const char *const[]){"format", "number", "cluster_id", NULL});
+    return of_the_record ? NULL : key;
+}
+
+static bool find_by_source(struct file_import *file, const char *source, number_list *numbers,
+                           struct error *error)
+{
+    struct store *store = file->import->store;
+    if (!file->sources_indexed &&
+        !store_run(store, ingest_assets, "import/metadata.sql:index_sources", error))
+        return false;
+    file->sources_indexed = true;
+    struct query query = query_start(store, ingest_assets, "import/metadata.sql:by_source");
+    bind_text(&query, source);
+    while (query_next(&query))
+        *vector_add(numbers) = column_integer(&query, 0);
+    return query_finish(&query, error);
+}
+
+static bool find_crashes(struct file_import *file, const struct row *row, number_list *numbers,
+                         struct error *error)
+{
+    const struct cell *id = row_find(row, ID), *source = row_find(row, SOURCE);
+    int64_t number = 0;
+    if (!id && !source)
+        return failure(error, "the row has neither an id nor a source");
+    if (id && !crash_find_prefix(file->import->store, id->text, &number, error))
+        return false;
+    if (number)
+        *vector_add(numbers) = number;
+    if (!id && !find_by_source(file, source->text, numbers, error))
+        return false;
+    GUARD(free)
+    char *resolved = id || numbers->count || is_url(source->text) ? NULL : realpath(source->text, NULL);
+    if (resolved && !find_by_source(file, resolved, numbers, error))
+        return false;
+    if (!numbers->count) {
+        file->import->unknown++;
+        file->import->unknown_row(row->where, (id ?: source)->text);
+    }
+    return true;
+}
+
+static bool visit_row(const struct row *row, void *context, struct error *error)
+{
+    struct file_import *file = context;
+    GUARD(facts_release) struct facts facts = {0};
+    GUARD(vector_release) number_list numbers = {0};
+    FOR_EACH (cell, &row->cells) {
+        const char *key = fact_key(cell->key);
+        if (key && !facts_add(&facts, ORIGIN_FLAG, key, cell->text, error))
+            return failure_within(error, "%s", cell->key);
+    }
+    if (!find_crashes(file, row, &numbers, error))
+        return false;
+    FOR_EACH (number, &numbers) {
+        GUARD(record_free) struct record *record = crash_load(file->import->store, *number, error);
+        if (!record || !correct(file->import, record, &facts, error))
+            return false;
+    }
+    return true;
+}
+
+bool import_metadata_file(struct metadata_import *import, const char *path, struct error *error)
+{
+    return store_begin(import->store, error) &&
+           rows_read(path, HEADINGS, visit_row, &(struct file_import){import}, error);
+}
+
+/* As at ingest, a pattern is for the path of the file or object, and not for a member of an archive. */
+static bool source_matches(const text_list *patterns, const char *source, struct facts *facts)
+{
+    size_t length = strcspn(source, "#");
+    const char *outer = text_starts_with(source, "http") ? url_decode(&facts->arena, source, length)
+                                                         : arena_copy_span(&facts->arena, source, length);
+    return patterns_match(patterns, outer, facts) ||
+           (source[length] && patterns_match(patterns, source, facts));
+}
+
+bool import_metadata_patterns(struct metadata_import *import, const text_list *patterns, struct error *error)
+{
+    if (!store_begin(import->store, error))
+        return false;
+    for (int64_t number = 0; crash_next(import->store, &number, error);) {
+        if (!number)
+            return true;
+        GUARD(facts_release) struct facts facts = {0};
+        GUARD(record_free) struct record *record = crash_load(import->store, number, error);
+        if (!record)
+            break;
+        if (!record->source || !source_matches(patterns, record->source, &facts))
+            import->unknown++;
+        else if (!correct(import, record, &facts, error))
+            break;
+    }
+    return false;
+}

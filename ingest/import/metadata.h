@@ -1,0 +1,20 @@
+/* `import metadata`: corrects where and when the stored crashes happened. It is all or nothing. */
+#pragma once
+
+#include "rules/classifier.h"
+
+struct metadata_import {
+    struct store *store;
+    struct classifier *classifier;
+    /* For a row that names no stored crash; it is counted, and the import goes on. */
+    void (*unknown_row)(const char *where, const char *name);
+    int64_t corrected, unchanged, unknown;
+};
+
+/* Each row names crashes by `id` or by `source`. Its other cells are `time`, `host`, `cpu`, `cpu_model` or
+ * labels, and rank as flags do. The caller commits. */
+MUST_CHECK bool import_metadata_file(struct metadata_import *import, const char *path, struct error *error);
+/* Matches checked patterns against the sources of all stored crashes; `unknown` counts those that none fits.
+ */
+MUST_CHECK bool import_metadata_patterns(struct metadata_import *import, const text_list *patterns,
+                                         struct error *error);

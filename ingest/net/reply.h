@@ -1,0 +1,47 @@
+/* What the status and the headers of an answer say. */
+#pragma once
+
+#include "ingest/facts/facts.h"
+#include "ingest/net/service.h"
+
+/* What tells one version of an object from the next. */
+struct version {
+    char etag[160]; /* or "" */
+    struct maybe size, modified;
+};
+
+/* Whether they differ in something that both know. */
+bool versions_conflict(const struct version *a, const struct version *b);
+
+struct reply {
+    long status;
+    struct version version;
+    struct maybe range_start, length;
+    int64_t retry_after;
+    char code[64], region[64];
+    struct facts metadata;
+};
+
+/* Takes each line in turn; a status line starts afresh. */
+void reply_read_header(struct reply *reply, const char *bytes, size_t size);
+/* Takes the error's code from the body of a refusal. */
+void reply_read_error(struct reply *reply, const char *bytes, size_t size);
+void reply_release(struct reply *reply);
+
+enum fault {
+    FAULT_NONE,
+    FAULT_PASSING, /* another attempt may succeed */
+    FAULT_CHANGED, /* the object is no longer the pinned version */
+    FAULT_MISSING,
+    FAULT_DENIED,
+    FAULT_OTHER,
+};
+
+/* Puts a refusal in words. They hold nothing of the answer but its status and code, since a server may
+ * echo credentials. */
+enum fault reply_explain(const struct reply *reply, const struct service *service, struct error *error);
+
+/* Whether the text is a bare word, fit to be shown. */
+bool is_error_code(const char *text);
+/* Unknown for NULL. */
+struct maybe http_date(const char *text);

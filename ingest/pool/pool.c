@@ -1,0 +1,192 @@
+#include "ingest/pool/pool.h"
+
+#include "base/time.h"
+#include "ingest/pool/process.h"
+
+#include <inttypes.h>
+
+/* Starting a worker and filling its caches takes as long as a few hundred small cores do. */
+enum { BACKLOG_FOR_ANOTHER = 4 };
+
+struct member {
+    pid_t pid; /* 0 if it is not running */
+    struct channel jobs, answers;
+    void *queue[POOL_QUEUE];
+    size_t queued;
+    bool lengthy, asking;
+    int64_t heard_at;
+};
+
+struct pool {
+    const struct worker_options *options;
+    struct pool_events events;
+    int64_t time_limit;
+    size_t count;
+    struct member members[];
+};
+
+struct pool *pool_new(size_t workers, int64_t time_limit, const struct worker_options *options,
+                      struct pool_events events)
+{
+    struct pool *pool = must_allocate(1, sizeof *pool + workers * sizeof(struct member));
+    *pool = (struct pool){options, events, time_limit, workers};
+    return pool;
+}
+
+/* Gives its wait status. */
+static int dismiss(struct member *member, bool gently)
+{
+    channel_release(&member->jobs);
+    channel_release(&member->answers);
+    int status = worker_process_end(member->pid, gently);
+    member->pid = 0;
+    return status;
+}
+
+void pool_free(struct pool *pool)
+{
+    for (size_t i = 0; pool && i < pool->count; i++)
+        if (pool->members[i].pid)
+            dismiss(&pool->members[i], !pool->members[i].queued);
+    free(pool);
+}
+
+static bool enlist(struct pool *pool, struct member *member, struct error *error)
+{
+    int jobs, answers;
+    pid_t pid = worker_process_start(&jobs, &answers, error);
+    if (pid < 0)
+        return false;
+    *member = (struct member){.pid = pid, .jobs = channel_over(jobs), .answers = channel_over(answers)};
+    put_options(channel_begin(&member->jobs, MESSAGE_SETUP), pool->options);
+    channel_end(&member->jobs);
+    return true;
+}
+
+static struct member *choose(struct pool *pool, bool lengthy)
+{
+    struct member *best = NULL, *vacant = NULL;
+    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+        if (!member->pid)
+            vacant = member;
+        else if (!member->lengthy && member->queued < (lengthy ? 1 : POOL_QUEUE) &&
+                 (!best || member->queued < best->queued))
+            best = member;
+    }
+    return best && (!vacant || best->queued < BACKLOG_FOR_ANOTHER) ? best : vacant;
+}
+
+enum offer pool_offer(struct pool *pool, void *job, const struct input *input, bool lengthy,
+                      struct error *error)
+{
+    struct member *member = choose(pool, lengthy);
+    if (!member)
+        return OFFER_NO_ROOM;
+    if (!member->pid && !enlist(pool, member, error))
+        return OFFER_FAILED;
+    if (!member->queued)
+        member->heard_at = time_monotonic();
+    member->queue[member->queued++] = job;
+    member->lengthy = lengthy;
+    put_input(channel_begin(&member->jobs, MESSAGE_JOB), input);
+    channel_end(&member->jobs);
+    return OFFER_TAKEN;
+}
+
+static struct member *working_on(struct pool *pool, const void *job)
+{
+    struct member *member = pool->members;
+    while (!member->queued || member->queue[0] != job)
+        member++;
+    return member;
+}
+
+struct buffer *pool_answer(struct pool *pool, const void *job, enum message_type type)
+{
+    return channel_begin(&working_on(pool, job)->answers, type);
+}
+
+void pool_answered(struct pool *pool, const void *job)
+{
+    struct member *member = working_on(pool, job);
+    channel_end(&member->answers);
+    member->asking = false;
+    member->heard_at = time_monotonic();
+}
+
+void pool_announce(struct pool *pool, enum message_type type, uint64_t number)
+{
+    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+        if (member->pid) {
+            put_number(channel_begin(&member->jobs, type), number);
+            channel_end(&member->jobs);
+        }
+    }
+}
+
+size_t pool_prepare_wait(struct pool *pool, struct pollfd *fds)
+{
+    size_t count = 0;
+    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+        if (!member->pid)
+            continue;
+        /* A worker that is gone shows when its channel is read. */
+        channel_send(&member->jobs, false);
+        channel_send(&member->answers, false);
+        fds[count++] = (struct pollfd){member->jobs.fd,
+                                       (short)(POLLIN | (channel_has_unsent(&member->jobs) ? POLLOUT : 0))};
+        if (channel_has_unsent(&member->answers))
+            fds[count++] = (struct pollfd){member->answers.fd, POLLOUT};
+    }
+    return count;
+}
+
+bool pool_is_stocked(const struct pool *pool)
+{
+    for (const struct member *member = pool->members; member < pool->members + pool->count; member++)
+        if (member->queued < POOL_QUEUE / 2 || member->asking || channel_has_unsent(&member->jobs) ||
+            channel_has_unsent(&member->answers))
+            return false;
+    return true;
+}
+
+static void bury(struct pool *pool, struct member *member, bool timed_out)
+{
+    struct error cause;
+    worker_process_explain(dismiss(member, false), pool->options->memory_limit, &cause);
+    if (timed_out)
+        error_set(&cause, "the analyzer made no progress for %" PRId64 " s; see --time-limit",
+                  pool->time_limit / SECOND);
+    for (size_t i = 0; i < member->queued; i++)
+        pool->events.lost(member->queue[i], i ? NULL : cause.message, timed_out);
+    member->queued = 0;
+    member->lengthy = member->asking = false;
+}
+
+static bool deliver(struct pool *pool, struct member *member, struct message *message)
+{
+    if (!member->queued || member->asking || !pool->events.message(member->queue[0], message))
+        return false;
+    member->heard_at = time_monotonic();
+    member->asking = message->type == MESSAGE_READ || message->type == MESSAGE_SYMBOLS;
+    if (message->type == MESSAGE_FINISHED || message->type == MESSAGE_RANGES) {
+        memmove(member->queue, member->queue + 1, --member->queued * sizeof *member->queue);
+        member->lengthy = false;
+    }
+    return true;
+}
+
+void pool_step(struct pool *pool)
+{
+    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+        if (!member->pid)
+            continue;
+        bool sound = channel_receive(&member->jobs, false);
+        for (struct message message; sound && channel_next(&member->jobs, &message);)
+            sound = deliver(pool, member, &message);
+        if (!sound)
+            bury(pool, member, false);
+        else if (member->queued && !member->asking && time_monotonic() - member->heard_at > pool->time_limit)
+            bury(pool, member, true);
+    }
+}

@@ -1,0 +1,40 @@
+/* The worker processes, seen from the parent. They are started as the work needs them, and again after they
+ * die. Each has a queue of jobs, and reports on the oldest. They end with the thread that started them. */
+#pragma once
+
+#include "ingest/pool/protocol.h"
+
+#include <poll.h>
+
+enum { POOL_MOST_WORKERS = 256, POOL_QUEUE = 64 };
+
+struct pool_events {
+    /* `job` is what pool_offer was given. False if the message makes no sense: that ends the worker. */
+    bool (*message)(void *job, struct message *message);
+    /* The job's worker is gone. `cause` is NULL for a job that had not begun. */
+    void (*lost)(void *job, const char *cause, bool timed_out);
+};
+
+struct pool;
+/* A worker is ended once it has been silent on a job for `time_limit`, waits for an answer aside. The options
+ * must outlive the pool. */
+struct pool *pool_new(size_t workers, int64_t time_limit, const struct worker_options *options,
+                      struct pool_events events);
+void pool_free(struct pool *pool);
+
+enum offer { OFFER_TAKEN, OFFER_NO_ROOM, OFFER_FAILED };
+/* A `lengthy` job goes only to an idle worker, and nothing is queued behind it. */
+enum offer pool_offer(struct pool *pool, void *job, const struct input *input, bool lengthy,
+                      struct error *error);
+/* Where to write the answer to a job's question; pool_answered sends it. */
+struct buffer *pool_answer(struct pool *pool, const void *job, enum message_type type);
+void pool_answered(struct pool *pool, const void *job);
+/* Sends each running worker a message that holds one number. */
+void pool_announce(struct pool *pool, enum message_type type, uint64_t number);
+
+/* Sends what it can, and fills in what to wait for: up to two descriptors a worker. */
+size_t pool_prepare_wait(struct pool *pool, struct pollfd *fds);
+/* Whether every running worker has work for a good while, so that their reports may be left to pile up. */
+bool pool_is_stocked(const struct pool *pool);
+/* Delivers the events. */
+void pool_step(struct pool *pool);

@@ -1,0 +1,177 @@
+#include "ingest/runs/ingest.h"
+
+#include "ingest/stop.h"
+#include "ingest/store/ledger.h"
+#include "ingest/store/specimens.h"
+#include "ingest/symbols/wants.h"
+
+struct ingestion {
+    struct selection selection;
+    struct classifier *classifier;
+    struct http *http;
+    struct pipeline *pipeline; /* kept between rounds, with its workers' caches */
+    bool lacked_symbols;       /* so the next round looks for them again */
+    /* Of the current round. */
+    struct listing *listing;
+    struct tally *tally;
+    struct error *error;
+    size_t taken;
+    bool store_failed;
+};
+
+struct ingestion *ingestion_new(const struct selection *selection, struct classifier *classifier)
+{
+    struct ingestion *ingestion = NEW(struct ingestion);
+    *ingestion = (struct ingestion){*selection, classifier, http_new(selection->options->http)};
+    return ingestion;
+}
+
+void ingestion_free(struct ingestion *ingestion)
+{
+    if (!ingestion)
+        return;
+    pipeline_free(ingestion->pipeline);
+    http_free(ingestion->http);
+    free(ingestion);
+}
+
+static bool is_wanted(void *context, const struct input *input)
+{
+    struct ingestion *ingestion = context;
+    bool due = false;
+    ingestion->store_failed |=
+        !selection_is_due(&ingestion->selection, input->source, input->stamp, &due, ingestion->error);
+    return due;
+}
+
+static struct input *input_at(void *context, size_t index)
+{
+    struct ingestion *ingestion = context;
+    return reading_input(ingestion->selection.options, ingestion->listing,
+                         &ingestion->listing->entries.items[index]);
+}
+
+static bool store_finding(struct ingestion *ingestion, const struct finding *finding)
+{
+    struct put_result put;
+    bool sated;
+    if (!tally_put(ingestion->tally, ingestion->classifier, finding->record, &put, ingestion->error) ||
+        !specimen_offer(ingestion->selection.store, finding, &put, &sated, ingestion->error))
+        return false;
+    if (sated)
+        pipeline_sate(ingestion->pipeline, finding->site);
+    return true;
+}
+
+static bool store_result(struct ingestion *ingestion, const struct result *result)
+{
+    const struct selection *selection = &ingestion->selection;
+    struct maybe left_out = {0};
+    bool lacked_symbols = false;
+    if (!store_begin(selection->store, ingestion->error))
+        return false;
+    FOR_EACH (finding, &result->findings) {
+        struct maybe time = finding->record->time;
+        if (selection->since.known && time.known && time.value < selection->since.value)
+            left_out = known(MAX(left_out.value, time.value));
+        else if (!store_finding(ingestion, finding))
+            return false;
+        lacked_symbols |= record_lacks_lines(finding->record);
+    }
+    ingestion->tally->too_old += left_out.known;
+    ingestion->lacked_symbols |= lacked_symbols;
+    return ledger_note(selection->store, result,
+                       selection_stamp(selection, result->input->stamp, lacked_symbols), left_out,
+                       ingestion->error);
+}
+
+static bool take(void *context, struct result *result)
+{
+    struct ingestion *ingestion = context;
+    ingestion->taken++;
+    tally_result(ingestion->tally, ingestion->selection.options, result);
+    ingestion->store_failed |=
+        !result->unwanted && !ingestion->store_failed && !store_result(ingestion, result);
+    return !ingestion->store_failed;
+}
+
+static bool tick(void *context)
+{
+    struct ingestion *ingestion = context;
+    return !ingestion->store_failed && !(ingestion->store_failed = !store_commit_after(
+                                             ingestion->selection.store, BATCH_AGE, ingestion->error));
+}
+
+static void prepare_pipeline(struct ingestion *ingestion)
+{
+    if (!ingestion->pipeline) {
+        struct pipeline_options options = ingestion->selection.options->pipeline;
+        options.is_wanted = is_wanted;
+        options.context = ingestion;
+        ingestion->pipeline = pipeline_new(ingestion->http, &options);
+    } else if (ingestion->lacked_symbols && ingestion->listing->entries.count) {
+        pipeline_rescan(ingestion->pipeline);
+        ingestion->lacked_symbols = false;
+    }
+}
+
+static bool read_listing(struct ingestion *ingestion)
+{
+    size_t total = ingestion->listing->entries.count;
+    ingestion->taken = 0;
+    ingestion->store_failed = false;
+    prepare_pipeline(ingestion);
+    if (!reading_run(ingestion->selection.options, ingestion->pipeline,
+                     &(struct feed){total, input_at, take, tick, ingestion}))
+        pipeline_free(TAKE(ingestion->pipeline));
+    ingestion->tally->left += (int64_t)(total - ingestion->taken);
+    return !ingestion->store_failed && store_commit(ingestion->selection.store, ingestion->error);
+}
+
+static bool run_round(struct ingestion *ingestion, const text_list *sources)
+{
+    struct selection *selection = &ingestion->selection;
+    struct listing *listing = ingestion->listing;
+    listing_make(listing, sources);
+    if (stop_requested())
+        return true;
+    tally_failures(ingestion->tally, selection->options, &listing->failures);
+    if (!ledger_note_listing(selection->store, &listing->listed, &listing->failures, ingestion->error) ||
+        !store_commit(selection->store, ingestion->error) ||
+        !selection_narrow(selection, listing, ingestion->tally, ingestion->error))
+        return false;
+    if (selection->most_bytes)
+        selection_survey(selection, listing, ingestion->tally, NULL, NULL);
+    return read_listing(ingestion);
+}
+
+bool ingestion_round(struct ingestion *ingestion, const text_list *sources, struct tally *tally,
+                     struct error *error)
+{
+    GUARD(listing_release)
+    struct listing listing = {ingestion->http, .spool_limit = ingestion->selection.options->spool_limit};
+    uint64_t fetched = http_bytes_received(ingestion->http);
+    ingestion->listing = &listing;
+    ingestion->tally = tally;
+    ingestion->error = error;
+    bool stored = run_round(ingestion, sources);
+    store_rollback(ingestion->selection.store);
+    ingestion->listing = NULL;
+    ingestion->selection.again = false;
+    tally->bytes_fetched += (int64_t)(http_bytes_received(ingestion->http) - fetched);
+    return stored;
+}
+
+bool ingest_dry_run(const struct selection *selection, const text_list *sources, struct tally *tally,
+                    void (*show)(void *context, const struct prospect *prospect), void *context,
+                    struct error *error)
+{
+    GUARD(http_free) struct http *http = http_new(selection->options->http);
+    GUARD(listing_release) struct listing listing = {http, .spool_limit = selection->options->spool_limit};
+    listing_make(&listing, sources);
+    tally_failures(tally, selection->options, &listing.failures);
+    if (!selection_narrow(selection, &listing, tally, error))
+        return false;
+    selection_survey(selection, &listing, tally, show, context);
+    return true;
+}

@@ -1,0 +1,85 @@
+#include "ingest/runs/reanalyze.h"
+
+#include "ingest/store/specimens.h"
+#include "ingest/worker/examine.h"
+#include "schema/user_sql.h"
+
+struct reanalysis {
+    const struct reading_options *options;
+    struct store *store;
+    struct classifier *classifier;
+    struct tally *tally;
+    struct error *error;
+    VECTOR(int64_t) crashes;
+    size_t taken;
+    bool store_failed;
+};
+
+static bool choose(struct reanalysis *run, const char *condition)
+{
+    struct query query;
+    if (!condition)
+        query = specimens_query(run->store);
+    else if (!user_cohort_start(run->store, condition, &query, NULL, run->error))
+        return false;
+    while (query_next(&query))
+        *vector_add(&run->crashes) = column_integer(&query, 0);
+    return query_finish(&query, run->error);
+}
+
+static struct input *input_at(void *context, size_t index)
+{
+    struct reanalysis *run = context;
+    GUARD(buffer_release) struct buffer specimen = {.limit = 2 * SPECIMEN_MOST_BYTES};
+    if ((run->store_failed = !specimen_load(run->store, run->crashes.items[index], &specimen, run->error)))
+        return NULL;
+    struct input *input = input_new("specimen");
+    input->version.size = known((int64_t)specimen.size);
+    input_add_piece(input, 0, specimen.data, specimen.size);
+    return input;
+}
+
+static bool store_result(struct reanalysis *run, int64_t crash, struct result *result)
+{
+    GUARD(record_free) struct record *stored = crash_load(run->store, crash, run->error);
+    if (!stored)
+        return false;
+    FOR_EACH (failure, &result->failures)
+        failure->source = arena_format(&result->arena, "the specimen of %s", stored->id);
+    tally_result(run->tally, run->options, result);
+    FOR_EACH (finding, &result->findings) {
+        struct put_result put;
+        finding->record->id = record_text(finding->record, stored->id);
+        record_inherit_copy(finding->record, stored);
+        if (!tally_put(run->tally, run->classifier, finding->record, &put, run->error))
+            return false;
+    }
+    return true;
+}
+
+static bool take(void *context, struct result *result)
+{
+    struct reanalysis *run = context;
+    return !(run->store_failed = !store_result(run, run->crashes.items[run->taken++], result));
+}
+
+static bool tick(void *context)
+{
+    struct reanalysis *run = context;
+    return !(run->store_failed = !store_commit_after(run->store, BATCH_AGE, run->error));
+}
+
+bool reanalyze(const struct reading_options *options, struct store *store, struct classifier *classifier,
+               const char *condition, struct tally *tally, struct error *error)
+{
+    struct reanalysis run = {options, store, classifier, tally, error};
+    struct pipeline_options ordered = options->pipeline;
+    ordered.in_order = true;
+    GUARD(http_free) struct http *http = http_new(options->http);
+    GUARD(pipeline_free) struct pipeline *pipeline = pipeline_new(http, &ordered);
+    if (!(run.store_failed = !choose(&run, condition)))
+        reading_run(options, pipeline, &(struct feed){run.crashes.count, input_at, take, tick, &run});
+    tally->left = (int64_t)(run.crashes.count - run.taken);
+    vector_release(&run.crashes);
+    return !run.store_failed && store_commit(store, error);
+}

@@ -1,0 +1,11 @@
+/* `reanalyze`: today's analyzer and symbols over the stored specimens. */
+#pragma once
+
+#include "ingest/runs/reading.h"
+#include "ingest/runs/tally.h"
+
+/* `condition` is SQL over the view `crashes`, or NULL for all. A crash keeps its old analysis unless the new
+ * one is better, and keeps its where and when. `passed_over` counts the chosen crashes with no specimen. */
+MUST_CHECK bool reanalyze(const struct reading_options *options, struct store *store,
+                          struct classifier *classifier, const char *condition, struct tally *tally,
+                          struct error *error);

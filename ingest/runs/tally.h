@@ -1,0 +1,32 @@
+/* What a run that stores crashes has done. */
+#pragma once
+
+#include "base/time.h"
+#include "ingest/runs/reading.h"
+#include "rules/classifier.h"
+
+/* How long a transaction gathers crashes. It bounds what a kill makes the next run read again, and how long
+ * another writer waits. */
+#define BATCH_AGE (SECOND / 10)
+
+struct tally {
+    /* Crashes. */
+    int64_t added, improved, unchanged;
+    int64_t new_clusters;
+    int64_t lacking_symbols;
+    /* Inputs. */
+    int64_t seen;        /* read by an earlier run */
+    int64_t passed_over; /* with no core in them */
+    int64_t too_old;     /* for --since */
+    int64_t left;        /* for a later run, by --max-bytes or a stop */
+    int64_t unmatched;   /* by any --path-pattern */
+    int64_t failures;
+    int64_t bytes_fetched;
+};
+
+/* Counts what became of the input, but for its crashes, and tells the user of its failures. */
+void tally_result(struct tally *tally, const struct reading_options *options, const struct result *result);
+void tally_failures(struct tally *tally, const struct reading_options *options, const failure_list *failures);
+/* Merges a record into the store and counts it. */
+MUST_CHECK bool tally_put(struct tally *tally, struct classifier *classifier, struct record *record,
+                          struct put_result *put, struct error *error);

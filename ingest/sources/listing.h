@@ -1,0 +1,49 @@
+/* What the sources of a run hold at one moment: files, folders, prefixes of buckets, URLs and stdin. */
+#pragma once
+
+#include "base/file.h"
+#include "base/map.h"
+#include "ingest/input.h"
+#include "ingest/net/http.h"
+
+enum { LISTING_MOST_ENTRIES = 20 * 1000 * 1000 };
+
+struct entry {
+    const char *source, *location, *folder; /* as in struct input */
+    struct service *service;
+    uint64_t stamp;
+    int64_t size;     /* -1 where no listing has told it */
+    int64_t modified; /* 0 likewise */
+    int64_t time;     /* for the owner to sort by */
+    bool named;
+};
+
+struct listing {
+    struct http *http;
+    bool names_objects;   /* a bucket URL with no final slash is one object, and needs no listing */
+    uint64_t spool_limit; /* for stdin and pipes together */
+
+    struct arena arena;
+    VECTOR(struct entry) entries;
+    failure_list failures; /* sources that could not be listed, wholly or in part */
+    text_list listed;      /* every source and folder that a failure could have named */
+    struct map companions; /* their stamps, by source */
+    VECTOR(int) spools;
+};
+
+/* Lists each source in turn, in order of name, and pairs the cores with their companions, which are then no
+ * entries of their own. */
+void listing_make(struct listing *listing, const text_list *sources);
+struct input *listing_input(const struct listing *listing, const struct entry *entry);
+/* The path that a --path-pattern is matched against. */
+const char *entry_path(struct arena *arena, const struct entry *entry);
+void listing_release(struct listing *listing);
+#define listing_release_guard listing_release
+
+/* For the listers. */
+void listing_add_local(struct listing *listing, const char *path);
+void listing_add_remote(struct listing *listing, const char *url);
+/* False, with a failure noted, when the listing is full. */
+bool listing_add(struct listing *listing, struct entry entry);
+void listing_fail(struct listing *listing, const char *source, const char *reason);
+uint64_t stamp_of_file(const struct stat *status);

@@ -1,0 +1,84 @@
+#include "ingest/store/ledger.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "schema/query.h"
+
+extern const struct asset ingest_assets[];
+#define START(name) query_start(store, ingest_assets, "store/ledger.sql:" name)
+
+bool ledger_find(struct store *store, const char *source, struct ledger_entry *entry, struct error *error)
+{
+    struct query query = START("find");
+    bind_text(&query, source);
+    *entry = (struct ledger_entry){0};
+    if (query_next(&query))
+        *entry = (struct ledger_entry){true,
+                                       column_integer(&query, 0),
+                                       column_maybe(&query, 1),
+                                       column_maybe(&query, 2),
+                                       column_integer(&query, 3),
+                                       column_integer(&query, 4)};
+    return query_finish(&query, error);
+}
+
+/* A path need not be UTF-8, and what the views show must be. */
+static void bind_readable(struct query *query, struct arena *arena, const char *text)
+{
+    bind_text(query, utf8_copy(arena, text, RECORD_MOST_TEXT));
+}
+
+static bool add_failures(struct store *store, const char *input, const failure_list *failures,
+                         struct error *error)
+{
+    FOR_EACH (failure, failures) {
+        GUARD(arena_release) struct arena arena = {0};
+        struct query query = START("add_failure");
+        bind_text(&query, input);
+        bind_readable(&query, &arena, failure->source);
+        bind_readable(&query, &arena, failure->reason);
+        bind_integer(&query, failure->passing);
+        bind_integer(&query, time_now());
+        if (!query_finish(&query, error))
+            return false;
+    }
+    return true;
+}
+
+bool ledger_note(struct store *store, const struct result *result, uint64_t stamp, struct maybe left_out,
+                 struct error *error)
+{
+    const char *source = result->input->source;
+    struct maybe passing = {0, result->failures.count > 0};
+    FOR_EACH (failure, &result->failures)
+        passing.value |= failure->passing;
+    struct query query = START("note");
+    bind_text(&query, source);
+    bind_integer(&query, (int64_t)stamp);
+    bind_maybe(&query, left_out);
+    bind_maybe(&query, (struct maybe){time_now(), passing.known});
+    bind_maybe(&query, passing);
+    if (!query_finish(&query, error))
+        return false;
+    query = START("clear_failures");
+    bind_text(&query, source);
+    return query_finish(&query, error) && add_failures(store, source, &result->failures, error);
+}
+
+bool ledger_note_listing(struct store *store, const text_list *listed, const failure_list *failures,
+                         struct error *error)
+{
+    int64_t any;
+    struct query query = START("has_unlisted");
+    if (!query_finish_integer(&query, &any, error) ||
+        ((any || failures->count) && !store_begin(store, error)))
+        return false;
+    for (size_t i = 0; any && i < listed->count; i++) {
+        GUARD(arena_release) struct arena arena = {0};
+        query = START("clear_unlisted");
+        bind_readable(&query, &arena, listed->items[i]);
+        if (!query_finish(&query, error))
+            return false;
+    }
+    return add_failures(store, "", failures, error);
+}

@@ -1,0 +1,89 @@
+#include "ingest/store/specimens.h"
+
+#include "analyzer/analyzer.h"
+#include "base/file.h"
+#include "ingest/containers/decompress.h"
+#include "ingest/symbols/wants.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+extern const struct asset ingest_assets[];
+#define START(name) query_start(store, ingest_assets, "store/specimens.sql:" name)
+
+static bool count_alike(struct store *store, const struct record *record, const struct put_result *put,
+                        int64_t *count, struct error *error)
+{
+    struct query query = START("count");
+    bind_integer(&query, put->cluster);
+    bind_text(&query, record->build_id);
+    bind_integer(&query, SPECIMEN_QUOTA);
+    return query_finish_integer(&query, count, error);
+}
+
+bool specimen_offer(struct store *store, const struct finding *finding, const struct put_result *put,
+                    bool *sated, struct error *error)
+{
+    int64_t has_one, count = 0;
+    *sated = false;
+    if (!finding->specimen.size)
+        return true;
+    struct query query = START("exists");
+    bind_integer(&query, put->crash);
+    if (!query_finish_integer(&query, &has_one, error) ||
+        (!has_one && !record_lacks_names(finding->record) &&
+         !count_alike(store, finding->record, put, &count, error)))
+        return false;
+    *sated = count >= SPECIMEN_QUOTA - 1;
+    if (has_one ? !put->new_analysis : count >= SPECIMEN_QUOTA)
+        return true;
+    query = START("put");
+    bind_integer(&query, put->crash);
+    bind_integer(&query, put->cluster);
+    bind_text(&query, finding->record->build_id);
+    bind_blob(&query, finding->specimen.bytes, finding->specimen.size);
+    return query_finish(&query, error);
+}
+
+bool specimen_load(struct store *store, int64_t crash, struct buffer *out, struct error *error)
+{
+    struct query query = START("load");
+    bind_integer(&query, crash);
+    if (query_next(&query)) {
+        size_t size;
+        const void *bytes = column_blob(&query, 0, &size);
+        buffer_append(out, bytes, size);
+    }
+    return query_finish(&query, error);
+}
+
+bool specimen_export(struct store *store, int64_t crash, const char *path, struct error *error)
+{
+    GUARD(buffer_release) struct buffer stored = {.limit = 2 * SPECIMEN_MOST_BYTES};
+    GUARD(buffer_release) struct buffer core = {.limit = SPECIMEN_MOST_BYTES};
+    if (!specimen_load(store, crash, &stored, error))
+        return false;
+    if (!stored.size)
+        return failure(
+            error,
+            "this crash has no specimen: they are kept for the first %d crashes of a cluster and build, "
+            "and the view 'specimens' lists them",
+            SPECIMEN_QUOTA);
+    GUARD(stream_free) struct stream *packed = stream_from_memory(stored.data, stored.size);
+    GUARD(stream_free) struct stream *plain = decompress(packed, FORM_ZSTD);
+    if (!stream_collect(plain, &core) || plain->state != STREAM_ENDED)
+        return failure(error, "%s: the stored specimen is damaged", store_path(store));
+    GUARD(close) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    return (fd >= 0 && fd_write_all(fd, core.data, core.size)) ||
+           failure_errno(error, "cannot write %s", path);
+}
+
+struct query specimens_query(struct store *store)
+{
+    return START("all");
+}
+
+struct query missing_symbols_query(struct store *store)
+{
+    return START("missing_symbols");
+}

@@ -1,0 +1,31 @@
+-- name: exists
+SELECT EXISTS (SELECT 1 FROM specimen WHERE crash = ?)
+
+-- name: count
+SELECT count(*) FROM (SELECT 1 FROM specimen WHERE cluster = ? AND build_id IS ? LIMIT ?)
+
+-- name: put
+INSERT OR REPLACE INTO specimen (crash, cluster, build_id, bytes) VALUES (?, ?, ?, ?)
+
+-- name: load
+SELECT bytes FROM specimen WHERE crash = ?
+
+-- name: all
+SELECT crash FROM specimen ORDER BY crash
+
+-- name: missing_symbols
+WITH wanted AS (
+    SELECT crash.modules, count(*) AS crashes, count(specimen.crash) AS specimens, max(crash.time) AS latest
+    FROM crash LEFT JOIN specimen ON specimen.crash = crash.number
+    GROUP BY crash.modules
+)
+SELECT min(json_extract(item.value, '$.name')) AS module,
+       json_extract(item.value, '$.build_id') AS build_id,
+       iif(json_extract(item.value, '$.symbols') = 'missing', 'binary', 'debug info') AS missing,
+       sum(wanted.crashes) AS crashes,
+       sum(wanted.specimens) AS specimens,
+       strftime('%Y-%m-%dT%H:%M:%SZ', max(wanted.latest) / 1000000, 'unixepoch') AS last_seen
+FROM wanted CROSS JOIN part ON part.number = wanted.modules CROSS JOIN json_each(part.body) AS item
+WHERE json_extract(item.value, '$.symbols') IN ('missing', 'names')
+GROUP BY coalesce(json_extract(item.value, '$.build_id'), json_extract(item.value, '$.name')), missing
+ORDER BY sum(wanted.crashes) DESC, missing, module

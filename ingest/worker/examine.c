@@ -1,0 +1,143 @@
+#include "ingest/worker/examine.h"
+
+#include "analyzer/record/fields.h"
+#include "base/text.h"
+#include "ingest/symbols/wants.h"
+
+/* Each set of symbols can carry the stack into modules that it had not reached. */
+enum { MOST_SYMBOL_ROUNDS = 16, SPECIMEN_LEVEL = 1 };
+
+static void add_wish(struct worker *worker, const struct record_module *module, enum symbol_tier tier,
+                     wish_list *wishes)
+{
+    bool binary = text_equal(module->symbols, "missing");
+    char key[160];
+    if (!module->build_id || (!binary && !text_equal(module->symbols, "names")))
+        return;
+    snprintf(key, sizeof key, "%d%s", tier, module->build_id);
+    if (worker_remember(&worker->asked, key, strlen(key)))
+        *vector_add(wishes) = (struct symbol_wish){module->build_id, tier, binary};
+}
+
+/* Whether the analyzer has been given anything. */
+static bool ask_for_symbols(struct worker *worker, const struct record *record, enum symbol_tier tier)
+{
+    GUARD(vector_release) wish_list wishes = {0};
+    FOR_EACH (module, &record->modules)
+        add_wish(worker, module, tier, &wishes);
+    if (!wishes.count)
+        return false;
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(vector_release) text_list paths = {0};
+    put_wishes(channel_begin(&worker->jobs, MESSAGE_SYMBOLS), &wishes);
+    struct cursor answer = worker_ask(worker);
+    take_texts(&answer, &arena, &paths);
+    FOR_EACH (path, &paths)
+        analyzer_add_symbols(worker->analyzer, *path);
+    return paths.count > 0;
+}
+
+static bool find_more_symbols(struct worker *worker, const struct record *record, const char *folder)
+{
+    if (folder && record_lacks_names(record) && worker_remember(&worker->offered, folder, strlen(folder))) {
+        analyzer_add_symbols(worker->analyzer, folder);
+        return true;
+    }
+    for (enum symbol_tier tier = 0; tier < TIER_COUNT; tier++)
+        if (worker->options.tiers[tier] && ask_for_symbols(worker, record, tier))
+            return true;
+    return false;
+}
+
+static enum outcome analyze(struct worker *worker, struct examination *examination, struct record **record)
+{
+    for (int round = 0;; round++) {
+        enum outcome outcome =
+            analyzer_run(worker->analyzer, examination->image, record, &examination->error);
+        if (outcome != OUTCOME_DONE || round == MOST_SYMBOL_ROUNDS ||
+            !find_more_symbols(worker, *record, examination->folder))
+            return outcome;
+        record_free(TAKE(*record));
+    }
+}
+
+static uint64_t site_of(const struct record *record)
+{
+    const char *const texts[] = {record->build_id,      record->signal,    record->si_code,
+                                 record->returned_from, record->exception, record->message};
+    uint64_t site = 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        site = stamp_text(site, texts[i]);
+    FOR_EACH (frame, &record->frames)
+        site = stamp_number(stamp_text(site, frame->module), frame->offset.value);
+    for (const struct field *field = FEATURE_FIELDS; field->name; field++) {
+        if (field->type == FIELD_TEXT)
+            site = stamp_text(site, *field_text(field, &record->features));
+        else if (field->type == FIELD_FLAG)
+            site = stamp_number(site, field_number(field, &record->features)->value);
+    }
+    return stamp_number(site, record->features.stack_slip.value);
+}
+
+static bool wants_specimen(const struct worker *worker, const struct examination *examination,
+                           const struct record *record)
+{
+    const uint64_t *site = &examination->finding.site;
+    if (examination->symbols_may_follow && record_lacks_lines(record))
+        return true;
+    return worker->options.specimens &&
+           (!map_get(&worker->sated, site, sizeof *site) || record_lacks_names(record));
+}
+
+static enum outcome cut_specimen(struct worker *worker, struct image *image)
+{
+    struct error ignored;
+    buffer_truncate(&worker->specimen, 0);
+    return analyzer_specimen(image, &worker->specimen, &ignored);
+}
+
+static struct block compress_specimen(struct worker *worker)
+{
+    size_t room = ZSTD_compressBound(worker->specimen.size);
+    buffer_truncate(&worker->compressed, 0);
+    uint8_t *out = buffer_extend(&worker->compressed, room);
+    if (!out || (!worker->compressor && !(worker->compressor = ZSTD_createCCtx())))
+        return (struct block){0};
+    size_t size = ZSTD_compressCCtx(worker->compressor, out, room, worker->specimen.data,
+                                    worker->specimen.size, SPECIMEN_LEVEL);
+    return ZSTD_isError(size) ? (struct block){0} : (struct block){out, size};
+}
+
+enum outcome examine(struct worker *worker, struct examination *examination)
+{
+    GUARD(record_free) struct record *record = NULL;
+    examination->finding = (struct finding){0};
+    enum outcome outcome = analyze(worker, examination, &record);
+    /* What the specimen will want can come in the same round. */
+    if (outcome == OUTCOME_NEEDS_BYTES && worker->options.specimens)
+        cut_specimen(worker, examination->image);
+    if (outcome == OUTCOME_NOT_A_CORE) {
+        error_set(&examination->error, "a damaged core: its ELF header is cut short or makes no sense");
+        return OUTCOME_FAILED;
+    }
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+
+    examination->finding.site = site_of(record);
+    if (wants_specimen(worker, examination, record)) {
+        outcome = cut_specimen(worker, examination->image);
+        if (outcome == OUTCOME_NEEDS_BYTES)
+            return outcome;
+        if (outcome == OUTCOME_DONE)
+            examination->finding.specimen = compress_specimen(worker);
+    }
+    examination->finding.record = TAKE(record);
+    return OUTCOME_DONE;
+}
+
+void record_inherit_copy(struct record *record, const struct record *original)
+{
+    record->source = record_text(record, original->source);
+    record->core_size = original->core_size;
+    record->features.truncated = original->features.truncated;
+}

@@ -1,0 +1,17 @@
+/* From the bytes of one core to a finding: the analysis, the symbols that it asks for, and the specimen. */
+#pragma once
+
+#include "ingest/worker/worker.h"
+
+struct examination {
+    struct image *image;
+    const char *folder;      /* where the core was found, to look for binaries in as a last resort; or NULL */
+    bool symbols_may_follow; /* make a specimen if any are lacking, whatever the options say */
+    struct finding finding;  /* the caller frees the record; the specimen holds until the next examination */
+    struct error error;
+};
+
+enum outcome examine(struct worker *worker, struct examination *examination);
+
+/* A record from a specimen does not know the core that it was cut from; this tells it. */
+void record_inherit_copy(struct record *record, const struct record *original);

@@ -1,0 +1,133 @@
+#include "ingest/worker/job.h"
+
+#include "base/file.h"
+#include "ingest/facts/collectors.h"
+#include "ingest/facts/companions.h"
+#include "ingest/worker/examine.h"
+#include "ingest/worker/packed.h"
+#include "ingest/worker/source.h"
+
+#include <errno.h>
+
+struct job {
+    struct worker *worker;
+    struct input *input;
+    int fd; /* negative unless the input is a local file */
+    uint64_t size;
+    enum form form;
+    range_list wanted;
+};
+
+static bool fail(struct job *job, const char *reason, bool passing)
+{
+    worker_report_failure(job->worker, job->input->source, reason, passing);
+    return false;
+}
+
+static bool open_input(struct job *job)
+{
+    struct input *input = job->input;
+    if (!input->location) {
+        job->size = input->version.size.known ? (uint64_t)input->version.size.value : IMAGE_SIZE_UNKNOWN;
+        job->form = input->pieces.count ? form_of(input->pieces.items[0].bytes) : FORM_OTHER;
+        return true;
+    }
+    struct stat status;
+    uint8_t head[STREAM_PEEK];
+    job->fd = file_open_regular(input->location, &status);
+    ssize_t got = job->fd < 0 ? -1 : fd_read_at(job->fd, head, sizeof head, 0);
+    if (got < 0)
+        return fail(job, errno == ENOENT ? "it vanished before it was read" : strerror(errno), true);
+    job->size = status.st_size;
+    job->form = form_of((struct block){head, got});
+    facts_from_xattrs(&input->facts, job->fd);
+    return true;
+}
+
+static void read_companion(struct job *job, const struct companion *companion)
+{
+    GUARD(buffer_release) struct buffer contents = {.limit = COMPANION_MOST_BYTES};
+    struct block text = companion->text;
+    struct error error;
+    bool sound = !companion->location || file_read(companion->location, &contents, &error);
+    if (companion->location)
+        text = (struct block){(const uint8_t *)buffer_text(&contents), contents.size};
+    if (text.size > COMPANION_MOST_BYTES)
+        sound = failure(&error, "larger than the limit of 1 MiB");
+    if (sound && text.bytes)
+        sound = companion_read(&job->input->facts, companion->source, (const char *)text.bytes, text.size,
+                               &error);
+    if (!sound)
+        worker_report_failure(job->worker, companion->source, error.message, false);
+}
+
+static void report_facts(struct job *job)
+{
+    GUARD(record_free) struct record *record = record_new();
+    record->source = record_text(record, job->input->source);
+    facts_apply(&job->input->facts, record);
+    worker_report(job->worker, &(struct finding){record});
+}
+
+static struct image *image_of(const struct job *job)
+{
+    if (job->fd >= 0)
+        return image_from_file(job->fd, job->size);
+    struct image *image = image_sparse(job->size);
+    FOR_EACH (piece, &job->input->pieces)
+        if (!image_add(image, piece->offset, piece->bytes.bytes, piece->bytes.size))
+            break;
+    return image;
+}
+
+static void read_core(struct job *job)
+{
+    GUARD(image_free) struct image *image = image_of(job);
+    struct examination examination = {image, job->input->folder};
+    enum outcome outcome = examine(job->worker, &examination);
+    GUARD(record_free) struct record *record = examination.finding.record;
+    if (image_read_error(image)) {
+        errno = image_read_error(image);
+        fail(job, errno == ESTALE ? "it shrank while it was being read" : strerror(errno), true);
+    } else if (record) {
+        record->source = record_text(record, job->input->source);
+        facts_apply(&job->input->facts, record);
+        worker_report(job->worker, &examination.finding);
+    } else if (outcome == OUTCOME_NEEDS_BYTES && image_incomplete(image)) {
+        image_take_wanted(image, &job->wanted);
+    } else {
+        fail(job, outcome == OUTCOME_FAILED ? examination.error.message : "the analysis did not finish",
+             false);
+    }
+}
+
+static void read_input(struct job *job)
+{
+    struct input *input = job->input;
+    if (!open_input(job) || (job->form != FORM_CORE && !form_is_streamed(job->form)))
+        return;
+    FOR_EACH (companion, &input->companions)
+        read_companion(job, companion);
+    uint64_t held = job->fd < 0 ? source_bytes_held(input) : job->size;
+    if (job->worker->options.survey)
+        report_facts(job);
+    else if (job->form == FORM_CORE && !input->forwards_only)
+        read_core(job);
+    else if (held < job->size && job->size <= INPUT_SMALL_BYTES && !input->forwards_only)
+        *vector_add(&job->wanted) = (struct range){held, job->size - held};
+    else
+        packed_read(job->worker, input, job->fd);
+}
+
+void job_run(struct worker *worker, struct input *input)
+{
+    struct job job = {.worker = worker, .input = input, .fd = -1};
+    read_input(&job);
+    if (job.wanted.count)
+        put_ranges(channel_begin(&worker->jobs, MESSAGE_RANGES), &job.wanted);
+    else
+        put_number(channel_begin(&worker->jobs, MESSAGE_FINISHED), job.form);
+    channel_end(&worker->jobs);
+    vector_release(&job.wanted);
+    close_guard(&job.fd);
+}
