@@ -15,8 +15,10 @@ SELECT host FROM snapshot_host WHERE crashes > 0 OR verdict != 'ok'
 GROUP BY host ORDER BY min(iif(verdict = 'ok', NULL, rowid)) NULLS LAST, sum(crashes) DESC, host LIMIT ?
 
 -- name: clusters_on_host
+-- Rarest first, as far as 50 rows of the rollup tell.
 SELECT id FROM cluster
-WHERE number IN (SELECT cluster FROM crash WHERE host = (SELECT number FROM name WHERE text = ?)) LIMIT ?
+WHERE number IN (SELECT cluster FROM crash WHERE host = (SELECT number FROM name WHERE text = ?))
+ORDER BY (SELECT sum(crashes) FROM (SELECT crashes FROM cluster_day WHERE cluster = number LIMIT 50)), id LIMIT ?
 
 -- name: name
 SELECT text FROM name WHERE number = ?
