@@ -3,7 +3,7 @@
 enum { MOST_TAGS = 64 };
 typedef VECTOR(struct count) count_list;
 
-member_list members_of_page(struct page *page)
+member_list members_of_page(struct web_page *page)
 {
     struct store *store = page->website->store;
     member_list members = {0};
@@ -64,7 +64,7 @@ static void count_trait(struct counter *counter, const member_list *members, enu
         }
 }
 
-static struct tally commonest(struct page *page, struct counter *counter, size_t most)
+static struct tally commonest(struct web_page *page, struct counter *counter, size_t most)
 {
     struct tally tally = {.distinct = counter->counts.count};
     vector_sort(&counter->counts, commonest_first);
@@ -78,14 +78,14 @@ static struct tally commonest(struct page *page, struct counter *counter, size_t
     return tally;
 }
 
-struct tally tally_trait(struct page *page, const member_list *members, enum trait trait, size_t most)
+struct tally tally_trait(struct web_page *page, const member_list *members, enum trait trait, size_t most)
 {
     GUARD(counter_release) struct counter counter = {0};
     count_trait(&counter, members, trait);
     return commonest(page, &counter, most);
 }
 
-struct tally tally_names(struct page *page, const member_list *members, enum trait trait, size_t most)
+struct tally tally_names(struct web_page *page, const member_list *members, enum trait trait, size_t most)
 {
     struct tally tally = tally_trait(page, members, trait, most);
     FOR_EACH (count, &tally)
@@ -95,7 +95,7 @@ struct tally tally_names(struct page *page, const member_list *members, enum tra
 
 /* Counts the values inside a trait's JSON parts: `counters` gets a counter for each key of an object, or one,
  * under "", for the items of an array. */
-static void count_inside(struct page *page, const member_list *members, enum trait trait,
+static void count_inside(struct web_page *page, const member_list *members, enum trait trait,
                          struct map *counters)
 {
     GUARD(counter_release) struct counter parts = {0};
@@ -115,7 +115,7 @@ static void count_inside(struct page *page, const member_list *members, enum tra
     }
 }
 
-struct tally tally_tags(struct page *page, const member_list *members)
+struct tally tally_tags(struct web_page *page, const member_list *members)
 {
     GUARD(map_release) struct map counters = {0};
     count_inside(page, members, TRAIT_TAGS, &counters);
@@ -135,8 +135,8 @@ static int fewest_values_first(const void *a, const void *b)
                : strcmp(first->key, second->key);
 }
 
-size_t tally_labels(struct page *page, const member_list *members, size_t most_values, struct key_tally *keys,
-                    size_t most_keys)
+size_t tally_labels(struct web_page *page, const member_list *members, size_t most_values,
+                    struct key_tally *keys, size_t most_keys)
 {
     GUARD(map_release) struct map counters = {0};
     GUARD(vector_release) VECTOR(struct key_tally) all = {0};

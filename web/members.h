@@ -27,7 +27,7 @@ struct crash_row {
 typedef VECTOR(struct crash_row) member_list;
 
 /* Those of the page's cluster, label or host. The caller releases the list. */
-member_list members_of_page(struct page *page);
+member_list members_of_page(struct web_page *page);
 
 struct count {
     int64_t value, crashes;
@@ -41,16 +41,16 @@ struct tally {
 };
 
 /* The `most` commonest values of a trait. */
-struct tally tally_trait(struct page *page, const member_list *members, enum trait trait, size_t most);
+struct tally tally_trait(struct web_page *page, const member_list *members, enum trait trait, size_t most);
 /* The same, with the text of each name. */
-struct tally tally_names(struct page *page, const member_list *members, enum trait trait, size_t most);
+struct tally tally_names(struct web_page *page, const member_list *members, enum trait trait, size_t most);
 /* The tags, as text. */
-struct tally tally_tags(struct page *page, const member_list *members);
+struct tally tally_tags(struct web_page *page, const member_list *members);
 
 struct key_tally {
     const char *key;
     struct tally values;
 };
 /* For the keys of `labels` with the fewest values, the commonest of those. Gives how many it filled. */
-size_t tally_labels(struct page *page, const member_list *members, size_t most_values, struct key_tally *keys,
-                    size_t most_keys);
+size_t tally_labels(struct web_page *page, const member_list *members, size_t most_values,
+                    struct key_tally *keys, size_t most_keys);

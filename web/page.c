@@ -4,20 +4,20 @@
 
 enum { LABELS_IN_MENU = 24 };
 
-bool page_check(struct page *page, bool good)
+bool page_check(struct web_page *page, bool good)
 {
     page->failed |= !good;
     return good;
 }
 
-json_t *page_hold(struct page *page, json_t *json)
+json_t *page_hold(struct web_page *page, json_t *json)
 {
     if (page_check(page, json != NULL))
         json_array_append_new(page->held, json);
     return json;
 }
 
-const char *page_look_up(struct page *page, struct query query, int64_t number)
+const char *page_look_up(struct web_page *page, struct query query, int64_t number)
 {
     bind_integer(&query, number);
     const char *text = query_next(&query) ? arena_copy(page->arena, column_text(&query, 0)) : NULL;
@@ -25,12 +25,12 @@ const char *page_look_up(struct page *page, struct query query, int64_t number)
     return text;
 }
 
-const char *page_name_text(struct page *page, int64_t number)
+const char *page_name_text(struct web_page *page, int64_t number)
 {
     return page_look_up(page, web_query(page->website->store, "name"), number);
 }
 
-static void menu_item(struct page *page, enum page_kind kind, enum page_kind child, const char *title,
+static void menu_item(struct web_page *page, enum page_kind kind, enum page_kind child, const char *title,
                       int64_t count)
 {
     bool linked = link_start(page, kind, NULL, page->kind == kind || page->kind == child ? "here" : "");
@@ -38,7 +38,7 @@ static void menu_item(struct page *page, enum page_kind kind, enum page_kind chi
     link_finish(page, linked);
 }
 
-static void write_menu(struct page *page)
+static void write_menu(struct web_page *page)
 {
     const struct website *website = page->website;
     html(page->out,
@@ -61,7 +61,7 @@ static void write_menu(struct page *page)
     html(page->out, "</div></nav></div>\n");
 }
 
-void page_start(struct page *page, const char *title)
+void page_start(struct web_page *page, const char *title)
 {
     html_trusted(page->out, page_prologue(page->arena, page_name(page->arena, page->kind, page->key)));
     html(page->out,
@@ -78,29 +78,29 @@ void page_start(struct page *page, const char *title)
     html(page->out, "<main><header>");
 }
 
-void page_figure(struct page *page, const char *caption, const char *value, const char *note)
+void page_figure(struct web_page *page, const char *caption, const char *value, const char *note)
 {
     html(page->out, "<div><dt>%s</dt><dd>%s <small>%s</small></dd></div>", caption, value, note);
 }
 
-void page_finish(struct page *page)
+void page_finish(struct web_page *page)
 {
     const json_t *overview = page->website->overview;
     html(page->out, "<footer>Statistics as of %s. All times are UTC. %s</footer></main></body></html>\n",
          format_moment(page->arena, time_at(overview, "as_of")), member_text(overview, "baseline_note"));
 }
 
-void card_start(struct page *page, const char *title, const char *note)
+void card_start(struct web_page *page, const char *title, const char *note)
 {
     html(page->out, "\n<section class=\"card\"><div class=\"title\"><h2>%s</h2><p>%s</p></div>", title, note);
 }
 
-void card_finish(struct page *page)
+void card_finish(struct web_page *page)
 {
     html(page->out, "</section>\n");
 }
 
-bool link_start(struct page *page, enum page_kind kind, const char *key, const char *classes)
+bool link_start(struct web_page *page, enum page_kind kind, const char *key, const char *classes)
 {
     const char *name = page_name(page->arena, kind, key);
     const struct map *pages = &page->website->pages;
@@ -112,26 +112,26 @@ bool link_start(struct page *page, enum page_kind kind, const char *key, const c
     return linked;
 }
 
-void link_finish(struct page *page, bool linked)
+void link_finish(struct web_page *page, bool linked)
 {
     html_trusted(page->out, linked ? "</a>" : "</span>");
 }
 
-void link_host(struct page *page, const char *host)
+void link_host(struct web_page *page, const char *host)
 {
     bool linked = link_start(page, PAGE_HOST, host, "name");
     html(page->out, "%.120s", host);
     link_finish(page, linked);
 }
 
-void link_label(struct page *page, const char *label)
+void link_label(struct web_page *page, const char *label)
 {
     bool linked = link_start(page, PAGE_LABEL, label, "chip");
     html(page->out, "<i class=\"dot c%d\"></i>%s", colour_of_label(page->website, label), label);
     link_finish(page, linked);
 }
 
-void verdict_badge(struct page *page, const json_t *host)
+void verdict_badge(struct web_page *page, const json_t *host)
 {
     const char *verdict = member_text(host, "verdict");
     bool unsure = text_equal(verdict, "ok") && json_is_true(json_object_get(host, "too_little_data"));
@@ -139,7 +139,7 @@ void verdict_badge(struct page *page, const json_t *host)
          unsure ? "too little data" : verdict);
 }
 
-void write_paragraphs(struct page *page, const char *text)
+void write_paragraphs(struct web_page *page, const char *text)
 {
     for (char *rest = arena_copy(page->arena, text); rest && *rest;)
         html(page->out, "<p>%.4000s</p>", strsep(&rest, "\n"));

@@ -7,7 +7,7 @@
 #include "web/queries.h"
 #include "web/website.h"
 
-struct page {
+struct web_page {
     struct website *website;
     enum page_kind kind;
     const char *key;
@@ -19,30 +19,30 @@ struct page {
 };
 
 /* Remembers a failure. Returns `good`. */
-bool page_check(struct page *page, bool good);
+bool page_check(struct web_page *page, bool good);
 /* Takes a new reference, or NULL for a failure, and keeps it for the life of the page. */
-json_t *page_hold(struct page *page, json_t *json);
+json_t *page_hold(struct web_page *page, json_t *json);
 /* Runs a query of one text by one number. */
-const char *page_look_up(struct page *page, struct query query, int64_t number);
+const char *page_look_up(struct web_page *page, struct query query, int64_t number);
 /* The text of a row of `name`. */
-const char *page_name_text(struct page *page, int64_t number);
+const char *page_name_text(struct web_page *page, int64_t number);
 
 /* From the doctype to the open <header>; then the page writes its heading and its figures. */
-void page_start(struct page *page, const char *title);
+void page_start(struct web_page *page, const char *title);
 /* One of the headline figures. `note` may be NULL. */
-void page_figure(struct page *page, const char *caption, const char *value, const char *note);
-void page_finish(struct page *page);
+void page_figure(struct web_page *page, const char *caption, const char *value, const char *note);
+void page_finish(struct web_page *page);
 
 /* `note` may be NULL. */
-void card_start(struct page *page, const char *title, const char *note);
-void card_finish(struct page *page);
+void card_start(struct web_page *page, const char *title, const char *note);
+void card_finish(struct web_page *page);
 
 /* Opens a link, or if there is no such page a span, of those CSS classes. Pass the result to link_finish. */
-bool link_start(struct page *page, enum page_kind kind, const char *key, const char *classes);
-void link_finish(struct page *page, bool linked);
-void link_host(struct page *page, const char *host);
+bool link_start(struct web_page *page, enum page_kind kind, const char *key, const char *classes);
+void link_finish(struct web_page *page, bool linked);
+void link_host(struct web_page *page, const char *host);
 /* A label, with its colour. */
-void link_label(struct page *page, const char *label);
-void verdict_badge(struct page *page, const json_t *host);
+void link_label(struct web_page *page, const char *label);
+void verdict_badge(struct web_page *page, const json_t *host);
 /* A newline parts paragraphs. */
-void write_paragraphs(struct page *page, const char *text);
+void write_paragraphs(struct web_page *page, const char *text);

@@ -76,3 +76,6 @@ SELECT (SELECT id FROM cluster WHERE number = cluster) FROM crash
 WHERE tags IN (SELECT number FROM part WHERE number IN (SELECT tags FROM crash)
                                              AND ? IN (SELECT value FROM json_each(body)))
 GROUP BY +cluster ORDER BY count(*) DESC LIMIT ?
+
+-- name: gaps
+SELECT (SELECT count(*) FROM failures), (SELECT count(*) FROM crash WHERE host IS NULL)

@@ -145,13 +145,13 @@ void website_close(struct website *website)
 bool website_page(struct website *website, enum page_kind kind, const char *key, struct buffer *out,
                   struct error *error)
 {
-    static void (*const WRITERS[])(struct page *) = {
+    static void (*const WRITERS[])(struct web_page *) = {
         [PAGE_OVERVIEW] = write_overview, [PAGE_CLUSTERS] = write_cluster_list,
         [PAGE_HOSTS] = write_host_list,   [PAGE_CLUSTER] = write_cluster,
         [PAGE_LABEL] = write_label,       [PAGE_HOST] = write_host};
     GUARD(arena_release) struct arena arena = {0};
     GUARD(json_decref) json_t *held = json_array();
-    struct page page = {website, kind, key, out, &arena, held, error};
+    struct web_page page = {website, kind, key, out, &arena, held, error};
     WRITERS[kind](&page);
     return !page.failed && (!out->overflowed || failure(error, "%s would pass the limit of %zu bytes",
                                                         page_name(&arena, kind, key), out->limit));

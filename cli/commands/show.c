@@ -1,10 +1,11 @@
 #include "cli/population/show.h"
+#include "analyzer/record/json.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/explain.h"
 #include "cli/terminal.h"
+#include "ingest/store/specimens.h"
 #include "rules/classifier.h"
-#include "rules/epidemiology/words.h"
 #include "schema/crashes/clusters.h"
 
 /* Shorter words that look like hex are more likely hosts: "db", "cafe". */
@@ -31,6 +32,14 @@ static bool show_crash(struct store *store, int64_t number, bool json, struct er
     return true;
 }
 
+static bool write_specimen(struct store *store, int64_t number, const char *path, struct error *error)
+{
+    if (!specimen_export(store, number, path, error))
+        return false;
+    complain("wrote %s; open it with 'gdb PROGRAM %s'. Its stack may hold secrets", path, path);
+    return true;
+}
+
 static bool find_id(struct store *store, const char *id, int64_t *crash, int64_t *cluster,
                     struct error *error)
 {
@@ -50,6 +59,9 @@ static bool show(struct store *store, const struct invocation *call, struct erro
     bool found = false;
     if (!find_id(store, id, &crash, &cluster, error))
         return false;
+    if (flag_given(call, "specimen"))
+        return crash ? write_specimen(store, crash, flag_text(call, "specimen"), error)
+                     : failure(error, "%s has no crash '%s', and only a crash has a specimen", call->db, id);
     if (crash)
         return show_crash(store, crash, call->json, error);
     if (cluster ? !show_cluster_statistics(store, cluster, call->json, &found, error)
@@ -81,7 +93,11 @@ const struct command show_command = {
         "Explains one stored crash, cluster, label or host. Six digits of an id will do, if no other starts "
         "so. A cluster's former id leads to the cluster that took its crashes. For a host that is named "
         "like a label, write host:NAME.",
+    .flags =
+        (const struct flag[]){{"specimen", "FILE", "write the crash's specimen, a small core that gdb opens"},
+                              {0}},
     .examples = "epicore show 3f2a9c\n"
+                "epicore show 3f2a9c --specimen core.3f2a9c\n"
                 "epicore show misaligned-stack\n"
                 "epicore show vm-0412 --json",
     .run = run,

@@ -20,7 +20,8 @@ PATIENCE = 120
 def program():
     """Not Ubuntu's chromium-browser: a snap cannot read the tests' folders."""
     found = filter(None, map(shutil.which, [os.environ.get("CHROMIUM", "chromium"), "google-chrome"]))
-    return next((path for path in found if not path.startswith("/snap/")), None) or lab.missing("Chromium (set CHROMIUM)")
+    usable = [path for path in found if not path.startswith("/snap/")]
+    return usable[0] if usable else lab.missing("Chromium (set CHROMIUM)")
 
 
 class Browser:
@@ -43,7 +44,8 @@ class Browser:
 
     def call(self, method, **params):
         number = next(self.numbers)
-        self.pipe.sendall(json.dumps({"id": number, "method": method, "params": params, **self.session}).encode() + b"\0")
+        request = {"id": number, "method": method, "params": params, **self.session}
+        self.pipe.sendall(json.dumps(request).encode() + b"\0")
         while (answer := self.receive()).get("id") != number:
             pass
         assert "result" in answer, answer
@@ -81,7 +83,8 @@ class Browser:
     def screenshot(self, path, height=None):
         size = self.call("Page.getLayoutMetrics")["cssContentSize"]
         clip = size | {"scale": 1, "height": height or size["height"]}
-        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"]))
+        picture = self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
+        path.write_bytes(base64.b64decode(picture["data"]))
 
 
 @contextlib.contextmanager

@@ -29,7 +29,8 @@ def fleet_records():
                 "host": f"h{host}", "time": day(draw.uniform(since, 60)), "cpu": draw.randrange(16),
                 "cpu_model": "old" if host >= 32 else "new", "labels": {"region": f"r{host % 3}"}, **fields})
 
-    returned = {"features": {"arrival": "return", "target": "0x0"}, "returned_from": "decode", "registers": {"rsp": "0x7ff0"},
+    returned = {"features": {"arrival": "return", "target": "0x0"}, "returned_from": "decode",
+                "registers": {"rsp": "0x7ff0"},
                 "red_zone": [{"offset": -8, "value": "0x0", "kind": "zero"},
                              {"offset": -16, "value": "0x5511", "kind": "return-address", "points_at": "decode+0x12"},
                              *({"offset": -8 * n, "value": "0x7", "kind": "other"} for n in range(3, 17))]}
@@ -111,11 +112,13 @@ def test_the_limit_bounds_the_pages_and_keeps_the_suspect(fleet, tmp_path):
 def test_stale_pages_go_and_the_users_files_stay(db, tmp_path):
     load(db, [crash(0, host="typo", host_from="sidecar")])
     out = report(db, tmp_path / "out")
-    own = {"notes.html": "<p>Mine", "host-mine.html": "<p>Mine", "host-saved.html": (out / "host-typo.html").read_text()}
+    own = {"notes.html": "<p>Mine", "host-mine.html": "<p>Mine",
+           "host-saved.html": (out / "host-typo.html").read_text()}
     for name, text in own.items():
         (out / name).write_text(text)
     load(db, [crash(0, host="right", host_from="sidecar")])
-    assert lab.rows("report", "--out", out, "--db", db) == [{"overview": f"{out}/index.html", "written": 6, "removed": 1}]
+    assert lab.rows("report", "--out", out, "--db", db) == [
+        {"overview": f"{out}/index.html", "written": 6, "removed": 1}]
     assert (out / "host-right.html").exists() and not (out / "host-typo.html").exists()
     assert {name: (out / name).read_text() for name in own} == own
 
@@ -125,7 +128,8 @@ def test_a_users_file_is_never_replaced(db, tmp_path):
     out = tmp_path / "site"
     out.mkdir()
     (out / "index.html").write_text("Our home page")
-    assert "index.html is not a page of an earlier report" in lab.run("report", "--out", out, "--db", db, status=1).stderr
+    done = lab.run("report", "--out", out, "--db", db, status=1)
+    assert "index.html is not a page of an earlier report" in done.stderr
     assert [page.read_text() for page in out.iterdir()] == ["Our home page"]
 
 
@@ -134,13 +138,23 @@ def test_a_users_file_is_never_replaced(db, tmp_path):
     ([{"id": "0"}], "too little data"),
     ([crash(n, time=day(n / 5000)) for n in range(3)], "Crashes per minute"),
     ([crash(n, time=day(n * 300)) for n in range(3)], "Crashes per week"),
-    ([crash("wrong clock", time="1970-01-02"), *(crash(n, time=day(n)) for n in range(60))], "Without 1 crash whose time"),
+    ([crash("wrong clock", time="1970-01-02"), *(crash(n, time=day(n)) for n in range(60))],
+     "Without 1 crash whose time"),
 ], ids=["empty", "bare", "minutes", "years", "outlier"])
 def test_odd_databases_give_sound_pages(db, tmp_path, records, words):
     load(db, records)
     out = report(db, tmp_path / "out")
     assert words in (out / "index.html").read_text()
     assert not [page for page in out.iterdir() if re.search(r"\b(nan|inf)\b|\(null\)", page.read_text())]
+
+
+def test_the_overview_says_what_is_missing(db, tmp_path, core_of):
+    (tmp_path / "core").write_bytes(core_of("null_deref").read_bytes()[:100])
+    lab.run("ingest", tmp_path / "core", "--db", db, status=1)
+    load(db, [crash(0, modules=[{"name": "libx.so", "symbols": "missing"}, {"name": "liby.so", "symbols": "names"}])])
+    text = (report(db, tmp_path / "out") / "index.html").read_text()
+    assert "1 input could not be read" in text and "host of 1 crash is unknown" in text
+    assert "libx.so was not found for 1 crash" in text and "liby.so" not in text
 
 
 def test_a_real_core_gets_its_stack_and_red_zone(db, tmp_path, core_of):

@@ -20,7 +20,8 @@ def test_a_signature_is_the_label_and_three_meaningful_functions(db):
     libc = frame(None, "libc.so.6", "0x8aeec")
     cases = {
         "a | b | c": crash(0, "a", "b", "c", "d"),
-        "a | b": crash(1, libc, "raise", "abort", "google::LogMessageFatal::~LogMessageFatal", "a", libc, "b", "_start"),
+        "a | b": crash(1, libc, "raise", "abort", "google::LogMessageFatal::~LogMessageFatal", "a", libc, "b",
+                       "_start"),
         "even | odd | main": crash(2, "even", "even", "odd", "even", "odd", "main"),
         "a | main": crash(3, "a", frame("stale", trust="scan"), "main"),
         "server+0x12 | libx.so+0x34": crash(4, frame(None, offset="0x12"), frame(None, "libx.so", "0x34")),
@@ -46,7 +47,8 @@ def test_a_folder_adds_labels_and_tags_and_overrides_built_in_ones(db, tmp_path)
     folder = rules(tmp_path / "rules", {
         "labels/bad-config.rule": CONFIG_RULE,
         "labels/null-deref.rule": "priority: 90\nwhen: 0\n",
-        "tags/canary.rule": "when: label = 'bad-config' -- a comment\n  AND json_extract(labels, '$.ring') = 'canary'\n",
+        "tags/canary.rule": "when: label = 'bad-config' -- a comment\n"
+                            "  AND json_extract(labels, '$.ring') = 'canary'\n",
         "tags/unknown.rule": "when: cpu > 3\n",
         "ours.list": "# our own plumbing\nlog::*\n",
         "README.md": "not a rule",
@@ -129,7 +131,8 @@ def test_a_broken_rule_is_refused_by_name_and_line_and_changes_nothing(db, tmp_p
 def test_a_rule_that_fails_on_one_crash_is_named_and_changes_nothing(db, tmp_path):
     load(db, [crash(0), crash(1, message="not json")])
     before = exported(db)
-    folder = rules(tmp_path / "rules", {"labels/a.rule": CONFIG_RULE, "tags/j.rule": "when: json_extract(message, '$.x')"})
+    folder = rules(tmp_path / "rules",
+                   {"labels/a.rule": CONFIG_RULE, "tags/j.rule": "when: json_extract(message, '$.x')"})
     message = lab.run("reclassify", "--rules", folder, "--db", db, status=1).stderr
     assert f"crash {id_of(1)}: {folder}/tags/j.rule:1: when: malformed JSON" in message
     assert exported(db) == before

@@ -33,7 +33,8 @@ def test_clusters_labels_and_hosts_are_found_by_name(stored):
     assert show(stored, "abc")["host"] == "abc"
 
 
-@pytest.mark.parametrize("name, cause", [("abcdef", "several crashes"), ("abcde", "has no crash"), ("", "has no crash")])
+@pytest.mark.parametrize("name, cause",
+                         [("abcdef", "several crashes"), ("abcde", "has no crash"), ("", "has no crash")])
 def test_an_unknown_or_ambiguous_id_is_refused(stored, name, cause):
     assert cause in lab.run("show", name, "--db", stored, status=1).stderr
 
@@ -43,3 +44,12 @@ def test_a_former_cluster_id_leads_to_its_crashes(db, tmp_path):
     (old,) = column(db, "SELECT id FROM clusters")
     lab.run("reclassify", "--rules", rules(tmp_path / "rules", {"ours.list": "parse"}), "--db", db)
     assert show(db, old)["signature"] == "null-deref: serve | main"
+
+
+def test_a_crashs_specimen_is_written_as_a_core(db, tmp_path, core_of):
+    lab.run("ingest", core_of("null_deref"), "--db", db)
+    (record,) = exported(db)
+    (cluster,) = column(db, "SELECT id FROM clusters")
+    assert "only a crash" in lab.run("show", cluster, "--specimen", tmp_path / "core", "--db", db, status=1).stderr
+    lab.run("show", record["id"][:8], "--specimen", tmp_path / "core", "--db", db)
+    assert lab.analyze(tmp_path / "core")["frames"] == record["frames"]

@@ -20,7 +20,8 @@ RETURNED = {"features": {"arrival": "return", "target": "0x0"}, "returned_from":
             "modules": [{"name": "libunwind.so.8", "version": "1.6"}, {"name": "server"}]}
 FLEET = [
     *(crash(f"loop{n}", host="looping", time=f"{TODAY}:0{n}:00Z", build_id="b2") for n in range(5)),
-    *(crash(f"race{n}", "scan", "main", **RETURNED, host=f"h{n}", time="2020-01-01", build_id=f"b{n}") for n in range(3)),
+    *(crash(f"race{n}", "scan", "main", **RETURNED, host=f"h{n}", time="2020-01-01",
+            build_id=f"b{n}") for n in range(3)),
     crash("slip0", "decode_row", "scan", "main", **SLIPPED, time="2020-01-03"),
     crash("slip1", "hash", "decode_row", frame("stale", trust="scan"), **SLIPPED, time="2020-01-02"),
     crash("flip", "sort", features={"flipped_bit": 45}, host="dimm", cpu=1),
@@ -68,9 +69,10 @@ def test_the_rule_in_the_manual_gathers_its_bug(db, tmp_path):
 
 
 def test_the_views_spell_values_as_the_record_does(db):
-    load(db, [crash(0, frame("f", offset="0xffffffffff600000", inline=True, line=7, file="a.c"), frame(None, None, None),
-                    time="2026-03-01T10:00:00.25Z", fault_address="0x8000000000000000",
-                    registers={"rax": "0x0", "rsp": "0xfff0"}, red_zone=[{"offset": -8, "value": "0x100"}, {"offset": -16}]),
+    frames = frame("f", offset="0xffffffffff600000", inline=True, line=7, file="a.c"), frame(None, None, None)
+    load(db, [crash(0, *frames, time="2026-03-01T10:00:00.25Z", fault_address="0x8000000000000000",
+                    registers={"rax": "0x0", "rsp": "0xfff0"},
+                    red_zone=[{"offset": -8, "value": "0x100"}, {"offset": -16}]),
               crash(1, frames=[], time="2026-03-01T10:00:00Z", fault_address=None)])
     records = exported(db)
     for record, row in zip(records, lab.sql(db, "SELECT * FROM crashes ORDER BY number"), strict=True):
@@ -102,14 +104,16 @@ def test_nothing_but_one_reading_statement_is_run(fleet, tmp_path):
 
 
 def test_a_query_may_come_on_standard_input_with_comments(fleet):
-    done = lab.run("sql", "-", "--csv", "--db", fleet, input="\ufeff-- how many\r\nSELECT count(*) n FROM crashes; -- all\r\n")
+    done = lab.run("sql", "-", "--csv", "--db", fleet,
+                   input="\ufeff-- how many\r\nSELECT count(*) n FROM crashes; -- all\r\n")
     assert done.stdout == f"n\n{len(FLEET)}\n"
 
 
 def test_csv_keeps_cells_apart_and_formulas_inert(db):
     texts = ['a,"b"\nc', "=1+1", " @SUM(A1)", "-2+3", "+x", "plain"]
     load(db, [crash(text, message=text) for text in texts])
-    printed = lab.run("sql", 'SELECT message AS "=m", -8 n, NULL FROM crashes ORDER BY number', "--csv", "--db", db).stdout
+    query = 'SELECT message AS "=m", -8 n, NULL FROM crashes ORDER BY number'
+    printed = lab.run("sql", query, "--csv", "--db", db).stdout
     cells = [texts[0], *("'" + text for text in texts[1:-1]), texts[-1]]
     assert list(csv.reader(io.StringIO(printed))) == [["'=m", "n", "NULL"], *([cell, "-8", ""] for cell in cells)]
 

@@ -16,7 +16,8 @@ NAMELESS = crash(0, frame(None), modules=MISSING, core_size=900, analyzer=1, sou
 
 
 def cut(size):
-    return crash(0, "parse", modules=DWARF, core_size=size, analyzer=1, source=f"cut{size}", features={"truncated": True})
+    return crash(0, "parse", modules=DWARF, core_size=size, analyzer=1, source=f"cut{size}",
+                 features={"truncated": True})
 
 
 def import_text(db, text, status=0):

@@ -7,13 +7,13 @@
 #include "web/members.h"
 
 /* The risk ratios of a cohort's factors, with their intervals, on a logarithmic scale. */
-void chart_forest(struct page *page, const json_t *cohort);
+void chart_forest(struct web_page *page, const json_t *cohort);
 /* The crashes during one life of a host, on each of its logical CPUs. */
-void chart_cpu_strip(struct page *page, const member_list *members, const json_t *life);
+void chart_cpu_strip(struct web_page *page, const member_list *members, const json_t *life);
 /* The stacks of these crashes, merged from the outermost frame. */
-void chart_flame(struct page *page, const member_list *members);
+void chart_flame(struct web_page *page, const member_list *members);
 /* Each symbol's share of crashes beside its share of cycles. */
-void chart_shares(struct page *page, enum share_scope scope);
+void chart_shares(struct web_page *page, enum share_scope scope);
 
 /* Not a card: one horizontal bar, of those CSS classes, from 0 to 1. */
-void chart_meter(struct page *page, double share, const char *classes);
+void chart_meter(struct web_page *page, double share, const char *classes);

@@ -31,7 +31,7 @@ static void count_cpus(struct strip *strip, const member_list *members, const js
     }
 }
 
-static void draw_cpu(struct page *page, const struct strip *strip, int cpu)
+static void draw_cpu(struct web_page *page, const struct strip *strip, int cpu)
 {
     double width = 100.0 / MAX(strip->cpus, NUMBERS), x = (cpu + 0.08) * width, middle = (cpu + 0.5) * width;
     double height = (double)strip->crashes[cpu] * HEIGHT / (double)MAX(strip->highest, 3);
@@ -55,7 +55,7 @@ static void draw_cpu(struct page *page, const struct strip *strip, int cpu)
              cpu);
 }
 
-void chart_cpu_strip(struct page *page, const member_list *members, const json_t *life)
+void chart_cpu_strip(struct web_page *page, const member_list *members, const json_t *life)
 {
     struct strip *strip = arena_allocate(page->arena, 1, sizeof *strip);
     count_cpus(strip, members, life);

@@ -13,7 +13,7 @@ struct path {
 };
 
 struct flame {
-    struct page *page;
+    struct web_page *page;
     int64_t total;
     size_t depth;
 };
@@ -26,7 +26,7 @@ static const char *name_in_graph(struct arena *arena, const struct frame *frame)
 }
 
 /* Keeps the innermost frames, down to main, with recursion folded. */
-static void load_path(struct page *page, int64_t stack, const char *returned_from, struct path *path)
+static void load_path(struct web_page *page, int64_t stack, const char *returned_from, struct path *path)
 {
     GUARD(arena_release) struct arena scratch = {0};
     GUARD(vector_release) frame_list frames = {0};
@@ -68,7 +68,7 @@ static bool is_library(const char *module)
 static void draw_frame(const struct flame *flame, const struct path *path, size_t depth, int64_t left,
                        int64_t crashes)
 {
-    struct page *page = flame->page;
+    struct web_page *page = flame->page;
     const char *name = path->names[depth];
     double share = (double)crashes / (double)flame->total;
     int shade = (int)((strlen(name) + (unsigned char)*name) % 4);
@@ -104,7 +104,7 @@ static void draw_level(const struct flame *flame, const struct path *paths, size
 typedef VECTOR(struct path) path_list;
 
 /* The distinct paths of `size` evenly spaced members. */
-static void sample_paths(struct page *page, const member_list *members, size_t size, path_list *paths)
+static void sample_paths(struct web_page *page, const member_list *members, size_t size, path_list *paths)
 {
     GUARD(map_release) struct map seen = {0};
     struct path *loaded = arena_allocate(page->arena, size, sizeof *loaded);
@@ -123,7 +123,7 @@ static void sample_paths(struct page *page, const member_list *members, size_t s
         *vector_add(paths) = loaded[i];
 }
 
-void chart_flame(struct page *page, const member_list *members)
+void chart_flame(struct web_page *page, const member_list *members)
 {
     GUARD(vector_release) path_list paths = {0};
     size_t size = MIN(members->count, MOST_SAMPLED);

@@ -33,7 +33,7 @@ static double position(double ratio, int decades)
     return MIN(MAX(4 + 88 * log10(MAX(ratio, 1e-9)) / decades, 0), 100);
 }
 
-static void draw_interval(struct page *page, const json_t *factor, int decades)
+static void draw_interval(struct web_page *page, const json_t *factor, int decades)
 {
     double ratio = position(ratio_of(json_object_get(factor, "risk_ratio")), decades);
     double high = position(bound_of(factor, 1), decades);
@@ -53,7 +53,7 @@ static void draw_interval(struct page *page, const json_t *factor, int decades)
     html(page->out, "</g></svg>");
 }
 
-static void draw_numbers(struct page *page, const json_t *factor)
+static void draw_numbers(struct web_page *page, const json_t *factor)
 {
     double ratio = ratio_of(json_object_get(factor, "risk_ratio")), q = real_at(factor, "q");
     const char *low = format_real(page->arena, bound_of(factor, 0));
@@ -66,7 +66,7 @@ static void draw_numbers(struct page *page, const json_t *factor)
          MAX(q, 1e-99));
 }
 
-static void draw_factor(struct page *page, const json_t *factor, int decades)
+static void draw_factor(struct web_page *page, const json_t *factor, int decades)
 {
     struct arena *arena = page->arena;
     const char *dimension = member_text(factor, "dimension"), *cause = member_text(factor, "travels_with");
@@ -83,7 +83,7 @@ static void draw_factor(struct page *page, const json_t *factor, int decades)
     draw_numbers(page, factor);
 }
 
-void chart_forest(struct page *page, const json_t *cohort)
+void chart_forest(struct web_page *page, const json_t *cohort)
 {
     const json_t *factors = json_object_get(cohort, "factors");
     size_t count = json_array_size(factors);

@@ -22,7 +22,7 @@ static bool is_flagged(const json_t *life)
     return life && !text_equal(member_text(life, "verdict"), "ok");
 }
 
-static void rows_of_fleet(struct page *page, struct host_map *map)
+static void rows_of_fleet(struct web_page *page, struct host_map *map)
 {
     map->hosts = (size_t)count_at(page->website->overview, "hosts");
     for (; map->count < MIN(json_array_size(page->website->hosts), ROWS); map->count++) {
@@ -33,7 +33,7 @@ static void rows_of_fleet(struct page *page, struct host_map *map)
     }
 }
 
-static void rows_of_members(struct page *page, const member_list *members, struct host_map *map)
+static void rows_of_members(struct web_page *page, const member_list *members, struct host_map *map)
 {
     struct tally hosts = tally_names(page, members, TRAIT_HOST, ROWS);
     map->hosts = hosts.distinct;
@@ -57,7 +57,7 @@ static int main_colour(const int64_t counts[COLOURS + 1])
     return best;
 }
 
-static void draw_row(struct page *page, const struct row *row, int64_t highest)
+static void draw_row(struct web_page *page, const struct row *row, int64_t highest)
 {
     const struct axis *axis = &page->website->axis;
     struct maybe from = time_at(row->life, "from"), until = time_at(row->life, "until");
@@ -86,7 +86,7 @@ static void draw_row(struct page *page, const struct row *row, int64_t highest)
          format_count(page->arena, row->timeline.shown + row->timeline.off_axis));
 }
 
-void chart_host_map(struct page *page, const member_list *members)
+void chart_host_map(struct web_page *page, const member_list *members)
 {
     struct host_map map = {arena_allocate(page->arena, ROWS, sizeof *map.items)};
     if (members)

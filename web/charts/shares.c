@@ -4,7 +4,7 @@
 
 enum { MOST_ROWS = 10 };
 
-void chart_meter(struct page *page, double share, const char *classes)
+void chart_meter(struct web_page *page, double share, const char *classes)
 {
     html(page->out,
          "<svg class=\"meter\" aria-hidden=\"true\"><rect class=\"track\" width=\"100%%\" height=\"100%%\" "
@@ -13,14 +13,14 @@ void chart_meter(struct page *page, double share, const char *classes)
          classes, share > 0 ? MIN(MAX(100 * share, 0.8), 100) : 0);
 }
 
-static void draw_share(struct page *page, double share, double widest, const char *classes)
+static void draw_share(struct web_page *page, double share, double widest, const char *classes)
 {
     html(page->out, "<div class=\"share\">");
     chart_meter(page, share / widest, classes);
     html(page->out, "<span class=\"number\">%s</span></div>", format_share(page->arena, share));
 }
 
-void chart_shares(struct page *page, enum share_scope scope)
+void chart_shares(struct web_page *page, enum share_scope scope)
 {
     json_t *shares = page_hold(page, symbol_shares(page->website->store, scope, page->key, page->error)),
            *row;

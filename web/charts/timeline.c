@@ -13,7 +13,7 @@ enum {
     SPARK_HEIGHT = 26
 };
 
-void timeline_add(struct timeline *timeline, const struct page *page, struct maybe time, int64_t label,
+void timeline_add(struct timeline *timeline, const struct web_page *page, struct maybe time, int64_t label,
                   int64_t crashes)
 {
     int bucket = axis_bucket(&page->website->axis, time);
@@ -27,7 +27,7 @@ void timeline_add(struct timeline *timeline, const struct page *page, struct may
     timeline->highest = MAX(timeline->highest, timeline->totals[bucket]);
 }
 
-void timeline_add_members(struct timeline *timeline, const struct page *page, const member_list *members)
+void timeline_add_members(struct timeline *timeline, const struct web_page *page, const member_list *members)
 {
     FOR_EACH (member, members)
         timeline_add(timeline, page, member->time, member->traits[TRAIT_LABEL], 1);
@@ -44,7 +44,7 @@ static struct query timeline_query(const struct website *website, enum page_kind
     return daily ? web_query(store, "fleet_by_day") : web_query(store, "fleet_by_time");
 }
 
-void timeline_load(struct timeline *timeline, struct page *page, enum page_kind kind, const char *key)
+void timeline_load(struct timeline *timeline, struct web_page *page, enum page_kind kind, const char *key)
 {
     struct query query = timeline_query(page->website, kind);
     if (key)
@@ -55,14 +55,14 @@ void timeline_load(struct timeline *timeline, struct page *page, enum page_kind 
     page_check(page, query_finish(&query, page->error));
 }
 
-const char *bucket_name(const struct page *page, int bucket)
+const char *bucket_name(const struct web_page *page, int bucket)
 {
     const struct axis *axis = &page->website->axis;
     struct maybe time = known(axis->start + bucket * axis->step);
     return axis->step < DAY ? format_moment(page->arena, time) : format_date(page->arena, time);
 }
 
-void chart_dates(struct page *page, int y)
+void chart_dates(struct web_page *page, int y)
 {
     const struct axis *axis = &page->website->axis;
     int64_t span = axis->buckets * axis->step;
@@ -94,7 +94,7 @@ static int64_t round_top(int64_t highest)
                 return STEPS[i] * scale;
 }
 
-static void draw_grid(struct page *page, int64_t top)
+static void draw_grid(struct web_page *page, int64_t top)
 {
     for (int half = 0; half <= 2; half++) {
         int y = PLOT_BOTTOM - half * PLOT_HEIGHT / 2;
@@ -105,7 +105,7 @@ static void draw_grid(struct page *page, int64_t top)
     }
 }
 
-static void draw_bar(struct page *page, const struct timeline *timeline, int bucket, int64_t top)
+static void draw_bar(struct web_page *page, const struct timeline *timeline, int bucket, int64_t top)
 {
     double width = 100.0 / page->website->axis.buckets, y = PLOT_BOTTOM;
     html(page->out, "<g class=\"bar\"><title>%s: %s</title>", bucket_name(page, bucket),
@@ -120,7 +120,7 @@ static void draw_bar(struct page *page, const struct timeline *timeline, int buc
     html(page->out, "</g>");
 }
 
-static void draw_marker(struct page *page, const struct marker *marker)
+static void draw_marker(struct web_page *page, const struct marker *marker)
 {
     const struct axis *axis = &page->website->axis;
     double x = axis_percent(axis, marker->time.value);
@@ -133,7 +133,7 @@ static void draw_marker(struct page *page, const struct marker *marker)
          x > 50 ? -6 : 6, marker->caption, format_date(page->arena, marker->time));
 }
 
-void chart_legend(struct page *page, const struct timeline *timeline)
+void chart_legend(struct web_page *page, const struct timeline *timeline)
 {
     bool used[COLOURS + 1] = {0};
     int count = 0;
@@ -152,7 +152,7 @@ void chart_legend(struct page *page, const struct timeline *timeline)
     html(page->out, "</p>");
 }
 
-void chart_curve(struct page *page, const struct timeline *timeline, struct marker marker)
+void chart_curve(struct web_page *page, const struct timeline *timeline, struct marker marker)
 {
     const struct axis *axis = &page->website->axis;
     if (!timeline->shown)
@@ -177,7 +177,7 @@ void chart_curve(struct page *page, const struct timeline *timeline, struct mark
     card_finish(page);
 }
 
-void chart_sparkline(struct page *page, const struct timeline *timeline, int colour)
+void chart_sparkline(struct web_page *page, const struct timeline *timeline, int colour)
 {
     int buckets = page->website->axis.buckets, merged = MAX((buckets + SPARK_BARS - 1) / SPARK_BARS, 1);
     int bars = (buckets + merged - 1) / merged;

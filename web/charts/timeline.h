@@ -9,11 +9,11 @@ struct timeline {
     int64_t shown, off_axis, highest;
 };
 
-void timeline_add(struct timeline *timeline, const struct page *page, struct maybe time, int64_t label,
+void timeline_add(struct timeline *timeline, const struct web_page *page, struct maybe time, int64_t label,
                   int64_t crashes);
-void timeline_add_members(struct timeline *timeline, const struct page *page, const member_list *members);
+void timeline_add_members(struct timeline *timeline, const struct web_page *page, const member_list *members);
 /* The whole fleet's (PAGE_OVERVIEW), a cluster's or a host's; from the daily rollups where they will do. */
-void timeline_load(struct timeline *timeline, struct page *page, enum page_kind kind, const char *key);
+void timeline_load(struct timeline *timeline, struct web_page *page, enum page_kind kind, const char *key);
 
 /* A moment to point out, or with `until` a span. */
 struct marker {
@@ -22,15 +22,15 @@ struct marker {
 };
 
 /* A card with the curve. */
-void chart_curve(struct page *page, const struct timeline *timeline, struct marker marker);
+void chart_curve(struct web_page *page, const struct timeline *timeline, struct marker marker);
 /* A small one, for a table's cell. */
-void chart_sparkline(struct page *page, const struct timeline *timeline, int colour);
+void chart_sparkline(struct web_page *page, const struct timeline *timeline, int colour);
 /* The dates under a chart, as a piece of its SVG at height `y`. */
-void chart_dates(struct page *page, int y);
+void chart_dates(struct web_page *page, int y);
 /* A bucket's time, in words. */
-const char *bucket_name(const struct page *page, int bucket);
+const char *bucket_name(const struct web_page *page, int bucket);
 /* The colours that a timeline uses, if they are several. */
-void chart_legend(struct page *page, const struct timeline *timeline);
+void chart_legend(struct web_page *page, const struct timeline *timeline);
 
 /* A card with a row for each of the foremost hosts: of these crashes, or for NULL of the fleet. */
-void chart_host_map(struct page *page, const member_list *members);
+void chart_host_map(struct web_page *page, const member_list *members);

@@ -9,7 +9,7 @@
 enum { CLUSTERS_OF_A_RULE = 5, MOST_RELATED = 8, MOST_TAG_CARDS = 3 };
 
 /* The newest crash with the commonest stack. */
-static void write_typical_crash(struct page *page, const member_list *members)
+static void write_typical_crash(struct web_page *page, const member_list *members)
 {
     struct tally stacks = tally_trait(page, members, TRAIT_STACK, 1);
     const struct crash_row *typical = NULL;
@@ -33,7 +33,7 @@ static void write_typical_crash(struct page *page, const member_list *members)
     part_red_zone(page, record);
 }
 
-static const json_t *clusters_of_rule(struct page *page, const struct rule *rule)
+static const json_t *clusters_of_rule(struct web_page *page, const struct rule *rule)
 {
     struct website *website = page->website;
     json_t *ids = json_object_get(website->rule_clusters, rule->name);
@@ -51,13 +51,13 @@ static const json_t *clusters_of_rule(struct page *page, const struct rule *rule
 }
 
 /* A see-also links both ways. */
-static bool is_linked(const struct page *page, const struct rule *other, const char *name)
+static bool is_linked(const struct web_page *page, const struct rule *other, const char *name)
 {
     const struct rule *own = ruleset_find(page->website->ruleset, name);
     return own && (text_equal(own->see_also, other->name) || text_equal(other->see_also, name));
 }
 
-static void write_related(struct page *page, const char *label, const struct tally *tags)
+static void write_related(struct web_page *page, const char *label, const struct tally *tags)
 {
     GUARD(map_release) struct map seen = {0};
     json_t *related = page_hold(page, json_array()), *id;
@@ -85,7 +85,8 @@ static void write_related(struct page *page, const char *label, const struct tal
 }
 
 /* A tag that gathers the cluster says more than its label does. */
-static const struct rule *main_rule(const struct page *page, const json_t *cluster, const struct tally *tags)
+static const struct rule *main_rule(const struct web_page *page, const json_t *cluster,
+                                    const struct tally *tags)
 {
     FOR_EACH (tag, tags) {
         const struct rule *rule = ruleset_find(page->website->ruleset, tag->text);
@@ -95,7 +96,7 @@ static const struct rule *main_rule(const struct page *page, const json_t *clust
     return ruleset_find(page->website->ruleset, member_text(cluster, "label"));
 }
 
-static void write_header(struct page *page, const json_t *cluster, const struct tally *tags,
+static void write_header(struct web_page *page, const json_t *cluster, const struct tally *tags,
                          const struct rule *rule)
 {
     page_start(page, member_text(cluster, "signature"));
@@ -109,7 +110,7 @@ static void write_header(struct page *page, const json_t *cluster, const struct 
     html(page->out, "<span class=\"quiet\">%.300s</span></p>", rule ? rule->summary : NULL);
 }
 
-static void write_rules(struct page *page, const char *label, const struct tally *tags,
+static void write_rules(struct web_page *page, const char *label, const struct tally *tags,
                         const struct rule *first, size_t crashes)
 {
     const struct ruleset *ruleset = page->website->ruleset;
@@ -124,7 +125,7 @@ static void write_rules(struct page *page, const char *label, const struct tally
         part_rule(page, ruleset_find(ruleset, label), NULL);
 }
 
-void write_cluster(struct page *page)
+void write_cluster(struct web_page *page)
 {
     const json_t *cluster = page_hold(page, snapshot_cluster(page->website->store, page->key, page->error));
     if (!cluster ||

@@ -7,7 +7,7 @@
 
 enum { MOST_LISTED = 24, MOST_CLUSTERS = 8, MOST_COMPARED = 200 };
 
-static void write_header(struct page *page, const json_t *life)
+static void write_header(struct web_page *page, const json_t *life)
 {
     struct arena *arena = page->arena;
     page_start(page, page->key);
@@ -24,7 +24,7 @@ static void write_header(struct page *page, const json_t *life)
     html(page->out, "</dl></header>");
 }
 
-static void write_verdict(struct page *page, const json_t *life)
+static void write_verdict(struct web_page *page, const json_t *life)
 {
     const char *verdict = member_text(life, "verdict");
     json_t *reason;
@@ -44,18 +44,18 @@ static void write_verdict(struct page *page, const json_t *life)
     html(page->out, "</article>");
 }
 
-static void write_fact(struct page *page, const char *caption, const char *value)
+static void write_fact(struct web_page *page, const char *caption, const char *value)
 {
     if (value)
         html(page->out, "<dt>%.60s</dt><dd>%.200s</dd>", caption, value);
 }
 
-static const char *date_or_null(const struct page *page, const json_t *life, const char *key)
+static const char *date_or_null(const struct web_page *page, const json_t *life, const char *key)
 {
     return member_text(life, key) ? format_moment(page->arena, time_at(life, key)) : NULL;
 }
 
-static void write_facts(struct page *page, const json_t *life)
+static void write_facts(struct web_page *page, const json_t *life)
 {
     json_t *labels = json_object_get(life, "labels"), *peers = json_object_get(life, "peers"), *value;
     const char *key;
@@ -82,7 +82,7 @@ static void write_facts(struct page *page, const json_t *life)
     card_finish(page);
 }
 
-static void write_lives(struct page *page, const json_t *lives)
+static void write_lives(struct web_page *page, const json_t *lives)
 {
     if (json_array_size(lives) < 2)
         return;
@@ -110,7 +110,7 @@ static int rarest_first(const void *a, const void *b)
 }
 
 /* The evidence against a host. */
-static void write_rare_clusters(struct page *page, const member_list *members)
+static void write_rare_clusters(struct web_page *page, const member_list *members)
 {
     struct tally tally = tally_trait(page, members, TRAIT_CLUSTER, MOST_COMPARED);
     json_t **clusters = arena_allocate(page->arena, tally.count, sizeof *clusters),
@@ -127,7 +127,7 @@ static void write_rare_clusters(struct page *page, const member_list *members)
     card_finish(page);
 }
 
-void write_host(struct page *page)
+void write_host(struct web_page *page)
 {
     const json_t *lives = page_hold(page, snapshot_host(page->website->store, page->key, page->error));
     const json_t *life = json_array_get(lives, 0);

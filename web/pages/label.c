@@ -6,7 +6,7 @@
 
 enum { MOST_CLUSTERS = 10 };
 
-static void write_clusters(struct page *page, const member_list *members)
+static void write_clusters(struct web_page *page, const member_list *members)
 {
     struct tally tally = tally_trait(page, members, TRAIT_CLUSTER, MOST_CLUSTERS);
     json_t *clusters = page_hold(page, json_array());
@@ -20,7 +20,7 @@ static void write_clusters(struct page *page, const member_list *members)
     card_finish(page);
 }
 
-void write_label(struct page *page)
+void write_label(struct web_page *page)
 {
     const json_t *cohort = page_hold(page, snapshot_label(page->website->store, page->key, page->error));
     if (!cohort ||

@@ -19,7 +19,7 @@ static double total_cost(const struct website *website)
     return total;
 }
 
-static void write_header(struct page *page)
+static void write_header(struct web_page *page)
 {
     const struct website *website = page->website;
     struct arena *arena = page->arena;
@@ -39,7 +39,7 @@ static void write_header(struct page *page)
     html(page->out, "</dl></header>");
 }
 
-static void write_no_findings(struct page *page)
+static void write_no_findings(struct web_page *page)
 {
     const json_t *overview = page->website->overview;
     html(page->out, "<article class=\"finding lead\"><p class=\"kind\">Finding</p><p>%s</p></article>",
@@ -50,7 +50,7 @@ static void write_no_findings(struct page *page)
              : "Nothing stands out: no host is suspect, and no cluster has a shared cause or a sudden rise.");
 }
 
-static void write_label_table(struct page *page)
+static void write_label_table(struct web_page *page)
 {
     const struct website *website = page->website;
     json_t *cohort;
@@ -82,7 +82,7 @@ static const char *ranking_of(const struct website *website)
     return prices_given(&website->prices) ? "Dearest first" : "Largest first";
 }
 
-void write_overview(struct page *page)
+void write_overview(struct web_page *page)
 {
     const struct website *website = page->website;
     page_start(page, "Overview");
@@ -103,10 +103,11 @@ void write_overview(struct page *page)
         write_label_table(page);
         chart_shares(page, SHARES_OF_ALL);
     }
+    part_gaps(page);
     page_finish(page);
 }
 
-void write_cluster_list(struct page *page)
+void write_cluster_list(struct web_page *page)
 {
     const struct website *website = page->website;
     int64_t listed = (int64_t)json_array_size(website->clusters);
@@ -123,7 +124,7 @@ void write_cluster_list(struct page *page)
     page_finish(page);
 }
 
-void write_host_list(struct page *page)
+void write_host_list(struct web_page *page)
 {
     const struct website *website = page->website;
     page_start(page, "Hosts");

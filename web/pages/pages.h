@@ -3,9 +3,9 @@
 
 #include "web/page.h"
 
-void write_overview(struct page *page);
-void write_cluster_list(struct page *page);
-void write_host_list(struct page *page);
-void write_cluster(struct page *page);
-void write_label(struct page *page);
-void write_host(struct page *page);
+void write_overview(struct web_page *page);
+void write_cluster_list(struct web_page *page);
+void write_host_list(struct web_page *page);
+void write_cluster(struct web_page *page);
+void write_label(struct web_page *page);
+void write_host(struct web_page *page);

@@ -18,7 +18,7 @@ static const char *trust_meaning(const char *trust)
     return NULL;
 }
 
-static void write_frame(struct page *page, const struct record *record, size_t depth)
+static void write_frame(struct web_page *page, const struct record *record, size_t depth)
 {
     const struct frame *frame = &record->frames.items[depth];
     bool library = !frame->module || strstr(frame->module, ".so");
@@ -48,13 +48,13 @@ static void write_frame(struct page *page, const struct record *record, size_t d
              format_count(page->arena, frame->omitted.value));
 }
 
-static void write_sentences(struct page *page, const text_list *sentences, const char *classes)
+static void write_sentences(struct web_page *page, const text_list *sentences, const char *classes)
 {
     for (size_t i = 0; i < MIN(sentences->count, MOST_SENTENCES); i++)
         html(page->out, "<li class=\"%s\">%.1000s</li>", classes, sentences->items[i]);
 }
 
-void part_stack(struct page *page, const struct record *record, const char *note)
+void part_stack(struct web_page *page, const struct record *record, const char *note)
 {
     GUARD(vector_release) text_list evidence = {0};
     evidence_list(page->arena, record, &evidence);
@@ -81,7 +81,7 @@ void part_stack(struct page *page, const struct record *record, const char *note
     card_finish(page);
 }
 
-static void write_word(struct page *page, const struct record *record, const struct red_zone_word *word)
+static void write_word(struct web_page *page, const struct record *record, const struct red_zone_word *word)
 {
     static const char *const KINDS[] = {"return-address", "code", "stack", "data", "heap", "zero", NULL};
     /* `ret` pops its target, which leaves it just under the stack pointer. */
@@ -113,7 +113,7 @@ static size_t count_repeats(const struct red_zone_word *word, size_t most)
     return repeats;
 }
 
-void part_red_zone(struct page *page, const struct record *record)
+void part_red_zone(struct web_page *page, const struct record *record)
 {
     struct maybe sp = record_register(record, "rsp");
     if (!record->red_zone.count)

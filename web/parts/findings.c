@@ -23,7 +23,7 @@ static const char *item_at(const json_t *finding, const char *key, size_t index)
     return json_string_value(json_array_get(json_object_get(finding, key), index));
 }
 
-static void write_links(struct page *page, const json_t *finding)
+static void write_links(struct web_page *page, const json_t *finding)
 {
     const char *key;
     html(page->out, "<p class=\"chips\">");
@@ -42,7 +42,7 @@ static void write_links(struct page *page, const json_t *finding)
     html(page->out, "</p>");
 }
 
-static void write_finding(struct page *page, const json_t *finding, bool folded)
+static void write_finding(struct web_page *page, const json_t *finding, bool folded)
 {
     const char *kind = member_text(finding, "kind"), *title = member_text(finding, "title");
     if (folded)
@@ -58,7 +58,7 @@ static void write_finding(struct page *page, const json_t *finding, bool folded)
 }
 
 /* A host's verdict and a cohort's own finding stand on their pages already; a split is news to each. */
-static bool belongs_here(const struct page *page, const json_t *finding)
+static bool belongs_here(const struct web_page *page, const json_t *finding)
 {
     if (page->kind == PAGE_OVERVIEW)
         return true;
@@ -70,7 +70,7 @@ static bool belongs_here(const struct page *page, const json_t *finding)
 
 typedef VECTOR(const json_t *) finding_list;
 
-static void write_findings(struct page *page, const finding_list *findings, bool folded)
+static void write_findings(struct web_page *page, const finding_list *findings, bool folded)
 {
     if (!findings->count)
         return;
@@ -98,7 +98,7 @@ static bool is_prominent(const json_t *findings, size_t index)
     return ahead < OPEN_FINDINGS;
 }
 
-bool part_findings(struct page *page)
+bool part_findings(struct web_page *page)
 {
     GUARD(vector_release) finding_list open = {0};
     GUARD(vector_release) finding_list folded = {0};
@@ -112,7 +112,7 @@ bool part_findings(struct page *page)
     return open.count > 0;
 }
 
-static void write_lead(struct page *page, const char *caption, const char *text)
+static void write_lead(struct web_page *page, const char *caption, const char *text)
 {
     if (!text)
         return;
@@ -121,7 +121,7 @@ static void write_lead(struct page *page, const char *caption, const char *text)
     html(page->out, "</article>");
 }
 
-void part_cohort_summary(struct page *page, const json_t *cohort)
+void part_cohort_summary(struct web_page *page, const json_t *cohort)
 {
     struct arena *arena = page->arena;
     int64_t crashes = count_at(cohort, "crashes"), on_suspects = count_at(cohort, "on_suspect_hosts");
@@ -143,7 +143,7 @@ void part_cohort_summary(struct page *page, const json_t *cohort)
         write_lead(page, kind_caption("split"), member_text(cohort, "split"));
 }
 
-void part_cohort_charts(struct page *page, const json_t *cohort, const member_list *members)
+void part_cohort_charts(struct web_page *page, const json_t *cohort, const member_list *members)
 {
     struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
     timeline_add_members(timeline, page, members);
@@ -153,7 +153,7 @@ void part_cohort_charts(struct page *page, const json_t *cohort, const member_li
     chart_forest(page, cohort);
 }
 
-void part_rule(struct page *page, const struct rule *rule, const char *note)
+void part_rule(struct web_page *page, const struct rule *rule, const char *note)
 {
     if (!rule || (!*rule->explanation && !*rule->advice))
         return;

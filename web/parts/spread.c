@@ -3,7 +3,7 @@
 
 enum { MOST_VALUES = 4, MOST_KEYS = 4 };
 
-static void write_group(struct page *page, const char *title, const struct tally *tally, size_t crashes,
+static void write_group(struct web_page *page, const char *title, const struct tally *tally, size_t crashes,
                         enum trait trait)
 {
     if (!tally->count)
@@ -28,7 +28,8 @@ static void write_group(struct page *page, const char *title, const struct tally
     html(page->out, "</div>");
 }
 
-static void write_trait(struct page *page, const char *title, const member_list *members, enum trait trait)
+static void write_trait(struct web_page *page, const char *title, const member_list *members,
+                        enum trait trait)
 {
     struct tally tally = (trait == TRAIT_CPU ? tally_trait : tally_names)(page, members, trait, MOST_VALUES);
     FOR_EACH (count, &tally)
@@ -37,7 +38,7 @@ static void write_trait(struct page *page, const char *title, const member_list 
     write_group(page, title, &tally, members->count, trait);
 }
 
-void part_spread(struct page *page, const member_list *members)
+void part_spread(struct web_page *page, const member_list *members)
 {
     if (!members->count)
         return;

@@ -6,14 +6,14 @@
 enum { LATEST = 8, ID_DIGITS = 12 };
 #define FUNCTION_SEPARATOR " | "
 
-json_t *cluster_numbered(struct page *page, int64_t number)
+json_t *cluster_numbered(struct web_page *page, int64_t number)
 {
     struct store *store = page->website->store;
     const char *id = page_look_up(page, web_query(store, "cluster_id"), number);
     return page_hold(page, snapshot_cluster(store, id, page->error));
 }
 
-void write_signature(struct page *page, const json_t *cluster)
+void write_signature(struct web_page *page, const json_t *cluster)
 {
     const char *signature = member_text(cluster, "signature");
     const char *prefix =
@@ -32,7 +32,7 @@ void write_signature(struct page *page, const json_t *cluster)
     }
 }
 
-static void link_cluster(struct page *page, const json_t *cluster)
+static void link_cluster(struct web_page *page, const json_t *cluster)
 {
     bool linked = link_start(page, PAGE_CLUSTER, member_text(cluster, "id") ? member_text(cluster, "id") : "",
                              "signature cut");
@@ -40,7 +40,7 @@ static void link_cluster(struct page *page, const json_t *cluster)
     link_finish(page, linked);
 }
 
-static void write_sparkline(struct page *page, enum page_kind kind, const char *key, int colour)
+static void write_sparkline(struct web_page *page, enum page_kind kind, const char *key, int colour)
 {
     struct timeline timeline = {0};
     timeline_load(&timeline, page, kind, key);
@@ -49,7 +49,7 @@ static void write_sparkline(struct page *page, enum page_kind kind, const char *
     html(page->out, "</td>");
 }
 
-static void write_clues(struct page *page, const json_t *cluster)
+static void write_clues(struct web_page *page, const json_t *cluster)
 {
     const json_t *factor = json_array_get(json_object_get(cluster, "factors"), 0);
     const char *dimension = member_text(factor, "dimension");
@@ -66,7 +66,7 @@ static void write_clues(struct page *page, const json_t *cluster)
              member_text(factor, "value"));
 }
 
-static void write_cluster_row(struct page *page, const json_t *cluster)
+static void write_cluster_row(struct web_page *page, const json_t *cluster)
 {
     struct arena *arena = page->arena;
     const char *label = member_text(cluster, "label");
@@ -86,7 +86,7 @@ static void write_cluster_row(struct page *page, const json_t *cluster)
          format_date(arena, time_at(cluster, "last_seen")));
 }
 
-void part_cluster_table(struct page *page, const json_t *clusters, size_t most)
+void part_cluster_table(struct web_page *page, const json_t *clusters, size_t most)
 {
     html(page->out,
          "<table><thead><tr><th>Cluster</th><th class=\"trend\">Trend</th><th class=\"number\">Crashes</th>"
@@ -100,7 +100,7 @@ void part_cluster_table(struct page *page, const json_t *clusters, size_t most)
     html(page->out, "</tbody></table>");
 }
 
-static void write_host_row(struct page *page, const json_t *host)
+static void write_host_row(struct web_page *page, const json_t *host)
 {
     const char *reason = json_string_value(json_array_get(json_object_get(host, "reasons"), 0));
     bool flagged = !text_equal(member_text(host, "verdict"), "ok");
@@ -118,7 +118,7 @@ static void write_host_row(struct page *page, const json_t *host)
          format_real(page->arena, real_at(host, "expected_rare_sites")));
 }
 
-void part_host_table(struct page *page, const json_t *hosts, size_t most)
+void part_host_table(struct web_page *page, const json_t *hosts, size_t most)
 {
     html(page->out,
          "<table><thead><tr><th>Host</th><th class=\"trend\">Trend</th><th class=\"number\">Crashes</th>"
@@ -129,7 +129,7 @@ void part_host_table(struct page *page, const json_t *hosts, size_t most)
     html(page->out, "</tbody></table>");
 }
 
-static void write_crash_row(struct page *page, const struct crash_row *member)
+static void write_crash_row(struct web_page *page, const struct crash_row *member)
 {
     const uint32_t *traits = member->traits;
     const char *id = page_look_up(page, web_query(page->website->store, "crash_id"), traits[TRAIT_CRASH]);
@@ -156,7 +156,7 @@ static bool is_later(const struct crash_row *a, const struct crash_row *b)
                                           : a->traits[TRAIT_CRASH] > b->traits[TRAIT_CRASH];
 }
 
-void part_latest(struct page *page, const member_list *members)
+void part_latest(struct web_page *page, const member_list *members)
 {
     const struct crash_row *latest[LATEST + 1];
     size_t count = 0;
