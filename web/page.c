@@ -4,12 +4,6 @@
 
 enum { LABELS_IN_MENU = 24 };
 
-bool page_check(struct web_page *page, bool good)
-{
-    page->failed |= !good;
-    return good;
-}
-
 json_t *page_hold(struct web_page *page, json_t *json)
 {
     if (page_check(page, json != NULL))

@@ -19,7 +19,12 @@ struct web_page {
 };
 
 /* Remembers a failure. Returns `good`. */
-bool page_check(struct web_page *page, bool good);
+static inline bool page_check(struct web_page *page, bool good)
+{
+    page->failed |= !good;
+    return good;
+}
+
 /* Takes a new reference, or NULL for a failure, and keeps it for the life of the page. */
 json_t *page_hold(struct web_page *page, json_t *json);
 /* Runs a query of one text by one number. */
