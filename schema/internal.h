@@ -14,7 +14,9 @@ struct store {
     struct map parts;      /* a part's number to its parsed JSON */
     size_t part_bytes;
     char *detail_write, *detail_read;
-    int64_t began, data_version;
+    int64_t began; /* when the write lock was taken; 0 without it */
+    int64_t held;  /* for how long batches have had it since the last rest */
+    int64_t data_version;
     uint64_t epoch;
     bool marked; /* this transaction has raised the change counter */
 };

@@ -148,7 +148,18 @@ void store_rollback(struct store *store)
 
 bool store_commit_after(struct store *store, int64_t age, struct error *error)
 {
-    return time_monotonic() - store->began < age || store_commit(store, error);
+    int64_t held = time_monotonic() - store->began;
+    if (held < age || !store->began)
+        return true;
+    if (!store_commit(store, error))
+        return false;
+    /* Locks have no queue, so a waiting writer gets its turn only if it looks while this one rests. */
+    store->held += held;
+    if (store->held >= SECOND) {
+        usleep(2 * RETRY_MICROSECONDS);
+        store->held = 0;
+    }
+    return true;
 }
 
 bool store_mark_changed(struct store *store, struct error *error)
