@@ -94,7 +94,7 @@ static bool enable(struct archive *archive, enum form form)
     if (form == FORM_ZIP)
         return !archive_read_support_format_zip_streamable(archive);
     /* Anything but ARCHIVE_OK would mean that an outside program does the work. */
-    return !archive_read_support_format_raw(archive) &&
+    return !archive_read_support_format_raw(archive) && !archive_read_support_format_empty(archive) &&
            !(form == FORM_LZ4  ? archive_read_support_filter_lz4(archive)
              : form == FORM_XZ ? archive_read_support_filter_xz(archive)
                                : archive_read_support_filter_bzip2(archive));

@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("lab")
 import lab  # noqa: E402
+from ingest_fixtures import *  # noqa: E402, F401, F403
 
 
 @pytest.fixture(scope="session")
