@@ -1,0 +1,43 @@
+"""peak memory over many cores and many builds"""
+
+import hashlib
+import subprocess
+from pathlib import Path
+
+from benchmarks import victims
+from benchmarks.harness import Bench
+
+BUILDS, COPIES, HEAD = 1000, 100, 4096
+
+
+def stored_frame(data: bytes) -> bytes:
+    """A zstd frame that holds the bytes as they are."""
+    return b"\x28\xb5\x2f\xfd\x00\x18" + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+def make_cores(scratch: Path) -> None:
+    """One real core of each build, and copies of it under other ids: a tenth of them in a folder of their own."""
+    marker = hashlib.sha1(b"marker").digest()
+    program = victims.build(scratch / "crash", f"-Wl,--build-id=0x{marker.hex()}").read_bytes()
+    for folder in ("builds", "all/tenth", "all/rest"):
+        (scratch / folder).mkdir(parents=True)
+    for build in range(BUILDS):
+        binary = scratch / "builds" / f"crash-{build}"
+        binary.write_bytes(program.replace(marker, hashlib.sha1(str(build).encode()).digest()))
+        binary.chmod(0o755)
+        core = victims.dump(scratch / "core", binary, victims.SCENARIOS[build % len(victims.SCENARIOS)]).read_bytes()
+        tail = subprocess.run(["zstd"], input=core[HEAD:], stdout=subprocess.PIPE, check=True).stdout
+        for copy in range(COPIES):
+            folder = scratch / "all" / ("rest" if build % 10 else "tenth")
+            (folder / f"{copy}.{build}.zst").write_bytes(stored_frame(victims.with_another_id(core[:HEAD], copy)) + tail)
+
+
+def run(bench: Bench) -> None:
+    make_cores(bench.scratch)
+    for folder, builds in (("all/tenth", BUILDS // 10), ("all", BUILDS)):
+        db = bench.scratch / f"{builds}.db"
+        cost = bench.epicore("ingest", bench.scratch / folder, "--jobs", 1, "--db", db)
+        bench.expect(db, victims.WITH_LINES, builds * COPIES)
+        bench.expect(db, "SELECT count(DISTINCT build_id) FROM crashes", builds)
+        bench.figure(f"{builds * COPIES} compressed cores of {builds} builds",
+                     f"{cost.peak_mib:.0f} MiB in the larger process; {cost.seconds:.1f} s")
