@@ -193,13 +193,13 @@ static void print_advice(const struct record *record, const struct ruleset *rule
     const struct rule *label = record->label ? ruleset_find(ruleset, record->label) : NULL;
     FOR_EACH (name, &record->tags) {
         const struct rule *tag = ruleset_find(ruleset, *name);
-        if (tag && tag->advice)
+        if (tag && *tag->advice)
             *vector_add(&advice) = tag->advice;
         /* A known issue has a cure of its own. */
         if (tag && tag->signature)
             label = NULL;
     }
-    if (label && label->advice)
+    if (label && *label->advice)
         *vector_add(&advice) = label->advice;
     print_list("What to do", &advice);
 }

@@ -148,7 +148,7 @@ static void say_arrival(struct sentences *out, const struct record *record)
     else if (features->arrival)
         say(out, "Neither a return nor the last call accounts for the address, so a jump went there.");
     if (features->return_slot_damaged.value)
-        say(out, "A return address on the stack is overwritten; the frames above it were rebuilt.");
+        say(out, "A return address on the stack is overwritten.");
 }
 
 static void say_slip(struct sentences *out, const struct features *features)

@@ -59,15 +59,17 @@ static struct signal_info trap_account(const struct saved_context *saved)
 
 static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct signal_frame *frame)
 {
-    enum { USER_CODE = 0x33, KNOWN_FLAGS = 7, FPSTATE_ALIGNMENT = 64 };
+    enum { USER_MODE = 3, KNOWN_FLAGS = 7, FPSTATE_ALIGNMENT = 64 };
     static const int ORDER[] = {R8, R9, R10, R11, R12, R13, R14, R15, RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP};
     struct saved_context saved;
-    if (bytes[offsetof(struct saved_context, cs)] != USER_CODE)
+    /* cs is 0x33, unless the fault came of a sigreturn through a bad frame: then only its privilege is sure.
+     */
+    if ((bytes[offsetof(struct saved_context, cs)] & USER_MODE) != USER_MODE)
         return false;
     memcpy(&saved, bytes, sizeof saved);
     /* The FPU state lies right above the frame, which tells a frame from a copy of one. */
-    if (saved.cs != USER_CODE || saved.flags > KNOWN_FLAGS || saved.link ||
-        saved.fpstate % FPSTATE_ALIGNMENT || saved.fpstate - address - sizeof saved > 2 * FPSTATE_ALIGNMENT)
+    if (saved.flags > KNOWN_FLAGS || saved.link || saved.fpstate % FPSTATE_ALIGNMENT ||
+        saved.fpstate - address - sizeof saved > 2 * FPSTATE_ALIGNMENT)
         return false;
 
     *frame = (struct signal_frame){

@@ -45,7 +45,7 @@ const char *crash_function_name(struct crash *crash, uint64_t address);
 /* The same steps' needs, for a specimen: each appends the memory that it would read, judging by the core
  * alone. */
 void exception_memory(struct process *process, const struct registers *registers, range_list *memory);
-void message_memory(struct process *process, range_list *memory);
+void message_memory(struct process *process, uint64_t sp, range_list *memory);
 void place_memory(struct process *process, range_list *memory);
 /* Whether an entry of the environment ("NAME=value") is one of the few that are read, and kept in specimens.
  */

@@ -24,7 +24,7 @@ static void adopt(struct crash *crash, const struct signal_frame *frame, struct 
 static bool halts_at(struct crash *crash, uint64_t pc)
 {
     struct instruction instruction;
-    return code_instruction(crash->process, pc, &instruction) && instruction.kind == INSTRUCTION_HALT;
+    return memory_instruction(crash->process, pc, &instruction) && instruction.kind == INSTRUCTION_HALT;
 }
 
 /* The handler is still running. The outermost fatal signal came first; any other signal is a bystander, and a
@@ -32,8 +32,11 @@ static bool halts_at(struct crash *crash, uint64_t pc)
 static bool leave_running_handlers(struct crash *crash)
 {
     struct signal_info last = crash->signal;
-    bool crashed = signal_is_fault(&last) && last.has_code && !halts_at(crash, crash->registers.pc),
-         left = false;
+    /* A handler may also queue the fault's own siginfo again. */
+    bool crashed = signal_is_fault(&last) && last.has_code &&
+                   !(crash->process->arch->fault_flag & ~crash->registers.flags) &&
+                   !halts_at(crash, crash->registers.pc);
+    bool left = false;
     FOR_EACH (frame, &crash->walk.signals) {
         struct signal_info cause = signal_frame_cause(crash->process, frame);
         /* Without SA_SIGINFO a frame does not say which signal was sent; a handler re-raises its own. */
@@ -109,7 +112,7 @@ static void describe(struct crash *crash)
             (struct named_word){arch->register_names[number], crash->registers.value[number]};
     *vector_add(&record->registers) = (struct named_word){arch->flags_name, crash->registers.flags};
 
-    crash->has_instruction = code_instruction(crash->process, crash->registers.pc, &crash->instruction);
+    crash->has_instruction = memory_instruction(crash->process, crash->registers.pc, &crash->instruction);
     if (crash->has_instruction &&
         (signal_is_fault(&crash->signal) || crash->instruction.kind == INSTRUCTION_TRAP))
         record->instruction = record_text(record, crash->instruction.text);

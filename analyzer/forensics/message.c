@@ -8,9 +8,9 @@
 
 enum { LONGEST_MESSAGE = 1024, LIBC_DATA_REACH = 16384, LOG_DATA_REACH = 256 * 1024, REPORT_REACH = 65536 };
 
-/* Where a message is, and the word that points to it, if one does. */
 struct found {
-    uint64_t text, pointer;
+    uint64_t text;
+    uint64_t pointer, start; /* the word that led to it, if one did, and where the search of it began */
 };
 
 static struct module *module_named(const struct process *process, const char *prefix)
@@ -21,30 +21,31 @@ static struct module *module_named(const struct process *process, const char *pr
     return NULL;
 }
 
-/* glibc maps pages for the message, and puts their size in front of it. */
-static bool is_abort_message(struct process *process, uint64_t address)
-{
-    struct {
-        uint32_t size;
-        char text[4];
-    } head;
-    if (!address || address % PAGE || module_at(process, address) || !memory_allows(process, address, PF_W) ||
-        !memory_read(process, address, &head, sizeof head) || !head.size || head.size % PAGE ||
-        head.size > MIB)
-        return false;
-    for (size_t i = 0; i < sizeof head.text; i++)
-        if (!isprint((unsigned char)head.text[i]))
-            return false;
-    return true;
-}
+enum { HEAD_SIZE = 8 };
+typedef bool head_test(const char head[HEAD_SIZE]);
 
-static struct found abort_message_among(struct process *process, uint64_t start, size_t size)
+/* The first word in a range that points at pages of their own which start as `test` wants. */
+static struct found find_pages(struct process *process, uint64_t start, size_t size, head_test *test)
 {
+    char head[HEAD_SIZE];
     core_expect(&process->core, start, size);
     for (uint64_t word, slot = start; slot - start < size; slot += 8)
-        if (core_read(&process->core, slot, &word, sizeof word) == PRESENT && is_abort_message(process, word))
-            return (struct found){word + sizeof(uint32_t), slot};
+        if (core_read(&process->core, slot, &word, sizeof word) == PRESENT && word && word % PAGE == 0 &&
+            !module_at(process, word) && memory_allows(process, word, PF_W) &&
+            memory_read(process, word, head, sizeof head) && test(head))
+            return (struct found){word, slot, word};
     return (struct found){0};
+}
+
+/* glibc puts the size of the pages in front of the text. */
+static bool starts_abort_message(const char head[HEAD_SIZE])
+{
+    uint32_t size;
+    memcpy(&size, head, sizeof size);
+    for (size_t i = sizeof size; i < HEAD_SIZE; i++)
+        if (!isprint((unsigned char)head[i]))
+            return false;
+    return size && size % PAGE == 0 && size <= MIB;
 }
 
 /* __abort_msg; where there is no symbol for it, the word near the start of libc's .bss that points at such
@@ -55,11 +56,12 @@ static struct found find_abort_message(struct process *process)
     if (!libc && !(libc = module_named(process, "libc-2.")) && !(libc = process->program))
         return (struct found){0};
     uint64_t variable = module_variable(process, libc, "__abort_msg");
-    if (variable)
-        return abort_message_among(process, variable, 8);
     uint64_t bss = MAX(libc->bss_start, libc->data_start) & -(uint64_t)8;
-    return abort_message_among(process, bss,
-                               libc->data_end > bss ? MIN(libc->data_end - bss, LIBC_DATA_REACH) : 0);
+    size_t reach = libc->data_end > bss ? MIN(libc->data_end - bss, LIBC_DATA_REACH) : 0;
+    struct found found =
+        find_pages(process, variable ? variable : bss, variable ? 8 : reach, starts_abort_message);
+    found.text += found.text ? sizeof(uint32_t) : 0;
+    return found;
 }
 
 /* "F20260301 10:00:00.000000  4711 file.cc:12] text", with or without the year. Gives the offset of the text.
@@ -85,7 +87,7 @@ static struct found fatal_line_among(struct process *process, uint64_t start, ui
              line++) {
             size_t prefix = match_fatal_line(line);
             if (prefix)
-                return (struct found){at + (uint64_t)(line - bytes) + prefix};
+                return (struct found){at + (uint64_t)(line - bytes) + prefix, 0, at};
         }
     }
     return (struct found){0};
@@ -102,21 +104,24 @@ static struct found find_glog_message(struct process *process)
     return variable ? fatal_line_among(process, variable, 1) : (struct found){0};
 }
 
-/* AddressSanitizer keeps its report for debuggers; the summary is its last word. */
-static struct found find_sanitizer_summary(struct process *process)
+static bool starts_report(const char head[HEAD_SIZE])
 {
-    static const char SUMMARY[] = "SUMMARY: ", BUFFER[] = "_ZN6__asanL20error_message_bufferE";
-    struct module *runtime = module_named(process, "libasan.so");
-    if (!runtime && !(runtime = module_named(process, "libclang_rt.asan")))
-        runtime = process->program;
-    uint64_t variable = module_variable(process, runtime, BUFFER), report;
-    if (!variable || !memory_word(process, variable, &report) || !report)
-        return (struct found){0};
+    return !memcmp(head, "========", HEAD_SIZE);
+}
+
+/* AddressSanitizer aborts from a frame that still holds a copy of its report. */
+static struct found find_sanitizer_summary(struct process *process, uint64_t sp)
+{
+    static const char SUMMARY[] = "SUMMARY: ";
+    struct found found = find_pages(process, sp & -(uint64_t)8, PAGE, starts_report);
+    if (!found.text)
+        return found;
     GUARD(free) char *text = must_allocate(REPORT_REACH + 1, 1);
-    core_expect(&process->core, report, REPORT_REACH);
-    memory_read_some(process, report, text, REPORT_REACH);
+    core_expect(&process->core, found.start, REPORT_REACH);
+    memory_read_some(process, found.start, text, REPORT_REACH);
     const char *summary = strstr(text, SUMMARY);
-    return (struct found){summary ? report + (uint64_t)(summary - text) + strlen(SUMMARY) : 0, variable};
+    found.text = summary ? found.start + (uint64_t)(summary - text) + strlen(SUMMARY) : 0;
+    return found;
 }
 
 static void keep(struct crash *crash, struct found found, bool first_line_only)
@@ -149,18 +154,15 @@ void crash_find_message(struct crash *crash)
     if (aborted && !record->message)
         keep(crash, find_glog_message(crash->process), true);
     if (aborted && !record->message)
-        keep(crash, find_sanitizer_summary(crash->process), true);
+        keep(crash, find_sanitizer_summary(crash->process, crash_sp(crash)), true);
 }
 
-void message_memory(struct process *process, range_list *memory)
+void message_memory(struct process *process, uint64_t sp, range_list *memory)
 {
     struct found found = find_abort_message(process);
-    if (found.text) {
-        *vector_add(memory) = (struct range){found.pointer, 8};
-        *vector_add(memory) =
-            (struct range){found.text - sizeof(uint32_t), LONGEST_MESSAGE + sizeof(uint32_t)};
-    } else if ((found = find_glog_message(process)).text) {
-        uint64_t page = (found.text - 256) & -(uint64_t)PAGE;
-        *vector_add(memory) = (struct range){page, found.text + LONGEST_MESSAGE - page};
-    }
+    if (!found.text && !(found = find_glog_message(process)).text &&
+        !(found = find_sanitizer_summary(process, sp)).text)
+        return;
+    *vector_add(memory) = (struct range){found.pointer, 8};
+    *vector_add(memory) = (struct range){found.start, found.text + LONGEST_MESSAGE - found.start};
 }

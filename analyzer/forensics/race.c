@@ -21,7 +21,7 @@ static bool holds(struct crash *crash, uint64_t address, uint64_t expected)
 static bool is_in_window(struct crash *crash, uint64_t pc)
 {
     struct instruction next;
-    if (!code_instruction(crash->process, pc, &next))
+    if (!memory_instruction(crash->process, pc, &next))
         return memory_is_code(crash->process, pc);
     return next.memory_count && next.memory->base == RDI && next.memory->displacement == CONTEXT_RIP;
 }

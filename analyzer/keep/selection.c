@@ -139,5 +139,5 @@ void select_specimen_memory(struct process *process, range_list *memory)
     add(&selection, core_auxv(core, AT_EXECFN), 256);
     place_memory(process, memory);
     if (selection.aborted)
-        message_memory(process, memory);
+        message_memory(process, core->threads.items[0].registers.value[process->arch->sp], memory);
 }

@@ -59,6 +59,15 @@ bool memory_allows(struct process *process, uint64_t address, uint32_t flags)
     return !module->text_end || (address >= module->text_start && address < module->text_end);
 }
 
+bool memory_instruction(struct process *process, uint64_t address, struct instruction *instruction)
+{
+    uint8_t bytes[LONGEST_INSTRUCTION];
+    size_t size =
+        memory_is_code(process, address) ? memory_read_some(process, address, bytes, sizeof bytes) : 0;
+    return size && process->decoder &&
+           decode(process->decoder, process->arch, bytes, size, address, instruction);
+}
+
 static bool joins(const struct segment *lower, const struct segment *upper)
 {
     return lower->end == upper->start && lower->flags == upper->flags;

@@ -27,6 +27,9 @@ static inline bool memory_is_code(struct process *process, uint64_t address)
     return memory_allows(process, address, PF_X);
 }
 
+/* False unless the code is there and decodes. */
+bool memory_instruction(struct process *process, uint64_t address, struct instruction *instruction);
+
 struct region {
     uint64_t start, end;
 };

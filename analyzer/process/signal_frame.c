@@ -77,6 +77,18 @@ static struct signal_info complete(struct process *process, struct signal_info t
     return (struct signal_info){SIGSEGV, mapped ? SEGV_ACCERR : SEGV_MAPERR, true, trap.address};
 }
 
+/* Trap 0 is also what a thread has that never faulted, and aarch64 keeps an old fault for ever. */
+static bool is_borne_out(struct process *process, const struct signal_frame *frame)
+{
+    struct instruction instruction;
+    bool died_of_it = frame->trap.number == process->core.signal.number;
+    if (!process->arch->fault_flag)
+        return died_of_it && !frame->info.number;
+    return frame->trap.number != SIGFPE || died_of_it ||
+           (memory_instruction(process, frame->registers.pc, &instruction) &&
+            instruction.kind == INSTRUCTION_DIVIDE);
+}
+
 struct signal_info signal_frame_cause(struct process *process, const struct signal_frame *frame)
 {
     const struct signal_info *info = &frame->info, *trap = &frame->trap;
@@ -85,17 +97,14 @@ struct signal_info signal_frame_cause(struct process *process, const struct sign
         return *info;
     if (raised)
         return (struct signal_info){raised, SI_TKILL, true, .sender = process->core.pid};
-    /* Trap 0 is also what a thread has that never faulted, and aarch64 keeps an old fault for ever: these
-     * need the signal that the process died of to bear them out. */
-    bool doubtful = trap->number == SIGFPE || !process->arch->fault_flag;
-    if (trap->number && (!doubtful || (trap->number == process->core.signal.number && !info->number)))
+    if (trap->number && is_borne_out(process, frame))
         return complete(process, *trap);
-    if (trap->number == SIGFPE && process->core.signal.number == SIGFPE)
-        return *trap;
-    /* A fault that set no resume flag is left from an earlier frame in the same place. */
+    /* A fault that set no resume flag is left from an earlier frame in the same place, unless no instruction
+     * caused it: a machine check, or a sigreturn that the kernel refused. */
     bool is_machine_check =
         info->number == SIGBUS && info->code >= BUS_MCEERR_AR && info->code <= BUS_MCEERR_AO;
-    bool stale =
-        signal_is_fault(info) && !is_machine_check && process->arch->fault_flag & ~frame->registers.flags;
+    bool is_refusal = info->code == SI_KERNEL && info->number == process->core.signal.number;
+    bool stale = signal_is_fault(info) && !is_machine_check && !is_refusal &&
+                 process->arch->fault_flag & ~frame->registers.flags;
     return stale ? (struct signal_info){0} : *info;
 }

@@ -34,6 +34,20 @@ static void cut_abi_tags(char *name)
         memmove(tag, end + 1, strlen(end));
 }
 
+/* Rust's newer mangling spells Type::method as <Type>::method. A trait's method has brackets in both. */
+static void cut_inherent_brackets(char *name)
+{
+    char *at = name;
+    for (int depth = 0; *name == '<' && *at && (depth != 1 || !text_starts_with(at, " as ")); at++) {
+        depth += *at == '<' ? 1 : *at == '>' && at[-1] != '-' ? -1 : 0;
+        if (!depth) {
+            memmove(at, at + 1, strlen(at));
+            memmove(name, name + 1, strlen(name));
+            return;
+        }
+    }
+}
+
 static void collect(const char *piece, size_t size, void *out)
 {
     buffer_append(out, piece, size);
@@ -48,8 +62,10 @@ static const char *demangle(struct arena *arena, const char *name, int options)
         if (!cplus_demangle_v3_callback(name, options, collect, &out))
             buffer_truncate(&out, 0);
     }
-    if (out.size)
+    if (out.size) {
         cut_abi_tags(out.data);
+        cut_inherent_brackets(out.data);
+    }
     return *name ? utf8_copy(arena, out.size ? out.data : name, LONGEST_NAME) : NULL;
 }
 

@@ -5,7 +5,7 @@ static bool goes_to(struct process *process, uint64_t address, const struct regi
 {
     struct instruction instruction;
     uint64_t destination;
-    return code_instruction(process, address, &instruction) &&
+    return memory_instruction(process, address, &instruction) &&
            (instruction.kind == INSTRUCTION_CALL || instruction.kind == INSTRUCTION_JUMP) &&
            code_destination(process, &instruction, registers, &destination) && destination == target;
 }
@@ -21,11 +21,11 @@ static bool call_explains(struct process *process, const struct position *at, co
     /* The shortest reading of the bytes may be the true one. */
     uint64_t end = site->address;
     struct instruction call;
-    if (site->kind != SITE_CALL || !code_instruction(process, site->address, &call))
+    if (site->kind != SITE_CALL || !memory_instruction(process, site->address, &call))
         return false;
     end += call.length;
     for (uint64_t start = site->address; start + process->arch->shortest_call <= end; start++)
-        if (code_instruction(process, start, &call) && start + call.length == end &&
+        if (memory_instruction(process, start, &call) && start + call.length == end &&
             goes_to(process, start, &before, before.pc))
             return true;
     return false;
@@ -190,7 +190,7 @@ static struct arrival refused_transfer(struct process *process, const struct pos
     struct instruction instruction;
     uint64_t target;
     if (!(at->registers.flags & process->arch->fault_flag) ||
-        !code_instruction(process, at->registers.pc, &instruction))
+        !memory_instruction(process, at->registers.pc, &instruction))
         return (struct arrival){ARRIVAL_NONE};
     int kind = instruction.kind == INSTRUCTION_RETURN ? ARRIVAL_RETURN
                : instruction.kind == INSTRUCTION_CALL ? ARRIVAL_CALL

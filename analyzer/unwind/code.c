@@ -4,15 +4,6 @@ enum { MOST_TAIL_CALLS = 3 };
 /* Where no table gives a function's bounds, code this far after a call's target may be its own. */
 #define LIKELY_FUNCTION_SIZE (64 * KIB)
 
-bool code_instruction(struct process *process, uint64_t address, struct instruction *instruction)
-{
-    uint8_t bytes[LONGEST_INSTRUCTION];
-    size_t size =
-        memory_is_code(process, address) ? memory_read_some(process, address, bytes, sizeof bytes) : 0;
-    return size && process->decoder &&
-           decode(process->decoder, process->arch, bytes, size, address, instruction);
-}
-
 bool code_operand_address(const struct process *process, const struct memory_operand *operand,
                           const struct registers *registers, uint64_t *address)
 {
@@ -219,8 +210,8 @@ int64_t code_height(struct process *process, uint64_t address)
 bool code_starts_context(struct process *process, uint64_t address)
 {
     struct instruction first;
-    if (code_function_start(process, address) != address || !code_instruction(process, address, &first) ||
-        (first.kind == INSTRUCTION_NOTHING && !code_instruction(process, address + first.length, &first)))
+    if (code_function_start(process, address) != address || !memory_instruction(process, address, &first) ||
+        (first.kind == INSTRUCTION_NOTHING && !memory_instruction(process, address + first.length, &first)))
         return false;
     return call_pushes(process->arch) && first.stack_effect == STACK_LOST;
 }

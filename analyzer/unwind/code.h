@@ -5,7 +5,6 @@
 #include "analyzer/process/memory.h"
 #include "analyzer/unwind/shape.h"
 
-bool code_instruction(struct process *process, uint64_t address, struct instruction *instruction);
 /* The address of a memory operand, given the registers. */
 bool code_operand_address(const struct process *process, const struct memory_operand *operand,
                           const struct registers *registers, uint64_t *address);

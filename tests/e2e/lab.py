@@ -116,3 +116,15 @@ def try_dump(words, core, core_limit=resource.RLIM_INFINITY, gcore=False, **opti
 
 def dump(words, core, **options):
     return try_dump(words, core, **options) or pytest.fail(f"no core from {words}")
+
+
+def analyze_all(cores, *options):
+    records = rows("analyze", *cores, *options)
+    assert len(records) == len(cores)
+    return records
+
+
+def shell(*words, **options):
+    """Runs another program, which must be installed and must succeed, and gives its output."""
+    words = [tool(str(words[0])), *map(str, words[1:])]
+    return subprocess.run(words, check=True, capture_output=True, text=True, **options).stdout

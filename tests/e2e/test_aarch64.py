@@ -1,0 +1,68 @@
+"""aarch64 cores, which QEMU writes for programs that it runs."""
+
+import resource
+import struct
+import subprocess
+
+import pytest
+
+import elfcore
+import lab
+
+SYSROOT = "/usr/aarch64-linux-gnu"
+CALLERS = ["update_document", "run_query", "main"]
+NT_ARM_PAC_MASK = 0x406
+
+
+def dump(binary, *arguments):
+    def limit():  # enough for the guest's core; QEMU's own is cut off, or piped away
+        resource.setrlimit(resource.RLIMIT_CORE, (8 << 20, 8 << 20))
+
+    emulator = [lab.tool("qemu-aarch64"), "-L", SYSROOT, "-s", "131072", "-cpu", "max"]
+    subprocess.run([*emulator, binary, *arguments], cwd=binary.parent, capture_output=True, preexec_fn=limit, timeout=60)
+    return next(binary.parent.glob("qemu_*.core")).rename(binary.with_name("-".join(["dumped", *arguments])))
+
+
+def build(folder, flags):
+    return lab.build("crash.c", folder / "crash", f"aarch64-linux-gnu-gcc -O2 -g {flags}")
+
+
+@pytest.mark.parametrize("flags", ["-static", "-static -mbranch-protection=standard", ""])
+def test_label_fault_and_stack_under_any_handler(flags, tmp_path):
+    binary = build(tmp_path, flags)
+    labels = {"null_deref": "null-deref", "null_call": "call-to-null", "failed_assert": "assertion"}
+    cases = [(scenario, handler) for scenario in labels for handler in ("none", "nested", "altstack")]
+    records = lab.analyze_all([dump(binary, *case) for case in cases], "--symbols", tmp_path, "--symbols", f"{SYSROOT}/lib")
+    for case, record in zip(cases, records):
+        assert (record["arch"], record["label"]) == ("aarch64", labels[case[0]]), case
+        assert lab.functions(record)[-4:] == [case[0], *CALLERS], case
+        assert "on_fatal_signal" not in lab.functions(record) and {"x30", "sp", "pc"} <= set(record["registers"]), case
+    assert {record["fault_address"] for record in records[:3]} == {"0x18"}
+
+
+def test_a_destroyed_link_register_is_a_bad_return(tmp_path):
+    record = lab.analyze(dump(build(tmp_path, "-static"), "null_return_slot"), "--symbols", tmp_path)
+    assert (record["label"], lab.functions(record)) == ("return-to-null", CALLERS)
+
+
+def test_without_the_binary_the_x29_chain_gives_the_same_addresses(tmp_path):
+    binary = build(tmp_path, "-static -mbranch-protection=standard")
+    core = dump(binary, "null_deref")
+    named = lab.analyze(core, "--symbols", tmp_path)["frames"]
+    binary.unlink()
+    bare = lab.analyze(core)["frames"]
+    assert [int(frame["offset"], 16) % 4096 for frame in bare[:4]] == [int(frame["offset"], 16) % 4096 for frame in named[:4]]
+    assert [frame["trust"] for frame in bare[:4]] == ["context", "scan", "frame-pointer", "frame-pointer"]
+
+
+def test_the_kernels_mask_note_decides_which_bits_are_a_signature(tmp_path):
+    core = elfcore.Core(dump(build(tmp_path, "-static -mbranch-protection=standard"), "null_deref"))
+
+    def stack_with(mask):
+        """QEMU writes no such note, so one goes at the end of the file."""
+        note = struct.pack("<III8sQQ", 6, 16, NT_ARM_PAC_MASK, b"LINUX", mask, mask)
+        masked = core.with_segments(tmp_path / "masked", [[4, 0, len(core.bytes), 0, 0, len(note), 0, 4]], note)
+        return lab.functions(lab.analyze(masked, "--symbols", tmp_path))
+
+    assert stack_with(0x007F000000000000) == ["null_deref", *CALLERS]
+    assert stack_with(0x007FFFFFFFFF0000)[1:4] != CALLERS

@@ -1,0 +1,177 @@
+"""Finding the right binary and debug info, however they were linked, packed, launched or moved."""
+
+import os
+import shutil
+
+import pytest
+
+import lab
+
+SOURCE = (lab.VICTIMS / "odd.c").read_text().splitlines()
+INLINED = [(name, 1 + next(number for number, line in enumerate(SOURCE) if mark in line), inline)
+           for name, mark, inline in (("innermost", "the inlined fault", True), ("inner", "the inner call", True),
+                                      ("inlined", "the outer call", False))]
+STACK = ["null_deref", "update_document", "run_query", "main"]
+
+
+def crashed(folder, compiler=lab.FRAME_POINTERS):
+    binary = lab.build("odd.c", folder / "odd", compiler)
+    return binary, lab.dump([binary, "inlined"], folder / "dumped")
+
+
+def assert_full_detail(record):
+    assert [(frame["function"], frame["line"], frame["inline"]) for frame in record["frames"][:3]] == INLINED
+    assert record["frames"][0]["file"].endswith("odd.c") and lab.functions(record)[3:] == ["main"]
+
+
+def split_debug(binary, debug):
+    debug.parent.mkdir(parents=True, exist_ok=True)
+    lab.shell("objcopy", "--only-keep-debug", binary, debug)
+    lab.shell("strip", binary)
+    return debug
+
+
+@pytest.mark.parametrize("compiler", [
+    "gcc -O2 -g -fuse-ld=gold", "gcc -O2 -g -fuse-ld=lld", "gcc -O2 -g -Wl,-z,noseparate-code", "gcc -O2 -g -no-pie",
+    "gcc -O2 -gdwarf-4", "gcc -O2 -g -gz", "gcc -O2 -g -gz=zlib-gnu", "gcc -O2 -g -flto", "gcc -O2 -g -gsplit-dwarf",
+    "gcc -O2 -g -fno-asynchronous-unwind-tables", "gcc -O2 -g -ffunction-sections -Wl,--gc-sections",
+    "clang -O2 -gdwarf-4 -Wl,--build-id", "clang -O2 -gdwarf-5 -Wl,--build-id -fuse-ld=lld",
+])
+def test_inlined_calls_and_lines_from_any_toolchain(compiler, tmp_path):
+    record = lab.analyze(crashed(tmp_path, compiler)[1])
+    assert_full_detail(record)
+    assert not record["problems"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2 -g -static", "gcc -O2 -g -static-pie", "musl-gcc -O2 -g",
+                                      "musl-gcc -O2 -g -static"])
+def test_static_glibc_and_musl(compiler, tmp_path):
+    binary = lab.build("crash.c", tmp_path / "crash", compiler)
+    cases = [("null_deref", "none"), ("null_deref", "nested"), ("null_deref", "deferred"), ("plain_abort", "altstack")]
+    cores = [lab.dump([binary, *case], tmp_path / "-".join(case)) for case in cases]
+    for (scenario, _), record in zip(cases, lab.analyze_all(cores)):
+        assert record["label"] == {"null_deref": "null-deref", "plain_abort": "abort"}[scenario]
+        assert lab.functions(record)[-4:] == [scenario, *STACK[1:]]
+
+
+def test_symbols_are_found_by_build_id_at_any_depth_and_under_any_name(tmp_path):
+    binary, core = crashed(tmp_path)
+    split_debug(binary, tmp_path / "symbols" / "a" / "b" / "anything.dbg")
+    binary.rename(tmp_path / "symbols" / "a" / "server")
+    (tmp_path / "symbols" / "loop").symlink_to(tmp_path / "symbols")
+    os.mkfifo(tmp_path / "symbols" / "pipe")
+    assert_full_detail(lab.analyze(core, "--symbols", tmp_path / "symbols"))
+
+
+def test_a_debug_file_alone_gives_names_and_says_that_the_binary_is_missing(tmp_path):
+    binary = lab.build("crash.c", tmp_path / "crash")
+    core = lab.dump([binary, "null_deref"], tmp_path / "dumped")
+    split_debug(binary, tmp_path / "symbols" / "crash.debug")
+    binary.unlink()
+    record = lab.analyze(core, "--symbols", tmp_path / "symbols")
+    assert lab.functions(record) == STACK and "only a debug file for crash" in record["problems"][0]
+
+
+@pytest.mark.parametrize("flags, place", [("", "."), ("", ".debug"), ("-Wl,--build-id=none", ".")])
+def test_a_debug_link_is_followed_and_checked(flags, place, tmp_path):
+    binary = lab.build("odd.c", tmp_path / "odd", f"gcc -O2 -g {flags}")
+    debug = split_debug(binary, tmp_path / place / "odd.debug")
+    lab.shell("objcopy", f"--add-gnu-debuglink={debug}", binary)
+    core = lab.dump([binary, "inlined"], tmp_path / "dumped")
+    assert_full_detail(lab.analyze(core))
+    split_debug(lab.build("odd.c", tmp_path / "other", f"gcc -O1 -g {flags}"), debug)
+    assert lab.analyze(core)["frames"][0]["function"] is None
+
+
+def test_minidebuginfo_gives_names(tmp_path):
+    binary, core = crashed(tmp_path)
+    mini = split_debug(binary, tmp_path / "mini")
+    lab.shell("objcopy", "--strip-debug", mini)
+    lab.shell("xz", mini)
+    lab.shell("objcopy", "--add-section", f".gnu_debugdata={mini}.xz", binary)
+    assert lab.functions(lab.analyze(core)) == ["inlined", "main"]
+
+
+def test_dwz_shared_debug_info_is_used_or_reported_missing(tmp_path):
+    binary, core = crashed(tmp_path)
+    shared = tmp_path / "shared.debug"
+    lab.shell("dwz", "-m", shared, binary, lab.build("odd.c", tmp_path / "twin", "gcc -O1 -g"))
+    assert_full_detail(lab.analyze(core))
+    shared.unlink()
+    os.mkfifo(shared)
+    record = lab.analyze(core)
+    assert lab.functions(record) == ["inlined", "main"] and "dwz" in record["problems"][0]
+
+
+def test_missing_split_dwarf_is_reported_and_lines_remain(tmp_path):
+    _, core = crashed(tmp_path, "gcc -O2 -g -gsplit-dwarf")
+    (split,) = tmp_path.glob("*.dwo")
+    split.unlink()
+    os.mkfifo(split)
+    record = lab.analyze(core)
+    assert (lab.functions(record), record["frames"][0]["line"]) == (["inlined", "main"], INLINED[0][1])
+    assert "split DWARF" in record["problems"][0]
+
+
+@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
+def test_names_never_come_from_another_build(flags, tmp_path):
+    binary, core = crashed(tmp_path, f"gcc -O2 -g {flags}")
+    lab.build("odd.c", binary, f"gcc -O1 -g {flags}")
+    record = lab.analyze(core, "--symbols", tmp_path)
+    assert set(lab.functions(record, "odd")) == {None} and "no binary" in record["problems"][-1]
+
+
+def test_a_binary_without_a_build_id_is_matched_by_name_and_the_record_says_so(tmp_path):
+    binary, core = crashed(tmp_path, "gcc -O2 -g -Wl,--build-id=none")
+    (tmp_path / "symbols").mkdir()
+    binary.rename(tmp_path / "symbols" / "odd")
+    record = lab.analyze(core, "--symbols", tmp_path / "symbols")
+    assert_full_detail(record)
+    assert record["build_id"] is None and "matched by name" in record["problems"][0]
+
+
+def test_a_core_without_header_pages_is_matched_by_layout(tmp_path):
+    binary = lab.build("crash.c", tmp_path / "crash")
+    core = lab.dump(["sh", "-c", 'echo 0x03 >/proc/self/coredump_filter; exec "$0" null_deref', binary], tmp_path / "dumped")
+    assert lab.functions(lab.analyze(core)) == STACK
+    lab.build("crash.c", binary, "gcc -O1 -g")
+    assert set(lab.functions(lab.analyze(core), "crash")) == {None}
+
+
+def test_a_deleted_binary_and_one_started_through_the_loader_keep_their_name(tmp_path):
+    lab.needs_kernel_cores()
+    binary = lab.build("crash.c", tmp_path / "symbols" / "crash")
+    deleted = ["sh", "-c", 'cp "$0" crash; exec 3<crash; rm crash; exec /proc/self/fd/3 null_deref', binary]
+    for launch in deleted, ["/lib64/ld-linux-x86-64.so.2", binary, "null_deref"]:
+        record = lab.analyze(lab.dump(launch, tmp_path / "dumped"), "--symbols", binary.parent)
+        assert (record["program"], lab.functions(record)) == ("crash", STACK) and record["cpu"] is not None
+
+
+def test_container_paths_resolve_inside_the_sysroot_only(tmp_path):
+    binary, core = crashed(tmp_path / "app")
+    root = tmp_path / "root"
+    inside = root / binary.relative_to("/")
+    inside.parent.mkdir(parents=True)
+    inside.symlink_to(binary)  # absolute, so within the root it points at itself
+    assert lab.analyze(core, "--sysroot", root)["frames"][0]["function"] is None
+    inside.unlink()
+    inside.symlink_to("/real")
+    shutil.move(binary, root / "real")
+    assert lab.analyze(core, "--sysroot", root)["frames"][0]["function"] == "innermost"
+
+
+@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
+def test_a_path_in_a_core_opens_no_pipe_or_device(flags, tmp_path):
+    binary, core = crashed(tmp_path, f"gcc -O2 -g {flags}")
+    trace = tmp_path / "trace"
+    for replace in (os.mkfifo, lambda path: path.symlink_to("/dev/zero")):
+        binary.unlink()
+        replace(binary)
+        lab.shell("strace", "-f", "-o", trace, "-e", "trace=open,openat", *lab.command("analyze", core),
+                  env=lab.environment({"ASAN_OPTIONS": "detect_leaks=0"}), timeout=60)
+        assert str(core) in trace.read_text() and f'"{binary}"' not in trace.read_text()
+
+
+def test_a_package_note_gives_the_version(tmp_path):
+    _, core = crashed(tmp_path, 'gcc -O2 -Xlinker --package-metadata={"version":"7.1-2"}')
+    assert [module["version"] for module in lab.analyze(core)["modules"] if module["name"] == "odd"] == ["7.1-2"]

@@ -1,0 +1,109 @@
+"""Faults at arbitrary instructions, the real libunwind race, and agreement with gdb and libunwind."""
+
+import re
+import subprocess
+
+import pytest
+
+import lab
+
+RACE, SUSPECTED = "unwinder-signal-race", "suspected-unwinder-race"
+
+
+@pytest.fixture(scope="module")
+def collect(tmp_path_factory):
+    """collect(FAULT, COMMAND, COUNT) gives that many cores of a program with an injected fault."""
+    lab.needs_kernel_cores()
+    folder = tmp_path_factory.mktemp("injected")
+    injector = lab.build("inject.c", folder / "inject")
+
+    def cores(fault, command, count, warmup_ms=5):
+        found = []
+        for seed in range(50 * count):
+            found += filter(None, [lab.try_dump([injector, fault, seed, warmup_ms, *command], folder / f"{fault}.{seed}")])
+            if len(found) == count:
+                return found
+        pytest.fail(f"only {len(found)} crashes from {fault}")
+    return cores
+
+
+# Where a program is stopped depends on timing, so these bounds are ones that chance does not reach.
+# scripts/recall measures the real shares.
+@pytest.mark.parametrize("fault, name", [("slip", "misaligned-stack"), ("null-slot", "return-to-null"), ("flip", "bit-flip")])
+def test_most_injected_faults_are_named(collect, tmp_path, fault, name):
+    records = lab.analyze_all(collect(fault, [lab.build("store.c", tmp_path / "store"), "nested"], 30))
+    assert sum(name in (record["label"], *record["tags"]) for record in records) >= 20
+
+
+def test_ordinary_bugs_raise_no_alarm(collect, tmp_path):
+    store = lab.build("store.c", tmp_path / "store", "gcc -O2 -s")
+    records = lab.analyze_all(collect("null-pointer", [store, "deferred"], 40))
+    assert sum(record["label"] in ("misaligned-stack", "return-to-null") or bool(record["tags"]) for record in records) <= 2
+
+
+GDB_FRAMES = """python
+frame = gdb.newest_frame()
+while frame:
+    if frame.type() == gdb.NORMAL_FRAME:
+        print("pc", frame.pc() % 4096)
+    frame = frame.older()
+"""
+
+
+@pytest.mark.parametrize("program, arguments", [
+    ("perl", ["-e", 'for (;;) { %h = map { $_ => "v$_" } 1..50; $s = join ",", sort keys %h; $s =~ s/1/x/g }']),
+    ("bash", ["-c", 'while :; do a=(x y z); s="${a[*]}$((i++))"; [[ $s == *9 ]]; done']),
+])
+def test_both_unwinders_and_gdb_agree_on_real_programs_stopped_anywhere(collect, tmp_path, program, arguments):
+    cores = collect("stop", [lab.tool(program), *arguments], 12, warmup_ms=40)
+    script = tmp_path / "frames.gdb"
+    script.write_text("set backtrace past-main\n" + "".join(f"core {core}\necho next\\n\n{GDB_FRAMES}end\n" for core in cores))
+    output = lab.shell("gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-x", script, lab.tool(program),
+                       env=lab.environment())
+    for record, text in zip(lab.analyze_all(cores, "--cross-check"), output.split("next\n")[1:], strict=True):
+        ours = [int(frame["offset"], 16) % 4096 for frame in record["frames"]
+                if not frame["inline"] and frame["trust"] != "reconstructed"]
+        assert ours == [int(pc) for pc in re.findall(r"^pc (\d+)", text, re.MULTILINE)]
+        assert (record["features"]["cross_check"], record["features"]["stack_slip"]) == ("agrees", 0)
+
+
+def test_a_disagreement_between_the_unwinders_is_reported(core_of):
+    record = lab.analyze(core_of("null_return_slot"), "--cross-check")
+    assert record["features"]["cross_check"] in ("differs", "stops")
+    assert "the unwinders disagree: where epicore has update_document" in record["problems"][0]
+    assert lab.analyze(core_of("null_return_slot"))["features"]["cross_check"] is None
+
+
+@pytest.fixture(scope="module")
+def racer(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("race")
+    return lab.build("race.cc", folder / "race", "g++ -O2 -g -fno-omit-frame-pointer", "-Wl,--no-as-needed -lunwind")
+
+
+def test_the_libunwind_race_is_one_cluster_and_its_unproven_cases_another(racer):
+    lab.needs_kernel_cores()
+    window = lab.build("race_window.c", racer.with_name("window"))
+    records = {}
+    for fatal in ("none", "altstack", "folly"):
+        for landing in (1, 4):
+            command = [window, "-n", landing, racer, "iters=3", f"fatal={fatal}", "pad=2048", "usr2stack=4096"]
+            core = lab.try_dump(command, racer.with_name("dumped")) or pytest.skip("this libunwind has the fix")
+            records[fatal, landing] = lab.analyze(core)
+    for (fatal, _), record in records.items():
+        assert record["label"].startswith("return-to-") and record["exception"] == "std::runtime_error"
+        # A handler on the same stack erases the signal's frame; whether the cursor survives depends on the CPU.
+        proven = fatal != "folly" or record["features"]["race_replay"]
+        assert set(record["tags"]) == {RACE if proven else SUSPECTED, "during-unwind"}
+        assert record["signature"].startswith(RACE if proven else "bad return during-unwind")
+    assert lab.functions(records["none", 1])[0] != lab.functions(records["none", 4])[0]
+    assert records["none", 1]["signature"] == records["none", 4]["signature"]
+    assert not records["folly", 1]["features"]["race_proof"]
+    assert "pull request 928" in " ".join(lab.run("analyze", racer.with_name("dumped")).stdout.split())
+
+
+@pytest.mark.parametrize("bug, label", [("retnull", "return-to-null"), ("callnull", "call-to-null"), ("jmpnull", "call-to-null")])
+def test_look_alikes_are_not_taken_for_the_race(racer, bug, label):
+    for when in ("after", "dtor"):
+        record = lab.analyze(lab.dump([racer, f"bug={bug}", f"when={when}", "fatal=folly"], racer.with_name("dumped"),
+                                      stdin=subprocess.DEVNULL))
+        assert record["label"] == label and not {RACE, SUSPECTED} & set(record["tags"])
