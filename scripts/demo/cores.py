@@ -1,0 +1,57 @@
+"""Builds the service, and makes it dump core."""
+
+import os
+import resource
+import subprocess
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+COMPILER = ["g++", "-O2", "-g", "-fno-omit-frame-pointer"]
+LIBUNWIND = ["-Wl,--no-as-needed", "-lunwind"]
+
+
+class Service:
+    def __init__(self, binary: Path):
+        """Links GNU libunwind, as the service in the story does, where it is installed."""
+        self.binary = binary
+        command = [*COMPILER, *map(str, sorted((HERE / "service").glob("*.cc"))), "-o", str(binary)]
+        if subprocess.run(command + LIBUNWIND, stderr=subprocess.DEVNULL).returncode:
+            subprocess.run(command, check=True)
+        self.kernel_dumps = kernel_may_write_cores()
+
+    def crash(self, fault: str, site: str, passes: int, core: Path) -> bool:
+        """Whether it died, and left `core`."""
+        command = [str(self.binary), fault, site, str(passes)]
+        if fault == "race":
+            return dump(under_gdb(HERE / "aim_signal.py", command), core)
+        if self.kernel_dumps:
+            # Only the child's limit is raised, and the kernel's settings are left alone.
+            return dump(["sh", "-c", 'ulimit -c "$(ulimit -H -c)" && exec "$@"', "sh", *command], core)
+        return dump(under_gdb(HERE.parent / "gcore-at-death.py", command), core)
+
+
+def kernel_may_write_cores() -> bool:
+    """False where cores go to a collector or another folder. EPICORE_TEST_GCORE=1 takes that path anywhere."""
+    pattern = Path("/proc/sys/kernel/core_pattern").read_text()
+    unlimited = resource.getrlimit(resource.RLIMIT_CORE)[1] == resource.RLIM_INFINITY
+    return pattern.startswith("core") and "/" not in pattern and unlimited and not os.environ.get("EPICORE_TEST_GCORE")
+
+
+def under_gdb(script: Path, command: list[str]) -> list[str]:
+    return ["gdb", "-nx", "-batch", "-x", str(script), "--args", *command]
+
+
+def dump(command: list[str], core: Path) -> bool:
+    # The user's environment may hold secrets, and would end up in every core.
+    environment = {"PATH": os.environ.get("PATH", os.defpath), "SHELL": "/bin/sh"}
+    with tempfile.TemporaryDirectory(dir=core.parent) as folder:
+        try:
+            subprocess.run(command, cwd=folder, env=environment, timeout=60, stdin=subprocess.DEVNULL,
+                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        except (subprocess.TimeoutExpired, FileNotFoundError):
+            return False
+        for written in Path(folder).glob("core*"):
+            written.rename(core)
+            return True
+    return False
