@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define SQL(name) "epidemiology/profile.sql:" name
+#define SQL(name) "epidemiology/profile/profile.sql:" name
 extern const struct asset rules_assets[];
 
 static char *shares_sql(enum share_scope scope)

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-COMPILER = ["g++", "-O2", "-g", "-fno-omit-frame-pointer"]
+COMPILER = ["g++", "-O2", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
 LIBUNWIND = ["-Wl,--no-as-needed", "-lunwind"]
 
 

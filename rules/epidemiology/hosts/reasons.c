@@ -90,6 +90,10 @@ static void explain_suspicion(json_t *reasons, const struct assessment *assessme
     if (assessment->verdict == VERDICT_SUSPECT)
         add_reason(reasons, "The chance that any healthy host in the fleet would look as bad is %s.",
                    chance_of(assessment->p).text);
+    else if (assessment->own_build)
+        add_reason(
+            reasons,
+            "But they are all in one build that few other hosts are known to run, which may be at fault.");
     else
         add_reason(
             reasons,

@@ -92,8 +92,8 @@ static bool has_hardware_hint(const struct verdicts *verdicts, const struct asse
 {
     const struct test_result *hardware = &assessment->tests[TEST_HARDWARE];
     return has_machine_check(assessment) ||
-           (hardware->sites >= 2 && !assessment->own_build &&
-            (verdicts->too_little_data || hardware->sites > 2 * hardware->expected));
+           (hardware->sites >= 2 &&
+            (verdicts->too_little_data || assessment->own_build || hardware->sites > 2 * hardware->expected));
 }
 
 static void judge(const struct verdicts *verdicts, struct assessment *assessment)
