@@ -79,3 +79,6 @@ GROUP BY +cluster ORDER BY count(*) DESC LIMIT ?
 
 -- name: gaps
 SELECT (SELECT count(*) FROM failures), (SELECT count(*) FROM crash WHERE host IS NULL)
+
+-- name: has_profiles
+SELECT EXISTS (SELECT 1 FROM profiles)

@@ -22,6 +22,10 @@ static void draw_share(struct web_page *page, double share, double widest, const
 
 void chart_shares(struct web_page *page, enum share_scope scope)
 {
+    int64_t profiled;
+    struct query query = web_query(page->website->store, "has_profiles");
+    if (!page_check(page, query_finish_integer(&query, &profiled, page->error)) || !profiled)
+        return;
     json_t *shares = page_hold(page, symbol_shares(page->website->store, scope, page->key, page->error)),
            *row;
     const json_t *rows[MOST_ROWS];

@@ -101,7 +101,9 @@ static void draw_grid(struct web_page *page, int64_t top)
         html(page->out,
              "<line class=\"grid\" x1=\"0\" x2=\"100%%\" y1=\"%d.5\" y2=\"%d.5\"/>"
              "<text class=\"end\" x=\"-8\" y=\"%d\">%s</text>",
-             y, y, y + 4, format_count(page->arena, top * half / 2));
+             y, y, y + 4,
+             top < 20000 ? format_count(page->arena, top * half / 2)
+                         : arena_format(page->arena, "%ld%s", top * half / 2000, half ? "k" : ""));
     }
 }
 
