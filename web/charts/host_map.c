@@ -48,6 +48,22 @@ static void rows_of_members(struct web_page *page, const member_list *members, s
     }
 }
 
+static int by_birth(const void *a, const void *b)
+{
+    const struct row *first = a, *second = b;
+    int order = COMPARE(time_at(first->life, "from").value, time_at(second->life, "from").value);
+    return order ? order : COMPARE(second->timeline.shown, first->timeline.shown);
+}
+
+/* So that the short-lived guests of one bad machine make a staircase. */
+static void order_leading_suspects(struct host_map *map)
+{
+    size_t suspects = 0;
+    while (suspects < map->count && text_equal(member_text(map->items[suspects].life, "verdict"), "suspect"))
+        suspects++;
+    qsort(map->items, suspects, sizeof *map->items, by_birth);
+}
+
 static int main_colour(const int64_t counts[COLOURS + 1])
 {
     int best = 0;
@@ -93,6 +109,7 @@ void chart_host_map(struct web_page *page, const member_list *members)
         rows_of_members(page, members, &map);
     else
         rows_of_fleet(page, &map);
+    order_leading_suspects(&map);
     int64_t highest = 0;
     FOR_EACH (row, &map)
         highest = MAX(highest, row->timeline.highest);
@@ -100,7 +117,7 @@ void chart_host_map(struct web_page *page, const member_list *members)
         return;
     card_start(page, "Hosts over time",
                arena_format(page->arena, "%s%s. The grey band is a host's life.",
-                            members ? "Most crashes first" : "Flagged hosts first, then most crashes",
+                            members ? "Most crashes" : "Flagged hosts first, then most crashes",
                             map.hosts > map.count
                                 ? arena_format(page->arena, "; %zu of %s", map.count,
                                                format_count(page->arena, (int64_t)map.hosts))

@@ -110,8 +110,8 @@ static void write_header(struct web_page *page, const json_t *cluster, const str
     html(page->out, "<span class=\"quiet\">%.300s</span></p>", rule ? rule->summary : NULL);
 }
 
-static void write_rules(struct web_page *page, const char *label, const struct tally *tags,
-                        const struct rule *first, size_t crashes)
+static void write_rules(struct web_page *page, const struct tally *tags, const struct rule *first,
+                        size_t crashes)
 {
     const struct ruleset *ruleset = page->website->ruleset;
     part_rule(page, first, NULL);
@@ -121,8 +121,6 @@ static void write_rules(struct web_page *page, const char *label, const struct t
             part_rule(page, ruleset_find(ruleset, tag->text),
                       format_share(page->arena, (double)tag->crashes / (double)crashes));
     }
-    if (ruleset_find(ruleset, label) != first)
-        part_rule(page, ruleset_find(ruleset, label), NULL);
 }
 
 void write_cluster(struct web_page *page)
@@ -138,14 +136,15 @@ void write_cluster(struct web_page *page)
     part_cohort_summary(page, cluster);
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, cluster, &members);
+    write_related(page, member_text(cluster, "label"), &tags);
     write_typical_crash(page, &members);
     chart_host_map(page, &members);
     chart_flame(page, &members);
     chart_shares(page, SHARES_OF_CLUSTER);
-    write_related(page, member_text(cluster, "label"), &tags);
+
     part_latest(page, &members);
     html(page->out, "</div><aside>");
-    write_rules(page, member_text(cluster, "label"), &tags, rule, members.count);
+    write_rules(page, &tags, rule, members.count);
     part_spread(page, &members);
     html(page->out, "</aside></div>");
     page_finish(page);

@@ -92,8 +92,12 @@ void write_overview(struct web_page *page)
     if (json_array_size(website->clusters)) {
         struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
         timeline_load(timeline, page, PAGE_OVERVIEW, NULL);
+        bool suspects = count_at(website->overview, "suspects") > 0;
+        if (suspects)
+            chart_host_map(page, NULL);
         chart_curve(page, timeline, (struct marker){0});
-        chart_host_map(page, NULL);
+        if (!suspects)
+            chart_host_map(page, NULL);
         card_start(page, "Top clusters", ranking_of(website));
         part_cluster_table(page, website->clusters, TOP_CLUSTERS);
         bool linked = link_start(page, PAGE_CLUSTERS, NULL, "more");
