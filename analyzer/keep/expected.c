@@ -16,8 +16,8 @@ static void add_around(const struct core *core, uint64_t address, uint64_t below
 static void add_file_data(const struct core *core, const struct mapping *first, range_list *ranges)
 {
     enum { MOST_MAPPINGS = 8 };
-    const struct mapping *end = core->mappings.items + core->mappings.count;
-    for (const struct mapping *next = first; next && next < end && next - first < MOST_MAPPINGS; next++)
+    size_t left = first ? core->mappings.count - (size_t)(first - core->mappings.items) : 0;
+    for (const struct mapping *next = first; first && next < first + MIN(left, MOST_MAPPINGS); next++)
         if (!strcmp(next->path, first->path))
             core_locate(core, next->start, MIN(next->end - next->start, 16 * KIB), ranges);
 }

@@ -19,7 +19,8 @@ def dump(binary, *arguments):
         resource.setrlimit(resource.RLIMIT_CORE, (8 << 20, 8 << 20))
 
     emulator = [lab.tool("qemu-aarch64"), "-L", SYSROOT, "-s", "131072", "-cpu", "max"]
-    subprocess.run([*emulator, binary, *arguments], cwd=binary.parent, capture_output=True, preexec_fn=limit, timeout=60)
+    subprocess.run([*emulator, binary, *arguments], cwd=binary.parent, capture_output=True, preexec_fn=limit,
+                   timeout=60)
     return next(binary.parent.glob("qemu_*.core")).rename(binary.with_name("-".join(["dumped", *arguments])))
 
 
@@ -32,7 +33,8 @@ def test_label_fault_and_stack_under_any_handler(flags, tmp_path):
     binary = build(tmp_path, flags)
     labels = {"null_deref": "null-deref", "null_call": "call-to-null", "failed_assert": "assertion"}
     cases = [(scenario, handler) for scenario in labels for handler in ("none", "nested", "altstack")]
-    records = lab.analyze_all([dump(binary, *case) for case in cases], "--symbols", tmp_path, "--symbols", f"{SYSROOT}/lib")
+    cores = [dump(binary, *case) for case in cases]
+    records = lab.analyze_all(cores, "--symbols", tmp_path, "--symbols", f"{SYSROOT}/lib")
     for case, record in zip(cases, records):
         assert (record["arch"], record["label"]) == ("aarch64", labels[case[0]]), case
         assert lab.functions(record)[-4:] == [case[0], *CALLERS], case
@@ -51,7 +53,8 @@ def test_without_the_binary_the_x29_chain_gives_the_same_addresses(tmp_path):
     named = lab.analyze(core, "--symbols", tmp_path)["frames"]
     binary.unlink()
     bare = lab.analyze(core)["frames"]
-    assert [int(frame["offset"], 16) % 4096 for frame in bare[:4]] == [int(frame["offset"], 16) % 4096 for frame in named[:4]]
+    for ours, known in zip(bare[:4], named):
+        assert int(ours["offset"], 16) % 4096 == int(known["offset"], 16) % 4096
     assert [frame["trust"] for frame in bare[:4]] == ["context", "scan", "frame-pointer", "frame-pointer"]
 
 

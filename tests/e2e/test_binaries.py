@@ -132,7 +132,8 @@ def test_a_binary_without_a_build_id_is_matched_by_name_and_the_record_says_so(t
 
 def test_a_core_without_header_pages_is_matched_by_layout(tmp_path):
     binary = lab.build("crash.c", tmp_path / "crash")
-    core = lab.dump(["sh", "-c", 'echo 0x03 >/proc/self/coredump_filter; exec "$0" null_deref', binary], tmp_path / "dumped")
+    launch = ["sh", "-c", 'echo 0x03 >/proc/self/coredump_filter; exec "$0" null_deref', binary]
+    core = lab.dump(launch, tmp_path / "dumped")
     assert lab.functions(lab.analyze(core)) == STACK
     lab.build("crash.c", binary, "gcc -O1 -g")
     assert set(lab.functions(lab.analyze(core), "crash")) == {None}

@@ -128,5 +128,6 @@ def test_a_containers_hostname_is_a_pod_and_never_a_host(crash_program, tmp_path
 def test_the_text_has_the_verdict_evidence_stack_instruction_and_red_zone(core_of):
     text = lab.run("analyze", core_of("null_deref", "nested")).stdout
     assert text.startswith("null-deref: null_deref (crash.c:") and "read address 0x18" in text
-    for part in ("A signal handler then ended the process", "#1    update_document at", "\nInstruction\n  mov ", "sp-128"):
+    for part in ("A signal handler then ended the process", "#1    update_document at",
+                 "\nInstruction\n  mov ", "sp-128"):
         assert part in text

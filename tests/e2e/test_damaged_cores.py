@@ -38,7 +38,8 @@ def test_segments_may_come_in_any_order(core_of, tmp_path):
 
 def test_more_segments_than_the_header_can_count(core_of, tmp_path):
     extra = [[1, 4, 0, 0x10000000 + 8192 * number, 0, 0, 4096, 4096] for number in range(70000)]
-    assert lab.functions(lab.analyze(elfcore.Core(core_of("null_deref")).with_segments(tmp_path / "core", extra))) == STACK
+    core = elfcore.Core(core_of("null_deref")).with_segments(tmp_path / "core", extra)
+    assert lab.functions(lab.analyze(core)) == STACK
 
 
 @pytest.mark.parametrize("note", [elfcore.NT_FILE, elfcore.NT_SIGINFO, elfcore.NT_AUXV])
@@ -75,7 +76,8 @@ def test_other_architectures_and_systems_are_refused_by_name(core_of, tmp_path, 
 def test_scrambled_cores_never_take_the_analyzer_down(core_of, tmp_path):
     draw, paths = random.Random(3), []
     for number in range(150):
-        image = bytearray(core_of(*draw.choice([("slipped_rsp", "nested"), ("failed_assert", "altstack")])).read_bytes())
+        crash = draw.choice([("slipped_rsp", "nested"), ("failed_assert", "altstack")])
+        image = bytearray(core_of(*crash).read_bytes())
         for _ in range(draw.randint(1, 200)):
             at = draw.choice([draw.randrange(20, 5000), len(image) - draw.randrange(1, 20000)])
             image[at] = draw.choice([0, 255, draw.randrange(256)])
@@ -96,9 +98,10 @@ def test_text_from_a_core_cannot_drive_the_terminal(crash_program, tmp_path):
 
 
 def test_a_core_of_a_live_process_is_a_snapshot(tmp_path):
-    script = ["-ex", "catch syscall clock_nanosleep", "-ex", "run", "-ex", "python import os; os.kill(gdb.selected_inferior().pid, 19)",
-              "-ex", "continue", "-ex", f"gcore {tmp_path}/core", "-ex", "kill"]
-    lab.shell("gdb", "-nx", "-batch", "-iex", "set auto-solib-add off", *script, "--args", "sleep", "60", env=lab.environment())
+    steps = ["catch syscall clock_nanosleep", "run", "python import os; os.kill(gdb.selected_inferior().pid, 19)",
+             "continue", f"gcore {tmp_path}/core", "kill"]
+    lab.shell("gdb", "-nx", "-batch", "-iex", "set auto-solib-add off", *(f"-ex={step}" for step in steps),
+              "--args", "sleep", "60", env=lab.environment())
     record = lab.analyze(tmp_path / "core")
     assert (record["label"], record["signal"], record["features"]["chain_end"]) == ("snapshot", None, "root")
 

@@ -1,7 +1,6 @@
 """Faults at arbitrary instructions, the real libunwind race, and agreement with gdb and libunwind."""
 
 import re
-import subprocess
 
 import pytest
 
@@ -20,7 +19,8 @@ def collect(tmp_path_factory):
     def cores(fault, command, count, warmup_ms=5):
         found = []
         for seed in range(50 * count):
-            found += filter(None, [lab.try_dump([injector, fault, seed, warmup_ms, *command], folder / f"{fault}.{seed}")])
+            core = lab.try_dump([injector, fault, seed, warmup_ms, *command], folder / f"{fault}.{seed}")
+            found += [core] if core else []
             if len(found) == count:
                 return found
         pytest.fail(f"only {len(found)} crashes from {fault}")
@@ -29,7 +29,8 @@ def collect(tmp_path_factory):
 
 # Where a program is stopped depends on timing, so these bounds are ones that chance does not reach.
 # scripts/recall measures the real shares.
-@pytest.mark.parametrize("fault, name", [("slip", "misaligned-stack"), ("null-slot", "return-to-null"), ("flip", "bit-flip")])
+@pytest.mark.parametrize("fault, name", [
+    ("slip", "misaligned-stack"), ("null-slot", "return-to-null"), ("flip", "bit-flip")])
 def test_most_injected_faults_are_named(collect, tmp_path, fault, name):
     records = lab.analyze_all(collect(fault, [lab.build("store.c", tmp_path / "store"), "nested"], 30))
     assert sum(name in (record["label"], *record["tags"]) for record in records) >= 20
@@ -38,7 +39,8 @@ def test_most_injected_faults_are_named(collect, tmp_path, fault, name):
 def test_ordinary_bugs_raise_no_alarm(collect, tmp_path):
     store = lab.build("store.c", tmp_path / "store", "gcc -O2 -s")
     records = lab.analyze_all(collect("null-pointer", [store, "deferred"], 40))
-    assert sum(record["label"] in ("misaligned-stack", "return-to-null") or bool(record["tags"]) for record in records) <= 2
+    alarms = [each for each in records if each["label"] in ("misaligned-stack", "return-to-null") or each["tags"]]
+    assert len(alarms) <= 2
 
 
 GDB_FRAMES = """python
@@ -57,9 +59,9 @@ while frame:
 def test_both_unwinders_and_gdb_agree_on_real_programs_stopped_anywhere(collect, tmp_path, program, arguments):
     cores = collect("stop", [lab.tool(program), *arguments], 12, warmup_ms=40)
     script = tmp_path / "frames.gdb"
-    script.write_text("set backtrace past-main\n" + "".join(f"core {core}\necho next\\n\n{GDB_FRAMES}end\n" for core in cores))
-    output = lab.shell("gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-x", script, lab.tool(program),
-                       env=lab.environment())
+    script.write_text("".join(f"core {core}\necho next\\n\n{GDB_FRAMES}end\n" for core in cores))
+    output = lab.shell("gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-x", script,
+                       lab.tool(program), env=lab.environment())
     for record, text in zip(lab.analyze_all(cores, "--cross-check"), output.split("next\n")[1:], strict=True):
         ours = [int(frame["offset"], 16) % 4096 for frame in record["frames"]
                 if not frame["inline"] and frame["trust"] != "reconstructed"]
@@ -101,9 +103,9 @@ def test_the_libunwind_race_is_one_cluster_and_its_unproven_cases_another(racer)
     assert "pull request 928" in " ".join(lab.run("analyze", racer.with_name("dumped")).stdout.split())
 
 
-@pytest.mark.parametrize("bug, label", [("retnull", "return-to-null"), ("callnull", "call-to-null"), ("jmpnull", "call-to-null")])
+@pytest.mark.parametrize("bug, label", [
+    ("retnull", "return-to-null"), ("callnull", "call-to-null"), ("jmpnull", "call-to-null")])
 def test_look_alikes_are_not_taken_for_the_race(racer, bug, label):
     for when in ("after", "dtor"):
-        record = lab.analyze(lab.dump([racer, f"bug={bug}", f"when={when}", "fatal=folly"], racer.with_name("dumped"),
-                                      stdin=subprocess.DEVNULL))
+        record = lab.analyze(lab.dump([racer, f"bug={bug}", f"when={when}", "fatal=folly"], racer.with_name("dumped")))
         assert record["label"] == label and not {RACE, SUSPECTED} & set(record["tags"])

@@ -29,7 +29,8 @@ def test_cxx(compiler, tmp_path):
     assert (pure["label"], pure["tags"], first_function(pure)) == ("abort", ["pure-virtual-call"], "store::Base::close")
     assert records["template"]["signature"] == "null-deref: store::Index::peek | store::Index::find | main"
     assert lab.functions(records["template"])[1].startswith("store::Index<std::")
-    assert lab.functions(records["anonymous"])[:2] == [f"(anonymous namespace)::Hidden::{name}" for name in ("touch", "run")]
+    assert lab.functions(records["anonymous"])[:2] == [
+        "(anonymous namespace)::Hidden::touch", "(anonymous namespace)::Hidden::run"]
 
 
 def test_two_glog_checks_are_two_clusters_each_with_its_text(tmp_path):
@@ -67,7 +68,8 @@ def go_cache(tmp_path_factory):
 @pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]])
 def test_go(flags, tmp_path, go_cache):
     lab.needs_kernel_cores()
-    env = lab.environment({"GOCACHE": go_cache, "GOTRACEBACK": "crash", "GOFLAGS": "", "GOPROXY": "off", "CGO_ENABLED": 0})
+    env = lab.environment({"GOCACHE": go_cache, "GOTRACEBACK": "crash", "GOFLAGS": "", "GOPROXY": "off",
+                           "CGO_ENABLED": 0})
     lab.shell("go", "build", *flags, "-o", tmp_path / "panics", lab.VICTIMS / "panics.go", env=env, cwd=tmp_path)
     records = records_of(tmp_path / "panics", ["nil", "index", "explicit"], env=env)
     for name in ("nil", "index"):

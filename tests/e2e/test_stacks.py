@@ -63,14 +63,16 @@ def test_generated_code_is_crossed(odd, kind, pointers, trust):
 @pytest.mark.parametrize("pointers", [True, False])
 def test_a_library_without_unwind_tables_is_crossed_by_a_validated_scan(odd, tmp_path, stripped, pointers):
     flags = "gcc -O2 -shared -fPIC -fomit-frame-pointer -fno-asynchronous-unwind-tables" + " -s" * stripped
-    record = lab.analyze(odd("through_library", lab.build("library.c", tmp_path / "libbare.so", flags), pointers=pointers))
+    library = lab.build("library.c", tmp_path / "libbare.so", flags)
+    record = lab.analyze(odd("through_library", library, pointers=pointers))
     hidden = None if stripped else "library_dispatch"
     assert lab.functions(record) == ["fault", hidden, "library_enter", "call_library", "through_library", "main"]
     assert trust_of(record, "library_enter") == trust_of(record, "call_library") == "scan"
 
 
 def test_a_library_that_is_loaded_twice_and_mapped_as_data_counts_twice(odd, tmp_path):
-    record = lab.analyze(odd("mapped_twice", lab.build("library.c", tmp_path / "libtwice.so.1.2", "gcc -O2 -g -shared -fPIC")))
+    library = lab.build("library.c", tmp_path / "libtwice.so.1.2", "gcc -O2 -g -shared -fPIC")
+    record = lab.analyze(odd("mapped_twice", library))
     assert lab.functions(record)[:4] == ["fault", "library_dispatch", "library_enter", "call_library"]
     assert [module["version"] for module in record["modules"] if module["name"] == "libtwice.so.1.2"] == ["1.2"] * 2
 
@@ -108,13 +110,15 @@ def test_all_threads_are_shown_with_equal_stacks_grouped(odd):
 @pytest.mark.parametrize("damage", ["address", "pointer", "both"])
 def test_frames_above_a_smashed_frame_record_are_rebuilt(odd, damage):
     record = lab.analyze(odd("smashed", damage))
-    names = lab.functions(record)
-    assert names[:3] == ["fault", "smashes_caller", "victim"] and names[3] in ("smashed", None) and names[4:] == ["main"]
+    # main calls through a pointer, so nothing names the frame whose address was overwritten.
+    lost = "smashed" if damage == "pointer" else None
+    assert lab.functions(record) == ["fault", "smashes_caller", "victim", lost, "main"]
     assert (record["label"], record["features"]["return_slot_damaged"]) == ("null-deref", damage != "pointer")
 
 
 @pytest.mark.parametrize("scenario, function, slip", [
-    ("upward_slip", "slips_up", 8), ("slip_then_abort", "slip_then_abort", -8), ("slip_then_call", "slip_then_call", -8)])
+    ("upward_slip", "slips_up", 8), ("slip_then_abort", "slip_then_abort", -8),
+    ("slip_then_call", "slip_then_call", -8)])
 def test_a_slip_is_named_whatever_faults_first(odd, scenario, function, slip):
     record = lab.analyze(odd(scenario))
     assert record["label"] == "misaligned-stack" and lab.functions(record)[-2:] == [scenario, "main"]
@@ -138,5 +142,6 @@ def test_a_fault_that_the_instruction_cannot_cause_is_tagged(core_of, tmp_path, 
 
 
 def test_a_machine_check_wins_over_the_access(core_of, tmp_path):
-    record = lab.analyze(elfcore.Core(core_of("null_deref")).set_signal(signal.SIGBUS, 4, 0x1000).save(tmp_path / "core"))
+    core = elfcore.Core(core_of("null_deref")).set_signal(signal.SIGBUS, 4, 0x1000)
+    record = lab.analyze(core.save(tmp_path / "core"))
     assert (record["label"], record["si_code"], record["tags"]) == ("machine-check", "BUS_MCEERR_AR", [])

@@ -1,0 +1,52 @@
+"""Runs each libFuzzer target of the sanitized build from real seeds, for EPICORE_FUZZ_SECONDS (default 2).
+A target without seeds of its own here starts from the files in tests/fuzz/seeds/NAME/, if there are any."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+import lab
+
+FUZZ = lab.ROOT / "tests" / "fuzz"
+SECONDS = int(os.environ.get("EPICORE_FUZZ_SECONDS", 2))
+CRASHES = [("slipped_rsp", "nested"), ("null_return_slot", "deferred"), ("failed_assert", "altstack"),
+           ("flipped_pointer",), ("null_call", "none", 3)]
+
+
+def seed_core(corpus, core_of):
+    """Specimens are small cores."""
+    db = corpus.parent / "seeds.db"
+    lab.run("ingest", *(core_of(*crash) for crash in CRASHES), "--db", db)
+    for row in lab.sql(db, "SELECT id FROM crashes"):
+        lab.run("show", row["id"], "--specimen", corpus / row["id"], "--db", db)
+
+
+def seed_binary(corpus, core_of):
+    lab.build("library.c", corpus / "library", "gcc -O2 -shared -fPIC -Wl,-z,noseparate-code")
+    lab.build("freestanding.c", corpus / "arm", "clang --target=aarch64-linux-gnu -O2 -nostdlib -static -fuse-ld=lld")
+    (corpus / "go").write_bytes(b"\xf0\xff\xff\xff\0\0\1\x08\2" + bytes(55) + b"\x48" + bytes(128))
+    (corpus / "name").write_text("_ZN5store5IndexIiE4findB5cxx11Ev.isra.0")
+
+
+def seed_record(corpus, core_of):
+    (corpus / "record").write_text(lab.run("analyze", "--json", core_of(*CRASHES[0])).stdout)
+    (corpus / "time").write_text("Sat, 21 Mar 2026 10:00:00.5 +01:00")
+
+
+@pytest.mark.parametrize("name", sorted(path.stem.removeprefix("fuzz_") for path in FUZZ.glob("fuzz_*.c")))
+def test_no_input_crashes_leaks_or_hangs(name, tmp_path, core_of):
+    fuzzer, corpus = lab.EPICORE.parent / "tests" / f"fuzz_{name}", tmp_path / "corpus"
+    if not fuzzer.exists():
+        pytest.skip("the fuzzers are in the sanitized build")
+    corpus.mkdir()
+    if (FUZZ / "seeds" / name).exists():
+        shutil.copytree(FUZZ / "seeds" / name, corpus, dirs_exist_ok=True)
+    if seed := globals().get(f"seed_{name}"):
+        seed(corpus, core_of)
+    limits = ["-seed=1", f"-max_total_time={SECONDS}", "-timeout=30"]
+    done = subprocess.run([fuzzer, corpus, *limits], cwd=tmp_path, env=lab.environment(), capture_output=True,
+                          text=True, errors="replace")
+    assert done.returncode == 0, done.stderr[-6000:]
+    print(name, *(line for line in done.stderr.splitlines() if "DONE" in line))

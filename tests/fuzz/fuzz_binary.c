@@ -1,0 +1,41 @@
+/* Our readers of a binary: notes, symbol tables, the function table, Go's table, names and machine code.
+ * DWARF and call frame information are libdw's to parse, and the worker process contains its faults. */
+#include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/go_table.h"
+#include "analyzer/unwind/shape.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { MOST_PROBES = 16 };
+
+static void probe_functions(struct build *build)
+{
+    static struct decoder *decoder;
+    if (!decoder)
+        decoder = decoder_new();
+    uint64_t address = build->binary->header->e_entry, start, end;
+    build->has_cfi = build->has_lines = true;
+    for (int i = 0; i < MOST_PROBES; i++) {
+        build_locate(build, address);
+        shape_height(shape_of(build, decoder, address), address);
+        stub_slot(build, decoder, address);
+        function_table_find(&build->functions, address, &start, &end);
+        address = build_function(build, address, &start, &end) ? end + 15 : address + 64;
+    }
+    build_variable(build, "__abort_msg");
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    struct go_place place;
+    go_table_find(cursor_over(data, size), 0, 0x100, &place);
+    demangle_function(&arena, arena_copy_span(&arena, data, MIN(size, 256)));
+
+    struct elf_file *file = size ? elf_file_adopt(memcpy(must_allocate(size, 1), data, size), size) : NULL;
+    struct build *build = file ? build_new(file, NULL) : NULL;
+    if (build && build->arch)
+        probe_functions(build);
+    build_free(build);
+    return 0;
+}

@@ -1,0 +1,41 @@
+/* A record from JSON and from its packed form, and a time from text. What is read must survive a round trip.
+ */
+#include "analyzer/record/json.h"
+#include "analyzer/record/pack.h"
+#include "base/time.h"
+#include "rules/evidence.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_round_trip(const struct record *record)
+{
+    GUARD(buffer_release) struct buffer packed = {.limit = 64 * MIB};
+    record_pack(record, &packed);
+    struct cursor bytes = cursor_over(packed.data, packed.size);
+    GUARD(record_free) struct record *copy = record_unpack(&bytes);
+    if (!copy)
+        abort();
+    GUARD(json_decref) json_t *before = record_to_json(record);
+    GUARD(json_decref) json_t *after = record_to_json(copy);
+    if (!json_equal(before, after))
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    int64_t time;
+    if (time_parse(arena_copy_span(&arena, data, MIN(size, 64)), &time, NULL) && time > 8000000000 * SECOND)
+        abort();
+    record_free(record_unpack(&(struct cursor){data, size}));
+
+    GUARD(json_decref) json_t *object = json_loadb((const char *)data, size, 0, NULL);
+    GUARD(record_free) struct record *record = object ? record_from_json(object, NULL) : NULL;
+    GUARD(vector_release) text_list sentences = {0};
+    if (record) {
+        check_round_trip(record);
+        evidence_verdict(&arena, record);
+        evidence_list(&arena, record, &sentences);
+    }
+    return 0;
+}
