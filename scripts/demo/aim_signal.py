@@ -15,7 +15,7 @@ def stack_pointer() -> int:
 
 def main() -> None:
     for setting in ("confirm off", "disable-randomization off", "debuginfod enabled off", "breakpoint pending on",
-                    "debug-file-directory /nonexistent", "auto-load off"):
+                    "auto-load off"):
         gdb.execute(f"set {setting}")
     gdb.execute("tbreak _Ux86_64_setcontext")
     gdb.execute("run")

@@ -39,7 +39,8 @@ def kernel_may_write_cores() -> bool:
 
 
 def under_gdb(script: Path, command: list[str]) -> list[str]:
-    return ["gdb", "-nx", "-batch", "-x", str(script), "--args", *command]
+    # Reading the C library's debug info would take longer than all the rest.
+    return ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /nonexistent", "-x", str(script), "--args", *command]
 
 
 def dump(command: list[str], core: Path) -> bool:

@@ -85,16 +85,15 @@ static void tell_onset(struct buffer *text, const struct onset *onset)
 
 static void tell_factor(struct buffer *text, const struct cohort_result *result, const struct factor *factor)
 {
-    if (isinf(factor->ratio.estimate) && factor->crashes == result->crashes)
-        add_sentence(text, "All have %s %s", factor->dimension, factor->value);
+    bool infinite = isinf(factor->ratio.estimate);
+    if (factor->crashes == result->crashes)
+        add_sentence(text, "All");
     else
-        add_sentence(text, "%u have %s %s", factor->crashes, factor->dimension, factor->value);
-    if (isinf(factor->ratio.estimate))
-        buffer_printf(text, ", where the risk is at least %s times that elsewhere.",
-                      rounded(factor->ratio.interval.low).text);
-    else
-        buffer_printf(text, ", where the risk is %s times that elsewhere.",
-                      rounded(factor->ratio.estimate).text);
+        add_sentence(text, "%u", factor->crashes);
+    buffer_printf(text, " %s %s %s, where the risk is %s%s times that elsewhere.",
+                  factor->machine ? "are on" : "have", factor->dimension, factor->value,
+                  infinite ? "at least " : "",
+                  rounded(infinite ? factor->ratio.interval.low : factor->ratio.estimate).text);
     FOR_EACH (follower, &result->factors)
         if (factor->trait && follower->travels_with == factor->trait) {
             add_sentence(text, "The excess in %s %s only travels with that.", follower->dimension,

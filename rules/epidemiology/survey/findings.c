@@ -8,6 +8,8 @@
 
 enum { MOST_REFERENCES = 20, MOST_MACHINES = 10, MOST_SPLITS = 5, MOST_OF_A_KIND = 3 };
 
+static const char *const CLUSTER_FINDINGS[] = {"known-issue", "onset", "factor", "fleet-wide", NULL};
+
 json_t *finding_new(const char *kind, const char *title, const char *text)
 {
     return json_pack("{ss so so s[] s[] s[]}", "kind", kind, "title", text_json(title), "text",
@@ -118,15 +120,34 @@ static const struct rule *rule_behind(const struct ruleset *rules, const char *s
 static const char *kind_of(const json_t *cluster, const struct rule *rule)
 {
     const char *pattern = member_text(cluster, "pattern");
-    if (text_equal(pattern, "hardware"))
-        return NULL;
     if (rule)
         return "known-issue";
+    /* What happens on one host is for that host's verdict to tell. */
+    if (text_equal(pattern, "hardware") || member_number(cluster, "hosts") == 1)
+        return NULL;
     return member_text(cluster, "onset") && !text_equal(pattern, "factor") ? "onset" : pattern;
 }
 
-static void add_clusters(json_t *findings, const struct ruleset *rules, json_t *clusters, const char *kind,
-                         const char *heading)
+static void write_title(struct buffer *title, const char *kind, const json_t *cluster)
+{
+    const char *symbol = member_text(cluster, "symbol");
+    if (text_equal(kind, "known-issue")) {
+        buffer_printf(title, "A known issue: %s", member_text(cluster, "signature"));
+        return;
+    }
+    buffer_printf(title, "%s%s%s ", member_text(cluster, "label"), symbol ? " in " : "",
+                  symbol ? symbol : "");
+    const json_t *factor = json_array_get(json_object_get(cluster, "factors"), 0);
+    if (text_equal(kind, "onset"))
+        buffer_printf(title, "stepped up on %.10s", member_text(cluster, "onset"));
+    else if (text_equal(kind, "factor"))
+        buffer_printf(title, "goes with %s %s", member_text(factor, "dimension"),
+                      member_text(factor, "value"));
+    else
+        buffer_append_text(title, "is a fleet-wide bug");
+}
+
+static void add_clusters(json_t *findings, const struct ruleset *rules, json_t *clusters, const char *kind)
 {
     size_t index, added = 0;
     json_t *cluster;
@@ -134,14 +155,14 @@ static void add_clusters(json_t *findings, const struct ruleset *rules, json_t *
         const struct rule *rule = rule_behind(rules, member_text(cluster, "signature"));
         if (!text_equal(kind_of(cluster, rule), kind) || added++ >= MOST_OF_A_KIND)
             continue;
-        GUARD(free) char *title = must_format("%s: %s", heading, member_text(cluster, "signature"));
+        GUARD(buffer_release) struct buffer title = {.limit = MIB};
         GUARD(buffer_release) struct buffer text = {.limit = MIB};
-        if (rule)
-            add_sentence(&text, "%s", rule->summary);
+        write_title(&title, kind, cluster);
+        add_sentence(&text, "%s", rule ? rule->summary : "");
         add_sentence(&text, "%s", member_text(cluster, "finding"));
-        if (rule)
+        if (rule && *rule->advice)
             add_sentence(&text, "%s", rule->advice);
-        json_t *finding = finding_new(kind, title, buffer_text(&text));
+        json_t *finding = finding_new(kind, buffer_text(&title), buffer_text(&text));
         finding_refer(finding, "clusters", member_text(cluster, "id"));
         finding_refer(finding, "labels", member_text(cluster, "label"));
         json_array_append_new(findings, finding);
@@ -186,10 +207,8 @@ json_t *describe_overview(const struct survey *survey, const struct ruleset *rul
         if (json_array_size(findings) < MOST_SPLITS)
             json_array_append(findings, split);
     add_hardware(findings, survey->verdicts);
-    add_clusters(findings, rules, clusters, "known-issue", "A known issue");
-    add_clusters(findings, rules, clusters, "onset", "A rate stepped up");
-    add_clusters(findings, rules, clusters, "factor", "Not everywhere");
-    add_clusters(findings, rules, clusters, "fleet-wide", "A fleet-wide bug");
+    for (const char *const *kind = CLUSTER_FINDINGS; *kind; kind++)
+        add_clusters(findings, rules, clusters, *kind);
 
     json_int_t with[VERDICT_SUSPECT + 1] = {0};
     FOR_EACH (life, &population->lives)

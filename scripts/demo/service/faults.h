@@ -25,6 +25,9 @@ extern Kind kind;
 extern const char *site;
 extern volatile long countdown; // the fault waits for this many passes, so that stacks differ
 
+// Returns with %rsp one word too low. The caller's code shows nothing, as with a real fault.
+void slipStackPointer();
+
 inline bool due(Kind wanted, const char *function)
 {
     return kind == wanted && !strcmp(site, function) && (countdown = countdown - 1) < 0;
@@ -37,7 +40,7 @@ inline bool due(Kind wanted, const char *function)
     do {                                                        \
         asm volatile("" ::: "rbx", "r12", "r13", "r14", "r15"); \
         if (fault::due(fault::slip, __func__))                  \
-            asm volatile("sub $8, %%rsp" ::: "memory");         \
+            fault::slipStackPointer();                          \
     } while (0)
 
 // What the unwinder's race leaves behind, for machines whose libunwind does not have it.

@@ -13,6 +13,11 @@ fault::Kind fault::kind;
 const char *fault::site;
 volatile long fault::countdown;
 
+__attribute__((naked, noipa)) void fault::slipStackPointer()
+{
+    asm("push (%rsp); ret");
+}
+
 namespace leaf
 {
 // As the usual libraries do: log, on the stack that has just failed, and die of the same signal.
