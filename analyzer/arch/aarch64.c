@@ -143,6 +143,7 @@ const struct arch ARCH_AARCH64 = {
     .exception = 0,
     .syscall_arguments = {0, 1, 2},
     .callee_saved = 0x7ffU << 19,
+    .tls_above = true,
     .signs_pointers = true,
     .address_tag_mask = (uint64_t)0xff << 56,
     .read_status = read_status,

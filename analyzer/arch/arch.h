@@ -62,6 +62,7 @@ struct arch {
     int syscall_arguments[3];
     uint32_t callee_saved;
     uint64_t fault_flag;       /* set in `flags` after a fault; 0 if the CPU has none */
+    bool tls_above;            /* thread-local variables lie above the thread pointer */
     bool signs_pointers;       /* return addresses may carry an authentication code in their high bits */
     uint64_t address_tag_mask; /* bits of a data address that the CPU ignores */
 

@@ -184,6 +184,13 @@ enum presence image_read(struct image *image, uint64_t offset, void *out, size_t
         memcpy(out, image->memory + offset, size);
         return PRESENT;
     }
+    /* Most reads are of one word, next to the last. */
+    if (size == sizeof(uint64_t) && image->last &&
+        offset - image->last_number * IMAGE_PAGE <= IMAGE_PAGE - size &&
+        offset % IMAGE_PAGE + size <= image->last->filled) {
+        memcpy(out, image->last->bytes + offset % IMAGE_PAGE, sizeof(uint64_t));
+        return PRESENT;
+    }
     for (size_t done = 0, step; done < size; done += step) {
         uint64_t number = (offset + done) / IMAGE_PAGE, within = (offset + done) % IMAGE_PAGE;
         step = MIN(size - done, IMAGE_PAGE - within);

@@ -26,10 +26,13 @@ static bool is_exception(struct process *process, uint64_t address, uint64_t *cl
 static uint64_t find_pointed_at(struct process *process, struct region words, struct region stack,
                                 uint64_t offset)
 {
-    uint64_t word, class;
-    for (uint64_t at = words.start, tried = 0; at < words.end && tried < MOST_CANDIDATES; at += 8) {
-        if (!memory_word(process, at, &word) || word % 16 || region_has(stack, word) ||
-            module_at(process, word) || !memory_allows(process, word, PF_W))
+    uint64_t held[TLS_REACH / 8], class;
+    size_t count =
+        memory_read_some(process, words.start, held, MIN(words.end - words.start, sizeof held)) / 8;
+    for (size_t i = 0, tried = 0; i < count && tried < MOST_CANDIDATES; i++) {
+        uint64_t word = held[i];
+        if (!word || word % 16 || region_has(stack, word) || module_at(process, word) ||
+            !memory_allows(process, word, PF_W))
             continue;
         tried++;
         if (is_exception(process, word + offset, &class))
@@ -40,10 +43,14 @@ static uint64_t find_pointed_at(struct process *process, struct region words, st
     return 0;
 }
 
+/* x86-64 keeps it under the thread pointer and aarch64 above it. */
 static struct region thread_storage(const struct process *process)
 {
     uint64_t pointer = process->core.threads.items[0].thread_pointer & -(uint64_t)8;
-    return pointer ? (struct region){pointer - TLS_REACH, pointer + TLS_REACH / 4} : (struct region){0};
+    struct region mapped = memory_region(process, pointer);
+    if (process->arch->tls_above)
+        return (struct region){pointer, MIN(pointer + TLS_REACH, mapped.end)};
+    return (struct region){MAX(pointer - MIN(pointer, TLS_REACH), mapped.start), pointer};
 }
 
 static struct region stack_top(const struct process *process, const struct registers *registers)

@@ -56,11 +56,13 @@ static bool leave_running_handlers(struct crash *crash)
 static bool find_dead_frame(struct crash *crash, struct signal_frame *frame)
 {
     uint64_t sp = crash_sp(crash);
-    struct region range = {sp - SIGNAL_FRAME_REACH, sp};
-    for (; signal_frame_find(crash->process, range, frame); range.start = frame->address + 1)
-        if (frame->registers.pc == crash->registers.pc &&
-            !memcmp(frame->registers.value, crash->registers.value, sizeof frame->registers.value))
-            return true;
+    /* Only the largest FPU states push it further than a page down. */
+    struct region ranges[] = {{sp - PAGE, sp}, {sp - SIGNAL_FRAME_REACH, sp - PAGE}};
+    for (struct region *range = ranges; range < ranges + COUNT_OF(ranges); range++)
+        for (; signal_frame_find(crash->process, *range, frame); range->start = frame->address + 1)
+            if (frame->registers.pc == crash->registers.pc &&
+                !memcmp(frame->registers.value, crash->registers.value, sizeof frame->registers.value))
+                return true;
     return false;
 }
 
@@ -71,7 +73,12 @@ static void leave_finished_handler(struct crash *crash)
     struct signal_info last = crash->signal, unsent = {last.number};
     struct signal_frame frame;
     bool resent = sent_by_itself(crash, &last) && !signal_just_raised(crash->process, &crash->registers);
-    if (!resent && crash->walk.arrival.kind != ARRIVAL_RETURN)
+    /* A handler that let the fault happen again matters only where it may have erased the unwinder race's
+     * proof. */
+    bool may_be_race =
+        crash->walk.arrival.kind == ARRIVAL_RETURN &&
+        memory_allows(crash->process, crash->registers.value[crash->process->arch->exception], PF_W);
+    if (!resent && !may_be_race)
         return;
     if (find_dead_frame(crash, &frame)) {
         struct signal_info cause = signal_frame_cause(crash->process, &frame);

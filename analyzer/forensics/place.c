@@ -88,6 +88,17 @@ static struct region environment_end(const struct process *process)
     return strings;
 }
 
+/* The kernel leaves a gap of up to two pages under the strings, and a specimen has blanks among them. */
+static char *skip_zeros_before(const char *start, char *end)
+{
+    static const char ZEROS[32];
+    while (end - start >= (ptrdiff_t)sizeof ZEROS && !memcmp(end - sizeof ZEROS, ZEROS, sizeof ZEROS))
+        end -= sizeof ZEROS;
+    while (end > start && !end[-1])
+        end--;
+    return end;
+}
+
 /* HOSTNAME may be a container's, so it never names the host. */
 static void read_environment(struct crash *crash)
 {
@@ -99,10 +110,12 @@ static void read_environment(struct crash *crash)
         return;
     bytes[size] = '\0';
     const char *values[VARIABLE_COUNT + 1] = {0};
-    for (const char *entry = bytes; entry < bytes + size; entry += *entry ? strlen(entry) + 1 : 1) {
-        enum variable variable = *entry ? variable_of(entry) : VARIABLE_COUNT;
-        if (variable != VARIABLE_COUNT && entry[strlen(VARIABLES[variable])])
+    for (char *end = bytes + size; (end = skip_zeros_before(bytes, end)) > bytes;) {
+        char *before = memrchr(bytes, 0, (size_t)(end - bytes)), *entry = before ? before + 1 : bytes;
+        enum variable variable = variable_of(entry);
+        if (before && variable != VARIABLE_COUNT && entry[strlen(VARIABLES[variable])])
             values[variable] = entry + strlen(VARIABLES[variable]);
+        end = entry;
     }
     record->traceparent = record_text(record, values[TRACEPARENT]);
     if (values[KUBERNETES] && values[HOSTNAME])

@@ -7,7 +7,7 @@
 #define STACK_BELOW SIGNAL_FRAME_REACH
 #define STACK_ABOVE (64 * KIB)
 #define TLS_BELOW (4 * KIB)
-#define TLS_ABOVE (3 * KIB)
+#define TLS_ABOVE (4 * KIB)
 
 /* Asks a sparse image for all of it at once. */
 void expect_first_reads(const struct process *process);

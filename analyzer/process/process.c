@@ -26,12 +26,14 @@ struct module *module_at(const struct process *process, uint64_t address)
 
 uint64_t module_dynamic_entry(struct process *process, const struct module *module, int64_t tag)
 {
-    Elf64_Dyn entry;
-    for (size_t i = 0; module->dynamic && i < MOST_DYNAMIC_ENTRIES; i++) {
-        if (!memory_read(process, module->dynamic + i * sizeof entry, &entry, sizeof entry) || !entry.d_tag)
-            break;
-        if (entry.d_tag == tag)
-            return entry.d_un.d_val;
+    Elf64_Dyn entries[16];
+    for (size_t read = 0, count = COUNT_OF(entries); module->dynamic && count && read < MOST_DYNAMIC_ENTRIES;
+         read += count) {
+        count = memory_read_some(process, module->dynamic + read * sizeof *entries, entries, sizeof entries) /
+                sizeof *entries;
+        for (size_t i = 0; i < count; i++)
+            if (entries[i].d_tag == tag || !entries[i].d_tag)
+                return entries[i].d_tag ? entries[i].d_un.d_val : 0;
     }
     return 0;
 }
