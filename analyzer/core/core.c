@@ -75,7 +75,7 @@ static void add_segment(struct core *core, const Elf64_Phdr *entry)
     if (entry->p_type == PT_NOTE && entry->p_filesz)
         *vector_add(&core->note_ranges) = (struct range){entry->p_offset, entry->p_filesz};
     else if (entry->p_type == PT_LOAD && entry->p_memsz &&
-             !__builtin_add_overflow(entry->p_vaddr, entry->p_memsz, &end))
+             !__builtin_add_overflow(entry->p_vaddr, entry->p_memsz, &end) && end <= HIGHEST_ADDRESS)
         *vector_add(&core->segments) = (struct segment){entry->p_vaddr, end, entry->p_offset,
                                                         MIN(entry->p_filesz, entry->p_memsz), entry->p_flags};
     else

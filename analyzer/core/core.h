@@ -8,6 +8,8 @@
 
 enum { MOST_SEGMENTS = 1 << 20, MOST_THREADS = 1 << 17 };
 #define MOST_NOTE_BYTES (256 * MIB)
+/* No segment or module ends above this, so that a loop over its pages cannot wrap around. */
+#define HIGHEST_ADDRESS (UINT64_MAX - MIB)
 
 struct segment {
     uint64_t start, end;

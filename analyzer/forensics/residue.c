@@ -42,7 +42,10 @@ static bool left_by_returner(struct crash *crash, uint64_t slot, uint64_t pc, ui
 {
     int64_t height = code_height(crash->process, pc), slipped = crash->walk.arrival.slip.bytes;
     uint64_t implied = slot + 8 + (uint64_t)height;
-    if (!height || (implied != cfa && implied != cfa + (uint64_t)slipped))
+    /* A frame that alloca has grown may reach any distance, so only the saved registers speak for it. */
+    const struct unwind_rule *rule = height || slipped ? NULL : code_rule(crash->process, pc);
+    if (height ? implied != cfa && implied != cfa + (uint64_t)slipped
+               : !rule || rule->cfa_register != crash->process->arch->fp)
         return false;
     return (slipped || saved_registers_match(crash, pc, cfa)) && caller_reaches(crash, pc);
 }

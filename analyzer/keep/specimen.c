@@ -147,6 +147,10 @@ static void assemble(struct writer *writer, struct buffer *out)
 static enum outcome write_specimen(struct process *process, struct buffer *out, struct error *error)
 {
     GUARD(vector_release) range_list memory = {0};
+    if (!memory_environment(process).start) {
+        error_set(error, "the core does not say where the environment is, so a specimen could not blank it");
+        return OUTCOME_FAILED;
+    }
     expect_first_reads(process);
     process_list_modules(process);
     if (!image_incomplete(process->core.image))

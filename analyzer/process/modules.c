@@ -38,7 +38,7 @@ bool module_set_layout(struct module *module, const Elf64_Phdr *segments, size_t
             module->dynamic = address;
         module->has_interpreter |= segment->p_type == PT_INTERP;
     }
-    return module->end > module->start;
+    return module->end > module->start && module->end <= HIGHEST_ADDRESS && module->data_start <= module->end;
 }
 
 /* A program may also map an ELF file as plain data. A real load has executable code where the table says,
@@ -167,7 +167,7 @@ static void add_by_mappings(struct process *process, const struct mapping *first
     const struct mapping *last = first, *end = core->mappings.items + core->mappings.count;
     struct module module = {.start = first->start, .bias = first->start};
     bool may_run = false;
-    for (; last < end && !strcmp(last->path, first->path); last++) {
+    for (; last < end && last - first < MOST_PROGRAM_HEADERS && !strcmp(last->path, first->path); last++) {
         const struct segment *segment = core_segment(core, last->start);
         if (module.data_end && !last->offset)
             break; /* a second load */
@@ -177,7 +177,7 @@ static void add_by_mappings(struct process *process, const struct mapping *first
         module.end = last->end;
     }
     set_path(process, &module, first->path);
-    if (may_run)
+    if (may_run && module.end <= HIGHEST_ADDRESS)
         insert(process, &module);
 }
 

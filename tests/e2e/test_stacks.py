@@ -125,6 +125,10 @@ def test_a_slip_is_named_whatever_faults_first(odd, scenario, function, slip):
     assert (record["features"]["slip_function"], record["features"]["stack_slip"]) == (function, slip)
 
 
+def test_a_function_with_a_frame_of_no_fixed_size_is_named_after_its_bad_return(odd):
+    assert lab.analyze(odd("grown_frame"))["returned_from"] == "grown_frame"
+
+
 def test_alignment_alone_is_no_slip(odd):
     assert lab.analyze(odd("unaligned_leaf", pointers=False))["label"] == "return-to-garbage"
     record = lab.analyze(odd("misaligned_heap"))

@@ -285,6 +285,13 @@ FRAME void unaligned_leaf(void)
     sink = getpid();
 }
 
+FRAME void grown_frame(void)
+{
+    volatile char *room = alloca(16 + (size_t)zero);
+    ((void *volatile *)__builtin_frame_address(0))[1] = NULL;
+    room[0] = (char)getpid();
+}
+
 FRAME void slips_up(void)
 {
     sink += getpid();
@@ -334,7 +341,7 @@ static const struct {
 #if defined(__x86_64__)
     SCENARIO(generated),        SCENARIO(smashed),          SCENARIO(unaligned_leaf),
     SCENARIO(upward_slip),      SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
-    SCENARIO(misaligned_heap),
+    SCENARIO(misaligned_heap),  SCENARIO(grown_frame),
 #endif
 };
 
