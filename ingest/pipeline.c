@@ -23,7 +23,6 @@ struct task {
     enum task_state state;
     struct result *result;
     struct fetch fetch;
-    bool was_stamped;
     int restarts, deaths;
     uint64_t read_offset;
     wish_list wishes;
@@ -160,6 +159,7 @@ struct pipeline *pipeline_new(struct http *http, const struct pipeline_options *
     worker->tiers[TIER_DEBUGINFOD] = options->fetcher.debuginfod != NULL;
     worker->cache = options->fetcher.cache;
     pipeline->pool = pool_new(options->jobs, options->time_limit, worker, (struct pool_events){hear, lose});
+    pool_warm(pipeline->pool);
     return pipeline;
 }
 
@@ -186,8 +186,7 @@ void pipeline_submit(struct pipeline *pipeline, struct input *input)
     struct task *task = *vector_add(&pipeline->tasks) = NEW(struct task);
     *task = (struct task){.state = input->service ? TASK_FETCHING : TASK_READY,
                           .result = result_new(input),
-                          .fetch = {pipeline->http, input},
-                          .was_stamped = input->stamp};
+                          .fetch = {pipeline->http, input, .unlisted = !input->stamp}};
     if (input->service) {
         pipeline->remote++;
         fetch_head(&task->fetch);
@@ -202,7 +201,7 @@ bool pipeline_is_idle(const struct pipeline *pipeline)
 static void check_fetch(struct pipeline *pipeline, struct task *task)
 {
     const struct pipeline_options *options = &pipeline->options;
-    bool asks = !task->was_stamped && task->fetch.opening && !task->restarts && options->is_wanted;
+    bool asks = task->fetch.unlisted && task->fetch.opening && !task->restarts && options->is_wanted;
     if (!fetch_finished(&task->fetch))
         return;
     task->state = TASK_READY;

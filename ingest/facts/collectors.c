@@ -9,7 +9,7 @@
  * backslash into a slash leaves only its end in the base name, so the match starts from the boot id. */
 static void from_systemd_name(struct facts *facts, const char *name)
 {
-    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+    for (const char *dot = strchr(name, '.'); dot && strlen(dot) > 32; dot = strchr(dot + 1, '.')) {
         char boot_id[33], time[18];
         int end = 0;
         if (sscanf(dot, ".%32[0-9a-f].%*[0-9].%17[0-9]%n", boot_id, time, &end) == 2 &&

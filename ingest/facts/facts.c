@@ -33,17 +33,13 @@ bool facts_add(struct facts *facts, enum origin origin, const char *key, const c
     if (facts->list.count >= FACTS_MOST)
         return failure(error, "more than %d labels", FACTS_MOST);
 
-    char spelled[TIME_TEXT_SIZE];
-    int64_t number;
-    if (!strcmp(key, "time")) {
-        if (!time_parse(value, &number, error))
-            return false;
-        value = time_to_text(number, spelled);
-    }
+    int64_t number = 0;
+    if (!strcmp(key, "time") && !time_parse(value, &number, error))
+        return false;
     if (!strcmp(key, "cpu") && (!text_to_integer(value, &number) || number < 0 || number > FACT_MOST_CPU))
         return failure(error, "'%s' is not the number of a logical CPU (0 to %d)", value, FACT_MOST_CPU);
     *vector_add(&facts->list) = (struct fact){origin, arena_copy(&facts->arena, key),
-                                              utf8_copy(&facts->arena, value, RECORD_MOST_TEXT)};
+                                              utf8_copy(&facts->arena, value, RECORD_MOST_TEXT), number};
     return true;
 }
 
@@ -56,10 +52,9 @@ void facts_offer(struct facts *facts, enum origin origin, const char *key, const
 
 void facts_offer_time(struct facts *facts, enum origin origin, int64_t time)
 {
-    char text[TIME_TEXT_SIZE];
     /* Reproducible archives date everything 1970 or 1980. */
     if (time > 11 * 365 * DAY)
-        facts_offer(facts, origin, "time", time_to_text(time, text));
+        *vector_add(&facts->list) = (struct fact){origin, "time", "", time};
 }
 
 /* Docker names a container with 12 hex digits. A Kubernetes deployment ends a pod's name with a hash and a
@@ -90,7 +85,7 @@ void facts_append(struct facts *facts, const struct facts *more)
 {
     FOR_EACH (fact, &more->list)
         *vector_add(&facts->list) = (struct fact){fact->origin, arena_copy(&facts->arena, fact->key),
-                                                  arena_copy(&facts->arena, fact->value)};
+                                                  arena_copy(&facts->arena, fact->value), fact->number};
 }
 
 /* Whether the fact beats what the record has; if so, notes its origin. */
@@ -104,21 +99,19 @@ static bool prevails(const struct fact *fact, const char **from)
 
 static void apply(const struct fact *fact, struct record *record)
 {
-    struct error ignored;
-    int64_t number;
     if (!strcmp(fact->key, "time")) {
-        if (time_parse(fact->value, &number, &ignored) && prevails(fact, &record->time_from))
-            record->time = known(number);
+        if (prevails(fact, &record->time_from))
+            record->time = known(fact->number);
     } else if (!strcmp(fact->key, "cpu")) {
-        if (text_to_integer(fact->value, &number) && prevails(fact, &record->cpu_from))
-            record->cpu = known(number);
+        if (prevails(fact, &record->cpu_from))
+            record->cpu = known(fact->number);
     } else if (!strcmp(fact->key, "host")) {
         if (prevails(fact, &record->host_from))
             record->host = record_text(record, fact->value);
     } else if (!strcmp(fact->key, "cpu_model")) {
         if (prevails(fact, &record->cpu_model_from))
             record->cpu_model = record_text(record, fact->value);
-    } else if (fact->origin >= ORIGIN_CORE || !record_label(record, fact->key)) {
+    } else {
         record_set_label(record, fact->key, fact->value);
     }
 }
@@ -137,9 +130,7 @@ struct maybe facts_time(const struct facts *facts)
     FOR_EACH (fact, &facts->list)
         if (!strcmp(fact->key, "time") && (!best || fact->origin >= best->origin))
             best = fact;
-    struct error ignored;
-    int64_t time;
-    return best && time_parse(best->value, &time, &ignored) ? known(time) : (struct maybe){0};
+    return best ? known(best->number) : (struct maybe){0};
 }
 
 void facts_release(struct facts *facts)

@@ -10,6 +10,7 @@ enum { FACTS_MOST = 1024, FACT_MOST_KEY = 256, FACT_MOST_CPU = 65535 };
 struct fact {
     enum origin origin;
     const char *key, *value;
+    int64_t number; /* of a time or a CPU, whose `value` may be "" */
 };
 
 struct facts {

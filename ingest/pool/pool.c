@@ -63,6 +63,13 @@ static bool enlist(struct pool *pool, struct member *member, struct error *error
     return true;
 }
 
+void pool_warm(struct pool *pool)
+{
+    struct error ignored; /* the first job will meet it again */
+    if (enlist(pool, pool->members, &ignored))
+        channel_send(&pool->members->jobs, false);
+}
+
 static struct member *choose(struct pool *pool, bool lengthy)
 {
     struct member *best = NULL, *vacant = NULL;

@@ -22,6 +22,9 @@ struct pool *pool_new(size_t workers, int64_t time_limit, const struct worker_op
                       struct pool_events events);
 void pool_free(struct pool *pool);
 
+/* Starts one worker ahead of its first job, so that it loads while the caller does something else. */
+void pool_warm(struct pool *pool);
+
 enum offer { OFFER_TAKEN, OFFER_NO_ROOM, OFFER_FAILED };
 /* A `lengthy` job goes only to an idle worker, and nothing is queued behind it. */
 enum offer pool_offer(struct pool *pool, void *job, const struct input *input, bool lengthy,

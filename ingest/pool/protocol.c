@@ -72,6 +72,7 @@ void put_facts(struct buffer *out, const struct facts *facts)
         put_number(out, fact->origin);
         put_text(out, fact->key);
         put_text(out, fact->value);
+        put_number(out, fact->number);
     }
 }
 
@@ -82,6 +83,7 @@ void take_facts(struct cursor *in, struct facts *facts)
         fact->origin = cursor_uleb(in) % ORIGIN_COUNT;
         fact->key = arena_copy(&facts->arena, take_text(in) ?: "");
         fact->value = arena_copy(&facts->arena, take_text(in) ?: "");
+        fact->number = (int64_t)cursor_uleb(in);
     }
 }
 

@@ -102,17 +102,12 @@ static bool tick(void *context)
                                              ingestion->selection.store, BATCH_AGE, ingestion->error));
 }
 
-static void prepare_pipeline(struct ingestion *ingestion)
+static void start_pipeline(struct ingestion *ingestion)
 {
-    if (!ingestion->pipeline) {
-        struct pipeline_options options = ingestion->selection.options->pipeline;
-        options.is_wanted = is_wanted;
-        options.context = ingestion;
-        ingestion->pipeline = pipeline_new(ingestion->http, &options);
-    } else if (ingestion->lacked_symbols && ingestion->listing->entries.count) {
-        pipeline_rescan(ingestion->pipeline);
-        ingestion->lacked_symbols = false;
-    }
+    struct pipeline_options options = ingestion->selection.options->pipeline;
+    options.is_wanted = is_wanted;
+    options.context = ingestion;
+    ingestion->pipeline = pipeline_new(ingestion->http, &options);
 }
 
 static bool read_listing(struct ingestion *ingestion)
@@ -120,7 +115,10 @@ static bool read_listing(struct ingestion *ingestion)
     size_t total = ingestion->listing->entries.count;
     ingestion->taken = 0;
     ingestion->store_failed = false;
-    prepare_pipeline(ingestion);
+    if (ingestion->lacked_symbols && total) {
+        pipeline_rescan(ingestion->pipeline);
+        ingestion->lacked_symbols = false;
+    }
     if (!reading_run(ingestion->selection.options, ingestion->pipeline,
                      &(struct feed){total, input_at, take, tick, ingestion}))
         pipeline_free(TAKE(ingestion->pipeline));
@@ -132,6 +130,8 @@ static bool run_round(struct ingestion *ingestion, const text_list *sources)
 {
     struct selection *selection = &ingestion->selection;
     struct listing *listing = ingestion->listing;
+    if (!ingestion->pipeline)
+        start_pipeline(ingestion);
     listing_make(listing, sources);
     if (stop_requested())
         return true;

@@ -19,7 +19,8 @@ void fetch_head(struct fetch *fetch)
 {
     struct input *input = fetch->input;
     fetch_release(fetch);
-    *fetch = (struct fetch){.http = fetch->http, .input = input, .opening = true};
+    *fetch =
+        (struct fetch){.http = fetch->http, .input = input, .unlisted = fetch->unlisted, .opening = true};
     input_drop_bytes(input);
     ask(fetch, (struct request_options){.key = input->location, .size = INPUT_FIRST_BYTES});
     FOR_EACH (companion, &input->companions)
@@ -80,15 +81,16 @@ static void note_fault(struct fetch *fetch, const struct request *request)
     }
 }
 
-static void take_head(struct input *input, const struct request *request)
+static void take_head(struct fetch *fetch, const struct request *request)
 {
+    struct input *input = fetch->input;
     const struct version *version = &request->version;
     input->version = *version;
     input->forwards_only = request->ignores_ranges || !version->size.known;
     if (version->modified.known && !facts_time(&input->facts).known)
         facts_offer_time(&input->facts, ORIGIN_FILE_TIME, version->modified.value);
     facts_append(&input->facts, &request->metadata);
-    if (!input->stamp && (*version->etag || version->modified.known))
+    if (fetch->unlisted && (*version->etag || version->modified.known))
         input->stamp =
             stamp_text(stamp_text(stamp_number(version->size.value, version->modified.value), version->etag),
                        input->location);
@@ -118,7 +120,7 @@ static void take_companion(struct fetch *fetch, struct companion *companion, con
         return;
     const char *text = arena_copy_span(&input->arena, request->body.data, request->body.size);
     companion->text = (struct block){(const uint8_t *)text, request->body.size};
-    if (companion->guessed && input->stamp)
+    if (fetch->unlisted && input->stamp)
         input->stamp = stamp_text(input->stamp, text);
 }
 
@@ -129,7 +131,7 @@ static void take_piece(struct fetch *fetch, const struct request *request)
         return;
     input_add_piece(fetch->input, request->options.offset, request->body.data, request->body.size);
     if (fetch->opening)
-        take_head(fetch->input, request);
+        take_head(fetch, request);
 }
 
 bool fetch_finished(struct fetch *fetch)

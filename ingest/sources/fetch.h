@@ -10,7 +10,8 @@ struct fetch {
     struct http *http;
     struct input *input;
     VECTOR(struct request *) requests;
-    bool opening; /* the requests are the head's, and then each companion's */
+    bool unlisted; /* the input had no stamp, so its head gives it one */
+    bool opening;  /* the requests are the head's, and then each companion's */
     size_t rounds;
     uint64_t bytes, spare_used;
     struct request *stream;

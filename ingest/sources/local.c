@@ -10,7 +10,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { MOST_DEPTH = 64, SPOOL_CHUNK = 256 << 10 };
+enum { MOST_DEPTH = 64, MOST_ARTIFACT_FILES = 20000, SPOOL_CHUNK = 256 << 10 };
 
 DEFINE_GUARD(DIR *, closedir)
 
@@ -70,6 +70,16 @@ static bool walk(struct listing *listing, const char *root, const char *path, in
     if (errno)
         listing_fail(listing, path, strerror(errno));
     return true;
+}
+
+/* A folder of modest size may be an unpacked artifact, and is worth searching for binaries. */
+static void add_folder(struct listing *listing, const char *path)
+{
+    size_t first = listing->entries.count;
+    walk(listing, path, path, 0);
+    if (listing->entries.count - first > MOST_ARTIFACT_FILES)
+        for (size_t i = first; i < listing->entries.count; i++)
+            listing->entries.items[i].folder = NULL;
 }
 
 /* Pages of zeros become holes, which take no room and do not count against the quota. */
@@ -147,7 +157,7 @@ static bool list_path(struct listing *listing, const char *path, struct error *e
     }
     path = absolute(&listing->arena, path, S_ISDIR(status.st_mode));
     if (S_ISDIR(status.st_mode))
-        walk(listing, path, path, 0);
+        add_folder(listing, path);
     else if (S_ISREG(status.st_mode))
         add_file(listing, path, NULL, &status);
     else

@@ -8,6 +8,7 @@
 #include "ingest/worker/source.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 struct job {
     struct worker *worker;
@@ -35,6 +36,9 @@ static bool open_input(struct job *job)
     struct stat status;
     uint8_t head[STREAM_PEEK];
     job->fd = file_open_regular(input->location, &status);
+    /* Allowed only to the owner and root. It spares the file system a write for each core. */
+    if (job->fd >= 0)
+        fcntl(job->fd, F_SETFL, O_NOATIME);
     ssize_t got = job->fd < 0 ? -1 : fd_read_at(job->fd, head, sizeof head, 0);
     if (got < 0)
         return fail(job, errno == ENOENT ? "it vanished before it was read" : strerror(errno), true);
@@ -71,6 +75,9 @@ static void report_facts(struct job *job)
 
 static struct image *image_of(const struct job *job)
 {
+    /* Or the kernel reads far ahead of each page that is wanted. */
+    if (job->fd >= 0 && job->size > INPUT_SMALL_BYTES)
+        posix_fadvise(job->fd, 0, 0, POSIX_FADV_RANDOM);
     if (job->fd >= 0)
         return image_from_file(job->fd, job->size);
     struct image *image = image_sparse(job->size);

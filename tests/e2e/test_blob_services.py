@@ -65,6 +65,7 @@ def test_one_object_is_read_by_ranges_with_its_sidecar(server, large_core, db):
     (summary,) = lab.rows("ingest", url, "--db", db, env=server.env)
     assert summary["added"] == 1 and summary["bytes_fetched"] < 1 << 20
     assert column(db, "SELECT host FROM crashes") == ["node-7"]
+    assert ingest(db, url, env=server.env) == {"seen": 1}
 
 
 def test_an_empty_container_is_no_fault_and_a_missing_or_forbidden_one_is(server, db):
