@@ -37,6 +37,7 @@ struct input {
 
     VECTOR(struct piece) pieces; /* what has been fetched; the first starts at 0 */
     struct arena bytes;          /* of the pieces */
+    uint64_t rounds;             /* of ranges */
     bool forwards_only;          /* ranges of it cannot be had */
     bool names_only;             /* its debug info is too much for a worker */
 };

@@ -26,6 +26,7 @@ struct image {
     struct page *last;
     range_list wanted;
     int read_error;
+    bool settled;
 };
 
 void ranges_merge(range_list *ranges, uint64_t gap)
@@ -155,7 +156,7 @@ static void want_pages(struct image *image, uint64_t first, size_t count)
 {
     if (image->wanted.count >= MOST_WANTED)
         ranges_merge(&image->wanted, 0);
-    if (image->wanted.count < MOST_WANTED)
+    if (image->wanted.count < MOST_WANTED && !image->settled)
         *vector_add(&image->wanted) =
             (struct range){first * IMAGE_PAGE, MIN(count * IMAGE_PAGE, image->size - first * IMAGE_PAGE)};
 }
@@ -209,6 +210,17 @@ enum presence image_read(struct image *image, uint64_t offset, void *out, size_t
 bool image_is_sparse(const struct image *image)
 {
     return image->fd < 0 && !image->memory;
+}
+
+void image_settle(struct image *image)
+{
+    image->settled = true;
+    image->wanted.count = 0;
+}
+
+bool image_is_settled(const struct image *image)
+{
+    return image->settled;
 }
 
 bool image_incomplete(const struct image *image)

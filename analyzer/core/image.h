@@ -48,6 +48,11 @@ void image_prefetch(struct image *image, uint64_t offset, uint64_t size);
 /* Whether a miss costs a round trip, so that asking for too much is cheaper than asking twice. */
 bool image_is_sparse(const struct image *image);
 
+/* Says that nothing more will be fetched, so that nothing more is wanted. A specimen then makes do with the
+ * pages that are there. Never analyze a settled image. */
+void image_settle(struct image *image);
+bool image_is_settled(const struct image *image);
+
 /* Whether anything is wanted. */
 bool image_incomplete(const struct image *image);
 /* Replaces `ranges` with the wanted pages, sorted and merged, and forgets them. */

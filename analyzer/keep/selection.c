@@ -2,6 +2,7 @@
 
 #include "analyzer/forensics/crash.h"
 #include "analyzer/keep/expected.h"
+#include "analyzer/keep/links.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -100,12 +101,13 @@ static void add_context(struct selection *selection, const struct registers *reg
             add_context(selection, &frame.registers, stack);
 }
 
-/* gdb finds the libraries through the loader's list. */
+/* The head of the loader's list, and the list itself where none can be made. */
 static void add_links(struct selection *selection)
 {
     GUARD(vector_release) link_list links = {0};
     char path[PAGE];
-    add(selection, process_links(selection->process, &links), LINK_SIZE + 8);
+    uint64_t root = links_root(selection->process);
+    add(selection, root ? root - 8 : process_links(selection->process, &links), LINK_SIZE + 8);
     FOR_EACH (link, &links) {
         add(selection, link->address, LINK_SIZE);
         if (memory_text(selection->process, link->name, path, sizeof path))

@@ -1,6 +1,7 @@
 /* Writes a specimen: the core's segment table with most of the contents left out, and one thread's notes. */
 #include "analyzer/forensics/crash.h"
 #include "analyzer/keep/expected.h"
+#include "analyzer/keep/links.h"
 #include "analyzer/keep/selection.h"
 
 /* Each gap costs a segment table entry, so a small one is cheaper to keep. */
@@ -10,6 +11,7 @@ struct writer {
     struct process *process;
     VECTOR(Elf64_Phdr) table; /* offsets count from the start of `contents` until the end */
     struct buffer contents;
+    uint64_t links_root;
 };
 
 static void add_note(struct buffer *out, const char *owner, uint32_t type, const void *body, size_t size)
@@ -82,6 +84,8 @@ static void add_piece(struct writer *writer, const struct segment *segment, uint
     char *room = buffer_extend(&writer->contents, saved);
     if (room && saved && core_read(&writer->process->core, start, room, saved) == PRESENT)
         blank_environment(writer->process, start, room, saved);
+    if (room && writer->links_root && saved >= 8 && writer->links_root - start <= saved - 8)
+        memcpy(room + (writer->links_root - start), &(uint64_t){MADE_LINKS_ADDRESS}, 8);
     *vector_add(&writer->table) =
         (Elf64_Phdr){PT_LOAD, segment->flags, offset, start, 0, saved, end - start, 1};
 }
@@ -105,6 +109,30 @@ static void write_segment(struct writer *writer, const struct segment *segment, 
         saved = to - from;
     }
     add_piece(writer, segment, start, saved, segment->end);
+}
+
+static void write_links(struct writer *writer)
+{
+    uint64_t offset = writer->contents.size;
+    links_make(writer->process, &writer->contents);
+    uint64_t size = writer->contents.size - offset;
+    *vector_add(&writer->table) = (Elf64_Phdr){PT_LOAD, PF_R, offset, MADE_LINKS_ADDRESS, 0, size, size, 1};
+}
+
+/* What a settled image lacks is left out, and so stays unknown. */
+static void drop_unfetched(const struct core *core, range_list *memory)
+{
+    GUARD(vector_release) range_list wanted = *memory;
+    *memory = (range_list){0};
+    uint8_t bytes[PAGE];
+    FOR_EACH (range, &wanted) {
+        for (uint64_t done = 0, step; done < range->size; done += step) {
+            step = MIN(range->size - done, PAGE - (range->offset + done) % PAGE);
+            if (core_read(core, range->offset + done, bytes, step) != UNFETCHED)
+                *vector_add(memory) = (struct range){range->offset + done, step};
+        }
+    }
+    ranges_merge(memory, 0);
 }
 
 static void tidy(range_list *memory)
@@ -156,11 +184,16 @@ static enum outcome write_specimen(struct process *process, struct buffer *out, 
     if (!image_incomplete(process->core.image))
         select_specimen_memory(process, &memory);
     tidy(&memory);
+    if (image_is_settled(process->core.image))
+        drop_unfetched(&process->core, &memory);
 
-    struct writer writer = {process, .contents.limit = SPECIMEN_MOST_BYTES};
+    struct writer writer = {process, .contents.limit = SPECIMEN_MOST_BYTES,
+                            .links_root = links_root(process)};
     write_notes(&writer);
     FOR_EACH (segment, &process->core.segments)
         write_segment(&writer, segment, &memory);
+    if (writer.links_root)
+        write_links(&writer);
     bool fits = !writer.contents.overflowed &&
                 writer.contents.size + (writer.table.count + 4) * sizeof(Elf64_Phdr) <= SPECIMEN_MOST_BYTES;
     if (fits && !image_incomplete(process->core.image))

@@ -230,6 +230,7 @@ static void add_linked(struct process *process)
     GUARD(vector_release) link_list links = {0};
     process->program = module_at(process, core_auxv(&process->core, AT_ENTRY));
     process_links(process, &links);
+    process->listed_by_loader = true;
     process->program = NULL;
     FOR_EACH (link, &links) {
         struct module *module = module_at(process, link->dynamic);

@@ -29,6 +29,7 @@ struct process {
     struct decoder *decoder;
     VECTOR(struct module) modules;   /* by address */
     struct module *program, *loader; /* either may be NULL */
+    bool listed_by_loader;           /* the notes did not name them all */
     struct arena arena;
 };
 

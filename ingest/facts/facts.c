@@ -20,6 +20,17 @@ bool fact_is_field(const char *key)
     return field_of(key) != NULL;
 }
 
+/* A table with blank cells in the column is often saved with "3.0". */
+static bool read_cpu(const char *text, int64_t *cpu)
+{
+    char *end;
+    double number = strtod(text, &end);
+    if (*end || !(number >= 0 && number <= FACT_MOST_CPU))
+        return false;
+    *cpu = (int64_t)number;
+    return (double)*cpu == number;
+}
+
 bool facts_add(struct facts *facts, enum origin origin, const char *key, const char *value,
                struct error *error)
 {
@@ -36,7 +47,7 @@ bool facts_add(struct facts *facts, enum origin origin, const char *key, const c
     int64_t number = 0;
     if (!strcmp(key, "time") && !time_parse(value, &number, error))
         return false;
-    if (!strcmp(key, "cpu") && (!text_to_integer(value, &number) || number < 0 || number > FACT_MOST_CPU))
+    if (!strcmp(key, "cpu") && !read_cpu(value, &number))
         return failure(error, "'%s' is not the number of a logical CPU (0 to %d)", value, FACT_MOST_CPU);
     *vector_add(&facts->list) = (struct fact){origin, arena_copy(&facts->arena, key),
                                               utf8_copy(&facts->arena, value, RECORD_MOST_TEXT), number};

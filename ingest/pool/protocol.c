@@ -111,6 +111,7 @@ void put_input(struct buffer *out, const struct input *input)
     put_text(out, input->service ? NULL : input->location);
     put_text(out, input->folder);
     put_number(out, input->version.size.known ? input->version.size.value + 1 : 0);
+    put_number(out, input->rounds);
     put_number(out, input->forwards_only);
     put_number(out, input->names_only);
     put_facts(out, &input->facts);
@@ -134,6 +135,7 @@ struct input *take_input(struct cursor *in)
     input->folder = take_text(in);
     uint64_t size = cursor_uleb(in);
     input->version.size = size ? known((int64_t)size - 1) : (struct maybe){0};
+    input->rounds = cursor_uleb(in);
     input->forwards_only = cursor_uleb(in);
     input->names_only = cursor_uleb(in);
     take_facts(in, &input->facts);

@@ -22,6 +22,7 @@ void fetch_head(struct fetch *fetch)
     *fetch =
         (struct fetch){.http = fetch->http, .input = input, .unlisted = fetch->unlisted, .opening = true};
     input_drop_bytes(input);
+    input->rounds = 0;
     ask(fetch, (struct request_options){.key = input->location, .size = INPUT_FIRST_BYTES});
     FOR_EACH (companion, &input->companions)
         ask(fetch, (struct request_options){.key = companion->location,
@@ -61,7 +62,7 @@ void fetch_ranges(struct fetch *fetch, range_list *ranges)
     ranges_merge(ranges, 0);
     join_near(fetch, ranges);
     fetch->bytes += bytes_in(ranges);
-    if (++fetch->rounds > MOST_ROUNDS || fetch->bytes > MOST_RANGED_BYTES) {
+    if (++input->rounds > MOST_ROUNDS || fetch->bytes > MOST_RANGED_BYTES) {
         input->forwards_only = true;
         input->pieces.count = 1;
         return;

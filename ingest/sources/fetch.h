@@ -12,7 +12,6 @@ struct fetch {
     VECTOR(struct request *) requests;
     bool unlisted; /* the input had no stamp, so its head gives it one */
     bool opening;  /* the requests are the head's, and then each companion's */
-    size_t rounds;
     uint64_t bytes, spare_used;
     struct request *stream;
     enum fault fault;

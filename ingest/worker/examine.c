@@ -125,6 +125,8 @@ enum outcome examine(struct worker *worker, struct examination *examination)
 
     examination->finding.site = site_of(record);
     if (wants_specimen(worker, examination, record)) {
+        if (examination->bytes_are_dear)
+            image_settle(examination->image);
         outcome = cut_specimen(worker, examination->image);
         if (outcome == OUTCOME_NEEDS_BYTES)
             return outcome;

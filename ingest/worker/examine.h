@@ -7,6 +7,7 @@ struct examination {
     struct image *image;
     const char *folder;      /* where the core was found, to look for binaries in as a last resort; or NULL */
     bool symbols_may_follow; /* make a specimen if any are lacking, whatever the options say */
+    bool bytes_are_dear;     /* the specimen alone is not worth asking for more */
     struct finding finding;  /* the caller frees the record; the specimen holds until the next examination */
     struct error error;
 };

@@ -10,6 +10,9 @@
 #include <errno.h>
 #include <fcntl.h>
 
+/* After so many rounds of fetching, only what the analysis itself needs is asked for. */
+enum { PATIENT_ROUNDS = 8 };
+
 struct job {
     struct worker *worker;
     struct input *input;
@@ -90,7 +93,8 @@ static struct image *image_of(const struct job *job)
 static void read_core(struct job *job)
 {
     GUARD(image_free) struct image *image = image_of(job);
-    struct examination examination = {image, job->input->folder};
+    struct examination examination = {image, job->input->folder,
+                                      .bytes_are_dear = job->input->rounds >= PATIENT_ROUNDS};
     enum outcome outcome = examine(job->worker, &examination);
     GUARD(record_free) struct record *record = examination.finding.record;
     if (image_read_error(image)) {

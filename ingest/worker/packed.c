@@ -55,7 +55,8 @@ static void let_go(struct core *core)
 /* False if the core needs another pass. */
 static bool pass_over(struct reading *reading, struct core *core, struct stream *stream)
 {
-    struct examination examination = {.folder = reading->input->folder, .symbols_may_follow = *core->member};
+    struct examination examination = {
+        .folder = reading->input->folder, .symbols_may_follow = *core->member, .bytes_are_dear = true};
     enum outcome outcome = OUTCOME_FAILED;
     if (sieve_pass(&core->sieve, stream, &examination.error)) {
         examination.image = core->sieve.image;

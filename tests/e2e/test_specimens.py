@@ -9,6 +9,7 @@ import lab
 from packing import column, compressed, ingest, put, variant
 
 SAME = ("id", "label", "tags", "signature", "frames", "registers", "returned_from", "message", "cpu")
+PADDING = bytes(2 << 20)  # makes a compressed core too large to be fetched whole
 CRASHES = [("null_deref", "none"), ("null_call", "nested"), ("failed_assert", "altstack"), ("recurse", "none"),
            ("slipped_rsp", "nested"), ("double_free", "none"), ("null_deref", "nested", "20")]
 
@@ -52,6 +53,21 @@ def test_a_specimen_is_the_same_from_a_file_a_stream_and_ranges(large_core, mock
     assert len(specimens) == 1
 
 
+@pytest.mark.parametrize("pack", [bytes, lambda data: compressed("zstd", data) + PADDING],
+                         ids=["ranged", "streamed"])
+def test_a_specimen_of_many_libraries_costs_few_ranges_or_one_pass(mock, tmp_path, db, pack):
+    lab.needs_kernel_cores()
+    library = lab.build("plugins.c", tmp_path / "library", f"{lab.FRAME_POINTERS} -shared -fPIC").read_bytes()
+    program = lab.build("plugins.c", tmp_path / "plugins")
+    core = lab.dump([program, *(put(tmp_path / f"lib{n}.so", library) for n in range(60))], tmp_path / "core")
+    mock.objects["core"] = pack(core.read_bytes())
+    ingest(db, f"{mock.url}/core")
+    assert sum(request.headers["Range"].endswith("-") for request in mock.requests) == (pack is not bytes)
+    assert pack is not bytes or mock.bytes_sent < 1 << 20
+    specimen = specimen_of(db, column(db, "SELECT id FROM crashes")[0], tmp_path / "specimen")
+    assert "plugin_entry" in backtrace(program, core) and backtrace(program, specimen) == backtrace(program, core)
+
+
 def test_the_arguments_and_the_environment_are_blanked(crash_program, tmp_path, db):
     core = lab.dump([crash_program, "null_deref", "none", "1", "0", "argument-hush"], tmp_path / "core",
                     env=lab.environment({"PASSWORD": "variable-hush"}))
@@ -61,13 +77,13 @@ def test_the_arguments_and_the_environment_are_blanked(crash_program, tmp_path, 
     assert b"hush" not in specimen.read_bytes() and b"hush" not in db.read_bytes()
 
 
-def test_the_first_fifty_of_a_cluster_are_kept_and_all_that_lack_symbols(small_core, orphan_core, core_of, tmp_path, db):
+def test_fifty_of_a_cluster_are_kept_and_all_that_lack_symbols(small_core, orphan_core, core_of, tmp_path, db):
     for number in range(130):
         put(tmp_path / "known" / str(number), variant(small_core.data, number))
         put(tmp_path / "unknown" / str(number % 60), variant(orphan_core.data, number))
     ingest(db, tmp_path / "known", tmp_path / "unknown", core_of("null_call", "nested"))
-    assert column(db, "SELECT count(*) FROM specimens JOIN crashes ON id = crash_id GROUP BY cluster_id ORDER BY 1") == [
-        1, 50, 60]
+    kept = "SELECT count(*) FROM specimens JOIN crashes ON id = crash_id GROUP BY cluster_id ORDER BY 1"
+    assert column(db, kept) == [1, 50, 60]
 
 
 def test_no_specimens_keeps_none(orphan_core, tmp_path, db):
