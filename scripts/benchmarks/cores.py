@@ -50,4 +50,5 @@ def run(bench: Bench) -> None:
     subprocess.run(["sync", "--file-system", folder], check=True)
     one = ingest(bench, folder, 1, 3)[0]
     bench.figure("compressed with zstd, one job", f"{one.seconds / COUNT * 1e6:.0f} us a core")
-    bench.figure("compressed with zstd, two jobs against one", f"{one.seconds / ingest(bench, folder, 2, 3)[0].seconds:.2f} times")
+    two = ingest(bench, folder, 2, 3)[0]
+    bench.figure("compressed with zstd, two jobs against one", f"{one.seconds / two.seconds:.2f} times")

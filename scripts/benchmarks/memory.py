@@ -19,8 +19,8 @@ def make_cores(scratch: Path) -> None:
     """One real core of each build, and copies of it under other ids: a tenth of them in a folder of their own."""
     marker = hashlib.sha1(b"marker").digest()
     program = victims.build(scratch / "crash", f"-Wl,--build-id=0x{marker.hex()}").read_bytes()
-    for folder in ("builds", "all/tenth", "all/rest"):
-        (scratch / folder).mkdir(parents=True)
+    for name in ("builds", "all/tenth", "all/rest"):
+        (scratch / name).mkdir(parents=True)
     for build in range(BUILDS):
         binary = scratch / "builds" / f"crash-{build}"
         binary.write_bytes(program.replace(marker, hashlib.sha1(str(build).encode()).digest()))
@@ -29,7 +29,8 @@ def make_cores(scratch: Path) -> None:
         tail = subprocess.run(["zstd"], input=core[HEAD:], stdout=subprocess.PIPE, check=True).stdout
         for copy in range(COPIES):
             folder = scratch / "all" / ("rest" if build % 10 else "tenth")
-            (folder / f"{copy}.{build}.zst").write_bytes(stored_frame(victims.with_another_id(core[:HEAD], copy)) + tail)
+            head = stored_frame(victims.with_another_id(core[:HEAD], copy))
+            (folder / f"{copy}.{build}.zst").write_bytes(head + tail)
 
 
 def run(bench: Bench) -> None:

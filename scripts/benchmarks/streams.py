@@ -22,4 +22,5 @@ def run(bench: Bench) -> None:
         bench.expect(databases[0], victims.WITH_LINES, 1)
         bare = min(bench.measure(tool, "-dc", packed) for _ in databases)
         bench.figure(f"{tool}, {size >> 20} MiB unpacked",
-                     f"{ours.seconds:.2f} s, {ours.seconds / bare.seconds:.2f} times `{tool} -dc`; {ours.peak_mib:.0f} MiB")
+                     f"{ours.seconds:.2f} s, {ours.seconds / bare.seconds:.2f} times `{tool} -dc`; "
+                     f"{ours.peak_mib:.0f} MiB")

@@ -35,7 +35,8 @@ def dump(core: Path, *command: object) -> Path:
 
 def population(folder: Path, binary: Path, count: int) -> list[Path]:
     """Every scenario in turn, under each handler in turn."""
-    return [dump(folder / f"core.{n}", binary, SCENARIOS[n % len(SCENARIOS)], HANDLERS[n // len(SCENARIOS) % len(HANDLERS)])
+    return [dump(folder / f"core.{n}", binary, SCENARIOS[n % len(SCENARIOS)],
+                 HANDLERS[n // len(SCENARIOS) % len(HANDLERS)])
             for n in range(count)]
 
 

@@ -66,7 +66,8 @@ def test_max_bytes_takes_the_newest_and_the_next_run_takes_the_next(year, db):
     ("{host}/{time}/*", "h/not-a-time/core", {"host": None}),
 ])
 def test_a_pattern_reads_the_end_of_a_path(small_core, tmp_path, pattern, path, facts):
-    record = lab.analyze(put(tmp_path / path, small_core.data), "--path-pattern", "other/{rack}", "--path-pattern", pattern)
+    record = lab.analyze(put(tmp_path / path, small_core.data),
+                         "--path-pattern", "other/{rack}", "--path-pattern", pattern)
     assert {key: record[key] for key in facts} == facts and not record["labels"]
 
 
@@ -108,5 +109,6 @@ def test_a_bad_value_is_named_with_its_line_and_nothing_changes(small_core, tmp_
     ingest(db, small_core.path)
     crash = small_core.record["id"]
     table = put(tmp_path / "table.csv", f"id,host,time\n{crash},a,\n{crash},b,01/02/2026\n")
-    assert "table.csv:3: time: '01/02/2026' could be" in lab.run("import", "metadata", table, "--db", db, status=1).stderr
+    done = lab.run("import", "metadata", table, "--db", db, status=1)
+    assert "table.csv:3: time: '01/02/2026' could be" in done.stderr
     assert column(db, "SELECT host FROM crashes") == [None]

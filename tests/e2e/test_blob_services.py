@@ -147,7 +147,8 @@ def test_web_identity_is_exchanged_again_when_its_credentials_are_refused(minio,
         form = parse_qs(handler.seen.body)
         assert (form["RoleArn"], form["WebIdentityToken"]) == (["arn:aws:iam::1:role/triage"], ["a.b+c"])
         credentials = "".join(f"<{key}>{value}</{key}>" for key, value in next(grants).items())
-        return handler.answer(200, '<AssumeRoleWithWebIdentityResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/">'
+        return handler.answer(200, "<AssumeRoleWithWebIdentityResponse "
+                              'xmlns="https://sts.amazonaws.com/doc/2011-06-15/">'
                               f"<AssumeRoleWithWebIdentityResult><Credentials>{credentials}</Credentials>"
                               "</AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>")
     mock.fault = sts

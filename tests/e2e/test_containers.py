@@ -120,7 +120,8 @@ def test_the_dump_handlers_pod_is_not_taken_for_the_host(small_core, tmp_path, u
     for path, data in members.items() if unzipped else [(f"{name}.zip", zipped(members))]:
         put(tmp_path / path, data)
     record = lab.analyze(tmp_path)
-    assert [record[key] for key in ("host", "time", "labels")] == ["node-9", WHEN, {"pod": "web-6f9", "namespace": "shop"}]
+    assert [record[key] for key in ("host", "time", "labels")] == [
+        "node-9", WHEN, {"pod": "web-6f9", "namespace": "shop"}]
 
 
 @pytest.mark.parametrize("hostname, host, labels", [

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 import lab
+import packing
 
 FUZZ = lab.ROOT / "tests" / "fuzz"
 SECONDS = int(os.environ.get("EPICORE_FUZZ_SECONDS", 2))
@@ -33,6 +34,15 @@ def seed_binary(corpus, core_of):
 def seed_record(corpus, core_of):
     (corpus / "record").write_text(lab.run("analyze", "--json", core_of(*CRASHES[0])).stdout)
     (corpus / "time").write_text("Sat, 21 Mar 2026 10:00:00.5 +01:00")
+
+
+def seed_containers(corpus, core_of):
+    head = core_of(*CRASHES[0]).read_bytes()[:600]
+    forms = [packing.compressed(tool, head) for tool in ("gzip", "zstd", "lz4", "xz", "bzip2")]
+    forms += [packing.apport(forms[0], 30, "Date: Sun Mar  1 10:00:00 2026\n"), packing.tar({"a": forms[1]})[:2048],
+              packing.zipped({"core": head, "core.json": b"{}"})]
+    for number, data in enumerate(forms):
+        (corpus / str(number)).write_bytes(data)
 
 
 @pytest.mark.parametrize("name", sorted(path.stem.removeprefix("fuzz_") for path in FUZZ.glob("fuzz_*.c")))

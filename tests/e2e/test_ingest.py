@@ -95,7 +95,8 @@ def test_a_sidecar_gives_every_fact_however_it_was_saved(small_core, tmp_path, e
 
 @pytest.mark.parametrize("text, reason", [
     ('{"host": "a",', "not JSON: line 1"), ("[]", "must be a JSON object"), ('{"time": "01/02/2026"}', "day/month"),
-    ('{"cpu": -1}', "logical CPU"), ('{"labels": 3}', "must be an object"), (" " * 2**20 + "{}", "limit")], ids=range(6))
+    ('{"cpu": -1}', "logical CPU"), ('{"labels": 3}', "must be an object"),
+    (" " * 2**20 + "{}", "limit")], ids=range(6))
 def test_a_faulty_sidecar_is_named_and_its_crash_is_kept(small_core, tmp_path, db, text, reason):
     sidecar = put(tmp_path / "core.json", text)
     assert ingest(db, put(tmp_path / "core", small_core.data), status=1) == {"added": 1, "failed": 1}

@@ -129,7 +129,8 @@ def test_a_fault_that_no_retry_can_mend_is_not_retried(small_core, mock, db, sta
 
 def test_a_listing_that_fails_midway_keeps_what_it_had_and_says_so(small_core, mock, db):
     mock.objects = {f"core.{number}": variant(small_core.data, number) for number in range(5)}
-    mock.fault = lambda handler: handler.seen.query.get("continuation-token", "")[:1] == "2" and handler.answer(200, "<L")
+    mock.fault = lambda handler: (handler.seen.query.get("continuation-token", "")[:1] == "2"
+                                  and handler.answer(200, "<L"))
     assert ingest(db, S3, env=mock.s3, status=1) == {"added": 2, "failed": 1}
     assert "cannot list it" in column(db, "SELECT reason FROM failures")[0]
     mock.fault = first(1, lambda handler: handler.answer(200, "<L"))
@@ -180,7 +181,8 @@ def test_a_server_that_is_down_is_named(db):
 def test_https_needs_a_certificate_that_is_trusted(small_core, tmp_path):
     certificate, key = tmp_path / "certificate", tmp_path / "key"
     subprocess.run([lab.tool("openssl"), "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key], check=True, capture_output=True)
+                    "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key],
+                   check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with MockServer(tls) as server:
@@ -204,8 +206,8 @@ def test_workload_identity_is_renewed_from_its_file_when_the_token_expires(small
                 rotated.rename(identity)
             return handler.refuse(401, "InvalidAuthenticationInfo")
     mock.fault = entra
-    env = {"AZURE_STORAGE_SERVICE_ENDPOINT": mock.url, "AZURE_AUTHORITY_HOST": f"{mock.url}/", "AZURE_CLIENT_ID": "client",
-           "AZURE_TENANT_ID": "tenant", "AZURE_FEDERATED_TOKEN_FILE": identity}
+    env = {"AZURE_STORAGE_SERVICE_ENDPOINT": mock.url, "AZURE_AUTHORITY_HOST": f"{mock.url}/",
+           "AZURE_CLIENT_ID": "client", "AZURE_TENANT_ID": "tenant", "AZURE_FEDERATED_TOKEN_FILE": identity}
     assert lab.rows("analyze", f"az://{BUCKET}/core", env=env)[0]["id"] == small_core.record["id"]
     assert mock.reads_of("core")[0].headers["Authorization"] == "Bearer first+jwt"
     assert len(mock.reads_of("tenant/oauth2/v2.0/token")) == 2

@@ -69,13 +69,15 @@ def test_the_real_debuginfod_gives_the_binary_and_its_debug_info(orphan_core, un
         DEBUGINFOD_URLS= debuginfod -F -p 8002 -d index.sqlite -t 0 -g 0 -c 1 served >log 2>&1 &
         trap "kill -9 $!" EXIT
         for kind in debuginfo executable; do
-            timeout 60 sh -c "until rm -rf probe; DEBUGINFOD_CACHE_PATH=probe debuginfod-find $kind $0; do sleep 0.1; done" >&2
+            DEBUGINFOD_CACHE_PATH=probe timeout 60 sh -c "
+                until rm -rf probe; debuginfod-find $kind $0; do sleep 0.1; done" >&2
         done
         DEBUGINFOD_URLS="http://127.0.0.1:1 $DEBUGINFOD_URLS" "$@" """
     lab.tool("debuginfod")
     done = subprocess.run([*unshare, "--net", "sh", "-ec", script, orphan_core.record["build_id"],
-                           *lab.command("analyze", orphan_core.path, "--json", "--symbol-cache", "cache")], cwd=tmp_path,
-                          env=lab.environment({"DEBUGINFOD_URLS": "http://127.0.0.1:8002/"}), capture_output=True, text=True)
+                           *lab.command("analyze", orphan_core.path, "--json", "--symbol-cache", "cache")],
+                          env=lab.environment({"DEBUGINFOD_URLS": "http://127.0.0.1:8002/"}), cwd=tmp_path,
+                          capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert analysis(json.loads(done.stdout)) == analysis(orphan_core.record)
     assert "no symbols from http://127.0.0.1:1/" in done.stderr

@@ -1,4 +1,6 @@
-/* Compressors, archives and apport reports, within one another. */
+/* Compressors, archives and apport reports, within one another; and apport's lines in blocks that end
+ * anywhere. */
+#include "ingest/containers/apport.h"
 #include "ingest/containers/unpack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -22,9 +24,47 @@ static void count_block(void *context)
     ++*(uint64_t *)context;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void as_container(const uint8_t *data, size_t size)
 {
     GUARD(stream_free) struct stream *input = stream_from_memory(data, size);
     unpack(input, &(struct facts){0}, &(struct visitor){read_some, note_damage, count_block, &(uint64_t){0}});
+}
+
+struct dribble {
+    struct stream stream;
+    struct block left;
+    size_t step;
+};
+
+static struct block produce(struct stream *stream)
+{
+    struct dribble *dribble = (struct dribble *)stream;
+    struct block block = {dribble->left.bytes, MIN(dribble->left.size, dribble->step)};
+    dribble->left = (struct block){block.bytes + block.size, dribble->left.size - block.size};
+    return block.size ? block : stream_end(stream, STREAM_ENDED);
+}
+
+static void decode(const char *report, size_t step)
+{
+    struct dribble input = {{produce}, {(const uint8_t *)report, strlen(report)}, step};
+    GUARD(facts_release) struct facts facts = {0};
+    GUARD(buffer_release) struct buffer core = {.limit = MIB};
+    GUARD(stream_free) struct stream *stream = apport_core(&input.stream, &facts);
+    if (stream_collect(stream, &core) && core.size > strlen(report))
+        abort();
+}
+
+static void as_apport_lines(const uint8_t *data, size_t size)
+{
+    GUARD(free)
+    char *in_core = must_format("CoreDump: base64\n %.*s", (int)size, size ? (const char *)data : "");
+    decode(in_core, 1 + size % 7);
+    decode(strchr(in_core, '\n') + 2, SIZE_MAX);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    as_container(data, size);
+    as_apport_lines(data, size);
     return 0;
 }

@@ -1,11 +1,13 @@
-/* Sidecars, collectors' files, file names, metadata and path patterns. */
+/* The text around cores: sidecars, collectors' files, names, path patterns, URLs, and servers' answers. */
 #include "ingest/facts/collectors.h"
 #include "ingest/facts/companions.h"
 #include "ingest/facts/pattern.h"
+#include "ingest/net/reply.h"
+#include "ingest/net/url.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void as_facts(const uint8_t *data, size_t size)
 {
     static const char *const COMPANIONS[] = {"core.json", "a-dump-info.json", "a-pod-info.json", "hostname",
                                              "time"};
@@ -29,5 +31,51 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (pattern_check(first, &error))
         patterns_match(&(text_list){&first, 1}, rest, &facts);
     facts_apply(&facts, record);
+}
+
+static void read_page(bool (*read)(const char *, size_t, struct page *), const char *format, const char *text)
+{
+    GUARD(page_release) struct page page = {0};
+    const char *start = arena_copy_span(&page.arena, format, strcspn(format, "%"));
+    const char *document = arena_format(&page.arena, "%s%s%s", start, text, strchr(format, '%') + 1);
+    read(document, strlen(document), &page);
+    FOR_EACH (object, &page.objects)
+        if (!object->key)
+            abort();
+}
+
+static void as_answer(const uint8_t *data, size_t size)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const char *text = arena_copy_span(&arena, data, size);
+    read_page(s3_read_page, "%", text);
+    read_page(
+        s3_read_page,
+        "<ListBucketResult><EncodingType>url</EncodingType><Contents><Size>1</Size><Key>%</Key></Contents>"
+        "</ListBucketResult>",
+        text);
+    read_page(azure_read_page, "%", text);
+    read_page(azure_read_page,
+              "<EnumerationResults><Blobs><Blob><Name Encoded='true'>%</Name><Properties><Content-Length>1"
+              "</Content-Length></Properties></Blob></Blobs></EnumerationResults>",
+              text);
+
+    struct reply reply = {0};
+    for (const char *line = text; *line; line += MIN(strcspn(line, "\n") + 1, strlen(line)))
+        reply_read_header(&reply, line, strcspn(line, "\n"));
+    reply_read_error(&reply, text, size);
+    reply_explain(&reply, &(struct service){0}, &(struct error){0});
+    reply_release(&reply);
+
+    const char *encoded = url_encode(&arena, text, "/");
+    if (strcmp(url_decode(&arena, encoded, strlen(encoded)), text) ||
+        strchr(url_without_secrets(&arena, text), '?'))
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    as_facts(data, size);
+    as_answer(data, size);
     return 0;
 }
