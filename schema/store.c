@@ -162,6 +162,11 @@ bool store_commit_after(struct store *store, int64_t age, struct error *error)
     return true;
 }
 
+bool store_expect_bulk(struct store *store, struct error *error)
+{
+    return store_run(store, schema_assets, "store.sql:bulk", error);
+}
+
 bool store_mark_changed(struct store *store, struct error *error)
 {
     if (!store->marked || !store_in_transaction(store))

@@ -31,6 +31,9 @@ bool store_in_transaction(const struct store *store);
  * is `age` microseconds old. Call store_commit at the end, and before waiting for anything slow. */
 MUST_CHECK bool store_commit_after(struct store *store, int64_t age, struct error *error);
 
+/* Lets the page cache grow from 64 to 224 MiB, which holds the indexes of a million crashes. */
+MUST_CHECK bool store_expect_bulk(struct store *store, struct error *error);
+
 /* The change counter: a statistic that was computed at the same count is fresh. Storing a crash marks a
  * change; whoever writes another input of the statistics marks it, inside the transaction. */
 MUST_CHECK bool store_mark_changed(struct store *store, struct error *error);

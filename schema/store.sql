@@ -8,6 +8,9 @@ PRAGMA cache_size = -65536;
 PRAGMA wal_autocheckpoint = 8192;
 PRAGMA journal_size_limit = 67108864;
 
+-- name: bulk
+PRAGMA cache_size = -229376
+
 -- name: begin
 BEGIN IMMEDIATE
 

@@ -104,6 +104,12 @@ def test_a_bad_record_is_named_by_its_line_and_the_rest_are_stored(db):
     assert column(db, "SELECT id FROM crashes ORDER BY number") == [id_of(n) for n in range(3)]
 
 
+def test_a_long_file_keeps_its_order_and_its_line_numbers(db):
+    lines = [json.dumps(crash(n)) if n != 700 else "{}" for n in range(1024)]
+    assert ".in:701: id:" in import_text(db, "\n".join(lines), status=1).stderr
+    assert column(db, "SELECT id FROM crashes ORDER BY number") == [id_of(n) for n in range(1024) if n != 700]
+
+
 @pytest.mark.parametrize("content, cause", [
     ("{}".encode("utf-16"), "UTF-16"), (b"\x1f\x8b\x08", "compressed"), (b"a,b\n" * 9999, "none of the first 100"),
 ], ids=["utf-16", "gzip", "csv"])
