@@ -10,27 +10,33 @@ static bool is_misaligned(const struct walked_frame *frame)
     return frame->sp % 16 == 8 && !frame->interrupted;
 }
 
-/* A compiler may leave the stack misaligned for a callee that it knows, and Go always does. */
+/* Go, and code without call frame information such as V8's builtins, have conventions of their own. */
+static bool follows_the_abi(struct process *process, const struct walked_frame *frame)
+{
+    return code_rule(process, walked_pc(frame)) && !code_is_go(process, walked_pc(frame));
+}
+
+/* A compiler may leave the stack misaligned for a callee that it knows to need no alignment. */
 static bool breaks_the_abi(struct crash *crash, const struct walked_frame *callee,
                            const struct walked_frame *caller)
 {
     struct process *process = crash->process;
-    struct module *module = module_at(process, walked_pc(caller));
-    if (!module || code_is_go(process, walked_pc(caller)))
-        return false;
     if (!callee)
-        return crash->walk.arrival.kind == ARRIVAL_CALL && code_rule(process, walked_pc(caller));
-    /* Calls for thread-local storage have a convention of their own. */
-    struct module *called = module_at(process, walked_pc(callee));
-    if (!called || (called == process->loader && called != module) || caller->trust == TRUST_SCAN)
+        return crash->walk.arrival.kind == ARRIVAL_CALL && follows_the_abi(process, caller);
+    struct module *module = module_at(process, walked_pc(caller)),
+                  *called = module_at(process, walked_pc(callee));
+    /* The loader's calls for thread-local storage have their own convention too. */
+    if (!follows_the_abi(process, callee) || caller->trust == TRUST_SCAN ||
+        (called == process->loader && called != module))
         return false;
     uint64_t bias;
     const struct shape *shape = code_shape(process, walked_pc(callee), &bias);
     bool faulted_on_it =
         callee == crash->walk.frames.items && crash->misaligned_operand &&
         region_has(memory_stack(process, crash_sp(crash)), (uint64_t)crash->record->fault_address.value);
-    return faulted_on_it || (called != module && caller->trust == TRUST_CFI) ||
-           (shape && shape->needs_alignment);
+    bool must_align =
+        (module && called != module) || (shape && shape->needs_alignment && follows_the_abi(process, caller));
+    return faulted_on_it || must_align;
 }
 
 /* The slip is in the outermost of a run of frames that call with a misaligned stack. */

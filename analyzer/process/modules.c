@@ -99,6 +99,7 @@ static bool read_module_header(struct process *process, struct module *module)
                   header.e_phnum * sizeof *segments) != PRESENT ||
         !module_set_layout(module, segments, header.e_phnum))
         return false;
+    module->entry = header.e_entry + module->bias;
     module->header_size = MIN(PAGE, header.e_phoff + header.e_phnum * sizeof *segments);
     for (size_t i = 0; i < header.e_phnum; i++)
         if (segments[i].p_type == PT_NOTE)

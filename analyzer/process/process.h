@@ -12,7 +12,7 @@ struct module {
     uint64_t bias;                 /* run-time minus link-time address */
     uint64_t text_start, text_end; /* these, and those below, are 0 where unknown */
     uint64_t data_start, data_end, data_offset, bss_start;
-    uint64_t dynamic;
+    uint64_t dynamic, entry;
     uint64_t header_size; /* of the ELF header, the segment table and the notes; 0 if they were not dumped */
     const char *path, *name, *build_id, *version;
     bool has_interpreter, is_vdso;

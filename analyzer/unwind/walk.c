@@ -132,7 +132,10 @@ static bool is_root(struct walker *walker)
 {
     struct process *process = walker->process;
     uint64_t pc = position_pc(&walker->at), fp;
-    if (pc - core_auxv(&process->core, AT_ENTRY) < ENTRY_CODE_SIZE && !walker->at.interrupted)
+    /* The loader's entry code calls the libraries' constructors. */
+    bool in_entry_code = pc - core_auxv(&process->core, AT_ENTRY) < ENTRY_CODE_SIZE ||
+                         (process->loader && pc - process->loader->entry < 2 * ENTRY_CODE_SIZE);
+    if (in_entry_code && !walker->at.interrupted)
         return true;
     /* The ABI marks the first frame with a frame pointer of zero. */
     return walker->at.trust == TRUST_FRAME_POINTER &&

@@ -77,6 +77,13 @@ def test_a_library_that_is_loaded_twice_and_mapped_as_data_counts_twice(odd, tmp
     assert [module["version"] for module in record["modules"] if module["name"] == "libtwice.so.1.2"] == ["1.2"] * 2
 
 
+def test_a_crash_in_a_librarys_constructor_has_a_whole_stack(tmp_path):
+    library = lab.build("library.c", tmp_path / "libearly.so", "gcc -O2 -g -shared -fPIC -DFAULTY_CONSTRUCTOR")
+    binary = lab.build("odd.c", tmp_path / "odd", libraries=f"-Wl,--no-as-needed {library}")
+    record = lab.analyze(lab.dump([binary], tmp_path / "core"))
+    assert (record["label"], record["features"]["chain_end"], record["problems"]) == ("call-to-null", "root", [])
+
+
 def test_a_program_that_moved_itself_to_anonymous_memory_keeps_its_names(odd):
     record = lab.analyze(odd("remapped"))
     assert (record["program"], lab.functions(record)) == ("odd", ["fault", "remapped", "main"])
@@ -131,6 +138,8 @@ def test_a_function_with_a_frame_of_no_fixed_size_is_named_after_its_bad_return(
 
 def test_alignment_alone_is_no_slip(odd):
     assert lab.analyze(odd("unaligned_leaf", pointers=False))["label"] == "return-to-garbage"
+    record = lab.analyze(odd("own_convention"))
+    assert (record["label"], lab.functions(record)[1:4]) == ("null-deref", ["builtin", "interpret", "own_convention"])
     record = lab.analyze(odd("misaligned_heap"))
     assert (record["label"], record["features"]["access"]) == ("bad-access", "misaligned")
 

@@ -27,3 +27,10 @@ void library_enter(void (*callback)(void))
     library_dispatch(callback);
     sink++;
 }
+
+#ifdef FAULTY_CONSTRUCTOR
+__attribute__((constructor)) static void initialize(void)
+{
+    library_enter(NULL);
+}
+#endif

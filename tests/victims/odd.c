@@ -319,6 +319,23 @@ FRAME void slip_then_call(void)
     NO_TAIL_CALL();
 }
 
+/* As in a language runtime: no call frame information, and a stack that is aligned only for calls to C. */
+void interpret(void (*callback)(void));
+__asm__(".pushsection .text\n"
+        ".type interpret, @function\n"
+        "interpret: push %rbp; mov %rsp, %rbp; push %rdi; call builtin; leave; ret\n"
+        ".size interpret, . - interpret\n"
+        ".type builtin, @function\n"
+        "builtin: push %rbp; mov %rsp, %rbp; and $-16, %rsp; call *%rdi; leave; ret\n"
+        ".size builtin, . - builtin\n"
+        ".popsection");
+
+FRAME void own_convention(void)
+{
+    interpret(fault);
+    NO_TAIL_CALL();
+}
+
 FRAME void misaligned_heap(void)
 {
     __asm__ volatile("movaps %%xmm0, 8(%0)" : : "r"(malloc(64)) : "memory");
@@ -341,7 +358,7 @@ static const struct {
 #if defined(__x86_64__)
     SCENARIO(generated),        SCENARIO(smashed),          SCENARIO(unaligned_leaf),
     SCENARIO(upward_slip),      SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
-    SCENARIO(misaligned_heap),  SCENARIO(grown_frame),
+    SCENARIO(misaligned_heap),  SCENARIO(grown_frame),      SCENARIO(own_convention),
 #endif
 };
 
