@@ -15,6 +15,13 @@ PRINTF_LIKE(1, 2) static struct phrase phrase_of(const char *format, ...)
     return phrase;
 }
 
+/* "129,397" */
+static struct phrase in_thousands(uint64_t number)
+{
+    return number < 1000 ? phrase_of("%" PRIu64, number)
+                         : phrase_of("%s,%03" PRIu64, in_thousands(number / 1000).text, number % 1000);
+}
+
 struct phrase rounded(double value)
 {
     if (value > 0 && value < 0.001)
@@ -30,8 +37,8 @@ struct phrase date_of(int64_t time)
 
 struct phrase counted(uint64_t count, const char *noun)
 {
-    return phrase_of("%" PRIu64 " %s%s%s", count, noun, count != 1 && text_ends_with(noun, "sh") ? "e" : "",
-                     plural(count));
+    return phrase_of("%s %s%s%s", in_thousands(count).text, noun,
+                     count != 1 && text_ends_with(noun, "sh") ? "e" : "", plural(count));
 }
 
 struct phrase chance_of(double p)
@@ -39,7 +46,7 @@ struct phrase chance_of(double p)
     if (p < 1e-9)
         return phrase_of("under 1 in a billion");
     double unit = pow(10, floor(log10(1 / p)));
-    return phrase_of("1 in %.0f", floor(1 / p / unit) * unit);
+    return phrase_of("1 in %s", in_thousands((uint64_t)(floor(1 / p / unit) * unit)).text);
 }
 
 void add_sentence(struct buffer *paragraph, const char *format, ...)

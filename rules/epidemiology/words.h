@@ -16,7 +16,7 @@ struct phrase rounded(double value);
 struct phrase date_of(int64_t time);
 /* "1 crash", "2 crashes", "2 hosts". */
 struct phrase counted(uint64_t count, const char *noun);
-/* "1 in 4000", or "under 1 in a billion". */
+/* "1 in 4,000", or "under 1 in a billion". */
 struct phrase chance_of(double p);
 
 /* Adds a sentence to a paragraph. */

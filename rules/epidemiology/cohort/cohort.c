@@ -10,7 +10,7 @@ struct workbench *workbench_new(const struct population *population)
     const struct trait_table *traits = &population->traits;
     bench->population = population;
     bench->tallies = arena_allocate(&bench->arena, traits->traits.count, sizeof *bench->tallies);
-    bench->dimension_episodes = arena_allocate(&bench->arena, traits->dimensions.count, sizeof(uint32_t));
+    bench->dimension_tallies = arena_allocate(&bench->arena, traits->dimensions.count, sizeof(struct tally));
     return bench;
 }
 
@@ -59,7 +59,7 @@ static struct cohort_result count_cohort(struct cohort cohort)
         previous = episode;
     }
     /* A host without a price is taken to cost what the cohort's others do. */
-    result.hourly_price = priced > 0 ? result.hourly_price * result.crashes / priced : NAN;
+    result.hourly_price = priced > 0 ? result.hourly_price / priced : NAN;
     return result;
 }
 

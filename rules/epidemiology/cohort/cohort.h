@@ -26,8 +26,9 @@ struct factor {
     double dispersion; /* how many episodes count as one observation */
     double expected;   /* episodes */
     uint32_t episodes, crashes, hosts;
-    uint32_t among;                   /* the cohort's episodes for which the dimension is known */
-    const struct trait *travels_with; /* the stronger factor that explains it away */
+    uint32_t among;                           /* the cohort's episodes for which the dimension is known */
+    uint32_t controls_with, controls_without; /* the other crashes, where they are the baseline */
+    const struct trait *travels_with;         /* the stronger factor that explains it away */
 };
 typedef VECTOR(struct factor) factor_list;
 
@@ -45,7 +46,7 @@ struct cohort_result {
     uint64_t crashes, episodes;
     uint32_t hosts, machines;
     struct window seen;  /* its first crash and its last; empty if none has a time */
-    double hourly_price; /* the sum, over its crashes, of their hosts' prices; NAN if none has one */
+    double hourly_price; /* the mean, over its crashes, of their hosts' prices; NAN if none has one */
     struct onset onset;
     factor_list factors; /* strongest first */
 };

@@ -42,7 +42,9 @@ static void tally_run(struct workbench *bench, struct cohort run, size_t cohort_
             if (!tally->episodes++)
                 *vector_add(&bench->touched) = *trait;
             tally->excess += run.count - ((*trait)->dimension->by_exposure ? by_exposure : by_crashes);
-            bench->dimension_episodes[(*trait)->dimension->index]++;
+            tally->controls += (*episode)->control;
+            bench->dimension_tallies[(*trait)->dimension->index].episodes++;
+            bench->dimension_tallies[(*trait)->dimension->index].controls += (*episode)->control;
         }
     }
 }
@@ -51,7 +53,7 @@ static void clear_tallies(struct workbench *bench)
 {
     FOR_EACH (trait, &bench->touched) {
         bench->tallies[(*trait)->index] = (struct tally){0};
-        bench->dimension_episodes[(*trait)->dimension->index] = 0;
+        bench->dimension_tallies[(*trait)->dimension->index] = (struct tally){0};
     }
     bench->touched.count = 0;
 }
@@ -95,16 +97,19 @@ static bool test_by_exposure(const struct population *population, const struct t
 /* Each count is divided by `dispersion`, and rounded against the association. */
 static struct two_by_two table_of(const struct factor *factor, double dispersion)
 {
-    const struct trait *trait = factor->trait;
-    double a = factor->episodes, b = factor->among - a, c = trait->episodes - a;
-    double d = trait->dimension->episodes - a - b - c;
+    double a = factor->episodes, b = factor->among - a, c = factor->controls_with,
+           d = factor->controls_without;
     return (struct two_by_two){(int64_t)round(a / dispersion), (int64_t)ceil(b / dispersion),
                                (int64_t)ceil(c / dispersion), (int64_t)round(d / dispersion)};
 }
 
 static bool test_by_other_crashes(const struct workbench *bench, struct factor *factor)
 {
-    factor->among = bench->dimension_episodes[factor->trait->dimension->index];
+    const struct trait *trait = factor->trait;
+    const struct tally *own = &bench->dimension_tallies[trait->dimension->index];
+    factor->among = own->episodes;
+    factor->controls_with = trait->controls - bench->tallies[trait->index].controls;
+    factor->controls_without = trait->dimension->controls - own->controls - factor->controls_with;
     struct two_by_two whole = table_of(factor, 1), t = table_of(factor, factor->dispersion);
     if (!t.a || !t.d || (double)t.a * t.d < LEAST_RATIO * t.b * t.c)
         return false;

@@ -5,9 +5,9 @@
 
 enum { SAMPLE_SIZE = 8192, SAMPLE_WORDS = SAMPLE_SIZE / 64 };
 
-/* A cohort's episodes that have one trait. */
+/* A cohort's episodes that have one trait, or any of one dimension. */
 struct tally {
-    uint32_t episodes;
+    uint32_t episodes, controls;
     double excess; /* summed over them: by how many episodes their machine has more than its share */
 };
 
@@ -20,8 +20,8 @@ struct sample {
 struct workbench {
     const struct population *population;
     /* These three are zero between cohorts. */
-    struct tally *tallies;        /* by a trait's index */
-    uint32_t *dimension_episodes; /* by a dimension's index */
+    struct tally *tallies;           /* by a trait's index */
+    struct tally *dimension_tallies; /* by a dimension's index */
     trait_list touched;
     trait_list traits; /* of one episode */
     struct sample of_crashes, of_exposure;

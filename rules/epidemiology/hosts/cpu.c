@@ -146,7 +146,7 @@ struct gathering {
     int64_t sites, elsewhere, since;
 };
 
-static bool counts(const struct rare_site *site)
+bool counts_for_cpu(const struct rare_site *site)
 {
     return site->episode->cpu >= 0 && (site->apart || site->episode->type->mechanism == MECHANISM_HARDWARE);
 }
@@ -156,8 +156,8 @@ static struct gathering busiest_cpu(const struct cpu_habits *habits, const struc
     struct gathering best = {.cpu = -1};
     GUARD(free) uint32_t *on = must_allocate((size_t)habits->highest + 1, sizeof *on);
     FOR_EACH (site, &assessment->sites) {
-        best.elsewhere += counts(site);
-        if (counts(site) && ++on[site->episode->cpu] > best.sites)
+        best.elsewhere += counts_for_cpu(site);
+        if (counts_for_cpu(site) && ++on[site->episode->cpu] > best.sites)
             best = (struct gathering){site->episode->cpu, best.sites + 1, best.elsewhere};
     }
     best.elsewhere -= best.sites;

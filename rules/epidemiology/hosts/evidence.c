@@ -34,23 +34,39 @@ static int by_site_time(const void *a, const void *b)
     return by_episode_time(&((const struct rare_site *)a)->episode, &((const struct rare_site *)b)->episode);
 }
 
-/* Decides what each of a machine's sites, which are in time order, counts toward. */
-static void weigh_sites(struct rare_site *sites, size_t count)
+/* A crash loop may die at another site each time. Of the machine's rare episodes that follow each other
+ * closely, only the first stands apart. */
+static void find_sites_apart(const struct population *population, struct assessment *assessment)
 {
-    int64_t busy_until = NO_TIME, check_until = NO_TIME;
-    for (struct rare_site *site = sites; site < sites + count; site++) {
-        const struct episode *episode = site->episode;
-        enum mechanism mechanism = episode->type->mechanism;
+    GUARD(vector_release) VECTOR(const struct episode *) rare = {0};
+    FOR_EACH (episode, &assessment->machine->episodes)
+        if (!episode->before_mark && is_rare(population, episode))
+            *vector_add(&rare) = episode;
+    vector_sort(&rare, by_episode_time);
+    int64_t busy_until = NO_TIME;
+    size_t passed = 0;
+    FOR_EACH (site, &assessment->sites) {
+        for (; passed < rare.count && rare.items[passed]->time < site->episode->time; passed++)
+            busy_until = MAX(busy_until, rare.items[passed]->last + EPISODE_GAP);
+        site->apart = site->episode->time >= busy_until;
+        busy_until = MAX(busy_until, site->episode->last + EPISODE_GAP);
+    }
+}
+
+/* Decides what each of a machine's sites counts toward. */
+static void weigh_sites(struct assessment *assessment)
+{
+    int64_t check_until = NO_TIME;
+    FOR_EACH (site, &assessment->sites) {
+        enum mechanism mechanism = site->episode->type->mechanism;
         /* One poisoned page kills every process that touches it. */
-        bool new_check = mechanism == MECHANISM_MACHINE_CHECK && episode->time >= check_until;
-        site->apart = episode->time >= busy_until;
+        bool new_check = mechanism == MECHANISM_MACHINE_CHECK && site->episode->time >= check_until;
+        if (mechanism == MECHANISM_MACHINE_CHECK)
+            check_until = site->episode->last + EPISODE_GAP;
         site->counts[TEST_HARDWARE] = mechanism == MECHANISM_HARDWARE || new_check;
         site->counts[TEST_CORRUPTION] =
             mechanism >= MECHANISM_CORRUPTION && site->apart && site->episodes <= MOST_RECURRENCES;
         site->counts[TEST_ANY] = true;
-        busy_until = MAX(busy_until, episode->last + EPISODE_GAP);
-        if (mechanism == MECHANISM_MACHINE_CHECK)
-            check_until = episode->last + EPISODE_GAP;
     }
 }
 
@@ -148,7 +164,8 @@ void gather_evidence(struct verdicts *verdicts)
         assessment->sites.items = next;
         next += assessment->sites.count;
         vector_sort(&assessment->sites, by_site_time);
-        weigh_sites(assessment->sites.items, assessment->sites.count);
+        find_sites_apart(verdicts->population, assessment);
+        weigh_sites(assessment);
     }
     estimate_loads(verdicts);
 }

@@ -34,6 +34,8 @@ void expectations_release(struct expectations *expectations);
 
 /* cpu.c. Tests a machine for rare sites that gather on one logical CPU. */
 struct cpu_habits;
+bool counts_for_cpu(const struct rare_site *site);
+/* For the caller to free. */
 struct cpu_habits *cpu_habits_new(const struct population *population);
 void test_cpus(const struct verdicts *verdicts, const struct cpu_habits *habits,
                const struct expectation *expectation, struct assessment *assessment);

@@ -18,7 +18,8 @@ PRINTF_LIKE(2, 3) static void add_reason(json_t *reasons, const char *format, ..
 
 static bool is_evidence(const struct assessment *assessment, const struct rare_site *site, enum test test)
 {
-    return test == TEST_CPU ? site->episode->cpu == assessment->busiest_cpu : site->counts[test];
+    return test == TEST_CPU ? counts_for_cpu(site) && site->episode->cpu == assessment->busiest_cpu
+                            : site->counts[test];
 }
 
 /* "(3 misaligned-stack, 1 bit-flip), in a, b, c and d" */

@@ -9,6 +9,8 @@ const double FALSE_ACCUSAL[TESTS] = {
 
 /* Ordinary bugs favour some hosts more than their common crashes show. */
 static const double CORRUPTION_SHAPE = 2;
+/* Every other fleet has a healthy host with such a hint. */
+static const double HINT_P = 0.5;
 enum { LEAST_SITES = 3, LEAST_MACHINES = 3, LEAST_EPISODES = 20, MOST_ROUNDS = 4 };
 
 static struct test_result count_sites(const struct assessment *assessment, enum test kind)
@@ -93,7 +95,7 @@ static bool has_hardware_hint(const struct verdicts *verdicts, const struct asse
     const struct test_result *hardware = &assessment->tests[TEST_HARDWARE];
     return has_machine_check(assessment) ||
            (hardware->sites >= 2 &&
-            (verdicts->too_little_data || assessment->own_build || hardware->sites > 2 * hardware->expected));
+            (verdicts->too_little_data || assessment->own_build || hardware->p <= HINT_P));
 }
 
 static void judge(const struct verdicts *verdicts, struct assessment *assessment)

@@ -102,6 +102,18 @@ static void count_episodes(struct population *population)
     population->span.until = MAX(population->span.until, population->span.since + HOUR);
 }
 
+/* A cluster that one machine has to itself says nothing of where the fleet does its work. But in a fleet that
+ * has little else, it will have to do. */
+static void choose_controls(struct population *population)
+{
+    size_t shared = 0;
+    FOR_EACH (episode, &population->episodes)
+        shared += episode->control = episode->type->group[BY_CLUSTER]->machines != 1;
+    if (2 * shared < population->episodes.count)
+        FOR_EACH (episode, &population->episodes)
+            episode->control = true;
+}
+
 static void count_traits(struct population *population)
 {
     GUARD(vector_release) trait_list traits = {0};
@@ -109,7 +121,8 @@ static void count_traits(struct population *population)
         episode_traits(population, episode, &traits);
         FOR_EACH (trait, &traits) {
             (*trait)->episodes++;
-            (*trait)->dimension->episodes++;
+            (*trait)->controls += episode->control;
+            (*trait)->dimension->controls += episode->control;
         }
     }
     GUARD(free) uint32_t *passed = must_allocate(population->traits.traits.count + 1, sizeof *passed);
@@ -197,6 +210,7 @@ struct population *population_load(struct store *store, const struct population_
     fold_crash_loops(&population->episodes);
     count_episodes(population);
     measure_exposure(population);
+    choose_controls(population);
     count_traits(population);
     return TAKE(population);
 }

@@ -83,7 +83,8 @@ struct episode {
     const struct trait_set *labels, *modules;
     struct trait *cpu_model;
     int32_t cpu; /* -1 if unknown */
-    uint32_t crashes : 30;
+    uint32_t crashes : 29;
+    uint32_t control : 1; /* it may stand in for exposure, where other crashes are the baseline */
     uint32_t selected : 1;
     uint32_t before_mark : 1;
 };

@@ -20,7 +20,7 @@ struct dimension {
     bool by_exposure; /* the inventory has it and is the baseline, so the crashes' own values are unused */
     uint32_t values;  /* of this dimension */
     uint32_t *name_values; /* of all dimensions of this name */
-    uint32_t episodes;     /* that have any of its values */
+    uint32_t controls;     /* control episodes that have any of its values */
     uint32_t index;
 };
 
@@ -29,7 +29,7 @@ struct trait {
     const char *value;
     float *exposure;     /* in each of PERIODS, if the dimension is by_exposure */
     int64_t established; /* when it had got past its first few crashes */
-    uint32_t episodes, index;
+    uint32_t episodes, controls, index;
 };
 typedef VECTOR(struct trait *) trait_list;
 

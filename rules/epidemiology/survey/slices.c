@@ -104,18 +104,18 @@ static void count_slice(const struct slice *slice, size_t total, json_t *object)
             priced++;
         }
     }
-    json_object_update_missing_new(
-        object, object_of((const struct member[]){
-                    {"crashes", json_integer((json_int_t)slice->crashes.count)},
-                    {"share", number_json((double)slice->crashes.count / total)},
-                    {"hosts", json_integer((json_int_t)hosts.count)},
-                    {"clusters", json_integer((json_int_t)clusters.count)},
-                    {"labels", labels},
-                    {"first_seen", time_json(seen.since)},
-                    {"last_seen", time_json(seen.until)},
-                    {"hourly_price", number_json(priced > 0 ? price * slice->crashes.count / priced : NAN)},
-                    {0},
-                }));
+    json_object_update_missing_new(object,
+                                   object_of((const struct member[]){
+                                       {"crashes", json_integer((json_int_t)slice->crashes.count)},
+                                       {"share", number_json((double)slice->crashes.count / total)},
+                                       {"hosts", json_integer((json_int_t)hosts.count)},
+                                       {"clusters", json_integer((json_int_t)clusters.count)},
+                                       {"labels", labels},
+                                       {"first_seen", time_json(seen.since)},
+                                       {"last_seen", time_json(seen.until)},
+                                       {"hourly_price", number_json(priced > 0 ? price / priced : NAN)},
+                                       {0},
+                                   }));
 }
 
 /* Of the life that crashed last, which is the one that the name most likely means now. */

@@ -1,0 +1,220 @@
+"""Host verdicts, on simulated fleets."""
+
+import contextlib
+import os
+import sqlite3
+import subprocess
+
+import fleets
+import lab
+import pytest
+import records
+from fleets import Fleet, day_of, plants, stamp
+
+
+def quiet_fleet(seed=0, hosts=100):
+    fleet = Fleet(seed, hosts)
+    fleet.add_background(300)
+    return fleet
+
+
+def suspect_names(db, *options):
+    return lab.run("hosts", "--suspect", "--db", db, *options).stdout.split()
+
+
+@pytest.mark.parametrize("inventory", [True, False])
+@pytest.mark.parametrize("seed", range(2))
+def test_faulty_hosts_are_found_and_no_decoy_is(db, seed, inventory):
+    fleet = plants.eventful_fleet(seed, 400, 2500)
+    suspects = fleet.suspects(fleets.hosts(fleets.load(fleet, db, inventory)))
+    assert [host.role for host in suspects if not host.faulty] == []
+    # Only an inventory tells which hosts share a machine.
+    wanted = {host for host in fleet.hosts if host.role in ("slipping stack pointer", "bad core")}
+    assert suspects >= ({host for host in fleet.hosts if host.faulty} if inventory else wanted)
+
+
+@pytest.mark.plain_only
+@pytest.mark.parametrize("hosts, churn, inventory", [(5, 0, False), (40, 0.3, False), (200, 0.9, True)])
+def test_healthy_fleets_are_not_accused(tmp_path, hosts, churn, inventory):
+    for seed in range(12):
+        fleet = Fleet(seed, hosts, churn=churn, spread=1)
+        fleet.add_background(400)
+        assert not fleet.suspects(fleets.hosts(fleets.load(fleet, tmp_path / f"{seed}.db", inventory))), seed
+
+
+def test_five_hosts_need_no_inventory(db):
+    fleet = Fleet(0, 5, churn=0, spread=0)
+    for host in fleet.hosts:
+        host.cpus = 16
+    (bad,) = plants.slipping(fleet, 8)
+    fleet.add_background(80)
+    assert suspect_names(fleets.load(fleet, db, inventory=False)) == [bad.name]
+
+
+def test_too_little_data_is_said(db):
+    records.load(db, [records.crash(n, f"f{n}", host="ab"[n % 2], time=stamp(n)) for n in range(6)])
+    for row in fleets.hosts(db):
+        assert (row["verdict"], row["too_little_data"]) == ("ok", True) and "too little data" in row["reasons"][0]
+    assert "too little data" in lab.run("hosts", "--db", db).stdout
+
+
+def test_a_verdict_names_the_cpu_the_start_and_the_next_step(db):
+    fleet = quiet_fleet()
+    (bad,) = plants.bad_core(fleet, 9)
+    row = fleets.hosts(fleets.load(fleet, db))[0]
+    assert (row["host"], row["verdict"], row["cpu"]) == (bad.name, "suspect", bad.cpus - 1)
+    assert row["since"] == stamp(min(crash.day for crash in fleet.crashes[-9:]))
+    assert f"logical CPU {bad.cpus - 1}" in row["reasons"][0] and f"Drain {bad.name}" in row["next_step"]
+    assert lab.sql(db, "SELECT host, cpu, alive FROM hosts WHERE verdict = 'suspect'") == [
+        {"host": bad.name, "cpu": bad.cpus - 1, "alive": 1}]
+
+
+def test_pinned_software_is_no_bad_core(db):
+    fleet = Fleet(0, 100)
+    pinned = fleet.take("pinned")
+    pinned.pinned, pinned.cpus, pinned.load = 2, 96, 10
+    fleet.add_background(1500)
+    row = fleets.host(fleets.load(fleet, db), pinned.name)
+    assert row["rare_sites"] >= 10 and (row["verdict"], row["cpu"]) == ("ok", None)
+
+
+def test_one_machine_check_is_watched_and_several_are_suspect(db):
+    fleet = quiet_fleet()
+    once, often = fleet.take("once"), fleet.take("often")
+    for number in range(4):
+        fleet.crash(once, "machine-check", day=30)  # four processes touch one page
+        fleet.crash(often, "machine-check", "scan", day=30 + number)
+    fleets.load(fleet, db)
+    assert [fleets.host(db, host.name)["verdict"] for host in (once, often)] == ["watch", "suspect"]
+
+
+def test_a_succession_is_pooled_though_each_has_one_crash(db):
+    fleet = quiet_fleet(hosts=300)
+    guests = plants.succession(fleet, 5)
+    rows = fleets.hosts(fleets.load(fleet, db))
+    assert fleet.suspects(rows) == set(guests)
+    assert {rows[0]["host"], *rows[0]["peers"]} == {guest.name for guest in guests}
+
+
+def test_the_same_crashes_in_different_places_are_no_succession(db):
+    fleet = quiet_fleet(hosts=300)
+    for guest, zone in zip(plants.succession(fleet, 5), ["ams-1", "ams-2", "iad-1", "iad-2", "sin-1"]):
+        guest.zone = zone
+    assert not fleet.suspects(fleets.hosts(fleets.load(fleet, db)))
+
+
+def test_a_physical_host_is_judged_whole(db):
+    fleet = quiet_fleet(hosts=300)
+    guests = plants.physical_host(fleet, 10)
+    idle, gone = fleet.add_host(50, 60), fleet.add_host(0, 0.01)
+    idle.physical = gone.physical = "metal-bad"
+    fleets.load(fleet, db)
+    assert set(suspect_names(db)) == {host.name for host in (*guests, idle)}
+    assert suspect_names(db, "--physical") == ["metal-bad"]
+    assert fleets.host(db, gone.name)["verdict"] == "ok"
+    assert len(lab.rows("show", "metal-bad", "--db", db)) == 8
+
+    lab.run("mark", guests[0].name, "drained", "--db", db)
+    assert set(suspect_names(db)) == {host.name for host in (*guests[1:], idle)}
+    lab.run("mark", "metal-bad", "repaired", "--db", db)
+    assert suspect_names(db) == []
+
+
+def test_crashes_can_name_their_physical_host(db):
+    fleet = quiet_fleet(hosts=300)
+    guests = plants.physical_host(fleet, 12)
+    names = {guest.name for guest in guests}
+    records.load(db, [record | {"labels": {"physical_host": "m7"} if record["host"] in names else {}}
+                      for record in fleet.to_records()])
+    assert suspect_names(db, "--physical") == ["m7"]
+
+
+@pytest.mark.parametrize("successor_listed", [True, False])
+def test_a_successor_does_not_inherit_a_verdict(db, successor_listed):
+    fleet = quiet_fleet()
+    (bad,) = plants.slipping(fleet, 0)
+    bad.last = 40
+    fleet.crashes = [crash for crash in fleet.crashes if crash.host is not bad]
+    for _ in range(8):
+        fleet.crash(bad, "misaligned-stack")
+    successor = fleet.add_host(42, 60, bad.name)
+    fleet.crash(successor, "null-deref", "common0::run")
+    if not successor_listed:
+        fleet.hosts.remove(successor)
+    lives = lab.rows("show", bad.name, "--db", fleets.load(fleet, db))
+    assert [(row["verdict"], row["alive"], row["crashes"]) for row in lives] == [("suspect", False, 8), ("ok", True, 1)]
+    assert suspect_names(db) == []
+
+
+@pytest.fixture
+def two_suspects(db):
+    fleet = quiet_fleet()
+    names = [plants.slipping(fleet, 8)[0].name for _ in range(2)]
+    fleets.load(fleet, db)
+    return names
+
+
+def test_past_max_no_name_is_printed(db, two_suspects):
+    assert sorted(suspect_names(db, "--max", 2)) == two_suspects
+    done = lab.run("hosts", "--suspect", "--max", 1, "--db", db, status=1)
+    assert done.stdout == "" and "--max 1" in done.stderr
+    lab.run("hosts", "--max", 1, "--db", db, status=2)
+
+
+def test_a_name_that_a_script_could_misread_is_refused(db):
+    fleet = quiet_fleet()
+    plants.slipping(fleet, 8)[0].name = "a node-7"
+    assert lab.run("hosts", "--suspect", "--db", fleets.load(fleet, db), status=1).stdout == ""
+    assert fleets.hosts(db, "--suspect")[0]["host"] == "a node-7"
+
+
+def test_a_window_bounds_the_evidence_and_leaves_the_snapshot_alone(db, two_suspects):
+    assert suspect_names(db, "--until", stamp(30)) == suspect_names(db, "--since", stamp(59.9)) == []
+    assert sorted(suspect_names(db, "--since", stamp(30))) == sorted(suspect_names(db)) == two_suspects
+
+
+def test_a_marked_host_starts_afresh(db, two_suspects):
+    first, second = two_suspects
+    lab.run("mark", first, "repaired", "--at", stamp(60), "--note", "DIMM B2", "--db", db)
+    row = fleets.host(db, first)
+    assert (row["verdict"], row["mark"]) == ("ok", "repaired") and suspect_names(db) == [second]
+
+    relapse = Fleet(1, 1, days=70, churn=0)
+    relapse.hosts[0].name = first
+    for number in range(8):
+        relapse.crash(relapse.hosts[0], "misaligned-stack", f"later{number}", day=61 + number)
+    records.load(db, [record | {"id": records.id_of(record["time"])} for record in relapse.to_records()])
+    row = fleets.host(db, first)
+    assert row["verdict"] == "suspect" and day_of(row["since"]) == 61
+
+    lab.run("mark", first, "none", "--db", db)
+    assert day_of(fleets.host(db, first)["since"]) < 60
+    assert "no host is named" in lab.run("mark", "nobody", "drained", "--db", db, status=1).stderr
+
+
+def stored_snapshot(db):
+    with contextlib.closing(sqlite3.connect(db)) as connection:
+        return connection.execute("SELECT changes, json_extract(body, '$.crashes') FROM snapshot").fetchall()
+
+
+def test_the_snapshot_is_refreshed_only_when_stale(db, two_suspects):
+    assert stored_snapshot(db) == []
+    fleets.hosts(db)
+    ((changes, crashes),), contents = stored_snapshot(db), db.read_bytes()
+    fleets.hosts(db)
+    assert db.read_bytes() == contents
+    records.load(db, [records.crash("one more")])
+    assert stored_snapshot(db) == [(changes, crashes)]
+    lab.run("clusters", "--db", db)
+    assert stored_snapshot(db)[0][1] == crashes + 1
+
+
+def test_a_read_only_database_still_gets_verdicts(db, two_suspects):
+    db.chmod(0o444)
+    # Root ignores the mode unless it gives up the right to.
+    unprivileged = [lab.tool("setpriv"), "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    for arguments in ["hosts", "--suspect"], ["sql", "SELECT host FROM hosts WHERE verdict = 'suspect'"]:
+        done = subprocess.run(unprivileged + lab.command(*arguments, "--db", db), env=lab.environment(),
+                                  stdout=subprocess.PIPE, text=True, check=True)
+        assert set(done.stdout.split()) >= set(two_suspects)
+    assert stored_snapshot(db) == []
