@@ -17,5 +17,5 @@ struct stream *members_next(struct members *members, const char **name, struct f
 /* After the last member: false if the archive was cut or damaged, so that some may be missing. */
 MUST_CHECK bool members_were_whole(const struct members *members, struct error *error);
 
-/* `form` is FORM_LZ4, FORM_XZ or FORM_BZIP2. */
+/* `form` is FORM_XZ, FORM_BZIP2, or FORM_LZ4 in its legacy format. */
 struct stream *archive_decompress(struct stream *input, enum form form);

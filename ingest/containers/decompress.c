@@ -1,15 +1,16 @@
-/* zstd and gzip use their own libraries: libarchive checks no gzip checksum, refuses zstd's long windows,
- * and drops the last good bytes of a stream that was cut. */
+/* zstd, gzip and lz4 use their own libraries: libarchive checks no gzip checksum, refuses zstd's long
+ * windows, is a quarter slower on lz4, and drops the last good bytes of a stream that was cut. */
 #include "ingest/containers/decompress.h"
 
 #include "ingest/containers/archive.h"
 
 #define ZLIB_CONST
+#include <lz4frame.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { OUTPUT_BYTES = 128 << 10, ZSTD_MOST_WINDOW_LOG = 31, ZLIB_ANY_HEADER = 15 + 32 };
+enum { OUTPUT_BYTES = 128 << 10, ZSTD_MOST_WINDOW_LOG = 31, ZLIB_ANY_HEADER = 15 + 32, LZ4_LEGACY_MARK = 2 };
 
 struct decoder {
     struct stream stream;
@@ -18,6 +19,7 @@ struct decoder {
     bool between_frames, output_was_full;
     uint8_t *output;
     ZSTD_DCtx *zstd;
+    LZ4F_dctx *lz4;
     z_stream zlib;
 };
 
@@ -79,26 +81,50 @@ static struct block produce_zlib(struct stream *stream)
     return decoded(decoder, offered - zlib->avail_in, OUTPUT_BYTES - zlib->avail_out, result == Z_STREAM_END);
 }
 
+static struct block produce_lz4(struct stream *stream)
+{
+    struct decoder *decoder = (struct decoder *)stream;
+    if (!refill(decoder) || at_padding(decoder))
+        return stream_end_with(stream, decoder->input, decoder->between_frames);
+    size_t used = decoder->pending.size, made = OUTPUT_BYTES;
+    size_t result =
+        LZ4F_decompress(decoder->lz4, decoder->output, &made, decoder->pending.bytes, &used, NULL);
+    if (LZ4F_isError(result))
+        return stream_fail(stream, "damaged lz4 data: %s", LZ4F_getErrorName(result));
+    return decoded(decoder, used, made, !result);
+}
+
 static void release(struct stream *stream)
 {
     struct decoder *decoder = (struct decoder *)stream;
     ZSTD_freeDCtx(decoder->zstd);
+    LZ4F_freeDecompressionContext(decoder->lz4);
     inflateEnd(&decoder->zlib);
     free(decoder->output);
 }
 
+static bool start(struct decoder *decoder, enum form form)
+{
+    decoder->stream.produce = form == FORM_ZSTD  ? produce_zstd
+                              : form == FORM_LZ4 ? produce_lz4
+                                                 : produce_zlib;
+    if (form == FORM_GZIP)
+        return inflateInit2(&decoder->zlib, ZLIB_ANY_HEADER) == Z_OK;
+    if (form == FORM_LZ4)
+        return !LZ4F_isError(LZ4F_createDecompressionContext(&decoder->lz4, LZ4F_VERSION));
+    return (decoder->zstd = ZSTD_createDCtx()) &&
+           !ZSTD_isError(ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, ZSTD_MOST_WINDOW_LOG));
+}
+
 struct stream *decompress(struct stream *input, enum form form)
 {
-    if (form != FORM_ZSTD && form != FORM_GZIP)
+    bool legacy_lz4 = form == FORM_LZ4 && stream_peek(input).bytes[0] == LZ4_LEGACY_MARK;
+    if (form == FORM_XZ || form == FORM_BZIP2 || legacy_lz4)
         return archive_decompress(input, form);
     struct decoder *decoder = NEW(struct decoder);
-    decoder->stream.produce = form == FORM_ZSTD ? produce_zstd : produce_zlib;
-    decoder->stream.release = release;
-    decoder->input = input;
-    decoder->output = must_resize(NULL, OUTPUT_BYTES, 1);
-    if (form == FORM_ZSTD && (decoder->zstd = ZSTD_createDCtx()))
-        ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, ZSTD_MOST_WINDOW_LOG);
-    else if (form == FORM_ZSTD || inflateInit2(&decoder->zlib, ZLIB_ANY_HEADER) != Z_OK)
+    *decoder = (struct decoder){
+        .stream.release = release, .input = input, .output = must_resize(NULL, OUTPUT_BYTES, 1)};
+    if (!start(decoder, form))
         stream_fail(&decoder->stream, "out of memory");
     return &decoder->stream;
 }

@@ -6,6 +6,7 @@
 #include "ingest/net/url.h"
 #include "ingest/stop.h"
 
+#include <signal.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -27,6 +28,15 @@ struct http {
     uint64_t bytes;
 };
 
+/* A TLS library may write to a socket that has closed. libcurl's own guard costs three system calls for each
+ * request in flight each time it is run, so the requests turn it off, and this stands in for it. */
+static struct sigaction ignore_broken_pipes(void)
+{
+    struct sigaction before;
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+    return before;
+}
+
 struct http *http_new(struct http_options options)
 {
     struct http *http = NEW(struct http);
@@ -39,7 +49,9 @@ void http_free(struct http *http)
     if (!http)
         return;
     if (http->multi) {
+        struct sigaction before = ignore_broken_pipes();
         curl_multi_cleanup(http->multi);
+        sigaction(SIGPIPE, &before, NULL);
         curl_global_cleanup();
     }
     for (struct map_entry *entry = NULL; (entry = map_next(&http->services, entry));)
@@ -129,7 +141,9 @@ static void end_attempt(struct request *request)
 {
     struct http *http = request->http;
     if (request->easy) {
+        struct sigaction before = ignore_broken_pipes();
         curl_multi_remove_handle(http->multi, request->easy);
+        sigaction(SIGPIPE, &before, NULL);
         curl_easy_cleanup(TAKE(request->easy));
         http->in_flight -= !request->options.drained;
         http->bytes += request->received - request->received_before;
@@ -218,6 +232,7 @@ static void begin_attempt(struct request *request)
         retry_or_retire(request);
         return;
     }
+    curl_easy_setopt(request->easy, CURLOPT_NOSIGNAL, 1L);
     curl_multi_add_handle(http->multi, request->easy);
     http->in_flight += !request->options.drained;
 }
@@ -270,9 +285,11 @@ void http_wait(struct http *http, struct pollfd *fds, size_t count, int64_t time
     for (size_t i = 0; i < count; i++)
         waits[i] = (struct curl_waitfd){
             fds[i].fd, (short)(CURL_WAIT_POLLIN | (fds[i].events & POLLOUT ? CURL_WAIT_POLLOUT : 0))};
+    struct sigaction before = ignore_broken_pipes();
     curl_multi_poll(http->multi, waits, count, start_due(http) ? 0 : milliseconds, NULL);
     transfer(http);
     break_off_stalled(http);
+    sigaction(SIGPIPE, &before, NULL);
 }
 
 bool http_finish(struct request *request, struct error *error)

@@ -3,6 +3,7 @@
 #include "ingest/containers/apport.h"
 #include "ingest/containers/decompress.h"
 
+#include <lz4frame.h>
 #include <openssl/evp.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -52,6 +53,7 @@ static void assert_gives(struct stream *stream, const uint8_t *expected, size_t 
     assert_memory_equal(all.data, expected, size);
 }
 
+static const enum form FORMS[] = {FORM_ZSTD, FORM_GZIP, FORM_LZ4};
 static uint8_t plain[MOST_BYTES], packed[2 * MOST_BYTES];
 
 static size_t pack(enum form form, size_t size)
@@ -59,14 +61,17 @@ static size_t pack(enum form form, size_t size)
     uLongf room = sizeof packed;
     if (form == FORM_ZSTD)
         return ZSTD_compress(packed, room, plain, size, 1);
+    if (form == FORM_LZ4)
+        return LZ4F_compressFrame(packed, room, plain, size,
+                                  &(LZ4F_preferences_t){.frameInfo.blockSizeID = LZ4F_max256KB});
     assert_int_equal(compress2(packed, &room, plain, size, 1), Z_OK);
     return room;
 }
 
 TEST(decoding_does_not_depend_on_where_the_blocks_end)
 {
-    for (unsigned seed = 0; seed < 2 * ROUNDS; seed++) {
-        enum form form = seed < ROUNDS ? FORM_ZSTD : FORM_GZIP;
+    for (unsigned seed = 0; seed < COUNT_OF(FORMS) * ROUNDS; seed++) {
+        enum form form = FORMS[seed / ROUNDS];
         size_t size = fill(plain, seed);
         struct ragged input = ragged_over(packed, pack(form, size), seed);
         GUARD(stream_free) struct stream *output = decompress(&input.stream, form);
@@ -76,8 +81,8 @@ TEST(decoding_does_not_depend_on_where_the_blocks_end)
 
 TEST(a_stream_that_is_cut_anywhere_says_so_and_gives_only_true_bytes)
 {
-    for (unsigned seed = 0; seed < 2 * ROUNDS; seed++) {
-        enum form form = seed < ROUNDS ? FORM_ZSTD : FORM_GZIP;
+    for (unsigned seed = 0; seed < COUNT_OF(FORMS) * ROUNDS; seed++) {
+        enum form form = FORMS[seed / ROUNDS];
         unsigned draw = seed;
         size_t whole = pack(form, fill(plain, seed));
         struct ragged input = ragged_over(packed, seed % 5 ? rand_r(&draw) % whole : whole - 1, seed);
