@@ -80,6 +80,9 @@ static bool take_report(struct task *task, struct cursor *body)
 {
     struct finding finding;
     take_finding(body, &task->result->arena, &finding);
+    if (finding.record && task->result->input->names_only)
+        record_add_problem(finding.record, "read without debug info, since the analyzer died or ran out of "
+                                           "time with it; see --memory-limit and --time-limit");
     if (finding.record)
         *vector_add(&task->result->findings) = finding;
     return finding.record != NULL;

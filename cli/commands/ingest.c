@@ -37,7 +37,7 @@ static enum exit_status run_round(const struct invocation *call, struct ingestio
     if (!stored)
         return command_failed(&error);
     if (!quiet || tally.added || tally.improved || tally.failures)
-        print_tally(&tally, "passed over", call->json);
+        print_tally(&tally, TALLY_OF_INPUTS, call->json);
     return tally.failures || stop_requested() ? EXIT_FAILED : EXIT_DONE;
 }
 

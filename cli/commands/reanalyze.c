@@ -23,7 +23,7 @@ static enum exit_status run(const struct invocation *call)
     progress_clear();
     if (!stored)
         return command_failed(&error);
-    print_tally(&tally, "without a specimen", call->json);
+    print_tally(&tally, TALLY_OF_SPECIMENS, call->json);
     return tally.failures || tally.left ? EXIT_FAILED : EXIT_DONE;
 }
 

@@ -81,8 +81,9 @@ static void advise(const struct tally *tally)
                  tally->unmatched, plural(tally->unmatched));
 }
 
-void print_tally(const struct tally *tally, const char *passed_over, bool json)
+void print_tally(const struct tally *tally, enum tally_kind kind, bool json)
 {
+    size_t first = kind == TALLY_OF_SPECIMENS; /* they add no crash */
     const struct {
         const char *key, *words;
         int64_t count;
@@ -91,7 +92,7 @@ void print_tally(const struct tally *tally, const char *passed_over, bool json)
         {"improved", "improved", tally->improved},
         {"unchanged", "unchanged", tally->unchanged},
         {"seen", "read before", tally->seen},
-        {"passed_over", passed_over, tally->passed_over},
+        {"passed_over", kind == TALLY_OF_INPUTS ? "passed over" : "without a specimen", tally->passed_over},
         {"too_old", "too old", tally->too_old},
         {"left", "left for a later run", tally->left},
         {"failed", "failed", tally->failures},
@@ -101,11 +102,11 @@ void print_tally(const struct tally *tally, const char *passed_over, bool json)
     };
     json_t *object = json ? json_object() : NULL;
     progress_clear();
-    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+    for (size_t i = first; i < COUNT_OF(counts); i++) {
         if (json)
             json_object_set_new(object, counts[i].key, json_integer(counts[i].count));
-        else if (counts[i].words && (counts[i].count || !i))
-            printf("%s%" PRId64 " %s", i ? ", " : "", counts[i].count, counts[i].words);
+        else if (counts[i].words && (counts[i].count || i == first))
+            printf("%s%" PRId64 " %s", i > first ? ", " : "", counts[i].count, counts[i].words);
     }
     if (json)
         print_json(object);

@@ -10,8 +10,9 @@ void progress_clear(void);
 void progress_warn(const char *message);
 void progress_failure(const struct failure *failure);
 
-/* Ends a round: the counts on stdout, and what to do about them on stderr. `passed_over` names that count. */
-void print_tally(const struct tally *tally, const char *passed_over, bool json);
+enum tally_kind { TALLY_OF_INPUTS, TALLY_OF_SPECIMENS };
+/* Ends a round: the counts on stdout, and what to do about them on stderr. */
+void print_tally(const struct tally *tally, enum tally_kind kind, bool json);
 
 struct size_text {
     char text[24];

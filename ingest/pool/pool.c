@@ -22,6 +22,7 @@ struct pool {
     struct pool_events events;
     int64_t time_limit;
     size_t count;
+    int64_t stepped_at;
     struct member members[];
 };
 
@@ -185,15 +186,19 @@ static bool deliver(struct pool *pool, struct member *member, struct message *me
 
 void pool_step(struct pool *pool)
 {
+    /* While this process was suspended or blocked, a worker may have been too. */
+    int64_t now = time_monotonic(), absence = now - pool->stepped_at > SECOND ? now - pool->stepped_at : 0;
+    pool->stepped_at = now;
     for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
         if (!member->pid)
             continue;
+        member->heard_at = MIN(member->heard_at + absence, now);
         bool sound = channel_receive(&member->jobs, false);
         for (struct message message; sound && channel_next(&member->jobs, &message);)
             sound = deliver(pool, member, &message);
         if (!sound)
             bury(pool, member, false);
-        else if (member->queued && !member->asking && time_monotonic() - member->heard_at > pool->time_limit)
+        else if (member->queued && !member->asking && now - member->heard_at > pool->time_limit)
             bury(pool, member, true);
     }
 }

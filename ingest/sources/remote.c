@@ -90,6 +90,15 @@ static void narrow(struct listing *listing, size_t first, const char *prefix)
         listing->entries.count = kept;
 }
 
+/* Credentials may allow one object to be read, and no listing. */
+static bool can_be_read(struct http *http, struct service *service, const char *key)
+{
+    GUARD(request_free)
+    struct request *request =
+        http_get(http, &(struct request_options){service, key, .size = 1, .optional = true});
+    return http_finish(request, NULL) && request->received;
+}
+
 void listing_add_remote(struct listing *listing, const char *url)
 {
     struct arena *arena = &listing->arena;
@@ -102,11 +111,18 @@ void listing_add_remote(struct listing *listing, const char *url)
     *vector_add(&listing->listed) = source;
     if (!service) {
         listing_fail(listing, source, error.message);
-    } else if (!service->list_query || (listing->names_objects && !text_ends_with(source, "/"))) {
-        listing_add(listing, (struct entry){source, key, .service = service, .size = -1, .named = true});
-    } else {
-        if (!list_prefix(listing, service, key, &error))
-            listing_fail(listing, source, arena_format(arena, "cannot list it: %s", error.message));
-        narrow(listing, first, key);
+        return;
     }
+    bool may_be_object = !text_ends_with(source, "/");
+    bool is_object = !service->list_query || (listing->names_objects && may_be_object);
+    if (!is_object && !list_prefix(listing, service, key, &error)) {
+        is_object =
+            may_be_object && listing->entries.count == first && can_be_read(listing->http, service, key);
+        if (!is_object)
+            listing_fail(listing, source, arena_format(arena, "cannot list it: %s", error.message));
+    }
+    if (is_object)
+        listing_add(listing, (struct entry){source, key, .service = service, .size = -1, .named = true});
+    else
+        narrow(listing, first, key);
 }

@@ -93,13 +93,14 @@ def test_azure_takes_each_kind_of_credential(azurite, small_core, db):
     assert column(db, "SELECT source FROM crashes") == [f"az://{name}/core"]
 
 
-def test_an_expired_sas_is_named_and_one_that_cannot_list_can_still_analyze(azurite, small_core, db):
+def test_an_expired_sas_is_named_and_one_that_cannot_list_still_reads_one_blob(azurite, small_core, db):
     name = fill(azurite, {"core": small_core.data})
     expired = azurite.anonymous | {"AZURE_STORAGE_SAS_TOKEN": azurite.sas(name, hours=-1)}
     done = lab.run("ingest", f"az://{name}", "--db", db, env=expired, status=1)
     assert "access denied" in done.stderr and "AZURE_STORAGE_SAS_TOKEN" in done.stderr and "sig=" not in done.stderr
     read_only = azurite.anonymous | {"AZURE_STORAGE_SAS_TOKEN": azurite.sas(name, "r")}
     assert lab.rows("analyze", f"az://{name}/core", env=read_only)[0]["id"] == small_core.record["id"]
+    assert ingest(db, f"az://{name}/core", env=read_only) == {"added": 1}
 
 
 def test_an_archived_blob_is_one_failure(azurite, small_core, db):

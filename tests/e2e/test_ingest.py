@@ -188,7 +188,7 @@ def test_a_worker_has_no_credentials_and_dies_with_its_parent(mock, held, backgr
     eventually(gone)
 
 
-@pytest.mark.parametrize("deaths, status", [(1, 0), (3, 1)])
+@pytest.mark.parametrize("deaths, status", [(1, 0), (2, 0), (3, 1)])
 def test_a_core_that_keeps_killing_its_worker_fails_alone(small_core, mock, held, background, db, deaths, status):
     stall = mock.fault
     mock.fault = lambda handler: streams(mock) <= deaths and stall(handler)
@@ -199,6 +199,7 @@ def test_a_core_that_keeps_killing_its_worker_fails_alone(small_core, mock, held
     assert parent.wait(60) == status
     assert column(db, "SELECT count(*) FROM crashes") == [2 - status]
     assert column(db, "SELECT reason FROM failures") == ["the analyzer died on it (Killed)"] * status
+    assert len(column(db, "SELECT crash_id FROM problems WHERE problem LIKE 'read without debug%'")) == (deaths == 2)
 
 
 def test_a_worker_that_hangs_is_replaced(small_core, tmp_path, background, db):
