@@ -4,6 +4,13 @@
 #include "ingest/containers/unpack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+const char *__asan_default_options(void);
+
+/* A header may ask for a window of gigabytes. As under a worker's memory limit, that allocation fails. */
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=200";
+}
 
 /* A few hundred bytes can unpack to gigabytes, which tests nothing new. */
 static bool read_some(void *context, const struct unpacked *file)
