@@ -6,7 +6,13 @@
 #include <ctype.h>
 #include <signal.h>
 
-enum { LONGEST_MESSAGE = 1024, LIBC_DATA_REACH = 16384, LOG_DATA_REACH = 256 * 1024, REPORT_REACH = 65536 };
+enum {
+    LONGEST_MESSAGE = 1024,
+    LIBC_DATA_REACH = 16384,
+    STATIC_LIBC_REACH = 32768,
+    LOG_DATA_REACH = 256 * 1024,
+    REPORT_REACH = 65536
+};
 
 struct found {
     uint64_t text;
@@ -57,7 +63,12 @@ static struct found find_abort_message(struct process *process)
         return (struct found){0};
     uint64_t variable = module_variable(process, libc, "__abort_msg");
     uint64_t bss = MAX(libc->bss_start, libc->data_start) & -(uint64_t)8;
-    size_t reach = libc->data_end > bss ? MIN(libc->data_end - bss, LIBC_DATA_REACH) : 0;
+    /* A static program has libc's variables after its own. */
+    bool is_static = libc == process->program;
+    size_t reach =
+        libc->data_end > bss ? MIN(libc->data_end - bss, is_static ? STATIC_LIBC_REACH : LIBC_DATA_REACH) : 0;
+    if (is_static)
+        bss = (libc->data_end - reach) & -(uint64_t)8;
     struct found found =
         find_pages(process, variable ? variable : bss, variable ? 8 : reach, starts_abort_message);
     found.text += found.text ? sizeof(uint32_t) : 0;

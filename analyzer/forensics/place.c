@@ -4,7 +4,12 @@
 #include "analyzer/arch/x86_64.h"
 #include "base/text.h"
 
-enum { MOST_CPUS = 1 << 16, FEATURES_REACH = 512, ENVIRONMENT_REACH = 128 * 1024 };
+enum {
+    MOST_CPUS = 1 << 16,
+    FEATURES_REACH = 512,
+    STATIC_CONSTANTS_REACH = 16384,
+    ENVIRONMENT_REACH = 128 * 1024
+};
 
 static uint64_t libc_variable(struct process *process, const char *name)
 {
@@ -149,5 +154,12 @@ void place_memory(struct process *process, range_list *memory)
     struct region strings = environment_end(process);
     find_cpu(process, memory);
     find_model(process, &cpu, memory);
+    /* Only symbols tell where a static program has them: among the constants that it set up at its start. */
+    const struct module *program = process->loader ? NULL : process->program;
+    if (program && program->data_end && !memory_allows(process, program->data_start, PF_W)) {
+        uint64_t end = MIN(memory_region(process, program->data_start).end, program->data_end);
+        uint64_t size = MIN(end - program->data_start, STATIC_CONSTANTS_REACH);
+        *vector_add(memory) = (struct range){end - size, size};
+    }
     *vector_add(memory) = (struct range){strings.start, strings.end - strings.start};
 }

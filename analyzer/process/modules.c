@@ -170,7 +170,7 @@ static void add_by_mappings(struct process *process, const struct mapping *first
     bool may_run = false;
     for (; last < end && last - first < MOST_PROGRAM_HEADERS && !strcmp(last->path, first->path); last++) {
         const struct segment *segment = core_segment(core, last->start);
-        if (module.data_end && !last->offset)
+        if ((module.data_end && !last->offset) || module_at(process, last->start))
             break; /* a second load */
         may_run |= segment ? segment->flags & PF_X : last > first;
         if (segment && segment->flags & PF_W)
@@ -182,7 +182,7 @@ static void add_by_mappings(struct process *process, const struct mapping *first
         insert(process, &module);
 }
 
-static void add_mapped_files(struct process *process)
+static void add_mapped_files(struct process *process, bool with_header)
 {
     const struct core *core = &process->core;
     size_t probes = 0;
@@ -192,10 +192,10 @@ static void add_mapped_files(struct process *process)
         if (mapping->offset || module_at(process, mapping->start) ||
             (segment && (segment->flags & (PF_W | PF_X)) == PF_W) || probes++ > MOST_PROBES)
             continue;
-        if (core_read(core, mapping->start, &magic, sizeof magic) == ABSENT)
-            add_by_mappings(process, mapping);
-        else
+        if (with_header)
             add_by_header(process, mapping->start);
+        else if (core_read(core, mapping->start, &magic, sizeof magic) == ABSENT)
+            add_by_mappings(process, mapping);
     }
 }
 
@@ -269,7 +269,8 @@ static void name_program(struct process *process)
 void process_list_modules(struct process *process)
 {
     const struct core *core = &process->core;
-    add_mapped_files(process);
+    add_mapped_files(process, true);
+    add_mapped_files(process, false);
     struct module *vdso = add_by_header(process, core_auxv(core, AT_SYSINFO_EHDR));
     if (vdso) {
         vdso->is_vdso = true;

@@ -60,8 +60,8 @@ def test_both_unwinders_and_gdb_agree_on_real_programs_stopped_anywhere(collect,
     cores = collect("stop", [lab.tool(program), *arguments], 12, warmup_ms=40)
     script = tmp_path / "frames.gdb"
     script.write_text("".join(f"core {core}\necho next\\n\n{GDB_FRAMES}end\n" for core in cores))
-    output = lab.shell("gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-x", script,
-                       lab.tool(program), env=lab.environment())
+    output = lab.shell("gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none",
+                       "-ex", "set backtrace past-main", "-x", script, lab.tool(program), env=lab.environment())
     for record, text in zip(lab.analyze_all(cores, "--cross-check"), output.split("next\n")[1:], strict=True):
         ours = [int(frame["offset"], 16) % 4096 for frame in record["frames"]
                 if not frame["inline"] and frame["trust"] != "reconstructed"]

@@ -1,5 +1,6 @@
 """Stacks in unusual surroundings, damaged ones, and ordinary bugs that look like hardware faults."""
 
+import itertools
 import signal
 
 import pytest
@@ -14,7 +15,8 @@ def odd(tmp_path_factory):
     folder = tmp_path_factory.mktemp("odd")
     binaries = {pointers: lab.build("odd.c", folder / str(pointers) / "odd", compiler)
                 for pointers, compiler in ((True, lab.FRAME_POINTERS), (False, lab.NO_FRAME_POINTERS))}
-    return lambda *arguments, pointers=True: lab.dump([binaries[pointers], *arguments], folder / "core")
+    names = (folder / f"core.{number}" for number in itertools.count())
+    return lambda *arguments, pointers=True: lab.dump([binaries[pointers], *arguments], next(names))
 
 
 def trust_of(record, function):
@@ -70,9 +72,13 @@ def test_a_library_without_unwind_tables_is_crossed_by_a_validated_scan(odd, tmp
     assert trust_of(record, "library_enter") == trust_of(record, "call_library") == "scan"
 
 
-def test_a_library_that_is_loaded_twice_and_mapped_as_data_counts_twice(odd, tmp_path):
+def test_a_library_that_is_loaded_twice_and_mapped_as_data_counts_twice(odd, tmp_path, db):
     library = lab.build("library.c", tmp_path / "libtwice.so.1.2", "gcc -O2 -g -shared -fPIC")
-    record = lab.analyze(odd("mapped_twice", library))
+    core = odd("mapped_twice", library)
+    record = lab.analyze(core)
+    lab.run("ingest", core, "--db", db)
+    lab.run("show", record["id"], "--specimen", tmp_path / "specimen", "--db", db)
+    assert lab.analyze(tmp_path / "specimen")["modules"] == record["modules"]
     assert lab.functions(record)[:4] == ["fault", "library_dispatch", "library_enter", "call_library"]
     assert [module["version"] for module in record["modules"] if module["name"] == "libtwice.so.1.2"] == ["1.2"] * 2
 
