@@ -131,6 +131,13 @@ static bool add_cells(struct row_reader *reader, const field_list *keys, const f
     return true;
 }
 
+/* A comment, the end of a Markdown block, or a spreadsheet's row of sums. */
+static bool is_remark(const struct csv *csv)
+{
+    return *csv->at == '#' || text_starts_with(csv->at, "```") ||
+           (text_starts_with(csv->at, "Total") && csv->at[strlen("Total")] == csv->separator);
+}
+
 bool read_csv_rows(struct row_reader *reader, const char *text, struct error *error)
 {
     struct csv csv = {text, 1, ','};
@@ -142,8 +149,9 @@ bool read_csv_rows(struct row_reader *reader, const char *text, struct error *er
                        reader->headings[0]);
     if (!check_header(&keys, error))
         return false;
+    reader->points_may_group = csv.separator == ';';
     while (*csv.at) {
-        if (*csv.at == '#') {
+        if (is_remark(&csv)) {
             next_line(&csv);
             continue;
         }

@@ -9,6 +9,7 @@ struct row_reader {
     const char *const *headings;
     row_visitor *visit;
     void *context;
+    bool points_may_group;
     struct row row;     /* being filled */
     struct arena arena; /* of that row */
 };

@@ -7,6 +7,8 @@
 #include <iconv.h>
 #include <math.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 char *heading_to_key(struct arena *arena, const char *heading)
 {
     char *key = text_trim(arena_copy(arena, heading)), *out = key;
@@ -55,14 +57,14 @@ bool cell_number(const struct cell *cell, double *value, struct error *error)
             digits[length++] = *at;
     digits[length] = '\0';
 
-    char *comma = strchr(digits, ',');
-    if (comma) {
-        bool could_group = strspn(comma + 1, "0123456789") == 3 && digits[0] != '0';
-        if (could_group)
-            return failure(error, "%s '%s' could be read two ways; write it with a decimal point only",
-                           cell->key, cell->text);
-        *comma = '.';
-    }
+    char *mark = strpbrk(digits, cell->points_may_group ? ",." : ",");
+    if (mark && strspn(mark + 1, "0123456789") == 3 && digits[0] != '0')
+        return failure(error,
+                       "%s '%s' could be read two ways; write it without a thousands separator, or with "
+                       "other than three decimals",
+                       cell->key, cell->text);
+    if (mark)
+        *mark = '.';
     double parsed = strtod(digits, &end);
     if (end == digits || *end || !isfinite(parsed))
         return failure(error, "%s '%s' is not a number", cell->key, cell->text);
@@ -73,14 +75,16 @@ bool cell_number(const struct cell *cell, double *value, struct error *error)
 bool reader_add(struct row_reader *reader, const char *key, char *text, struct error *error)
 {
     static const char *const BLANK[] = {"", "null", "NULL", "N/A", "n/a", "#N/A", "<none>", "\\N", "-", NULL};
+    if (strlen(text) > ROWS_MOST_TEXT || strlen(key) > ROWS_MOST_TEXT)
+        return failure(error, "the cell under '%.60s' is longer than %d bytes", key, ROWS_MOST_TEXT);
+    for (char *space = text; (space = strstr(space, NO_BREAK_SPACE)); *space = ' ')
+        memmove(space, space + 1, strlen(space));
     text = text_trim(text);
     if (text_among(text, BLANK))
         return true;
     if (reader->row.cells.count == ROWS_MOST_COLUMNS)
         return failure(error, "more than %d columns", ROWS_MOST_COLUMNS);
-    if (strlen(text) > ROWS_MOST_TEXT || strlen(key) > ROWS_MOST_TEXT)
-        return failure(error, "the cell under '%.60s' is longer than %d bytes", key, ROWS_MOST_TEXT);
-    *vector_add(&reader->row.cells) = (struct cell){key, text};
+    *vector_add(&reader->row.cells) = (struct cell){key, text, reader->points_may_group};
     return true;
 }
 

@@ -14,6 +14,7 @@ struct cell {
      * with dots ("labels.region"), and JSON arrays are left out. */
     const char *key;
     const char *text; /* valid UTF-8, trimmed, never empty: a blank, null, NULL or N/A cell is left out */
+    bool points_may_group; /* semicolons part the cells, as they do where 1.200 is twelve hundred */
 };
 
 struct row {

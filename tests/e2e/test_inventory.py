@@ -24,6 +24,7 @@ SPELLINGS = {
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
     "semicolons": CLEAN.replace(",", ";").replace("1.5", "1,5").encode(),
     "title and blanks": ("Hosts, all regions\n\n" + CLEAN.replace("\nweb-2", "\n,,,,,,\n\n# new\nweb-2")).encode(),
+    "pasted": ("```csv\n" + CLEAN.replace("Zen ", "Zen\u00a0") + "Total,,,,160,3.5,\n```\n").encode(),
     "joined": (CLEAN + CLEAN).encode(),
     "typed": ('Hostname | Start | End | CPU Model | vCPUs | Weight | Region\n'
               '"web-1" | 5 Jan 2026 | 2026/02/20 | Zen 3 | 64.0 | 1.5 | "Zürich"\n'
@@ -71,6 +72,7 @@ def test_a_bad_row_is_named_and_changes_nothing(db, row, complaint):
 
 
 @pytest.mark.parametrize("text, complaint", [("", "no header"), ("a,b\n1,2\n", "'host'"), ("host\n", "lists no hosts"),
+                                             ("host;weight\na;1.200\n", "two ways"),
                                              ('{"host": "a"}\n{"host": ', "input.txt:2: bad JSON")])
 def test_a_file_that_is_no_inventory_makes_no_database(db, text, complaint):
     assert complaint in load(db, text, status=1).stderr

@@ -46,6 +46,7 @@ static struct cohort_result count_cohort(struct cohort cohort)
     double priced = 0;
     FOR_EACH (each, &cohort) {
         const struct episode *episode = *each;
+        prefetch_ahead(each, cohort.items + cohort.count);
         result.crashes += episode->crashes;
         result.hosts += episode->life && (!previous || previous->life != episode->life);
         result.machines += episode->machine && (!previous || previous->machine != episode->machine);
@@ -132,7 +133,7 @@ struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
     FOR_EACH (episode, &cohort)
         if ((*episode)->time != NO_TIME)
             *vector_add(&timed) = *episode;
-    vector_sort(&timed, by_episode_time);
+    sort_by_time(timed.items, timed.count);
     struct cohort in_time_order = {timed.items, timed.count};
 
     test_factors(bench, cohort, &result.factors);

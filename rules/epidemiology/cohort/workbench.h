@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rules/epidemiology/cohort/cohort.h"
+#include "rules/epidemiology/population/order.h"
 
 enum { SAMPLE_SIZE = 8192, SAMPLE_WORDS = SAMPLE_SIZE / 64 };
 

@@ -1,5 +1,7 @@
 #include "rules/epidemiology/hosts/evidence.h"
 
+#include "rules/epidemiology/population/order.h"
+
 #include <math.h>
 
 /* The spread of hosts' loads is a gamma distribution whose shape is estimated within these bounds. */
@@ -16,7 +18,7 @@ bool is_rare(const struct population *population, const struct episode *episode)
     if (type->mechanism == MECHANISM_MACHINE_CHECK || type->mechanism == MECHANISM_ENVIRONMENT)
         return type->mechanism == MECHANISM_MACHINE_CHECK;
     /* Faults strike hot code, so in a large fleet a few bad machines share sites. */
-    uint32_t digits = (uint32_t)log10((double)population->machines.count) + 1;
+    uint32_t digits = population->machine_digits;
     uint32_t most = type->mechanism == MECHANISM_HARDWARE ? digits : MIN(digits, 2);
     return type->group[BY_SITE]->machines <= most && type->group[BY_CLUSTER]->machines <= most;
 }
@@ -31,7 +33,8 @@ static int by_site_then_time(const void *first, const void *second)
 
 static int by_site_time(const void *a, const void *b)
 {
-    return by_episode_time(&((const struct rare_site *)a)->episode, &((const struct rare_site *)b)->episode);
+    return COMPARE(((const struct rare_site *)a)->episode->time,
+                   ((const struct rare_site *)b)->episode->time);
 }
 
 /* A crash loop may die at another site each time. Of the machine's rare episodes that follow each other
@@ -42,7 +45,7 @@ static void find_sites_apart(const struct population *population, struct assessm
     FOR_EACH (episode, &assessment->machine->episodes)
         if (!episode->before_mark && is_rare(population, episode))
             *vector_add(&rare) = episode;
-    vector_sort(&rare, by_episode_time);
+    sort_by_time(rare.items, rare.count);
     int64_t busy_until = NO_TIME;
     size_t passed = 0;
     FOR_EACH (site, &assessment->sites) {

@@ -1,56 +1,17 @@
 #include "rules/epidemiology/population/loader.h"
+#include "rules/epidemiology/population/order.h"
 
 /* A trait is established once this part of its episodes has passed, so that a trial run does not date it. */
 static const double TRIAL_SHARE = 0.02;
 
-static int by_episode_key(const struct episode *a, const struct episode *b)
-{
-    if (a->machine != b->machine)
-        return COMPARE(a->machine ? (int64_t)a->machine->index : -1,
-                       b->machine ? (int64_t)b->machine->index : -1);
-    if (a->life != b->life)
-        return COMPARE(a->life->index, b->life->index);
-    if (a->type != b->type)
-        return COMPARE(a->type->index, b->type->index);
-    if (a->build != b->build)
-        return COMPARE(a->build->index, b->build->index);
-    return COMPARE(2 * a->selected + a->before_mark, 2 * b->selected + b->before_mark);
-}
-
-static int by_key_then_time(const void *first, const void *second)
-{
-    const struct episode *a = first, *b = second;
-    int order = by_episode_key(a, b);
-    return order ? order : COMPARE(a->time, b->time);
-}
-
-int by_episode_time(const void *a, const void *b)
-{
-    return COMPARE((*(const struct episode *const *)a)->time, (*(const struct episode *const *)b)->time);
-}
-
-size_t episodes_before(const struct episode *const *episodes, size_t count, int64_t time)
-{
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (episodes[middle]->time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool continues(const struct episode *episode, const struct episode *crash)
 {
-    return crash->life && !by_episode_key(episode, crash) && crash->time <= episode->last + EPISODE_GAP;
+    return crash->life && same_kind(episode, crash) && crash->time <= episode->last + EPISODE_GAP;
 }
 
 static void fold_crash_loops(episode_list *episodes)
 {
     size_t kept = 0;
-    vector_sort(episodes, by_key_then_time);
     FOR_EACH (crash, episodes) {
         struct episode *last = kept ? &episodes->items[kept - 1] : NULL;
         if (last && continues(last, crash)) {
@@ -93,10 +54,12 @@ static void count_episode(struct population *population, struct episode *episode
 
 static void count_episodes(struct population *population)
 {
+    for (size_t left = population->machines.count; left; left /= 10)
+        population->machine_digits++;
     population->span = (struct window){INT64_MAX, INT64_MIN};
     FOR_EACH (episode, &population->episodes)
         count_episode(population, episode);
-    vector_sort(&population->by_time, by_episode_time);
+    sort_by_time(population->by_time.items, population->by_time.count);
     if (!population->by_time.count)
         population->span = (struct window){time_now(), 0};
     population->span.until = MAX(population->span.until, population->span.since + HOUR);
@@ -127,6 +90,7 @@ static void count_traits(struct population *population)
     }
     GUARD(free) uint32_t *passed = must_allocate(population->traits.traits.count + 1, sizeof *passed);
     FOR_EACH (episode, &population->by_time) {
+        prefetch_ahead(episode, population->by_time.items + population->by_time.count);
         episode_traits(population, *episode, &traits);
         FOR_EACH (trait, &traits)
             if (passed[(*trait)->index]++ <= TRIAL_SHARE * (*trait)->episodes)
@@ -207,6 +171,7 @@ struct population *population_load(struct store *store, const struct population_
     if (options->keep_crashes)
         FOR_EACH (crash, &population->episodes)
             *vector_add(&population->crashes) = *crash;
+    sort_by_machine(&population->episodes, population->machines.count);
     fold_crash_loops(&population->episodes);
     count_episodes(population);
     measure_exposure(population);

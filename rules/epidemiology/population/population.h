@@ -106,6 +106,7 @@ struct population {
     VECTOR(struct machine *) machines;
     VECTOR(struct group *) groups[GROUPINGS];
     size_t builds;
+    uint32_t machine_digits; /* in the number of machines */
     struct trait_table traits;
     uint64_t crash_count, placed, listed; /* all crashes, those with a host, and those with a listed one */
 
@@ -137,13 +138,19 @@ static inline bool episode_is_listed(const struct episode *episode)
     return episode->life && episode->life->listed;
 }
 
+/* For a walk through scattered episodes, which ends at `end`: fetches one that it will soon reach. */
+static inline void prefetch_ahead(const struct episode *const *at, const struct episode *const *end)
+{
+    if (end - at > 8) {
+        __builtin_prefetch(at[8]);
+        __builtin_prefetch(&at[8]->cpu);
+        __builtin_prefetch(at[4]->life);
+    }
+}
+
 /* Weight times hours, of one life within a window. */
 double life_exposure(const struct life *life, struct window window);
 /* The listed hosts' exposure from the start of the span to a time. */
 double exposure_until(const struct population *population, int64_t time);
 /* Which of the span's PERIODS equal parts holds a time. */
 size_t period_of(const struct population *population, int64_t time);
-/* Of episodes in time order: how many began before a time. */
-size_t episodes_before(const struct episode *const *episodes, size_t count, int64_t time);
-/* Orders pointers to episodes, for qsort. */
-int by_episode_time(const void *a, const void *b);
