@@ -16,7 +16,36 @@ static bool saved_registers_match(struct crash *crash, uint64_t pc, uint64_t cfa
     return true;
 }
 
-/* Whether any call that the caller makes can lead to the function. */
+/* Whether the code from `start` can call a leaf with a frame before it calls anything that calls on. Such a
+ * leaf leaves no return address, and covers none of those that the function before it left. */
+static bool leads_to_a_leaf(struct process *process, uint64_t start)
+{
+    enum { MOST_INSTRUCTIONS = 256, MOST_BRANCHES = 32 };
+    uint64_t pending[MOST_BRANCHES] = {start}, function = code_function_start(process, start), bias;
+    size_t added = 1, budget = MOST_INSTRUCTIONS;
+    struct instruction next;
+    for (size_t taken = 0; taken < added; taken++)
+        for (uint64_t at = pending[taken]; budget && memory_instruction(process, at, &next);
+             at += next.length) {
+            budget--;
+            if (next.kind == INSTRUCTION_CALL) {
+                const struct shape *callee = next.target ? code_shape(process, next.target, &bias) : NULL;
+                if (!callee || callee->calls.count || callee->exits.count || callee->indirect_exits.count)
+                    break;
+                if (callee->levels.count > 1)
+                    return true;
+            } else if (next.target && added < MOST_BRANCHES &&
+                       code_function_start(process, next.target) == function) {
+                pending[added++] = next.target;
+            }
+            if (next.kind == INSTRUCTION_JUMP || next.kind == INSTRUCTION_RETURN ||
+                next.kind == INSTRUCTION_TRAP)
+                break;
+        }
+    return false;
+}
+
+/* Whether the caller's last call can have led to the function, and none that follows it could pass for it. */
 static bool caller_reaches(struct crash *crash, uint64_t pc)
 {
     struct process *process = crash->process;
@@ -29,12 +58,15 @@ static bool caller_reaches(struct crash *crash, uint64_t pc)
     }
     uint64_t bias;
     const struct shape *shape = code_shape(process, caller->pc, &bias);
+    bool reaches = !shape || !shape->is_complete;
     for (size_t i = 0; shape && i < shape->calls.count; i++) {
         struct call_site site = code_call_before(process, shape->calls.items[i].returns_to + bias);
-        if (code_call_fits(process, &site, pc) != FIT_NO)
-            return true;
+        enum fit fit = code_call_fits(process, &site, pc);
+        if (fit == FIT_YES && leads_to_a_leaf(process, shape->calls.items[i].returns_to + bias))
+            return false;
+        reaches |= fit != FIT_NO;
     }
-    return !shape || !shape->is_complete;
+    return reaches;
 }
 
 /* A return address is the function's own if its frame, at that call, reached exactly up to the CFA. */

@@ -142,6 +142,12 @@ def test_a_function_with_a_frame_of_no_fixed_size_is_named_after_its_bad_return(
     assert lab.analyze(odd("grown_frame"))["returned_from"] == "grown_frame"
 
 
+def test_an_earlier_callees_residue_does_not_name_it_for_a_leaf_that_left_none(odd):
+    record = lab.analyze(odd("stale_residue"))
+    assert "innocent+" in str(record["red_zone"])
+    assert (record["returned_from"], lab.functions(record)) == (None, ["calls_both", "stale_residue", "main"])
+
+
 def test_alignment_alone_is_no_slip(odd):
     assert lab.analyze(odd("unaligned_leaf", pointers=False))["label"] == "return-to-garbage"
     record = lab.analyze(odd("own_convention"))

@@ -292,6 +292,29 @@ FRAME void grown_frame(void)
     room[0] = (char)getpid();
 }
 
+FRAME void innocent(void)
+{
+    sink += getpid();
+}
+
+FRAME void guilty_leaf(void)
+{
+    ((void *volatile *)__builtin_frame_address(0))[1] = NULL;
+}
+
+FRAME void calls_both(void)
+{
+    innocent();
+    guilty_leaf();
+    NO_TAIL_CALL();
+}
+
+FRAME void stale_residue(void)
+{
+    calls_both();
+    NO_TAIL_CALL();
+}
+
 FRAME void slips_up(void)
 {
     sink += getpid();
@@ -358,7 +381,8 @@ static const struct {
 #if defined(__x86_64__)
     SCENARIO(generated),        SCENARIO(smashed),          SCENARIO(unaligned_leaf),
     SCENARIO(upward_slip),      SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
-    SCENARIO(misaligned_heap),  SCENARIO(grown_frame),      SCENARIO(own_convention),
+    SCENARIO(misaligned_heap),  SCENARIO(grown_frame),      SCENARIO(stale_residue),
+    SCENARIO(own_convention),
 #endif
 };
 
