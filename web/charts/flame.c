@@ -3,7 +3,7 @@
 #include "schema/crashes/crashes.h"
 #include "web/charts/charts.h"
 
-enum { MOST_SAMPLED = 2000, MOST_DEPTH = 24, ROW_HEIGHT = 21, NARROWEST_ONE_IN = 400, NAMED_ONE_IN = 20 };
+enum { MOST_SAMPLED = 2000, MOST_DEPTH = 24, ROW_HEIGHT = 21, NARROWEST_ONE_IN = 400, NAMED_ONE_IN = 25 };
 
 /* One distinct stack, outermost frame first. */
 struct path {
@@ -65,6 +65,14 @@ static bool is_library(const char *module)
     return !module || strstr(module, ".so");
 }
 
+/* For a narrow frame, where the namespace would be all that shows. */
+static const char *unqualified(const char *name)
+{
+    for (const char *colons; (colons = strstr(name, "::")) && colons[2];)
+        name = colons + 2;
+    return name;
+}
+
 static void draw_frame(const struct flame *flame, const struct path *path, size_t depth, int64_t left,
                        int64_t crashes)
 {
@@ -79,7 +87,7 @@ static void draw_frame(const struct flame *flame, const struct path *path, size_
          ROW_HEIGHT, name, format_share(page->arena, share),
          is_library(path->modules[depth]) ? "cool" : "warm", shade);
     if (crashes * NAMED_ONE_IN >= flame->total)
-        html(page->out, "<text x=\"5\" y=\"14\">%.120s</text>", name);
+        html(page->out, "<text x=\"5\" y=\"14\">%.120s</text>", share < 0.25 ? unqualified(name) : name);
     html(page->out, "</svg>");
 }
 

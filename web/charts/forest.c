@@ -76,9 +76,11 @@ static void draw_factor(struct web_page *page, const json_t *factor, int decades
         link_host(page, member_text(factor, "value"));
     else
         html(page->out, "<b>%.60s</b>", member_text(factor, "value"));
-    html(page->out, "<small>%s on %s host%s%s%.100s</small></div>",
+    html(page->out, "<small>%s on %s host%s%s%s%.100s</small></div>",
          format_crashes(arena, count_at(factor, "crashes")), format_count(arena, hosts),
-         plural((uint64_t)hosts), cause ? "; only travels with " : "", cause);
+         plural((uint64_t)hosts),
+         text_equal(member_text(factor, "baseline"), "other crashes") ? ", set against other crashes" : "",
+         cause ? "; only travels with " : "", cause);
     draw_interval(page, factor, decades);
     draw_numbers(page, factor);
 }

@@ -102,6 +102,15 @@ static void draw_row(struct web_page *page, const struct row *row, int64_t highe
          format_count(page->arena, row->timeline.shown + row->timeline.off_axis));
 }
 
+static void write_legend(struct web_page *page, const struct host_map *map)
+{
+    struct timeline *drawn = arena_allocate(page->arena, 1, sizeof *drawn);
+    FOR_EACH (row, map)
+        for (int bucket = 0; bucket < MOST_BUCKETS; bucket++)
+            drawn->counts[bucket][main_colour(row->timeline.counts[bucket])] += row->timeline.totals[bucket];
+    chart_legend(page, drawn);
+}
+
 void chart_host_map(struct web_page *page, const member_list *members)
 {
     struct host_map map = {arena_allocate(page->arena, ROWS, sizeof *map.items)};
@@ -115,18 +124,19 @@ void chart_host_map(struct web_page *page, const member_list *members)
         highest = MAX(highest, row->timeline.highest);
     if (!highest)
         return;
-    card_start(page, "Hosts over time",
-               arena_format(page->arena, "%s%s. The grey band is a host's life.",
-                            members ? "Most crashes" : "Flagged hosts first, then most crashes",
-                            map.hosts > map.count
-                                ? arena_format(page->arena, "; %zu of %s", map.count,
-                                               format_count(page->arena, (int64_t)map.hosts))
-                                : ""));
+    card_start(
+        page, "Hosts over time",
+        arena_format(page->arena, "%s%s. The grey band is a host's life.",
+                     members ? "The hosts with most crashes" : "Flagged hosts first, then most crashes",
+                     map.hosts > map.count ? arena_format(page->arena, "; %zu of %s", map.count,
+                                                          format_count(page->arena, (int64_t)map.hosts))
+                                           : ""));
     html(page->out, "<div class=\"map\">");
     FOR_EACH (row, &map)
         draw_row(page, row, highest);
     html(page->out, "<div></div><svg aria-hidden=\"true\" height=\"22\">");
     chart_dates(page, 0);
     html(page->out, "</svg></div>");
+    write_legend(page, &map);
     card_finish(page);
 }

@@ -125,7 +125,7 @@ static void draw_bar(struct web_page *page, const struct timeline *timeline, int
 static void draw_marker(struct web_page *page, const struct marker *marker)
 {
     const struct axis *axis = &page->website->axis;
-    double x = axis_percent(axis, marker->time.value);
+    double x = axis_percent(axis, marker->time.value - (marker->time.value - axis->start) % axis->step);
     double end = marker->until.known ? axis_percent(axis, marker->until.value) : 100;
     html(page->out,
          "<g class=\"marker\"><rect x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" height=\"%d\"/>"
