@@ -40,6 +40,11 @@ def test_a_call_to_a_noncanonical_address_gets_its_target_from_the_instruction(o
     assert (record["label"], record["fault_address"]) == ("call-to-garbage", "0xdeadbeefdeadbeef")
 
 
+def test_a_signature_does_not_depend_on_which_string_routine_the_cpu_gets(odd):
+    record = lab.analyze(odd("in_libc"))
+    assert record["frames"][0]["module"] == "libc.so.6" and record["signature"] == "null-deref: in_libc | main"
+
+
 def test_the_vdso_is_unwound_from_the_cores_own_copy(odd):
     record = lab.analyze(odd("in_vdso", pointers=False))
     assert record["frames"][0]["module"] == "[vdso]" and record["frames"][1]["trust"] == "cfi"

@@ -75,6 +75,11 @@ FRAME void poisoned_call(void)
     NO_TAIL_CALL();
 }
 
+FRAME void in_libc(void)
+{
+    sink = (long)strlen((const char *)nowhere);
+}
+
 FRAME void in_vdso(void)
 {
     clock_getres(CLOCK_MONOTONIC, (struct timespec *)(nowhere + 1));
@@ -373,15 +378,15 @@ static const struct {
     const char *name;
     void (*run)(void);
 } SCENARIOS[] = {
-    SCENARIO(inlined),          SCENARIO(tail_call),        SCENARIO(tail_jump),
-    SCENARIO(poisoned_call),    SCENARIO(in_vdso),          SCENARIO(in_coroutine),
-    SCENARIO(mutual_recursion), SCENARIO(uneven_recursion), SCENARIO(huge_frame),
-    SCENARIO(thread_overflow),  SCENARIO(many_threads),     SCENARIO(through_library),
-    SCENARIO(mapped_twice),     SCENARIO(remapped),
+    SCENARIO(inlined),         SCENARIO(tail_call),        SCENARIO(tail_jump),
+    SCENARIO(poisoned_call),   SCENARIO(in_libc),          SCENARIO(in_vdso),
+    SCENARIO(in_coroutine),    SCENARIO(mutual_recursion), SCENARIO(uneven_recursion),
+    SCENARIO(huge_frame),      SCENARIO(thread_overflow),  SCENARIO(many_threads),
+    SCENARIO(through_library), SCENARIO(mapped_twice),     SCENARIO(remapped),
 #if defined(__x86_64__)
-    SCENARIO(generated),        SCENARIO(smashed),          SCENARIO(unaligned_leaf),
-    SCENARIO(upward_slip),      SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
-    SCENARIO(misaligned_heap),  SCENARIO(grown_frame),      SCENARIO(stale_residue),
+    SCENARIO(generated),       SCENARIO(smashed),          SCENARIO(unaligned_leaf),
+    SCENARIO(upward_slip),     SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
+    SCENARIO(misaligned_heap), SCENARIO(grown_frame),      SCENARIO(stale_residue),
     SCENARIO(own_convention),
 #endif
 };
