@@ -98,8 +98,10 @@ static bool step_out_of_leaf(struct process *process, const struct position *fra
     struct call_site site = code_call_before(process, caller->registers.pc);
     if (by_pointer && !call_pushes(arch) && by_pointer->registers.pc == caller->registers.pc)
         return false;
-    return site.kind == SITE_UNCHECKED || (site.kind == SITE_CALL && !call_pushes(arch) &&
-                                           code_call_fits(process, &site, frame->registers.pc) != FIT_NO);
+    /* On the stack, a caller that has a rule is left to the search, which can check its chain. */
+    bool is_checkable = call_pushes(arch) && code_rule(process, caller->registers.pc - 1);
+    return site.kind >= SITE_UNCHECKED && !is_checkable &&
+           code_call_fits(process, &site, frame->registers.pc) != FIT_NO;
 }
 
 /* The code itself tells how large the frame is, where a symbol tells where the function starts. */

@@ -64,6 +64,14 @@ def test_each_crash_gets_its_label_fault_and_stack_under_any_handler(build, tmp_
         assert record["signature"].replace("pause | ", "").startswith(f"{label}: {(top or [case[0]])[0]} | "), case
 
 
+def test_a_core_that_gdb_wrote_reads_like_the_kernels(crash_program, core_of, tmp_path):
+    for case in ("slipped_rsp", "nested"), ("null_return_slot", "deferred"), ("double_free", "none"):
+        cores = [lab.dump([crash_program, *case], tmp_path / "core", gcore=True), core_of(*case)]
+        written, expected = lab.analyze_all(cores)
+        for key in ("label", "si_code", "frames", "returned_from", "message", "cpu_model", "problems"):
+            assert written[key] == expected[key], case
+
+
 def test_without_the_binary_the_label_holds_and_the_problem_names_the_build(tmp_path):
     binary = lab.build("crash.c", tmp_path / "crash")
     labels = {name: truth[0] for name, truth in (ORDINARY | BROKEN).items()} | {"recurse": "stack-overflow"}

@@ -94,7 +94,7 @@ def test_text_from_a_core_cannot_drive_the_terminal(crash_program, tmp_path):
     hostile.write_bytes(crash_program.read_bytes())
     hostile.chmod(0o755)
     text = lab.run("analyze", lab.dump([hostile, "failed_assert"], tmp_path / "core")).stdout
-    assert "\x1b" not in text and "a\\x1b[2J\\nb" in text
+    assert "\x1b" not in text and "a\\x1b[2J\\" in text and "\nb" not in text
 
 
 def test_a_core_of_a_live_process_is_a_snapshot(tmp_path):

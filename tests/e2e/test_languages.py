@@ -55,8 +55,9 @@ def test_a_sanitizers_abort_is_labelled_as_such(compiler, tmp_path):
 def test_rust(flags, tmp_path):
     lab.shell("rustc", "-O", "-Cpanic=abort", *flags, lab.VICTIMS / "panics.rs", "-o", tmp_path / "panics")
     records = records_of(tmp_path / "panics", ["unwrap", "index", "null"])
-    assert records["unwrap"]["signature"].startswith("panic: panics::ledger::balance | panics::main")
-    assert records["index"]["signature"].startswith("panic: panics::ledger::entry | panics::main")
+    for name, function in ("unwrap", "panics::ledger::balance"), ("index", "panics::ledger::entry"):
+        assert (records[name]["label"], first_function(records[name])) == ("panic", function)
+        assert "panics::main" in lab.functions(records[name])
     assert records["null"]["label"] == "null-deref" and "panics::ledger::peek" in records["null"]["signature"]
 
 

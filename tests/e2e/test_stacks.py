@@ -51,6 +51,12 @@ def test_the_vdso_is_unwound_from_the_cores_own_copy(odd):
     assert lab.functions(record, "odd") == ["in_vdso", "main"] and not record["problems"]
 
 
+def test_libunwind_goes_on_where_our_chain_ends(odd):
+    record = lab.analyze(odd("rare_rule", pointers=False))
+    assert lab.functions(record) == ["fault", "has_rare_rule", "rare_rule", "main"]
+    assert (record["features"]["cross_check"], record["features"]["chain_end"]) == ("extends", "root")
+
+
 def test_a_coroutines_stack_ends_at_its_own_root(odd):
     record = lab.analyze(odd("in_coroutine"))
     assert lab.functions(record, "odd") == ["fault", "passes_on", "tail_call"]

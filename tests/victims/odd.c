@@ -358,6 +358,22 @@ __asm__(".pushsection .text\n"
         ".size builtin, . - builtin\n"
         ".popsection");
 
+/* A frame too large to search, whose rule (CFA = (rsp + 0x20010) / 1) takes a division to work out. */
+void has_rare_rule(void (*callback)(void));
+__asm__(".pushsection .text\n"
+        ".type has_rare_rule, @function\n"
+        "has_rare_rule: .cfi_startproc; xor %ebp, %ebp; mov $0x20008, %eax\n"
+        "sub %rax, %rsp; .cfi_escape 0x0f, 6, 0x77, 0x90, 0x80, 0x08, 0x31, 0x1b\n"
+        "call *%rdi; ud2; .cfi_endproc\n"
+        ".size has_rare_rule, . - has_rare_rule\n"
+        ".popsection");
+
+FRAME void rare_rule(void)
+{
+    has_rare_rule(fault);
+    NO_TAIL_CALL();
+}
+
 FRAME void own_convention(void)
 {
     interpret(fault);
@@ -387,7 +403,7 @@ static const struct {
     SCENARIO(generated),       SCENARIO(smashed),          SCENARIO(unaligned_leaf),
     SCENARIO(upward_slip),     SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
     SCENARIO(misaligned_heap), SCENARIO(grown_frame),      SCENARIO(stale_residue),
-    SCENARIO(own_convention),
+    SCENARIO(own_convention),  SCENARIO(rare_rule),
 #endif
 };
 
