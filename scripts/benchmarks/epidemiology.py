@@ -20,10 +20,11 @@ def measure(bench: Bench, hosts: int, crashes: int) -> tuple[Cost, Cost]:
     name = f"{crashes:,} on {hosts:,} hosts"
     bench.figure(f"{name}: import", f"{crashes / loading.seconds:,.0f} records/s, {loading.peak_mib:.0f} MiB")
     bench.figure("  all verdicts and factors", f"{statistics.seconds:.2f} s, {statistics.peak_mib:.0f} MiB")
-    bench.figure("  hosts accused", f"{sum(host.faulty for host in accused)} of "
-                 f"{sum(host.faulty for host in fleet.hosts)} faulty, {sum(not host.faulty for host in accused)} healthy")
+    found, planted = (sum(host.faulty for host in some) for some in (accused, fleet.hosts))
+    bench.figure("  hosts accused", f"{found} of {planted} faulty, {len(accused) - found} healthy")
     bench.figure("  database", f"{size_of(db) / crashes:.0f} bytes a crash")
-    bench.figure("  hosts --suspect, from the snapshot", f"{bench.epicore('hosts', '--suspect', '--db', db).seconds:.2f} s")
+    again = bench.epicore("hosts", "--suspect", "--db", db)
+    bench.figure("  hosts --suspect, from the snapshot", f"{again.seconds:.2f} s")
     study = bench.epicore("study", "--where", "program = 'index'", "--db", db)
     bench.figure("  study of a third of them", f"{study.seconds:.2f} s, {study.peak_mib:.0f} MiB")
     return loading, statistics

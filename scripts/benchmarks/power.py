@@ -9,7 +9,7 @@ from simulation import plants
 from simulation.fleet import Fleet, day_of
 
 Rows = list[dict[str, Any]]
-TRIALS = int(os.environ.get("EPICORE_BENCH_TRIALS", 20))
+TRIALS = int(os.environ.get("EPICORE_BENCH_TRIALS", 10))
 
 
 def survey(bench: Bench, fleet: Fleet, inventory: bool) -> tuple[Rows, Rows]:
@@ -55,7 +55,8 @@ def faults(bench: Bench, hosts: int, crashes: int, inventory: bool) -> None:
             suspects = fleet.suspects(survey(bench, fleet, inventory)[0])
             found[size] += 2 * len(suspects & faulty) > len(faulty)
             accused += len(suspects - faulty)
-        bench.figure(f"  {plant.__name__.replace('_', ' ')}", "  ".join(f"{found[size] / TRIALS:4.0%}" for size in sizes))
+        bench.figure(f"  {plant.__name__.replace('_', ' ')}",
+                     "  ".join(f"{found[size] / TRIALS:4.0%}" for size in sizes))
     bench.figure("  healthy hosts accused beside them", str(accused))
 
 

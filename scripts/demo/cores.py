@@ -40,7 +40,8 @@ def kernel_may_write_cores() -> bool:
 
 def under_gdb(script: Path, command: list[str]) -> list[str]:
     # Reading the C library's debug info would take longer than all the rest.
-    return ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /nonexistent", "-x", str(script), "--args", *command]
+    quick = ["-iex", "set debug-file-directory /nonexistent"]
+    return ["gdb", "-nx", "-batch", *quick, "-x", str(script), "--args", *command]
 
 
 def dump(command: list[str], core: Path) -> bool:

@@ -27,7 +27,7 @@ def test_a_cause_ranks_above_what_travels_with_it(caused):
         assert first["interval"][0] < 20 < first["interval"][1] and first["q"] < 1e-6
         assert (first["baseline"], first["travels_with"]) == (baseline, None)
         if followers or baseline == "inventory":
-            assert [(f["dimension"], f["value"], f["travels_with"]) for f in followers] == [(*companion, "=".join(cause))]
+            assert fleets.causes(cluster) == [cause, companion] and followers[0]["travels_with"] == "=".join(cause)
 
 
 def test_an_onset_names_the_build_that_came_with_it(caused):
@@ -55,9 +55,9 @@ def test_a_study_and_a_label_agree_with_the_cluster(caused):
     assert "no such column" in lab.run("study", "--where", "colour = 1", "--db", db, status=1).stderr
 
 
-@pytest.mark.parametrize("key, column", [(key, key) for key in ("label", "symbol", "host", "cpu", "cpu_model", "build_id")]
-                         + [("zone", "(SELECT value FROM labels WHERE crash_id = crashes.id)")])
-def test_slices_count_as_sql_does(caused, key, column):
+@pytest.mark.parametrize("key", ["label", "symbol", "host", "cpu", "cpu_model", "build_id", "zone"])
+def test_slices_count_as_sql_does(caused, key):
+    column = "(SELECT value FROM labels WHERE crash_id = crashes.id)" if key == "zone" else key
     db, since, until = caused[0], stamp(10), stamp(20)
     expected = lab.sql(db, f"SELECT {column} AS value, count(*) AS n FROM crashes "
                            f"WHERE time >= '{since}' AND time < '{until}' GROUP BY 1")
@@ -124,10 +124,20 @@ def test_a_fleet_that_grows_has_no_onset(db, inventory):
     assert fleets.cluster(fleets.load(fleet, db, inventory), "common0::run")["onset"] is None
 
 
+def test_a_stray_old_core_does_not_give_every_cluster_an_onset(db):
+    fleet = Fleet(1, 60, churn=0)
+    fleet.add_background(600)
+    for host in fleet.hosts:
+        host.first = -500
+    fleet.crash(fleet.hosts[0], "abort", day=-400)
+    assert not any(row["onset"] for row in lab.rows("clusters", "--db", fleets.load(fleet, db)))
+
+
 def test_an_outbreak_that_ended_names_the_library_that_came_with_it(db):
     fleet = background()
     for number, host in enumerate(fleet.hosts[:45]):
-        fleet.crash(host, "abort", "inflate", day=20 + number / 10 if number < 40 else number * 37 % 60, program="index")
+        day = 20 + number / 10 if number < 40 else number * 37 % 60
+        fleet.crash(host, "abort", "inflate", day=day, program="index")
     records.load(db, [record | {"build_id": "ab" * 20, "modules": [
         {"name": "libz.so.1", "version": "1.3" if 20 <= day_of(record["time"]) < 24 else "1.2"}]}
         for record in fleet.to_records()])
@@ -147,11 +157,13 @@ def test_a_symbol_hides_two_populations_only_if_they_differ_in_place(db, local):
     (row,) = (row for row in lab.rows("clusters", "--by", "symbol", "--db", db) if row["symbol"] == "update")
     assert row["labels"] == {"return-to-null": 60, "bad-access": 30}
     assert row["split"] == fleets.cluster(db, "update")["split"]
-    assert ("zone ams-2" in (row["split"] or "")) == local == ("two populations" in lab.run("clusters", "--db", db).stdout)
+    assert ("zone ams-2" in (row["split"] or "")) == local
+    assert ("two populations" in lab.run("clusters", "--db", db).stdout) == local
 
 
 def test_cost_ranks_clusters(db, tmp_path):
-    records.load(db, [records.crash(n, "cheap" if n < 3 else "dear", host="small" if n < 3 else "large") for n in range(4)])
+    records.load(db, [records.crash(n, "cheap", host="small") for n in range(3)]
+                 + [records.crash(3, "dear", host="large")])
     assert "price" in lab.run("clusters", "--restart-time", "30m", "--db", db, status=1).stderr
     (tmp_path / "hosts.csv").write_text("host,Price per hour\nsmall,$0.50\nlarge,40\n")
     lab.run("import", "hosts", tmp_path / "hosts.csv", "--db", db)
@@ -159,7 +171,8 @@ def test_cost_ranks_clusters(db, tmp_path):
     def costs(*options):
         return [(row["symbol"], row["cost"]) for row in lab.rows("clusters", "--db", db, *options)]
     assert costs("--cost-per-crash", 2) == [("cheap", 6), ("dear", 2)]
-    assert costs("--restart-time", "30m") == costs("--restart-time", "30m", "--by", "symbol") == [("dear", 20), ("cheap", 0.75)]
+    assert costs("--restart-time", "30m") == [("dear", 20), ("cheap", 0.75)]
+    assert costs("--restart-time", "30m", "--by", "symbol") == [("dear", 20), ("cheap", 0.75)]
     assert costs("--restart-time", "30m", "--cost-per-crash", 2, "--limit", 1) == [("dear", 22)]
 
 
@@ -167,4 +180,5 @@ def test_crashes_without_a_host_or_a_time_are_counted(db):
     records.load(db, [records.crash(n, **({"host": "h"} if n % 2 else {})) for n in range(12)])
     cluster = fleets.cluster(db, "parse")
     assert (cluster["crashes"], cluster["hosts"], cluster["first_seen"], cluster["factors"]) == (12, 1, None, [])
-    assert {row["host"]: row["crashes"] for row in lab.rows("clusters", "--by", "host", "--db", db)} == {"h": 6, None: 6}
+    slices = lab.rows("clusters", "--by", "host", "--db", db)
+    assert {row["host"]: row["crashes"] for row in slices} == {"h": 6, None: 6}

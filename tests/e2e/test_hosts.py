@@ -215,6 +215,6 @@ def test_a_read_only_database_still_gets_verdicts(db, two_suspects):
     unprivileged = [lab.tool("setpriv"), "--bounding-set=-dac_override"] if os.getuid() == 0 else []
     for arguments in ["hosts", "--suspect"], ["sql", "SELECT host FROM hosts WHERE verdict = 'suspect'"]:
         done = subprocess.run(unprivileged + lab.command(*arguments, "--db", db), env=lab.environment(),
-                                  stdout=subprocess.PIPE, text=True, check=True)
+                              stdout=subprocess.PIPE, text=True, check=True)
         assert set(done.stdout.split()) >= set(two_suspects)
     assert stored_snapshot(db) == []

@@ -99,8 +99,9 @@ def nodes(*names):
 
 def test_kubernetes_nodes_are_an_inventory_and_those_that_go_end(db):
     lab.run("import", "hosts", "-", "--db", db, input=nodes("a", "b"))
-    assert inventory(db)[0] == {"host": "a", "from": "2025-01-05T10:00:00Z", "until": None, "cpu_model": None, "cpus": 16,
-                                "weight": 16, "price": None, "labels": '{"kernel":"6.1.0","pool":"web","zone":"eu-1a"}'}
+    assert inventory(db)[0] == {
+        "host": "a", "from": "2025-01-05T10:00:00Z", "until": None, "cpu_model": None, "cpus": 16,
+        "weight": 16, "price": None, "labels": '{"kernel":"6.1.0","pool":"web","zone":"eu-1a"}'}
     assert lab.rows("import", "hosts", "-", "--current", "--db", db, input=nodes("b", "c")) == [{"rows": 2, "ended": 1}]
     assert [row["until"] is None for row in inventory(db)] == [False, True, True]
 

@@ -173,6 +173,7 @@ void test_factors(struct workbench *bench, struct cohort cohort, factor_list *ca
     FOR_EACH (episode, &cohort)
         placed += (*episode)->machine != NULL;
     for (size_t start = 0, length; start < cohort.count; start += length) {
+        prefetch_ahead(cohort.items + start, cohort.items + cohort.count);
         struct cohort run = {cohort.items + start, length = run_on_machine(cohort, start)};
         tally_run(bench, run, cohort.count);
         test_machine(population, run, placed, cohort.count, candidates);

@@ -22,13 +22,30 @@ enum column {
     COLUMNS
 };
 
+/* The hosts and types of a million crashes are too many for their maps to stay in the processor's cache.
+ * These hold the last answer for each number in one cache line. */
+struct last_life {
+    int64_t host;
+    struct window certain;
+    struct life *life;
+};
+
+struct last_type {
+    int64_t key[TAGS - CLUSTER + 1];
+    const struct crash_type *type;
+};
+
+enum { MOST_SLOTS = 1 << 20 };
+
 struct scan {
     struct loader *loader;
     struct population *population;
     int64_t row[COLUMNS];
     struct map seen[COLUMNS]; /* from the numbers in this column, and maybe the next ones, to their meaning */
     struct map groups[GROUPINGS];
-    struct map programs; /* their names and build ids */
+    struct map programs;                 /* their names and build ids */
+    VECTOR(struct last_life) last_lives; /* by the number of the name */
+    VECTOR(struct last_type) last_types; /* by that of the cluster */
     struct error *error;
     bool failed;
 };
@@ -40,6 +57,8 @@ static void scan_release_guard(struct scan *scan)
     for (size_t i = 0; i < GROUPINGS; i++)
         map_release(&scan->groups[i]);
     map_release(&scan->programs);
+    vector_release(&scan->last_lives);
+    vector_release(&scan->last_types);
 }
 
 /* A copy for the caller to free; NULL for the number 0. */
@@ -118,20 +137,24 @@ static void *make_build(struct scan *scan)
     return build;
 }
 
-/* The group is told by the first number and the second, and takes `name`, which it frees. */
-static struct group *group_for(struct scan *scan, enum grouping grouping, int64_t first, int64_t second,
-                               char *name)
+/* The group is told by the first number and the second. A new one has no name yet. */
+static struct group *group_for(struct scan *scan, enum grouping grouping, int64_t first, int64_t second)
 {
-    GUARD(free) char *owned = name;
     int64_t key[] = {first, second};
     struct map_entry *entry = map_add(&scan->groups[grouping], key, sizeof key);
     if (!entry->value) {
         struct group *group = entry->value = allocate(scan, sizeof *group);
-        group->name = arena_copy(&scan->population->arena, owned);
         group->index = (uint32_t)scan->population->groups[grouping].count;
         *vector_add(&scan->population->groups[grouping]) = group;
     }
     return entry->value;
+}
+
+static void fill_text(struct scan *scan, const char **text, const char *sql, enum column of, int column)
+{
+    GUARD(free) char *found = *text ? NULL : look_up(scan, sql, scan->row[of], column);
+    if (found)
+        *text = arena_copy(&scan->population->arena, found);
 }
 
 static void *make_type(struct scan *scan)
@@ -139,15 +162,14 @@ static void *make_type(struct scan *scan)
     const int64_t *row = scan->row;
     struct crash_type *type = allocate(scan, sizeof *type);
     struct group **group = type->group;
-    group[BY_CLUSTER] =
-        group_for(scan, BY_CLUSTER, row[CLUSTER], 0, look_up(scan, SQL("cluster"), row[CLUSTER], 0));
-    group[BY_LABEL] = group_for(scan, BY_LABEL, row[LABEL], 0, name_in(scan, LABEL));
-    group[BY_SYMBOL] = group_for(scan, BY_SYMBOL, row[SYMBOL], 0, name_in(scan, SYMBOL));
-    group[BY_SITE] = group_for(scan, BY_SITE, row[LABEL], row[SYMBOL] ? row[SYMBOL] : -row[CLUSTER], NULL);
-    if (!group[BY_CLUSTER]->signature) {
-        GUARD(free) char *signature = look_up(scan, SQL("cluster"), row[CLUSTER], 1);
-        group[BY_CLUSTER]->signature = arena_copy(&scan->population->arena, signature);
-    }
+    group[BY_CLUSTER] = group_for(scan, BY_CLUSTER, row[CLUSTER], 0);
+    group[BY_LABEL] = group_for(scan, BY_LABEL, row[LABEL], 0);
+    group[BY_SYMBOL] = group_for(scan, BY_SYMBOL, row[SYMBOL], 0);
+    group[BY_SITE] = group_for(scan, BY_SITE, row[LABEL], row[SYMBOL] ? row[SYMBOL] : -row[CLUSTER]);
+    fill_text(scan, &group[BY_CLUSTER]->name, SQL("cluster"), CLUSTER, 0);
+    fill_text(scan, &group[BY_CLUSTER]->signature, SQL("cluster"), CLUSTER, 1);
+    fill_text(scan, &group[BY_LABEL]->name, SQL("name"), LABEL, 0);
+    fill_text(scan, &group[BY_SYMBOL]->name, SQL("name"), SYMBOL, 0);
     GUARD(free) char *tags = look_up(scan, SQL("part"), row[TAGS], 0);
     type->mechanism = mechanism_of(group[BY_LABEL]->name, tags, &type->mechanism_name);
     type->index = (uint32_t)scan->seen[CLUSTER].count;
@@ -164,6 +186,35 @@ static void *meaning(struct scan *scan, enum column first, enum column last, voi
     return entry->value;
 }
 
+static const struct crash_type *type_of_row(struct scan *scan)
+{
+    size_t slot = (size_t)scan->row[CLUSTER] % MOST_SLOTS;
+    while (scan->last_types.count <= slot)
+        vector_add(&scan->last_types);
+    struct last_type *last = &scan->last_types.items[slot];
+    if (!last->type || memcmp(last->key, &scan->row[CLUSTER], sizeof last->key)) {
+        memcpy(last->key, &scan->row[CLUSTER], sizeof last->key);
+        last->type = meaning(scan, CLUSTER, TAGS, make_type);
+    }
+    return last->type;
+}
+
+static struct life *life_of_row(struct scan *scan, int64_t time)
+{
+    size_t slot = (size_t)scan->row[HOST] % MOST_SLOTS;
+    while (scan->last_lives.count <= slot)
+        vector_add(&scan->last_lives);
+    struct last_life *last = &scan->last_lives.items[slot];
+    if (last->host == scan->row[HOST] && time >= last->certain.since && time < last->certain.until)
+        return last->life;
+    struct host_name *host = meaning(scan, HOST, HOST, make_host);
+    struct life *life = host ? life_at(scan->loader, host, time) : NULL;
+    /* At the edges of an unlisted life, a listed one may take the crash. */
+    if (life && (life->listed || !host->listed.count))
+        *last = (struct last_life){scan->row[HOST], life->alive, life};
+    return life;
+}
+
 static void add_crash(struct scan *scan, const struct query *query, bool selected)
 {
     struct maybe time = column_maybe(query, TIME), cpu = column_maybe(query, CPU);
@@ -171,7 +222,7 @@ static void add_crash(struct scan *scan, const struct query *query, bool selecte
         scan->row[column] = column_integer(query, column);
     struct episode crash = {
         .time = time.known ? time.value : NO_TIME,
-        .type = meaning(scan, CLUSTER, TAGS, make_type),
+        .type = type_of_row(scan),
         .build = meaning(scan, PROGRAM, BUILD_ID, make_build),
         .labels = meaning(scan, LABELS, LABELS, make_labels),
         .modules = meaning(scan, MODULES, MODULES, make_modules),
@@ -180,8 +231,7 @@ static void add_crash(struct scan *scan, const struct query *query, bool selecte
         .crashes = 1,
         .selected = selected,
     };
-    struct host_name *host = meaning(scan, HOST, HOST, make_host);
-    crash.life = host ? life_at(scan->loader, host, crash.time) : NULL;
+    crash.life = life_of_row(scan, crash.time);
     crash.last = crash.time;
     *vector_add(&scan->population->episodes) = crash;
 }

@@ -3,6 +3,7 @@
 
 /* A trait is established once this part of its episodes has passed, so that a trial run does not date it. */
 static const double TRIAL_SHARE = 0.02;
+enum { LEAST_FOR_STRAYS = 50 };
 
 static bool continues(const struct episode *episode, const struct episode *crash)
 {
@@ -38,6 +39,13 @@ static void count_episode(struct population *population, struct episode *episode
         widen(&population->span, episode);
         widen(&episode->build->seen, episode);
     }
+    for (size_t grouping = 0; grouping < GROUPINGS; grouping++) {
+        struct group *group = episode->type->group[grouping];
+        group->crashes += episode->crashes;
+        /* The crashes without a host come first. */
+        group->machines += group->last_machine != episode->machine;
+        group->last_machine = episode->machine;
+    }
     if (!episode->life)
         return;
     population->placed += episode->crashes;
@@ -45,10 +53,16 @@ static void count_episode(struct population *population, struct episode *episode
     episode->life->crashes += episode->crashes;
     if (!episode->machine->episodes.count++)
         episode->machine->episodes.items = episode;
-    for (size_t grouping = 0; grouping < GROUPINGS; grouping++) {
-        struct group *group = episode->type->group[grouping];
-        group->machines += group->last_machine != episode->machine;
-        group->last_machine = episode->machine;
+}
+
+/* A stray old core, or a wrong clock, does not show that crashes were being collected ever since. */
+static void skip_strays(struct population *population)
+{
+    size_t count = population->by_time.count, most = count < LEAST_FOR_STRAYS ? 0 : MAX(count / 100, 1);
+    for (size_t i = 1; i <= most; i++) {
+        int64_t time = population->by_time.items[i]->time;
+        if (time - population->by_time.items[i - 1]->time > population->span.until - time)
+            population->span.since = time;
     }
 }
 
@@ -60,6 +74,7 @@ static void count_episodes(struct population *population)
     FOR_EACH (episode, &population->episodes)
         count_episode(population, episode);
     sort_by_time(population->by_time.items, population->by_time.count);
+    skip_strays(population);
     if (!population->by_time.count)
         population->span = (struct window){time_now(), 0};
     population->span.until = MAX(population->span.until, population->span.since + HOUR);

@@ -56,7 +56,8 @@ struct group {
     const char *name;      /* a cluster's id; NULL for the crashes that have no symbol */
     const char *signature; /* of a cluster */
     uint32_t index;        /* among its grouping */
-    uint32_t machines;     /* on which it was seen */
+    uint32_t crashes;
+    uint32_t machines; /* on which it was seen */
     const struct machine *last_machine;
 };
 
@@ -145,6 +146,7 @@ static inline void prefetch_ahead(const struct episode *const *at, const struct 
         __builtin_prefetch(at[8]);
         __builtin_prefetch(&at[8]->cpu);
         __builtin_prefetch(at[4]->life);
+        __builtin_prefetch(at[4]->machine);
     }
 }
 

@@ -13,6 +13,7 @@ const struct group *commonest_group(struct cohort cohort, enum grouping grouping
     const struct group *leader = NULL;
     int64_t lead = 0;
     FOR_EACH (episode, &cohort) {
+        prefetch_ahead(episode, cohort.items + cohort.count);
         const struct group *group = (*episode)->type->group[grouping];
         lead += group == leader ? (*episode)->crashes : -(int64_t)(*episode)->crashes;
         if (lead < 0) {

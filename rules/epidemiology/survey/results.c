@@ -9,14 +9,14 @@ struct ranked {
     const struct group *group;
     struct cohort cohort;
     int64_t crashes;
+    size_t place; /* in order of arrival */
 };
 typedef VECTOR(struct ranked) ranking;
 
 static int by_crashes(const void *first, const void *second)
 {
     const struct ranked *a = first, *b = second;
-    return a->crashes != b->crashes ? COMPARE(b->crashes, a->crashes)
-                                    : strcmp(a->group->name, b->group->name);
+    return a->crashes != b->crashes ? COMPARE(b->crashes, a->crashes) : COMPARE(a->place, b->place);
 }
 
 static ranking rank_groups(const struct population *population, const struct partition *partition,
@@ -24,9 +24,7 @@ static ranking rank_groups(const struct population *population, const struct par
 {
     ranking ranks = {0};
     FOR_EACH (group, &population->groups[grouping]) {
-        struct ranked ranked = {*group, partition->cohorts[(*group)->index]};
-        FOR_EACH (episode, &ranked.cohort)
-            ranked.crashes += (*episode)->crashes;
+        struct ranked ranked = {*group, partition->cohorts[(*group)->index], (*group)->crashes, ranks.count};
         if ((*group)->name)
             *vector_add(&ranks) = ranked;
     }
