@@ -82,6 +82,16 @@ def test_the_risk_ratio_is_the_ratio_of_rates_per_weighted_hour(db, tmp_path):
     assert factor["interval"] == pytest.approx([5.8973, 26.9096], rel=1e-3)
 
 
+def test_a_large_cluster_on_one_model_does_not_accuse_the_other(db, tmp_path):
+    (tmp_path / "hosts.csv").write_text("host\n" + "".join(f"h{n}\n" for n in range(40)))
+    lab.run("import", "hosts", tmp_path / "hosts.csv", "--db", db)
+    places = [("everywhere", n % 40) for n in range(480)] + [("old_only", n % 8) for n in range(60)]
+    records.load(db, [records.crash(n, symbol, host=f"h{host}", cpu_model="old" if host < 8 else "new",
+                                    time=stamp(n * 7.3 % 60)) for n, (symbol, host) in enumerate(places)])
+    assert fleets.causes(fleets.cluster(db, "everywhere")) == []
+    assert fleets.causes(fleets.cluster(db, "old_only")) == [("cpu_model", "old")]
+
+
 def background(hosts=300):
     fleet = Fleet(5, hosts)
     fleet.add_background(600)

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+static const double NEARLY_ALL = 0.9;
+
 double life_exposure(const struct life *life, struct window window)
 {
     return life->weight * window_length(window_overlap(life->alive, window)) / HOUR;
@@ -59,6 +61,31 @@ static void measure_machines(struct population *population)
         }
 }
 
+/* Kubernetes lists no CPU models, but crashes tell them. They are as good as the inventory's once nearly all
+ * of the exposure has crashed, and better than the other crashes as a baseline. */
+static void adopt_cpu_models(struct population *population)
+{
+    GUARD(free) struct trait **models = must_allocate(population->lives.count + 1, sizeof *models);
+    double all = 0, told = 0;
+    FOR_EACH (episode, &population->episodes)
+        if (episode->life && episode->cpu_model)
+            models[episode->life->index] = episode->cpu_model;
+    FOR_EACH (life, &population->lives) {
+        if ((*life)->cpu_model)
+            return;
+        double exposure = (*life)->listed ? life_exposure(*life, population->span) : 0;
+        all += exposure;
+        told += models[(*life)->index] ? exposure : 0;
+    }
+    FOR_EACH (each, &population->lives) {
+        struct life *life = *each;
+        struct trait *model = models[life->index];
+        life->cpu_model = model ? model->value : NULL;
+        if (model && life->listed && told >= NEARLY_ALL * all)
+            life->traits = trait_set_with(&population->traits, &life->traits, model);
+    }
+}
+
 static void credit(struct population *population, struct trait *trait, size_t period, double exposure)
 {
     if (!trait->exposure)
@@ -105,6 +132,7 @@ void measure_exposure(struct population *population)
 {
     fill_weights(population);
     measure_machines(population);
+    adopt_cpu_models(population);
     population->by_inventory = population->listed && 2 * population->listed >= population->placed;
     if (!population->by_inventory)
         return;

@@ -55,6 +55,15 @@ static void set_add(struct trait_set *set, struct trait *trait)
         set->items[set->count++] = trait;
 }
 
+struct trait_set trait_set_with(struct trait_table *table, const struct trait_set *set, struct trait *extra)
+{
+    struct trait_set wider = set_with_room(table, set->count);
+    FOR_EACH (trait, set)
+        wider.items[wider.count++] = *trait;
+    set_add(&wider, extra);
+    return wider;
+}
+
 struct trait_set traits_of_labels(struct trait_table *table, const char *json, struct trait *extra)
 {
     GUARD(json_decref) json_t *labels = json ? json_loads(json, 0, NULL) : NULL;

@@ -56,6 +56,8 @@ struct trait_set traits_of_labels(struct trait_table *table, const char *json, s
 /* A trait for each of a JSON array of modules. A module whose name or build id is a key of `programs` is the
  * program itself, and is left out. */
 struct trait_set traits_of_modules(struct trait_table *table, const char *json, const struct map *programs);
+/* A copy of a set, with one more trait. */
+struct trait_set trait_set_with(struct trait_table *table, const struct trait_set *set, struct trait *extra);
 void traits_add_age_bands(struct trait_table *table);
 void trait_table_release(struct trait_table *table);
 

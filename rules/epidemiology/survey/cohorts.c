@@ -91,10 +91,11 @@ static void tell_factor(struct buffer *text, const struct cohort_result *result,
         add_sentence(text, "All");
     else
         add_sentence(text, "%u", factor->crashes);
-    buffer_printf(text, " %s %s %s, where the risk is %s%s times that elsewhere.",
+    buffer_printf(text, " %s %s %s, where the risk is %s%s times that elsewhere%s.",
                   factor->machine ? "are on" : "have", factor->dimension, factor->value,
                   infinite ? "at least " : "",
-                  rounded(infinite ? factor->ratio.interval.low : factor->ratio.estimate).text);
+                  rounded(infinite ? factor->ratio.interval.low : factor->ratio.estimate).text,
+                  factor->by_exposure ? "" : " (if the other crashes show where the work is)");
     FOR_EACH (follower, &result->factors)
         if (factor->trait && follower->travels_with == factor->trait) {
             add_sentence(text, "The excess in %s %s only travels with that.", follower->dimension,
