@@ -129,6 +129,11 @@ def test_analyze_fails_on_what_is_no_core_and_goes_on(small_core, crash_program,
         assert words in done.stderr
 
 
+def test_analyze_takes_rules_of_the_users_own(small_core, tmp_path):
+    put(tmp_path / "labels" / "ours.rule", "priority: 0\nwhen: host = 'canary'\nsummary: ours\n")
+    assert lab.analyze(small_core.path, "--rules", tmp_path, "--host", "canary")["label"] == "ours"
+
+
 def test_standard_input_is_spooled_under_a_quota(small_core, tmp_path):
     for data in (small_core.data, compressed("zstd", small_core.data)):
         done = lab.run("analyze", "-", "--json", input=data, text=False, env={"TMPDIR": tmp_path})

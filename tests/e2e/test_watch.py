@@ -1,5 +1,6 @@
 """`ingest --watch`."""
 
+import resource
 import signal
 import time
 
@@ -60,6 +61,19 @@ def test_it_outlasts_an_outage_and_tries_an_archived_object_less_and_less_often(
     eventually(lambda: "1 added" in watch.log.read_text())
     assert tried[5] - tried[4] > 0.05 * 2**4 * 0.9
     assert not lab.sql(db, "SELECT * FROM failures")
+
+
+def test_it_outlasts_a_disk_that_takes_no_more(small_core, mock, background, db):
+    watch = background("ingest", f"s3://{BUCKET}", *WATCH, "--db", db, env=mock.s3)
+    wait_for_polls(mock, 2)
+    limits = resource.prlimit(watch.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(watch.pid, resource.RLIMIT_FSIZE, (16384, limits[1]))
+    mock.objects = {"core": small_core.data}
+    eventually(lambda: str(db) in watch.log.read_text())
+    resource.prlimit(watch.pid, resource.RLIMIT_FSIZE, limits)
+    eventually(lambda: "1 added" in watch.log.read_text())
+    assert column(db, "SELECT signature FROM crashes JOIN specimens ON crash_id = id") == [
+        small_core.record["signature"]]
 
 
 def test_symbols_that_arrive_during_a_watch_name_the_next_crash(orphan_core, tmp_path, background, db):
