@@ -4,7 +4,7 @@
 #include "analyzer/arch/instruction.h"
 #include "base/cursor.h"
 
-enum { MOST_REGISTERS = 32, NO_REGISTER = -1 };
+enum { MOST_REGISTERS = 32, MOST_PUSHES = 6, NO_REGISTER = -1 };
 /* The bytes under the stack pointer that signal handlers leave alone on x86-64. */
 enum { RED_ZONE = 128 };
 
@@ -61,8 +61,9 @@ struct arch {
     int exception; /* carries the exception into a landing pad */
     int syscall_arguments[3];
     uint32_t callee_saved;
-    uint64_t fault_flag;       /* set in `flags` after a fault; 0 if the CPU has none */
-    bool tls_above;            /* thread-local variables lie above the thread pointer */
+    int push_orders[2][MOST_PUSHES]; /* in which prologues push them, where calls push too */
+    uint64_t fault_flag;             /* set in `flags` after a fault; 0 if the CPU has none */
+    bool tls_above;                  /* thread-local variables lie above the thread pointer */
     bool signs_pointers;       /* return addresses may carry an authentication code in their high bits */
     uint64_t address_tag_mask; /* bits of a data address that the CPU ignores */
 

@@ -103,6 +103,7 @@ const struct arch ARCH_X86_64 = {
     .exception = RAX,
     .syscall_arguments = {RDI, RSI, RDX},
     .callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    .push_orders = {{R15, R14, R13, R12, RBP, RBX}, {RBP, R15, R14, R13, R12, RBX}},
     .fault_flag = RESUME_FLAG,
     .read_status = read_status,
     .signal_frame_size = sizeof(struct saved_context),

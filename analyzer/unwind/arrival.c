@@ -91,6 +91,32 @@ static bool left_slipped_residue(struct process *process, uint64_t sp)
     return false;
 }
 
+/* How many words, from `slot` down, equal callee-saved registers in an order in which compilers push them. */
+static size_t popped_run(struct process *process, const struct position *at, uint64_t slot)
+{
+    size_t longest = 0;
+    for (size_t order = 0; order < COUNT_OF(process->arch->push_orders); order++) {
+        const int *numbers = process->arch->push_orders[order];
+        size_t run = 0, telling = 0;
+        uint64_t word;
+        for (size_t i = 0; i < MOST_PUSHES && memory_word(process, slot - 8 * run, &word); i++)
+            if (word == at->registers.value[numbers[i]]) {
+                run++;
+                telling += word != 0;
+            }
+        longest = MAX(longest, telling >= 2 ? run : 0);
+    }
+    return longest;
+}
+
+/* An epilogue before a tail jump pops up to the return address. A slipped one stops a slot short of it. */
+static bool popped_one_slot_low(struct process *process, const struct position *at)
+{
+    uint64_t sp = position_sp(process, at);
+    size_t run = popped_run(process, at, sp - 16);
+    return run >= 3 && run >= popped_run(process, at, sp - 8);
+}
+
 static bool is_slip(struct process *process, const struct position *at, struct arrival *arrival)
 {
     bool was_aligned = position_sp(process, at) % 16 == 8;
@@ -102,7 +128,8 @@ static bool is_slip(struct process *process, const struct position *at, struct a
     if (arrival->callee && calls_without_a_frame(process, arrival->callee))
         return false;
     /* A stale zero under the stack pointer is too common to tell a return from a jump to NULL. */
-    if (!at->registers.pc && !arrival->callee && !left_slipped_residue(process, position_sp(process, at)))
+    if (!at->registers.pc && !arrival->callee && !left_slipped_residue(process, position_sp(process, at)) &&
+        !popped_one_slot_low(process, at))
         return false;
     *arrival = slipped;
     return true;

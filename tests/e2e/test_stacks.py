@@ -159,6 +159,11 @@ def test_an_earlier_callees_residue_does_not_name_it_for_a_leaf_that_left_none(o
     assert (record["returned_from"], lab.functions(record)) == (None, ["calls_both", "stale_residue", "main"])
 
 
+def test_the_popped_registers_tell_a_slipped_return_to_null_from_a_tail_jump(odd):
+    assert lab.analyze(odd("virtual_call", "slips"))["label"] == "misaligned-stack"
+    assert lab.analyze(odd("virtual_call", "jumps"))["label"] == "call-to-null"
+
+
 def test_alignment_alone_is_no_slip(odd):
     assert lab.analyze(odd("unaligned_leaf", pointers=False))["label"] == "return-to-garbage"
     record = lab.analyze(odd("own_convention"))

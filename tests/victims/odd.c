@@ -380,6 +380,25 @@ FRAME void own_convention(void)
     NO_TAIL_CALL();
 }
 
+/* Two epilogues that reach address 0 with a zero under the stack pointer, called through a pointer. */
+void slips_to_null(void), jumps_to_null(void);
+#define SAVES_FOUR "push %r15; push %r14; push %r13; push %r12\n"
+#define RESTORES_FOUR "pop %r12; pop %r13; pop %r14; pop %r15\n"
+__asm__(".pushsection .text\n"
+        "slips_to_null:" SAVES_FOUR "push $7\n" RESTORES_FOUR "ret\n"
+        "jumps_to_null:" SAVES_FOUR RESTORES_FOUR "xor %eax, %eax; jmp *%rax\n"
+        ".popsection");
+
+FRAME void virtual_call(void)
+{
+    void (*method)(void) = strcmp(argument, "slips") == 0 ? slips_to_null : jumps_to_null;
+    __asm__ volatile("xor %%r15d, %%r15d; mov $14, %%r14d; mov $13, %%r13d; mov $12, %%r12d; call *%0"
+                     : "+c"(method)
+                     :
+                     : "r12", "r13", "r14", "r15", "rax", "memory");
+    sink = getpid();
+}
+
 FRAME void misaligned_heap(void)
 {
     __asm__ volatile("movaps %%xmm0, 8(%0)" : : "r"(malloc(64)) : "memory");
@@ -403,7 +422,7 @@ static const struct {
     SCENARIO(generated),       SCENARIO(smashed),          SCENARIO(unaligned_leaf),
     SCENARIO(upward_slip),     SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
     SCENARIO(misaligned_heap), SCENARIO(grown_frame),      SCENARIO(stale_residue),
-    SCENARIO(own_convention),  SCENARIO(rare_rule),
+    SCENARIO(own_convention),  SCENARIO(rare_rule),        SCENARIO(virtual_call),
 #endif
 };
 
