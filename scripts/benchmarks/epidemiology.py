@@ -35,6 +35,6 @@ def size_of(db: Path) -> int:
 
 
 def run(bench: Bench) -> None:
-    small, large = measure(bench, 2_000, 100_000), measure(bench, 20_000, 1_000_000)
+    large, small = measure(bench, 20_000, 1_000_000), measure(bench, 2_000, 100_000)
     for name, less, more in zip(("import", "statistics"), small, large):
         bench.figure(f"ten times the data: {name}", f"{more.seconds / less.seconds:.1f} times the time")
