@@ -8,7 +8,7 @@ enum { MOST_REMOTE = 64, MOST_RESTARTS = 2 };
 /* A local file above this size may be a long stream, so nothing is queued behind it. */
 #define LENGTHY_FILE_BYTES (4 * MIB)
 #define LONGEST_WAIT (SECOND / 20)
-#define NAP (SECOND / 1000)
+#define NAP (3 * SECOND / 1000)
 
 enum task_state {
     TASK_FETCHING,
