@@ -39,10 +39,10 @@ enum outcome {
     OUTCOME_FAILED,      /* a damaged or unsupported core; `error` says which */
 };
 
-/* On OUTCOME_DONE, `record` is a new record with no source, host or label. It wants the builds of those
+/* On OUTCOME_DONE, `result` is a new record with no source, host or label. It wants the builds of those
  * modules whose `symbols` is "missing" (no binary) or "names" (no debug info): fetch them, offer them
  * through analyzer_add_symbols and run again. */
-enum outcome analyzer_run(struct analyzer *analyzer, struct image *image, struct record **record,
+enum outcome analyzer_run(struct analyzer *analyzer, struct image *image, struct record **result,
                           struct error *error);
 
 /* For a core that can only be read forwards: once its headers, and its notes if they come first, are in

@@ -55,15 +55,13 @@ static enum outcome count_segments(struct core *core, const Elf64_Ehdr *header, 
     *count = header->e_phnum;
     if (header->e_phnum != PN_XNUM)
         return OUTCOME_DONE;
-    if (image_read(core->image, header->e_phoff, &first, sizeof first) == PRESENT &&
-        first.p_type == PT_NOTE && (first.p_offset - header->e_phoff) % sizeof first == 0 &&
-        first.p_offset < header->e_shoff && (first.p_offset - header->e_phoff) / sizeof first >= PN_XNUM &&
-        (first.p_offset - header->e_phoff) / sizeof first <= MOST_SEGMENTS)
-        *count = (first.p_offset - header->e_phoff) / sizeof first;
-    else if (image_read(core->image, header->e_shoff, &section, sizeof section) == PRESENT)
+    image_read(core->image, header->e_phoff, &first, sizeof first);
+    uint64_t table_size = first.p_type == PT_NOTE ? first.p_offset - header->e_phoff : 0;
+    *count = table_size / sizeof first;
+    bool is_evident = table_size % sizeof first == 0 && first.p_offset < header->e_shoff &&
+                      *count >= PN_XNUM && *count <= MOST_SEGMENTS;
+    if (!is_evident && image_read(core->image, header->e_shoff, &section, sizeof section) == PRESENT)
         *count = section.sh_info;
-    else if (first.p_type == PT_NOTE)
-        *count = (first.p_offset - header->e_phoff) / sizeof first;
     return image_incomplete(core->image) ? OUTCOME_NEEDS_BYTES : OUTCOME_DONE;
 }
 

@@ -45,7 +45,7 @@ struct cpu_features {
 static bool is_consistent(const struct cpu_features *cpu)
 {
     uint32_t family = cpu->signature >> 8 & 15, model = cpu->signature >> 4 & 15;
-    if (family == 15 || family >= 6)
+    if (family >= 6)
         model |= (cpu->signature >> 16 & 15) << 4;
     if (family == 15)
         family += cpu->signature >> 20 & 255;

@@ -31,7 +31,7 @@ static void cut_clone_suffix(char *name)
 static void cut_abi_tags(char *name)
 {
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 /* Rust's newer mangling spells Type::method as <Type>::method. A trait's method has brackets in both. */
@@ -41,8 +41,8 @@ static void cut_inherent_brackets(char *name)
     for (int depth = 0; *name == '<' && *at && (depth != 1 || !text_starts_with(at, " as ")); at++) {
         depth += *at == '<' ? 1 : *at == '>' && at[-1] != '-' ? -1 : 0;
         if (!depth) {
-            memmove(at, at + 1, strlen(at));
-            memmove(name, name + 1, strlen(name));
+            memmove(at, at + 1, strlen(at + 1) + 1);
+            memmove(name, name + 1, strlen(name + 1) + 1);
             return;
         }
     }

@@ -75,7 +75,7 @@ void library_trim(struct library *library)
                 oldest = shelf;
         }
         bool too_heavy = oldest && weight > MOST_CACHED_BYTES && oldest->last_used < library->clock;
-        if (!too_heavy && library->shelves.count <= MOST_CACHED_BUILDS)
+        if (!oldest || (!too_heavy && library->shelves.count <= MOST_CACHED_BUILDS))
             break;
         drop(library, oldest);
     }
