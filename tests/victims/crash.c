@@ -126,7 +126,7 @@ FRAME void recurse(void)
     pad[0] = 1;
     if (!zero)
         recurse();
-    sink = pad[0];
+    sink = (unsigned char)pad[0];
 }
 
 FRAME void failed_assert(void)
