@@ -26,9 +26,11 @@ static struct block produce_ragged(struct stream *stream)
     return block.size ? block : stream_end(stream, STREAM_ENDED);
 }
 
-static struct ragged ragged_over(const void *bytes, size_t size, unsigned seed)
+static struct stream *ragged_over(const void *bytes, size_t size, unsigned seed)
 {
-    return (struct ragged){{produce_ragged}, {bytes, size}, seed};
+    struct ragged *ragged = NEW(struct ragged);
+    *ragged = (struct ragged){{produce_ragged}, {bytes, size}, seed};
+    return &ragged->stream;
 }
 
 /* Some sizes are whole multiples of the decoders' own blocks. */
@@ -73,8 +75,8 @@ TEST(decoding_does_not_depend_on_where_the_blocks_end)
     for (unsigned seed = 0; seed < COUNT_OF(FORMS) * ROUNDS; seed++) {
         enum form form = FORMS[seed / ROUNDS];
         size_t size = fill(plain, seed);
-        struct ragged input = ragged_over(packed, pack(form, size), seed);
-        GUARD(stream_free) struct stream *output = decompress(&input.stream, form);
+        GUARD(stream_free) struct stream *input = ragged_over(packed, pack(form, size), seed);
+        GUARD(stream_free) struct stream *output = decompress(input, form);
         assert_gives(output, plain, size);
     }
 }
@@ -85,8 +87,9 @@ TEST(a_stream_that_is_cut_anywhere_says_so_and_gives_only_true_bytes)
         enum form form = FORMS[seed / ROUNDS];
         unsigned draw = seed;
         size_t whole = pack(form, fill(plain, seed));
-        struct ragged input = ragged_over(packed, seed % 5 ? rand_r(&draw) % whole : whole - 1, seed);
-        GUARD(stream_free) struct stream *output = decompress(&input.stream, form);
+        GUARD(stream_free)
+        struct stream *input = ragged_over(packed, seed % 5 ? rand_r(&draw) % whole : whole - 1, seed);
+        GUARD(stream_free) struct stream *output = decompress(input, form);
         GUARD(buffer_release) struct buffer all = {.limit = MIB};
         assert_true(stream_collect(output, &all));
         assert_int_equal(output->state, STREAM_CUT);
@@ -107,9 +110,9 @@ TEST(an_apport_core_is_the_same_with_lines_of_any_length)
             EVP_EncodeBlock(packed, plain + at, (int)line);
             buffer_printf(&report, " %s%s", packed, seed % 2 ? "\n" : "\r\n");
         }
-        struct ragged input = ragged_over(report.data, report.size, seed);
+        GUARD(stream_free) struct stream *input = ragged_over(report.data, report.size, seed);
         GUARD(facts_release) struct facts facts = {0};
-        GUARD(stream_free) struct stream *core = apport_core(&input.stream, &facts);
+        GUARD(stream_free) struct stream *core = apport_core(input, &facts);
         assert_gives(core, plain, size);
     }
 }
