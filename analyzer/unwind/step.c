@@ -46,11 +46,13 @@ static bool apply(struct process *process, const struct position *frame, const s
                                       : !register_get(&frame->registers, rule->return_address.number, &value))
         return false;
     *caller = position_above(process, frame, value, cfa, TRUST_CFI);
-    for (const struct saved_register *saved = rule->saved; saved < rule->saved + rule->saved_count; saved++)
+    for (size_t i = 0; i < rule->saved_count; i++) {
+        const struct saved_register *saved = &rule->saved[i];
         if (restore(process, frame, saved, cfa, &value))
             register_set(&caller->registers, saved->number, value);
         else if (saved->number != process->arch->sp)
             caller->registers.known &= ~(1U << saved->number);
+    }
     return true;
 }
 
