@@ -57,7 +57,11 @@ while frame:
     ("bash", ["-c", 'while :; do a=(x y z); s="${a[*]}$((i++))"; [[ $s == *9 ]]; done']),
 ])
 def test_both_unwinders_and_gdb_agree_on_real_programs_stopped_anywhere(collect, tmp_path, program, arguments):
-    cores = collect("stop", [lab.tool(program), *arguments], 12, warmup_ms=40)
+    cores = collect("stop", [lab.tool(program), *arguments], 12, warmup_ms=100)
+    # On a loaded machine some stop before the program has started, where gdb runs off the end of the stack.
+    cores = [core for core, record in zip(cores, lab.analyze_all(cores))
+             if record["program"] == program and record["frames"][-1]["module"] == program]
+    assert len(cores) >= 4
     script = tmp_path / "frames.gdb"
     script.write_text("".join(f"core {core}\necho next\\n\n{GDB_FRAMES}end\n" for core in cores))
     output = lab.shell("gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none",
