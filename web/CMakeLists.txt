@@ -1,1 +1,1 @@
-add_layer(web ABOVE ingest EMBED *.css *.sql)
+add_layer(web ABOVE ingest PACKAGES libmicrohttpd EMBED *.css *.js *.sql *.svg)
