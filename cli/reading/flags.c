@@ -119,13 +119,19 @@ static int64_t default_jobs(void)
                                                     : MIN(CPU_COUNT(&cpus), MOST_DEFAULT_JOBS);
 }
 
+bool flag_http_options(const struct invocation *call, struct http_options *options)
+{
+    *options = (struct http_options){.retries = 5, .stall = 30 * SECOND};
+    return flag_integer(call, "retries", 0, 100, &options->retries) &&
+           flag_duration(call, "timeout", &options->stall);
+}
+
 bool flag_reading_options(const struct invocation *call, struct reading_options *options)
 {
     *options = (struct reading_options){
         .pipeline = {.worker.memory_limit = 4 * GIB,
                      .fetcher = {.cache.limit = 10 * GIB, .warn = progress_warn},
                      .time_limit = 2 * MINUTE},
-        .http = {.retries = 5, .stall = 30 * SECOND},
         .spool_limit = 16 * GIB,
         .failed = progress_failure,
     };
@@ -135,9 +141,7 @@ bool flag_reading_options(const struct invocation *call, struct reading_options 
         !read_symbols(call, options) || !flag_integer(call, "jobs", 1, POOL_MOST_WORKERS, &jobs) ||
         !flag_size(call, "memory-limit", 16 * MIB, &worker->memory_limit) ||
         !flag_duration(call, "time-limit", &options->pipeline.time_limit) ||
-        !flag_integer(call, "retries", 0, 100, &options->http.retries) ||
-        !flag_duration(call, "timeout", &options->http.stall) ||
-        !flag_size(call, "spool-limit", 1, &options->spool_limit))
+        !flag_http_options(call, &options->http) || !flag_size(call, "spool-limit", 1, &options->spool_limit))
         return false;
     options->pipeline.jobs = jobs;
     worker->analyzer.most_debug_bytes = worker->memory_limit / 2;

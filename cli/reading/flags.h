@@ -16,6 +16,9 @@
     {"label", "KEY=VALUE", "an attribute of the crashes, such as region=eu; repeatable"}, \
     PATH_PATTERN_FLAG, \
     {"spool-limit", "SIZE", "the most to spool from standard input (default: 16G)"}
+#define HTTP_FLAGS \
+    {"retries", "N", "how often to repeat a request that fails (default: 5)"}, \
+    {"timeout", "DURATION", "how long a server may be silent (default: 30s)"}
 #define WORKER_FLAGS \
     {"sysroot", "DIR", "where the paths that the cores record are rooted"}, \
     {"symbol-cache", "DIR", "where to keep fetched symbols (default: ~/.cache/epicore/symbols)"}, \
@@ -23,12 +26,12 @@
     {"jobs", "N", "how many cores to analyze at once (default: the number of CPUs, up to 16)"}, \
     {"memory-limit", "SIZE", "for each job (default: 4G)"}, \
     {"time-limit", "DURATION", "how long a job may go without progress (default: 2m)"}, \
-    {"retries", "N", "how often to repeat a request that fails (default: 5)"}, \
-    {"timeout", "DURATION", "how long a server may be silent (default: 30s)"}
+    HTTP_FLAGS
 // clang-format on
 
 /* Like those of command.h, these print a usage error and return false on a bad value. */
 MUST_CHECK bool flag_reading_options(const struct invocation *call, struct reading_options *options);
+MUST_CHECK bool flag_http_options(const struct invocation *call, struct http_options *options);
 MUST_CHECK bool flag_path_patterns(const struct invocation *call, text_list *patterns);
 /* "500M", "2GiB", "1.5T" or a number of bytes; the units are powers of 1024. */
 MUST_CHECK bool flag_size(const struct invocation *call, const char *name, uint64_t least, uint64_t *value);

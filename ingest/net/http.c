@@ -189,6 +189,13 @@ void request_drain(struct request *request)
     }
 }
 
+int64_t http_pause_after(int failures)
+{
+    int64_t pause = MIN(FIRST_PAUSE << MIN(failures, 16), LONGEST_PAUSE), now = time_monotonic();
+    /* The clock's last digits spread the retries of requests that failed together. */
+    return pause - (int64_t)(hash_bytes(&now, sizeof now) % (uint64_t)(pause / 2));
+}
+
 static void retry_or_retire(struct request *request)
 {
     struct http *http = request->http;
@@ -200,11 +207,8 @@ static void retry_or_retire(struct request *request)
         http->allowed = MIN(http->allowed + 1, MOST_IN_FLIGHT);
         retire(request);
     } else if (request->failures < MIN(retries, request->options.optional ? 1 : retries)) {
-        int64_t pause = MIN(FIRST_PAUSE << MIN(request->failures, 16), LONGEST_PAUSE);
-        /* The clock's last digits spread the retries of requests that failed together. */
-        int64_t now = time_monotonic(),
-                spread = (int64_t)(hash_bytes(&now, sizeof now) % (uint64_t)(pause / 2));
-        request->due_at = now + MAX(pause - spread, request->reply.retry_after);
+        request->due_at =
+            time_monotonic() + MAX(http_pause_after(request->failures), request->reply.retry_after);
         request->failures++;
     } else {
         if (request->failures)

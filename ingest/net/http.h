@@ -37,6 +37,9 @@ MUST_CHECK bool http_finish(struct request *request, struct error *error);
 /* Of all bodies so far. */
 uint64_t http_bytes_received(const struct http *http);
 
+/* How long to wait before another attempt, when `failures` came before the one that has just failed. */
+int64_t http_pause_after(int failures);
+
 /* A handle with the settings that all transfers share. */
 CURL *http_handle(const char *url);
 DEFINE_GUARD(CURL *, curl_easy_cleanup)
