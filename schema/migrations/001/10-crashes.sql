@@ -50,7 +50,7 @@ CREATE TABLE cluster_move (
 
 -- What the statistics scan, kept narrow. An empty list or object is NULL.
 CREATE TABLE crash (
-    number INTEGER PRIMARY KEY,
+    number INTEGER PRIMARY KEY AUTOINCREMENT, -- the order of arrival; a deleted crash's is not used again
     id TEXT NOT NULL UNIQUE,
     time INTEGER,
     cpu INTEGER,

@@ -71,7 +71,10 @@ SELECT id,
        strftime('%Y-%m-%dT%H:%M:%SZ', (SELECT min(time) FROM crash WHERE cluster = cluster.number) / 1000000,
                 'unixepoch') AS first_seen,
        strftime('%Y-%m-%dT%H:%M:%SZ', (SELECT max(time) FROM crash WHERE cluster = cluster.number) / 1000000,
-                'unixepoch') AS last_seen
+                'unixepoch') AS last_seen,
+       coalesce((SELECT state FROM decision WHERE cluster = cluster.number), 'open') AS state,
+       (SELECT note FROM decision WHERE cluster = cluster.number) AS note,
+       (SELECT ticket FROM decision WHERE cluster = cluster.number) AS ticket
 FROM cluster
 WHERE successor IS NULL;
 

@@ -1,0 +1,24 @@
+/* When each folder and bucket last answered, so that a dead source does not look like a quiet night. */
+#pragma once
+
+#include "analyzer/record/json.h"
+#include "schema/store.h"
+
+/* The rows of the view `sources`, those in trouble first: [{source, status, last_good_poll, last_poll,
+ * watched, problem}]. The status is "ok", "failing", or "silent" if its watch has stopped. NULL on failure.
+ */
+json_t *sources_health(struct store *store, struct error *error);
+
+struct poll {
+    const char *source;  /* without credentials */
+    const char *problem; /* NULL if it answered */
+    int64_t interval;    /* 0 unless it is watched */
+};
+
+/* These write inside the caller's transaction. A source that has never answered and is not watched is taken
+ * for a slip of the hand, and gets no row. `is_backfill` says that no round has yet read it to the end. */
+MUST_CHECK bool source_polled(struct store *store, const struct poll *poll, bool *is_backfill,
+                              struct error *error);
+MUST_CHECK bool source_read_through(struct store *store, const char *source, struct error *error);
+/* An error if there is no such source. */
+MUST_CHECK bool source_forget(struct store *store, const char *source, struct error *error);
