@@ -35,6 +35,8 @@ foreach(layer base analyzer schema rules ingest web cli)
   add_subdirectory(${layer})
 endforeach()
 
+include(cmake/Install.cmake)
+
 if(EPICORE_TESTS OR EPICORE_FUZZ)
   enable_testing()
   add_subdirectory(tests)

@@ -1,4 +1,4 @@
-add_layer(cli ABOVE web)
+add_layer(cli ABOVE web EMBED *.roff *.bash)
 
 # Each commands/NAME.c defines `const struct command NAME_command`.
 file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/commands commands/*.c)

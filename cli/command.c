@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-static const struct flag COMMON_FLAGS[] = {
+const struct flag COMMON_FLAGS[] = {
     {"db", "FILE", "the database (default: $EPICORE_DB, or epicore.db)"},
     {"symbols", "DIR", "where to look for binaries and debug files; repeatable"},
     {"json", NULL, "print one JSON object a line"},

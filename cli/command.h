@@ -16,6 +16,9 @@ struct flag {
     const char *help;
 };
 
+/* Those of every command. */
+extern const struct flag COMMON_FLAGS[];
+
 struct invocation;
 
 struct command {

@@ -1,6 +1,7 @@
 #include "ingest/worker/main.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/manual/manual.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -39,6 +40,16 @@ static bool asks_for_help(const char *word)
     return text_among(word, (const char *const[]){"--help", "-h", "help", NULL});
 }
 
+static enum exit_status generate(const char *what)
+{
+    if (!text_equal(what, "man") && !text_equal(what, "bash")) {
+        complain("--generate needs 'man' or 'bash'");
+        return EXIT_USAGE;
+    }
+    (text_equal(what, "man") ? print_man_page : print_bash_completion)(COMMANDS);
+    return EXIT_DONE;
+}
+
 static enum exit_status run(char **words)
 {
     if (!words[0] || (asks_for_help(words[0]) && !words[1])) {
@@ -49,6 +60,8 @@ static enum exit_status run(char **words)
         puts("epicore " EPICORE_VERSION);
         return EXIT_DONE;
     }
+    if (!strcmp(words[0], "--generate"))
+        return generate(words[1]);
     bool help = asks_for_help(words[0]), family = false;
     words += help;
     for (const struct command *const *command = COMMANDS; *command; command++) {
