@@ -1,0 +1,171 @@
+#include "schema/samples/sample.h"
+
+#include "base/text.h"
+#include "base/time.h"
+
+#include <math.h>
+
+#define LATEST_TIME (84006 * DAY) /* the year 2200 */
+
+void sample_release(struct sample *sample)
+{
+    vector_release(&sample->metrics);
+}
+
+void sample_list_release(sample_list *samples)
+{
+    FOR_EACH (sample, samples)
+        sample_release(sample);
+    vector_release(samples);
+}
+
+static bool is_name(const char *text)
+{
+    return text && *text && strlen(text) <= SAMPLE_MOST_TEXT;
+}
+
+bool sample_check(const struct sample *sample, struct error *error)
+{
+    if (!is_name(sample->host))
+        return failure(error, "a sample needs a 'host' of 1 to %d bytes", SAMPLE_MOST_TEXT);
+    if (sample->time <= 0 || sample->time >= LATEST_TIME)
+        return failure(error, "a sample needs a 'time' between 1970 and 2199");
+    if (sample->boot_id && !is_name(sample->boot_id))
+        return failure(error, "'boot_id' must have 1 to %d bytes", SAMPLE_MOST_TEXT);
+    if (sample->monotonic.known && (sample->monotonic.value < 0 || sample->monotonic.value >= LATEST_TIME))
+        return failure(error, "'monotonic' must be the seconds since the boot");
+    if (sample->metrics.count > SAMPLE_MOST_METRICS)
+        return failure(error, "more than %d metrics in one sample", SAMPLE_MOST_METRICS);
+    FOR_EACH (metric, &sample->metrics) {
+        if (!is_name(metric->name))
+            return failure(error, "a metric's name must have 1 to %d bytes", SAMPLE_MOST_TEXT);
+        if (!isfinite(metric->value))
+            return failure(error, "%s is not a finite number", metric->name);
+    }
+    return true;
+}
+
+static void write_text(struct buffer *line, const char *before, const char *text)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(json_decref) json_t *string = json_string(text);
+    if (!string)
+        string = text ? json_string(utf8_copy(&arena, text, strlen(text))) : json_null();
+    GUARD(free) char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+    buffer_append_text(line, before);
+    buffer_append_text(line, quoted);
+}
+
+/* jansson has one precision for a whole document, which either rounds or prints 0.1 with 17 digits. */
+static void write_number(struct buffer *line, double value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", value);
+    if (strtod(text, NULL) != value)
+        snprintf(text, sizeof text, "%.17g", value);
+    buffer_append_text(line, ":");
+    buffer_append_text(line, isfinite(value) ? text : "null");
+}
+
+bool sample_write(const struct sample *sample, struct buffer *line)
+{
+    char time[TIME_TEXT_SIZE];
+    write_text(line, "{\"host\":", sample->host);
+    write_text(line, ",\"time\":", time_to_text(sample->time, time));
+    write_text(line, ",\"boot_id\":", sample->boot_id);
+    buffer_append_text(line, ",\"monotonic\"");
+    write_number(line, sample->monotonic.known ? (double)sample->monotonic.value / SECOND : NAN);
+    buffer_append_text(line, ",\"metrics\":{");
+    FOR_EACH (metric, &sample->metrics) {
+        write_text(line, metric == sample->metrics.items ? "" : ",", metric->name);
+        write_number(line, metric->value);
+    }
+    buffer_append_text(line, "}}\n");
+    return !line->overflowed;
+}
+
+/* NAN for what is unknown. Prometheus gives numbers as strings. */
+static bool read_number(const json_t *value, double *number)
+{
+    const char *text = json_string_value(value);
+    char *end = NULL;
+    *number = json_is_number(value) ? json_number_value(value) : NAN;
+    if (!text)
+        return !value || json_is_number(value) || json_is_null(value);
+    if (!*text || !strncasecmp(text, "N/A", 3))
+        return true;
+    *number = strtod(text, &end);
+    return !*end;
+}
+
+static bool read_text(const json_t *object, const char *key, struct arena *arena, const char **text,
+                      struct error *error)
+{
+    const json_t *value = json_object_get(object, key);
+    if (value && !json_is_null(value) && !json_is_string(value))
+        return failure(error, "'%s' must be a string", key);
+    char *given = json_is_string(value) ? text_trim(arena_copy(arena, json_string_value(value))) : NULL;
+    if (given && *given)
+        *text = given;
+    return true;
+}
+
+static bool read_clocks(const json_t *object, struct sample *sample, struct error *error)
+{
+    const json_t *time = json_object_get(object, "time");
+    char digits[48];
+    snprintf(digits, sizeof digits, json_number_value(time) < 1e11 ? "%.6f" : "%.0f",
+             json_number_value(time));
+    if ((json_is_string(time) || json_is_number(time)) &&
+        !time_parse(json_is_string(time) ? json_string_value(time) : digits, &sample->time, error))
+        return failure_within(error, "'time'");
+    double seconds;
+    if (!read_number(json_object_get(object, "monotonic"), &seconds) || fabs(seconds) > 1e12)
+        return failure(error, "'monotonic' must be the seconds since the boot");
+    if (!isnan(seconds))
+        sample->monotonic = known(llround(seconds * SECOND));
+    return true;
+}
+
+static bool read_metrics(json_t *metrics, struct arena *arena, struct sample *sample, struct error *error)
+{
+    const char *name;
+    json_t *value;
+    if (!json_is_object(metrics))
+        return failure(error, "a sample needs 'metrics', an object of names and numbers");
+    json_object_foreach (metrics, name, value) {
+        double number;
+        if (!read_number(value, &number))
+            return failure(error, "%.200s is not a number", name);
+        if (isfinite(number))
+            sample_add(sample, arena_copy(arena, name), number);
+    }
+    return true;
+}
+
+bool sample_from_json(const json_t *object, const struct sample *defaults, struct arena *arena,
+                      struct sample *sample, struct error *error)
+{
+    struct sample read = {0};
+    if (defaults)
+        read = (struct sample){defaults->host, defaults->time, defaults->boot_id};
+    if (read_metrics(json_object_get(object, "metrics"), arena, &read, error) &&
+        read_text(object, "host", arena, &read.host, error) &&
+        read_text(object, "boot_id", arena, &read.boot_id, error) && read_clocks(object, &read, error) &&
+        sample_check(&read, error)) {
+        *sample = read;
+        return true;
+    }
+    sample_release(&read);
+    return false;
+}
+
+bool sample_parse(const char *text, size_t size, struct arena *arena, struct sample *sample,
+                  struct error *error)
+{
+    json_error_t why;
+    /* A 64-bit counter does not fit jansson's integers. */
+    GUARD(json_decref) json_t *object = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, &why);
+    return object ? sample_from_json(object, NULL, arena, sample, error)
+                  : failure(error, "not JSON: %s", why.text);
+}
