@@ -1,0 +1,236 @@
+#include "ingest/traces/collector.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "ingest/net/http.h"
+#include "ingest/net/url.h"
+
+#include <strings.h>
+#include <zlib.h>
+
+enum { POLL_MILLISECONDS = 20, MOST_ANSWER_BYTES = 65536 };
+
+struct collector {
+    struct arena arena;
+    const char *name; /* for messages */
+    CURLM *multi;
+    CURL *easy;
+    struct curl_slist *headers;
+    json_t *resource;
+    struct buffer answer;
+    bool gzip;
+};
+
+/* The variable for traces wins over the one for every signal. */
+static const char *option(struct arena *arena, const char *name)
+{
+    return setting(arena, arena_format(arena, "OTEL_EXPORTER_OTLP_TRACES_%s", name),
+                   arena_format(arena, "OTEL_EXPORTER_OTLP_%s", name), NULL);
+}
+
+bool collector_is_named(void)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    return option(&arena, "ENDPOINT") &&
+           strcasecmp(setting(&arena, "OTEL_SDK_DISABLED", NULL) ?: "", "true") &&
+           strcasestr(setting(&arena, "OTEL_TRACES_EXPORTER", NULL) ?: "otlp", "otlp");
+}
+
+/* "key=value,key=value", with percent-encoded values. */
+static bool read_pairs(struct arena *arena, const char *text, json_t *pairs)
+{
+    char *rest = arena_copy(arena, text);
+    for (char *pair; (pair = strsep(&rest, ","));) {
+        char *value = strchr(pair, '=');
+        if (!value && !*text_trim(pair))
+            continue;
+        if (!value)
+            return false;
+        *value = '\0';
+        value = text_trim(value + 1);
+        const char *key = text_trim(pair);
+        if (!*key || json_object_set_new(pairs, key, json_string(url_decode(arena, value, strlen(value)))))
+            return false;
+    }
+    return true;
+}
+
+static bool read_headers(struct collector *collector, struct error *error)
+{
+    GUARD(json_decref) json_t *pairs = json_object();
+    bool sound = read_pairs(&collector->arena, option(&collector->arena, "HEADERS"), pairs);
+    const char *name;
+    json_t *value;
+    json_object_foreach (pairs, name, value) {
+        const char *line = arena_format(&collector->arena, "%s: %s", name, json_string_value(value));
+        sound &= !strpbrk(line, "\r\n");
+        collector->headers = curl_slist_append(collector->headers, line);
+    }
+    collector->headers = curl_slist_append(collector->headers, "Content-Type: application/json");
+    collector->headers = curl_slist_append(collector->headers, "Expect:");
+    if (collector->gzip)
+        collector->headers = curl_slist_append(collector->headers, "Content-Encoding: gzip");
+    curl_easy_setopt(collector->easy, CURLOPT_HTTPHEADER, collector->headers);
+    return sound || failure(error, "OTEL_EXPORTER_OTLP_HEADERS must be NAME=VALUE,NAME=VALUE on one line");
+}
+
+static bool read_resource(struct collector *collector, struct error *error)
+{
+    struct arena *arena = &collector->arena;
+    const char *service = setting(arena, "OTEL_SERVICE_NAME", NULL);
+    if (!read_pairs(arena, setting(arena, "OTEL_RESOURCE_ATTRIBUTES", NULL), collector->resource))
+        return failure(error, "OTEL_RESOURCE_ATTRIBUTES must be KEY=VALUE,KEY=VALUE");
+    return !service || !json_object_set_new(collector->resource, "service.name", json_string(service)) ||
+           failure(error, "OTEL_SERVICE_NAME is not UTF-8");
+}
+
+static bool read_transport(struct collector *collector, struct error *error)
+{
+    static const struct {
+        const char *name;
+        CURLoption option;
+    } FILES[] = {{"CERTIFICATE", CURLOPT_CAINFO},
+                 {"CLIENT_CERTIFICATE", CURLOPT_SSLCERT},
+                 {"CLIENT_KEY", CURLOPT_SSLKEY}};
+    struct arena *arena = &collector->arena;
+    int64_t timeout;
+    if (!strcasecmp(option(arena, "PROTOCOL") ?: "", "grpc"))
+        return failure(error, "spans go over HTTP and not gRPC; set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL to "
+                              "http/json, and the endpoint to the collector's HTTP port (4318)");
+    if (!text_to_integer(option(arena, "TIMEOUT") ?: "10000", &timeout) || timeout < 0 || timeout > INT32_MAX)
+        return failure(error, "OTEL_EXPORTER_OTLP_TIMEOUT must be a number of milliseconds");
+    curl_easy_setopt(collector->easy, CURLOPT_TIMEOUT_MS, (long)timeout);
+    for (size_t i = 0; i < COUNT_OF(FILES); i++)
+        if (option(arena, FILES[i].name))
+            curl_easy_setopt(collector->easy, FILES[i].option, option(arena, FILES[i].name));
+    collector->gzip = !strcasecmp(option(arena, "COMPRESSION") ?: "", "gzip");
+    return true;
+}
+
+static const char *endpoint(struct arena *arena)
+{
+    const char *whole = setting(arena, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", NULL);
+    const char *base = option(arena, "ENDPOINT") ?: "";
+    const char *query = strchrnul(base, '?');
+    const char *path = url_without_final_slash(arena, arena_copy_span(arena, base, query - base));
+    return whole ?: arena_format(arena, "%s/v1/traces%s", path, query);
+}
+
+static size_t take_answer(char *bytes, size_t one, size_t count, void *answer)
+{
+    buffer_append(answer, bytes, one * count);
+    return one * count;
+}
+
+struct collector *collector_new(struct error *error)
+{
+    GUARD(collector_free) struct collector *collector = NEW(struct collector);
+    const char *url = endpoint(&collector->arena);
+    if (strncasecmp(url, "http://", strlen("http://")) && strncasecmp(url, "https://", strlen("https://")))
+        return error_set(error, "OTEL_EXPORTER_OTLP_ENDPOINT must be a URL such as http://collector:4318"),
+               NULL;
+    collector->name = url_without_secrets(&collector->arena, url);
+    collector->easy = http_handle(url);
+    collector->multi = curl_multi_init();
+    collector->resource = json_object();
+    collector->answer.limit = MOST_ANSWER_BYTES;
+    curl_easy_setopt(collector->easy, CURLOPT_NOSIGNAL, 1L);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    curl_easy_setopt(collector->easy, CURLOPT_QUICK_EXIT,
+                     1L); /* do not wait for a name server that is silent */
+#endif
+    curl_easy_setopt(collector->easy, CURLOPT_WRITEFUNCTION, take_answer);
+    curl_easy_setopt(collector->easy, CURLOPT_WRITEDATA, &collector->answer);
+    bool sound =
+        read_transport(collector, error) && read_headers(collector, error) && read_resource(collector, error);
+    return sound ? TAKE(collector) : NULL;
+}
+
+void collector_free(struct collector *collector)
+{
+    if (!collector)
+        return;
+    curl_easy_cleanup(collector->easy);
+    curl_multi_cleanup(collector->multi);
+    curl_slist_free_all(collector->headers);
+    json_decref(collector->resource);
+    buffer_release(&collector->answer);
+    arena_release(&collector->arena);
+    free(collector);
+}
+
+const json_t *collector_resource(const struct collector *collector)
+{
+    return collector->resource;
+}
+
+static char *gzipped(const char *bytes, size_t *size)
+{
+    enum { WITH_GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
+    z_stream stream = {.next_in = (Bytef *)bytes, .avail_in = *size};
+    if (deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER, MEMORY_LEVEL, Z_DEFAULT_STRATEGY))
+        exit(EXIT_OUT_OF_MEMORY);
+    stream.avail_out = deflateBound(&stream, *size);
+    char *out = must_allocate(stream.avail_out, 1);
+    stream.next_out = (Bytef *)out;
+    deflate(&stream, Z_FINISH);
+    *size = stream.total_out;
+    deflateEnd(&stream);
+    return out;
+}
+
+static CURLcode transfer(struct collector *collector, bool (*goes_on)(void *context), void *context)
+{
+    int running = 1, left;
+    curl_multi_add_handle(collector->multi, collector->easy);
+    while (!curl_multi_perform(collector->multi, &running) && running && goes_on(context))
+        curl_multi_poll(collector->multi, NULL, 0, POLL_MILLISECONDS, NULL);
+    const CURLMsg *done = curl_multi_info_read(collector->multi, &left);
+    CURLcode result = done ? done->data.result : CURLE_OPERATION_TIMEDOUT;
+    curl_multi_remove_handle(collector->multi, collector->easy);
+    return result;
+}
+
+/* Protobuf's JSON allows a 64-bit number both bare and in quotes. */
+static int64_t rejected_spans(const struct buffer *text)
+{
+    GUARD(json_decref) json_t *answer = json_loads(buffer_text(text), 0, NULL);
+    const json_t *count = json_object_get(json_object_get(answer, "partialSuccess"), "rejectedSpans");
+    int64_t quoted;
+    return text_to_integer(json_string_value(count) ?: "", &quoted) ? quoted : json_integer_value(count);
+}
+
+/* The answer's own words are left out, since a server may echo the request's headers. */
+static struct posting judge_answer(struct collector *collector)
+{
+    long status = 0;
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(collector->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(collector->easy, CURLINFO_RETRY_AFTER, &seconds);
+    if (status / 100 == 2)
+        return (struct posting){POST_TAKEN, MAX(0, rejected_spans(&collector->answer))};
+    bool passing = status == 429 || (status >= 502 && status <= 504);
+    struct posting posting = {passing ? POST_FAILED : POST_REFUSED, 0, MAX(0, MIN(seconds, 300)) * SECOND};
+    error_set(&posting.error, "%s answered %ld%s", collector->name, status,
+              status == 401 || status == 403 ? "; check OTEL_EXPORTER_OTLP_HEADERS"
+              : status == 404                ? "; check OTEL_EXPORTER_OTLP_ENDPOINT"
+              : status == 415                ? "; it must accept OTLP as JSON"
+                                             : "");
+    return posting;
+}
+
+struct posting collector_post(struct collector *collector, const char *body, size_t size,
+                              bool (*goes_on)(void *context), void *context)
+{
+    GUARD(free) char *packed = collector->gzip ? gzipped(body, &size) : NULL;
+    buffer_truncate(&collector->answer, 0);
+    curl_easy_setopt(collector->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
+    curl_easy_setopt(collector->easy, CURLOPT_POSTFIELDS, packed ?: body);
+    CURLcode result = transfer(collector, goes_on, context);
+    if (!result)
+        return judge_answer(collector);
+    struct posting posting = {POST_FAILED};
+    error_set(&posting.error, "%s: %s", collector->name,
+              result == CURLE_OPERATION_TIMEDOUT ? "no answer in time" : curl_easy_strerror(result));
+    return posting;
+}
