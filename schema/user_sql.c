@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "schema/internal.h"
+#include "schema/user_sql_cell.h"
 
 struct inspection {
+    struct user_sql_cell *cell; /* or NULL */
     bool refused, reads_snapshot;
 };
 
@@ -33,10 +35,10 @@ static int authorize(void *context, int action, const char *first, const char *s
                      const char *view)
 {
     struct inspection *inspection = context;
-    (void)database, (void)view;
     inspection->reads_snapshot |= action == SQLITE_READ && text_starts_with(first, "snapshot");
     if (only_reads(action, first, second))
-        return SQLITE_OK;
+        return inspection->cell ? cell_authorize(inspection->cell, action, first, second, database, view)
+                                : SQLITE_OK;
     inspection->refused = true;
     return SQLITE_DENY;
 }
@@ -55,6 +57,8 @@ static bool prepare_checked(struct query *query, const char *sql, const struct i
     sqlite3 *db = query->store->db;
     const char *rest;
     int status = sqlite3_prepare_v2(db, sql, -1, &query->statement, &rest);
+    if (status != SQLITE_OK && inspection->cell && user_sql_explain(inspection->cell, error))
+        return false;
     if (status != SQLITE_OK && !inspection->refused) {
         const char *message = sqlite3_errmsg(db);
         return failure(error, "%s%s", message,
@@ -75,12 +79,15 @@ static bool prepare_checked(struct query *query, const char *sql, const struct i
 bool user_query_start(struct store *store, const char *sql, struct query *query, bool *reads_snapshot,
                       struct error *error)
 {
-    struct inspection inspection = {0};
+    struct inspection inspection = {cell_of(store)};
     GUARD(query_end) struct query prepared = {.store = store, .owned = true};
-    sqlite3_limit(store->db, SQLITE_LIMIT_LENGTH, USER_SQL_MOST_VALUE_BYTES);
+    if (inspection.cell && strlen(sql) > CELL_MOST_SQL_BYTES)
+        return failure(error, "the query is longer than 64 KiB");
+    if (!inspection.cell)
+        sqlite3_limit(store->db, SQLITE_LIMIT_LENGTH, USER_SQL_MOST_VALUE_BYTES);
     sqlite3_set_authorizer(store->db, authorize, &inspection);
     bool allowed = prepare_checked(&prepared, sql, &inspection, error);
-    sqlite3_set_authorizer(store->db, NULL, NULL);
+    sqlite3_set_authorizer(store->db, inspection.cell ? cell_authorize : NULL, inspection.cell);
     if (!allowed)
         return false;
     *query = prepared;

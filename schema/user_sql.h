@@ -1,4 +1,4 @@
-/* SQL that a user wrote. */
+/* SQL that a user wrote. What came over the network runs inside a cell of schema/user_sql_cell.h. */
 #pragma once
 
 #include "schema/query.h"

@@ -5,6 +5,7 @@
 #include "base/time.h"
 #include "ingest/containers/form.h"
 #include "ingest/net/url.h"
+#include "ingest/symbols/vault.h"
 
 enum { MOST_MISSES = 100000 };
 /* How long a place that has failed is left alone. */
@@ -171,9 +172,8 @@ bool fetcher_poll(struct fetcher *fetcher, const struct symbol_wish *wish, struc
                   text_list *paths)
 {
     const char *build_id = wish->build_id;
-    size_t digits = strspn(build_id, "0123456789abcdef");
     bool ended = true;
-    if (digits < 4 || digits > 128 || build_id[digits])
+    if (!is_build_id(build_id))
         return true;
     if (wish->tier == TIER_PATTERNS) {
         /* One pattern may give the binary and another its debug file. */

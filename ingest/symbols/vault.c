@@ -1,0 +1,198 @@
+#include "ingest/symbols/vault.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "ingest/containers/form.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+DEFINE_GUARD(DIR *, closedir)
+
+const char *vault_kind_name(enum vault_kind kind)
+{
+    return kind == VAULT_EXECUTABLE ? "executable" : "debuginfo";
+}
+
+const char *vault_beside(struct arena *arena, const char *database)
+{
+    return arena_format(arena, "%s.symbols", database);
+}
+
+bool is_build_id(const char *text)
+{
+    size_t digits = text ? strspn(text, "0123456789abcdef") : 0;
+    return digits >= 4 && digits < BUILD_ID_TEXT_SIZE && !text[digits];
+}
+
+const char *vault_path(struct arena *arena, const char *vault, const char *build_id, enum vault_kind kind)
+{
+    return arena_format(arena, "%s/%s/%s", vault, build_id, vault_kind_name(kind));
+}
+
+bool vault_has(const char *vault, const char *build_id, enum vault_kind kind)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(elf_file_close)
+    struct elf_file *file =
+        is_build_id(build_id) ? elf_file_open(vault_path(&arena, vault, build_id, kind)) : NULL;
+    return file && (kind == VAULT_EXECUTABLE || file->has_dwarf);
+}
+
+static bool reaches(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+    return offset <= file->size && size <= file->size - offset;
+}
+
+/* Linkers put the section headers last. */
+static bool is_whole(const struct elf_file *file)
+{
+    const Elf64_Ehdr *header = file->header;
+    if (header->e_shoff)
+        return reaches(file, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize);
+    for (size_t i = 0; i < file->segment_count; i++)
+        if (!reaches(file, file->segments[i].p_offset, file->segments[i].p_filesz))
+            return false;
+    return true;
+}
+
+static const char *why_not_elf(const char *path)
+{
+    uint8_t head[STREAM_PEEK];
+    GUARD(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? 0 : fd_read_at(fd, head, sizeof head, 0);
+    enum form form = form_of((struct block){head, (size_t)MAX(got, 0)});
+    return form == FORM_CORE        ? "this is a core, not a binary"
+           : form_is_streamed(form) ? "this file is compressed or an archive; send each ELF file unpacked"
+                                    : "this is not a 64-bit little-endian ELF program, library or debug file";
+}
+
+struct elf_file *vault_examine(const char *path, struct error *error)
+{
+    GUARD(elf_file_close) struct elf_file *file = elf_file_open(path);
+    const char *fault = !file             ? why_not_elf(path)
+                        : !is_whole(file) ? "this ELF file is cut short"
+                        : !is_build_id(file->build_id)
+                            ? "this ELF file has no build id; link it with -Wl,--build-id"
+                        : !file->has_code && !file->has_dwarf && !file->has_symtab
+                            ? "this ELF file has no code, symbols or debug info"
+                            : NULL;
+    if (fault)
+        error_set(error, "%s", fault);
+    return fault ? NULL : TAKE(file);
+}
+
+bool path_sync(const char *path, struct error *error)
+{
+    GUARD(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return (fd >= 0 && !fsync(fd)) || failure_errno(error, "cannot write %s", path);
+}
+
+/* 0 for a file that is of no use under that name. */
+static int worth(const struct elf_file *file, enum vault_kind kind)
+{
+    if (!file)
+        return 0;
+    if (kind == VAULT_EXECUTABLE)
+        return file->has_code ? 1 + file->has_symtab : 0;
+    return file->has_dwarf ? 2 : file->has_symtab && !file->has_code;
+}
+
+static bool copy_file(const char *from, const char *to)
+{
+    GUARD(close) int input = open(from, O_RDONLY | O_CLOEXEC);
+    GUARD(close) int output = input < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    ssize_t sent = output < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = TEMP_FAILURE_RETRY(sendfile(output, input, NULL, GIB));
+    return !sent && !fsync(output);
+}
+
+static bool install(const char *from, const char *path, struct error *error)
+{
+    GUARD(free) char *partial = must_format("%s.part", path);
+    unlink(partial);
+    bool installed = ((!link(from, partial) || copy_file(from, partial)) && !rename(partial, path)) ||
+                     failure_errno(error, "cannot write %s", path);
+    unlink(partial); /* rename leaves it if both names were one file already */
+    return installed;
+}
+
+static bool install_if_better(const char *vault, const struct elf_file *file, bool *stored,
+                              struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    for (enum vault_kind kind = 0; kind < VAULT_KIND_COUNT; kind++) {
+        const char *path = vault_path(&arena, vault, file->build_id, kind);
+        GUARD(elf_file_close) struct elf_file *present = elf_file_open(path);
+        if (worth(file, kind) <= worth(present, kind))
+            continue;
+        if (!install(file->path, path, error))
+            return false;
+        *stored = true;
+    }
+    return true;
+}
+
+bool vault_put(const char *vault, const struct elf_file *file, bool *stored, struct error *error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    GUARD(free) char *folder = must_format("%s/%s", vault, file->build_id);
+    *stored = false;
+    if (!path_sync(file->path, error) || !folder_create(folder, error))
+        return false;
+    pthread_mutex_lock(&lock);
+    bool installed = install_if_better(vault, file, stored, error);
+    pthread_mutex_unlock(&lock);
+    /* Even if nothing was stored: whoever stored it may not have got this far. */
+    return installed && path_sync(folder, error) && path_sync(vault, error);
+}
+
+static bool is_same(const char *path, const struct stat *status)
+{
+    struct stat other;
+    return !stat(path, &other) && other.st_size == status->st_size;
+}
+
+static bool copy_build(const char *from, const char *to, const char *build_id, int64_t *files,
+                       struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const char *folder = arena_format(&arena, "%s/%s", to, build_id), *last = NULL;
+    ino_t last_inode = 0;
+    bool changed = false;
+    for (enum vault_kind kind = 0; kind < VAULT_KIND_COUNT; kind++) {
+        const char *source = vault_path(&arena, from, build_id, kind),
+                   *copy = vault_path(&arena, to, build_id, kind);
+        struct stat status;
+        if (stat(source, &status)) {
+            if (errno != ENOENT)
+                return failure_errno(error, "%s", source);
+            continue;
+        }
+        bool is_twin = last && status.st_ino == last_inode, is_there = is_same(copy, &status);
+        if (!is_there && (!folder_create(folder, error) || !install(is_twin ? last : source, copy, error)))
+            return false;
+        changed |= !is_there;
+        *files += !is_twin;
+        last = copy;
+        last_inode = status.st_ino;
+    }
+    return !changed || path_sync(folder, error);
+}
+
+bool vault_copy(const char *from, const char *to, int64_t *files, struct error *error)
+{
+    GUARD(closedir) DIR *folder = opendir(from);
+    *files = 0;
+    if (!folder)
+        return errno == ENOENT || failure_errno(error, "%s", from);
+    for (const struct dirent *item; (errno = 0, item = readdir(folder));)
+        if (is_build_id(item->d_name) && !copy_build(from, to, item->d_name, files, error))
+            return false;
+    return errno ? failure_errno(error, "%s", from) : !*files || path_sync(to, error);
+}
