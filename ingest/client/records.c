@@ -1,0 +1,62 @@
+#include "ingest/client/records.h"
+
+#include "base/text.h"
+#include "ingest/net/url.h"
+
+#include <inttypes.h>
+#include <openssl/evp.h>
+
+/* In base64 this leaves room for the record in an item of 16 MiB. */
+#define LARGEST_SPECIMEN (10 * MIB)
+
+json_t *finding_to_item(const struct finding *finding)
+{
+    json_t *item = record_to_json(finding->record);
+    struct block specimen = finding->specimen;
+    if (specimen.size && specimen.size <= LARGEST_SPECIMEN) {
+        GUARD(free) char *text = must_allocate(specimen.size / 3 + 2, 4);
+        int length = EVP_EncodeBlock((uint8_t *)text, specimen.bytes, (int)specimen.size);
+        json_object_set_new(item, "specimen", json_stringn_nocheck(text, (size_t)length));
+    }
+    return item;
+}
+
+json_t *result_to_item(const struct result *result, uint64_t stamp)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    json_t *crashes = json_array(), *failures = json_array();
+    FOR_EACH (finding, &result->findings)
+        json_array_append_new(crashes, finding_to_item(finding));
+    FOR_EACH (failure, &result->failures)
+        json_array_append_new(
+            failures,
+            json_pack("{ss ss sb}", "source", utf8_copy(&arena, failure->source, RECORD_MOST_TEXT), "reason",
+                      utf8_copy(&arena, failure->reason, RECORD_MOST_TEXT), "transient", failure->passing));
+    return json_pack("{ss ss* so so}", "input", utf8_copy(&arena, result->input->source, RECORD_MOST_TEXT),
+                     "stamp", stamp ? arena_format(&arena, "%016" PRIx64, stamp) : NULL, "crashes", crashes,
+                     "failures", failures);
+}
+
+json_t *client_send_records(struct client *client, const json_t *items, const struct records_query *query,
+                            struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    query = query ?: &(const struct records_query){0};
+    const char *path = arena_format(&arena, "/api/v1/records?records=%d", query->with_records);
+    FOR_EACH (label, &query->baseline)
+        path = arena_format(&arena, "%s&baseline=%s", path, url_encode(&arena, *label, ""));
+    GUARD(json_decref)
+    json_t *answer = client_call(client, &(struct client_request){.path = path, .json = items}, error);
+    if (!answer)
+        return NULL;
+    const json_t *refused = json_array_get(json_object_get(answer, "refused"), 0);
+    if (refused)
+        return error_set(error, "%s: the server refused a crash: %s", client_url(client),
+                         json_string_value(json_object_get(refused, "reason")) ?: "it gave no reason"),
+               NULL;
+    if (!json_is_array(json_object_get(answer, "crashes")))
+        return error_set(error, "%s: the answer lists no crashes; is this an epicore server?",
+                         client_url(client)),
+               NULL;
+    return TAKE(answer);
+}
