@@ -91,12 +91,14 @@ static enum exit_status read_flag(struct invocation *call, char ***words)
 static enum exit_status read_words(struct invocation *call, char **words)
 {
     for (bool flags_ended = false; *words; words++) {
-        if (flags_ended || (*words)[0] != '-' || !(*words)[1])
+        if (flags_ended || (*words)[0] != '-' || !(*words)[1]) {
             *vector_add(&call->arguments) = *words;
-        else if (!strcmp(*words, "--"))
+            flags_ended |= call->command->wraps;
+        } else if (!strcmp(*words, "--")) {
             flags_ended = true;
-        else if (read_flag(call, &words) != EXIT_DONE)
+        } else if (read_flag(call, &words) != EXIT_DONE) {
             return EXIT_USAGE;
+        }
     }
     const char *from_environment = getenv("EPICORE_DB");
     call->db = flag_text(call, "db");

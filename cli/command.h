@@ -8,6 +8,7 @@ enum exit_status {
     EXIT_DONE = 0,
     EXIT_FAILED = 1, /* some input or request failed */
     EXIT_USAGE = 2,
+    EXIT_NEW_CRASH = 3, /* --fail-on-new met one; it wins over EXIT_FAILED */
 };
 
 struct flag {
@@ -25,7 +26,8 @@ struct command {
     const char *name;      /* one word or two: "import crashes" */
     const char *arguments; /* for the usage line */
     size_t least_arguments, most_arguments;
-    const char *summary;      /* one line, for the list of commands */
+    bool wraps;          /* its arguments are another command, so its own flags end at the first of them */
+    const char *summary; /* one line, for the list of commands */
     const char *description;  /* wrapped when printed; may be NULL */
     const struct flag *flags; /* beyond the common ones; ends with a NULL name; may be NULL */
     const char *examples;     /* a command a line */

@@ -46,12 +46,12 @@ static bool store_batch(struct reading *reading, struct record_batch *batch, str
             refuse(reading, entry);
             continue;
         }
-        if (!classifier_put(import->classifier, entry->record, PUT_MERGE, &result, error))
+        if (!classifier_put(import->classifier, entry->record, PUT_BACKFILL, &result, error))
             return failure_within(error, "%s:%zu", reading->name, entry->line);
         reading->stored++;
         import->added += result.outcome == PUT_ADDED;
         import->improved += result.outcome == PUT_IMPROVED;
-        import->unchanged += result.outcome == PUT_UNCHANGED;
+        import->unchanged += result.outcome == PUT_UNCHANGED || result.outcome == PUT_DELETED;
     }
     batch_release(batch);
     return store_commit_after(import->store, TRANSACTION_AGE, error);

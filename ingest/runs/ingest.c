@@ -4,6 +4,10 @@
 #include "ingest/store/ledger.h"
 #include "ingest/store/specimens.h"
 #include "ingest/symbols/wants.h"
+#include "rules/triage/sources.h"
+
+/* How often a long round says that its sources still answer. */
+#define HEARTBEAT MINUTE
 
 struct ingestion {
     struct selection selection;
@@ -16,6 +20,7 @@ struct ingestion {
     struct tally *tally;
     struct error *error;
     size_t taken;
+    int64_t noted_at;
     bool store_failed;
 };
 
@@ -58,6 +63,8 @@ static bool store_finding(struct ingestion *ingestion, const struct finding *fin
     if (!tally_put(ingestion->tally, ingestion->classifier, finding->record, &put, ingestion->error) ||
         !specimen_offer(ingestion->selection.store, finding, &put, &sated, ingestion->error))
         return false;
+    if (ingestion->selection.stored)
+        ingestion->selection.stored(ingestion->selection.context, finding->record, &put);
     if (sated)
         pipeline_sate(ingestion->pipeline, finding->site);
     return true;
@@ -70,6 +77,7 @@ static bool store_result(struct ingestion *ingestion, const struct result *resul
     bool lacked_symbols = false;
     if (!store_begin(selection->store, ingestion->error))
         return false;
+    ingestion->tally->backfill = result->input->backfill;
     FOR_EACH (finding, &result->findings) {
         struct maybe time = finding->record->time;
         if (selection->since.known && time.known && time.value < selection->since.value)
@@ -85,6 +93,19 @@ static bool store_result(struct ingestion *ingestion, const struct result *resul
                        ingestion->error);
 }
 
+static bool note_polls(struct ingestion *ingestion, bool read_through)
+{
+    struct store *store = ingestion->selection.store;
+    ingestion->noted_at = time_monotonic();
+    FOR_EACH (source, &ingestion->listing->sources) {
+        struct poll poll = {source->name, source->problem, ingestion->selection.interval, read_through};
+        if (source->name && (!store_begin(store, ingestion->error) ||
+                             !source_polled(store, &poll, &source->backfill, ingestion->error)))
+            return false;
+    }
+    return true;
+}
+
 static bool take(void *context, struct result *result)
 {
     struct ingestion *ingestion = context;
@@ -92,6 +113,8 @@ static bool take(void *context, struct result *result)
     tally_result(ingestion->tally, ingestion->selection.options, result);
     ingestion->store_failed |=
         !result->unwanted && !ingestion->store_failed && !store_result(ingestion, result);
+    if (!ingestion->store_failed && time_monotonic() - ingestion->noted_at > HEARTBEAT)
+        ingestion->store_failed = !note_polls(ingestion, false);
     return !ingestion->store_failed;
 }
 
@@ -123,7 +146,8 @@ static bool read_listing(struct ingestion *ingestion)
                      &(struct feed){total, input_at, take, tick, ingestion}))
         pipeline_free(TAKE(ingestion->pipeline));
     ingestion->tally->left += (int64_t)(total - ingestion->taken);
-    return !ingestion->store_failed && store_commit(ingestion->selection.store, ingestion->error);
+    return !ingestion->store_failed && (ingestion->tally->left || note_polls(ingestion, true)) &&
+           store_commit(ingestion->selection.store, ingestion->error);
 }
 
 static bool run_round(struct ingestion *ingestion, const text_list *sources)
@@ -137,7 +161,7 @@ static bool run_round(struct ingestion *ingestion, const text_list *sources)
         return true;
     tally_failures(ingestion->tally, selection->options, &listing->failures);
     if (!ledger_note_listing(selection->store, &listing->listed, &listing->failures, ingestion->error) ||
-        !store_commit(selection->store, ingestion->error) ||
+        !note_polls(ingestion, false) || !store_commit(selection->store, ingestion->error) ||
         !selection_narrow(selection, listing, ingestion->tally, ingestion->error))
         return false;
     if (selection->most_bytes)

@@ -12,6 +12,9 @@ struct selection {
     int64_t interval;    /* between the rounds of a watch; 0 for a single round */
     bool again;          /* read what has been read before, too */
     int64_t began;       /* the run; failures older than it are tried again */
+    /* Told of each crash that is put, before the commit. May be NULL. */
+    void (*stored)(void *context, const struct record *record, const struct put_result *put);
+    void *context;
 };
 
 /* What the ledger keeps for an input that has been read. It covers the options that bear on the records, so

@@ -20,11 +20,12 @@ void tally_result(struct tally *tally, const struct reading_options *options, co
 bool tally_put(struct tally *tally, struct classifier *classifier, struct record *record,
                struct put_result *put, struct error *error)
 {
-    if (!classifier_put(classifier, record, PUT_MERGE, put, error))
+    if (!classifier_put(classifier, record, tally->backfill ? PUT_BACKFILL : PUT_MERGE, put, error))
         return false;
     tally->added += put->outcome == PUT_ADDED;
     tally->improved += put->outcome == PUT_IMPROVED;
     tally->unchanged += put->outcome == PUT_UNCHANGED;
+    tally->deleted += put->outcome == PUT_DELETED;
     tally->new_clusters += put->new_cluster;
     tally->lacking_symbols += record_lacks_names(record);
     return true;

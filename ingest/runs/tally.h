@@ -10,8 +10,10 @@
 #define BATCH_AGE (SECOND / 10)
 
 struct tally {
+    bool backfill; /* set by the caller: what it puts now is no news */
     /* Crashes. */
     int64_t added, improved, unchanged;
+    int64_t deleted; /* by the user, and so not stored again */
     int64_t new_clusters;
     int64_t lacking_symbols;
     /* Inputs. */

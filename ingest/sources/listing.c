@@ -19,6 +19,7 @@ bool listing_add(struct listing *listing, struct entry entry)
         listing_fail(listing, entry.source, "more than 20 million files in one run; give a narrower source");
         return false;
     }
+    entry.listed_source = listing->sources.count;
     *vector_add(&listing->entries) = entry;
     return true;
 }
@@ -82,17 +83,37 @@ static int by_source(const void *a, const void *b)
     return strcmp(((const struct entry *)a)->source, ((const struct entry *)b)->source);
 }
 
+/* Links stay as they are, so that a folder has the same name when it is gone. */
+static const char *folder_name(struct arena *arena, const char *path)
+{
+    GUARD(free) char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    path += text_starts_with(path, "./") ? 2 : 0;
+    const char *whole = here ? arena_format(arena, "%s/%s", here, strcmp(path, ".") ? path : "") : path;
+    return strcmp(whole, "/") ? url_without_final_slash(arena, whole) : "/";
+}
+
+static void list_source(struct listing *listing, const char *source)
+{
+    size_t first = listing->entries.count, failures = listing->failures.count, listed = listing->listed.count;
+    bool remote = is_url(source);
+    (remote ? listing_add_remote : listing_add_local)(listing, source);
+    size_t count = listing->entries.count - first;
+    if (count > 1)
+        qsort(listing->entries.items + first, count, sizeof(struct entry), by_source);
+    struct listed_source *outcome = vector_add(&listing->sources);
+    if (count == 1 && listing->entries.items[first].named)
+        return;
+    outcome->name = remote ? listing->listed.items[listed] : folder_name(&listing->arena, source);
+    /* A folder has answered even if one within it is closed to us. */
+    if (listing->failures.count > failures && (remote || access(source, R_OK | X_OK)))
+        outcome->problem = listing->failures.items[failures].reason;
+}
+
 void listing_make(struct listing *listing, const text_list *sources)
 {
-    FOR_EACH (source, sources) {
-        size_t first = listing->entries.count;
-        if (stop_requested())
-            break;
-        (is_url(*source) ? listing_add_remote : listing_add_local)(listing, *source);
-        if (listing->entries.count > first + 1)
-            qsort(listing->entries.items + first, listing->entries.count - first, sizeof(struct entry),
-                  by_source);
-    }
+    FOR_EACH (source, sources)
+        if (!stop_requested())
+            list_source(listing, *source);
     pair_all(listing);
 }
 
@@ -137,6 +158,7 @@ struct input *listing_input(const struct listing *listing, const struct entry *e
     input->location = arena_copy(&input->arena, entry->location);
     input->folder = arena_copy(&input->arena, entry->folder);
     input->named = entry->named;
+    input->backfill = listing->sources.items[entry->listed_source].backfill;
     input->stamp = entry->stamp;
     input->version.size = entry->size < 0 ? (struct maybe){0} : known(entry->size);
     facts_offer_time(&input->facts, ORIGIN_FILE_TIME, entry->modified);
@@ -151,6 +173,7 @@ void listing_release(struct listing *listing)
         close(*spool);
     vector_release(&listing->spools);
     vector_release(&listing->entries);
+    vector_release(&listing->sources);
     vector_release(&listing->failures);
     vector_release(&listing->listed);
     map_release(&listing->companions);

@@ -16,6 +16,14 @@ struct entry {
     int64_t modified; /* 0 likewise */
     int64_t time;     /* for the owner to sort by */
     bool named;
+    size_t listed_source; /* which of the listing's `sources` it came from */
+};
+
+/* One source, as the user gave it. */
+struct listed_source {
+    const char *name;    /* absolute, and without credentials; NULL for one file or object */
+    const char *problem; /* why it could not be listed, or NULL */
+    bool backfill;       /* for the owner */
 };
 
 struct listing {
@@ -25,6 +33,7 @@ struct listing {
 
     struct arena arena;
     VECTOR(struct entry) entries;
+    VECTOR(struct listed_source) sources;
     failure_list failures; /* sources that could not be listed, wholly or in part */
     text_list listed;      /* every source and folder that a failure could have named */
     struct map companions; /* their stamps, by source */

@@ -26,7 +26,7 @@ bool specimen_offer(struct store *store, const struct finding *finding, const st
 {
     int64_t has_one, count = 0;
     *sated = false;
-    if (!finding->specimen.size)
+    if (!finding->specimen.size || !put->crash)
         return true;
     struct query query = START("exists");
     bind_integer(&query, put->crash);

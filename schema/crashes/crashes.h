@@ -6,12 +6,14 @@
 #include "schema/store.h"
 
 enum put_mode {
-    PUT_MERGE,   /* a stored copy keeps whatever it knows better; see merge.h */
-    PUT_REPLACE, /* for a record that was loaded and then corrected */
+    PUT_MERGE,    /* a stored copy keeps whatever it knows better; see merge.h */
+    PUT_BACKFILL, /* the same, for a crash that is no news: the webhook keeps quiet about it */
+    PUT_REPLACE,  /* for a record that was loaded and then corrected */
 };
 
 struct put_result {
-    enum { PUT_ADDED, PUT_IMPROVED, PUT_UNCHANGED } outcome;
+    /* A crash that the user has deleted is not stored again, and its numbers are 0. */
+    enum { PUT_ADDED, PUT_IMPROVED, PUT_UNCHANGED, PUT_DELETED } outcome;
     int64_t crash, cluster; /* their numbers */
     bool new_cluster;       /* an added crash is the first with its signature */
     bool new_analysis;      /* the stored stack and features are now this copy's: it is new, or better */

@@ -1,6 +1,9 @@
 -- name: find
 SELECT number FROM crash WHERE id = ?
 
+-- name: is_deleted
+SELECT 1 FROM deleted_crash WHERE id = ?
+
 -- name: find_prefix
 SELECT number FROM crash WHERE id BETWEEN lower(?1) AND lower(?1) || char(0x10ffff) LIMIT 2
 

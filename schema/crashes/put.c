@@ -2,6 +2,7 @@
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/columns.h"
 #include "schema/crashes/crashes.h"
+#include "schema/crashes/decisions.h"
 #include "schema/crashes/intern.h"
 #include "schema/crashes/merge.h"
 #include "schema/internal.h"
@@ -144,7 +145,15 @@ static bool records_equal(const struct record *a, const struct record *b)
     return first.size == second.size && !memcmp(buffer_text(&first), buffer_text(&second), first.size);
 }
 
-/* `before` is NULL for a new crash. */
+/* Here and below, `before` is NULL for a new crash. */
+static bool count_crash(struct store *store, int64_t number, const struct membership *before,
+                        const struct membership *now, struct error *error)
+{
+    return cluster_count(store, before, now, error) &&
+           decisions_follow(store, number, before ? before->cluster : 0, now->cluster, error) &&
+           store_mark_changed(store, error);
+}
+
 static bool write_record(struct store *store, const struct record *record, const struct membership *before,
                          struct put_result *result, struct error *error)
 {
@@ -155,8 +164,22 @@ static bool write_record(struct store *store, const struct record *record, const
     result->cluster = judgement.member.cluster;
     result->new_cluster = !before && judgement.new_cluster;
     return write_crash(store, record, &judgement, &result->crash, error) &&
-           write_detail(store, record, result->crash, error) &&
-           cluster_count(store, before, &judgement.member, error) && store_mark_changed(store, error);
+           write_detail(store, record, result->crash, error) && build_note(store, result->crash, error) &&
+           count_crash(store, result->crash, before, &judgement.member, error);
+}
+
+static bool add_record(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
+                       struct put_result *result, struct error *error)
+{
+    int64_t deleted;
+    struct query query = START("is_deleted");
+    bind_text(&query, record->id);
+    if (!query_finish_integer(&query, &deleted, error) || !judge.classify(judge.context, record, error))
+        return false;
+    if (deleted)
+        *result = (struct put_result){.outcome = PUT_DELETED};
+    return deleted || (write_record(store, record, NULL, result, error) &&
+                       (mode == PUT_BACKFILL || arrival_note(store, result->crash, error)));
 }
 
 bool crash_put(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
@@ -168,15 +191,14 @@ bool crash_put(struct store *store, struct record *record, enum put_mode mode, s
     if (!crash_find(store, record->id, &result->crash, error))
         return false;
     if (!result->crash)
-        return judge.classify(judge.context, record, error) &&
-               write_record(store, record, NULL, result, error);
+        return add_record(store, record, mode, judge, result, error);
 
     struct membership before = {0};
     GUARD(record_free) struct record *stored = crash_load(store, result->crash, error);
     if (!stored || !read_membership(store, result->crash, &before, error))
         return false;
     result->cluster = before.cluster;
-    if (mode == PUT_MERGE)
+    if (mode != PUT_REPLACE)
         result->new_analysis = record_merge(record, stored);
     return judge.classify(judge.context, record, error) &&
            (records_equal(record, stored) || write_record(store, record, &before, result, error));
@@ -197,6 +219,5 @@ bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool
     if (!query_finish(&query, error))
         return false;
     *changed = sqlite3_changes(store->db) > 0;
-    return !*changed ||
-           (cluster_count(store, &before, &judgement.member, error) && store_mark_changed(store, error));
+    return !*changed || count_crash(store, number, &before, &judgement.member, error);
 }

@@ -29,10 +29,10 @@ CREATE TABLE notice (
     number INTEGER PRIMARY KEY,
     kind TEXT NOT NULL CHECK (kind IN ('new', 'regressed', 'spike', 'suspect')),
     occasion TEXT NOT NULL, -- what makes it the same news: a crash's id, or a host and its life
-    cluster INTEGER REFERENCES cluster,
+    crash INTEGER REFERENCES crash, -- the one that made the news of a cluster
     time INTEGER NOT NULL,
     lasted_until INTEGER,   -- of a spike
-    body TEXT,              -- NULL for news that came from a back-fill, and is never told
+    body TEXT,              -- more facts, as JSON; NULL for news from a back-fill, which is never told
     due INTEGER,            -- of the next attempt; NULL once it is delivered or given up
     attempts INTEGER NOT NULL DEFAULT 0,
     problem TEXT,           -- of the last attempt
@@ -40,8 +40,9 @@ CREATE TABLE notice (
 );
 CREATE INDEX notice_by_due ON notice (due) WHERE due IS NOT NULL;
 
-CREATE TABLE notice_cursor (crash INTEGER NOT NULL); -- the last arrival that was looked at
-INSERT INTO notice_cursor VALUES (0);
+-- What the last look for news saw: the last arrival, state.changes and snapshot.changes.
+CREATE TABLE notice_cursor (crash INTEGER NOT NULL, changes INTEGER, snapshot INTEGER);
+INSERT INTO notice_cursor (crash) VALUES (0);
 
 CREATE TABLE source (
     name TEXT PRIMARY KEY,
@@ -66,7 +67,8 @@ FROM source;
 CREATE VIEW notices AS
 SELECT kind,
        strftime('%Y-%m-%dT%H:%M:%SZ', time / 1000000, 'unixepoch') AS time,
-       json_extract(body, '$.cluster_id') AS cluster_id,
+       (SELECT cluster.id FROM crash JOIN cluster ON cluster.number = crash.cluster WHERE crash.number = notice.crash)
+           AS cluster_id,
        json_extract(body, '$.host') AS host,
        CASE WHEN due IS NOT NULL THEN 'pending' WHEN problem IS NULL THEN 'delivered' ELSE 'failed' END AS status,
        attempts,

@@ -1,0 +1,80 @@
+#include "rules/triage/digest.h"
+
+#include "base/text.h"
+#include "rules/epidemiology/words.h"
+#include "rules/triage/queries.h"
+#include "rules/triage/sources.h"
+#include "rules/triage/spike.h"
+
+enum { MOST_LISTED = 10 };
+static const char *const LISTS[] = {"new", "regressed", "spiking", "top"};
+
+static struct query start(struct store *store, const char *name, int64_t since, int64_t until)
+{
+    struct query query = query_start(store, rules_assets, name);
+    bind_integer(&query, since);
+    bind_integer(&query, until);
+    return query;
+}
+
+static void add_to_list(json_t *digest, const char *name, json_t *cluster)
+{
+    GUARD(free) char *count = must_format("%s_count", name);
+    json_t *list = json_object_get(digest, name);
+    count_member(digest, count, 1);
+    json_object_del(cluster, "number");
+    json_object_del(cluster, "news");
+    if (json_array_size(list) < MOST_LISTED)
+        json_array_append(list, cluster);
+}
+
+static bool add_clusters(struct store *store, json_t *digest, int64_t since, int64_t until,
+                         struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
+        GUARD(free) char *count = must_format("%s_count", LISTS[i]);
+        json_object_set_new(digest, LISTS[i], json_array());
+        count_member(digest, count, 0);
+    }
+    GUARD(query_end) struct query query = start(store, "triage/digest.sql:clusters", since, until);
+    while (query_next(&query)) {
+        GUARD(json_decref) json_t *cluster = row_to_json(&query);
+        const char *news = column_text(&query, 1);
+        struct surge surge = {0};
+        if (!news && !surge_of(store, column_integer(&query, 0), since, until, &surge, error))
+            return false;
+        add_to_list(digest, news ?: surge.is_spike ? "spiking" : "top", cluster);
+    }
+    return query_finish(&query, error);
+}
+
+static bool add_member(json_t *digest, const char *key, json_t *value)
+{
+    return value && !json_object_set_new(digest, key, value);
+}
+
+static json_t *read_digest(struct store *store, int64_t since, int64_t now, struct error *error)
+{
+    /* Hosts' clocks run a little ahead of this one. */
+    int64_t until = now + MINUTE;
+    GUARD(json_decref)
+    json_t *digest = json_pack("{so so}", "since", time_json(since), "until", time_json(now));
+    struct query query = start(store, "triage/digest.sql:totals", since, until);
+    GUARD(json_decref) json_t *totals = query_finish_row(&query, error);
+    if (!totals || json_object_update(digest, totals) || !add_clusters(store, digest, since, until, error) ||
+        !add_member(digest, "sources", sources_health(store, error)))
+        return NULL;
+    query = start(store, "triage/digest.sql:suspects", since, until);
+    return add_member(digest, "suspects", query_finish_rows(&query, error)) ? TAKE(digest) : NULL;
+}
+
+json_t *digest_since(struct store *store, int64_t since, struct error *error)
+{
+    bool was_reading = store_in_transaction(store);
+    int64_t now = time_now() / SECOND * SECOND;
+    json_t *digest =
+        store_begin_read(store, error) ? read_digest(store, since / SECOND * SECOND, now, error) : NULL;
+    if (!was_reading)
+        store_rollback(store);
+    return digest;
+}

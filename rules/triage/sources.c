@@ -1,0 +1,41 @@
+#include "rules/triage/sources.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "rules/triage/queries.h"
+
+json_t *sources_health(struct store *store, struct error *error)
+{
+    struct query query = TRIAGE_QUERY(store, "sources.sql:health");
+    json_t *sources = query_finish_rows(&query, error), *source;
+    size_t index;
+    json_array_foreach (sources, index, source)
+        json_object_set_new(source, "watched",
+                            json_boolean(json_integer_value(json_object_get(source, "watched"))));
+    return sources;
+}
+
+bool source_polled(struct store *store, const struct poll *poll, bool *is_backfill, struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    int64_t read_through;
+    struct query query = TRIAGE_QUERY(store, "sources.sql:polled");
+    bind_text(&query, utf8_copy(&arena, poll->source, RECORD_MOST_TEXT));
+    bind_integer(&query, time_now());
+    bind_text(&query, poll->problem ? utf8_copy(&arena, poll->problem, RECORD_MOST_TEXT) : NULL);
+    bind_reference(&query, poll->interval);
+    bind_integer(&query, poll->read_through && !poll->problem);
+    if (!query_finish_integer(&query, &read_through, error))
+        return false;
+    *is_backfill = !read_through;
+    return true;
+}
+
+bool source_forget(struct store *store, const char *source, struct error *error)
+{
+    int64_t found;
+    struct query query = TRIAGE_QUERY(store, "sources.sql:forget");
+    bind_text(&query, source);
+    return query_finish_integer(&query, &found, error) &&
+           (found || failure(error, "no source is named '%s'; the view 'sources' lists them", source));
+}

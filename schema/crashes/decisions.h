@@ -1,0 +1,14 @@
+/* For crash_put: keeps triage decisions in step with the crashes. rules/triage/ makes and reads them. */
+#pragma once
+
+#include "schema/store.h"
+
+/* After a crash's row is written, with `origin` its cluster before that, or 0 if it is new. It may regress
+ * its cluster, bring its old cluster's decision along, or reopen a cluster whose decision was not about it.
+ */
+MUST_CHECK bool decisions_follow(struct store *store, int64_t crash, int64_t origin, int64_t cluster,
+                                 struct error *error);
+/* Notes when a crash's build was first seen. */
+MUST_CHECK bool build_note(struct store *store, int64_t crash, struct error *error);
+/* Notes that a crash came as news, unless its time is more than a day ago. */
+MUST_CHECK bool arrival_note(struct store *store, int64_t crash, struct error *error);
