@@ -43,6 +43,15 @@ static void add_entries(text_list *paths, const struct catalog_entry *entry)
         add_path(paths, entry->path);
 }
 
+static void add_vault(const struct finder *finder, const char *build_id, struct arena *arena,
+                      text_list *paths)
+{
+    if (!finder->vault)
+        return;
+    add_path(paths, arena_format(arena, "%s/%s/executable", finder->vault, build_id));
+    add_path(paths, arena_format(arena, "%s/%s/debuginfo", finder->vault, build_id));
+}
+
 static void add_debug_folder(struct finder *finder, const char *build_id, struct arena *arena,
                              text_list *paths)
 {
@@ -121,7 +130,8 @@ static void search(struct finder *finder, const char *build_id, const char *path
     GUARD(vector_release) text_list paths = {0};
     if (*build_id) {
         add_entries(&paths, catalog_with_build_id(&finder->catalog, build_id));
-        add_path(&paths, path ? under_root(finder, path, &arena) : NULL);
+        add_vault(finder, build_id, &arena, &paths);
+        add_path(&paths, path && !finder->foreign ? under_root(finder, path, &arena) : NULL);
         add_debug_folder(finder, build_id, &arena, &paths);
         offer_matching(files, &paths, build_id);
     }
@@ -156,9 +166,10 @@ bool finder_shared(struct finder *finder, const struct elf_file *dwarf, struct e
     GUARD(vector_release) text_list paths = {0};
     add_entries(&paths, catalog_with_build_id(&finder->catalog, build_id));
     add_debug_folder(finder, build_id, &arena, &paths);
-    if (*name == '/')
+    add_vault(finder, build_id, &arena, &paths);
+    if (!finder->foreign && *name == '/')
         add_path(&paths, under_root(finder, name, &arena));
-    else if (dwarf->path)
+    else if (!finder->foreign && dwarf->path)
         add_path(&paths, arena_format(&arena, "%s/%s", folder_of(dwarf->path, &arena), name));
     FOR_EACH (path, &paths) {
         GUARD(elf_file_close) struct elf_file *file = elf_file_open(*path);

@@ -7,7 +7,8 @@
 struct finder {
     struct catalog catalog;
     const char *sysroot; /* or NULL */
-    bool foreign;        /* never match a recorded path by name alone */
+    const char *vault;   /* or NULL */
+    bool foreign;        /* never open a path that a core or a binary names */
 };
 
 struct found_files {

@@ -4,6 +4,7 @@
 #include "cli/reading/progress.h"
 #include "cli/rules_flag.h"
 #include "ingest/stop.h"
+#include "ingest/traces/tracer.h"
 
 #include <unistd.h>
 
@@ -63,6 +64,7 @@ static enum exit_status run(const struct invocation *call)
         return command_failed(&error);
 
     stop_on_signals();
+    GUARD(tracer_stop) struct tracer *tracer = tracer_start(store, progress_warn);
     GUARD(ingestion_free) struct ingestion *ingestion = ingestion_new(&selection, classifier);
     enum exit_status status = run_round(call, ingestion, false);
     while (selection.interval && stop_or_sleep(selection.interval))

@@ -21,6 +21,7 @@ void put_options(struct buffer *out, const struct worker_options *options)
     buffer_append(out, options, sizeof *options);
     put_texts(out, &options->analyzer.symbols);
     put_text(out, options->analyzer.sysroot);
+    put_text(out, options->analyzer.vault);
     put_text(out, options->cache.folder);
 }
 
@@ -30,6 +31,7 @@ void take_options(struct cursor *in, struct arena *arena, struct worker_options 
     options->analyzer.symbols = (text_list){0};
     take_texts(in, arena, &options->analyzer.symbols);
     options->analyzer.sysroot = arena_copy(arena, take_text(in));
+    options->analyzer.vault = arena_copy(arena, take_text(in));
     options->cache.folder = arena_copy(arena, take_text(in));
 }
 

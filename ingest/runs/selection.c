@@ -1,7 +1,5 @@
 #include "ingest/runs/selection.h"
 
-#include "ingest/store/ledger.h"
-
 /* A file this fresh is probably still being written; the next round of a watch will see. */
 #define SETTLING_TIME (2 * SECOND)
 #define LONGEST_RETRY_PAUSE HOUR
@@ -35,6 +33,16 @@ static bool retry_is_due(const struct selection *selection, const struct ledger_
            (entry->passing && time_now() - entry->failed_at.value >= MIN(pause, LONGEST_RETRY_PAUSE));
 }
 
+bool selection_wants(const struct selection *selection, const struct ledger_entry *entry, uint64_t stamp)
+{
+    return !entry->present ||
+           (entry->stamp != selection_stamp(selection, stamp, false) &&
+            entry->stamp != selection_stamp(selection, stamp, true)) ||
+           (entry->left_out.known &&
+            (!selection->since.known || selection->since.value <= entry->left_out.value)) ||
+           (entry->failed_at.known && retry_is_due(selection, entry));
+}
+
 bool selection_is_due(const struct selection *selection, const char *source, uint64_t stamp, bool *due,
                       struct error *error)
 {
@@ -42,12 +50,7 @@ bool selection_is_due(const struct selection *selection, const char *source, uin
     if (stamp && selection->store && !selection->again &&
         !ledger_find(selection->store, source, &entry, error))
         return false;
-    *due = !entry.present ||
-           (entry.stamp != selection_stamp(selection, stamp, false) &&
-            entry.stamp != selection_stamp(selection, stamp, true)) ||
-           (entry.left_out.known &&
-            (!selection->since.known || selection->since.value <= entry.left_out.value)) ||
-           (entry.failed_at.known && retry_is_due(selection, &entry));
+    *due = selection_wants(selection, &entry, stamp);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "ingest/runs/reading.h"
 #include "ingest/runs/tally.h"
+#include "ingest/store/ledger.h"
 
 struct selection {
     const struct reading_options *options;
@@ -20,6 +21,9 @@ struct selection {
 /* What the ledger keeps for an input that has been read. It covers the options that bear on the records, so
  * that other flags, or other symbols for an input that lacked some, make for another reading. */
 uint64_t selection_stamp(const struct selection *selection, uint64_t stamp, bool lacked_symbols);
+/* Whether an input with this stamp is to be read, given what the ledger has of it. */
+bool selection_wants(const struct selection *selection, const struct ledger_entry *entry, uint64_t stamp);
+/* The same, with the ledger of the selection's store. */
 MUST_CHECK bool selection_is_due(const struct selection *selection, const char *source, uint64_t stamp,
                                  bool *due, struct error *error);
 /* Leaves in the listing what is due and recent enough, the newest first. */

@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 /* Where seccomp is not to be had, the worker still has no reason to use the network, and no credentials. */
 static void forbid_sockets(void)
@@ -40,6 +41,7 @@ static void limit_memory(uint64_t bytes __attribute__((unused)))
 /* False if the parent has died already. */
 static bool confine(void)
 {
+    closefrom(ANSWERS_FD + 1); /* libcurl and libnats leave their connections open across an exec */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "epicore-worker");
     /* A terminal and systemd signal the whole group; stopping is the parent's decision. */

@@ -22,8 +22,6 @@ static void add_to_list(json_t *digest, const char *name, json_t *cluster)
     GUARD(free) char *count = must_format("%s_count", name);
     json_t *list = json_object_get(digest, name);
     count_member(digest, count, 1);
-    json_object_del(cluster, "number");
-    json_object_del(cluster, "news");
     if (json_array_size(list) < MOST_LISTED)
         json_array_append(list, cluster);
 }
@@ -36,16 +34,20 @@ static bool add_clusters(struct store *store, json_t *digest, int64_t since, int
         json_object_set_new(digest, LISTS[i], json_array());
         count_member(digest, count, 0);
     }
-    GUARD(query_end) struct query query = start(store, "triage/digest.sql:clusters", since, until);
-    while (query_next(&query)) {
-        GUARD(json_decref) json_t *cluster = row_to_json(&query);
-        const char *news = column_text(&query, 1);
+    struct query query = start(store, "triage/digest.sql:clusters", since, until);
+    GUARD(json_decref) json_t *clusters = rows_array(&query, error);
+    json_t *cluster;
+    size_t index;
+    json_array_foreach (clusters, index, cluster) {
+        const char *news = member_text(cluster, "news");
         struct surge surge = {0};
-        if (!news && !surge_of(store, column_integer(&query, 0), since, until, &surge, error))
+        if (!news && !surge_of(store, (int64_t)member_number(cluster, "number"), since, until, &surge, error))
             return false;
         add_to_list(digest, news ?: surge.is_spike ? "spiking" : "top", cluster);
+        json_object_del(cluster, "number");
+        json_object_del(cluster, "news");
     }
-    return query_finish(&query, error);
+    return clusters != NULL;
 }
 
 static bool add_member(json_t *digest, const char *key, json_t *value)
@@ -60,12 +62,12 @@ static json_t *read_digest(struct store *store, int64_t since, int64_t now, stru
     GUARD(json_decref)
     json_t *digest = json_pack("{so so}", "since", time_json(since), "until", time_json(now));
     struct query query = start(store, "triage/digest.sql:totals", since, until);
-    GUARD(json_decref) json_t *totals = query_finish_row(&query, error);
+    GUARD(json_decref) json_t *totals = first_row(&query, error);
     if (!totals || json_object_update(digest, totals) || !add_clusters(store, digest, since, until, error) ||
         !add_member(digest, "sources", sources_health(store, error)))
         return NULL;
     query = start(store, "triage/digest.sql:suspects", since, until);
-    return add_member(digest, "suspects", query_finish_rows(&query, error)) ? TAKE(digest) : NULL;
+    return add_member(digest, "suspects", rows_array(&query, error)) ? TAKE(digest) : NULL;
 }
 
 json_t *digest_since(struct store *store, int64_t since, struct error *error)

@@ -5,3 +5,10 @@
 
 extern const struct asset rules_assets[];
 #define TRIAGE_QUERY(store, name) query_start(store, rules_assets, "triage/" name)
+
+/* Finishes a query of one row, and gives its object, or JSON null if there is none. NULL on failure. */
+static inline json_t *first_row(struct query *query, struct error *error)
+{
+    GUARD(json_decref) json_t *rows = rows_array(query, error);
+    return rows ? json_incref(json_array_get(rows, 0)) ?: json_null() : NULL;
+}

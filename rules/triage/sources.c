@@ -7,7 +7,7 @@
 json_t *sources_health(struct store *store, struct error *error)
 {
     struct query query = TRIAGE_QUERY(store, "sources.sql:health");
-    json_t *sources = query_finish_rows(&query, error), *source;
+    json_t *sources = rows_array(&query, error), *source;
     size_t index;
     json_array_foreach (sources, index, source)
         json_object_set_new(source, "watched",

@@ -65,7 +65,7 @@ json_t *triage_of(struct store *store, int64_t cluster, struct error *error)
 {
     struct query query = TRIAGE_QUERY(store, "triage.sql:describe");
     bind_integer(&query, cluster);
-    return query_finish_row(&query, error);
+    return first_row(&query, error);
 }
 
 bool triage_annotate(struct store *store, json_t *cluster, struct error *error)

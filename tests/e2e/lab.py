@@ -1,5 +1,6 @@
 """What the end-to-end tests share: building victims, collecting their cores, calling epicore."""
 
+import contextlib
 import functools
 import json
 import os
@@ -128,3 +129,12 @@ def shell(*words, **options):
     """Runs another program, which must be installed and must succeed, and gives its output."""
     words = [tool(str(words[0])), *map(str, words[1:])]
     return subprocess.run(words, check=True, capture_output=True, text=True, **options).stdout
+
+
+def read_terminal(ours):
+    """All that was written to a pty whose other end is closed. It comes in pieces, and its end is an error."""
+    shown = b""
+    with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+        while piece := terminal.read(4096):
+            shown += piece
+    return shown.decode()

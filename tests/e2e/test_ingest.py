@@ -158,8 +158,7 @@ def test_the_bar_is_drawn_only_on_a_terminal(small_core, db):
     subprocess.run(lab.command("ingest", small_core.path, "--again", "--db", db), stdout=theirs, stderr=theirs,
                    env=lab.environment(), check=True)
     os.close(theirs)
-    with open(ours, "rb", buffering=0) as terminal:
-        shown = terminal.read(4096).decode()
+    shown = lab.read_terminal(ours)
     assert "\r[" in shown and "/1" in shown and "\r\x1b[K0 added, 1 unchanged" in shown
 
 

@@ -1,0 +1,58 @@
+-- name: overwrite
+PRAGMA secure_delete = ON
+
+-- name: empty_log
+-- The log still has the old pages.
+PRAGMA wal_checkpoint(TRUNCATE)
+
+-- name: count_specimens
+SELECT count(*) FROM specimen JOIN crash ON crash.number = specimen.crash WHERE time < ?1
+
+-- name: drop_specimens
+DELETE FROM specimen
+WHERE crash IN (SELECT specimen.crash FROM specimen CROSS JOIN crash ON crash.number = specimen.crash
+                WHERE time < ?1 AND specimen.crash > ?2 ORDER BY specimen.crash LIMIT ?3)
+RETURNING crash
+
+-- name: make_list
+CREATE TEMP TABLE IF NOT EXISTS doomed (number INTEGER PRIMARY KEY);
+DELETE FROM doomed;
+
+-- name: doom
+INSERT INTO doomed VALUES (?)
+
+-- name: remember_ids
+INSERT OR IGNORE INTO deleted_crash SELECT id FROM crash WHERE number IN doomed
+
+-- name: remove
+UPDATE cluster_day SET crashes = cluster_day.crashes - gone.crashes
+FROM (SELECT cluster, coalesce(time / 86400000000, -1) AS day, label, count(*) AS crashes
+      FROM crash WHERE number IN doomed GROUP BY 1, 2, 3) AS gone
+WHERE (cluster_day.cluster, cluster_day.day, cluster_day.label) = (gone.cluster, gone.day, gone.label);
+DELETE FROM cluster_day WHERE crashes = 0;
+DELETE FROM notice WHERE crash IN doomed;
+DELETE FROM arrival WHERE crash IN doomed;
+DELETE FROM specimen WHERE crash IN doomed;
+DELETE FROM crash_detail WHERE number IN doomed;
+DELETE FROM crash WHERE number IN doomed;
+UPDATE decision SET state = 'resolved', regressed_by = NULL
+WHERE state = 'regressed' AND regressed_by IN doomed
+      AND NOT EXISTS (SELECT 1 FROM crash WHERE crash.cluster = decision.cluster AND number > regressed_by);
+
+-- name: sweep
+DELETE FROM part
+WHERE number NOT IN (
+    SELECT tags FROM crash WHERE tags UNION SELECT labels FROM crash WHERE labels
+    UNION SELECT modules FROM crash WHERE modules UNION SELECT stack FROM crash WHERE stack
+    UNION SELECT features FROM crash WHERE features UNION SELECT problems FROM crash_detail WHERE problems
+    UNION SELECT register_names FROM crash_detail WHERE register_names
+    UNION SELECT red_zone FROM crash_detail WHERE red_zone);
+DELETE FROM frame
+WHERE number NOT IN (SELECT value FROM part, json_each(body) WHERE number IN (SELECT stack FROM crash));
+DELETE FROM name
+WHERE number NOT IN (
+    SELECT host FROM crash WHERE host UNION SELECT cpu_model FROM crash WHERE cpu_model
+    UNION SELECT program FROM crash WHERE program UNION SELECT build_id FROM build
+    UNION SELECT label FROM crash UNION SELECT symbol FROM crash WHERE symbol
+    UNION SELECT module FROM frame WHERE module UNION SELECT file FROM frame WHERE file
+    UNION SELECT trust FROM frame WHERE trust);
