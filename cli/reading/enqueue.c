@@ -1,0 +1,86 @@
+#include "cli/reading/enqueue.h"
+
+#include "base/text.h"
+#include "cli/reading/progress.h"
+#include "cli/terminal.h"
+#include "ingest/queue/enqueue.h"
+#include "ingest/stop.h"
+
+#include <inttypes.h>
+
+/* Any other flag is about reading or storing, which happen elsewhere: it must not be taken and ignored. */
+static const char *const LISTING_FLAGS[] = {
+    "queue", "watch",     "interval", "since",        "again",   "no-specimens", "host", "time",
+    "cpu",   "cpu-model", "label",    "path-pattern", "retries", "timeout",      "json", NULL};
+
+static bool check_usage(const struct invocation *call)
+{
+    struct error error;
+    FOR_EACH (flag, &call->flags) {
+        if (text_among(flag->name, LISTING_FLAGS))
+            continue;
+        /* Scripts give it to every command. */
+        if (!strcmp(flag->name, "db"))
+            complain("--db is not used with --queue: the crashes go to the workers' service");
+        else
+            return usage_error(call,
+                               "--%s does not go with --queue, which leaves the reading to 'epicore worker' "
+                               "and the storing to 'epicore serve'",
+                               flag->name),
+                   false;
+    }
+    FOR_EACH (source, &call->arguments)
+        if (!strcmp(*source, "-"))
+            return usage_error(call, "a worker cannot read this standard input; use 'epicore upload'"), false;
+    return queue_check_urls(flag_text(call, "queue"), &error) ||
+           (usage_error(call, "--queue: %s", error.message), false);
+}
+
+static void print_counts(const struct tally *tally, int64_t queued, bool json)
+{
+    if (json) {
+        print_json(json_pack("{sI sI sI sI}", "queued", (json_int_t)queued, "too_old",
+                             (json_int_t)tally->too_old, "left", (json_int_t)tally->left, "failed",
+                             (json_int_t)tally->failures));
+    } else {
+        printf("%" PRId64 " queued", queued);
+        if (tally->too_old)
+            printf(", %" PRId64 " too old", tally->too_old);
+        if (tally->left)
+            printf(", %" PRId64 " left for a later run", tally->left);
+        if (tally->failures)
+            printf(", %" PRId64 " failed", tally->failures);
+        putchar('\n');
+    }
+    fflush(stdout);
+}
+
+static enum exit_status run_round(const struct invocation *call, struct enqueuer *enqueuer, bool quiet)
+{
+    struct tally tally = {0};
+    struct error error;
+    int64_t queued = 0;
+    bool sound = enqueuer_round(enqueuer, &call->arguments, &tally, &queued, &error);
+    progress_clear();
+    if (queued || tally.failures || (sound && !quiet))
+        print_counts(&tally, queued, call->json);
+    if (!sound)
+        return command_failed(&error);
+    return tally.failures || stop_requested() ? EXIT_FAILED : EXIT_DONE;
+}
+
+enum exit_status run_enqueue(const struct invocation *call, const struct selection *selection)
+{
+    struct error error;
+    if (!check_usage(call))
+        return EXIT_USAGE;
+    stop_on_signals();
+    GUARD(queue_close) struct queue *queue = queue_open(flag_text(call, "queue"), &error);
+    if (!queue)
+        return command_failed(&error);
+    GUARD(enqueuer_free) struct enqueuer *enqueuer = enqueuer_new(selection, queue);
+    enum exit_status status = run_round(call, enqueuer, false);
+    while (selection->interval && stop_or_sleep(selection->interval))
+        run_round(call, enqueuer, true);
+    return selection->interval ? EXIT_DONE : status;
+}

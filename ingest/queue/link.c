@@ -1,0 +1,76 @@
+#include "ingest/queue/link.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "ingest/stop.h"
+
+static void note_state(struct link *link, bool down, const struct error *error)
+{
+    if (down == link->down)
+        return;
+    GUARD(free)
+    char *message = down ? must_format("%s; waiting for it", error->message)
+                         : must_format("%s answers again", client_url(link->client));
+    link->warn(message);
+    link->down = down;
+}
+
+enum link_outcome link_post(struct link *link, const char *path, const json_t *body, json_t **answer,
+                            struct error *error)
+{
+    struct client_request request = {.path = path, .json = body};
+    GUARD(json_decref) json_t *got = NULL;
+    while (!(got = client_call(link->client, &request, error))) {
+        long status = client_status(link->client);
+        if (status == 400 || status == 413 || status == 422)
+            return LINK_REFUSED;
+        if (client_fault(link->client) != FAULT_PASSING || stop_requested())
+            return LINK_BROKEN;
+        note_state(link, true, error);
+        if (!stop_or_sleep(SECOND))
+            return LINK_BROKEN;
+    }
+    note_state(link, false, error);
+    if (answer)
+        *answer = TAKE(got);
+    return LINK_DONE;
+}
+
+static struct maybe time_of(const json_t *text)
+{
+    int64_t time;
+    return json_is_string(text) && time_parse(json_string_value(text), &time, NULL) ? known(time)
+                                                                                    : (struct maybe){0};
+}
+
+static struct ledger_entry entry_of(const json_t *input)
+{
+    return (struct ledger_entry){
+        .present = json_is_object(input),
+        .stamp = strtoull(json_string_value(json_object_get(input, "stamp")) ?: "", NULL, 16),
+        .left_out = time_of(json_object_get(input, "left_out")),
+        .failed_at = time_of(json_object_get(input, "failed_at")),
+        .passing = json_is_true(json_object_get(input, "transient")),
+        .attempts = json_integer_value(json_object_get(input, "attempts")),
+    };
+}
+
+bool link_find(struct link *link, const char *const *sources, size_t count, struct ledger_entry *entries,
+               struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    json_t *names = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(names, json_string(utf8_copy(&arena, sources[i], RECORD_MOST_TEXT)));
+    GUARD(json_decref) json_t *body = json_pack("{so}", "sources", names);
+    GUARD(json_decref) json_t *answer = NULL;
+    if (link_post(link, "/api/v1/inputs/find", body, &answer, error) != LINK_DONE)
+        return false;
+    const json_t *inputs = json_object_get(answer, "inputs");
+    if (!json_is_array(inputs) || json_array_size(inputs) != count)
+        return failure(error, "%s: the answer lists no inputs; is this an epicore server?",
+                       client_url(link->client));
+    for (size_t i = 0; i < count; i++)
+        entries[i] = entry_of(json_array_get(inputs, i));
+    return true;
+}

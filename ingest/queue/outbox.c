@@ -1,0 +1,185 @@
+#include "ingest/queue/outbox.h"
+
+#include "base/text.h"
+#include "ingest/client/records.h"
+#include "ingest/symbols/wants.h"
+
+#include <inttypes.h>
+
+enum { BATCH_CRASHES = 128 };
+#define BATCH_BYTES (8 * MIB)
+#define BATCH_WAIT (SECOND / 20)
+
+/* As `ingest --since` does, it gives the time of the newest crash that it has dropped. */
+static struct maybe drop_old(struct result *result, struct maybe since)
+{
+    struct maybe left_out = {0};
+    size_t kept = 0;
+    FOR_EACH (finding, &result->findings) {
+        struct maybe time = finding->record->time;
+        if (since.known && time.known && time.value < since.value) {
+            left_out = known(MAX(left_out.value, time.value));
+            record_free(finding->record);
+        } else {
+            result->findings.items[kept++] = *finding;
+        }
+    }
+    result->findings.count = kept;
+    return left_out;
+}
+
+static json_t *details_of(const struct ticket *ticket, uint64_t stamp, struct maybe left_out)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    char left[TIME_TEXT_SIZE], modified[TIME_TEXT_SIZE];
+    return json_pack("{ss ss* ss* ss*}", "stamp", arena_format(&arena, "%016" PRIx64, stamp), "left_out",
+                     left_out.known ? time_to_text(left_out.value, left) : NULL, "listed_in",
+                     ticket->listed_in, "modified",
+                     ticket->entry.modified ? time_to_text(ticket->entry.modified, modified) : NULL);
+}
+
+void outbox_add(struct outbox *outbox, struct lease *lease, const struct ticket *ticket,
+                struct result *result)
+{
+    if (lease)
+        tally_result(outbox->tally, outbox->options, result);
+    struct maybe left_out = drop_old(result, ticket->since);
+    bool lacked_symbols = false;
+    FOR_EACH (finding, &result->findings) {
+        if (ticket->no_specimens)
+            finding->specimen = (struct block){0};
+        lacked_symbols |= record_lacks_lines(finding->record);
+        outbox->bytes += finding->specimen.size;
+    }
+    struct reading_options scratch;
+    struct selection selection = ticket_selection(ticket, outbox->options, &scratch);
+    uint64_t stamp = selection_stamp(&selection, result->input->stamp, lacked_symbols);
+    outbox->tally->too_old += left_out.known;
+    outbox->lacked_symbols |= lacked_symbols;
+    outbox->crashes += MAX(result->findings.count, 1);
+    if (!outbox->parcels.count)
+        outbox->oldest = time_monotonic();
+    *vector_add(&outbox->parcels) = (struct parcel){lease, result, details_of(ticket, stamp, left_out)};
+}
+
+bool outbox_is_due(const struct outbox *outbox)
+{
+    return outbox->parcels.count && (outbox->crashes >= BATCH_CRASHES || outbox->bytes >= BATCH_BYTES ||
+                                     time_monotonic() - outbox->oldest >= BATCH_WAIT);
+}
+
+/* The service's answers are in the order of what was sent. */
+struct request_body {
+    json_t *items;
+    VECTOR(const struct finding *) findings;
+    size_t bytes;
+};
+
+static void request_body_release_guard(struct request_body *body)
+{
+    json_decref(body->items);
+    vector_release(&body->findings);
+}
+
+static void count_answers(struct outbox *outbox, const struct request_body *body, const json_t *crashes)
+{
+    struct tally *tally = outbox->tally;
+    for (size_t i = 0; i < MIN(json_array_size(crashes), body->findings.count); i++) {
+        const json_t *crash = json_array_get(crashes, i);
+        const char *outcome = json_string_value(json_object_get(crash, "outcome"));
+        tally->added += text_equal(outcome, "added");
+        tally->improved += text_equal(outcome, "improved");
+        tally->unchanged += text_equal(outcome, "unchanged");
+        tally->deleted += text_equal(outcome, "deleted");
+        tally->new_clusters += json_is_true(json_object_get(crash, "new_cluster"));
+        tally->lacking_symbols += record_lacks_names(body->findings.items[i]->record);
+        if (json_is_true(json_object_get(crash, "sated")))
+            pipeline_sate(outbox->pipeline, body->findings.items[i]->site);
+    }
+}
+
+static enum link_outcome post(struct outbox *outbox, struct request_body *body, struct error *error)
+{
+    GUARD(json_decref) json_t *answer = NULL;
+    enum link_outcome outcome = link_post(outbox->link, "/api/v1/records", body->items, &answer, error);
+    const json_t *refused = json_array_get(json_object_get(answer, "refused"), 0);
+    if (refused) {
+        error_set(error, "%s",
+                  json_string_value(json_object_get(refused, "reason")) ?: "no reason was given");
+        return LINK_REFUSED;
+    }
+    count_answers(outbox, body, json_object_get(answer, "crashes"));
+    json_array_clear(body->items);
+    body->findings.count = body->bytes = 0;
+    return outcome;
+}
+
+/* An archive's crashes go in items of their own, over as many requests as they need. Its stamp goes last, so
+ * that it counts as read only when all are stored. */
+static enum link_outcome send_parcels(struct outbox *outbox, const struct parcel *parcels, size_t count,
+                                      struct error *error)
+{
+    GUARD(request_body_release) struct request_body body = {json_array()};
+    for (const struct parcel *parcel = parcels; parcel < parcels + count; parcel++) {
+        size_t findings = parcel->result->findings.count;
+        for (size_t i = 0; i < MAX(findings, 1); i++) {
+            bool last = i + 1 >= findings;
+            struct result part = *parcel->result;
+            part.findings.items = findings ? part.findings.items + i : NULL;
+            part.findings.count = findings > 0;
+            part.failures.count *= last;
+            json_t *item = result_to_item(&part, 0);
+            json_object_update(item, parcel->details);
+            if (!last)
+                json_object_del(item, "stamp");
+            json_array_append_new(body.items, item);
+            FOR_EACH (finding, &part.findings) {
+                *vector_add(&body.findings) = finding;
+                body.bytes += finding->specimen.size;
+            }
+            bool full = body.findings.count >= 2 * (size_t)BATCH_CRASHES || body.bytes >= 2 * BATCH_BYTES;
+            enum link_outcome outcome = full ? post(outbox, &body, error) : LINK_DONE;
+            if (outcome != LINK_DONE)
+                return outcome;
+        }
+    }
+    return json_array_size(body.items) ? post(outbox, &body, error) : LINK_DONE;
+}
+
+static enum link_outcome send_alone(struct outbox *outbox, const struct parcel *parcel, struct error *error)
+{
+    enum link_outcome outcome = send_parcels(outbox, parcel, 1, error);
+    if (outcome != LINK_REFUSED)
+        return outcome;
+    error_prefix(error, "the service refuses what was read from it");
+    result_clear(parcel->result);
+    result_add_failure(parcel->result, parcel->result->input->source, error->message, false);
+    tally_failures(outbox->tally, outbox->options, &parcel->result->failures);
+    /* If even that is refused, this worker's log is all that is left of it. */
+    return send_parcels(outbox, parcel, 1, error) == LINK_BROKEN ? LINK_BROKEN : LINK_DONE;
+}
+
+bool outbox_flush(struct outbox *outbox, struct error *error)
+{
+    enum link_outcome outcome = send_parcels(outbox, outbox->parcels.items, outbox->parcels.count, error);
+    for (size_t i = 0; outcome == LINK_REFUSED && i < outbox->parcels.count; i++)
+        if (send_alone(outbox, &outbox->parcels.items[i], error) == LINK_BROKEN)
+            outcome = LINK_BROKEN;
+    if (outcome == LINK_BROKEN)
+        return false;
+    FOR_EACH (parcel, &outbox->parcels)
+        if (parcel->lease)
+            consumer_acknowledge(outbox->consumer, parcel->lease);
+    outbox_release(outbox);
+    return true;
+}
+
+void outbox_release(struct outbox *outbox)
+{
+    FOR_EACH (parcel, &outbox->parcels) {
+        result_free(parcel->result);
+        json_decref(parcel->details);
+    }
+    vector_release(&outbox->parcels);
+    outbox->crashes = outbox->bytes = 0;
+}

@@ -1,0 +1,261 @@
+#include "ingest/queue/queue.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "ingest/net/service.h"
+#include "ingest/net/url.h"
+#include "ingest/stop.h"
+
+#include <strings.h>
+
+enum { REPLICAS = 3, REQUEST_MS = 2000, PING_MS = 5000, RECONNECT_MS = 500 };
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+DEFINE_GUARD(natsOptions *, natsOptions_Destroy)
+DEFINE_GUARD(jsStreamInfo *, jsStreamInfo_Destroy)
+
+struct address {
+    struct arena arena;
+    const char *servers[QUEUE_MOST_SERVERS], *name, *user, *password;
+    int count;
+    bool tls;
+};
+
+static void address_release_guard(struct address *address)
+{
+    arena_release(&address->arena);
+}
+
+/* They are taken out of the URL, so that they also serve for the nodes that the cluster tells of. */
+static void read_credentials(struct address *address, const char *text, size_t length)
+{
+    size_t user = MIN(strcspn(text, ":"), length);
+    address->user = url_decode(&address->arena, text, user);
+    address->password =
+        user < length ? url_decode(&address->arena, text + user + 1, length - user - 1) : NULL;
+}
+
+/* No error quotes the URL: a misspelled one can hold a password anywhere. */
+static bool read_server(struct address *address, const char *url, struct error *error)
+{
+    bool tls = !strncasecmp(url, "tls://", 6);
+    if (!tls && strncasecmp(url, "nats://", 7) != 0)
+        return failure(error, "each URL must start with nats:// or tls://");
+    if (address->count == QUEUE_MOST_SERVERS)
+        return failure(error, "more than %d servers", QUEUE_MOST_SERVERS);
+    const char *host = strstr(url, "://") + 3, *at_sign = strrchr(host, '@');
+    if (at_sign) {
+        read_credentials(address, host, at_sign - host);
+        host = at_sign + 1;
+    }
+    size_t length = strcspn(host, "/");
+    const char *name = host + length + (host[length] == '/');
+    const char *port = host + (*host == '[' ? strcspn(host, "]") : 0);
+    port += strcspn(port, ":/");
+    if (!length || (*port == ':' && port + 1 + strspn(port + 1, "0123456789") != host + length))
+        return failure(error,
+                       "each URL needs a host, and a port that is a number; write a comma in a password "
+                       "as %%2C");
+    if (name[strspn(name, NAME_CHARACTERS)] || strlen(name) > QUEUE_MOST_NAME)
+        return failure(error, "a queue's name has up to %d letters, digits, '-' and '_'", QUEUE_MOST_NAME);
+    if (*name && address->name && strcmp(name, address->name) != 0)
+        return failure(error, "the URLs name different queues");
+    address->name = *name ? name : address->name;
+    address->tls |= tls;
+    address->servers[address->count++] =
+        arena_format(&address->arena, "%s://%.*s", tls ? "tls" : "nats", (int)length, host);
+    return true;
+}
+
+static bool read_address(struct address *address, const char *urls, struct error *error)
+{
+    char *rest = arena_copy(&address->arena, urls);
+    for (const char *url; (url = strtok_r(rest, ", \t\r\n", &rest));)
+        if (!read_server(address, url, error))
+            return false;
+    return address->count || failure(error, "it needs a URL such as nats://HOST:4222");
+}
+
+bool queue_check_urls(const char *urls, struct error *error)
+{
+    GUARD(address_release) struct address address = {0};
+    return read_address(&address, urls, error);
+}
+
+static const char *last_words(natsStatus status)
+{
+    const char *words = nats_GetLastError(NULL), *place_end = words ? strstr(words, "): ") : NULL;
+    return place_end && *words == '(' ? place_end + 3 : natsStatus_GetText(status);
+}
+
+bool queue_fail(const struct queue *queue, const char *doing, natsStatus status, jsErrCode code,
+                struct error *error)
+{
+    const char *refusal = NULL;
+    if (queue->connection)
+        natsConnection_GetLastError(queue->connection, &refusal);
+    if (refusal && !strcasestr(refusal, "violation"))
+        refusal = NULL;
+    const char *cause =
+        code == JSNotEnabledErr || code == JSNotEnabledForAccountErr || status == NATS_NO_RESPONDERS
+            ? "JetStream does not answer; start nats-server with --jetstream, and enable it for the account"
+        : refusal && queue_fault_is_passing(status, code) ? refusal
+        : queue_fault_is_passing(status, code)
+            ? "JetStream has no leader; most of the cluster's nodes must be up"
+            : last_words(status);
+    return failure(error, "%s: cannot %s: %s", queue->where, doing, cause);
+}
+
+bool queue_fault_is_passing(natsStatus status, jsErrCode code)
+{
+    return status == NATS_TIMEOUT || status == NATS_CONNECTION_DISCONNECTED ||
+           status == NATS_INSUFFICIENT_BUFFER || code == JSClusterNotAvailErr ||
+           code == JSClusterIncompleteErr || code == JSClusterNotLeaderErr || code == JSStreamOfflineErr ||
+           code == JSConsumerOfflineErr;
+}
+
+static bool set_identity(natsOptions *options, struct address *address, struct error *error)
+{
+    struct arena *arena = &address->arena;
+    const char *user = address->user ?: setting(arena, "NATS_USER", NULL);
+    const char *password = address->user ? address->password : setting(arena, "NATS_PASSWORD", NULL);
+    const char *token = password ? NULL : address->user ?: setting(arena, "NATS_TOKEN", NULL);
+    const char *creds = setting(arena, "NATS_CREDS", NULL), *authorities = setting(arena, "NATS_CA", NULL);
+    const char *cert = setting(arena, "NATS_CERT", NULL), *key = setting(arena, "NATS_KEY", NULL);
+    natsStatus status;
+    if (user && password)
+        natsOptions_SetUserInfo(options, user, password);
+    if (token)
+        natsOptions_SetToken(options, token);
+    if (creds && (status = natsOptions_SetUserCredentialsFromFiles(options, creds, NULL)))
+        return failure(error, "NATS_CREDS: %s", last_words(status));
+    if ((address->tls || authorities || cert) && (status = natsOptions_SetSecure(options, true)))
+        return failure(error, "cannot use TLS: %s", last_words(status));
+    if (authorities && (status = natsOptions_LoadCATrustedCertificates(options, authorities)))
+        return failure(error, "NATS_CA: %s", last_words(status));
+    if (cert && (status = natsOptions_LoadCertificatesChain(options, cert, key ?: cert)))
+        return failure(error, "NATS_CERT and NATS_KEY: %s", last_words(status));
+    return true;
+}
+
+/* The library would print these; queue_fail reads the last one when something has failed. */
+static void ignore_error(natsConnection *connection __attribute__((unused)),
+                         natsSubscription *subscription __attribute__((unused)),
+                         natsStatus status __attribute__((unused)), void *context __attribute__((unused)))
+{
+}
+
+static bool connect_to(struct queue *queue, struct address *address, struct error *error)
+{
+    GUARD(natsOptions_Destroy) natsOptions *options = NULL;
+    natsStatus status =
+        natsOptions_Create(&options) ?: natsOptions_SetServers(options, address->servers, address->count);
+    if (status)
+        return queue_fail(queue, "connect", status, 0, error);
+    if (!set_identity(options, address, error))
+        return false;
+    natsOptions_SetName(options, "epicore");
+    natsOptions_SetMaxReconnect(options, -1);
+    natsOptions_SetReconnectWait(options, RECONNECT_MS);
+    natsOptions_SetPingInterval(options, PING_MS);
+    natsOptions_SetWriteDeadline(options, 2 * (int64_t)PING_MS);
+    natsOptions_SetErrorHandler(options, ignore_error, NULL);
+    if (!(status = natsConnection_Connect(&queue->connection, options)))
+        return true;
+    const char *advice = status == NATS_CONNECTION_AUTH_FAILED
+                             ? "; set NATS_USER and NATS_PASSWORD, NATS_TOKEN or NATS_CREDS"
+                         : status == NATS_SSL_ERROR ? "; check NATS_CA and the host's name"
+                                                    : "";
+    return failure(error, "%s: cannot connect: %s%s", queue->where, last_words(status), advice);
+}
+
+static void count_answer(jsCtx *jetstream __attribute__((unused)), natsMsg *message, jsPubAck *accepted,
+                         jsPubAckErr *refusal, void *context)
+{
+    struct queue *queue = context;
+    if (accepted) {
+        queue->accepted++;
+    } else {
+        queue->refusal = refusal->ErrCode;
+        queue->refused++;
+    }
+    natsMsg_Destroy(message);
+}
+
+struct queue *queue_open(const char *urls, struct error *error)
+{
+    GUARD(address_release) struct address address = {0};
+    if (!read_address(&address, urls, error))
+        return NULL;
+    GUARD(queue_close) struct queue *queue = NEW(struct queue);
+    snprintf(queue->name, sizeof queue->name, "%s", address.name ?: "epicore");
+    snprintf(queue->subject, sizeof queue->subject, "%s.tickets", address.name ?: "epicore");
+    snprintf(queue->where, sizeof queue->where, "%s%s", address.servers[0], address.count > 1 ? ",..." : "");
+    if (!connect_to(queue, &address, error))
+        return NULL;
+    jsOptions options;
+    jsOptions_Init(&options);
+    options.Wait = REQUEST_MS;
+    options.PublishAsync.AckHandler = count_answer;
+    options.PublishAsync.AckHandlerClosure = queue;
+    natsStatus status = natsConnection_JetStream(&queue->jetstream, queue->connection, &options);
+    return status ? queue_fail(queue, "use JetStream", status, 0, error), NULL : TAKE(queue);
+}
+
+void queue_close(struct queue *queue)
+{
+    if (!queue)
+        return;
+    if (queue->connection && natsConnection_Status(queue->connection) == NATS_CONN_STATUS_CONNECTED)
+        natsConnection_FlushTimeout(queue->connection, REQUEST_MS);
+    jsCtx_Destroy(queue->jetstream);
+    natsConnection_Destroy(queue->connection);
+    /* Its threads may still be counting. */
+    nats_CloseAndWait(5 * (int64_t)REQUEST_MS);
+    free(queue);
+}
+
+static natsStatus add_stream(struct queue *queue, jsStreamInfo **info, jsErrCode *code)
+{
+    jsStreamConfig config;
+    jsStreamConfig_Init(&config);
+    config.Name = queue->name;
+    config.Description = "cores that epicore's workers have yet to read";
+    config.Subjects = (const char *[]){queue->subject};
+    config.SubjectsLen = 1;
+    config.Retention = js_WorkQueuePolicy;
+    config.Storage = js_FileStorage;
+    config.Replicas = REPLICAS;
+    natsStatus status = js_AddStream(info, queue->jetstream, &config, NULL, code);
+    if (*code != JSStreamReplicasNotSupportedErr)
+        return status;
+    config.Replicas = 1;
+    return js_AddStream(info, queue->jetstream, &config, NULL, code);
+}
+
+/* Just after its start, a cluster does not know all its nodes, and a rival's new stream has no leader. */
+static bool may_settle(natsStatus status, jsErrCode code)
+{
+    return queue_fault_is_passing(status, code) || code == JSClusterNoPeersErr ||
+           code == JSInsufficientResourcesErr || code == JSStreamNameExistErr;
+}
+
+bool queue_ensure(struct queue *queue, int64_t patience, struct queue_state *state, struct error *error)
+{
+    for (int64_t deadline = time_monotonic() + patience;;) {
+        GUARD(jsStreamInfo_Destroy) jsStreamInfo *info = NULL;
+        jsErrCode code = 0;
+        natsStatus status = js_GetStreamInfo(&info, queue->jetstream, queue->name, NULL, &code);
+        if (status == NATS_NOT_FOUND)
+            status = add_stream(queue, &info, &code);
+        if (!status && info->Config->Retention != js_WorkQueuePolicy)
+            return failure(error, "%s: the stream '%s' is not a work queue; end the URL with another /NAME",
+                           queue->where, queue->name);
+        if (!status) {
+            *state = (struct queue_state){info->State.Msgs, info->Created};
+            return true;
+        }
+        if (!may_settle(status, code) || time_monotonic() >= deadline || !stop_or_sleep(SECOND / 5))
+            return queue_fail(queue, "open the stream", status, code, error);
+    }
+}

@@ -1,0 +1,315 @@
+#include "ingest/queue/work.h"
+
+#include "ingest/queue/outbox.h"
+#include "ingest/stop.h"
+
+#include <inttypes.h>
+
+enum { MOST_HELD = 512 };
+/* For each job. A worker with this much to read takes no more than it can begin. */
+#define PLENTY_OF_BYTES GIB
+#define IDLE_WAIT (SECOND / 5)
+#define RESCAN_EVERY MINUTE
+#define NEWER_FORMAT_PAUSE MINUTE
+
+/* A ticket in this worker's hands. */
+struct errand {
+    struct lease *lease;
+    struct ticket ticket;
+    struct ledger_entry ledger;
+    const struct input *input; /* once the pipeline has it */
+    bool suspect;              /* its tries are spent, and no worker has lived to say why */
+};
+typedef VECTOR(struct errand *) errand_list;
+
+struct work {
+    struct work_options options;
+    struct consumer *consumer;
+    struct link link;
+    struct http *http;
+    struct pipeline *pipeline;
+    struct outbox outbox;
+    errand_list waiting, running;
+    double pace; /* about how many tickets were dealt with in the last second */
+    int64_t paced_at, rescanned_at;
+    bool greeted, troubled;
+};
+
+static void errand_free(struct errand *errand)
+{
+    ticket_release(&errand->ticket);
+    free(errand);
+}
+DEFINE_GUARD(struct errand *, errand_free)
+
+static void errands_release(errand_list *errands)
+{
+    FOR_EACH (errand, errands)
+        errand_free(*errand);
+    vector_release(errands);
+}
+#define errands_release_guard errands_release
+
+static struct errand *take_at(errand_list *errands, size_t index)
+{
+    struct errand *errand = errands->items[index];
+    memmove(errands->items + index, errands->items + index + 1,
+            (--errands->count - index) * sizeof *errands->items);
+    return errand;
+}
+
+static size_t index_running(const struct work *work, const struct input *input)
+{
+    size_t index = 0;
+    while (work->running.items[index]->input != input)
+        index++;
+    return index;
+}
+
+static bool is_due(const struct work *work, const struct errand *errand, uint64_t stamp)
+{
+    struct reading_options scratch;
+    struct selection selection = ticket_selection(&errand->ticket, work->options.reading, &scratch);
+    return !stamp || selection.again || selection_wants(&selection, &errand->ledger, stamp);
+}
+
+static bool is_wanted(void *context, const struct input *input)
+{
+    const struct work *work = context;
+    const struct errand *errand = work->running.items[index_running(work, input)];
+    return errand->suspect || is_due(work, errand, input->stamp);
+}
+
+struct work *work_new(const struct work_options *options, struct consumer *consumer, struct client *client)
+{
+    struct work *work = NEW(struct work);
+    *work = (struct work){*options, consumer, {client, options->warn}, http_new(options->reading->http)};
+    struct pipeline_options pipeline = options->reading->pipeline;
+    pipeline.is_wanted = is_wanted;
+    pipeline.context = work;
+    work->pipeline = pipeline_new(work->http, &pipeline);
+    work->outbox = (struct outbox){&work->link, consumer, work->pipeline, options->reading};
+    return work;
+}
+
+void work_free(struct work *work)
+{
+    if (!work)
+        return;
+    outbox_release(&work->outbox);
+    errands_release(&work->waiting);
+    errands_release(&work->running);
+    pipeline_free(work->pipeline);
+    http_free(work->http);
+    free(work);
+}
+
+static void pass_over(struct work *work, const struct errand *errand)
+{
+    work->outbox.tally->seen++;
+    work->pace++;
+    consumer_acknowledge(work->consumer, errand->lease);
+}
+
+static struct result *failed_result(const struct errand *errand, const char *reason, bool passing)
+{
+    struct result *result = result_new(input_new(errand->ticket.entry.source));
+    result->input->stamp = errand->ticket.entry.stamp;
+    result_add_failure(result, result->input->source, reason, passing);
+    return result;
+}
+
+/* A failure that may pass goes back on the queue, where another worker may have better luck. */
+static void conclude(struct work *work, const struct errand *errand, struct result *taken)
+{
+    GUARD(result_free) struct result *result = taken;
+    uint64_t deliveries = errand->lease->deliveries;
+    bool passing = false;
+    FOR_EACH (failure, &result->failures)
+        passing |= failure->passing;
+    if (result->unwanted) {
+        pass_over(work, errand);
+    } else if (passing && deliveries < (uint64_t)work->options.tries) {
+        consumer_give_back(work->consumer, errand->lease,
+                           MIN(work->options.retry_pause << MIN(deliveries - 1, 12), HOUR));
+    } else {
+        work->pace++;
+        outbox_add(&work->outbox, errand->lease, &errand->ticket, TAKE(result));
+    }
+}
+
+/* Deals at once with a message that is no input's ticket, and leaves any other in `fresh`. */
+static bool open_lease(struct work *work, struct lease *lease, errand_list *fresh, struct error *error)
+{
+    GUARD(errand_free) struct errand *errand = NEW(struct errand);
+    struct error reason;
+    errand->lease = lease;
+    errand->suspect = lease->deliveries > (uint64_t)work->options.tries;
+    enum ticket_reading reading = ticket_read(lease->bytes, lease->size, &errand->ticket, &reason);
+    if (reading == TICKET_TOO_NEW) {
+        error_prefix(&reason, "message %" PRIu64 " is left on the queue", lease->sequence);
+        work->options.warn(reason.message);
+        consumer_give_back(work->consumer, lease, NEWER_FORMAT_PAUSE);
+    } else if (reading == TICKET_MALFORMED) {
+        errand->ticket.entry.source = arena_format(&errand->ticket.arena, "queue:%" PRIu64, lease->sequence);
+        error_prefix(&reason, "the message is not a ticket");
+        conclude(work, errand, failed_result(errand, reason.message, false));
+    } else if (errand->ticket.poll) {
+        enum link_outcome outcome = link_post(&work->link, "/api/v1/polls", errand->ticket.poll, NULL, error);
+        if (outcome == LINK_BROKEN)
+            return false;
+        if (outcome == LINK_REFUSED)
+            work->options.warn(error->message);
+        consumer_acknowledge(work->consumer, lease);
+    } else {
+        *vector_add(fresh) = TAKE(errand);
+    }
+    return true;
+}
+
+/* The mark that try_alone leaves. */
+static bool is_condemned(const struct errand *errand)
+{
+    const struct ledger_entry *ledger = &errand->ledger;
+    return errand->suspect && ledger->failed_at.known && !ledger->passing &&
+           ledger->failed_at.value >= errand->ticket.began;
+}
+
+static bool admit(struct work *work, struct error *error)
+{
+    GUARD(errands_release) errand_list fresh = {0};
+    bool idle = !work->waiting.count && !work->running.count && !work->outbox.parcels.count;
+    for (struct lease *lease; (lease = consumer_take(work->consumer, idle ? IDLE_WAIT : 0)); idle = false)
+        if (!open_lease(work, lease, &fresh, error))
+            return false;
+    if (!fresh.count)
+        return true;
+    GUARD(vector_release) text_list sources = {0};
+    GUARD(free) struct ledger_entry *entries = must_allocate(fresh.count, sizeof *entries);
+    FOR_EACH (errand, &fresh)
+        *vector_add(&sources) = (*errand)->ticket.entry.source;
+    if (!link_find(&work->link, sources.items, sources.count, entries, error))
+        return false;
+    for (size_t i = 0; i < sources.count; i++) {
+        GUARD(errand_free) struct errand *errand = take_at(&fresh, 0);
+        errand->ledger = entries[i];
+        if (is_condemned(errand) || !is_due(work, errand, errand->ticket.entry.stamp))
+            pass_over(work, errand);
+        else
+            *vector_add(&work->waiting) = TAKE(errand);
+    }
+    return true;
+}
+
+/* A core that kills a whole worker takes innocent tickets with it each time, so a count of deliveries
+ * convicts nobody. Each suspect gets one more try, alone, and its failure is stored beforehand. A result
+ * replaces that; after a death, the next worker finds it there and lets the ticket go. */
+static bool try_alone(struct work *work, const struct errand *errand, struct error *error)
+{
+    GUARD(free)
+    char *reason =
+        must_format("no worker finished it in %" PRIu64 " deliveries; if it kills them, give them more "
+                    "memory or a lower --memory-limit",
+                    errand->lease->deliveries);
+    outbox_add(&work->outbox, NULL, &errand->ticket, failed_result(errand, reason, false));
+    return outbox_flush(&work->outbox, error);
+}
+
+static bool may_begin(const struct work *work)
+{
+    if (!work->waiting.count || !work->running.count)
+        return work->waiting.count > 0;
+    return !work->waiting.items[0]->suspect && !work->running.items[0]->suspect &&
+           pipeline_has_room(work->pipeline);
+}
+
+static bool begin_errands(struct work *work, struct error *error)
+{
+    while (may_begin(work)) {
+        GUARD(errand_free) struct errand *errand = take_at(&work->waiting, 0);
+        struct error reason;
+        if (errand->suspect && !try_alone(work, errand, error))
+            return false;
+        struct input *input = ticket_input(&errand->ticket, work->http, &reason);
+        if (!input) {
+            conclude(work, errand, failed_result(errand, reason.message, true));
+            continue;
+        }
+        errand->input = input;
+        *vector_add(&work->running) = TAKE(errand);
+        pipeline_submit(work->pipeline, input);
+    }
+    return true;
+}
+
+static void collect(struct work *work)
+{
+    if (work->running.count)
+        pipeline_step(work->pipeline);
+    for (struct result *result; (result = pipeline_take(work->pipeline));) {
+        GUARD(errand_free)
+        struct errand *errand = take_at(&work->running, index_running(work, result->input));
+        conclude(work, errand, result);
+    }
+    if (work->outbox.lacked_symbols && time_monotonic() - work->rescanned_at > RESCAN_EVERY) {
+        pipeline_rescan(work->pipeline);
+        work->rescanned_at = time_monotonic();
+        work->outbox.lacked_symbols = false;
+    }
+}
+
+static double bytes_of(const errand_list *errands)
+{
+    double bytes = 0;
+    FOR_EACH (errand, errands)
+        bytes += (double)(*errand)->ticket.entry.size;
+    return bytes;
+}
+
+/* It holds about a second's work, so that small cores flow in batches and large ones are left for others. */
+static void set_appetite(struct work *work)
+{
+    size_t jobs = work->options.reading->pipeline.jobs;
+    int64_t now = time_monotonic();
+    work->pace *= (double)SECOND / (double)(SECOND + now - work->paced_at);
+    work->paced_at = now;
+    bool plenty = bytes_of(&work->waiting) + bytes_of(&work->running) > (double)(jobs * PLENTY_OF_BYTES);
+    consumer_want(work->consumer, jobs + (plenty ? 0 : (size_t)MIN(work->pace, MOST_HELD)));
+}
+
+static enum work_state check_queue(struct work *work, struct error *error)
+{
+    enum consumer_state state = consumer_state(work->consumer, error);
+    if (state == CONSUMER_CLOSED)
+        return WORK_FAILED;
+    if ((state == CONSUMER_TROUBLED) != work->troubled)
+        work->options.warn(work->troubled ? "the queue answers again" : error->message);
+    work->troubled = state == CONSUMER_TROUBLED;
+    return state == CONSUMER_EMPTY && work->options.until_empty ? WORK_ENDED : WORK_GOES_ON;
+}
+
+static bool step(struct work *work, struct error *error)
+{
+    /* Nothing is pulled before the service has taken the token. */
+    if (!work->greeted && !(work->greeted = link_find(&work->link, NULL, 0, NULL, error)))
+        return false;
+    set_appetite(work);
+    if (!admit(work, error) || !begin_errands(work, error))
+        return false;
+    collect(work);
+    bool flush = outbox_is_due(&work->outbox) || (!work->running.count && !work->waiting.count);
+    return !flush || outbox_flush(&work->outbox, error);
+}
+
+enum work_state work_for(struct work *work, int64_t duration, struct tally *tally, struct error *error)
+{
+    uint64_t fetched = http_bytes_received(work->http);
+    enum work_state state = WORK_GOES_ON;
+    work->outbox.tally = tally;
+    for (int64_t start = time_monotonic(); state == WORK_GOES_ON && time_monotonic() - start < duration;) {
+        bool sound = step(work, error);
+        state = stop_requested() ? WORK_ENDED : sound ? check_queue(work, error) : WORK_FAILED;
+    }
+    tally->bytes_fetched += (int64_t)(http_bytes_received(work->http) - fetched);
+    return state;
+}
