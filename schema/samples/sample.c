@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define LATEST_TIME (84006 * DAY) /* the year 2200 */
+enum { MOST_LABEL_BYTES = 65536, MOST_HOST_CPUS = 65536 };
 
 void sample_release(struct sample *sample)
 {
@@ -67,6 +68,17 @@ static void write_number(struct buffer *line, double value)
     buffer_append_text(line, isfinite(value) ? text : "null");
 }
 
+static void write_inventory(struct buffer *line, const struct self_description *self)
+{
+    char time[TIME_TEXT_SIZE];
+    write_text(line, ",\"inventory\":{\"from\":", self->from ? time_to_text(self->from, time) : NULL);
+    write_text(line, ",\"machine\":", self->machine);
+    write_text(line, ",\"cpu_model\":", self->cpu_model);
+    buffer_append_text(line, ",\"cpus\"");
+    write_number(line, self->cpus ? (double)self->cpus : NAN);
+    buffer_printf(line, ",\"labels\":%s}", self->labels ? self->labels : "{}");
+}
+
 bool sample_write(const struct sample *sample, struct buffer *line)
 {
     char time[TIME_TEXT_SIZE];
@@ -75,6 +87,8 @@ bool sample_write(const struct sample *sample, struct buffer *line)
     write_text(line, ",\"boot_id\":", sample->boot_id);
     buffer_append_text(line, ",\"monotonic\"");
     write_number(line, sample->monotonic.known ? (double)sample->monotonic.value / SECOND : NAN);
+    if (sample->inventory)
+        write_inventory(line, sample->inventory);
     buffer_append_text(line, ",\"metrics\":{");
     FOR_EACH (metric, &sample->metrics) {
         write_text(line, metric == sample->metrics.items ? "" : ",", metric->name);
@@ -104,21 +118,64 @@ static bool read_text(const json_t *object, const char *key, struct arena *arena
     const json_t *value = json_object_get(object, key);
     if (value && !json_is_null(value) && !json_is_string(value))
         return failure(error, "'%s' must be a string", key);
+    if (json_string_length(value) > SAMPLE_MOST_TEXT)
+        return failure(error, "'%s' is longer than %d bytes", key, SAMPLE_MOST_TEXT);
     char *given = json_is_string(value) ? text_trim(arena_copy(arena, json_string_value(value))) : NULL;
     if (given && *given)
         *text = given;
     return true;
 }
 
+static bool read_time(const json_t *object, const char *key, int64_t *time, struct error *error)
+{
+    const json_t *value = json_object_get(object, key);
+    char digits[48];
+    snprintf(digits, sizeof digits, json_number_value(value) < 1e11 ? "%.6f" : "%.0f",
+             json_number_value(value));
+    return !(json_is_string(value) || json_is_number(value)) ||
+           time_parse(json_is_string(value) ? json_string_value(value) : digits, time, error) ||
+           failure_within(error, "'%s'", key);
+}
+
+static bool read_labels(json_t *labels, struct arena *arena, const char **text, struct error *error)
+{
+    const char *key;
+    json_t *value;
+    bool fit = !labels || json_is_null(labels) || json_is_object(labels);
+    json_object_foreach (labels, key, value)
+        fit = fit && json_is_string(value);
+    GUARD(free)
+    char *json = json_object_size(labels) ? json_dumps(labels, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
+    if (!fit || (json && strlen(json) > MOST_LABEL_BYTES))
+        return failure(error, "'labels' must be an object of strings, of at most %d bytes", MOST_LABEL_BYTES);
+    *text = arena_copy(arena, json);
+    return true;
+}
+
+static bool read_inventory(const json_t *object, struct arena *arena, struct sample *sample,
+                           struct error *error)
+{
+    if (!object || json_is_null(object))
+        return true;
+    struct self_description *self = arena_allocate(arena, 1, sizeof *self);
+    double cpus;
+    if (!json_is_object(object))
+        return failure(error, "'inventory' must be an object");
+    if (!read_number(json_object_get(object, "cpus"), &cpus) || cpus < 0 || cpus > MOST_HOST_CPUS)
+        return failure(error, "inventory: 'cpus' must be a number up to %d", MOST_HOST_CPUS);
+    self->cpus = isnan(cpus) ? 0 : (int64_t)cpus;
+    sample->inventory = self;
+    return (read_time(object, "from", &self->from, error) &&
+            read_text(object, "machine", arena, &self->machine, error) &&
+            read_text(object, "cpu_model", arena, &self->cpu_model, error) &&
+            read_labels(json_object_get(object, "labels"), arena, &self->labels, error)) ||
+           failure_within(error, "inventory");
+}
+
 static bool read_clocks(const json_t *object, struct sample *sample, struct error *error)
 {
-    const json_t *time = json_object_get(object, "time");
-    char digits[48];
-    snprintf(digits, sizeof digits, json_number_value(time) < 1e11 ? "%.6f" : "%.0f",
-             json_number_value(time));
-    if ((json_is_string(time) || json_is_number(time)) &&
-        !time_parse(json_is_string(time) ? json_string_value(time) : digits, &sample->time, error))
-        return failure_within(error, "'time'");
+    if (!read_time(object, "time", &sample->time, error))
+        return false;
     double seconds;
     if (!read_number(json_object_get(object, "monotonic"), &seconds) || fabs(seconds) > 1e12)
         return failure(error, "'monotonic' must be the seconds since the boot");
@@ -152,6 +209,7 @@ bool sample_from_json(const json_t *object, const struct sample *defaults, struc
     if (read_metrics(json_object_get(object, "metrics"), arena, &read, error) &&
         read_text(object, "host", arena, &read.host, error) &&
         read_text(object, "boot_id", arena, &read.boot_id, error) && read_clocks(object, &read, error) &&
+        read_inventory(json_object_get(object, "inventory"), arena, &read, error) &&
         sample_check(&read, error)) {
         *sample = read;
         return true;

@@ -17,6 +17,16 @@ struct metric {
     double value;     /* finite; leave out what is unknown */
 };
 
+/* The host's own row of the inventory, under the key "inventory". An agent sends it every few minutes, and
+ * the host counts as alive until an hour after the last. */
+struct self_description {
+    int64_t from;        /* when it booted; 0 if unknown */
+    const char *machine; /* what tells it from a successor of the same name; or NULL */
+    const char *cpu_model;
+    int64_t cpus;       /* 0 if unknown */
+    const char *labels; /* the text of a JSON object of strings; or NULL */
+};
+
 /* It owns its list of metrics, and none of its text. */
 struct sample {
     const char *host;
@@ -24,6 +34,7 @@ struct sample {
     const char *boot_id;    /* or NULL */
     struct maybe monotonic; /* microseconds since the boot, on a clock that never steps */
     VECTOR(struct metric) metrics;
+    const struct self_description *inventory; /* or NULL */
 };
 typedef VECTOR(struct sample) sample_list;
 
