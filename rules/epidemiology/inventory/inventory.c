@@ -111,9 +111,13 @@ static bool run_with_time(struct store *store, const char *sql, int64_t time, in
 
 static bool put_entry(struct store *store, const struct inventory_entry *entry, struct error *error)
 {
-    if (!run_with_text(store, SQL("drop_undated"), entry->host, error))
+    struct query query = query_start(store, rules_assets, SQL("drop_lesser"));
+    bind_text(&query, entry->host);
+    bind_maybe(&query, entry->start);
+    bind_maybe(&query, entry->finish);
+    if (!query_finish(&query, error))
         return false;
-    struct query query = query_start(store, rules_assets, SQL("put"));
+    query = query_start(store, rules_assets, SQL("put"));
     bind_text(&query, entry->host);
     bind_maybe(&query, entry->start);
     bind_maybe(&query, entry->finish);

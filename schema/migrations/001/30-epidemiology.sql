@@ -8,7 +8,9 @@ CREATE TABLE host_life (
     cpus INTEGER,
     weight REAL,
     price REAL, -- of an hour
-    labels TEXT -- {key: value, ...}
+    labels TEXT, -- {key: value, ...}
+    machine TEXT, -- what its agent tells it from a successor by
+    by_agent INTEGER NOT NULL DEFAULT 0 -- the agent made the row, and keeps putting off its finish
 );
 CREATE UNIQUE INDEX host_life_by_start ON host_life (host, ifnull(start, -1));
 

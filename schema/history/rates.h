@@ -1,0 +1,31 @@
+/* From counters to rates. A reboot, a reset, a stuck counter and a step of the clock each make a rate
+ * unknown, or leave it right; none makes a spike. docs/history.md has the rules. */
+#pragma once
+
+#include "schema/history/history.h"
+
+/* Samples further apart than this have no rate between them. */
+#define LONGEST_INTERVAL (2 * HOUR)
+
+/* The interval that ends at a point. */
+struct rate {
+    int64_t end;
+    double seconds; /* 0 if unknown */
+    double level;   /* per second, or a gauge's value; NAN if unknown */
+};
+typedef VECTOR(struct rate) rate_list;
+
+/* Replaces the contents of `rates` with one for each point of a track. */
+void rates_of(const struct history *history, const struct track *track, rate_list *rates);
+
+struct level {
+    double mean;    /* NAN if there is none */
+    double seconds; /* that it covers */
+};
+
+/* Over the intervals, none longer than `longest`, that end from `since` up to but not including `until`. */
+struct level level_within(const rate_list *rates, int64_t since, int64_t until, int64_t longest);
+
+/* Fills an empty history with the last sample of each THINNED_STEP, and those on both sides of each reset. A
+ * gauge gets its mean. */
+void history_outline(const struct history *history, struct history *outline);

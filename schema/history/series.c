@@ -1,0 +1,78 @@
+#include "schema/history/series.h"
+
+#include "base/text.h"
+#include "schema/samples/counters.h"
+
+enum { MOST_SERIES = 5000000 };
+
+static const char *error_kind_of(const char *name)
+{
+    if (series_is(name, "node_edac_correctable_errors_total") ||
+        series_is(name, "node_mce_threshold_interrupts_total"))
+        return "corrected";
+    if (series_is(name, "node_edac_uncorrectable_errors_total") ||
+        series_is(name, "node_mce_deferred_errors_total"))
+        return "uncorrected";
+    bool is_row = series_is(name, "node_interrupts_total") && strstr(name, "type=\"MCE\"");
+    return is_row || series_is(name, "node_mce_exceptions_total") ? "machine-check" : NULL;
+}
+
+static const struct series *remember(struct series_table *table, int64_t number, const char *name)
+{
+    struct map_entry *entry = map_add(&table->by_name, name, strlen(name));
+    struct series *series = entry->value = arena_allocate(&table->arena, 1, sizeof *series);
+    const char *bare = arena_copy_span(&table->arena, name, strcspn(name, "{"));
+    *series = (struct series){number,
+                              entry->key,
+                              text_ends_with(bare, "_total"),
+                              text_starts_with(bare, "node_pressure_"),
+                              series_ceiling(name),
+                              error_kind_of(name)};
+    map_add(&table->by_number, &number, sizeof number)->value = series;
+    return series;
+}
+
+const struct series *series_numbered(struct series_table *table, int64_t number, struct error *error)
+{
+    const struct series *series = map_get(&table->by_number, &number, sizeof number);
+    if (series)
+        return series;
+    struct query query = history_query(table->store, "series_name");
+    bind_integer(&query, number);
+    series = query_next(&query) ? remember(table, number, column_text(&query, 0)) : NULL;
+    if (!query_finish(&query, error))
+        return NULL;
+    if (!series)
+        error_set(error, "%s: its samples are damaged", store_path(table->store));
+    return series;
+}
+
+const struct series *series_stored(struct series_table *table, const char *name, struct error *error)
+{
+    const struct series *series = map_get(&table->by_name, name, strlen(name));
+    if (series)
+        return series;
+    int64_t number;
+    struct query query = history_query(table->store, "series_number");
+    bind_text(&query, name);
+    if (!query_finish_integer(&query, &number, error))
+        return NULL;
+    if (!number) {
+        query = history_query(table->store, "add_series");
+        bind_text(&query, name);
+        if (!query_finish(&query, error))
+            return NULL;
+        number = sqlite3_last_insert_rowid(store_connection(table->store));
+    }
+    if (number <= MOST_SERIES)
+        return remember(table, number, name);
+    error_set(error, "more than %d different series; leave out labels that never repeat", MOST_SERIES);
+    return NULL;
+}
+
+void series_table_release(struct series_table *table)
+{
+    map_release(&table->by_number);
+    map_release(&table->by_name);
+    arena_release(&table->arena);
+}

@@ -1,0 +1,33 @@
+#include "schema/samples/hours.h"
+
+/* A host whose agent has fallen silent adds no exposure after this. */
+#define LEASE HOUR
+
+bool inventory_hear(struct store *store, const struct sample *sample, struct error *error)
+{
+    const struct self_description *self = sample->inventory;
+    int64_t from = self->from > 0 ? MIN(self->from, sample->time) : sample->time, life = 0;
+    struct query query = samples_query(store, "life");
+    bind_text(&query, sample->host);
+    bind_integer(&query, sample->time);
+    bind_text(&query, self->machine);
+    if (query_next(&query)) {
+        life = column_integer(&query, 1) ? column_integer(&query, 0) : 0;
+        /* A successor begins after the life before it. */
+        if (!life && column_integer(&query, 2) <= sample->time)
+            from = MAX(from, column_integer(&query, 2) + 1);
+    }
+    if (!query_finish(&query, error))
+        return false;
+    query = life ? samples_query(store, "renew_life") : samples_query(store, "add_life");
+    bind_text(&query, sample->host);
+    bind_integer(&query, from);
+    bind_integer(&query, sample->time + LEASE);
+    bind_text(&query, self->machine);
+    bind_text(&query, self->cpu_model);
+    bind_reference(&query, self->cpus);
+    bind_text(&query, self->labels);
+    if (life)
+        bind_integer(&query, life);
+    return query_finish(&query, error) && store_mark_changed(store, error);
+}
