@@ -76,3 +76,25 @@ SELECT name AS host,
            + (SELECT ifnull(sum(length(body)), 0) FROM sample_hour WHERE host = sample_host.number)
            + (SELECT ifnull(sum(length(body)), 0) FROM sample_outline WHERE host = sample_host.number) AS bytes
 FROM sample_host;
+
+-- sample_points and rates_before are the virtual tables of schema/history/tables.h.
+CREATE VIEW samples AS
+SELECT host, time, metric, value, rate, boot_id, unix_time, monotonic FROM sample_points;
+
+CREATE VIEW crash_rates AS
+SELECT crash.id AS crash_id,
+       cluster.id AS cluster_id,
+       name.text AS host,
+       found.metric,
+       found.rate,
+       found.usual,
+       found.usual_high,
+       found.percentile
+FROM crash
+JOIN cluster ON cluster.number = crash.cluster
+CROSS JOIN name ON name.number = crash.host
+CROSS JOIN sample_host ON sample_host.name = name.text
+CROSS JOIN crash_detail AS detail ON detail.number = crash.number
+CROSS JOIN rates_before AS found
+    ON found.host = name.text AND found.time = crash.time
+   AND found.time_from IS detail.time_from AND found.core_size IS detail.core_size;
