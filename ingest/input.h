@@ -28,7 +28,8 @@ struct input {
     struct service *service; /* NULL for a local file */
     const char *location;    /* a path, or a key of the service; NULL if `pieces` has it all */
     const char *folder;      /* a local folder around it that may hold binaries; or NULL */
-    bool backfill;           /* its source is being read for the first time */
+    const char *listed_in;   /* the folder or prefix that the user named, if it was found in one */
+    int64_t listed_time;     /* of its last change, by that listing */
     bool named;              /* by the user, and not found in a folder or listing */
     bool unmatched;          /* there are path patterns, and none fits it */
     uint64_t stamp;          /* changes whenever it or a companion does; 0 if unknown */

@@ -75,9 +75,10 @@ static bool store_result(struct ingestion *ingestion, const struct result *resul
     const struct selection *selection = &ingestion->selection;
     struct maybe left_out = {0};
     bool lacked_symbols = false;
-    if (!store_begin(selection->store, ingestion->error))
+    if (!store_begin(selection->store, ingestion->error) ||
+        !source_is_backfill(selection->store, result->input->listed_in, result->input->listed_time,
+                            &ingestion->tally->backfill, ingestion->error))
         return false;
-    ingestion->tally->backfill = result->input->backfill;
     FOR_EACH (finding, &result->findings) {
         struct maybe time = finding->record->time;
         if (selection->since.known && time.known && time.value < selection->since.value)
@@ -93,14 +94,14 @@ static bool store_result(struct ingestion *ingestion, const struct result *resul
                        ingestion->error);
 }
 
-static bool note_polls(struct ingestion *ingestion, bool read_through)
+static bool note_polls(struct ingestion *ingestion)
 {
     struct store *store = ingestion->selection.store;
     ingestion->noted_at = time_monotonic();
     FOR_EACH (source, &ingestion->listing->sources) {
-        struct poll poll = {source->name, source->problem, ingestion->selection.interval, read_through};
-        if (source->name && (!store_begin(store, ingestion->error) ||
-                             !source_polled(store, &poll, &source->backfill, ingestion->error)))
+        struct poll poll = {source->name, source->problem, ingestion->selection.interval};
+        if (source->name &&
+            (!store_begin(store, ingestion->error) || !source_polled(store, &poll, ingestion->error)))
             return false;
     }
     return true;
@@ -114,7 +115,7 @@ static bool take(void *context, struct result *result)
     ingestion->store_failed |=
         !result->unwanted && !ingestion->store_failed && !store_result(ingestion, result);
     if (!ingestion->store_failed && time_monotonic() - ingestion->noted_at > HEARTBEAT)
-        ingestion->store_failed = !note_polls(ingestion, false);
+        ingestion->store_failed = !note_polls(ingestion);
     return !ingestion->store_failed;
 }
 
@@ -146,8 +147,7 @@ static bool read_listing(struct ingestion *ingestion)
                      &(struct feed){total, input_at, take, tick, ingestion}))
         pipeline_free(TAKE(ingestion->pipeline));
     ingestion->tally->left += (int64_t)(total - ingestion->taken);
-    return !ingestion->store_failed && (ingestion->tally->left || note_polls(ingestion, true)) &&
-           store_commit(ingestion->selection.store, ingestion->error);
+    return !ingestion->store_failed && store_commit(ingestion->selection.store, ingestion->error);
 }
 
 static bool run_round(struct ingestion *ingestion, const text_list *sources)
@@ -161,7 +161,7 @@ static bool run_round(struct ingestion *ingestion, const text_list *sources)
         return true;
     tally_failures(ingestion->tally, selection->options, &listing->failures);
     if (!ledger_note_listing(selection->store, &listing->listed, &listing->failures, ingestion->error) ||
-        !note_polls(ingestion, false) || !store_commit(selection->store, ingestion->error) ||
+        !note_polls(ingestion) || !store_commit(selection->store, ingestion->error) ||
         !selection_narrow(selection, listing, ingestion->tally, ingestion->error))
         return false;
     if (selection->most_bytes)

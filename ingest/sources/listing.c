@@ -158,7 +158,9 @@ struct input *listing_input(const struct listing *listing, const struct entry *e
     input->location = arena_copy(&input->arena, entry->location);
     input->folder = arena_copy(&input->arena, entry->folder);
     input->named = entry->named;
-    input->backfill = listing->sources.items[entry->listed_source].backfill;
+    if (entry->listed_source < listing->sources.count)
+        input->listed_in = arena_copy(&input->arena, listing->sources.items[entry->listed_source].name);
+    input->listed_time = entry->modified;
     input->stamp = entry->stamp;
     input->version.size = entry->size < 0 ? (struct maybe){0} : known(entry->size);
     facts_offer_time(&input->facts, ORIGIN_FILE_TIME, entry->modified);

@@ -23,7 +23,6 @@ struct entry {
 struct listed_source {
     const char *name;    /* absolute, and without credentials; NULL for one file or object */
     const char *problem; /* why it could not be listed, or NULL */
-    bool backfill;       /* for the owner */
 };
 
 struct listing {

@@ -15,19 +15,31 @@ json_t *sources_health(struct store *store, struct error *error)
     return sources;
 }
 
-bool source_polled(struct store *store, const struct poll *poll, bool *is_backfill, struct error *error)
+bool source_polled(struct store *store, const struct poll *poll, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
-    int64_t read_through;
     struct query query = TRIAGE_QUERY(store, "sources.sql:polled");
     bind_text(&query, utf8_copy(&arena, poll->source, RECORD_MOST_TEXT));
     bind_integer(&query, time_now());
     bind_text(&query, poll->problem ? utf8_copy(&arena, poll->problem, RECORD_MOST_TEXT) : NULL);
     bind_reference(&query, poll->interval);
-    bind_integer(&query, poll->read_through && !poll->problem);
-    if (!query_finish_integer(&query, &read_through, error))
+    return query_finish(&query, error);
+}
+
+bool source_is_backfill(struct store *store, const char *source, int64_t modified, bool *is_backfill,
+                        struct error *error)
+{
+    *is_backfill = false;
+    if (!source)
+        return true;
+    GUARD(arena_release) struct arena arena = {0};
+    int64_t is_news;
+    struct query query = TRIAGE_QUERY(store, "sources.sql:is_news");
+    bind_text(&query, utf8_copy(&arena, source, RECORD_MOST_TEXT));
+    bind_integer(&query, modified);
+    if (!query_finish_integer(&query, &is_news, error))
         return false;
-    *is_backfill = !read_through;
+    *is_backfill = !is_news;
     return true;
 }
 

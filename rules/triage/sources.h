@@ -13,12 +13,14 @@ struct poll {
     const char *source;  /* without credentials */
     const char *problem; /* NULL if it answered */
     int64_t interval;    /* 0 unless it is watched */
-    bool read_through;   /* all that it listed has been dealt with */
 };
 
-/* These write inside the caller's transaction. A source that has never answered and is not watched is taken
- * for a slip of the hand, and gets no row. `is_backfill` says that no round has yet read it to the end. */
-MUST_CHECK bool source_polled(struct store *store, const struct poll *poll, bool *is_backfill,
-                              struct error *error);
+/* A source that has never answered and is not watched is taken for a slip of the hand, and gets no row. This
+ * and source_forget write inside the caller's transaction. */
+MUST_CHECK bool source_polled(struct store *store, const struct poll *poll, struct error *error);
+/* Whether an input was in the source already when that first answered. A NULL source is one file, named by
+ * the user, and no back-fill. */
+MUST_CHECK bool source_is_backfill(struct store *store, const char *source, int64_t modified,
+                                   bool *is_backfill, struct error *error);
 /* An error if there is no such source. */
 MUST_CHECK bool source_forget(struct store *store, const char *source, struct error *error);

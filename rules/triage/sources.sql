@@ -2,13 +2,15 @@
 SELECT * FROM sources ORDER BY status = 'ok', source
 
 -- name: polled
-INSERT INTO source (name, last_poll, last_good_poll, problem, interval, read_through)
-SELECT ?1, ?2, iif(?3 IS NULL, ?2, NULL), ?3, ?4, ?5
+INSERT INTO source (name, last_poll, first_good_poll, last_good_poll, problem, interval)
+SELECT ?1, ?2, iif(?3 IS NULL, ?2, NULL), iif(?3 IS NULL, ?2, NULL), ?3, ?4
 WHERE ?3 IS NULL OR ?4 IS NOT NULL OR EXISTS (SELECT 1 FROM source WHERE name = ?1)
 ON CONFLICT (name) DO UPDATE
-SET last_poll = ?2, last_good_poll = coalesce(excluded.last_good_poll, last_good_poll), problem = ?3,
-    interval = coalesce(?4, interval), read_through = read_through OR ?5
-RETURNING read_through
+SET last_poll = ?2, first_good_poll = coalesce(first_good_poll, excluded.first_good_poll),
+    last_good_poll = coalesce(excluded.last_good_poll, last_good_poll), problem = ?3, interval = coalesce(?4, interval)
+
+-- name: is_news
+SELECT first_good_poll < ?2 FROM source WHERE name = ?1
 
 -- name: forget
 DELETE FROM source WHERE rtrim(name, '/') = rtrim(?, '/') RETURNING 1

@@ -1,6 +1,7 @@
 """Made-up records, for tests of what comes after the analyzer."""
 
 import hashlib
+from datetime import datetime, timedelta, timezone
 
 import lab
 
@@ -14,6 +15,10 @@ def crash(name, *stack, **fields):
     frames = [each if isinstance(each, dict) else frame(each) for each in stack or ("parse", "serve", "main")]
     return {"id": id_of(name), "program": "server", "signal": "SIGSEGV", "si_code": "SEGV_MAPERR",
             "fault_address": "0x8", "features": {"near_null": True, "access": "read"}, "frames": frames, **fields}
+
+
+def ago(**span):
+    return (datetime.now(timezone.utc) - timedelta(**span)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def id_of(name):

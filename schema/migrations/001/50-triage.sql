@@ -47,10 +47,10 @@ INSERT INTO notice_cursor (crash) VALUES (0);
 CREATE TABLE source (
     name TEXT PRIMARY KEY,
     last_poll INTEGER NOT NULL,
+    first_good_poll INTEGER, -- what it held by then is a back-fill
     last_good_poll INTEGER,
-    problem TEXT,     -- of the last poll
-    interval INTEGER, -- NULL unless it is watched
-    read_through INTEGER NOT NULL DEFAULT 0 -- 1 once a round has left nothing of it for later
+    problem TEXT,            -- of the last poll
+    interval INTEGER         -- NULL unless it is watched
 ) WITHOUT ROWID;
 
 CREATE VIEW sources AS
