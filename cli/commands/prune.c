@@ -1,0 +1,68 @@
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "rules/epidemiology/words.h"
+#include "rules/triage/retention.h"
+#include "rules/triage/sources.h"
+#include "schema/samples/samples.h"
+
+static void print_counts(const struct invocation *call, int64_t specimens, const struct thinning *thinning)
+{
+    if (call->json)
+        print_json(json_pack("{sI sI sI sb}", "specimens", (json_int_t)specimens, "hours_thinned",
+                             (json_int_t)thinning->thinned, "hours_dropped", (json_int_t)thinning->dropped,
+                             "dry_run", thinning->dry_run));
+    else
+        printf("%s %s and %s of samples, and %s %s\n", thinning->dry_run ? "would drop" : "dropped",
+               counted((uint64_t)specimens, "specimen").text,
+               counted((uint64_t)thinning->dropped, "host-hour").text, thinning->dry_run ? "thin" : "thinned",
+               counted((uint64_t)thinning->thinned, "host-hour").text);
+}
+
+static bool forget_sources(const struct invocation *call, struct store *store, struct error *error)
+{
+    GUARD(vector_release) text_list sources = flag_texts(call, "forget-source");
+    if (!sources.count)
+        return true;
+    FOR_EACH (source, &sources)
+        if (!store_begin(store, error) || !source_forget(store, *source, error))
+            return false;
+    if (flag_given(call, "dry-run"))
+        store_rollback(store);
+    return store_commit(store, error);
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    int64_t specimens_before = 0, specimens = 0;
+    struct thinning thinning = {.thin_before = time_now() - SAMPLES_FULL_FOR,
+                                .dry_run = flag_given(call, "dry-run")};
+    if (!flag_time(call, "specimens", &specimens_before) ||
+        !flag_time(call, "samples", &thinning.drop_before) || !flag_time(call, "thin", &thinning.thin_before))
+        return EXIT_USAGE;
+    struct error error;
+    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    if (!store || !forget_sources(call, store, &error) ||
+        !prune_specimens(store, specimens_before, thinning.dry_run, &specimens, &error) ||
+        !samples_thin(store, &thinning, &error))
+        return command_failed(&error);
+    print_counts(call, specimens, &thinning);
+    return EXIT_DONE;
+}
+
+const struct command prune_command = {
+    .name = "prune",
+    .summary = "drop old specimens and samples, and keep every crash and count",
+    .description =
+        "Drops old specimens, and thins or drops old samples. Every crash and every count stays, and so "
+        "do the samples around each crash. The file does not shrink: what is freed is used again.",
+    .flags = (const struct flag[]){{"specimens", "AGE",
+                                    "drop those of crashes older than this, or before this time"},
+                                   {"samples", "AGE", "drop those older than this, or before this time"},
+                                   {"thin", "AGE", "thin older samples to one in five minutes (default: 7d)"},
+                                   {"forget-source", "SOURCE", "stop reporting on a source that was retired"},
+                                   {"dry-run", NULL, "only count"},
+                                   {0}},
+    .examples = "epicore prune --specimens 90d --samples 30d\n"
+                "epicore prune --forget-source s3://old-cores/",
+    .run = run,
+};
