@@ -1,5 +1,6 @@
 #include "schema/history/rates.h"
 
+#include "base/text.h"
 #include "schema/samples/samples.h"
 
 #include <math.h>
@@ -32,7 +33,8 @@ static bool has_steady_clock(const struct reading *reading, size_t i)
 static bool has_rebooted(const struct reading *reading, size_t i)
 {
     const char *before = moment_of(reading, i - 1)->boot, *after = moment_of(reading, i)->boot;
-    return before && after && before != after;
+    return before && after && before != after &&
+           text_starts_with(before, BOOT_BY_TIME) == text_starts_with(after, BOOT_BY_TIME);
 }
 
 /* 0 if no clock can tell. */

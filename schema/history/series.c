@@ -1,9 +1,37 @@
 #include "schema/history/series.h"
 
 #include "base/text.h"
-#include "schema/samples/counters.h"
 
 enum { MOST_SERIES = 5000000 };
+
+bool series_is(const char *series, const char *name)
+{
+    return text_starts_with(series, name) && strcspn(series, "{") == strlen(name);
+}
+
+/* The agent leaves a stuck counter out, but node_exporter does not. Data counters count words of four bytes.
+ */
+static double ceiling_of(const char *name)
+{
+    static const struct {
+        const char *part;
+        double ceiling;
+    } NARROW[] = {{"_local_link_integrity_", 15},
+                  {"_excessive_buffer_", 15},
+                  {"_link_", 255},
+                  {"_constraint_", 255},
+                  {"_symbol_", 65535},
+                  {"_vl15_", 65535},
+                  {"_port_errors_", 65535},
+                  {"_port_discards_", 65535},
+                  {"_port_receive_", 65535},
+                  {"_port_data_", 4.0 * UINT32_MAX},
+                  {"", UINT32_MAX}};
+    for (size_t i = 0; text_starts_with(name, "node_infiniband_"); i++)
+        if (strstr(name, NARROW[i].part))
+            return NARROW[i].ceiling;
+    return 0;
+}
 
 static const char *error_kind_of(const char *name)
 {
@@ -26,7 +54,7 @@ static const struct series *remember(struct series_table *table, int64_t number,
                               entry->key,
                               text_ends_with(bare, "_total"),
                               text_starts_with(bare, "node_pressure_"),
-                              series_ceiling(name),
+                              ceiling_of(bare),
                               error_kind_of(name)};
     map_add(&table->by_number, &number, sizeof number)->value = series;
     return series;

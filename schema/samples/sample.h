@@ -12,6 +12,9 @@
 
 enum { SAMPLE_MOST_METRICS = 10000, SAMPLE_MOST_TEXT = 1024 /* bytes in any name */ };
 
+/* Starts a boot id that was made from the time of the boot. It is not compared with a real one. */
+#define BOOT_BY_TIME "booted "
+
 struct metric {
     const char *name; /* node_network_receive_drop_total{device="eth0"}, with the labels in sorted order */
     double value;     /* finite; leave out what is unknown */
