@@ -56,7 +56,6 @@ bool ticket_write(const struct selection *selection, const struct listing *listi
         return false;
     GUARD(input_free) struct input *input = listing_input(listing, entry);
     struct arena *arena = &input->arena;
-    const char *listed_in = listing->sources.items[entry->listed_source].name;
     json_t *companions = json_array(), *patterns = json_array(), *facts = json_array();
     FOR_EACH (companion, &input->companions)
         if (!companion->guessed)
@@ -71,7 +70,7 @@ bool ticket_write(const struct selection *selection, const struct listing *listi
         "format", TICKET_FORMAT,
         "source", path_to_json(arena, entry->source),
         "folder", path_to_json(arena, entry->folder),
-        "listed_in", listed_in ? utf8_copy(arena, listed_in, RECORD_MOST_TEXT) : NULL,
+        "listed_in", input->listed_in ? utf8_copy(arena, input->listed_in, RECORD_MOST_TEXT) : NULL,
         "named", entry->named,
         "stamp", (json_int_t)entry->stamp,
         "size", (json_int_t)entry->size,
@@ -204,8 +203,7 @@ struct input *ticket_input(const struct ticket *ticket, struct http *http, struc
         return NULL;
     entry.location = entry.source + bucket;
     struct reading_options options = {.flags = ticket->flags, .path_patterns = ticket->path_patterns};
-    struct listing listing = {.sources = {&(struct listed_source){0}, 1}};
-    struct input *input = reading_input(&options, &listing, &entry);
+    struct input *input = reading_input(&options, &(struct listing){0}, &entry);
     FOR_EACH (companion, &ticket->companions) {
         const char *source = arena_copy(&input->arena, *companion);
         *vector_add(&input->companions) = (struct companion){source, source + bucket};
