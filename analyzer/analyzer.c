@@ -60,9 +60,8 @@ static void describe_process(const struct process *process, struct record *recor
 {
     const struct core *core = &process->core;
     const struct module *program = process->program;
-    uint64_t size = core->original.core_size ? core->original.core_size : image_size(core->image);
     record->analyzer = known(ANALYZER_VERSION);
-    record->core_size = known((int64_t)(size == IMAGE_SIZE_UNKNOWN ? core->full_size : size));
+    record->core_size = known((int64_t)core_file_size(core));
     record->arch = process->arch->name;
     record->pid = known(core->pid);
     record->tid = known(core->threads.items[0].tid);

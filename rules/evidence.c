@@ -190,7 +190,9 @@ void evidence_list(struct arena *arena, const struct record *record, text_list *
             features->flipped_register ? features->flipped_register : "the target");
     if (features->impossible)
         say(&out, "The instruction cannot have caused this fault: %s.", features->impossible);
-    if (features->stack_exhausted.value)
+    if (features->stack_exhausted.value && !features->stack_depth.known)
+        say(&out, "The fault lies just under the end of the stack.");
+    else if (features->stack_exhausted.value)
         say(&out, "The fault lies just under the end of the stack, which holds %" PRId64 " frame%s.",
             features->stack_depth.value, plural((uint64_t)features->stack_depth.value));
 }

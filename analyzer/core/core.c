@@ -160,6 +160,12 @@ enum presence core_read(const struct core *core, uint64_t address, void *out, si
     return PRESENT;
 }
 
+uint64_t core_file_size(const struct core *core)
+{
+    uint64_t size = core->original.core_size ?: image_size(core->image);
+    return size == IMAGE_SIZE_UNKNOWN ? core->full_size : size;
+}
+
 void core_locate(const struct core *core, uint64_t address, uint64_t size, range_list *ranges)
 {
     uint64_t end = address + MIN(size, UINT64_MAX - address);

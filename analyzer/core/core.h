@@ -75,6 +75,8 @@ uint64_t core_auxv(const struct core *core, uint64_t type);
 const struct segment *core_segment(const struct core *core, uint64_t address);
 const struct mapping *core_mapping(const struct core *core, uint64_t address);
 bool core_is_truncated(const struct core *core);
+/* Of the file; of a specimen's original; or, while a stream has not ended, what the headers promise. */
+uint64_t core_file_size(const struct core *core);
 
 /* The process's memory, as far as the core holds it. Never invents zeros. */
 enum presence core_read(const struct core *core, uint64_t address, void *out, size_t size);

@@ -137,6 +137,13 @@ static struct page *whole_page(struct image *image, uint64_t number)
     return image->last = page;
 }
 
+/* A page of which at least the first `size` bytes are there. */
+static struct page *begun_page(struct image *image, uint64_t number, uint64_t size)
+{
+    struct page *page = whole_page(image, number) ?: map_get(&image->pages, &number, sizeof number);
+    return page && page->filled >= size ? page : NULL;
+}
+
 static void read_pages(struct image *image, uint64_t first, size_t count)
 {
     if (image->held > FILE_CACHE_BYTES)
@@ -152,13 +159,29 @@ static void read_pages(struct image *image, uint64_t first, size_t count)
         new_page(image, first + i, block + i * IMAGE_PAGE)->filled = MIN(IMAGE_PAGE, size - i * IMAGE_PAGE);
 }
 
-static void want_pages(struct image *image, uint64_t first, size_t count)
+static void want(struct image *image, uint64_t offset, uint64_t size)
 {
     if (image->wanted.count >= MOST_WANTED)
         ranges_merge(&image->wanted, 0);
     if (image->wanted.count < MOST_WANTED && !image->settled)
-        *vector_add(&image->wanted) =
-            (struct range){first * IMAGE_PAGE, MIN(count * IMAGE_PAGE, image->size - first * IMAGE_PAGE)};
+        *vector_add(&image->wanted) = (struct range){offset, MIN(size, image->size - offset)};
+}
+
+static void want_pages(struct image *image, uint64_t first, size_t count)
+{
+    want(image, first * IMAGE_PAGE, count * IMAGE_PAGE);
+}
+
+void image_prefetch_little(struct image *image, uint64_t offset, uint64_t size)
+{
+    if (!image_is_sparse(image) || offset >= image->size)
+        return;
+    size = MIN(size, image->size - offset);
+    for (uint64_t end = offset + size, start; offset < end; offset = start + IMAGE_PAGE) {
+        start = offset - offset % IMAGE_PAGE;
+        if (!begun_page(image, start / IMAGE_PAGE, MIN(end - start, IMAGE_PAGE)))
+            want(image, start, MIN(end - start, IMAGE_PAGE));
+    }
 }
 
 void image_prefetch(struct image *image, uint64_t offset, uint64_t size)
@@ -167,6 +190,8 @@ void image_prefetch(struct image *image, uint64_t offset, uint64_t size)
         return;
     size = MIN(MIN(size, IMAGE_MOST_BYTES), image->size - offset);
     uint64_t end = (offset + size - 1) / IMAGE_PAGE + 1;
+    if (image->fd < 0 && begun_page(image, end - 1, offset + size - (end - 1) * IMAGE_PAGE))
+        end--;
     for (uint64_t number = offset / IMAGE_PAGE; number < end;) {
         size_t count = 0;
         while (number + count < end && count < MOST_PAGES_A_READ && !whole_page(image, number + count))
@@ -195,7 +220,7 @@ enum presence image_read(struct image *image, uint64_t offset, void *out, size_t
     for (size_t done = 0, step; done < size; done += step) {
         uint64_t number = (offset + done) / IMAGE_PAGE, within = (offset + done) % IMAGE_PAGE;
         step = MIN(size - done, IMAGE_PAGE - within);
-        struct page *page = whole_page(image, number);
+        struct page *page = begun_page(image, number, within + step);
         if (!page) {
             size_t left = size - done;
             image_prefetch(image, offset + done, image->fd < 0 ? left : MIN(left, MIB));

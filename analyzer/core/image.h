@@ -35,8 +35,8 @@ struct image *image_sparse(uint64_t size);
 void image_free(struct image *image);
 DEFINE_GUARD(struct image *, image_free)
 
-/* Copies bytes into a sparse image. A run must start on a page boundary or where an earlier one ended; a
- * page counts once it is whole or reaches the end of the file. False past IMAGE_MOST_BYTES. */
+/* Copies bytes into a sparse image. A run must start on a page boundary or where an earlier one ended.
+ * False past IMAGE_MOST_BYTES. */
 MUST_CHECK bool image_add(struct image *image, uint64_t offset, const void *bytes, size_t size);
 void image_set_size(struct image *image, uint64_t size);
 uint64_t image_size(const struct image *image);
@@ -45,6 +45,8 @@ uint64_t image_size(const struct image *image);
 enum presence image_read(struct image *image, uint64_t offset, void *out, size_t size);
 /* Says that a range will be read soon: a sparse image wants it, and a file reads it in one call. */
 void image_prefetch(struct image *image, uint64_t offset, uint64_t size);
+/* The same for a sparse image alone, which then wants no byte past the range, and not its whole last page. */
+void image_prefetch_little(struct image *image, uint64_t offset, uint64_t size);
 /* Whether a miss costs a round trip, so that asking for too much is cheaper than asking twice. */
 bool image_is_sparse(const struct image *image);
 

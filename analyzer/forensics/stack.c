@@ -84,7 +84,11 @@ void crash_describe_stack(struct crash *crash, bool cross_check)
     if (cross_check || may_know_more(crash))
         consult_second_unwinder(crash, cross_check);
     record->features.chain_end = ENDS[crash->walk.end];
-    record->features.stack_depth = known((int64_t)walk_depth(&crash->walk));
+    if (crash->walk.uncounted)
+        record_add_problem(
+            record, "the middle of the recursion was not read, so it has more frames than are counted");
+    else
+        record->features.stack_depth = known((int64_t)walk_depth(&crash->walk));
     record->features.return_slot_damaged = known(crash->walk.return_slot_damaged);
     add_frames(crash, &crash->walk, &record->frames);
     if (crash->walk.end == CHAIN_NOT_IN_CORE)

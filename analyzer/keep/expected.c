@@ -2,6 +2,7 @@
 
 /* A stream keeps these much of each writable segment, in this order, until its budget is spent. */
 #define STACK_KEPT (256 * KIB)
+#define TINY_SEGMENT (64 * KIB)
 #define SMALL_SEGMENT (512 * KIB)
 #define SEGMENT_END (128 * KIB)
 #define THREAD_STACK (16 * KIB)
@@ -104,6 +105,24 @@ static void plan_threads(struct plan *plan, const struct process *process)
         plan_around(plan, first->registers.value[number], PAGE, PAGE);
 }
 
+/* Without the notes, any writable segment may be the faulting thread's stack, and any other may start with a
+ * module's header, or be code that a debugger has touched. The main thread's stack is the highest, and would
+ * otherwise come last. */
+static void plan_blindly(struct plan *plan)
+{
+    uint64_t size = STACK_KEPT;
+    for (size_t i = plan->core->segments.count; i-- > 0;) {
+        const struct segment *segment = &plan->core->segments.items[i];
+        if (segment->saved > TINY_SEGMENT && segment->flags & PF_W) {
+            plan_around(plan, segment->start + segment->saved, MIN(size, segment->saved), 0);
+            size = 2 * THREAD_STACK;
+        } else if (segment->saved > TINY_SEGMENT) {
+            plan_around(plan, segment->start, 0,
+                        segment->flags & PF_X ? MIN(segment->saved, SMALL_SEGMENT) : PAGE);
+        }
+    }
+}
+
 static bool notes_come_first(const struct core *core)
 {
     FOR_EACH (range, &core->note_ranges)
@@ -133,11 +152,13 @@ enum outcome analyzer_plan_stream(struct image *image, uint64_t budget, range_li
             *vector_add(keep) = *range;
         settle(&plan, 0);
     }
-    plan_segments(&plan, 0, 64 * KIB);
+    plan_segments(&plan, 0, TINY_SEGMENT);
+    if (!has_notes)
+        plan_blindly(&plan);
     FOR_EACH (thread, &process.core.threads)
         plan_around(&plan, thread->registers.value[process.arch->sp], 0, THREAD_STACK);
     plan_segments(&plan, SMALL_SEGMENT, UINT64_MAX);
-    plan_segments(&plan, 64 * KIB, SMALL_SEGMENT);
+    plan_segments(&plan, TINY_SEGMENT, SMALL_SEGMENT);
     ranges_merge(keep, 0);
     return OUTCOME_DONE;
 }

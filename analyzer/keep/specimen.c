@@ -1,4 +1,5 @@
 /* Writes a specimen: the core's segment table with most of the contents left out, and one thread's notes. */
+#include "analyzer/core/write.h"
 #include "analyzer/forensics/crash.h"
 #include "analyzer/keep/expected.h"
 #include "analyzer/keep/links.h"
@@ -13,17 +14,6 @@ struct writer {
     struct buffer contents;
     uint64_t links_root;
 };
-
-static void add_note(struct buffer *out, const char *owner, uint32_t type, const void *body, size_t size)
-{
-    static const char PADDING[4];
-    Elf64_Nhdr header = {(Elf64_Word)strlen(owner) + 1, (Elf64_Word)size, type};
-    buffer_append(out, &header, sizeof header);
-    buffer_append(out, owner, header.n_namesz);
-    buffer_append(out, PADDING, -header.n_namesz % 4);
-    buffer_append(out, body, size);
-    buffer_append(out, PADDING, -size % 4);
-}
 
 /* The vector registers stay out: they are large, and hold whatever the process last copied. */
 static bool is_kept(const struct note *note, size_t threads_seen)
@@ -47,16 +37,15 @@ static void write_notes(struct writer *writer)
         threads_seen += note.type == NT_PRSTATUS && !strcmp(note.owner, "CORE");
         if (!is_kept(&note, threads_seen))
             continue;
-        add_note(out, note.owner, note.type, note.body.at, note.body.left);
+        note_append(out, note.owner, note.type, note.body.at, note.body.left);
         size_t padded = (note.body.left + 3) & ~(size_t)3;
         if (note.type == NT_PRPSINFO && padded > ARGUMENTS_AT && !out->overflowed)
             memset(out->data + out->size - padded + ARGUMENTS_AT, 0, padded - ARGUMENTS_AT);
     }
-    uint64_t size = image_size(core->image) == IMAGE_SIZE_UNKNOWN ? core->full_size : image_size(core->image);
-    struct specimen_note original = {size, core->notes_cut ? 0 : core->threads.count,
+    struct specimen_note original = {core_file_size(core), core->notes_cut ? 0 : core->threads.count,
                                      core_is_truncated(core)};
-    add_note(out, SPECIMEN_NOTE_OWNER, SPECIMEN_NOTE_TYPE,
-             core->original.core_size ? &core->original : &original, sizeof original);
+    note_append(out, SPECIMEN_NOTE_OWNER, SPECIMEN_NOTE_TYPE,
+                core->original.core_size ? &core->original : &original, sizeof original);
     *vector_add(&writer->table) = (Elf64_Phdr){PT_NOTE, .p_filesz = out->size, .p_align = 4};
 }
 
@@ -148,27 +137,15 @@ static void tidy(range_list *memory)
 static void assemble(struct writer *writer, struct buffer *out)
 {
     size_t count = writer->table.count;
-    bool extended = count >= PN_XNUM;
     uint64_t contents_at = sizeof(Elf64_Ehdr) + count * sizeof(Elf64_Phdr);
-    Elf64_Ehdr header = {
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_type = ET_CORE,
-        .e_machine = writer->process->arch->machine,
-        .e_version = EV_CURRENT,
-        .e_phoff = sizeof header,
-        .e_shoff = extended ? contents_at + writer->contents.size : 0,
-        .e_ehsize = sizeof header,
-        .e_phentsize = sizeof(Elf64_Phdr),
-        .e_phnum = (Elf64_Half)MIN(count, PN_XNUM),
-        .e_shentsize = extended ? sizeof(Elf64_Shdr) : 0,
-        .e_shnum = extended,
-    };
+    Elf64_Ehdr header =
+        core_file_header(writer->process->arch->machine, count, contents_at + writer->contents.size);
     FOR_EACH (entry, &writer->table)
         entry->p_offset += contents_at;
     buffer_append(out, &header, sizeof header);
     buffer_append(out, writer->table.items, count * sizeof(Elf64_Phdr));
     buffer_append(out, writer->contents.data, writer->contents.size);
-    if (extended)
+    if (header.e_shnum)
         buffer_append(out, &(Elf64_Shdr){.sh_size = 1, .sh_info = (Elf64_Word)count}, sizeof(Elf64_Shdr));
 }
 

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 enum { MOST_PROGRAM_HEADERS = 64, NT_PACKAGE = (int)0xcafe1a7e, MOST_PROBES = 2 * MOST_MODULES };
+enum { MANY_MAPPINGS = 400 }; /* about a hundred libraries */
 
 static void widen(uint64_t *start, uint64_t *end, uint64_t from, uint64_t size)
 {
@@ -182,15 +183,33 @@ static void add_by_mappings(struct process *process, const struct mapping *first
         insert(process, &module);
 }
 
+static bool may_start_module(const struct mapping *mapping, const struct segment *segment)
+{
+    return !mapping->offset && !(segment && (segment->flags & (PF_W | PF_X)) == PF_W);
+}
+
+/* A header and its notes seldom pass a kibibyte. With hundreds of libraries, their whole pages would be most
+ * of what a ranged reading fetches. */
+static void expect_headers(const struct core *core)
+{
+    if (!image_is_sparse(core->image) || core->mappings.count < MANY_MAPPINGS)
+        return;
+    GUARD(vector_release) range_list ranges = {0};
+    FOR_EACH (mapping, &core->mappings)
+        if (ranges.count < MOST_PROBES && may_start_module(mapping, core_segment(core, mapping->start)))
+            core_locate(core, mapping->start, KIB, &ranges);
+    FOR_EACH (range, &ranges)
+        image_prefetch_little(core->image, range->offset, range->size);
+}
+
 static void add_mapped_files(struct process *process, bool with_header)
 {
     const struct core *core = &process->core;
     size_t probes = 0;
     FOR_EACH (mapping, &core->mappings) {
-        const struct segment *segment = core_segment(core, mapping->start);
         uint32_t magic;
-        if (mapping->offset || module_at(process, mapping->start) ||
-            (segment && (segment->flags & (PF_W | PF_X)) == PF_W) || probes++ > MOST_PROBES)
+        if (!may_start_module(mapping, core_segment(core, mapping->start)) ||
+            module_at(process, mapping->start) || probes++ > MOST_PROBES)
             continue;
         if (with_header)
             add_by_header(process, mapping->start);
@@ -269,6 +288,9 @@ static void name_program(struct process *process)
 void process_list_modules(struct process *process)
 {
     const struct core *core = &process->core;
+    expect_headers(core);
+    if (core->mappings.count >= MANY_MAPPINGS && image_incomplete(core->image))
+        return;
     add_mapped_files(process, true);
     add_mapped_files(process, false);
     struct module *vdso = add_by_header(process, core_auxv(core, AT_SYSINFO_EHDR));

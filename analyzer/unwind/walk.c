@@ -11,8 +11,8 @@ struct walker {
     struct process *process;
     struct walk *walk;
     struct position at;
-    bool is_context; /* `at` has all the registers, of the thread or from a signal frame */
-    bool has_leapt;
+    bool is_context;             /* `at` has all the registers, of the thread or from a signal frame */
+    bool has_leapt, has_crossed; /* or has tried to */
     size_t searches;
     uint64_t first_sp, expected_to;
 };
@@ -186,11 +186,26 @@ static bool leave_frame(struct walker *walker)
 static void expect_more_stack(struct walker *walker)
 {
     uint64_t sp = position_sp(walker->process, &walker->at), walked = sp - walker->first_sp;
-    if (sp < walker->expected_to || walked < SEARCH_REACH || walked > LARGEST_FRAME)
+    if (image_incomplete(walker->process->core.image) || sp < walker->expected_to || walked < SEARCH_REACH ||
+        walked > LARGEST_FRAME)
         return;
     uint64_t size = MIN(3 * walked, memory_stack(walker->process, sp).end - sp);
     core_expect(&walker->process->core, sp, size);
     walker->expected_to = sp + size;
+}
+
+static void skip_recursion(struct walker *walker)
+{
+    struct process *process = walker->process;
+    uint64_t walked = position_sp(process, &walker->at) - walker->first_sp;
+    bool moved = !walker->has_leapt && walked > RECURSION_SAMPLE &&
+                 recursion_leap(process, walker->walk, &walker->at, &walker->has_leapt);
+    if (!moved && !walker->has_crossed && walked > UNEVEN_SAMPLE && !image_incomplete(process->core.image)) {
+        walker->has_crossed = true;
+        moved = recursion_cross(process, walker->walk, &walker->at);
+    }
+    if (moved)
+        walker->first_sp = walker->expected_to = position_sp(process, &walker->at);
 }
 
 static bool advance(struct walker *walker)
@@ -212,9 +227,7 @@ static bool advance(struct walker *walker)
         return walk->signals.count < MOST_SIGNAL_FRAMES || finish(walker, CHAIN_TOO_DEEP);
     }
     add_frame(walker, &walker->at);
-    if (!walker->has_leapt && position_sp(process, &walker->at) - walker->first_sp > RECURSION_SAMPLE &&
-        recursion_leap(process, walk, &walker->at, &walker->has_leapt))
-        walker->first_sp = walker->expected_to = position_sp(process, &walker->at);
+    skip_recursion(walker);
     expect_more_stack(walker);
     if (walk->frames.count >= MOST_WALKED_FRAMES)
         return finish(walker, CHAIN_TOO_DEEP);

@@ -34,6 +34,7 @@ struct walk {
     struct arrival arrival;              /* of the first frame */
     struct slip slip;                    /* the innermost */
     bool return_slot_damaged;
+    bool uncounted; /* more frames are left out than `omitted` says */
     enum chain_end end;
 };
 

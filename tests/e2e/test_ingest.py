@@ -217,6 +217,20 @@ def test_a_worker_that_hangs_is_replaced(small_core, tmp_path, background, db):
     assert worker not in parent.workers()
 
 
+def test_a_core_that_outlasts_two_workers_is_a_failure(large_core, tmp_path, background, db):
+    endless = compressed("zstd", large_core.data, "-1") + compressed("zstd", bytes(64 << 20)) * 4000
+    parent = background("ingest", put(tmp_path / "core.zst", endless), "--time-limit", 1, "--db", db)
+
+    def stop_every_worker():
+        for worker in parent.workers():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGSTOP)
+        return parent.poll() is not None
+
+    eventually(stop_every_worker)
+    assert parent.returncode == 1 and "--time-limit" in column(db, "SELECT reason FROM failures")[0]
+
+
 @pytest.mark.plain_only
 def test_a_core_that_needs_more_than_the_memory_limit_is_a_failure(small_core, tmp_path, db):
     wide = put(tmp_path / "wide", compressed("zstd", small_core.data + bytes(80 << 20), "--long=27", "-1"))

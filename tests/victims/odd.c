@@ -131,6 +131,34 @@ FRAME void uneven_recursion(void)
     NO_TAIL_CALL();
 }
 
+/* As a parser of nested input: which function comes next depends on the data. */
+FRAME void parse_value(unsigned long state);
+
+FRAME void parse_array(unsigned long state)
+{
+    volatile char room[200];
+    room[zero] = 1;
+    if (!zero)
+        parse_value(state);
+    sink = (unsigned char)room[zero];
+}
+
+FRAME void parse_value(unsigned long state)
+{
+    state = state * 6364136223846793005UL + 1442695040888963407UL;
+    if (state >> 63)
+        parse_array(state);
+    else if (!zero)
+        parse_value(state);
+    sink = (long)state;
+}
+
+FRAME void branching_recursion(void)
+{
+    parse_value(1);
+    NO_TAIL_CALL();
+}
+
 FRAME void huge_frame(void)
 {
     volatile char room[32 << 20];
@@ -413,16 +441,21 @@ static const struct {
     const char *name;
     void (*run)(void);
 } SCENARIOS[] = {
-    SCENARIO(inlined),         SCENARIO(tail_call),        SCENARIO(tail_jump),
-    SCENARIO(poisoned_call),   SCENARIO(in_libc),          SCENARIO(in_vdso),
-    SCENARIO(in_coroutine),    SCENARIO(mutual_recursion), SCENARIO(uneven_recursion),
-    SCENARIO(huge_frame),      SCENARIO(thread_overflow),  SCENARIO(many_threads),
-    SCENARIO(through_library), SCENARIO(mapped_twice),     SCENARIO(remapped),
+    SCENARIO(inlined),          SCENARIO(tail_call),
+    SCENARIO(tail_jump),        SCENARIO(poisoned_call),
+    SCENARIO(in_libc),          SCENARIO(in_vdso),
+    SCENARIO(in_coroutine),     SCENARIO(mutual_recursion),
+    SCENARIO(uneven_recursion), SCENARIO(branching_recursion),
+    SCENARIO(huge_frame),       SCENARIO(thread_overflow),
+    SCENARIO(many_threads),     SCENARIO(through_library),
+    SCENARIO(mapped_twice),     SCENARIO(remapped),
 #if defined(__x86_64__)
-    SCENARIO(generated),       SCENARIO(smashed),          SCENARIO(unaligned_leaf),
-    SCENARIO(upward_slip),     SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
-    SCENARIO(misaligned_heap), SCENARIO(grown_frame),      SCENARIO(stale_residue),
-    SCENARIO(own_convention),  SCENARIO(rare_rule),        SCENARIO(virtual_call),
+    SCENARIO(generated),        SCENARIO(smashed),
+    SCENARIO(unaligned_leaf),   SCENARIO(upward_slip),
+    SCENARIO(slip_then_abort),  SCENARIO(slip_then_call),
+    SCENARIO(misaligned_heap),  SCENARIO(grown_frame),
+    SCENARIO(stale_residue),    SCENARIO(own_convention),
+    SCENARIO(rare_rule),        SCENARIO(virtual_call),
 #endif
 };
 

@@ -20,7 +20,7 @@ TEST(a_sparse_image_tells_unfetched_from_absent_and_asks_for_whole_pages)
     assert_false(image_incomplete(image));
 }
 
-TEST(bytes_that_arrive_in_any_pieces_read_back_once_their_page_is_whole)
+TEST(bytes_that_arrive_in_any_pieces_read_back_once_they_are_there)
 {
     uint64_t random = 1;
     for (size_t i = 0; i < sizeof file; i++)
@@ -33,8 +33,9 @@ TEST(bytes_that_arrive_in_any_pieces_read_back_once_their_page_is_whole)
         assert_int_equal(image_read(image, at, copy, 1), UNFETCHED);
         assert_true(image_add(image, at, file + at, step));
     }
-    assert_int_equal(image_read(image, 0, copy, sizeof copy), UNFETCHED);
+    assert_int_equal(image_read(image, 1, copy, sizeof copy), UNFETCHED);
     image_set_size(image, sizeof file);
+    assert_int_equal(image_read(image, 1, copy, sizeof copy), ABSENT);
     assert_int_equal(image_read(image, 0, copy, sizeof copy), PRESENT);
     assert_memory_equal(copy, file, sizeof file);
 }
@@ -43,7 +44,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sparse_image_tells_unfetched_from_absent_and_asks_for_whole_pages),
-        cmocka_unit_test(bytes_that_arrive_in_any_pieces_read_back_once_their_page_is_whole),
+        cmocka_unit_test(bytes_that_arrive_in_any_pieces_read_back_once_they_are_there),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
