@@ -15,7 +15,9 @@ void messages_release(message_list *messages)
 static natsStatus publish_once(struct queue *queue, const message_list *messages)
 {
     natsStatus status = NATS_OK;
-    queue->accepted = queue->refused = queue->refusal = 0;
+    queue->accepted = 0;
+    queue->refused = 0;
+    queue->refusal = 0;
     for (size_t i = 0; !status && i < messages->count; i++)
         status = js_PublishAsync(queue->jetstream, queue->subject, messages->items[i].data,
                                  (int)messages->items[i].size, NULL);
