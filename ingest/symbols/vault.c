@@ -43,6 +43,12 @@ bool vault_has(const char *vault, const char *build_id, enum vault_kind kind)
     return file && (kind == VAULT_EXECUTABLE || file->has_dwarf);
 }
 
+bool vault_improves(const char *vault, const char *build_id, bool lacks_binary)
+{
+    return vault_has(vault, build_id, VAULT_DEBUGINFO) ||
+           (lacks_binary && vault_has(vault, build_id, VAULT_EXECUTABLE));
+}
+
 static bool reaches(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
     return offset <= file->size && size <= file->size - offset;

@@ -17,6 +17,8 @@ bool is_build_id(const char *text);
 const char *vault_path(struct arena *arena, const char *vault, const char *build_id, enum vault_kind kind);
 /* Whether it has that build's code, or its DWARF. */
 bool vault_has(const char *vault, const char *build_id, enum vault_kind kind);
+/* Whether it has more than a crash had that lacked the build's debug info, and perhaps its binary too. */
+bool vault_improves(const char *vault, const char *build_id, bool lacks_binary);
 
 /* Opens a file that is fit for the vault; otherwise NULL, with the reason. */
 struct elf_file *vault_examine(const char *path, struct error *error);

@@ -1,0 +1,33 @@
+-- name: crashes
+SELECT (SELECT text FROM name WHERE number = cluster_day.label) AS label, sum(crashes)
+FROM cluster_day GROUP BY cluster_day.label
+
+-- name: clusters
+WITH kind (state) AS (VALUES ('open'), ('resolved'), ('ignored'), ('regressed'))
+SELECT kind.state, count(live.state)
+FROM kind LEFT JOIN (SELECT state FROM clusters) AS live ON live.state = kind.state
+GROUP BY kind.state
+
+-- name: hosts
+SELECT verdict, count(*) FROM snapshot_host GROUP BY verdict
+
+-- name: suspect_host
+SELECT DISTINCT host, physical_host, cpu, 1 FROM hosts WHERE verdict = 'suspect' AND alive
+
+-- name: failures
+SELECT count(*) FROM failure
+
+-- name: source_up
+SELECT source, status = 'ok' FROM sources
+
+-- name: source_last_good_poll_timestamp_seconds
+SELECT source, strftime('%s', last_good_poll) FROM sources
+
+-- name: statistics_timestamp_seconds
+SELECT strftime('%s', json_extract(body, '$.as_of')) FROM snapshot
+
+-- name: webhook_notices
+SELECT status, count(*) FROM notices GROUP BY status
+
+-- name: database_bytes
+SELECT page_count * page_size FROM pragma_page_count, pragma_page_size

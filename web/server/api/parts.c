@@ -1,0 +1,53 @@
+#include "web/server/api/parts.h"
+
+#include "ingest/net/url.h"
+#include "schema/crashes/clusters.h"
+#include "schema/rows/write.h"
+
+enum { DEFAULT_LIMIT = 100, HIGHEST_LIMIT = 1000 };
+
+const char *const OUTCOME_NAMES[] = {"added", "improved", "unchanged", "deleted"};
+
+json_t *record_answer(const struct exchange *exchange, const struct record *record)
+{
+    json_t *object = record_to_json(record);
+    if (exchange->server->options->website.redact) {
+        json_object_set_new(object, "message", json_null());
+        json_object_set_new(object, "registers", json_object());
+        json_object_set_new(object, "red_zone", json_array());
+    }
+    return object;
+}
+
+json_t *link_json(struct exchange *exchange, const char *kind, const char *key)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    return key ? json_sprintf("%s/%s/%s", exchange_site(exchange), kind, url_encode(&arena, key, ""))
+               : json_null();
+}
+
+json_t *page_of_rows(struct exchange *exchange, struct query *query, const char *key)
+{
+    int64_t limit = DEFAULT_LIMIT, offset = 0;
+    struct error error;
+    if (!query_integer(exchange, "limit", 1, HIGHEST_LIMIT, &limit) ||
+        !query_integer(exchange, "offset", 0, INT32_MAX, &offset)) {
+        query_end(query);
+        return NULL;
+    }
+    bind_integer(query, limit + 1);
+    bind_integer(query, offset);
+    json_t *rows = rows_array(query, &error);
+    if (!rows)
+        return answer_fault(exchange, &error), NULL;
+    return json_pack("{so sb}", key, rows, "more", !json_array_remove(rows, limit));
+}
+
+bool cluster_named(struct exchange *exchange, const char *id, int64_t *number)
+{
+    struct error error;
+    *number = 0;
+    if (*id && !cluster_find(exchange->reader, id, number, &error))
+        return refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.message);
+    return *number || refuse(exchange, MHD_HTTP_NOT_FOUND, "no cluster has the id '%s'", id);
+}

@@ -1,0 +1,20 @@
+/* Connections to read through, opened as they are needed and lent to one thread at a time. */
+#pragma once
+
+#include "schema/store.h"
+
+enum { MOST_READERS = 8, MOST_LONG_READS = 2 };
+
+struct readers;
+struct readers *readers_new(const char *database);
+void readers_free(struct readers *readers);
+
+/* Waits for one to be free. */
+struct store *readers_borrow(struct readers *readers, struct error *error);
+/* Takes NULL too. */
+void readers_return(struct readers *readers, struct store *store);
+
+/* Users' SQL and studies run MOST_LONG_READS at a time, and as many again may wait, so that they never take
+ * every reader. False if there is no place in that queue. */
+MUST_CHECK bool long_read_begin(struct readers *readers);
+void long_read_end(struct readers *readers);

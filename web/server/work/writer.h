@@ -1,0 +1,18 @@
+/* The one connection through which requests write. Jobs that arrive while it is busy share the next
+ * transaction, and its fsync. */
+#pragma once
+
+#include "rules/classifier.h"
+
+struct writer;
+struct writer *writer_open(const char *database, struct error *error);
+void writer_close(struct writer *writer);
+
+typedef bool write_job(struct store *store, struct classifier *classifier, void *context,
+                       struct error *error);
+
+/* Runs the job inside a transaction, on this thread or another, and returns once that is on disk. If a job
+ * that shares the transaction fails, the job is run again, so it must start afresh each time. */
+MUST_CHECK bool writer_run(struct writer *writer, write_job *job, void *context, struct error *error);
+/* The same for a job that commits by itself. It runs once, outside any transaction. */
+MUST_CHECK bool writer_run_alone(struct writer *writer, write_job *job, void *context, struct error *error);
