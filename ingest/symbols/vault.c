@@ -197,6 +197,8 @@ bool vault_copy(const char *from, const char *to, int64_t *files, struct error *
     *files = 0;
     if (!folder)
         return errno == ENOENT || failure_errno(error, "%s", from);
+    if (mkdir(to, 0700) && errno != EEXIST)
+        return failure_errno(error, "cannot make the folder %s", to);
     for (const struct dirent *item; (errno = 0, item = readdir(folder));)
         if (is_build_id(item->d_name) && !copy_build(from, to, item->d_name, files, error))
             return false;

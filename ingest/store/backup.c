@@ -1,0 +1,80 @@
+#include "ingest/store/backup.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "ingest/symbols/vault.h"
+#include "schema/query.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+extern const struct asset ingest_assets[];
+
+DEFINE_GUARD(sqlite3 *, sqlite3_close)
+
+static bool check_destination(struct store *store, const struct backup *backup, struct error *error)
+{
+    GUARD(free) char *log = must_format("%s-wal", backup->path);
+    struct stat own, other;
+    bool exists = !stat(backup->path, &other);
+    if (exists && !S_ISREG(other.st_mode))
+        return failure(error, "%s is not a file; name the copy itself, as in backups/epicore.db",
+                       backup->path);
+    if (exists && !stat(store_path(store), &own) && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
+        return failure(error, "%s is the database itself; name another file", backup->path);
+    if (exists && !backup->replace)
+        return failure(error, "%s exists; name another file, or give --replace", backup->path);
+    /* SQLite would play that log into the copy. */
+    return access(log, F_OK) ||
+           failure(error,
+                   "%s exists, so a database of that name is in use or was not closed; name another file",
+                   log);
+}
+
+/* In one step, and so from one view of the file, which blocks no writer. */
+static bool copy_pages(struct store *store, const char *path, struct error *error)
+{
+    GUARD(free) char *name = must_format("%s%s", *path == '/' ? "" : "./", path);
+    GUARD(free) char *settings = sql_named(ingest_assets, "store/backup.sql:configure");
+    GUARD(sqlite3_close) sqlite3 *copy = NULL;
+    int status = sqlite3_open_v2(name, &copy, SQLITE_OPEN_READWRITE, NULL)
+                     ?: sqlite3_exec(copy, settings, NULL, NULL, NULL);
+    sqlite3_backup *run = status ? NULL : sqlite3_backup_init(copy, "main", store_connection(store), "main");
+    status = run ? sqlite3_backup_step(run, -1) : sqlite3_errcode(copy);
+    sqlite3_backup_finish(run);
+    return status == SQLITE_DONE ||
+           failure(error, "cannot copy %s to %s: %s", store_path(store), path, sqlite3_errstr(status));
+}
+
+static bool copy_database(struct store *store, struct backup *backup, const char *partial,
+                          struct error *error)
+{
+    struct stat status;
+    if (!store_begin_read(store, error))
+        return false;
+    struct query query = query_start(store, ingest_assets, "store/backup.sql:crashes");
+    bool copied = query_finish_integer(&query, &backup->crashes, error) && copy_pages(store, partial, error);
+    store_rollback(store);
+    backup->bytes = stat(partial, &status) ? 0 : status.st_size;
+    return copied && path_sync(partial, error);
+}
+
+bool backup_take(struct store *store, struct backup *backup, struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const char *path = backup->path, *vault = vault_beside(&arena, path);
+    const char *folder = arena_format(&arena, "%.*s.", (int)(path_base_name(path) - path), path);
+    char *partial = arena_format(&arena, "%s.part-XXXXXX", path);
+    if (!check_destination(store, backup, error) || !folder_create(folder, error))
+        return false;
+    int fd = mkostemp(partial, O_CLOEXEC);
+    if (fd < 0)
+        return failure_errno(error, "cannot write %s", path);
+    close(fd);
+    /* The binaries come second, so that none is lacking that a crash of the copy was analyzed with. */
+    bool taken = copy_database(store, backup, partial, error) &&
+                 vault_copy(vault_beside(&arena, store_path(store)), vault, &backup->symbol_files, error) &&
+                 (!rename(partial, path) || failure_errno(error, "cannot write %s", path));
+    unlink(partial);
+    return taken && path_sync(folder, error);
+}
