@@ -1,5 +1,7 @@
 #include "ingest/runs/ingest.h"
+#include "cli/ci/gate.h"
 #include "cli/reading/dry_run.h"
+#include "cli/reading/enqueue.h"
 #include "cli/reading/flags.h"
 #include "cli/reading/progress.h"
 #include "cli/rules_flag.h"
@@ -46,13 +48,17 @@ static enum exit_status run(const struct invocation *call)
 {
     GUARD(reading_options_release) struct reading_options options;
     struct selection selection = {&options};
-    if (!flag_reading_options(call, &options) || !read_selection(call, &selection))
+    GUARD(ingest_gate_release) struct ingest_gate gate = {0};
+    if (!flag_reading_options(call, &options) || !read_selection(call, &selection) ||
+        !flag_ingest_gate(call, &options, &selection, &gate))
         return EXIT_USAGE;
     options.pipeline.worker.specimens = !flag_given(call, "no-specimens");
     options.progress = progress_show;
 
     struct error error;
     bool dry = flag_given(call, "dry-run");
+    if (flag_given(call, "queue") && !dry)
+        return run_enqueue(call, &selection);
     GUARD(store_close) struct store *store = NULL;
     if ((!dry || !access(call->db, F_OK)) &&
         !(selection.store = store = store_open(call->db, STORE_CREATE, &error)))
@@ -69,7 +75,7 @@ static enum exit_status run(const struct invocation *call)
     enum exit_status status = run_round(call, ingestion, false);
     while (selection.interval && stop_or_sleep(selection.interval))
         run_round(call, ingestion, true);
-    return selection.interval ? EXIT_DONE : status;
+    return selection.interval ? EXIT_DONE : ingest_gate_finish(&gate, store, status);
 }
 
 const struct command ingest_command = {
@@ -94,6 +100,8 @@ const struct command ingest_command = {
             {"dry-run", NULL, "show what would be read, with its facts and bytes, and store nothing"},
             {"again", NULL, "also read what has been read before"},
             {"no-specimens", NULL, "keep no specimens, which hold stack memory"},
+            GATE_FLAGS,
+            QUEUE_FLAG,
             RULES_FLAG,
             SOURCE_FLAGS,
             WORKER_FLAGS,

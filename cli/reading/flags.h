@@ -8,12 +8,14 @@
 // clang-format off
 #define PATH_PATTERN_FLAG \
     {"path-pattern", "PATTERN", "read facts from the end of each path, as in '{region}/{host}/{time}/*'; repeatable"}
+#define LABEL_FLAG \
+    {"label", "KEY=VALUE", "an attribute of the crashes, such as region=eu; repeatable"}
 #define SOURCE_FLAGS \
     {"host", "NAME", "the host that the cores come from"}, \
     {"time", "TIME", "when the crashes happened"}, \
     {"cpu", "N", "the logical CPU that they happened on"}, \
     {"cpu-model", "NAME", "the model of that CPU"}, \
-    {"label", "KEY=VALUE", "an attribute of the crashes, such as region=eu; repeatable"}, \
+    LABEL_FLAG, \
     PATH_PATTERN_FLAG, \
     {"spool-limit", "SIZE", "the most to spool from standard input (default: 16G)"}
 #define HTTP_FLAGS \

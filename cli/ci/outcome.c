@@ -1,0 +1,216 @@
+#include "cli/ci/outcome.h"
+
+#include "analyzer/record/json.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/explain.h"
+#include "cli/reading/progress.h"
+#include "cli/terminal.h"
+#include "rules/evidence.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { MOST_FRAMES = 32, MOST_NAME = 400 };
+
+void job_outcome_release(struct job_outcome *outcome)
+{
+    vector_release(&outcome->baseline);
+    job_entries_release(&outcome->entries);
+}
+
+bool gate_flags_given(const struct invocation *call)
+{
+    for (const struct flag *flag = (const struct flag[]){GATE_FLAGS, {0}}; flag->name; flag++)
+        if (flag_given(call, flag->name))
+            return true;
+    return false;
+}
+
+/* Better to hear of it now than after an hour of tests. */
+static bool prepare_file(const char *path, struct error *error)
+{
+    if (!path)
+        return true;
+    GUARD(free) char *folder = must_format("%.*s.", (int)(path_base_name(path) - path), path);
+    struct stat status;
+    bool exists = !stat(path, &status);
+    if (!*path_base_name(path) || (exists && S_ISDIR(status.st_mode)))
+        return failure(error, "'%s' is not the name of a file", path);
+    return folder_create(folder, error) &&
+           (!access(exists ? path : folder, W_OK) || failure_errno(error, "cannot write %s", path));
+}
+
+bool flag_job_outcome(const struct invocation *call, struct job_outcome *outcome)
+{
+    struct error error;
+    *outcome = (struct job_outcome){flag_given(call, "fail-on-new"), call->json, flag_texts(call, "baseline"),
+                                    flag_text(call, "junit"), flag_text(call, "summary")};
+    if (baseline_check(&outcome->baseline, &error) && prepare_file(outcome->junit, &error) &&
+        prepare_file(outcome->summary, &error))
+        return true;
+    usage_error(call, "%s", error.message);
+    return false;
+}
+
+/* Safe for a terminal; each line is indented, and ends with a newline. */
+static void append_stack(struct buffer *out, const struct record *record)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    int64_t number = 0;
+    for (size_t i = 0; i < MIN(record->frames.count, MOST_FRAMES); i++) {
+        const struct frame *frame = &record->frames.items[i];
+        const char *line =
+            arena_format(&arena, "  #%-3" PRId64 " %.*s", number, MOST_NAME, frame->function ?: "??");
+        if (frame->file && frame->line.known)
+            line =
+                arena_format(&arena, "%s at %.*s:%" PRId64, line, MOST_NAME, frame->file, frame->line.value);
+        else if (frame->module && frame->offset.known)
+            line = arena_format(&arena, "%s [%.*s+0x%" PRIx64 "]", line, MOST_NAME, frame->module,
+                                (uint64_t)frame->offset.value);
+        terminal_escape(out, line);
+        buffer_append_text(out, "\n");
+        number += 1 + frame->omitted.value;
+    }
+    if (record->frames.count > MOST_FRAMES)
+        buffer_append_text(out, "  ...\n");
+}
+
+static enum standing standing_of(const struct judgement *judgement)
+{
+    static const enum standing BY_NOVELTY[] = {[NOVELTY_KNOWN] = STANDING_KNOWN,
+                                               [NOVELTY_NEW] = STANDING_NEW,
+                                               [NOVELTY_REGRESSED] = STANDING_REGRESSED};
+    return judgement->excuse   ? STANDING_EXPECTED
+           : judgement->judged ? BY_NOVELTY[judgement->novelty]
+                               : STANDING_UNJUDGED;
+}
+
+static void print_as_json(const struct judgement *judgement)
+{
+    json_t *object = record_to_json(judgement->record);
+    json_object_update_new(object,
+                           json_pack("{ss? ss? ss? ss? ss?}", "gate", judgement_name(judgement),
+                                     "expected_by", judgement->excuse, "cluster_id", judgement->cluster_id,
+                                     "cluster_url", judgement->cluster_url, "url", judgement->url));
+    print_json(object);
+}
+
+static void print_heading(const struct job_entry *entry, int64_t pid, const char *remark)
+{
+    set_style(stdout, entry->standing < STANDING_KNOWN ? STYLE_ALERT : STYLE_PLAIN);
+    print_safe(stdout, "%s: %s",
+               entry->standing == STANDING_UNJUDGED ? "crash" : standing_name(entry->standing), entry->title);
+    set_style(stdout, STYLE_PLAIN);
+    if (pid)
+        print_safe(stdout, "  (%s, pid %" PRId64 "%s)", entry->program ?: "?", pid, remark);
+    putchar('\n');
+}
+
+static void print_crash(const struct job_outcome *outcome, const struct judgement *judgement,
+                        const struct job_entry *entry, bool is_first)
+{
+    const struct record *record = judgement->record;
+    if (is_first && entry->standing == STANDING_UNJUDGED && outcome->ruleset) {
+        putchar('\n');
+        explain_crash(record, outcome->ruleset);
+        putchar('\n');
+        return;
+    }
+    print_heading(entry, record->pid.value, is_first || judgement->excuse ? "" : ", as above");
+    if (!is_first || judgement->excuse)
+        return;
+    print_safe(stdout, "  - %s\n", entry->verdict);
+    fputs(entry->stack, stdout);
+    FOR_EACH (problem, &record->problems)
+        print_safe(stdout, "  - %s\n", *problem);
+    if (entry->url || entry->cluster_id)
+        print_safe(stdout, "  cluster %s\n", entry->url ?: entry->cluster_id);
+    putchar('\n');
+}
+
+void job_outcome_crash(void *context, const struct judgement *judgement)
+{
+    struct job_outcome *outcome = context;
+    const struct record *record = judgement->record;
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(buffer_release) struct buffer stack = {.limit = MIB};
+    append_stack(&stack, record);
+    struct job_entry entry = {standing_of(judgement), record->signature,   evidence_verdict(&arena, record),
+                              record->program,        buffer_text(&stack), judgement->cluster_id,
+                              judgement->cluster_url};
+    bool is_first = job_entries_add(&outcome->entries, entry);
+    if (outcome->only_news && entry.standing == STANDING_KNOWN)
+        return;
+    progress_clear();
+    if (outcome->json)
+        print_as_json(judgement);
+    else
+        print_crash(outcome, judgement, &entry, is_first);
+    fflush(stdout);
+}
+
+void job_outcome_error(void *context, const char *message)
+{
+    struct job_outcome *outcome = context;
+    progress_warn(message);
+    job_entries_add(&outcome->entries, (struct job_entry){STANDING_ERROR, message, message});
+}
+
+void job_outcome_coreless(struct job_outcome *outcome, const struct coreless *death)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const char *title =
+        arena_format(&arena, "%s killed %s", death->signal ?: "a signal", death->program ?: "a process");
+    const char *reason =
+        death->reason
+            ?: "that signal leaves no core; it comes from a timeout, the OOM killer or another process";
+    struct job_entry entry = {death->excuse ? STANDING_EXPECTED : STANDING_NO_CORE, title,
+                              utf8_copy(&arena, reason, RECORD_MOST_TEXT), death->program};
+    job_entries_add(&outcome->entries, entry);
+    if (outcome->json) {
+        print_json(json_pack("{sn ss? so? ss? ss ss? ss?}", "id", "program", death->program, "pid",
+                             death->pid ? json_integer(death->pid) : NULL, "signal", death->signal, "no_core",
+                             entry.verdict, "gate", death->excuse ? "expected" : NULL, "expected_by",
+                             death->excuse));
+    } else {
+        print_heading(&entry, death->pid, "");
+        if (!death->excuse)
+            print_safe(stdout, "  - %s\n", entry.verdict);
+    }
+    fflush(stdout);
+}
+
+/* A step that had no crash has nothing to add to GitHub's page, unless it was asked to. */
+static void write_files(struct job_outcome *outcome)
+{
+    struct error error;
+    const char *summary = outcome->summary
+                              ?: outcome->entries.list.count ? getenv("GITHUB_STEP_SUMMARY")
+                                                             : NULL;
+    job_entries_sort(&outcome->entries);
+    if (outcome->junit && !junit_write(&outcome->entries, outcome->junit, &error))
+        job_outcome_error(outcome, error.message);
+    if (!summary || !*summary || markdown_append(&outcome->entries, summary, &error))
+        return;
+    /* A container may have been given the variable but not the file. */
+    if (outcome->summary)
+        job_outcome_error(outcome, error.message);
+    else
+        complain("%s", error.message);
+}
+
+enum exit_status job_outcome_finish(struct job_outcome *outcome)
+{
+    const int64_t *counts = outcome->entries.counts;
+    GUARD(buffer_release) struct buffer headline = {.limit = KIB};
+    write_files(outcome);
+    job_entries_headline(&outcome->entries, &headline);
+    if (outcome->entries.list.count)
+        complain("%s", buffer_text(&headline));
+    if (outcome->fail_on_new && (counts[STANDING_NEW] || counts[STANDING_REGRESSED]))
+        return EXIT_NEW_CRASH;
+    return counts[STANDING_ERROR] || (outcome->fail_on_new && counts[STANDING_NO_CORE]) ? EXIT_FAILED
+                                                                                        : EXIT_DONE;
+}

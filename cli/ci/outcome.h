@@ -1,0 +1,49 @@
+/* The gate's flags, and all that a CI step prints and writes: a log, a JUnit file, a summary, an exit status.
+ */
+#pragma once
+
+#include "cli/ci/entries.h"
+#include "cli/command.h"
+#include "ingest/ci/judgement.h"
+#include "rules/ruleset.h"
+
+// clang-format off
+#define GATE_FLAGS \
+    {"fail-on-new", NULL, "exit 3 if a crash is of a new or regressed cluster"}, \
+    {"baseline", "KEY=VALUE", "only crashes with this label, such as branch=main, make a cluster known; repeatable"}, \
+    {"junit", "FILE", "write the crashes as a JUnit report"}, \
+    {"summary", "FILE", "append a summary in Markdown (default: $GITHUB_STEP_SUMMARY)"}
+// clang-format on
+
+struct job_outcome {
+    bool fail_on_new, json;
+    text_list baseline;
+    const char *junit, *summary;   /* or NULL */
+    const struct ruleset *ruleset; /* to explain in full a crash that nobody has judged; may be NULL */
+    bool only_news;                /* print nothing of a known crash */
+    struct job_entries entries;
+};
+void job_outcome_release(struct job_outcome *outcome);
+#define job_outcome_release_guard job_outcome_release
+
+/* Whether any of GATE_FLAGS is given. */
+bool gate_flags_given(const struct invocation *call);
+/* Fills a zeroed outcome. On a bad value it prints a usage error and returns false. */
+MUST_CHECK bool flag_job_outcome(const struct invocation *call, struct job_outcome *outcome);
+
+/* These print at once. `context` is the outcome. */
+void job_outcome_crash(void *context, const struct judgement *judgement);
+void job_outcome_error(void *context, const char *message);
+
+/* A process that a signal killed, and that left no core. */
+struct coreless {
+    const char *program, *signal; /* either may be NULL */
+    int64_t pid;                  /* 0 if unknown */
+    const char *reason;           /* why there is none; NULL for a signal that never dumps */
+    const char *excuse;           /* the pattern by which it was expected; or NULL */
+};
+void job_outcome_coreless(struct job_outcome *outcome, const struct coreless *death);
+
+/* Prints the counts, and writes the files. EXIT_NEW_CRASH if the gate is shut; else EXIT_FAILED after an
+ * error, or if the gate could not judge a crash for want of a core. */
+enum exit_status job_outcome_finish(struct job_outcome *outcome);

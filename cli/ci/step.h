@@ -1,0 +1,32 @@
+/* What `upload` and `run` share: their flags, and the way from cores to an outcome. */
+#pragma once
+
+#include "cli/ci/outcome.h"
+#include "cli/reading/flags.h"
+#include "cli/reading/server_flag.h"
+#include "cli/rules_flag.h"
+#include "ingest/ci/delivery.h"
+
+// clang-format off
+#define STEP_FLAGS \
+    SERVER_FLAG, \
+    GATE_FLAGS, \
+    {"expect", "PATTERN", "excuse a crash whose program, command line, label, signature, message or any function " \
+                          "matches this glob as a whole; repeatable"}, \
+    {"no-specimens", NULL, "send records alone, and no stack memory"}
+// clang-format on
+
+struct step {
+    struct reading_options reading;
+    struct job_outcome outcome;
+    struct delivery_options delivery; /* whose callbacks go to `outcome` */
+    bool in_ci;
+};
+void step_release(struct step *step);
+#define step_release_guard step_release
+
+/* Fills a zeroed step, which must not move afterwards. Anything but EXIT_DONE is the command's status, and
+ * its cause has been printed. */
+enum exit_status step_begin(const struct invocation *call, bool needs_server, struct step *step);
+/* Analyzes and sends the cores under the sources, and says what was sent. */
+void step_deliver(struct step *step, const text_list *sources);

@@ -1,0 +1,176 @@
+#include "ingest/supervise/trace/ptracer.h"
+
+#include "base/time.h"
+#include "ingest/supervise/trace/rivals.h"
+#include "ingest/supervise/trace/undertaker.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FOLLOWED                                                                                 \
+    (long)(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | \
+           PTRACE_O_TRACEEXIT)
+/* For a rival's PTRACE_DETACH to take effect once it has been allowed. */
+#define DETACH_PATIENCE (2 * SECOND)
+
+struct task {
+    pid_t tid;
+    bool exiting;       /* it will not stop again */
+    struct maybe claim; /* of a rival that waits for us to let it go */
+    struct blow blow;
+};
+
+struct ptracer {
+    VECTOR(struct task) tasks;
+    struct undertaker *undertaker;
+    int listener;
+    bool leaving;
+};
+
+static struct task *task_of(struct ptracer *tracer, pid_t tid)
+{
+    FOR_EACH (task, &tracer->tasks)
+        if (task->tid == tid)
+            return task;
+    struct task *task = vector_add(&tracer->tasks);
+    task->tid = tid;
+    return task;
+}
+
+static void drop_task(struct ptracer *tracer, pid_t tid)
+{
+    struct task *task = task_of(tracer, tid);
+    if (task->claim.known)
+        rivals_allow(tracer->listener, (uint64_t)task->claim.value);
+    *task = tracer->tasks.items[--tracer->tasks.count];
+}
+
+struct ptracer *ptracer_new(pid_t child, struct deaths *deaths, bool full, struct error *error)
+{
+    if (ptrace(PTRACE_SEIZE, child, 0, FOLLOWED))
+        return error_set_errno(error, "the system forbids tracing"), NULL;
+    struct ptracer *tracer = NEW(struct ptracer);
+    *tracer = (struct ptracer){.undertaker = undertaker_new(deaths, full), .listener = -1};
+    task_of(tracer, child);
+    return tracer;
+}
+
+void ptracer_free(struct ptracer *tracer)
+{
+    if (!tracer)
+        return;
+    undertaker_free(tracer->undertaker);
+    vector_release(&tracer->tasks);
+    free(tracer);
+}
+
+static int event_detail(pid_t tid)
+{
+    unsigned long detail = 0;
+    ptrace(PTRACE_GETEVENTMSG, tid, 0, &detail);
+    return (int)detail;
+}
+
+/* A thread that calls exec takes over the id of its process, and its own id is never heard of again. */
+static void note_exec(struct ptracer *tracer, pid_t tid)
+{
+    pid_t former = event_detail(tid);
+    if (former > 0 && former != tid)
+        drop_task(tracer, former);
+    struct task *task = task_of(tracer, tid);
+    *task = (struct task){tid, .claim = task->claim};
+}
+
+static void note_exit(struct ptracer *tracer, struct task *task)
+{
+    int status = event_detail(task->tid);
+    task->exiting = true;
+    if (WIFSIGNALED(status))
+        undertaker_thread_exits(tracer->undertaker, task->tid, WTERMSIG(status), &task->blow);
+}
+
+static void take_stop(struct ptracer *tracer, pid_t tid, int event, int signal)
+{
+    if (event == PTRACE_EVENT_EXEC)
+        note_exec(tracer, tid);
+    struct task *task = task_of(tracer, tid);
+    if (event == PTRACE_EVENT_EXIT)
+        note_exit(tracer, task);
+    else if (!event && signal_dumps(signal))
+        blow_read(tid, &task->blow);
+
+    long passed = event ? 0 : signal;
+    if (task->claim.known || tracer->leaving) {
+        ptrace(PTRACE_DETACH, tid, 0, passed);
+        drop_task(tracer, tid);
+    } else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
+        ptrace(PTRACE_LISTEN, tid, 0, 0); /* job control has stopped it, and it stays so */
+    } else {
+        ptrace(PTRACE_CONT, tid, 0, passed);
+    }
+}
+
+void ptracer_take(struct ptracer *tracer, pid_t tid, int status)
+{
+    if (WIFSTOPPED(status)) {
+        take_stop(tracer, tid, status >> 16, WSTOPSIG(status));
+    } else {
+        drop_task(tracer, tid);
+        undertaker_forget(tracer->undertaker, tid);
+    }
+}
+
+/* Only a stopped task can be let go. One that asks to be traced by its parent is itself the waiting caller:
+ * the interrupt ends its wait, and it calls again afterwards. */
+static void step_aside(struct ptracer *tracer, const struct claim *claim)
+{
+    bool ours = claim->target && !ptrace(PTRACE_INTERRUPT, claim->target, 0, 0);
+    struct task *task = ours ? task_of(tracer, claim->target) : NULL;
+    if (task && !task->exiting && !task->claim.known)
+        task->claim = known((int64_t)claim->id);
+    else
+        rivals_allow(tracer->listener, claim->id);
+}
+
+static void take_back(struct ptracer *tracer, const struct claim *claim)
+{
+    struct task_status status;
+    pid_t target = claim->target;
+    bool wanted = !tracer->leaving && target && task_status_read(target, &status) && status.tracer &&
+                  status.tracer != getpid() && task_descends_from(target, getpid());
+    rivals_allow(tracer->listener, claim->id);
+    for (int64_t deadline = time_monotonic() + DETACH_PATIENCE; wanted && time_monotonic() < deadline;
+         usleep(20)) {
+        /* Refused with no tracer in the way, it will be refused for good. */
+        wanted = task_status_read(target, &status) && !status.ended && status.tracer;
+        if (!ptrace(PTRACE_SEIZE, target, 0, FOLLOWED)) {
+            task_of(tracer, target);
+            return;
+        }
+    }
+}
+
+void ptracer_hear(struct ptracer *tracer, int listener)
+{
+    struct claim claim;
+    tracer->listener = listener;
+    if (rivals_hear(listener, &claim))
+        (claim.kind == CLAIM_ATTACH ? step_aside : take_back)(tracer, &claim);
+}
+
+void ptracer_leave(struct ptracer *tracer)
+{
+    tracer->leaving = true;
+    FOR_EACH (task, &tracer->tasks)
+        ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
+}
+
+bool ptracer_has_left(const struct ptracer *tracer)
+{
+    FOR_EACH (task, &tracer->tasks)
+        if (!task->exiting)
+            return false;
+    return true;
+}
