@@ -1,7 +1,6 @@
 #include "web/axis.h"
 
 #include "base/time.h"
-#include "web/queries.h"
 
 enum { FEWEST_BUCKETS = 12, OUTLIERS_ONE_IN = 50, SQUASH = 5 };
 
@@ -55,27 +54,34 @@ static struct axis axis_over(int64_t first, int64_t last)
     return axis;
 }
 
-bool axis_of_store(struct store *store, struct axis *axis, struct error *error)
+struct axis axis_of_census(const struct census *census)
 {
     GUARD(vector_release) day_list days = {0};
-    struct query query = web_query(store, "days");
-    while (query_next(&query))
-        *vector_add(&days) = (struct day){column_integer(&query, 0), column_integer(&query, 1)};
-    *axis = (struct axis){.step = DAY, .unit = "day"};
-    if (!query_finish(&query, error))
-        return false;
+    FOR_EACH (crashes, &census->days.crashes)
+        if (*crashes)
+            *vector_add(&days) = (struct day){crashes - census->days.crashes.items, *crashes};
     if (!days.count)
-        return true;
+        return (struct axis){.step = DAY, .unit = "day"};
 
     int64_t first, last;
     trim_outliers(&days, &first, &last);
-    *axis = axis_over(first * DAY, (last + 1) * DAY - 1);
-    if (axis->step >= DAY)
-        return true;
-    query = web_query(store, "span");
-    bind_integer(&query, first * DAY);
-    bind_integer(&query, (last + 1) * DAY - 1);
-    if (query_next(&query))
-        *axis = axis_over(column_integer(&query, 0), column_integer(&query, 1));
-    return query_finish(&query, error);
+    struct axis axis = axis_over(first * DAY, (last + 1) * DAY - 1);
+    if (axis.step >= DAY)
+        return axis;
+    int64_t earliest = INT64_MAX, latest = 0;
+    FOR_EACH (row, &census->rows)
+        if (row->time >= first * DAY && row->time < (last + 1) * DAY) {
+            earliest = MIN(earliest, row->time);
+            latest = MAX(latest, row->time);
+        }
+    return earliest <= latest ? axis_over(earliest, latest) : axis;
+}
+
+struct axis axis_within(const struct axis *whole, struct window window, int64_t now)
+{
+    int64_t end = axis_end(whole), first = window.since == INT64_MIN ? whole->start : MAX(window.since, 0);
+    /* A quiet night is worth drawing; the years since an old fleet's last crash are not. */
+    bool ended_long_ago = now - end > end - first && end > first;
+    int64_t last = window.until != INT64_MAX ? window.until : ended_long_ago ? end : MAX(now, end);
+    return window_is_bounded(window) && whole->buckets && first < last ? axis_over(first, last - 1) : *whole;
 }

@@ -1,8 +1,8 @@
 /* The span of time that every chart shows, so that they can be compared, cut into equal buckets. */
 #pragma once
 
-#include "analyzer/record/record.h"
-#include "schema/store.h"
+#include "rules/epidemiology/window.h"
+#include "web/census/census.h"
 
 enum { MOST_BUCKETS = 104 };
 
@@ -13,12 +13,19 @@ struct axis {
 };
 
 /* Covers the stored crashes, but for a few whose clocks were so wrong that they would squash the rest. */
-MUST_CHECK bool axis_of_store(struct store *store, struct axis *axis, struct error *error);
+struct axis axis_of_census(const struct census *census);
+/* Covers a window, whose open ends are those of the whole. */
+struct axis axis_within(const struct axis *whole, struct window window, int64_t now);
+
+static inline int64_t axis_end(const struct axis *axis)
+{
+    return axis->start + axis->buckets * axis->step;
+}
 
 /* -1 for a time that is unknown or off the axis. */
 static inline int axis_bucket(const struct axis *axis, struct maybe time)
 {
-    if (!time.known || time.value < axis->start || time.value >= axis->start + axis->buckets * axis->step)
+    if (!time.known || time.value < axis->start || time.value >= axis_end(axis))
         return -1;
     return (int)((time.value - axis->start) / axis->step);
 }

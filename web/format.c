@@ -66,6 +66,19 @@ const char *format_moment(struct arena *arena, struct maybe time)
     return time.known ? format_time(arena, time.value, AS_MOMENT) : "–";
 }
 
+const char *format_ago(struct arena *arena, int64_t time)
+{
+    int64_t ago = time_now() - time;
+    if (ago < -MINUTE || ago >= 14 * DAY)
+        return NULL;
+    if (ago < MINUTE)
+        return "just now";
+    if (ago < 2 * DAY)
+        return arena_format(arena, "%d %s ago", (int)(ago / (ago < HOUR ? MINUTE : HOUR)),
+                            ago < HOUR ? "min" : "h");
+    return arena_format(arena, "%d days ago", (int)(ago / DAY));
+}
+
 int64_t count_at(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));

@@ -18,6 +18,8 @@ const char *format_moment(struct arena *arena, struct maybe time);
 enum time_style { AS_CLOCK, AS_DAY, AS_MONTH, AS_DATE, AS_MOMENT };
 /* "10:00", "1 Mar", "Mar 2026", and the two above. */
 const char *format_time(struct arena *arena, int64_t time, enum time_style style);
+/* "5 min ago"; NULL for a time that is ahead, or over two weeks back. */
+const char *format_ago(struct arena *arena, int64_t time);
 
 /* A missing or null member gives 0, NAN and unknown. */
 int64_t count_at(const json_t *object, const char *key);

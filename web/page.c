@@ -2,7 +2,12 @@
 
 #include "base/text.h"
 
-enum { LABELS_IN_MENU = 24 };
+const char *page_parameter(const struct web_page *page, const char *name)
+{
+    const char *value = page->request ? member_text(page->request->query, name) : NULL;
+    value = value ? text_trim(arena_copy(page->arena, value)) : NULL;
+    return value && *value ? value : NULL;
+}
 
 json_t *page_hold(struct web_page *page, json_t *json)
 {
@@ -24,64 +29,24 @@ const char *page_name_text(struct web_page *page, int64_t number)
     return page_look_up(page, web_query(page->website->store, "name"), number);
 }
 
-static void menu_item(struct web_page *page, enum page_kind kind, enum page_kind child, const char *title,
-                      int64_t count)
+int64_t page_name_number(struct web_page *page, const char *text)
 {
-    bool linked = link_start(page, kind, NULL, page->kind == kind || page->kind == child ? "here" : "");
-    html(page->out, "<span>%s</span><small>%s</small>", title, count ? format_count(page->arena, count) : "");
-    link_finish(page, linked);
-}
-
-static void write_menu(struct web_page *page)
-{
-    const struct website *website = page->website;
-    html(page->out,
-         "<div class=\"side\"><nav><div class=\"brand\"><svg viewBox=\"0 0 24 24\" aria-hidden=\"true\">"
-         "<circle cx=\"12\" cy=\"12\" r=\"10.5\"/><circle cx=\"12\" cy=\"12\" r=\"6.5\"/>"
-         "<circle cx=\"12\" cy=\"12\" r=\"2\"/></svg>epicore</div><div class=\"menu\">");
-    menu_item(page, PAGE_OVERVIEW, PAGE_OVERVIEW, "Overview", 0);
-    menu_item(page, PAGE_CLUSTERS, PAGE_CLUSTER, "Clusters", website->cluster_count);
-    menu_item(page, PAGE_HOSTS, PAGE_HOST, "Hosts", count_at(website->overview, "hosts"));
-    html(page->out, "</div><div class=\"menu labels\"><p>Labels</p>");
-    for (size_t i = 0; i < MIN(json_array_size(website->labels), LABELS_IN_MENU); i++) {
-        const json_t *cohort = json_array_get(website->labels, i);
-        const char *label = member_text(cohort, "label");
-        bool here = page->kind == PAGE_LABEL && text_equal(page->key, label);
-        bool linked = link_start(page, PAGE_LABEL, label, here ? "here" : "");
-        html(page->out, "<span><i class=\"dot c%d\"></i>%s</span><small>%s</small>",
-             colour_of_label(website, label), label, format_count(page->arena, count_at(cohort, "crashes")));
-        link_finish(page, linked);
-    }
-    html(page->out, "</div></nav></div>\n");
-}
-
-void page_start(struct web_page *page, const char *title)
-{
-    html_trusted(page->out, page_prologue(page->arena, page_name(page->arena, page->kind, page->key)));
-    html(page->out,
-         "<head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width, "
-         "initial-scale=1\">\n"
-         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-         "'unsafe-inline'\">\n"
-         "<title>%.120s · epicore</title>\n<style>\n",
-         title);
-    html_trusted(page->out, asset_text(web_assets, "style/layout.css"));
-    html_trusted(page->out, asset_text(web_assets, "style/charts.css"));
-    html(page->out, "</style></head>\n<body>");
-    write_menu(page);
-    html(page->out, "<main><header>");
+    int64_t number = 0;
+    struct query query = web_query(page->website->store, "name_number");
+    bind_text(&query, text);
+    page_check(page, query_finish_integer(&query, &number, page->error));
+    return number;
 }
 
 void page_figure(struct web_page *page, const char *caption, const char *value, const char *note)
 {
-    html(page->out, "<div><dt>%s</dt><dd>%s <small>%s</small></dd></div>", caption, value, note);
+    html(page->out, "<div><dt>%s</dt><dd>%.60s <small>%.60s</small></dd></div>", caption, value, note);
 }
 
-void page_finish(struct web_page *page)
+void write_fact(struct web_page *page, const char *caption, const char *value)
 {
-    const json_t *overview = page->website->overview;
-    html(page->out, "<footer>Statistics as of %s. All times are UTC. %s</footer></main></body></html>\n",
-         format_moment(page->arena, time_at(overview, "as_of")), member_text(overview, "baseline_note"));
+    if (value)
+        html(page->out, "<dt>%.60s</dt><dd>%.400s</dd>", caption, value);
 }
 
 void card_start(struct web_page *page, const char *title, const char *note)
@@ -94,21 +59,50 @@ void card_finish(struct web_page *page)
     html(page->out, "</section>\n");
 }
 
-bool link_start(struct web_page *page, enum page_kind kind, const char *key, const char *classes)
+void write_nothing(struct web_page *page, const char *title, const char *advice)
 {
+    html(page->out, "<div class=\"nothing\"><b>%s</b><p>%s</p></div>", title, advice);
+}
+
+const char *page_address(struct web_page *page, enum page_kind kind, const char *key)
+{
+    if (page->request)
+        return page_path(page->arena, kind, key);
     const char *name = page_name(page->arena, kind, key);
     const struct map *pages = &page->website->pages;
-    bool linked = !pages->count || map_get(pages, name, strlen(name));
-    if (linked)
-        html(page->out, "<a class=\"%s\" href=\"%s\">", classes, name);
+    return kind <= PAGE_CRASH && (!pages->count || map_get(pages, name, strlen(name))) ? name : NULL;
+}
+
+const char *crashes_address(struct web_page *page)
+{
+    const char *name = page->kind == PAGE_CLUSTER ? "cluster" : page->kind == PAGE_LABEL ? "label" : "host";
+    return page->request ? address_with(page->arena, page_address(page, PAGE_CRASHES, NULL), name, page->key)
+                         : NULL;
+}
+
+bool link_to(struct web_page *page, const char *address, const char *classes)
+{
+    if (address)
+        html(page->out, "<a class=\"%s\" href=\"%s\">", classes, address);
     else
         html(page->out, "<span class=\"%s\">", classes);
-    return linked;
+    return address != NULL;
+}
+
+bool link_start(struct web_page *page, enum page_kind kind, const char *key, const char *classes)
+{
+    return link_to(page, page_address(page, kind, key), classes);
 }
 
 void link_finish(struct web_page *page, bool linked)
 {
     html_trusted(page->out, linked ? "</a>" : "</span>");
+}
+
+void write_link(struct web_page *page, const char *address, const char *classes, const char *text)
+{
+    if (address)
+        html(page->out, "<a class=\"%s\" href=\"%s\">%.200s</a>", classes, address, text);
 }
 
 void link_host(struct web_page *page, const char *host)
@@ -128,13 +122,41 @@ void link_label(struct web_page *page, const char *label)
 void verdict_badge(struct web_page *page, const json_t *host)
 {
     const char *verdict = member_text(host, "verdict");
-    bool unsure = text_equal(verdict, "ok") && json_is_true(json_object_get(host, "too_little_data"));
+    bool unsure =
+        !verdict || (text_equal(verdict, "ok") && json_is_true(json_object_get(host, "too_little_data")));
     html(page->out, "<span class=\"badge %s\">%s</span>", unsure ? "" : verdict,
-         unsure ? "too little data" : verdict);
+         !verdict ? "not judged"
+         : unsure ? "too little data"
+                  : verdict);
 }
 
 void write_paragraphs(struct web_page *page, const char *text)
 {
     for (char *rest = arena_copy(page->arena, text); rest && *rest;)
         html(page->out, "<p>%.4000s</p>", strsep(&rest, "\n"));
+}
+
+void write_time(struct web_page *page, struct maybe time, enum time_style style)
+{
+    char exact[TIME_TEXT_SIZE];
+    if (!time.known) {
+        html(page->out, "–");
+        return;
+    }
+    const char *ago = page->request ? format_ago(page->arena, time.value) : NULL;
+    html(page->out, "<time title=\"%s\">%s</time>", time_to_text(time.value, exact),
+         ago ? ago : format_time(page->arena, time.value, style));
+}
+
+void write_icon(struct web_page *page, const char *name)
+{
+    html_trusted(page->out, asset_text(web_assets, arena_format(page->arena, "assets/icons/%s.svg", name)));
+}
+
+void form_start(struct web_page *page, const char *action, const char *classes)
+{
+    html(
+        page->out,
+        "<form class=\"%s\" method=\"post\" action=\"%s\"><input type=\"hidden\" name=\"csrf\" value=\"%s\">",
+        classes, action, page->request->viewer.csrf);
 }

@@ -1,11 +1,11 @@
 /* A page while it is being written, and the pieces that all pages are made of. A failure is remembered and
- * the writing goes on, so that only website_page has to check. */
+ * the writing goes on, so that only the caller of site_write has to check. */
 #pragma once
 
 #include "web/format.h"
 #include "web/html.h"
 #include "web/queries.h"
-#include "web/website.h"
+#include "web/site.h"
 
 struct web_page {
     struct website *website;
@@ -16,6 +16,13 @@ struct web_page {
     json_t *held; /* released with the page */
     struct error *error;
     bool failed;
+
+    /* The rest is for a live page. */
+    const struct page_request *request; /* NULL in a report */
+    int status;                         /* 0 if all is well, or if the failure is the program's own */
+    const char *location;               /* where to go instead */
+    const json_t *result;               /* of the console's query, or of a study */
+    const char *complaint;              /* why there is none, or why a form was refused */
 };
 
 /* Remembers a failure. Returns `good`. */
@@ -25,29 +32,58 @@ static inline bool page_check(struct web_page *page, bool good)
     return good;
 }
 
+/* A failure that is the request's fault, with its HTTP status. Returns false. */
+#define page_refuse(page, code, ...) \
+    ((page)->status = (code), page_check(page, failure((page)->error, __VA_ARGS__)))
+
+/* A value of the request's query, without white space around it; NULL if it is missing or empty. */
+const char *page_parameter(const struct web_page *page, const char *name);
+static inline bool page_may_change(const struct web_page *page)
+{
+    return page->request && page->request->viewer.may_change;
+}
+
 /* Takes a new reference, or NULL for a failure, and keeps it for the life of the page. */
 json_t *page_hold(struct web_page *page, json_t *json);
 /* Runs a query of one text by one number. */
 const char *page_look_up(struct web_page *page, struct query query, int64_t number);
-/* The text of a row of `name`. */
+/* The text of a row of `name`, and the other way, which gives 0 if there is none. */
 const char *page_name_text(struct web_page *page, int64_t number);
+int64_t page_name_number(struct web_page *page, const char *text);
 
-/* From the doctype to the open <header>; then the page writes its heading and its figures. */
-void page_start(struct web_page *page, const char *title);
 /* One of the headline figures. `note` may be NULL. */
 void page_figure(struct web_page *page, const char *caption, const char *value, const char *note);
-void page_finish(struct web_page *page);
+/* A row of a <dl class="facts">, unless the value is NULL. */
+void write_fact(struct web_page *page, const char *caption, const char *value);
 
 /* `note` may be NULL. */
 void card_start(struct web_page *page, const char *title, const char *note);
 void card_finish(struct web_page *page);
+/* What stands in place of a table with no rows. */
+void write_nothing(struct web_page *page, const char *title, const char *advice);
 
-/* Opens a link, or if there is no such page a span, of those CSS classes. Pass the result to link_finish. */
+/* NULL if a report has no such page. */
+const char *page_address(struct web_page *page, enum page_kind kind, const char *key);
+/* The list of the crashes that this page is about; NULL in a report. */
+const char *crashes_address(struct web_page *page);
+
+/* Opens a link, or for a NULL address a span, of those CSS classes. Pass the result to link_finish. */
+bool link_to(struct web_page *page, const char *address, const char *classes);
 bool link_start(struct web_page *page, enum page_kind kind, const char *key, const char *classes);
 void link_finish(struct web_page *page, bool linked);
+/* A whole link, or nothing for a NULL address. */
+void write_link(struct web_page *page, const char *address, const char *classes, const char *text);
 void link_host(struct web_page *page, const char *host);
 /* A label, with its colour. */
 void link_label(struct web_page *page, const char *label);
+/* `host` is NULL for one that the statistics have not seen. */
 void verdict_badge(struct web_page *page, const json_t *host);
 /* A newline parts paragraphs. */
 void write_paragraphs(struct web_page *page, const char *text);
+/* As a <time>. On a live page, a recent one says how long ago it was. */
+void write_time(struct web_page *page, struct maybe time, enum time_style style);
+/* One of web/assets/icons/. */
+void write_icon(struct web_page *page, const char *name);
+
+/* Opens a form that posts, with its CSRF field. */
+void form_start(struct web_page *page, const char *action, const char *classes);

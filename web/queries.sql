@@ -1,30 +1,34 @@
--- name: days
-SELECT day, sum(crashes) FROM cluster_day WHERE day >= 0 GROUP BY day ORDER BY day
+-- name: version
+SELECT json_array(rules, (SELECT changes || ' ' || method FROM snapshot)) FROM state
 
--- name: span
-SELECT min(time), max(time) FROM crash WHERE time BETWEEN ? AND ?
+-- name: judged_hosts
+SELECT count(DISTINCT host) FROM snapshot_host
 
--- name: cluster_count
-SELECT count(*) FROM cluster WHERE successor IS NULL
-
--- name: largest_cohorts
-SELECT key FROM snapshot_cohort WHERE kind = ? ORDER BY crashes DESC, key LIMIT ?
-
--- name: gravest_hosts
-SELECT host FROM snapshot_host WHERE crashes > 0 OR verdict != 'ok'
-GROUP BY host ORDER BY min(iif(verdict = 'ok', NULL, rowid)) NULLS LAST, sum(crashes) DESC, host LIMIT ?
-
--- name: clusters_on_host
--- Rarest first, as far as 50 rows of the rollup tell.
-SELECT id FROM cluster
-WHERE number IN (SELECT cluster FROM crash WHERE host = (SELECT number FROM name WHERE text = ?))
-ORDER BY (SELECT sum(crashes) FROM (SELECT crashes FROM cluster_day WHERE cluster = number LIMIT 50)), id LIMIT ?
+-- name: hourly_prices
+SELECT number, json_extract(body, '$.hourly_price') AS price FROM snapshot_cohort JOIN cluster ON id = key
+WHERE kind = 'cluster' AND price IS NOT NULL
 
 -- name: name
 SELECT text FROM name WHERE number = ?
 
+-- name: name_number
+SELECT number FROM name WHERE text = ?
+
+-- name: names_like
+SELECT number, text FROM name WHERE text LIKE ?
+
+-- name: signatures_like
+SELECT number, signature FROM cluster WHERE signature LIKE ?
+
+-- name: cluster
+SELECT id, signature, ifnull(state, 'open') AS state, ticket
+FROM cluster LEFT JOIN decision ON cluster = number WHERE number = ?
+
 -- name: cluster_id
 SELECT id FROM cluster WHERE number = ?
+
+-- name: decided_clusters
+SELECT cluster, state FROM decision WHERE state != 'open'
 
 -- name: crash_id
 SELECT id FROM crash WHERE number = ?
@@ -32,53 +36,37 @@ SELECT id FROM crash WHERE number = ?
 -- name: returned_from
 SELECT returned_from FROM crash_detail WHERE number = ?
 
+-- name: has_specimen
+SELECT 1 FROM specimen WHERE crash = ?
+
 -- name: part_items
 SELECT key, value FROM json_each((SELECT body FROM part WHERE number = ?))
 
--- name: cluster_members
--- These three have the columns of struct crash_row.
-SELECT time, cpu, number, host, cpu_model, program, build_id, label, symbol, cluster, tags, labels, stack
-FROM crash WHERE cluster = (SELECT number FROM cluster WHERE id = ?)
+-- name: part_has
+SELECT 1 FROM json_each((SELECT body FROM part WHERE number = ?1)) WHERE (?2 IS NULL OR key = ?2) AND value = ?3
 
--- name: label_members
-SELECT time, cpu, number, host, cpu_model, program, build_id, label, symbol, cluster, tags, labels, stack
-FROM crash WHERE label = (SELECT number FROM name WHERE text = ?)
+-- name: lacking_modules
+SELECT json_extract(value, '$.name') AS module, json_extract(value, '$.build_id') AS build_id,
+       json_extract(value, '$.symbols') AS symbols
+FROM json_each((SELECT body FROM part WHERE number = ?)) WHERE symbols IN ('missing', 'names')
 
--- name: host_members
-SELECT time, cpu, number, host, cpu_model, program, build_id, label, symbol, cluster, tags, labels, stack
-FROM crash WHERE host = (SELECT number FROM name WHERE text = ?)
+-- name: flagged_hosts
+-- Gravest last, so that a name's gravest life has the last word.
+SELECT (SELECT number FROM name WHERE text = host), host, verdict, rowid
+FROM snapshot_host WHERE verdict != 'ok' ORDER BY +rowid DESC
 
--- name: fleet_by_day
--- These five give a time, a label's number and a count.
-SELECT day * 86400000000, label, crashes FROM cluster_day
+-- name: idle_hosts
+SELECT (SELECT number FROM name WHERE text = host), host FROM snapshot_host WHERE crashes = 0 GROUP BY host
 
--- name: fleet_by_time
-SELECT time, label, 1 FROM crash
+-- name: marks
+SELECT kind AS mark, time, note FROM host_mark WHERE host = ? ORDER BY time DESC LIMIT 10
 
--- name: cluster_by_day
-SELECT day * 86400000000, label, crashes FROM cluster_day WHERE cluster = (SELECT number FROM cluster WHERE id = ?)
+-- name: failure_count
+SELECT count(*) FROM failure
 
--- name: cluster_by_time
-SELECT time, 0, 1 FROM crash WHERE cluster = (SELECT number FROM cluster WHERE id = ?)
-
--- name: host_by_time
-SELECT time, label, 1 FROM crash WHERE host = (SELECT number FROM name WHERE text = ?)
-
--- name: label_number
-SELECT number FROM name WHERE text = ?
-
--- name: clusters_with_label
-SELECT (SELECT id FROM cluster WHERE number = cluster) FROM cluster_day
-WHERE label = (SELECT number FROM name WHERE text = ?) GROUP BY cluster ORDER BY sum(crashes) DESC LIMIT ?
-
--- name: clusters_with_tag
-SELECT (SELECT id FROM cluster WHERE number = cluster) FROM crash
-WHERE tags IN (SELECT number FROM part WHERE number IN (SELECT tags FROM crash)
-                                             AND ? IN (SELECT value FROM json_each(body)))
-GROUP BY +cluster ORDER BY count(*) DESC LIMIT ?
-
--- name: gaps
-SELECT (SELECT count(*) FROM failures), (SELECT count(*) FROM crash WHERE host IS NULL)
+-- name: failures
+SELECT source, reason, time, passing, (SELECT attempts FROM input WHERE input.source = chosen.input) AS attempts
+FROM (SELECT * FROM failure ORDER BY time DESC, source LIMIT ? OFFSET ?) AS chosen
 
 -- name: has_profiles
 SELECT EXISTS (SELECT 1 FROM profiles)

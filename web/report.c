@@ -2,9 +2,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "web/format.h"
-#include "web/queries.h"
-#include "web/website.h"
+#include "rules/epidemiology/snapshot.h"
+#include "web/parts/clusters.h"
+#include "web/parts/crashes.h"
+#include "web/parts/hosts.h"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -20,67 +21,98 @@ struct planned_page {
 struct plan {
     struct website *website;
     VECTOR(struct planned_page) pages;
-    size_t room[PAGE_HOST + 1]; /* how many more of each kind */
+    size_t room[PAGE_CRASH + 1]; /* how many more of each kind */
     struct arena arena;
+    struct web_page reader; /* it writes nothing */
 };
 
 static void plan_release_guard(struct plan *plan)
 {
     vector_release(&plan->pages);
     arena_release(&plan->arena);
+    json_decref(plan->reader.held);
 }
 
 static void plan_page(struct plan *plan, enum page_kind kind, const char *key)
 {
     const char *name = page_name(&plan->arena, kind, key);
-    if (!plan->room[kind] || map_get(&plan->website->pages, name, strlen(name)))
+    if (!plan->room[kind] || (page_has_key(kind) && !key) ||
+        map_get(&plan->website->pages, name, strlen(name)))
         return;
     map_add(&plan->website->pages, name, strlen(name))->value = plan;
     *vector_add(&plan->pages) = (struct planned_page){kind, arena_copy(&plan->arena, key), name};
     plan->room[kind]--;
 }
 
-/* An array of keys, or of objects that have one under `member`. */
-static void plan_each(struct plan *plan, enum page_kind kind, const json_t *array, const char *member)
+static void plan_each(struct plan *plan, enum page_kind kind, const json_t *keys)
 {
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const json_t *item = json_array_get(array, i);
-        plan_page(plan, kind, member ? member_text(item, member) : json_string_value(item));
-    }
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        plan_page(plan, kind, json_string_value(json_array_get(keys, i)));
+}
+
+static void plan_clusters(struct plan *plan, const group_list *clusters)
+{
+    FOR_EACH (cluster, clusters)
+        plan_page(plan, PAGE_CLUSTER,
+                  page_look_up(&plan->reader, web_query(plan->website->store, "cluster_id"), cluster->value));
 }
 
 /* The evidence against a host is clusters of one crash each, which rank last. */
-static bool plan_evidence(struct plan *plan, const json_t *host, struct error *error)
+static void plan_evidence(struct plan *plan, const struct group *host)
 {
-    struct query query = web_query(plan->website->store, "clusters_on_host");
-    bind_text(&query, member_text(host, "host"));
-    bind_integer(&query, CLUSTERS_OF_A_SUSPECT);
-    while (query_next(&query))
-        plan_page(plan, PAGE_CLUSTER, column_text(&query, 0));
-    return query_finish(&query, error);
+    GUARD(vector_release) member_list members = members_with(&plan->reader, TRAIT_HOST, host->value);
+    GUARD(vector_release) group_list clusters = groups_of(&plan->reader, &members, TRAIT_CLUSTER);
+    FOR_EACH (cluster, &clusters)
+        cluster->place = crashes_with(&plan->website->census.counts[TRAIT_CLUSTER], cluster->value);
+    groups_keep(&clusters, BY_PLACE, true, 0, CLUSTERS_OF_A_SUSPECT);
+    plan_clusters(plan, &clusters);
 }
 
-static bool make_plan(struct plan *plan, size_t most_listed, struct error *error)
+/* What the lists show, then what the findings name. */
+static void plan_subjects(struct plan *plan, const member_list *members)
+{
+    struct web_page *reader = &plan->reader;
+    GUARD(vector_release) group_list clusters = groups_of(reader, members, TRAIT_CLUSTER);
+    struct listing listing = listing_read(reader, cluster_sorts(reader));
+    clusters_keep_listed(reader, &clusters, &listing);
+    plan_clusters(plan, &clusters);
+
+    GUARD(vector_release) group_list hosts = groups_of(reader, members, TRAIT_HOST);
+    listing = listing_read(reader, HOST_SORTS);
+    hosts_place_by_verdict(reader, &hosts, true);
+    hosts_keep_listed(reader, &hosts, &listing);
+    FOR_EACH (host, &hosts)
+        plan_page(plan, PAGE_HOST, host->name);
+
+    json_t *finding;
+    size_t index;
+    json_array_foreach (json_object_get(plan->website->overview, "findings"), index, finding) {
+        plan_each(plan, PAGE_CLUSTER, json_object_get(finding, "clusters"));
+        plan_each(plan, PAGE_HOST, json_object_get(finding, "hosts"));
+    }
+    FOR_EACH (host, &hosts)
+        if (host->place < FIRST_WATCHED_PLACE)
+            plan_evidence(plan, host);
+}
+
+static bool make_plan(struct plan *plan, struct error *error)
 {
     const struct website *website = plan->website;
-    json_t *item;
-    size_t index;
-    for (enum page_kind kind = PAGE_OVERVIEW; kind <= PAGE_HOST; kind++)
-        plan->room[kind] = kind == PAGE_LABEL ? SIZE_MAX : 2 * most_listed;
-    plan_page(plan, PAGE_OVERVIEW, NULL);
-    plan_page(plan, PAGE_CLUSTERS, NULL);
-    plan_page(plan, PAGE_HOSTS, NULL);
-    plan_each(plan, PAGE_LABEL, website->labels, "label");
-    plan_each(plan, PAGE_CLUSTER, website->clusters, "id");
-    plan_each(plan, PAGE_HOST, website->hosts, "host");
-    json_array_foreach (json_object_get(website->overview, "findings"), index, item) {
-        plan_each(plan, PAGE_CLUSTER, json_object_get(item, "clusters"), NULL);
-        plan_each(plan, PAGE_HOST, json_object_get(item, "hosts"), NULL);
+    plan->reader =
+        (struct web_page){plan->website, .arena = &plan->arena, .held = json_array(), .error = error};
+    for (enum page_kind kind = PAGE_OVERVIEW; kind <= PAGE_CRASH; kind++) {
+        plan->room[kind] = kind == PAGE_LABEL ? SIZE_MAX : 2 * website->most_listed;
+        plan_page(plan, kind, NULL);
     }
-    json_array_foreach (website->hosts, index, item)
-        if (text_equal(member_text(item, "verdict"), "suspect") && !plan_evidence(plan, item, error))
-            return false;
-    return true;
+    FOR_EACH (label, &website->labels)
+        plan_page(plan, PAGE_LABEL, label->text);
+    GUARD(vector_release) member_list members = members_all(&plan->reader);
+    plan_subjects(plan, &members);
+    struct listing listing = listing_read(&plan->reader, CRASH_SORTS);
+    GUARD(vector_release) member_list newest = crashes_listed(&plan->reader, &members, &listing);
+    FOR_EACH_MEMBER (crash, &newest)
+        plan_page(plan, PAGE_CRASH, crash_id(&plan->reader, crash));
+    return !plan->reader.failed;
 }
 
 /* A page names itself, so a user's copy of one under another name is not ours. */
@@ -116,7 +148,7 @@ static bool write_pages(const struct plan *plan, struct report *report, struct e
         const struct planned_page *page = &plan->pages.items[i];
         GUARD(free) char *path = must_format("%s/%s", report->folder, page->name);
         buffer_truncate(&text, 0);
-        if (!website_page(plan->website, page->kind, page->key, &text, error) ||
+        if (!site_page(plan->website, page->kind, page->key, &text, error) ||
             !file_replace(path, text.data, text.size, error))
             return false;
     }
@@ -144,10 +176,10 @@ bool report_write(struct store *store, struct report *report, struct error *erro
 {
     if (!folder_create(report->folder, error))
         return false;
-    GUARD(website_close)
-    struct website *website = website_open(store, &report->prices, report->most_listed, error);
+    GUARD(site_free) struct website *website = site_new(store, &report->options);
     GUARD(plan_release) struct plan plan = {website};
-    return website && make_plan(&plan, report->most_listed, error) &&
+    website->most_listed = report->most_listed;
+    return snapshot_refresh(store, error) && site_look(website, error) && make_plan(&plan, error) &&
            check_way_is_clear(&plan, report->folder, error) && write_pages(&plan, report, error) &&
            remove_stale_pages(website, report, error);
 }

@@ -1,14 +1,14 @@
 /* The pages as files in a folder. */
 #pragma once
 
-#include "rules/epidemiology/cost.h"
 #include "schema/store.h"
+#include "web/website.h"
 
 struct report {
     const char *folder;
-    struct prices prices;
+    struct website_options options;
     size_t
-        most_listed; /* clusters, and hosts, that get a page for their rank; findings can add as many again */
+        most_listed; /* clusters, hosts and crashes that get a page for their rank; findings can add more */
     size_t written, removed;
 };
 

@@ -1,201 +1,148 @@
 #include "web/website.h"
 
 #include "base/text.h"
-#include "rules/classifier.h"
-#include "rules/epidemiology/snapshot.h"
-#include "web/format.h"
+#include "web/errands.h"
+#include "web/forms.h"
 #include "web/pages/pages.h"
-#include "web/queries.h"
 
-#include <ctype.h>
-#include <math.h>
-#include <openssl/sha.h>
+#define HTML_TYPE "text/html; charset=utf-8"
 
-enum { LONGEST_PLAIN_KEY = 80, LONGEST_STEM = 40, NAME_HASH_BYTES = 8, MOST_LABELS = 1000 };
-
-struct ranked {
-    json_t *cohort;
-    double cost;
-    size_t order;
-};
-typedef VECTOR(struct ranked) ranking;
-
-static int dearest_first(const void *a, const void *b)
+struct website *website_open(const char *path, const struct website_options *options, struct error *error)
 {
-    const struct ranked *first = a, *second = b;
-    return first->cost != second->cost ? COMPARE(second->cost, first->cost)
-                                       : COMPARE(first->order, second->order);
-}
-
-static void keep_dearest(ranking *ranked, size_t most)
-{
-    vector_sort(ranked, dearest_first);
-    while (ranked->count > most)
-        json_decref(ranked->items[--ranked->count].cohort);
-}
-
-typedef json_t *cohort_reader(struct store *store, const char *key, struct error *error);
-
-/* The dearest if there are prices, and otherwise the largest. */
-static bool list_cohorts(struct website *website, const char *kind, cohort_reader *read, size_t most,
-                         json_t *list, struct error *error)
-{
-    GUARD(vector_release) ranking ranked = {0};
-    GUARD(query_end) struct query query = web_query(website->store, "largest_cohorts");
-    bind_text(&query, kind);
-    bind_integer(&query, prices_given(&website->prices) ? -1 : (int64_t)most);
-    bool good = true;
-    for (size_t order = 0; good && query_next(&query); order++) {
-        json_t *cohort = read(website->store, column_text(&query, 0), error);
-        double cost = cohort_cost(cohort, &website->prices);
-        *vector_add(&ranked) = (struct ranked){cohort, isnan(cost) ? 0 : cost, order};
-        if (ranked.count > 2 * most)
-            keep_dearest(&ranked, most);
-        good = cohort != NULL;
-    }
-    keep_dearest(&ranked, most);
-    FOR_EACH (each, &ranked)
-        json_array_append_new(list, each->cohort);
-    return good && query_finish(&query, error);
-}
-
-static bool list_hosts(struct website *website, size_t most, struct error *error)
-{
-    GUARD(query_end) struct query query = web_query(website->store, "gravest_hosts");
-    bind_integer(&query, (int64_t)most);
-    while (query_next(&query)) {
-        GUARD(json_decref) json_t *lives = snapshot_host(website->store, column_text(&query, 0), error);
-        if (!lives)
-            return false;
-        json_array_append(website->hosts, json_array_get(lives, 0));
-    }
-    return query_finish(&query, error);
-}
-
-static bool in_a_finding(const struct website *website, const char *label)
-{
-    const json_t *findings = json_object_get(website->overview, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        if (listed_at(json_array_get(findings, i), "labels", label))
-            return true;
-    return false;
-}
-
-/* A rare label may be the one that matters, so those in a finding come first. */
-static bool assign_colours(struct website *website, struct error *error)
-{
-    size_t used = 0, index;
-    json_t *cohort;
-    for (int found = 1; found >= 0; found--)
-        json_array_foreach (website->labels, index, cohort) {
-            const char *label = member_text(cohort, "label");
-            if (used == COLOURS || in_a_finding(website, label) != found)
-                continue;
-            struct query query = web_query(website->store, "label_number");
-            bind_text(&query, website->colours[used].label = label);
-            if (!query_finish_integer(&query, &website->colours[used++].number, error))
-                return false;
-        }
-    return true;
-}
-
-static bool load(struct website *website, size_t most_listed, struct error *error)
-{
-    struct store *store = website->store;
-    if (!snapshot_refresh(store, error) || !store_begin_read(store, error))
-        return false;
-    struct query count = web_query(store, "cluster_count");
-    return query_finish_integer(&count, &website->cluster_count, error) &&
-           (website->ruleset = ruleset_of_store(store, error)) &&
-           (website->overview = snapshot_overview(store, error)) &&
-           axis_of_store(store, &website->axis, error) &&
-           list_cohorts(website, "cluster", snapshot_cluster, most_listed, website->clusters, error) &&
-           list_cohorts(website, "label", snapshot_label, MOST_LABELS, website->labels, error) &&
-           list_hosts(website, most_listed, error) && assign_colours(website, error);
-}
-
-struct website *website_open(struct store *store, const struct prices *prices, size_t most_listed,
-                             struct error *error)
-{
-    GUARD(website_close) struct website *website = NEW(struct website);
-    *website = (struct website){.store = store,
-                                .prices = *prices,
-                                .clusters = json_array(),
-                                .labels = json_array(),
-                                .hosts = json_array(),
-                                .rule_clusters = json_object()};
-    return load(website, most_listed, error) ? TAKE(website) : NULL;
+    struct store *store = store_open(path, STORE_EXISTING, error);
+    if (!store)
+        return NULL;
+    GUARD(website_close) struct website *website = site_new(store, options);
+    sem_init(&website->errands, 0, MOST_ERRANDS);
+    /* A first page fills the caches. */
+    GUARD(buffer_release) struct buffer unseen = {.limit = PAGE_MOST_BYTES};
+    bool good = site_look(website, error) && site_page(website, PAGE_GAPS, NULL, &unseen, error);
+    store_rollback(store);
+    return good ? TAKE(website) : NULL;
 }
 
 void website_close(struct website *website)
 {
     if (!website)
         return;
-    store_rollback(website->store);
-    ruleset_free(website->ruleset);
-    json_decref(website->overview);
-    json_decref(website->clusters);
-    json_decref(website->labels);
-    json_decref(website->hosts);
-    json_decref(website->rule_clusters);
-    map_release(&website->pages);
-    free(website);
+    struct store *store = website->store;
+    sem_destroy(&website->errands);
+    site_free(website);
+    store_close(store);
 }
 
-bool website_page(struct website *website, enum page_kind kind, const char *key, struct buffer *out,
-                  struct error *error)
+void page_reply_release(struct page_reply *reply)
 {
-    static void (*const WRITERS[])(struct web_page *) = {
-        [PAGE_OVERVIEW] = write_overview, [PAGE_CLUSTERS] = write_cluster_list,
-        [PAGE_HOSTS] = write_host_list,   [PAGE_CLUSTER] = write_cluster,
-        [PAGE_LABEL] = write_label,       [PAGE_HOST] = write_host};
+    free(reply->location);
+    buffer_release(&reply->body);
+}
+
+static void send_to_sign_in(struct web_page *page)
+{
+    const char *next = NULL, *name;
+    json_t *value;
+    if (page->kind != PAGE_PROBLEM && page->kind != PAGE_OVERVIEW) {
+        next = page_address(page, page->kind, page->key);
+        json_object_foreach ((json_t *)page->request->query, name, value)
+            if (strcmp(name, "key") && strlen(next) < 4 * KIB)
+                next = address_with(page->arena, next, name, json_string_value(value));
+    }
+    page->location = address_with(page->arena, page_address(page, PAGE_SIGN_IN, NULL), "next", next);
+}
+
+static void write_csv(struct web_page *page, struct page_reply *reply)
+{
+    const char *sql = page_parameter(page, "q");
+    if (errand_csv(page->website, sql ? sql : "", page->out, page->error)) {
+        reply->type = "text/csv; charset=utf-8";
+        reply->filename = "epicore.csv";
+    } else {
+        page_refuse(page, 400, "%s", page->error->message);
+    }
+}
+
+/* A query that fails is shown beside its error, to be mended. */
+static void run_errand(struct web_page *page)
+{
+    const char *text = page_parameter(page, page->kind == PAGE_STUDY ? "where" : "q");
+    struct error error;
+    if (!text)
+        return;
+    json_t *result = (page->kind == PAGE_STUDY ? errand_study : errand_query)(page->website, text, &error);
+    if (result) {
+        page->result = page_hold(page, result);
+    } else {
+        page->complaint = arena_copy(page->arena, error.message);
+        page->status = 400;
+    }
+}
+
+static void write_from_store(struct web_page *page)
+{
+    struct website *website = page->website;
+    if (page->kind == PAGE_CONSOLE || page->kind == PAGE_STUDY)
+        run_errand(page);
+    pthread_mutex_lock(&website->lock);
+    if (page_check(page, site_look(website, page->error)))
+        site_write(page);
+    store_rollback(website->store);
+    pthread_mutex_unlock(&website->lock);
+}
+
+static void dispatch(struct web_page *page, struct page_reply *reply)
+{
+    const struct page_request *request = page->request;
+    if (page->kind == PAGE_SIGN_IN) {
+        page->status = request->notice ? 401 : 0;
+        write_sign_in(page);
+    } else if (!request->viewer.may_read) {
+        send_to_sign_in(page);
+    } else if (text_equal(request->path, CSV_PATH) && !request->form) {
+        write_csv(page, reply);
+    } else if (page->kind == PAGE_PROBLEM) {
+        page_refuse(page, 404, "There is no page at %.200s.", request->path);
+    } else if (page->key && !*page->key && !member_text(request->query, "key")) {
+        page->location = page_address(page, page->kind - PAGE_CLUSTER + PAGE_CLUSTERS, NULL);
+    } else if (request->form) {
+        form_take(page);
+    } else {
+        write_from_store(page);
+    }
+}
+
+void website_answer(struct website *website, const struct page_request *request, struct page_reply *reply)
+{
+    *reply = (struct page_reply){200, HTML_TYPE, .body.limit = PAGE_MOST_BYTES};
+    if (!request->form && shell_asset(request->path, reply))
+        return;
     GUARD(arena_release) struct arena arena = {0};
     GUARD(json_decref) json_t *held = json_array();
-    struct web_page page = {website, kind, key, out, &arena, held, error};
-    WRITERS[kind](&page);
-    return !page.failed && (!out->overflowed || failure(error, "%s would pass the limit of %zu bytes",
-                                                        page_name(&arena, kind, key), out->limit));
+    struct error error;
+    struct web_page page = {website, .out = &reply->body, &arena, held, &error, .request = request};
+    page.kind = page_at(request->path, &page.key);
+    if (page.key && !*page.key && member_text(request->query, "key"))
+        page.key = member_text(request->query, "key");
+    dispatch(&page, reply);
+    if (page.failed) {
+        website_refuse(page.status ? page.status : 500, error.message, reply);
+    } else if (page.location) {
+        buffer_truncate(&reply->body, 0);
+        reply->status = 303;
+        reply->location = must_copy(page.location);
+    } else if (page.status) {
+        reply->status = page.status;
+    }
 }
 
-static const char *safe_stem(struct arena *arena, const char *key)
+void website_refuse(int status, const char *reason, struct page_reply *reply)
 {
-    static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyz0123456789._-";
-    size_t length = strlen(key);
-    if (length <= LONGEST_PLAIN_KEY && !key[strspn(key, PLAIN)])
-        return key;
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    char hash[2 * NAME_HASH_BYTES + 1], *stem = arena_copy_span(arena, key, MIN(length, LONGEST_STEM));
-    for (char *at = stem; *at; at++)
-        *at = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '-';
-    SHA256((const unsigned char *)key, length, digest);
-    return arena_format(arena, "%s~%s", stem, hex_encode(digest, NAME_HASH_BYTES, hash));
-}
-
-const char *page_name(struct arena *arena, enum page_kind kind, const char *key)
-{
-    static const char *const STARTS[] = {
-        [PAGE_OVERVIEW] = "index",   [PAGE_CLUSTERS] = "clusters", [PAGE_HOSTS] = "hosts",
-        [PAGE_CLUSTER] = "cluster-", [PAGE_LABEL] = "label-",      [PAGE_HOST] = "host-"};
-    return arena_format(arena, "%s%s.html", STARTS[kind], key ? safe_stem(arena, key) : "");
-}
-
-const char *page_prologue(struct arena *arena, const char *name)
-{
-    return arena_format(arena, "<!doctype html>\n<html lang=\"en\" data-epicore-page=\"%s\">\n", name);
-}
-
-int colour_of_label(const struct website *website, const char *label)
-{
-    int colour = 0;
-    while (colour < COLOURS && !(label && text_equal(website->colours[colour].label, label)))
-        colour++;
-    return colour;
-}
-
-int colour_of_number(const struct website *website, int64_t label)
-{
-    int colour = 0;
-    while (colour < COLOURS && !(label && website->colours[colour].number == label))
-        colour++;
-    return colour;
+    GUARD(arena_release) struct arena arena = {0};
+    page_reply_release(reply);
+    *reply = (struct page_reply){status, HTML_TYPE, .body.limit = PAGE_MOST_BYTES};
+    write_problem(&(struct web_page){.kind = PAGE_PROBLEM,
+                                     .out = &reply->body,
+                                     .arena = &arena,
+                                     .request = &(struct page_request){0},
+                                     .status = status,
+                                     .complaint = reason});
 }

@@ -1,52 +1,64 @@
-/* The pages of a store: what they share, their names, and the one function that makes them. */
+/* The live pages of a store: a request in, a reply out. It knows nothing of HTTP's wire, of sessions or of
+ * tokens: the server decides who is asking, and checks a form's CSRF field before it passes the form on.
+ *
+ *   GET  /  /clusters  /hosts  /labels  /crashes  /search  /gaps  /sql  /sql.csv  /study
+ *        /clusters/ID  /crashes/ID  /hosts/NAME  /labels/NAME
+ *   GET  /sign-in?next=PATH and /assets/NAME, which need no access and read nothing from the store
+ *   POST /clusters, /clusters/ID and /hosts/NAME (web/forms.h), which need `may_change`
+ *
+ * The pages also have forms that post to /sign-in (token, next) and /sign-out, and links to
+ * /api/v1/crashes/ID and /api/v1/crashes/ID/specimen. Those are the server's to answer. */
 #pragma once
 
 #include "base/buffer.h"
-#include "base/map.h"
 #include "rules/epidemiology/cost.h"
-#include "rules/ruleset.h"
-#include "web/axis.h"
 
-enum page_kind { PAGE_OVERVIEW, PAGE_CLUSTERS, PAGE_HOSTS, PAGE_CLUSTER, PAGE_LABEL, PAGE_HOST };
+/* All that the pages need. */
+#define WEBSITE_POLICY                                                                              \
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; " \
+    "base-uri 'none'; frame-ancestors 'none'"
 
-/* Labels past the last colour share one grey, which is colour COLOURS. */
-enum { COLOURS = 10 };
-
-struct website {
-    struct store *store;
-    struct ruleset *ruleset;
+struct website_options {
     struct prices prices;
-    struct axis axis;
-    json_t *overview;
-    json_t *clusters, *labels, *hosts; /* the foremost of each, in order, as snapshot.h describes them */
-    int64_t cluster_count;
-    struct {
-        const char *label;
-        int64_t number; /* of its name */
-    } colours[COLOURS];
-    json_t *rule_clusters; /* for each rule met so far, the ids of its largest clusters */
-    /* The names of the only pages that may be linked to. While it is empty, all may. */
-    struct map pages;
+    bool redact; /* keep messages and words of process memory out */
 };
 
-/* Refreshes the statistics, then holds one view of the store until it is closed. The lists have at most
- * `most_listed` entries. Call it outside a transaction. */
-struct website *website_open(struct store *store, const struct prices *prices, size_t most_listed,
-                             struct error *error);
+/* Opens a connection of its own to an existing file, and reads every crash's traits: about a second for a
+ * million. It never computes the statistics: pages show the snapshot as it stands, beside live counts. */
+struct website *website_open(const char *path, const struct website_options *options, struct error *error);
 void website_close(struct website *website);
 DEFINE_GUARD(struct website *, website_close)
 
-/* Appends a whole page. `key` is a cluster's id, a label or a host's name, and otherwise NULL. */
-#define PAGE_MOST_BYTES (32 * MIB)
-MUST_CHECK bool website_page(struct website *website, enum page_kind kind, const char *key,
-                             struct buffer *out, struct error *error);
+struct viewer {
+    bool may_read;    /* without it, every page but the two open ones redirects to /sign-in */
+    bool may_change;  /* full access: triage forms, and links to specimens */
+    bool signed_in;   /* has a session to sign out of */
+    const char *csrf; /* goes into each form that posts, as the field `csrf`; may be NULL */
+};
 
-/* A page's file name, and so its address from any other page. Whatever the key, it is short, differs from
- * every other in more than letter case, and needs no escaping. */
-const char *page_name(struct arena *arena, enum page_kind kind, const char *key);
-/* How the page of that name begins, which tells it from any other file. */
-const char *page_prologue(struct arena *arena, const char *name);
+struct page_request {
+    const char *path;    /* percent-decoded, without the query */
+    const json_t *query; /* an object of decoded strings, or NULL */
+    const json_t *form;  /* the same for the fields of a POST; NULL for GET and HEAD */
+    struct viewer viewer;
+    const char *notice; /* for /sign-in: why the last attempt failed, which makes the status 401 */
+};
 
-/* From 0 to COLOURS. */
-int colour_of_label(const struct website *website, const char *label);
-int colour_of_number(const struct website *website, int64_t label);
+/* Start with a zeroed one. */
+struct page_reply {
+    int status;
+    const char *type;     /* for Content-Type */
+    char *location;       /* of a 303: a path on this server, escaped and fit for the header */
+    const char *filename; /* of a download, for Content-Disposition; plain ASCII */
+    bool immutable;       /* may be cached for ever; nothing else should be cached at all */
+    struct buffer body;
+};
+void page_reply_release(struct page_reply *reply);
+#define page_reply_release_guard page_reply_release
+
+/* Always answers: what goes wrong becomes a page with a status of 400 or more. Any thread may call it. Pages
+ * take turns; but /sql, /sql.csv, /study and forms, which can take seconds, do their work on a connection of
+ * their own and hold nobody up. */
+void website_answer(struct website *website, const struct page_request *request, struct page_reply *reply);
+/* Makes the reply a page that only says why not, for the server's own refusals. */
+void website_refuse(int status, const char *reason, struct page_reply *reply);

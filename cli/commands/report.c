@@ -8,8 +8,9 @@ enum { DEFAULT_LIMIT = 300, HIGHEST_LIMIT = 10000 };
 static enum exit_status run(const struct invocation *call)
 {
     int64_t limit = DEFAULT_LIMIT;
-    struct report report = {.folder = flag_given(call, "out") ? flag_text(call, "out") : "report"};
-    if (!flag_prices(call, &report.prices) || !flag_integer(call, "limit", 1, HIGHEST_LIMIT, &limit))
+    struct report report = {.folder = flag_given(call, "out") ? flag_text(call, "out") : "report",
+                            .options.redact = flag_given(call, "redact")};
+    if (!flag_prices(call, &report.options.prices) || !flag_integer(call, "limit", 1, HIGHEST_LIMIT, &limit))
         return EXIT_USAGE;
     if (!*report.folder)
         return usage_error(call, "--out needs DIR");
@@ -32,14 +33,16 @@ const struct command report_command = {
     .name = "report",
     .summary = "write HTML pages: an overview, and one for each cluster, label and host",
     .description =
-        "Writes an overview, and a page for each cluster, label and host, as self-contained HTML that "
+        "Writes an overview, lists, and a page for each cluster, label, host and recent crash, as "
+        "self-contained HTML that "
         "opens from disk. Pages of an earlier report in the folder are replaced or removed; other files "
         "are left alone. With prices, clusters are ranked by what they cost.",
-    .flags =
-        (const struct flag[]){{"out", "DIR", "the folder to write (default: report)"},
-                              {"limit", "N", "pages for the N foremost clusters, and hosts (default: 300)"},
-                              PRICE_FLAGS,
-                              {0}},
+    .flags = (const struct flag[]){{"out", "DIR", "the folder to write (default: report)"},
+                                   {"limit", "N",
+                                    "pages for the N foremost clusters, hosts and crashes (default: 300)"},
+                                   {"redact", NULL, "leave out messages and words of process memory"},
+                                   PRICE_FLAGS,
+                                   {0}},
     .examples = "epicore report --out report\n"
                 "epicore report --out /srv/www/crashes --cost-per-crash 12",
     .run = run,

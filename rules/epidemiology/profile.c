@@ -8,26 +8,25 @@
 #define SQL(name) "epidemiology/profile/profile.sql:" name
 extern const struct asset rules_assets[];
 
-static char *shares_sql(enum share_scope scope)
+static char *shares_sql(const char *cohort_name)
 {
-    static const char *const COHORTS[] = {SQL("all"), SQL("cluster"), SQL("label"), SQL("host")};
-    GUARD(free) char *cohort = sql_named(rules_assets, COHORTS[scope]);
+    GUARD(free) char *cohort = sql_named(rules_assets, cohort_name);
     GUARD(free) char *shares = sql_named(rules_assets, SQL("shares"));
     return must_format("WITH cohort AS (%s) %s", cohort, shares);
 }
 
-json_t *symbol_shares(struct store *store, enum share_scope scope, const char *key, struct error *error)
+static json_t *shares_in(struct store *store, const char *cohort_name, const char *key, bool of_cluster,
+                         struct error *error)
 {
     struct query totals = query_start(store, rules_assets, SQL("program_crashes"));
     GUARD(free)
-    char *programs =
-        scope == SHARES_OF_CLUSTER && query_next(&totals) ? must_copy(column_text(&totals, 0)) : NULL;
+    char *programs = of_cluster && query_next(&totals) ? must_copy(column_text(&totals, 0)) : NULL;
     if (!query_finish(&totals, error))
         return NULL;
 
-    GUARD(free) char *sql = shares_sql(scope);
+    GUARD(free) char *sql = shares_sql(cohort_name);
     struct query query = query_start_sql(store, sql);
-    bind_text(&query, scope == SHARES_OF_ALL ? NULL : key);
+    bind_text(&query, key);
     bind_text(&query, programs);
     bind_integer(&query, MOST_SYMBOL_SHARES);
     GUARD(json_decref) json_t *shares = json_array();
@@ -43,4 +42,17 @@ json_t *symbol_shares(struct store *store, enum share_scope scope, const char *k
                 {0},
             }));
     return query_finish(&query, error) ? TAKE(shares) : NULL;
+}
+
+json_t *symbol_shares(struct store *store, enum share_scope scope, const char *key, struct error *error)
+{
+    static const char *const COHORTS[] = {SQL("all"), SQL("cluster"), SQL("label"), SQL("host")};
+    return shares_in(store, COHORTS[scope], scope == SHARES_OF_ALL ? NULL : key, scope == SHARES_OF_CLUSTER,
+                     error);
+}
+
+json_t *symbol_shares_of(struct store *store, const json_t *counts, bool of_cluster, struct error *error)
+{
+    GUARD(free) char *text = json_dumps(counts, JSON_COMPACT);
+    return shares_in(store, SQL("counted"), text, of_cluster, error);
 }

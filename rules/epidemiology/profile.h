@@ -13,3 +13,6 @@ enum { MOST_SYMBOL_SHARES = 20 };
  * program: of these crashes, or for a cluster of all the program's. `cycle_share` is null if the program has
  * no profile. */
 json_t *symbol_shares(struct store *store, enum share_scope scope, const char *key, struct error *error);
+/* The same for crashes that the caller has counted: an array of [program, symbol, cpu_model, crashes], with
+ * the numbers of the names, and 0 for none. */
+json_t *symbol_shares_of(struct store *store, const json_t *counts, bool of_cluster, struct error *error);

@@ -2,8 +2,9 @@
  */
 #include "base/file.h"
 #include "ingest/import/crashes.h"
-#include "web/format.h"
-#include "web/website.h"
+#include "rules/epidemiology/snapshot.h"
+#include "schema/crashes/clusters.h"
+#include "web/page.h"
 
 #include <sys/mman.h>
 
@@ -27,14 +28,23 @@ static void ignore(const struct crash_import *import, const struct error *reason
 static void check_page(struct website *website, enum page_kind kind, const char *key)
 {
     GUARD(buffer_release) struct buffer page = {.limit = PAGE_MOST_BYTES};
-    require(website_page(website, kind, key, &page, &error));
+    require(site_page(website, kind, key, &page, &error));
     require(!strstr(page.data, "<script") && strlen(page.data) == page.size);
 }
 
-static void check_pages(struct website *website, enum page_kind kind, const json_t *list, const char *key)
+/* The pages of the newest crash. */
+static void check_subjects(struct website *website)
 {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        check_page(website, kind, member_text(json_array_get(list, i), key));
+    GUARD(record_free)
+    struct record *record = crash_load(website->store, (int64_t)website->census.rows.count, &error);
+    char cluster[CLUSTER_ID_SIZE];
+    require(record &&
+            cluster_id_of_crash(website->store, (int64_t)website->census.rows.count, cluster, &error));
+    check_page(website, PAGE_CRASH, record->id);
+    check_page(website, PAGE_CLUSTER, cluster);
+    check_page(website, PAGE_LABEL, record->label);
+    if (record->host)
+        check_page(website, PAGE_HOST, record->host);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -48,12 +58,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!import.added)
         return 0;
 
-    GUARD(website_close) struct website *website = website_open(store, &(struct prices){1}, 4, &error);
-    require(website != NULL);
-    for (enum page_kind kind = PAGE_OVERVIEW; kind <= PAGE_HOSTS; kind++)
+    GUARD(site_free) struct website *website = site_new(store, &(struct website_options){{1}, size % 2});
+    website->most_listed = 4;
+    require(snapshot_refresh(store, &error) && site_look(website, &error));
+    for (enum page_kind kind = PAGE_OVERVIEW; !page_has_key(kind); kind++)
         check_page(website, kind, NULL);
-    check_pages(website, PAGE_CLUSTER, website->clusters, "id");
-    check_pages(website, PAGE_LABEL, website->labels, "label");
-    check_pages(website, PAGE_HOST, website->hosts, "host");
+    check_subjects(website);
     return 0;
 }

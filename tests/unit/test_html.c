@@ -1,8 +1,8 @@
 #include "unit.h"
 
+#include "web/address.h"
 #include "web/format.h"
 #include "web/html.h"
-#include "web/website.h"
 
 #include <math.h>
 

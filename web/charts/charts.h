@@ -3,8 +3,7 @@
  * No chart's SVG is scaled: lengths across are percentages, so that text keeps its size on any screen. */
 #pragma once
 
-#include "rules/epidemiology/profile.h"
-#include "web/members.h"
+#include "web/census/members.h"
 
 /* The risk ratios of a cohort's factors, with their intervals, on a logarithmic scale. */
 void chart_forest(struct web_page *page, const json_t *cohort);
@@ -13,7 +12,7 @@ void chart_cpu_strip(struct web_page *page, const member_list *members, const js
 /* The stacks of these crashes, merged from the outermost frame. */
 void chart_flame(struct web_page *page, const member_list *members);
 /* Each symbol's share of crashes beside its share of cycles. */
-void chart_shares(struct web_page *page, enum share_scope scope);
+void chart_shares(struct web_page *page, const member_list *members);
 
 /* Not a card: one horizontal bar, of those CSS classes, from 0 to 1. */
 void chart_meter(struct web_page *page, double share, const char *classes);

@@ -10,8 +10,8 @@ struct strip {
 
 static bool during(const struct crash_row *member, struct maybe from, struct maybe until)
 {
-    return !member->time.known || ((!from.known || member->time.value >= from.value) &&
-                                   (!until.known || member->time.value <= until.value));
+    return member->time < 0 ||
+           ((!from.known || member->time >= from.value) && (!until.known || member->time <= until.value));
 }
 
 static void count_cpus(struct strip *strip, const member_list *members, const json_t *life)
@@ -20,7 +20,7 @@ static void count_cpus(struct strip *strip, const member_list *members, const js
     strip->cpus = (int)MIN(MAX(count_at(life, "cpus"), 0), MOST_CPUS);
     if (json_is_integer(json_object_get(life, "cpu")))
         strip->suspect = known(count_at(life, "cpu"));
-    FOR_EACH (member, members) {
+    FOR_EACH_MEMBER (member, members) {
         int cpu = (int)member->traits[TRAIT_CPU] - 1;
         if (cpu < 0 || cpu >= MOST_CPUS || !during(member, from, until))
             continue;

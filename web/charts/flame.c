@@ -3,7 +3,7 @@
 #include "schema/crashes/crashes.h"
 #include "web/charts/charts.h"
 
-enum { MOST_SAMPLED = 2000, MOST_DEPTH = 24, ROW_HEIGHT = 21, NARROWEST_ONE_IN = 400, NAMED_ONE_IN = 25 };
+enum { MOST_SAMPLED = 1000, MOST_DEPTH = 24, ROW_HEIGHT = 21, NARROWEST_ONE_IN = 400, NAMED_ONE_IN = 25 };
 
 /* One distinct stack, outermost frame first. */
 struct path {
@@ -117,7 +117,7 @@ static void sample_paths(struct web_page *page, const member_list *members, size
     GUARD(map_release) struct map seen = {0};
     struct path *loaded = arena_allocate(page->arena, size, sizeof *loaded);
     for (size_t i = 0; i < size; i++) {
-        const uint32_t *traits = members->items[i * members->count / size].traits;
+        const uint32_t *traits = members->items[i * members->count / size]->traits;
         const char *returned_from =
             page_look_up(page, web_query(page->website->store, "returned_from"), traits[TRAIT_CRASH]);
         const char *key =

@@ -75,7 +75,8 @@ static void draw_factor(struct web_page *page, const json_t *factor, int decades
     if (text_equal(dimension, "host"))
         link_host(page, member_text(factor, "value"));
     else
-        html(page->out, "<b>%.60s</b>", member_text(factor, "value"));
+        html(page->out, "<b title=\"%.300s\">%.60s</b>", member_text(factor, "value"),
+             member_text(factor, member_text(factor, "title") ? "title" : "value"));
     html(page->out, "<small>%s on %s host%s%s%s%.100s</small></div>",
          format_crashes(arena, count_at(factor, "crashes")), format_count(arena, hosts),
          plural((uint64_t)hosts),

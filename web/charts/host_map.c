@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "rules/epidemiology/snapshot.h"
 #include "web/charts/timeline.h"
+#include "web/parts/hosts.h"
 
 #include <math.h>
 
@@ -22,30 +22,24 @@ static bool is_flagged(const json_t *life)
     return life && !text_equal(member_text(life, "verdict"), "ok");
 }
 
-static void rows_of_fleet(struct web_page *page, struct host_map *map)
+static void fill_rows(struct web_page *page, const member_list *members, struct host_map *map)
 {
-    map->hosts = (size_t)count_at(page->website->overview, "hosts");
-    for (; map->count < MIN(json_array_size(page->website->hosts), ROWS); map->count++) {
-        struct row *row = &map->items[map->count];
-        row->life = json_array_get(page->website->hosts, map->count);
-        row->host = member_text(row->life, "host");
-        timeline_load(&row->timeline, page, PAGE_HOST, row->host);
+    GUARD(vector_release) group_list hosts = {0};
+    bool of_fleet = page->kind == PAGE_OVERVIEW;
+    struct tally commonest =
+        of_fleet ? tally_fleet(page, TRAIT_HOST, ROWS) : tally_names(page, members, TRAIT_HOST, ROWS);
+    map->hosts = of_fleet ? (size_t)fleet_hosts(page->website) : commonest.distinct;
+    FOR_EACH (host, &commonest)
+        *vector_add(&hosts) =
+            (struct group){.value = host->value, .crashes = host->crashes, .name = host->text};
+    if (of_fleet) {
+        hosts_place_by_verdict(page, &hosts, true);
+        groups_keep(&hosts, BY_PLACE, true, 0, ROWS);
     }
-}
-
-static void rows_of_members(struct web_page *page, const member_list *members, struct host_map *map)
-{
-    struct tally hosts = tally_names(page, members, TRAIT_HOST, ROWS);
-    map->hosts = hosts.distinct;
-    FOR_EACH (host, &hosts) {
-        struct row *row = &map->items[map->count++];
-        row->host = host->text;
-        row->life =
-            json_array_get(page_hold(page, snapshot_host(page->website->store, host->text, page->error)), 0);
-        FOR_EACH (member, members)
-            if (member->traits[TRAIT_HOST] == host->value)
-                timeline_add(&row->timeline, page, member->time, member->traits[TRAIT_LABEL], 1);
-    }
+    const struct timeline *timelines = timelines_of(page, members, &hosts, TRAIT_HOST);
+    FOR_EACH (host, &hosts)
+        map->items[map->count++] =
+            (struct row){host->name, host_life(page, host->name), timelines[host - hosts.items]};
 }
 
 static int by_birth(const void *a, const void *b)
@@ -114,23 +108,21 @@ static void write_legend(struct web_page *page, const struct host_map *map)
 void chart_host_map(struct web_page *page, const member_list *members)
 {
     struct host_map map = {arena_allocate(page->arena, ROWS, sizeof *map.items)};
-    if (members)
-        rows_of_members(page, members, &map);
-    else
-        rows_of_fleet(page, &map);
+    fill_rows(page, members, &map);
     order_leading_suspects(&map);
     int64_t highest = 0;
     FOR_EACH (row, &map)
         highest = MAX(highest, row->timeline.highest);
     if (!highest)
         return;
-    card_start(
-        page, "Hosts over time",
-        arena_format(page->arena, "%s%s. The grey band is a host's life.",
-                     members ? "The hosts with most crashes" : "Flagged hosts first, then most crashes",
-                     map.hosts > map.count ? arena_format(page->arena, "; %zu of %s", map.count,
-                                                          format_count(page->arena, (int64_t)map.hosts))
-                                           : ""));
+    card_start(page, "Hosts over time",
+               arena_format(page->arena, "%s%s. The grey band is a host's life.",
+                            page->kind != PAGE_OVERVIEW ? "The hosts with most crashes"
+                                                        : "Flagged hosts first, then most crashes",
+                            map.hosts > map.count
+                                ? arena_format(page->arena, "; %zu of %s", map.count,
+                                               format_count(page->arena, (int64_t)map.hosts))
+                                : ""));
     html(page->out, "<div class=\"map\">");
     FOR_EACH (row, &map)
         draw_row(page, row, highest);

@@ -1,8 +1,10 @@
 #include "web/charts/charts.h"
 
+#include "rules/epidemiology/profile.h"
+
 #include <math.h>
 
-enum { MOST_ROWS = 10 };
+enum { MOST_ROWS = 10, MOST_SYMBOLS = 100 };
 
 void chart_meter(struct web_page *page, double share, const char *classes)
 {
@@ -20,13 +22,38 @@ static void draw_share(struct web_page *page, double share, double widest, const
     html(page->out, "<span class=\"number\">%s</span></div>", format_share(page->arena, share));
 }
 
-void chart_shares(struct web_page *page, enum share_scope scope)
+/* The rows that symbol_shares_of takes. Only the commonest symbols are told apart. */
+static json_t *count_symbols(struct web_page *page, const member_list *members)
+{
+    struct tally commonest = tally_trait(page, members, TRAIT_SYMBOL, MOST_SYMBOLS);
+    struct value_set symbols = value_set_new(page, TRAIT_SYMBOL);
+    FOR_EACH (symbol, &commonest)
+        value_set_add(&symbols, symbol->value);
+    GUARD(map_release) struct map counts = {0};
+    json_t *rows = page_hold(page, json_array());
+    FOR_EACH_MEMBER (member, members) {
+        const uint32_t *traits = member->traits;
+        uint32_t key[] = {traits[TRAIT_PROGRAM],
+                          value_set_matches(&symbols, member) ? traits[TRAIT_SYMBOL] : 0,
+                          traits[TRAIT_CPU_MODEL]};
+        struct map_entry *entry = map_add(&counts, key, sizeof key);
+        if (!entry->value) {
+            json_array_append_new(rows, json_pack("[IIIo]", (json_int_t)key[0], (json_int_t)key[1],
+                                                  (json_int_t)key[2], entry->value = json_integer(0)));
+        }
+        json_integer_set(entry->value, json_integer_value(entry->value) + 1);
+    }
+    return rows;
+}
+
+void chart_shares(struct web_page *page, const member_list *members)
 {
     int64_t profiled;
     struct query query = web_query(page->website->store, "has_profiles");
     if (!page_check(page, query_finish_integer(&query, &profiled, page->error)) || !profiled)
         return;
-    json_t *shares = page_hold(page, symbol_shares(page->website->store, scope, page->key, page->error)),
+    json_t *shares = page_hold(page, symbol_shares_of(page->website->store, count_symbols(page, members),
+                                                      page->kind == PAGE_CLUSTER, page->error)),
            *row;
     const json_t *rows[MOST_ROWS];
     size_t index, count = 0;

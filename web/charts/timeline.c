@@ -1,6 +1,7 @@
 #include "web/charts/timeline.h"
 
 #include "base/time.h"
+#include "web/parts/listing.h"
 
 #include <math.h>
 
@@ -13,46 +14,37 @@ enum {
     SPARK_HEIGHT = 26
 };
 
-void timeline_add(struct timeline *timeline, const struct web_page *page, struct maybe time, int64_t label,
-                  int64_t crashes)
+static void add_member(struct timeline *timeline, const struct website *website,
+                       const struct crash_row *member)
 {
-    int bucket = axis_bucket(&page->website->axis, time);
+    int bucket = axis_bucket(&website->axis, time_known(member->time));
     if (bucket < 0) {
-        timeline->off_axis += crashes;
+        timeline->off_axis++;
         return;
     }
-    timeline->counts[bucket][colour_of_number(page->website, label)] += crashes;
-    timeline->totals[bucket] += crashes;
-    timeline->shown += crashes;
+    timeline->counts[bucket][colour_of_number(website, member->traits[TRAIT_LABEL])]++;
+    timeline->totals[bucket]++;
+    timeline->shown++;
     timeline->highest = MAX(timeline->highest, timeline->totals[bucket]);
 }
 
-void timeline_add_members(struct timeline *timeline, const struct web_page *page, const member_list *members)
+struct timeline *timeline_of(struct web_page *page, const member_list *members)
 {
-    FOR_EACH (member, members)
-        timeline_add(timeline, page, member->time, member->traits[TRAIT_LABEL], 1);
+    struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
+    FOR_EACH_MEMBER (member, members)
+        add_member(timeline, page->website, member);
+    return timeline;
 }
 
-static struct query timeline_query(const struct website *website, enum page_kind kind)
+struct timeline *timelines_of(struct web_page *page, const member_list *members, const group_list *groups,
+                              enum trait trait)
 {
-    struct store *store = website->store;
-    bool daily = website->axis.step >= DAY;
-    if (kind == PAGE_HOST)
-        return web_query(store, "host_by_time");
-    if (kind == PAGE_CLUSTER)
-        return daily ? web_query(store, "cluster_by_day") : web_query(store, "cluster_by_time");
-    return daily ? web_query(store, "fleet_by_day") : web_query(store, "fleet_by_time");
-}
-
-void timeline_load(struct timeline *timeline, struct web_page *page, enum page_kind kind, const char *key)
-{
-    struct query query = timeline_query(page->website, kind);
-    if (key)
-        bind_text(&query, key);
-    while (query_next(&query))
-        timeline_add(timeline, page, column_maybe(&query, 0), column_integer(&query, 1),
-                     column_integer(&query, 2));
-    page_check(page, query_finish(&query, page->error));
+    struct timeline *timelines = arena_allocate(page->arena, groups->count, sizeof *timelines);
+    const uint32_t *places = group_places(page, groups, trait);
+    FOR_EACH_MEMBER (member, members)
+        if (places[member->traits[trait]])
+            add_member(&timelines[places[member->traits[trait]] - 1], page->website, member);
+    return timelines;
 }
 
 const char *bucket_name(const struct web_page *page, int bucket)
@@ -107,9 +99,26 @@ static void draw_grid(struct web_page *page, int64_t top)
     }
 }
 
+static const char *bucket_address(struct web_page *page, int bucket)
+{
+    const struct axis *axis = &page->website->axis;
+    char since[TIME_TEXT_SIZE], until[TIME_TEXT_SIZE];
+    const char *list = page->kind == PAGE_STUDY     ? NULL
+                       : page->kind == PAGE_CRASHES ? list_address(page, "since", NULL)
+                                                    : crashes_address(page);
+    if (!list)
+        return NULL;
+    list = address_with(page->arena, list, "since", time_to_text(axis->start + bucket * axis->step, since));
+    return address_with(page->arena, list, "until",
+                        time_to_text(axis->start + (bucket + 1) * axis->step, until));
+}
+
 static void draw_bar(struct web_page *page, const struct timeline *timeline, int bucket, int64_t top)
 {
     double width = 100.0 / page->website->axis.buckets, y = PLOT_BOTTOM;
+    const char *address = bucket_address(page, bucket);
+    if (address)
+        html(page->out, "<a href=\"%s\" tabindex=\"-1\">", address);
     html(page->out, "<g class=\"bar\"><title>%s: %s</title>", bucket_name(page, bucket),
          format_crashes(page->arena, timeline->totals[bucket]));
     for (int colour = 0; colour <= COLOURS; colour++) {
@@ -119,7 +128,7 @@ static void draw_bar(struct web_page *page, const struct timeline *timeline, int
             html(page->out, "<rect class=\"c%d\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%.1f\" height=\"%.1f\"/>",
                  colour, (bucket + 0.1) * width, 0.8 * width, MIN(y, PLOT_BOTTOM - 1), MAX(height, 1));
     }
-    html(page->out, "</g>");
+    html_trusted(page->out, address ? "</g></a>" : "</g>");
 }
 
 static void draw_marker(struct web_page *page, const struct marker *marker)
@@ -150,7 +159,7 @@ void chart_legend(struct web_page *page, const struct timeline *timeline)
     for (int colour = 0; colour <= COLOURS; colour++)
         if (used[colour])
             html(page->out, "<span><i class=\"dot c%d\"></i>%s</span>", colour,
-                 colour < COLOURS ? page->website->colours[colour].label : "other labels");
+                 colour < COLOURS ? page->website->colours[colour] : "other labels");
     html(page->out, "</p>");
 }
 

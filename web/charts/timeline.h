@@ -1,7 +1,7 @@
 /* Crashes over time: the epidemic curve, sparklines, and the host-by-time map. */
 #pragma once
 
-#include "web/members.h"
+#include "web/census/groups.h"
 
 /* Counts on the website's axis, by the colour of their label. A zeroed one is empty. */
 struct timeline {
@@ -9,11 +9,11 @@ struct timeline {
     int64_t shown, off_axis, highest;
 };
 
-void timeline_add(struct timeline *timeline, const struct web_page *page, struct maybe time, int64_t label,
-                  int64_t crashes);
-void timeline_add_members(struct timeline *timeline, const struct web_page *page, const member_list *members);
-/* The whole fleet's (PAGE_OVERVIEW), a cluster's or a host's; from the daily rollups where they will do. */
-void timeline_load(struct timeline *timeline, struct web_page *page, enum page_kind kind, const char *key);
+/* Both are in the page's arena. */
+struct timeline *timeline_of(struct web_page *page, const member_list *members);
+/* One for each group, in their order. */
+struct timeline *timelines_of(struct web_page *page, const member_list *members, const group_list *groups,
+                              enum trait trait);
 
 /* A moment to point out, or with `until` a span. */
 struct marker {
@@ -21,7 +21,7 @@ struct marker {
     struct maybe time, until;
 };
 
-/* A card with the curve. */
+/* A card with the curve. On a live page, a bar leads to its crashes. */
 void chart_curve(struct web_page *page, const struct timeline *timeline, struct marker marker);
 /* A small one, for a table's cell. */
 void chart_sparkline(struct web_page *page, const struct timeline *timeline, int colour);
@@ -32,5 +32,6 @@ const char *bucket_name(const struct web_page *page, int bucket);
 /* The colours that a timeline uses, if they are several. */
 void chart_legend(struct web_page *page, const struct timeline *timeline);
 
-/* A card with a row for each of the foremost hosts: of these crashes, or for NULL of the fleet. */
+/* A card with a row for each of the foremost hosts: of these crashes. The overview puts flagged ones first.
+ */
 void chart_host_map(struct web_page *page, const member_list *members);

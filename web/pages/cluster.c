@@ -1,53 +1,34 @@
 #include "base/text.h"
-#include "rules/epidemiology/snapshot.h"
+#include "rules/triage/triage.h"
+#include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
+#include "web/census/filter.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
+#include "web/parts/clusters.h"
+#include "web/parts/crashes.h"
+#include "web/parts/history.h"
 #include "web/parts/parts.h"
+#include "web/parts/triage.h"
 
-enum { CLUSTERS_OF_A_RULE = 5, MOST_RELATED = 8, MOST_TAG_CARDS = 3 };
+enum { MOST_RELATED = 8, MOST_TAG_CARDS = 3 };
 
-/* The newest crash with the commonest stack. */
 static void write_typical_crash(struct web_page *page, const member_list *members)
 {
-    struct tally stacks = tally_trait(page, members, TRAIT_STACK, 1);
-    const struct crash_row *typical = NULL;
-    FOR_EACH (member, members)
-        if ((!stacks.count || member->traits[TRAIT_STACK] == stacks.items->value) &&
-            (!typical || member->time.value >= typical->time.value))
-            typical = member;
-    if (!typical)
-        return;
+    int64_t alike;
+    const struct crash_row *typical = typical_crash(page, members, &alike);
     GUARD(record_free)
     struct record *record = crash_load(page->website->store, typical->traits[TRAIT_CRASH], page->error);
     if (!page_check(page, record != NULL))
         return;
-    const char *id = utf8_copy(page->arena, record->id, 12);
-    part_stack(page, record,
-               stacks.count && members->count > 1
-                   ? arena_format(page->arena, "%s; %s of %s have this very stack", id,
-                                  format_count(page->arena, stacks.items->crashes),
-                                  format_count(page->arena, (int64_t)members->count))
-                   : id);
+    const char *id = utf8_copy(page->arena, record->id, CRASH_ID_DIGITS);
+    part_stack(page, record, "A typical crash",
+               alike && members->count > 1 ? arena_format(page->arena, "%s; %s of %s have this very stack",
+                                                          id, format_count(page->arena, alike),
+                                                          format_count(page->arena, (int64_t)members->count))
+                                           : id);
     part_red_zone(page, record);
-}
-
-static const json_t *clusters_of_rule(struct web_page *page, const struct rule *rule)
-{
-    struct website *website = page->website;
-    json_t *ids = json_object_get(website->rule_clusters, rule->name);
-    if (ids)
-        return ids;
-    json_object_set_new(website->rule_clusters, rule->name, ids = json_array());
-    struct query query = rule->is_tag ? web_query(website->store, "clusters_with_tag")
-                                      : web_query(website->store, "clusters_with_label");
-    bind_text(&query, rule->name);
-    bind_integer(&query, CLUSTERS_OF_A_RULE);
-    while (query_next(&query))
-        json_array_append_new(ids, json_string(column_text(&query, 0)));
-    page_check(page, query_finish(&query, page->error));
-    return ids;
 }
 
 /* A see-also links both ways. */
@@ -57,30 +38,32 @@ static bool is_linked(const struct web_page *page, const struct rule *other, con
     return own && (text_equal(own->see_also, other->name) || text_equal(other->see_also, name));
 }
 
-static void write_related(struct web_page *page, const char *label, const struct tally *tags)
+static void write_related(struct web_page *page, const char *label, const struct tally *tags, int64_t own)
 {
-    GUARD(map_release) struct map seen = {0};
-    json_t *related = page_hold(page, json_array()), *id;
+    struct value_set related = value_set_new(page, TRAIT_CLUSTER);
     const struct rule *other;
-    size_t index;
-    map_add(&seen, page->key, strlen(page->key))->value = page;
     for (size_t i = 0; (other = ruleset_at(page->website->ruleset, i)); i++) {
         bool linked = is_linked(page, other, label);
         FOR_EACH (tag, tags)
             linked |= is_linked(page, other, tag->text);
-        const json_t *ids = linked ? clusters_of_rule(page, other) : NULL;
-        json_array_foreach (ids, index, id) {
-            struct map_entry *entry = map_add(&seen, json_string_value(id), json_string_length(id));
-            if (!entry->value)
-                json_array_append(related, page_hold(page, snapshot_cluster(page->website->store, entry->key,
-                                                                            page->error)));
-            entry->value = page;
-        }
+        if (!linked)
+            continue;
+        struct value_set set =
+            other->is_tag ? tags_having(page, other->name) : value_set_new(page, TRAIT_LABEL);
+        if (!other->is_tag)
+            value_set_add(&set, page_name_number(page, other->name));
+        FOR_EACH (row, &page->website->census.rows)
+            related.has[row->traits[TRAIT_CLUSTER]] |= value_set_matches(&set, row);
     }
-    if (!json_array_size(related))
+    related.has[own] = false;
+    if (!memchr(related.has, true, related.size))
         return;
+    GUARD(vector_release) member_list members = members_in(page, &related);
+    GUARD(vector_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
+    struct listing listing = listing_start(cluster_sorts(page), MOST_RELATED);
+    clusters_keep_listed(page, &clusters, &listing);
     card_start(page, "Related clusters", "The rules say that these may have the same cause");
-    part_cluster_table(page, related, MOST_RELATED);
+    part_cluster_table(page, &clusters, &members, &listing);
     card_finish(page);
 }
 
@@ -97,17 +80,24 @@ static const struct rule *main_rule(const struct web_page *page, const json_t *c
 }
 
 static void write_header(struct web_page *page, const json_t *cluster, const struct tally *tags,
-                         const struct rule *rule)
+                         const struct rule *rule, const json_t *triage)
 {
     page_start(page, member_text(cluster, "signature"));
-    html(page->out, "<p class=\"crumb\">Cluster <code>%s</code></p><h1 class=\"signature\">", page->key);
+    html(page->out,
+         "<p class=\"crumb\">Cluster <code>%s</code></p><div class=\"headline\"><h1 class=\"signature\">",
+         page->key);
     write_signature(page, cluster);
-    html(page->out, "</h1><p class=\"chips\">");
+    html(page->out, "</h1>");
+    part_state_buttons(page, triage);
+    html(page->out, "</div><p class=\"chips\">");
     link_label(page, member_text(cluster, "label"));
+    state_badge(page, member_text(triage, "state"));
+    write_ticket(page, member_text(triage, "ticket"), "chip");
     FOR_EACH (tag, tags)
         html(page->out, "<span class=\"badge factor\" title=\"%s\">%s</span>",
              format_crashes(page->arena, tag->crashes), tag->text);
     html(page->out, "<span class=\"quiet\">%.300s</span></p>", rule ? rule->summary : NULL);
+    part_state_reason(page, triage);
 }
 
 static void write_rules(struct web_page *page, const struct tally *tags, const struct rule *first,
@@ -125,25 +115,38 @@ static void write_rules(struct web_page *page, const struct tally *tags, const s
 
 void write_cluster(struct web_page *page)
 {
-    const json_t *cluster = page_hold(page, snapshot_cluster(page->website->store, page->key, page->error));
-    if (!cluster ||
-        !page_check(page, json_is_object(cluster) || failure(page->error, "no cluster %s", page->key)))
+    int64_t number = 0;
+    if (!cluster_find(page->website->store, page->key, &number, page->error)) {
+        page_refuse(page, 404, "%s", page->error->message);
         return;
-    GUARD(vector_release) member_list members = members_of_page(page);
+    }
+    GUARD(vector_release) member_list members = members_with(page, TRAIT_CLUSTER, number);
+    if (!members.count) {
+        page_refuse(page, 404, "No cluster has the id '%.80s', or its crashes were deleted.", page->key);
+        return;
+    }
+    const json_t *cluster = cluster_numbered(page, number, members.items[0]->traits[TRAIT_LABEL]);
+    if (strcmp(member_text(cluster, "id"), page->key)) {
+        page->location = page_address(page, PAGE_CLUSTER, member_text(cluster, "id"));
+        return;
+    }
+    const json_t *triage = page_hold(page, triage_of(page->website->store, number, page->error));
+    if (page->failed)
+        return;
     struct tally tags = tally_tags(page, &members);
     const struct rule *rule = main_rule(page, cluster, &tags);
-    write_header(page, cluster, &tags, rule);
-    part_cohort_summary(page, cluster);
+    write_header(page, cluster, &tags, rule, triage);
+    part_cohort_summary(page, cluster, &members);
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, cluster, &members);
-    write_related(page, member_text(cluster, "label"), &tags);
+    write_related(page, member_text(cluster, "label"), &tags, number);
     write_typical_crash(page, &members);
     chart_host_map(page, &members);
     chart_flame(page, &members);
-    chart_shares(page, SHARES_OF_CLUSTER);
-
+    chart_shares(page, &members);
     part_latest(page, &members);
     html(page->out, "</div><aside>");
+    part_note(page, triage);
     write_rules(page, &tags, rule, members.count);
     part_spread(page, &members);
     html(page->out, "</aside></div>");

@@ -3,20 +3,25 @@
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
+#include "web/parts/clusters.h"
+#include "web/parts/crashes.h"
 #include "web/parts/parts.h"
+#include "web/parts/triage.h"
 
-enum { MOST_LISTED = 24, MOST_CLUSTERS = 8, MOST_COMPARED = 200 };
+enum { MOST_LISTED = 24, MOST_CLUSTERS = 8 };
 
-static void write_header(struct web_page *page, const json_t *life)
+static void write_header(struct web_page *page, const json_t *life, const member_list *members)
 {
     struct arena *arena = page->arena;
     page_start(page, page->key);
     html(page->out, "<p class=\"crumb\">Host</p><h1>%.200s ", page->key);
     verdict_badge(page, life);
     html(page->out, "</h1><dl class=\"figures\">");
-    page_figure(page, "Crashes", format_count(arena, count_at(life, "crashes")), NULL);
-    page_figure(page, "Rare crash sites", format_count(arena, count_at(life, "rare_sites")),
-                arena_format(arena, "%s expected", format_real(arena, real_at(life, "expected_rare_sites"))));
+    page_figure(page, "Crashes", format_count(arena, (int64_t)members->count), NULL);
+    if (life)
+        page_figure(
+            page, "Rare crash sites", format_count(arena, count_at(life, "rare_sites")),
+            arena_format(arena, "%s expected", format_real(arena, real_at(life, "expected_rare_sites"))));
     if (json_is_integer(json_object_get(life, "cpu")))
         page_figure(page, "Suspect CPU", format_count(arena, count_at(life, "cpu")), NULL);
     if (member_text(life, "since"))
@@ -33,6 +38,7 @@ static void write_verdict(struct web_page *page, const json_t *life)
          verdict,
          text_equal(verdict, "suspect") ? "This host's hardware is suspect"
          : text_equal(verdict, "watch") ? "This host stands out, but the evidence is too weak to accuse it"
+         : !life                        ? "This host has not been judged: it is new, or it only runs CI jobs"
          : json_is_true(json_object_get(life, "too_little_data"))
              ? "There is too little data to judge this host"
              : "Nothing points at this host's hardware");
@@ -42,12 +48,6 @@ static void write_verdict(struct web_page *page, const json_t *life)
     if (member_text(life, "next_step"))
         html(page->out, "<p><b>Next step:</b> %.2000s</p>", member_text(life, "next_step"));
     html(page->out, "</article>");
-}
-
-static void write_fact(struct web_page *page, const char *caption, const char *value)
-{
-    if (value)
-        html(page->out, "<dt>%.60s</dt><dd>%.200s</dd>", caption, value);
 }
 
 static const char *date_or_null(const struct web_page *page, const json_t *life, const char *key)
@@ -60,6 +60,8 @@ static void write_facts(struct web_page *page, const json_t *life)
     json_t *labels = json_object_get(life, "labels"), *peers = json_object_get(life, "peers"), *value;
     const char *key;
     size_t listed = 0;
+    if (!life)
+        return;
     card_start(page, "Machine", NULL);
     html(page->out, "<dl class=\"facts\">");
     write_fact(page, "Alive", json_is_false(json_object_get(life, "alive")) ? "no" : "yes");
@@ -102,28 +104,23 @@ static void write_lives(struct web_page *page, const json_t *lives)
     card_finish(page);
 }
 
-static int rarest_first(const void *a, const void *b)
-{
-    const json_t *first = *(json_t *const *)a, *second = *(json_t *const *)b;
-    int order = COMPARE(count_at(first, "hosts"), count_at(second, "hosts"));
-    return order ? order : COMPARE(time_at(second, "last_seen").value, time_at(first, "last_seen").value);
-}
-
 /* The evidence against a host. */
-static void write_rare_clusters(struct web_page *page, const member_list *members)
+static void write_rare_clusters(struct web_page *page, const member_list *own)
 {
-    struct tally tally = tally_trait(page, members, TRAIT_CLUSTER, MOST_COMPARED);
-    json_t **clusters = arena_allocate(page->arena, tally.count, sizeof *clusters),
-           *sorted = page_hold(page, json_array());
-    if (!tally.count)
+    struct value_set set = value_set_new(page, TRAIT_CLUSTER);
+    FOR_EACH_MEMBER (member, own)
+        value_set_add(&set, member->traits[TRAIT_CLUSTER]);
+    GUARD(vector_release) member_list members = members_in(page, &set);
+    GUARD(vector_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
+    struct listing listing = {0};
+    groups_keep(&clusters, BY_SPREAD, true, 0, MOST_CLUSTERS);
+    if (!clusters.count)
         return;
-    for (size_t i = 0; i < tally.count; i++)
-        clusters[i] = cluster_numbered(page, tally.items[i].value);
-    qsort(clusters, tally.count, sizeof *clusters, rarest_first);
-    for (size_t i = 0; i < tally.count; i++)
-        json_array_append(sorted, clusters[i]);
     card_start(page, "Its clusters", "Rarest first; the counts are the whole fleet's");
-    part_cluster_table(page, sorted, MOST_CLUSTERS);
+    part_cluster_table(page, &clusters, &members, &listing);
+    write_link(page,
+               page->request ? address_with(page->arena, "/clusters?state=all", "host", page->key) : NULL,
+               "more", "All its clusters →");
     card_finish(page);
 }
 
@@ -131,24 +128,27 @@ void write_host(struct web_page *page)
 {
     const json_t *lives = page_hold(page, snapshot_host(page->website->store, page->key, page->error));
     const json_t *life = json_array_get(lives, 0);
-    if (!lives || !page_check(page, life || failure(page->error, "no host %s", page->key)))
+    GUARD(vector_release)
+    member_list members = members_with(page, TRAIT_HOST, page_name_number(page, page->key));
+    if (!page->failed && !life && !members.count)
+        page_refuse(page, 404, "No host is named '%.80s'.", page->key);
+    if (page->failed)
         return;
-    GUARD(vector_release) member_list members = members_of_page(page);
-    struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
-    timeline_add_members(timeline, page, &members);
-    write_header(page, life);
+    write_header(page, life, &members);
     write_verdict(page, life);
     part_findings(page);
     html(page->out, "<div class=\"columns\"><div>");
     write_lives(page, lives);
-    chart_curve(page, timeline, (struct marker){"Since", time_at(life, "since"), time_at(life, "until")});
+    chart_curve(page, timeline_of(page, &members),
+                (struct marker){"Since", time_at(life, "since"), time_at(life, "until")});
     chart_cpu_strip(page, &members, life);
-    if (!text_equal(member_text(life, "verdict"), "ok"))
+    if (life && !text_equal(member_text(life, "verdict"), "ok"))
         write_rare_clusters(page, &members);
     part_latest(page, &members);
     chart_flame(page, &members);
-    chart_shares(page, SHARES_OF_HOST);
+    chart_shares(page, &members);
     html(page->out, "</div><aside>");
+    part_marks(page);
     write_facts(page, life);
     part_spread(page, &members);
     html(page->out, "</aside></div>");

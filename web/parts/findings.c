@@ -65,7 +65,8 @@ static bool belongs_here(const struct web_page *page, const json_t *finding)
     const char *list = page->kind == PAGE_CLUSTER ? "clusters"
                        : page->kind == PAGE_LABEL ? "labels"
                                                   : "hosts";
-    return text_equal(member_text(finding, "kind"), "split") && listed_at(finding, list, page->key);
+    return page->key && text_equal(member_text(finding, "kind"), "split") &&
+           listed_at(finding, list, page->key);
 }
 
 typedef VECTOR(const json_t *) finding_list;
@@ -121,22 +122,47 @@ static void write_lead(struct web_page *page, const char *caption, const char *t
     html(page->out, "</article>");
 }
 
-void part_cohort_summary(struct web_page *page, const json_t *cohort)
+static void write_time_figure(struct web_page *page, const char *caption, struct maybe time)
+{
+    html(page->out, "<div><dt>%s</dt><dd>", caption);
+    write_time(page, time, AS_DATE);
+    html(page->out, "</dd></div>");
+}
+
+double members_cost(const struct web_page *page, const member_list *members)
+{
+    double total = NAN;
+    if (prices_given(&page->website->prices))
+        FOR_EACH_MEMBER (member, members) {
+            double cost = cost_of(page->website, member->traits[TRAIT_CLUSTER], 1);
+            total = isnan(total) ? cost : isnan(cost) ? total : total + cost;
+        }
+    return total;
+}
+
+void part_cohort_summary(struct web_page *page, const json_t *cohort, const member_list *members)
 {
     struct arena *arena = page->arena;
-    int64_t crashes = count_at(cohort, "crashes"), on_suspects = count_at(cohort, "on_suspect_hosts");
-    double cost = cohort_cost(cohort, &page->website->prices);
-    double share = (double)crashes / (double)MAX(count_at(page->website->overview, "crashes"), 1);
+    int64_t crashes = (int64_t)members->count, on_suspects = count_at(cohort, "on_suspect_hosts");
+    double cost = members_cost(page, members),
+           share = (double)crashes / (double)MAX(page->website->census.rows.count, 1);
+    struct maybe first = {0}, last = {0};
+    FOR_EACH_MEMBER (member, members)
+        if (member->time >= 0) {
+            first = known(first.known ? MIN(first.value, member->time) : member->time);
+            last = known(MAX(last.value, member->time));
+        }
     html(page->out, "<dl class=\"figures\">");
     page_figure(page, "Crashes", format_count(arena, crashes),
                 arena_format(arena, "%s of all", format_share(arena, share)));
-    page_figure(page, "Hosts", format_count(arena, count_at(cohort, "hosts")), NULL);
+    page_figure(page, "Hosts",
+                format_count(arena, (int64_t)tally_trait(page, members, TRAIT_HOST, 0).distinct), NULL);
     if (on_suspects)
         page_figure(page, "On suspect hosts", format_count(arena, on_suspects), NULL);
     if (!isnan(cost))
         page_figure(page, "Cost", format_real(arena, cost), NULL);
-    page_figure(page, "First seen", format_date(arena, time_at(cohort, "first_seen")), NULL);
-    page_figure(page, "Last seen", format_date(arena, time_at(cohort, "last_seen")), NULL);
+    write_time_figure(page, "First seen", first);
+    write_time_figure(page, "Last seen", last);
     html(page->out, "</dl></header>");
     write_lead(page, "Finding", member_text(cohort, "finding"));
     if (!part_findings(page))
@@ -145,9 +171,7 @@ void part_cohort_summary(struct web_page *page, const json_t *cohort)
 
 void part_cohort_charts(struct web_page *page, const json_t *cohort, const member_list *members)
 {
-    struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
-    timeline_add_members(timeline, page, members);
-    chart_curve(page, timeline,
+    chart_curve(page, timeline_of(page, members),
                 (struct marker){"Onset", time_at(cohort, "onset"),
                                 time_at(json_object_get(cohort, "step"), "until")});
     chart_forest(page, cohort);

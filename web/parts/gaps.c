@@ -1,20 +1,112 @@
 #include "base/text.h"
-#include "ingest/store/specimens.h"
+#include "rules/triage/sources.h"
+#include "schema/rows/write.h"
 #include "web/parts/parts.h"
 
-enum { MOST_BUILDS = 3 };
+enum { MOST_BUILDS = 3, MOST_ALERTS = 3, MOST_SOURCES = 50 };
+
+void part_source_alerts(struct web_page *page)
+{
+    const json_t *sources = page_hold(page, sources_health(page->website->store, page->error));
+    for (size_t i = 0; i < MIN(json_array_size(sources), MOST_ALERTS); i++) {
+        const json_t *source = json_array_get(sources, i);
+        if (text_equal(member_text(source, "status"), "ok"))
+            return;
+        html(page->out, "<p class=\"alert failing\"><b>Crashes may be missing.</b> <code>%.200s</code> %s; ",
+             member_text(source, "source"),
+             text_equal(member_text(source, "status"), "silent") ? "is no longer polled" : "does not answer");
+        html(page->out, "%s",
+             member_text(source, "last_good_poll") ? "its last good poll was " : "it never has");
+        if (member_text(source, "last_good_poll"))
+            write_time(page, time_at(source, "last_good_poll"), AS_MOMENT);
+        html(page->out, ".</p>");
+    }
+}
+
+void part_sources(struct web_page *page)
+{
+    const json_t *sources = page_hold(page, sources_health(page->website->store, page->error));
+    size_t count = json_array_size(sources);
+    if (!count)
+        return;
+    card_start(page, "Sources",
+               count > MOST_SOURCES
+                   ? arena_format(page->arena, "%d of %zu, those in trouble first", MOST_SOURCES, count)
+                   : "A source that has stopped answering is not a quiet night");
+    html(page->out, "<table class=\"dense sources\"><thead><tr><th>Source</th><th>Status</th><th "
+                    "class=\"number\">Last good "
+                    "poll</th></tr></thead><tbody>\n");
+    for (size_t i = 0; i < MIN(count, MOST_SOURCES); i++) {
+        const json_t *source = json_array_get(sources, i), *watched = json_object_get(source, "watched");
+        const char *status = member_text(source, "status");
+        bool once = text_equal(status, "ok") && !json_is_true(watched) && !json_integer_value(watched);
+        html(page->out,
+             "<tr><td class=\"wide wrap\"><code>%.300s</code><div class=\"problem\">%.400s</div></td>"
+             "<td><span class=\"badge %s\">%s</span></td><td class=\"number\">",
+             member_text(source, "source"), member_text(source, "problem"), once ? "" : status,
+             once ? "not watched" : status);
+        write_time(page, time_at(source, "last_good_poll"), AS_MOMENT);
+        html(page->out, "</td></tr>\n");
+    }
+    html(page->out, "</tbody></table>");
+    card_finish(page);
+}
+
+static const json_t *lacking_in(struct web_page *page, int64_t modules)
+{
+    const char *key = arena_format(page->arena, "%ld", modules);
+    json_t *lacking = json_object_get(page->website->lacking, key);
+    if (lacking)
+        return lacking;
+    struct query query = web_query(page->website->store, "lacking_modules");
+    bind_integer(&query, modules);
+    json_object_set(page->website->lacking, key, lacking = page_hold(page, rows_array(&query, page->error)));
+    return lacking;
+}
+
+static int gravest_first(const void *a, const void *b)
+{
+    const json_t *first = *(json_t *const *)a, *second = *(json_t *const *)b;
+    int order = strcmp(member_text(first, "symbols"), member_text(second, "symbols"));
+    order = order ? order : COMPARE(count_at(second, "crashes"), count_at(first, "crashes"));
+    return order ? order : COMPARE(count_at(first, "order"), count_at(second, "order"));
+}
+
+const json_t *missing_builds(struct web_page *page, const member_list *members)
+{
+    GUARD(map_release) struct map seen = {0};
+    GUARD(vector_release) VECTOR(json_t *) builds = {0};
+    struct tally lists = tally_trait(page, members, TRAIT_MODULES, SIZE_MAX);
+    json_t *module, *sorted = page_hold(page, json_array());
+    size_t index;
+    FOR_EACH (list, &lists) {
+        const json_t *lacking = lacking_in(page, list->value);
+        json_array_foreach (lacking, index, module) {
+            const char *name = member_text(module, member_text(module, "build_id") ? "build_id" : "module");
+            const char *key =
+                arena_format(page->arena, "%s %s", member_text(module, "symbols"), name ? name : "");
+            struct map_entry *entry = map_add(&seen, key, strlen(key));
+            if (!entry->value) {
+                *vector_add(&builds) = entry->value = json_copy(module);
+                count_member(entry->value, "order", (int64_t)builds.count);
+            }
+            count_member(entry->value, "crashes", list->crashes);
+        }
+    }
+    vector_sort(&builds, gravest_first);
+    FOR_EACH (build, &builds)
+        json_array_append_new(sorted, *build);
+    return sorted;
+}
 
 static void list_counts(struct web_page *page, text_list *gaps)
 {
-    struct query query = web_query(page->website->store, "gaps");
-    bool answered = query_next(&query);
-    int64_t failures = answered ? column_integer(&query, 0) : 0,
-            homeless = answered ? column_integer(&query, 1) : 0;
-    page_check(page, query_finish(&query, page->error));
+    int64_t failures = 0, homeless = crashes_with(&page->website->census.counts[TRAIT_HOST], 0);
+    struct query query = web_query(page->website->store, "failure_count");
+    page_check(page, query_finish_integer(&query, &failures, page->error));
     if (failures)
-        *vector_add(gaps) = arena_format(
-            page->arena, "%s input%s could not be read: epicore sql 'SELECT * FROM failures' says why.",
-            format_count(page->arena, failures), plural((uint64_t)failures));
+        *vector_add(gaps) = arena_format(page->arena, "%s input%s could not be read.",
+                                         format_count(page->arena, failures), plural((uint64_t)failures));
     if (homeless)
         *vector_add(gaps) =
             arena_format(page->arena, "The host of %s is unknown. A sidecar or --path-pattern can supply it.",
@@ -22,33 +114,31 @@ static void list_counts(struct web_page *page, text_list *gaps)
 }
 
 /* Most system libraries lack debug info, and that costs only line numbers. */
-static void list_missing_binaries(struct web_page *page, text_list *gaps)
+static void list_missing_binaries(struct web_page *page, const member_list *members, text_list *gaps)
 {
-    enum { MODULE, BUILD_ID, MISSING, CRASHES };
-    struct query query = missing_symbols_query(page->website->store);
-    for (int listed = 0; listed < MOST_BUILDS && query_next(&query);) {
-        if (!text_equal(column_text(&query, MISSING), "binary"))
-            continue;
-        const char *module = column_text(&query, MODULE);
-        *vector_add(gaps) = arena_format(
-            page->arena, "A build of %s was not found for %s: see 'epicore symbols missing'.",
-            module ? module : "a module", format_crashes(page->arena, column_integer(&query, CRASHES)));
-        listed++;
+    const json_t *builds = missing_builds(page, members);
+    for (size_t i = 0; i < MOST_BUILDS; i++) {
+        const json_t *build = json_array_get(builds, i);
+        const char *module = member_text(build, "module");
+        if (text_equal(member_text(build, "symbols"), "missing"))
+            *vector_add(gaps) =
+                arena_format(page->arena, "A build of %s was not found for %s.", module ? module : "a module",
+                             format_crashes(page->arena, count_at(build, "crashes")));
     }
-    page_check(page, query_finish(&query, page->error));
 }
 
-void part_gaps(struct web_page *page)
+void part_gaps(struct web_page *page, const member_list *members)
 {
     GUARD(vector_release) text_list gaps = {0};
     list_counts(page, &gaps);
-    list_missing_binaries(page, &gaps);
+    list_missing_binaries(page, members, &gaps);
     if (!gaps.count)
         return;
-    card_start(page, "What this report cannot see", NULL);
+    card_start(page, "What these pages cannot see", NULL);
     html(page->out, "<div class=\"prose\"><ul>");
     FOR_EACH (gap, &gaps)
         html(page->out, "<li>%.400s</li>", *gap);
     html(page->out, "</ul></div>");
+    write_link(page, page_address(page, PAGE_GAPS, NULL), "more", "Failures and missing symbols →");
     card_finish(page);
 }

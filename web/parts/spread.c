@@ -1,25 +1,40 @@
+#include "base/text.h"
 #include "web/charts/charts.h"
 #include "web/parts/parts.h"
 
 enum { MOST_VALUES = 4, MOST_KEYS = 4 };
 
-static void write_group(struct web_page *page, const char *title, const struct tally *tally, size_t crashes,
-                        enum trait trait)
+/* To the crashes that also have this value; in a report, only a host has a page. */
+static void write_value(struct web_page *page, const char *filter, const char *value, const char *text)
+{
+    const char *list = page->kind == PAGE_STUDY ? NULL : crashes_address(page);
+    html(page->out, "<div class=\"cut\" title=\"%.300s\">", text);
+    if (text_equal(filter, "host")) {
+        link_host(page, text);
+    } else {
+        bool linked = link_to(page, list ? address_with(page->arena, list, filter, value) : NULL, "plain");
+        html(page->out, "%.120s", text);
+        link_finish(page, linked);
+    }
+    html(page->out, "</div>");
+}
+
+static void write_group(struct web_page *page, const char *title, const struct tally *tally,
+                        const char *filter)
 {
     if (!tally->count)
         return;
     html(page->out, "<div class=\"group\"><h3>%.60s <small>%s</small></h3>", title,
          format_count(page->arena, (int64_t)tally->distinct));
     FOR_EACH (count, tally) {
-        double share = (double)count->crashes / (double)crashes;
-        html(page->out, "<div class=\"cut\" title=\"%.300s\">", count->text);
-        if (trait == TRAIT_HOST)
-            link_host(page, count->text);
-        else
-            html(page->out, "%.120s", count->text);
-        html(page->out, "</div>");
+        double share = (double)count->crashes / (double)tally->crashes;
+        write_value(page, filter,
+                    text_equal(filter, "labels") ? arena_format(page->arena, "%s=%s", title, count->text)
+                    : text_equal(filter, "cpu")  ? strchr(count->text, ' ') + 1
+                                                 : count->text,
+                    count->text);
         chart_meter(page, share,
-                    trait == TRAIT_LABEL
+                    text_equal(filter, "label")
                         ? arena_format(page->arena, "c%d", colour_of_label(page->website, count->text))
                         : "fill");
         html(page->out, "<div class=\"number\" title=\"%s\">%s</div>",
@@ -29,13 +44,13 @@ static void write_group(struct web_page *page, const char *title, const struct t
 }
 
 static void write_trait(struct web_page *page, const char *title, const member_list *members,
-                        enum trait trait)
+                        enum trait trait, const char *filter)
 {
     struct tally tally = (trait == TRAIT_CPU ? tally_trait : tally_names)(page, members, trait, MOST_VALUES);
     FOR_EACH (count, &tally)
         if (trait == TRAIT_CPU)
             count->text = arena_format(page->arena, "CPU %d", (int)count->value - 1);
-    write_group(page, title, &tally, members->count, trait);
+    write_group(page, title, &tally, filter);
 }
 
 void part_spread(struct web_page *page, const member_list *members)
@@ -45,18 +60,22 @@ void part_spread(struct web_page *page, const member_list *members)
     card_start(page, "Spread", NULL);
     html(page->out, "<div class=\"spread\">");
     if (page->kind == PAGE_HOST) {
-        write_trait(page, "Labels", members, TRAIT_LABEL);
+        write_trait(page, "Labels", members, TRAIT_LABEL, "label");
     } else {
-        write_trait(page, "Hosts", members, TRAIT_HOST);
-        write_trait(page, "CPU models", members, TRAIT_CPU_MODEL);
-        write_trait(page, "Logical CPUs", members, TRAIT_CPU);
+        write_trait(page, "Hosts", members, TRAIT_HOST, "host");
+        write_trait(page, "CPU models", members, TRAIT_CPU_MODEL, "cpu_model");
+        write_trait(page, "Logical CPUs", members, TRAIT_CPU, "cpu");
     }
-    write_trait(page, "Symbols", members, TRAIT_SYMBOL);
-    write_trait(page, "Programs", members, TRAIT_PROGRAM);
-    write_trait(page, "Builds", members, TRAIT_BUILD);
+    write_trait(page, "Symbols", members, TRAIT_SYMBOL, "symbol");
+    write_trait(page, "Programs", members, TRAIT_PROGRAM, "program");
+    write_trait(page, "Builds", members, TRAIT_BUILD, "build_id");
     struct key_tally keys[MOST_KEYS];
-    for (size_t i = 0, count = tally_labels(page, members, MOST_VALUES, keys, MOST_KEYS); i < count; i++)
-        write_group(page, keys[i].key, &keys[i].values, members->count, TRAIT_LABELS);
+    size_t count = tally_labels(page, members, MOST_VALUES, keys, MOST_KEYS);
+    for (size_t i = 0; i < count; i++)
+        write_group(page, keys[i].key, &keys[i].values, "labels");
+    if (count && keys->values.crashes < (int64_t)members->count)
+        html(page->out, "<small>The last %zu count an even sample of %s.</small>", count,
+             format_crashes(page->arena, keys->values.crashes));
     html(page->out, "</div>");
     card_finish(page);
 }

@@ -136,6 +136,7 @@ bool server_start(struct server *server, struct error *error)
     return folder_create(server->vault, error) &&
            path_sync(arena_format(&server->arena, "%s/..", server->vault), error) &&
            (server->writer = writer_open(options->database, error)) &&
+           (server->website = website_open(options->database, &options->website, error)) &&
            (server->analyst = analyst_start(&server->for_uploads, error)) && daemon_start(server, error) &&
            (server->background = background_start(server, error));
 }
@@ -164,6 +165,7 @@ void server_free(struct server *server)
     background_stop(server->background);
     analyst_free(server->analyst);
     late_symbols_free(server->late_symbols);
+    website_close(server->website);
     watchdog_free(server->watchdog);
     readers_free(server->readers);
     writer_close(server->writer);

@@ -6,13 +6,7 @@
 
 #include "ingest/outbound/webhook.h"
 #include "ingest/runs/selection.h"
-#include "rules/epidemiology/cost.h"
-
-#define WEBSITE_POLICY "default-src 'none'"
-struct website_options {
-    struct prices prices;
-    bool redact;
-};
+#include "web/website.h"
 
 enum role { ROLE_NONE, ROLE_UPLOAD, ROLE_READ, ROLE_FULL, ROLE_COUNT };
 

@@ -40,6 +40,12 @@ static const struct route ROUTES[] = {
     {"GET", "/buildid/*", get_debuginfod, ROLE_READ},
     {"GET", "/healthz", get_health, ROLE_NONE, .reads = true},
     {"GET", "/metrics", get_metrics, ROLE_READ, .reads = true},
+
+    /* The pages decide for themselves who may see them. */
+    {"POST", "/sign-in", sign_in, ROLE_NONE, NULL, BODY_FORM},
+    {"POST", "/sign-out", sign_out, ROLE_NONE, NULL, BODY_FORM},
+    {"POST", "/*", post_form, ROLE_NONE, NULL, BODY_FORM},
+    {"GET", "/*", get_page, ROLE_NONE},
 };
 // clang-format on
 

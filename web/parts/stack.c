@@ -1,8 +1,30 @@
 #include "base/text.h"
 #include "rules/evidence.h"
-#include "web/parts/parts.h"
+#include "web/parts/crashes.h"
 
-enum { MOST_FRAMES = 40, MOST_SENTENCES = 12, MOST_WORDS = 16, FEWEST_FOLDED = 3 };
+enum { MOST_FRAMES = 40, MOST_OWN_FRAMES = 256, MOST_SENTENCES = 12, MOST_WORDS = 16, FEWEST_FOLDED = 3 };
+
+/* A bad pointer is often a piece of the program's data. Small numbers are offsets, and say nothing. */
+const char *shown_text(struct web_page *page, const char *text)
+{
+    enum { LONGEST_SHOWN = 4 };
+    if (!text || !page->website->redact)
+        return text;
+    char *copy = arena_copy(page->arena, text);
+    for (char *at = copy; (at = strstr(at, "0x"));) {
+        size_t digits = strspn(at += 2, "0123456789abcdefABCDEF");
+        if (digits > LONGEST_SHOWN) {
+            memmove(at + strlen("…"), at + digits, strlen(at + digits) + 1);
+            memcpy(at, "…", sizeof "…" - 1);
+        }
+    }
+    return copy;
+}
+
+const char *shown_word(struct web_page *page, struct maybe word)
+{
+    return word.known ? shown_text(page, arena_format(page->arena, "0x%lx", (uint64_t)word.value)) : NULL;
+}
 
 static const char *trust_meaning(const char *trust)
 {
@@ -26,9 +48,10 @@ static void write_frame(struct web_page *page, const struct record *record, size
          depth);
     if (frame->function)
         html(page->out, "<code>%.400s</code>", frame->function);
+    else if (frame->offset.known && frame->module)
+        html(page->out, "<code>%.100s+0x%lx</code>", frame->module, (uint64_t)frame->offset.value);
     else if (frame->offset.known)
-        html(page->out, "<code>%.100s%s0x%lx</code>", frame->module, frame->module ? "+" : "",
-             (uint64_t)frame->offset.value);
+        html(page->out, "<code>%s</code>", shown_word(page, frame->offset));
     else
         html(page->out, "<code>unknown</code>");
     if (frame->file)
@@ -51,33 +74,40 @@ static void write_frame(struct web_page *page, const struct record *record, size
 static void write_sentences(struct web_page *page, const text_list *sentences, const char *classes)
 {
     for (size_t i = 0; i < MIN(sentences->count, MOST_SENTENCES); i++)
-        html(page->out, "<li class=\"%s\">%.1000s</li>", classes, sentences->items[i]);
+        html(page->out, "<li class=\"%s\">%.1000s</li>", classes, shown_text(page, sentences->items[i]));
 }
 
-void part_stack(struct web_page *page, const struct record *record, const char *note)
+void part_stack(struct web_page *page, const struct record *record, const char *title, const char *note)
 {
+    size_t most = page->kind == PAGE_CRASH ? MOST_OWN_FRAMES : MOST_FRAMES;
+    struct record shown = *record;
+    if (page->website->redact)
+        shown.message = NULL;
     GUARD(vector_release) text_list evidence = {0};
-    evidence_list(page->arena, record, &evidence);
-    card_start(page, "A typical crash", note);
-    html(page->out, "<div class=\"prose\"><p><b>%.1000s</b></p><ul>", evidence_verdict(page->arena, record));
+    evidence_list(page->arena, &shown, &evidence);
+    card_start(page, title, note);
+    html(page->out, "<div class=\"prose\"><p><b>%.1000s</b></p><ul>",
+         shown_text(page, evidence_verdict(page->arena, record)));
     write_sentences(page, &evidence, "");
     write_sentences(page, &record->problems, "problem");
     html(page->out, "</ul>");
     if (record->instruction)
         html(page->out,
              "<p><span class=\"quiet\">Faulting instruction</span> <code class=\"boxed\">%.200s</code></p>",
-             record->instruction);
+             shown_text(page, record->instruction));
     html(page->out, "</div><ol class=\"stack\">");
     if (record->returned_from)
         html(page->out,
              "<li class=\"returned\"><span class=\"depth\">↩</span><div><code>%.400s</code></div>"
              "<span class=\"badge suspect\">just returned</span></li>",
              record->returned_from);
-    for (size_t depth = 0; depth < MIN(record->frames.count, MOST_FRAMES); depth++)
+    for (size_t depth = 0; depth < MIN(record->frames.count, most); depth++)
         write_frame(page, record, depth);
-    if (record->frames.count > MOST_FRAMES)
-        html(page->out, "<li class=\"gap\">%zu more frames</li>", record->frames.count - MOST_FRAMES);
+    if (record->frames.count > most)
+        html(page->out, "<li class=\"gap\">%zu more frames</li>", record->frames.count - most);
     html(page->out, "</ol>");
+    if (page->kind != PAGE_CRASH)
+        write_link(page, page_address(page, PAGE_CRASH, record->id), "more", "All of this crash →");
     card_finish(page);
 }
 
@@ -93,8 +123,9 @@ static void write_word(struct web_page *page, const struct record *record, const
          "<div class=\"offset\">%ld</div><div class=\"word is-%s%s\">%s</div><div class=\"meaning cut\" "
          "title=\"%.300s\">",
          word->offset.value, telling ? word->kind : "other", popped ? " popped" : "",
-         word->value.known ? arena_format(page->arena, "0x%lx", (uint64_t)word->value.value)
-                           : "not in the core",
+         !word->value.known                           ? "not in the core"
+         : page->website->redact && word->value.value ? "hidden"
+                                                      : shown_word(page, word->value),
          word->points_at);
     if (popped)
         html(page->out, "<span class=\"badge suspect\">taken by ret</span> ");
@@ -123,7 +154,7 @@ void part_red_zone(struct web_page *page, const struct record *record)
          "<div class=\"red-zone\"><div class=\"offset pointer\">%%rsp →</div><div class=\"word live\">live "
          "frames</div>"
          "<div class=\"meaning cut\"><code class=\"quiet\">%s</code></div>\n",
-         sp.known ? arena_format(page->arena, "at 0x%lx", (uint64_t)sp.value) : "");
+         sp.known && !page->website->redact ? arena_format(page->arena, "at %s", shown_word(page, sp)) : "");
     for (size_t i = 0, count = MIN(record->red_zone.count, MOST_WORDS); i < count; i++) {
         const struct red_zone_word *word = &record->red_zone.items[i];
         size_t repeats = count_repeats(word, count - i - 1);

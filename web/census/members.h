@@ -1,0 +1,59 @@
+/* The crashes that a page is about, and counts of them. */
+#pragma once
+
+#include "web/page.h"
+
+/* Rows of the census, in its order. The caller releases each list. */
+typedef VECTOR(const struct crash_row *) member_list;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name
+#define FOR_EACH_MEMBER(member, members)                                                              \
+    for (const struct crash_row *const *member##_at = (members)->items, *member;                      \
+         member##_at && member##_at < (members)->items + (members)->count && (member = *member##_at); \
+         member##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+member_list members_all(const struct web_page *page);
+/* None for the value 0. */
+member_list members_with(const struct web_page *page, enum trait trait, int64_t value);
+
+/* A set of a trait's values, in the page's arena. */
+struct value_set {
+    enum trait trait;
+    bool *has;
+    size_t size;
+};
+struct value_set value_set_new(struct web_page *page, enum trait trait);
+void value_set_add(struct value_set *set, int64_t value);
+/* Adds the first column of each row, and finishes the query. */
+void value_set_add_rows(struct web_page *page, struct value_set *set, struct query query);
+
+static inline bool value_set_matches(const struct value_set *set, const struct crash_row *row)
+{
+    return set->has[row->traits[set->trait]];
+}
+
+member_list members_in(const struct web_page *page, const struct value_set *set);
+
+static inline bool is_later(const struct crash_row *a, const struct crash_row *b)
+{
+    return a->time != b->time ? a->time > b->time : a->traits[TRAIT_CRASH] > b->traits[TRAIT_CRASH];
+}
+
+/* The `most` commonest values of a trait, in the page's arena. */
+struct tally tally_trait(struct web_page *page, const member_list *members, enum trait trait, size_t most);
+/* The same, with the text of each name. */
+struct tally tally_names(struct web_page *page, const member_list *members, enum trait trait, size_t most);
+/* The same for all crashes, without a pass over them. The trait is a host, a program or a label. */
+struct tally tally_fleet(struct web_page *page, enum trait trait, size_t most);
+/* The tags, as text. */
+struct tally tally_tags(struct web_page *page, const member_list *members);
+
+struct key_tally {
+    const char *key;
+    struct tally values;
+};
+/* For the keys of `labels` with the fewest values, the commonest of those. Gives how many it filled. Where
+ * the crashes have thousands of different sets of labels, it counts an even sample of them. */
+size_t tally_labels(struct web_page *page, const member_list *members, size_t most_values,
+                    struct key_tally *keys, size_t most_keys);

@@ -1,0 +1,215 @@
+#include "base/text.h"
+#include "schema/crashes/crashes.h"
+#include "web/pages/pages.h"
+#include "web/parts/clusters.h"
+#include "web/parts/crashes.h"
+#include "web/parts/history.h"
+#include "web/parts/parts.h"
+
+enum { MOST_ITEMS = 200 };
+
+static void write_step(struct web_page *page, const struct crash_row *row, const char *text)
+{
+    const char *address = row ? page_address(page, PAGE_CRASH, crash_id(page, row)) : NULL;
+    bool linked = link_to(page, address, address ? "button" : "button off");
+    html(page->out, "%s", text);
+    link_finish(page, linked);
+}
+
+static void write_neighbours(struct web_page *page, const struct crash_row *own)
+{
+    GUARD(vector_release) member_list members = members_with(page, TRAIT_CLUSTER, own->traits[TRAIT_CLUSTER]);
+    const struct crash_row *older = NULL, *newer = NULL;
+    FOR_EACH_MEMBER (member, &members) {
+        if (is_later(own, member) && (!older || is_later(member, older)))
+            older = member;
+        if (is_later(member, own) && (!newer || is_later(newer, member)))
+            newer = member;
+    }
+    html(page->out, "<div class=\"actions\" role=\"group\" aria-label=\"Other crashes of the cluster\">");
+    write_step(page, older, "‹ Older");
+    write_step(page, newer, "Newer ›");
+    html(page->out, "</div>");
+}
+
+static void write_figures(struct web_page *page, const struct record *record)
+{
+    html(page->out, "<dl class=\"figures small\">");
+    page_figure(page, "Time", format_moment(page->arena, record->time),
+                page->request && record->time.known ? format_ago(page->arena, record->time.value) : NULL);
+    if (record->host) {
+        html(page->out, "<div><dt>Host</dt><dd>");
+        link_host(page, record->host);
+        html(page->out, "</dd></div>");
+    }
+    if (record->program)
+        page_figure(page, "Program", record->program, NULL);
+    if (record->signal)
+        page_figure(page, "Signal", record->signal, record->si_code);
+    html(page->out, "</dl>");
+}
+
+static void write_header(struct web_page *page, const struct record *record, const struct crash_row *row)
+{
+    const json_t *cluster = cluster_numbered(page, row->traits[TRAIT_CLUSTER], row->traits[TRAIT_LABEL]);
+    const char *id = utf8_copy(page->arena, record->id, CRASH_ID_DIGITS);
+    page_start(page, arena_format(page->arena, "Crash %s", id));
+    html(page->out, "<p class=\"crumb\">");
+    bool linked = link_start(page, PAGE_CLUSTER, member_text(cluster, "id"), "");
+    html(page->out, "Cluster <code>%s</code>", member_text(cluster, "id"));
+    link_finish(page, linked);
+    html(page->out, " / Crash <code>%s</code></p><div class=\"headline\"><h1 class=\"signature\">", id);
+    write_signature(page, cluster);
+    html(page->out, "</h1>");
+    if (page->request)
+        write_neighbours(page, row);
+    html(page->out, "</div><p class=\"chips\">");
+    link_label(page, record->label);
+    state_badge(page, member_text(cluster, "state"));
+    FOR_EACH (tag, &record->tags)
+        html(page->out, "<span class=\"badge factor\">%s</span>", *tag);
+    html(page->out, "</p>");
+    write_figures(page, record);
+    html(page->out, "</header>");
+}
+
+static void write_registers(struct web_page *page, const struct record *record)
+{
+    if (!record->registers.count || page->website->redact)
+        return;
+    card_start(page, "Registers", "At the original fault");
+    html(page->out, "<dl class=\"registers\">");
+    for (size_t i = 0; i < MIN(record->registers.count, MOST_ITEMS); i++)
+        html(page->out, "<div><dt>%.12s</dt><dd>0x%lx</dd></div>", record->registers.items[i].name,
+             record->registers.items[i].value);
+    html(page->out, "</dl>");
+    card_finish(page);
+}
+
+static void write_modules(struct web_page *page, const struct record *record)
+{
+    if (!record->modules.count)
+        return;
+    html(page->out,
+         "<details class=\"card\"><summary><b>Modules</b> <small>%zu</small></summary><table "
+         "class=\"dense\"><thead><tr>"
+         "<th>Name</th><th class=\"extra\">Build id</th><th>Symbols</th></tr></thead><tbody>\n",
+         record->modules.count);
+    FOR_EACH (module, &record->modules)
+        html(page->out,
+             "<tr><td class=\"wide wrap\">%.200s <small>%.40s</small></td><td class=\"extra "
+             "quiet\"><code>%.40s</code></td>"
+             "<td class=\"%s\">%.12s</td></tr>\n",
+             module->name, module->version, module->build_id,
+             text_equal(module->symbols, "missing") ? "problem" : "quiet", module->symbols);
+    html(page->out, "</tbody></table></details>");
+}
+
+static const char *field_in_words(struct web_page *page, const struct field *field, const void *owner)
+{
+    char time[TIME_TEXT_SIZE];
+    if (field->type == FIELD_TEXT)
+        return *field_text(field, owner);
+    struct maybe number = *field_number(field, owner);
+    if (!number.known || field->type == FIELD_ADDRESS)
+        return shown_word(page, number);
+    if (field->type == FIELD_TIME)
+        return arena_copy(page->arena, time_to_text(number.value, time));
+    return field->type != FIELD_FLAG ? arena_format(page->arena, "%ld", number.value)
+           : number.value            ? "yes"
+                                     : "no";
+}
+
+/* They go by their names in the record, which are those of the console's columns. */
+static void write_fields(struct web_page *page, const char *title, const struct field *fields,
+                         const void *owner)
+{
+    static const char *const ELSEWHERE[] = {"host",        "program",   "signal", "si_code",
+                                            "label",       "signature", "symbol", "message",
+                                            "instruction", "analyzer",  NULL};
+    bool started = false;
+    for (const struct field *field = fields; field->name; field++) {
+        const char *value = field_in_words(page, field, owner);
+        if (!value || text_among(field->name, ELSEWHERE))
+            continue;
+        if (!started) {
+            card_start(page, title, NULL);
+            html(page->out, "<dl class=\"facts\">");
+        }
+        started = true;
+        write_fact(page, field->name, value);
+    }
+    html_trusted(page->out, started ? "</dl></section>" : "");
+}
+
+static void write_labels(struct web_page *page, const struct record *record)
+{
+    const char *list = page->request ? page_address(page, PAGE_CRASHES, NULL) : NULL;
+    if (!record->labels.count)
+        return;
+    card_start(page, "Labelled", NULL);
+    html(page->out, "<div class=\"prose\"><p class=\"chips\">");
+    for (size_t i = 0; i < MIN(record->labels.count, MOST_ITEMS); i++) {
+        const struct attribute *label = &record->labels.items[i];
+        const char *pair = arena_format(page->arena, "%s=%s", label->key, label->value);
+        bool linked = link_to(page, list ? address_with(page->arena, list, "labels", pair) : NULL, "chip");
+        html(page->out, "<span class=\"quiet\">%.60s</span> %.200s", label->key, label->value);
+        link_finish(page, linked);
+    }
+    html(page->out, "</p></div>");
+    card_finish(page);
+}
+
+static void write_downloads(struct web_page *page, int64_t number)
+{
+    const char *api = arena_format(page->arena, "/api/v1%s", page_address(page, PAGE_CRASH, page->key));
+    bool kept = page_look_up(page, web_query(page->website->store, "has_specimen"), number) != NULL;
+    card_start(page, "Go deeper", NULL);
+    html(page->out, "<div class=\"prose\"><p class=\"actions\">");
+    if (kept && page_may_change(page))
+        html(page->out, "<a class=\"button primary\" href=\"%s/specimen\" download>Download the specimen</a>",
+             api);
+    html(page->out, "<a class=\"button\" href=\"%s\">JSON</a></p><p><small>%s</small></p></div>", api,
+         !kept ? "No specimen of this crash was kept."
+         : page_may_change(page)
+             ? "A specimen is a small core. With DEBUGINFOD_URLS set to this server, gdb finds its symbols."
+             : "A specimen was kept. It holds process memory, so it takes full access.");
+    card_finish(page);
+}
+
+void write_crash(struct web_page *page)
+{
+    int64_t number = 0;
+    if (!crash_find_prefix(page->website->store, page->key, &number, page->error)) {
+        page_refuse(page, 404, "%s", page->error->message);
+        return;
+    }
+    const struct crash_row *row = census_find(&page->website->census, number);
+    GUARD(record_free)
+    struct record *record = row ? crash_load(page->website->store, number, page->error) : NULL;
+    if (!row)
+        page_refuse(page, 404, "No crash has the id '%.80s'.", page->key);
+    if (!record || !row) {
+        page->failed = true;
+        return;
+    }
+    if (strcmp(record->id, page->key)) {
+        page->location = page_address(page, PAGE_CRASH, record->id);
+        return;
+    }
+    write_header(page, record, row);
+    html(page->out, "<div class=\"columns\"><div>");
+    part_stack(page, record, "What happened", NULL);
+    part_red_zone(page, record);
+    write_registers(page, record);
+    write_modules(page, record);
+    html(page->out, "</div><aside>");
+    if (page->request)
+        write_downloads(page, number);
+    write_labels(page, record);
+    write_fields(page, "Record", RECORD_FIELDS, record);
+    write_fields(page, "Features", FEATURE_FIELDS, &record->features);
+    part_rule(page, ruleset_find(page->website->ruleset, record->label), NULL);
+    html(page->out, "</aside></div>");
+    page_finish(page);
+}

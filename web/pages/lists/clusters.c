@@ -1,0 +1,50 @@
+#include "web/parts/clusters.h"
+#include "web/census/filter.h"
+#include "web/pages/pages.h"
+#include "web/parts/triage.h"
+
+static void write_table(struct web_page *page, const group_list *clusters, const member_list *members,
+                        const struct listing *listing)
+{
+    if (!page_may_change(page)) {
+        part_cluster_table(page, clusters, members, listing);
+        return;
+    }
+    form_start(page, own_address(page), "picking");
+    part_cluster_table(page, clusters, members, listing);
+    part_bulk_buttons(page);
+    html(page->out, "</form>");
+}
+
+void write_cluster_list(struct web_page *page)
+{
+    struct tab tabs[] = {[STATE_OPEN] = {"open", "Open"},
+                         [STATE_REGRESSED] = {"regressed", "Regressed"},
+                         [STATE_RESOLVED] = {"resolved", "Resolved"},
+                         [STATE_IGNORED] = {"ignored", "Ignored"},
+                         [STATE_ANY] = {"all", "All"}};
+    int64_t counts[COUNT_OF(tabs)];
+    struct listing listing = listing_read(page, cluster_sorts(page));
+    GUARD(vector_release) member_list members = filter_members(page);
+    GUARD(vector_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
+    clusters_keep_state(page, &clusters,
+                        page->request ? chosen_tab(page, "state", tabs, COUNT_OF(tabs)) : STATE_ANY, counts);
+    clusters_keep_listed(page, &clusters, &listing);
+    for (size_t i = 0; i < COUNT_OF(tabs); i++)
+        tabs[i].count = counts[i];
+
+    page_start(page, "Clusters");
+    html(page->out,
+         "<h1>Clusters</h1><p class=\"quiet\">A cluster is the crashes with one mechanism in the same "
+         "functions.</p>");
+    write_tabs(page, "state", tabs, COUNT_OF(tabs));
+    write_filter_bar(page, "q", "Search by symbol");
+    html(page->out, "<section class=\"card list\">");
+    if (clusters.count)
+        write_table(page, &clusters, &members, &listing);
+    else
+        write_no_rows(page, "clusters");
+    write_pager(page, &listing);
+    card_finish(page);
+    page_finish(page);
+}

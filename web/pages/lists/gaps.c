@@ -1,0 +1,94 @@
+#include "base/text.h"
+#include "schema/rows/write.h"
+#include "web/pages/pages.h"
+#include "web/parts/listing.h"
+#include "web/parts/parts.h"
+
+enum { MOST_BUILDS = 100 };
+
+static void write_failure(struct web_page *page, const json_t *failure)
+{
+    html(page->out,
+         "<tr><td class=\"wide wrap\"><code>%.400s</code><div class=\"quiet\">%.800s</div></td><td>",
+         member_text(failure, "source"), member_text(failure, "reason"));
+    if (count_at(failure, "passing"))
+        html(page->out, "<span class=\"badge watch\" title=\"It is tried again\">transient</span>");
+    html(page->out, "</td><td class=\"number extra\">%s</td><td class=\"number quiet extra\">",
+         count_at(failure, "attempts") ? format_count(page->arena, count_at(failure, "attempts")) : "–");
+    write_time(page, known(count_at(failure, "time")), AS_MOMENT);
+    html(page->out, "</td></tr>\n");
+}
+
+static void write_failures(struct web_page *page)
+{
+    struct listing listing = listing_read(page, (const struct sort[]){{"time"}, {0}});
+    int64_t total = 0;
+    struct query query = web_query(page->website->store, "failure_count");
+    page_check(page, query_finish_integer(&query, &total, page->error));
+    listing.total = (size_t)total;
+    query = web_query(page->website->store, "failures");
+    bind_integer(&query, (int64_t)listing.rows);
+    bind_integer(&query, (int64_t)listing.from);
+    json_t *failures = page_hold(page, rows_array(&query, page->error)), *failure;
+    size_t index;
+    card_start(page, "Ingest failures", "Inputs that could not be read, newest first");
+    if (total) {
+        html(page->out,
+             "<table class=\"dense\"><thead><tr><th>Input and reason</th><td></td><th class=\"number "
+             "extra\">Attempts</th><th class=\"number extra\">Last tried</th></tr></thead><tbody>\n");
+        json_array_foreach (failures, index, failure)
+            write_failure(page, failure);
+        html(page->out, "</tbody></table>");
+    } else {
+        write_nothing(page, "Every input was read", NULL);
+    }
+    write_pager(page, &listing);
+    card_finish(page);
+}
+
+static void write_build(struct web_page *page, const json_t *build)
+{
+    bool binary = text_equal(member_text(build, "symbols"), "missing");
+    html(page->out,
+         "<tr><td class=\"wide wrap\"><b>%.200s</b><div class=\"quiet\"><code>%.128s</code></div></td>"
+         "<td><span class=\"badge %s\">%s</span></td><td class=\"number\">%s</td></tr>\n",
+         member_text(build, "module"), member_text(build, "build_id"), binary ? "suspect" : "",
+         binary ? "binary" : "debug info", format_count(page->arena, count_at(build, "crashes")));
+}
+
+static void write_builds(struct web_page *page)
+{
+    GUARD(vector_release) member_list members = members_all(page);
+    const json_t *builds = missing_builds(page, &members);
+    size_t count = json_array_size(builds);
+    card_start(
+        page, "Missing symbols",
+        count > MOST_BUILDS
+            ? arena_format(page->arena, "%d of %zu; 'epicore symbols missing' lists all", MOST_BUILDS, count)
+            : "Without its binary, a frame has no name; without debug info, no line");
+    if (count) {
+        html(page->out, "<table class=\"dense\"><thead><tr><th>Module and build id</th><th>Lacks</th><th "
+                        "class=\"number\">Crashes</th></tr></thead><tbody>\n");
+        for (size_t i = 0; i < MIN(count, MOST_BUILDS); i++)
+            write_build(page, json_array_get(builds, i));
+        html(page->out,
+             "</tbody></table><p class=\"more quiet\">Send the files with <code class=\"boxed\">epicore "
+             "symbols "
+             "push</code>, or run <code class=\"boxed\">epicore reanalyze --symbols DIR</code>.</p>");
+    } else {
+        write_nothing(page, "No crash lacks symbols", NULL);
+    }
+    card_finish(page);
+}
+
+void write_gaps(struct web_page *page)
+{
+    page_start(page, "Gaps");
+    html(page->out,
+         "<h1>Gaps</h1><p class=\"quiet\">What the other pages cannot see: sources that do not answer, "
+         "inputs that failed, and missing symbols.</p></header>");
+    part_sources(page);
+    write_failures(page);
+    write_builds(page);
+    page_finish(page);
+}

@@ -1,0 +1,54 @@
+#include "web/parts/hosts.h"
+#include "web/census/filter.h"
+#include "web/pages/pages.h"
+
+enum { ALL, SUSPECT, WATCH, TABS };
+
+static void keep_tab(struct web_page *page, group_list *hosts, struct tab tabs[TABS])
+{
+    size_t chosen = chosen_tab(page, "verdict", tabs, TABS), kept = 0;
+    FOR_EACH (host, hosts) {
+        size_t own = host->place < FIRST_WATCHED_PLACE ? SUSPECT
+                     : host->place < UNFLAGGED_PLACE   ? WATCH
+                                                       : ALL;
+        tabs[own].count++;
+        if (chosen == ALL || chosen == own)
+            hosts->items[kept++] = *host;
+    }
+    tabs[ALL].count = (int64_t)hosts->count;
+    hosts->count = kept;
+}
+
+void write_host_list(struct web_page *page)
+{
+    struct tab tabs[] = {
+        [ALL] = {"all", "All"}, [SUSPECT] = {"suspect", "Suspect"}, [WATCH] = {"watch", "To watch"}};
+    struct listing listing = listing_read(page, HOST_SORTS);
+    GUARD(vector_release) member_list members = filter_members(page);
+    GUARD(vector_release) group_list hosts = groups_of(page, &members, TRAIT_HOST);
+    if (page->request && !filter_is_set(page))
+        hosts_add_idle(page, &hosts);
+    hosts_place_by_verdict(page, &hosts, !filter_is_set(page));
+    if (page_parameter(page, "name"))
+        hosts_keep_named(page, &hosts, page_parameter(page, "name"));
+    keep_tab(page, &hosts, tabs);
+    hosts_keep_listed(page, &hosts, &listing);
+
+    page_start(page, "Hosts");
+    html(page->out,
+         "<h1>Hosts</h1><p class=\"quiet\">Bad hardware breaks unrelated code in one place, so the evidence "
+         "against a host is its crashes at sites that are rare in the fleet.</p>");
+    write_tabs(page, "verdict", tabs, TABS);
+    write_filter_bar(page, "name", "Search by name");
+    html(page->out, "<section class=\"card list\">");
+    if (hosts.count)
+        part_host_table(page, &hosts, &members, &listing);
+    else if (members.count && !fleet_hosts(page->website))
+        write_nothing(page, "No crash says which host it came from",
+                      "A sidecar or 'epicore ingest --path-pattern' can supply that.");
+    else
+        write_no_rows(page, "hosts");
+    write_pager(page, &listing);
+    card_finish(page);
+    page_finish(page);
+}

@@ -1,0 +1,47 @@
+/* The pages that stand alone, because they must show nothing of the store. */
+#include "web/pages/pages.h"
+
+static void start_door(struct web_page *page, const char *title)
+{
+    page_start_bare(page, title);
+    html(page->out, "<main class=\"door\">");
+    write_brand(page);
+    html(page->out, "<div class=\"card\"><h1>%s</h1>", title);
+}
+
+static void finish_door(struct web_page *page)
+{
+    html(page->out, "</div></main></body></html>\n");
+}
+
+void write_sign_in(struct web_page *page)
+{
+    const char *next = page_parameter(page, "next");
+    start_door(page, "Sign in");
+    if (page->request->notice)
+        html(page->out, "<p class=\"alert failing\" role=\"alert\">%s</p>", page->request->notice);
+    form_start(page, page_address(page, PAGE_SIGN_IN, NULL), "fields");
+    html(page->out,
+         "<input type=\"hidden\" name=\"next\" value=\"%s\"><label>Token <input type=\"password\" "
+         "name=\"token\" "
+         "autocomplete=\"current-password\" required autofocus></label><button class=\"button primary\">Sign "
+         "in</button>"
+         "<small>The server's <code>EPICORE_TOKEN</code> gives full access. A read-only token shows every "
+         "page, and "
+         "changes nothing.</small></form>",
+         address_is_local(next) ? next : "/");
+    finish_door(page);
+}
+
+void write_problem(struct web_page *page)
+{
+    start_door(page, page->status == 404   ? "Not found"
+                     : page->status == 403 ? "Not allowed"
+                     : page->status < 500  ? "That did not work"
+                                           : "Something went wrong");
+    html(page->out,
+         "<p role=\"alert\">%s</p><p class=\"actions\"><a class=\"button\" href=\"/\">Go to the "
+         "overview</a></p>",
+         page->complaint);
+    finish_door(page);
+}

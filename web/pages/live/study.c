@@ -1,0 +1,67 @@
+#include "web/charts/charts.h"
+#include "web/charts/timeline.h"
+#include "web/pages/pages.h"
+#include "web/parts/clusters.h"
+#include "web/parts/crashes.h"
+#include "web/parts/parts.h"
+
+static void write_examples(struct web_page *page)
+{
+    static const char *const EXAMPLES[] = {"signal = 'SIGILL'", "symbol LIKE '%alloc%'",
+                                           "label IN ('misaligned-stack', 'return-to-null')",
+                                           "id IN (SELECT crash_id FROM tags WHERE tag = 'bit-flip')"};
+    card_start(page, "Examples", NULL);
+    html(page->out, "<div class=\"choices\">");
+    for (size_t i = 0; i < COUNT_OF(EXAMPLES); i++)
+        html(page->out, "<a href=\"%s\"><code>%s</code></a>",
+             address_with(page->arena, page_address(page, PAGE_STUDY, NULL), "where", EXAMPLES[i]),
+             EXAMPLES[i]);
+    html(page->out, "</div>");
+    card_finish(page);
+}
+
+static void write_cohort(struct web_page *page, const member_list *members)
+{
+    part_cohort_summary(page, page->result, members);
+    html(page->out, "<div class=\"columns\"><div>");
+    part_cohort_charts(page, page->result, members);
+    chart_host_map(page, members);
+    part_top_clusters(page, members, "Clusters", NULL);
+    chart_flame(page, members);
+    part_latest(page, members);
+    html(page->out, "</div><aside>");
+    part_spread(page, members);
+    html(page->out, "</aside></div>");
+}
+
+void write_study(struct web_page *page)
+{
+    GUARD(vector_release) member_list members = {0};
+    const json_t *numbers = json_object_get(page->result, "numbers");
+    for (size_t i = 0; i < json_array_size(numbers); i++) {
+        const struct crash_row *row =
+            census_find(&page->website->census, json_integer_value(json_array_get(numbers, i)));
+        if (row)
+            *vector_add(&members) = row;
+    }
+    page_start(page, "Study");
+    html(
+        page->out,
+        "<h1>Study</h1><p class=\"quiet\">The factors, the onset and the hosts of any cohort: give a "
+        "condition on the "
+        "view <code>crashes</code>.</p><form class=\"condition\"><label for=\"where\">WHERE</label><input "
+        "id=\"where\" "
+        "name=\"where\" value=\"%s\" required spellcheck=\"false\" placeholder=\"signal = 'SIGILL'\"><button "
+        "class=\"button primary\">Study</button></form>",
+        page_parameter(page, "where"));
+    if (members.count) {
+        write_cohort(page, &members);
+    } else {
+        html(page->out, "</header>");
+        if (page->complaint || page->result)
+            html(page->out, "<p class=\"alert %s\" role=\"alert\">%s</p>", page->complaint ? "failing" : "",
+                 page->complaint ? page->complaint : "No crash meets that condition.");
+        write_examples(page);
+    }
+    page_finish(page);
+}

@@ -1,0 +1,199 @@
+#include "web/parts/clusters.h"
+
+#include "base/text.h"
+#include "rules/epidemiology/snapshot.h"
+#include "schema/rows/write.h"
+#include "web/charts/timeline.h"
+#include "web/parts/triage.h"
+
+#include <math.h>
+
+enum { TOP_CLUSTERS = 10 };
+#define FUNCTION_SEPARATOR " | "
+
+json_t *cluster_numbered(struct web_page *page, int64_t number, int64_t label)
+{
+    struct query query = web_query(page->website->store, "cluster");
+    bind_integer(&query, number);
+    json_t *cluster = json_array_get(page_hold(page, rows_array(&query, page->error)), 0);
+    if (!cluster)
+        return page_hold(page, json_pack("{ss}", "id", ""));
+    json_object_update_missing(
+        cluster,
+        page_hold(page, snapshot_cluster(page->website->store, member_text(cluster, "id"), page->error)));
+    if (!member_text(cluster, "label"))
+        json_object_set_new(cluster, "label", text_json(page_name_text(page, label)));
+    return cluster;
+}
+
+void write_signature(struct web_page *page, const json_t *cluster)
+{
+    const char *signature = member_text(cluster, "signature");
+    const char *prefix =
+        arena_format(page->arena, "%s: ", member_text(cluster, "label") ? member_text(cluster, "label") : "");
+    char *first = arena_copy(page->arena, signature ? signature : "");
+    first += text_starts_with(first, prefix) ? strlen(prefix) : 0;
+    for (char *name = first, *next; name; name = next) {
+        if ((next = strstr(name, FUNCTION_SEPARATOR))) {
+            *next = '\0';
+            next += strlen(FUNCTION_SEPARATOR);
+        }
+        if (name == first)
+            html(page->out, "<b>%.200s</b>", name);
+        else
+            html(page->out, " <span class=\"caller\">‹ %.120s</span>", name);
+    }
+}
+
+void link_cluster(struct web_page *page, const json_t *cluster)
+{
+    bool linked = link_start(page, PAGE_CLUSTER, member_text(cluster, "id"), "signature cut");
+    write_signature(page, cluster);
+    link_finish(page, linked);
+}
+
+void state_badge(struct web_page *page, const char *state)
+{
+    if (state && strcmp(state, "open"))
+        html(page->out, "<span class=\"badge state %s\">%s</span>", state, state);
+}
+
+const struct sort *cluster_sorts(const struct web_page *page)
+{
+    static const struct sort SORTS[] = {
+        {"cost", BY_PLACE},          {"crashes", BY_CRASHES},       {"hosts", BY_SPREAD},
+        {"last_seen", BY_LAST_SEEN}, {"first_seen", BY_FIRST_SEEN}, {0}};
+    return SORTS + !prices_given(&page->website->prices);
+}
+
+void clusters_keep_state(struct web_page *page, group_list *clusters, enum state_choice state,
+                         int64_t counts[STATE_ANY + 1])
+{
+    size_t size = page->website->census.highest[TRAIT_CLUSTER] + 1UL, kept = 0;
+    uint8_t *states = arena_allocate(page->arena, size, 1);
+    struct query query = web_query(page->website->store, "decided_clusters");
+    while (query_next(&query))
+        if ((size_t)column_integer(&query, 0) < size)
+            states[column_integer(&query, 0)] =
+                text_equal(column_text(&query, 1), "resolved")  ? STATE_RESOLVED
+                : text_equal(column_text(&query, 1), "ignored") ? STATE_IGNORED
+                                                                : STATE_REGRESSED;
+    page_check(page, query_finish(&query, page->error));
+    int64_t found[STATE_ANY + 1] = {[STATE_ANY] = (int64_t)clusters->count};
+    FOR_EACH (cluster, clusters) {
+        enum state_choice own = states[cluster->value];
+        found[own]++;
+        if (state == STATE_ANY || state == own || (state == STATE_OPEN && own == STATE_REGRESSED))
+            clusters->items[kept++] = *cluster;
+    }
+    clusters->count = kept;
+    found[STATE_OPEN] += found[STATE_REGRESSED];
+    if (counts)
+        memcpy(counts, found, sizeof found);
+}
+
+void clusters_keep_listed(const struct web_page *page, group_list *clusters, struct listing *listing)
+{
+    if (listing->sort.key == BY_PLACE)
+        FOR_EACH (cluster, clusters) {
+            double cost = cost_of(page->website, cluster->value, cluster->crashes);
+            cluster->place = isnan(cost) ? -1 : (int64_t)fmin(cost * 1e4, 1e18);
+        }
+    listing->total = clusters->count;
+    groups_keep(clusters, listing->sort.key, listing->sort.ascending, listing->from, listing->rows);
+}
+
+static void write_clues(struct web_page *page, const json_t *cluster)
+{
+    const json_t *factor = json_array_get(json_object_get(cluster, "factors"), 0);
+    const char *dimension = member_text(factor, "dimension");
+    if (member_text(cluster, "onset"))
+        html(page->out, "<span class=\"badge watch\">rose %s</span>",
+             format_date(page->arena, time_at(cluster, "onset")));
+    if (text_equal(member_text(cluster, "pattern"), "crash loop"))
+        html(page->out, "<span class=\"badge\">crash loop</span>");
+    if (2 * count_at(cluster, "on_suspect_hosts") > count_at(cluster, "crashes"))
+        html(page->out, "<span class=\"badge suspect\">suspect host</span>");
+    /* That a function belongs to one program is no clue. */
+    else if (factor && !text_equal(dimension, "program") && !text_equal(dimension, "build_id"))
+        html(page->out, "<span class=\"badge factor\">%.30s: %.40s</span>", dimension,
+             member_text(factor, "value"));
+}
+
+static bool can_pick(const struct web_page *page)
+{
+    return page->kind == PAGE_CLUSTERS && page_may_change(page);
+}
+
+static void write_about(struct web_page *page, const json_t *cluster, const struct group *group)
+{
+    struct maybe first =
+        member_text(cluster, "first_seen") ? time_at(cluster, "first_seen") : time_known(group->first);
+    link_cluster(page, cluster);
+    html(page->out, "<div class=\"chips\">");
+    link_label(page, member_text(cluster, "label"));
+    state_badge(page, member_text(cluster, "state"));
+    if (page->request && first.known && time_now() - first.value < DAY)
+        html(page->out, "<span class=\"badge new\">new</span>");
+    write_clues(page, cluster);
+    write_ticket(page, member_text(cluster, "ticket"), "chip");
+    html(page->out, "</div>");
+}
+
+static void write_row(struct web_page *page, const struct group *group, const struct timeline *timeline)
+{
+    const json_t *cluster = cluster_numbered(page, group->value, group->label);
+    const char *id = member_text(cluster, "id");
+    html(page->out, "<tr>");
+    if (can_pick(page))
+        html(page->out,
+             "<td class=\"pick\"><input type=\"checkbox\" name=\"pick-%s\" aria-label=\"Select %s\"></td>",
+             id, id);
+    html(page->out, "<td class=\"wide\">");
+    write_about(page, cluster, group);
+    html(page->out, "</td><td class=\"trend\">");
+    chart_sparkline(page, timeline, colour_of_label(page->website, member_text(cluster, "label")));
+    html(page->out, "</td><td class=\"number\"><b>%s</b></td><td class=\"number extra\">%s</td>",
+         format_count(page->arena, group->crashes), format_count(page->arena, group->spread));
+    if (prices_given(&page->website->prices))
+        html(page->out, "<td class=\"number\">%s</td>",
+             format_real(page->arena, cost_of(page->website, group->value, group->crashes)));
+    write_seen(page, group);
+    html(page->out, "</tr>\n");
+}
+
+void part_cluster_table(struct web_page *page, const group_list *clusters, const member_list *members,
+                        const struct listing *listing)
+{
+    const struct timeline *timelines = timelines_of(page, members, clusters, TRAIT_CLUSTER);
+    html_trusted(page->out,
+                 can_pick(page) ? "<table><thead><tr><td class=\"pick\"></td>" : "<table><thead><tr>");
+    write_heading(page, listing, NULL, "Cluster", "");
+    write_heading(page, listing, NULL, "Trend", "trend");
+    write_heading(page, listing, "crashes", "Crashes", "number");
+    write_heading(page, listing, "hosts", "Hosts", "number extra");
+    if (prices_given(&page->website->prices))
+        write_heading(page, listing, "cost", "Cost", "number");
+    write_seen_headings(page, listing);
+    html(page->out, "</tr></thead><tbody>\n");
+    FOR_EACH (cluster, clusters)
+        write_row(page, cluster, &timelines[cluster - clusters->items]);
+    html(page->out, "</tbody></table>");
+}
+
+void part_top_clusters(struct web_page *page, const member_list *members, const char *title, const char *all)
+{
+    GUARD(vector_release) group_list clusters = groups_of(page, members, TRAIT_CLUSTER);
+    struct listing listing = listing_start(cluster_sorts(page), TOP_CLUSTERS);
+    clusters_keep_listed(page, &clusters, &listing);
+    if (!clusters.count)
+        return;
+    card_start(page, title,
+               listing.total > clusters.count
+                   ? arena_format(page->arena, "The foremost %zu of %s", clusters.count,
+                                  format_count(page->arena, (int64_t)listing.total))
+                   : NULL);
+    part_cluster_table(page, &clusters, members, &listing);
+    write_link(page, all, "more", "All these clusters →");
+    card_finish(page);
+}

@@ -1,0 +1,131 @@
+#include "web/parts/crashes.h"
+
+#include "base/text.h"
+#include "web/census/ranking.h"
+#include "web/parts/clusters.h"
+
+enum { LATEST = 8 };
+
+/* The key is a trait; TRAIT_CRASH stands for the time. */
+const struct sort CRASH_SORTS[] = {
+    {"time", TRAIT_CRASH},        {"host", TRAIT_HOST, true}, {"program", TRAIT_PROGRAM, true},
+    {"label", TRAIT_LABEL, true}, {"cpu", TRAIT_CPU, true},   {0}};
+
+/* For each of the trait's names, its place in alphabetical order, from 1. */
+static const uint32_t *alphabet_of(struct web_page *page, enum trait trait)
+{
+    const struct counts *counts = &page->website->census.counts[trait];
+    GUARD(vector_release) group_list names = {0};
+    for (uint32_t value = 1; value < counts->crashes.count; value++)
+        if (counts->crashes.items[value])
+            vector_add(&names)->value = value;
+    groups_place_by_name(page, &names);
+    return group_places(page, &names, trait);
+}
+
+member_list crashes_listed(struct web_page *page, const member_list *members, struct listing *listing)
+{
+    enum trait trait = listing->sort.key;
+    const uint32_t *alphabet = trait == TRAIT_CRASH || trait == TRAIT_CPU ? NULL : alphabet_of(page, trait);
+    GUARD(free) struct rank *ranks = must_resize(NULL, members->count + 1, sizeof *ranks);
+    for (uint32_t i = 0; i < members->count; i++) {
+        const struct crash_row *row = members->items[i];
+        int64_t key = trait == TRAIT_CRASH ? row->time + 1
+                      : alphabet           ? alphabet[row->traits[trait]]
+                                           : row->traits[trait];
+        /* What is unknown comes last, and among equals the newest first. */
+        ranks[i] = (struct rank){!key                      ? INT64_MAX
+                                 : listing->sort.ascending ? key
+                                                           : -key,
+                                 ~(uint32_t)(MAX(row->time, 0) / (2 * SECOND)), ~i};
+    }
+    size_t until = MIN(listing->from + listing->rows, listing->total = members->count);
+    rank_part(ranks, members->count, listing->from, until);
+    member_list listed = {0};
+    for (size_t i = listing->from; i < until; i++)
+        *vector_add(&listed) = members->items[~ranks[i].index];
+    return listed;
+}
+
+const char *crash_id(struct web_page *page, const struct crash_row *row)
+{
+    const char *id =
+        page_look_up(page, web_query(page->website->store, "crash_id"), row->traits[TRAIT_CRASH]);
+    return id ? id : "";
+}
+
+static void write_row(struct web_page *page, const struct crash_row *row)
+{
+    const uint32_t *traits = row->traits;
+    const char *id = crash_id(page, row);
+    html(page->out, "<tr><td>");
+    bool linked = link_start(page, PAGE_CRASH, id, "moment");
+    html(page->out, "%s", row->time < 0 ? "unknown" : format_time(page->arena, row->time, AS_MOMENT));
+    link_finish(page, linked);
+    if (page->kind != PAGE_CLUSTER) {
+        html(page->out, "</td><td class=\"wide\"><div class=\"who\"><i class=\"dot c%d\" title=\"%s\"></i>",
+             colour_of_number(page->website, traits[TRAIT_LABEL]), page_name_text(page, traits[TRAIT_LABEL]));
+        link_cluster(page, cluster_numbered(page, traits[TRAIT_CLUSTER], traits[TRAIT_LABEL]));
+        html(page->out, "</div></td><td class=\"spare quiet\">%s", page_name_text(page, traits[TRAIT_LABEL]));
+    }
+    if (page->kind != PAGE_HOST) {
+        html(page->out, "</td><td class=\"%s\"><div class=\"who\">",
+             page->kind == PAGE_CLUSTER ? "wide" : "extra short");
+        if (traits[TRAIT_HOST])
+            link_host(page, page_name_text(page, traits[TRAIT_HOST]));
+        html(page->out, "</div>");
+    }
+    html(
+        page->out,
+        "</td><td class=\"extra short\"><div class=\"cut\">%.80s</div></td><td class=\"number extra\">%s</td>"
+        "<td class=\"%s quiet\"><code>%s</code></td></tr>\n",
+        page_name_text(page, traits[TRAIT_PROGRAM]),
+        traits[TRAIT_CPU] ? format_count(page->arena, traits[TRAIT_CPU] - 1) : "–",
+        page->kind == PAGE_CLUSTER ? "extra" : "spare", utf8_copy(page->arena, id, CRASH_ID_DIGITS));
+}
+
+void part_crash_table(struct web_page *page, const member_list *crashes, const struct listing *listing)
+{
+    html(page->out, "<table class=\"dense\"><thead><tr>");
+    write_heading(page, listing, "time", "Time", "");
+    if (page->kind != PAGE_CLUSTER) {
+        write_heading(page, listing, NULL, "Cluster", "");
+        write_heading(page, listing, "label", "Label", "spare");
+    }
+    if (page->kind != PAGE_HOST)
+        write_heading(page, listing, "host", "Host", page->kind == PAGE_CLUSTER ? "" : "extra");
+    write_heading(page, listing, "program", "Program", "extra");
+    write_heading(page, listing, "cpu", "CPU", "number extra");
+    write_heading(page, listing, NULL, "ID", page->kind == PAGE_CLUSTER ? "extra" : "spare");
+    html(page->out, "</tr></thead><tbody>\n");
+    FOR_EACH_MEMBER (row, crashes)
+        write_row(page, row);
+    html(page->out, "</tbody></table>");
+}
+
+void part_latest(struct web_page *page, const member_list *members)
+{
+    struct listing listing = listing_start(CRASH_SORTS, LATEST);
+    GUARD(vector_release) member_list latest = crashes_listed(page, members, &listing);
+    if (!latest.count)
+        return;
+    card_start(page, "Latest crashes", page->request ? NULL : "'epicore show ID' explains one");
+    part_crash_table(page, &latest, &listing);
+    if (page->key)
+        write_link(
+            page, crashes_address(page), "more",
+            arena_format(page->arena, "List %s →", format_crashes(page->arena, (int64_t)members->count)));
+    card_finish(page);
+}
+
+const struct crash_row *typical_crash(struct web_page *page, const member_list *members, int64_t *alike)
+{
+    struct tally stacks = tally_trait(page, members, TRAIT_STACK, 1);
+    const struct crash_row *typical = NULL;
+    FOR_EACH_MEMBER (member, members)
+        if ((!stacks.count || member->traits[TRAIT_STACK] == stacks.items->value) &&
+            (!typical || is_later(member, typical)))
+            typical = member;
+    *alike = stacks.count ? stacks.items->crashes : 0;
+    return typical;
+}

@@ -1,0 +1,28 @@
+/* Single crashes: in lists, and in full. */
+#pragma once
+
+#include "web/census/members.h"
+#include "web/parts/listing.h"
+
+enum { CRASH_ID_DIGITS = 12 };
+
+/* The default is the newest first. */
+extern const struct sort CRASH_SORTS[];
+/* The listing's rows, in its order; it sets the total. The caller releases the list. */
+member_list crashes_listed(struct web_page *page, const member_list *members, struct listing *listing);
+/* A table to stand inside a card. It leaves out what the page is about. */
+void part_crash_table(struct web_page *page, const member_list *crashes, const struct listing *listing);
+/* A card with the newest of them. */
+void part_latest(struct web_page *page, const member_list *members);
+
+/* The newest crash with the commonest stack, which `alike` have; NULL if there is none. */
+const struct crash_row *typical_crash(struct web_page *page, const member_list *members, int64_t *alike);
+const char *crash_id(struct web_page *page, const struct crash_row *row);
+
+/* Cards for one crash: its evidence and stack, and its red zone. */
+void part_stack(struct web_page *page, const struct record *record, const char *title, const char *note);
+void part_red_zone(struct web_page *page, const struct record *record);
+
+/* Text that may quote an address, and an address as text. Under --redact, one past 0xffff is hidden. */
+const char *shown_text(struct web_page *page, const char *text);
+const char *shown_word(struct web_page *page, struct maybe word);

@@ -1,0 +1,118 @@
+#include "base/text.h"
+#include "web/census/filter.h"
+#include "web/parts/listing.h"
+
+enum { MOST_CHOICES = 100 };
+
+static void start_menu(struct web_page *page, const char *caption, const char *unset)
+{
+    html(page->out, "<details class=\"drop\"><summary class=\"button%s\"><span>%.60s</span></summary><div>",
+         caption ? " set" : "", caption ? caption : unset);
+}
+
+static void start_choice(struct web_page *page, const char *name, const char *value)
+{
+    html(page->out, "<a href=\"%s\" aria-current=\"%s\">", list_address(page, name, value),
+         text_equal(page_parameter(page, name), value) ? "true" : "false");
+}
+
+/* A form that keeps the list as it is, but for its own fields. */
+static void start_form(struct web_page *page, const char *classes, const char *own, const char *other)
+{
+    static const char *const KEPT[] = {"name", "state", "verdict", "sort", "order", NULL};
+    const char *key;
+    json_t *value;
+    html(page->out, "<form class=\"%s\" action=\"%s\">", classes, page_address(page, page->kind, NULL));
+    json_object_foreach ((json_t *)page->request->query, key, value)
+        if ((text_among(key, FILTER_NAMES) || text_among(key, KEPT)) && !text_equal(key, own) &&
+            !text_equal(key, other) && json_string_length(value))
+            html(page->out, "<input type=\"hidden\" name=\"%s\" value=\"%s\">", key,
+                 json_string_value(value));
+}
+
+static const char *time_in_words(struct web_page *page, const char *text)
+{
+    int64_t time;
+    if (!time_parse(text, &time, NULL))
+        return arena_format(page->arena, "%s ago", text);
+    return format_time(page->arena, time, time % DAY ? AS_MOMENT : AS_DATE);
+}
+
+static void write_time_menu(struct web_page *page)
+{
+    static const char *const PERIODS[][2] = {{NULL, "All time"},       {"1h", "Last hour"},
+                                             {"24h", "Last 24 hours"}, {"7d", "Last 7 days"},
+                                             {"30d", "Last 30 days"},  {"90d", "Last 90 days"}};
+    const char *since = page_parameter(page, "since"), *until = page_parameter(page, "until");
+    const char *caption = since && until ? arena_format(page->arena, "%s – %s", time_in_words(page, since),
+                                                        time_in_words(page, until))
+                          : since        ? arena_format(page->arena, "Since %s", time_in_words(page, since))
+                          : until        ? arena_format(page->arena, "Before %s", time_in_words(page, until))
+                                         : NULL;
+    for (size_t i = 1; i < COUNT_OF(PERIODS); i++)
+        if (!until && text_equal(since, PERIODS[i][0]))
+            caption = PERIODS[i][1];
+    start_menu(page, caption, PERIODS[0][1]);
+    for (size_t i = 0; i < COUNT_OF(PERIODS); i++) {
+        start_choice(page, "since", PERIODS[i][0]);
+        html(page->out, "<span>%s</span></a>", PERIODS[i][1]);
+    }
+    start_form(page, "fields", "since", "until");
+    html(page->out,
+         "<label>Since <input name=\"since\" value=\"%s\" placeholder=\"2026-03-01, or 36h\"></label>"
+         "<label>Before <input name=\"until\" value=\"%s\" placeholder=\"2026-03-02 14:00\"></label>"
+         "<button class=\"button\">Apply</button></form></div></details>",
+         since, until);
+}
+
+static void write_name_menu(struct web_page *page, const char *name, const char *unset,
+                            const struct tally *choices)
+{
+    start_menu(page, page_parameter(page, name), unset);
+    start_choice(page, name, NULL);
+    html(page->out, "<span>%s</span></a>", unset);
+    for (size_t i = 0; i < MIN(choices->count, MOST_CHOICES); i++) {
+        const struct count *choice = &choices->items[i];
+        start_choice(page, name, choice->text);
+        if (!strcmp(name, "label"))
+            html(page->out, "<i class=\"dot c%d\"></i>", colour_of_number(page->website, choice->value));
+        html(page->out, "<span>%.80s</span><small>%s</small></a>", choice->text,
+             format_count(page->arena, choice->crashes));
+    }
+    if (choices->distinct > MOST_CHOICES) {
+        start_form(page, "fields", name, NULL);
+        html(page->out, "<label>Another <input name=\"%s\"></label></form>", name);
+    }
+    html(page->out, "</div></details>");
+}
+
+static void write_chips(struct web_page *page, const char *searched)
+{
+    static const char *const IN_MENUS[] = {"since", "until", "program", "label", NULL};
+    html(page->out, "<p class=\"chips\">");
+    for (const char *const *name = FILTER_NAMES; *name; name++)
+        if (page_parameter(page, *name) && !text_among(*name, IN_MENUS) && strcmp(*name, searched))
+            html(page->out,
+                 "<a class=\"chip undo\" href=\"%s\" title=\"Remove this filter\">%s: <b>%.60s</b></a>",
+                 list_address(page, *name, NULL), *name, page_parameter(page, *name));
+    html(page->out, "</p>");
+}
+
+void write_filter_bar(struct web_page *page, const char *searched, const char *hint)
+{
+    if (!page->request)
+        return;
+    struct tally programs = tally_fleet(page, TRAIT_PROGRAM, MOST_CHOICES);
+    html(page->out, "<div class=\"filters\"><div class=\"joined\">");
+    write_time_menu(page);
+    write_name_menu(page, "program", "All programs", &programs);
+    write_name_menu(page, "label", "All labels", &page->website->labels);
+    html(page->out, "</div>");
+    start_form(page, "find", searched, NULL);
+    write_icon(page, "search");
+    html(page->out,
+         "<input type=\"search\" name=\"%s\" value=\"%s\" placeholder=\"%s\" aria-label=\"%s\"></form>",
+         searched, page_parameter(page, searched), hint, hint);
+    write_chips(page, searched);
+    html(page->out, "</div>");
+}

@@ -1,0 +1,155 @@
+#include "web/parts/listing.h"
+
+#include "base/text.h"
+#include "web/census/filter.h"
+
+enum { MOST_PAGES = 100000000 };
+
+struct listing listing_start(const struct sort *sorts, size_t rows)
+{
+    return (struct listing){.sort = sorts[0], .rows = rows};
+}
+
+struct listing listing_read(struct web_page *page, const struct sort *sorts)
+{
+    if (!page->request)
+        return listing_start(sorts, page->website->most_listed);
+    const char *name = page_parameter(page, "sort"), *order = page_parameter(page, "order"),
+               *place = page_parameter(page, "page");
+    const struct sort *sort = sorts;
+    int64_t number = 1;
+    while (name && sort->name && strcmp(sort->name, name))
+        sort++;
+    if (name && !sort->name)
+        page_refuse(page, 400, "sort: this list cannot be sorted by '%.40s'.", name);
+    if (order && strcmp(order, "asc") && strcmp(order, "desc"))
+        page_refuse(page, 400, "order: give asc or desc, not '%.40s'.", order);
+    if (place && (!text_to_integer(place, &number) || number < 1 || number > MOST_PAGES))
+        page_refuse(page, 400, "page: '%.40s' is not the number of a page.", place);
+    struct listing listing = {sorts, *sort, page->failed ? 0 : (size_t)(number - 1) * LIST_ROWS, LIST_ROWS};
+    if (order)
+        listing.sort.ascending = !strcmp(order, "asc");
+    return listing;
+}
+
+static bool is_dropped(const char *key, const char *changed)
+{
+    return changed && (!strcmp(key, changed) || !strcmp(key, "page") ||
+                       (!strcmp(changed, "since") && !strcmp(key, "until")) ||
+                       (!strcmp(changed, "sort") && !strcmp(key, "order")));
+}
+
+/* Only what the lists know of goes along, so that an address cannot make a page grow. */
+const char *list_address(struct web_page *page, const char *name, const char *value)
+{
+    static const char *const OTHERS[] = {"name", "state", "verdict", "sort", "order", "page", NULL};
+    const char *const *const lists[] = {FILTER_NAMES, OTHERS};
+    if (!page->request)
+        return NULL;
+    const char *address = page_address(page, page->kind, page->key);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const char *const *key = lists[i]; *key; key++)
+            if (!is_dropped(*key, name))
+                address = address_with(page->arena, address, *key, member_text(page->request->query, *key));
+    return address_with(page->arena, address, name, value);
+}
+
+const char *own_address(struct web_page *page)
+{
+    return list_address(page, NULL, NULL);
+}
+
+void write_heading(struct web_page *page, const struct listing *listing, const char *sort, const char *title,
+                   const char *classes)
+{
+    bool here = listing->sorts && text_equal(sort, listing->sort.name), ascending = listing->sort.ascending;
+    html(page->out, "<th class=\"%s\"", classes);
+    if (here)
+        html(page->out, " aria-sort=\"%s\"", ascending ? "ascending" : "descending");
+    const char *address = listing->sorts && sort ? list_address(page, "sort", sort) : NULL;
+    if (here)
+        address = address_with(page->arena, address, "order", ascending ? "desc" : "asc");
+    if (address)
+        html(page->out, "><a href=\"%s\">%s</a></th>", address, title);
+    else
+        html(page->out, ">%s</th>", title);
+}
+
+void write_seen_headings(struct web_page *page, const struct listing *listing)
+{
+    write_heading(page, listing, "first_seen", "First seen", "number spare");
+    write_heading(page, listing, "last_seen", "Last seen", "number extra");
+}
+
+void write_seen(struct web_page *page, const struct group *group)
+{
+    html(page->out, "<td class=\"number quiet spare\">");
+    write_time(page, time_known(group->first), AS_DATE);
+    html(page->out, "</td><td class=\"number quiet extra\">");
+    write_time(page, time_known(group->last), AS_DATE);
+    html(page->out, "</td>");
+}
+
+static void write_step(struct web_page *page, bool possible, size_t number, const char *relation,
+                       const char *text)
+{
+    if (possible)
+        html(page->out, "<a class=\"button\" rel=\"%s\" href=\"%s\">%s</a>", relation,
+             list_address(page, "page", number > 1 ? arena_format(page->arena, "%zu", number) : NULL), text);
+    else
+        html(page->out, "<span class=\"button off\">%s</span>", text);
+}
+
+void write_pager(struct web_page *page, const struct listing *listing)
+{
+    size_t until = MIN(listing->from + listing->rows, listing->total);
+    const char *total = format_count(page->arena, (int64_t)listing->total);
+    if (!listing->total)
+        return;
+    if (listing->from < until)
+        html(page->out, "<div class=\"pager\"><span>%s–%s of %s</span>",
+             format_count(page->arena, (int64_t)listing->from + 1), format_count(page->arena, (int64_t)until),
+             total);
+    else
+        html(page->out, "<div class=\"pager\"><span>Past the end of %s</span>", total);
+    if (listing->sorts && (listing->from || until < listing->total)) {
+        write_step(page, listing->from > 0, (MIN(listing->from, until) + LIST_ROWS - 1) / LIST_ROWS, "prev",
+                   "‹ Previous");
+        write_step(page, until < listing->total, listing->from / LIST_ROWS + 2, "next", "Next ›");
+    }
+    html(page->out, "</div>");
+}
+
+size_t chosen_tab(struct web_page *page, const char *name, const struct tab *tabs, size_t count)
+{
+    const char *value = page_parameter(page, name);
+    for (size_t i = 0; value && i < count; i++)
+        if (text_equal(value, tabs[i].value))
+            return i;
+    if (value)
+        page_refuse(page, 400, "%s: there is no '%.40s'.", name, value);
+    return 0;
+}
+
+void write_tabs(struct web_page *page, const char *name, const struct tab *tabs, size_t count)
+{
+    if (page->request) {
+        size_t chosen = chosen_tab(page, name, tabs, count);
+        html(page->out, "<div class=\"tabs\">");
+        for (size_t i = 0; i < count; i++)
+            html(page->out, "<a href=\"%s\" aria-current=\"%s\">%s <small>%s</small></a>",
+                 list_address(page, name, i ? tabs[i].value : NULL), i == chosen ? "true" : "false",
+                 tabs[i].title, format_count(page->arena, tabs[i].count));
+        html(page->out, "</div>");
+    }
+    html(page->out, "</header>");
+}
+
+void write_no_rows(struct web_page *page, const char *things)
+{
+    write_nothing(page, arena_format(page->arena, "No %s here", things),
+                  !page->website->census.rows.count
+                      ? "There are no crashes yet. 'epicore ingest FOLDER' stores some."
+                  : filter_is_set(page) ? "Try a longer time, or fewer filters."
+                                        : NULL);
+}

@@ -1,0 +1,159 @@
+#include "web/site.h"
+
+#include "base/text.h"
+#include "rules/classifier.h"
+#include "rules/epidemiology/snapshot.h"
+#include "web/census/members.h"
+#include "web/format.h"
+#include "web/pages/pages.h"
+
+#include <math.h>
+
+struct website *site_new(struct store *store, const struct website_options *options)
+{
+    struct website *website = NEW(struct website);
+    *website = (struct website){.store = store,
+                                .prices = options->prices,
+                                .redact = options->redact,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
+    return website;
+}
+
+static void forget_statistics(struct website *website)
+{
+    ruleset_free(TAKE(website->ruleset));
+    json_decref(TAKE(website->overview));
+    free(TAKE(website->version));
+    vector_release(&website->hourly_prices);
+}
+
+void site_free(struct website *website)
+{
+    if (!website)
+        return;
+    store_rollback(website->store);
+    forget_statistics(website);
+    census_release(&website->census);
+    json_decref(website->lacking);
+    arena_release(&website->names);
+    map_release(&website->pages);
+    free(website);
+}
+
+static bool load_prices(struct website *website, struct error *error)
+{
+    struct query query = web_query(website->store, "hourly_prices");
+    while (query_next(&query)) {
+        while (website->hourly_prices.count <= (size_t)column_integer(&query, 0))
+            *vector_add(&website->hourly_prices) = NAN;
+        website->hourly_prices.items[column_integer(&query, 0)] = column_real(&query, 1);
+    }
+    return query_finish(&query, error);
+}
+
+static bool load_statistics(struct website *website, struct error *error)
+{
+    struct query query = web_query(website->store, "version");
+    GUARD(free) char *version = must_copy(query_next(&query) ? column_text(&query, 0) : "");
+    if (!query_finish(&query, error))
+        return false;
+    if (text_equal(version, website->version))
+        return true;
+    forget_statistics(website);
+    query = web_query(website->store, "judged_hosts");
+    if (!query_finish_integer(&query, &website->judged_hosts, error) ||
+        !(website->ruleset = ruleset_of_store(website->store, error)) ||
+        !(website->overview = snapshot_overview(website->store, error)) ||
+        (website->prices.restart_time > 0 && !load_prices(website, error)))
+        return false;
+    website->version = TAKE(version);
+    return true;
+}
+
+static bool in_a_finding(const struct website *website, const char *label)
+{
+    const json_t *findings = json_object_get(website->overview, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (listed_at(json_array_get(findings, i), "labels", label))
+            return true;
+    return false;
+}
+
+/* A rare label may be the one that matters, so those in a finding come first. */
+static void assign_colours(struct website *website, const struct tally *labels)
+{
+    size_t used = 0;
+    memset(website->colours, 0, sizeof website->colours);
+    website->colour_count = website->census.highest[TRAIT_LABEL] + 1UL;
+    website->colour_ranks = arena_allocate(&website->names, website->colour_count, 1);
+    for (int found = 1; found >= 0; found--)
+        FOR_EACH (label, labels)
+            if (used < COLOURS && in_a_finding(website, label->text) == found) {
+                website->colour_ranks[label->value] = (uint8_t)(COLOURS - used);
+                website->colours[used++] = label->text;
+            }
+}
+
+bool site_look(struct website *website, struct error *error)
+{
+    int64_t edit = website->census.edit;
+    if (!store_begin_read(website->store, error) || !load_statistics(website, error) ||
+        !census_update(&website->census, website->store, error))
+        return false;
+    /* The numbers of deleted parts are given out again. */
+    if (!website->lacking || edit != website->census.edit) {
+        json_decref(website->lacking);
+        website->lacking = json_object();
+    }
+    website->whole_axis = axis_of_census(&website->census);
+    arena_release(&website->names);
+    struct web_page page = {.website = website, .arena = &website->names, .error = error};
+    website->labels = tally_fleet(&page, TRAIT_LABEL, SIZE_MAX);
+    assign_colours(website, &website->labels);
+    return !page.failed;
+}
+
+void site_write(struct web_page *page)
+{
+    static void (*const WRITERS[])(struct web_page *) = {
+        [PAGE_OVERVIEW] = write_overview,  [PAGE_CLUSTERS] = write_cluster_list,
+        [PAGE_HOSTS] = write_host_list,    [PAGE_LABELS] = write_label_list,
+        [PAGE_CRASHES] = write_crash_list, [PAGE_GAPS] = write_gaps,
+        [PAGE_CLUSTER] = write_cluster,    [PAGE_HOST] = write_host,
+        [PAGE_LABEL] = write_label,        [PAGE_CRASH] = write_crash,
+        [PAGE_SEARCH] = write_search,      [PAGE_CONSOLE] = write_console,
+        [PAGE_STUDY] = write_study,
+    };
+    page->website->axis = page->website->whole_axis;
+    WRITERS[page->kind](page);
+    if (page->out->overflowed && !page->failed)
+        page_check(page, failure(page->error, "a page would pass the limit of %zu bytes", page->out->limit));
+}
+
+bool site_page(struct website *website, enum page_kind kind, const char *key, struct buffer *out,
+               struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(json_decref) json_t *held = json_array();
+    struct web_page page = {website, kind, key, out, &arena, held, error};
+    site_write(&page);
+    return !page.failed;
+}
+
+double cost_of(const struct website *website, int64_t cluster, int64_t crashes)
+{
+    bool priced = (size_t)cluster < website->hourly_prices.count;
+    double hourly = priced ? website->hourly_prices.items[cluster] : NAN;
+    if (isnan(hourly))
+        return website->prices.per_crash > 0 ? (double)crashes * website->prices.per_crash : NAN;
+    return (double)crashes *
+           (website->prices.per_crash + hourly * (double)website->prices.restart_time / HOUR);
+}
+
+int colour_of_label(const struct website *website, const char *label)
+{
+    int colour = 0;
+    while (colour < COLOURS && !(label && text_equal(website->colours[colour], label)))
+        colour++;
+    return colour;
+}

@@ -1,0 +1,80 @@
+/* What the pages of a store share, in a report and in the service alike, and the one way to make a page. It
+ * is for one thread at a time. */
+#pragma once
+
+#include "base/map.h"
+#include "rules/ruleset.h"
+#include "web/address.h"
+#include "web/axis.h"
+#include "web/website.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+/* Labels past the last colour share one grey, which is colour COLOURS. */
+enum { COLOURS = 10 };
+
+struct website {
+    struct store *store;
+    struct prices prices;
+    bool redact;
+
+    /* Only for the service. */
+    pthread_mutex_t lock;
+    sem_t errands; /* how many more of a user's queries and studies may run */
+
+    /* Only for a report: how long its lists are, and the names of the pages that may be linked to. While that
+     * is empty, all may. */
+    size_t most_listed;
+    struct map pages;
+
+    /* These hold until the rules or the statistics change. */
+    char *version;
+    struct ruleset *ruleset;
+    json_t *overview; /* as snapshot.h describes it; JSON null before the first snapshot */
+    int64_t judged_hosts;
+    VECTOR(double) hourly_prices; /* by cluster, if they matter; NAN if unknown */
+
+    /* These follow the crashes. */
+    struct census census;
+    json_t *lacking; /* for each list of modules met so far, those without symbols */
+    struct arena names;
+    struct tally labels;
+    const char *colours[COLOURS]; /* each one's label */
+    uint8_t *colour_ranks;        /* by the number of a name: how far its colour is from the last */
+    size_t colour_count;
+    struct axis whole_axis;
+    struct axis axis; /* of the page that is being written */
+};
+
+/* It borrows the store. */
+struct website *site_new(struct store *store, const struct website_options *options);
+void site_free(struct website *website);
+DEFINE_GUARD(struct website *, site_free)
+
+/* Takes a view of the store, which the caller ends with store_rollback, and catches up with it. */
+MUST_CHECK bool site_look(struct website *website, struct error *error);
+
+/* Appends a whole page of a report. `key` is NULL unless the kind has one. */
+#define PAGE_MOST_BYTES (32 * MIB)
+MUST_CHECK bool site_page(struct website *website, enum page_kind kind, const char *key, struct buffer *out,
+                          struct error *error);
+/* The same for a page that the caller has set up. */
+struct web_page;
+void site_write(struct web_page *page);
+
+/* Those that crashed, and those that are known not to have. */
+static inline int64_t fleet_hosts(const struct website *website)
+{
+    return MAX(website->judged_hosts, website->census.counts[TRAIT_HOST].distinct);
+}
+
+/* Of that many crashes of a cluster; NAN if it is unknown. */
+double cost_of(const struct website *website, int64_t cluster, int64_t crashes);
+
+/* From 0 to COLOURS. */
+int colour_of_label(const struct website *website, const char *label);
+static inline int colour_of_number(const struct website *website, int64_t label)
+{
+    return (size_t)label < website->colour_count ? COLOURS - website->colour_ranks[label] : COLOURS;
+}
