@@ -68,7 +68,7 @@ bool flag_path_patterns(const struct invocation *call, text_list *patterns)
     return true;
 }
 
-static bool read_facts(const struct invocation *call, struct facts *facts)
+bool flag_facts(const struct invocation *call, struct facts *facts)
 {
     static const char *const FIELDS[][2] = {
         {"host", "host"}, {"time", "time"}, {"cpu", "cpu"}, {"cpu-model", "cpu_model"}};
@@ -137,7 +137,7 @@ bool flag_reading_options(const struct invocation *call, struct reading_options 
     };
     struct worker_options *worker = &options->pipeline.worker;
     int64_t jobs = default_jobs();
-    if (!read_facts(call, &options->flags) || !flag_path_patterns(call, &options->path_patterns) ||
+    if (!flag_facts(call, &options->flags) || !flag_path_patterns(call, &options->path_patterns) ||
         !read_symbols(call, options) || !flag_integer(call, "jobs", 1, POOL_MOST_WORKERS, &jobs) ||
         !flag_size(call, "memory-limit", 16 * MIB, &worker->memory_limit) ||
         !flag_duration(call, "time-limit", &options->pipeline.time_limit) ||

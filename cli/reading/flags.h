@@ -33,6 +33,7 @@
 
 /* Like those of command.h, these print a usage error and return false on a bad value. */
 MUST_CHECK bool flag_reading_options(const struct invocation *call, struct reading_options *options);
+MUST_CHECK bool flag_facts(const struct invocation *call, struct facts *facts);
 MUST_CHECK bool flag_http_options(const struct invocation *call, struct http_options *options);
 MUST_CHECK bool flag_path_patterns(const struct invocation *call, text_list *patterns);
 /* "500M", "2GiB", "1.5T" or a number of bytes; the units are powers of 1024. */
