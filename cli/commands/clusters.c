@@ -1,9 +1,16 @@
+#include "base/text.h"
 #include "cli/population/flags.h"
 #include "cli/population/listing.h"
 
 static enum exit_status run(const struct invocation *call)
 {
-    struct listing listing = {.json = call->json};
+    static const char *const STATES[] = {"open", "resolved", "ignored", "regressed", NULL};
+    struct listing listing = {.json = call->json, .state = flag_text(call, "state")};
+    if (listing.state && !text_among(listing.state, STATES))
+        return usage_error(call, "--state must be open, resolved, ignored or regressed, not '%s'",
+                           listing.state);
+    if (listing.state && flag_given(call, "by"))
+        return usage_error(call, "only a cluster has a state, so --state does not go with --by");
     if (!flag_window(call, &listing.window) || !flag_prices(call, &listing.prices) ||
         !flag_limit(call, &listing.limit))
         return EXIT_USAGE;
@@ -22,6 +29,8 @@ const struct command clusters_command = {
     .flags = (const struct flag[]){{"by", "KEY",
                                     "count by label, symbol, host, cpu, cpu_model, program, build_id or a "
                                     "key of the crashes' or the inventory's labels"},
+                                   {"state", "STATE",
+                                    "only the clusters that are open, resolved, ignored or regressed"},
                                    WINDOW_FLAGS,
                                    PRICE_FLAGS,
                                    LIMIT_FLAG,

@@ -3,7 +3,7 @@
 
 static enum exit_status run(const struct invocation *call)
 {
-    struct listing listing = {.json = call->json};
+    struct listing listing = {.json = call->json, .with_ci = flag_given(call, "with-ci")};
     int64_t most = INT32_MAX;
     bool suspects = flag_given(call, "suspect"), physical = flag_given(call, "physical");
     if (!flag_window(call, &listing.window) || !flag_limit(call, &listing.limit) ||
@@ -31,6 +31,7 @@ const struct command hosts_command = {
             {"suspect", NULL, "print only the names of the suspects that are still alive, for a script"},
             {"max", "N", "with --suspect: print none, and fail, if there are more than N"},
             {"physical", NULL, "with --suspect: name their physical hosts, where those are known"},
+            CI_FLAG,
             WINDOW_FLAGS,
             LIMIT_FLAG,
             {0}},

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/explain.h"
+#include "cli/population/flags.h"
+#include "cli/population/history.h"
 #include "cli/terminal.h"
 #include "ingest/store/specimens.h"
 #include "rules/classifier.h"
@@ -16,11 +18,14 @@ static bool show_crash(struct store *store, int64_t number, bool json, struct er
 {
     char cluster[CLUSTER_ID_SIZE];
     GUARD(record_free) struct record *record = crash_load(store, number, error);
-    if (!record || !cluster_id_of_crash(store, number, cluster, error))
+    GUARD(lead_up_release) struct lead_up lead_up = {{store}};
+    if (!record || !cluster_id_of_crash(store, number, cluster, error) ||
+        !lead_up_of_crash(&lead_up, record, error))
         return false;
     if (json) {
         json_t *object = record_to_json(record);
         json_object_set_new(object, "cluster_id", json_string(cluster));
+        json_object_set_new(object, "history", lead_up_to_json(&lead_up));
         print_json(object);
         return true;
     }
@@ -28,6 +33,7 @@ static bool show_crash(struct store *store, int64_t number, bool json, struct er
     if (!ruleset)
         return false;
     explain_crash(record, ruleset);
+    print_lead_up(&lead_up);
     printf("\n'epicore show %s' shows its cluster.\n", cluster);
     return true;
 }
@@ -68,7 +74,7 @@ static bool show(struct store *store, const struct invocation *call, struct erro
                 : !show_label_statistics(store, id, call->json, &found, error))
         return false;
     const char *host = id + (text_starts_with(id, HOST_MARK) ? strlen(HOST_MARK) : 0);
-    if (!found && !show_host_statistics(store, host, call->json, &found, error))
+    if (!found && !show_host_statistics(store, host, flag_given(call, "with-ci"), call->json, &found, error))
         return false;
     return found ||
            failure(error,
@@ -94,8 +100,8 @@ const struct command show_command = {
         "so. A cluster's former id leads to the cluster that took its crashes. For a host that is named "
         "like a label, write host:NAME.",
     .flags =
-        (const struct flag[]){{"specimen", "FILE", "write the crash's specimen, a small core that gdb opens"},
-                              {0}},
+        (const struct flag[]){
+            {"specimen", "FILE", "write the crash's specimen, a small core that gdb opens"}, CI_FLAG, {0}},
     .examples = "epicore show 3f2a9c\n"
                 "epicore show 3f2a9c --specimen core.3f2a9c\n"
                 "epicore show misaligned-stack\n"

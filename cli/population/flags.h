@@ -13,6 +13,7 @@
 #define PRICE_FLAGS \
     {"cost-per-crash", "AMOUNT", "what one crash costs"}, \
     {"restart-time", "DURATION", "for how long a crash wastes its host (90s, 5m), at the inventory's price per hour"}
+#define CI_FLAG {"with-ci", NULL, "judge the hosts of CI's crashes (those with the label 'ci') too"}
 #define LIMIT_FLAG {"limit", "N", "print at most N rows; 0 for all (default: 30 in a table, all under --json)"}
 // clang-format on
 

@@ -7,12 +7,16 @@
 #include "rules/epidemiology/snapshot.h"
 #include "rules/epidemiology/study.h"
 #include "rules/epidemiology/words.h"
+#include "rules/triage/triage.h"
 
 /* The rows that will be shown. JSON that needs no ranking is printed as it comes, however much there is. */
 struct rows {
     const struct listing *listing;
     json_t *kept;
     size_t count;
+    struct store *clusters_of; /* if the rows are clusters */
+    struct error *error;
+    bool failed;
 };
 
 static void rows_release_guard(struct rows *rows)
@@ -26,6 +30,10 @@ static void take_row(json_t *row, void *context)
     const struct listing *listing = rows->listing;
     const char *verdict = json_object_get(row, "reasons") ? member_text(row, "verdict") : NULL;
     bool ranked = prices_given(&listing->prices);
+    if (rows->clusters_of && (listing->state || ranked || rows->count < listing->limit))
+        rows->failed = rows->failed || !triage_annotate(rows->clusters_of, row, rows->error);
+    if (rows->failed || (listing->state && !text_equal(member_text(row, "state"), listing->state)))
+        return;
     if (rows->count++ >= listing->limit && !ranked &&
         (listing->json || !verdict || text_equal(verdict, "ok")))
         return;
@@ -38,8 +46,8 @@ static void take_row(json_t *row, void *context)
 static bool take_cohorts(struct store *store, const char *key, struct rows *rows, struct error *error)
 {
     if (!key || text_equal(key, "label"))
-        return snapshot_within(store, rows->listing->window, error) &&
-               snapshot_each_cohort(store, key ? key : "cluster", take_row, rows, error);
+        return snapshot_within(store, rows->listing->window, false, error) &&
+               snapshot_each_cohort(store, key ? key : "cluster", take_row, rows, error) && !rows->failed;
     GUARD(json_decref) json_t *slices = study_slices(store, key, rows->listing->window, error);
     for (size_t i = 0; i < json_array_size(slices); i++)
         take_row(json_array_get(slices, i), rows);
@@ -83,14 +91,14 @@ static bool print_overview(struct store *store, bool findings, struct error *err
 
 bool list_clusters(struct store *store, const char *key, const struct listing *listing, struct error *error)
 {
-    GUARD(rows_release) struct rows rows = {listing, json_array()};
+    GUARD(rows_release) struct rows rows = {listing, json_array(), .clusters_of = key ? NULL : store, error};
     if (!take_cohorts(store, key, &rows, error) ||
         (prices_given(&listing->prices) && !rank_rows(&rows, error)))
         return false;
     if (listing->json)
         return true;
     if (!rows.count) {
-        puts("No crashes.");
+        puts(listing->state ? "No cluster is in that state." : "No crashes.");
         return true;
     }
     bool studied = !key || text_equal(key, "label");
@@ -98,7 +106,7 @@ bool list_clusters(struct store *store, const char *key, const struct listing *l
     print_left_out(json_array_size(rows.kept), rows.count);
     if (!studied)
         print_splits(rows.kept);
-    return !studied || print_overview(store, !key, error);
+    return !studied || print_overview(store, !key && !listing->state, error);
 }
 
 /* The hosts on one machine have one story, which the first tells. */
@@ -120,14 +128,19 @@ static void explain_verdicts(const json_t *hosts)
 bool list_hosts(struct store *store, const struct listing *listing, struct error *error)
 {
     GUARD(rows_release) struct rows rows = {listing, json_array()};
-    if (!snapshot_within(store, listing->window, error) || !snapshot_each_host(store, take_row, &rows, error))
+    if (!snapshot_within(store, listing->window, listing->with_ci, error) ||
+        !snapshot_each_host(store, take_row, &rows, error))
         return false;
     if (listing->json)
         return true;
-    if (!rows.count) {
+    GUARD(json_decref) json_t *overview = snapshot_overview(store, error);
+    uint64_t in_ci = (uint64_t)member_number(overview, "in_ci");
+    if (in_ci)
+        printf("Left out: %s in CI; --with-ci judges their hosts too.\n", counted(in_ci, "crash").text);
+    if (!rows.count && !in_ci)
         puts("No hosts: no crash names one. A sidecar, --path-pattern or 'epicore import metadata' can.");
-        return true;
-    }
+    if (!rows.count)
+        return overview != NULL;
     print_host_table(rows.kept);
     print_left_out(json_array_size(rows.kept), rows.count);
     explain_verdicts(rows.kept);
@@ -164,7 +177,7 @@ bool list_suspects(struct store *store, bool physical, size_t most, const struct
 {
     GUARD(json_decref) json_t *by_name = json_object();
     struct suspects suspects = {physical, by_name};
-    if (!snapshot_within(store, listing->window, error) ||
+    if (!snapshot_within(store, listing->window, listing->with_ci, error) ||
         !snapshot_each_host(store, take_suspect, &suspects, error))
         return false;
     if (json_object_size(by_name) > most)

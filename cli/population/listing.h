@@ -10,6 +10,8 @@ struct listing {
     struct prices prices; /* if given, they rank the rows */
     size_t limit;
     bool json;
+    bool with_ci;      /* CI's hosts get verdicts too */
+    const char *state; /* of triage: only those clusters; or NULL */
 };
 
 /* `key` is one of study_slices, or NULL for the clusters themselves. */

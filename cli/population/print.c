@@ -37,8 +37,11 @@ static void cause_cell(struct table *table, const json_t *cohort)
 {
     const json_t *factor = json_array_get(json_object_get(cohort, "factors"), 0);
     const char *pattern = member_text(cohort, "pattern");
-    if (!text_equal(pattern, "hardware") &&
-        (text_equal(pattern, "factor") || json_is_true(json_object_get(factor, "explains_onset"))))
+    if (text_equal(pattern, "factor") && member_text(factor, "title"))
+        table_format(table, "%.*s", (int)strcspn(member_text(factor, "title"), ","),
+                     member_text(factor, "title"));
+    else if (!text_equal(pattern, "hardware") &&
+             (text_equal(pattern, "factor") || json_is_true(json_object_get(factor, "explains_onset"))))
         table_format(table, "%s=%.24s", member_text(factor, "dimension"), member_text(factor, "value"));
     else
         table_text(table, pattern);
@@ -53,7 +56,7 @@ void print_cohort_table(const json_t *cohorts, const char *key)
 {
     bool costed = has_cost(cohorts), clusters = text_equal(key, "id");
     const char *const *headings =
-        clusters ? HEADINGS("COST", "ID", "CRASHES", "HOSTS", "ONSET", "GOES WITH", "SIGNATURE")
+        clusters ? HEADINGS("COST", "ID", "STATE", "CRASHES", "HOSTS", "ONSET", "GOES WITH", "SIGNATURE")
                  : HEADINGS("COST", "LABEL", "CRASHES", "HOSTS", "ONSET", "GOES WITH");
     GUARD(table_free) struct table *table = table_new(headings + !costed);
     for (size_t i = 0; i < json_array_size(cohorts); i++) {
@@ -61,6 +64,8 @@ void print_cohort_table(const json_t *cohorts, const char *key)
         if (costed)
             cell_of(table, cohort, "cost");
         cell_of(table, cohort, key);
+        if (clusters)
+            cell_of(table, cohort, "state");
         cell_of(table, cohort, "crashes");
         cell_of(table, cohort, "hosts");
         date_cell(table, cohort, "onset");
@@ -188,6 +193,9 @@ void print_cohort(const json_t *cohort)
 {
     print_field("finding", member_text(cohort, "finding"));
     print_field("take note", member_text(cohort, "split"));
+    print_field("state", member_text(cohort, "state"));
+    print_field("note", member_text(cohort, "note"));
+    print_field("ticket", member_text(cohort, "ticket"));
     print_field("first seen", member_text(cohort, "first_seen"));
     print_field("last seen", member_text(cohort, "last_seen"));
     print_field("onset", member_text(cohort, "onset"));

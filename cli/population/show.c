@@ -1,10 +1,12 @@
 #include "cli/population/show.h"
 
+#include "cli/population/history.h"
 #include "cli/population/print.h"
 #include "cli/terminal.h"
 #include "rules/epidemiology/profile.h"
 #include "rules/epidemiology/snapshot.h"
 #include "rules/epidemiology/words.h"
+#include "rules/triage/triage.h"
 #include "schema/crashes/clusters.h"
 
 /* Prints the result as JSON with its symbols, or else its symbols alone. */
@@ -31,6 +33,12 @@ static bool show_cohort(struct store *store, enum share_scope scope, const char 
     GUARD(json_decref) json_t *cohort = (is_cluster ? snapshot_cluster : snapshot_label)(store, key, error);
     if (!(*found = json_is_object(cohort)))
         return cohort != NULL;
+    GUARD(lead_up_release) struct lead_up lead_up = {{store}};
+    if (is_cluster &&
+        (!triage_annotate(store, cohort, error) || !lead_up_of_cluster(&lead_up, cohort, error)))
+        return false;
+    if (json && is_cluster)
+        json_object_set_new(cohort, "history", lead_up_to_json(&lead_up));
     if (!json) {
         set_style(stdout, STYLE_BOLD);
         if (is_cluster)
@@ -39,6 +47,7 @@ static bool show_cohort(struct store *store, enum share_scope scope, const char 
             print_safe(stdout, "Label %s\n", key);
         set_style(stdout, STYLE_PLAIN);
         print_cohort(cohort);
+        print_lead_up(&lead_up);
     }
     return finish_with_symbols(store, cohort, scope, key, json, error);
 }
@@ -56,10 +65,12 @@ bool show_label_statistics(struct store *store, const char *label, bool json, bo
     return show_cohort(store, SHARES_OF_LABEL, label, json, found, error);
 }
 
-bool show_host_statistics(struct store *store, const char *name, bool json, bool *found, struct error *error)
+bool show_host_statistics(struct store *store, const char *name, bool with_ci, bool json, bool *found,
+                          struct error *error)
 {
     GUARD(json_decref)
-    json_t *hosts = snapshot_refresh(store, error) ? snapshot_host(store, name, error) : NULL;
+    json_t *hosts =
+        snapshot_within(store, ALL_TIME, with_ci, error) ? snapshot_host(store, name, error) : NULL;
     *found = json_array_size(hosts) > 0;
     size_t index;
     json_t *host;

@@ -9,5 +9,5 @@ MUST_CHECK bool show_cluster_statistics(struct store *store, int64_t number, boo
 MUST_CHECK bool show_label_statistics(struct store *store, const char *label, bool json, bool *found,
                                       struct error *error);
 /* Also takes the name of a physical host. */
-MUST_CHECK bool show_host_statistics(struct store *store, const char *name, bool json, bool *found,
-                                     struct error *error);
+MUST_CHECK bool show_host_statistics(struct store *store, const char *name, bool with_ci, bool json,
+                                     bool *found, struct error *error);

@@ -9,7 +9,7 @@ extern const struct asset rules_assets[];
 
 /* Rises whenever the same crashes would give another snapshot. One of a window has none, so it is never
  * fresh. */
-enum { METHOD = 1, NO_METHOD = 0 };
+enum { METHOD = 2, NO_METHOD = 0 };
 
 static bool put_rows(struct store *store, const struct results *results, struct error *error)
 {
@@ -82,18 +82,18 @@ static bool keep_privately(struct store *store, const struct results *results, i
     return done;
 }
 
-static bool compute(struct store *store, struct window window, struct error *error)
+static bool compute(struct store *store, const struct population_options *options, struct error *error)
 {
     int64_t changes = 0;
     bool begun = store_begin_read(store, error) && store_changes(store, &changes, error);
     GUARD(ruleset_free) struct ruleset *rules = begun ? ruleset_of_store(store, error) : NULL;
     GUARD(survey_free)
-    struct survey *survey = rules ? survey_new(store, &(struct population_options){window}, error) : NULL;
+    struct survey *survey = rules ? survey_new(store, options, error) : NULL;
     store_rollback(store);
     if (!survey)
         return false;
     GUARD(results_release) struct results results = results_of(survey, rules);
-    if (window_is_bounded(window))
+    if (window_is_bounded(options->window) || options->with_ci)
         return keep_privately(store, &results, changes, NO_METHOD, error);
     return swap_in(store, &results, changes) || keep_privately(store, &results, changes, METHOD, error);
 }
@@ -103,12 +103,15 @@ bool snapshot_refresh(struct store *store, struct error *error)
     int64_t fresh;
     struct query query = query_start(store, rules_assets, SQL("is_fresh"));
     bind_integer(&query, METHOD);
-    return query_finish_integer(&query, &fresh, error) && (fresh || compute(store, ALL_TIME, error));
+    return query_finish_integer(&query, &fresh, error) &&
+           (fresh || compute(store, &(struct population_options){ALL_TIME}, error));
 }
 
-bool snapshot_within(struct store *store, struct window window, struct error *error)
+bool snapshot_within(struct store *store, struct window window, bool with_ci, struct error *error)
 {
-    return window_is_bounded(window) ? compute(store, window, error) : snapshot_refresh(store, error);
+    return window_is_bounded(window) || with_ci
+               ? compute(store, &(struct population_options){window, .with_ci = with_ci}, error)
+               : snapshot_refresh(store, error);
 }
 
 /* A second column is the time at which a host ends, which may have passed since the snapshot. */

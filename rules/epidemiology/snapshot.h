@@ -28,8 +28,9 @@
  * names, which this store alone sees. Call it outside a transaction. */
 MUST_CHECK bool snapshot_refresh(struct store *store, struct error *error);
 
-/* Computes one of only the crashes within a window, into the temporary tables. */
-MUST_CHECK bool snapshot_within(struct store *store, struct window window, struct error *error);
+/* Computes one of only the crashes within a window, or one in which CI's hosts count too, into the temporary
+ * tables. */
+MUST_CHECK bool snapshot_within(struct store *store, struct window window, bool with_ci, struct error *error);
 
 /* The rest read the snapshot as it stands. Each gives a new reference, or NULL on failure. */
 

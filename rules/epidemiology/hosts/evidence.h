@@ -9,6 +9,10 @@ extern const double FALSE_ACCUSAL[TESTS];
 /* A machine is watched when a test gives this. */
 #define WATCH_P 0.05
 
+/* verdicts.c. Whether a machine's hardware has reported enough to have it watched, and to make it suspect. */
+bool has_reported(const struct machine *machine);
+bool has_reported_a_fault(const struct machine *machine);
+
 /* evidence.c. Finds each machine's rare sites, and its load. */
 void gather_evidence(struct verdicts *verdicts);
 /* Whether an episode is at a site that few machines have, for its mechanism. */

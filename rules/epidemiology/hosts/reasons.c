@@ -66,18 +66,41 @@ static void explain_test(json_t *reasons, const struct assessment *assessment, e
                test == TEST_CPU ? "CPU" : "host", rounded(result->expected).text);
 }
 
+static void explain_reports(json_t *reasons, const struct machine *machine)
+{
+    static const char *const NOUNS[REPORT_KINDS] = {"corrected error", "uncorrected error", "machine check"};
+    const struct hardware_reports *reports = machine->reports;
+    GUARD(buffer_release) struct buffer text = {.limit = MIB};
+    size_t kinds = 0, told = 0;
+    if (!reports)
+        return;
+    for (size_t kind = 0; kind < REPORT_KINDS; kind++)
+        kinds += reports->counts[kind] > 0;
+    for (size_t kind = 0; kind < REPORT_KINDS; kind++)
+        if (reports->counts[kind] > 0)
+            buffer_printf(&text, "%s%s", list_joint(told++, kinds),
+                          counted((uint64_t)fmin(reports->counts[kind], 1e18), NOUNS[kind]).text);
+    add_reason(reasons, "Its hardware has reported %s since %s%s.", buffer_text(&text),
+               date_of(reports->since).text,
+               has_reported_a_fault(machine) ? ", and failed to correct errors on separate days"
+               : has_reported(machine)       ? ""
+                                             : ", which healthy memory does too");
+}
+
 static void explain_suspicion(json_t *reasons, const struct assessment *assessment)
 {
     const struct test_result *tests = assessment->tests;
     if (assessment->machine->physical)
         add_reason(reasons, "The evidence is pooled over the %s on physical host %s.",
                    counted(assessment->machine->lives.count, "host").text, assessment->machine->name);
+    explain_reports(reasons, assessment->machine);
     if (tests[TEST_HARDWARE].sites)
         explain_test(reasons, assessment, TEST_HARDWARE);
     if (assessment->cpu >= 0 || (tests[TEST_CPU].sites && tests[TEST_CPU].p <= WATCH_P))
         explain_test(reasons, assessment, TEST_CPU);
-    enum test widest = tests[TEST_CORRUPTION].p <= WATCH_P ? TEST_CORRUPTION : TEST_ANY;
-    if (tests[widest].p <= WATCH_P &&
+    bool reported = tests[TEST_REPORTED].sites && tests[TEST_REPORTED].p <= WATCH_P;
+    enum test widest = reported || tests[TEST_CORRUPTION].p <= WATCH_P ? TEST_CORRUPTION : TEST_ANY;
+    if ((reported || tests[widest].p <= WATCH_P) &&
         tests[widest].sites > MAX(tests[TEST_HARDWARE].sites, tests[TEST_CPU].sites))
         explain_test(reasons, assessment, widest);
     const struct succession *succession = assessment->succession;
@@ -88,9 +111,13 @@ static void explain_suspicion(json_t *reasons, const struct assessment *assessme
             "%u such sites between them: probably virtual machines on one physical host.",
             succession->members.count, *succession->place ? " in " : "", succession->place,
             succession->sites);
-    if (assessment->verdict == VERDICT_SUSPECT)
+    if (assessment->p <= WHOLE_FALSE_ACCUSAL)
         add_reason(reasons, "The chance that any healthy host in the fleet would look as bad is %s.",
                    chance_of(assessment->p).text);
+    else if (assessment->verdict == VERDICT_SUSPECT)
+        add_reason(reasons, "That is the hardware's own word, so it needs no crashes.");
+    else if (has_reported(assessment->machine) && !assessment->sites.count)
+        add_reason(reasons, "That is not enough to accuse it: none of its crashes points to hardware.");
     else if (assessment->own_build)
         add_reason(
             reasons,
@@ -159,6 +186,8 @@ static json_t *reasons_for(const struct verdicts *verdicts, const struct assessm
     } else {
         explain_crashes(reasons, assessment, life);
         explain_health(reasons, assessment, life);
+        if (assessment->verdict == VERDICT_OK)
+            explain_reports(reasons, assessment->machine);
     }
     if (mark)
         add_reason(reasons, "It was marked %s on %s, and started afresh.", mark->kind,
@@ -215,6 +244,15 @@ static json_t *peers_of(const struct assessment *assessment, const struct life *
     return peers;
 }
 
+static json_t *reports_json(const struct hardware_reports *reports)
+{
+    static const char *const KEYS[REPORT_KINDS] = {"corrected", "uncorrected", "machine_checks"};
+    json_t *counts = reports ? json_object() : json_null();
+    for (size_t kind = 0; reports && kind < REPORT_KINDS; kind++)
+        count_member(counts, KEYS[kind], (int64_t)fmin(reports->counts[kind], 1e18));
+    return counts;
+}
+
 const char *verdict_name(enum verdict verdict)
 {
     return (const char *const[]){"ok", "watch", "suspect"}[verdict];
@@ -237,11 +275,14 @@ json_t *host_to_json(const struct verdicts *verdicts, const struct life *life)
         {"reasons", reasons_for(verdicts, assessment, life)},
         {"next_step", text_json(ok ? NULL : buffer_text(&next_step))},
         {"too_little_data", json_boolean(assessment->too_little_data)},
-        {"p", number_json(ok ? NAN : assessment->p)},
+        {"p", number_json(ok || (verdict == VERDICT_SUSPECT && assessment->p > WHOLE_FALSE_ACCUSAL)
+                              ? NAN
+                              : assessment->p)},
         {"crashes", json_integer(life->crashes)},
         {"rare_sites", json_integer(assessment->tests[TEST_ANY].sites)},
         {"expected_rare_sites",
          number_json(assessment->machine->episodes.count ? assessment->tests[TEST_ANY].expected : NAN)},
+        {"hardware_errors", reports_json(assessment->machine->reports)},
         {"physical_host", text_json(life->physical_host)},
         {"peers", peers_of(assessment, life)},
         {"from", time_json(life->listed ? life->alive.since : NO_TIME)},

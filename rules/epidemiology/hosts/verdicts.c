@@ -4,14 +4,20 @@
 
 #include <math.h>
 
-const double FALSE_ACCUSAL[TESTS] = {
-    [TEST_HARDWARE] = 0.005, [TEST_CORRUPTION] = 0.001, [TEST_CPU] = 0.002, [TEST_SUCCESSION] = 0.002};
+const double FALSE_ACCUSAL[TESTS] = {[TEST_HARDWARE] = 0.005,
+                                     [TEST_CORRUPTION] = 0.001,
+                                     [TEST_CPU] = 0.002,
+                                     [TEST_SUCCESSION] = 0.002,
+                                     /* No part of the 1%: a machine that takes this test is not healthy. */
+                                     [TEST_REPORTED] = 0.01};
 
 /* Ordinary bugs favour some hosts more than their common crashes show. */
 static const double CORRUPTION_SHAPE = 2;
 /* Every other fleet has a healthy host with such a hint. */
 static const double HINT_P = 0.5;
 enum { LEAST_SITES = 3, LEAST_MACHINES = 3, LEAST_EPISODES = 20, MOST_ROUNDS = 4 };
+/* Healthy memory has a corrected error now and then. */
+enum { MANY_CORRECTED_IN_A_DAY = 100, OCCASIONS_OF_A_FAULT = 2 };
 
 static struct test_result count_sites(const struct assessment *assessment, enum test kind)
 {
@@ -81,12 +87,36 @@ static bool has_machine_check(const struct assessment *assessment)
     return false;
 }
 
+bool has_reported(const struct machine *machine)
+{
+    return machine->reports &&
+           (machine->reports->occasions || machine->reports->in_worst_day >= MANY_CORRECTED_IN_A_DAY);
+}
+
+bool has_reported_a_fault(const struct machine *machine)
+{
+    return machine->reports && machine->reports->occasions >= OCCASIONS_OF_A_FAULT;
+}
+
+/* The hardware has singled the machine out, so its crashes need not stand out from a whole fleet's. */
+static void test_reported(const struct verdicts *verdicts, struct assessment *assessment)
+{
+    const struct test_result *hardware = &assessment->tests[TEST_HARDWARE],
+                             *any = &assessment->tests[TEST_CORRUPTION];
+    struct test_result *result = &assessment->tests[TEST_REPORTED];
+    if (!has_reported(assessment->machine))
+        return;
+    *result = hardware->sites && (!any->sites || hardware->p <= any->p) ? *hardware : *any;
+    result->p *= 2.0 * (double)verdicts->reporting / (double)verdicts->count;
+}
+
 /* One site can be any bug, however unlikely its host. */
 static uint32_t least_sites(const struct assessment *assessment, enum test test)
 {
     if (test == TEST_SUCCESSION)
         return 1;
-    return test == TEST_HARDWARE && has_machine_check(assessment) ? 2 : LEAST_SITES;
+    return test == TEST_REPORTED || (test == TEST_HARDWARE && has_machine_check(assessment)) ? 2
+                                                                                             : LEAST_SITES;
 }
 
 /* Hints that are worth a look even where they fall short of any test. */
@@ -115,6 +145,12 @@ static void judge(const struct verdicts *verdicts, struct assessment *assessment
             accusing = assessment->p <= WHOLE_FALSE_ACCUSAL ? result : NULL;
         }
     }
+    const struct machine *machine = assessment->machine;
+    const struct test_result reported = {.since = machine->reports ? machine->reports->since : NO_TIME};
+    if (!hinting && has_reported(machine))
+        hinting = &reported;
+    if (!accusing && has_reported_a_fault(machine))
+        accusing = &reported;
     const struct test_result *grounds = accusing ? accusing : hinting;
     assessment->verdict = accusing ? VERDICT_SUSPECT : hinting ? VERDICT_WATCH : VERDICT_OK;
     assessment->since = grounds ? grounds->since : NO_TIME;
@@ -137,6 +173,7 @@ static bool run_round(struct verdicts *verdicts, const struct cpu_habits *habits
                                2 * expectation->sites[TEST_ANY] > expectation->among[TEST_ANY];
         test_against_fleet(verdicts, &fleet, assessment);
         test_cpus(verdicts, habits, expectation, assessment);
+        test_reported(verdicts, assessment);
         judge(verdicts, assessment);
         found = found || assessment->verdict == VERDICT_SUSPECT;
     }
@@ -160,6 +197,8 @@ struct verdicts *verdicts_new(const struct population *population)
     for (size_t i = 0; i < verdicts->count; i++)
         verdicts->items[i] =
             (struct assessment){population->machines.items[i], .cpu = -1, .since = NO_TIME, .p = 1};
+    FOR_EACH (machine, &population->machines)
+        verdicts->reporting += has_reported(*machine);
     verdicts->too_little_data = fleet_is_too_small(verdicts);
     gather_evidence(verdicts);
 

@@ -15,6 +15,7 @@ enum test {
     TEST_ANY,        /* all rare sites; alone it proves nothing */
     TEST_CPU,        /* rare sites on one logical CPU */
     TEST_SUCCESSION, /* TEST_HARDWARE, pooled over virtual machines that followed each other */
+    TEST_REPORTED,   /* any memory fault, among only the machines whose hardware has reported errors */
     TESTS,
 };
 /* The tests before this one count a kind of site on the whole machine. */
@@ -70,6 +71,7 @@ struct verdicts {
     struct assessment *items; /* by each machine's index */
     size_t count;
     bool too_little_data; /* in the fleet as a whole */
+    size_t reporting;     /* machines whose hardware has reported enough to be watched */
     VECTOR(struct rare_site) sites;
     VECTOR(struct succession *) successions;
 };

@@ -47,7 +47,7 @@ struct scan {
     VECTOR(struct last_life) last_lives; /* by the number of the name */
     VECTOR(struct last_type) last_types; /* by that of the cluster */
     struct error *error;
-    bool failed;
+    bool with_ci, failed;
 };
 
 static void scan_release_guard(struct scan *scan)
@@ -95,12 +95,18 @@ static void *make_cpu_model(struct scan *scan)
     return trait_for(&scan->population->traits, DIMENSION_PLACE, "cpu_model", NULL, name);
 }
 
+struct labels {
+    struct trait_set set;
+    bool in_ci;
+};
+
 static void *make_labels(struct scan *scan)
 {
     GUARD(free) char *json = look_up(scan, SQL("part"), scan->row[LABELS], 0);
-    struct trait_set *set = allocate(scan, sizeof *set);
-    *set = traits_of_labels(&scan->population->traits, json, NULL);
-    return set;
+    struct labels *labels = allocate(scan, sizeof *labels);
+    labels->set = traits_of_labels(&scan->population->traits, json, NULL);
+    labels->in_ci = !scan->with_ci && trait_set_value(&labels->set, "ci");
+    return labels;
 }
 
 /* Filled in by name_modules, once every program is known. */
@@ -220,18 +226,21 @@ static void add_crash(struct scan *scan, const struct query *query, bool selecte
     struct maybe time = column_maybe(query, TIME), cpu = column_maybe(query, CPU);
     for (int column = HOST; column < COLUMNS; column++)
         scan->row[column] = column_integer(query, column);
+    const struct labels *labels = meaning(scan, LABELS, LABELS, make_labels);
     struct episode crash = {
         .time = time.known ? time.value : NO_TIME,
         .type = type_of_row(scan),
         .build = meaning(scan, PROGRAM, BUILD_ID, make_build),
-        .labels = meaning(scan, LABELS, LABELS, make_labels),
+        .labels = &labels->set,
         .modules = meaning(scan, MODULES, MODULES, make_modules),
         .cpu_model = meaning(scan, CPU_MODEL, CPU_MODEL, make_cpu_model),
         .cpu = cpu.known && cpu.value >= 0 && cpu.value < MOST_CPUS ? (int32_t)cpu.value : -1,
         .crashes = 1,
+        .in_ci = labels->in_ci,
         .selected = selected,
+        .number = column_integer(query, NUMBER),
     };
-    crash.life = life_of_row(scan, crash.time);
+    crash.life = crash.in_ci ? NULL : life_of_row(scan, crash.time);
     crash.last = crash.time;
     *vector_add(&scan->population->episodes) = crash;
 }
@@ -254,7 +263,8 @@ bool load_crashes(struct loader *loader, const struct population_options *option
     if (options->where && !select_numbers(loader->store, options->where, &selected, error))
         return failure_within(error, "--where");
 
-    GUARD(scan_release) struct scan scan = {loader, loader->population, .error = error};
+    GUARD(scan_release)
+    struct scan scan = {loader, loader->population, .error = error, .with_ci = options->with_ci};
     GUARD(query_end) struct query query = query_start(loader->store, rules_assets, SQL("crashes"));
     bind_integer(&query, window_is_bounded(options->window));
     bind_integer(&query, options->window.since);

@@ -217,4 +217,5 @@ void loader_release(struct loader *loader)
         free(name);
     }
     map_release(&loader->hosts);
+    vector_release(&loader->reports);
 }

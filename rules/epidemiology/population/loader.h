@@ -6,10 +6,19 @@
 
 extern const struct asset rules_assets[];
 
+/* Errors of one kind, in one hour. */
+struct report {
+    struct life *life;
+    int64_t time;
+    double count;
+    enum report_kind kind;
+};
+
 struct loader {
     struct store *store;
     struct population *population;
-    struct map hosts; /* a name to its struct host_name */
+    struct map hosts;              /* a name to its struct host_name */
+    VECTOR(struct report) reports; /* in time order */
 };
 
 /* The lives of one name. */
@@ -29,10 +38,16 @@ struct life *life_at(struct loader *loader, struct host_name *name, int64_t time
 MUST_CHECK bool load_crashes(struct loader *loader, const struct population_options *options,
                              struct error *error);
 
+/* reports.c. A host that has only these gets a life too. */
+MUST_CHECK bool load_reports(struct loader *loader, struct window window, struct error *error);
+
 /* lives.c. Gives each life and crash its machine, and each machine its mark. */
 MUST_CHECK bool load_machines(struct loader *loader, struct error *error);
 void loader_release(struct loader *loader);
 #define loader_release_guard loader_release
+
+/* reports.c */
+void place_reports(struct loader *loader);
 
 /* exposure.c */
 void measure_exposure(struct population *population);

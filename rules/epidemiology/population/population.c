@@ -34,6 +34,7 @@ static void widen(struct window *window, const struct episode *episode)
 static void count_episode(struct population *population, struct episode *episode)
 {
     population->crash_count += episode->crashes;
+    population->in_ci += episode->in_ci ? episode->crashes : 0;
     if (episode->time != NO_TIME) {
         *vector_add(&population->by_time) = episode;
         widen(&population->span, episode);
@@ -181,8 +182,9 @@ struct population *population_load(struct store *store, const struct population_
     GUARD(population_free) struct population *population = NEW(struct population);
     GUARD(loader_release) struct loader loader = {store, population};
     if (!load_inventory(&loader, error) || !load_crashes(&loader, options, error) ||
-        !load_machines(&loader, error))
+        !load_reports(&loader, options->window, error) || !load_machines(&loader, error))
         return NULL;
+    place_reports(&loader);
     if (options->keep_crashes)
         FOR_EACH (crash, &population->episodes)
             *vector_add(&population->crashes) = *crash;

@@ -36,13 +36,25 @@ struct mark {
     const char *kind;
 };
 
+enum report_kind { REPORT_CORRECTED, REPORT_UNCORRECTED, REPORT_MACHINE_CHECK, REPORT_KINDS };
+
+/* A machine's EDAC and machine-check counts, since any mark. */
+struct hardware_reports {
+    double counts[REPORT_KINDS];
+    int64_t since;
+    double in_worst_day, in_last_day; /* corrected errors */
+    uint32_t occasions;               /* of the other kinds, each a day or more after the last */
+    int64_t last_day, last_occasion;
+};
+
 /* What can be faulty: a physical host where that is known, else one life. */
 struct machine {
     const char *name;
     bool physical;
-    VECTOR(struct life *) lives; /* that ever ran on it */
-    const struct mark *mark;     /* the last, of itself or of any life */
-    double exposure;             /* weight times hours, within the population's span */
+    VECTOR(struct life *) lives;      /* that ever ran on it */
+    const struct mark *mark;          /* the last, of itself or of any life */
+    double exposure;                  /* weight times hours, within the population's span */
+    struct hardware_reports *reports; /* NULL if there are none */
     struct episode_run {
         struct episode *items;
         size_t count;
@@ -84,10 +96,12 @@ struct episode {
     const struct trait_set *labels, *modules;
     struct trait *cpu_model;
     int32_t cpu; /* -1 if unknown */
-    uint32_t crashes : 29;
+    uint32_t crashes : 28;
+    uint32_t in_ci : 1;   /* its host is thrown away, and so taken as unknown */
     uint32_t control : 1; /* it may stand in for exposure, where other crashes are the baseline */
     uint32_t selected : 1;
     uint32_t before_mark : 1;
+    int64_t number; /* of its first crash */
 };
 typedef VECTOR(struct episode) episode_list;
 
@@ -111,6 +125,8 @@ struct population {
     struct trait_table traits;
     uint64_t crash_count, placed, listed; /* all crashes, those with a host, and those with a listed one */
 
+    uint64_t in_ci; /* crashes whose hosts were left out */
+
     bool by_inventory; /* the baseline: it covers most crashes */
     double exposure;   /* of all machines */
     double period_exposure[PERIODS];
@@ -121,6 +137,7 @@ struct population_options {
     struct window window; /* unless ALL_TIME, crashes without a time are left out too */
     const char *where;    /* a condition on the view `crashes`, which sets `selected`; or NULL */
     bool keep_crashes;
+    bool with_ci; /* the hosts of crashes with the label `ci` count as any others */
 };
 
 /* Call it inside a transaction, so that it sees one moment. */

@@ -24,7 +24,7 @@ const struct group *commonest_group(struct cohort cohort, enum grouping grouping
     return leader;
 }
 
-static json_t *interval_json(struct interval interval)
+json_t *interval_json(struct interval interval)
 {
     return json_pack("[oo]", number_json(interval.low), number_json(interval.high));
 }
@@ -112,7 +112,8 @@ static bool is_worth_telling(const struct factor *factor)
 }
 
 /* Adds what its spread says, and names the pattern. */
-static const char *tell_spread(struct buffer *text, const struct cohort_result *result, uint64_t on_suspects)
+static const char *tell_spread(struct buffer *text, const struct cohort_result *result,
+                               const metric_factor_list *metrics, uint64_t on_suspects)
 {
     size_t told = 0;
     if (2 * on_suspects > result->crashes) {
@@ -125,7 +126,8 @@ static const char *tell_spread(struct buffer *text, const struct cohort_result *
     FOR_EACH (factor, &result->factors)
         if (is_worth_telling(factor) && told++ < MOST_TOLD)
             tell_factor(text, result, factor);
-    if (told)
+    tell_metric_factors(text, metrics);
+    if (told || metrics->count)
         return "factor";
     if (result->episodes >= ENOUGH_EPISODES && result->machines >= ENOUGH_MACHINES) {
         add_sentence(text, "No host, CPU model or place stands out, as is usual for a software bug.");
@@ -140,22 +142,38 @@ static const char *tell_spread(struct buffer *text, const struct cohort_result *
     return NULL;
 }
 
+static void tell_size(struct buffer *text, const struct cohort_result *result, uint64_t in_ci)
+{
+    if (in_ci && in_ci == result->crashes) {
+        add_sentence(text, "%s in CI.", counted(in_ci, "crash").text);
+        return;
+    }
+    add_sentence(text, "%s on %s", counted(result->crashes - in_ci, "crash").text,
+                 result->hosts || !result->crashes ? counted(result->hosts, "host").text : "unknown hosts");
+    if (in_ci)
+        buffer_printf(text, ", and %" PRIu64 " in CI", in_ci);
+    buffer_append_text(text, ".");
+}
+
 void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object)
 {
     GUARD(cohort_result_release) struct cohort_result result = cohort_study(survey->bench, cohort);
-    uint64_t on_suspects = 0;
-    FOR_EACH (episode, &cohort)
+    GUARD(vector_release) metric_factor_list metrics = test_metrics(survey->measurements, cohort);
+    uint64_t on_suspects = 0, in_ci = 0;
+    FOR_EACH (episode, &cohort) {
         on_suspects += on_suspect(survey->verdicts, *episode) ? (*episode)->crashes : 0;
+        in_ci += (*episode)->in_ci ? (*episode)->crashes : 0;
+    }
     json_t *factors = json_array();
     FOR_EACH (factor, &result.factors)
         json_array_append_new(factors, factor_json(factor));
+    add_metric_factors(factors, &metrics);
 
     GUARD(buffer_release) struct buffer finding = {.limit = MIB};
-    add_sentence(&finding, "%s on %s.", counted(result.crashes, "crash").text,
-                 result.hosts || !result.crashes ? counted(result.hosts, "host").text : "unknown hosts");
+    tell_size(&finding, &result, in_ci);
     if (result.onset.found)
         tell_onset(&finding, &result.onset);
-    const char *pattern = tell_spread(&finding, &result, on_suspects);
+    const char *pattern = tell_spread(&finding, &result, &metrics, on_suspects);
 
     json_object_update_new(object,
                            object_of((const struct member[]){
@@ -168,6 +186,7 @@ void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object
                                {"finding", text_json(buffer_text(&finding))},
                                {"pattern", text_json(pattern)},
                                {"on_suspect_hosts", json_integer((json_int_t)on_suspects)},
+                               {"in_ci", json_integer((json_int_t)in_ci)},
                                {"hourly_price", number_json(result.hourly_price)},
                                {"onset", time_json(result.onset.found ? result.onset.raised.since : NO_TIME)},
                                {"step", result.onset.found ? step_json(&result.onset) : json_null()},

@@ -123,7 +123,8 @@ static const char *kind_of(const json_t *cluster, const struct rule *rule)
     if (rule)
         return "known-issue";
     /* What happens on one host is for that host's verdict to tell. */
-    if (text_equal(pattern, "hardware") || member_number(cluster, "hosts") == 1)
+    bool follows_counter = member_text(json_array_get(json_object_get(cluster, "factors"), 0), "title");
+    if (text_equal(pattern, "hardware") || (member_number(cluster, "hosts") == 1 && !follows_counter))
         return NULL;
     return member_text(cluster, "onset") && !text_equal(pattern, "factor") ? "onset" : pattern;
 }
@@ -140,6 +141,8 @@ static void write_title(struct buffer *title, const char *kind, const json_t *cl
     const json_t *factor = json_array_get(json_object_get(cluster, "factors"), 0);
     if (text_equal(kind, "onset"))
         buffer_printf(title, "stepped up on %.10s", member_text(cluster, "onset"));
+    else if (text_equal(kind, "factor") && member_text(factor, "title"))
+        buffer_printf(title, "follows %s", member_text(factor, "title"));
     else if (text_equal(kind, "factor"))
         buffer_printf(title, "goes with %s %s", member_text(factor, "dimension"),
                       member_text(factor, "value"));
@@ -219,6 +222,7 @@ json_t *describe_overview(const struct survey *survey, const struct ruleset *rul
         {"baseline_note", baseline_note(population)},
         {"crashes", json_integer((json_int_t)population->crash_count)},
         {"hosts", json_integer((json_int_t)population->lives.count)},
+        {"in_ci", json_integer((json_int_t)population->in_ci)},
         {"programs", crashes_by_program(population)},
         {"suspects", json_integer(with[VERDICT_SUSPECT])},
         {"watched", json_integer(with[VERDICT_WATCH])},

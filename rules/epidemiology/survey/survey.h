@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rules/epidemiology/cohort/cohort.h"
+#include "rules/epidemiology/history/metrics.h"
 #include "rules/epidemiology/hosts/verdicts.h"
 #include "rules/epidemiology/words.h"
 
@@ -9,6 +10,7 @@ struct survey {
     struct population *population;
     struct verdicts *verdicts;
     struct workbench *bench;
+    struct measurements *measurements; /* NULL if it is only to be counted */
 };
 
 /* Call it inside a transaction. */
@@ -25,6 +27,11 @@ static inline const char *baseline_name(bool by_inventory)
 void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object);
 /* The cohort's commonest group, by crashes. */
 const struct group *commonest_group(struct cohort cohort, enum grouping grouping);
+
+/* counters.c. Puts the counters that pass among a cohort's `factors`, and says what they did. */
+void add_metric_factors(json_t *factors, const metric_factor_list *metrics);
+void tell_metric_factors(struct buffer *text, const metric_factor_list *metrics);
+json_t *interval_json(struct interval interval);
 
 /* split.c. A finding if the cohort hides two populations that differ in mechanism and in place, else NULL.
  * `subject` begins its sentence: "The crashes in f". */
