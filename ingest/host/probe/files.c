@@ -1,0 +1,82 @@
+#include "ingest/host/probe/files.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <unistd.h>
+
+enum { MOST_TEXT = 65536, MOST_NAMES = 65536 };
+
+static int open_to_read(int folder, const char *path)
+{
+    return openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+}
+
+char *kernel_text(struct arena *arena, int folder, const char *path)
+{
+    char text[MOST_TEXT];
+    GUARD(close) int fd = open_to_read(folder, path);
+    size_t size = 0;
+    ssize_t got = -1;
+    while (fd >= 0 && (got = read(fd, text + size, sizeof text - size)) > 0)
+        size += got;
+    return got < 0 ? NULL : text_trim(arena_copy_span(arena, text, size));
+}
+
+bool kernel_count(int folder, const char *path, uint64_t *count)
+{
+    char text[32], *end;
+    GUARD(close) int fd = open_to_read(folder, path);
+    ssize_t got = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+    if (got <= 0 || !isdigit((unsigned char)*text))
+        return false;
+    text[got] = '\0';
+    errno = 0;
+    *count = strtoull(text, &end, 10);
+    return !errno && !*text_trim(end);
+}
+
+int kernel_folder(int folder, const char *path)
+{
+    return openat(folder, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+text_list kernel_names(struct arena *arena, int folder, const char *path)
+{
+    text_list names = {0};
+    int fd = openat(folder, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing) {
+        close_guard(&fd);
+        return names;
+    }
+    for (const struct dirent *item; names.count < MOST_NAMES && (item = readdir(listing));)
+        if (*item->d_name != '.')
+            *vector_add(&names) = arena_copy(arena, item->d_name);
+    closedir(listing);
+    vector_sort(&names, by_name);
+    return names;
+}
+
+const char *kernel_field(struct arena *arena, const char *text, const char *key)
+{
+    for (const char *line = text; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
+        if (!text_starts_with(line, key))
+            continue;
+        const char *value = line + strlen(key), *end = strchrnul(value, '\n');
+        const char *colon = memchr(value, ':', end - value);
+        /* "model" must not match "model name". */
+        if (colon ? value + strspn(value, " \t") == colon : isblank((unsigned char)*value)) {
+            value = colon ? colon + 1 : value;
+            return text_trim(utf8_copy(arena, value, end - value));
+        }
+    }
+    return NULL;
+}

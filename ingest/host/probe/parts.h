@@ -1,0 +1,15 @@
+/* For probe.c: each adds one kind of counter to a sample, with its names in the probe's `latest`. */
+#pragma once
+
+#include "ingest/host/probe/files.h"
+#include "ingest/host/probe/probe.h"
+#include "schema/samples/kernel.h"
+
+void probe_pressure(struct probe *probe, struct sample *sample);
+void probe_netdev(struct probe *probe, struct sample *sample);
+void probe_rdma(struct probe *probe, struct sample *sample);
+void probe_edac(struct probe *probe, struct sample *sample);
+void probe_machine_checks(struct probe *probe, struct sample *sample);
+
+/* A path under the root, as the user would spell it. */
+const char *probe_path(struct probe *probe, const char *path);
