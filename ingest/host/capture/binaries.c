@@ -1,0 +1,125 @@
+#include "ingest/host/capture/binaries.h"
+
+#include "analyzer/symbols/elf_file.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "ingest/sources/listing.h"
+
+#include <inttypes.h>
+
+enum { MOST_SEGMENTS = 64, MOST_NOTE_BYTES = 4096, CHUNK_BYTES = 1 << 20 };
+
+struct wish {
+    const char *path, *name;
+    const char *build_id; /* NULL if the core gives none */
+};
+
+struct binary {
+    int fd;
+    struct stat status;
+    char id[BUILD_ID_TEXT_SIZE];
+};
+
+/* Not through libelf: this runs as root, on a file that the crashed process chose. False unless it is ELF. */
+static bool read_build_id(int fd, char id[BUILD_ID_TEXT_SIZE])
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MOST_SEGMENTS];
+    uint8_t notes[MOST_NOTE_BYTES];
+    *id = '\0';
+    if (fd_read_at(fd, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG))
+        return false;
+    ssize_t got =
+        fd_read_at(fd, segments, MIN(header.e_phnum, MOST_SEGMENTS) * sizeof *segments, header.e_phoff);
+    for (size_t i = 0; i < MAX(got, 0) / sizeof *segments; i++) {
+        const Elf64_Phdr *segment = &segments[i];
+        ssize_t size = segment->p_type == PT_NOTE
+                           ? fd_read_at(fd, notes, MIN(segment->p_filesz, sizeof notes), segment->p_offset)
+                           : 0;
+        if (size > 0 && notes_build_id(cursor_over(notes, size), segment->p_align == 8 ? 8 : 4, id))
+            break;
+    }
+    return true;
+}
+
+static bool open_if_right(int handle, const struct wish *wish, struct binary *binary)
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
+    GUARD(close) int fd = file_open_regular(link, &binary->status);
+    if (fd < 0 || !read_build_id(fd, binary->id) || (wish->build_id && strcmp(wish->build_id, binary->id)))
+        return false;
+    if (!*binary->id)
+        snprintf(binary->id, sizeof binary->id, "%016" PRIx64, stamp_of_file(&binary->status));
+    binary->fd = fd;
+    fd = -1;
+    return true;
+}
+
+static bool find(const struct dying *dying, const struct wish *wish, struct binary *binary)
+{
+    FOR_EACH (file, &dying->code)
+        if (!strcmp(file->name, wish->name) && open_if_right(file->handle, wish, binary))
+            return true;
+    /* Without the process, only a build id shows that a file here is the one that it had. */
+    GUARD(close) int handle = dying->found || wish->build_id ? dying_find(dying, wish->path) : -1;
+    return handle >= 0 && open_if_right(handle, wish, binary);
+}
+
+static bool copy(struct shelf *shelf, const struct binary *binary, const char *name, struct error *error)
+{
+    uint64_t size = binary->status.st_size;
+    GUARD(incoming_free) struct incoming *file = incoming_new(shelf, HELD_BINARY, NULL, error);
+    GUARD(free) char *chunk = must_allocate(CHUNK_BYTES, 1);
+    if (!file || !incoming_reserve(file, size, error))
+        return false;
+    for (uint64_t done; (done = incoming_size(file)) < size;) {
+        ssize_t got = fd_read_at(binary->fd, chunk, MIN(size - done, CHUNK_BYTES), done);
+        if (got <= 0)
+            return failure(error, "it cannot be read to its end");
+        if (!incoming_write(file, chunk, got, error))
+            return false;
+    }
+    return incoming_keep_binary(file, binary->id, name, error);
+}
+
+static bool is_build_id(const char *text)
+{
+    return *text && strlen(text) < BUILD_ID_TEXT_SIZE && !text[strspn(text, "0123456789abcdef")];
+}
+
+static bool save(struct shelf *shelf, const struct dying *dying, const struct wish *wish,
+                 struct binary_counts *counts, struct error *error)
+{
+    struct binary binary;
+    if (wish->build_id && !is_build_id(wish->build_id))
+        return failure(error, "its build id makes no sense");
+    if (wish->build_id && shelf_use_binary(shelf, wish->build_id, wish->name))
+        return ++counts->present;
+    if (!find(dying, wish, &binary))
+        return failure(error, "no file there is the one that the process had%s",
+                       dying->found ? "" : "; the process is gone, or --pid was not given");
+    GUARD(close) int fd = binary.fd;
+    if (shelf_use_binary(shelf, binary.id, wish->name))
+        return ++counts->present;
+    return copy(shelf, &binary, wish->name, error) && ++counts->saved;
+}
+
+struct binary_counts binaries_save(struct shelf *shelf, const struct dying *dying, const json_t *modules,
+                                   void (*warn)(const char *message))
+{
+    struct binary_counts counts = {0};
+    for (size_t i = 0; i < json_array_size(modules); i++) {
+        const json_t *module = json_array_get(modules, i);
+        const char *path = json_string_value(json_object_get(module, "path")) ?: "";
+        struct wish wish = {path, path_base_name(path),
+                            json_string_value(json_object_get(module, "build_id"))};
+        struct error error;
+        if (save(shelf, dying, &wish, &counts, &error))
+            continue;
+        error_prefix(&error, "%.300s is not saved", path);
+        warn(error.message);
+        counts.lacking++;
+    }
+    return counts;
+}

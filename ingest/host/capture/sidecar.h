@@ -1,0 +1,14 @@
+/* The sidecar that `capture` writes. Beyond the usual keys it has "sample": the host's counters as the core
+ * began to arrive. */
+#pragma once
+
+#include "ingest/input.h"
+#include "schema/samples/samples.h"
+
+/* Appends the sidecar. Of two facts with one key, the later counts. */
+void sidecar_write(const struct facts *facts, const struct sample *sample, struct buffer *out);
+
+/* Adds the sample in each of the input's sidecars that has a sound one. Their text goes into `arena`. */
+void sidecar_read_samples(const struct input *input, struct arena *arena, sample_list *samples);
+/* Stores them, as samples_put does. */
+MUST_CHECK bool sidecar_store_samples(struct store *store, const struct input *input, struct error *error);
