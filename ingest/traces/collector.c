@@ -183,7 +183,7 @@ static CURLcode transfer(struct collector *collector, bool (*goes_on)(void *cont
 {
     int running = 1, left;
     curl_multi_add_handle(collector->multi, collector->easy);
-    while (!curl_multi_perform(collector->multi, &running) && running && goes_on(context))
+    while (!curl_multi_perform(collector->multi, &running) && running && (!goes_on || goes_on(context)))
         curl_multi_poll(collector->multi, NULL, 0, POLL_MILLISECONDS, NULL);
     const CURLMsg *done = curl_multi_info_read(collector->multi, &left);
     CURLcode result = done ? done->data.result : CURLE_OPERATION_TIMEDOUT;

@@ -6,15 +6,10 @@
 
 enum { MOST_ATTEMPTS = 5 };
 
-static bool goes_on(void *context __attribute__((unused)))
-{
-    return !stop_requested();
-}
-
 static bool flush(struct span_batch *batch, struct export_counts *counts, struct error *error)
 {
     for (int attempt = 1; batch->spans; attempt++) {
-        struct posting posting = span_batch_post(batch, goes_on, NULL);
+        struct posting posting = span_batch_post(batch, NULL, NULL);
         if (posting.outcome == POST_TAKEN) {
             counts->sent += batch->spans - posting.rejected;
             counts->rejected += posting.rejected;
