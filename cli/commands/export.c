@@ -1,29 +1,52 @@
+#include "ingest/traces/export.h"
 #include "analyzer/record/json.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "schema/crashes/crashes.h"
 #include "schema/user_sql.h"
 
-static bool print_records(struct store *store, const char *condition, struct error *error)
+#include <inttypes.h>
+
+static bool print_records(struct store *store, struct query *cohort, struct error *error)
 {
-    GUARD(query_end) struct query cohort = {0};
-    if (!user_cohort_start(store, condition ? condition : "1", &cohort, NULL, error))
-        return failure_within(error, "--where");
-    while (!ferror(stdout) && query_next(&cohort)) {
-        GUARD(record_free) struct record *record = crash_load(store, column_integer(&cohort, 0), error);
+    while (!ferror(stdout) && query_next(cohort)) {
+        GUARD(record_free) struct record *record = crash_load(store, column_integer(cohort, 0), error);
         if (!record)
             return false;
         print_json(record_to_json(record));
     }
-    return query_finish(&cohort, error);
+    return query_finish(cohort, error);
+}
+
+static bool send_spans(struct store *store, struct query *cohort, bool json, struct error *error)
+{
+    struct export_counts counts;
+    bool done = traces_export(store, cohort, &counts, error);
+    if (json)
+        print_json(json_pack("{sI sI sI}", "sent", (json_int_t)counts.sent, "rejected",
+                             (json_int_t)counts.rejected, "without_time", (json_int_t)counts.timeless));
+    else if (done || counts.sent)
+        printf("%" PRId64 " span%s sent\n", counts.sent, plural(counts.sent));
+    if (counts.timeless)
+        complain("no span for %" PRId64 " of the crashes, whose time is unknown; see 'import metadata'",
+                 counts.timeless);
+    return done && (!counts.rejected || failure(error, "the collector rejected %" PRId64 " span%s",
+                                                counts.rejected, plural(counts.rejected)));
 }
 
 static enum exit_status run(const struct invocation *call)
 {
     struct error error;
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
-    return store && print_records(store, flag_text(call, "where"), &error) ? EXIT_DONE
-                                                                           : command_failed(&error);
+    GUARD(query_end) struct query cohort = {0};
+    if (!store)
+        return command_failed(&error);
+    if (!user_cohort_start(store, flag_text(call, "where") ?: "1", &cohort, NULL, &error))
+        return error_prefix(&error, "--where"), command_failed(&error);
+    bool done = flag_given(call, "otlp") ? send_spans(store, &cohort, call->json, &error)
+                                         : print_records(store, &cohort, &error);
+    return done ? EXIT_DONE : command_failed(&error);
 }
 
 const struct command export_command = {
@@ -33,9 +56,12 @@ const struct command export_command = {
         "Prints the stored records in order of arrival, one JSON object a line, as 'import crashes' "
         "reads them. Specimens, the inventory and rule files are not part of a record.",
     .flags =
-        (const struct flag[]){{"where", "SQL", "only crashes that meet a condition on the view 'crashes'"},
-                              {0}},
+        (const struct flag[]){
+            {"where", "SQL", "only crashes that meet a condition on the view 'crashes'"},
+            {"otlp", NULL, "send them as spans to $OTEL_EXPORTER_OTLP_ENDPOINT, and print only the count"},
+            {0}},
     .examples = "epicore export > crashes.jsonl\n"
-                "epicore export --where \"label = 'misaligned-stack'\" | jq .host",
+                "epicore export --where \"label = 'misaligned-stack'\" | jq .host\n"
+                "epicore export --otlp --where \"time >= '2026-03-01'\"",
     .run = run,
 };
