@@ -1,5 +1,6 @@
 #include "ingest/runs/ingest.h"
 
+#include "ingest/host/capture/sidecar.h"
 #include "ingest/stop.h"
 #include "ingest/store/ledger.h"
 #include "ingest/store/specimens.h"
@@ -87,6 +88,9 @@ static bool store_result(struct ingestion *ingestion, const struct result *resul
             return false;
         lacked_symbols |= record_lacks_lines(finding->record);
     }
+    if (result->findings.count && !left_out.known &&
+        !sidecar_store_samples(selection->store, result->input, ingestion->error))
+        return false;
     ingestion->tally->too_old += left_out.known;
     ingestion->lacked_symbols |= lacked_symbols;
     return ledger_note(selection->store, result,
