@@ -20,7 +20,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         url = urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        self.raw_body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.raw_body.decode(errors="surrogateescape")
         key = unquote(url.path).removeprefix(f"/{BUCKET}").removeprefix("/")
         self.seen = Request(self.command, key, dict(parse_qsl(url.query)), self.headers, body, self.client_address)
         self.server.requests.append(self.seen)
