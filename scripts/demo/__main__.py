@@ -2,7 +2,7 @@
 
 usage: PYTHONPATH=scripts python3 -m demo FOLDER [--scale 0.2]
 
-FOLDER gets leaf (the service), cores/ with a sidecar for each core, hosts.csv and planted.txt.
+FOLDER gets leaf (the service), cores/ with a sidecar for each core, hosts.csv, samples.jsonl and planted.txt.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from demo.cores import Service
+from demo.history import write_samples
 from demo.story import HOT_SITE, Crash, Story
 
 
@@ -41,7 +42,7 @@ def make_cores(story: Story, service: Service, folder: Path) -> None:
             made += crashed
             if sys.stderr.isatty():
                 print(f"\r{made} of {len(story.crashes)} cores", end="", file=sys.stderr)
-    print(f"\r{made} real cores are in {folder}. Their hosts, CPUs and times are simulated.", file=sys.stderr)
+    print(f"\r{made} real cores are in {folder}. Their hosts, times and counters are simulated.", file=sys.stderr)
 
 
 def main() -> None:
@@ -62,6 +63,7 @@ def main() -> None:
     probe.unlink(missing_ok=True)
     make_cores(story, service, folder / "cores")
     story.write_inventory(folder / "hosts.csv")
+    write_samples(story, folder / "samples.jsonl")
     story.write_answers(folder / "planted.txt")
 
 

@@ -12,6 +12,7 @@ REGIONS = ["us-east", "us-west", "eu-central", "ap-south"]
 MODELS = {"AMD EPYC 7763": 64, "AMD EPYC 9654": 96, "Intel Xeon 8272CL": 32}
 OLD_MODEL, BAD_REGION = "Intel Xeon 8272CL", "us-west"
 HOT_SITE = "updateDocument"
+STARVED, CONGESTED = "out_of_memory", "late_replica"  # the faults that follow a host's counters
 OTHER_SITES = ["checksum", "addPosting", "countMatches", "mergeSegments", "append", "checkpoint", "insertNode",
                "findDocument", "runQuery", "evictOldest", "compact"]
 
@@ -51,6 +52,7 @@ class Story:
         self.add_decoys()
         self.add_bugs()
         self.add_bad_physical_host()
+        self.add_starved_and_congested()
         self.crashes.sort(key=lambda crash: crash.day)
 
     def add_host(self, first: float, last: float, region: str = "", model: str = "") -> Host:
@@ -106,8 +108,14 @@ class Story:
             for site in OTHER_SITES[number::4] + [HOT_SITE] * self.scaled(3, 1):
                 self.crash("slip", site, guest)
 
+    def add_starved_and_congested(self) -> None:
+        """They are spread over the fleet as any bug is. Only the hosts' counters say more: see history.py."""
+        self.spread(STARVED, "insertNode", self.scaled(34, 8))
+        self.spread(CONGESTED, "findDocument", self.scaled(28, 8))
+        next(crash.host for crash in self.crashes if not crash.host.role).role = "worn memory"
+
     def stamp(self, day: float) -> str:
-        return (self.start + timedelta(days=day)).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return (self.start + timedelta(seconds=round(day * 86400))).strftime("%Y-%m-%dT%H:%M:%SZ")
 
     def sidecar(self, crash: Crash) -> dict[str, Any]:
         return {"time": self.stamp(crash.day), "host": crash.host.name, "cpu": crash.cpu, "cpu_model": crash.host.model,

@@ -139,6 +139,7 @@ void write_cluster(struct web_page *page)
     part_cohort_summary(page, cluster, &members);
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, cluster, &members);
+    part_cluster_history(page, cluster);
     write_related(page, member_text(cluster, "label"), &tags, number);
     write_typical_crash(page, &members);
     chart_host_map(page, &members);

@@ -200,6 +200,7 @@ void write_crash(struct web_page *page)
     write_header(page, record, row);
     html(page->out, "<div class=\"columns\"><div>");
     part_stack(page, record, "What happened", NULL);
+    part_crash_history(page, record);
     part_red_zone(page, record);
     write_registers(page, record);
     write_modules(page, record);

@@ -18,6 +18,8 @@ enum Kind {
     new_instruction,
     disk_full,
     hang,
+    out_of_memory,
+    late_replica,
     race
 };
 

@@ -107,8 +107,9 @@ FUNCTION Document *DocumentTree::insertNode(uint64_t key)
     Document **link = &root;
     while (*link && (*link)->key != key)
         link = key < (*link)->key ? &(*link)->left : &(*link)->right;
-    if (!*link)
-        *link = new Document{key, 0, {}, nullptr, nullptr};
+    if (BUG(out_of_memory))
+        *link = static_cast<Document *>(operator new(SIZE_MAX / 4));
+    if (!*link) *link = new Document{key, 0, {}, nullptr, nullptr};
     countOperation();
     return *link;
 }
@@ -116,7 +117,9 @@ FUNCTION Document *DocumentTree::insertNode(uint64_t key)
 FUNCTION const Document *DocumentTree::findDocument(uint64_t key) const
 {
     HARDWARE_MAY_FAIL();
-    const Document *node = root;
+    // A read from the replica that times out leaves no reply.
+    const Document *const *volatile reply = BUG(late_replica) ? nullptr : &root;
+    const Document *node = *reply;
     while (node && node->key != key)
         node = key < node->key ? node->left : node->right;
     countOperation();

@@ -1,0 +1,43 @@
+#include "web/parts/history.h"
+
+#include "rules/epidemiology/history/wording.h"
+#include "web/charts/history.h"
+
+static void write_averages(struct web_page *page, const struct lead_up *lead_up)
+{
+    if (!lead_up->averages.count)
+        return;
+    card_start(page, "Pressure at the crash", "The kernel’s averages over 10 and 60 seconds");
+    html(page->out, "<dl class=\"facts history-averages\">");
+    FOR_EACH (average, &lead_up->averages)
+        write_fact(page, average->title, level_text(average->series, average->value).text);
+    html(page->out, "</dl>");
+    card_finish(page);
+}
+
+void part_crash_history(struct web_page *page, const struct record *record)
+{
+    GUARD(lead_up_release) struct lead_up lead_up = {{page->website->store}};
+    if (!page_check(page, lead_up_of_crash(&lead_up, record, page->error)))
+        return;
+    if (lead_up.strips.count) {
+        const struct strip *first = lead_up.strips.items;
+        card_start(page, "The half hour before",
+                   first->stands_out ? "What was unusual for this host comes first" : "On its host");
+        chart_history(page, &lead_up);
+        card_finish(page);
+    }
+    write_averages(page, &lead_up);
+}
+
+void part_cluster_history(struct web_page *page, const json_t *cluster)
+{
+    GUARD(lead_up_release) struct lead_up lead_up = {{page->website->store}};
+    if (!page_check(page, lead_up_of_cluster(&lead_up, cluster, page->error)) || !lead_up.strips.count)
+        return;
+    card_start(page, "The half hour before",
+               arena_format(page->arena, "%s with host history, aligned at the crash",
+                            format_crashes(page->arena, (int64_t)lead_up.crashes)));
+    chart_history(page, &lead_up);
+    card_finish(page);
+}
