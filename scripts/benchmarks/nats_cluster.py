@@ -11,7 +11,10 @@ from pathlib import Path
 from typing import Any, Optional
 
 UNPACKED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "epicore-test" / "nats" / "usr"
-PROGRAM = shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin:{UNPACKED}/sbin:{UNPACKED}/bin")
+
+
+def program() -> Optional[str]:
+    return shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin:{UNPACKED}/sbin:{UNPACKED}/bin")
 
 
 class Cluster:
@@ -45,7 +48,7 @@ class Cluster:
     def start(self, node: int) -> None:
         log = self.folder / f"{node}.log"
         with log.open("w") as out:
-            self.nodes[node] = subprocess.Popen([str(PROGRAM), "-c", self.folder / f"{node}.conf"], stderr=out)
+            self.nodes[node] = subprocess.Popen([str(program()), "-c", self.folder / f"{node}.conf"], stderr=out)
         deadline = time.monotonic() + 60
         while "Server is ready" not in log.read_text():
             assert self.nodes[node].poll() is None and time.monotonic() < deadline, log.read_text()

@@ -1,0 +1,141 @@
+"""The work queue while its parts fail: nothing is lost, nothing is stored twice, and nothing is tried for ever."""
+
+import threading
+import time
+
+import pytest
+
+from packing import column, eventually, variant
+from queues import Queue, fill, nats, nats_servers, queue, stop, stored
+from service import service
+
+# flake8: noqa: F401, F811
+
+
+class Gate:
+    """Lets only so many of the mock's objects be read, so that a run stands in its middle for as long as needed."""
+
+    def __init__(self, mock):
+        self.changed, self.passed, self.waiting, self.limit = threading.Condition(), set(), 0, 0
+        mock.fault = self.hold
+
+    def hold(self, handler):
+        key = handler.seen.key
+        with self.changed:
+            self.waiting += 1
+            self.changed.wait_for(lambda: not key or key in self.passed or len(self.passed) < self.limit, 300)
+            self.waiting -= 1
+            self.passed |= {key} - {""}
+
+    def allow(self, limit):
+        with self.changed:
+            self.limit = limit
+            self.changed.notify_all()
+
+
+@pytest.mark.plain_only
+def test_every_core_is_stored_once_though_a_worker_a_node_and_the_service_are_killed(
+        service, mock, small_core, background, tmp_path):
+    early, total, flags = 120, 200, ["--ack-wait", "2s", "--jobs", "1", "--retries", "1", "--timeout", "5m"]
+    fill(mock, small_core, early)
+    gate = Gate(mock)
+    with nats_servers(tmp_path / "nats", 3) as cluster:
+        queue = Queue(cluster, service, background, mock.s3)
+        assert queue.add("s3://bucket/") == early
+        assert cluster.request(f"$JS.API.STREAM.INFO.{queue.name}")["config"]["num_replicas"] == 3
+
+        doomed = queue.worker(*flags)
+        gate.allow(20)
+        eventually(lambda: stored(service) == 20 and gate.waiting, 120)
+        doomed.kill()
+        survivors = [queue.worker(*flags) for _ in range(2)]
+
+        gate.allow(80)
+        eventually(lambda: stored(service) > 40 and gate.waiting, 120)
+        leader = eventually(lambda: queue.consumer()["cluster"].get("leader"))
+        cluster.kill(int(leader.removeprefix("n")))
+        mock.objects.update({f"late/{n}": variant(small_core.data, n) for n in range(early, total)})
+        gate.allow(160)
+        assert queue.add("s3://bucket/late/") == total - early
+
+        eventually(lambda: stored(service) > early and gate.waiting, 120)
+        service.kill()
+        gate.allow(total)
+        eventually(lambda: any("waiting for it" in worker.log.read_text() for worker in survivors), 120)
+        assert queue.size() >= total - stored(service) >= 40
+        service.start()
+
+        eventually(lambda: stored(service) == total, 180)
+        eventually(lambda: not (info := queue.consumer())["num_pending"] and not info["num_ack_pending"], 120)
+        for worker in survivors:
+            stop(worker)
+    assert sorted(column(service.db, "SELECT source FROM crashes")) == sorted(f"s3://bucket/{key}" for key in mock.objects)
+    assert column(service.db, "SELECT crashes FROM clusters") == [total]
+    assert column(service.db, "SELECT reason FROM failures") == []
+
+
+@pytest.mark.plain_only
+def test_a_long_core_stays_with_its_worker_past_the_deadline(queue, mock, small_core):
+    fill(mock, small_core, 1)
+    gate = Gate(mock)
+    queue.add("s3://bucket/")
+    workers = [queue.worker("--ack-wait", "3s", "--timeout", "5m") for _ in range(2)]
+    eventually(lambda: gate.waiting)
+    time.sleep(4)
+    gate.allow(1)
+    queue.await_empty()
+    heads = [read for read in mock.reads_of("core.0") if read.headers["Range"].startswith("bytes=0-")]
+    assert len(heads) == 1 and stored(queue.service) == 1
+    for worker in workers:
+        stop(worker)
+
+
+def test_a_stopped_worker_gives_its_cores_back_at_once(queue, mock, small_core):
+    fill(mock, small_core, 3)
+    gate = Gate(mock)
+    queue.add("s3://bucket/")
+    worker = queue.worker("--ack-wait", "1h")
+    eventually(lambda: gate.waiting)
+    stop(worker)
+    gate.allow(3)
+    assert queue.drain() == {"added": 3}
+
+
+def test_a_core_that_cannot_be_fetched_is_tried_again_and_then_recorded(queue, mock, small_core):
+    def refuse(handler):
+        key = handler.seen.key
+        return (key == "core.0" or key == "core.1" and len(mock.reads_of(key)) == 1) and handler.refuse(503, "SlowDown")
+
+    fill(mock, small_core, 3)
+    mock.objects["cut"] = small_core.data[:100]
+    mock.fault = refuse
+    queue.add("s3://bucket/")
+    assert queue.drain("--tries", 3, "--retries", 0, "--retry-pause", 0.05, status=1) == {"added": 2, "failed": 2}
+    assert (len(mock.reads_of("core.0")), len(mock.reads_of("cut"))) == (3, 1) and queue.size() == 0
+    assert column(queue.service.db, "SELECT source || transient FROM failures ORDER BY 1") == [
+        "s3://bucket/core.01", "s3://bucket/cut0"]
+
+    mock.fault = None
+    queue.add("s3://bucket/")
+    assert queue.drain(status=1) == {"added": 1, "failed": 1, "seen": 2}
+
+
+def test_a_core_that_kills_its_workers_is_recorded_and_those_beside_it_are_stored(queue, mock, small_core):
+    """The mock stands in for the kernel, which kills a whole container that has run out of memory."""
+    def poison(handler):
+        if handler.seen.key == "core.1":
+            eventually(lambda: len(workers) > len(deaths))
+            deaths.append(workers[-1])
+            workers[-1].kill()
+        return (not deaths or handler.seen.key == "core.1") and handler.stall()
+
+    workers, deaths = [], []
+    fill(mock, small_core, 3)
+    queue.add("s3://bucket/")
+    mock.fault = poison
+    while not workers or workers[-1].wait(120) < 0:
+        assert len(workers) < 3
+        workers.append(queue.worker("--until-empty", "--tries", 1, "--ack-wait", "1s", "--jobs", 4))
+    assert len(deaths) == 2 and stored(queue.service) == 2 and queue.size() == 0
+    (failure,) = column(queue.service.db, "SELECT source || ': ' || reason FROM failures")
+    assert failure.startswith("s3://bucket/core.1: no worker finished it in ")
