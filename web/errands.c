@@ -15,8 +15,6 @@ struct errand {
 
 static bool errand_start(struct errand *errand, struct error *error)
 {
-    while (sem_wait(&errand->website->errands)) {
-    }
     if ((errand->store = store_open(store_path(errand->website->store), STORE_EXISTING, error)))
         user_sql_enter(&errand->cell, errand->store, errand->website->redact);
     return errand->store != NULL;
@@ -27,7 +25,6 @@ static void errand_end_guard(struct errand *errand)
     if (errand->store)
         user_sql_leave(&errand->cell);
     store_close(errand->store);
-    sem_post(&errand->website->errands);
 }
 
 /* False if it stopped before the end. */

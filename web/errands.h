@@ -5,7 +5,6 @@
 #include "web/site.h"
 
 #define CSV_PATH "/sql.csv"
-enum { MOST_ERRANDS = 3 }; /* at once; others wait */
 
 /* {columns: [name], rows: [[value]], cut (there are more), milliseconds}; NULL on failure. */
 json_t *errand_query(struct website *website, const char *sql, struct error *error);

@@ -9,7 +9,6 @@
 #include "web/website.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 
 /* Labels past the last colour share one grey, which is colour COLOURS. */
 enum { COLOURS = 10 };
@@ -18,10 +17,7 @@ struct website {
     struct store *store;
     struct prices prices;
     bool redact;
-
-    /* Only for the service. */
-    pthread_mutex_t lock;
-    sem_t errands; /* how many more of a user's queries and studies may run */
+    pthread_mutex_t lock; /* for the service */
 
     /* Only for a report: how long its lists are, and the names of the pages that may be linked to. While that
      * is empty, all may. */

@@ -13,7 +13,6 @@ struct website *website_open(const char *path, const struct website_options *opt
     if (!store)
         return NULL;
     GUARD(website_close) struct website *website = site_new(store, options);
-    sem_init(&website->errands, 0, MOST_ERRANDS);
     /* A first page fills the caches. */
     GUARD(buffer_release) struct buffer unseen = {.limit = PAGE_MOST_BYTES};
     bool good = site_look(website, error) && site_page(website, PAGE_GAPS, NULL, &unseen, error);
@@ -26,7 +25,6 @@ void website_close(struct website *website)
     if (!website)
         return;
     struct store *store = website->store;
-    sem_destroy(&website->errands);
     site_free(website);
     store_close(store);
 }

@@ -59,11 +59,12 @@ class Browser:
         while not self.seen("Page.loadEventFired"):
             self.receive()
 
-    def open(self, path, width=1440, scheme="light"):
+    def open(self, place, width=1440, scheme="light"):
+        """`place` is a Path or a URL."""
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.events.clear()
-        assert "errorText" not in self.call("Page.navigate", url=path.as_uri())
+        assert "errorText" not in self.call("Page.navigate", url=place if isinstance(place, str) else place.as_uri())
         self.await_page()
 
     def evaluate(self, script):
@@ -90,7 +91,7 @@ class Browser:
 @contextlib.contextmanager
 def start(profile):
     ours, theirs = socket.socketpair()
-    flags = [*FLAGS, f"--user-data-dir={profile}", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    flags = [*FLAGS, f"--user-data-dir={profile}", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     flags += ["--no-sandbox"] * (os.geteuid() == 0)
     # Chromium reads descriptor 3 and writes descriptor 4.
     with ours, subprocess.Popen(["sh", "-c", 'exec "$@" 3<&0 4>&0 </dev/null', "sh", program(), *flags], stdin=theirs,
