@@ -15,10 +15,9 @@ static void note_state(struct link *link, bool down, const struct error *error)
     link->down = down;
 }
 
-enum link_outcome link_post(struct link *link, const char *path, const json_t *body, json_t **answer,
+enum link_outcome link_post(struct link *link, struct client_request request, json_t **answer,
                             struct error *error)
 {
-    struct client_request request = {.path = path, .json = body};
     GUARD(json_decref) json_t *got = NULL;
     while (!(got = client_call(link->client, &request, error))) {
         long status = client_status(link->client);
@@ -64,7 +63,8 @@ bool link_find(struct link *link, const char *const *sources, size_t count, stru
         json_array_append_new(names, json_string(utf8_copy(&arena, sources[i], RECORD_MOST_TEXT)));
     GUARD(json_decref) json_t *body = json_pack("{so}", "sources", names);
     GUARD(json_decref) json_t *answer = NULL;
-    if (link_post(link, "/api/v1/inputs/find", body, &answer, error) != LINK_DONE)
+    if (link_post(link, (struct client_request){.path = "/api/v1/inputs/find", .json = body}, &answer,
+                  error) != LINK_DONE)
         return false;
     const json_t *inputs = json_object_get(answer, "inputs");
     if (!json_is_array(inputs) || json_array_size(inputs) != count)

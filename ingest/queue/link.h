@@ -17,7 +17,7 @@ enum link_outcome {
 };
 
 /* `answer` gets a new reference, and may be NULL. `error` is set unless it is done. */
-enum link_outcome link_post(struct link *link, const char *path, const json_t *body, json_t **answer,
+enum link_outcome link_post(struct link *link, struct client_request request, json_t **answer,
                             struct error *error);
 /* Fills in the ledger's entry for each of `count` sources. */
 MUST_CHECK bool link_find(struct link *link, const char *const *sources, size_t count,

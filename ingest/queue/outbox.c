@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ingest/client/records.h"
+#include "ingest/host/capture/sidecar.h"
 #include "ingest/symbols/wants.h"
 
 #include <inttypes.h>
@@ -92,7 +93,8 @@ static void count_answers(struct outbox *outbox, const struct request_body *body
         tally->unchanged += text_equal(outcome, "unchanged");
         tally->deleted += text_equal(outcome, "deleted");
         tally->new_clusters += json_is_true(json_object_get(crash, "new_cluster"));
-        tally->lacking_symbols += record_lacks_names(body->findings.items[i]->record);
+        tally->lacking_symbols += record_lacks_names(body->findings.items[i]->record) &&
+                                  json_array_size(json_object_get(crash, "missing_symbols"));
         if (json_is_true(json_object_get(crash, "sated")))
             pipeline_sate(outbox->pipeline, body->findings.items[i]->site);
     }
@@ -101,7 +103,8 @@ static void count_answers(struct outbox *outbox, const struct request_body *body
 static enum link_outcome post(struct outbox *outbox, struct request_body *body, struct error *error)
 {
     GUARD(json_decref) json_t *answer = NULL;
-    enum link_outcome outcome = link_post(outbox->link, "/api/v1/records", body->items, &answer, error);
+    struct client_request request = {.path = "/api/v1/records", .json = body->items};
+    enum link_outcome outcome = link_post(outbox->link, request, &answer, error);
     const json_t *refused = json_array_get(json_object_get(answer, "refused"), 0);
     if (refused) {
         error_set(error, "%s",
@@ -159,8 +162,26 @@ static enum link_outcome send_alone(struct outbox *outbox, const struct parcel *
     return send_parcels(outbox, parcel, 1, error) == LINK_BROKEN ? LINK_BROKEN : LINK_DONE;
 }
 
+/* Those that `capture` left in the sidecars. One that is refused must not cost its crash. */
+static bool send_samples(struct outbox *outbox, struct error *error)
+{
+    GUARD(buffer_release) struct buffer lines = {.limit = 4 * BATCH_BYTES};
+    FOR_EACH (parcel, &outbox->parcels) {
+        GUARD(arena_release) struct arena arena = {0};
+        GUARD(sample_list_release) sample_list samples = {0};
+        if (parcel->result->findings.count)
+            sidecar_read_samples(parcel->result->input, &arena, &samples);
+        FOR_EACH (sample, &samples)
+            sample_write(sample, &lines);
+    }
+    struct client_request request = {.path = "/api/v1/samples", .bytes = lines.data, .size = lines.size};
+    return !lines.size || link_post(outbox->link, request, NULL, error) != LINK_BROKEN;
+}
+
 bool outbox_flush(struct outbox *outbox, struct error *error)
 {
+    if (!send_samples(outbox, error))
+        return false;
     enum link_outcome outcome = send_parcels(outbox, outbox->parcels.items, outbox->parcels.count, error);
     for (size_t i = 0; outcome == LINK_REFUSED && i < outbox->parcels.count; i++)
         if (send_alone(outbox, &outbox->parcels.items[i], error) == LINK_BROKEN)

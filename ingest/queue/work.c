@@ -155,7 +155,8 @@ static bool open_lease(struct work *work, struct lease *lease, errand_list *fres
         error_prefix(&reason, "the message is not a ticket");
         conclude(work, errand, failed_result(errand, reason.message, false));
     } else if (errand->ticket.poll) {
-        enum link_outcome outcome = link_post(&work->link, "/api/v1/polls", errand->ticket.poll, NULL, error);
+        struct client_request request = {.path = "/api/v1/polls", .json = errand->ticket.poll};
+        enum link_outcome outcome = link_post(&work->link, request, NULL, error);
         if (outcome == LINK_BROKEN)
             return false;
         if (outcome == LINK_REFUSED)

@@ -93,7 +93,7 @@ def drain(bench: Bench, cluster: Cluster, folder: Path, count: int, workers: int
 
 
 def measure_workers(bench: Bench, binary: Path, cores: list[Path]) -> None:
-    big = victims.dump(bench.scratch / "big", binary, "slipped_rsp", "nested", 100, LARGE_MIB)
+    big = victims.dump(bench.scratch / "big", binary, "slipped_rsp", "nested", 8, LARGE_MIB)
     small = copy_packed(cores, bench.scratch / "small", SMALL)
     large = copy_packed([big], bench.scratch / "large", LARGE)
     mib, packed = big.stat().st_size / 2**20, (large / "0.zst").stat().st_size / 2**20

@@ -9,16 +9,15 @@ import pytest
 
 import lab
 from packing import SECONDS, WHEN, analysis, column, compressed, eventually, ingest, put, tar, variant
-from queues import Queue, fill, nats, nats_servers, queue, stop, stored
-from service import Service, service
+from queues import Queue, fill, nats, nats_servers, queue, stop, stored  # noqa: F401
+from service import Service, service  # noqa: F401
 
-# flake8: noqa: F401, F811
 
 
 def test_a_worker_stores_what_ingest_would_and_reads_nothing_twice(queue, small_core, tmp_path, db):
-    cores = tmp_path / "cores"
+    cores, sample = tmp_path / "cores", {"host": "node-1", "time": WHEN, "metrics": {"node_load1": 7}}
     put(cores / "eu" / "core.1", variant(small_core.data, 1))
-    put(cores / "eu" / "core.1.json", json.dumps({"host": "node-1", "time": WHEN}))
+    put(cores / "eu" / "core.1.json", json.dumps({"host": "node-1", "time": WHEN, "sample": sample}))
     put(cores / "us" / os.fsdecode(b"core \xff%41.zst"), compressed("zstd", variant(small_core.data, 2)))
     put(cores / "us" / "many.tar", tar({f"core.{n}": variant(small_core.data, n) for n in (3, 4)}))
     put(cores / "us" / "notes.txt", "no core")
@@ -31,6 +30,7 @@ def test_a_worker_stores_what_ingest_would_and_reads_nothing_twice(queue, small_
         return sorted(lab.rows("export", "--db", database), key=lambda record: record["id"])
     assert exported(queue.service.db) == exported(alone)
     assert column(queue.service.db, "SELECT count(*) FROM specimens") == [4] and queue.size() == 0
+    assert column(queue.service.db, "SELECT value FROM samples") == [7]
 
     queue.add(*flags)
     assert queue.drain()["seen"] >= 3
@@ -50,12 +50,20 @@ def test_since_and_no_specimens_reach_the_worker(queue, small_core, tmp_path):
     assert queue.drain() == {"added": 1, "unchanged": 1}
 
 
+def test_the_service_names_a_crash_whose_binary_only_it_has(queue, orphan_core):
+    queue.service.api("PUT", "/symbols", orphan_core.binary)
+    queue.add(orphan_core.path)
+    assert "lacking" not in lab.run(*queue.words(["--until-empty"])).stderr
+    assert column(queue.service.db, "SELECT signature FROM crashes") == [orphan_core.record["signature"]]
+
+
 def test_no_credential_is_put_on_the_queue(queue, mock, small_core):
     fill(mock, small_core, 2)
     queue.env = mock.s3 | {"AWS_ACCESS_KEY_ID": "hunter2", "AWS_SECRET_ACCESS_KEY": "hunter2"}
     signed = [f"{mock.url}/core.0?signature=hunter2", mock.url.replace("//", "//me:hunter2@") + "/core.1"]
+    azure = {"AZURE_STORAGE_ACCOUNT": "lab", "AZURE_STORAGE_SERVICE_ENDPOINT": mock.url}
     done = lab.run("ingest", "s3://bucket/", *signed, "az://box/?sv=1&sig=hunter2", f"{mock.url}/core.1", "--queue",
-                   queue.url, status=1, env=queue.env | {"AZURE_STORAGE_ACCOUNT": "lab", "AZURE_STORAGE_SERVICE_ENDPOINT": mock.url})
+                   queue.url, status=1, env=queue.env | azure)
     assert done.stdout == "3 queued, 3 failed\n" and done.stderr.count("may be a credential") == 2
     messages = b"".join(queue.contents())
     assert b"s3://bucket/core.0" in messages and b"az://box/" in messages

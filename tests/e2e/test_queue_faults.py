@@ -6,10 +6,9 @@ import time
 import pytest
 
 from packing import column, eventually, variant
-from queues import Queue, fill, nats, nats_servers, queue, stop, stored
-from service import service
+from queues import Queue, fill, nats, nats_servers, queue, stop, stored  # noqa: F401
+from service import service  # noqa: F401
 
-# flake8: noqa: F401, F811
 
 
 class Gate:
