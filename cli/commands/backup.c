@@ -6,6 +6,7 @@
 #include "rules/epidemiology/words.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 static enum exit_status run(const struct invocation *call)
 {
@@ -13,6 +14,7 @@ static enum exit_status run(const struct invocation *call)
     struct error error;
     if (!*path_base_name(backup.path) || !strcmp(backup.path, "-"))
         return usage_error(call, "name the copy itself, as in backups/epicore.db");
+    signal(SIGXFSZ, SIG_IGN); /* so that a copy past a limit on file size is removed */
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
     if (!store || !backup_take(store, &backup, &error))
         return command_failed(&error);

@@ -6,27 +6,18 @@ import select
 import signal
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import lab
 import pytest
+from packing import eventually
 
 TOKENS = {"EPICORE_TOKEN": "full-0123456789abcdef", "EPICORE_READ_TOKEN": "read-0123456789abcdef",
           "EPICORE_UPLOAD_TOKEN": "upload-0123456789abcdef"}
 FULL, READ, UPLOAD = TOKENS.values()
 OWN = object()
-
-
-def eventually(condition, seconds=120):
-    """Polls until the condition gives something true, and returns that."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.03)
-    return value
 
 
 @dataclass
@@ -47,19 +38,20 @@ class Reply:
 class Service:
     """`with Service(db, "--redact", env=TOKENS) as service:`. At the end it must stop cleanly on SIGTERM."""
 
-    def __init__(self, db, *flags, env=None, tls=None, **options):
+    def __init__(self, db, *flags, env=None, tls=None, under=(), **options):
         self.db, self.flags, self.env, self.tls, self.options = Path(db), flags, env or {}, tls, options
+        self.under = [str(word) for word in under]  # a program that becomes the service
         self.token = self.env.get("EPICORE_TOKEN")
         self.port, self.url, self.process = 0, None, None
         self.stderr = tempfile.TemporaryFile("a+", errors="replace")
 
     def start(self):
         """The first time on a free port, and then on the same one."""
-        words = lab.command("serve", "--db", self.db, "--json", "--listen", f"127.0.0.1:{self.port}", "--refresh", "0.1",
-                            "--symbol-cache", f"{self.db}.cache", *self.flags)
+        words = lab.command("serve", "--db", self.db, "--json", "--listen", f"127.0.0.1:{self.port}",
+                            "--refresh", "0.1", "--symbol-cache", f"{self.db}.cache", *self.flags)
 
         def listens():
-            self.process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=self.stderr, text=True,
+            self.process = subprocess.Popen(self.under + words, stdout=subprocess.PIPE, stderr=self.stderr,
                                             stdin=subprocess.DEVNULL, env=lab.environment(self.env), **self.options)
             with self.process.stdout as output:
                 line = select.select([output], [], [], 120)[0] and output.readline()
@@ -105,7 +97,8 @@ class Service:
     def request(self, method, path, body=None, token=OWN, headers=None):
         """`body` is bytes, text, a Path, or a dict or a list to send as JSON. `token=None` sends none."""
         token = self.token if token is OWN else token
-        body = body.read_bytes() if isinstance(body, Path) else json.dumps(body) if isinstance(body, (dict, list)) else body
+        body = json.dumps(body) if isinstance(body, (dict, list)) else body
+        body = body.read_bytes() if isinstance(body, Path) else body
         connection = self.connect()
         try:
             connection.request(method, path, body.encode() if isinstance(body, str) else body,
@@ -120,6 +113,14 @@ class Service:
         reply = self.request(method, "/api/v1" + path, body, **options)
         assert reply.status == status, reply.text
         return reply.json
+
+    def sql(self, query, **options):
+        return self.api("POST", "/sql", query, **options)["rows"]
+
+    def curl(self, path, *options, **run_options):
+        header = ["-H", f"Authorization: Bearer {self.token}"] if self.token else []
+        return lab.shell("curl", "-qsS", "--fail-with-body", *header, *options, self.url + path, env=lab.environment(),
+                         **run_options)
 
     def get(self, path, **options):
         return self.api("GET", path, **options)

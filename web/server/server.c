@@ -65,6 +65,9 @@ bool server_check(const struct server_options *options, struct error *error)
         return failure(error,
                        "%s is beyond loopback, and crashes hold process memory; set EPICORE_TOKEN first",
                        options->listen);
+    FOR_EACH (source, &options->sources)
+        if (!strcmp(*source, "-"))
+            return failure(error, "standard input cannot be watched");
     if (!options->certificate != !options->key)
         return failure(error, "--cert and --key go together");
     return !options->url || is_origin(options->url) ||
