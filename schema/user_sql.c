@@ -81,8 +81,8 @@ bool user_query_start(struct store *store, const char *sql, struct query *query,
 {
     struct inspection inspection = {cell_of(store)};
     GUARD(query_end) struct query prepared = {.store = store, .owned = true};
-    if (inspection.cell && strlen(sql) > CELL_MOST_SQL_BYTES)
-        return failure(error, "the query is longer than 64 KiB");
+    if (inspection.cell && !cell_check_text(inspection.cell, sql, error))
+        return false;
     if (!inspection.cell)
         sqlite3_limit(store->db, SQLITE_LIMIT_LENGTH, USER_SQL_MOST_VALUE_BYTES);
     sqlite3_set_authorizer(store->db, authorize, &inspection);

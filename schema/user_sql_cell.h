@@ -18,12 +18,12 @@
 
 struct user_sql_cell {
     struct store *store;
-    bool redact;       /* messages read as NULL, and registers and the red zone are refused */
+    bool redact;       /* messages and addresses read as NULL; registers and the red zone are refused */
     int64_t began;     /* by time_monotonic */
     int64_t time;      /* allowed; may be changed after entering */
     int64_t bytes;     /* allocated by SQLite since then */
     const char *fault; /* why it stopped the statement */
-    int usual_length, usual_pattern_length;
+    int usual_length;
 };
 
 /* Makes the cap on memory work. Call it before the first store is opened. */
@@ -43,5 +43,6 @@ bool user_sql_explain(const struct user_sql_cell *cell, struct error *error);
 
 /* For user_sql.c. */
 struct user_sql_cell *cell_of(const struct store *store);
+MUST_CHECK bool cell_check_text(const struct user_sql_cell *cell, const char *sql, struct error *error);
 int cell_authorize(void *cell, int action, const char *table, const char *column, const char *database,
                    const char *view);

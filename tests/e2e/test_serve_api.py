@@ -150,7 +150,7 @@ def test_the_commands_work_beside_it_and_a_deleted_crash_stays_out(service, smal
     service.api("PUT", "/cores", small_core.data)
     lab.run("ingest", packing.put(tmp_path / "core", variant(small_core.data, 1)), "--db", service.db)
     eventually(lambda: service.request("GET", "/api/v1/overview").json.get("crashes") == 2)
-    lab.run("delete", "--where", "source LIKE 'upload:%'", "--yes", "--db", service.db)
+    lab.run("delete", "--where", "source LIKE 'upload:%'", "--db", service.db)
     (crash,) = json.loads(service.curl("/api/v1/cores", "-T", small_core.path))["crashes"]
     assert (crash["outcome"], crash["gate"], crash["url"]) == ("deleted", "known", None)
     assert len(service.get("/crashes")["crashes"]) == 1

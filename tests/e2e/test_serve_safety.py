@@ -7,7 +7,7 @@ import select
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import lab
 import pytest
@@ -107,6 +107,57 @@ def test_another_site_changes_nothing_even_without_tokens(service):  # noqa: F81
     assert service.api("POST", "/records", records.crash(1), headers={"Origin": service.url})["added"] == 1
 
 
+def sign_in(server, token, **fields):
+    reply = server.request("POST", "/sign-in", urlencode({"token": token, **fields}), token=None)
+    return reply, {"Cookie": (reply.headers["Set-Cookie"] or "").partition(";")[0]}
+
+
+def test_a_browser_signs_in_with_a_token_that_reads(guarded):
+    away = guarded.request("GET", "/clusters", token=None)
+    assert (away.status, away.headers["Location"]) == (303, "/sign-in?next=%2Fclusters")
+    for token in ("", "wrong", UPLOAD):
+        reply, cookie = sign_in(guarded, token)
+        assert (reply.status, cookie["Cookie"]) == (401, "")
+    for target in ("//other.test", "https://other.test", "/\\other.test", "/\r\nSet-Cookie: a=b", "/\t/other.test"):
+        assert sign_in(guarded, READ, next=target)[0].headers["Location"] == "/"
+
+    reply, cookie = sign_in(guarded, READ, next="/hosts")
+    assert reply.headers["Location"] == "/hosts" and READ not in cookie["Cookie"]
+    assert "HttpOnly" in reply.headers["Set-Cookie"] and "SameSite=Lax" in reply.headers["Set-Cookie"]
+    assert guarded.request("GET", "/clusters", token=None, headers=cookie).status == 200
+    guarded.get(f"/crashes/{guarded.crash['id']}/specimen", token=None, headers=cookie, status=403)
+    guarded.get("/crashes", token=None, headers={"Cookie": cookie["Cookie"].replace("=", "=9")}, status=401)
+
+
+def test_a_session_outlasts_a_restart_but_not_its_token(tmp_path):
+    with Service(tmp_path / "db", "--url", "https://crashes.test", env=TOKENS) as first:
+        (reply, reader), (_, owner) = sign_in(first, READ), sign_in(first, FULL)
+    assert reply.headers["Set-Cookie"].endswith("; Secure")
+    with Service(tmp_path / "db", env=TOKENS | {"EPICORE_READ_TOKEN": "another"}) as second:
+        second.get("/crashes", token=None, headers=owner)
+        second.get("/crashes", token=None, headers=reader, status=401)
+
+
+def test_a_change_from_a_browser_needs_full_access_and_its_sessions_own_form(guarded):
+    path = f"/clusters/{guarded.crash['cluster_id']}"
+    owner, other, reader = (sign_in(guarded, token)[1] for token in (FULL, FULL, READ))
+
+    def csrf(cookie):
+        return re.search(r'name="csrf" value="(\w+)"', guarded.request("GET", path, token=None, headers=cookie).text)[1]
+
+    def post(where, headers, **fields):
+        return guarded.request("POST", where, urlencode({"state": "ignored", **fields}), token=None, headers=headers)
+
+    refused = [post(path, owner), post(path, owner, csrf=csrf(other)), post(path, reader, csrf=csrf(reader)),
+               post(path, owner | {"Origin": "http://other.test"}, csrf=csrf(owner)), post("/sign-out", owner)]
+    assert [reply.status for reply in refused] == [403] * 5
+    assert post(path, {}).headers["Location"].startswith("/sign-in")
+    guarded.api("PATCH", path, {"state": "ignored"}, token=None, headers=owner, status=401)
+    assert guarded.get(path)["state"] == "open"
+    assert post(path, owner, csrf=csrf(owner)).status == 303 and guarded.get(path)["state"] == "ignored"
+    assert "Max-Age=0" in post("/sign-out", owner, csrf=csrf(owner)).headers["Set-Cookie"]
+
+
 def test_every_answer_carries_the_content_security_policy(guarded):
     for path in ("/", "/sign-in", "/api/v1/crashes", "/api/v1/nothing", "/metrics"):
         headers = guarded.request("GET", path).headers
@@ -168,12 +219,21 @@ def test_slow_requests_are_cut_off_though_they_never_fall_silent(impatient):
     ("SELECT * FROM specimen", "specimens cannot"), ("SELECT 1 FROM main.SPECIMEN WHERE BYTES > x'28'", "specimens cannot"),
     ("SELECT (SELECT hex(bytes) FROM specimen) FROM crashes", "specimens cannot"), ("SELECT * FROM dbstat", ""),
     ("SELECT * FROM sqlite_dbpage", ""), ("SELECT randomblob(2000000)", "1 MiB"), ("SELECT 1" + " " * 70000, "64 KiB"),
-    ("SELECT " + ", ".join(["randomblob(1000000)"] * 300), "256 MiB"),
+    ("SELECT " + ", ".join(f"zeroblob(1000000) || {n}" for n in range(300)), "256 MiB"),
+    ("SELECT ltrim(hex(zeroblob(400000)), printf('%.*c0', 400000, 'x'))", "too long"),
+    ("SELECT hex(zeroblob(400000)) LIKE '%' || hex(zeroblob(20000)) || 'x'", "too long"),
 ], ids=lambda text: text[:30])
 def test_sql_only_reads_within_its_limits_and_never_a_specimen(guarded, query, cause):
     error = guarded.api("POST", "/sql", query, status=400)["error"]
     assert cause in error and str(guarded.db) not in error
     assert guarded.sql("SELECT count(*) FROM crashes") == [[1]]
+
+
+def test_the_guarded_functions_answer_as_sqlites_own(guarded):
+    query = """SELECT instr('añb', 'b'), instr(x'0001', x'01'), instr(NULL, 'a'), replace(121, 1, 'é'), trim('xaxx', 'x'),
+                      ltrim('éa', 'é'), rtrim(100, 0), 'Abc' LIKE 'a_%', 'a%' LIKE 'a!%' ESCAPE '!', 'Abc' GLOB 'a*',
+                      json_array(json_patch('{"a": 1}', '{"b": 2}')), time FROM crashes"""
+    assert guarded.sql(query) == [list(row.values()) for row in lab.sql(guarded.db, query)]
 
 
 def test_no_disguise_or_study_reads_a_specimen(guarded):
@@ -192,17 +252,21 @@ def test_sql_has_a_deadline_and_a_cap_on_rows(guarded, impatient):
     assert "LIMIT" in guarded.api("POST", "/sql?format=csv", endless + "SELECT i FROM n", status=400)["error"]
 
 
-def test_redact_keeps_messages_and_words_out_of_every_answer(tmp_path, small_core):
-    record = small_core.record | {"message": MESSAGE}
-    word = record["registers"]["rsp"]
+def test_redact_keeps_messages_and_words_out_of_every_answer(tmp_path):
+    word = "0x32726574"
+    record = records.crash(1, records.frame(None, None, word), "main", message=MESSAGE, fault_address=word,
+                           registers={"rax": word}, red_zone=[{"offset": -8, "value": word}], features={"target": word},
+                           instruction=f"mov eax, {word}")
     with Service(tmp_path / "db", "--redact") as redacting:
         assert redacting.api("POST", "/records", record)["added"] == 1
         replies = [redacting.request("POST", "/api/v1/records?records=1", record),
                    redacting.request("GET", f"/api/v1/crashes/{record['id']}"),
-                   redacting.request("POST", "/api/v1/sql", "SELECT * FROM crashes")]
-        assert [reply.status for reply in replies] == [200] * 3
+                   redacting.request("POST", "/api/v1/sql", "SELECT * FROM crashes, frames"),
+                   redacting.request("GET", f"/crashes/{record['id']}"),
+                   redacting.request("GET", "/sql.csv?q=SELECT+*+FROM+crashes")]
+        assert [reply.status for reply in replies] == [200] * 5
         assert [reply.text for reply in replies if MESSAGE in reply.text or word in reply.text] == []
-        for view in ("registers", "red_zone", "crash_detail"):
+        for view in ("registers", "red_zone", "crash_detail", "[Frame]", "(WITH crashes AS (SELECT * FROM part) VALUES (1))"):
             assert "--redact" in redacting.api("POST", "/sql", f"SELECT * FROM {view}", status=400)["error"]
         assert redacting.sql("SELECT count(*) FROM crashes WHERE message LIKE 'pass%'") == [[0]]
     assert records.column(tmp_path / "db", "SELECT message FROM crashes") == [MESSAGE]

@@ -9,7 +9,7 @@
 
 static void add_link(struct exchange *exchange, json_t *cluster)
 {
-    json_object_set_new(cluster, "url", link_json(exchange, "clusters", member_text(cluster, "id")));
+    json_object_set_new(cluster, "url", link_json(exchange, PAGE_CLUSTER, member_text(cluster, "id")));
 }
 
 void get_clusters(struct exchange *exchange)

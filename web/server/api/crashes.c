@@ -57,7 +57,7 @@ void get_crash(struct exchange *exchange)
                          : NULL;
     if (answer) {
         json_object_set_new(answer, "cluster_id", json_string(cluster));
-        json_object_set_new(answer, "url", link_json(exchange, "crashes", record->id));
+        json_object_set_new(answer, "url", link_json(exchange, PAGE_CRASH, record->id));
     }
     answer_result(exchange, answer, &error);
 }

@@ -42,7 +42,7 @@ void get_host(struct exchange *exchange)
     json_t *lives = snapshot_host(exchange->reader, exchange->name, &error);
     answer_result(exchange,
                   lives ? json_pack("{ss so so}", "host", exchange->name, "url",
-                                    link_json(exchange, "hosts", exchange->name), "lives", lives)
+                                    link_json(exchange, PAGE_HOST, exchange->name), "lives", lives)
                         : NULL,
                   &error);
 }

@@ -1,5 +1,6 @@
 /* The browser's side: pages and their forms, and signing in. */
 #include "base/text.h"
+#include "web/address.h"
 #include "web/server/api/routes.h"
 #include "web/server/http/access.h"
 #include "web/server/work/readers.h"
@@ -13,6 +14,25 @@ static json_t *object_from(const parameter_list *parameters)
     return object;
 }
 
+static void send_page(struct exchange *exchange, const struct page_reply *reply)
+{
+    answer_bytes(exchange, (unsigned)reply->status, reply->type, buffer_text(&reply->body), reply->body.size);
+    if (reply->location)
+        answer_header(exchange, "Location", reply->location);
+    if (reply->filename)
+        answer_as_download(exchange, reply->filename);
+    if (reply->immutable)
+        answer_header(exchange, "Cache-Control", "public, max-age=31536000, immutable");
+}
+
+static bool refuse_page(struct exchange *exchange, int status, const char *reason)
+{
+    GUARD(page_reply_release) struct page_reply reply = {0};
+    website_refuse(status, reason, &reply);
+    send_page(exchange, &reply);
+    return false;
+}
+
 static void show(struct exchange *exchange, const parameter_list *query, const parameter_list *form,
                  const char *notice)
 {
@@ -23,14 +43,7 @@ static void show(struct exchange *exchange, const parameter_list *query, const p
                             exchange->session != NULL, csrf_token(exchange)};
     website_answer(exchange->server->website,
                    &(struct page_request){exchange->path, query_object, form_object, viewer, notice}, &reply);
-    answer_bytes(exchange, (unsigned)reply.status, reply.type ?: "text/plain", buffer_text(&reply.body),
-                 reply.body.size);
-    if (reply.location)
-        answer_header(exchange, "Location", reply.location);
-    if (reply.filename)
-        answer_as_download(exchange, reply.filename);
-    if (reply.immutable)
-        answer_header(exchange, "Cache-Control", "public, max-age=31536000, immutable");
+    send_page(exchange, &reply);
 }
 
 void get_page(struct exchange *exchange)
@@ -39,7 +52,7 @@ void get_page(struct exchange *exchange)
     bool is_long = exchange->role >= ROLE_READ &&
                    text_among(exchange->path, (const char *const[]){"/sql", "/sql.csv", "/study", NULL});
     if (is_long && !long_read_begin(readers)) {
-        refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "too many queries are running; try again");
+        refuse_page(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "Too many queries are running. Try again.");
         return;
     }
     show(exchange, &exchange->query, NULL, NULL);
@@ -50,14 +63,14 @@ void get_page(struct exchange *exchange)
 static bool read_form(struct exchange *exchange, parameter_list *form)
 {
     return parameters_parse(&exchange->arena, buffer_text(&exchange->text), form) ||
-           refuse(exchange, MHD_HTTP_BAD_REQUEST, "the form has too many fields");
+           refuse_page(exchange, MHD_HTTP_BAD_REQUEST, "The form has too many fields.");
 }
 
 static bool check_csrf(struct exchange *exchange, const parameter_list *form)
 {
     return csrf_matches(exchange, parameter(form, "csrf")) ||
-           refuse(exchange, MHD_HTTP_FORBIDDEN,
-                  "the form is out of date, or is another site's; load the page again");
+           refuse_page(exchange, MHD_HTTP_FORBIDDEN,
+                       "The form is out of date, or is another site's. Load the page again.");
 }
 
 static bool write_nothing(struct store *store, struct classifier *classifier, void *context,
@@ -80,21 +93,12 @@ void post_form(struct exchange *exchange)
         answer_fault(exchange, &error);
 }
 
-/* Anything else could lead the browser to another site. */
-static bool is_own_path(const char *text)
-{
-    for (const char *at = text; at && *at; at++)
-        if (*at <= ' ' || *at > '~' || *at == '\\')
-            return false;
-    return text && text[0] == '/' && text[1] != '/';
-}
-
 void sign_in(struct exchange *exchange)
 {
     GUARD(vector_release) parameter_list form = {0};
     if (!read_form(exchange, &form))
         return;
-    const char *next = is_own_path(parameter(&form, "next")) ? parameter(&form, "next") : "/";
+    const char *next = address_is_local(parameter(&form, "next") ?: "") ? parameter(&form, "next") : "/";
     enum role role = role_of_token(exchange->server,
                                    text_trim(arena_copy(&exchange->arena, parameter(&form, "token") ?: "")));
     if (role >= ROLE_READ) {

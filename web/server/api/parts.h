@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schema/query.h"
+#include "web/address.h"
 #include "web/server/http/exchange.h"
 
 /* By the outcome of a put_result. */
@@ -9,8 +10,8 @@ extern const char *const OUTCOME_NAMES[PUT_DELETED + 1];
 
 /* The record's JSON, without what --redact hides. */
 json_t *record_answer(const struct exchange *exchange, const struct record *record);
-/* The URL of a page, such as that of one of the "clusters"; JSON null for a NULL key. */
-json_t *link_json(struct exchange *exchange, const char *kind, const char *key);
+/* The URL of a page; JSON null for a NULL key. */
+json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *key);
 
 /* Binds the query's last two parameters to `limit` and `offset`, runs it, and gives {KEY: [rows], "more":
  * bool}. It ends the query. NULL once it has answered, for a bad parameter or a fault. */

@@ -122,8 +122,8 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
                      record->program, "signal", record->signal, "label", record->label, "tags", tags,
                      "summary", stored->summary, "signature", record->signature, "cluster_id", cluster,
                      "new_cluster", stored->put.new_cluster, "gate", novelty_name(stored->novelty), "sated",
-                     stored->sated, "url", link_json(exchange, "crashes", cluster ? record->id : NULL),
-                     "cluster_url", link_json(exchange, "clusters", cluster), "missing_symbols",
+                     stored->sated, "url", link_json(exchange, PAGE_CRASH, cluster ? record->id : NULL),
+                     "cluster_url", link_json(exchange, PAGE_CLUSTER, cluster), "missing_symbols",
                      missing_symbols(record), "record",
                      receipt->with_records ? record_answer(exchange, record) : NULL);
 }
