@@ -69,10 +69,10 @@ struct axis axis_of_census(const struct census *census)
     if (axis.step >= DAY)
         return axis;
     int64_t earliest = INT64_MAX, latest = 0;
-    FOR_EACH (row, &census->rows)
-        if (row->time >= first * DAY && row->time < (last + 1) * DAY) {
-            earliest = MIN(earliest, row->time);
-            latest = MAX(latest, row->time);
+    FOR_EACH_ROW (row, census)
+        if (time_of(row) >= first * DAY && time_of(row) < (last + 1) * DAY) {
+            earliest = MIN(earliest, time_of(row));
+            latest = MAX(latest, time_of(row));
         }
     return earliest <= latest ? axis_over(earliest, latest) : axis;
 }

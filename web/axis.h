@@ -27,7 +27,7 @@ static inline int axis_bucket(const struct axis *axis, struct maybe time)
 {
     if (!time.known || time.value < axis->start || time.value >= axis_end(axis))
         return -1;
-    return (int)((time.value - axis->start) / axis->step);
+    return (int)((double)(time.value - axis->start) / (double)axis->step);
 }
 
 /* How far along a time is, from 0 to 100. */

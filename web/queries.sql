@@ -14,12 +14,6 @@ SELECT text FROM name WHERE number = ?
 -- name: name_number
 SELECT number FROM name WHERE text = ?
 
--- name: names_like
-SELECT number, text FROM name WHERE text LIKE ?
-
--- name: signatures_like
-SELECT number, signature FROM cluster WHERE signature LIKE ?
-
 -- name: cluster
 SELECT id, signature, ifnull(state, 'open') AS state, ticket
 FROM cluster LEFT JOIN decision ON cluster = number WHERE number = ?
@@ -43,7 +37,7 @@ SELECT 1 FROM specimen WHERE crash = ?
 SELECT key, value FROM json_each((SELECT body FROM part WHERE number = ?))
 
 -- name: part_has
-SELECT 1 FROM json_each((SELECT body FROM part WHERE number = ?1)) WHERE (?2 IS NULL OR key = ?2) AND value = ?3
+SELECT 1 FROM json_each((SELECT body FROM part WHERE number = ?)) WHERE value = ?
 
 -- name: lacking_modules
 SELECT json_extract(value, '$.name') AS module, json_extract(value, '$.build_id') AS build_id,

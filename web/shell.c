@@ -145,7 +145,7 @@ static void write_menu(struct web_page *page)
     menu_item(page, PAGE_CLUSTERS, "clusters", "Clusters", website->census.counts[TRAIT_CLUSTER].distinct);
     menu_item(page, PAGE_HOSTS, "hosts", "Hosts", fleet_hosts(website));
     menu_item(page, PAGE_LABELS, "labels", "Labels", (int64_t)website->labels.count);
-    menu_item(page, PAGE_CRASHES, "crashes", "Crashes", (int64_t)website->census.rows.count);
+    menu_item(page, PAGE_CRASHES, "crashes", "Crashes", (int64_t)website->census.count);
     menu_item(page, PAGE_GAPS, "gaps", "Gaps", 0);
     menu_item(page, PAGE_STUDY, "study", "Study", 0);
     menu_item(page, PAGE_CONSOLE, "sql", "SQL", 0);

@@ -96,12 +96,11 @@ static void assign_colours(struct website *website, const struct tally *labels)
 
 bool site_look(struct website *website, struct error *error)
 {
-    int64_t edit = website->census.edit;
+    uint64_t epoch = website->census.epoch;
     if (!store_begin_read(website->store, error) || !load_statistics(website, error) ||
         !census_update(&website->census, website->store, error))
         return false;
-    /* The numbers of deleted parts are given out again. */
-    if (!website->lacking || edit != website->census.edit) {
+    if (!website->lacking || epoch != website->census.epoch) {
         json_decref(website->lacking);
         website->lacking = json_object();
     }

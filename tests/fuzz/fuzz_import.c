@@ -36,10 +36,9 @@ static void check_page(struct website *website, enum page_kind kind, const char 
 static void check_subjects(struct website *website)
 {
     GUARD(record_free)
-    struct record *record = crash_load(website->store, (int64_t)website->census.rows.count, &error);
+    struct record *record = crash_load(website->store, (int64_t)website->census.count, &error);
     char cluster[CLUSTER_ID_SIZE];
-    require(record &&
-            cluster_id_of_crash(website->store, (int64_t)website->census.rows.count, cluster, &error));
+    require(record && cluster_id_of_crash(website->store, (int64_t)website->census.count, cluster, &error));
     check_page(website, PAGE_CRASH, record->id);
     check_page(website, PAGE_CLUSTER, cluster);
     check_page(website, PAGE_LABEL, record->label);

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "schema/crashes/clusters.h"
 
+#include <ctype.h>
+
 enum { MOST_WORDS = 8, CARRIED = 4 };
 
 const char *const FILTER_NAMES[] = {"since",  "until",    "program",   "label", "q",   "host",   "cluster",
@@ -30,76 +32,72 @@ bool filter_is_set(const struct web_page *page)
     return *filter_kept(page, "") != '\0';
 }
 
-struct words {
-    const char *items[MOST_WORDS];
-    size_t count;
-};
-
-static struct words split_words(struct web_page *page, const char *text)
-{
-    struct words words = {0};
-    for (char *rest = arena_copy(page->arena, text); rest;) {
-        const char *word = strsep(&rest, " \t");
-        if (*word && words.count == MOST_WORDS)
-            page_refuse(page, 400, "A search takes at most %d words.", MOST_WORDS);
-        else if (*word)
-            words.items[words.count++] = word;
-    }
-    return words;
-}
-
-/* The query takes a LIKE pattern for the first word, and gives numbers with their texts. */
-static struct value_set matching(struct web_page *page, enum trait trait, struct query query,
+static struct value_set matching(struct web_page *page, enum trait trait, const struct texts *texts,
                                  const char *text)
 {
     struct value_set set = value_set_new(page, trait);
-    struct words words = split_words(page, text);
-    /* Wildcards in the word only let more through, and all is checked again below. */
-    bind_text(&query, arena_format(page->arena, "%%%.64s%%", words.count ? words.items[0] : ""));
-    while (query_next(&query)) {
-        bool has_all = true;
-        FOR_EACH (word, &words)
-            has_all = has_all && strcasestr(column_text(&query, 1), *word);
-        if (has_all)
-            value_set_add(&set, column_integer(&query, 0));
+    const char *words[MOST_WORDS];
+    size_t count = 0;
+    char *rest = arena_copy(page->arena, text);
+    for (char *at = rest; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    while (rest) {
+        const char *word = strsep(&rest, " \t");
+        if (*word && count == MOST_WORDS)
+            page_refuse(page, 400, "A search takes at most %d words.", MOST_WORDS);
+        else if (*word)
+            words[count++] = word;
     }
-    page_check(page, query_finish(&query, page->error));
+    texts_find(texts, words, count, set.has, set.size);
     return set;
 }
 
 struct value_set clusters_matching(struct web_page *page, const char *words)
 {
-    return matching(page, TRAIT_CLUSTER, web_query(page->website->store, "signatures_like"), words);
+    return matching(page, TRAIT_CLUSTER, &page->website->census.signatures, words);
 }
 
 struct value_set names_matching(struct web_page *page, enum trait trait, const char *words)
 {
-    return matching(page, trait, web_query(page->website->store, "names_like"), words);
+    return matching(page, trait, &page->website->census.names, words);
 }
 
-/* Of the parts that crashes have for a trait, those with this value: under a key, or for NULL anywhere. */
-static struct value_set parts_having(struct web_page *page, enum trait trait, const char *key,
-                                     const char *value)
+struct value_set tags_having(struct web_page *page, const char *tag)
 {
-    struct value_set used = value_set_new(page, trait), set = value_set_new(page, trait);
-    FOR_EACH (row, &page->website->census.rows)
-        used.has[row->traits[trait]] = true;
-    for (size_t part = 1; part < used.size; part++) {
-        if (!used.has[part])
+    struct value_set set = value_set_new(page, TRAIT_TAGS);
+    FOR_EACH_ROW (row, &page->website->census)
+        set.has[trait_of(row, TRAIT_TAGS)] = true;
+    set.has[0] = false;
+    for (size_t part = 1; part < set.size; part++) {
+        if (!set.has[part])
             continue;
         struct query query = web_query(page->website->store, "part_has");
         bind_integer(&query, (int64_t)part);
-        bind_text(&query, key);
-        bind_text(&query, value);
+        bind_text(&query, tag);
         set.has[part] = query_next(&query);
         page_check(page, query_finish(&query, page->error));
     }
     return set;
 }
 
-struct value_set tags_having(struct web_page *page, const char *tag)
+/* A set of labels is compact JSON, in which a quote that is not escaped can only bound a key or a value. */
+static struct value_set labels_having(struct web_page *page, const char *pair)
 {
-    return parts_having(page, TRAIT_TAGS, NULL, tag);
+    const struct texts *objects = &page->website->census.objects;
+    struct value_set set = value_set_new(page, TRAIT_LABELS), later = value_set_new(page, TRAIT_LABELS);
+    GUARD(json_decref)
+    json_t *object =
+        json_pack("{ss}", arena_copy_span(page->arena, pair, strcspn(pair, "=")), strchr(pair, '=') + 1);
+    GUARD(free) char *text = object ? json_dumps(object, JSON_COMPACT) : NULL;
+    if (!text)
+        return set;
+    text[strlen(text) - 1] = '\0';
+    texts_find(objects, (const char *[]){text}, 1, set.has, set.size);
+    text[0] = ',';
+    texts_find(objects, (const char *[]){text}, 1, later.has, later.size);
+    for (size_t part = 0; part < set.size; part++)
+        set.has[part] |= later.has[part];
+    return set;
 }
 
 struct conditions {
@@ -164,9 +162,7 @@ static void read_others(struct web_page *page, struct conditions *conditions)
     if ((text = page_parameter(page, "labels")) && !strchr(text, '='))
         page_refuse(page, 400, "labels: give KEY=VALUE, such as region=us-west.");
     else if (text)
-        *vector_add(&conditions->sets) =
-            parts_having(page, TRAIT_LABELS, arena_copy_span(page->arena, text, strcspn(text, "=")),
-                         strchr(text, '=') + 1);
+        *vector_add(&conditions->sets) = labels_having(page, text);
     if ((text = page_parameter(page, "q"))) {
         conditions->searched[0] = clusters_matching(page, text);
         conditions->searched[1] = names_matching(page, TRAIT_SYMBOL, text);
@@ -175,14 +171,15 @@ static void read_others(struct web_page *page, struct conditions *conditions)
 
 static bool meets(const struct conditions *conditions, const struct crash_row *row)
 {
-    if (window_is_bounded(conditions->window) &&
-        (row->time < MAX(conditions->window.since, 0) || row->time >= conditions->window.until))
-        return false;
+    bool met = true;
+    if (window_is_bounded(conditions->window))
+        met = (time_of(row) >= MAX(conditions->window.since, 0)) & (time_of(row) < conditions->window.until);
     FOR_EACH (set, &conditions->sets)
-        if (!value_set_matches(set, row))
-            return false;
-    return !conditions->searched[0].has || value_set_matches(&conditions->searched[0], row) ||
-           value_set_matches(&conditions->searched[1], row);
+        met &= value_set_matches(set, row);
+    if (conditions->searched[0].has)
+        met &= (int)value_set_matches(&conditions->searched[0], row) |
+               value_set_matches(&conditions->searched[1], row);
+    return met;
 }
 
 member_list filter_members(struct web_page *page)
@@ -195,10 +192,9 @@ member_list filter_members(struct web_page *page)
     read_names(page, &conditions);
     read_others(page, &conditions);
     page->website->axis = axis_within(&page->website->whole_axis, conditions.window, time_now());
-    member_list members = {0};
+    member_list members = members_with_room(page);
     if (!page->failed)
-        FOR_EACH (row, &page->website->census.rows)
-            if (meets(&conditions, row))
-                *vector_add(&members) = row;
+        FOR_EACH_ROW (row, &page->website->census)
+            members_offer(&members, row, meets(&conditions, row));
     return members;
 }

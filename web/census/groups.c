@@ -2,59 +2,82 @@
 
 #include "web/census/ranking.h"
 
-static void add_member(struct group *group, const struct crash_row *member)
-{
-    group->crashes++;
-    if (!group->lead)
-        group->label = member->traits[TRAIT_LABEL];
-    group->lead += group->label == member->traits[TRAIT_LABEL] ? 1 : (uint32_t)-1;
-    if (member->time >= 0 && (group->first < 0 || member->time < group->first))
-        group->first = member->time;
-    group->last = MAX(group->last, member->time);
-}
-
-struct pair {
-    uint32_t group, other;
+/* Small, so that a hundred thousand of them stay in the CPU's cache. */
+struct sum {
+    uint64_t first; /* a time that is unknown wraps around, and is never the least */
+    int64_t last;
+    uint32_t crashes;
 };
-
-/* With the pairs laid out group by group, one mark for each value tells whether this group has met it. */
-static void count_spread(group_list *groups, const struct pair *pairs, size_t count, size_t highest)
-{
-    GUARD(free) uint32_t *ends = must_allocate(groups->count + 1, sizeof *ends);
-    GUARD(free) uint32_t *others = must_resize(NULL, count + 1, sizeof *others);
-    GUARD(free) uint32_t *met_by = must_allocate(highest + 1, sizeof *met_by);
-    for (size_t i = 0; i < groups->count; i++)
-        ends[i + 1] = ends[i] + groups->items[i].crashes;
-    for (size_t i = 0; i < count; i++)
-        others[ends[pairs[i].group]++] = pairs[i].other;
-    for (uint32_t i = 0, at = 0; i < groups->count; i++)
-        for (met_by[0] = i + 1; at < ends[i]; at++) {
-            groups->items[i].spread += met_by[others[at]] != i + 1;
-            met_by[others[at]] = i + 1;
-        }
-}
 
 group_list groups_of(const struct web_page *page, const member_list *members, enum trait trait)
 {
-    const uint32_t *highest = page->website->census.highest;
-    enum trait other = trait == TRAIT_HOST ? TRAIT_CLUSTER : TRAIT_HOST;
-    GUARD(free) uint32_t *places = must_allocate(highest[trait] + 1UL, sizeof *places);
-    GUARD(free) struct pair *pairs = must_resize(NULL, members->count + 1, sizeof *pairs);
-    group_list groups = {0};
-    size_t count = 0;
+    const struct census *census = &page->website->census;
+    size_t size = census->highest[trait] + 1UL;
+    GUARD(free) struct sum *sums = must_resize(NULL, size, sizeof *sums);
+    for (size_t value = 0; value < size; value++)
+        sums[value] = (struct sum){UINT64_MAX, -1};
     FOR_EACH_MEMBER (member, members) {
-        uint32_t value = member->traits[trait];
-        if (!value)
-            continue;
-        if (!places[value]) {
-            *vector_add(&groups) = (struct group){.value = value, .first = -1, .last = -1};
-            places[value] = (uint32_t)groups.count;
-        }
-        add_member(&groups.items[places[value] - 1], member);
-        pairs[count++] = (struct pair){places[value] - 1, member->traits[other]};
+        struct sum *sum = &sums[trait_of(member, trait)];
+        int64_t time = time_of(member);
+        *sum = (struct sum){MIN(sum->first, (uint64_t)time), MAX(sum->last, time), sum->crashes + 1};
     }
-    count_spread(&groups, pairs, count, highest[other]);
+    group_list groups = {.census = census, .members = members, .trait = trait};
+    for (uint32_t value = 1; value < size; value++)
+        if (sums[value].crashes)
+            *vector_add(&groups) =
+                (struct group){value, sums[value].crashes, (int64_t)sums[value].first, sums[value].last};
     return groups;
+}
+
+/* A trait of each group's crashes, laid out group by group. The caller frees it. */
+static uint32_t *lay_out(const group_list *groups, enum trait trait)
+{
+    size_t total = 0;
+    GUARD(free) uint32_t *next = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *next);
+    FOR_EACH (group, groups)
+        if (group->value) {
+            next[group->value] = (uint32_t)total + 1;
+            total += group->crashes;
+        }
+    /* The crashes of other groups all land in the first cell. */
+    uint32_t *values = must_allocate(total + 1, sizeof *values);
+    FOR_EACH_MEMBER (member, groups->members) {
+        uint32_t *place = &next[trait_of(member, groups->trait)];
+        values[*place] = trait_of(member, trait);
+        *place += *place != 0;
+    }
+    return values;
+}
+
+static void count_spreads(group_list *groups)
+{
+    enum trait other = groups->trait == TRAIT_HOST ? TRAIT_CLUSTER : TRAIT_HOST;
+    GUARD(free) uint32_t *values = lay_out(groups, other);
+    GUARD(free) uint32_t *met_by = must_allocate(groups->census->highest[other] + 1UL, sizeof *met_by);
+    const uint32_t *value = values + 1;
+    FOR_EACH (group, groups) {
+        uint32_t spread = 0;
+        met_by[0] = group->value;
+        for (const uint32_t *end = value + group->crashes; value < end; value++) {
+            spread += met_by[*value] != group->value;
+            met_by[*value] = group->value;
+        }
+        group->spread = spread;
+    }
+}
+
+/* Boyer and Moore's vote. */
+static void elect_labels(group_list *groups)
+{
+    GUARD(free) uint32_t *values = lay_out(groups, TRAIT_LABEL);
+    const uint32_t *value = values + 1;
+    FOR_EACH (group, groups) {
+        int64_t lead = 0;
+        for (const uint32_t *end = value + group->crashes; value < end; value++) {
+            group->label = lead ? group->label : *value;
+            lead += group->label == *value ? 1 : -1;
+        }
+    }
 }
 
 /* What is unknown comes last, whichever way the list runs. */
@@ -70,17 +93,25 @@ static int64_t key_of(const struct group *group, enum group_order order, bool as
 
 void groups_keep(group_list *groups, enum group_order order, bool ascending, size_t from, size_t count)
 {
+    if (order == BY_SPREAD && groups->members)
+        count_spreads(groups);
     GUARD(free) struct rank *ranks = must_resize(NULL, groups->count + 1, sizeof *ranks);
     for (uint32_t i = 0; i < groups->count; i++)
         ranks[i] = (struct rank){key_of(&groups->items[i], order, ascending), ~groups->items[i].crashes, i};
     from = MIN(from, groups->count);
     size_t until = from + MIN(count, groups->count - from);
     rank_part(ranks, groups->count, from, until);
-    group_list kept = {0};
+    group_list kept = {.census = groups->census, .members = groups->members, .trait = groups->trait};
     for (size_t i = from; i < until; i++)
         *vector_add(&kept) = groups->items[ranks[i].index];
     vector_release(groups);
     *groups = kept;
+    if (!groups->members)
+        return;
+    if (order != BY_SPREAD)
+        count_spreads(groups);
+    if (groups->trait != TRAIT_LABEL)
+        elect_labels(groups);
 }
 
 const uint32_t *group_places(struct web_page *page, const group_list *groups, enum trait trait)
@@ -93,17 +124,25 @@ const uint32_t *group_places(struct web_page *page, const group_list *groups, en
     return places;
 }
 
+struct named {
+    const char *name;
+    struct group *group;
+};
+
 static int by_name(const void *a, const void *b)
 {
-    return strverscmp(((const struct group *)a)->name, ((const struct group *)b)->name);
+    const struct named *first = a, *second = b;
+    int order = strverscmp(first->name, second->name);
+    return order ? order : COMPARE(first->group, second->group);
 }
 
 void groups_place_by_name(struct web_page *page, group_list *groups)
 {
+    GUARD(vector_release) VECTOR(struct named) names = {0};
     FOR_EACH (group, groups)
-        if (!group->name && !(group->name = page_name_text(page, group->value)))
-            group->name = "";
-    vector_sort(groups, by_name);
-    FOR_EACH (group, groups)
-        group->place = group - groups->items;
+        *vector_add(&names) = (struct named){
+            group->value ? text_numbered(&page->website->census.names, group->value) : group->name, group};
+    vector_sort(&names, by_name);
+    FOR_EACH (each, &names)
+        each->group->place = each - names.items;
 }

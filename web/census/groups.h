@@ -4,18 +4,26 @@
 #include "web/census/members.h"
 
 struct group {
-    uint32_t value;
-    uint32_t label; /* that of most of its crashes, if one has a majority */
-    uint32_t lead;  /* of that label over the others */
-    uint32_t crashes;
-    uint32_t spread;     /* its distinct hosts; for a host, its distinct clusters */
-    int64_t place;       /* for an order of the caller's own */
+    uint32_t value, crashes;
     int64_t first, last; /* negative if no crash has a time */
+    int64_t place;       /* for an order of the caller's own */
     const char *name;    /* of a host that has no crashes, and so perhaps no number */
+    /* These cost more, so groups_keep works them out for the groups that it keeps. */
+    uint32_t spread; /* its distinct hosts; for a host, its distinct clusters */
+    uint32_t label;  /* that of most of its crashes, if one has a majority */
 };
-typedef VECTOR(struct group) group_list;
 
-/* In order of arrival. Crashes without the trait are left out. The caller releases the list. */
+/* A VECTOR, which remembers what it was made from. */
+typedef struct {
+    struct group *items;
+    size_t count, capacity;
+    const struct census *census;
+    const member_list *members; /* NULL for a list that the caller made */
+    enum trait trait;
+} group_list;
+
+/* In order of their values. Crashes without the trait are left out. The caller releases the list, and keeps
+ * the members until then. */
 group_list groups_of(const struct web_page *page, const member_list *members, enum trait trait);
 
 enum group_order { BY_CRASHES, BY_SPREAD, BY_LAST_SEEN, BY_FIRST_SEEN, BY_PLACE };

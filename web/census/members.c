@@ -3,27 +3,26 @@
 enum { MOST_TAGS = 64, MOST_LABEL_SETS = 2000 };
 typedef VECTOR(struct count) count_list;
 
-static member_list room_for(size_t count)
+member_list members_with_room(const struct web_page *page)
 {
-    return (member_list){must_resize(NULL, count + 1, sizeof(struct crash_row *)), 0, count + 1};
+    size_t room = page->website->census.count + 1;
+    return (member_list){must_resize(NULL, room, sizeof(struct crash_row *)), 0, room};
 }
 
 member_list members_all(const struct web_page *page)
 {
-    const struct census *census = &page->website->census;
-    member_list members = room_for(census->rows.count);
-    FOR_EACH (row, &census->rows)
+    member_list members = members_with_room(page);
+    FOR_EACH_ROW (row, &page->website->census)
         members.items[members.count++] = row;
     return members;
 }
 
 member_list members_with(const struct web_page *page, enum trait trait, int64_t value)
 {
-    member_list members = {0};
+    member_list members = members_with_room(page);
     if (value)
-        FOR_EACH (row, &page->website->census.rows)
-            if (row->traits[trait] == value)
-                *vector_add(&members) = row;
+        FOR_EACH_ROW (row, &page->website->census)
+            members_offer(&members, row, trait_of(row, trait) == value);
     return members;
 }
 
@@ -39,19 +38,11 @@ void value_set_add(struct value_set *set, int64_t value)
         set->has[value] = true;
 }
 
-void value_set_add_rows(struct web_page *page, struct value_set *set, struct query query)
-{
-    while (query_next(&query))
-        value_set_add(set, column_integer(&query, 0));
-    page_check(page, query_finish(&query, page->error));
-}
-
 member_list members_in(const struct web_page *page, const struct value_set *set)
 {
-    member_list members = {0};
-    FOR_EACH (row, &page->website->census.rows)
-        if (value_set_matches(set, row))
-            *vector_add(&members) = row;
+    member_list members = members_with_room(page);
+    FOR_EACH_ROW (row, &page->website->census)
+        members_offer(&members, row, value_set_matches(set, row));
     return members;
 }
 
@@ -95,8 +86,8 @@ struct tally tally_trait(struct web_page *page, const member_list *members, enum
     GUARD(free)
     uint32_t *crashes = must_allocate(page->website->census.highest[trait] + 1UL, sizeof *crashes);
     FOR_EACH_MEMBER (member, members) {
-        crashes[member->traits[trait]]++;
-        size = MAX(size, member->traits[trait] + 1UL);
+        crashes[trait_of(member, trait)]++;
+        size = MAX(size, trait_of(member, trait) + 1UL);
     }
     return commonest_values(page, crashes, size, most);
 }

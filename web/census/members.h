@@ -13,6 +13,15 @@ typedef VECTOR(const struct crash_row *) member_list;
          member##_at++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* An empty list that can take every row. */
+member_list members_with_room(const struct web_page *page);
+/* Adds to such a list, with no branch for the CPU to guess. */
+static inline void members_offer(member_list *members, const struct crash_row *row, bool wanted)
+{
+    members->items[members->count] = row;
+    members->count += wanted;
+}
+
 member_list members_all(const struct web_page *page);
 /* None for the value 0. */
 member_list members_with(const struct web_page *page, enum trait trait, int64_t value);
@@ -25,19 +34,18 @@ struct value_set {
 };
 struct value_set value_set_new(struct web_page *page, enum trait trait);
 void value_set_add(struct value_set *set, int64_t value);
-/* Adds the first column of each row, and finishes the query. */
-void value_set_add_rows(struct web_page *page, struct value_set *set, struct query query);
 
 static inline bool value_set_matches(const struct value_set *set, const struct crash_row *row)
 {
-    return set->has[row->traits[set->trait]];
+    return set->has[trait_of(row, set->trait)];
 }
 
 member_list members_in(const struct web_page *page, const struct value_set *set);
 
 static inline bool is_later(const struct crash_row *a, const struct crash_row *b)
 {
-    return a->time != b->time ? a->time > b->time : a->traits[TRAIT_CRASH] > b->traits[TRAIT_CRASH];
+    return time_of(a) != time_of(b) ? time_of(a) > time_of(b)
+                                    : trait_of(a, TRAIT_CRASH) > trait_of(b, TRAIT_CRASH);
 }
 
 /* The `most` commonest values of a trait, in the page's arena. */

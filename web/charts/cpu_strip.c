@@ -10,8 +10,8 @@ struct strip {
 
 static bool during(const struct crash_row *member, struct maybe from, struct maybe until)
 {
-    return member->time < 0 ||
-           ((!from.known || member->time >= from.value) && (!until.known || member->time <= until.value));
+    return time_of(member) < 0 || ((!from.known || time_of(member) >= from.value) &&
+                                   (!until.known || time_of(member) <= until.value));
 }
 
 static void count_cpus(struct strip *strip, const member_list *members, const json_t *life)
@@ -21,7 +21,7 @@ static void count_cpus(struct strip *strip, const member_list *members, const js
     if (json_is_integer(json_object_get(life, "cpu")))
         strip->suspect = known(count_at(life, "cpu"));
     FOR_EACH_MEMBER (member, members) {
-        int cpu = (int)member->traits[TRAIT_CPU] - 1;
+        int cpu = (int)trait_of(member, TRAIT_CPU) - 1;
         if (cpu < 0 || cpu >= MOST_CPUS || !during(member, from, until))
             continue;
         strip->crashes[cpu]++;

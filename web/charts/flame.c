@@ -117,14 +117,15 @@ static void sample_paths(struct web_page *page, const member_list *members, size
     GUARD(map_release) struct map seen = {0};
     struct path *loaded = arena_allocate(page->arena, size, sizeof *loaded);
     for (size_t i = 0; i < size; i++) {
-        const uint32_t *traits = members->items[i * members->count / size]->traits;
-        const char *returned_from =
-            page_look_up(page, web_query(page->website->store, "returned_from"), traits[TRAIT_CRASH]);
-        const char *key =
-            arena_format(page->arena, "%u %s", traits[TRAIT_STACK], returned_from ? returned_from : "");
+        const struct crash_row *member = members->items[i * members->count / size];
+        const char *returned_from = page_look_up(page, web_query(page->website->store, "returned_from"),
+                                                 trait_of(member, TRAIT_CRASH));
+        const char *key = arena_format(page->arena, "%u %s", trait_of(member, TRAIT_STACK),
+                                       returned_from ? returned_from : "");
         struct map_entry *entry = map_add(&seen, key, strlen(key));
         if (!entry->value)
-            load_path(page, traits[TRAIT_STACK], returned_from, entry->value = &loaded[seen.count - 1]);
+            load_path(page, trait_of(member, TRAIT_STACK), returned_from,
+                      entry->value = &loaded[seen.count - 1]);
         ((struct path *)entry->value)->crashes++;
     }
     for (size_t i = 0; i < seen.count; i++)

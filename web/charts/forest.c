@@ -81,7 +81,8 @@ static void draw_factor(struct web_page *page, const json_t *factor, int decades
          format_crashes(arena, count_at(factor, "crashes")), format_count(arena, hosts),
          plural((uint64_t)hosts),
          text_equal(member_text(factor, "baseline"), "other crashes") ? ", set against other crashes" : "",
-         cause ? "; only travels with " : "", cause);
+         cause ? "; only travels with " : "",
+         text_starts_with(cause, "metric=") ? "a stronger counter" : cause);
     draw_interval(page, factor, decades);
     draw_numbers(page, factor);
 }

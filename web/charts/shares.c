@@ -32,10 +32,9 @@ static json_t *count_symbols(struct web_page *page, const member_list *members)
     GUARD(map_release) struct map counts = {0};
     json_t *rows = page_hold(page, json_array());
     FOR_EACH_MEMBER (member, members) {
-        const uint32_t *traits = member->traits;
-        uint32_t key[] = {traits[TRAIT_PROGRAM],
-                          value_set_matches(&symbols, member) ? traits[TRAIT_SYMBOL] : 0,
-                          traits[TRAIT_CPU_MODEL]};
+        uint32_t key[] = {trait_of(member, TRAIT_PROGRAM),
+                          value_set_matches(&symbols, member) ? trait_of(member, TRAIT_SYMBOL) : 0,
+                          trait_of(member, TRAIT_CPU_MODEL)};
         struct map_entry *entry = map_add(&counts, key, sizeof key);
         if (!entry->value) {
             json_array_append_new(rows, json_pack("[IIIo]", (json_int_t)key[0], (json_int_t)key[1],

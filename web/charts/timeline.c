@@ -14,18 +14,24 @@ enum {
     SPARK_HEIGHT = 26
 };
 
-static void add_member(struct timeline *timeline, const struct website *website,
-                       const struct crash_row *member)
+static inline void add_member(struct timeline *timeline, const struct website *website,
+                              const struct crash_row *member)
 {
-    int bucket = axis_bucket(&website->axis, time_known(member->time));
-    if (bucket < 0) {
+    int bucket = axis_bucket(&website->axis, time_known(time_of(member)));
+    if (bucket < 0)
         timeline->off_axis++;
-        return;
+    else
+        timeline->counts[bucket][colour_of_number(website, trait_of(member, TRAIT_LABEL))]++;
+}
+
+static void sum_up(struct timeline *timeline)
+{
+    for (int bucket = 0; bucket < MOST_BUCKETS; bucket++) {
+        for (int colour = 0; colour <= COLOURS; colour++)
+            timeline->totals[bucket] += timeline->counts[bucket][colour];
+        timeline->shown += timeline->totals[bucket];
+        timeline->highest = MAX(timeline->highest, timeline->totals[bucket]);
     }
-    timeline->counts[bucket][colour_of_number(website, member->traits[TRAIT_LABEL])]++;
-    timeline->totals[bucket]++;
-    timeline->shown++;
-    timeline->highest = MAX(timeline->highest, timeline->totals[bucket]);
 }
 
 struct timeline *timeline_of(struct web_page *page, const member_list *members)
@@ -33,6 +39,7 @@ struct timeline *timeline_of(struct web_page *page, const member_list *members)
     struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
     FOR_EACH_MEMBER (member, members)
         add_member(timeline, page->website, member);
+    sum_up(timeline);
     return timeline;
 }
 
@@ -42,8 +49,10 @@ struct timeline *timelines_of(struct web_page *page, const member_list *members,
     struct timeline *timelines = arena_allocate(page->arena, groups->count, sizeof *timelines);
     const uint32_t *places = group_places(page, groups, trait);
     FOR_EACH_MEMBER (member, members)
-        if (places[member->traits[trait]])
-            add_member(&timelines[places[member->traits[trait]] - 1], page->website, member);
+        if (places[trait_of(member, trait)])
+            add_member(&timelines[places[trait_of(member, trait)] - 1], page->website, member);
+    for (size_t i = 0; i < groups->count; i++)
+        sum_up(&timelines[i]);
     return timelines;
 }
 

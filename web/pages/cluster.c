@@ -19,7 +19,7 @@ static void write_typical_crash(struct web_page *page, const member_list *member
     int64_t alike;
     const struct crash_row *typical = typical_crash(page, members, &alike);
     GUARD(record_free)
-    struct record *record = crash_load(page->website->store, typical->traits[TRAIT_CRASH], page->error);
+    struct record *record = crash_load(page->website->store, trait_of(typical, TRAIT_CRASH), page->error);
     if (!page_check(page, record != NULL))
         return;
     const char *id = utf8_copy(page->arena, record->id, CRASH_ID_DIGITS);
@@ -52,8 +52,8 @@ static void write_related(struct web_page *page, const char *label, const struct
             other->is_tag ? tags_having(page, other->name) : value_set_new(page, TRAIT_LABEL);
         if (!other->is_tag)
             value_set_add(&set, page_name_number(page, other->name));
-        FOR_EACH (row, &page->website->census.rows)
-            related.has[row->traits[TRAIT_CLUSTER]] |= value_set_matches(&set, row);
+        FOR_EACH_ROW (row, &page->website->census)
+            related.has[trait_of(row, TRAIT_CLUSTER)] |= value_set_matches(&set, row);
     }
     related.has[own] = false;
     if (!memchr(related.has, true, related.size))
@@ -125,7 +125,7 @@ void write_cluster(struct web_page *page)
         page_refuse(page, 404, "No cluster has the id '%.80s', or its crashes were deleted.", page->key);
         return;
     }
-    const json_t *cluster = cluster_numbered(page, number, members.items[0]->traits[TRAIT_LABEL]);
+    const json_t *cluster = cluster_numbered(page, number, trait_of(members.items[0], TRAIT_LABEL));
     if (strcmp(member_text(cluster, "id"), page->key)) {
         page->location = page_address(page, PAGE_CLUSTER, member_text(cluster, "id"));
         return;

@@ -18,7 +18,8 @@ static void write_step(struct web_page *page, const struct crash_row *row, const
 
 static void write_neighbours(struct web_page *page, const struct crash_row *own)
 {
-    GUARD(vector_release) member_list members = members_with(page, TRAIT_CLUSTER, own->traits[TRAIT_CLUSTER]);
+    GUARD(vector_release)
+    member_list members = members_with(page, TRAIT_CLUSTER, trait_of(own, TRAIT_CLUSTER));
     const struct crash_row *older = NULL, *newer = NULL;
     FOR_EACH_MEMBER (member, &members) {
         if (is_later(own, member) && (!older || is_later(member, older)))
@@ -51,7 +52,7 @@ static void write_figures(struct web_page *page, const struct record *record)
 
 static void write_header(struct web_page *page, const struct record *record, const struct crash_row *row)
 {
-    const json_t *cluster = cluster_numbered(page, row->traits[TRAIT_CLUSTER], row->traits[TRAIT_LABEL]);
+    const json_t *cluster = cluster_numbered(page, trait_of(row, TRAIT_CLUSTER), trait_of(row, TRAIT_LABEL));
     const char *id = utf8_copy(page->arena, record->id, CRASH_ID_DIGITS);
     page_start(page, arena_format(page->arena, "Crash %s", id));
     html(page->out, "<p class=\"crumb\">");

@@ -109,7 +109,7 @@ static void write_rare_clusters(struct web_page *page, const member_list *own)
 {
     struct value_set set = value_set_new(page, TRAIT_CLUSTER);
     FOR_EACH_MEMBER (member, own)
-        value_set_add(&set, member->traits[TRAIT_CLUSTER]);
+        value_set_add(&set, trait_of(member, TRAIT_CLUSTER));
     GUARD(vector_release) member_list members = members_in(page, &set);
     GUARD(vector_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
     struct listing listing = {0};

@@ -12,7 +12,7 @@ static int64_t count_recent(const member_list *members)
 {
     int64_t since = time_now() - DAY, count = 0;
     FOR_EACH_MEMBER (member, members)
-        count += member->time >= since;
+        count += time_of(member) >= since;
     return count;
 }
 
@@ -49,7 +49,7 @@ static void write_no_findings(struct web_page *page)
 {
     const json_t *overview = page->website->overview;
     html(page->out, "<article class=\"finding lead\"><p class=\"kind\">Finding</p><p>%s</p></article>",
-         !page->website->census.rows.count ? "There are no crashes yet. 'epicore ingest FOLDER' stores some."
+         !page->website->census.count ? "There are no crashes yet. 'epicore ingest FOLDER' stores some."
          : !count_at(overview, "crashes")
              ? "The statistics are being worked out. Each cluster's page already explains its crashes."
          : json_is_true(json_object_get(overview, "too_little_data"))
@@ -100,7 +100,8 @@ static void write_clusters(struct web_page *page, group_list *clusters, const me
 
 static void write_regressed(struct web_page *page, const group_list *open, const member_list *members)
 {
-    GUARD(vector_release) group_list regressed = {0};
+    GUARD(vector_release)
+    group_list regressed = {.census = open->census, .members = members, .trait = TRAIT_CLUSTER};
     FOR_EACH (cluster, open)
         *vector_add(&regressed) = *cluster;
     clusters_keep_state(page, &regressed, STATE_REGRESSED, NULL);

@@ -20,7 +20,11 @@ static const uint32_t *alphabet_of(struct web_page *page, enum trait trait)
         if (counts->crashes.items[value])
             vector_add(&names)->value = value;
     groups_place_by_name(page, &names);
-    return group_places(page, &names, trait);
+    uint32_t *places =
+        arena_allocate(page->arena, page->website->census.highest[trait] + 1UL, sizeof *places);
+    FOR_EACH (name, &names)
+        places[name->value] = (uint32_t)name->place + 1;
+    return places;
 }
 
 member_list crashes_listed(struct web_page *page, const member_list *members, struct listing *listing)
@@ -30,14 +34,14 @@ member_list crashes_listed(struct web_page *page, const member_list *members, st
     GUARD(free) struct rank *ranks = must_resize(NULL, members->count + 1, sizeof *ranks);
     for (uint32_t i = 0; i < members->count; i++) {
         const struct crash_row *row = members->items[i];
-        int64_t key = trait == TRAIT_CRASH ? row->time + 1
-                      : alphabet           ? alphabet[row->traits[trait]]
-                                           : row->traits[trait];
+        int64_t key = trait == TRAIT_CRASH ? time_of(row) + 1
+                      : alphabet           ? alphabet[trait_of(row, trait)]
+                                           : trait_of(row, trait);
         /* What is unknown comes last, and among equals the newest first. */
         ranks[i] = (struct rank){!key                      ? INT64_MAX
                                  : listing->sort.ascending ? key
                                                            : -key,
-                                 ~(uint32_t)(MAX(row->time, 0) / (2 * SECOND)), ~i};
+                                 ~(uint32_t)(MAX(time_of(row), 0) / (2 * SECOND)), ~i};
     }
     size_t until = MIN(listing->from + listing->rows, listing->total = members->count);
     rank_part(ranks, members->count, listing->from, until);
@@ -50,37 +54,38 @@ member_list crashes_listed(struct web_page *page, const member_list *members, st
 const char *crash_id(struct web_page *page, const struct crash_row *row)
 {
     const char *id =
-        page_look_up(page, web_query(page->website->store, "crash_id"), row->traits[TRAIT_CRASH]);
+        page_look_up(page, web_query(page->website->store, "crash_id"), trait_of(row, TRAIT_CRASH));
     return id ? id : "";
 }
 
 static void write_row(struct web_page *page, const struct crash_row *row)
 {
-    const uint32_t *traits = row->traits;
     const char *id = crash_id(page, row);
     html(page->out, "<tr><td>");
     bool linked = link_start(page, PAGE_CRASH, id, "moment");
-    html(page->out, "%s", row->time < 0 ? "unknown" : format_time(page->arena, row->time, AS_MOMENT));
+    html(page->out, "%s", time_of(row) < 0 ? "unknown" : format_time(page->arena, time_of(row), AS_MOMENT));
     link_finish(page, linked);
     if (page->kind != PAGE_CLUSTER) {
         html(page->out, "</td><td class=\"wide\"><div class=\"who\"><i class=\"dot c%d\" title=\"%s\"></i>",
-             colour_of_number(page->website, traits[TRAIT_LABEL]), page_name_text(page, traits[TRAIT_LABEL]));
-        link_cluster(page, cluster_numbered(page, traits[TRAIT_CLUSTER], traits[TRAIT_LABEL]));
-        html(page->out, "</div></td><td class=\"spare quiet\">%s", page_name_text(page, traits[TRAIT_LABEL]));
+             colour_of_number(page->website, trait_of(row, TRAIT_LABEL)),
+             page_name_text(page, trait_of(row, TRAIT_LABEL)));
+        link_cluster(page, cluster_numbered(page, trait_of(row, TRAIT_CLUSTER), trait_of(row, TRAIT_LABEL)));
+        html(page->out, "</div></td><td class=\"spare quiet\">%s",
+             page_name_text(page, trait_of(row, TRAIT_LABEL)));
     }
     if (page->kind != PAGE_HOST) {
         html(page->out, "</td><td class=\"%s\"><div class=\"who\">",
              page->kind == PAGE_CLUSTER ? "wide" : "extra short");
-        if (traits[TRAIT_HOST])
-            link_host(page, page_name_text(page, traits[TRAIT_HOST]));
+        if (trait_of(row, TRAIT_HOST))
+            link_host(page, page_name_text(page, trait_of(row, TRAIT_HOST)));
         html(page->out, "</div>");
     }
     html(
         page->out,
         "</td><td class=\"extra short\"><div class=\"cut\">%.80s</div></td><td class=\"number extra\">%s</td>"
         "<td class=\"%s quiet\"><code>%s</code></td></tr>\n",
-        page_name_text(page, traits[TRAIT_PROGRAM]),
-        traits[TRAIT_CPU] ? format_count(page->arena, traits[TRAIT_CPU] - 1) : "–",
+        page_name_text(page, trait_of(row, TRAIT_PROGRAM)),
+        trait_of(row, TRAIT_CPU) ? format_count(page->arena, trait_of(row, TRAIT_CPU) - 1) : "–",
         page->kind == PAGE_CLUSTER ? "extra" : "spare", utf8_copy(page->arena, id, CRASH_ID_DIGITS));
 }
 
@@ -123,7 +128,7 @@ const struct crash_row *typical_crash(struct web_page *page, const member_list *
     struct tally stacks = tally_trait(page, members, TRAIT_STACK, 1);
     const struct crash_row *typical = NULL;
     FOR_EACH_MEMBER (member, members)
-        if ((!stacks.count || member->traits[TRAIT_STACK] == stacks.items->value) &&
+        if ((!stacks.count || trait_of(member, TRAIT_STACK) == stacks.items->value) &&
             (!typical || is_later(member, typical)))
             typical = member;
     *alike = stacks.count ? stacks.items->crashes : 0;

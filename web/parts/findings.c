@@ -134,7 +134,7 @@ double members_cost(const struct web_page *page, const member_list *members)
     double total = NAN;
     if (prices_given(&page->website->prices))
         FOR_EACH_MEMBER (member, members) {
-            double cost = cost_of(page->website, member->traits[TRAIT_CLUSTER], 1);
+            double cost = cost_of(page->website, trait_of(member, TRAIT_CLUSTER), 1);
             total = isnan(total) ? cost : isnan(cost) ? total : total + cost;
         }
     return total;
@@ -145,12 +145,12 @@ void part_cohort_summary(struct web_page *page, const json_t *cohort, const memb
     struct arena *arena = page->arena;
     int64_t crashes = (int64_t)members->count, on_suspects = count_at(cohort, "on_suspect_hosts");
     double cost = members_cost(page, members),
-           share = (double)crashes / (double)MAX(page->website->census.rows.count, 1);
+           share = (double)crashes / (double)MAX(page->website->census.count, 1);
     struct maybe first = {0}, last = {0};
     FOR_EACH_MEMBER (member, members)
-        if (member->time >= 0) {
-            first = known(first.known ? MIN(first.value, member->time) : member->time);
-            last = known(MAX(last.value, member->time));
+        if (time_of(member) >= 0) {
+            first = known(first.known ? MIN(first.value, time_of(member)) : time_of(member));
+            last = known(MAX(last.value, time_of(member)));
         }
     html(page->out, "<dl class=\"figures\">");
     page_figure(page, "Crashes", format_count(arena, crashes),

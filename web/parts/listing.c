@@ -148,7 +148,7 @@ void write_tabs(struct web_page *page, const char *name, const struct tab *tabs,
 void write_no_rows(struct web_page *page, const char *things)
 {
     write_nothing(page, arena_format(page->arena, "No %s here", things),
-                  !page->website->census.rows.count
+                  !page->website->census.count
                       ? "There are no crashes yet. 'epicore ingest FOLDER' stores some."
                   : filter_is_set(page) ? "Try a longer time, or fewer filters."
                                         : NULL);

@@ -22,7 +22,8 @@ void write_sign_in(struct web_page *page)
         html(page->out, "<p class=\"alert failing\" role=\"alert\">%s</p>", page->request->notice);
     form_start(page, page_address(page, PAGE_SIGN_IN, NULL), "fields");
     html(page->out,
-         "<input type=\"hidden\" name=\"next\" value=\"%s\"><label>Token <input type=\"password\" "
+         "<input type=\"hidden\" name=\"next\" value=\"%s\"><input name=\"user\" value=\"epicore\" "
+         "autocomplete=\"username\" hidden><label>Token <input type=\"password\" "
          "name=\"token\" "
          "autocomplete=\"current-password\" required autofocus></label><button class=\"button primary\">Sign "
          "in</button>"
