@@ -1,8 +1,11 @@
 #include "ingest/runs/reanalyze.h"
 
 #include "ingest/store/specimens.h"
+#include "ingest/symbols/vault.h"
 #include "ingest/worker/examine.h"
 #include "schema/user_sql.h"
+
+#include <unistd.h>
 
 struct reanalysis {
     const struct reading_options *options;
@@ -75,6 +78,13 @@ bool reanalyze(const struct reading_options *options, struct store *store, struc
     struct reanalysis run = {options, store, classifier, tally, error};
     struct pipeline_options ordered = options->pipeline;
     ordered.in_order = true;
+    GUARD(arena_release) struct arena arena = {0};
+    const char *vault = vault_beside(&arena, store_path(store));
+    /* A service's database holds uploads, which must not make this machine open the paths that they name. */
+    if (!access(vault, F_OK)) {
+        ordered.worker.analyzer.vault = vault;
+        ordered.worker.analyzer.foreign = true;
+    }
     GUARD(http_free) struct http *http = http_new(options->http);
     GUARD(pipeline_free) struct pipeline *pipeline = pipeline_new(http, &ordered);
     if (!(run.store_failed = !choose(&run, condition)))

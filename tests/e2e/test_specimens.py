@@ -110,3 +110,18 @@ def test_late_symbols_name_old_crashes_after_their_cores_are_gone(orphan_core, s
     (named,) = lab.rows("export", "--where", "program = 'leaf'", "--db", db)
     assert (named["frames"], named["labels"]) == (orphan_core.record["frames"], {"region": "eu"})
     assert lab.sql(db, place) == before and column(db, "SELECT alias FROM cluster_aliases") == [old_cluster]
+
+
+def test_reanalyze_on_a_services_database_opens_no_path_that_a_core_names(tmp_path, db):
+    binary = lab.build("crash.c", tmp_path / "bin" / "crash")
+    core = lab.dump([binary, "null_deref"], tmp_path / "core")
+    binary.rename(tmp_path / "bin" / "away")
+    ingest(db, core)
+    (tmp_path / "bin" / "away").rename(binary)
+    vault = db.with_name(f"{db.name}.symbols")
+    vault.mkdir()
+    lab.run("reanalyze", "--db", db)
+    assert column(db, "SELECT count(*) FROM frames WHERE function = 'run_query'") == [0]
+    put(vault / column(db, "SELECT build_id FROM crashes")[0] / "executable", binary.read_bytes())
+    lab.run("reanalyze", "--db", db)
+    assert column(db, "SELECT count(*) FROM frames WHERE function = 'run_query'") == [1]
