@@ -1,4 +1,4 @@
-"""Each file in databases/ is a dump of what some version wrote, with the records that it exported."""
+"""Each file in databases/ is a dump of what some version wrote, with the records and the views that it gave."""
 
 import contextlib
 import json
@@ -23,7 +23,11 @@ def known(value):
 def test_an_old_database_keeps_its_records_and_takes_new_ones(db, dump):
     with contextlib.closing(sqlite3.connect(db)) as old:
         old.executescript(dump.read_text())
-    records = [json.loads(line) for line in dump.with_suffix(".jsonl").read_text().splitlines()]
+    contents = json.loads(dump.with_suffix(".json").read_text())
+    records = contents["records"]
+    for view, rows in contents["views"].items():
+        columns = ", ".join(f'"{name}"' for name in rows[0])
+        assert lab.sql(db, f"SELECT {columns} FROM {view}") == rows, view
     assert known(exported(db)) == known(records)
 
     (frames,) = column(db, "SELECT count(*) FROM frame")
@@ -31,4 +35,4 @@ def test_an_old_database_keeps_its_records_and_takes_new_ones(db, dump):
     assert column(db, "SELECT count(*) FROM frame") == [frames]
     assert column(db, "SELECT sum(crashes) FROM clusters") == [len(records) + 1]
     assert column(db, "SELECT count(*) FROM tags WHERE tag = 'ours'") == [2]
-    assert column(db, "SELECT sum(crashes) FROM hosts") == [len(records) + 1]
+    assert column(db, "SELECT crashes FROM hosts WHERE host = 'web-1'") == [2]

@@ -1,7 +1,14 @@
--- Schema 1, as dumped from a database with two crashes and a rule file.
+-- Schema 1, as freeze_database.py dumped it.
 PRAGMA application_id = 1162889539;
 PRAGMA user_version = 1;
 BEGIN TRANSACTION;
+CREATE TABLE arrival (crash INTEGER PRIMARY KEY REFERENCES crash, time INTEGER NOT NULL);
+CREATE TABLE build (
+    build_id INTEGER PRIMARY KEY REFERENCES name,
+    time INTEGER NOT NULL, -- of its earliest crash, or of the arrival of one that has no time
+    crash INTEGER NOT NULL -- its first to arrive
+);
+INSERT INTO "build" VALUES(5,1772359200500000,1);
 CREATE TABLE cluster (
     number INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -18,7 +25,7 @@ CREATE TABLE cluster_day (
     PRIMARY KEY (cluster, day, label)
 ) WITHOUT ROWID;
 INSERT INTO "cluster_day" VALUES(1,20513,1,1);
-INSERT INTO "cluster_day" VALUES(2,-1,7,1);
+INSERT INTO "cluster_day" VALUES(2,-1,8,1);
 CREATE TABLE cluster_move (
     origin INTEGER NOT NULL REFERENCES cluster,
     destination INTEGER NOT NULL REFERENCES cluster,
@@ -26,7 +33,7 @@ CREATE TABLE cluster_move (
     PRIMARY KEY (origin, destination)
 ) WITHOUT ROWID;
 CREATE TABLE crash (
-    number INTEGER PRIMARY KEY,
+    number INTEGER PRIMARY KEY AUTOINCREMENT, -- the order of arrival; a deleted crash's is not used again
     id TEXT NOT NULL UNIQUE,
     time INTEGER,
     cpu INTEGER,
@@ -43,8 +50,8 @@ CREATE TABLE crash (
     stack INTEGER REFERENCES part,   -- [frame.number, ...], innermost first
     features INTEGER REFERENCES part -- {feature: value, ...}, unknown ones left out
 );
-INSERT INTO "crash" VALUES(1,'cfcd208495d565ef66e7dff9f98764da',1772359200500000,3,3,NULL,4,NULL,1,2,1,1,2,3,4,5);
-INSERT INTO "crash" VALUES(2,'c4ca4238a0b923820dcc509a6f75849b',NULL,NULL,9,NULL,4,NULL,7,8,2,NULL,NULL,NULL,9,10);
+INSERT INTO "crash" VALUES(1,'cfcd208495d565ef66e7dff9f98764da',1772359200500000,3,3,NULL,4,5,1,2,1,1,2,3,4,5);
+INSERT INTO "crash" VALUES(2,'c4ca4238a0b923820dcc509a6f75849b',NULL,NULL,10,NULL,4,NULL,8,9,2,NULL,NULL,NULL,9,10);
 CREATE TABLE crash_detail (
     number INTEGER PRIMARY KEY REFERENCES crash,
     problems INTEGER REFERENCES part,       -- [text, ...]
@@ -74,6 +81,20 @@ CREATE TABLE crash_detail (
 );
 INSERT INTO "crash_detail" VALUES(1,6,7,X'000000007FFC00000000000000401000',8,X'00000000004010200000000000000000',NULL,NULL,NULL,'sidecar',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'SIGSEGV','SEGV_MAPERR',8,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "crash_detail" VALUES(2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'SIGABRT','SEGV_MAPERR',8,NULL,NULL,NULL,'out of luck',NULL);
+CREATE TABLE crash_edit (serial INTEGER PRIMARY KEY, crash INTEGER NOT NULL);
+CREATE TABLE decision (
+    cluster INTEGER PRIMARY KEY REFERENCES cluster,
+    state TEXT NOT NULL CHECK (state IN ('open', 'resolved', 'ignored', 'regressed')),
+    note TEXT,
+    ticket TEXT,
+    time INTEGER NOT NULL,       -- when the state was last set, by a user or not
+    last_crash INTEGER NOT NULL, -- the newest in the store when a user set it
+    newest_build INTEGER,        -- of the cluster's crashes at that moment
+    regressed_by INTEGER,        -- the crash that undid 'resolved'
+    conflict INTEGER             -- 1 if it was reopened because crashes in another state joined it
+);
+INSERT INTO "decision" VALUES(1,'resolved','a note','OPS-1',1798215297091214,2,5,NULL,NULL);
+CREATE TABLE deleted_crash (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE failure (
     input TEXT NOT NULL,
     source TEXT NOT NULL,
@@ -82,6 +103,7 @@ CREATE TABLE failure (
     time INTEGER NOT NULL,
     PRIMARY KEY (input, source)
 ) WITHOUT ROWID;
+INSERT INTO "failure" VALUES('','s3://cores/','cannot list it',1,1772359200000000);
 CREATE TABLE frame (
     number INTEGER PRIMARY KEY,
     hash INTEGER NOT NULL,
@@ -94,9 +116,9 @@ CREATE TABLE frame (
     trust INTEGER REFERENCES name,
     omitted INTEGER
 );
-INSERT INTO "frame" VALUES(1,-1616491928,4,4096,'parse',5,7,1,6,NULL);
-INSERT INTO "frame" VALUES(2,-523608476,4,4096,'main',NULL,NULL,NULL,6,NULL);
-INSERT INTO "frame" VALUES(3,-2128777791,4,4096,NULL,NULL,NULL,NULL,6,NULL);
+INSERT INTO "frame" VALUES(1,-1616491928,4,4096,'parse',6,7,1,7,NULL);
+INSERT INTO "frame" VALUES(2,-523608476,4,4096,'main',NULL,NULL,NULL,7,NULL);
+INSERT INTO "frame" VALUES(3,-2128777791,4,4096,NULL,NULL,NULL,NULL,7,NULL);
 CREATE TABLE host_life (
     host TEXT NOT NULL,
     start INTEGER,
@@ -105,8 +127,12 @@ CREATE TABLE host_life (
     cpus INTEGER,
     weight REAL,
     price REAL, -- of an hour
-    labels TEXT -- {key: value, ...}
+    labels TEXT, -- {key: value, ...}
+    machine TEXT, -- what its agent tells it from a successor by
+    by_agent INTEGER NOT NULL DEFAULT 0 -- the agent made the row, and keeps putting off its finish
 );
+INSERT INTO "host_life" VALUES('web-1',1767225600000000,NULL,NULL,8,NULL,NULL,'{"region":"east"}',NULL,0);
+INSERT INTO "host_life" VALUES('web-2',1767225600000000,NULL,NULL,4,NULL,NULL,'{"region":"west"}',NULL,0);
 CREATE TABLE host_mark (
     host TEXT NOT NULL,
     time INTEGER NOT NULL,
@@ -114,6 +140,7 @@ CREATE TABLE host_mark (
     note TEXT,
     PRIMARY KEY (host, time)
 ) WITHOUT ROWID;
+INSERT INTO "host_mark" VALUES('web-2',1769904000000000,'drained',NULL);
 CREATE TABLE input (
     source TEXT PRIMARY KEY,
     stamp INTEGER NOT NULL, -- of its version, its companions and the options that bear on its records
@@ -127,11 +154,27 @@ INSERT INTO "name" VALUES(1,'null-deref');
 INSERT INTO "name" VALUES(2,'parse');
 INSERT INTO "name" VALUES(3,'web-1');
 INSERT INTO "name" VALUES(4,'server');
-INSERT INTO "name" VALUES(5,'parse.c');
-INSERT INTO "name" VALUES(6,'cfi');
-INSERT INTO "name" VALUES(7,'other');
-INSERT INTO "name" VALUES(8,'server+0x1000');
-INSERT INTO "name" VALUES(9,'web-2');
+INSERT INTO "name" VALUES(5,'0123abcd');
+INSERT INTO "name" VALUES(6,'parse.c');
+INSERT INTO "name" VALUES(7,'cfi');
+INSERT INTO "name" VALUES(8,'other');
+INSERT INTO "name" VALUES(9,'server+0x1000');
+INSERT INTO "name" VALUES(10,'web-2');
+CREATE TABLE notice (
+    number INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL CHECK (kind IN ('new', 'regressed', 'spike', 'suspect')),
+    occasion TEXT NOT NULL, -- what makes it the same news: a crash's id, or a host and its life
+    crash INTEGER REFERENCES crash, -- the one that made the news of a cluster
+    time INTEGER NOT NULL,
+    lasted_until INTEGER,   -- of a spike
+    body TEXT,              -- more facts, as JSON; NULL for news from a back-fill, which is never told
+    due INTEGER,            -- of the next attempt; NULL once it is delivered or given up
+    attempts INTEGER NOT NULL DEFAULT 0,
+    problem TEXT,           -- of the last attempt
+    UNIQUE (kind, occasion)
+);
+CREATE TABLE notice_cursor (crash INTEGER NOT NULL, changes INTEGER, snapshot INTEGER);
+INSERT INTO "notice_cursor" VALUES(0,NULL,NULL);
 CREATE TABLE part (number INTEGER PRIMARY KEY, hash INTEGER NOT NULL, body TEXT NOT NULL);
 INSERT INTO "part" VALUES(1,1434280638,'["ours"]');
 INSERT INTO "part" VALUES(2,1410087358,'{"region":"east"}');
@@ -150,9 +193,52 @@ CREATE TABLE profile (
     share REAL NOT NULL,
     PRIMARY KEY (program, cpu_model, symbol)
 ) WITHOUT ROWID;
+INSERT INTO "profile" VALUES('server','','main',0.25);
+INSERT INTO "profile" VALUES('server','','parse',0.75);
 CREATE TABLE rule_file (path TEXT PRIMARY KEY, text TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO "rule_file" VALUES('tags/ours.rule','when: symbol = ''parse''
 ');
+CREATE TABLE sample_error (
+    host INTEGER NOT NULL REFERENCES sample_host,
+    series INTEGER NOT NULL REFERENCES series,
+    hour INTEGER NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('corrected', 'uncorrected', 'machine-check')),
+    time INTEGER NOT NULL, -- of the first rise, or else of the first sample
+    first REAL NOT NULL,
+    last REAL NOT NULL,
+    rise REAL NOT NULL,
+    PRIMARY KEY (host, series, hour)
+) WITHOUT ROWID;
+CREATE TABLE sample_fresh (host INTEGER NOT NULL REFERENCES sample_host, body BLOB NOT NULL);
+INSERT INTO "sample_fresh" VALUES(1,X'0501620000020003018088A4CCECFCA506809C9C390002008080808080808080800100030102010000FA0100020101000A0003');
+CREATE TABLE sample_host (
+    number INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    -- Of its rows in sample_fresh; all 0 without any.
+    fresh_first INTEGER NOT NULL DEFAULT 0,
+    fresh_last INTEGER NOT NULL DEFAULT 0,
+    fresh_samples INTEGER NOT NULL DEFAULT 0,
+    fresh_points INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO "sample_host" VALUES(1,'web-1',1772358600000000,1772358840000000,1772358600000000,1772358840000000,5,10);
+CREATE TABLE sample_hour (
+    host INTEGER NOT NULL REFERENCES sample_host,
+    hour INTEGER NOT NULL,
+    samples INTEGER NOT NULL,
+    points INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE TABLE sample_outline (
+    host INTEGER NOT NULL REFERENCES sample_host,
+    hour INTEGER NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE TABLE series (number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+INSERT INTO "series" VALUES(1,'node_pressure_io_waiting_seconds_total');
+INSERT INTO "series" VALUES(2,'node_load1');
 CREATE TABLE snapshot (
     changes INTEGER NOT NULL, -- state.changes when its inputs were read
     method INTEGER NOT NULL,
@@ -173,17 +259,27 @@ CREATE TABLE snapshot_host (
     crashes INTEGER NOT NULL,
     body TEXT NOT NULL
 );
+CREATE TABLE source (
+    name TEXT PRIMARY KEY,
+    last_poll INTEGER NOT NULL,
+    first_good_poll INTEGER, -- what it held by then is a back-fill
+    last_good_poll INTEGER,
+    problem TEXT,            -- of the last poll
+    interval INTEGER         -- NULL unless it is watched
+) WITHOUT ROWID;
+INSERT INTO "source" VALUES('s3://cores/',1772359200000000,NULL,NULL,'denied',NULL);
 CREATE TABLE specimen (
     crash INTEGER PRIMARY KEY REFERENCES crash,
     cluster INTEGER NOT NULL,
     build_id TEXT,
     bytes BLOB NOT NULL -- an ELF core, compressed with zstd
 );
+INSERT INTO "specimen" VALUES(1,1,'0123abcd',X'28B52FFD2000010000');
 CREATE TABLE state (
     changes INTEGER NOT NULL, -- rises with each transaction that could alter a statistic
     rules TEXT                -- the fingerprint of the rule set that classified every crash
 );
-INSERT INTO "state" VALUES(1,'bedeb1a830f35a009d0760cfe596dc70f13076edd636e209ed96a01f36ae8840');
+INSERT INTO "state" VALUES(4,'3ac4e913a6cea85b09346bb24f152288fa178270065e875de4d8a341440cd8ab');
 CREATE INDEX part_by_hash ON part (hash);
 CREATE INDEX frame_by_hash ON frame (hash);
 CREATE INDEX cluster_by_successor ON cluster (successor) WHERE successor IS NOT NULL;
@@ -253,9 +349,12 @@ SELECT id,
        strftime('%Y-%m-%dT%H:%M:%SZ', (SELECT min(time) FROM crash WHERE cluster = cluster.number) / 1000000,
                 'unixepoch') AS first_seen,
        strftime('%Y-%m-%dT%H:%M:%SZ', (SELECT max(time) FROM crash WHERE cluster = cluster.number) / 1000000,
-                'unixepoch') AS last_seen
+                'unixepoch') AS last_seen,
+       coalesce((SELECT state FROM decision WHERE cluster = cluster.number), 'open') AS state,
+       (SELECT note FROM decision WHERE cluster = cluster.number) AS note,
+       (SELECT ticket FROM decision WHERE cluster = cluster.number) AS ticket
 FROM cluster
-WHERE successor IS NULL;
+WHERE number IN (SELECT cluster FROM cluster_day);
 CREATE VIEW cluster_aliases AS
 SELECT old.id AS alias, old.signature, live.id AS cluster_id
 FROM cluster AS old JOIN cluster AS live ON live.number = old.successor;
@@ -327,6 +426,85 @@ SELECT iif(kind = 'cluster', cohort.key, NULL) AS cluster_id,
        json_extract(item.value, '$.q') AS q,
        json_extract(item.value, '$.travels_with') AS travels_with
 FROM snapshot_cohort AS cohort CROSS JOIN json_each(cohort.body, '$.factors') AS item;
+CREATE INDEX sample_fresh_by_host ON sample_fresh (host);
+CREATE UNIQUE INDEX sample_hour_by_host ON sample_hour (host, hour);
+CREATE UNIQUE INDEX sample_outline_by_host ON sample_outline (host, hour);
+CREATE TRIGGER sample_host_deleted AFTER DELETE ON sample_host BEGIN
+    DELETE FROM sample_fresh WHERE host = old.number;
+    DELETE FROM sample_hour WHERE host = old.number;
+    DELETE FROM sample_outline WHERE host = old.number;
+    DELETE FROM sample_error WHERE host = old.number;
+END;
+CREATE VIEW hardware_errors AS
+SELECT (SELECT name FROM sample_host WHERE number = counted.host) AS host,
+       strftime('%Y-%m-%dT%H:%M:%SZ', time / 1000000, 'unixepoch') AS time,
+       kind,
+       (SELECT name FROM series WHERE number = counted.series) AS metric,
+       CAST(errors AS INTEGER) AS errors
+FROM (SELECT host, series, time, kind,
+             rise + max(first - lag(last, 1, 0) OVER (PARTITION BY host, series ORDER BY hour), 0) AS errors
+      FROM sample_error) AS counted
+WHERE errors >= 1;
+CREATE VIEW sampled_hosts AS
+SELECT name AS host,
+       strftime('%Y-%m-%dT%H:%M:%SZ', first / 1000000, 'unixepoch') AS first_sample,
+       strftime('%Y-%m-%dT%H:%M:%SZ', last / 1000000, 'unixepoch') AS last_sample,
+       (SELECT ifnull(sum(length(body)), 0) FROM sample_fresh WHERE host = sample_host.number)
+           + (SELECT ifnull(sum(length(body)), 0) FROM sample_hour WHERE host = sample_host.number)
+           + (SELECT ifnull(sum(length(body)), 0) FROM sample_outline WHERE host = sample_host.number) AS bytes
+FROM sample_host;
+CREATE VIEW samples AS
+SELECT host, time, metric, value, rate, boot_id, unix_time, monotonic FROM sample_points;
+CREATE VIEW crash_rates AS
+SELECT crash.id AS crash_id,
+       cluster.id AS cluster_id,
+       name.text AS host,
+       found.metric,
+       found.rate,
+       found.usual,
+       found.usual_high,
+       found.percentile
+FROM crash
+JOIN cluster ON cluster.number = crash.cluster
+CROSS JOIN name ON name.number = crash.host
+CROSS JOIN sample_host ON sample_host.name = name.text
+CROSS JOIN crash_detail AS detail ON detail.number = crash.number
+CROSS JOIN rates_before AS found
+    ON found.host = name.text AND found.time = crash.time
+   AND found.time_from IS detail.time_from AND found.core_size IS detail.core_size;
+CREATE INDEX notice_by_due ON notice (due) WHERE due IS NOT NULL;
+CREATE VIEW sources AS
+SELECT name AS source,
+       CASE WHEN problem IS NOT NULL THEN 'failing'
+            WHEN strftime('%s', 'now') * 1000000 - last_poll > max(3 * interval, 300000000) THEN 'silent'
+            ELSE 'ok' END AS status,
+       strftime('%Y-%m-%dT%H:%M:%SZ', last_good_poll / 1000000, 'unixepoch') AS last_good_poll,
+       strftime('%Y-%m-%dT%H:%M:%SZ', last_poll / 1000000, 'unixepoch') AS last_poll,
+       interval IS NOT NULL AS watched,
+       problem
+FROM source;
+CREATE VIEW notices AS
+SELECT kind,
+       strftime('%Y-%m-%dT%H:%M:%SZ', time / 1000000, 'unixepoch') AS time,
+       (SELECT cluster.id FROM crash JOIN cluster ON cluster.number = crash.cluster WHERE crash.number = notice.crash)
+           AS cluster_id,
+       json_extract(body, '$.host') AS host,
+       CASE WHEN due IS NOT NULL THEN 'pending' WHEN problem IS NULL THEN 'delivered' ELSE 'failed' END AS status,
+       attempts,
+       problem
+FROM notice
+WHERE body IS NOT NULL;
+CREATE TRIGGER crash_changed AFTER UPDATE ON crash BEGIN
+    INSERT INTO crash_edit (crash) VALUES (old.number);
+END;
+CREATE TRIGGER crash_deleted AFTER DELETE ON crash BEGIN
+    INSERT INTO crash_edit (crash) VALUES (old.number);
+END;
+CREATE TRIGGER crash_edit_added AFTER INSERT ON crash_edit WHEN new.serial % 10000 = 0 BEGIN
+    DELETE FROM crash_edit WHERE serial <= new.serial - 50000;
+END;
+CREATE INDEX snapshot_host_flagged ON snapshot_host (verdict, host) WHERE verdict != 'ok';
+CREATE INDEX snapshot_host_idle ON snapshot_host (host) WHERE crashes = 0;
 CREATE VIEW crashes AS
 SELECT crash.id,
        crash.number,
@@ -386,4 +564,6 @@ SELECT crash.id,
        (SELECT json_extract(body, '$.race_replay') FROM part WHERE number = crash.features) AS "race_replay",
        (SELECT json_extract(body, '$.truncated') FROM part WHERE number = crash.features) AS "truncated"
 FROM crash;
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('crash',2);
 COMMIT;
