@@ -121,7 +121,8 @@ class Uploads:
 
     def of_any(self, number: int) -> tuple[str, bytes]:
         if number % 8 == 5:
-            batch = [self.record | {"id": f"{number:x}f{n}", "source": f"batch-{number}"} for n in range(RECORDS_A_BATCH)]
+            batch = [self.record | {"id": f"{number:x}f{n}", "source": f"batch-{number}"}
+                     for n in range(RECORDS_A_BATCH)]
             return "records", json.dumps(batch).encode()
         if number % 8 == 6:
             old, new = bytes.fromhex(self.record["build_id"]), bytes.fromhex(self.build_id(number))

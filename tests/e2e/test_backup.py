@@ -46,11 +46,13 @@ def test_a_copy_taken_under_load_restores_crashes_decisions_specimens_and_binari
         assert restored.sql("PRAGMA integrity_check") == [["ok"]]
         sizes = restored.sql("SELECT count(*) FROM crashes WHERE source LIKE 'batch-%' GROUP BY source")
         assert len(sizes) >= before and sizes == [[20]] * len(sizes)
-        assert restored.sql("SELECT sum(crashes) FROM daily_counts") == [[summary["crashes"]]] == [[20 * len(sizes) + 1]]
+        assert restored.sql("SELECT sum(crashes) FROM daily_counts") == [[summary["crashes"]]]
+        assert summary["crashes"] == 20 * len(sizes) + 1
         assert restored.get(f"/clusters/{crash['cluster_id']}")["note"] == "kept"
         assert restored.request("GET", f"/api/v1/crashes/{crash['id']}/specimen").body == specimen
         assert restored.request("GET", f"/buildid/{build}/debuginfo").body == orphan_core.binary
-        assert restored.api("PUT", "/cores", variant(orphan_core.data, 1))["crashes"][0]["cluster_id"] == crash["cluster_id"]
+        (later,) = restored.api("PUT", "/cores", variant(orphan_core.data, 1))["crashes"]
+        assert later["cluster_id"] == crash["cluster_id"]
 
 
 def test_binaries_are_copied_to_another_file_system_once(tmp_path, db, unshare):
@@ -71,7 +73,8 @@ def test_nothing_is_overwritten_by_accident_or_by_a_copy_that_fails(tmp_path, db
     copy = tmp_path / "backups" / "copy.db"
     assert "1 crash" in lab.run("backup", copy, "--db", db).stdout
     records.load(db, [records.crash(2)])
-    for words, cause in [([copy], "--replace"), ([db, "--replace"], "itself"), ([copy.parent, "--replace"], "not a file")]:
+    for words, cause in [([copy], "--replace"), ([db, "--replace"], "itself"),
+                         ([copy.parent, "--replace"], "not a file")]:
         assert cause in lab.run("backup", *words, "--db", db, status=1).stderr
     with Service(copy):
         assert "in use" in lab.run("backup", copy, "--replace", "--db", db, status=1).stderr

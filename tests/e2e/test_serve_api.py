@@ -50,11 +50,13 @@ def test_lists_are_filtered_and_paged(fleet):
     assert (first["more"], rest["more"]) == (True, False)
     assert [cluster["id"] for cluster in first["clusters"] + rest["clusters"]] == records.column(
         fleet.db, "SELECT id FROM clusters ORDER BY crashes DESC, id")
-    assert {cluster["label"] for cluster in fleet.get("/clusters?label=misaligned-stack")["clusters"]} == {"misaligned-stack"}
+    slipped = fleet.get("/clusters?label=misaligned-stack")["clusters"]
+    assert {cluster["label"] for cluster in slipped} == {"misaligned-stack"}
 
     largest, middle = first["clusters"][0]["id"], sorted(record["time"] for record in fleet.sent)[150][:10]
     program = fleet.sent[0]["program"]
-    for query, where in [(f"cluster={largest}", f"cluster_id = '{largest}'"), (f"host={quote(HOSTILE)}", "host LIKE 'a/%'"),
+    for query, where in [(f"cluster={largest}", f"cluster_id = '{largest}'"),
+                         (f"host={quote(HOSTILE)}", "host LIKE 'a/%'"),
                          (f"since={middle}&program={program}", f"time >= '{middle}' AND program = '{program}'"),
                          (f"until={middle}&label=null-deref", f"time < '{middle}' AND label = 'null-deref'")]:
         page = fleet.get(f"/crashes?{query}&limit=2")["crashes"]
@@ -73,7 +75,8 @@ def test_what_is_unknown_or_misspelt_is_named(fleet):
 def test_sql_answers_in_json_and_in_csv_that_no_spreadsheet_runs(fleet):
     query = "SELECT host, 1.5 AS n, NULL AS nothing_known, '=1+1' AS f FROM crashes WHERE host LIKE 'a/%' LIMIT 1"
     names = ["host", "n", "nothing_known", "f"]
-    assert fleet.api("POST", "/sql", query) == {"columns": names, "rows": [[HOSTILE, 1.5, None, "=1+1"]], "truncated": False}
+    assert fleet.api("POST", "/sql", query) == {"columns": names, "rows": [[HOSTILE, 1.5, None, "=1+1"]],
+                                                "truncated": False}
     reply = fleet.request("GET", f"/api/v1/sql?format=csv&q={quote(query)}")
     assert list(csv.reader(io.StringIO(reply.text))) == [names, [HOSTILE, "1.5", "", "'=1+1"]]
 
@@ -87,7 +90,8 @@ def test_promtool_accepts_the_metrics_which_have_a_gauge_for_the_suspect(fleet):
     assert f'epicore_source_up{{source="{name}"}} 0' in text
     assert f'epicore_uploaded_crashes_total{{outcome="added"}} {len(fleet.sent)}' in text
     manual = (lab.ROOT / "docs" / "service.md").read_text()
-    assert [line for line in text.split("\n") if line.startswith("# TYPE") and f"`{line.split()[2]}" not in manual] == []
+    assert [line for line in text.split("\n")
+            if line.startswith("# TYPE") and f"`{line.split()[2]}" not in manual] == []
     lab.shell(shutil.which("promtool") or PROMTOOL, "check", "metrics", input=text)
 
 
@@ -127,7 +131,8 @@ def test_one_process_watches_sources_notifies_and_traces(db, tmp_path, mock, sma
         eventually(lambda: watching.sql("SELECT signature FROM crashes WHERE host = 'new-host'") == named)
 
         watching.api("POST", "/records?backfill=1", records.crash("old", "migrated", time=records.ago(minutes=1)))
-        (news,) = watching.api("POST", "/records", records.crash("new", "uploaded", time=records.ago(minutes=1)))["crashes"]
+        (news,) = watching.api("POST", "/records",
+                               records.crash("new", "uploaded", time=records.ago(minutes=1)))["crashes"]
         eventually(lambda: [hook for hook in mock.reads_of("hook") if news["cluster_url"] in hook.body])
         assert news["cluster_url"].startswith("https://crashes.test/")
         assert [hook for hook in mock.reads_of("hook") if "migrated" in hook.body] == []

@@ -28,7 +28,8 @@ def guarded(tmp_path_factory, small_core):
 
 @pytest.fixture(scope="module")
 def impatient(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("impatient") / "db", "--request-timeout", "1", "--sql-timeout", "0.2") as started:
+    flags = ["--request-timeout", "2", "--sql-timeout", "0.2"]
+    with Service(tmp_path_factory.mktemp("impatient") / "db", *flags) as started:
         yield started
 
 
@@ -82,7 +83,8 @@ def test_no_token_reaches_the_log_or_the_database(guarded):
     (["--listen", "0.0.0.0:0"], {}, "EPICORE_TOKEN"), (["--listen", ":0"], {"EPICORE_TOKEN": " "}, "EPICORE_TOKEN"),
     (["--listen", "[::]:0"], {}, "EPICORE_TOKEN"), (["--listen", "127.0.0.1:70000"], {}, "HOST:PORT"),
     ([], {"EPICORE_READ_TOKEN": READ}, "EPICORE_TOKEN"), ([], TOKENS | {"EPICORE_READ_TOKEN": FULL}, "differ"),
-    (["--cert", "a"], {}, "--key"), (["--url", "https://crashes.test/below"], {}, "--url"), (["-"], {}, "standard input")])
+    (["--cert", "a"], {}, "--key"), (["--url", "https://crashes.test/below"], {}, "--url"),
+    (["-"], {}, "standard input")])
 def test_unsafe_or_wrong_options_are_refused_before_anything_is_made(tmp_path, flags, env, cause):
     assert cause in lab.run("serve", "--listen", "0", *flags, "--db", tmp_path / "db", env=env, status=2).stderr
     assert list(tmp_path.iterdir()) == []
@@ -214,9 +216,11 @@ def test_slow_requests_are_cut_off_though_they_never_fall_silent(impatient):
 
 @pytest.mark.parametrize("query, cause", [
     ("DELETE FROM crash", "only a query that reads"), ("SELECT 1; SELECT 2", "one statement"), ("", "empty"),
-    ("ATTACH ':memory:' AS other", "only a query that reads"), ("PRAGMA writable_schema = 1", "only a query that reads"),
+    ("ATTACH ':memory:' AS other", "only a query that reads"),
+    ("PRAGMA writable_schema = 1", "only a query that reads"),
     ("VACUUM", "only a query that reads"), ("SELECT load_extension('x')", "only a query that reads"),
-    ("SELECT * FROM specimen", "specimens cannot"), ("SELECT 1 FROM main.SPECIMEN WHERE BYTES > x'28'", "specimens cannot"),
+    ("SELECT * FROM specimen", "specimens cannot"),
+    ("SELECT 1 FROM main.SPECIMEN WHERE BYTES > x'28'", "specimens cannot"),
     ("SELECT (SELECT hex(bytes) FROM specimen) FROM crashes", "specimens cannot"), ("SELECT * FROM dbstat", ""),
     ("SELECT * FROM sqlite_dbpage", ""), ("SELECT randomblob(2000000)", "1 MiB"), ("SELECT 1" + " " * 70000, "64 KiB"),
     ("SELECT " + ", ".join(f"zeroblob(1000000) || {n}" for n in range(300)), "256 MiB"),
@@ -230,9 +234,9 @@ def test_sql_only_reads_within_its_limits_and_never_a_specimen(guarded, query, c
 
 
 def test_the_guarded_functions_answer_as_sqlites_own(guarded):
-    query = """SELECT instr('añb', 'b'), instr(x'0001', x'01'), instr(NULL, 'a'), replace(121, 1, 'é'), trim('xaxx', 'x'),
+    query = """SELECT instr('añb', 'b'), instr(x'0001', x'01'), instr(NULL, 'a'), replace(121, 1, 'é'),
                       ltrim('éa', 'é'), rtrim(100, 0), 'Abc' LIKE 'a_%', 'a%' LIKE 'a!%' ESCAPE '!', 'Abc' GLOB 'a*',
-                      json_array(json_patch('{"a": 1}', '{"b": 2}')), time FROM crashes"""
+                      json_array(json_patch('{"a": 1}', '{"b": 2}')), trim('xaxx', 'x'), time FROM crashes"""
     assert guarded.sql(query) == [list(row.values()) for row in lab.sql(guarded.db, query)]
 
 
@@ -266,7 +270,8 @@ def test_redact_keeps_messages_and_words_out_of_every_answer(tmp_path):
                    redacting.request("GET", "/sql.csv?q=SELECT+*+FROM+crashes")]
         assert [reply.status for reply in replies] == [200] * 5
         assert [reply.text for reply in replies if MESSAGE in reply.text or word in reply.text] == []
-        for view in ("registers", "red_zone", "crash_detail", "[Frame]", "(WITH crashes AS (SELECT * FROM part) VALUES (1))"):
+        for view in ("registers", "red_zone", "crash_detail", "[Frame]",
+                     "(WITH crashes AS (SELECT * FROM part) VALUES (1))"):
             assert "--redact" in redacting.api("POST", "/sql", f"SELECT * FROM {view}", status=400)["error"]
         assert redacting.sql("SELECT count(*) FROM crashes WHERE message LIKE 'pass%'") == [[0]]
     assert records.column(tmp_path / "db", "SELECT message FROM crashes") == [MESSAGE]

@@ -47,7 +47,8 @@ def test_curl_uploads_a_core_and_gets_the_verdict_of_analyze(shared, small_core)
     assert again["record"] == record
 
 
-FORMS = {tool: lambda data, tool=tool: packing.compressed(tool, data) for tool in ("zstd", "gzip", "lz4", "xz", "bzip2")}
+FORMS = {tool: lambda data, tool=tool: packing.compressed(tool, data)
+         for tool in ("zstd", "gzip", "lz4", "xz", "bzip2")}
 FORMS |= {"tar.gz": lambda data: packing.tar({"a/core": data}, "w:gz"), "zip": lambda data: packing.zipped({"c": data}),
           "apport": lambda data: packing.apport(packing.compressed("gzip", data))}
 
@@ -91,7 +92,8 @@ def test_what_is_no_core_is_refused_with_the_cause_and_listed_until_it_is_mended
 def test_a_large_upload_takes_little_memory(service, small_core, tmp_path):  # noqa: F811
     core = packing.put(tmp_path / "core", small_core.data + os.urandom(1 << 20) * 64)
     os.truncate(core, 512 << 20)
-    assert only_crash(json.loads(service.curl("/api/v1/cores?records=1", "-T", core)))["record"]["core_size"] == 512 << 20
+    crash = only_crash(json.loads(service.curl("/api/v1/cores?records=1", "-T", core)))
+    assert crash["record"]["core_size"] == 512 << 20
     status = Path(f"/proc/{service.process.pid}/status").read_text()
     assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 48 << 10
 
@@ -137,7 +139,8 @@ def test_symbols_that_came_just_before_a_kill_are_used_after_it(service, orphan_
 
 def test_unfit_binaries_are_refused_with_the_cause(shared, small_core, orphan_core, tmp_path):
     bare = lab.build("library.c", tmp_path / "bare", "gcc -shared -fPIC -Wl,--build-id=none")
-    for path, body, cause in [("", small_core.data, "a core"), ("", b"#!/bin/sh", "not a 64-bit"), ("", bare, "no build id"),
+    for path, body, cause in [("", small_core.data, "a core"), ("", b"#!/bin/sh", "not a 64-bit"),
+                              ("", bare, "no build id"),
                               ("", orphan_core.binary[:9000], "cut short"),
                               ("", packing.compressed("gzip", orphan_core.binary), "compressed"),
                               ("0" * len(orphan_core.record["build_id"]), orphan_core.binary, "build id is")]:
@@ -154,7 +157,8 @@ def test_a_downloaded_specimen_opens_in_gdb_with_the_symbols_of_debuginfod(tmp_p
         env = lab.environment({"DEBUGINFOD_URLS": started.url.replace("//", f"//x:{READ}@"),
                                "DEBUGINFOD_CACHE_PATH": tmp_path / "cache"})
         binary = Path(lab.shell("debuginfod-find", "executable", build, env=env).strip())
-        trace = lab.shell("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled on", "-ex", "bt", binary, core, env=env)
+        trace = lab.shell("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled on", "-ex", "bt", binary, core,
+                          env=env)
         for path in (f"{'0' * 40}/debuginfo", f"{build}/source/a.c", "../db/executable", f"{build}/../../db"):
             assert started.request("GET", f"/buildid/{path}").status == 404
     assert binary.read_bytes() == orphan_core.stripped and re.search(r"run_query .*crash\.c:\d+", trace)
@@ -167,7 +171,8 @@ def test_no_path_that_an_upload_names_is_touched_and_each_answer_follows_an_fsyn
     cores = [small_core.path, lab.dump([nameless, "null_deref"], tmp_path / "core")]
     link = packing.put(tmp_path / "link", f"{folder}/shared.debug\0".encode() + bytes(range(20)))
     lab.shell("objcopy", f"--add-section=.gnu_debugaltlink={link}", crash_program, tmp_path / "linked")
-    strace = [lab.tool("strace"), "-Dfy", "-o", trace, "-e", "trace=%file,fsync,fdatasync,pwrite64,sendto,sendmsg,writev"]
+    strace = [lab.tool("strace"), "-Dfy", "-o", trace, "-e",
+              "trace=%file,fsync,fdatasync,pwrite64,sendto,sendmsg,writev"]
     # Nothing but the requests may write.
     with Service(tmp_path / "db", "--refresh", "1h", under=strace) as traced:
         eventually(lambda: traced.request("GET", "/api/v1/overview").status == 200)
@@ -184,7 +189,8 @@ def test_no_path_that_an_upload_names_is_touched_and_each_answer_follows_an_fsyn
     for part in before[:2]:
         assert re.findall(r"(pwrite64|sync)\(\d+<[^>]*db-wal>", part)[-2:] == ["pwrite64", "sync"]
     synced = re.findall(rf"fsync\(\d+<{tmp_path}/([^>]*)>", before[2])
-    assert synced[0].startswith("db.spool/") and synced[1:3] == [f"db.symbols/{small_core.record['build_id']}", "db.symbols"]
+    assert synced[0].startswith("db.spool/")
+    assert synced[1:3] == [f"db.symbols/{small_core.record['build_id']}", "db.symbols"]
 
 
 def test_records_are_stored_once_and_a_bad_item_costs_only_itself(shared):
@@ -257,7 +263,8 @@ def test_sigterm_lets_an_upload_under_way_finish(service, small_core):  # noqa: 
 def test_50_uploaders_and_repeated_kills_lose_nothing_that_was_acknowledged(tmp_path, small_core, crash_program):
     bench = harness.Bench(tmp_path)
     bench.environment = lab.environment()
-    made = uploads.Uploads(lambda number: variant(small_core.data, number), crash_program.read_bytes(), small_core.record)
+    made = uploads.Uploads(lambda number: variant(small_core.data, number), crash_program.read_bytes(),
+                           small_core.record)
     load, lost = uploads.storm(bench, made, kills=5, most_between=120)
     assert (lost, load.refusals) == (0, []) and load.broken_off
     load.acknowledged["cores"].append(-1)
