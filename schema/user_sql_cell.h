@@ -44,5 +44,5 @@ bool user_sql_explain(const struct user_sql_cell *cell, struct error *error);
 /* For user_sql.c. */
 struct user_sql_cell *cell_of(const struct store *store);
 MUST_CHECK bool cell_check_text(const struct user_sql_cell *cell, const char *sql, struct error *error);
-int cell_authorize(void *cell, int action, const char *table, const char *column, const char *database,
+int cell_authorize(void *context, int action, const char *table, const char *column, const char *database,
                    const char *view);

@@ -84,6 +84,8 @@ static enum exit_status run(const struct invocation *call)
     if (flag_reading_options(call, &reading) && read_options(call, &reading.arena, &options)) {
         reading.pipeline.worker.specimens = !flag_given(call, "no-specimens");
         reading.pipeline.fetcher.warn = log_message;
+        if (!flag_given(call, "symbol-cache"))
+            reading.pipeline.fetcher.cache.folder = arena_format(&reading.arena, "%s.cache", call->db);
         reading.failed = log_failure;
         options.reading = &reading;
         status = serve(call, &options);
@@ -103,7 +105,7 @@ const struct command serve_command = {
         "watches each SOURCE as 'ingest --watch' does. EPICORE_TOKEN gives full access, and is needed to "
         "listen "
         "beyond loopback; EPICORE_UPLOAD_TOKEN and EPICORE_READ_TOKEN give less. Uploaded binaries are kept "
-        "beside the database, in DB.symbols.",
+        "beside the database, in DB.symbols, and the symbol cache is DB.cache unless it is named.",
     .flags =
         (const struct flag[]){
             {"listen", "ADDRESS",

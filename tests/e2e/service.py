@@ -48,7 +48,7 @@ class Service:
     def start(self):
         """The first time on a free port, and then on the same one."""
         words = lab.command("serve", "--db", self.db, "--json", "--listen", f"127.0.0.1:{self.port}",
-                            "--refresh", "0.1", "--symbol-cache", f"{self.db}.cache", *self.flags)
+                            "--refresh", "0.1", *self.flags)
 
         def listens():
             self.process = subprocess.Popen(self.under + words, stdout=subprocess.PIPE, stderr=self.stderr,

@@ -71,7 +71,7 @@ static bool read_mark(struct exchange *exchange, const json_t *body, struct mark
         return refuse(exchange, MHD_HTTP_BAD_REQUEST, "mark is drained, repaired or none");
     if (mark->note && strlen(mark->note) > TRIAGE_MOST_NOTE)
         return refuse(exchange, MHD_HTTP_BAD_REQUEST, "a note has at most %d bytes", TRIAGE_MOST_NOTE);
-    if (!strcmp(mark->kind, "none"))
+    if (text_equal(mark->kind, "none"))
         mark->kind = NULL;
     return !time || time_parse(time, &mark->time, &error) ||
            refuse(exchange, MHD_HTTP_BAD_REQUEST, "time: %s", error.message);

@@ -60,7 +60,7 @@ void put_samples(struct exchange *exchange)
     if (receipt_open(&batch.receipt, exchange) && receipt_read_items(&batch.receipt, take_sample, &batch) &&
         store_batch(&batch))
         receipt_answer(&batch.receipt,
-                       json_pack("{sI sI sI sI}", "samples", (json_int_t)(counts->added + counts->repeated),
+                       json_pack("{sI sI sI sI}", "samples", (json_int_t)counts->added + counts->repeated,
                                  "added", (json_int_t)counts->added, "repeated", (json_int_t)counts->repeated,
                                  "over_rate", (json_int_t)counts->over_rate),
                        batch.taken > 0);
