@@ -25,7 +25,7 @@ static bool show_crash(struct store *store, int64_t number, bool json, struct er
     if (json) {
         json_t *object = record_to_json(record);
         json_object_set_new(object, "cluster_id", json_string(cluster));
-        json_object_set_new(object, "history", lead_up_to_json(&lead_up));
+        add_lead_up(object, &lead_up);
         print_json(object);
         return true;
     }

@@ -8,17 +8,13 @@
 
 enum { STEPS_A_COLUMN = MINUTE / STEP, COLUMNS_BEFORE = STEPS_BEFORE / STEPS_A_COLUMN };
 
-/* A bar for each minute, from zero to the highest level, or to twice the top of the usual range: so that an
- * ordinary half hour stays low. */
-static void print_bars(const struct trace *trace)
+/* A bar for each minute. */
+static void print_bars(const struct trace *trace, double top)
 {
     static const char *const BARS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    double top = 2 * trace->comparison.high;
-    for (size_t step = 0; step < STEPS; step++)
-        top = fmax(top, trace->levels[step]);
     for (size_t step = 0; step < STEPS; step += STEPS_A_COLUMN) {
         double level = fmax(trace->levels[step], trace->levels[step + 1]);
-        double height = level > 0 && isfinite(top) ? level / top * (COUNT_OF(BARS) - 1) : 0;
+        double height = level > 0 ? fmin(level / top, 1) * (COUNT_OF(BARS) - 1) : 0;
         printf("%s%s", step == STEPS_BEFORE ? "│" : "", isnan(level) ? " " : BARS[lround(height)]);
     }
 }
@@ -28,7 +24,7 @@ static void print_strip(const struct strip *strip)
     const struct comparison *found = &strip->median.comparison;
     set_style(stdout, strip->stands_out ? STYLE_ALERT : STYLE_PLAIN);
     printf("%c ", strip->stands_out ? '!' : ' ');
-    print_bars(&strip->median);
+    print_bars(&strip->median, strip_top(strip));
     print_safe(stdout, " %10s %10s  %s\n", level_text(strip->series, found->before).text,
                level_text(strip->series, found->usual).text, strip->title);
     set_style(stdout, STYLE_PLAIN);

@@ -37,8 +37,7 @@ static bool show_cohort(struct store *store, enum share_scope scope, const char 
     if (is_cluster &&
         (!triage_annotate(store, cohort, error) || !lead_up_of_cluster(&lead_up, cohort, error)))
         return false;
-    if (json && is_cluster)
-        json_object_set_new(cohort, "history", lead_up_to_json(&lead_up));
+    add_lead_up(cohort, &lead_up);
     if (!json) {
         set_style(stdout, STYLE_BOLD);
         if (is_cluster)

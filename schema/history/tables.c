@@ -6,10 +6,10 @@
 
 #include <math.h>
 
-enum column { HOST, METRIC, TIME, TEXT, FIRST_NUMBER, NUMBERS = 5 };
+enum column { HOST, METRIC, TIME, TEXT, FIRST_NUMBER, COLUMN_OF_RATE = FIRST_NUMBER + 3, COLUMN_OF_CORE_SIZE };
 /* What a query may fix, in the order in which the values are passed. */
 enum term { TERM_HOST, TERM_METRIC, TERM_SINCE, TERM_UNTIL, TERM_TIME_FROM, TERM_CORE_SIZE, TERMS };
-enum { BATCH_HOURS = 3, DATE_LENGTH = 10, HOUR_LENGTH = 13 };
+enum { NUMBERS = 5, RATE_DIGITS = 8, BATCH_HOURS = 3, DATE_LENGTH = 10, HOUR_LENGTH = 13 };
 
 static const char SAMPLES[] =
     "CREATE TABLE x (host TEXT, metric TEXT, time TEXT, boot_id TEXT, unix_time REAL, "
@@ -82,7 +82,7 @@ static enum term term_of(const struct table *table, int column, int operation)
     if (table->of_crash && (equal || operation == SQLITE_INDEX_CONSTRAINT_IS))
         return column == TIME                         ? TERM_SINCE
                : column == TEXT                       ? TERM_TIME_FROM
-               : column == FIRST_NUMBER + NUMBERS - 1 ? TERM_CORE_SIZE
+               : column == COLUMN_OF_CORE_SIZE ? TERM_CORE_SIZE
                                                       : TERMS;
     if (table->of_crash || column != TIME)
         return TERMS;
@@ -271,13 +271,22 @@ static int is_done(sqlite3_vtab_cursor *cursor)
     return ((struct scan *)cursor)->at == ((struct scan *)cursor)->rows.count;
 }
 
+/* The difference of two large totals has noise in its last digits. */
+static double without_noise(double value)
+{
+    double scale = pow(10, RATE_DIGITS - ceil(log10(fabs(value))));
+    return scale >= 1 && scale <= 1e22 ? round(value * scale) / scale : value;
+}
+
 static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column)
 {
     const struct scan *scan = (const struct scan *)cursor;
     const struct row *row = &scan->rows.items[scan->at];
     char time[TIME_TEXT_SIZE];
+    double number = column >= FIRST_NUMBER ? row->numbers[column - FIRST_NUMBER] : 0;
+    bool is_rate = table_of(scan)->of_crash || column == COLUMN_OF_RATE;
     if (column >= FIRST_NUMBER)
-        sqlite3_result_double(result, row->numbers[column - FIRST_NUMBER]); /* NaN becomes NULL */
+        sqlite3_result_double(result, is_rate ? without_noise(number) : number); /* NaN becomes NULL */
     else
         sqlite3_result_text(result,
                             column == HOST     ? scan->host

@@ -12,14 +12,10 @@ static double percent_of(double step)
     return 100 * step / STEPS;
 }
 
-/* The usual range takes at most the lower half, so that an ordinary half hour looks calm. One wild crash does
- * not flatten the others. */
 static double top_of(const struct strip *strip)
 {
-    double top = 2 * strip->median.comparison.high;
-    for (size_t step = 0; step < STEPS; step++)
-        top = fmax(top, strip->upper[step] * (strip->traces.count > 1 ? 1.25 : 1));
-    if (!(top > 0) || !isfinite(top))
+    double top = strip_top(strip);
+    if (top < 1e-12)
         return strip->series->is_share ? 0.01 : 1;
     double unit = pow(10, floor(log10(top)));
     unit /= top < 3 * unit ? 2 : 1;

@@ -246,6 +246,14 @@ void lead_up_release(struct lead_up *lead_up)
     series_table_release(&lead_up->series);
 }
 
+double strip_top(const struct strip *strip)
+{
+    double top = fmax(2 * strip->median.comparison.high, 0);
+    for (size_t step = 0; step < (strip->stands_out ? STEPS_BEFORE : STEPS); step++)
+        top = fmax(top, strip->upper[step] * (strip->traces.count > 1 ? 1.25 : 1));
+    return isfinite(top) ? top : 0;
+}
+
 static json_t *strip_json(const struct strip *strip, bool with_levels)
 {
     const struct comparison *found = &strip->median.comparison;
@@ -266,9 +274,9 @@ static json_t *strip_json(const struct strip *strip, bool with_levels)
     });
 }
 
-json_t *lead_up_to_json(const struct lead_up *lead_up)
+void add_lead_up(json_t *object, const struct lead_up *lead_up)
 {
-    json_t *strips = json_array();
+    GUARD(json_decref) json_t *strips = json_array();
     FOR_EACH (strip, &lead_up->strips)
         json_array_append_new(strips, strip_json(strip, true));
     FOR_EACH (average, &lead_up->averages) {
@@ -276,5 +284,6 @@ json_t *lead_up_to_json(const struct lead_up *lead_up)
                               .median.comparison = {average->value, NAN, NAN, NAN, NAN}};
         json_array_append_new(strips, strip_json(&strip, false));
     }
-    return strips;
+    if (json_array_size(strips))
+        json_object_set(object, "history", strips);
 }

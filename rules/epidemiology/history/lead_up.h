@@ -44,6 +44,11 @@ MUST_CHECK bool lead_up_of_cluster(struct lead_up *lead_up, const json_t *cluste
 void lead_up_release(struct lead_up *lead_up);
 #define lead_up_release_guard lead_up_release
 
-/* [{metric, title, stands_out, crashes, rate, usual, usual_high, percentile, levels}]; an average has no
- * levels. */
-json_t *lead_up_to_json(const struct lead_up *lead_up);
+/* The highest level to draw. The usual range takes at most the lower half, so that an ordinary half hour
+ * looks calm; and neither one wild crash nor the writing of the core flattens what came before. 0 if all is
+ * 0. */
+double strip_top(const struct strip *strip);
+
+/* Unless it is empty, sets "history": [{metric, title, stands_out, crashes, rate, usual, usual_high,
+ * percentile, levels}]; an average has no levels. */
+void add_lead_up(json_t *object, const struct lead_up *lead_up);

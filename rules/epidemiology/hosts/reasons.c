@@ -84,7 +84,7 @@ static void explain_reports(json_t *reasons, const struct machine *machine)
                date_of(reports->since).text,
                has_reported_a_fault(machine) ? ", and failed to correct errors on separate days"
                : has_reported(machine)       ? ""
-                                             : ", which healthy memory does too");
+                                             : ": too few in a day to count");
 }
 
 static void explain_suspicion(json_t *reasons, const struct assessment *assessment)
@@ -116,8 +116,8 @@ static void explain_suspicion(json_t *reasons, const struct assessment *assessme
                    chance_of(assessment->p).text);
     else if (assessment->verdict == VERDICT_SUSPECT)
         add_reason(reasons, "That is the hardware's own word, so it needs no crashes.");
-    else if (has_reported(assessment->machine) && !assessment->sites.count)
-        add_reason(reasons, "That is not enough to accuse it: none of its crashes points to hardware.");
+    else if (has_reported(assessment->machine) && !tests[TEST_HARDWARE].sites && !reported)
+        add_reason(reasons, "That is not enough to accuse it, and its crashes do not point to hardware.");
     else if (assessment->own_build)
         add_reason(
             reasons,

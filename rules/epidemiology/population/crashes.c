@@ -236,11 +236,14 @@ static void add_crash(struct scan *scan, const struct query *query, bool selecte
         .cpu_model = meaning(scan, CPU_MODEL, CPU_MODEL, make_cpu_model),
         .cpu = cpu.known && cpu.value >= 0 && cpu.value < MOST_CPUS ? (int32_t)cpu.value : -1,
         .crashes = 1,
-        .in_ci = labels->in_ci,
+
         .selected = selected,
-        .number = column_integer(query, NUMBER),
+        .number = (uint32_t)column_integer(query, NUMBER),
     };
-    crash.life = crash.in_ci ? NULL : life_of_row(scan, crash.time);
+    if (labels->in_ci)
+        crash.ci_job =
+            (uint32_t)hash_bytes((int64_t[]){scan->row[HOST], scan->row[LABELS]}, 2 * sizeof(int64_t)) | 1;
+    crash.life = crash.ci_job ? NULL : life_of_row(scan, crash.time);
     crash.last = crash.time;
     *vector_add(&scan->population->episodes) = crash;
 }

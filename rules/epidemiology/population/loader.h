@@ -10,7 +10,7 @@ extern const struct asset rules_assets[];
 struct report {
     struct life *life;
     int64_t time;
-    double count;
+    double count, undated; /* those that were on the counter already */
     enum report_kind kind;
 };
 

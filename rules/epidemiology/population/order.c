@@ -6,6 +6,8 @@ static int by_kind(const struct episode *a, const struct episode *b)
 {
     if (a->life != b->life)
         return COMPARE(a->life->index, b->life->index);
+    if (a->ci_job != b->ci_job)
+        return COMPARE(a->ci_job, b->ci_job);
     if (a->type != b->type)
         return COMPARE(a->type->index, b->type->index);
     if (a->build != b->build)

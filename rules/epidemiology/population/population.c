@@ -7,7 +7,8 @@ enum { LEAST_FOR_STRAYS = 50 };
 
 static bool continues(const struct episode *episode, const struct episode *crash)
 {
-    return crash->life && same_kind(episode, crash) && crash->time <= episode->last + EPISODE_GAP;
+    return (crash->life || crash->ci_job) && same_kind(episode, crash) &&
+           crash->time <= episode->last + EPISODE_GAP;
 }
 
 static void fold_crash_loops(episode_list *episodes)
@@ -34,7 +35,7 @@ static void widen(struct window *window, const struct episode *episode)
 static void count_episode(struct population *population, struct episode *episode)
 {
     population->crash_count += episode->crashes;
-    population->in_ci += episode->in_ci ? episode->crashes : 0;
+    population->in_ci += episode->ci_job ? episode->crashes : 0;
     if (episode->time != NO_TIME) {
         *vector_add(&population->by_time) = episode;
         widen(&population->span, episode);
@@ -81,13 +82,13 @@ static void count_episodes(struct population *population)
     population->span.until = MAX(population->span.until, population->span.since + HOUR);
 }
 
-/* A cluster that one machine has to itself says nothing of where the fleet does its work. But in a fleet that
- * has little else, it will have to do. */
+/* A cluster that one machine has to itself says nothing of where the fleet does its work, nor does CI. But in
+ * a fleet that has little else, it will have to do. */
 static void choose_controls(struct population *population)
 {
     size_t shared = 0;
     FOR_EACH (episode, &population->episodes)
-        shared += episode->control = episode->type->group[BY_CLUSTER]->machines != 1;
+        shared += episode->control = episode->type->group[BY_CLUSTER]->machines != 1 && !episode->ci_job;
     if (2 * shared < population->episodes.count)
         FOR_EACH (episode, &population->episodes)
             episode->control = true;

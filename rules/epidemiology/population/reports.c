@@ -12,7 +12,7 @@ bool load_reports(struct loader *loader, struct window window, struct error *err
         if (time >= window.since && time < window.until)
             *vector_add(&loader->reports) =
                 (struct report){life_at(loader, host_name_for(loader, column_text(&query, 0)), time), time,
-                                column_real(&query, 3),
+                                column_real(&query, 3), column_real(&query, 4),
                                 text_equal(kind, "corrected")     ? REPORT_CORRECTED
                                 : text_equal(kind, "uncorrected") ? REPORT_UNCORRECTED
                                                                   : REPORT_MACHINE_CHECK};
@@ -27,7 +27,7 @@ static void add_report(struct hardware_reports *reports, const struct report *re
     reports->counts[report->kind] += report->count;
     if (report->kind == REPORT_CORRECTED) {
         reports->in_last_day =
-            (report->time / DAY == reports->last_day ? reports->in_last_day : 0) + report->count;
+            (report->time / DAY == reports->last_day ? reports->in_last_day : 0) + report->count - report->undated;
         reports->last_day = report->time / DAY;
         reports->in_worst_day = MAX(reports->in_worst_day, reports->in_last_day);
     } else if (!reports->occasions || report->time - reports->last_occasion >= DAY) {

@@ -162,7 +162,7 @@ void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object
     uint64_t on_suspects = 0, in_ci = 0;
     FOR_EACH (episode, &cohort) {
         on_suspects += on_suspect(survey->verdicts, *episode) ? (*episode)->crashes : 0;
-        in_ci += (*episode)->in_ci ? (*episode)->crashes : 0;
+        in_ci += (*episode)->ci_job ? (*episode)->crashes : 0;
     }
     json_t *factors = json_array();
     FOR_EACH (factor, &result.factors)

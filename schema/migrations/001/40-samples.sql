@@ -62,11 +62,14 @@ SELECT (SELECT name FROM sample_host WHERE number = counted.host) AS host,
        strftime('%Y-%m-%dT%H:%M:%SZ', time / 1000000, 'unixepoch') AS time,
        kind,
        (SELECT name FROM series WHERE number = counted.series) AS metric,
-       CAST(errors AS INTEGER) AS errors
-FROM (SELECT host, series, time, kind,
-             rise + max(first - lag(last, 1, 0) OVER (PARTITION BY host, series ORDER BY hour), 0) AS errors
-      FROM sample_error) AS counted
-WHERE errors >= 1;
+       CAST(rise + carried AS INTEGER) AS errors,
+       CAST(iif(follows, 0, carried) AS INTEGER) AS undated
+FROM (SELECT host, series, time, kind, rise,
+             max(first - lag(last, 1, 0) OVER earlier, 0) AS carried,
+             hour - lag(hour) OVER earlier <= 24 AS follows
+      FROM sample_error
+      WINDOW earlier AS (PARTITION BY host, series ORDER BY hour)) AS counted
+WHERE rise + carried >= 1;
 
 CREATE VIEW sampled_hosts AS
 SELECT name AS host,

@@ -1,0 +1,148 @@
+"""Counters as factors, the charts of them, and hardware's own reports as evidence."""
+
+import browser
+import fleets
+import history
+import lab
+import pytest
+import records
+from fleets import Fleet, stamp
+from simulation.counters import AVAILABLE, DECOYS, DROPS, MEMORY, NOTICES, TRAFFIC, CounterFleet
+
+CORRECTED, UNCORRECTED = (f'node_edac_{kind}_errors_total{{controller="0"}}' for kind in ("correctable", "uncorrectable"))
+CAUSES = {"starved": MEMORY, "congested": NOTICES, "dropping": DROPS, "leaking": AVAILABLE}
+
+
+@pytest.fixture(scope="module")
+def counted(tmp_path_factory):
+    folder, fleet = tmp_path_factory.mktemp("counters"), CounterFleet(0, 12, 2880)
+    for symbol, times in zip(CAUSES, (8, 8, 50, 0.1)):
+        fleet.add_follower(symbol, CAUSES[symbol], 24, times=times)
+    for (host, metric, minute), times in list(fleet.boosts.items()):
+        if metric == NOTICES and minute % 8:  # congestion mostly comes with traffic
+            fleet.boosts[host, TRAFFIC, minute] = times / 2
+    fleet.add_decoys(30)
+    fleet.write(folder)
+    for kind in "crashes", "samples":
+        lab.run("import", kind, folder / f"{kind}.jsonl", "--db", folder / "fleet.db")
+    return folder / "fleet.db"
+
+
+def metrics(cohort):
+    return [(f["value"], f["travels_with"]) for f in cohort["factors"] if f["dimension"] == "metric"]
+
+
+def test_each_cause_is_found_and_no_decoy_gets_one(counted):
+    found = {row["symbol"]: metrics(row) for row in lab.rows("clusters", "--db", counted)}
+    assert found.pop("congested") == [(NOTICES, None), (TRAFFIC, f"metric={NOTICES}")]
+    assert found == {symbol: [] for symbol in DECOYS} | {
+        symbol: [(metric, None)] for symbol, metric in CAUSES.items() if symbol != "congested"}
+    assert {row["verdict"] for row in fleets.hosts(counted)} == {"ok"}
+
+
+def test_a_factor_is_told_in_words_in_sql_and_in_a_study(counted):
+    cluster = fleets.cluster(counted, "leaking")
+    (factor,) = cluster["factors"]
+    assert (cluster["pattern"], factor["direction"], factor["baseline"]) == ("factor", "low", "same host")
+    assert factor["interval"][0] > 10 and factor["q"] <= 0.01 and factor["rate"] < factor["usual"] / 5
+    assert "It follows low available memory" in cluster["finding"]
+    assert records.column(counted, f"SELECT value FROM factors WHERE cluster_id = '{cluster['id']}'") == [AVAILABLE]
+    assert metrics(lab.rows("study", "--where", "symbol = 'starved'", "--db", counted)[0]) == [(MEMORY, None)]
+    assert "starved follows memory pressure (full)" in lab.run("clusters", "--db", counted).stdout
+
+
+def test_a_cluster_is_overlaid_at_time_zero_and_a_loop_only_once(counted):
+    def overlay(symbol):
+        return lab.rows("show", fleets.cluster(counted, symbol)["id"], "--db", counted)[0]["history"]
+
+    first = overlay("congested")[0]
+    assert first["metric"] == NOTICES and first["stands_out"] and first["crashes"] > 18
+    assert min(first["levels"][52:58]) > 3 * first["usual"] > max(first["levels"][:45])
+    assert {(strip["crashes"], strip["stands_out"]) for strip in overlay("loops")} == {(1, False)}
+
+
+@pytest.mark.plain_only
+def test_the_charts_show_the_rise_before_the_crash_on_any_screen(counted, tmp_path):
+    lab.run("report", "--out", tmp_path / "report", "--db", counted)
+    (path,) = (tmp_path / "report").glob(f"cluster-{fleets.cluster(counted, 'starved')['id']}*")
+    with browser.start(tmp_path / "profile") as chromium:
+        for width in 1440, 390:
+            chromium.open(path, width)
+            assert chromium.each(".history figcaption > span") == ["memory pressure (full)", "I/O pressure (some)"]
+            median, usual, plot = (chromium.each(f".unusual {part}", "e.getBoundingClientRect().toJSON()")[0]
+                                   for part in (".median", ".usual", "> svg"))
+            assert plot["top"] <= median["top"] < usual["top"] - 20 and plot["right"] < width
+
+
+def test_a_series_name_stays_text(db, tmp_path):
+    name = 'x_total{a="<script>\x1b[2J"}'
+    history.load(db, [history.sample(60 * n, {name: n}) for n in range(40)])
+    records.load(db, [records.crash(1, host="a", time=history.at(2000))])
+    assert "<script>\\x1b[2J" in lab.run("show", records.id_of(1), "--db", db).stdout
+    lab.run("report", "--out", tmp_path / "report", "--db", db)
+    (page,) = (path.read_text() for path in (tmp_path / "report").glob("crash-*"))
+    assert "x total, &lt;script&gt;" in page and '"<script>' not in page
+
+
+def test_one_sample_at_the_crash_gives_the_kernels_averages(db):
+    history.load(db, [history.sample(0.7, {"node_pressure_memory_stalled_avg10_ratio": 0.42, MEMORY: 5})])
+    records.load(db, [records.crash(1, host="a", time=history.at(0))])
+    assert "42%  memory pressure (full) avg10" in lab.run("show", records.id_of(1), "--db", db).stdout
+
+
+def reporting(db, **by_host):
+    """For each host, a metric and its values, at one sample in ten minutes from day 30."""
+    history.load(db, [{"host": host, "time": stamp(30 + n / 144), "metrics": {metric: value}}
+                      for host, (metric, values) in by_host.items() for n, value in enumerate(values)])
+    return {row["host"]: row for row in fleets.hosts(db)}
+
+
+def test_the_hardwares_own_reports_are_weighed_by_kind(db):
+    hosts = reporting(db, few=(CORRECTED, [0, 1, 3]), backlog=(CORRECTED, [9000] * 300), many=(CORRECTED, range(0, 500, 20)),
+                      once=(UNCORRECTED, [0, 1, 1, 0, 1, 1] + [2] * 300), reset=(UNCORRECTED, [0] + [1] * 200 + [0] * 9),
+                      again=(UNCORRECTED, [0] + [1] * 200 + [2]), checked=("node_mce_exceptions_total", [0, 64]),
+                      starved=(MEMORY, range(0, 90000, 590)))
+    assert {name: row["verdict"] for name, row in hosts.items()} == {
+        "few": "ok", "backlog": "ok", "many": "watch", "once": "watch", "reset": "watch", "again": "suspect",
+        "checked": "watch"}
+    assert hosts["once"]["hardware_errors"] == {"corrected": 0, "uncorrected": 2, "machine_checks": 0}
+    assert "480 corrected errors since 2025-03-31" in " ".join(hosts["many"]["reasons"])
+    lab.run("mark", "again", "repaired", "--db", db)
+    assert fleets.host(db, "again")["verdict"] == "ok"
+
+
+def test_reported_errors_convict_where_crashes_alone_fall_short(db):
+    fleet = Fleet(0, 300)
+    reported, silent = fleet.take("bad memory"), fleet.take("unlucky")
+    for host in reported, silent:
+        host.cpus, host.load, host.pinned = 24, 0.5, None
+        for day in 31, 33, 35:
+            fleet.crash(host, "bad-access", day=day)
+    fleet.add_background(600)
+    assert fleets.host(fleets.load(fleet, db), reported.name)["verdict"] != "suspect"
+    hosts = reporting(db, **{reported.name: (CORRECTED, range(0, 500, 20))})
+    assert [name for name, row in hosts.items() if row["verdict"] == "suspect"] == [reported.name]
+
+
+def test_crashes_in_ci_accuse_no_host_unless_asked_to(db):
+    fleet = Fleet(0, 100)
+    (runner,) = fleets.plants.slipping(fleet, 10)
+    fleet.add_background(300)
+    records.load(db, [record | {"labels": {"ci": "github"}} if record["host"] == runner.name else record
+                      for record in fleet.to_records()])
+    assert fleets.host(db, runner.name, "--with-ci")["verdict"] == "suspect"
+    assert lab.rows("show", runner.name, "--with-ci", "--db", db)[0]["verdict"] == "suspect"
+    assert runner.name not in {row["host"] for row in fleets.hosts(db)}
+    assert "in CI; --with-ci" in lab.run("hosts", "--db", db).stdout
+    (slips,) = (row for row in lab.rows("clusters", "--by", "label", "--db", db) if row["label"] == "misaligned-stack")
+    assert slips["in_ci"] == 10 and "10 in CI." in slips["finding"] and slips["pattern"] != "hardware"
+
+
+def test_clusters_give_their_state_and_are_chosen_by_it(db):
+    records.load(db, [records.crash(1, "f"), records.crash(2, "g")])
+    chosen = fleets.cluster(db, "g")["id"]
+    lab.run("triage", chosen, "resolved", "--note", "fixed in 1.2", "--db", db)
+    assert [(row["id"], row["note"]) for row in lab.rows("clusters", "--state", "resolved", "--db", db)] == [
+        (chosen, "fixed in 1.2")]
+    assert "fixed in 1.2" in lab.run("show", chosen, "--db", db).stdout
+    lab.run("clusters", "--state", "done", "--db", db, status=2)
