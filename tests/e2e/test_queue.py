@@ -12,6 +12,8 @@ from packing import SECONDS, WHEN, analysis, column, compressed, eventually, ing
 from queues import Queue, fill, nats, nats_servers, queue, stop, stored  # noqa: F401
 from service import Service, service  # noqa: F401
 
+# flake8: noqa: F811
+
 
 
 def test_a_worker_stores_what_ingest_would_and_reads_nothing_twice(queue, small_core, tmp_path, db):

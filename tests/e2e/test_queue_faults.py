@@ -9,6 +9,8 @@ from packing import column, eventually, variant
 from queues import Queue, fill, nats, nats_servers, queue, stop, stored  # noqa: F401
 from service import service  # noqa: F401
 
+# flake8: noqa: F811
+
 
 
 class Gate:
