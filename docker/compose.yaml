@@ -51,7 +51,8 @@ services:
 
   azurite:
     image: mcr.microsoft.com/azure-storage/azurite:3.35.0
-    command: [azurite-blob, --blobHost, 0.0.0.0, --location, /data, --disableTelemetry, --skipApiVersionCheck]
+    command: [azurite-blob, --blobHost, 0.0.0.0, --location, /data, --disableTelemetry,
+              --disableProductStyleUrl, --skipApiVersionCheck]
     restart: unless-stopped
     environment:
       AZURITE_ACCOUNTS: cores:${AZURITE_KEY}
