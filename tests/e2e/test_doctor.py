@@ -1,0 +1,118 @@
+"""`doctor`. The machine's own settings are never changed: a tree stands in for them."""
+
+import resource
+import socket
+import subprocess
+import sys
+
+import host_trees
+import lab
+import pytest
+from service import READ, TOKENS, UPLOAD, Service
+
+PATTERN = "proc/sys/kernel/core_pattern"
+CAPTURE = "|/usr/bin/epicore capture --pid=%P --cpu=%C --time=%t --keep-free 0"
+SYSTEMD = "|/lib/systemd/systemd-coredump %P %u %g %s %t %c %h"
+
+
+def limits(core="unlimited", file="unlimited"):
+    return {"proc/self/limits": f"Limit  Soft Limit  Hard Limit  Units\nMax file size  {file}  unlimited  bytes\n"
+                                f"Max core file size  {core}  unlimited  bytes"}
+
+
+@pytest.fixture
+def healthy(tmp_path):
+    handlers = dict.fromkeys(["usr/bin/epicore", "lib/systemd/systemd-coredump", "usr/share/apport/apport"], "")
+    root = host_trees.write(host_trees.gpu_node(tmp_path / "host"), handlers | limits() | {
+        PATTERN: CAPTURE, "proc/sys/kernel/core_pipe_limit": 16, "proc/self/coredump_filter": "00000033",
+        "var/crash/.keep": ""})
+    for handler in handlers:
+        (root / handler).chmod(0o755)
+    return root
+
+
+def ailments(*flags, db="none.db", **options):
+    """What is not well, once the exit status has been checked against it."""
+    found = [row for row in lab.rows("doctor", "--db", db, *flags, status=None, **options) if row["status"] != "ok"]
+    lab.run("doctor", "--db", db, *flags, status=int(any(row["status"] == "problem" for row in found)), **options)
+    assert all(row["cure"] for row in found)
+    return [(row["check"], row["status"], f"{row['finding']}: {row['cure']}") for row in found
+            if "MiB free" not in row["finding"]]
+
+
+def test_a_healthy_host_has_nothing_to_mend(healthy):
+    assert ailments("--root", healthy) == []
+    host_trees.write(healthy, limits(core=0))
+    assert ailments("--root", healthy) == [], "the kernel does not hold a pipe to the limit"
+
+
+@pytest.mark.parametrize("files, check, status, said", [
+    ({PATTERN: ""}, "core-pattern", "problem", "no core is written"),
+    ({PATTERN: "|/bin/false"}, "core-pattern", "problem", "throws them away"),
+    ({PATTERN: "|/opt/gone %p"}, "core-pattern", "problem", "/opt/gone"),
+    ({PATTERN: "/cores/%e.%p"}, "core-pattern", "problem", "make /cores/"),
+    ({PATTERN: "/var/crash/core"}, "core-pattern", "warning", "overwrites"),
+    ({PATTERN: "core.%p"}, "core-pattern", "warning", "working folder"),
+    ({PATTERN: "|/usr/share/apport/apport -p%p"}, "core-pattern", "warning", "from packages"),
+    ({PATTERN: CAPTURE.replace("%P", "%p")}, "core-pattern", "warning", "--pid=%P"),
+    ({PATTERN: CAPTURE.ljust(127, "0")}, "core-pattern", "warning", "may have cut"),
+    ({"proc/sys/kernel/core_pipe_limit": 0}, "core-pattern", "warning", "core_pipe_limit=16"),
+    ({"var/lib/epicore/cores/capture.log": "no room"}, "core-pattern", "note", "capture.log"),
+    ({PATTERN: SYSTEMD, "etc/systemd/coredump.conf": "#Storage=journal\nStorage=external",
+      "etc/systemd/coredump.conf.d/off.conf": "Storage = none"}, "core-pattern", "problem", "Storage=none"),
+    ({PATTERN: SYSTEMD} | limits(core=0), "core-limit", "problem", "LimitCORE"),
+    (limits(core=1), "core-limit", "problem", "is 1"),
+    ({PATTERN: "/var/crash/%p"} | limits(core=1 << 20), "core-limit", "warning", "1024 KiB"),
+    ({PATTERN: "/var/crash/%p"} | limits(file=1 << 20), "core-limit", "warning", "ulimit -f"),
+    ({"proc/self/coredump_filter": "00000032"}, "core-contents", "problem", "stacks"),
+    ({"proc/self/coredump_filter": "00000023"}, "core-contents", "warning", "build ids"),
+    ({f"proc/pressure/{name}": "" for name in ("cpu", "memory", "io", "irq")}, "pressure", "warning", "psi=1"),
+    ({"proc/sys/kernel/hostname": "3f2a9c41d07b"}, "host-name", "warning", "--host")])
+def test_each_fault_is_named_alone_with_its_cure(healthy, files, check, status, said):
+    ((*found, text),) = ailments("--root", host_trees.write(healthy, files))
+    assert found == [check, status] and said in text
+
+
+def test_the_limits_of_a_real_process_are_read(healthy):
+    host_trees.write(healthy, {PATTERN: "/var/crash/%p"})
+    script = "import ctypes, os, sys; os.getuid() or os.setuid(65534); ctypes.CDLL(None).prctl(4, 0); print(flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0))) as process:
+        process.stdout.readline()
+        (healthy / f"proc/{process.pid}").symlink_to(f"/proc/{process.pid}")
+        found = {(check, status) for check, status, _ in ailments("--root", healthy, "--pid", process.pid)}
+        process.kill()
+    assert found >= {("core-limit", "problem"), ("dumpable", "problem")}
+    assert "no process" in lab.run("doctor", "--root", healthy, "--pid", process.pid, status=1).stderr
+
+
+def test_programs_and_stored_crashes_are_checked_for_symbols(healthy, orphan_core, crash_program, tmp_path, db):
+    stripped = tmp_path / "leaf"
+    stripped.write_bytes(orphan_core.stripped)
+    plain = lab.build("waits.c", tmp_path / "plain", "gcc -Wl,--build-id=none")
+    assert ailments("--root", healthy, crash_program, stripped, "--symbols", orphan_core.symbols) == []
+    lab.run("ingest", orphan_core.path, "--db", db)
+    found = ailments("--root", healthy, stripped, plain, __file__, db=db)
+    expected = [("problem", "is stripped"), ("warning", "--build-id"), ("warning", "no debug info"),
+                ("problem", "not a 64-bit ELF"), ("warning", "most of all leaf")]
+    assert [(status, said in text) for (_, status, text), (_, said) in zip(found, expected, strict=True)] == [
+        (status, True) for status, _ in expected]
+
+
+def test_the_way_to_the_service_and_the_collector_is_tried(healthy, db):
+    with Service(db, env=TOKENS) as service:
+        assert ailments("--root", healthy, "--server", service.url, env={"EPICORE_TOKEN": UPLOAD}) == []
+        ((check, status, text),) = ailments("--root", healthy, "--server", service.url, env={"EPICORE_TOKEN": READ})
+        assert (check, status) == ("server", "problem") and "upload token" in text and READ not in text
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{dead.getsockname()[1]}"
+        found = ailments("--root", healthy, env={"EPICORE_SERVER": url, "OTEL_EXPORTER_OTLP_ENDPOINT": url})
+    assert [(check, status, url in text) for check, status, text in found] == [("server", "problem", True),
+                                                                               ("traces", "warning", True)]
+
+
+def test_this_machine_gets_every_check(tmp_path):
+    checks = {row["check"] for row in lab.rows("doctor", status=None, cwd=tmp_path)}
+    assert checks >= {"core-pattern", "core-limit", "core-contents", "pressure", "network"}
+    assert list(tmp_path.iterdir()) == []
