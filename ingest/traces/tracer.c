@@ -30,8 +30,9 @@ struct tracer {
     int alarm;                  /* readable once a stop is asked for */
     _Atomic int64_t stopped_at; /* 0 before that */
     /* The thread's own. */
-    int64_t last; /* the number of the newest crash that has been in a batch */
-    int64_t posted_at, lost, failures;
+    int64_t last;             /* the number of the newest crash that has been in a batch */
+    int64_t waited, asked_at; /* for the answer to the current request */
+    int64_t lost, failures;
 };
 
 static bool find_last(struct store *store, int64_t *number, struct error *error)
@@ -63,9 +64,12 @@ static bool fill_batch(struct tracer *tracer, struct error *error)
 
 static bool goes_on(void *context)
 {
-    const struct tracer *tracer = context;
+    struct tracer *tracer = context;
     int64_t now = time_monotonic(), stopped_at = tracer->stopped_at;
-    return !stopped_at || (now - tracer->posted_at < ANSWER_PATIENCE && now - stopped_at < LONGEST_DRAIN);
+    /* Time in which this thread did not get to run is no fault of the collector's. */
+    tracer->waited += MIN(now - tracer->asked_at, ANSWER_PATIENCE / 10);
+    tracer->asked_at = now;
+    return !stopped_at || (tracer->waited < ANSWER_PATIENCE && now - stopped_at < LONGEST_DRAIN);
 }
 
 /* Gives the pause before the next attempt. */
@@ -85,7 +89,8 @@ static int64_t step(struct tracer *tracer)
         return note_failure(tracer, &error);
     if (!tracer->batch.spans)
         return LOOK_INTERVAL;
-    tracer->posted_at = time_monotonic();
+    tracer->waited = 0;
+    tracer->asked_at = time_monotonic();
     struct posting posting = span_batch_post(&tracer->batch, goes_on, tracer);
     int64_t pause = posting.outcome == POST_TAKEN ? 0 : note_failure(tracer, &posting.error);
     if (posting.outcome == POST_TAKEN)

@@ -5,6 +5,17 @@
 #include <ctype.h>
 #include <math.h>
 
+static void append_value(struct buffer *series, const char *value)
+{
+    buffer_append_text(series, "=\"");
+    for (size_t plain; value[plain = strcspn(value, "\\\"\n")]; value += plain + 1) {
+        buffer_append(series, value, plain);
+        buffer_printf(series, "\\%c", value[plain] == '\n' ? 'n' : value[plain]);
+    }
+    buffer_append_text(series, value);
+    buffer_append_text(series, "\"");
+}
+
 const char *series_name(struct arena *arena, const char *name, ...)
 {
     GUARD(buffer_release) struct buffer series = {.limit = MIB};
@@ -16,13 +27,9 @@ const char *series_name(struct arena *arena, const char *name, ...)
         const char *value = va_arg(labels, const char *);
         if (!value)
             continue;
-        buffer_printf(&series, "%s%s=\"", separator, key);
-        for (; *value; value++) {
-            if (strchr("\\\"\n", *value))
-                buffer_append_text(&series, "\\");
-            buffer_append(&series, *value == '\n' ? "n" : value, 1);
-        }
-        buffer_append_text(&series, "\"");
+        buffer_append_text(&series, separator);
+        buffer_append_text(&series, key);
+        append_value(&series, value);
         separator = ",";
     }
     va_end(labels);

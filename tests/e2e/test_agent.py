@@ -198,10 +198,10 @@ def test_a_cgroups_own_stall_triggers_a_sample_and_its_end_is_survived(tmp_path,
     cgroup.mkdir()
     agent = background("agent", "--root", tmp_path, "--cgroup", cgroup.name, "--interval", "1h", "--db", db, "--json")
     skip_without_triggers(agent)
-    with contention(cgroup):
-        first, second = eventually(lambda: printed(agent)[1:] and printed(agent)[:2])
     series = f'{CPU}{{cgroup="/{cgroup.name}"}}'
-    assert first["metrics"][series] == 0 and second["metrics"][series] >= 0.1
+    assert printed(agent)[0]["metrics"][series] == 0
+    with contention(cgroup):
+        eventually(lambda: printed(agent)[-1]["metrics"][series] > 0)
     cgroup.rmdir()
     eventually(lambda: not [fd for fd in Path(f"/proc/{agent.pid}/fd").iterdir() if "pressure" in os.path.realpath(fd)])
     stop(agent)

@@ -132,6 +132,21 @@ def test_a_binary_that_was_replaced_under_the_process_is_saved_once(waiter, cras
     assert ingested_functions(cores, db) == ["give_up", "main"]
 
 
+def test_a_watch_finds_the_binaries_of_each_new_build(orphan_core, waiter, cores, db, background):
+    binary, core = waiter
+    capture(orphan_core.path, cores, "--no-binaries")
+    shutil.copytree(orphan_core.symbols, cores / "symbols")
+    for path in cores.rglob("*"):
+        os.utime(path, (time.time() - 60,) * 2)
+    watch = background("ingest", cores, "--watch", "--interval", 0.1, "--db", db)
+    eventually(lambda: "1 added" in watch.log.read_text())
+    with running(binary) as pid:
+        binary.unlink()
+        capture(core, cores, f"--pid={pid}")
+    eventually(lambda: watch.log.read_text().count("1 added") == 2)
+    assert column(db, "SELECT symbol FROM crashes WHERE program = 'waits'") == ["give_up"]
+
+
 def test_a_binary_is_found_through_the_processs_own_root(waiter, cores, db, unshare):
     binary, core = waiter
     hidden = binary.rename(binary.parent.parent / "hidden")
@@ -171,13 +186,13 @@ def test_a_specimen_alone_gives_the_same_crash(core_of, cores, crash):
 
 @pytest.mark.plain_only
 def test_specimen_only_keeps_a_large_core_off_the_disk_and_out_of_memory(crash_program, cores, tmp_path):
-    core, usage = lab.dump([crash_program, "null_deref", "none", 1, 256], tmp_path / "core"), tmp_path / "usage"
+    core, usage = lab.dump([crash_program, "null_deref", "none", 1, 96], tmp_path / "core"), tmp_path / "usage"
     limited = 'ulimit -f 256; cat "$0" | "$@"'
     subprocess.run(["sh", "-c", limited, core, lab.tool("time"), "-f", "%M", "-o", usage,
                     *lab.command("capture", "--dir", cores, "--keep-free", 0, "--specimen-only", "--no-binaries")],
                    check=True, env=lab.environment())
     core.unlink()
-    assert lab.analyze(cores)["label"] == "null-deref" and int(usage.read_text()) < 128 << 10
+    assert lab.analyze(cores)["label"] == "null-deref" and int(usage.read_text()) < 64 << 10
 
 
 def test_a_crash_loop_pushes_out_only_its_own_cores(heavy, cores, room):

@@ -119,7 +119,7 @@ def test_the_service_sends_what_is_uploaded_and_outlasts_an_outage(core_of, db, 
 
 
 def test_a_watch_sends_spans_while_it_runs(core_of, db, collector, background):
-    background("ingest", core_of("null_deref"), "--watch", "--db", db, env=collector.env)
+    background("ingest", core_of("null_deref"), "--watch", "--interval", 0.1, "--db", db, env=collector.env)
     assert eventually(lambda: ids(collector)) == [lab.analyze(core_of("null_deref"))["id"]]
 
 

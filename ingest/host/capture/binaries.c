@@ -99,10 +99,12 @@ static bool save(struct shelf *shelf, const struct dying *dying, const struct wi
     if (!find(dying, wish, &binary))
         return failure(error, "no file there is the one that the process had%s",
                        dying->found ? "" : "; the process is gone, or --pid was not given");
-    GUARD(close) int fd = binary.fd;
-    if (shelf_use_binary(shelf, binary.id, wish->name))
-        return ++counts->present;
-    return copy(shelf, &binary, wish->name, error) && ++counts->saved;
+    bool present = shelf_use_binary(shelf, binary.id, wish->name);
+    bool saved = !present && copy(shelf, &binary, wish->name, error);
+    close_guard(&binary.fd);
+    counts->present += present;
+    counts->saved += saved;
+    return present || saved;
 }
 
 struct binary_counts binaries_save(struct shelf *shelf, const struct dying *dying, const json_t *modules,

@@ -124,6 +124,7 @@ static bool store_core(struct capture *capture, int input, struct scout *scout, 
             incoming_free(TAKE(file));
         scout_show(scout, capture->block, capture->size);
     }
+    close(input); /* the kernel now lets the process go, and it can be started again */
     return file && keep(capture, file, result, error);
 }
 

@@ -29,8 +29,8 @@ struct captured {
     struct binary_counts binaries;
 };
 
-/* Reads a core to its end, and stores it. One for which there is no room is cut down to its specimen. False
- * only if nothing of it could be kept. */
+/* Reads a core to its end, closes `input`, and stores the core. One for which there is no room is cut down to
+ * its specimen. False only if nothing of it could be kept. */
 MUST_CHECK bool capture(const struct capture_options *options, int input, struct captured *result,
                         struct error *error);
 

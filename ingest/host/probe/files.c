@@ -5,6 +5,8 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { MOST_TEXT = 65536, MOST_NAMES = 65536 };
@@ -25,17 +27,47 @@ char *kernel_text(struct arena *arena, int folder, const char *path)
     return got < 0 ? NULL : text_trim(arena_copy_span(arena, text, size));
 }
 
-bool kernel_count(int folder, const char *path, uint64_t *count)
+/* False unless the file holds one unsigned number: some read "N/A", and some fail. */
+static bool read_count(int fd, uint64_t *count)
 {
     char text[32], *end;
-    GUARD(close) int fd = open_to_read(folder, path);
-    ssize_t got = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+    ssize_t got = pread(fd, text, sizeof text - 1, 0);
     if (got <= 0 || !isdigit((unsigned char)*text))
         return false;
     text[got] = '\0';
     errno = 0;
     *count = strtoull(text, &end, 10);
     return !errno && !*text_trim(end);
+}
+
+/* A plain file may be replaced under its name, and an open descriptor would go on reading the old one. */
+static bool is_sysfs(int fd)
+{
+    struct statfs system;
+    return !fstatfs(fd, &system) && system.f_type == SYSFS_MAGIC;
+}
+
+bool kernel_count(struct open_counters *counters, int folder, const char *path, uint64_t *count)
+{
+    const int *held = map_get(&counters->by_path, path, strlen(path));
+    if (held && read_count(*held, count))
+        return true;
+    int fd = open_to_read(folder, path);
+    bool is_count = fd >= 0 && read_count(fd, count);
+    if (!is_count || held || counters->count >= counters->most || !is_sysfs(fd)) {
+        close_guard(&fd);
+        return is_count;
+    }
+    counters->fds[counters->count] = fd;
+    map_add(&counters->by_path, path, strlen(path))->value = &counters->fds[counters->count++];
+    return true;
+}
+
+void open_counters_close(struct open_counters *counters)
+{
+    while (counters->count)
+        close(counters->fds[--counters->count]);
+    map_release(&counters->by_path);
 }
 
 int kernel_folder(int folder, const char *path)

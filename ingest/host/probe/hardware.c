@@ -15,7 +15,7 @@ static void add_count(struct probe *probe, struct sample *sample, const char *co
                       const char *series)
 {
     uint64_t count;
-    if (kernel_count(probe->root, arena_format(&probe->latest, EDAC "/%s/%s", controller, file), &count))
+    if (probe_count(probe, arena_format(&probe->latest, EDAC "/%s", controller), file, &count))
         sample_add(sample, series_name(&probe->latest, series, "controller", controller + strlen("mc"), NULL),
                    (double)count);
 }

@@ -49,18 +49,18 @@ static bool is_wanted(const struct probe *probe, const char *name)
 
 static bool add_interface(struct probe *probe, struct sample *sample, const char *name)
 {
-    GUARD(close)
-    int folder = kernel_folder(probe->root, arena_format(&probe->latest, NETDEV "/%s/statistics", name));
-    for (size_t i = 0; folder >= 0 && i < COUNT_OF(NETDEV_SERIES); i++) {
+    const char *folder = arena_format(&probe->latest, NETDEV "/%s/statistics", name);
+    size_t before = sample->metrics.count;
+    for (size_t i = 0; i < COUNT_OF(NETDEV_SERIES); i++) {
         uint64_t sum, more;
-        if (!kernel_count(folder, NETDEV_SERIES[i].files[0], &sum))
+        if (!probe_count(probe, folder, NETDEV_SERIES[i].files[0], &sum))
             continue;
         for (const char *const *file = NETDEV_SERIES[i].files + 1; *file; file++)
-            sum += kernel_count(folder, *file, &more) ? more : 0;
+            sum += probe_count(probe, folder, *file, &more) ? more : 0;
         sample_add(sample, series_name(&probe->latest, NETDEV_SERIES[i].series, "device", name, NULL),
                    (double)sum);
     }
-    return folder >= 0;
+    return sample->metrics.count > before;
 }
 
 void probe_netdev(struct probe *probe, struct sample *sample)
@@ -85,11 +85,10 @@ static void add_rdma_folder(struct probe *probe, struct sample *sample, const ch
 {
     const char *path = port ? arena_format(&probe->latest, RDMA "/%s/ports/%s/%s", device, port, kind)
                             : arena_format(&probe->latest, RDMA "/%s/%s", device, kind);
-    GUARD(close) int folder = kernel_folder(probe->root, path);
-    GUARD(vector_release) text_list counters = kernel_names(&probe->latest, folder, ".");
+    GUARD(vector_release) text_list counters = kernel_names(&probe->latest, probe->root, path);
     FOR_EACH (counter, &counters) {
         uint64_t value;
-        if (kernel_count(folder, *counter, &value))
+        if (probe_count(probe, path, *counter, &value))
             sample_add_rdma(sample, &probe->latest, device, port, *counter, value);
     }
 }

@@ -1,7 +1,6 @@
 /* For probe.c: each adds one kind of counter to a sample, with its names in the probe's `latest`. */
 #pragma once
 
-#include "ingest/host/probe/files.h"
 #include "ingest/host/probe/probe.h"
 #include "schema/samples/kernel.h"
 
@@ -11,5 +10,7 @@ void probe_rdma(struct probe *probe, struct sample *sample);
 void probe_edac(struct probe *probe, struct sample *sample);
 void probe_machine_checks(struct probe *probe, struct sample *sample);
 
+/* As kernel_count, of a file in a folder under the root. */
+bool probe_count(struct probe *probe, const char *folder, const char *name, uint64_t *count);
 /* A path under the root, as the user would spell it. */
 const char *probe_path(struct probe *probe, const char *path);

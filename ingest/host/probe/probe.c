@@ -4,11 +4,12 @@
 #include "base/time.h"
 #include "ingest/net/url.h"
 
+#include <limits.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_WARNINGS = 200 };
+enum { MOST_WARNINGS = 200, REOPEN_PERIOD = 30 };
 
 static const char *line_of(struct probe *probe, const char *path)
 {
@@ -36,11 +37,21 @@ void probe_free(struct probe *probe)
     if (!probe)
         return;
     close_guard(&probe->root);
+    open_counters_close(&probe->counters);
     vector_release(&probe->pressure);
     map_release(&probe->said);
     arena_release(&probe->latest);
     arena_release(&probe->arena);
     free(probe);
+}
+
+bool probe_count(struct probe *probe, const char *folder, const char *name, uint64_t *count)
+{
+    char path[PATH_MAX];
+    if (strlen(folder) + strlen(name) + 2 > sizeof path)
+        return false;
+    stpcpy(stpcpy(stpcpy(path, folder), "/"), name);
+    return kernel_count(&probe->counters, probe->root, path, count);
 }
 
 const char *probe_path(struct probe *probe, const char *path)
@@ -73,6 +84,10 @@ static int64_t time_since_boot(void)
 
 void probe_sample(struct probe *probe, struct sample *sample)
 {
+    /* Devices can swap names. And whoever takes just one sample has better uses for its descriptors. */
+    if (probe->samples % REOPEN_PERIOD == 0)
+        open_counters_close(&probe->counters);
+    probe->counters.most = probe->samples ? MOST_OPEN_COUNTERS : 0;
     arena_release(&probe->latest);
     *sample = (struct sample){probe->host, time_now(), probe->boot_id, known(time_since_boot())};
     probe_pressure(probe, sample);

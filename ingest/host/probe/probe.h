@@ -2,7 +2,7 @@
  * time, so they may come and go. */
 #pragma once
 
-#include "base/map.h"
+#include "ingest/host/probe/files.h"
 #include "schema/samples/sample.h"
 
 enum { PROBE_MOST_CGROUPS = 128, PROBE_MOST_NICS = 128 };
@@ -29,6 +29,7 @@ struct probe {
     /* The rest belongs to this folder. */
     struct arena arena, latest;
     struct map said;
+    struct open_counters counters;
     uint64_t samples;
     bool lacks_machine_checks;
 };
