@@ -15,7 +15,6 @@ struct ingestion {
     struct classifier *classifier;
     struct http *http;
     struct pipeline *pipeline; /* kept between rounds, with its workers' caches */
-    bool lacked_symbols;       /* so the next round looks for them again */
     /* Of the current round. */
     struct listing *listing;
     struct tally *tally;
@@ -92,7 +91,6 @@ static bool store_result(struct ingestion *ingestion, const struct result *resul
         !sidecar_store_samples(selection->store, result->input, ingestion->error))
         return false;
     ingestion->tally->too_old += left_out.known;
-    ingestion->lacked_symbols |= lacked_symbols;
     return ledger_note(selection->store, result,
                        selection_stamp(selection, result->input->stamp, lacked_symbols), left_out,
                        ingestion->error);
@@ -143,10 +141,8 @@ static bool read_listing(struct ingestion *ingestion)
     size_t total = ingestion->listing->entries.count;
     ingestion->taken = 0;
     ingestion->store_failed = false;
-    if (ingestion->lacked_symbols && total) {
+    if (total) /* a new build's binaries arrive with its first core */
         pipeline_rescan(ingestion->pipeline);
-        ingestion->lacked_symbols = false;
-    }
     if (!reading_run(ingestion->selection.options, ingestion->pipeline,
                      &(struct feed){total, input_at, take, tick, ingestion}))
         pipeline_free(TAKE(ingestion->pipeline));
