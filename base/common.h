@@ -25,7 +25,7 @@
 
 /* Scope guards. After `DEFINE_GUARD(struct image *, image_free)`, a variable declared as
  * `GUARD(image_free) struct image *image = ...` is released when it leaves scope, unless NULL. */
-#define GUARD(release) __attribute__((cleanup(release##_guard)))
+#define GUARD(release) __attribute__((unused, cleanup(release##_guard)))
 // NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type
 #define DEFINE_GUARD(type, release)                                        \
     __attribute__((unused)) static inline void release##_guard(type *held) \
