@@ -75,5 +75,5 @@ void form_take(struct web_page *page)
         decide_picked(page, store);
     else
         mark(page, store);
-    page->location = own_address(page);
+    page->location = arena_format(page->arena, "%s#saved", own_address(page));
 }

@@ -171,6 +171,8 @@ void page_start(struct web_page *page, const char *title)
 void page_finish(struct web_page *page)
 {
     const json_t *overview = page->website->overview;
+    if (page_may_change(page))
+        html(page->out, "<p id=\"saved\" role=\"status\">Saved</p>");
     html(page->out, "<footer>");
     if (json_is_object(overview))
         html(page->out, "%s as of %s. ",

@@ -29,7 +29,7 @@ class Browser:
         self.pipe, self.unread, self.events, self.numbers, self.session = pipe, b"", [], itertools.count(1), {}
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
         self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)
-        for domain in "Page", "Log", "Network":
+        for domain in "Page", "Log", "Network", "Runtime":
             self.call(f"{domain}.enable")
 
     def receive(self):
@@ -80,6 +80,43 @@ class Browser:
         self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
                       f".find(e => e.textContent.includes({json.dumps(text)})).click()")
         self.await_page()
+
+    def press(self, key, ctrl=False):
+        """As the keyboard does, so that the browser's own handling runs too."""
+        code = {"Tab": 9, "Enter": 13, "Escape": 27}.get(key) or ord(key.upper())
+        text = "\r" if key == "Enter" else key if len(key) == 1 else ""
+        for kind in "keyDown", "keyUp":
+            self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text * (kind == "keyDown" and not ctrl),
+                      windowsVirtualKeyCode=code, modifiers=2 * ctrl)
+
+    def type(self, text, selector=None):
+        """Into the element with the focus, or in place of what another holds."""
+        if selector:
+            self.evaluate(f"(e => (e.focus(), e.select()))(document.querySelector({json.dumps(selector)}))")
+        self.call("Input.insertText", text=text)
+
+    def enter(self, ctrl=False):
+        """Presses Enter, which must lead to a page."""
+        self.events.clear()
+        self.press("Enter", ctrl)
+        self.await_page()
+
+    def focused(self, expression="e.textContent"):
+        return self.evaluate(f"(e => {expression})(document.activeElement)")
+
+    @property
+    def address(self):
+        return self.evaluate("location.pathname + location.search")
+
+    def complaints(self):
+        """What the console shows of this page: a policy's violations, scripts' errors and failed requests."""
+        self.evaluate("0")  # whatever came before its answer has then been read
+        logged = [event["entry"] for event in self.seen("Log.entryAdded") if event["entry"]["level"] != "verbose"]
+        return logged + self.seen("Runtime.exceptionThrown")
+
+    def overflowing(self):
+        found = self.each("html, .card", "e.scrollWidth > e.clientWidth + 1 && e.textContent.slice(0, 40)")
+        return list(filter(None, found))
 
     def screenshot(self, path, height=None):
         size = self.call("Page.getLayoutMetrics")["cssContentSize"]

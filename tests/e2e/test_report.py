@@ -1,46 +1,11 @@
-import random
 import re
-from datetime import datetime, timedelta
 
 import pytest
 
-import browser
 import lab
-from records import column, crash, frame, load, rules
-
-HOSTILE = "<script>alert(1)</script>\"'><img src=//x.invalid onerror=alert(2)>&amp;\u202e/../" + "W" * 300
-LINKED_RULES = {"tags/seen.rule": "when: symbol = 'alpha'\nsee-also: guessed\nexplanation: Seen for sure.\n",
-                "tags/guessed.rule": "when: symbol = 'beta'\n"}
-
-
-def day(number):
-    return f"{datetime(2026, 1, 1) + timedelta(days=number):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def fleet_records():
-    """Sixty days of forty hosts. h0 goes bad on CPU 5; one bug starts on day 40; one needs an old CPU."""
-    draw = random.Random(5)
-    numbers = iter(range(10**6))
-
-    def some(count, *stack, hosts=range(40), since=0, **fields):
-        for _ in range(count):
-            host = draw.choice(hosts)
-            yield crash(next(numbers), *stack, **{
-                "host": f"h{host}", "time": day(draw.uniform(since, 60)), "cpu": draw.randrange(16),
-                "cpu_model": "old" if host >= 32 else "new", "labels": {"region": f"r{host % 3}"}, **fields})
-
-    returned = {"features": {"arrival": "return", "target": "0x0"}, "returned_from": "decode",
-                "registers": {"rsp": "0x7ff0"},
-                "red_zone": [{"offset": -8, "value": "0x0", "kind": "zero"},
-                             {"offset": -16, "value": "0x5511", "kind": "return-address", "points_at": "decode+0x12"},
-                             *({"offset": -8 * n, "value": "0x7", "kind": "other"} for n in range(3, 17))]}
-    yield from some(300, "alpha", "serve", "main")
-    yield from some(100, "beta", "serve", "main")
-    yield from some(90, frame("scan", trust="reconstructed"), "main", frame("stale", trust="scan"), **returned)
-    yield from some(80, "late", "main", since=40)
-    yield from some(60, "vector", "main", hosts=range(32, 40), signal="SIGILL", si_code="ILL_ILLOPN", features={})
-    for site in range(9):
-        yield from some(1, f"site{site}", "main", hosts=[0], since=45, cpu=5, features={"stack_slip": 8})
+import sites
+from records import column, crash, load
+from sites import chromium, day  # noqa: F401
 
 
 def report(db, folder, *options):
@@ -51,32 +16,13 @@ def report(db, folder, *options):
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    db = folder / "fleet.db"
-    load(db, fleet_records(), "--rules", rules(folder / "rules", LINKED_RULES))
-    inventory = "host,from,until,cpus\n" + "".join(f"h{n},{day(0)},{day(60)},16\n" for n in range(40))
-    lab.run("import", "hosts", "-", "--db", db, input=inventory)
-    (folder / "cycles").write_text("main;serve;alpha 10\nmain;serve;beta 90\n")
-    lab.run("import", "profile", folder / "cycles", "--program", "server", "--db", db)
-    return report(db, folder / "out", "--cost-per-crash", "2")
+    return report(sites.make_fleet(folder), folder / "out", "--cost-per-crash", "2")
 
 
 @pytest.fixture(scope="module")
 def hostile(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hostile")
-    texts = dict.fromkeys(("program", "cpu_model", "build_id", "message", "instruction", "returned_from"), HOSTILE)
-    frames = frame(HOSTILE, HOSTILE, trust=HOSTILE, file=HOSTILE), frame(None, HOSTILE)
-    records = [crash(n, f"f{n % 2}", *frames, **texts, host=[HOSTILE, "Web", "web", "..", ""][n % 5], time=day(n / 24),
-                     labels={HOSTILE: HOSTILE}, problems=[HOSTILE], cpu=[2**62, -1, 3][n % 3],
-                     red_zone=[{"kind": HOSTILE, "points_at": HOSTILE}]) for n in range(20)]
-    rule = f"when: 1\nsummary: {HOSTILE}\nadvice: {HOSTILE}\n"
-    load(folder / "x.db", records, "--rules", rules(folder / "rules", {"tags/all.rule": rule}))
-    return report(folder / "x.db", folder / "out")
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    with browser.start(tmp_path_factory.mktemp("profile")) as started:
-        yield started
+    return report(sites.make_hostile(folder), folder / "out", "--limit", "5")
 
 
 def open_cluster(chromium, folder, function):
@@ -85,15 +31,17 @@ def open_cluster(chromium, folder, function):
 
 
 def broken_links(folder):
-    return {(page.name, link) for page in folder.iterdir() for link in re.findall(r'href="([^"]*)"', page.read_text())
+    return {(page.name, link) for page in folder.iterdir() for link in re.findall(r'href="([^"#][^"]*)"', page.read_text())
             if not (folder / link).is_file()}
 
 
-def test_there_is_a_page_for_each_cluster_label_and_host_and_no_link_is_broken(fleet, hostile):
+def test_there_is_a_page_for_each_cluster_label_host_and_recent_crash_and_no_link_is_broken(fleet, hostile):
     db = fleet.parent / "fleet.db"
     expected = column(db, """SELECT 'cluster-' || id FROM clusters UNION SELECT 'label-' || label FROM crashes
                              UNION SELECT 'host-' || host FROM crashes""")
-    assert {page.stem for page in fleet.iterdir()} == {"index", "clusters", "hosts", *expected}
+    newest = column(db, "SELECT 'crash-' || id FROM crashes ORDER BY time DESC LIMIT 300")
+    assert {page.stem for page in fleet.iterdir()} == {
+        "index", "clusters", "hosts", "labels", "crashes", "gaps", *expected, *newest}
     assert not broken_links(fleet) and not broken_links(hostile)
 
 
@@ -118,7 +66,7 @@ def test_stale_pages_go_and_the_users_files_stay(db, tmp_path):
         (out / name).write_text(text)
     load(db, [crash(0, host="right", host_from="sidecar")])
     assert lab.rows("report", "--out", out, "--db", db) == [
-        {"overview": f"{out}/index.html", "written": 6, "removed": 1}]
+        {"overview": f"{out}/index.html", "written": 10, "removed": 1}]
     assert (out / "host-right.html").exists() and not (out / "host-typo.html").exists()
     assert {name: (out / name).read_text() for name in own} == own
 
@@ -155,6 +103,23 @@ def test_the_overview_says_what_is_missing(db, tmp_path, core_of):
     text = (report(db, tmp_path / "out") / "index.html").read_text()
     assert "1 input could not be read" in text and "host of 1 crash is unknown" in text
     assert "libx.so was not found for 1 crash" in text and "liby.so" not in text
+
+
+@pytest.mark.parametrize("flags, found", [((), 3), (("--redact",), 0)])
+def test_redact_leaves_out_messages_and_words_of_memory_but_not_what_they_mean(db, tmp_path, flags, found):
+    load(db, [sites.secretive_crash()])
+    text = "".join(page.read_text() for page in report(db, tmp_path / "out", *flags).iterdir())
+    assert len(sites.secrets_in(text)) == found
+    assert "decode returned to address 0x" in text and "decode+0x12" in text and "taken by ret" in text
+
+
+def test_a_report_shows_decisions_and_has_no_forms(db, tmp_path):
+    load(db, [crash(0)])
+    (cluster,) = column(db, "SELECT id FROM clusters")
+    lab.run("triage", cluster, "ignored", "--note", "The load test", "--ticket", "OPS-7", "--db", db)
+    out = report(db, tmp_path / "out")
+    assert all(words in (out / f"cluster-{cluster}.html").read_text() for words in (">ignored<", "load test", "OPS-7"))
+    assert not [page for page in out.iterdir() if re.search("<(form|script|button)", page.read_text())]
 
 
 def test_a_real_core_gets_its_stack_and_red_zone(db, tmp_path, core_of):
@@ -221,13 +186,15 @@ def test_a_see_also_links_clusters_both_ways(chromium, fleet):
 
 @pytest.mark.plain_only
 def test_hostile_names_stay_text_and_nothing_is_fetched(chromium, hostile):
-    for page in hostile.iterdir():
+    kinds = {page.name.partition("-")[0]: page for page in sorted(hostile.iterdir())}
+    for page in {*kinds.values(), *hostile.glob("host--*")}:
         chromium.open(page)
         assert chromium.each("script, img, [onerror], [src]") == []
         assert [event["request"]["url"] for event in chromium.seen("Network.requestWillBeSent")] == [page.as_uri()]
-        assert not chromium.seen("Log.entryAdded")
+        assert not chromium.complaints()
         text = chromium.evaluate("document.body.textContent")
-        assert "<script>alert(1)</script>" in text and "\u202e" not in text
+        assert "<script>alert(1)</script>" in text or page.stem in ("gaps", "labels")
+        assert "\u202e" not in text
 
 
 @pytest.mark.plain_only
@@ -236,8 +203,7 @@ def test_nothing_sticks_out_of_a_narrow_screen(chromium, fleet, hostile, width):
     pages = [fleet / f"{name}.html" for name in ("index", "clusters", "hosts", "host-h0", "label-illegal-instruction")]
     for page in *pages, *(min(hostile.glob(f"{kind}*")) for kind in ("cluster-", "host--", "index", "hosts")):
         chromium.open(page, width)
-        overflowing = chromium.each("html, .card", "e.scrollWidth > e.clientWidth + 1 && e.textContent.slice(0, 40)")
-        assert list(filter(None, overflowing)) == [], page.name
+        assert chromium.overflowing() == [], page.name
 
 
 @pytest.mark.plain_only

@@ -33,3 +33,6 @@ function onKey(event) {
 
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", (event) => closeMenus(event.target.closest(".drop")));
+document.querySelector(".all")?.addEventListener("change", (event) => {
+  for (const box of document.querySelectorAll("[name^=pick]")) box.checked = event.target.checked;
+});

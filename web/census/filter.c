@@ -173,7 +173,8 @@ static bool meets(const struct conditions *conditions, const struct crash_row *r
 {
     bool met = true;
     if (window_is_bounded(conditions->window))
-        met = (time_of(row) >= MAX(conditions->window.since, 0)) & (time_of(row) < conditions->window.until);
+        met = (int)(time_of(row) >= MAX(conditions->window.since, 0)) &
+              (time_of(row) < conditions->window.until);
     FOR_EACH (set, &conditions->sets)
         met &= value_set_matches(set, row);
     if (conditions->searched[0].has)

@@ -55,6 +55,16 @@ static const char *date_or_null(const struct web_page *page, const json_t *life,
     return member_text(life, key) ? format_moment(page->arena, time_at(life, key)) : NULL;
 }
 
+static const char *errors_in_words(const struct web_page *page, const json_t *errors)
+{
+    if (!json_is_object(errors))
+        return NULL;
+    return arena_format(page->arena, "%s corrected, %s uncorrected, %s machine checks",
+                        format_count(page->arena, count_at(errors, "corrected")),
+                        format_count(page->arena, count_at(errors, "uncorrected")),
+                        format_count(page->arena, count_at(errors, "machine_checks")));
+}
+
 static void write_facts(struct web_page *page, const json_t *life)
 {
     json_t *labels = json_object_get(life, "labels"), *peers = json_object_get(life, "peers"), *value;
@@ -71,6 +81,7 @@ static void write_facts(struct web_page *page, const json_t *life)
     write_fact(page, "CPU model", member_text(life, "cpu_model"));
     write_fact(page, "CPUs",
                count_at(life, "cpus") ? format_count(page->arena, count_at(life, "cpus")) : NULL);
+    write_fact(page, "Hardware errors", errors_in_words(page, json_object_get(life, "hardware_errors")));
     write_fact(page, "Physical host", member_text(life, "physical_host"));
     json_object_foreach (labels, key, value)
         if (strcmp(key, "physical_host") && listed++ < MOST_LISTED)

@@ -166,8 +166,9 @@ void part_cluster_table(struct web_page *page, const group_list *clusters, const
                         const struct listing *listing)
 {
     const struct timeline *timelines = timelines_of(page, members, clusters, TRAIT_CLUSTER);
-    html_trusted(page->out,
-                 can_pick(page) ? "<table><thead><tr><td class=\"pick\"></td>" : "<table><thead><tr>");
+    html_trusted(page->out, can_pick(page) ? "<table><thead><tr><td class=\"pick\"><input class=\"all\" "
+                                             "type=\"checkbox\" aria-label=\"Select all\"></td>"
+                                           : "<table><thead><tr>");
     write_heading(page, listing, NULL, "Cluster", "");
     write_heading(page, listing, NULL, "Trend", "trend");
     write_heading(page, listing, "crashes", "Crashes", "number");

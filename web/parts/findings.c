@@ -159,6 +159,8 @@ void part_cohort_summary(struct web_page *page, const json_t *cohort, const memb
                 format_count(arena, (int64_t)tally_trait(page, members, TRAIT_HOST, 0).distinct), NULL);
     if (on_suspects)
         page_figure(page, "On suspect hosts", format_count(arena, on_suspects), NULL);
+    if (count_at(cohort, "in_ci"))
+        page_figure(page, "In CI", format_count(arena, count_at(cohort, "in_ci")), NULL);
     if (!isnan(cost))
         page_figure(page, "Cost", format_real(arena, cost), NULL);
     write_time_figure(page, "First seen", first);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "web/census/filter.h"
 
-enum { MOST_PAGES = 100000000 };
+enum { MOST_PAGES = 100000000, LONGEST_ADDRESS = 16000 };
 
 struct listing listing_start(const struct sort *sorts, size_t rows)
 {
@@ -20,13 +20,17 @@ struct listing listing_read(struct web_page *page, const struct sort *sorts)
     int64_t number = 1;
     while (name && sort->name && strcmp(sort->name, name))
         sort++;
+    /* Hundreds of links repeat it. */
+    if (strlen(own_address(page)) > LONGEST_ADDRESS)
+        page_refuse(page, 414, "The address of a list has at most %d characters.", LONGEST_ADDRESS);
     if (name && !sort->name)
         page_refuse(page, 400, "sort: this list cannot be sorted by '%.40s'.", name);
     if (order && strcmp(order, "asc") && strcmp(order, "desc"))
         page_refuse(page, 400, "order: give asc or desc, not '%.40s'.", order);
     if (place && (!text_to_integer(place, &number) || number < 1 || number > MOST_PAGES))
         page_refuse(page, 400, "page: '%.40s' is not the number of a page.", place);
-    struct listing listing = {sorts, *sort, page->failed ? 0 : (size_t)(number - 1) * LIST_ROWS, LIST_ROWS};
+    struct listing listing = {sorts, sort->name ? *sort : *sorts,
+                              page->failed ? 0 : (size_t)(number - 1) * LIST_ROWS, LIST_ROWS};
     if (order)
         listing.sort.ascending = !strcmp(order, "asc");
     return listing;

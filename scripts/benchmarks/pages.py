@@ -1,0 +1,175 @@
+"""how soon each page of the service answers at a million crashes, while more are stored"""
+
+import collections
+import contextlib
+import http.client
+import itertools
+import json
+import math
+import random
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Callable
+
+from benchmarks import victims
+from benchmarks.harness import EPICORE, Bench
+from benchmarks.uploads import Server
+from simulation.fleet import PROGRAMS, stamp
+from simulation.plants import eventful_fleet
+
+HOSTS, CRASHES, ROUNDS, CORES = 20_000, 1_000_000, 40, 3000
+Writer = Callable[[threading.Event], None]
+
+
+def make_database(bench: Bench, hosts: int, crashes: int) -> Path:
+    folder = bench.scratch / "fleet"
+    eventful_fleet(1, hosts, crashes).write(folder, full_size=True)
+    bench.epicore("import", "hosts", folder / "hosts.csv", "--db", folder / "fleet.db")
+    bench.epicore("import", "crashes", folder / "crashes.jsonl", "--db", folder / "fleet.db")
+    (folder / "crashes.jsonl").unlink()
+    bench.expect(folder / "fleet.db", "SELECT count(*) FROM crashes", crashes)
+    return folder / "fleet.db"
+
+
+def furnish(bench: Bench, db: Path) -> None:
+    """Profiles and statistics, so that no card is left out."""
+    profile = bench.scratch / "cycles"
+    profile.write_text("".join(f"main;common{n}::run {n + 1}\n" for n in range(500)))
+    for program in PROGRAMS:
+        bench.epicore("import", "profile", profile, "--program", program, "--db", db)
+    bench.epicore("hosts", "--suspect", "--db", db)
+
+
+def addresses(bench: Bench, db: Path) -> dict[str, Callable[[], str]]:
+    """For each kind of page, a way to draw an address."""
+    def values(query: str) -> list[str]:
+        return [str(*row.values()) for row in bench.rows("sql", query, "--db", db)]
+
+    draw = random.Random(1)
+    pick = draw.choice
+    clusters = values("SELECT cluster_id FROM daily_counts GROUP BY 1 ORDER BY sum(crashes) DESC")
+    labels = values("SELECT label FROM daily_counts GROUP BY 1 ORDER BY sum(crashes) DESC")
+    crashes, hosts = values("SELECT id FROM crashes WHERE number % 499 = 0"), values("SELECT DISTINCT host FROM hosts")
+    suspects = values("SELECT host FROM hosts WHERE verdict = 'suspect'")
+
+    def narrowed() -> str:
+        return f"since={stamp(draw.uniform(0, 20))}&program={pick(PROGRAMS)}&label={pick(labels[:3])}"
+
+    def sorted_by(rows: int, *keys: str) -> str:
+        return f"sort={pick(keys)}&order={pick(['asc', 'desc'])}&page={draw.randint(1, max(rows // 50, 1))}"
+
+    return {
+        "overview": lambda: "/",
+        "clusters": lambda: "/clusters",
+        "clusters, filtered": lambda: f"/clusters?{narrowed()}",
+        "clusters, sorted, any page": lambda: f"/clusters?{sorted_by(len(clusters), 'hosts', 'last_seen')}",
+        "hosts": lambda: "/hosts",
+        "hosts, filtered": lambda: f"/hosts?{narrowed()}",
+        "hosts, sorted, any page": lambda: f"/hosts?{sorted_by(len(hosts), 'name', 'clusters', 'crashes')}",
+        "labels": lambda: f"/labels?{sorted_by(0, 'crashes', 'hosts')}",
+        "crashes": lambda: "/crashes",
+        "crashes, filtered": lambda: f"/crashes?{narrowed()}&labels=zone=ams-{draw.randint(1, 2)}",
+        "crashes, sorted, any page": lambda: f"/crashes?{sorted_by(len(crashes) * 499, 'time', 'host', 'label')}",
+        "search for a symbol": lambda: f"/search?q=common{draw.randrange(100)}",
+        "search that matches everything": lambda: f"/search?q={pick('aer')}",
+        "the largest cluster": lambda: f"/clusters/{clusters[0]}",
+        "any cluster": lambda: f"/clusters/{pick(clusters)}",
+        "the largest label": lambda: f"/labels/{labels[0]}",
+        "any host": lambda: f"/hosts/{pick(hosts)}",
+        "a suspect host": lambda: f"/hosts/{pick(suspects)}",
+        "any crash": lambda: f"/crashes/{pick(crashes)}",
+        "failures and missing symbols": lambda: "/gaps",
+    }
+
+
+def core_ingester(bench: Bench, db: Path, count: int) -> Writer:
+    """Runs `ingest` over and over on real cores, which get new ids each time."""
+    folder = bench.scratch / "cores"
+    cores = victims.population(folder, victims.build(bench.scratch / "crash"), count)
+
+    def write(ending: threading.Event) -> None:
+        for number in itertools.takewhile(lambda _: not ending.is_set(), itertools.count(1)):
+            for core in cores:
+                with core.open("r+b") as file:
+                    head = victims.with_another_id(file.read(65536), number)
+                    file.seek(0)
+                    file.write(head)
+            bench.epicore("ingest", folder, "--db", db)
+    return write
+
+
+def record_importer(bench: Bench, db: Path) -> Writer:
+    """Feeds `import crashes` as fast as it takes them, which writes more than any ingest of cores."""
+    tails = [json.dumps({key: value for key, value in record.items() if key != "id"})[1:].encode()
+             for record in eventful_fleet(2, 500, 5000).to_records(full_size=True)]
+
+    def write(ending: threading.Event) -> None:
+        with subprocess.Popen([EPICORE, "import", "crashes", "-", "--db", db], stdin=subprocess.PIPE,
+                              stdout=subprocess.DEVNULL, env=bench.environment) as process:
+            assert process.stdin
+            for number, tail in enumerate(itertools.takewhile(lambda _: not ending.is_set(), itertools.cycle(tails))):
+                process.stdin.write(b'{"id": "%032x", %s\n' % (number * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128, tail))
+        if process.returncode:
+            raise RuntimeError("the import failed")
+    return write
+
+
+def fetch(port: int, address: str) -> float:
+    began = time.perf_counter()
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
+        connection.request("GET", address)
+        response = connection.getresponse()
+        body = response.read()
+    if response.status != 200 or not body.endswith(b"</html>\n") or b"<table" not in body and address != "/gaps":
+        sys.exit(f"{address} gave {response.status}: {body[-300:]!r}")
+    return time.perf_counter() - began
+
+
+def browse(server: Server, pages: dict[str, Callable[[], str]], writer: Writer, rounds: int) -> dict[str, list[float]]:
+    seconds, ending = collections.defaultdict(list), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(writer, ending)
+        try:
+            for _, (name, address) in itertools.product(range(rounds), pages.items()):
+                seconds[name].append(fetch(server.port, address()))
+        finally:
+            ending.set()
+        writing.result()
+    return seconds
+
+
+def percentile(seconds: list[float], part: float) -> float:
+    """In milliseconds, by nearest rank."""
+    return 1000 * sorted(seconds)[math.ceil(part * len(seconds)) - 1]
+
+
+def measure(bench: Bench, db: Path, rounds: int = ROUNDS, cores: int = CORES) -> None:
+    def stored() -> int:
+        return int(bench.rows("sql", "SELECT count(*) AS n FROM crashes", "--db", db)[0]["n"])
+
+    furnish(bench, db)
+    pages = addresses(bench, db)
+    writers = {"ingest of cores": core_ingester(bench, db, cores), "import of records": record_importer(bench, db)}
+    began, server = time.perf_counter(), Server(db, bench.environment)
+    try:
+        bench.figure("start", f"{time.perf_counter() - began:.1f} s, {server.peak_mib():.0f} MiB")
+        for name, writer in writers.items():
+            before, began = stored(), time.perf_counter()
+            seconds = browse(server, pages, writer, rounds)
+            rate = (stored() - before) / (time.perf_counter() - began)
+            if not rate:
+                sys.exit(f"the {name} stored nothing")
+            bench.figure(f"during an {name}", f"from {before:,} crashes, {rate:,.0f} more a second; median, p95, worst")
+            for page, times in seconds.items():
+                bench.figure(f"  {page}", " ".join(f"{percentile(times, part):4.0f}" for part in (0.5, 0.95, 1)) + " ms")
+            bench.figure("  the slowest page's p95", f"{max(percentile(each, 0.95) for each in seconds.values()):.0f} ms")
+    finally:
+        server.kill()
+
+
+def run(bench: Bench) -> None:
+    measure(bench, make_database(bench, HOSTS, CRASHES))

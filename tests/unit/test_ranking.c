@@ -1,0 +1,37 @@
+#include "unit.h"
+
+#include "web/census/ranking.h"
+
+static int in_order(const void *a, const void *b)
+{
+    const struct rank *first = a, *second = b;
+    return first->key != second->key   ? COMPARE(first->key, second->key)
+           : first->tie != second->tie ? COMPARE(first->tie, second->tie)
+                                       : COMPARE(first->index, second->index);
+}
+
+TEST(any_part_is_what_a_full_sort_gives)
+{
+    enum { MOST = 300 };
+    struct rank ranks[MOST], sorted[MOST];
+    unsigned seed = 1;
+    for (int round = 0; round < 3000; round++) {
+        size_t count = (size_t)rand_r(&seed) % MOST, from = (size_t)rand_r(&seed) % (count + 5),
+               until = from + (size_t)rand_r(&seed) % 60;
+        for (uint32_t i = 0; i < count; i++) {
+            int64_t shapes[] = {rand_r(&seed), rand_r(&seed) % 3, i, -(int64_t)i, 0};
+            sorted[i] = ranks[i] =
+                (struct rank){shapes[round % COUNT_OF(shapes)], (uint32_t)rand_r(&seed) % 2, i};
+        }
+        qsort(sorted, count, sizeof *sorted, in_order);
+        rank_part(ranks, count, from, until);
+        for (size_t i = from; i < MIN(until, count); i++)
+            assert_int_equal(ranks[i].index, sorted[i].index);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_part_is_what_a_full_sort_gives)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
