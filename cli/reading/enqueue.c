@@ -80,7 +80,10 @@ enum exit_status run_enqueue(const struct invocation *call, const struct selecti
         return command_failed(&error);
     GUARD(enqueuer_free) struct enqueuer *enqueuer = enqueuer_new(selection, queue);
     enum exit_status status = run_round(call, enqueuer, false);
-    while (selection->interval && stop_or_sleep(selection->interval))
+    while (selection->interval && stop_or_sleep(selection->interval)) {
+        if (queue_is_closed(queue, &error))
+            return command_failed(&error);
         run_round(call, enqueuer, true);
+    }
     return selection->interval ? EXIT_DONE : status;
 }

@@ -90,14 +90,11 @@ static natsStatus subscribe(struct consumer *consumer, jsErrCode *code)
 static enum consumer_state look(struct consumer *consumer, struct error *trouble)
 {
     struct queue *queue = consumer->queue;
-    natsConnStatus link = natsConnection_Status(queue->connection);
-    if (link != NATS_CONN_STATUS_CONNECTED) {
-        bool closed = link == NATS_CONN_STATUS_CLOSED;
-        error_set(trouble, "%s: %s", queue->where,
-                  closed ? "the server has closed the connection; check the credentials"
-                         : "no server answers");
-        return closed ? CONSUMER_CLOSED : CONSUMER_TROUBLED;
-    }
+    if (queue_is_closed(queue, trouble))
+        return CONSUMER_CLOSED;
+    if (natsConnection_IsReconnecting(queue->connection))
+        return queue_fail(queue, "read the queue", NATS_CONNECTION_DISCONNECTED, 0, trouble),
+               CONSUMER_TROUBLED;
     GUARD(jsConsumerInfo_Destroy) jsConsumerInfo *info = NULL;
     struct queue_state stream;
     jsErrCode code = 0;

@@ -7,7 +7,7 @@
 
 /* A watch offers everything again this often, so that failures that may have passed get another try. */
 #define REOFFER_EVERY (6 * HOUR)
-#define PATIENCE (30 * SECOND)
+#define PATIENCE MINUTE
 enum { MOST_NAMED_IN_A_POLL = 40, MOST_NAME_IN_A_POLL = 1000 };
 
 struct enqueuer {

@@ -88,22 +88,39 @@ static const char *last_words(natsStatus status)
     return place_end && *words == '(' ? place_end + 3 : natsStatus_GetText(status);
 }
 
+const char *queue_denial(const struct queue *queue)
+{
+    const char *words = NULL;
+    if (queue->connection)
+        natsConnection_GetLastError(queue->connection, &words);
+    return words && strcasestr(words, "permissions violation") ? words : NULL;
+}
+
+bool queue_is_closed(const struct queue *queue, struct error *error)
+{
+    if (!natsConnection_IsClosed(queue->connection))
+        return false;
+    error_set(error, "%s: the server has closed the connection; check the credentials", queue->where);
+    return true;
+}
+
+static const char *cause_of(const struct queue *queue, natsStatus status, jsErrCode code)
+{
+    if (code == JSNotEnabledErr || code == JSNotEnabledForAccountErr || status == NATS_NO_RESPONDERS)
+        return "JetStream does not answer; start nats-server with --jetstream, and enable it for the account";
+    if (code == JSClusterNoPeersErr)
+        return "it needs three nodes that are up; for a smaller cluster, make the stream yourself";
+    if (!queue_fault_is_passing(status, code))
+        return last_words(status);
+    if (queue->connection && natsConnection_IsReconnecting(queue->connection))
+        return "no server answers";
+    return queue_denial(queue) ?: "JetStream has no leader; most of the cluster's nodes must be up";
+}
+
 bool queue_fail(const struct queue *queue, const char *doing, natsStatus status, jsErrCode code,
                 struct error *error)
 {
-    const char *refusal = NULL;
-    if (queue->connection)
-        natsConnection_GetLastError(queue->connection, &refusal);
-    if (refusal && !strcasestr(refusal, "violation"))
-        refusal = NULL;
-    const char *cause =
-        code == JSNotEnabledErr || code == JSNotEnabledForAccountErr || status == NATS_NO_RESPONDERS
-            ? "JetStream does not answer; start nats-server with --jetstream, and enable it for the account"
-        : refusal && queue_fault_is_passing(status, code) ? refusal
-        : queue_fault_is_passing(status, code)
-            ? "JetStream has no leader; most of the cluster's nodes must be up"
-            : last_words(status);
-    return failure(error, "%s: cannot %s: %s", queue->where, doing, cause);
+    return failure(error, "%s: cannot %s: %s", queue->where, doing, cause_of(queue, status, code));
 }
 
 bool queue_fault_is_passing(natsStatus status, jsErrCode code)
@@ -131,10 +148,10 @@ static bool set_identity(natsOptions *options, struct address *address, struct e
         return failure(error, "NATS_CREDS: %s", last_words(status));
     if ((address->tls || authorities || cert) && (status = natsOptions_SetSecure(options, true)))
         return failure(error, "cannot use TLS: %s", last_words(status));
-    if (authorities && (status = natsOptions_LoadCATrustedCertificates(options, authorities)))
-        return failure(error, "NATS_CA: %s", last_words(status));
-    if (cert && (status = natsOptions_LoadCertificatesChain(options, cert, key ?: cert)))
-        return failure(error, "NATS_CERT and NATS_KEY: %s", last_words(status));
+    if (authorities && natsOptions_LoadCATrustedCertificates(options, authorities))
+        return failure(error, "NATS_CA: %s is not a readable file of certificates in PEM", authorities);
+    if (cert && natsOptions_LoadCertificatesChain(options, cert, key ?: cert))
+        return failure(error, "NATS_CERT and NATS_KEY do not name a readable certificate and its key in PEM");
     return true;
 }
 
@@ -255,7 +272,8 @@ bool queue_ensure(struct queue *queue, int64_t patience, struct queue_state *sta
             *state = (struct queue_state){info->State.Msgs, info->Created};
             return true;
         }
-        if (!may_settle(status, code) || time_monotonic() >= deadline || !stop_or_sleep(SECOND / 5))
+        if (!may_settle(status, code) || queue_denial(queue) || time_monotonic() >= deadline ||
+            !stop_or_sleep(SECOND / 5))
             return queue_fail(queue, "open the stream", status, code, error);
     }
 }

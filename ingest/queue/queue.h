@@ -37,6 +37,10 @@ struct queue_state {
 MUST_CHECK bool queue_ensure(struct queue *queue, int64_t patience, struct queue_state *state,
                              struct error *error);
 
+/* Whether the server has thrown this client out for good. If so, it sets `error`. */
+bool queue_is_closed(const struct queue *queue, struct error *error);
+/* The server's words, if it has refused this client a subject; or NULL. To the request, that is a timeout. */
+const char *queue_denial(const struct queue *queue);
 /* Whether another attempt may succeed. */
 bool queue_fault_is_passing(natsStatus status, jsErrCode code);
 /* Words for the library's last failure in this thread. Always false. */

@@ -176,10 +176,15 @@ static bool is_condemned(const struct errand *errand)
            ledger->failed_at.value >= errand->ticket.began;
 }
 
+static bool is_idle(const struct work *work)
+{
+    return !work->waiting.count && !work->running.count && !work->outbox.parcels.count;
+}
+
 static bool admit(struct work *work, struct error *error)
 {
     GUARD(errands_release) errand_list fresh = {0};
-    bool idle = !work->waiting.count && !work->running.count && !work->outbox.parcels.count;
+    bool idle = is_idle(work);
     for (struct lease *lease; (lease = consumer_take(work->consumer, idle ? IDLE_WAIT : 0)); idle = false)
         if (!open_lease(work, lease, &fresh, error))
             return false;
@@ -286,7 +291,7 @@ static enum work_state check_queue(struct work *work, struct error *error)
     if ((state == CONSUMER_TROUBLED) != work->troubled)
         work->options.warn(work->troubled ? "the queue answers again" : error->message);
     work->troubled = state == CONSUMER_TROUBLED;
-    return state == CONSUMER_EMPTY && work->options.until_empty ? WORK_ENDED : WORK_GOES_ON;
+    return state == CONSUMER_EMPTY && work->options.until_empty && is_idle(work) ? WORK_ENDED : WORK_GOES_ON;
 }
 
 static bool step(struct work *work, struct error *error)

@@ -35,7 +35,7 @@ def test_a_worker_stores_what_ingest_would_and_reads_nothing_twice(queue, small_
     assert column(queue.service.db, "SELECT value FROM samples") == [7]
 
     queue.add(*flags)
-    assert queue.drain()["seen"] >= 3
+    assert queue.drain() == {"seen": 4}
     queue.add(cores / "eu", "--again")
     assert queue.drain() == {"unchanged": 1}
 

@@ -95,8 +95,8 @@ def test_a_stopped_worker_gives_its_cores_back_at_once(queue, mock, small_core):
     fill(mock, small_core, 3)
     gate = Gate(mock)
     queue.add("s3://bucket/")
-    worker = queue.worker("--ack-wait", "1h")
-    eventually(lambda: gate.waiting)
+    worker = queue.worker("--ack-wait", "1h", "--jobs", 4, "--timeout", "5m")
+    eventually(lambda: gate.waiting == 3)
     stop(worker)
     gate.allow(3)
     assert queue.drain() == {"added": 3}
@@ -140,3 +140,19 @@ def test_a_core_that_kills_its_workers_is_recorded_and_those_beside_it_are_store
     assert len(deaths) == 2 and stored(queue.service) == 2 and queue.size() == 0
     (failure,) = column(queue.service.db, "SELECT source || ': ' || reason FROM failures")
     assert failure.startswith("s3://bucket/core.1: no worker finished it in ")
+
+
+def test_a_worker_and_a_watch_exit_when_nats_no_longer_takes_their_token(service, background, tmp_path):
+    (tmp_path / "cores").mkdir()
+    with nats_servers(tmp_path / "nats", settings="authorization { token: first, timeout: 60 }") as server:
+        queue = Queue(server, service, background, {"NATS_TOKEN": "first"})
+        worker = queue.worker()
+        watch = background("ingest", tmp_path / "cores", "--queue", queue.url, "--watch", "--interval", "0.1",
+                           env=queue.env)
+        eventually(lambda: column(service.db, "SELECT status FROM sources") == ["ok"])
+        server.kill(0)
+        settings = server.folder / "0.conf"
+        settings.write_text(settings.read_text().replace("first", "second"))
+        server.start(0)
+        for process in (worker, watch):
+            assert process.wait(120) == 1 and "check the credentials" in process.log.read_text()
