@@ -2,21 +2,14 @@
  * very ones that the commands print under --json; docs/epidemiology.md has every key. Times are RFC 3339
  * text, and what is unknown or infinite is null.
  *
- * The overview:
- *   as_of, baseline ("inventory" or "other crashes"), baseline_note (a sentence), crashes, hosts, programs
- * ({name: crashes}), suspects, watched, too_little_data, and findings, gravest first: {kind ("split",
- * "hardware", "known-issue", "onset", "factor" or "fleet-wide"), title, text, clusters: [id], labels:
- * [label], hosts: [name]} A cohort: id, label, signature, symbol, split (words, if its symbol hides two
- * populations; a label has only `label`), crashes, episodes, hosts, first_seen, last_seen, baseline, finding
- * (plain words), pattern
- * ("hardware", "factor", "fleet-wide", "crash loop" or null), on_suspect_hosts (crashes), hourly_price, onset
- * (a time), step (null without an onset): {per_day_before, per_day_after, risk_ratio, interval, q, until
- * (when it subsided), arrived: [{dimension, value}]}, factors, strongest first: {dimension, value,
- * risk_ratio, interval: [low, high], q, crashes, episodes, hosts, expected (episodes), baseline, travels_with
- * (the "dimension=value" that explains it away)} A host, once for each life of its name: host, verdict, cpu,
- * since, reasons: [sentence], next_step, too_little_data, p (fleet-wide), crashes, rare_sites,
- * expected_rare_sites, physical_host, peers: [the other names on its machine], from, until, alive, cpu_model,
- * cpus, weight, labels, mark */
+ * The overview has as_of, baseline ("inventory" or "other crashes"), baseline_note (a sentence), crashes, in_ci,
+ * hosts, programs ({name: crashes}), suspects, watched, too_little_data and findings.
+ *
+ * A finding has kind ("split", "hardware", "known-issue", "onset", "factor" or "fleet-wide"), title, text,
+ * clusters (ids), labels and hosts. The gravest come first.
+ *
+ * A cohort is a row of `clusters --json`, without its triage; a label's has `label` in place of id, signature, symbol
+ * and split. A host is a row of `hosts --json`, once for each life of its name. */
 #pragma once
 
 #include "analyzer/record/json.h"

@@ -19,8 +19,9 @@ bool surroundings_load(struct series_table *table, const char *host, const text_
                        struct surroundings *around, struct error *error)
 {
     int64_t time = around->time;
-    struct history_request near = {host, time - LEAD_UP - WIDEST_STEP, time + AFTERMATH, false, only};
-    struct history_request far = {host, time - USUAL_REACH, time + USUAL_REACH, true, only};
+    int64_t since = time - (around->brief ? STRETCH : LEAD_UP) - WIDEST_STEP;
+    struct history_request near = {host, since, time + AFTERMATH, false, only, around->brief};
+    struct history_request far = {host, time - USUAL_REACH, time + USUAL_REACH, true, only, around->brief};
     return history_load(table, &near, &around->near, error) &&
            (!around->near.tracks.count || history_load(table, &far, &around->far, error));
 }
@@ -34,9 +35,9 @@ void surroundings_release(struct surroundings *around)
     vector_release(&around->stretches);
 }
 
-static double stretch_before(const rate_list *rates, int64_t end)
+static double stretch_before(const rate_list *rates, size_t *next, int64_t end)
 {
-    struct level level = level_within(rates, end - STRETCH, end, WIDEST_STEP);
+    struct level level = level_within(rates, next, end - STRETCH, end, WIDEST_STEP);
     return level.seconds * SECOND >= LEAST_COVER ? level.mean : NAN;
 }
 
@@ -48,6 +49,7 @@ int by_value(const void *a, const void *b)
 static void gather_stretches(struct surroundings *around, const struct track *track)
 {
     bool varies = false;
+    size_t next = 0;
     around->stretches.count = 0;
     if (!track)
         return;
@@ -55,7 +57,7 @@ static void gather_stretches(struct surroundings *around, const struct track *tr
     int64_t end = (around->time - USUAL_REACH) / STRETCH * STRETCH;
     for (end += 2 * STRETCH; end <= around->time + USUAL_REACH; end += STRETCH) {
         bool is_close = end > around->time - LEAD_UP && end - STRETCH < around->time + LEAD_UP;
-        double level = is_close ? NAN : stretch_before(&around->far_rates, end);
+        double level = is_close ? NAN : stretch_before(&around->far_rates, &next, end);
         if (isfinite(level)) {
             *vector_add(&around->stretches) = level;
             varies = varies || level != around->stretches.items[0];
@@ -82,7 +84,7 @@ struct comparison surroundings_compare(struct surroundings *around, const struct
     gather_stretches(around, history_find(&around->far, track->series));
     const double *levels = around->stretches.items;
     size_t count = around->stretches.count;
-    double before = stretch_before(&around->rates, around->time), rank = 0;
+    double before = stretch_before(&around->rates, &(size_t){0}, around->time), rank = 0;
     for (size_t i = 0; i < count && levels[i] <= before; i++)
         rank += levels[i] < before ? 1 : 0.5;
     return (struct comparison){before, quantile_of(levels, count, 0.5), quantile_of(levels, count, 0.1),

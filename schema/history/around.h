@@ -18,6 +18,7 @@ int64_t time_of_fault(int64_t time, const char *time_from, int64_t core_size);
 /* Declare one as `struct surroundings around = {time}`. */
 struct surroundings {
     int64_t time;
+    bool brief;          /* it is only to be compared, so the lead-up and the averages are not needed */
     struct history near; /* every sample of the lead-up and the aftermath */
     struct history far;  /* in outline; empty if `near` is */
     rate_list rates;     /* of the last track that was compared, in `near` */

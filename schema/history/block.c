@@ -55,13 +55,14 @@ static void write_column(struct writer *writer, size_t count)
 static void read_column(struct cursor *block, uint64_t *values, size_t count)
 {
     bool second_order = cursor_uleb(block);
-    uint64_t last = 0, step = 0, zeros = 0;
+    uint64_t last = 0, step = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t folded = zeros ? 0 : cursor_uleb(block);
-        zeros = zeros ? zeros - 1 : folded ? 0 : cursor_uleb(block);
+        uint64_t folded = cursor_uleb(block), zeros = folded ? 0 : cursor_uleb(block);
         values[i] = last + step + (folded >> 1 ^ (0 - (folded & 1)));
         step = second_order && i ? values[i] - last : 0;
         last = values[i];
+        for (size_t end = i + MIN(zeros, count - 1 - i); i < end;)
+            values[++i] = last += step;
     }
 }
 
@@ -188,6 +189,8 @@ static void read_track(struct reader *reader, const struct series *series, struc
 
 static bool is_wanted(const struct history_request *request, const struct series *series)
 {
+    if (request->without_averages && series->is_average)
+        return false;
     if (request->only)
         FOR_EACH (name, request->only)
             if (text_equal(*name, series->name))

@@ -49,6 +49,14 @@ size_t history_points(const struct history *history)
     return points;
 }
 
+bool track_stays_at(const struct track *track, double value)
+{
+    for (size_t i = 0; track && i < track->points.count; i++)
+        if (track->points.items[i].value != value)
+            return false;
+    return true;
+}
+
 /* An item's key, and its place in the order of arrival. */
 struct ranked {
     int64_t key;

@@ -42,6 +42,8 @@ const struct track *history_find(const struct history *history, const struct ser
  * at one time, the one that was added later stays. */
 void history_settle(struct history *history);
 size_t history_points(const struct history *history);
+/* Whether every point of a track, which may be NULL, has this value. */
+bool track_stays_at(const struct track *track, double value);
 
 /* What to read of a host. */
 struct history_request {
@@ -49,6 +51,7 @@ struct history_request {
     int64_t since, until;  /* from the one up to but not including the other */
     bool outline;          /* steps of THINNED_STEP will do */
     const text_list *only; /* the names of the series; NULL for all */
+    bool without_averages;
 };
 
 /* Adds the stored samples, and settles the history. A host without any is no failure. */

@@ -123,15 +123,12 @@ void rates_of(const struct history *history, const struct track *track, rate_lis
     spread_catch_ups(rates->items, rates->count);
 }
 
-struct level level_within(const rate_list *rates, int64_t since, int64_t until, int64_t longest)
+struct level level_within(const rate_list *rates, size_t *next, int64_t since, int64_t until, int64_t longest)
 {
-    const struct rate *before = since > 0 ? vector_floor(rates, (uint64_t)since - 1) : NULL;
     double sum = 0, seconds = 0, least = INFINITY, most = -INFINITY;
-    for (size_t i = before ? (size_t)(before - rates->items) + 1 : 0; i < rates->count; i++) {
-        const struct rate *rate = &rates->items[i];
-        if (rate->end >= until)
-            break;
-        if (isnan(rate->level) || rate->seconds * SECOND > (double)longest)
+    while (*next < rates->count && rates->items[*next].end < until) {
+        const struct rate *rate = &rates->items[(*next)++];
+        if (rate->end < since || isnan(rate->level) || rate->seconds * SECOND > (double)longest)
             continue;
         sum += rate->level * rate->seconds;
         seconds += rate->seconds;

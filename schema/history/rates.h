@@ -23,8 +23,10 @@ struct level {
     double seconds; /* that it covers */
 };
 
-/* Over the intervals, none longer than `longest`, that end from `since` up to but not including `until`. */
-struct level level_within(const rate_list *rates, int64_t since, int64_t until, int64_t longest);
+/* Over the intervals, none longer than `longest`, that end from `since` up to but not including `until`. The
+ * search starts at the index `*next`, which it moves on. */
+struct level level_within(const rate_list *rates, size_t *next, int64_t since, int64_t until,
+                          int64_t longest);
 
 /* Fills an empty history with the last sample of each THINNED_STEP, and those on both sides of each reset. A
  * gauge gets its mean. */

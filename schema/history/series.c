@@ -54,8 +54,9 @@ static const struct series *remember(struct series_table *table, int64_t number,
                               entry->key,
                               text_ends_with(bare, "_total"),
                               text_starts_with(bare, "node_pressure_"),
-                              ceiling_of(bare),
+                              .ceiling = ceiling_of(bare),
                               error_kind_of(name)};
+    series->is_average = series->is_share && !series->cumulative;
     map_add(&table->by_number, &number, sizeof number)->value = series;
     return series;
 }

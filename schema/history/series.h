@@ -9,8 +9,10 @@ struct series {
     int64_t number;
     const char *name;
     bool cumulative;
-    bool is_share;          /* its rate, or its value, is a part of the time */
-    double ceiling;         /* at which it sticks; or 0 */
+    bool is_share;   /* its rate, or its value, is a part of the time */
+    bool is_average; /* one of the kernel's running averages of pressure, which says nothing that the totals
+                        do not */
+    double ceiling;  /* at which it sticks; or 0 */
     const char *error_kind; /* of the view hardware_errors, if it counts those */
 };
 

@@ -6,7 +6,15 @@
 
 #include <math.h>
 
-enum column { HOST, METRIC, TIME, TEXT, FIRST_NUMBER, COLUMN_OF_RATE = FIRST_NUMBER + 3, COLUMN_OF_CORE_SIZE };
+enum column {
+    HOST,
+    METRIC,
+    TIME,
+    TEXT,
+    FIRST_NUMBER,
+    COLUMN_OF_RATE = FIRST_NUMBER + 3,
+    COLUMN_OF_CORE_SIZE
+};
 /* What a query may fix, in the order in which the values are passed. */
 enum term { TERM_HOST, TERM_METRIC, TERM_SINCE, TERM_UNTIL, TERM_TIME_FROM, TERM_CORE_SIZE, TERMS };
 enum { NUMBERS = 5, RATE_DIGITS = 8, BATCH_HOURS = 3, DATE_LENGTH = 10, HOUR_LENGTH = 13 };
@@ -80,10 +88,10 @@ static enum term term_of(const struct table *table, int column, int operation)
     if (equal && (column == HOST || column == METRIC))
         return column == HOST ? TERM_HOST : TERM_METRIC;
     if (table->of_crash && (equal || operation == SQLITE_INDEX_CONSTRAINT_IS))
-        return column == TIME                         ? TERM_SINCE
-               : column == TEXT                       ? TERM_TIME_FROM
+        return column == TIME                  ? TERM_SINCE
+               : column == TEXT                ? TERM_TIME_FROM
                : column == COLUMN_OF_CORE_SIZE ? TERM_CORE_SIZE
-                                                      : TERMS;
+                                               : TERMS;
     if (table->of_crash || column != TIME)
         return TERMS;
     if (equal || operation == SQLITE_INDEX_CONSTRAINT_GT || operation == SQLITE_INDEX_CONSTRAINT_GE)
@@ -220,7 +228,7 @@ static bool compare_crash(struct scan *scan, sqlite3_value *const *terms, struct
     if (terms[TERM_TIME_FROM] && terms[TERM_CORE_SIZE])
         time = time_of_fault(time, (const char *)sqlite3_value_text(terms[TERM_TIME_FROM]),
                              sqlite3_value_int64(terms[TERM_CORE_SIZE]));
-    GUARD(surroundings_release) struct surroundings around = {time};
+    GUARD(surroundings_release) struct surroundings around = {time, .brief = true};
     if (!surroundings_load(&scan->series, scan->host, scan->only.count ? &scan->only : NULL, &around, error))
         return false;
     FOR_EACH (track, &around.near.tracks) {

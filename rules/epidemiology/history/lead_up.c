@@ -141,7 +141,7 @@ bool lead_up_of_crash(struct lead_up *lead_up, const struct record *record, stru
     bool has_pressure = false;
     FOR_EACH (track, &around.near.tracks) {
         struct ranked ranked = rank_track(&around, *track);
-        if (series_is_average(ranked.series) || ranked.rank < 0 || !has_lead_up(&ranked.trace))
+        if (ranked.series->is_average || ranked.rank < 0 || !has_lead_up(&ranked.trace))
             continue;
         *vector_add(&ranking) = ranked;
         has_pressure = has_pressure || ranked.series->is_share;
@@ -154,7 +154,7 @@ bool lead_up_of_crash(struct lead_up *lead_up, const struct record *record, stru
         summarize(strip);
     }
     FOR_EACH (track, &around.near.tracks)
-        if (!has_pressure && series_is_average((*track)->series))
+        if (!has_pressure && (*track)->series->is_average)
             add_average(lead_up, &around, *track);
     lead_up->crashes = 1;
     return true;

@@ -1,5 +1,5 @@
 #include "rules/epidemiology/history/measured.h"
-#include "rules/epidemiology/history/wording.h"
+
 #include "schema/history/around.h"
 
 #include <math.h>
@@ -7,7 +7,7 @@
 #define SQL(name) "epidemiology/history/history.sql:" name
 extern const struct asset rules_assets[];
 
-/* Measuring an episode takes about a millisecond. Fewer than LEAST_EPISODES could pass no test. */
+/* Measuring an episode takes a millisecond or two. Fewer than LEAST_EPISODES could pass no test. */
 enum { MOST_OF_A_CLUSTER = 256, MOST_MEASURED = 4096, FEWEST_OF_A_CLUSTER = 16, LEAST_EPISODES = 3 };
 /* A level is beyond another only by more than this part of it, so that rounding decides nothing. */
 static const double MARGIN = 0.005;
@@ -115,16 +115,17 @@ static bool find_time(struct store *store, const struct episode *episode, int64_
 
 static bool measure_episode(struct measurements *all, const struct episode *episode, struct error *error)
 {
-    GUARD(surroundings_release) struct surroundings around = {0};
+    GUARD(surroundings_release) struct surroundings around = {.brief = true};
     GUARD(vector_release) VECTOR(struct measure) measures = {0};
     if (!find_time(all->series.store, episode, &around.time, error) ||
         !surroundings_load(&all->series, episode->life->name, NULL, &around, error))
         return false;
     FOR_EACH (track, &around.near.tracks) {
         const struct series *series = (*track)->series;
-        struct comparison found = {.percentile = NAN};
-        if (!series_is_average(series))
-            found = surroundings_compare(&around, *track);
+        double first = (*track)->points.items[0].value;
+        if (track_stays_at(*track, first) && track_stays_at(history_find(&around.far, series), first))
+            continue;
+        struct comparison found = surroundings_compare(&around, *track);
         for (int low = 0; !isnan(found.percentile) && low <= !series->cumulative; low++) {
             struct measure measure =
                 measure_of(around.stretches.items, around.stretches.count, found.before, low);

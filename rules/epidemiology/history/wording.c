@@ -79,8 +79,3 @@ struct phrase level_text(const struct series *series, double level)
              steps > 0, prefix + (steps ? steps - 1 : 0), in_bytes ? "B" : "", per);
     return phrase;
 }
-
-bool series_is_average(const struct series *series)
-{
-    return series->is_share && !series->cumulative;
-}

@@ -8,5 +8,3 @@
 const char *series_title(struct arena *arena, const char *name);
 /* "12%", "1.2 GB/s", "340/s", "3.0/min"; "?" for NAN */
 struct phrase level_text(const struct series *series, double level);
-/* One of the kernel's running averages of pressure, which says nothing that the totals do not. */
-bool series_is_average(const struct series *series);
