@@ -32,7 +32,8 @@ static void show(void *context, const struct judgement *judgement, const char *s
     if (!death)
         return;
     bool is_safe = judgement->judged && !aftermath->step->outcome.entries.counts[STANDING_ERROR];
-    death->needless = judgement->excuse || (is_safe && !aftermath->options.keep);
+    death->needless =
+        judgement->excuse || is_leak_report(judgement->record) || (is_safe && !aftermath->options.keep);
     death->forgiven = judgement->excuse || (judgement->judged && judgement->novelty == NOVELTY_KNOWN);
 }
 

@@ -41,8 +41,8 @@ void job_entries_sort(struct job_entries *entries)
 
 const char *standing_name(enum standing standing)
 {
-    return (const char *const[]){
-        "new", "regressed", "unjudged", "no core", "error", "known", "expected"}[standing];
+    return (const char *const[]){"new",     "regressed", "unjudged", "leak",
+                                 "no core", "error",     "known",    "expected"}[standing];
 }
 
 void job_entries_headline(const struct job_entries *entries, struct buffer *out)
@@ -59,7 +59,9 @@ void job_entries_headline(const struct job_entries *entries, struct buffer *out)
         if (!entries->counts[standing] || standing == STANDING_ERROR || standing == STANDING_UNJUDGED)
             continue;
         buffer_printf(out, "%s%" PRId64 " %s", separator, entries->counts[standing],
-                      standing == STANDING_NO_CORE ? "without a core" : standing_name(standing));
+                      standing == STANDING_NO_CORE ? "without a core"
+                      : standing == STANDING_LEAK  ? "for leaks"
+                                                   : standing_name(standing));
         separator = ", ";
     }
     if (errors)

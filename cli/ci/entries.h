@@ -11,6 +11,7 @@ enum standing {
     STANDING_NEW,
     STANDING_REGRESSED,
     STANDING_UNJUDGED, /* a crash that no database has seen */
+    STANDING_LEAK,
     STANDING_NO_CORE,
     STANDING_ERROR, /* of epicore's own work */
     STANDING_KNOWN,

@@ -82,9 +82,10 @@ static enum standing standing_of(const struct judgement *judgement)
     static const enum standing BY_NOVELTY[] = {[NOVELTY_KNOWN] = STANDING_KNOWN,
                                                [NOVELTY_NEW] = STANDING_NEW,
                                                [NOVELTY_REGRESSED] = STANDING_REGRESSED};
-    return judgement->excuse   ? STANDING_EXPECTED
-           : judgement->judged ? BY_NOVELTY[judgement->novelty]
-                               : STANDING_UNJUDGED;
+    return judgement->excuse                   ? STANDING_EXPECTED
+           : is_leak_report(judgement->record) ? STANDING_LEAK
+           : judgement->judged                 ? BY_NOVELTY[judgement->novelty]
+                                               : STANDING_UNJUDGED;
 }
 
 static void print_as_json(const struct judgement *judgement)
@@ -140,6 +141,11 @@ void job_outcome_crash(void *context, const struct judgement *judgement)
     struct job_entry entry = {standing_of(judgement), record->signature,   evidence_verdict(&arena, record),
                               record->program,        buffer_text(&stack), judgement->cluster_id,
                               judgement->cluster_url};
+    if (is_leak_report(record))
+        entry = (struct job_entry){
+            entry.standing, arena_format(&arena, "LeakSanitizer ended %s", record->program ?: "a process"),
+            "It found leaks. Their stacks are in the test's output, and not in the core.", record->program,
+            ""};
     bool is_first = job_entries_add(&outcome->entries, entry);
     if (outcome->only_news && entry.standing == STANDING_KNOWN)
         return;
@@ -211,6 +217,6 @@ enum exit_status job_outcome_finish(struct job_outcome *outcome)
         complain("%s", buffer_text(&headline));
     if (outcome->fail_on_new && (counts[STANDING_NEW] || counts[STANDING_REGRESSED]))
         return EXIT_NEW_CRASH;
-    return counts[STANDING_ERROR] || (outcome->fail_on_new && counts[STANDING_NO_CORE]) ? EXIT_FAILED
-                                                                                        : EXIT_DONE;
+    bool unjudged = counts[STANDING_NO_CORE] || counts[STANDING_LEAK];
+    return counts[STANDING_ERROR] || (outcome->fail_on_new && unjudged) ? EXIT_FAILED : EXIT_DONE;
 }

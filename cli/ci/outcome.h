@@ -45,5 +45,5 @@ struct coreless {
 void job_outcome_coreless(struct job_outcome *outcome, const struct coreless *death);
 
 /* Prints the counts, and writes the files. EXIT_NEW_CRASH if the gate is shut; else EXIT_FAILED after an
- * error, or if the gate could not judge a crash for want of a core. */
+ * error, or if the gate could not judge a leak, or a crash without a core. */
 enum exit_status job_outcome_finish(struct job_outcome *outcome);

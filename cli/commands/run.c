@@ -46,6 +46,9 @@ static enum exit_status run(const struct invocation *call)
     if (status != EXIT_DONE)
         return status;
     add_circumstances(&step);
+    /* The client has its copy. In the tests' environment it would end up in their cores. */
+    if (step.delivery.client)
+        unsetenv("EPICORE_TOKEN");
 
     struct error error;
     struct ending ending = {0};

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/client/records.h"
+#include "ingest/host/capture/sidecar.h"
 #include "ingest/net/url.h"
 
 #define BATCH_BYTES (8 * MIB)
@@ -14,6 +15,7 @@ struct delivery {
     struct listing listing;
     struct binaries binaries;
     struct delivery_tally tally;
+    struct map seen; /* ids: paths may overlap, and a core may lie beside its packed copy */
     /* The batch. */
     VECTOR(struct record *) records;
     json_t *items;
@@ -137,6 +139,26 @@ static void send_whole(struct delivery *delivery, const struct input *input, con
         give_up(delivery, &error);
 }
 
+/* `capture` leaves the host's counters beside a core. */
+static void send_samples(struct delivery *delivery, const struct input *input)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(sample_list_release) sample_list samples = {0};
+    GUARD(buffer_release) struct buffer lines = {.limit = BATCH_BYTES};
+    struct error error;
+    sidecar_read_samples(input, &arena, &samples);
+    FOR_EACH (sample, &samples)
+        sample_write(sample, &lines);
+    if (!lines.size)
+        return;
+    struct client_request request = {.path = "/api/v1/samples", .bytes = lines.data, .size = lines.size};
+    GUARD(json_decref) json_t *answer = client_call(delivery->client, &request, &error);
+    if (!answer && client_fault(delivery->client) == FAULT_OTHER)
+        delivery->options->warn(error.message);
+    else if (!answer)
+        give_up(delivery, &error);
+}
+
 /* Whether the crash has joined the batch, which then has its record. */
 static bool enlist(struct delivery *delivery, struct finding *finding)
 {
@@ -148,8 +170,12 @@ static bool enlist(struct delivery *delivery, struct finding *finding)
         return fail_on(delivery, record->source, error.message), false;
     if (options->admit && !options->admit(options->context, record, &command_line))
         return false;
+    struct map_entry *seen = map_add(&delivery->seen, record->id, strlen(record->id));
+    if (seen->value && !options->admit)
+        return false;
+    seen->value = record->features.truncated.value ? NULL : delivery;
     const char *excuse = excuse_for(&options->expected, (struct crash_names){record, NULL, command_line});
-    if (excuse || !delivery->client)
+    if (excuse || is_leak_report(record) || !delivery->client)
         return options->show(options->context, &(struct judgement){record, excuse}, record->source), false;
     binaries_offer_for(&delivery->binaries, finding);
     json_array_append_new(delivery->items,
@@ -175,6 +201,8 @@ static bool take(void *context, struct result *result)
             send_batch(delivery);
         taken += enlist(delivery, finding);
     }
+    if (delivery->client && taken)
+        send_samples(delivery, result->input);
     /* An archive that holds an expected crash would bring that along. */
     if (delivery->options->full && delivery->client && taken && taken == result->findings.count)
         send_whole(delivery, result->input, delivery->records.items[delivery->records.count - 1]);
@@ -219,6 +247,7 @@ struct delivery_tally deliver(const struct delivery_options *options, const text
         read_sources(&delivery, http);
     send_batch(&delivery);
     vector_release(&delivery.records);
+    map_release(&delivery.seen);
     binaries_release(&delivery.binaries);
     listing_release(&delivery.listing);
     return delivery.tally;

@@ -8,7 +8,19 @@
 
 const char *judgement_name(const struct judgement *judgement)
 {
-    return judgement->excuse ? "expected" : judgement->judged ? novelty_name(judgement->novelty) : NULL;
+    return judgement->excuse                   ? "expected"
+           : is_leak_report(judgement->record) ? "leak"
+           : judgement->judged                 ? novelty_name(judgement->novelty)
+                                               : NULL;
+}
+
+bool is_leak_report(const struct record *record)
+{
+    static const char *const REPORTERS[] = {"__lsan::HandleLeaks", "__lsan::DoLeakCheck", NULL};
+    FOR_EACH (frame, &record->frames)
+        if (frame->function && !text_equal(frame->trust, "scan") && text_among(frame->function, REPORTERS))
+            return record->features.aborted.value;
+    return false;
 }
 
 static bool matches(const char *pattern, const char *text)

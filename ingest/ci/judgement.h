@@ -12,8 +12,12 @@ struct judgement {
     const char *cluster_id, *cluster_url, *url; /* each may be NULL */
 };
 
-/* "expected", "new", "regressed" or "known"; NULL if nobody has judged it. */
+/* "expected", "leak", "new", "regressed" or "known"; NULL if nobody has judged it. */
 const char *judgement_name(const struct judgement *judgement);
+
+/* Whether LeakSanitizer aborted the program as it ended. All such cores look alike, and none says what
+ * leaked: as a cluster, one known leak would excuse every other. So they are neither sent nor judged. */
+bool is_leak_report(const struct record *record);
 
 /* What --expect is matched against. Any member may be NULL. */
 struct crash_names {

@@ -34,7 +34,7 @@ static void read_field(struct task_status *status, const char *key, const char *
     if (!strcmp(key, "Name"))
         snprintf(status->name, sizeof status->name, "%s", value);
     else if (!strcmp(key, "State"))
-        status->ended = *value == 'Z' || *value == 'X';
+        status->state = *value;
     else if (!strcmp(key, "Tgid"))
         status->pid = status->inner_pid = number;
     else if (!strcmp(key, "PPid"))
@@ -47,6 +47,8 @@ static void read_field(struct task_status *status, const char *key, const char *
         status->inner_tid = number;
     else if (!strcmp(key, "Threads"))
         status->threads = number;
+    else if (!strcmp(key, "SigCgt"))
+        status->caught = strtoull(value, NULL, 16);
     else if (!strcmp(key, "CoreDumping"))
         status->dumping = number;
 }
@@ -86,11 +88,14 @@ bool task_descends_from(pid_t tid, pid_t ancestor)
     return false;
 }
 
-bool task_shares_pids(pid_t tid)
+bool task_is_known_as(pid_t tid, pid_t viewer, pid_t inner_tid)
 {
     struct task_status status;
-    struct stat theirs, ours;
-    if (!stat(path_of(tid, "ns/pid").text, &theirs) && !stat("/proc/self/ns/pid", &ours))
-        return theirs.st_ino == ours.st_ino;
-    return task_status_read(tid, &status) && status.inner_tid == tid;
+    struct stat its, viewers;
+    if (!task_status_read(tid, &status) || status.inner_tid != inner_tid)
+        return false;
+    /* A task that is not dumpable hides its namespace. */
+    if (stat(path_of(tid, "ns/pid").text, &its) || stat(path_of(viewer, "ns/pid").text, &viewers))
+        return tid == inner_tid;
+    return its.st_ino == viewers.st_ino;
 }

@@ -7,9 +7,16 @@ struct task_status {
     pid_t tid, pid, parent, tracer;
     pid_t inner_tid, inner_pid; /* in its own pid namespace */
     int threads;
-    bool ended, dumping;
+    char state; /* as ps shows it */
+    bool dumping;
+    uint64_t caught; /* a bit for each signal that has a handler, from 1 */
     char name[64];
 };
+
+static inline bool task_has_ended(const struct task_status *status)
+{
+    return status->state == 'Z' || status->state == 'X';
+}
 
 /* False if there is no such task. */
 MUST_CHECK bool task_status_read(pid_t tid, struct task_status *status);
@@ -20,5 +27,5 @@ int task_file_open(pid_t tid, const char *name);
 /* Appends the arguments with spaces between them, cut to the buffer's limit. */
 void task_command_line(pid_t tid, struct buffer *line);
 bool task_descends_from(pid_t tid, pid_t ancestor);
-/* Whether the pids that the task uses mean the same here. */
-bool task_shares_pids(pid_t tid);
+/* Whether `tid` is the task that `viewer` knows as `inner_tid`, both being in one pid namespace. */
+bool task_is_known_as(pid_t tid, pid_t viewer, pid_t inner_tid);

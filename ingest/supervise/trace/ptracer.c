@@ -13,7 +13,9 @@
     (long)(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | \
            PTRACE_O_TRACEEXIT)
 /* For a rival's PTRACE_DETACH to take effect once it has been allowed. */
-#define DETACH_PATIENCE (2 * SECOND)
+#define DETACH_PATIENCE (10 * SECOND)
+
+enum { MOST_RELEASED = 1024 };
 
 struct task {
     pid_t tid;
@@ -24,6 +26,8 @@ struct task {
 
 struct ptracer {
     VECTOR(struct task) tasks;
+    pid_t released[MOST_RELEASED]; /* a ring of the tasks that rivals were given */
+    size_t releases;
     struct undertaker *undertaker;
     int listener;
     bool leaving;
@@ -36,6 +40,7 @@ static struct task *task_of(struct ptracer *tracer, pid_t tid)
             return task;
     struct task *task = vector_add(&tracer->tasks);
     task->tid = tid;
+    undertaker_forget(tracer->undertaker, tid); /* an earlier process of that id may have ended untraced */
     return task;
 }
 
@@ -91,6 +96,23 @@ static void note_exit(struct ptracer *tracer, struct task *task)
         undertaker_thread_exits(tracer->undertaker, task->tid, WTERMSIG(status), &task->blow);
 }
 
+/* The kernel lets no signal kill process 1 of a pid namespace while it is traced, so a fault there repeats
+ * for ever. True if its core has been taken, and it must be let go to die. */
+static bool note_blow(struct ptracer *tracer, struct task *task)
+{
+    struct blow last = task->blow, *blow = &task->blow;
+    struct task_status status;
+    blow_read(task->tid, blow);
+    int signal = blow->info.si_signo;
+    bool doomed = blow->info.si_code > 0 && signal == last.info.si_signo &&
+                  !memcmp(blow->registers, last.registers, sizeof last.registers) &&
+                  task_status_read(task->tid, &status) && status.inner_pid == 1 &&
+                  !(status.caught >> (signal - 1) & 1);
+    if (doomed)
+        undertaker_thread_doomed(tracer->undertaker, &status, blow);
+    return doomed;
+}
+
 static void take_stop(struct ptracer *tracer, pid_t tid, int event, int signal)
 {
     if (event == PTRACE_EVENT_EXEC)
@@ -98,11 +120,10 @@ static void take_stop(struct ptracer *tracer, pid_t tid, int event, int signal)
     struct task *task = task_of(tracer, tid);
     if (event == PTRACE_EVENT_EXIT)
         note_exit(tracer, task);
-    else if (!event && signal_dumps(signal))
-        blow_read(tid, &task->blow);
+    bool doomed = !event && signal_dumps(signal) && note_blow(tracer, task);
 
     long passed = event ? 0 : signal;
-    if (task->claim.known || tracer->leaving) {
+    if (task->claim.known || tracer->leaving || doomed) {
         ptrace(PTRACE_DETACH, tid, 0, passed);
         drop_task(tracer, tid);
     } else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
@@ -128,23 +149,26 @@ static void step_aside(struct ptracer *tracer, const struct claim *claim)
 {
     bool ours = claim->target && !ptrace(PTRACE_INTERRUPT, claim->target, 0, 0);
     struct task *task = ours ? task_of(tracer, claim->target) : NULL;
-    if (task && !task->exiting && !task->claim.known)
+    if (task && !task->exiting && !task->claim.known) {
         task->claim = known((int64_t)claim->id);
-    else
+        tracer->released[tracer->releases++ % MOST_RELEASED] = task->tid;
+    } else {
         rivals_allow(tracer->listener, claim->id);
+    }
 }
 
 static void take_back(struct ptracer *tracer, const struct claim *claim)
 {
     struct task_status status;
     pid_t target = claim->target;
-    bool wanted = !tracer->leaving && target && task_status_read(target, &status) && status.tracer &&
-                  status.tracer != getpid() && task_descends_from(target, getpid());
+    /* The call will fail unless the target is stopped for this very caller. */
+    bool wanted = !tracer->leaving && target && task_status_read(target, &status) && status.state == 't' &&
+                  status.tracer == claim->caller && task_descends_from(target, getpid());
     rivals_allow(tracer->listener, claim->id);
     for (int64_t deadline = time_monotonic() + DETACH_PATIENCE; wanted && time_monotonic() < deadline;
          usleep(20)) {
         /* Refused with no tracer in the way, it will be refused for good. */
-        wanted = task_status_read(target, &status) && !status.ended && status.tracer;
+        wanted = task_status_read(target, &status) && !task_has_ended(&status) && status.tracer;
         if (!ptrace(PTRACE_SEIZE, target, 0, FOLLOWED)) {
             task_of(tracer, target);
             return;
@@ -152,12 +176,28 @@ static void take_back(struct ptracer *tracer, const struct claim *claim)
     }
 }
 
+/* The target's id in our pid namespace; 0 if it is not one of the tree's. */
+static pid_t resolve_target(const struct ptracer *tracer, const struct claim *claim)
+{
+    if (!claim->target || task_is_known_as(claim->target, claim->caller, claim->target))
+        return claim->target ?: claim->caller;
+    FOR_EACH (task, &tracer->tasks)
+        if (task_is_known_as(task->tid, claim->caller, claim->target))
+            return task->tid;
+    for (size_t i = 0; i < MIN(tracer->releases, MOST_RELEASED); i++)
+        if (task_is_known_as(tracer->released[i], claim->caller, claim->target))
+            return tracer->released[i];
+    return 0;
+}
+
 void ptracer_hear(struct ptracer *tracer, int listener)
 {
     struct claim claim;
     tracer->listener = listener;
-    if (rivals_hear(listener, &claim))
-        (claim.kind == CLAIM_ATTACH ? step_aside : take_back)(tracer, &claim);
+    if (!rivals_hear(listener, &claim))
+        return;
+    claim.target = resolve_target(tracer, &claim);
+    (claim.kind == CLAIM_ATTACH ? step_aside : take_back)(tracer, &claim);
 }
 
 void ptracer_leave(struct ptracer *tracer)

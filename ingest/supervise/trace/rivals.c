@@ -1,7 +1,5 @@
 #include "ingest/supervise/trace/rivals.h"
 
-#include "ingest/supervise/task.h"
-
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -59,11 +57,8 @@ bool rivals_hear(int listener, struct claim *claim)
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
         return false;
     uint32_t request = (uint32_t)call.data.args[0];
-    *claim = (struct claim){call.id, request == PTRACE_DETACH ? CLAIM_DETACH : CLAIM_ATTACH};
-    if (request == PTRACE_TRACEME)
-        claim->target = (pid_t)call.pid;
-    else if (task_shares_pids((pid_t)call.pid))
-        claim->target = MAX((pid_t)call.data.args[1], 0);
+    *claim = (struct claim){call.id, request == PTRACE_DETACH ? CLAIM_DETACH : CLAIM_ATTACH, (pid_t)call.pid};
+    claim->target = request == PTRACE_TRACEME ? 0 : (pid_t)call.data.args[1] ?: -1;
     return true;
 }
 

@@ -14,7 +14,8 @@ enum claim_kind { CLAIM_ATTACH, CLAIM_DETACH };
 struct claim {
     uint64_t id;
     enum claim_kind kind;
-    pid_t target; /* 0 if the caller named it in another pid namespace */
+    pid_t caller;
+    pid_t target; /* as the caller's pid namespace knows it; 0 for the caller itself */
 };
 
 /* Once the descriptor is readable. False if the caller has gone away. */

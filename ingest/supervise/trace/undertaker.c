@@ -118,7 +118,9 @@ static bool has_thread(const struct dying *dying, pid_t tid)
 static void await_thread(struct dying *dying, pid_t tid, int64_t deadline)
 {
     struct thread_state state;
-    for (struct task_status task; task_status_read(tid, &task) && !task.ended && task.tracer == getpid();) {
+    ptrace(PTRACE_INTERRUPT, tid, 0, 0); /* in case it has not been killed yet */
+    for (struct task_status task;
+         task_status_read(tid, &task) && !task_has_ended(&task) && task.tracer == getpid();) {
         if (thread_state_read(&task, &state)) {
             *vector_add(&dying->threads) = state;
             return;
@@ -151,7 +153,6 @@ static void take_core(struct undertaker *undertaker, struct dying *dying, const 
     struct error error;
     dying->death.known = false;
     death->self_sent = info && info->si_code <= 0 && info->si_pid == task->inner_pid;
-    await_other_threads(dying);
     GUARD(close) int out = deaths_create_core(undertaker->deaths, death);
     struct sitter sitter = {task, &dying->threads, death->signal, info, death->command_line};
     if (out >= 0 && !portrait_write(&sitter, undertaker->full, out, &error))
@@ -175,10 +176,22 @@ void undertaker_thread_exits(struct undertaker *undertaker, pid_t tid, int signa
     }
     *vector_add(&dying->threads) = state;
     /* A thread that had the same signal earlier, and handled it, has moved on since. */
-    if (blow->info.si_signo == signal && !memcmp(blow->registers, state.registers, sizeof state.registers))
+    if (blow->info.si_signo == signal && !memcmp(blow->registers, state.registers, sizeof state.registers)) {
+        await_other_threads(dying);
         take_core(undertaker, dying, &task, &blow->info);
-    else if (task.threads == 1 && dying->threads.count == 1)
+    } else if (task.threads == 1 && dying->threads.count == 1) {
         take_core(undertaker, dying, &task, NULL); /* seccomp kills without showing a tracer the signal */
+    }
+}
+
+void undertaker_thread_doomed(struct undertaker *undertaker, const struct task_status *task,
+                              const struct blow *blow)
+{
+    struct dying *dying = dying_of(undertaker, task, blow->info.si_signo);
+    if (!dying->death.known || !thread_state_read(task, vector_add(&dying->threads)))
+        return;
+    await_other_threads(dying);
+    take_core(undertaker, dying, task, &blow->info);
 }
 
 void undertaker_forget(struct undertaker *undertaker, pid_t tid)

@@ -20,5 +20,8 @@ void undertaker_free(struct undertaker *undertaker);
 
 /* The thread is in its exit stop, and its process is dying of `signal`. */
 void undertaker_thread_exits(struct undertaker *undertaker, pid_t tid, int signal, const struct blow *blow);
-/* The task has been reaped. */
+/* The thread is about to be given a signal that will kill its process, and will not be seen again. */
+void undertaker_thread_doomed(struct undertaker *undertaker, const struct task_status *task,
+                              const struct blow *blow);
+/* No task has that id any more. */
 void undertaker_forget(struct undertaker *undertaker, pid_t tid);

@@ -1,0 +1,21 @@
+# A project's test suite, with one test that passes, a crash, an ASan failure and a death test.
+cmake_minimum_required(VERSION 3.20)
+project(suite C CXX)
+enable_testing()
+find_package(GTest REQUIRED)
+
+add_executable(parser_test parser_test.c)
+add_executable(buffer_test buffer_test.c)
+target_compile_options(buffer_test PRIVATE -fsanitize=address)
+target_link_options(buffer_test PRIVATE -fsanitize=address)
+add_executable(queue_test queue_test.cc)
+target_link_libraries(queue_test GTest::gtest_main)
+
+add_test(NAME parses COMMAND parser_test key=value)
+add_test(NAME crashes COMMAND parser_test key)
+add_test(NAME overflows COMMAND buffer_test overflow)
+add_test(NAME dies COMMAND queue_test)
+foreach(test overflows dies)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${test})
+  set_tests_properties(${test} PROPERTIES WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/${test})
+endforeach()
