@@ -113,6 +113,12 @@ CURL *http_handle(const char *url)
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     /* Under HTTP/2, libcurl buffers without bound for a transfer that is paused. */
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* With a folder of authorities beside the bundle, libcurl parses the bundle anew for each connection. */
+    char *bundle = NULL;
+    if (!curl_easy_getinfo(easy, CURLINFO_CAINFO, &bundle) && bundle)
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+#endif
     const char *authorities = setting(&arena, "AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", NULL);
     if (authorities)
         curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
