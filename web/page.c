@@ -76,8 +76,9 @@ const char *page_address(struct web_page *page, enum page_kind kind, const char 
 const char *crashes_address(struct web_page *page)
 {
     const char *name = page->kind == PAGE_CLUSTER ? "cluster" : page->kind == PAGE_LABEL ? "label" : "host";
-    return page->request ? address_with(page->arena, page_address(page, PAGE_CRASHES, NULL), name, page->key)
-                         : NULL;
+    return page->request && !page->unlisted
+               ? address_with(page->arena, page_address(page, PAGE_CRASHES, NULL), name, page->key)
+               : NULL;
 }
 
 bool link_to(struct web_page *page, const char *address, const char *classes)

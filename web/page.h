@@ -20,6 +20,7 @@ struct web_page {
     /* The rest is for a live page. */
     const struct page_request *request; /* NULL in a report */
     int status;                         /* 0 if all is well, or if the failure is the program's own */
+    bool unlisted;                      /* no filter of a list gives the crashes that it is about */
     const char *location;               /* where to go instead */
     const json_t *result;               /* of the console's query, or of a study */
     const char *complaint;              /* why there is none, or why a form was refused */
@@ -64,7 +65,7 @@ void write_nothing(struct web_page *page, const char *title, const char *advice)
 
 /* NULL if a report has no such page. */
 const char *page_address(struct web_page *page, enum page_kind kind, const char *key);
-/* The list of the crashes that this page is about; NULL in a report. */
+/* The list of the crashes that this page is about; NULL if there is none, as in a report. */
 const char *crashes_address(struct web_page *page);
 
 /* Opens a link, or for a NULL address a span, of those CSS classes. Pass the result to link_finish. */

@@ -64,3 +64,7 @@ FROM (SELECT * FROM failure ORDER BY time DESC, source LIMIT ? OFFSET ?) AS chos
 
 -- name: has_profiles
 SELECT EXISTS (SELECT 1 FROM profiles)
+
+-- name: settled_state
+SELECT state FROM decision
+WHERE cluster = (SELECT ifnull(successor, number) FROM cluster WHERE id = ?) AND state IN ('resolved', 'ignored')

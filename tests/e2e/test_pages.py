@@ -257,6 +257,32 @@ def test_a_decision_moves_a_cluster_between_the_tabs(site):
     assert column(site.db, f"SELECT state FROM clusters WHERE id = '{third}'") == ["open"]
 
 
+def test_a_finding_is_folded_once_its_cluster_is_dealt_with(fleet):
+    (cluster,) = column(fleet.db, "SELECT DISTINCT cluster_id FROM crashes WHERE symbol = 'late'")
+    prominent = re.compile("<article[^>]*><p[^>]*>[^<]*</p><h2>[^<]* late ")
+    assert prominent.search(page(fleet, "/"))
+    post(fleet, f"/clusters/{cluster}", state="resolved")
+    text = page(fleet, "/")
+    post(fleet, f"/clusters/{cluster}", state="open")
+    assert not prominent.search(text) and re.search(" late [^<]*<span[^>]*>resolved</span></summary>", text)
+
+
+def test_a_physical_host_has_the_crashes_of_its_guests_while_they_were_on_it(site):
+    lab.run("import", "hosts", "-", "--db", site.db, input=f"""host,from,until,physical_host
+h0,{day(0)},{day(3)},rack-1\nh0,{day(3)},,rack-2\nh1,{day(0)},,rack-1\nidle,{day(0)},,rack-2\n""")
+    eventually(lambda: site.request("GET", "/hosts/rack-1").status == 200)
+    assert set(re.findall('href="/crashes/([^"]*)"', page(site, "/hosts/rack-1"))) == set(map(id_of, (0, 1, 2, 3, 5)))
+    assert ("idle", "0") in [(name, cells[0]) for name, cells in listed(site, "/hosts")]
+
+
+def test_the_runtimes_frames_are_folded_and_the_programs_are_not(db, core_of):
+    lab.run("ingest", core_of("failed_assert"), "--db", db)
+    with Service(db) as service:
+        text = page(service, "/crashes/" + column(db, "SELECT id FROM crashes")[0])
+    folded, rest = text.split("frames of the runtime", 1)[1].split("</details>", 1)
+    assert "libc.so" in folded and "failed_assert" not in folded and "<code>failed_assert" in rest
+
+
 def test_only_a_web_address_becomes_a_tickets_link(site):
     cluster = column(site.db, "SELECT id FROM clusters")[0]
     for ticket, links in ("https://bugs.example/a?b=1&c='", 1), ("javascript:alert(1)", 0):

@@ -36,3 +36,4 @@ document.addEventListener("click", (event) => closeMenus(event.target.closest(".
 document.querySelector(".all")?.addEventListener("change", (event) => {
   for (const box of document.querySelectorAll("[name^=pick]")) box.checked = event.target.checked;
 });
+document.querySelector(".back")?.addEventListener("click", () => history.back());

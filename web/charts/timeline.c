@@ -112,9 +112,7 @@ static const char *bucket_address(struct web_page *page, int bucket)
 {
     const struct axis *axis = &page->website->axis;
     char since[TIME_TEXT_SIZE], until[TIME_TEXT_SIZE];
-    const char *list = page->kind == PAGE_STUDY     ? NULL
-                       : page->kind == PAGE_CRASHES ? list_address(page, "since", NULL)
-                                                    : crashes_address(page);
+    const char *list = page->kind == PAGE_CRASHES ? list_address(page, "since", NULL) : crashes_address(page);
     if (!list)
         return NULL;
     list = address_with(page->arena, list, "since", time_to_text(axis->start + bucket * axis->step, since));

@@ -82,7 +82,11 @@ static void write_facts(struct web_page *page, const json_t *life)
     write_fact(page, "CPUs",
                count_at(life, "cpus") ? format_count(page->arena, count_at(life, "cpus")) : NULL);
     write_fact(page, "Hardware errors", errors_in_words(page, json_object_get(life, "hardware_errors")));
-    write_fact(page, "Physical host", member_text(life, "physical_host"));
+    if (member_text(life, "physical_host")) {
+        html(page->out, "<dt>Physical host</dt><dd>");
+        link_host(page, member_text(life, "physical_host"));
+        html(page->out, "</dd>");
+    }
     json_object_foreach (labels, key, value)
         if (strcmp(key, "physical_host") && listed++ < MOST_LISTED)
             write_fact(page, key, json_string_value(value));
@@ -95,17 +99,44 @@ static void write_facts(struct web_page *page, const json_t *life)
     card_finish(page);
 }
 
+/* The name may be that of the machine under some hosts. */
+static bool is_physical(const struct web_page *page, const json_t *lives)
+{
+    return json_array_size(lives) && !text_equal(member_text(json_array_get(lives, 0), "host"), page->key);
+}
+
+static member_list members_of_guests(struct web_page *page, const json_t *lives)
+{
+    member_list members = {0};
+    for (size_t i = 0; i < MIN(json_array_size(lives), MOST_LISTED); i++) {
+        const json_t *life = json_array_get(lives, i);
+        struct maybe from = time_at(life, "from"), until = time_at(life, "until");
+        GUARD(vector_release)
+        member_list named = members_with(page, TRAIT_HOST, page_name_number(page, member_text(life, "host")));
+        FOR_EACH_MEMBER (member, &named)
+            if ((!from.known || time_of(member) >= from.value) &&
+                (!until.known || time_of(member) < until.value))
+                *vector_add(&members) = member;
+    }
+    return members;
+}
+
 static void write_lives(struct web_page *page, const json_t *lives)
 {
-    if (json_array_size(lives) < 2)
+    bool physical = is_physical(page, lives);
+    if (json_array_size(lives) < 2 && !physical)
         return;
-    card_start(page, "Machines that have had this name",
+    card_start(page, physical ? "Hosts on this machine" : "Machines that have had this name",
                "The verdict above is the first one's; the charts show all");
-    html(page->out, "<table class=\"dense\"><thead><tr><th>From</th><th>Until</th><th>Verdict</th><th "
+    html(page->out, "<table class=\"dense\"><thead><tr><th>Host</th><th class=\"extra\">From</th><th "
+                    "class=\"extra\">Until</th><th>Verdict</th><th "
                     "class=\"number\">Crashes</th></tr></thead><tbody>");
     for (size_t i = 0; i < MIN(json_array_size(lives), MOST_LISTED); i++) {
         const json_t *life = json_array_get(lives, i);
-        html(page->out, "<tr><td>%s</td><td>%s</td><td>", format_date(page->arena, time_at(life, "from")),
+        html(page->out, "<tr><td class=\"wide\"><div class=\"who\">");
+        link_host(page, member_text(life, "host"));
+        html(page->out, "</div></td><td class=\"extra\">%s</td><td class=\"extra\">%s</td><td>",
+             format_date(page->arena, time_at(life, "from")),
              format_date(page->arena, time_at(life, "until")));
         verdict_badge(page, life);
         html(page->out, "</td><td class=\"number\">%s</td></tr>",
@@ -130,7 +161,8 @@ static void write_rare_clusters(struct web_page *page, const member_list *own)
     card_start(page, "Its clusters", "Rarest first; the counts are the whole fleet's");
     part_cluster_table(page, &clusters, &members, &listing);
     write_link(page,
-               page->request ? address_with(page->arena, "/clusters?state=all", "host", page->key) : NULL,
+               crashes_address(page) ? address_with(page->arena, "/clusters?state=all", "host", page->key)
+                                     : NULL,
                "more", "All its clusters →");
     card_finish(page);
 }
@@ -140,11 +172,14 @@ void write_host(struct web_page *page)
     const json_t *lives = page_hold(page, snapshot_host(page->website->store, page->key, page->error));
     const json_t *life = json_array_get(lives, 0);
     GUARD(vector_release)
-    member_list members = members_with(page, TRAIT_HOST, page_name_number(page, page->key));
+    member_list members = is_physical(page, lives)
+                              ? members_of_guests(page, lives)
+                              : members_with(page, TRAIT_HOST, page_name_number(page, page->key));
     if (!page->failed && !life && !members.count)
         page_refuse(page, 404, "No host is named '%.80s'.", page->key);
     if (page->failed)
         return;
+    page->unlisted = is_physical(page, lives);
     write_header(page, life, &members);
     write_verdict(page, life);
     part_findings(page);

@@ -114,6 +114,8 @@ static void write_clues(struct web_page *page, const json_t *cluster)
         html(page->out, "<span class=\"badge\">crash loop</span>");
     if (2 * count_at(cluster, "on_suspect_hosts") > count_at(cluster, "crashes"))
         html(page->out, "<span class=\"badge suspect\">suspect host</span>");
+    else if (member_text(factor, "title"))
+        html(page->out, "<span class=\"badge factor\">follows %.50s</span>", member_text(factor, "title"));
     /* That a function belongs to one program is no clue. */
     else if (factor && !text_equal(dimension, "program") && !text_equal(dimension, "build_id"))
         html(page->out, "<span class=\"badge factor\">%.30s: %.40s</span>", dimension,

@@ -116,10 +116,8 @@ void part_latest(struct web_page *page, const member_list *members)
         return;
     card_start(page, "Latest crashes", page->request ? NULL : "'epicore show ID' explains one");
     part_crash_table(page, &latest, &listing);
-    if (page->key)
-        write_link(
-            page, crashes_address(page), "more",
-            arena_format(page->arena, "List %s →", format_crashes(page->arena, (int64_t)members->count)));
+    write_link(page, crashes_address(page), "more",
+               arena_format(page->arena, "List %s →", format_crashes(page->arena, (int64_t)members->count)));
     card_finish(page);
 }
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
+#include "web/parts/clusters.h"
 #include "web/parts/parts.h"
 
 #include <math.h>
@@ -42,16 +43,33 @@ static void write_links(struct web_page *page, const json_t *finding)
     html(page->out, "</p>");
 }
 
+/* "resolved" or "ignored" if the team has dealt with every cluster of a finding about software; else NULL. */
+static const char *settled_state(struct web_page *page, const json_t *finding)
+{
+    const char *state = NULL, *id;
+    if (text_equal(member_text(finding, "kind"), "hardware"))
+        return NULL;
+    for (size_t i = 0; (id = item_at(finding, "clusters", i)) && (!i || state); i++) {
+        struct query query = web_query(page->website->store, "settled_state");
+        bind_text(&query, id);
+        state = query_next(&query) ? arena_copy(page->arena, column_text(&query, 0)) : NULL;
+        page_check(page, query_finish(&query, page->error));
+    }
+    return state;
+}
+
 static void write_finding(struct web_page *page, const json_t *finding, bool folded)
 {
     const char *kind = member_text(finding, "kind"), *title = member_text(finding, "title");
-    if (folded)
-        html(page->out,
-             "<details class=\"finding %s\"><summary><span class=\"kind\">%s</span> %.300s</summary>", kind,
+    if (folded) {
+        html(page->out, "<details class=\"finding %s\"><summary><span class=\"kind\">%s</span> %.300s", kind,
              kind_caption(kind), title);
-    else
+        state_badge(page, settled_state(page, finding));
+        html(page->out, "</summary>");
+    } else {
         html(page->out, "<article class=\"finding %s\"><p class=\"kind\">%s</p><h2>%.300s</h2>", kind,
              kind_caption(kind), title);
+    }
     write_paragraphs(page, member_text(finding, "text"));
     write_links(page, finding);
     html_trusted(page->out, folded ? "</details>\n" : "</article>\n");
@@ -94,7 +112,7 @@ static size_t turn_of(const json_t *findings, size_t index)
 static bool is_prominent(const json_t *findings, size_t index)
 {
     size_t ahead = 0, turn = turn_of(findings, index);
-    for (size_t i = 0; i < MIN(json_array_size(findings), MOST_FINDINGS); i++)
+    for (size_t i = 0; i < json_array_size(findings); i++)
         ahead += turn_of(findings, i) < turn + (i < index);
     return ahead < OPEN_FINDINGS;
 }
@@ -103,14 +121,22 @@ bool part_findings(struct web_page *page)
 {
     GUARD(vector_release) finding_list open = {0};
     GUARD(vector_release) finding_list folded = {0};
-    const json_t *findings = json_object_get(page->website->overview, "findings");
-    for (size_t i = 0; i < MIN(json_array_size(findings), MOST_FINDINGS); i++)
-        if (belongs_here(page, json_array_get(findings, i)))
-            *vector_add(page->kind != PAGE_OVERVIEW || is_prominent(findings, i) ? &open : &folded) =
-                json_array_get(findings, i);
+    json_t *all = json_object_get(page->website->overview, "findings"),
+           *findings = page_hold(page, json_array()), *settled = page_hold(page, json_array());
+    for (size_t i = 0; i < MIN(json_array_size(all), MOST_FINDINGS); i++) {
+        json_t *finding = json_array_get(all, i);
+        if (belongs_here(page, finding))
+            json_array_append(
+                page->kind == PAGE_OVERVIEW && settled_state(page, finding) ? settled : findings, finding);
+    }
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        *vector_add(page->kind != PAGE_OVERVIEW || is_prominent(findings, i) ? &open : &folded) =
+            json_array_get(findings, i);
+    for (size_t i = 0; i < json_array_size(settled); i++)
+        *vector_add(&folded) = json_array_get(settled, i);
     write_findings(page, &open, false);
     write_findings(page, &folded, true);
-    return open.count > 0;
+    return open.count + folded.count > 0;
 }
 
 static void write_lead(struct web_page *page, const char *caption, const char *text)

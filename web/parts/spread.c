@@ -7,7 +7,7 @@ enum { MOST_VALUES = 4, MOST_KEYS = 4 };
 /* To the crashes that also have this value; in a report, only a host has a page. */
 static void write_value(struct web_page *page, const char *filter, const char *value, const char *text)
 {
-    const char *list = page->kind == PAGE_STUDY ? NULL : crashes_address(page);
+    const char *list = crashes_address(page);
     html(page->out, "<div class=\"cut\" title=\"%.300s\">", text);
     if (text_equal(filter, "host")) {
         link_host(page, text);

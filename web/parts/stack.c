@@ -71,6 +71,35 @@ static void write_frame(struct web_page *page, const struct record *record, size
              format_count(page->arena, frame->omitted.value));
 }
 
+static bool is_runtime(const struct record *record, const struct frame *frame)
+{
+    static const char *const STARTS[] = {"libc.so", "libc-2.",  "libpthread", "libstdc++",
+                                         "libc++",  "libgcc_s", "ld-"};
+    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
+        if (text_starts_with(frame->module, STARTS[i]))
+            return !frame->function || !text_equal(frame->function, record->symbol);
+    return false;
+}
+
+/* An abort has a dozen frames of the runtime above the first that matters. */
+static void write_frames(struct web_page *page, const struct record *record, size_t count)
+{
+    for (size_t depth = 0; depth < count;) {
+        size_t run = 0;
+        while (depth + run < count && is_runtime(record, &record->frames.items[depth + run]))
+            run++;
+        bool folded = run > FEWEST_FOLDED && run < count;
+        if (folded)
+            html(page->out,
+                 "<li class=\"folded\"><details><summary>%zu frames of the runtime</summary><ol "
+                 "class=\"stack\">",
+                 run);
+        for (size_t end = depth + MAX(run, 1); depth < end; depth++)
+            write_frame(page, record, depth);
+        html_trusted(page->out, folded ? "</ol></details></li>" : "");
+    }
+}
+
 static void write_sentences(struct web_page *page, const text_list *sentences, const char *classes)
 {
     for (size_t i = 0; i < MIN(sentences->count, MOST_SENTENCES); i++)
@@ -101,8 +130,7 @@ void part_stack(struct web_page *page, const struct record *record, const char *
              "<li class=\"returned\"><span class=\"depth\">↩</span><div><code>%.400s</code></div>"
              "<span class=\"badge suspect\">just returned</span></li>",
              record->returned_from);
-    for (size_t depth = 0; depth < MIN(record->frames.count, most); depth++)
-        write_frame(page, record, depth);
+    write_frames(page, record, MIN(record->frames.count, most));
     if (record->frames.count > most)
         html(page->out, "<li class=\"gap\">%zu more frames</li>", record->frames.count - most);
     html(page->out, "</ol>");

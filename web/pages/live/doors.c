@@ -41,7 +41,8 @@ void write_problem(struct web_page *page)
                      : page->status < 500  ? "That did not work"
                                            : "Something went wrong");
     html(page->out,
-         "<p role=\"alert\">%s</p><p class=\"actions\"><a class=\"button\" href=\"/\">Go to the "
+         "<p role=\"alert\">%s</p><p class=\"actions\"><button class=\"button primary back\">Go "
+         "back</button><a class=\"button\" href=\"/\">Go to the "
          "overview</a></p>",
          page->complaint);
     finish_door(page);

@@ -44,6 +44,7 @@ void write_study(struct web_page *page)
         if (row)
             *vector_add(&members) = row;
     }
+    page->unlisted = true;
     page_start(page, "Study");
     html(
         page->out,
