@@ -1,82 +1,16 @@
 #include "schema/user_sql_cell.h"
 
 #include "base/text.h"
-#include "schema/user_sql_functions.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-#define LARGE_BYTES (16 * KIB)
-enum { STEPS_BETWEEN_CHECKS = 50 };
+static struct user_sql_cell *held;
 
-static const char OUT_OF_TIME[] = "it ran out of time";
-static _Thread_local struct user_sql_cell *held;
-static sqlite3_mem_methods plain;
-static int64_t allowed_time = CELL_TIME;
-
-static int is_late(void *context)
+void user_sql_cap_memory(void)
 {
-    struct user_sql_cell *cell = context;
-    if (time_monotonic() - cell->began < cell->time)
-        return 0;
-    cell->fault = OUT_OF_TIME;
-    return 1;
-}
-
-static const char *may_run(int64_t work)
-{
-    if (held && work > MOST_FUNCTION_WORK)
-        return held->fault = "the query compares two texts that are too long";
-    return held && is_late(held) ? held->fault : NULL;
-}
-
-/* SQLite's own heap limit is for the whole process, so one query could make the writer fail. */
-static bool charge(int64_t bytes)
-{
-    if (!held)
-        return true;
-    if (bytes > 0 && held->bytes + bytes > (int64_t)CELL_MOST_BYTES) {
-        held->fault = "the query needs more than 256 MiB of memory";
-        return false;
-    }
-    /* A run of functions over large values has no step between them at which the deadline is checked. */
-    if (bytes > (int64_t)LARGE_BYTES && is_late(held))
-        return false;
-    held->bytes += bytes;
-    return true;
-}
-
-static void *metered_malloc(int size)
-{
-    return charge(size) ? plain.xMalloc(size) : NULL;
-}
-
-static void *metered_realloc(void *memory, int size)
-{
-    return charge(size - plain.xSize(memory)) ? plain.xRealloc(memory, size) : NULL;
-}
-
-static void metered_free(void *memory)
-{
-    if (held)
-        held->bytes -= plain.xSize(memory);
-    plain.xFree(memory);
-}
-
-void user_sql_meter_memory(void)
-{
-    if (plain.xMalloc || sqlite3_config(SQLITE_CONFIG_GETMALLOC, &plain) != SQLITE_OK)
-        return;
-    sqlite3_mem_methods metered = plain;
-    metered.xMalloc = metered_malloc;
-    metered.xRealloc = metered_realloc;
-    metered.xFree = metered_free;
-    sqlite3_config(SQLITE_CONFIG_MALLOC, &metered);
-}
-
-void user_sql_allow_time(int64_t time)
-{
-    allowed_time = time;
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 1);
+    sqlite3_hard_heap_limit64(CELL_MOST_BYTES);
 }
 
 static int deny(struct user_sql_cell *cell, const char *reason)
@@ -156,36 +90,28 @@ struct user_sql_cell *cell_of(const struct store *store)
 
 void user_sql_enter(struct user_sql_cell *cell, struct store *store, bool redact)
 {
-    sqlite3 *db = store_connection(store);
-    *cell =
-        (struct user_sql_cell){store, redact, time_monotonic(), allowed_time,
-                               .usual_length = sqlite3_limit(db, SQLITE_LIMIT_LENGTH, CELL_MOST_VALUE_BYTES)};
-    guard_slow_functions(store, may_run);
-    sqlite3_progress_handler(db, STEPS_BETWEEN_CHECKS, is_late, cell);
+    *cell = (struct user_sql_cell){store, redact};
+    sqlite3_limit(store_connection(store), SQLITE_LIMIT_LENGTH, CELL_MOST_VALUE_BYTES);
     /* It stays in force, since a statement is compiled again whenever the schema changes. */
-    sqlite3_set_authorizer(db, cell_authorize, cell);
+    sqlite3_set_authorizer(store_connection(store), cell_authorize, cell);
     held = cell;
 }
 
 void user_sql_leave(struct user_sql_cell *cell)
 {
-    sqlite3 *db = store_connection(cell->store);
+    sqlite3_set_authorizer(store_connection(cell->store), NULL, NULL);
     held = NULL;
-    /* Setting one expires the cached statements that were compiled in the cell; clearing it does not. */
-    sqlite3_set_authorizer(db, cell_authorize, cell);
-    sqlite3_set_authorizer(db, NULL, NULL);
-    sqlite3_progress_handler(db, 0, NULL, NULL);
-    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, cell->usual_length);
 }
 
 bool user_sql_explain(const struct user_sql_cell *cell, struct error *error)
 {
-    if (cell->fault == OUT_OF_TIME)
-        error_set(error, "the query ran for more than %g s; narrow it, or run it with 'epicore sql'",
-                  (double)cell->time / SECOND);
-    else if (cell->fault)
-        error_set(error, "%s", cell->fault);
-    return cell->fault != NULL;
+    int status = sqlite3_errcode(store_connection(cell->store));
+    const char *fault = status == SQLITE_NOMEM    ? "the query needs more than 256 MiB of memory"
+                        : status == SQLITE_TOOBIG ? "a value is larger than 16 MiB"
+                                                  : cell->fault;
+    if (fault)
+        error_set(error, "%s", fault);
+    return fault != NULL;
 }
 
 bool user_query_finish(struct query *query, struct error *error)
@@ -195,7 +121,5 @@ bool user_query_finish(struct query *query, struct error *error)
         return true;
     if (!cell || user_sql_explain(cell, error))
         return false;
-    if (query->status == SQLITE_TOOBIG)
-        return failure(error, "a value is larger than 1 MiB");
     return failure(error, "%s", sqlite3_errmsg(store_connection(query->store)));
 }

@@ -1,37 +1,23 @@
-/* Confinement for SQL that came over the network. While a thread holds a cell, whatever it runs on that store
- * has a deadline and a cap on memory, and cannot read specimens. The caller caps the rows.
- *
- *     GUARD(user_sql_leave) struct user_sql_cell cell;
- *     user_sql_enter(&cell, store, redact);
- *     ... user_query_start, query_next ...
- *     return user_query_finish(&query, error);
- */
+/* Confinement for SQL that came over the network: whatever runs on a store inside a cell cannot read
+ * specimens. It is for the process of ingest/inquiry/, which adds the deadline and the caps on rows. */
 #pragma once
 
-#include "base/time.h"
 #include "schema/query.h"
 
-#define CELL_TIME (10 * SECOND)
 #define CELL_MOST_BYTES (256 * MIB)
-#define CELL_MOST_VALUE_BYTES MIB
+#define CELL_MOST_VALUE_BYTES (16 * MIB)
 #define CELL_MOST_SQL_BYTES (64 * KIB)
 
 struct user_sql_cell {
     struct store *store;
     bool redact;       /* messages and addresses read as NULL; registers and the red zone are refused */
-    int64_t began;     /* by time_monotonic */
-    int64_t time;      /* allowed; may be changed after entering */
-    int64_t bytes;     /* allocated by SQLite since then */
     const char *fault; /* why it stopped the statement */
-    int usual_length;
 };
 
-/* Makes the cap on memory work. Call it before the first store is opened. */
-void user_sql_meter_memory(void);
-/* Sets the time that later cells allow, in place of CELL_TIME. Call it before any thread is started. */
-void user_sql_allow_time(int64_t time);
+/* Caps the memory of SQLite in this whole process. Call it before the first store is opened. */
+void user_sql_cap_memory(void);
 
-/* One cell at a time for a thread. End its queries before leaving. */
+/* One cell at a time. After leaving it, the store is good only for closing. */
 void user_sql_enter(struct user_sql_cell *cell, struct store *store, bool redact);
 void user_sql_leave(struct user_sql_cell *cell);
 #define user_sql_leave_guard user_sql_leave

@@ -1,5 +1,5 @@
-/* Running a user's SQL for a page. It can take seconds, so each errand has a connection of its own, confined
- * by schema/user_sql_cell.h. A failure is the user's to mend. */
+/* Running a user's SQL for a page. It can take seconds, so each errand has a process of its own
+ * (ingest/inquiry/). A failure is the user's to mend. */
 #pragma once
 
 #include "web/site.h"

@@ -3,9 +3,9 @@
 #include "cli/reading/flags.h"
 #include "cli/rules_flag.h"
 #include "cli/terminal.h"
+#include "ingest/inquiry/inquiry.h"
 #include "ingest/stop.h"
 #include "ingest/traces/tracer.h"
-#include "schema/user_sql_cell.h"
 #include "web/server/server.h"
 
 static void log_message(const char *message)
@@ -37,7 +37,7 @@ static bool read_options(const struct invocation *call, struct arena *arena, str
         .webhook = flag_text(call, "webhook") ?: setting(arena, "EPICORE_WEBHOOK", NULL),
         .upload_limit = 64 * GIB,
         .request_timeout = 30 * SECOND,
-        .sql_timeout = CELL_TIME,
+        .sql_timeout = INQUIRY_TIME,
         .refresh = 2 * SECOND,
         .sources = call->arguments,
         .since.known = flag_given(call, "since"),

@@ -12,10 +12,11 @@ enum { JOBS_FD = 3, ANSWERS_FD = 4 };
 
 enum message_type {
     /* To the worker. */
-    MESSAGE_SETUP,  /* worker_options */
-    MESSAGE_JOB,    /* an input */
-    MESSAGE_SATED,  /* a site that needs no more specimens */
-    MESSAGE_RESCAN, /* symbols may have arrived */
+    MESSAGE_SETUP,   /* worker_options */
+    MESSAGE_INQUIRY, /* in place of that: it is to answer one, and end (ingest/inquiry/) */
+    MESSAGE_JOB,     /* an input */
+    MESSAGE_SATED,   /* a site that needs no more specimens */
+    MESSAGE_RESCAN,  /* symbols may have arrived */
     /* From the worker, about its oldest job. */
     MESSAGE_FINDING,
     MESSAGE_FAILURE,  /* source, reason, passing */

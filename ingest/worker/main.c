@@ -1,5 +1,6 @@
 #include "ingest/worker/main.h"
 
+#include "ingest/inquiry/answer.h"
 #include "ingest/worker/job.h"
 
 #include <errno.h>
@@ -108,7 +109,10 @@ int worker_main(void)
                             .specimen.limit = SPECIMEN_MOST_BYTES,
                             .compressed.limit = 2 * SPECIMEN_MOST_BYTES};
     struct message message;
-    if (confine() && channel_await(&worker.jobs, &message) && message.type == MESSAGE_SETUP) {
+    bool called = confine() && channel_await(&worker.jobs, &message);
+    if (called && message.type == MESSAGE_INQUIRY) {
+        inquiry_answer(&worker.jobs, &message.body);
+    } else if (called && message.type == MESSAGE_SETUP) {
         take_options(&message.body, &worker.arena, &worker.options);
         limit_memory(worker.options.memory_limit);
         worker.analyzer = analyzer_new(&worker.options.analyzer);

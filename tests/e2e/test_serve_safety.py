@@ -222,22 +222,13 @@ def test_slow_requests_are_cut_off_though_they_never_fall_silent(impatient):
     ("SELECT * FROM specimen", "specimens cannot"),
     ("SELECT 1 FROM main.SPECIMEN WHERE BYTES > x'28'", "specimens cannot"),
     ("SELECT (SELECT hex(bytes) FROM specimen) FROM crashes", "specimens cannot"), ("SELECT * FROM dbstat", ""),
-    ("SELECT * FROM sqlite_dbpage", ""), ("SELECT randomblob(2000000)", "1 MiB"), ("SELECT 1" + " " * 70000, "64 KiB"),
+    ("SELECT * FROM sqlite_dbpage", ""), ("SELECT zeroblob(20000000)", "16 MiB"), ("SELECT 1" + " " * 70000, "64 KiB"),
     ("SELECT " + ", ".join(f"zeroblob(1000000) || {n}" for n in range(300)), "256 MiB"),
-    ("SELECT ltrim(hex(zeroblob(400000)), printf('%.*c0', 400000, 'x'))", "too long"),
-    ("SELECT hex(zeroblob(400000)) LIKE '%' || hex(zeroblob(20000)) || 'x'", "too long"),
 ], ids=lambda text: text[:30])
 def test_sql_only_reads_within_its_limits_and_never_a_specimen(guarded, query, cause):
     error = guarded.api("POST", "/sql", query, status=400)["error"]
     assert cause in error and str(guarded.db) not in error
     assert guarded.sql("SELECT count(*) FROM crashes") == [[1]]
-
-
-def test_the_guarded_functions_answer_as_sqlites_own(guarded):
-    query = """SELECT instr('añb', 'b'), instr(x'0001', x'01'), instr(NULL, 'a'), replace(121, 1, 'é'),
-                      ltrim('éa', 'é'), rtrim(100, 0), 'Abc' LIKE 'a_%', 'a%' LIKE 'a!%' ESCAPE '!', 'Abc' GLOB 'a*',
-                      json_array(json_patch('{"a": 1}', '{"b": 2}')), trim('xaxx', 'x'), time FROM crashes"""
-    assert guarded.sql(query) == [list(row.values()) for row in lab.sql(guarded.db, query)]
 
 
 def test_no_disguise_or_study_reads_a_specimen(guarded):
@@ -250,7 +241,10 @@ def test_no_disguise_or_study_reads_a_specimen(guarded):
 
 def test_sql_has_a_deadline_and_a_cap_on_rows(guarded, impatient):
     endless = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
-    assert "more than 0.2 s" in impatient.api("POST", "/sql", endless + "SELECT count(*) FROM n", status=400)["error"]
+    one_long_step = "SELECT instr(hex(zeroblob(8000000)), hex(zeroblob(4000000)) || 'x')"
+    for query in (endless + "SELECT count(*) FROM n", one_long_step):
+        assert "more than 0.2 s" in impatient.api("POST", "/sql", query, status=400)["error"]
+    assert "more than 0.2 s" in impatient.request("GET", f"/sql?q={quote(one_long_step)}").text
     answer = guarded.api("POST", "/sql", endless + "SELECT i FROM n")
     assert answer["truncated"] and answer["rows"][-1] == [100000]
     assert "LIMIT" in guarded.api("POST", "/sql?format=csv", endless + "SELECT i FROM n", status=400)["error"]

@@ -1,9 +1,9 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "ingest/inquiry/inquiry.h"
 #include "ingest/net/url.h"
 #include "ingest/stop.h"
 #include "ingest/symbols/vault.h"
-#include "schema/user_sql_cell.h"
 #include "web/server/http/daemon.h"
 #include "web/server/http/spool.h"
 #include "web/server/http/watchdog.h"
@@ -103,8 +103,7 @@ static void prepare_process(const struct server_options *options)
     if (!getrlimit(RLIMIT_NOFILE, &files))
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGPIPE, SIG_IGN);
-    user_sql_meter_memory();
-    user_sql_allow_time(options->sql_timeout);
+    inquiry_allow_time(options->sql_timeout);
 }
 
 struct server *server_new(const struct server_options *options, struct error *error)

@@ -32,7 +32,7 @@ struct server_options {
 MUST_CHECK bool server_check(const struct server_options *options, struct error *error);
 
 struct server;
-/* Listens, but answers nothing yet. Call it before any store is opened. The options must outlive it. */
+/* Listens, but answers nothing yet. The options must outlive it. */
 struct server *server_new(const struct server_options *options, struct error *error);
 /* Starts to answer, from a database that exists. */
 MUST_CHECK bool server_start(struct server *server, struct error *error);

@@ -8,7 +8,12 @@ WITH chosen AS MATERIALIZED (
     HAVING ?2 IS NULL OR max(label = (SELECT number FROM name WHERE text = ?2))
     ORDER BY size DESC, cluster.id LIMIT ?3 OFFSET ?4
 )
-SELECT clusters.* FROM chosen CROSS JOIN clusters ON clusters.id = chosen.id ORDER BY size DESC, chosen.id
+SELECT clusters.id, label, signature, size AS crashes,
+       -- To count a large cluster's hosts means reading all of its crashes.
+       coalesce((SELECT hosts FROM snapshot_cohort WHERE kind = 'cluster' AND key = chosen.id AND size > 1000),
+                hosts) AS hosts,
+       first_seen, last_seen, state, note, ticket
+FROM chosen CROSS JOIN clusters ON clusters.id = chosen.id ORDER BY size DESC, chosen.id
 
 -- name: cluster
 SELECT * FROM clusters WHERE id = (SELECT id FROM cluster WHERE number = ?)

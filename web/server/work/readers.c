@@ -49,7 +49,7 @@ void readers_return(struct readers *readers, struct store *store)
 bool long_read_begin(struct readers *readers)
 {
     LOCKED(&readers->lock);
-    if (readers->long_reads_waiting >= MOST_LONG_READS)
+    if (readers->long_reads_waiting >= MOST_LONG_READS_WAITING)
         return false;
     readers->long_reads_waiting++;
     while (readers->long_reads == MOST_LONG_READS)

@@ -3,7 +3,7 @@
 
 #include "schema/store.h"
 
-enum { MOST_READERS = 8, MOST_LONG_READS = 2 };
+enum { MOST_READERS = 8, MOST_LONG_READS = 2, MOST_LONG_READS_WAITING = 16 };
 
 struct readers;
 struct readers *readers_new(const char *database);
@@ -14,7 +14,6 @@ struct store *readers_borrow(struct readers *readers, struct error *error);
 /* Takes NULL too. */
 void readers_return(struct readers *readers, struct store *store);
 
-/* Users' SQL and studies run MOST_LONG_READS at a time, and as many again may wait, so that they never take
- * every reader. False if there is no place in that queue. */
+/* Users' SQL and studies take turns, since each has a process and much memory. False if too many wait. */
 MUST_CHECK bool long_read_begin(struct readers *readers);
 void long_read_end(struct readers *readers);
