@@ -91,8 +91,8 @@ bool read_rdma_object(struct readings *readings, json_t *port, struct sample *pa
     const char *number = json_is_number(value)
                              ? arena_format(&readings->scratch, "%.0f", json_number_value(value))
                              : json_string_value(value);
-    if (!device)
-        return failure(error, "'ifname' must be a string");
+    if (!device || !*device)
+        return failure(error, "'ifname' must be the device's name");
     if (json_object_get(port, "cntn"))
         return failure(error, "these are the counters of queue pairs; save 'rdma -j statistic show'");
     json_object_foreach (port, key, value) {

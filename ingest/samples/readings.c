@@ -182,11 +182,10 @@ void readings_take_line(struct readings *readings, const char *text)
 
 static bool take_object(struct readings *readings, const char *text, size_t size, struct error *error)
 {
-    json_error_t why;
-    GUARD(json_decref) json_t *object = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, &why);
+    GUARD(json_decref) json_t *object = sample_json_load(text, size, error);
     GUARD(sample_release) struct sample part = {0};
     if (!object)
-        return failure(error, "not JSON: %s", why.text);
+        return false;
     if (json_object_get(object, "ifname")) {
         if (!read_rdma_object(readings, object, &part, error))
             return false;

@@ -218,12 +218,36 @@ bool sample_from_json(const json_t *object, const struct sample *defaults, struc
     return false;
 }
 
-bool sample_parse(const char *text, size_t size, struct arena *arena, struct sample *sample,
-                  struct error *error)
+/* Python writes NaN and Infinity as bare words, which JSON lacks. */
+static void blank_bare_numbers(const char *text, size_t size, struct buffer *out)
+{
+    bool in_string = false;
+    for (size_t at = 0, length; at < size; at += length) {
+        const char *word = text[at] == 'N' ? "NaN" : text[at] == '-' ? "-Infinity" : "Infinity";
+        bool bare = !in_string && size - at >= strlen(word) && !memcmp(text + at, word, strlen(word));
+        length = bare ? strlen(word) : MIN(in_string && text[at] == '\\' ? 2U : 1U, size - at);
+        in_string ^= text[at] == '"';
+        buffer_append(out, bare ? "null" : text + at, bare ? strlen("null") : length);
+    }
+}
+
+json_t *sample_json_load(const char *text, size_t size, struct error *error)
 {
     json_error_t why;
     /* A 64-bit counter does not fit jansson's integers. */
-    GUARD(json_decref) json_t *object = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, &why);
-    return object ? sample_from_json(object, NULL, arena, sample, error)
-                  : failure(error, "not JSON: %s", why.text);
+    json_t *object = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, &why);
+    if (object)
+        return object;
+    GUARD(buffer_release) struct buffer mended = {.limit = 2 * size};
+    blank_bare_numbers(text, size, &mended);
+    if (!(object = json_loadb(buffer_text(&mended), mended.size, JSON_DECODE_INT_AS_REAL, &why)))
+        error_set(error, "not JSON: %s", why.text);
+    return object;
+}
+
+bool sample_parse(const char *text, size_t size, struct arena *arena, struct sample *sample,
+                  struct error *error)
+{
+    GUARD(json_decref) json_t *object = sample_json_load(text, size, error);
+    return object && sample_from_json(object, NULL, arena, sample, error);
 }

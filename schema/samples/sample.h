@@ -61,6 +61,8 @@ bool sample_write(const struct sample *sample, struct buffer *line);
  * left out. `defaults` may be NULL, or give the host, time and boot of an object that lacks them. */
 MUST_CHECK bool sample_from_json(const json_t *object, const struct sample *defaults, struct arena *arena,
                                  struct sample *sample, struct error *error);
-/* The same from the text of one object. */
+/* Parses JSON as collectors write it, with numbers of any size and bare NaN. NULL on failure. */
+json_t *sample_json_load(const char *text, size_t size, struct error *error);
+/* Both, from the text of one object. */
 MUST_CHECK bool sample_parse(const char *text, size_t size, struct arena *arena, struct sample *sample,
                              struct error *error);

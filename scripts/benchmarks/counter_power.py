@@ -34,4 +34,5 @@ def run(bench: Bench) -> None:
         bench.figure(f"  {share:.0%} follow {times} times the level",
                      "  ".join(f"{tally[f'effect{number}_{size}'] / TRIALS:4.0%}" for size in SIZES))
     bench.figure("look-alikes given a counter", f"{tally['decoy']} of {len(DECOYS) * TRIALS}")
-    bench.figure("other clusters given a wrong one", f"{tally['wrong']} of {(PLAIN + len(SIZES) * len(EFFECTS)) * TRIALS}")
+    bench.figure("other clusters given a wrong one",
+                 f"{tally['wrong']} of {(PLAIN + len(SIZES) * len(EFFECTS)) * TRIALS}")

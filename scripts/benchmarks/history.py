@@ -41,8 +41,9 @@ def storage(bench: Bench, hosts: int = 8) -> None:
     seconds = load(bench, db, (line.replace(agent.HOST, f"node-{number}") for line in day for number in range(hosts)))
     bench.expect(db, "SELECT count(*) FROM samples", hosts * len(day) * series)
     full = (used_bytes(db) - empty) / hosts
-    bench.figure(f"a host-day of {series} series at 10 s", f"{full / 1e3:,.0f} KB, {full / len(day) / series:.2f} bytes "
-                 f"a value; {sum(map(len, day)) / 1e6:.0f} MB as JSON")
+    bench.figure(f"a host-day of {series} series at 10 s",
+                 f"{full / 1e3:,.0f} KB, {full / len(day) / series:.2f} bytes a value; "
+                 f"{sum(map(len, day)) / 1e6:.0f} MB as JSON")
     bench.figure("import samples", f"{hosts * len(day) / seconds:,.0f} samples/s")
 
     fleet = CounterFleet(0, hosts, DAY // 60)

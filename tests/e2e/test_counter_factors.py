@@ -9,7 +9,8 @@ import records
 from fleets import Fleet, stamp
 from simulation.counters import AVAILABLE, DECOYS, DROPS, MEMORY, NOTICES, TRAFFIC, CounterFleet
 
-CORRECTED, UNCORRECTED = (f'node_edac_{kind}_errors_total{{controller="0"}}' for kind in ("correctable", "uncorrectable"))
+CORRECTED, UNCORRECTED = (f'node_edac_{kind}_errors_total{{controller="0"}}'
+                          for kind in ("correctable", "uncorrectable"))
 CAUSES = {"starved": MEMORY, "congested": NOTICES, "dropping": DROPS, "leaking": AVAILABLE}
 
 
@@ -98,8 +99,9 @@ def reporting(db, **by_host):
 
 
 def test_the_hardwares_own_reports_are_weighed_by_kind(db):
-    hosts = reporting(db, few=(CORRECTED, [0, 1, 3]), backlog=(CORRECTED, [9000] * 300), many=(CORRECTED, range(0, 500, 20)),
-                      once=(UNCORRECTED, [0, 1, 1, 0, 1, 1] + [2] * 300), reset=(UNCORRECTED, [0] + [1] * 200 + [0] * 9),
+    hosts = reporting(db, few=(CORRECTED, [0, 1, 3]), backlog=(CORRECTED, [9000] * 300),
+                      many=(CORRECTED, range(0, 500, 20)), once=(UNCORRECTED, [0, 1, 1, 0, 1, 1] + [2] * 300),
+                      reset=(UNCORRECTED, [0] + [1] * 200 + [0] * 9),
                       again=(UNCORRECTED, [0] + [1] * 200 + [2]), checked=("node_mce_exceptions_total", [0, 64]),
                       starved=(MEMORY, range(0, 90000, 590)))
     assert {name: row["verdict"] for name, row in hosts.items()} == {

@@ -88,7 +88,8 @@ def test_the_real_samples_of_the_crashes_hosts_are_fetched_once(prometheus, db):
     assert set(stored(db, "host, metric")) == {
         ("web-1", name) for name in (MEMORY, BYTES, 'node_interrupts_total{cpu="0",type="MCE"}')}
     # Nothing is repeated past the last scrape, and the reboot has no rate.
-    assert stored(db, "time, rate", f"metric = '{BYTES}'") == [(at(n), None if n in (0, 200) else 1) for n in range(300)]
+    assert stored(db, "time, rate", f"metric = '{BYTES}'") == [
+        (at(n), None if n in (0, 200) else 1) for n in range(300)]
     assert records.column(db, f"SELECT rate FROM crash_rates WHERE metric = '{MEMORY}'") == [0.01]
     assert fetch(db, prometheus).stdout.startswith("0 samples added, 60 repeated")
     assert fetch(db, prometheus, "--again", "--metrics", r"node_cpu_[a-z]+\.?_total").stdout.startswith(
@@ -124,8 +125,8 @@ def test_a_refusal_is_explained_without_the_credentials(db, status, reason):
 
 def test_what_node_exporter_really_says(db, tmp_path):
     collectors = [f"--collector.{name}" for name in ("disable-defaults", "netdev", "pressure", "stat", "time", "uname")]
-    with listening([program("prometheus", "prometheus-node-exporter"), *collectors, "--collector.netdev.device-exclude=x"],
-                   tmp_path, "/") as port:
+    with listening([program("prometheus", "prometheus-node-exporter"), *collectors,
+                    "--collector.netdev.device-exclude=x"], tmp_path, "/") as port:
         scrapes = [send(port, "GET", "/metrics")[1] for _ in range(2)]
     assert lab.run("import", "samples", "-", "--db", db, input="".join(scrapes)).stdout.startswith("2 samples added")
     loopback = BYTES.replace("eth0", "lo")

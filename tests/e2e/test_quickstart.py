@@ -36,7 +36,8 @@ def test_the_demo_reaches_both_conclusions(tmp_path, dumper):
     assert any(row["signature"].startswith("unwinder-signal-race") for row in clusters) != ("did not fire" in output)
     followed = {row["symbol"].split("::")[-1]: row["factors"][0]["title"] for row in clusters
                 if any(factor["dimension"] == "metric" for factor in row["factors"])}
-    assert followed == {"insertNode": "memory pressure (full)", "findDocument": "RoCE congestion notices sent, mlx5_0/1"}
+    assert followed == {"insertNode": "memory pressure (full)",
+                        "findDocument": "RoCE congestion notices sent, mlx5_0/1"}
     overview = (tmp_path / "report" / "index.html").read_text()
     for conclusion in "are two populations", "One faulty physical host", "updateDocument is a fleet-wide bug":
         assert conclusion in overview

@@ -28,7 +28,8 @@ def take(db, text, *options, name="saved", status=0):
 def test_json_as_tools_write_it(db):
     lines = [json.dumps({"host": " a ", "time": START, "metrics": {"x": "1.5", "y": None, "z": "NaN", "w": "N/A"}}),
              json.dumps({"host": "a", "time": 1000 * (START + 1), "metrics": {"x": 2**64 - 1}}, indent=1),
-             json.dumps([{"time": "2026-03-01 11:00:02+01:00", "metrics": {"x": 3}, "extra": [1]}])]
+             json.dumps([{"time": "2026-03-01 11:00:02+01:00",
+                          "metrics": {"x": 3, "y": float("nan")}, "extra": [-1e999]}])]
     take(db, "\ufeff" + "\r\n".join(lines), "--host", "a")
     assert stored(db, "host, time, metric, value") == [("a", at(0), "x", 1.5), ("a", at(1), "x", pytest.approx(2**64)),
                                                        ("a", at(2), "x", 3)]
@@ -36,10 +37,12 @@ def test_json_as_tools_write_it(db):
 
 @pytest.mark.parametrize("line, reason", [
     ('{"host": "a", "metrics": {}}', "needs a 'time'"), ('{"time": 1772359200, "metrics": {}}', "needs a 'host'"),
-    ('{"host": "a", "time": "01/02/2026", "metrics": {}}', "'time'"), ('{"host": "a", "time": 1772359200}', "'metrics'"),
+    ('{"host": "a", "time": "01/02/2026", "metrics": {}}', "'time'"),
+    ('{"host": "a", "time": 1772359200}', "'metrics'"),
     (json.dumps(sample(5, {"x": "1,5"})), "x is not a number"), (json.dumps(sample(5, {"x" * 1025: 1})), "1024 bytes"),
     (json.dumps(sample(5, {str(n): 1 for n in range(10001)})), "more than 10000"), ('{"host": "a', "not JSON"),
-    (json.dumps(sample(5, 1, monotonic=-1)), "'monotonic'"), (json.dumps(sample(5, 1, inventory={"labels": [1]})), "'labels'"),
+    (json.dumps(sample(5, 1, monotonic=-1)), "'monotonic'"),
+    (json.dumps(sample(5, 1, inventory={"labels": [1]})), "'labels'"),
     ("some avg10=0.00 avg60=0.0", "--resource"), ("link mlx5_0/1 np_cnp_sent lots", "whole number"),
     ('node_load1{a="b 1', "labels of node_load1"), ("a,b,c", "not followed by a number")], ids=lambda text: text[:30])
 def test_a_bad_line_is_named_and_the_rest_is_stored(db, line, reason):
@@ -115,7 +118,8 @@ def test_a_cgroups_pressure_never_passes_for_the_hosts(db):
 
 
 RDMA = {
-    "one line": lambda n: f"link mlx5_0/1 lifespan 10 np_cnp_sent {n} port_rcv_data {n} \nlink mlx5_1/1 np_cnp_sent 0\n",
+    "one line": lambda n: f"link mlx5_0/1 lifespan 10 np_cnp_sent {n} port_rcv_data {n} \n"
+                          "link mlx5_1/1 np_cnp_sent 0\n",
     "indented": lambda n: f"link mlx5_0/1\n    lifespan 10\n    np_cnp_sent {n}\n\tport_rcv_data {n}\n"
                           "link mlx5_1/1 np_cnp_sent 0\n",
     "json": lambda n: json.dumps([{"ifindex": 0, "ifname": "mlx5_0", "port": 1, "lifespan": 10, "np_cnp_sent": n,

@@ -14,7 +14,8 @@ SYMBOLS = 'node_infiniband_symbol_error_total{device="mlx5_0",port="1"}'
 def test_any_values_in_any_order_and_any_batches_read_back_exactly(db):
     draw = random.Random(1)
     kinds = {"flat_total": lambda n: 7, "busy_total": lambda n: n * 10**9 + draw.randrange(10**8),
-             "decimal": lambda n: round(draw.uniform(-5, 5), 6), "bits": lambda n: draw.random() * 10.0**draw.randint(-99, 99),
+             "decimal": lambda n: round(draw.uniform(-5, 5), 6),
+             "bits": lambda n: draw.random() * 10.0**draw.randint(-99, 99),
              "huge_total": lambda n: float(2**64 - 2048 * n), 'odd{name="é\\"<b>"}': lambda n: n % 3}
     samples = [sample(n * 37.000001, {name: kind(n) for name, kind in kinds.items() if draw.random() < 0.8} | {"n": n},
                       host=host, boot_id=draw.choice([None, "x", "y"]), monotonic=draw.choice([None, n + 0.25]))
@@ -61,7 +62,9 @@ TRAPS = {
 
 def test_no_trap_makes_a_spike_and_most_rates_survive_it(db):
     load(db, [each | {"host": name} for name, samples in TRAPS.items() for each in samples])
-    for row in lab.sql(db, "SELECT host, max(rate) AS most, total(rate = 10) / count(*) AS right FROM samples GROUP BY 1"):
+    query = "SELECT host, max(rate) AS most, total(rate = 10) / count(*) AS right FROM samples GROUP BY 1"
+    assert len(rows := lab.sql(db, query)) == len(TRAPS)
+    for row in rows:
         assert row["most"] == 10 and row["right"] >= 0.6, row
 
 
@@ -148,10 +151,14 @@ def describing(seconds, machine="m1", booted=-100, **labels):
                                          "labels": labels})
 
 
+def inventory(db, columns):
+    return [tuple(row.values()) for row in lab.sql(db, f"SELECT {columns} FROM inventory ORDER BY 1")]
+
+
 def test_an_agent_keeps_its_hosts_life_across_reboots_and_a_successor_gets_another(db):
     load(db, [describing(0, kernel="6.1"), describing(9000, booted=8900, kernel="6.6")])
     load(db, [describing(600, kernel="late"), describing(20000, "m2", booted=19000)])
-    assert [tuple(row.values()) for row in lab.sql(db, 'SELECT "from", until, cpus, labels FROM inventory ORDER BY 1')] == [
+    assert inventory(db, '"from", until, cpus, labels') == [
         (at(-100), at(12600), 8, '{"kernel":"6.6"}'), (at(19000), at(23600), 8, None)]
 
 
@@ -161,5 +168,5 @@ def test_an_imported_row_has_the_last_word_and_the_agent_fills_its_gaps(db, agen
         load(db, [describing(0)])
     lab.run("import", "hosts", "-", "--db", db, input="host,weight,cpus,zone\na,3,64,east\n")
     load(db, [describing(600, zone="west", kernel="6.1")])
-    assert [tuple(row.values()) for row in lab.sql(db, "SELECT until, weight, cpus, cpu_model, labels FROM inventory")] == [
+    assert inventory(db, "until, weight, cpus, cpu_model, labels") == [
         (None, 3, 64, "Milan", '{"kernel":"6.1","zone":"east"}')]
