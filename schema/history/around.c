@@ -35,10 +35,10 @@ void surroundings_release(struct surroundings *around)
     vector_release(&around->stretches);
 }
 
-static double stretch_before(const rate_list *rates, size_t *next, int64_t end)
+static struct level stretch_before(const rate_list *rates, size_t *next, int64_t end)
 {
     struct level level = level_within(rates, next, end - STRETCH, end, WIDEST_STEP);
-    return level.seconds * SECOND >= LEAST_COVER ? level.mean : NAN;
+    return level.seconds * SECOND >= LEAST_COVER ? level : (struct level){NAN};
 }
 
 int by_value(const void *a, const void *b)
@@ -57,7 +57,7 @@ static void gather_stretches(struct surroundings *around, const struct track *tr
     int64_t end = (around->time - USUAL_REACH) / STRETCH * STRETCH;
     for (end += 2 * STRETCH; end <= around->time + USUAL_REACH; end += STRETCH) {
         bool is_close = end > around->time - LEAD_UP && end - STRETCH < around->time + LEAD_UP;
-        double level = is_close ? NAN : stretch_before(&around->far_rates, &next, end);
+        double level = is_close ? NAN : stretch_before(&around->far_rates, &next, end).mean;
         if (isfinite(level)) {
             *vector_add(&around->stretches) = level;
             varies = varies || level != around->stretches.items[0];
@@ -84,10 +84,14 @@ struct comparison surroundings_compare(struct surroundings *around, const struct
     gather_stretches(around, history_find(&around->far, track->series));
     const double *levels = around->stretches.items;
     size_t count = around->stretches.count;
-    double before = stretch_before(&around->rates, &(size_t){0}, around->time), rank = 0;
+    struct level last = stretch_before(&around->rates, &(size_t){0}, around->time);
+    double before = last.mean, rank = 0;
     for (size_t i = 0; i < count && levels[i] <= before; i++)
         rank += levels[i] < before ? 1 : 0.5;
-    return (struct comparison){before, quantile_of(levels, count, 0.5), quantile_of(levels, count, 0.1),
+    return (struct comparison){before,
+                               quantile_of(levels, count, 0.5),
+                               quantile_of(levels, count, 0.1),
                                quantile_of(levels, count, 0.9),
-                               count && !isnan(before) ? 100 * rank / (double)count : NAN};
+                               count && !isnan(before) ? 100 * rank / (double)count : NAN,
+                               fmin(last.seconds * SECOND / STRETCH, 1)};
 }

@@ -37,6 +37,7 @@ struct comparison {
     double before;           /* the mean of the last stretch */
     double usual, low, high; /* the median of the other stretches, and their 10th and 90th percentiles */
     double percentile;       /* of `before` among them, from 0 to 100; a tie counts half */
+    double cover;            /* the part of the last stretch that `before` is known for */
 };
 
 /* `track` is one of `near`. */

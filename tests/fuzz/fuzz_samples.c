@@ -19,7 +19,8 @@ static void read_as_block(struct store *store, const uint8_t *data, size_t size)
     GUARD(series_table_release) struct series_table table = {store};
     GUARD(history_release) struct history history = {0};
     GUARD(vector_release) rate_list rates = {0};
-    if (!block_read(&table, cursor_over(data, size), &(struct history_request){.until = INT64_MAX}, &history, NULL))
+    if (!block_read(&table, cursor_over(data, size), &(struct history_request){.until = INT64_MAX}, &history,
+                    NULL))
         return;
     history_settle(&history);
     FOR_EACH (track, &history.tracks)
@@ -39,7 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         !import_sample_files(&import, path, &error) || !sample_import_flush(&import, &error))
         abort();
     read_as_block(store, data, size);
-    struct query query = query_start_sql(store, "SELECT max(rate), (SELECT count(*) FROM hardware_errors) FROM samples");
+    struct query query =
+        query_start_sql(store, "SELECT max(rate), (SELECT count(*) FROM hardware_errors) FROM samples");
     if (!query_finish(&query, &error))
         abort();
     query = query_start_sql(store, "DELETE FROM sample_host");

@@ -126,9 +126,11 @@ static bool measure_episode(struct measurements *all, const struct episode *epis
         if (track_stays_at(*track, first) && track_stays_at(history_find(&around.far, series), first))
             continue;
         struct comparison found = surroundings_compare(&around, *track);
+        /* In a stretch that a reboot cut short, one rare event would seem a higher rate than in any other. */
+        double least = series->cumulative ? found.before * found.cover : found.before;
         for (int low = 0; !isnan(found.percentile) && low <= !series->cumulative; low++) {
-            struct measure measure =
-                measure_of(around.stretches.items, around.stretches.count, found.before, low);
+            struct measure measure = measure_of(around.stretches.items, around.stretches.count, least, low);
+            measure.before = (float)found.before;
             measure.series = series;
             if (measure.chance[0] > 0)
                 *vector_add(&measures) = measure;

@@ -26,8 +26,8 @@ static void add_report(struct hardware_reports *reports, const struct report *re
         reports->since = report->time;
     reports->counts[report->kind] += report->count;
     if (report->kind == REPORT_CORRECTED) {
-        reports->in_last_day =
-            (report->time / DAY == reports->last_day ? reports->in_last_day : 0) + report->count - report->undated;
+        reports->in_last_day = (report->time / DAY == reports->last_day ? reports->in_last_day : 0) +
+                               report->count - report->undated;
         reports->last_day = report->time / DAY;
         reports->in_worst_day = MAX(reports->in_worst_day, reports->in_last_day);
     } else if (!reports->occasions || report->time - reports->last_occasion >= DAY) {

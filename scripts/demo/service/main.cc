@@ -97,9 +97,10 @@ class Server
 
 int main(int argc, char **argv)
 {
-    static const char *const NAMES[] = {"none",          "slip",          "null_return", "null_pointer",
-                                        "stale_pointer", "bad_invariant", "double_free", "new_instruction",
-                                        "disk_full",     "hang", "out_of_memory", "late_replica", "race"};
+    static const char *const NAMES[] = {"none",          "slip",          "null_return",   "null_pointer",
+                                        "stale_pointer", "bad_invariant", "double_free",   "new_instruction",
+                                        "disk_full",     "hang",          "out_of_memory", "late_replica",
+                                        "race"};
     if (argc != 4)
         return 2;
     for (int kind = 0; kind <= fault::race; kind++)

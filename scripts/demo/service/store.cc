@@ -109,7 +109,8 @@ FUNCTION Document *DocumentTree::insertNode(uint64_t key)
         link = key < (*link)->key ? &(*link)->left : &(*link)->right;
     if (BUG(out_of_memory))
         *link = static_cast<Document *>(operator new(SIZE_MAX / 4));
-    if (!*link) *link = new Document{key, 0, {}, nullptr, nullptr};
+    if (!*link)
+        *link = new Document{key, 0, {}, nullptr, nullptr};
     countOperation();
     return *link;
 }
