@@ -117,29 +117,34 @@ static enum link_outcome post(struct outbox *outbox, struct request_body *body, 
     return outcome;
 }
 
-/* An archive's crashes go in items of their own, over as many requests as they need. Its stamp goes last, so
- * that it counts as read only when all are stored. */
-static enum link_outcome send_parcels(struct outbox *outbox, const struct parcel *parcels, size_t count,
-                                      struct error *error)
+/* Each crash of an archive is an item of its own, so that they can go in as many requests as they need. The
+ * stamp goes with the last, so that the archive counts as read only when all are stored. */
+static void add_item(struct request_body *body, const struct parcel *parcel, size_t index)
+{
+    struct result part = *parcel->result;
+    bool last = index + 1 >= part.findings.count;
+    if (part.findings.count) {
+        part.findings.items += index;
+        part.findings.count = 1;
+        *vector_add(&body->findings) = part.findings.items;
+        body->bytes += part.findings.items->specimen.size;
+    }
+    if (!last)
+        part.failures.count = 0;
+    json_t *item = result_to_item(&part, 0);
+    json_object_update(item, parcel->details);
+    if (!last)
+        json_object_del(item, "stamp");
+    json_array_append_new(body->items, item);
+}
+
+static enum link_outcome send_parcels(struct outbox *outbox, size_t first, size_t end, struct error *error)
 {
     GUARD(request_body_release) struct request_body body = {json_array()};
-    for (const struct parcel *parcel = parcels; parcel < parcels + count; parcel++) {
-        size_t findings = parcel->result->findings.count;
-        for (size_t i = 0; i < MAX(findings, 1); i++) {
-            bool last = i + 1 >= findings;
-            struct result part = *parcel->result;
-            part.findings.items = findings ? part.findings.items + i : NULL;
-            part.findings.count = findings > 0;
-            part.failures.count *= last;
-            json_t *item = result_to_item(&part, 0);
-            json_object_update(item, parcel->details);
-            if (!last)
-                json_object_del(item, "stamp");
-            json_array_append_new(body.items, item);
-            FOR_EACH (finding, &part.findings) {
-                *vector_add(&body.findings) = finding;
-                body.bytes += finding->specimen.size;
-            }
+    for (size_t at = first; at < end; at++) {
+        const struct parcel *parcel = &outbox->parcels.items[at];
+        for (size_t i = 0; i < MAX(parcel->result->findings.count, 1); i++) {
+            add_item(&body, parcel, i);
             bool full = body.findings.count >= 2 * (size_t)BATCH_CRASHES || body.bytes >= 2 * BATCH_BYTES;
             enum link_outcome outcome = full ? post(outbox, &body, error) : LINK_DONE;
             if (outcome != LINK_DONE)
@@ -149,9 +154,10 @@ static enum link_outcome send_parcels(struct outbox *outbox, const struct parcel
     return json_array_size(body.items) ? post(outbox, &body, error) : LINK_DONE;
 }
 
-static enum link_outcome send_alone(struct outbox *outbox, const struct parcel *parcel, struct error *error)
+static enum link_outcome send_alone(struct outbox *outbox, size_t index, struct error *error)
 {
-    enum link_outcome outcome = send_parcels(outbox, parcel, 1, error);
+    const struct parcel *parcel = &outbox->parcels.items[index];
+    enum link_outcome outcome = send_parcels(outbox, index, index + 1, error);
     if (outcome != LINK_REFUSED)
         return outcome;
     error_prefix(error, "the service refuses what was read from it");
@@ -159,7 +165,7 @@ static enum link_outcome send_alone(struct outbox *outbox, const struct parcel *
     result_add_failure(parcel->result, parcel->result->input->source, error->message, false);
     tally_failures(outbox->tally, outbox->options, &parcel->result->failures);
     /* If even that is refused, this worker's log is all that is left of it. */
-    return send_parcels(outbox, parcel, 1, error) == LINK_BROKEN ? LINK_BROKEN : LINK_DONE;
+    return send_parcels(outbox, index, index + 1, error) == LINK_BROKEN ? LINK_BROKEN : LINK_DONE;
 }
 
 /* Those that `capture` left in the sidecars. One that is refused must not cost its crash. */
@@ -182,9 +188,9 @@ bool outbox_flush(struct outbox *outbox, struct error *error)
 {
     if (!send_samples(outbox, error))
         return false;
-    enum link_outcome outcome = send_parcels(outbox, outbox->parcels.items, outbox->parcels.count, error);
+    enum link_outcome outcome = send_parcels(outbox, 0, outbox->parcels.count, error);
     for (size_t i = 0; outcome == LINK_REFUSED && i < outbox->parcels.count; i++)
-        if (send_alone(outbox, &outbox->parcels.items[i], error) == LINK_BROKEN)
+        if (send_alone(outbox, i, error) == LINK_BROKEN)
             outcome = LINK_BROKEN;
     if (outcome == LINK_BROKEN)
         return false;

@@ -1,11 +1,12 @@
 """The work queue while its parts fail: nothing is lost, nothing is stored twice, and nothing is tried for ever."""
 
+import json
 import threading
 import time
 
 import pytest
 
-from packing import column, eventually, variant
+from packing import column, compressed, eventually, put, tar, variant
 from queues import Queue, fill, nats, nats_servers, queue, stop, stored  # noqa: F401
 from service import service  # noqa: F401
 
@@ -156,3 +157,31 @@ def test_a_worker_and_a_watch_exit_when_nats_no_longer_takes_their_token(service
         server.start(0)
         for process in (worker, watch):
             assert process.wait(120) == 1 and "check the credentials" in process.log.read_text()
+
+
+def test_a_result_that_the_service_refuses_is_a_failure_and_costs_no_other(queue, mock, small_core):
+    """The mock stands between the two, and spoils one record on its way to the real service."""
+    def spoil(handler):
+        if handler.seen.method != "POST":
+            return False
+        body = json.loads(handler.seen.body)
+        for item in body if isinstance(body, list) else []:
+            for crash in item["crashes"] * item["input"].endswith("core.1"):
+                crash["frames"] = "spoilt"
+        reply = queue.service.request("POST", handler.path, body)
+        return handler.answer(reply.status, reply.body, Content_Type="application/json")
+
+    fill(mock, small_core, 3)
+    mock.fault = spoil
+    queue.add("s3://bucket/")
+    assert queue.drain("--server", mock.url, "--jobs", 4, status=1)["failed"] == 1
+    assert stored(queue.service) == 2 and queue.size() == 0
+    (failure,) = column(queue.service.db, "SELECT source || ': ' || reason FROM failures")
+    assert failure.startswith("s3://bucket/core.1: the service refuses what was read from it: ")
+
+
+@pytest.mark.plain_only
+def test_an_archive_of_more_crashes_than_a_request_holds_is_stored_whole(queue, small_core, tmp_path):
+    members = {f"core.{number}": variant(small_core.data, number) for number in range(260)}
+    queue.add(put(tmp_path / "many.tar.zst", compressed("zstd", tar(members), "-1")))
+    assert queue.drain() == {"added": 260}
