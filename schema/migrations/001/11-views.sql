@@ -76,7 +76,7 @@ SELECT id,
        (SELECT note FROM decision WHERE cluster = cluster.number) AS note,
        (SELECT ticket FROM decision WHERE cluster = cluster.number) AS ticket
 FROM cluster
-WHERE number IN (SELECT cluster FROM cluster_day);
+WHERE EXISTS (SELECT 1 FROM cluster_day WHERE cluster_day.cluster = cluster.number);
 
 CREATE VIEW cluster_aliases AS
 SELECT old.id AS alias, old.signature, live.id AS cluster_id
