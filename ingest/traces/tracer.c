@@ -32,7 +32,8 @@ struct tracer {
     /* The thread's own. */
     int64_t last;             /* the number of the newest crash that has been in a batch */
     int64_t waited, asked_at; /* for the answer to the current request */
-    int64_t lost, failures;
+    int64_t backoff;          /* 0 unless the last attempt failed */
+    int64_t lost;
 };
 
 static bool find_last(struct store *store, int64_t *number, struct error *error)
@@ -76,9 +77,9 @@ static bool goes_on(void *context)
 static int64_t note_failure(struct tracer *tracer, const struct error *error)
 {
     GUARD(free) char *message = must_format("traces: %s", error->message);
-    if (!tracer->failures++)
+    if (!tracer->backoff)
         tracer->warn(message);
-    return MIN(LOOK_INTERVAL << MIN(tracer->failures - 1, 10), LONGEST_PAUSE);
+    return tracer->backoff = MIN(MAX(2 * tracer->backoff, LOOK_INTERVAL), LONGEST_PAUSE);
 }
 
 /* Gives the pause before the next step; 0 if there may be more to send. */
@@ -94,7 +95,7 @@ static int64_t step(struct tracer *tracer)
     struct posting posting = span_batch_post(&tracer->batch, goes_on, tracer);
     int64_t pause = posting.outcome == POST_TAKEN ? 0 : note_failure(tracer, &posting.error);
     if (posting.outcome == POST_TAKEN)
-        tracer->failures = 0;
+        tracer->backoff = 0;
     if (posting.outcome != POST_FAILED) {
         tracer->lost += posting.outcome == POST_TAKEN ? posting.rejected : tracer->batch.spans;
         span_batch_release(&tracer->batch);
@@ -111,7 +112,7 @@ static void *follow(void *context)
         bool drained_enough = stopping && (pause || time_monotonic() - tracer->stopped_at >= LONGEST_DRAIN);
         if (!drained_enough)
             poll(&(struct pollfd){tracer->alarm, POLLIN}, 1, (int)(pause / 1000));
-        if (drained_enough || (tracer->stopped_at && tracer->failures))
+        if (drained_enough || (tracer->stopped_at && tracer->backoff))
             return NULL;
     }
 }

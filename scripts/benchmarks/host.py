@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks import victims
 from benchmarks.harness import EPICORE, Bench
 
-SECONDS = int(os.environ.get("EPICORE_BENCH_SECONDS", 600))
+SECONDS = int(os.environ.get("EPICORE_BENCH_SECONDS", 960))  # long enough for the store to merge its fresh samples
 CARDS, PORT_COUNTERS, CORE_MIB = 8, 55, 1024
 TOKEN = {"EPICORE_TOKEN": "bench-0123456789abcdef"}
 
@@ -69,10 +69,11 @@ def measure_agents(bench: Bench) -> None:
     with contextlib.ExitStack() as stack:
         plain = serve(bench, stack, scratch / "http.db")
         secure = serve(bench, stack, scratch / "https.db", "--cert", cert, "--key", key)
+        outlets = {"database": ["--db", str(scratch / "database.db")], "http": ["--server", plain],
+                   "https": ["--server", secure]}
         agents = {}
         for machine, root in (("this machine", Path("/")), (f"{CARDS} RDMA cards", gpu_node(scratch / "node"))):
-            for outlet, flags in (("database", ["--db", str(scratch / "database.db")]), ("http", ["--server", plain]),
-                                  ("https", ["--server", secure])):
+            for outlet, flags in outlets.items():
                 spool = ["--spool", scratch / f"{machine} {outlet}"] * (outlet != "database")
                 agents[machine, outlet] = stack.enter_context(started(
                     bench, "agent", "--root", root, "--host", machine, *flags, *spool, CURL_CA_BUNDLE=str(trusted))).pid
@@ -92,10 +93,10 @@ def measure_agents(bench: Bench) -> None:
 def measure_capture(bench: Bench) -> None:
     program = victims.build(bench.scratch / "crash")
     core = victims.dump(bench.scratch / "core", program, "null_deref", "none", "1", str(CORE_MIB))
-    for name, flags in (("whole", []), ("specimen", ["--specimen-only"])):
+    for name in ("whole", "specimen"):
         folder = bench.scratch / name
         cost = bench.measure("sh", "-c", 'cat "$0" | "$@"', core, EPICORE, "capture", "--dir", folder, "--keep-free", 0,
-                             *flags)
+                             *["--specimen-only"] * (name == "specimen"))
         (stored,) = folder.glob("*/*.zst")
         bench.epicore("ingest", folder, "--db", folder / "db")
         bench.expect(folder / "db", victims.WITH_LINES, 1)

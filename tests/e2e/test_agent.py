@@ -130,7 +130,8 @@ def test_what_is_missing_is_said_once_and_sampled_when_it_appears(tmp_path, db, 
     agent = background("agent", "--root", root, "--host", "bare", "--cgroup", "jobs/*", *FAST, "--db", db, "--json")
     assert eventually(lambda: printed(agent)[3:])[0]["metrics"] == {}
     odd = 'a\\x2d"b.service'
-    host_trees.write(root, {f"{PORT}/hw_counters/np_cnp_sent": 1, f"sys/fs/cgroup/jobs/{odd}/cpu.pressure": pressure(5, 4)})
+    host_trees.write(root, {f"{PORT}/hw_counters/np_cnp_sent": 1,
+                            f"sys/fs/cgroup/jobs/{odd}/cpu.pressure": pressure(5, 4)})
     assert {name for name in next_sample(agent)["metrics"] if "_total" in name} == {
         CNP, *(f'node_pressure_cpu_{kind}_seconds_total{{cgroup="/jobs/a\\\\x2d\\"b.service"}}'
                for kind in ("waiting", "stalled"))}
@@ -179,8 +180,8 @@ def test_a_stall_between_samples_is_recorded_at_once_without_privileges(db, back
     kernel_total("/proc/pressure/cpu")
     words = [lab.tool("setpriv"), "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
     log = db.with_suffix(".log")
-    with open(log, "w") as out, subprocess.Popen([*words, *lab.command("agent", "--interval", "1h", "--db", db, "--json")],
-                                                 stdout=out, stderr=out, env=lab.environment()) as agent:
+    words += lab.command("agent", "--interval", "1h", "--db", db, "--json")
+    with open(log, "w") as out, subprocess.Popen(words, stdout=out, stderr=out, env=lab.environment()) as agent:
         agent.log = log
         try:
             skip_without_triggers(agent)

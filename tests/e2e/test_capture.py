@@ -1,6 +1,7 @@
 """`capture`, with real cores piped in. No test makes it the machine's handler."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -11,7 +12,7 @@ import host_trees
 import lab
 import pytest
 from records import column
-from service import eventually
+from service import Service, eventually
 
 MIB = 1 << 20
 CONTAINER = "9f2c41d07be6" + "a" * 52
@@ -46,10 +47,10 @@ def heavy(crash_program, tmp_path_factory):
     """heavy("web") is a core of a program of that name that takes about 0.6 MiB when compressed."""
     folder = tmp_path_factory.mktemp("heavy")
 
+    @functools.cache
     def dumped(name):
-        if not (folder / name).exists():
-            lab.dump([shutil.copy(crash_program, folder / name), "null_deref", "none", 1, 2], folder / f"{name}.core")
-        return folder / f"{name}.core"
+        program = shutil.copy(crash_program, folder / name)
+        return lab.dump([program, "null_deref", "none", 1, 2], folder / f"{name}.core")
     return dumped
 
 
@@ -108,6 +109,15 @@ def test_the_sample_is_also_read_from_a_bucket(small_core, cores, db, mock):
     mock.objects = {str(path.relative_to(cores)): path.read_bytes() for path in cores.glob("*/core-*")}
     lab.run("ingest", "s3://bucket/", "--db", db, env=mock.s3)
     assert column(db, "SELECT host FROM crashes UNION ALL SELECT host FROM sampled_hosts") == ["node-9"] * 2
+
+
+def test_upload_takes_the_sample_and_the_binaries_to_the_service(waiter, cores, db):
+    binary, core = waiter
+    capture(core, cores, "--host", "node-9")
+    binary.unlink()
+    with Service(db) as service:
+        lab.run("upload", cores, "--server", service.url)
+    assert column(db, "SELECT host FROM sampled_hosts UNION ALL SELECT symbol FROM crashes") == ["node-9", "give_up"]
 
 
 @pytest.mark.parametrize("lines, labels", [
@@ -227,6 +237,20 @@ def test_expired_cores_give_way_to_anybody_and_other_files_never_do(heavy, cores
         os.utime(path, (time.time() - 8 * 86400,) * 2)
     assert not any(capture(heavy("db"), cores, *room(2.5))["specimen"] for _ in range(2))
     assert held(cores / "web") == [str(stranger)]
+
+
+def test_binaries_count_against_the_quota_and_go_with_the_last_crash_that_used_them(waiter, cores):
+    binary, old_core = waiter
+    capture(old_core, cores)
+    (old_build,) = cores.glob("*/binaries/*/waits")
+    lab.build("waits.c", binary, f"{lab.FRAME_POINTERS} -Wl,--build-id=uuid")
+    core = lab.dump([binary], old_core, stdin=subprocess.DEVNULL)
+    crash = capture(core, cores)
+    assert old_build.exists() and crash["binaries_saved"] == 1
+    quota = size_of(cores) + crash["stored_bytes"] // 2
+    for _ in range(3):
+        assert capture(core, cores, "--quota", quota)["binaries_lacking"] == 0 and size_of(cores) <= quota
+    assert len(list(cores.glob("*/binaries/*/waits"))) == 1 and not old_build.parent.exists()
 
 
 def test_captures_at_the_same_time_keep_to_the_quota(heavy, cores, room):

@@ -75,7 +75,8 @@ def test_each_fault_is_named_alone_with_its_cure(healthy, files, check, status, 
 
 def test_the_limits_of_a_real_process_are_read(healthy):
     host_trees.write(healthy, {PATTERN: "/var/crash/%p"})
-    script = "import ctypes, os, sys; os.getuid() or os.setuid(65534); ctypes.CDLL(None).prctl(4, 0); print(flush=True); input()"
+    script = ("import ctypes, os; os.getuid() or os.setuid(65534); PR_SET_DUMPABLE = 4;"
+              "ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0); print(flush=True); input()")
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0))) as process:
         process.stdout.readline()

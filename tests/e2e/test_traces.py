@@ -40,7 +40,8 @@ def checked_span(span, resource):
     times = [span["startTimeUnixNano"], event["timeUnixNano"], span["endTimeUnixNano"]]
     assert all(re.fullmatch(r"\d+", time) for time in times) and times == sorted(times, key=int)
     assert span["kind"] in range(1, 6) and span["status"]["code"] in range(3) and event["name"] == "exception"
-    return span | {"attributes": attributes_of(span), "resource": attributes_of(resource), "event": attributes_of(event)}
+    return span | {"attributes": attributes_of(span), "resource": attributes_of(resource),
+                   "event": attributes_of(event)}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -162,7 +163,7 @@ def test_a_final_answer_is_reported_and_not_retried(db, collector, answer, said)
 def test_the_standard_variables_are_heeded(db, collector):
     records.load(db, [records.crash(1, time=TIME, host="node-7")])
     export(db, {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url + "/otlp/"})
-    export(db, {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url + "/own",
+    export(db, {**collector.env, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": collector.url + "/own",
                 "OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Basic%20YQ==, x-team = core,",
                 "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip", "OTEL_SERVICE_NAME": "crashes",
                 "OTEL_RESOURCE_ATTRIBUTES": "service.name=other,host.name=analyzer,deployment.environment=a%2Cb"})

@@ -82,6 +82,8 @@ static void take_sample(struct agent *agent)
          "samples are stored again");
     if (agent->options.show)
         agent->options.show(&sample);
+    if (sample.inventory) /* as good a beat as any */
+        footprint_shrink();
 }
 
 static bool is_done(const struct agent *agent)
@@ -132,7 +134,7 @@ bool agent_tick(void *agent)
 static bool send_some(struct agent *agent)
 {
     struct error error;
-    bool more = false, sent = agent->outlet->send(agent->outlet, &more, &error);
+    bool more = false, sent = !agent->outlet->send || agent->outlet->send(agent->outlet, &more, &error);
     if (!stop_requested())
         note(agent, &agent->cannot_send, sent, &error, "the service takes samples again");
     return sent && more;
@@ -147,7 +149,7 @@ bool agent_run(struct agent *agent, struct outlet *outlet)
     for (sample_if_due(agent, 0); !is_done(agent); sample_if_due(agent, agent->send_at))
         if (time_monotonic() >= agent->send_at && !send_some(agent))
             agent->send_at = next_beat(agent->send_at, agent->options.send_interval);
-    while (outlet->send && !stop_requested() && send_some(agent))
+    while (!stop_requested() && send_some(agent))
         continue;
     return stop_requested() || (!agent->cannot_put && !agent->cannot_send);
 }
