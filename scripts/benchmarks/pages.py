@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import hashlib
 import http.client
 import itertools
 import json
@@ -112,7 +113,7 @@ def record_importer(bench: Bench, db: Path) -> Writer:
                               stdout=subprocess.DEVNULL, env=bench.environment) as process:
             assert process.stdin
             for number, tail in enumerate(itertools.takewhile(lambda _: not ending.is_set(), itertools.cycle(tails))):
-                process.stdin.write(b'{"id": "%032x", %s\n' % (number * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128, tail))
+                process.stdin.write(b'{"id": "%s", %s\n' % (hashlib.sha1(b"%d" % number).hexdigest().encode(), tail))
         if process.returncode:
             raise RuntimeError("the import failed")
     return write
@@ -165,8 +166,9 @@ def measure(bench: Bench, db: Path, rounds: int = ROUNDS, cores: int = CORES) ->
                 sys.exit(f"the {name} stored nothing")
             bench.figure(f"during an {name}", f"from {before:,} crashes, {rate:,.0f} more a second; median, p95, worst")
             for page, times in seconds.items():
-                bench.figure(f"  {page}", " ".join(f"{percentile(times, part):4.0f}" for part in (0.5, 0.95, 1)) + " ms")
-            bench.figure("  the slowest page's p95", f"{max(percentile(each, 0.95) for each in seconds.values()):.0f} ms")
+                bench.figure(f"  {page}", "".join(f"{percentile(times, part):4.0f} " for part in (0.5, 0.95, 1)) + "ms")
+            slowest = max(percentile(times, 0.95) for times in seconds.values())
+            bench.figure("  the slowest page's p95", f"{slowest:.0f} ms")
     finally:
         server.kill()
 

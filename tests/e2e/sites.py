@@ -73,7 +73,7 @@ def secretive_crash():
                  features={"arrival": "return", "target": SECRET_WORD}, returned_from="decode",
                  registers={"rsp": SECRET_WORD, "rax": SECRET_WORD}, problems=[f"cannot read {SECRET_WORD}"],
                  red_zone=[{"offset": -8, "value": SECRET_WORD, "kind": "other"},
-                           {"offset": -16, "value": "0x55aa5511", "kind": "return-address", "points_at": "decode+0x12"}])
+                           {"offset": -16, "value": "0x55aa5511", "kind": "code", "points_at": "decode+0x12"}])
 
 
 def secrets_in(text):

@@ -322,7 +322,7 @@ def test_redact_keeps_messages_and_words_of_memory_off_the_pages(db, flags, foun
 
 def test_the_overview_warns_of_a_source_that_stops_answering_and_gaps_has_the_rest(db, tmp_path):
     load(db, [crash(n, time=ago(hours=n), modules=[{"name": "libx.so", "build_id": "ab12", "symbols": "missing"},
-                                                    {"name": f"lib{n}.so", "symbols": "names"}]) for n in (1, 30)])
+                                                   {"name": f"lib{n}.so", "symbols": "names"}]) for n in (1, 30)])
     (cores := tmp_path / "cores").mkdir()
     (tmp_path / "core.1").write_bytes(b"\x7fELF\2\1\1" + bytes(9) + b"\4\0")
     lab.run("ingest", tmp_path / "core.1", "--db", db, status=1)

@@ -164,7 +164,7 @@ def test_hostile_names_stay_text_on_every_page_and_fit_a_phone(chromium, hostile
         assert chromium.complaints() == [] == chromium.overflowing(), path
         requests = [event["request"]["url"] for event in chromium.seen("Network.requestWillBeSent")]
         assert all(url.startswith((hostile.url, "data:")) for url in requests)
-        shown = chromium.evaluate("document.body.textContent + [...document.querySelectorAll('input')].map(e => e.value)")
+        shown = "".join(chromium.each("body, input", "e.value ?? e.textContent"))
         assert "<script>alert(1)</script>" in shown or path.startswith(("/gaps", "/labels", "/sign-in")), path
         assert "\u202e" not in shown
 

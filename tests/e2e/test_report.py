@@ -5,7 +5,9 @@ import pytest
 import lab
 import sites
 from records import column, crash, load
-from sites import chromium, day  # noqa: F401
+from sites import day
+
+chromium = sites.chromium
 
 
 def report(db, folder, *options):
@@ -31,8 +33,8 @@ def open_cluster(chromium, folder, function):
 
 
 def broken_links(folder):
-    return {(page.name, link) for page in folder.iterdir() for link in re.findall(r'href="([^"#][^"]*)"', page.read_text())
-            if not (folder / link).is_file()}
+    return {(page.name, link) for page in folder.iterdir()
+            for link in re.findall(r'href="([^"#][^"]*)"', page.read_text()) if not (folder / link).is_file()}
 
 
 def test_there_is_a_page_for_each_cluster_label_host_and_recent_crash_and_no_link_is_broken(fleet, hostile):
