@@ -3,9 +3,10 @@
 #include "base/time.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
-static volatile sig_atomic_t requested;
+static atomic_int requested;
 
 static void note_request(int signal)
 {
