@@ -52,6 +52,14 @@ def test_a_factor_is_told_in_words_in_sql_and_in_a_study(counted):
     assert "starved follows memory pressure (full)" in lab.run("clusters", "--db", counted).stdout
 
 
+def test_a_stretch_cut_short_by_a_reboot_makes_no_ordinary_event_extreme(db):
+    """One drop in every five minutes, before each crash too."""
+    history.load(db, [history.sample(60 * n, {DROPS: n // 5}, boot_id=str((n + 2) // 180)) for n in range(3600)])
+    records.load(db, [records.crash(n, host="a", time=history.at(60 * (180 * n + 1.5))) for n in range(1, 20)])
+    assert lab.rows("clusters", "--db", db)[0]["factors"] == []
+    assert records.column(db, "SELECT count(*) FROM crash_rates WHERE rate > usual_high") == [19]
+
+
 def test_a_cluster_is_overlaid_at_time_zero_and_a_loop_only_once(counted):
     def overlay(symbol):
         return lab.rows("show", fleets.cluster(counted, symbol)["id"], "--db", counted)[0]["history"]

@@ -83,8 +83,7 @@ static void choose(candidate_list *candidates)
 /* The crash's own stretch is ranked among the others, so that if it is like them, `chance` is exact. */
 static struct measure measure_of(const double *usual, size_t count, double before, bool low)
 {
-    struct measure measure = {
-        .before = (float)before, .usual = (float)quantile_of(usual, count, 0.5), .low = low};
+    struct measure measure = {.usual = (float)quantile_of(usual, count, 0.5), .low = low};
     double sign = low ? -1 : 1, own = sign * before;
     for (size_t cut = 0; cut < CUTS; cut++) {
         size_t most = (size_t)(CUT_SHARES[cut] * (double)(count + 1)), beyond = 0;
