@@ -6,15 +6,15 @@
 
 #include <math.h>
 
-enum { STEPS_A_COLUMN = MINUTE / STEP, COLUMNS_BEFORE = STEPS_BEFORE / STEPS_A_COLUMN };
+enum { TALLEST = 7, STEPS_A_COLUMN = MINUTE / STEP, COLUMNS_BEFORE = STEPS_BEFORE / STEPS_A_COLUMN };
 
 /* A bar for each minute. */
 static void print_bars(const struct trace *trace, double top)
 {
-    static const char *const BARS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const BARS[TALLEST + 1] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     for (size_t step = 0; step < STEPS; step += STEPS_A_COLUMN) {
         double level = fmax(trace->levels[step], trace->levels[step + 1]);
-        double height = level > 0 ? fmin(level / top, 1) * (COUNT_OF(BARS) - 1) : 0;
+        double height = level > 0 ? fmin(level / top, 1) * TALLEST : 0;
         printf("%s%s", step == STEPS_BEFORE ? "│" : "", isnan(level) ? " " : BARS[lround(height)]);
     }
 }

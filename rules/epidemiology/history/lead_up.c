@@ -103,7 +103,7 @@ static struct ranked rank_track(struct surroundings *around, const struct track 
     ranked.rank = moved ? (isnan(found->percentile) ? 0 : found->percentile / 100) : -1;
     for (size_t i = 0; PRESSURES[i]; i++)
         if (text_equal(track->series->name, PRESSURES[i]))
-            ranked.rank = (double)(COUNT_OF(PRESSURES) + 1 - i);
+            ranked.rank = 50 - (double)i;
     if ((ranked.stands_out = high || low))
         ranked.rank = 100 + fmin(high ? found->before / found->high : found->low / found->before, 1e6);
     return ranked;
