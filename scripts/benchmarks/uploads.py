@@ -128,7 +128,7 @@ class Uploads:
             old, new = bytes.fromhex(self.record["build_id"]), bytes.fromhex(self.build_id(number))
             return "symbols", self.binary.replace(old, new)
         if number % 8 == 7:
-            sample = {"host": f"host-{number}", "time": self.record["time"], "metrics": {"node_load1": number}}
+            sample = {"host": f"host-{number}", "time": int(time.time()), "metrics": {"node_load1": number}}
             return "samples", json.dumps(sample).encode()
         return self.of_core(number)
 

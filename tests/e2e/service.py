@@ -82,6 +82,10 @@ class Service:
         self.stderr.seek(0)
         return self.stderr.read()
 
+    @property
+    def spooled(self):
+        return list(Path(f"{self.db}.spool").glob("upload-*"))
+
     def __enter__(self):
         return self.start()
 

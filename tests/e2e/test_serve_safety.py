@@ -204,7 +204,7 @@ def test_oversized_and_malformed_requests_get_a_clear_refusal(guarded, request_h
 def test_an_endless_body_is_cut_off(guarded):
     chunk = b"10000\r\n" + b"x" * 0x10000 + b"\r\n"
     answer = converse(guarded, head("Transfer-Encoding: chunked", f"Authorization: Bearer {FULL}"), chunk, 0.001)
-    assert answer.startswith("HTTP/1.1 413") and list(guarded.db.with_name("db.spool").iterdir()) == []
+    assert answer.startswith("HTTP/1.1 413") and guarded.spooled == []
 
 
 def test_slow_requests_are_cut_off_though_they_never_fall_silent(impatient):

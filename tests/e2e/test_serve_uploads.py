@@ -1,6 +1,7 @@
 """What the service takes: cores, binaries, records and samples."""
 
 import base64
+import contextlib
 import json
 import os
 import re
@@ -85,7 +86,7 @@ def test_what_is_no_core_is_refused_with_the_cause_and_listed_until_it_is_mended
     assert "upload:faulty" not in [failure["source"] for failure in shared.get("/failures")["failures"]]
     for query, cause in [("time=01/02/2026", "time"), ("label=x", "KEY=VALUE"), ("hots=a", "'hots'"), ("cpu=x", "cpu")]:
         assert cause in shared.api("PUT", f"/cores?{query}", small_core.data, status=400)["error"]
-    assert list(Path(f"{shared.db}.spool").iterdir()) == []
+    assert shared.spooled == []
 
 
 @pytest.mark.plain_only
@@ -101,7 +102,8 @@ def test_a_large_upload_takes_little_memory(service, small_core, tmp_path):  # n
 def test_a_worker_that_dies_costs_no_upload(shared, small_core):
     shared.api("PUT", "/cores", variant(small_core.data, 22))
     for worker in eventually(lambda: children_of(shared.process.pid)):
-        os.kill(worker, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(worker, signal.SIGKILL)
     assert shared.api("PUT", "/cores", variant(small_core.data, 23))["added"] == 1
 
 
@@ -251,7 +253,7 @@ def test_a_full_disk_refuses_uploads_and_loses_none(tmp_path, small_core, unshar
 def test_sigterm_lets_an_upload_under_way_finish(service, small_core):  # noqa: F811
     def body():
         yield small_core.data[:1000]
-        eventually(lambda: list(Path(f"{service.db}.spool").iterdir()))
+        eventually(lambda: service.spooled)
         service.process.send_signal(signal.SIGTERM)
         eventually(lambda: service.request("GET", "/healthz").status == 503)
         yield small_core.data[1000:]

@@ -4,9 +4,8 @@ FROM cluster_day GROUP BY cluster_day.label
 
 -- name: clusters
 WITH kind (state) AS (VALUES ('open'), ('resolved'), ('ignored'), ('regressed'))
-SELECT kind.state, count(live.state)
-FROM kind LEFT JOIN (SELECT state FROM clusters) AS live ON live.state = kind.state
-GROUP BY kind.state
+SELECT kind.state, live.clusters
+FROM kind LEFT JOIN (SELECT state, count(*) AS clusters FROM clusters GROUP BY state) AS live USING (state)
 
 -- name: hosts
 SELECT verdict, count(*) FROM snapshot_host GROUP BY verdict

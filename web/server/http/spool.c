@@ -6,7 +6,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -15,19 +14,27 @@
 
 DEFINE_GUARD(DIR *, closedir)
 
+/* Not flock, which a worker that was being started as the service was killed would still hold. */
+static int take_lock(int folder_fd, const char *folder, struct error *error)
+{
+    int lock = openat(folder_fd, "lock", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0)
+        return error_set_errno(error, "cannot write in %s", folder), -1;
+    if (!lockf(lock, F_TLOCK, 0) || (errno != EAGAIN && errno != EACCES))
+        return lock;
+    close(lock);
+    return error_set(error, "another 'epicore serve' uses this database, and holds %s", folder), -1;
+}
+
 int spool_folder_claim(const char *folder, struct error *error)
 {
     GUARD(closedir) DIR *listing = !mkdir(folder, 0700) || errno == EEXIST ? opendir(folder) : NULL;
     if (!listing)
         return error_set_errno(error, "cannot make the folder %s", folder), -1;
-    if (flock(dirfd(listing), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-        return error_set(error, "another 'epicore serve' uses this database, and holds %s", folder), -1;
-    for (const struct dirent *item; (item = readdir(listing));)
+    int lock = take_lock(dirfd(listing), folder, error);
+    for (const struct dirent *item; lock >= 0 && (item = readdir(listing));)
         if (text_starts_with(item->d_name, PREFIX))
             unlinkat(dirfd(listing), item->d_name, 0);
-    int lock = fcntl(dirfd(listing), F_DUPFD_CLOEXEC, 0);
-    if (lock < 0)
-        error_set_errno(error, "%s", folder);
     return lock;
 }
 
