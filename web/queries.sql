@@ -60,7 +60,7 @@ SELECT count(*) FROM failure
 
 -- name: failures
 SELECT source, reason, time, passing, (SELECT attempts FROM input WHERE input.source = chosen.input) AS attempts
-FROM (SELECT * FROM failure ORDER BY time DESC, source LIMIT ? OFFSET ?) AS chosen
+FROM (SELECT * FROM failure ORDER BY time DESC, input DESC, source DESC LIMIT ? OFFSET ?) AS chosen
 
 -- name: has_profiles
 SELECT EXISTS (SELECT 1 FROM profiles)
@@ -68,3 +68,7 @@ SELECT EXISTS (SELECT 1 FROM profiles)
 -- name: settled_state
 SELECT state FROM decision
 WHERE cluster = (SELECT ifnull(successor, number) FROM cluster WHERE id = ?) AND state IN ('resolved', 'ignored')
+
+-- name: trusted_frame
+SELECT function, (SELECT text FROM name WHERE number = module) FROM frame
+WHERE number = ? AND (SELECT text FROM name WHERE number = trust) IS NOT 'scan'

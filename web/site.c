@@ -27,6 +27,14 @@ static void forget_statistics(struct website *website)
     vector_release(&website->hourly_prices);
 }
 
+static void forget_lacking(struct lacking *lacking)
+{
+    vector_release(&lacking->builds);
+    map_release(&lacking->places);
+    map_release(&lacking->lists);
+    arena_release(&lacking->arena);
+}
+
 void site_free(struct website *website)
 {
     if (!website)
@@ -34,7 +42,7 @@ void site_free(struct website *website)
     store_rollback(website->store);
     forget_statistics(website);
     census_release(&website->census);
-    json_decref(website->lacking);
+    forget_lacking(&website->lacking);
     arena_release(&website->names);
     map_release(&website->pages);
     free(website);
@@ -100,10 +108,8 @@ bool site_look(struct website *website, struct error *error)
     if (!store_begin_read(website->store, error) || !load_statistics(website, error) ||
         !census_update(&website->census, website->store, error))
         return false;
-    if (!website->lacking || epoch != website->census.epoch) {
-        json_decref(website->lacking);
-        website->lacking = json_object();
-    }
+    if (epoch != website->census.epoch)
+        forget_lacking(&website->lacking);
     website->whole_axis = axis_of_census(&website->census);
     arena_release(&website->names);
     struct web_page page = {.website = website, .arena = &website->names, .error = error};

@@ -13,6 +13,18 @@
 /* Labels past the last colour share one grey, which is colour COLOURS. */
 enum { COLOURS = 10 };
 
+struct lacking_build {
+    const char *module, *build_id;
+    bool is_binary; /* that is lacking, and not only its debug info */
+};
+
+/* What missing_builds remembers of the lists of modules that it has read. */
+struct lacking {
+    VECTOR(struct lacking_build) builds;
+    struct map places, lists;
+    struct arena arena;
+};
+
 struct website {
     struct store *store;
     struct prices prices;
@@ -33,7 +45,7 @@ struct website {
 
     /* These follow the crashes. */
     struct census census;
-    json_t *lacking; /* for each list of modules met so far, those without symbols */
+    struct lacking lacking;
     struct arena names;
     struct tally labels;
     const char *colours[COLOURS]; /* each one's label */

@@ -83,20 +83,16 @@ struct value_set tags_having(struct web_page *page, const char *tag)
 /* A set of labels is compact JSON, in which a quote that is not escaped can only bound a key or a value. */
 static struct value_set labels_having(struct web_page *page, const char *pair)
 {
-    const struct texts *objects = &page->website->census.objects;
-    struct value_set set = value_set_new(page, TRAIT_LABELS), later = value_set_new(page, TRAIT_LABELS);
+    struct value_set set = value_set_new(page, TRAIT_LABELS);
     GUARD(json_decref)
     json_t *object =
         json_pack("{ss}", arena_copy_span(page->arena, pair, strcspn(pair, "=")), strchr(pair, '=') + 1);
-    GUARD(free) char *text = object ? json_dumps(object, JSON_COMPACT) : NULL;
-    if (!text)
-        return set;
-    text[strlen(text) - 1] = '\0';
-    texts_find(objects, (const char *[]){text}, 1, set.has, set.size);
-    text[0] = ',';
-    texts_find(objects, (const char *[]){text}, 1, later.has, later.size);
-    for (size_t part = 0; part < set.size; part++)
-        set.has[part] |= later.has[part];
+    GUARD(free) char *text = object ? json_dumps(object, JSON_COMPACT | JSON_EMBED) : NULL;
+    for (size_t part = 1; text && part < set.size; part++) {
+        const char *found = text_numbered(&page->website->census.objects, part);
+        while (found && *found && !set.has[part])
+            set.has[part] = (found = strstr(found + 1, text)) && found[-1] != '\\';
+    }
     return set;
 }
 

@@ -39,7 +39,7 @@ static uint32_t *lay_out(const group_list *groups, enum trait trait)
             next[group->value] = (uint32_t)total + 1;
             total += group->crashes;
         }
-    /* The crashes of other groups all land in the first cell. */
+    /* Crashes without the trait all land in the first cell. */
     uint32_t *values = must_allocate(total + 1, sizeof *values);
     FOR_EACH_MEMBER (member, groups->members) {
         uint32_t *place = &next[trait_of(member, groups->trait)];
@@ -91,6 +91,35 @@ static int64_t key_of(const struct group *group, enum group_order order, bool as
     return key < 0 ? INT64_MAX : ascending ? key : -key;
 }
 
+member_list members_in_groups(const member_list *members, const uint32_t *places, enum trait trait)
+{
+    member_list kept = {must_resize(NULL, members->count + 1, sizeof *kept.items), 0, members->count + 1};
+    FOR_EACH_MEMBER (member, members)
+        members_offer(&kept, member, places[trait_of(member, trait)] != 0);
+    return kept;
+}
+
+static void fill_places(const group_list *groups, uint32_t *places)
+{
+    FOR_EACH (group, groups)
+        if (group->value)
+            places[group->value] = (uint32_t)(group - groups->items) + 1;
+}
+
+static void describe(group_list *groups, bool has_spreads)
+{
+    GUARD(free)
+    uint32_t *places = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *places);
+    fill_places(groups, places);
+    GUARD(vector_release) member_list own = members_in_groups(groups->members, places, groups->trait);
+    group_list narrowed = *groups;
+    narrowed.members = &own;
+    if (!has_spreads)
+        count_spreads(&narrowed);
+    if (groups->trait != TRAIT_LABEL)
+        elect_labels(&narrowed);
+}
+
 void groups_keep(group_list *groups, enum group_order order, bool ascending, size_t from, size_t count)
 {
     if (order == BY_SPREAD && groups->members)
@@ -106,21 +135,15 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
         *vector_add(&kept) = groups->items[ranks[i].index];
     vector_release(groups);
     *groups = kept;
-    if (!groups->members)
-        return;
-    if (order != BY_SPREAD)
-        count_spreads(groups);
-    if (groups->trait != TRAIT_LABEL)
-        elect_labels(groups);
+    if (groups->members)
+        describe(groups, order == BY_SPREAD);
 }
 
 const uint32_t *group_places(struct web_page *page, const group_list *groups, enum trait trait)
 {
     uint32_t *places =
         arena_allocate(page->arena, page->website->census.highest[trait] + 1UL, sizeof *places);
-    FOR_EACH (group, groups)
-        if (group->value)
-            places[group->value] = (uint32_t)(group - groups->items) + 1;
+    fill_places(groups, places);
     return places;
 }
 

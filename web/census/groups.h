@@ -34,5 +34,7 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
 /* For each value up to the trait's highest, its place in the list plus one, or else 0. In the page's arena.
  */
 const uint32_t *group_places(struct web_page *page, const group_list *groups, enum trait trait);
+/* Those that have such a place. The caller releases the list. */
+member_list members_in_groups(const member_list *members, const uint32_t *places, enum trait trait);
 /* Sets each `place` by the alphabetical order of the names. */
 void groups_place_by_name(struct web_page *page, group_list *groups);

@@ -1,9 +1,15 @@
 #include "base/text.h"
 #include "rules/engine/plain_name.h"
-#include "schema/crashes/crashes.h"
 #include "web/charts/charts.h"
 
-enum { MOST_SAMPLED = 1000, MOST_DEPTH = 24, ROW_HEIGHT = 21, NARROWEST_ONE_IN = 400, NAMED_ONE_IN = 25 };
+enum {
+    MOST_SAMPLED = 1000,
+    MOST_FRAMES_READ = 3000,
+    MOST_DEPTH = 24,
+    ROW_HEIGHT = 21,
+    NARROWEST_ONE_IN = 400,
+    NAMED_ONE_IN = 25
+};
 
 /* One distinct stack, outermost frame first. */
 struct path {
@@ -18,35 +24,54 @@ struct flame {
     size_t depth;
 };
 
-static const char *name_in_graph(struct arena *arena, const struct frame *frame)
+struct named_frame {
+    const char *name; /* NULL for one that is left out */
+    const char *module;
+};
+
+/* Stacks share most of their frames, so `known` keeps each that has been read. */
+static const struct named_frame *frame_numbered(struct web_page *page, struct map *known, int64_t number)
 {
-    if (frame->function)
-        return plain_name(arena, frame->function);
-    return frame->module ? arena_format(arena, "[%s]", frame->module) : "[unknown]";
+    enum { FUNCTION, MODULE };
+    struct map_entry *entry = map_add(known, &number, sizeof number);
+    if (entry->value)
+        return entry->value;
+    struct named_frame *frame = entry->value = arena_allocate(page->arena, 1, sizeof *frame);
+    struct query query = web_query(page->website->store, "trusted_frame");
+    bind_integer(&query, number);
+    if (query_next(&query)) {
+        frame->module = arena_copy(page->arena, column_text(&query, MODULE));
+        frame->name = column_text(&query, FUNCTION)
+                          ? plain_name(page->arena, arena_copy(page->arena, column_text(&query, FUNCTION)))
+                          : arena_format(page->arena, "[%s]", frame->module ? frame->module : "unknown");
+    }
+    page_check(page, query_finish(&query, page->error));
+    return frame;
 }
 
-/* Keeps the innermost frames, down to main, with recursion folded. */
-static void load_path(struct web_page *page, int64_t stack, const char *returned_from, struct path *path)
+/* Puts a caller before the rest, with recursion folded. False once the path is whole. */
+static bool add_caller(struct path *path, const struct named_frame *frame)
 {
-    GUARD(arena_release) struct arena scratch = {0};
-    GUARD(vector_release) frame_list frames = {0};
-    if (returned_from)
-        *vector_add(&frames) = (struct frame){.function = returned_from, .module = ""};
-    page_check(page, stack_load(page->website->store, stack, &scratch, &frames, page->error));
-    size_t first = MOST_DEPTH;
-    FOR_EACH (frame, &frames) {
-        const char *name = name_in_graph(&scratch, frame);
-        if (text_equal(frame->trust, "scan") || (first < MOST_DEPTH && !strcmp(name, path->names[first])))
-            continue;
-        first--;
-        path->names[first] = arena_copy(page->arena, name);
-        path->modules[first] = arena_copy(page->arena, frame->module);
-        if (!first || !strcmp(name, "main"))
-            break;
-    }
-    path->depth = MOST_DEPTH - first;
-    memmove(path->names, path->names + first, path->depth * sizeof *path->names);
-    memmove(path->modules, path->modules + first, path->depth * sizeof *path->modules);
+    if (!frame->name || (path->depth && !strcmp(frame->name, path->names[0])))
+        return true;
+    memmove(path->names + 1, path->names, path->depth * sizeof *path->names);
+    memmove(path->modules + 1, path->modules, path->depth * sizeof *path->modules);
+    path->names[0] = frame->name;
+    path->modules[0] = frame->module;
+    return ++path->depth < MOST_DEPTH && strcmp(frame->name, "main");
+}
+
+/* Keeps the innermost frames, down to main. */
+static void load_path(struct web_page *page, struct map *known, int64_t stack, const char *returned_from,
+                      struct path *path)
+{
+    bool open =
+        !returned_from || add_caller(path, &(struct named_frame){plain_name(page->arena, returned_from), ""});
+    struct query query = web_query(page->website->store, "part_items");
+    bind_integer(&query, stack);
+    while (query_next(&query) && open)
+        open = add_caller(path, frame_numbered(page, known, column_integer(&query, 1)));
+    page_check(page, query_finish(&query, page->error));
 }
 
 static int by_names(const void *a, const void *b)
@@ -111,33 +136,37 @@ static void draw_level(const struct flame *flame, const struct path *paths, size
 
 typedef VECTOR(struct path) path_list;
 
-/* The distinct paths of `size` evenly spaced members. */
-static void sample_paths(struct web_page *page, const member_list *members, size_t size, path_list *paths)
+/* The distinct paths of some evenly spaced members, and how many those were. It strides through them by a
+ * prime past their number, so that they are still spread out if it has to stop early. */
+static size_t sample_paths(struct web_page *page, const member_list *members, path_list *paths)
 {
+    enum { STRIDE = 1619 };
     GUARD(map_release) struct map seen = {0};
+    GUARD(map_release) struct map frames = {0};
+    size_t size = MIN(members->count, MOST_SAMPLED), taken = 0;
     struct path *loaded = arena_allocate(page->arena, size, sizeof *loaded);
-    for (size_t i = 0; i < size; i++) {
-        const struct crash_row *member = members->items[i * members->count / size];
+    for (; taken < size && frames.count < MOST_FRAMES_READ; taken++) {
+        const struct crash_row *member = members->items[taken * STRIDE % size * members->count / size];
         const char *returned_from = page_look_up(page, web_query(page->website->store, "returned_from"),
                                                  trait_of(member, TRAIT_CRASH));
         const char *key = arena_format(page->arena, "%u %s", trait_of(member, TRAIT_STACK),
                                        returned_from ? returned_from : "");
         struct map_entry *entry = map_add(&seen, key, strlen(key));
         if (!entry->value)
-            load_path(page, trait_of(member, TRAIT_STACK), returned_from,
+            load_path(page, &frames, trait_of(member, TRAIT_STACK), returned_from,
                       entry->value = &loaded[seen.count - 1]);
         ((struct path *)entry->value)->crashes++;
     }
     for (size_t i = 0; i < seen.count; i++)
         *vector_add(paths) = loaded[i];
+    return taken;
 }
 
 void chart_flame(struct web_page *page, const member_list *members)
 {
     GUARD(vector_release) path_list paths = {0};
-    size_t size = MIN(members->count, MOST_SAMPLED);
+    size_t size = sample_paths(page, members, &paths);
     struct flame flame = {.page = page, .total = (int64_t)size};
-    sample_paths(page, members, size, &paths);
     vector_sort(&paths, by_names);
     FOR_EACH (path, &paths)
         flame.depth = MAX(flame.depth, path->depth);

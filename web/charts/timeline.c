@@ -48,9 +48,9 @@ struct timeline *timelines_of(struct web_page *page, const member_list *members,
 {
     struct timeline *timelines = arena_allocate(page->arena, groups->count, sizeof *timelines);
     const uint32_t *places = group_places(page, groups, trait);
-    FOR_EACH_MEMBER (member, members)
-        if (places[trait_of(member, trait)])
-            add_member(&timelines[places[trait_of(member, trait)] - 1], page->website, member);
+    GUARD(vector_release) member_list own = members_in_groups(members, places, trait);
+    FOR_EACH_MEMBER (member, &own)
+        add_member(&timelines[places[trait_of(member, trait)] - 1], page->website, member);
     for (size_t i = 0; i < groups->count; i++)
         sum_up(&timelines[i]);
     return timelines;

@@ -1,6 +1,5 @@
 #include "base/text.h"
 #include "rules/triage/sources.h"
-#include "schema/rows/write.h"
 #include "web/parts/parts.h"
 
 enum { MOST_BUILDS = 3, MOST_ALERTS = 3, MOST_SOURCES = 50 };
@@ -52,53 +51,6 @@ void part_sources(struct web_page *page)
     card_finish(page);
 }
 
-static const json_t *lacking_in(struct web_page *page, int64_t modules)
-{
-    const char *key = arena_format(page->arena, "%ld", modules);
-    json_t *lacking = json_object_get(page->website->lacking, key);
-    if (lacking)
-        return lacking;
-    struct query query = web_query(page->website->store, "lacking_modules");
-    bind_integer(&query, modules);
-    json_object_set(page->website->lacking, key, lacking = page_hold(page, rows_array(&query, page->error)));
-    return lacking;
-}
-
-static int gravest_first(const void *a, const void *b)
-{
-    const json_t *first = *(json_t *const *)a, *second = *(json_t *const *)b;
-    int order = strcmp(member_text(first, "symbols"), member_text(second, "symbols"));
-    order = order ? order : COMPARE(count_at(second, "crashes"), count_at(first, "crashes"));
-    return order ? order : COMPARE(count_at(first, "order"), count_at(second, "order"));
-}
-
-const json_t *missing_builds(struct web_page *page, const member_list *members)
-{
-    GUARD(map_release) struct map seen = {0};
-    GUARD(vector_release) VECTOR(json_t *) builds = {0};
-    struct tally lists = tally_trait(page, members, TRAIT_MODULES, SIZE_MAX);
-    json_t *module, *sorted = page_hold(page, json_array());
-    size_t index;
-    FOR_EACH (list, &lists) {
-        const json_t *lacking = lacking_in(page, list->value);
-        json_array_foreach (lacking, index, module) {
-            const char *name = member_text(module, member_text(module, "build_id") ? "build_id" : "module");
-            const char *key =
-                arena_format(page->arena, "%s %s", member_text(module, "symbols"), name ? name : "");
-            struct map_entry *entry = map_add(&seen, key, strlen(key));
-            if (!entry->value) {
-                *vector_add(&builds) = entry->value = json_copy(module);
-                count_member(entry->value, "order", (int64_t)builds.count);
-            }
-            count_member(entry->value, "crashes", list->crashes);
-        }
-    }
-    vector_sort(&builds, gravest_first);
-    FOR_EACH (build, &builds)
-        json_array_append_new(sorted, *build);
-    return sorted;
-}
-
 static void list_counts(struct web_page *page, text_list *gaps)
 {
     int64_t failures = 0, homeless = crashes_with(&page->website->census.counts[TRAIT_HOST], 0);
@@ -116,14 +68,13 @@ static void list_counts(struct web_page *page, text_list *gaps)
 /* Most system libraries lack debug info, and that costs only line numbers. */
 static void list_missing_binaries(struct web_page *page, const member_list *members, text_list *gaps)
 {
-    const json_t *builds = missing_builds(page, members);
-    for (size_t i = 0; i < MOST_BUILDS; i++) {
-        const json_t *build = json_array_get(builds, i);
-        const char *module = member_text(build, "module");
-        if (text_equal(member_text(build, "symbols"), "missing"))
-            *vector_add(gaps) =
-                arena_format(page->arena, "A build of %s was not found for %s.", module ? module : "a module",
-                             format_crashes(page->arena, count_at(build, "crashes")));
+    struct tally builds = missing_builds(page, members, MOST_BUILDS);
+    FOR_EACH (count, &builds) {
+        const struct lacking_build *build = &page->website->lacking.builds.items[count->value];
+        if (build->is_binary)
+            *vector_add(gaps) = arena_format(page->arena, "A build of %s was not found for %s.",
+                                             build->module ? build->module : "a module",
+                                             format_crashes(page->arena, count->crashes));
     }
 }
 

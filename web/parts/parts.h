@@ -23,6 +23,6 @@ void part_source_alerts(struct web_page *page);
 void part_sources(struct web_page *page);
 /* A card with what the store lacks: inputs that failed, hosts that are unknown, binaries. */
 void part_gaps(struct web_page *page, const member_list *members);
-/* The builds that these crashes lack symbols of, binaries first, then most crashes: an array of {module,
- * build_id, symbols ("missing" or "names"), crashes}, held by the page. */
-const json_t *missing_builds(struct web_page *page, const member_list *members);
+/* The foremost builds that these crashes lack symbols of: binaries first, then most crashes. Each value is a
+ * place in the website's `lacking.builds`. */
+struct tally missing_builds(struct web_page *page, const member_list *members, size_t most);

@@ -17,3 +17,5 @@ END;
 -- The hosts that their crashes alone would not put on a list.
 CREATE INDEX snapshot_host_flagged ON snapshot_host (verdict, host) WHERE verdict != 'ok';
 CREATE INDEX snapshot_host_idle ON snapshot_host (host) WHERE crashes = 0;
+
+CREATE INDEX failure_by_time ON failure (time);

@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "schema/rows/write.h"
 #include "web/pages/pages.h"
 #include "web/parts/listing.h"
@@ -46,21 +45,22 @@ static void write_failures(struct web_page *page)
     card_finish(page);
 }
 
-static void write_build(struct web_page *page, const json_t *build)
+static void write_build(struct web_page *page, const struct count *count)
 {
-    bool binary = text_equal(member_text(build, "symbols"), "missing");
+    const struct lacking_build *build = &page->website->lacking.builds.items[count->value];
+    bool binary = build->is_binary;
     html(page->out,
          "<tr><td class=\"wide wrap\"><b>%.200s</b><div class=\"quiet\"><code>%.128s</code></div></td>"
          "<td><span class=\"badge %s\">%s</span></td><td class=\"number\">%s</td></tr>\n",
-         member_text(build, "module"), member_text(build, "build_id"), binary ? "suspect" : "",
-         binary ? "binary" : "debug info", format_count(page->arena, count_at(build, "crashes")));
+         build->module, build->build_id, binary ? "suspect" : "", binary ? "binary" : "debug info",
+         format_count(page->arena, count->crashes));
 }
 
 static void write_builds(struct web_page *page)
 {
     GUARD(vector_release) member_list members = members_all(page);
-    const json_t *builds = missing_builds(page, &members);
-    size_t count = json_array_size(builds);
+    struct tally builds = missing_builds(page, &members, MOST_BUILDS);
+    size_t count = builds.distinct;
     card_start(
         page, "Missing symbols",
         count > MOST_BUILDS
@@ -69,8 +69,8 @@ static void write_builds(struct web_page *page)
     if (count) {
         html(page->out, "<table class=\"dense\"><thead><tr><th>Module and build id</th><th>Lacks</th><th "
                         "class=\"number\">Crashes</th></tr></thead><tbody>\n");
-        for (size_t i = 0; i < MIN(count, MOST_BUILDS); i++)
-            write_build(page, json_array_get(builds, i));
+        FOR_EACH (build, &builds)
+            write_build(page, build);
         html(page->out,
              "</tbody></table><p class=\"more quiet\">Send the files with <code class=\"boxed\">epicore "
              "symbols "
