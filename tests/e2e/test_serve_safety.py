@@ -66,6 +66,16 @@ def test_each_route_that_is_documented_takes_only_the_tokens_that_it_says(guarde
     guarded.api("POST", "/inventory?mode=replace", "host\na\n", token=UPLOAD, status=403)
 
 
+def test_the_upload_token_cannot_read_a_crash_by_sending_its_id(guarded):
+    def echo(token):
+        answer = guarded.api("POST", "/records?records=1", {"id": guarded.crash["id"]}, token=token)
+        return answer["crashes"][0]["record"]
+
+    stored, shown = echo(FULL), echo(UPLOAD)
+    assert stored["host"] == "a" and stored["registers"] and shown["signature"] == stored["signature"]
+    assert not any(shown[key] for key in ("host", "registers", "frames", "red_zone"))
+
+
 def test_basic_authentication_only_reads(guarded):
     basic = {"Authorization": "Basic " + base64.b64encode(f"x:{FULL}".encode()).decode()}
     assert guarded.get("/crashes", token=None, headers=basic)["crashes"]
@@ -100,6 +110,17 @@ def test_only_the_services_own_names_are_answered(guarded):
                          ("localhost.other.test", 421), ("127.0.0.1.other.test", 421), ('a"<b', 400)]:
         assert guarded.request("GET", "/api/v1/crashes", headers={"Host": host}).status == status, host
     assert guarded.request("GET", "/healthz", headers={"Host": "other.test"}).status == 200
+
+
+def test_with_a_token_it_listens_on_every_address_and_under_any_name(db, unshare):
+    isolated = [*unshare, "--net", "sh", "-c", f'{lab.tool("ip")} link set lo up && exec "$@"', "sh"]
+    with Service(db, "--listen", ":0", env=TOKENS, under=isolated) as wide:
+        def status(token):
+            return lab.shell("nsenter", "-t", wide.process.pid, "-U", "-n", "--preserve-credentials", "curl", "-qs",
+                             "-o/dev/null", "-w%{http_code}", "-H", "Host: any.test", "--oauth2-bearer", token,
+                             f"http://127.0.0.1:{wide.port}/api/v1/crashes", env=lab.environment())
+
+        assert wide.url.startswith("http://0.0.0.0:") and [status(READ), status("wrong")] == ["200", "401"]
 
 
 def test_another_site_changes_nothing_even_without_tokens(service):  # noqa: F811

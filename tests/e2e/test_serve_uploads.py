@@ -5,8 +5,10 @@ import contextlib
 import json
 import os
 import re
+import resource
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import lab
@@ -248,6 +250,20 @@ def test_a_full_disk_refuses_uploads_and_loses_none(tmp_path, small_core, unshar
     with Service(tmp_path / "db", under=[*unshare, "--mount", "sh", "-c", mount, "sh"]) as cramped:
         assert "free" in cramped.api("PUT", "/cores", small_core.data + b"x" * (20 << 20), status=507)["error"]
         assert cramped.api("PUT", "/cores", small_core.data)["added"] == 1
+
+
+def test_what_the_database_cannot_store_is_not_acknowledged_and_can_be_sent_again(service):  # noqa: F811
+    def send(number):
+        return service.request("POST", "/api/v1/records", records.crash(number, f"site_{number}"))
+
+    assert send(0).json["added"] == 1
+    usual = resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (4096, usual[1]))
+    with ThreadPoolExecutor(8) as pool:
+        assert {reply.status for reply in pool.map(send, range(1, 17))} == {500}
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, usual)
+        assert [reply.json["added"] for reply in pool.map(send, range(1, 17))] == [1] * 16
+    assert service.sql("SELECT count(DISTINCT symbol), (SELECT sum(crashes) FROM clusters) FROM crashes") == [[17, 17]]
 
 
 def test_sigterm_lets_an_upload_under_way_finish(service, small_core):  # noqa: F811

@@ -117,15 +117,40 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
     json_t *tags = json_array();
     FOR_EACH (tag, &record->tags)
         json_array_append_new(tags, json_string(*tag));
-    return json_pack("{ss ss? ss ss? ss? ss? so ss? ss? ss? sb ss sb so so so so*}", "id", record->id,
-                     "source", record->source, "outcome", OUTCOME_NAMES[stored->put.outcome], "program",
+    return json_pack("{ss ss? ss ss? ss? ss? so ss? ss? ss? sb ss sb so so so}", "id", record->id, "source",
+                     record->source, "outcome", OUTCOME_NAMES[stored->put.outcome], "program",
                      record->program, "signal", record->signal, "label", record->label, "tags", tags,
                      "summary", stored->summary, "signature", record->signature, "cluster_id", cluster,
                      "new_cluster", stored->put.new_cluster, "gate", novelty_name(stored->novelty), "sated",
                      stored->sated, "url", link_json(exchange, PAGE_CRASH, cluster ? record->id : NULL),
                      "cluster_url", link_json(exchange, PAGE_CLUSTER, cluster), "missing_symbols",
-                     missing_symbols(record), "record",
-                     receipt->with_records ? record_answer(exchange, record) : NULL);
+                     missing_symbols(record));
+}
+
+/* Storing merges a record with the stored one, which a token that only uploads must not read by its id. */
+static json_t *records_as_sent(const struct receipt *receipt)
+{
+    json_t *sent = json_array();
+    if (!receipt->with_records || receipt->exchange->role == ROLE_FULL)
+        return sent;
+    FOR_EACH (parcel, &receipt->parcels)
+        FOR_EACH (finding, &parcel->result->findings)
+            json_array_append_new(sent, record_answer(receipt->exchange, finding->record));
+    return sent;
+}
+
+static void list_crash(struct receipt *receipt, const struct stored *stored, json_t *sent)
+{
+    static const char *const VERDICT[] = {"label", "tags", "signature"};
+    json_t *crash = crash_json(receipt, stored);
+    for (size_t i = 0; sent && i < COUNT_OF(VERDICT); i++)
+        json_object_set(sent, VERDICT[i], json_object_get(crash, VERDICT[i]));
+    if (sent)
+        json_object_set_new(sent, "symbol", text_json(stored->record->symbol));
+    if (receipt->with_records)
+        json_object_set_new(crash, "record",
+                            json_incref(sent) ?: record_answer(receipt->exchange, stored->record));
+    json_array_append_new(receipt->crashes, crash);
 }
 
 static void list_failures(struct receipt *receipt, const struct result *result)
@@ -150,6 +175,7 @@ bool receipt_store(struct receipt *receipt)
 {
     struct server *server = receipt->exchange->server;
     struct storing storing = {receipt};
+    GUARD(json_decref) json_t *sent = records_as_sent(receipt);
     struct error error;
     bool done = !receipt->parcels.count || writer_run(server->writer, store_parcels, &storing, &error);
     for (size_t i = 0; done && i < storing.crashes.count; i++) {
@@ -157,7 +183,7 @@ bool receipt_store(struct receipt *receipt)
         receipt->outcomes[stored->put.outcome]++;
         server->outcomes[stored->put.outcome]++;
         if (json_array_size(receipt->crashes) < MOST_LISTED)
-            json_array_append_new(receipt->crashes, crash_json(receipt, stored));
+            list_crash(receipt, stored, json_array_get(sent, i));
     }
     FOR_EACH (parcel, &receipt->parcels)
         list_failures(receipt, parcel->result);
