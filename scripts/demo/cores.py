@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+EPICORE = Path(os.environ.get("EPICORE", HERE.parents[1] / "build" / "epicore")).resolve()
 COMPILER = ["g++", "-O2", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
 LIBUNWIND = ["-Wl,--no-as-needed", "-lunwind"]
 
@@ -28,7 +29,7 @@ class Service:
         if self.kernel_dumps:
             # Only the child's limit is raised, and the kernel's settings are left alone.
             return dump(["sh", "-c", 'ulimit -c "$(ulimit -H -c)" && exec "$@"', "sh", *command], core)
-        return dump(under_gdb(HERE.parent / "gcore-at-death.py", command), core)
+        return dump([str(EPICORE), "run", "--capture", "trace", "--full", "--keep", ".", "--", *command], core)
 
 
 def kernel_may_write_cores() -> bool:
@@ -54,6 +55,7 @@ def dump(command: list[str], core: Path) -> bool:
         except (subprocess.TimeoutExpired, FileNotFoundError):
             return False
         for written in Path(folder).glob("core*"):
-            written.rename(core)
-            return True
+            if written.suffix != ".json":
+                written.rename(core)
+                return True
     return False

@@ -10,7 +10,7 @@ make_root_tar() {
 make_core() {
     mkdir -p "$1"
     gcc -O2 -g -w -pthread tests/victims/crash.c -o "$1/crash"
-    (cd "$1" && gdb -nx -batch -x "$OLDPWD/scripts/gcore-at-death.py" --args ./crash null_deref >/dev/null 2>&1)
+    (cd "$1" && gdb -nx -batch -ex run -ex "gcore core" --args ./crash null_deref >/dev/null 2>&1)
     chmod -R a+rX "$1"
 }
 

@@ -92,18 +92,17 @@ def kernel_writes_cores():
 
 def needs_kernel_cores():
     if not kernel_writes_cores():
-        pytest.skip("needs a core_pattern of 'core': gdb cannot stand in for the kernel here")
+        pytest.skip("needs a core_pattern of 'core': the tracer cannot stand in for the kernel here")
 
 
-def try_dump(words, core, core_limit=resource.RLIM_INFINITY, gcore=False, **options):
+def try_dump(words, core, core_limit=resource.RLIM_INFINITY, **options):
     """Runs a program and moves the core of its death to `core`. None if there is none."""
-    gcore = gcore or not kernel_writes_cores()
     words = [str(word) for word in words]
-    if gcore:
-        words = [tool("gdb"), "-nx", "-batch", "-x", str(ROOT / "scripts" / "gcore-at-death.py"), "--args", *words]
+    if not kernel_writes_cores():
+        words, core_limit = command("run", "--capture", "trace", "--full", "--keep", ".", "--", *words), 0
 
     def set_limits():
-        resource.setrlimit(resource.RLIMIT_CORE, (0 if gcore else core_limit,) * 2)
+        resource.setrlimit(resource.RLIMIT_CORE, (core_limit,) * 2)
         resource.setrlimit(resource.RLIMIT_STACK, (8 << 20,) * 2)
 
     core.parent.mkdir(parents=True, exist_ok=True)
@@ -111,12 +110,21 @@ def try_dump(words, core, core_limit=resource.RLIM_INFINITY, gcore=False, **opti
     with tempfile.TemporaryDirectory(dir=core.parent) as folder:
         subprocess.run(words, cwd=folder, timeout=120, preexec_fn=set_limits, **options)
         for written in Path(folder).glob("core*"):
-            return written.rename(core)
+            if written.suffix != ".json":
+                return written.rename(core)
     return None
 
 
 def dump(words, core, **options):
     return try_dump(words, core, **options) or pytest.fail(f"no core from {words}")
+
+
+def gcore(words, core, handled=False):
+    """A core as gdb writes it, at the fatal signal: the second, if a handler raises it again."""
+    steps = ["run", *["continue"] * handled, f"gcore {core}", "kill"]
+    shell("gdb", "-nx", "-batch", "-iex", "set auto-solib-add off", *[f"-ex={step}" for step in steps],
+          "--args", *words, env=environment())
+    return core
 
 
 def analyze_all(cores, *options):

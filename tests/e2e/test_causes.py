@@ -66,7 +66,7 @@ def test_each_crash_gets_its_label_fault_and_stack_under_any_handler(build, tmp_
 
 def test_a_core_that_gdb_wrote_reads_like_the_kernels(crash_program, core_of, tmp_path):
     for case in ("slipped_rsp", "nested"), ("null_return_slot", "deferred"), ("double_free", "none"):
-        cores = [lab.dump([crash_program, *case], tmp_path / "core", gcore=True), core_of(*case)]
+        cores = [lab.gcore([crash_program, *case], tmp_path / "core", case[1] != "none"), core_of(*case)]
         written, expected = lab.analyze_all(cores)
         for key in ("label", "si_code", "frames", "returned_from", "message", "cpu_model", "problems"):
             assert written[key] == expected[key], case

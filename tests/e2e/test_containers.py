@@ -37,8 +37,8 @@ def test_every_form_gives_the_record_of_the_plain_core(small_core, tmp_path):
 
 
 def test_a_core_larger_than_what_is_kept_of_a_stream_gives_the_same_record(crash_program, tmp_path):
-    for gcore in (False, True):  # gdb writes the notes last
-        core = lab.dump([crash_program, "failed_assert", "nested", "8", "80"], tmp_path / "core", gcore=gcore)
+    for dump in (lab.dump, lab.gcore):  # gdb writes the notes last
+        core = dump([crash_program, "failed_assert", "nested", "8", "80"], tmp_path / "core")
         subprocess.run([lab.tool("zstd"), "-qf", "--fast=20", core], check=True)
         plain, streamed = lab.rows("analyze", core, tmp_path / "core.zst")
         assert analysis(streamed) == analysis(plain) and streamed["message"] == plain["message"]

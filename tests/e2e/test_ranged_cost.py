@@ -53,7 +53,7 @@ def test_five_hundred_libraries_cost_the_notes_and_at_most_a_mebibyte(mock, tmp_
 
 @pytest.mark.parametrize("crash", [("null_deref", "nested", 20, 80), ("failed_assert", "none", 300, 8)])
 def test_a_large_core_whose_notes_come_last_is_streamed_once(crash_program, crash, mock, tmp_path, db):
-    core = lab.dump([crash_program, *crash], tmp_path / "core", gcore=True)
+    core = lab.gcore([crash_program, *crash], tmp_path / "core")
     mock.objects["core"] = compressed("zstd", core.read_bytes(), "-1")
     assert len(mock.objects["core"]) > MIB
     ingest(db, f"{mock.url}/core")
