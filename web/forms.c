@@ -4,7 +4,7 @@
 #include "rules/epidemiology/inventory/inventory.h"
 #include "rules/triage/triage.h"
 #include "schema/crashes/clusters.h"
-#include "web/parts/listing.h"
+#include "web/parts/lists/listing.h"
 
 #define PICKED "pick-"
 

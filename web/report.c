@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "rules/epidemiology/snapshot.h"
-#include "web/parts/clusters.h"
-#include "web/parts/crashes.h"
-#include "web/parts/hosts.h"
+#include "web/parts/lists/clusters.h"
+#include "web/parts/lists/crashes.h"
+#include "web/parts/lists/hosts.h"
 
 #include <dirent.h>
 #include <unistd.h>

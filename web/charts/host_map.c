@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "web/charts/timeline.h"
-#include "web/parts/hosts.h"
+#include "web/parts/lists/hosts.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "web/charts/timeline.h"
 
 #include "base/time.h"
-#include "web/parts/listing.h"
+#include "web/parts/lists/listing.h"
 
 #include <math.h>
 

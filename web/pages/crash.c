@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "schema/crashes/crashes.h"
 #include "web/pages/pages.h"
-#include "web/parts/clusters.h"
-#include "web/parts/crashes.h"
 #include "web/parts/history.h"
+#include "web/parts/lists/clusters.h"
+#include "web/parts/lists/crashes.h"
 #include "web/parts/parts.h"
 
 enum { MOST_ITEMS = 200 };

@@ -3,8 +3,8 @@
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
-#include "web/parts/clusters.h"
-#include "web/parts/crashes.h"
+#include "web/parts/lists/clusters.h"
+#include "web/parts/lists/crashes.h"
 #include "web/parts/parts.h"
 #include "web/parts/triage.h"
 

@@ -2,7 +2,7 @@
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
-#include "web/parts/clusters.h"
+#include "web/parts/lists/clusters.h"
 #include "web/parts/parts.h"
 
 void write_label(struct web_page *page)

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
-#include "web/parts/clusters.h"
+#include "web/parts/lists/clusters.h"
 #include "web/parts/parts.h"
 
 #include <math.h>

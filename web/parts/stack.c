@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "rules/evidence.h"
-#include "web/parts/crashes.h"
+#include "web/parts/lists/crashes.h"
 
 enum { MOST_FRAMES = 40, MOST_OWN_FRAMES = 256, MOST_SENTENCES = 12, MOST_WORDS = 16, FEWEST_FOLDED = 3 };
 

@@ -1,4 +1,4 @@
-#include "web/parts/clusters.h"
+#include "web/parts/lists/clusters.h"
 #include "web/census/filter.h"
 #include "web/pages/pages.h"
 #include "web/parts/triage.h"

@@ -1,4 +1,4 @@
-#include "web/parts/crashes.h"
+#include "web/parts/lists/crashes.h"
 #include "web/census/filter.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"

@@ -1,6 +1,6 @@
 #include "schema/rows/write.h"
 #include "web/pages/pages.h"
-#include "web/parts/listing.h"
+#include "web/parts/lists/listing.h"
 #include "web/parts/parts.h"
 
 enum { MOST_BUILDS = 100 };

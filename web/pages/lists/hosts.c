@@ -1,4 +1,4 @@
-#include "web/parts/hosts.h"
+#include "web/parts/lists/hosts.h"
 #include "web/census/filter.h"
 #include "web/pages/pages.h"
 

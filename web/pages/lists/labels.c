@@ -1,7 +1,7 @@
 #include "web/census/filter.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
-#include "web/parts/listing.h"
+#include "web/parts/lists/listing.h"
 
 static void write_row(struct web_page *page, const struct group *label, const struct timeline *timeline,
                       size_t all)

@@ -3,8 +3,8 @@
 #include "schema/crashes/crashes.h"
 #include "web/census/filter.h"
 #include "web/pages/pages.h"
-#include "web/parts/clusters.h"
-#include "web/parts/hosts.h"
+#include "web/parts/lists/clusters.h"
+#include "web/parts/lists/hosts.h"
 
 enum { SHORTEST_ID = 6, MOST_HOSTS = 10 };
 

@@ -1,8 +1,8 @@
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
-#include "web/parts/clusters.h"
-#include "web/parts/crashes.h"
+#include "web/parts/lists/clusters.h"
+#include "web/parts/lists/crashes.h"
 #include "web/parts/parts.h"
 
 static void write_examples(struct web_page *page)

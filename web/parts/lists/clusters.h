@@ -2,7 +2,7 @@
 #pragma once
 
 #include "web/census/groups.h"
-#include "web/parts/listing.h"
+#include "web/parts/lists/listing.h"
 
 /* The statistics of the cluster with this number, as far as there are any yet, and always its id, signature,
  * state and ticket. `label` is the number of the label to give it if the statistics have none. */

@@ -1,4 +1,4 @@
-#include "web/parts/listing.h"
+#include "web/parts/lists/listing.h"
 
 #include "base/text.h"
 #include "web/census/filter.h"

@@ -1,8 +1,8 @@
-#include "web/parts/crashes.h"
+#include "web/parts/lists/crashes.h"
 
 #include "base/text.h"
 #include "web/census/ranking.h"
-#include "web/parts/clusters.h"
+#include "web/parts/lists/clusters.h"
 
 enum { LATEST = 8 };
 

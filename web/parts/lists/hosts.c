@@ -1,4 +1,4 @@
-#include "web/parts/hosts.h"
+#include "web/parts/lists/hosts.h"
 
 #include "base/text.h"
 #include "rules/epidemiology/snapshot.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "web/census/members.h"
-#include "web/parts/listing.h"
+#include "web/parts/lists/listing.h"
 
 enum { CRASH_ID_DIGITS = 12 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "web/census/groups.h"
-#include "web/parts/listing.h"
+#include "web/parts/lists/listing.h"
 
 /* The gravest life of a name, held by the page; NULL if the statistics have none. */
 const json_t *host_life(struct web_page *page, const char *name);

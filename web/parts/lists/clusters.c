@@ -1,4 +1,4 @@
-#include "web/parts/clusters.h"
+#include "web/parts/lists/clusters.h"
 
 #include "base/text.h"
 #include "rules/epidemiology/snapshot.h"
