@@ -6,6 +6,7 @@
 #include "base/time.h"
 #include "base/vector.h"
 #include "ingest/net/service.h"
+#include "ingest/symbols/vault.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -130,6 +131,13 @@ bool cache_file_write(struct cache_file *file, const void *bytes, size_t size, s
            failure_errno(error, "cannot write in the symbol cache %s", file->cache->folder);
 }
 
+static bool give_to_vault(const struct cache_file *file, struct error *error)
+{
+    bool stored;
+    GUARD(elf_file_close) struct elf_file *binary = vault_examine(file->path, NULL);
+    return !binary || vault_put(file->cache->vault, binary, &stored, error);
+}
+
 const char *cache_file_keep(struct cache_file *file, struct arena *arena, const char *key, const char *name,
                             struct error *error)
 {
@@ -138,6 +146,8 @@ const char *cache_file_keep(struct cache_file *file, struct arena *arena, const 
     char own_key[CACHE_KEY_SIZE];
     EVP_DigestFinal_ex(file->hash, digest, NULL);
     key = key ?: hex_encode(digest, CACHE_KEY_SIZE / 2, own_key);
+    if (cache->vault && !give_to_vault(file, error))
+        return NULL;
     const char *present = symbol_cache_find(cache, arena, key, name);
     if (present)
         return present;

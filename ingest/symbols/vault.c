@@ -7,7 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -146,14 +146,14 @@ static bool install_if_better(const char *vault, const struct elf_file *file, bo
 
 bool vault_put(const char *vault, const struct elf_file *file, bool *stored, struct error *error)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     GUARD(free) char *folder = must_format("%s/%s", vault, file->build_id);
     *stored = false;
     if (!path_sync(file->path, error) || !folder_create(folder, error))
         return false;
-    pthread_mutex_lock(&lock);
+    GUARD(close) int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(lock, LOCK_EX); /* without it, the worse of two files that arrive together might stay */
     bool installed = install_if_better(vault, file, stored, error);
-    pthread_mutex_unlock(&lock);
+    flock(lock, LOCK_UN);
     /* Even if nothing was stored: whoever stored it may not have got this far. */
     return installed && path_sync(folder, error) && path_sync(vault, error);
 }

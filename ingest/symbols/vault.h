@@ -23,7 +23,7 @@ bool vault_improves(const char *vault, const char *build_id, bool lacks_binary);
 /* Opens a file that is fit for the vault; otherwise NULL, with the reason. */
 struct elf_file *vault_examine(const char *path, struct error *error);
 /* Links the file, which must be on the vault's file system, under each name for which it is better than what
- * is there. It is on disk when this returns. Any thread may call it. */
+ * is there. It is on disk when this returns. Any thread or process may call it. */
 MUST_CHECK bool vault_put(const char *vault, const struct elf_file *file, bool *stored, struct error *error);
 
 /* Gives the vault `to` every file of `from`, on disk: a link where that can be, else a copy. */

@@ -114,6 +114,8 @@ int worker_main(void)
         inquiry_answer(&worker.jobs, &message.body);
     } else if (called && message.type == MESSAGE_SETUP) {
         take_options(&message.body, &worker.arena, &worker.options);
+        /* The binaries in an uploaded archive are uploads too. */
+        worker.options.cache.vault = worker.options.analyzer.foreign ? worker.options.analyzer.vault : NULL;
         limit_memory(worker.options.memory_limit);
         worker.analyzer = analyzer_new(&worker.options.analyzer);
         while (channel_send(&worker.jobs, true) && channel_await(&worker.jobs, &message))

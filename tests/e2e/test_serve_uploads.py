@@ -64,12 +64,16 @@ def test_every_form_is_taken_in_chunks(shared, small_core, form):
 
 
 def test_an_archive_brings_its_binaries_and_sidecars_and_a_bad_member_costs_only_itself(shared, orphan_core):
+    earlier = only_crash(shared.api("PUT", "/cores", variant(orphan_core.data, 2)))
     body = packing.tar({"core": variant(orphan_core.data, 1), "core.json": b'{"host": "beside"}',
                         "cut": orphan_core.data[:70], "leaf": orphan_core.binary})
     answer = shared.api("PUT", "/cores/bundle.tar?records=1", body)
     record = only_crash(answer)["record"]
     assert (record["signature"], record["host"]) == (orphan_core.record["signature"], "beside")
     assert [failure["source"] for failure in answer["failures"]] == ["upload:bundle.tar#cut"]
+    assert shared.request("GET", f"/buildid/{record['build_id']}/debuginfo").body == orphan_core.binary
+    assert earlier["signature"] != record["signature"]
+    eventually(lambda: shared.get(f"/crashes/{earlier['id']}")["signature"] == record["signature"])
 
 
 def test_the_name_is_read_for_facts_and_a_source_loses_its_credentials(shared, small_core):

@@ -1,9 +1,11 @@
 #include "base/text.h"
 #include "ingest/facts/collectors.h"
 #include "ingest/net/url.h"
+#include "ingest/symbols/vault.h"
 #include "web/server/api/routes.h"
 #include "web/server/intake/receipt.h"
 #include "web/server/work/analyst.h"
+#include "web/server/work/late_symbols.h"
 
 static bool add_fact(struct exchange *exchange, struct facts *facts, const struct attribute *given)
 {
@@ -50,17 +52,38 @@ static const char *why_no_crash(const struct result *result)
                                           : "this is not a core, nor an archive or a report that holds one";
 }
 
+static struct timespec changed_at(const char *folder)
+{
+    struct stat status;
+    return stat(folder, &status) ? (struct timespec){0} : status.st_mtim;
+}
+
+/* A worker puts the binaries of an archive into the vault, and each new build changes that folder's time. */
+static void announce_binaries(struct server *server, const struct result *result, struct timespec before)
+{
+    struct timespec after = changed_at(server->vault);
+    if (!form_is_streamed(result->form) || !memcmp(&before, &after, sizeof after))
+        return;
+    analyst_rescan(server->analyst);
+    FOR_EACH (finding, &result->findings)
+        FOR_EACH (module, &finding->record->modules)
+            if (module->symbols && vault_improves(server->vault, module->build_id, true))
+                late_symbols_arrived(server->late_symbols, module->build_id);
+}
+
 void put_cores(struct exchange *exchange)
 {
     GUARD(receipt_release) struct receipt receipt = {0};
     struct input *input = receipt_open(&receipt, exchange) ? input_of(exchange) : NULL;
     if (!input)
         return;
+    struct timespec before = changed_at(exchange->server->vault);
     struct result *result = analyst_analyze(exchange->server->analyst, input);
     if (!result) {
         refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the service is stopping");
         return;
     }
+    announce_binaries(exchange->server, result, before);
     bool has_crashes = result->findings.count > 0;
     if (!has_crashes && !result->failures.count)
         result_add_failure(result, result->input->source, why_no_crash(result), false);
