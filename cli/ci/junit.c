@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "ingest/net/xml.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 
 /* XML cannot hold most control characters, even escaped. */
@@ -79,8 +80,10 @@ bool junit_write(const struct job_entries *entries, const char *path, struct err
     xmlChar *bytes = NULL;
     int size = 0;
     xmlDocDumpFormatMemoryEnc(document, &bytes, &size, "UTF-8", true);
-    bool written =
-        bytes ? file_replace(path, bytes, (size_t)size, error) : failure(error, "cannot make %s", path);
+    /* Not by renaming, which would replace a link or a device. */
+    GUARD(close) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool written = (bytes && fd >= 0 && fd_write_all(fd, bytes, (size_t)size)) ||
+                   failure_errno(error, "cannot write %s", path);
     xmlFree(bytes);
     return written;
 }

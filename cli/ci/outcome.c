@@ -101,8 +101,7 @@ static void print_as_json(const struct judgement *judgement)
 static void print_heading(const struct job_entry *entry, int64_t pid, const char *remark)
 {
     set_style(stdout, entry->standing < STANDING_KNOWN ? STYLE_ALERT : STYLE_PLAIN);
-    print_safe(stdout, "%s: %s",
-               entry->standing == STANDING_UNJUDGED ? "crash" : standing_name(entry->standing), entry->title);
+    print_safe(stdout, "%s: %s", standing_name(entry->standing), entry->title);
     set_style(stdout, STYLE_PLAIN);
     if (pid)
         print_safe(stdout, "  (%s, pid %" PRId64 "%s)", entry->program ?: "?", pid, remark);

@@ -64,7 +64,8 @@ static void arrange_capture(int channel, enum capture capture)
     if (capture == CAPTURE_NONE || getrlimit(RLIMIT_CORE, &limit))
         return;
     limit.rlim_cur = capture == CAPTURE_KERNEL ? limit.rlim_max : 0;
-    setrlimit(RLIMIT_CORE, &limit);
+    if (capture != CAPTURE_KERNEL || setrlimit(RLIMIT_CORE, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}))
+        setrlimit(RLIMIT_CORE, &limit);
     set_sanitizer_option("abort_on_error", 1);
     if (capture == CAPTURE_KERNEL) {
         set_sanitizer_option("disable_coredump", 0);

@@ -47,6 +47,11 @@ def test_the_command_keeps_its_streams_and_its_status(step, capture, tmp_path):
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
+def test_the_command_inherits_no_descriptor_and_no_blocked_signal(step, capture):
+    script = ("sh", "-c", "ls /proc/$$/fd; exec grep SigBlk /proc/self/status")
+    assert step("run", "--capture", capture, *script).stdout == lab.shell(*script)
+
+
 def test_a_command_that_cannot_be_run_gives_the_status_of_a_shell(step, tmp_path):
     assert "cannot run no-such-test: No such file" in step("run", "--ignore-status", "no-such-test", status=127).stderr
     assert "Permission denied" in step("run", "--", tmp_path, status=126).stderr
@@ -62,8 +67,8 @@ def test_a_crash_is_explained_in_the_log_though_the_limit_was_0(step, capture, c
 
 
 def test_crashes_one_after_another_in_one_folder_are_all_kept(crashes, capture, crash_program):
-    # The pause of the kernel's way: it needs a moment to open each core before the next replaces it.
-    opened = "until ls -l /proc/$PPID/fd | grep -q '/core$'; do :; done" if capture == "kernel" else ":"
+    # The kernel's way needs a moment to open each core before the next replaces it.
+    opened = "until ls -l /proc/$PPID/fd | grep -q '/work/core[^ ]*$'; do :; done" if capture == "kernel" else ":"
     script = f"for fault in null_deref failed_assert divide_by_zero; do $0 $fault; {opened}; done"
     found = crashes(capture, "sh", "-c", script, crash_program)
     assert [crash["label"] for crash in found] == ["null-deref", "assertion", "divide-error"]
@@ -204,11 +209,32 @@ def test_debuggers_work_under_the_tracer(step, crashes, tree):
     assert "received signal SIGSEGV" in step("run", "--capture", "trace", "--", *gdb).stdout
 
 
+def sandbox(*flags):
+    words = ["unshare", "--map-root-user", *flags]
+    if subprocess.run([*words, "true"], capture_output=True).returncode:
+        pytest.skip("needs user namespaces")
+    return words
+
+
+@pytest.mark.parametrize("pattern, traced", [("{}/%p/core", False), ("|/usr/share/apport/apport %p", True)])
+def test_it_traces_only_where_the_kernels_cores_cannot_reach_it(tree, tmp_path, pattern, traced):
+    """Only a private mount shows that pattern. The kernel's own is `core`, so the victim goes to the place."""
+    lab.needs_kernel_cores()
+    if [Path(f"/proc/sys/kernel/core_{name}").read_text() for name in ("pattern", "uses_pid")] != ["core\n", "0\n"]:
+        pytest.skip("needs cores named 'core'")
+    (tmp_path / "pattern").write_text(pattern.format(tmp_path) + "\n")
+    script = "mkdir $$; cd $$; grep TracerPid /proc/$$/status; exec $0 fault"
+    done = subprocess.run(
+        [*sandbox("--mount"), "sh", "-c", 'mount --bind pattern /proc/sys/kernel/core_pattern && exec "$@"', "sh",
+         *lab.command("run", "--json", "--keep", "cores", "sh", "-c", script, tree)],
+        cwd=tmp_path, env=lab.environment(OUTSIDE_CI), capture_output=True, text=True, timeout=120)
+    assert done.returncode == 139 and lines_of(done)[0]["label"] == "null-deref", done.stderr
+    assert ("TracerPid:\t0\n" not in done.stdout) == traced and list(tmp_path.glob("*/core")) == []
+
+
 def test_a_sandbox_with_pids_of_its_own_is_followed_to_its_process_1(crashes, asan_program, crash_program):
-    sandbox = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    if subprocess.run([*sandbox, "true"], capture_output=True).returncode:
-        pytest.skip("needs pid namespaces")
-    (crash,) = crashes("trace", *sandbox, "sh", "-c", "$0 clean && exec $1 failed_assert none 3", asan_program,
+    inside = sandbox("--pid", "--fork", "--kill-child", "--mount-proc")
+    (crash,) = crashes("trace", *inside, "sh", "-c", "$0 clean && exec $1 failed_assert none 3", asan_program,
                        crash_program, status=None)
     assert (crash["label"], crash["pid"], crash["thread_count"]) == ("assertion", 1, 3)
 
