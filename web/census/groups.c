@@ -2,31 +2,39 @@
 
 #include "web/census/ranking.h"
 
-/* Small, so that a hundred thousand of them stay in the CPU's cache. */
-struct sum {
-    uint64_t first; /* a time that is unknown wraps around, and is never the least */
-    int64_t last;
-    uint32_t crashes;
-};
-
 group_list groups_of(const struct web_page *page, const member_list *members, enum trait trait)
 {
     const struct census *census = &page->website->census;
-    size_t size = census->highest[trait] + 1UL;
-    GUARD(free) struct sum *sums = must_resize(NULL, size, sizeof *sums);
-    for (size_t value = 0; value < size; value++)
-        sums[value] = (struct sum){UINT64_MAX, -1};
-    FOR_EACH_MEMBER (member, members) {
-        struct sum *sum = &sums[trait_of(member, trait)];
-        int64_t time = time_of(member);
-        *sum = (struct sum){MIN(sum->first, (uint64_t)time), MAX(sum->last, time), sum->crashes + 1};
-    }
+    size_t size;
+    GUARD(free) uint32_t *crashes = count_values(census, members, trait, &size);
     group_list groups = {.census = census, .members = members, .trait = trait};
     for (uint32_t value = 1; value < size; value++)
-        if (sums[value].crashes)
-            *vector_add(&groups) =
-                (struct group){value, sums[value].crashes, (int64_t)sums[value].first, sums[value].last};
+        if (crashes[value])
+            *vector_add(&groups) = (struct group){value, crashes[value], .first = -1, .last = -1};
     return groups;
+}
+
+struct span {
+    uint64_t first; /* a time that is unknown wraps around, and is never the least */
+    int64_t last;
+};
+
+static void find_times(group_list *groups)
+{
+    GUARD(free)
+    struct span *spans = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *spans);
+    FOR_EACH (group, groups)
+        spans[group->value] = (struct span){UINT64_MAX, -1};
+    FOR_EACH_MEMBER (member, groups->members) {
+        struct span *span = &spans[trait_of(member, groups->trait)];
+        int64_t time = time_of(member);
+        *span = (struct span){MIN(span->first, (uint64_t)time), MAX(span->last, time)};
+    }
+    FOR_EACH (group, groups)
+        if (group->value) {
+            group->first = (int64_t)spans[group->value].first;
+            group->last = spans[group->value].last;
+        }
 }
 
 /* A trait of each group's crashes, laid out group by group. The caller frees it. */
@@ -106,7 +114,8 @@ static void fill_places(const group_list *groups, uint32_t *places)
             places[group->value] = (uint32_t)(group - groups->items) + 1;
 }
 
-static void describe(group_list *groups, bool has_spreads)
+/* Works out what their order has not needed. */
+static void describe(group_list *groups, enum group_order order)
 {
     GUARD(free)
     uint32_t *places = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *places);
@@ -114,7 +123,9 @@ static void describe(group_list *groups, bool has_spreads)
     GUARD(vector_release) member_list own = members_in_groups(groups->members, places, groups->trait);
     group_list narrowed = *groups;
     narrowed.members = &own;
-    if (!has_spreads)
+    if (order != BY_FIRST_SEEN && order != BY_LAST_SEEN)
+        find_times(&narrowed);
+    if (order != BY_SPREAD)
         count_spreads(&narrowed);
     if (groups->trait != TRAIT_LABEL)
         elect_labels(&narrowed);
@@ -124,6 +135,8 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
 {
     if (order == BY_SPREAD && groups->members)
         count_spreads(groups);
+    if ((order == BY_FIRST_SEEN || order == BY_LAST_SEEN) && groups->members)
+        find_times(groups);
     GUARD(free) struct rank *ranks = must_resize(NULL, groups->count + 1, sizeof *ranks);
     for (uint32_t i = 0; i < groups->count; i++)
         ranks[i] = (struct rank){key_of(&groups->items[i], order, ascending), ~groups->items[i].crashes, i};
@@ -136,7 +149,7 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
     vector_release(groups);
     *groups = kept;
     if (groups->members)
-        describe(groups, order == BY_SPREAD);
+        describe(groups, order);
 }
 
 const uint32_t *group_places(struct web_page *page, const group_list *groups, enum trait trait)

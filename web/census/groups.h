@@ -5,12 +5,12 @@
 
 struct group {
     uint32_t value, crashes;
-    int64_t first, last; /* negative if no crash has a time */
-    int64_t place;       /* for an order of the caller's own */
-    const char *name;    /* of a host that has no crashes, and so perhaps no number */
+    int64_t place;    /* for an order of the caller's own */
+    const char *name; /* of a host that has no crashes, and so perhaps no number */
     /* These cost more, so groups_keep works them out for the groups that it keeps. */
-    uint32_t spread; /* its distinct hosts; for a host, its distinct clusters */
-    uint32_t label;  /* that of most of its crashes, if one has a majority */
+    int64_t first, last; /* negative if no crash has a time */
+    uint32_t spread;     /* its distinct hosts; for a host, its distinct clusters */
+    uint32_t label;      /* that of most of its crashes, if one has a majority */
 };
 
 /* A VECTOR, which remembers what it was made from. */

@@ -80,15 +80,28 @@ static struct tally commonest_values(struct web_page *page, const uint32_t *cras
     return tally;
 }
 
+uint32_t *count_values(const struct census *census, const member_list *members, enum trait trait,
+                       size_t *size)
+{
+    uint32_t *crashes = must_allocate(census->highest[trait] + 1UL, sizeof *crashes), highest = 0;
+    if (members->count == census->count && trait >= TRAIT_HOST && trait <= TRAIT_CLUSTER) {
+        FOR_EACH (count, &census->counts[trait].crashes)
+            crashes[highest = (uint32_t)(count - census->counts[trait].crashes.items)] = *count;
+    } else {
+        FOR_EACH_MEMBER (member, members) {
+            uint32_t value = trait_of(member, trait);
+            crashes[value]++;
+            highest = MAX(highest, value);
+        }
+    }
+    *size = highest + 1UL;
+    return crashes;
+}
+
 struct tally tally_trait(struct web_page *page, const member_list *members, enum trait trait, size_t most)
 {
-    size_t size = 0;
-    GUARD(free)
-    uint32_t *crashes = must_allocate(page->website->census.highest[trait] + 1UL, sizeof *crashes);
-    FOR_EACH_MEMBER (member, members) {
-        crashes[trait_of(member, trait)]++;
-        size = MAX(size, trait_of(member, trait) + 1UL);
-    }
+    size_t size;
+    GUARD(free) uint32_t *crashes = count_values(&page->website->census, members, trait, &size);
     return commonest_values(page, crashes, size, most);
 }
 

@@ -48,6 +48,10 @@ static inline bool is_later(const struct crash_row *a, const struct crash_row *b
                                     : trait_of(a, TRAIT_CRASH) > trait_of(b, TRAIT_CRASH);
 }
 
+/* How many have each value of a trait, below `size`. The caller frees it. */
+uint32_t *count_values(const struct census *census, const member_list *members, enum trait trait,
+                       size_t *size);
+
 /* The `most` commonest values of a trait, in the page's arena. */
 struct tally tally_trait(struct web_page *page, const member_list *members, enum trait trait, size_t most);
 /* The same, with the text of each name. */

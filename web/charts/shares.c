@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_ROWS = 10, MOST_SYMBOLS = 100 };
+enum { MOST_ROWS = 10, MOST_SYMBOLS = 2 * MOST_SYMBOL_SHARES };
 
 void chart_meter(struct web_page *page, double share, const char *classes)
 {
@@ -22,25 +22,54 @@ static void draw_share(struct web_page *page, double share, double widest, const
     html(page->out, "<span class=\"number\">%s</span></div>", format_share(page->arena, share));
 }
 
+struct kind {
+    uint32_t program, symbol, cpu_model;
+};
+
+struct kind_count {
+    struct kind kind;
+    json_int_t crashes;
+};
+
+static struct kind_count *count_of(struct web_page *page, struct map *counts, struct kind kind)
+{
+    struct map_entry *entry = map_add(counts, &kind, sizeof kind);
+    if (!entry->value) {
+        entry->value = arena_allocate(page->arena, 1, sizeof(struct kind_count));
+        *(struct kind_count *)entry->value = (struct kind_count){kind};
+    }
+    return entry->value;
+}
+
 /* The rows that symbol_shares_of takes. Only the commonest symbols are told apart. */
 static json_t *count_symbols(struct web_page *page, const member_list *members)
 {
+    enum { RECENT_BITS = 14 };
     struct tally commonest = tally_trait(page, members, TRAIT_SYMBOL, MOST_SYMBOLS);
     struct value_set symbols = value_set_new(page, TRAIT_SYMBOL);
     FOR_EACH (symbol, &commonest)
         value_set_add(&symbols, symbol->value);
     GUARD(map_release) struct map counts = {0};
-    json_t *rows = page_hold(page, json_array());
+    /* A million look-ups in the map would take longer than the rest of the page. */
+    struct kind_count **recent = arena_allocate(page->arena, 1 << RECENT_BITS, sizeof(struct kind_count *));
     FOR_EACH_MEMBER (member, members) {
-        uint32_t key[] = {trait_of(member, TRAIT_PROGRAM),
-                          value_set_matches(&symbols, member) ? trait_of(member, TRAIT_SYMBOL) : 0,
-                          trait_of(member, TRAIT_CPU_MODEL)};
-        struct map_entry *entry = map_add(&counts, key, sizeof key);
-        if (!entry->value) {
-            json_array_append_new(rows, json_pack("[IIIo]", (json_int_t)key[0], (json_int_t)key[1],
-                                                  (json_int_t)key[2], entry->value = json_integer(0)));
-        }
-        json_integer_set(entry->value, json_integer_value(entry->value) + 1);
+        struct kind kind = {trait_of(member, TRAIT_PROGRAM),
+                            trait_of(member, TRAIT_SYMBOL) * value_set_matches(&symbols, member),
+                            trait_of(member, TRAIT_CPU_MODEL)};
+        struct kind_count **count =
+            &recent[(kind.program * 0x9e3779b1U + kind.symbol * 0x85ebca6bU + kind.cpu_model * 0xc2b2ae35U) >>
+                    (32 - RECENT_BITS)];
+        if (!*count || (*count)->kind.program != kind.program || (*count)->kind.symbol != kind.symbol ||
+            (*count)->kind.cpu_model != kind.cpu_model)
+            *count = count_of(page, &counts, kind);
+        (*count)->crashes++;
+    }
+    json_t *rows = page_hold(page, json_array());
+    for (struct map_entry *entry = NULL; (entry = map_next(&counts, entry));) {
+        const struct kind_count *count = entry->value;
+        json_array_append_new(rows, json_pack("[IIII]", (json_int_t)count->kind.program,
+                                              (json_int_t)count->kind.symbol,
+                                              (json_int_t)count->kind.cpu_model, count->crashes));
     }
     return rows;
 }
