@@ -82,6 +82,20 @@ static void request_body_release_guard(struct request_body *body)
     vector_release(&body->findings);
 }
 
+/* The service may have had what this worker lacked. It also lists the debug info of system libraries, which
+ * few have and names do not need. */
+static bool still_lacks_names(const struct record *record, const json_t *crash)
+{
+    const json_t *missing = json_object_get(crash, "missing_symbols");
+    for (size_t i = 0; i < json_array_size(missing); i++) {
+        const json_t *each = json_array_get(missing, i);
+        if (text_equal(json_string_value(json_object_get(each, "missing")), "binary") ||
+            text_equal(json_string_value(json_object_get(each, "module")), record->program))
+            return record_lacks_names(record);
+    }
+    return false;
+}
+
 static void count_answers(struct outbox *outbox, const struct request_body *body, const json_t *crashes)
 {
     struct tally *tally = outbox->tally;
@@ -93,8 +107,7 @@ static void count_answers(struct outbox *outbox, const struct request_body *body
         tally->unchanged += text_equal(outcome, "unchanged");
         tally->deleted += text_equal(outcome, "deleted");
         tally->new_clusters += json_is_true(json_object_get(crash, "new_cluster"));
-        tally->lacking_symbols += record_lacks_names(body->findings.items[i]->record) &&
-                                  json_array_size(json_object_get(crash, "missing_symbols"));
+        tally->lacking_symbols += still_lacks_names(body->findings.items[i]->record, crash);
         if (json_is_true(json_object_get(crash, "sated")))
             pipeline_sate(outbox->pipeline, body->findings.items[i]->site);
     }

@@ -52,11 +52,14 @@ def test_since_and_no_specimens_reach_the_worker(queue, small_core, tmp_path):
     assert queue.drain() == {"added": 1, "unchanged": 1}
 
 
-def test_the_service_names_a_crash_whose_binary_only_it_has(queue, orphan_core):
-    queue.service.api("PUT", "/symbols", orphan_core.binary)
+def test_the_service_names_a_crash_whose_binary_only_it_has(queue, orphan_core, tmp_path):
     queue.add(orphan_core.path)
+    assert "lacking for 1 crash" in lab.run(*queue.words(["--until-empty"])).stderr
+    queue.service.api("PUT", "/symbols", orphan_core.binary)
+    queue.add(put(tmp_path / "core", variant(orphan_core.data, 1)))
     assert "lacking" not in lab.run(*queue.words(["--until-empty"])).stderr
-    assert column(queue.service.db, "SELECT signature FROM crashes") == [orphan_core.record["signature"]]
+    signatures = column(queue.service.db, f"SELECT signature FROM crashes WHERE source = '{tmp_path}/core'")
+    assert signatures == [orphan_core.record["signature"]]
 
 
 def test_no_credential_is_put_on_the_queue(queue, mock, small_core):
