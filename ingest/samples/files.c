@@ -36,6 +36,7 @@ static bool import_stream(struct readings *readings, struct json_stream *stream,
                           step == JSON_UNREADABLE ? reason.message : "the rest was not read");
             return true;
         }
+        size_t held = import->batch.count;
         readings->line = item.line;
         if (step == JSON_ITEM)
             readings_take_object(readings, item.text, item.size);
@@ -43,9 +44,9 @@ static bool import_stream(struct readings *readings, struct json_stream *stream,
             import_refuse(import, "%s:%zu: %s", readings->name, item.line, reason.message);
         else
             readings_take_line(readings, item.text);
-        /* Nothing is held back while a pipe is silent. */
-        if (!(step == JSON_ITEM && json_stream_is_dry(stream) ? sample_import_flush : batch_settle)(import,
-                                                                                                    error))
+        /* No finished reading is held back while a pipe is silent. */
+        bool waits = (step == JSON_ITEM || import->batch.count > held) && json_stream_is_dry(stream);
+        if (!(waits ? sample_import_flush(import, error) : batch_settle(import, error)))
             return false;
     }
     readings_finish(readings);

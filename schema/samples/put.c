@@ -60,12 +60,3 @@ bool samples_put(struct store *store, const struct sample *samples, size_t count
     }
     return true;
 }
-
-bool samples_delete_host(struct store *store, const char *host, struct error *error)
-{
-    if (!store_begin(store, error))
-        return false;
-    struct query query = samples_query(store, "delete_host");
-    bind_text(&query, host);
-    return query_finish(&query, error) && store_mark_changed(store, error);
-}

@@ -33,6 +33,3 @@ struct thinning {
 /* Call it outside a transaction: it commits in short ones of its own. It is cheap when there is little to do.
  */
 MUST_CHECK bool samples_thin(struct store *store, struct thinning *thinning, struct error *error);
-
-/* Removes all of one host's samples. It calls store_begin; the caller commits. */
-MUST_CHECK bool samples_delete_host(struct store *store, const char *host, struct error *error);

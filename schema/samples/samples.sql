@@ -8,9 +8,6 @@ INSERT INTO sample_host (name, first, last) VALUES (?, 0, 0)
 UPDATE sample_host SET first = ?, last = ?, fresh_first = ?, fresh_last = ?, fresh_samples = ?, fresh_points = ?
 WHERE number = ?
 
--- name: delete_host
-DELETE FROM sample_host WHERE name = ?
-
 -- name: add_fresh
 INSERT INTO sample_fresh (host, body) VALUES (?, ?)
 

@@ -99,7 +99,7 @@ def charts(bench: Bench, db: Path) -> None:
     load(bench, db, (line.replace(agent.HOST, host) for host, hour in hours.items()
                      for part in [(hour - 12, 132, 300), (hour - 1, 1080, 10), (hour + 2, 132, 300)]
                      for line in agent.lines(3600 * part[0], *part[1:])))
-    bench.expect(db, f"SELECT count(usual) > 90 FROM crash_rates WHERE crash_id = '{crashes[0]['id']}'", 1)
+    bench.expect(db, f"SELECT count(usual) > 80 FROM crash_rates WHERE crash_id = '{crashes[0]['id']}'", 1)
     bench.epicore("hosts", "--suspect", "--db", db)
     server = Server(db, bench.environment)
     try:

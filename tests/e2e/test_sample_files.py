@@ -164,10 +164,12 @@ def test_federated_series_lose_their_targets_labels(db):
 
 def test_a_silent_pipe_holds_nothing_back(db):
     take(db, json.dumps(sample(0, 1)))
-    with subprocess.Popen(lab.command("import", "samples", "-", "--db", db), stdin=subprocess.PIPE, text=True,
-                          stdout=subprocess.DEVNULL, env=lab.environment()) as process:
+    with subprocess.Popen(lab.command("import", "samples", "-", "--host", "a", "--db", db), text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=lab.environment()) as process:
         print(json.dumps(sample(1, 2)), file=process.stdin, flush=True)
         eventually(lambda: stored(db) == [1, 2])
+        print(at(2), "node_load1 3", at(3), sep="\n", file=process.stdin, flush=True)
+        eventually(lambda: stored(db) == [1, 2, 3])
     assert process.returncode == 0
 
 

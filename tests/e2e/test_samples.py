@@ -7,6 +7,7 @@ import pytest
 import records
 from history import BYTES, MEMORY, START, at, load, sample, stored
 from records import column
+from service import Service
 
 SYMBOLS = 'node_infiniband_symbol_error_total{device="mlx5_0",port="1"}'
 
@@ -118,6 +119,14 @@ def test_the_rates_before_a_crash_hold_nothing_from_after_it(db):
     text = lab.run("show", records.id_of("seen"), "--db", db).stdout
     assert "100 B/s     10 B/s  received bytes, eth0" in text and "▂▃█████│██▂" in text
     assert "half hour" not in lab.run("show", records.id_of("unseen"), "--db", db).stdout
+
+
+def test_the_service_answers_from_the_same_views(db):
+    busy_day(db)
+    last_hour = f"SELECT count(*) FROM samples WHERE time >= '{at(18000)}' AND time < '{at(21600)}'"  # never thinned
+    query = f"SELECT rate, ({last_hour}) FROM crash_rates WHERE usual = 10"
+    with Service(db) as service:
+        assert service.api("POST", "/sql", query)["rows"] == [[100, 720]]
 
 
 def test_thinning_spares_the_hours_around_a_crash_and_changes_no_comparison(db):

@@ -16,7 +16,7 @@ static double top_of(const struct strip *strip)
 {
     double top = strip_top(strip);
     if (top < 1e-12)
-        return strip->series->is_share ? 0.01 : 1;
+        return 1;
     double unit = pow(10, floor(log10(top)));
     unit /= top < 3 * unit ? 2 : 1;
     return fmin(ceil(top / unit) * unit, strip->series->is_share ? 1 : INFINITY);

@@ -14,6 +14,8 @@ static const char *const PRESSURES[] = {"node_pressure_memory_stalled_seconds_to
                                         "node_pressure_cpu_waiting_seconds_total", NULL};
 /* A level stands out if few of the host's stretches reach it, and it is well clear of their usual range. */
 static const double RARE_PERCENT = 2.5, CLEAR = 1.5;
+/* Pressure below these is not worth a look, however unusual. */
+static const double SLIGHT_PRESSURE = 0.001, LEAST_PRESSURE_SCALE = 0.01;
 #define NEAR_THE_CRASH (10 * SECOND)
 enum { MOST_OVERLAID = 48, MOST_TRIED = 2 * MOST_OVERLAID, MOST_FACTOR_STRIPS = 3 };
 
@@ -94,7 +96,8 @@ static struct ranked rank_track(struct surroundings *around, const struct track 
 {
     struct ranked ranked = {track->series, trace_of(around, track)};
     const struct comparison *found = &ranked.trace.comparison;
-    bool high = found->percentile >= 100 - RARE_PERCENT && found->before > CLEAR * found->high;
+    bool high = found->percentile >= 100 - RARE_PERCENT && found->before > CLEAR * found->high &&
+                (!track->series->is_share || found->before > SLIGHT_PRESSURE);
     bool low =
         !track->series->cumulative && found->percentile <= RARE_PERCENT && CLEAR * found->before < found->low;
     bool moved = false;
@@ -248,7 +251,7 @@ void lead_up_release(struct lead_up *lead_up)
 
 double strip_top(const struct strip *strip)
 {
-    double top = fmax(2 * strip->median.comparison.high, 0);
+    double top = fmax(2 * strip->median.comparison.high, strip->series->is_share ? LEAST_PRESSURE_SCALE : 0);
     for (size_t step = 0; step < (strip->stands_out ? STEPS_BEFORE : STEPS); step++)
         top = fmax(top, strip->upper[step] * (strip->traces.count > 1 ? 1.25 : 1));
     return isfinite(top) ? top : 0;
