@@ -85,6 +85,7 @@ def check_lists(service, condition="1", **query):
     ({"since": "11 Jan 2026", "until": "2026/01/21 12:00"}, f"time >= '{day(10)}' AND time < '{day(20.5)}'"),
     ({"until": day(5)}, f"time < '{day(5)}'"),
     ({"q": " run STEP1 "}, "symbol LIKE 'step1%'"),
+    ({"q": "vector (int, void (*)(char))"}, "symbol = 'vector'"),
     ({"q": "serve", "labels": "region=r1"}, "symbol IN ('alpha', 'beta') AND id IN "
                                             "(SELECT crash_id FROM labels WHERE value = 'r1')"),
     ({"tag": "guessed", "cpu_model": "old", "cpu": "3"}, "symbol = 'beta' AND cpu_model = 'old' AND cpu = 3"),
@@ -234,6 +235,13 @@ def test_the_pages_catch_up_after_more_edits_than_the_log_keeps(site):
         connection.executemany("UPDATE crash SET cpu = ? WHERE number = 2", ([n % 8] for n in range(60000)))
         assert connection.execute("SELECT count(*), min(crash) FROM crash_edit").fetchone() == (50001, 2)
     check_lists(site)
+
+
+def test_a_new_service_has_every_page_and_says_that_it_is_empty(db):
+    with Service(db) as service:
+        for path in "/", "/clusters", "/hosts?since=7d", "/labels", "/crashes?q=a&labels=a=b&tag=c":
+            assert "no crashes yet" in page(service, path)
+        assert "Every input was read" in page(service, "/gaps") and "Nothing matches" in page(service, "/search?q=a")
 
 
 def test_a_decision_moves_a_cluster_between_the_tabs(site):

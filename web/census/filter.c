@@ -32,13 +32,26 @@ bool filter_is_set(const struct web_page *page)
     return *filter_kept(page, "") != '\0';
 }
 
+/* A debugger prints a function with its parameters, and a record has none. */
+static char *without_parameters(char *text)
+{
+    size_t at = strlen(text);
+    for (int depth = 0; at > 1 && (depth || text[at - 1] == ')');) {
+        at--;
+        depth += (text[at] == ')') - (text[at] == '(');
+        if (!depth)
+            text[at] = '\0';
+    }
+    return text;
+}
+
 static struct value_set matching(struct web_page *page, enum trait trait, const struct texts *texts,
                                  const char *text)
 {
     struct value_set set = value_set_new(page, trait);
     const char *words[MOST_WORDS];
     size_t count = 0;
-    char *rest = arena_copy(page->arena, text);
+    char *rest = without_parameters(arena_copy(page->arena, text));
     for (char *at = rest; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     while (rest) {
