@@ -66,6 +66,20 @@ static void read_column(struct cursor *block, uint64_t *values, size_t count)
     }
 }
 
+/* A chart wants a few series of a hundred. Only a zero starts with a zero byte. */
+static void skip_column(struct cursor *block, size_t count)
+{
+    cursor_uleb(block);
+    while (count && !block->failed) {
+        size_t size = 0;
+        for (; count && size < block->left && block->at[size]; size++)
+            count -= block->at[size] < 0x80;
+        cursor_take(block, size);
+        uint64_t zeros = count && !cursor_uleb(block) ? cursor_uleb(block) : 0;
+        count -= count ? 1 + MIN(zeros, count - 1) : 0;
+    }
+}
+
 static void write_moments(struct writer *writer, const struct history *history)
 {
     const struct moment *moments = history->moments.items;
@@ -168,12 +182,18 @@ static void read_track(struct reader *reader, const struct series *series, struc
     uint64_t count = form & FORM_SPARSE ? cursor_uleb(&reader->block) : reader->moments;
     if ((reader->block.failed |= places > FORM_BITS || count > reader->moments))
         return;
+    if (!series) {
+        skip_column(&reader->block, count);
+        if (form & FORM_SPARSE)
+            skip_column(&reader->block, count);
+        return;
+    }
     uint64_t *values = reader->columns[0], *moments = reader->columns[1];
     read_column(&reader->block, values, count);
     if (form & FORM_SPARSE)
         read_column(&reader->block, moments, count);
     struct track *track = NULL;
-    for (size_t i = 0; series && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint64_t moment = form & FORM_SPARSE ? moments[i] : i;
         if (moment >= reader->moments || reader->indexes[moment] == SIZE_MAX)
             continue;

@@ -1,11 +1,11 @@
-/* A history as bytes, without loss. It is a list of columns of integers, each kept as its differences or as
- * theirs, with runs of zeros counted: a flat counter takes a few bytes an hour, and a busy one only what is
- * noise.
+/* A history as bytes, without loss. It is made of columns of integers. A column holds the differences of its
+ * values, or the differences of those, with runs of zeros counted: so a flat counter takes a few bytes an
+ * hour, and a busy one only what is noise.
  *
- *     the count of moments; that of boot ids, and their text; the columns of boot, time, and time less
- * monotonic; then for each series: its number less the last one's, its form, the column of its values, scaled
- * by a power of ten, and if it lacks some moments, the count and the column of those that it has
- */
+ * First come the count of moments, that of boot ids, their text, and the columns of boot, of time, and of
+ * time less the monotonic clock. Then each series has its number less the last one's, its form, and the
+ * column of its values, scaled by a power of ten. One that lacks some moments has its count of points before
+ * that column, and the column of their moments after it. */
 #pragma once
 
 #include "base/buffer.h"

@@ -28,6 +28,8 @@ def test_any_values_in_any_order_and_any_batches_read_back_exactly(db):
     assert [(host, metric, float(value), *rest) for host, metric, value, *rest in found] == [
         (each["host"], metric, pytest.approx(value, rel=1e-15, abs=0), each["boot_id"], each["monotonic"])
         for each in sorted(samples, key=lambda each: each["host"]) for metric, value in sorted(each["metrics"].items())]
+    assert stored(db, "value", "metric = 'n'") == 2 * list(range(300))
+    assert stored(db, "value", "metric = 'flat_total'") == [7] * sum("flat_total" in s["metrics"] for s in samples)
 
 
 def test_a_sample_that_comes_again_joins_and_corrects_the_stored_one(db):
