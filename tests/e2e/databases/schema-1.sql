@@ -93,7 +93,7 @@ CREATE TABLE decision (
     regressed_by INTEGER,        -- the crash that undid 'resolved'
     conflict INTEGER             -- 1 if it was reopened because crashes in another state joined it
 );
-INSERT INTO "decision" VALUES(1,'resolved','a note','OPS-1',1798215297091214,2,5,NULL,NULL);
+INSERT INTO "decision" VALUES(1,'resolved','a note','OPS-1',1798218742254731,2,5,NULL,NULL);
 CREATE TABLE deleted_crash (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE failure (
     input TEXT NOT NULL,
@@ -354,7 +354,7 @@ SELECT id,
        (SELECT note FROM decision WHERE cluster = cluster.number) AS note,
        (SELECT ticket FROM decision WHERE cluster = cluster.number) AS ticket
 FROM cluster
-WHERE number IN (SELECT cluster FROM cluster_day);
+WHERE EXISTS (SELECT 1 FROM cluster_day WHERE cluster_day.cluster = cluster.number);
 CREATE VIEW cluster_aliases AS
 SELECT old.id AS alias, old.signature, live.id AS cluster_id
 FROM cluster AS old JOIN cluster AS live ON live.number = old.successor;
@@ -440,11 +440,14 @@ SELECT (SELECT name FROM sample_host WHERE number = counted.host) AS host,
        strftime('%Y-%m-%dT%H:%M:%SZ', time / 1000000, 'unixepoch') AS time,
        kind,
        (SELECT name FROM series WHERE number = counted.series) AS metric,
-       CAST(errors AS INTEGER) AS errors
-FROM (SELECT host, series, time, kind,
-             rise + max(first - lag(last, 1, 0) OVER (PARTITION BY host, series ORDER BY hour), 0) AS errors
-      FROM sample_error) AS counted
-WHERE errors >= 1;
+       CAST(rise + carried AS INTEGER) AS errors,
+       CAST(iif(follows, 0, carried) AS INTEGER) AS undated
+FROM (SELECT host, series, time, kind, rise,
+             max(first - lag(last, 1, 0) OVER earlier, 0) AS carried,
+             hour - lag(hour) OVER earlier <= 24 AS follows
+      FROM sample_error
+      WINDOW earlier AS (PARTITION BY host, series ORDER BY hour)) AS counted
+WHERE rise + carried >= 1;
 CREATE VIEW sampled_hosts AS
 SELECT name AS host,
        strftime('%Y-%m-%dT%H:%M:%SZ', first / 1000000, 'unixepoch') AS first_sample,
@@ -505,6 +508,7 @@ CREATE TRIGGER crash_edit_added AFTER INSERT ON crash_edit WHEN new.serial % 100
 END;
 CREATE INDEX snapshot_host_flagged ON snapshot_host (verdict, host) WHERE verdict != 'ok';
 CREATE INDEX snapshot_host_idle ON snapshot_host (host) WHERE crashes = 0;
+CREATE INDEX failure_by_time ON failure (time);
 CREATE VIEW crashes AS
 SELECT crash.id,
        crash.number,
