@@ -34,7 +34,7 @@ const struct command import_profile_command = {
     .flags = (const struct flag[]){{"program", "NAME",
                                     "whose samples they are (default: the executable that perf names, or a "
                                     "folded stack's first frame)"},
-                                   {"cpu-model", "MODEL",
+                                   {"cpu-model", "NAME",
                                     "the cpu_model on which it was taken (default: it stands for all)"},
                                    {0}},
     .examples = "perf script | epicore import profile -\n"

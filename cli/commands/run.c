@@ -18,7 +18,7 @@ static bool read_supervision(const struct invocation *call, struct supervision *
         return usage_error(call, "--capture is auto, kernel or trace, not '%s'", capture), false;
     FOR_EACH (folder, &supervision->watched)
         if (access(*folder, R_OK))
-            return usage_error(call, "--watch %s: %s", *folder, strerror(errno)), false;
+            return usage_error(call, "--cores-in %s: %s", *folder, strerror(errno)), false;
     if (!text_among(flag_text(call, "linger") ?: "", (const char *const[]){"0", "0s", NULL}))
         return flag_duration(call, "linger", &supervision->linger);
     supervision->linger = 0;
@@ -37,7 +37,7 @@ static void add_circumstances(struct step *step)
 
 static enum exit_status run(const struct invocation *call)
 {
-    GUARD(vector_release) text_list watched = flag_texts(call, "watch");
+    GUARD(vector_release) text_list watched = flag_texts(call, "cores-in");
     struct supervision supervision = {&call->arguments, CAPTURE_AUTO, flag_given(call, "full"),
                                       watched,          2 * SECOND,   progress_warn};
     GUARD(step_release) struct step step = {0};
@@ -86,7 +86,7 @@ const struct command run_command = {
              "put the cores here, and keep them after an upload (default: a folder in $TMPDIR)"},
             {"full", NULL, "take and send whole cores, and not only specimens"},
             {"capture", "HOW", "auto (the default), kernel for the kernel's cores, or trace"},
-            {"watch", "DIR", "where the kernel may write cores, beside the working folder; repeatable"},
+            {"cores-in", "DIR", "where the kernel may write cores, beside the working folder; repeatable"},
             {"linger", "DURATION", "how long to wait for processes that outlive the command (default: 2s)"},
             RULES_FLAG,
             {"host", "NAME", "the host to record (default: this one's name)"},

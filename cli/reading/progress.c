@@ -91,6 +91,7 @@ void print_tally(const struct tally *tally, enum tally_kind kind, bool json)
         {"added", "added", tally->added},
         {"improved", "improved", tally->improved},
         {"unchanged", "unchanged", tally->unchanged},
+        {"deleted", "deleted before", tally->deleted},
         {"seen", "read before", tally->seen},
         {"passed_over", kind == TALLY_OF_INPUTS ? "passed over" : "without a specimen", tally->passed_over},
         {"too_old", "too old", tally->too_old},

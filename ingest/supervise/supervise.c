@@ -83,7 +83,7 @@ static const char *why_none(const struct supervisor *supervisor, const siginfo_t
     if (supervisor->tracer)
         return "it was not being traced just then";
     if (supervisor->gleaner && info->si_code == CLD_DUMPED)
-        return "its core was not found; name its working folder with --watch, or use --capture trace";
+        return "its core was not found; name its working folder with --cores-in, or use --capture trace";
     return supervisor->why_none
                ?: "the kernel wrote none: the process had a core size limit of 0, was not "
                   "dumpable or could not write the file; use --capture trace";

@@ -49,6 +49,7 @@ def test_a_deleted_crash_does_not_come_back_unless_that_is_allowed(db, core_of):
     assert ingest() == [1, 1]
     lab.run("delete", "--where", "1", "--db", db)
     assert ingest() == [0, 0]
+    assert "1 deleted before" in lab.run("ingest", core_of("null_deref"), "--again", "--db", db).stdout
 
 
 def test_a_cluster_that_lost_every_crash_is_gone_until_it_recurs(db, tmp_path):

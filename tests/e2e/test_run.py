@@ -165,8 +165,8 @@ def test_the_kernels_way_says_why_there_was_no_core(crashes, tree):
     (crash,) = crashes("kernel", tree, "forbids_cores", status=139)
     assert (crash["id"], crash["signal"], crash["program"]) == (None, "SIGSEGV", "tree") and "limit" in crash["no_core"]
     elsewhere = ("sh", "-c", "cd $TMPDIR; exec $0 fault", tree)
-    assert "--watch" in crashes("kernel", *elsewhere, status=139)[0]["no_core"]
-    assert crashes("kernel", *elsewhere, flags=["--watch", "../tmp"], status=139)[0]["label"] == "null-deref"
+    assert "--cores-in" in crashes("kernel", *elsewhere, status=139)[0]["no_core"]
+    assert crashes("kernel", *elsewhere, flags=["--cores-in", "../tmp"], status=139)[0]["label"] == "null-deref"
 
 
 def test_the_kernels_way_takes_only_the_commands_own_cores(crashes, tree, core_of, tmp_path):
