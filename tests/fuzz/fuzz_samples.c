@@ -19,8 +19,8 @@ static void read_as_block(struct store *store, const uint8_t *data, size_t size)
     GUARD(series_table_release) struct series_table table = {store};
     GUARD(history_release) struct history history = {0};
     GUARD(vector_release) rate_list rates = {0};
-    if (!block_read(&table, cursor_over(data, size), &(struct history_request){.until = INT64_MAX}, &history,
-                    NULL))
+    struct history_request request = {.until = INT64_MAX, .only = size % 2 ? &(text_list){0} : NULL};
+    if (!block_read(&table, cursor_over(data, size), &request, &history, NULL))
         return;
     history_settle(&history);
     FOR_EACH (track, &history.tracks)

@@ -24,12 +24,12 @@ const struct group *commonest_group(struct cohort cohort, enum grouping grouping
     return leader;
 }
 
-json_t *interval_json(struct interval interval)
+static json_t *interval_json(struct interval interval)
 {
     return json_pack("[oo]", number_json(interval.low), number_json(interval.high));
 }
 
-static json_t *factor_json(const struct factor *factor)
+json_t *factor_json(const struct factor *factor)
 {
     const struct trait *cause = factor->travels_with;
     return object_of((const struct member[]){

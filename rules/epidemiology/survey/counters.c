@@ -8,18 +8,11 @@ static json_t *metric_json(const struct metric_factor *factor)
 {
     GUARD(arena_release) struct arena arena = {0};
     const struct series *leader = factor->travels_with;
-    return object_of((const struct member[]){
-        {"dimension", json_string("metric")},
-        {"value", text_json(factor->series->name)},
-        {"risk_ratio", number_json(factor->ratio.estimate)},
-        {"interval", interval_json(factor->ratio.interval)},
-        {"q", number_json(factor->q)},
-        {"crashes", json_integer(factor->crashes)},
-        {"episodes", json_integer(factor->episodes)},
-        {"hosts", json_integer(factor->hosts)},
-        {"expected", number_json(factor->expected)},
+    json_t *object = factor_json(&(struct factor){
+        "metric", factor->series->name, .ratio = factor->ratio, .q = factor->q, .expected = factor->expected,
+        .episodes = factor->episodes, .crashes = factor->crashes, .hosts = factor->hosts});
+    json_t *own = object_of((const struct member[]){
         {"baseline", json_string("same host")},
-        {"explains_onset", json_false()},
         {"travels_with", text_json(leader ? arena_format(&arena, "metric=%s", leader->name) : NULL)},
         {"title", text_json(arena_format(&arena, "%s%s", factor->low ? "low " : "",
                                          series_title(&arena, factor->series->name)))},
@@ -29,6 +22,8 @@ static json_t *metric_json(const struct metric_factor *factor)
         {"usual", number_json(factor->usual)},
         {0},
     });
+    json_object_update_new(object, own);
+    return object;
 }
 
 static bool outranks(const json_t *other, const struct metric_factor *factor)

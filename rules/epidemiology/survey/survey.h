@@ -25,13 +25,13 @@ static inline const char *baseline_name(bool by_inventory)
 
 /* cohorts.c. Studies a cohort, and adds the members that snapshot.h lists to `object`, from `crashes` on. */
 void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object);
+json_t *factor_json(const struct factor *factor);
 /* The cohort's commonest group, by crashes. */
 const struct group *commonest_group(struct cohort cohort, enum grouping grouping);
 
 /* counters.c. Puts the counters that pass among a cohort's `factors`, and says what they did. */
 void add_metric_factors(json_t *factors, const metric_factor_list *metrics);
 void tell_metric_factors(struct buffer *text, const metric_factor_list *metrics);
-json_t *interval_json(struct interval interval);
 
 /* split.c. A finding if the cohort hides two populations that differ in mechanism and in place, else NULL.
  * `subject` begins its sentence: "The crashes in f". */
