@@ -61,7 +61,7 @@ static void plan_clusters(struct plan *plan, const group_list *clusters)
 static void plan_evidence(struct plan *plan, const struct group *host)
 {
     GUARD(vector_release) member_list members = members_with(&plan->reader, TRAIT_HOST, host->value);
-    GUARD(vector_release) group_list clusters = groups_of(&plan->reader, &members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list clusters = groups_of(&plan->reader, &members, TRAIT_CLUSTER);
     FOR_EACH (cluster, &clusters)
         cluster->place = crashes_with(&plan->website->census.counts[TRAIT_CLUSTER], cluster->value);
     groups_keep(&clusters, BY_PLACE, true, 0, CLUSTERS_OF_A_SUSPECT);
@@ -72,12 +72,12 @@ static void plan_evidence(struct plan *plan, const struct group *host)
 static void plan_subjects(struct plan *plan, const member_list *members)
 {
     struct web_page *reader = &plan->reader;
-    GUARD(vector_release) group_list clusters = groups_of(reader, members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list clusters = groups_of(reader, members, TRAIT_CLUSTER);
     struct listing listing = listing_read(reader, cluster_sorts(reader));
     clusters_keep_listed(reader, &clusters, &listing);
     plan_clusters(plan, &clusters);
 
-    GUARD(vector_release) group_list hosts = groups_of(reader, members, TRAIT_HOST);
+    GUARD(groups_release) group_list hosts = groups_of(reader, members, TRAIT_HOST);
     listing = listing_read(reader, HOST_SORTS);
     hosts_place_by_verdict(reader, &hosts, true);
     hosts_keep_listed(reader, &hosts, &listing);

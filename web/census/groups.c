@@ -14,6 +14,12 @@ group_list groups_of(const struct web_page *page, const member_list *members, en
     return groups;
 }
 
+void groups_release(group_list *groups)
+{
+    vector_release(&groups->own);
+    vector_release(groups);
+}
+
 struct span {
     uint64_t first; /* a time that is unknown wraps around, and is never the least */
     int64_t last;
@@ -120,9 +126,9 @@ static void describe(group_list *groups, enum group_order order)
     GUARD(free)
     uint32_t *places = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *places);
     fill_places(groups, places);
-    GUARD(vector_release) member_list own = members_in_groups(groups->members, places, groups->trait);
+    groups->own = members_in_groups(groups->members, places, groups->trait);
     group_list narrowed = *groups;
-    narrowed.members = &own;
+    narrowed.members = &groups->own;
     if (order != BY_FIRST_SEEN && order != BY_LAST_SEEN)
         find_times(&narrowed);
     if (order != BY_SPREAD)
@@ -146,7 +152,7 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
     group_list kept = {.census = groups->census, .members = groups->members, .trait = groups->trait};
     for (size_t i = from; i < until; i++)
         *vector_add(&kept) = groups->items[ranks[i].index];
-    vector_release(groups);
+    groups_release(groups);
     *groups = kept;
     if (groups->members)
         describe(groups, order);

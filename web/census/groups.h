@@ -20,7 +20,11 @@ typedef struct {
     const struct census *census;
     const member_list *members; /* NULL for a list that the caller made */
     enum trait trait;
+    member_list own; /* after groups_keep, the members of the groups that it kept */
 } group_list;
+
+void groups_release(group_list *groups);
+#define groups_release_guard groups_release
 
 /* In order of their values. Crashes without the trait are left out. The caller releases the list, and keeps
  * the members until then. */

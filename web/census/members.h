@@ -7,10 +7,11 @@
 typedef VECTOR(const struct crash_row *) member_list;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name
-#define FOR_EACH_MEMBER(member, members)                                                              \
-    for (const struct crash_row *const *member##_at = (members)->items, *member;                      \
-         member##_at && member##_at < (members)->items + (members)->count && (member = *member##_at); \
-         member##_at++)
+#define FOR_EACH_MEMBER(member, members)                                                         \
+    for (const struct crash_row *const *                                                         \
+             member##_at = (members)->items,                                                     \
+            *const *member##_end = member##_at ? member##_at + (members)->count : NULL, *member; \
+         member##_at != member##_end && (member = *member##_at); member##_at++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* An empty list that can take every row. */

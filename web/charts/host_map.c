@@ -24,7 +24,7 @@ static bool is_flagged(const json_t *life)
 
 static void fill_rows(struct web_page *page, const member_list *members, struct host_map *map)
 {
-    GUARD(vector_release) group_list hosts = {0};
+    GUARD(groups_release) group_list hosts = {0};
     bool of_fleet = page->kind == PAGE_OVERVIEW;
     struct tally commonest =
         of_fleet ? tally_fleet(page, TRAIT_HOST, ROWS) : tally_names(page, members, TRAIT_HOST, ROWS);

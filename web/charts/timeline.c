@@ -14,10 +14,11 @@ enum {
     SPARK_HEIGHT = 26
 };
 
-static inline void add_member(struct timeline *timeline, const struct website *website,
-                              const struct crash_row *member)
+/* `axis` is the caller's copy, which the compiler knows that the counts do not overlap. */
+static inline void add_member(struct timeline *timeline, const struct axis *axis,
+                              const struct website *website, const struct crash_row *member)
 {
-    int bucket = axis_bucket(&website->axis, time_known(time_of(member)));
+    int bucket = axis_bucket(axis, time_known(time_of(member)));
     if (bucket < 0)
         timeline->off_axis++;
     else
@@ -37,8 +38,9 @@ static void sum_up(struct timeline *timeline)
 struct timeline *timeline_of(struct web_page *page, const member_list *members)
 {
     struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
+    const struct axis axis = page->website->axis;
     FOR_EACH_MEMBER (member, members)
-        add_member(timeline, page->website, member);
+        add_member(timeline, &axis, page->website, member);
     sum_up(timeline);
     return timeline;
 }
@@ -48,9 +50,11 @@ struct timeline *timelines_of(struct web_page *page, const member_list *members,
 {
     struct timeline *timelines = arena_allocate(page->arena, groups->count, sizeof *timelines);
     const uint32_t *places = group_places(page, groups, trait);
-    GUARD(vector_release) member_list own = members_in_groups(members, places, trait);
+    GUARD(vector_release)
+    member_list own = members_in_groups(groups->own.items ? &groups->own : members, places, trait);
+    const struct axis axis = page->website->axis;
     FOR_EACH_MEMBER (member, &own)
-        add_member(&timelines[places[trait_of(member, trait)] - 1], page->website, member);
+        add_member(&timelines[places[trait_of(member, trait)] - 1], &axis, page->website, member);
     for (size_t i = 0; i < groups->count; i++)
         sum_up(&timelines[i]);
     return timelines;

@@ -59,7 +59,7 @@ static void write_related(struct web_page *page, const char *label, const struct
     if (!memchr(related.has, true, related.size))
         return;
     GUARD(vector_release) member_list members = members_in(page, &related);
-    GUARD(vector_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
     struct listing listing = listing_start(cluster_sorts(page), MOST_RELATED);
     clusters_keep_listed(page, &clusters, &listing);
     card_start(page, "Related clusters", "The rules say that these may have the same cause");

@@ -153,7 +153,7 @@ static void write_rare_clusters(struct web_page *page, const member_list *own)
     FOR_EACH_MEMBER (member, own)
         value_set_add(&set, trait_of(member, TRAIT_CLUSTER));
     GUARD(vector_release) member_list members = members_in(page, &set);
-    GUARD(vector_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
     struct listing listing = {0};
     groups_keep(&clusters, BY_SPREAD, true, 0, MOST_CLUSTERS);
     if (!clusters.count)

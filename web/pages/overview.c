@@ -100,7 +100,7 @@ static void write_clusters(struct web_page *page, group_list *clusters, const me
 
 static void write_regressed(struct web_page *page, const group_list *open, const member_list *members)
 {
-    GUARD(vector_release)
+    GUARD(groups_release)
     group_list regressed = {.census = open->census, .members = members, .trait = TRAIT_CLUSTER};
     FOR_EACH (cluster, open)
         *vector_add(&regressed) = *cluster;
@@ -111,7 +111,7 @@ static void write_regressed(struct web_page *page, const group_list *open, const
 void write_overview(struct web_page *page)
 {
     GUARD(vector_release) member_list members = members_all(page);
-    GUARD(vector_release) group_list open = groups_of(page, &members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list open = groups_of(page, &members, TRAIT_CLUSTER);
     int64_t states[STATE_ANY + 1];
     clusters_keep_state(page, &open, STATE_OPEN, states);
     page_start(page, "Overview");

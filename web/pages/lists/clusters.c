@@ -26,7 +26,7 @@ void write_cluster_list(struct web_page *page)
     int64_t counts[COUNT_OF(tabs)];
     struct listing listing = listing_read(page, cluster_sorts(page));
     GUARD(vector_release) member_list members = filter_members(page);
-    GUARD(vector_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
     clusters_keep_state(page, &clusters,
                         page->request ? chosen_tab(page, "state", tabs, COUNT_OF(tabs)) : STATE_ANY, counts);
     clusters_keep_listed(page, &clusters, &listing);

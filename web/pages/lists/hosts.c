@@ -25,7 +25,7 @@ void write_host_list(struct web_page *page)
         [ALL] = {"all", "All"}, [SUSPECT] = {"suspect", "Suspect"}, [WATCH] = {"watch", "To watch"}};
     struct listing listing = listing_read(page, HOST_SORTS);
     GUARD(vector_release) member_list members = filter_members(page);
-    GUARD(vector_release) group_list hosts = groups_of(page, &members, TRAIT_HOST);
+    GUARD(groups_release) group_list hosts = groups_of(page, &members, TRAIT_HOST);
     if (page->request && !filter_is_set(page))
         hosts_add_idle(page, &hosts);
     hosts_place_by_verdict(page, &hosts, !filter_is_set(page));

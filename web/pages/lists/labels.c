@@ -49,7 +49,7 @@ void write_label_list(struct web_page *page)
     struct listing listing =
         page->request ? listing_read(page, SORTS) : listing_start(SORTS, page->website->labels.count);
     GUARD(vector_release) member_list members = filter_members(page);
-    GUARD(vector_release) group_list labels = groups_of(page, &members, TRAIT_LABEL);
+    GUARD(groups_release) group_list labels = groups_of(page, &members, TRAIT_LABEL);
     groups_place_by_name(page, &labels);
     listing.total = labels.count;
     groups_keep(&labels, listing.sort.key, listing.sort.ascending, listing.from, listing.rows);

@@ -186,7 +186,7 @@ void part_cluster_table(struct web_page *page, const group_list *clusters, const
 
 void part_top_clusters(struct web_page *page, const member_list *members, const char *title, const char *all)
 {
-    GUARD(vector_release) group_list clusters = groups_of(page, members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list clusters = groups_of(page, members, TRAIT_CLUSTER);
     struct listing listing = listing_start(cluster_sorts(page), TOP_CLUSTERS);
     clusters_keep_listed(page, &clusters, &listing);
     if (!clusters.count)

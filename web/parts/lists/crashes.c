@@ -15,7 +15,7 @@ const struct sort CRASH_SORTS[] = {
 static const uint32_t *alphabet_of(struct web_page *page, enum trait trait)
 {
     const struct counts *counts = &page->website->census.counts[trait];
-    GUARD(vector_release) group_list names = {0};
+    GUARD(groups_release) group_list names = {0};
     for (uint32_t value = 1; value < counts->crashes.count; value++)
         if (counts->crashes.items[value])
             vector_add(&names)->value = value;
