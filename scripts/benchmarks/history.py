@@ -18,7 +18,7 @@ from simulation import agent
 from simulation.counters import CounterFleet
 from simulation.fleet import day_of
 
-AGENTS, MINUTES, SENDERS, A_MINUTE, DAY = 2000, 20, 8, 6, 86400
+AGENTS, MINUTES, SENDERS, A_MINUTE, DAY = 1000, 20, 8, 6, 86400
 
 
 def load(bench: Bench, db: Path, lines: Iterable[str]) -> float:
@@ -34,7 +34,7 @@ def used_bytes(db: Path) -> int:
     return int((count - free) * size)
 
 
-def storage(bench: Bench, hosts: int = 8) -> None:
+def storage(bench: Bench, hosts: int = 4) -> None:
     db, day = bench.scratch / "day.db", list(agent.lines(0, DAY // 10))
     load(bench, db, [])
     empty, series = used_bytes(db), len(json.loads(day[0])["metrics"])
