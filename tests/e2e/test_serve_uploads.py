@@ -208,7 +208,9 @@ def test_records_are_stored_once_and_a_bad_item_costs_only_itself(shared):
     answer = shared.api("POST", "/records", body)
     assert [crash["id"] for crash in answer["crashes"]] == [record["id"] for record in good]
     assert (answer["added"], [item["line"] for item in answer["refused"]]) == (1200, [2, 3, 1203])
-    assert shared.api("POST", "/records", good[:3])["unchanged"] == 3
+    assert [crash["gate"] for crash in answer["crashes"]] == ["new"] + ["known"] * 1199
+    again = shared.api("POST", "/records?backfill=1", good[:3])
+    assert again["unchanged"] == 3 and [crash["gate"] for crash in again["crashes"]] == [None] * 3
     assert "line 1" in shared.api("POST", "/records", "id,host\n", status=422)["error"]
 
 

@@ -17,7 +17,7 @@ struct stored {
     struct put_result put;
     char cluster_id[CLUSTER_ID_SIZE];
     const char *summary;
-    enum novelty novelty;
+    const char *gate; /* NULL if it was not asked */
     bool sated;
 };
 
@@ -63,8 +63,17 @@ static bool store_finding(struct store *store, struct classifier *classifier, st
     stored->summary = rule ? arena_copy(&storing->arena, rule->summary) : NULL;
     stored->sated = !receipt->exchange->server->for_uploads.pipeline.worker.specimens;
     return (stored->sated || specimen_offer(store, finding, &stored->put, &stored->sated, error)) &&
-           cluster_id_of(store, stored->put.cluster, stored->cluster_id, error) &&
-           gate_judge(store, stored->put.crash, &receipt->baseline, &stored->novelty, error);
+           cluster_id_of(store, stored->put.cluster, stored->cluster_id, error);
+}
+
+static bool ask_gate(struct store *store, const struct receipt *receipt, struct stored *stored,
+                     struct error *error)
+{
+    enum novelty novelty;
+    if (!gate_judge(store, stored->put.crash, &receipt->baseline, &novelty, error))
+        return false;
+    stored->gate = novelty_name(novelty);
+    return true;
 }
 
 static bool note_input(struct store *store, const struct parcel *parcel, struct error *error)
@@ -85,12 +94,16 @@ static bool store_parcels(struct store *store, struct classifier *classifier, vo
     storing->crashes.count = 0;
     FOR_EACH (parcel, &storing->receipt->parcels) {
         bool backfill = storing->receipt->backfill;
+        /* The gate may read a whole cluster, and no job waits for a bulk load. */
+        bool gated = !backfill && !parcel->listed_in;
         if (!backfill &&
             !source_is_backfill(store, parcel->listed_in, parcel->modified.value, &backfill, error))
             return false;
         FOR_EACH (finding, &parcel->result->findings)
             if (!store_finding(store, classifier, storing, finding, backfill ? PUT_BACKFILL : PUT_MERGE,
-                               error))
+                               error) ||
+                (gated && !ask_gate(store, storing->receipt,
+                                    &storing->crashes.items[storing->crashes.count - 1], error)))
                 return false;
         if (!note_input(store, parcel, error))
             return false;
@@ -117,14 +130,13 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
     json_t *tags = json_array();
     FOR_EACH (tag, &record->tags)
         json_array_append_new(tags, json_string(*tag));
-    return json_pack("{ss ss? ss ss? ss? ss? so ss? ss? ss? sb ss sb so so so}", "id", record->id, "source",
+    return json_pack("{ss ss? ss ss? ss? ss? so ss? ss? ss? sb ss? sb so so so}", "id", record->id, "source",
                      record->source, "outcome", OUTCOME_NAMES[stored->put.outcome], "program",
                      record->program, "signal", record->signal, "label", record->label, "tags", tags,
                      "summary", stored->summary, "signature", record->signature, "cluster_id", cluster,
-                     "new_cluster", stored->put.new_cluster, "gate", novelty_name(stored->novelty), "sated",
-                     stored->sated, "url", link_json(exchange, PAGE_CRASH, cluster ? record->id : NULL),
-                     "cluster_url", link_json(exchange, PAGE_CLUSTER, cluster), "missing_symbols",
-                     missing_symbols(record));
+                     "new_cluster", stored->put.new_cluster, "gate", stored->gate, "sated", stored->sated,
+                     "url", link_json(exchange, PAGE_CRASH, cluster ? record->id : NULL), "cluster_url",
+                     link_json(exchange, PAGE_CLUSTER, cluster), "missing_symbols", missing_symbols(record));
 }
 
 /* Storing merges a record with the stored one, which a token that only uploads must not read by its id. */
