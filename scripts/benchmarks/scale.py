@@ -120,7 +120,7 @@ def measure_records(bench: Bench, cores: list[Path]) -> None:
         extras.append({"specimen": base64.b64encode(packed).decode()})
         specimen.unlink()
     for name, specimens in (("records", False), ("records, each with a specimen", True)):
-        items = [{"input": f"s3://cores/{n}", "stamp": f"{n + 1:x}", "crashes": [
+        items = [{"input": f"s3://cores/{n}", "listed_in": "s3://cores/", "stamp": f"{n + 1:x}", "crashes": [
             records[n % len(records)] | {"id": f"{n * 0x9e3779b97f4a7c15 % 2**64:016x}", "host": f"node-{n % 5000}"}
             | (extras[n % len(records)] if specimens else {})]} for n in range(RECORDS)]
         batches = [json.dumps(items[at:at + 128]).encode() for at in range(0, RECORDS, 128)]
