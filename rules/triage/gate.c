@@ -81,13 +81,16 @@ static bool ask_about_cluster(const struct question *question, int64_t cluster, 
         return false;
     if (*novelty != NOVELTY_NEW)
         return true;
-    int64_t witnessed;
-    query = TRIAGE_QUERY(question->store, "gate.sql:witness");
-    bind_integer(&query, question->crash);
-    bind_integer(&query, cluster);
-    bind_text(&query, question->baseline);
-    if (!query_finish_integer(&query, &witnessed, error))
-        return false;
+    int64_t witnessed = 0;
+    for (int thorough = 0; thorough < 2 && !witnessed; thorough++) {
+        query = thorough ? TRIAGE_QUERY(question->store, "gate.sql:witness")
+                         : TRIAGE_QUERY(question->store, "gate.sql:plainly_known");
+        bind_integer(&query, question->crash);
+        bind_integer(&query, cluster);
+        bind_text(&query, question->baseline);
+        if (!query_finish_integer(&query, &witnessed, error))
+            return false;
+    }
     *novelty = witnessed ? NOVELTY_KNOWN : NOVELTY_NEW;
     return true;
 }

@@ -4,6 +4,17 @@ SELECT cluster, stack FROM crash WHERE number = ?
 -- name: state
 SELECT state FROM decision WHERE cluster = ?
 
+-- name: plainly_known
+-- Without a baseline, any earlier crash of its cluster is a witness for a crash with no commit, and the cluster's
+-- first is one for a crash of another commit. That spares `witness`, which reads every crash of the cluster.
+SELECT iif(json_extract(body, '$.commit') IS NULL,
+           EXISTS (SELECT 1 FROM crash WHERE cluster = ?2 AND +number < ?1),
+           json_extract(body, '$.commit') IS NOT (
+               SELECT json_extract(first.body, '$.commit') FROM crash LEFT JOIN part AS first ON first.number = labels
+               WHERE crash.number = (SELECT min(+number) FROM crash WHERE cluster = ?2)))
+FROM crash AS own LEFT JOIN part ON part.number = own.labels
+WHERE own.number = ?1 AND own.cluster = ?2 AND json_array_length(?3) = 0
+
 -- name: witness
 -- Whether cluster ?2 had a crash of baseline ?3 before the job of crash ?1 first hit it. The job's crashes are
 -- sought in its own cluster as well, which is another if ?2 is a twin.
