@@ -18,7 +18,7 @@ from typing import Any, Callable
 from benchmarks import victims
 from benchmarks.harness import EPICORE, Bench
 
-UPLOADERS, KILLS, STEADY_SECONDS, LARGE_GIB = 50, 100, 15, 10
+UPLOADERS, KILLS, STEADY_SECONDS, LARGE_GIB = 50, 50, 15, 10
 RECORDS_A_BATCH = 10
 
 
