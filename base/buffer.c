@@ -51,6 +51,16 @@ bool buffer_printf(struct buffer *buffer, const char *format, ...)
     return fits;
 }
 
+void buffer_add_item(struct buffer *buffer, const char *separator, const char *format, ...)
+{
+    if (buffer->size)
+        buffer_append_text(buffer, separator);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
+}
+
 bool buffer_append_uleb(struct buffer *buffer, uint64_t value)
 {
     uint8_t bytes[10];

@@ -19,6 +19,8 @@ bool buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 bool buffer_append_text(struct buffer *buffer, const char *text);
 bool buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 bool buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+/* As buffer_printf, after the separator unless the buffer is empty. */
+void buffer_add_item(struct buffer *buffer, const char *separator, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Seven bits a byte, low bits first: what cursor_uleb reads. */
 bool buffer_append_uleb(struct buffer *buffer, uint64_t value);
 

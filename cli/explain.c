@@ -39,16 +39,7 @@ static void print_fact(const char *name, const char *value)
         print_safe(stdout, "  %-10s %s\n", name, value);
 }
 
-/* Adds to a list with commas. */
-PRINTF_LIKE(2, 3) static void add_part(struct buffer *text, const char *format, ...)
-{
-    if (text->size)
-        buffer_append_text(text, ", ");
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(text, format, arguments);
-    va_end(arguments);
-}
+#define add_part(text, ...) buffer_add_item(text, ", ", __VA_ARGS__)
 
 static void print_parts(const char *name, struct buffer *parts)
 {

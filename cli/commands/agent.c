@@ -90,11 +90,10 @@ static enum exit_status run(const struct invocation *call)
 const struct command agent_command = {
     .name = "agent",
     .summary = "sample this host's pressure, network and hardware error counters",
-    .description =
-        "Samples this host's pressure stall information, network and RDMA counters and hardware errors, "
-        "and keeps its row of the inventory, until SIGTERM. A stall between two samples is recorded at "
-        "once. Samples go into the database, or into a spool and from there to the service. It needs no "
-        "privileges.",
+    .description = "Samples this host's pressure stall information, network and RDMA counters and hardware "
+                   "errors, and keeps its row of the inventory, until SIGTERM. A stall between two samples "
+                   "is recorded at once. Samples go into the database, or into a spool and from there to the "
+                   "service. It needs no privileges.",
     .flags =
         (const struct flag[]){
             {"interval", "DURATION", "between samples (default: 10s)"},

@@ -50,10 +50,9 @@ const struct command analyze_command = {
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .summary = "explain each core",
-    .description =
-        "Explains each core, in the order given, and needs no database. A core may be a file, a URL "
-        "(az://, s3://, http://, https://) or - for standard input, and may be compressed, in an archive "
-        "or in an apport report.",
+    .description = "Explains each core, in the order given, and needs no database. A core may be a file, a "
+                   "URL (az://, s3://, http://, https://) or - for standard input, and may be compressed, in "
+                   "an archive or in an apport report.",
     .flags = (const struct flag[]){{"all-threads", NULL, "show the other threads' stacks too"},
                                    {"cross-check", NULL,
                                     "always run the second unwinder, and report where it disagrees"},

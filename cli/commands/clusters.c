@@ -23,9 +23,9 @@ static enum exit_status run(const struct invocation *call)
 const struct command clusters_command = {
     .name = "clusters",
     .summary = "list the kinds of crash, with when each began and what it goes with",
-    .description = "Lists the clusters, largest or costliest first, with the onset and the strongest factor "
-                   "of each, and "
-                   "then what the whole population says. 'epicore show ID' has the rest of one cluster.",
+    .description =
+        "Lists the clusters, largest or costliest first, with the onset and the strongest factor of each, "
+        "and then what the whole population says. 'epicore show ID' has the rest of one cluster.",
     .flags = (const struct flag[]){{"by", "KEY",
                                     "count by label, symbol, host, cpu, cpu_model, program, build_id or a "
                                     "key of the crashes' or the inventory's labels"},

@@ -26,10 +26,9 @@ static enum exit_status run(const struct invocation *call)
 const struct command delete_command = {
     .name = "delete",
     .summary = "remove crashes for good",
-    .description =
-        "Removes the crashes that meet a condition, with their specimens and counts, and overwrites "
-        "them in the file. Only their ids stay, so that their cores are not stored again. The cores "
-        "themselves, and backups, are not touched.",
+    .description = "Removes the crashes that meet a condition, with their specimens and counts, and "
+                   "overwrites them in the file. Only their ids stay, so that their cores are not stored "
+                   "again. The cores themselves, and backups, are not touched.",
     .flags =
         (const struct flag[]){{"where", "SQL", "a condition on the view 'crashes'"},
                               {"dry-run", NULL, "only count them"},

@@ -45,10 +45,9 @@ const struct command doctor_command = {
     .arguments = "[PROGRAM...]",
     .most_arguments = ANY_NUMBER,
     .summary = "say why this host would not produce usable cores, and how to mend that",
-    .description =
-        "Checks where the kernel sends cores, the limits on them, the symbols of each PROGRAM, the host's "
-        "counters, and the way to the service. It changes nothing. The exit status is 1 if it finds a "
-        "problem; warnings and notes leave it 0.",
+    .description = "Checks where the kernel sends cores, the limits on them, the symbols of each PROGRAM, "
+                   "the host's counters, and the way to the service. It changes nothing. The exit status is "
+                   "1 if it finds a problem; warnings and notes leave it 0.",
     .flags =
         (const struct flag[]){
             {"pid", "N",

@@ -52,9 +52,8 @@ static enum exit_status run(const struct invocation *call)
 const struct command export_command = {
     .name = "export",
     .summary = "print the stored records, one JSON object a line",
-    .description =
-        "Prints the stored records in order of arrival, one JSON object a line, as 'import crashes' "
-        "reads them. Specimens, the inventory and rule files are not part of a record.",
+    .description = "Prints the stored records in order of arrival, one JSON object a line, as 'import "
+                   "crashes' reads them. Specimens, the inventory and rule files are not part of a record.",
     .flags =
         (const struct flag[]){
             {"where", "SQL", "only crashes that meet a condition on the view 'crashes'"},

@@ -23,9 +23,9 @@ static enum exit_status run(const struct invocation *call)
 const struct command hosts_command = {
     .name = "hosts",
     .summary = "say which hosts are probably faulty, and why",
-    .description = "Gives each host a verdict. 'suspect' means that the chance of accusing any healthy host "
-                   "in the whole "
-                   "fleet is under 1%; weaker evidence is 'watch'. 'epicore mark' records a repair.",
+    .description =
+        "Gives each host a verdict. 'suspect' means that the chance of accusing any healthy host in the "
+        "whole fleet is under 1%; weaker evidence is 'watch'. 'epicore mark' records a repair.",
     .flags =
         (const struct flag[]){
             {"suspect", NULL, "print only the names of the suspects that are still alive, for a script"},

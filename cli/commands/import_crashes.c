@@ -46,10 +46,9 @@ const struct command import_crashes_command = {
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .summary = "store records that 'export' or 'analyze --json' printed",
-    .description =
-        "Stores records that 'export' or 'analyze --json' printed; - is standard input. The label, tags "
-        "and signature are worked out again. A crash that is already stored adds no row. A bad record "
-        "is named with its line, and the others are still stored.",
+    .description = "Stores records that 'export' or 'analyze --json' printed; - is standard input. The "
+                   "label, tags and signature are worked out again. A crash that is already stored adds no "
+                   "row. A bad record is named with its line, and the others are still stored.",
     .flags = (const struct flag[]){RULES_FLAG, {0}},
     .examples = "epicore import crashes crashes.jsonl\n"
                 "ssh build-7 epicore export | epicore import crashes -",

@@ -33,10 +33,9 @@ const struct command import_hosts_command = {
     .summary = "store an inventory, so that hosts that never crashed count too",
     .description =
         "Stores an inventory: CSV or JSON Lines with the columns host, from, until, cpu_model, cpus, weight "
-        "and "
-        "price (per hour), or the output of 'kubectl get nodes -o json'; - is standard input. Only host is "
-        "needed, and any other column is a label, such as region or physical_host. A row takes the place of "
-        "the stored one with the same host and from. If a row is bad, nothing is stored.",
+        "and price (per hour), or the output of 'kubectl get nodes -o json'; - is standard input. Only host "
+        "is needed, and any other column is a label, such as region or physical_host. A row takes the place "
+        "of the stored one with the same host and from. If a row is bad, nothing is stored.",
     .flags = (const struct flag[]){{"current", NULL, "the files list every running host: end the others now"},
                                    {"replace", NULL, "drop the stored inventory first"},
                                    {0}},

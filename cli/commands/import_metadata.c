@@ -45,8 +45,8 @@ const struct command import_metadata_command = {
     .summary = "correct where and when stored crashes happened",
     .description =
         "Corrects stored crashes from a table in CSV or JSON Lines, or from the paths of their sources. A "
-        "row names its crashes by 'id' or 'source'; its other columns are 'time', 'host', 'cpu', "
-        "'cpu_model' or labels. A bad value is named with its line, and then nothing changes.",
+        "row names its crashes by 'id' or 'source'; its other columns are 'time', 'host', 'cpu', 'cpu_model' "
+        "or labels. A bad value is named with its line, and then nothing changes.",
     .flags = (const struct flag[]){PATH_PATTERN_FLAG, {0}},
     .examples = "epicore import metadata corrections.csv\n"
                 "epicore import metadata --path-pattern '{region}/{host}/{pod}/{time}/*'",

@@ -25,12 +25,10 @@ const struct command import_profile_command = {
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .summary = "store where programs spend their CPU time, to set beside where they crash",
-    .description =
-        "Stores a CPU profile: the output of 'perf script', or folded stacks; - is standard input. Bad "
-        "hardware "
-        "strikes code in proportion to its CPU time and a bug does not, so 'show' and the report then give "
-        "each symbol's share of cycles beside its share of crashes. It takes the place of the program's "
-        "earlier profile for that CPU model.",
+    .description = "Stores a CPU profile: the output of 'perf script', or folded stacks; - is standard "
+                   "input. Bad hardware strikes code in proportion to its CPU time and a bug does not, so "
+                   "'show' and the report then give each symbol's share of cycles beside its share of "
+                   "crashes. It takes the place of the program's earlier profile for that CPU model.",
     .flags = (const struct flag[]){{"program", "NAME",
                                     "whose samples they are (default: the executable that perf names, or a "
                                     "folded stack's first frame)"},

@@ -76,13 +76,11 @@ const struct command import_samples_command = {
     .arguments = "[PATH...]",
     .most_arguments = ANY_NUMBER,
     .summary = "store hosts' pressure and NIC counters, from files or from Prometheus",
-    .description =
-        "Stores the history of hosts' counters. It reads JSON Lines of {host, time, boot_id, metrics}, saved "
-        "/proc/pressure files, the text and the JSON of 'rdma statistic', and node_exporter's text; a path "
-        "may be a "
-        "folder, and - is standard input. A line that is a time, as 'date' prints, dates the reading after "
-        "it. "
-        "Importing a sample again adds nothing. A bad line is named, and the others are still stored.",
+    .description = "Stores the history of hosts' counters. It reads JSON Lines of {host, time, boot_id, "
+                   "metrics}, saved /proc/pressure files, the text and the JSON of 'rdma statistic', and "
+                   "node_exporter's text; a path may be a folder, and - is standard input. A line that is a "
+                   "time, as 'date' prints, dates the reading after it. Importing a sample again adds "
+                   "nothing. A bad line is named, and the others are still stored.",
     .flags =
         (const struct flag[]){
             {"host", "NAME", "the host, where a file names none"},

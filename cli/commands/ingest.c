@@ -85,12 +85,9 @@ const struct command ingest_command = {
     .most_arguments = ANY_NUMBER,
     .summary = "analyze the cores in files, folders and buckets, and store them",
     .description = "Analyzes the cores in each source and stores their crashes, the newest first. A source "
-                   "is a file, a folder, "
-                   "az://container/prefix, s3://bucket/prefix, a URL, or - for standard input. What has been "
-                   "read before is not "
-                   "read again, other files are passed over, and what cannot be read goes to the view "
-                   "'failures'. No source is "
-                   "ever changed.",
+                   "is a file, a folder, az://container/prefix, s3://bucket/prefix, a URL, or - for standard "
+                   "input. What has been read before is not read again, other files are passed over, and "
+                   "what cannot be read goes to the view 'failures'. No source is ever changed.",
     .flags =
         (const struct flag[]){
             {"watch", NULL, "keep polling the sources, until SIGTERM"},

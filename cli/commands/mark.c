@@ -33,9 +33,8 @@ const struct command mark_command = {
     .least_arguments = 2,
     .most_arguments = 2,
     .summary = "record that a host was drained or repaired, so that it starts afresh",
-    .description =
-        "Records that a host or a physical host was drained or repaired. Its earlier crashes stay in the "
-        "database, but are no longer evidence against it. 'none' removes its marks.",
+    .description = "Records that a host or a physical host was drained or repaired. Its earlier crashes stay "
+                   "in the database, but are no longer evidence against it. 'none' removes its marks.",
     .flags = (const struct flag[]){{"at", "TIME", "when it was done, or how long ago (default: now)"},
                                    {"note", "TEXT", "a ticket or a remark, kept in the view 'marks'"},
                                    {0}},

@@ -53,8 +53,8 @@ const struct command prune_command = {
     .name = "prune",
     .summary = "drop old specimens and samples, and keep every crash and count",
     .description =
-        "Drops old specimens, and thins or drops old samples. Every crash and every count stays, and so "
-        "do the samples around each crash. The file does not shrink: what is freed is used again.",
+        "Drops old specimens, and thins or drops old samples. Every crash and every count stays, and so do "
+        "the samples around each crash. The file does not shrink: what is freed is used again.",
     .flags = (const struct flag[]){{"specimens", "AGE",
                                     "drop those of crashes older than this, or before this time"},
                                    {"samples", "AGE", "drop those older than this, or before this time"},

@@ -30,9 +30,8 @@ static enum exit_status run(const struct invocation *call)
 const struct command reanalyze_command = {
     .name = "reanalyze",
     .summary = "analyze the stored specimens again, with new symbols",
-    .description =
-        "Analyzes the stored specimens again, so that symbols which arrive late name old crashes after "
-        "their cores are gone. A crash changes only if the new analysis is better.",
+    .description = "Analyzes the stored specimens again, so that symbols which arrive late name old crashes "
+                   "after their cores are gone. A crash changes only if the new analysis is better.",
     .flags = (const struct flag[]){{"where", "SQL",
                                     "only the crashes that meet this condition over the view 'crashes'"},
                                    RULES_FLAG,

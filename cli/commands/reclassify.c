@@ -25,10 +25,9 @@ static enum exit_status run(const struct invocation *call)
 const struct command reclassify_command = {
     .name = "reclassify",
     .summary = "run the rules again over the stored crashes",
-    .description =
-        "Runs the rules again over the stored crashes. The database remembers the files given with "
-        "--rules, and uses them from then on. A cluster whose crashes all get another signature keeps "
-        "its id, as an alias.",
+    .description = "Runs the rules again over the stored crashes. The database remembers the files given "
+                   "with --rules, and uses them from then on. A cluster whose crashes all get another "
+                   "signature keeps its id, as an alias.",
     .flags =
         (const struct flag[]){RULES_FLAG, {"built-in", NULL, "go back to the built-in rules alone"}, {0}},
     .examples = "epicore reclassify --rules our-rules/\n"

@@ -34,9 +34,8 @@ const struct command report_command = {
     .summary = "write HTML pages: an overview, and one for each cluster, label and host",
     .description =
         "Writes an overview, lists, and a page for each cluster, label, host and recent crash, as "
-        "self-contained HTML that "
-        "opens from disk. Pages of an earlier report in the folder are replaced or removed; other files "
-        "are left alone. With prices, clusters are ranked by what they cost.",
+        "self-contained HTML that opens from disk. Pages of an earlier report in the folder are replaced or "
+        "removed; other files are left alone. With prices, clusters are ranked by what they cost.",
     .flags = (const struct flag[]){{"out", "DIR", "the folder to write (default: report)"},
                                    {"limit", "N",
                                     "pages for the N foremost clusters, hosts and crashes (default: 300)"},

@@ -71,12 +71,11 @@ const struct command run_command = {
     .most_arguments = ANY_NUMBER,
     .wraps = true,
     .summary = "run a test suite, and catch every crash in its process tree",
-    .description =
-        "Runs the command, gets a core of each process in its tree that crashes, and explains each on "
-        "stderr or, with --server, uploads it. It makes the sanitizers abort, changes no setting of the "
-        "system, passes signals on, and exits with the command's status. Where the kernel's cores are not "
-        "sure to reach it, it traces the tree and takes the specimens itself. Its own options come before "
-        "the command.",
+    .description = "Runs the command, gets a core of each process in its tree that crashes, and explains "
+                   "each on stderr or, with --server, uploads it. It makes the sanitizers abort, changes no "
+                   "setting of the system, passes signals on, and exits with the command's status. Where the "
+                   "kernel's cores are not sure to reach it, it traces the tree and takes the specimens "
+                   "itself. Its own options come before the command.",
     .flags =
         (const struct flag[]){
             STEP_FLAGS,

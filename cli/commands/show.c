@@ -95,10 +95,9 @@ const struct command show_command = {
     .least_arguments = 1,
     .most_arguments = 1,
     .summary = "explain one stored crash, cluster, label or host",
-    .description =
-        "Explains one stored crash, cluster, label or host. Six digits of an id will do, if no other starts "
-        "so. A cluster's former id leads to the cluster that took its crashes. For a host that is named "
-        "like a label, write host:NAME.",
+    .description = "Explains one stored crash, cluster, label or host. Six digits of an id will do, if no "
+                   "other starts so. A cluster's former id leads to the cluster that took its crashes. For a "
+                   "host that is named like a label, write host:NAME.",
     .flags =
         (const struct flag[]){
             {"specimen", "FILE", "write the crash's specimen, a small core that gdb opens"}, CI_FLAG, {0}},

@@ -43,8 +43,8 @@ const struct command sql_command = {
     .most_arguments = 1,
     .summary = "query the database with read-only SQL",
     .description =
-        "Runs one read-only SQLite statement, or with - the one on standard input. The views are the "
-        "stable interface: crashes, frames, tags, labels, red_zone, clusters, hosts, failures and more.",
+        "Runs one read-only SQLite statement, or with - the one on standard input. The views are the stable "
+        "interface: crashes, frames, tags, labels, red_zone, clusters, hosts, failures and more.",
     .flags = (const struct flag[]){{"csv", NULL, "print CSV"},
                                    {"views", NULL, "list the views and their columns"},
                                    {0}},

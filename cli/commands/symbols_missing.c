@@ -17,8 +17,8 @@ const struct command symbols_missing_command = {
     .name = "symbols missing",
     .summary = "list the binaries and debug files that stored crashes lack",
     .description =
-        "Lists the builds that the stored stacks pass through and whose binary or debug info was not "
-        "found, those of the most crashes first. 'reanalyze' can mend the crashes that have a specimen.",
+        "Lists the builds that the stored stacks pass through and whose binary or debug info was not found, "
+        "those of the most crashes first. 'reanalyze' can mend the crashes that have a specimen.",
     .examples = "epicore symbols missing\n"
                 "epicore symbols missing --json",
     .run = run,

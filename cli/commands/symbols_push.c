@@ -60,8 +60,8 @@ const struct command symbols_push_command = {
     .most_arguments = ANY_NUMBER,
     .summary = "send a release's binaries and debug files to the service",
     .description =
-        "Sends the service those programs, libraries and debug files under the paths that it lacks, by "
-        "build id. Crashes of those builds then get their names, whether they come later or came before.",
+        "Sends the service those programs, libraries and debug files under the paths that it lacks, by build "
+        "id. Crashes of those builds then get their names, whether they come later or came before.",
     .flags = (const struct flag[]){SERVER_FLAG, HTTP_FLAGS, {0}},
     .examples = "epicore symbols push build/bin build/lib --server https://epicore.example",
     .run = run,

@@ -49,9 +49,8 @@ const struct command triage_command = {
     .least_arguments = 1,
     .most_arguments = 2,
     .summary = "resolve, ignore or reopen a cluster, with a note and a ticket",
-    .description =
-        "Sets a cluster's state, note or ticket, and prints them. A resolved cluster that recurs in a "
-        "newer build becomes regressed. An ignored one fires no webhook and fails no CI job.",
+    .description = "Sets a cluster's state, note or ticket, and prints them. A resolved cluster that recurs "
+                   "in a newer build becomes regressed. An ignored one fires no webhook and fails no CI job.",
     .flags =
         (const struct flag[]){{"note", "TEXT", "a remark; an empty one clears it"},
                               {"ticket", "URL", "a link, or a name such as OPS-123; an empty one clears it"},

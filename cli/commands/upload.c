@@ -31,11 +31,10 @@ const struct command upload_command = {
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .summary = "send the cores under some paths to the service, and print its verdicts",
-    .description =
-        "Finds the cores in files, folders and archives, analyzes them here, and sends the service their "
-        "records, their specimens and the binaries that it lacks. In GitHub Actions, GitLab and Buildkite "
-        "they are labelled with the commit, the branch and the job. To find no core is success, and no core "
-        "is changed or removed.",
+    .description = "Finds the cores in files, folders and archives, analyzes them here, and sends the "
+                   "service their records, their specimens and the binaries that it lacks. In GitHub "
+                   "Actions, GitLab and Buildkite they are labelled with the commit, the branch and the job. "
+                   "To find no core is success, and no core is changed or removed.",
     .flags = (const struct flag[]){STEP_FLAGS,
                                    {"full", NULL, "send each whole core, and not only its specimen"},
                                    RULES_FLAG,

@@ -49,16 +49,6 @@ struct phrase chance_of(double p)
     return phrase_of("1 in %s", in_thousands((uint64_t)(floor(1 / p / unit) * unit)).text);
 }
 
-void add_sentence(struct buffer *paragraph, const char *format, ...)
-{
-    if (paragraph->size)
-        buffer_append_text(paragraph, " ");
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(paragraph, format, arguments);
-    va_end(arguments);
-}
-
 const char *list_joint(size_t index, size_t count)
 {
     return !index ? "" : index + 1 < count ? ", " : " and ";

@@ -20,7 +20,7 @@ struct phrase counted(uint64_t count, const char *noun);
 struct phrase chance_of(double p);
 
 /* Adds a sentence to a paragraph. */
-void add_sentence(struct buffer *paragraph, const char *format, ...) PRINTF_LIKE(2, 3);
+#define add_sentence(paragraph, ...) buffer_add_item(paragraph, " ", __VA_ARGS__)
 /* What goes before item `index` of `count` in a list: "", ", " or " and ". */
 const char *list_joint(size_t index, size_t count);
 
