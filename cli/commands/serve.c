@@ -101,11 +101,9 @@ const struct command serve_command = {
     .summary = "run the service: live pages, uploads, the JSON API and debuginfod",
     .description =
         "Serves the pages, live, and an API under /api/v1 that takes cores, binaries, records and samples. "
-        "It "
-        "watches each SOURCE as 'ingest --watch' does. EPICORE_TOKEN gives full access, and is needed to "
-        "listen "
-        "beyond loopback; EPICORE_UPLOAD_TOKEN and EPICORE_READ_TOKEN give less. Uploaded binaries are kept "
-        "beside the database, in DB.symbols, and the symbol cache is DB.cache unless it is named.",
+        "It watches each SOURCE as 'ingest --watch' does. EPICORE_TOKEN gives full access, and is needed to "
+        "listen beyond loopback; EPICORE_UPLOAD_TOKEN and EPICORE_READ_TOKEN give less. Uploaded binaries "
+        "are kept beside the database, in DB.symbols, and the symbol cache is DB.cache unless it is named.",
     .flags =
         (const struct flag[]){
             {"listen", "ADDRESS",
