@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 VICTIMS = ROOT / "tests" / "victims"
 EPICORE = Path(os.environ.get("EPICORE", ROOT / "build" / "epicore")).resolve()
 FRAME_POINTERS = "gcc -O2 -g -fno-omit-frame-pointer -fstack-protector-strong"
