@@ -84,10 +84,10 @@ def build(source, binary, compiler=FRAME_POINTERS, libraries=""):
 
 @functools.cache
 def kernel_writes_cores():
-    """False where cores go to a collector. EPICORE_TEST_GCORE=1 tests that path on any machine."""
+    """False where cores go to a collector. EPICORE_TEST_TRACER=1 tests that path on any machine."""
     pattern = Path("/proc/sys/kernel/core_pattern").read_text()
     unlimited = resource.getrlimit(resource.RLIMIT_CORE)[1] == resource.RLIM_INFINITY
-    return pattern.startswith("core") and "/" not in pattern and unlimited and not os.environ.get("EPICORE_TEST_GCORE")
+    return pattern.startswith("core") and "/" not in pattern and unlimited and not os.environ.get("EPICORE_TEST_TRACER")
 
 
 def needs_kernel_cores():
