@@ -22,9 +22,9 @@ def choose_dumper(service: Service, probe: Path) -> None:
     if service.kernel_dumps and not service.crash("null_return", HOT_SITE, 0, probe):
         service.kernel_dumps = False
     if not service.kernel_dumps:
-        print("The kernel keeps its cores elsewhere, so gdb takes them, which is slower.", file=sys.stderr)
+        print("The kernel keeps its cores elsewhere, so 'epicore run' takes them.", file=sys.stderr)
         if not service.crash("null_return", HOT_SITE, 0, probe):
-            sys.exit("demo: gdb took no core either; install it, and in a container allow ptrace")
+            sys.exit("demo: 'epicore run' took no core either; in a container, allow ptrace")
     probe.unlink()
 
 
@@ -53,6 +53,8 @@ def main() -> None:
     if os.uname().machine != "x86_64":
         sys.exit("demo: its faults are those of x86-64; name some cores of your own instead")
     folder = options.folder.resolve()
+    if (folder / "cores").exists():
+        sys.exit(f"demo: {folder} has cores already; name a new folder")
     (folder / "cores").mkdir(parents=True)
     story, service, probe = Story(options.scale), Service(folder / "leaf"), folder / "probe"
     choose_dumper(service, probe)

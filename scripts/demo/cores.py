@@ -33,10 +33,10 @@ class Service:
 
 
 def kernel_may_write_cores() -> bool:
-    """False where cores go to a collector or another folder. EPICORE_TEST_GCORE=1 takes that path anywhere."""
+    """False where cores go to a collector or another folder. EPICORE_TEST_TRACER=1 takes that path anywhere."""
     pattern = Path("/proc/sys/kernel/core_pattern").read_text()
     unlimited = resource.getrlimit(resource.RLIMIT_CORE)[1] == resource.RLIM_INFINITY
-    return pattern.startswith("core") and "/" not in pattern and unlimited and not os.environ.get("EPICORE_TEST_GCORE")
+    return pattern.startswith("core") and "/" not in pattern and unlimited and not os.environ.get("EPICORE_TEST_TRACER")
 
 
 def under_gdb(script: Path, command: list[str]) -> list[str]:
