@@ -15,8 +15,7 @@ PRINTF_LIKE(1, 2) static struct phrase phrase_of(const char *format, ...)
     return phrase;
 }
 
-/* "129,397" */
-static struct phrase in_thousands(uint64_t number)
+struct phrase in_thousands(uint64_t number)
 {
     return number < 1000 ? phrase_of("%" PRIu64, number)
                          : phrase_of("%s,%03" PRIu64, in_thousands(number / 1000).text, number % 1000);
@@ -26,7 +25,7 @@ struct phrase rounded(double value)
 {
     if (value > 0 && value < 0.001)
         return phrase_of("under 0.001");
-    return value < 9.95 ? phrase_of("%.2g", value) : phrase_of("%.0f", value);
+    return fabs(value) < 9.95 ? phrase_of("%.2g", value) : phrase_of("%.0f", value);
 }
 
 struct phrase date_of(int64_t time)

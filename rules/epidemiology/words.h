@@ -10,6 +10,8 @@ struct phrase {
     char text[48];
 };
 
+/* "129,397" */
+struct phrase in_thousands(uint64_t number);
 /* Two significant digits, or the whole number if that is longer. */
 struct phrase rounded(double value);
 /* "2026-03-01" */

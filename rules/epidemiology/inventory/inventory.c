@@ -94,13 +94,6 @@ struct inventory *inventory_read(const text_list *paths, struct error *error)
     return check_overlaps(inventory, error) ? TAKE(inventory) : NULL;
 }
 
-static bool run_with_text(struct store *store, const char *sql, const char *text, struct error *error)
-{
-    struct query query = query_start(store, rules_assets, sql);
-    bind_text(&query, text);
-    return query_finish(&query, error);
-}
-
 static bool run_with_time(struct store *store, const char *sql, int64_t time, int64_t *result,
                           struct error *error)
 {
@@ -145,44 +138,12 @@ static bool put_entries(struct store *store, const struct inventory *inventory, 
     return mode != INVENTORY_CURRENT || run_with_time(store, SQL("count_ended"), now, &counts->ended, error);
 }
 
-static bool commit_change(struct store *store, bool written, struct error *error)
-{
-    bool done = written && store_mark_changed(store, error) && store_commit(store, error);
-    store_rollback(store);
-    return done;
-}
-
 bool inventory_store(struct store *store, const struct inventory *inventory, enum inventory_mode mode,
                      struct inventory_counts *counts, struct error *error)
 {
     *counts = (struct inventory_counts){0};
-    return store_begin(store, error) &&
-           commit_change(store, put_entries(store, inventory, mode, counts, error), error);
-}
-
-static bool put_mark(struct store *store, const char *host, const char *kind, int64_t time, const char *note,
-                     struct error *error)
-{
-    if (!kind)
-        return run_with_text(store, SQL("unmark"), host, error);
-    struct query query = query_start(store, rules_assets, SQL("mark"));
-    bind_text(&query, host);
-    bind_integer(&query, time);
-    bind_text(&query, kind);
-    bind_text(&query, note);
-    return query_finish(&query, error);
-}
-
-bool inventory_mark(struct store *store, const char *host, const char *kind, int64_t time, const char *note,
-                    struct error *error)
-{
-    int64_t is_known;
-    struct query query = query_start(store, rules_assets, SQL("knows"));
-    bind_text(&query, host);
-    if (!query_finish_integer(&query, &is_known, error))
-        return false;
-    if (!is_known)
-        return failure(error, "no host is named '%s'; 'epicore hosts --limit 0' lists them", host);
-    return store_begin(store, error) &&
-           commit_change(store, put_mark(store, host, kind, time, note, error), error);
+    bool done = store_begin(store, error) && put_entries(store, inventory, mode, counts, error) &&
+                store_mark_changed(store, error) && store_commit(store, error);
+    store_rollback(store);
+    return done;
 }

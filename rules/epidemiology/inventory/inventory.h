@@ -1,7 +1,8 @@
-/* The hosts that could have crashed, and what has been done about the faulty ones. */
+/* The hosts that could have crashed, read from the tables that users keep of them. */
 #pragma once
 
 #include "base/vector.h"
+#include "rules/epidemiology/inventory/marks.h"
 #include "schema/store.h"
 
 struct inventory;
@@ -25,8 +26,3 @@ struct inventory_counts {
 MUST_CHECK bool inventory_store(struct store *store, const struct inventory *inventory,
                                 enum inventory_mode mode, struct inventory_counts *counts,
                                 struct error *error);
-
-/* Records that a host or a physical host, which the store must know, was "drained" or "repaired". A NULL
- * `kind` removes its marks. */
-MUST_CHECK bool inventory_mark(struct store *store, const char *host, const char *kind, int64_t time,
-                               const char *note, struct error *error);

@@ -1,0 +1,13 @@
+-- name: knows
+SELECT EXISTS (SELECT 1 FROM host_life WHERE host = ?1 OR json_extract(labels, '$.physical_host') = ?1)
+    OR EXISTS (SELECT 1 FROM crash WHERE host = (SELECT number FROM name WHERE text = ?1))
+    OR EXISTS (SELECT 1 FROM host_mark WHERE host = ?1)
+    OR EXISTS (SELECT 1 FROM sample_host WHERE name = ?1)
+    OR EXISTS (SELECT 1 FROM part WHERE number IN (SELECT labels FROM crash)
+                                    AND json_extract(body, '$.physical_host') = ?1)
+
+-- name: mark
+INSERT OR REPLACE INTO host_mark (host, time, kind, note) VALUES (?, ?, ?, ?)
+
+-- name: unmark
+DELETE FROM host_mark WHERE host = ?
