@@ -54,6 +54,8 @@ struct prometheus_options {
     char example[256];
 };
 
+/* The message leaves the URL out, since it may hold a password. */
+MUST_CHECK bool prometheus_check_url(const char *url, struct error *error);
 /* Fetches the hours around each stored crash. Fails if the store or the server does; what came before is
  * kept. */
 MUST_CHECK bool import_prometheus(struct sample_import *import, struct prometheus_options *options,

@@ -59,25 +59,28 @@ json_t *rows_array(struct query *query, struct error *error)
     return query_finish(query, error) ? TAKE(rows) : NULL;
 }
 
-static void append_cell(struct buffer *out, const char *text, bool is_number, bool last)
+void csv_append_text(struct buffer *out, const char *text)
 {
-    const char *first = text ? text + strspn(text, " \n") : "";
-    bool formula = !is_number && *first && strchr("=+-@\t\r", *first);
-    if (text && (formula || !*text || strpbrk(text, "\",;\t\r\n"))) {
-        buffer_append_text(out, formula ? "\"'" : "\"");
-        for (const char *quote; (quote = strchr(text, '"')); text = quote + 1)
-            buffer_printf(out, "%.*s\"\"", (int)(quote - text), text);
-        buffer_printf(out, "%s\"", text);
-    } else if (text) {
+    if (!text)
+        return;
+    const char *first = text + strspn(text, " \n");
+    bool is_formula = *first && strchr("=+-@\t\r", *first);
+    if (*text && !is_formula && !strpbrk(text, "\",;\t\r\n")) {
         buffer_append_text(out, text);
+        return;
     }
-    buffer_append_text(out, last ? "\n" : ",");
+    buffer_append_text(out, is_formula ? "\"'" : "\"");
+    for (const char *quote; (quote = strchr(text, '"')); text = quote + 1)
+        buffer_printf(out, "%.*s\"\"", (int)(quote - text), text);
+    buffer_printf(out, "%s\"", text);
 }
 
 void csv_append_names(struct buffer *out, const char *const *names)
 {
-    for (; *names; names++)
-        append_cell(out, *names, false, !names[1]);
+    for (; *names; names++) {
+        csv_append_text(out, *names);
+        buffer_append_text(out, names[1] ? "," : "\n");
+    }
 }
 
 void csv_append_row(struct buffer *out, const struct query *query)
@@ -86,7 +89,10 @@ void csv_append_row(struct buffer *out, const struct query *query)
     for (int column = 0; column < count && !out->overflowed; column++) {
         GUARD(arena_release) struct arena arena = {0};
         int type = sqlite3_column_type(query->statement, column);
-        append_cell(out, row_cell_text(query, column, &arena), type == SQLITE_INTEGER || type == SQLITE_FLOAT,
-                    column == count - 1);
+        if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
+            buffer_append_text(out, column_text(query, column));
+        else
+            csv_append_text(out, row_cell_text(query, column, &arena));
+        buffer_append_text(out, column + 1 < count ? "," : "\n");
     }
 }

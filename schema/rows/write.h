@@ -15,6 +15,9 @@ json_t *row_object(const struct query *query, const char *const *names);
 /* An array of every remaining row's object. It finishes the query; NULL on failure. */
 json_t *rows_array(struct query *query, struct error *error);
 
-/* Each appends one line. Text that a spreadsheet would run as a formula gets an apostrophe before it. */
+/* Appends one field, quoted if need be; nothing for NULL. Text that a spreadsheet would run as a formula gets
+ * an apostrophe before it. */
+void csv_append_text(struct buffer *out, const char *text);
+/* Each appends one line. */
 void csv_append_names(struct buffer *out, const char *const *names);
 void csv_append_row(struct buffer *out, const struct query *query);

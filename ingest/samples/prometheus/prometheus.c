@@ -94,11 +94,16 @@ static bool fetch_all(struct prometheus *server, struct prometheus_options *opti
     return true;
 }
 
+bool prometheus_check_url(const char *url, struct error *error)
+{
+    return ((text_starts_with(url, "http://") || text_starts_with(url, "https://")) && !strpbrk(url, "?#")) ||
+           failure(error, "--prometheus needs a URL such as http://prometheus:9090, with no query");
+}
+
 static bool check_server(const struct prometheus *server, struct error *error)
 {
-    if ((!text_starts_with(server->url, "http://") && !text_starts_with(server->url, "https://")) ||
-        strpbrk(server->url, "?#"))
-        return failure(error, "--prometheus needs a URL such as http://prometheus:9090, with no query");
+    if (!prometheus_check_url(server->url, error))
+        return false;
     for (const char *at = server->label; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '_')
             return failure(error, "--host-label needs the name of a label, not '%s'", server->label);
