@@ -8,6 +8,8 @@ struct window {
 };
 
 #define ALL_TIME ((struct window){INT64_MIN, INT64_MAX})
+/* To be widened: any time moves both of its ends. */
+#define EMPTY_WINDOW ((struct window){INT64_MAX, INT64_MIN})
 
 static inline bool window_is_bounded(struct window window)
 {

@@ -41,7 +41,7 @@ bool factor_is_place(const struct factor *factor)
 
 static struct cohort_result count_cohort(struct cohort cohort)
 {
-    struct cohort_result result = {.episodes = cohort.count, .seen = {INT64_MAX, INT64_MIN}};
+    struct cohort_result result = {.episodes = cohort.count, .seen = EMPTY_WINDOW};
     const struct episode *previous = NULL;
     double priced = 0;
     FOR_EACH (each, &cohort) {
@@ -131,7 +131,7 @@ struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
         return result;
     GUARD(vector_release) VECTOR(const struct episode *) timed = {0};
     FOR_EACH (episode, &cohort)
-        if ((*episode)->time != NO_TIME)
+        if ((*episode)->time != NO_TIME && (*episode)->time < bench->population->span.until)
             *vector_add(&timed) = *episode;
     sort_by_time(timed.items, timed.count);
     struct cohort in_time_order = {timed.items, timed.count};

@@ -134,8 +134,7 @@ static void *make_build(struct scan *scan)
     struct build *build = allocate(scan, sizeof *build);
     *build = (struct build){trait_for(&population->traits, DIMENSION_PROGRAM, "program", NULL, program),
                             trait_for(&population->traits, DIMENSION_BUILD, "build_id", program, id),
-                            {INT64_MAX, INT64_MIN},
-                            (uint32_t)population->builds++};
+                            EMPTY_WINDOW, (uint32_t)population->builds++};
     if (program)
         map_add(&scan->programs, program, strlen(program))->value = build;
     if (id)

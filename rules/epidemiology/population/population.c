@@ -38,7 +38,6 @@ static void count_episode(struct population *population, struct episode *episode
     population->in_ci += episode->ci_job ? episode->crashes : 0;
     if (episode->time != NO_TIME) {
         *vector_add(&population->by_time) = episode;
-        widen(&population->span, episode);
         widen(&episode->build->seen, episode);
     }
     for (size_t grouping = 0; grouping < GROUPINGS; grouping++) {
@@ -57,8 +56,19 @@ static void count_episode(struct population *population, struct episode *episode
         episode->machine->episodes.items = episode;
 }
 
+/* A wrong clock may date a few crashes in the future, where they would make every rate seem to have fallen.
+ * They still count, but not in time order. */
+static void drop_future_strays(struct population *population)
+{
+    const struct episode **episodes = population->by_time.items;
+    int64_t tomorrow = time_now() + DAY;
+    for (size_t i = population->by_time.count / 2 + 1; i < population->by_time.count; i++)
+        if (episodes[i]->time > tomorrow && episodes[i]->time - episodes[i - 1]->time > DAY)
+            population->by_time.count = i;
+}
+
 /* A stray old core, or a wrong clock, does not show that crashes were being collected ever since. */
-static void skip_strays(struct population *population)
+static void skip_old_strays(struct population *population)
 {
     size_t count = population->by_time.count, most = count < LEAST_FOR_STRAYS ? 0 : MAX(count / 100, 1);
     for (size_t i = 1; i <= most; i++) {
@@ -72,13 +82,21 @@ static void count_episodes(struct population *population)
 {
     for (size_t left = population->machines.count; left; left /= 10)
         population->machine_digits++;
-    population->span = (struct window){INT64_MAX, INT64_MIN};
     FOR_EACH (episode, &population->episodes)
         count_episode(population, episode);
     sort_by_time(population->by_time.items, population->by_time.count);
-    skip_strays(population);
-    if (!population->by_time.count)
-        population->span = (struct window){time_now(), 0};
+}
+
+static void find_span(struct population *population)
+{
+    drop_future_strays(population);
+    size_t count = population->by_time.count;
+    int64_t latest = count ? population->by_time.items[count - 1]->time : NO_TIME;
+    population->span = count ? EMPTY_WINDOW : (struct window){time_now(), 0};
+    FOR_EACH (episode, &population->episodes)
+        if (episode->time != NO_TIME && episode->time <= latest)
+            widen(&population->span, episode);
+    skip_old_strays(population);
     population->span.until = MAX(population->span.until, population->span.since + HOUR);
 }
 
@@ -192,6 +210,7 @@ struct population *population_load(struct store *store, const struct population_
     sort_by_machine(&population->episodes, population->machines.count);
     fold_crash_loops(&population->episodes);
     count_episodes(population);
+    find_span(population);
     measure_exposure(population);
     choose_controls(population);
     count_traits(population);

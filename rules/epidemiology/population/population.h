@@ -113,10 +113,10 @@ struct exposure_step {
 
 struct population {
     struct arena arena;
-    struct window span;                     /* from the first crash to the last */
+    struct window span;                     /* from the first crash to the last, less strays */
     episode_list episodes;                  /* by machine, then life, type and time */
     episode_list crashes;                   /* each on its own; only under keep_crashes */
-    VECTOR(const struct episode *) by_time; /* those that have one */
+    VECTOR(const struct episode *) by_time; /* those that have one, unless it is after the span */
     VECTOR(struct life *) lives;
     VECTOR(struct machine *) machines;
     VECTOR(struct group *) groups[GROUPINGS];

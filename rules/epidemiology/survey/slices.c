@@ -89,7 +89,7 @@ static void count_slice(const struct slice *slice, size_t total, json_t *object)
 {
     GUARD(map_release) struct map hosts = {0};
     GUARD(map_release) struct map clusters = {0};
-    struct window seen = {INT64_MAX, INT64_MIN};
+    struct window seen = EMPTY_WINDOW;
     double price = 0, priced = 0;
     json_t *labels = json_object();
     FOR_EACH (each, &slice->crashes) {

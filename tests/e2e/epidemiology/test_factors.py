@@ -143,6 +143,25 @@ def test_a_stray_old_core_does_not_give_every_cluster_an_onset(db):
     assert not any(row["onset"] for row in lab.rows("clusters", "--db", fleets.load(fleet, db)))
 
 
+def test_a_crash_dated_in_the_future_changes_no_other_clusters_factors_or_onset(db):
+    def results():
+        return {row["id"]: (fleets.causes(row), row["onset"], row["step"] and row["step"]["until"])
+                for row in lab.rows("clusters", "--db", db) if row["symbol"] != "parse"}
+
+    fleet = background()
+    plants.add_caused_bugs(fleet, 120)
+    fleets.load(fleet, db)
+    before = results()
+    records.load(db, [records.crash("stray", host=fleet.hosts[0].name, time="2198-01-01T00:00:00Z")])
+    assert results() == before and fleets.cluster(db, "parse")["last_seen"] == "2198-01-01T00:00:00Z"
+
+
+def test_a_virtual_machine_that_moved_is_one_host(db):
+    records.load(db, [records.crash(n, host="ab"[n % 2], time=stamp(n), labels={"physical_host": f"m{n // 2}"})
+                      for n in range(6)])
+    assert fleets.cluster(db, "parse")["hosts"] == 2
+
+
 def test_an_outbreak_that_ended_names_the_library_that_came_with_it(db):
     fleet = background()
     for number, host in enumerate(fleet.hosts[:45]):
