@@ -11,6 +11,7 @@ struct workbench *workbench_new(const struct population *population)
     bench->population = population;
     bench->tallies = arena_allocate(&bench->arena, traits->traits.count, sizeof *bench->tallies);
     bench->dimension_tallies = arena_allocate(&bench->arena, traits->dimensions.count, sizeof(struct tally));
+    bench->last_met = arena_allocate(&bench->arena, population->lives.count, sizeof *bench->last_met);
     return bench;
 }
 
@@ -39,16 +40,26 @@ bool factor_is_place(const struct factor *factor)
            factor->trait->dimension->kind == DIMENSION_AGE;
 }
 
-static struct cohort_result count_cohort(struct cohort cohort)
+/* True once in a pass for each host. Episodes are in order of machine, and a host may have moved. */
+static bool meets_host(struct workbench *bench, const struct episode *episode)
+{
+    if (!episode->life || bench->last_met[episode->life->index] == bench->pass)
+        return false;
+    bench->last_met[episode->life->index] = bench->pass;
+    return true;
+}
+
+static struct cohort_result count_cohort(struct workbench *bench, struct cohort cohort)
 {
     struct cohort_result result = {.episodes = cohort.count, .seen = EMPTY_WINDOW};
     const struct episode *previous = NULL;
     double priced = 0;
+    bench->pass++;
     FOR_EACH (each, &cohort) {
         const struct episode *episode = *each;
         prefetch_ahead(each, cohort.items + cohort.count);
         result.crashes += episode->crashes;
-        result.hosts += episode->life && (!previous || previous->life != episode->life);
+        result.hosts += meets_host(bench, episode);
         result.machines += episode->machine && (!previous || previous->machine != episode->machine);
         if (episode->time != NO_TIME)
             result.seen =
@@ -64,17 +75,16 @@ static struct cohort_result count_cohort(struct cohort cohort)
     return result;
 }
 
-static void count_factor(const struct population *population, struct cohort cohort, struct factor *factor)
+static void count_factor(struct workbench *bench, struct cohort cohort, struct factor *factor)
 {
-    const struct life *last = NULL;
     factor->episodes = 0;
+    bench->pass++;
     FOR_EACH (episode, &cohort) {
-        if (!factor_covers(population, factor, *episode))
+        if (!factor_covers(bench->population, factor, *episode))
             continue;
         factor->episodes++;
         factor->crashes += (*episode)->crashes;
-        factor->hosts += (*episode)->life && (*episode)->life != last;
-        last = (*episode)->life;
+        factor->hosts += meets_host(bench, *episode);
     }
 }
 
@@ -126,7 +136,7 @@ static void credit_arrival(struct cohort_result *result, const struct trait *tra
 
 struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
 {
-    struct cohort_result result = count_cohort(cohort);
+    struct cohort_result result = count_cohort(bench, cohort);
     if (cohort.count < LEAST_EPISODES)
         return result;
     GUARD(vector_release) VECTOR(const struct episode *) timed = {0};
@@ -145,12 +155,12 @@ struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
         credit_arrival(&result, result.onset.arrived[i]);
     FOR_EACH (factor, &result.factors)
         if (!factor->among)
-            count_factor(bench->population, cohort, factor);
+            count_factor(bench, cohort, factor);
     rank_factors(bench, cohort, &result.factors);
     FOR_EACH (factor, &result.factors)
         if (factor->among) {
             estimate_factor(factor);
-            count_factor(bench->population, cohort, factor);
+            count_factor(bench, cohort, factor);
         }
     return result;
 }

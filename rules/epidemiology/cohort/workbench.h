@@ -24,7 +24,9 @@ struct workbench {
     struct tally *tallies;           /* by a trait's index */
     struct tally *dimension_tallies; /* by a dimension's index */
     trait_list touched;
-    trait_list traits; /* of one episode */
+    trait_list traits;  /* of one episode */
+    uint64_t pass;      /* rises with each count of hosts */
+    uint64_t *last_met; /* by a life's index: the pass that last met it */
     struct sample of_crashes, of_exposure;
     struct arena arena;
 };
