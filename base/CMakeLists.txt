@@ -1,1 +1,1 @@
-add_layer(base LIBRARIES m)
+add_layer(base PACKAGES libcrypto LIBRARIES m)

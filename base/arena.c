@@ -1,7 +1,5 @@
 #include "base/arena.h"
 
-#include <stdarg.h>
-
 enum { BLOCK_BYTES = 8192, ALIGNMENT = 8 };
 
 struct arena_block {
@@ -47,20 +45,27 @@ char *arena_copy(struct arena *arena, const char *text)
     return text ? arena_copy_span(arena, text, strlen(text)) : NULL;
 }
 
-char *arena_format(struct arena *arena, const char *format, ...)
+char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
 {
     char small[256];
-    va_list arguments;
-    va_start(arguments, format);
-    int printed = vsnprintf(small, sizeof small, format, arguments);
-    va_end(arguments);
+    va_list first;
+    va_copy(first, arguments);
+    int printed = vsnprintf(small, sizeof small, format, first);
+    va_end(first);
     size_t length = (size_t)MAX(printed, 0);
     if (length < sizeof small)
         return arena_copy_span(arena, small, length);
 
     char *text = reserve(arena, length + 1);
-    va_start(arguments, format);
     vsnprintf(text, length + 1, format, arguments);
+    return text;
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vformat(arena, format, arguments);
     va_end(arguments);
     return text;
 }

@@ -3,6 +3,8 @@
 
 #include "base/common.h"
 
+#include <stdarg.h>
+
 struct arena {
     struct arena_block *newest;
     size_t bytes; /* held from the system */
@@ -15,5 +17,6 @@ char *arena_copy(struct arena *arena, const char *text);
 /* `length` bytes, then a NUL. */
 char *arena_copy_span(struct arena *arena, const void *bytes, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+char *arena_vformat(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void arena_release(struct arena *arena);
 #define arena_release_guard arena_release

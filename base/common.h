@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define UNUSED __attribute__((unused))
 #define MUST_CHECK __attribute__((warn_unused_result))
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

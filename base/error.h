@@ -3,15 +3,19 @@
 
 #include "base/common.h"
 
+#include <stdarg.h>
+
 struct error {
     char message[768];
 };
 
-/* Sets the message. `error` may be NULL, and an argument may be the old message. */
+/* Sets the message. `error` may be NULL, and an argument may be the old message. A long one is cut between
+ * characters. */
 void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_vset(struct error *error, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 /* The same, followed by ": " and the text of errno. */
 void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Puts "CONTEXT: " before the message. */
+/* Puts "CONTEXT: " before the message. Where both do not fit, a long context gives way to the cause. */
 void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* For `return failure(error, "...");`. Macros, so that the static analyzer sees the false. */

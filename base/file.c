@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 int file_open_regular(const char *path, struct stat *status)
@@ -19,11 +20,8 @@ int file_open_regular(const char *path, struct stat *status)
     return -1;
 }
 
-bool file_read(const char *path, struct buffer *contents, struct error *error)
+static bool read_to_end(int fd, const char *path, struct buffer *contents, struct error *error)
 {
-    GUARD(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return failure_errno(error, "%s", path);
     char chunk[16384];
     for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk)));) {
         if (got < 0)
@@ -34,9 +32,27 @@ bool file_read(const char *path, struct buffer *contents, struct error *error)
     return true;
 }
 
+bool file_read(const char *path, struct buffer *contents, struct error *error)
+{
+    GUARD(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    return fd < 0 ? failure_errno(error, "%s", path) : read_to_end(fd, path, contents, error);
+}
+
+/* Not through /dev/stdin, which cannot be opened when it is a socket. */
+bool input_read(const char *path, struct buffer *contents, struct error *error)
+{
+    return strcmp(path, "-") ? file_read(path, contents, error)
+                             : read_to_end(STDIN_FILENO, input_name(path), contents, error);
+}
+
+const char *input_name(const char *path)
+{
+    return strcmp(path, "-") ? path : "standard input";
+}
+
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *error)
 {
-    GUARD(free) char *temporary = must_format("%s.%d.part", path, (int)getpid());
+    GUARD(free) char *temporary = must_format("%s.%d.part", path, (int)gettid());
     unlink(temporary);
     int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
@@ -47,6 +63,12 @@ bool file_replace(const char *path, const void *bytes, size_t size, struct error
     error_set_errno(error, "cannot write %s", path);
     unlink(temporary);
     return false;
+}
+
+bool file_sync(const char *path, struct error *error)
+{
+    GUARD(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return (fd >= 0 && !fsync(fd)) || failure_errno(error, "cannot write %s", path);
 }
 
 bool folder_create(const char *path, struct error *error)
@@ -85,4 +107,29 @@ bool fd_write_all(int fd, const void *bytes, size_t size)
         done += (size_t)put;
     }
     return true;
+}
+
+static bool copy_range(int from, int to, off_t start, off_t end)
+{
+    if (end < 0 || lseek(to, start, SEEK_SET) < 0)
+        return false;
+    while (start < end) {
+        ssize_t sent = TEMP_FAILURE_RETRY(sendfile(to, from, &start, MIN((size_t)(end - start), GIB)));
+        if (!sent)
+            errno = ESTALE; /* it shrank */
+        if (sent <= 0)
+            return false;
+    }
+    return true;
+}
+
+bool fd_copy(int from, int to)
+{
+    for (off_t start, end = 0; (start = lseek(from, end, SEEK_DATA)) >= 0;) {
+        end = lseek(from, start, SEEK_HOLE);
+        if (!copy_range(from, to, start, end))
+            return false;
+    }
+    struct stat status;
+    return errno == ENXIO && !fstat(from, &status) && !ftruncate(to, status.st_size);
 }

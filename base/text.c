@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 
-static const char DIGITS[] = "0123456789abcdef";
-
 bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = text ? strlen(text) : 0, tail = strlen(suffix);
@@ -17,6 +15,21 @@ bool text_among(const char *text, const char *const *list)
         if (!strcmp(text, *list))
             return true;
     return false;
+}
+
+bool text_list_has(const text_list *list, const char *text)
+{
+    FOR_EACH (item, list)
+        if (text_equal(*item, text))
+            return true;
+    return false;
+}
+
+char *text_lower(char *text)
+{
+    for (char *at = text; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return text;
 }
 
 char *text_trim(char *text)
@@ -39,6 +52,14 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+char *path_without_deleted(char *path)
+{
+    static const char DELETED[] = " (deleted)";
+    if (text_ends_with(path, DELETED))
+        path[strlen(path) - strlen(DELETED)] = '\0';
+    return path;
+}
+
 bool text_to_integer(const char *text, int64_t *value)
 {
     char *end;
@@ -54,7 +75,7 @@ bool text_to_address(const char *text, uint64_t *value)
 {
     if (strncasecmp(text, "0x", 2))
         return false;
-    size_t digits = strspn(text + 2, "0123456789abcdefABCDEF");
+    size_t digits = strspn(text + 2, HEX_DIGITS "ABCDEF");
     if (digits < 1 || digits > 16 || text[2 + digits])
         return false;
     *value = strtoull(text + 2, NULL, 16);
@@ -68,7 +89,7 @@ char *address_to_text(uint64_t value, char out[ADDRESS_TEXT_SIZE])
     out[1] = 'x';
     out[2 + digits] = '\0';
     for (; digits > 0; digits--, value >>= 4)
-        out[1 + digits] = DIGITS[value & 15];
+        out[1 + digits] = HEX_DIGITS[value & 15];
     return out;
 }
 
@@ -76,8 +97,8 @@ char *hex_encode(const void *bytes, size_t size, char *out)
 {
     const uint8_t *in = bytes;
     for (size_t i = 0; i < size; i++) {
-        out[2 * i] = DIGITS[in[i] >> 4];
-        out[2 * i + 1] = DIGITS[in[i] & 15];
+        out[2 * i] = HEX_DIGITS[in[i] >> 4];
+        out[2 * i + 1] = HEX_DIGITS[in[i] & 15];
     }
     out[2 * size] = '\0';
     return out;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/vector.h"
 
 /* Two NULLs are equal. */
 static inline bool text_equal(const char *a, const char *b)
@@ -18,13 +19,27 @@ bool text_ends_with(const char *text, const char *suffix);
 
 /* Whether `text` equals one of a NULL-terminated list. */
 bool text_among(const char *text, const char *const *list);
+bool text_list_has(const text_list *list, const char *text);
 
+#define DECIMAL_DIGITS "0123456789"
+#define HEX_DIGITS "0123456789abcdef"
+#define ASCII_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+/* Whether `text` has one character or more, and all are among `allowed`. False for NULL. */
+static inline bool text_is_made_of(const char *text, const char *allowed)
+{
+    return text && *text && !text[strspn(text, allowed)];
+}
+
+/* Lowers ASCII letters in place. Returns `text`. */
+char *text_lower(char *text);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 /* Past a UTF-8 byte order mark, if there is one. */
 const char *text_skip_bom(const char *text);
 /* What follows the last slash. */
 const char *path_base_name(const char *path);
+/* Cuts, in place, the " (deleted)" that the kernel adds to the path of an unlinked file. Returns `path`. */
+char *path_without_deleted(char *path);
 
 /* The whole of `text` as a decimal integer. */
 bool text_to_integer(const char *text, int64_t *value);

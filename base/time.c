@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <time.h>
 
 enum { FIRST_YEAR = 1970, LAST_YEAR = 2199 };
 
@@ -11,7 +10,7 @@ static int64_t read_clock(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+    return time_from_timespec(now);
 }
 
 int64_t time_now(void)
@@ -24,9 +23,21 @@ int64_t time_monotonic(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+int64_t time_from_timespec(struct timespec time)
+{
+    const int64_t most = INT64_MAX / SECOND - 1;
+    return MIN(MAX(time.tv_sec, -most), most) * SECOND + time.tv_nsec / 1000;
+}
+
+struct timespec time_to_timespec(int64_t time)
+{
+    return (struct timespec){time / SECOND, time % SECOND * 1000};
+}
+
 char *time_to_text(int64_t time, char out[TIME_TEXT_SIZE])
 {
-    time = MIN(MAX(time, 0), 253402300799 * SECOND);
+    const int64_t end_of_9999 = 253402300799 * SECOND;
+    time = MIN(MAX(time, 0), end_of_9999);
     time_t seconds = time / SECOND;
     struct tm parts;
     size_t length = strftime(out, TIME_TEXT_SIZE, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
@@ -109,7 +120,7 @@ static bool read_dated(const char *text, const char *const *dates, int64_t *time
 
 static bool read_epoch(const char *text, int64_t *time)
 {
-    size_t digits = strspn(text, "0123456789");
+    size_t digits = strspn(text, DECIMAL_DIGITS);
     int64_t fraction = 0;
     if (digits < 9 || digits > 19 || *read_fraction(text + digits, &fraction))
         return false;
@@ -147,7 +158,7 @@ bool time_parse(const char *text, int64_t *time, struct error *error)
     if (strlen(text) >= sizeof copy)
         return failure(error, "'%.40s...' is too long to be a time", text);
     const char *trimmed = text_trim(memcpy(copy, text, strlen(text) + 1));
-    size_t digits = strspn(trimmed, "0123456789");
+    size_t digits = strspn(trimmed, DECIMAL_DIGITS);
     if (read_epoch(trimmed, time) ||
         read_dated(trimmed, digits == 8 || digits == 14 ? PACKED : PLAIN, time) || read_ctime(trimmed, time))
         return true;
@@ -163,14 +174,60 @@ bool time_parse(const char *text, int64_t *time, struct error *error)
     return true;
 }
 
+static const char *read_unit(const char *at, int64_t *unit)
+{
+    static const struct {
+        int64_t length;
+        const char *names[6];
+    } UNITS[] = {
+        {SECOND / 1000, {"ms"}},
+        {SECOND, {"s", "sec", "secs", "second", "seconds"}},
+        {MINUTE, {"m", "min", "mins", "minute", "minutes"}},
+        {HOUR, {"h", "hr", "hrs", "hour", "hours"}},
+        {DAY, {"d", "day", "days"}},
+        {7 * DAY, {"w", "week", "weeks"}},
+    };
+    char word[16];
+    size_t letters = strspn(at, ASCII_LETTERS);
+    snprintf(word, sizeof word, "%.*s", (int)MIN(letters, sizeof word - 1), at);
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++)
+        if (text_among(text_lower(word), UNITS[i].names)) {
+            *unit = UNITS[i].length;
+            return at + letters;
+        }
+    return NULL;
+}
+
+/* Adds one number and its unit to `total`. A comma is no decimal mark here: "1,500ms" has two readings. */
+static const char *read_duration_part(const char *at, __int128 *total)
+{
+    size_t digits = strspn(at, DECIMAL_DIGITS);
+    int64_t millionths = 0, unit;
+    if (!digits || digits > 12 || at[digits] == ',')
+        return NULL;
+    const char *rest = read_fraction(at + digits, &millionths);
+    if (!(rest = read_unit(rest + (*rest == ' '), &unit)))
+        return NULL;
+    *total += ((__int128)strtoll(at, NULL, 10) * SECOND + millionths) * unit / SECOND;
+    return rest + (*rest == ' ');
+}
+
 bool duration_parse(const char *text, int64_t *duration)
 {
-    static const char UNITS[] = "smhdw";
-    static const int64_t LENGTHS[] = {SECOND, MINUTE, HOUR, DAY, 7 * DAY};
-    size_t digits = strspn(text, "0123456789");
-    const char *unit = digits && digits <= 7 && text[digits] ? strchr(UNITS, tolower(text[digits])) : NULL;
-    if (!unit || text[digits + 1])
-        return false;
-    *duration = strtoll(text, NULL, 10) * LENGTHS[unit - UNITS];
+    __int128 total = 0;
+    do {
+        if (!(text = read_duration_part(text, &total)) || total > 36500000 * DAY)
+            return false;
+    } while (*text);
+    *duration = (int64_t)total;
+    return true;
+}
+
+bool time_parse_or_ago(const char *text, int64_t *time, struct error *error)
+{
+    int64_t ago;
+    if (!duration_parse(text, &ago))
+        return time_parse(text, time, error);
+    *time = time_now() - ago;
     return true;
 }

@@ -26,6 +26,24 @@
         (__typeof__(grown_->items))memset(&grown_->items[grown_->count++], 0, sizeof *grown_->items); \
     })
 
+/* Makes room for an element at `index`, keeping the order, and gives its address. */
+#define vector_insert(vector, index)                                            \
+    ({                                                                          \
+        size_t at_ = (index);                                                   \
+        vector_add(vector);                                                     \
+        __auto_type slot_ = &(vector)->items[at_];                              \
+        memmove(slot_ + 1, slot_, ((vector)->count - 1 - at_) * sizeof *slot_); \
+        (__typeof__(slot_))memset(slot_, 0, sizeof *slot_);                     \
+    })
+
+/* Takes out the element at `index`, keeping the order. */
+#define vector_remove(vector, index)                                                \
+    ({                                                                              \
+        size_t at_ = (index);                                                       \
+        __auto_type slot_ = &(vector)->items[at_];                                  \
+        (void)memmove(slot_, slot_ + 1, (--(vector)->count - at_) * sizeof *slot_); \
+    })
+
 #define vector_sort(vector, compare)                                                                 \
     ((vector)->count > 1 ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
                          : (void)0)

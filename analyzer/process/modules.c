@@ -1,9 +1,9 @@
 /* Builds the module list from NT_FILE, the auxiliary vector and the loader's list. */
 #include "analyzer/process/memory.h"
+#include "analyzer/record/json.h"
 #include "base/text.h"
 
 #include <ctype.h>
-#include <jansson.h>
 
 enum { MOST_PROGRAM_HEADERS = 64, NT_PACKAGE = (int)0xcafe1a7e, MOST_PROBES = 2 * MOST_MODULES };
 enum { MANY_MAPPINGS = 400 }; /* about a hundred libraries */
@@ -66,8 +66,7 @@ static const char *package_version(struct process *process, struct cursor notes)
             continue;
         const char *text = cursor_text(&note.body);
         json_t *package = text ? json_loads(text, 0, NULL) : NULL;
-        const char *version =
-            arena_copy(&process->arena, json_string_value(json_object_get(package, "version")));
+        const char *version = arena_copy(&process->arena, json_member_text(package, "version"));
         json_decref(package);
         return version;
     }
@@ -117,11 +116,9 @@ static const char *version_in_name(const char *name)
 
 static void set_path(struct process *process, struct module *module, const char *path)
 {
-    static const char DELETED[] = " (deleted)";
     if (!path || !*path)
         return;
-    module->path = arena_copy_span(&process->arena, path,
-                                   strlen(path) - text_ends_with(path, DELETED) * strlen(DELETED));
+    module->path = path_without_deleted(arena_copy(&process->arena, path));
     module->name = path_base_name(module->path);
     if (!module->version)
         module->version = version_in_name(module->name);
@@ -133,9 +130,7 @@ static struct module *insert(struct process *process, const struct module *modul
     size_t at = before ? (size_t)(before - process->modules.items) + 1 : 0;
     if ((before && before->end > module->start) || process->modules.count == MOST_MODULES)
         return NULL;
-    vector_add(&process->modules);
-    struct module *slot = &process->modules.items[at];
-    memmove(slot + 1, slot, (process->modules.count - 1 - at) * sizeof *slot);
+    struct module *slot = vector_insert(&process->modules, at);
     *slot = *module;
     return slot;
 }

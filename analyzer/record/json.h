@@ -8,6 +8,12 @@
 
 DEFINE_GUARD(json_t *, json_decref)
 
+/* NULL unless `object` is an object and has such a member that is a string. */
+static inline const char *json_member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 /* A new reference, with every key present and null where unknown. */
 json_t *record_to_json(const struct record *record);
 /* Keys may be missing and unknown keys are ignored; a value of the wrong type is refused by its path.

@@ -53,14 +53,6 @@ const char *record_text(struct record *record, const char *text)
     return text ? utf8_copy(&record->arena, text, RECORD_MOST_TEXT) : NULL;
 }
 
-static bool listed(const text_list *list, const char *text)
-{
-    FOR_EACH (item, list)
-        if (text_equal(*item, text))
-            return true;
-    return false;
-}
-
 void record_add_problem(struct record *record, const char *format, ...)
 {
     char text[1024];
@@ -68,7 +60,7 @@ void record_add_problem(struct record *record, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (record->problems.count < RECORD_MOST_ITEMS && !listed(&record->problems, text))
+    if (record->problems.count < RECORD_MOST_ITEMS && !text_list_has(&record->problems, text))
         *vector_add(&record->problems) = record_text(record, text);
 }
 
@@ -78,11 +70,8 @@ void record_set_label(struct record *record, const char *key, const char *value)
     size_t at = 0;
     while (at < record->labels.count && strcmp(record->labels.items[at].key, added.key) < 0)
         at++;
-    if (at == record->labels.count || strcmp(record->labels.items[at].key, added.key)) {
-        vector_add(&record->labels);
-        struct attribute *slot = &record->labels.items[at];
-        memmove(slot + 1, slot, (record->labels.count - at - 1) * sizeof *slot);
-    }
+    if (at == record->labels.count || strcmp(record->labels.items[at].key, added.key))
+        vector_insert(&record->labels, at);
     record->labels.items[at] = added;
 }
 
@@ -96,7 +85,7 @@ const char *record_label(const struct record *record, const char *key)
 
 bool record_has_tag(const struct record *record, const char *tag)
 {
-    return listed(&record->tags, tag);
+    return text_list_has(&record->tags, tag);
 }
 
 struct maybe record_register(const struct record *record, const char *name)

@@ -34,10 +34,10 @@ struct lines {
 /* libdw unpacks every compressed section that it knows as soon as it opens a file. */
 static bool is_unused(const char *name)
 {
-    static const char *const UNUSED[] = {"loc",     "loclists", "macro",    "macinfo",
+    static const char *const UNREAD[] = {"loc",     "loclists", "macro",    "macinfo",
                                          "aranges", "pubnames", "pubtypes", NULL};
     const char *suffix = name ? strstr(name, "debug_") : NULL;
-    return !suffix || text_among(suffix + strlen("debug_"), UNUSED);
+    return !suffix || text_among(suffix + strlen("debug_"), UNREAD);
 }
 
 static const char *section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)

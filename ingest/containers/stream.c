@@ -56,7 +56,7 @@ struct block stream_fail(struct stream *stream, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(stream->error.message, sizeof stream->error.message, format, arguments);
+    error_vset(&stream->error, format, arguments);
     va_end(arguments);
     return stream_end(stream, STREAM_DAMAGED);
 }

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdarg.h>
-
 static bool prepare_url(struct service *service __attribute__((unused)), struct call *call,
                         struct error *error __attribute__((unused)))
 {
@@ -29,15 +27,4 @@ void page_release(struct page *page)
 {
     arena_release(&page->arena);
     vector_release(&page->objects);
-}
-
-const char *setting(struct arena *arena, const char *name, ...)
-{
-    const char *value = "";
-    va_list names;
-    va_start(names, name);
-    for (; name && !*value; name = va_arg(names, const char *))
-        value = text_trim(arena_copy(arena, getenv(name) ?: ""));
-    va_end(names);
-    return *value ? value : NULL;
 }

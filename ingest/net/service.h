@@ -3,6 +3,7 @@
 
 #include "analyzer/record/record.h"
 #include "base/error.h"
+#include "base/system/environment.h"
 
 /* One attempt at a GET. */
 struct call {
@@ -59,7 +60,3 @@ bool azure_read_page(const char *bytes, size_t size, struct page *page);
 bool s3_read_page(const char *bytes, size_t size, struct page *page);
 void page_release(struct page *page);
 #define page_release_guard page_release
-
-/* The first of some environment variables, ended by NULL, that is set and not empty; without white space
- * around it. */
-__attribute__((sentinel)) const char *setting(struct arena *arena, const char *name, ...);
