@@ -1,6 +1,7 @@
 #include "web/page.h"
 
 #include "base/text.h"
+#include "web/redact.h"
 
 const char *page_parameter(const struct web_page *page, const char *name)
 {
@@ -36,6 +37,16 @@ int64_t page_name_number(struct web_page *page, const char *text)
     bind_text(&query, text);
     page_check(page, query_finish_integer(&query, &number, page->error));
     return number;
+}
+
+const char *shown_text(struct web_page *page, const char *text)
+{
+    return page->website->redact ? redact_text(page->arena, text) : text;
+}
+
+const char *shown_word(struct web_page *page, struct maybe word)
+{
+    return word.known ? shown_text(page, arena_format(page->arena, "0x%lx", (uint64_t)word.value)) : NULL;
 }
 
 void page_figure(struct web_page *page, const char *caption, const char *value, const char *note)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "rules/classifier.h"
 #include "rules/epidemiology/snapshot.h"
-#include "web/census/members.h"
+#include "web/census/tally.h"
 #include "web/format.h"
 #include "web/pages/pages.h"
 
@@ -27,14 +27,6 @@ static void forget_statistics(struct website *website)
     vector_release(&website->hourly_prices);
 }
 
-static void forget_lacking(struct lacking *lacking)
-{
-    vector_release(&lacking->builds);
-    map_release(&lacking->places);
-    map_release(&lacking->lists);
-    arena_release(&lacking->arena);
-}
-
 void site_free(struct website *website)
 {
     if (!website)
@@ -42,7 +34,7 @@ void site_free(struct website *website)
     store_rollback(website->store);
     forget_statistics(website);
     census_release(&website->census);
-    forget_lacking(&website->lacking);
+    lacking_release(&website->lacking);
     arena_release(&website->names);
     map_release(&website->pages);
     free(website);
@@ -109,7 +101,7 @@ bool site_look(struct website *website, struct error *error)
         !census_update(&website->census, website->store, error))
         return false;
     if (epoch != website->census.epoch)
-        forget_lacking(&website->lacking);
+        lacking_release(&website->lacking);
     website->whole_axis = axis_of_census(&website->census);
     arena_release(&website->names);
     struct web_page page = {.website = website, .arena = &website->names, .error = error};

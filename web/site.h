@@ -5,25 +5,14 @@
 #include "base/map.h"
 #include "rules/ruleset.h"
 #include "web/address.h"
-#include "web/axis.h"
+#include "web/census/axis.h"
+#include "web/census/lacking.h"
 #include "web/website.h"
 
 #include <pthread.h>
 
 /* Labels past the last colour share one grey, which is colour COLOURS. */
 enum { COLOURS = 10 };
-
-struct lacking_build {
-    const char *module, *build_id;
-    bool is_binary; /* that is lacking, and not only its debug info */
-};
-
-/* What missing_builds remembers of the lists of modules that it has read. */
-struct lacking {
-    VECTOR(struct lacking_build) builds;
-    struct map places, lists;
-    struct arena arena;
-};
 
 struct website {
     struct store *store;

@@ -1,8 +1,8 @@
 #include "web/website.h"
 
 #include "base/text.h"
-#include "web/errands.h"
-#include "web/forms.h"
+#include "web/pages/live/errands.h"
+#include "web/pages/live/forms.h"
 #include "web/pages/pages.h"
 
 #define HTML_TYPE "text/html; charset=utf-8"

@@ -4,7 +4,7 @@
  *   GET  /  /clusters  /hosts  /labels  /crashes  /search  /gaps  /sql  /sql.csv  /study
  *        /clusters/ID  /crashes/ID  /hosts/NAME  /labels/NAME
  *   GET  /sign-in?next=PATH and /assets/NAME, which need no access and read nothing from the store
- *   POST /clusters, /clusters/ID and /hosts/NAME (web/forms.h), which need `may_change`
+ *   POST /clusters, /clusters/ID and /hosts/NAME (web/pages/live/forms.h), which need `may_change`
  *
  * The pages also have forms that post to /sign-in (token, next) and /sign-out, and links to
  * /api/v1/crashes/ID and /api/v1/crashes/ID/specimen. Those are the server's to answer. */

@@ -65,7 +65,7 @@ static struct value_set matching(struct web_page *page, enum trait trait, const 
     return set;
 }
 
-struct value_set clusters_matching(struct web_page *page, const char *words)
+static struct value_set clusters_matching(struct web_page *page, const char *words)
 {
     return matching(page, TRAIT_CLUSTER, &page->website->census.signatures, words);
 }

@@ -21,9 +21,7 @@ const char *filter_carried(const struct web_page *page, const char *address);
 /* Adds all of the page's filter. */
 const char *filter_kept(const struct web_page *page, const char *address);
 
-/* The clusters whose signatures have all the words. */
-struct value_set clusters_matching(struct web_page *page, const char *words);
-/* The names that have them all, as values of a trait. */
+/* The names that have all the words, as values of a trait. */
 struct value_set names_matching(struct web_page *page, enum trait trait, const char *words);
 /* The lists of tags that have this one. */
 struct value_set tags_having(struct web_page *page, const char *tag);

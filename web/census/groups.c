@@ -1,6 +1,7 @@
 #include "web/census/groups.h"
 
 #include "web/census/ranking.h"
+#include "web/census/tally.h"
 
 group_list groups_of(const struct web_page *page, const member_list *members, enum trait trait)
 {

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "web/census/tally.h"
 #include "web/charts/timeline.h"
 #include "web/parts/lists/hosts.h"
 

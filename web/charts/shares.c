@@ -1,19 +1,11 @@
 #include "web/charts/charts.h"
 
 #include "rules/epidemiology/profile.h"
+#include "web/census/tally.h"
 
 #include <math.h>
 
 enum { MOST_ROWS = 10, MOST_SYMBOLS = 2 * MOST_SYMBOL_SHARES };
-
-void chart_meter(struct web_page *page, double share, const char *classes)
-{
-    html(page->out,
-         "<svg class=\"meter\" aria-hidden=\"true\"><rect class=\"track\" width=\"100%%\" height=\"100%%\" "
-         "rx=\"3\"/>"
-         "<rect class=\"%s\" width=\"%.1f%%\" height=\"100%%\" rx=\"3\"/></svg>",
-         classes, share > 0 ? MIN(MAX(100 * share, 0.8), 100) : 0);
-}
 
 static void draw_share(struct web_page *page, double share, double widest, const char *classes)
 {

@@ -3,6 +3,7 @@
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
 #include "web/census/filter.h"
+#include "web/census/tally.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"

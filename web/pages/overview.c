@@ -48,14 +48,15 @@ static void write_header(struct web_page *page, const member_list *members,
 static void write_no_findings(struct web_page *page)
 {
     const json_t *overview = page->website->overview;
-    html(page->out, "<article class=\"finding lead\"><p class=\"kind\">Finding</p><p>%s</p></article>",
-         !page->website->census.count ? "There are no crashes yet. 'epicore ingest FOLDER' stores some."
-         : !count_at(overview, "crashes")
-             ? "The statistics are being worked out. Each cluster's page already explains its crashes."
-         : json_is_true(json_object_get(overview, "too_little_data"))
-             ? "There is too little data to compare hosts or to find shared causes. Each cluster's page "
-               "still explains its crashes."
-             : "Nothing stands out: no host is suspect, and no cluster has a shared cause or a sudden rise.");
+    part_lead(
+        page, "Finding",
+        !page->website->census.count ? "There are no crashes yet. 'epicore ingest FOLDER' stores some."
+        : !count_at(overview, "crashes")
+            ? "The statistics are being worked out. Each cluster's page already explains its crashes."
+        : json_is_true(json_object_get(overview, "too_little_data"))
+            ? "There is too little data to compare hosts or to find shared causes. Each cluster's page "
+              "still explains its crashes."
+            : "Nothing stands out: no host is suspect, and no cluster has a shared cause or a sudden rise.");
 }
 
 static void write_label_table(struct web_page *page)
@@ -133,6 +134,6 @@ void write_overview(struct web_page *page)
         chart_shares(page, &members);
     }
     part_sources(page);
-    part_gaps(page, &members);
+    part_gaps(page);
     page_finish(page);
 }

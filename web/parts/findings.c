@@ -1,16 +1,13 @@
+/* The statistics' findings, in words. */
 #include "base/text.h"
-#include "web/charts/charts.h"
-#include "web/charts/timeline.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/parts.h"
-
-#include <math.h>
 
 enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 50, MOST_LINKS = 6, MOST_CLUSTER_LINKS = 2 };
 
 static const char *kind_caption(const char *kind)
 {
-    static const char *const CAPTIONS[][2] = {{"split", "Two causes"},    {"known-issue", "Known issue"},
+    static const char *const CAPTIONS[][2] = {{"split", SPLIT_CAPTION},   {"known-issue", "Known issue"},
                                               {"hardware", "Hardware"},   {"onset", "New or rising"},
                                               {"factor", "Shared cause"}, {"fleet-wide", "Software"}};
     for (size_t i = 0; i < COUNT_OF(CAPTIONS); i++)
@@ -139,84 +136,11 @@ bool part_findings(struct web_page *page)
     return open.count + folded.count > 0;
 }
 
-static void write_lead(struct web_page *page, const char *caption, const char *text)
+void part_lead(struct web_page *page, const char *caption, const char *text)
 {
     if (!text)
         return;
     html(page->out, "<article class=\"finding lead\"><p class=\"kind\">%s</p>", caption);
     write_paragraphs(page, text);
     html(page->out, "</article>");
-}
-
-static void write_time_figure(struct web_page *page, const char *caption, struct maybe time)
-{
-    html(page->out, "<div><dt>%s</dt><dd>", caption);
-    write_time(page, time, AS_DATE);
-    html(page->out, "</dd></div>");
-}
-
-double members_cost(const struct web_page *page, const member_list *members)
-{
-    double total = NAN;
-    if (prices_given(&page->website->prices))
-        FOR_EACH_MEMBER (member, members) {
-            double cost = cost_of(page->website, trait_of(member, TRAIT_CLUSTER), 1);
-            total = isnan(total) ? cost : isnan(cost) ? total : total + cost;
-        }
-    return total;
-}
-
-void part_cohort_summary(struct web_page *page, const json_t *cohort, const member_list *members)
-{
-    struct arena *arena = page->arena;
-    int64_t crashes = (int64_t)members->count, on_suspects = count_at(cohort, "on_suspect_hosts");
-    double cost = members_cost(page, members),
-           share = (double)crashes / (double)MAX(page->website->census.count, 1);
-    struct maybe first = {0}, last = {0};
-    FOR_EACH_MEMBER (member, members)
-        if (time_of(member) >= 0) {
-            first = known(first.known ? MIN(first.value, time_of(member)) : time_of(member));
-            last = known(MAX(last.value, time_of(member)));
-        }
-    html(page->out, "<dl class=\"figures\">");
-    page_figure(page, "Crashes", format_count(arena, crashes),
-                arena_format(arena, "%s of all", format_share(arena, share)));
-    page_figure(page, "Hosts",
-                format_count(arena, (int64_t)tally_trait(page, members, TRAIT_HOST, 0).distinct), NULL);
-    if (on_suspects)
-        page_figure(page, "On suspect hosts", format_count(arena, on_suspects), NULL);
-    if (count_at(cohort, "in_ci"))
-        page_figure(page, "In CI", format_count(arena, count_at(cohort, "in_ci")), NULL);
-    if (!isnan(cost))
-        page_figure(page, "Cost", format_real(arena, cost), NULL);
-    write_time_figure(page, "First seen", first);
-    write_time_figure(page, "Last seen", last);
-    html(page->out, "</dl></header>");
-    write_lead(page, "Finding", member_text(cohort, "finding"));
-    if (!part_findings(page))
-        write_lead(page, kind_caption("split"), member_text(cohort, "split"));
-}
-
-void part_cohort_charts(struct web_page *page, const json_t *cohort, const member_list *members)
-{
-    chart_curve(page, timeline_of(page, members),
-                (struct marker){"Onset", time_at(cohort, "onset"),
-                                time_at(json_object_get(cohort, "step"), "until")});
-    chart_forest(page, cohort);
-}
-
-void part_rule(struct web_page *page, const struct rule *rule, const char *note)
-{
-    if (!rule || (!*rule->explanation && !*rule->advice))
-        return;
-    card_start(page, arena_format(page->arena, "About %s", rule->name), note);
-    html(page->out, "<div class=\"prose\">");
-    if (rule->is_tag)
-        html(page->out, "<p><b>%.1000s</b></p>", rule->summary);
-    write_paragraphs(page, rule->explanation);
-    if (*rule->advice)
-        html(page->out, "<h3>What to do</h3>");
-    write_paragraphs(page, rule->advice);
-    html(page->out, "</div>");
-    card_finish(page);
 }

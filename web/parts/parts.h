@@ -6,6 +6,10 @@
 /* The fleet's findings: all of them on the overview, and elsewhere those that name the page's subject.
  * False if there are none. */
 bool part_findings(struct web_page *page);
+/* One finding with no title or links; nothing for a NULL text. */
+void part_lead(struct web_page *page, const char *caption, const char *text);
+#define SPLIT_CAPTION "Two causes"
+
 /* What the page of a cluster, a label or a study starts with: the figures, which end the header, and the
  * finding. `cohort` is the statistics', which may not have it yet. */
 void part_cohort_summary(struct web_page *page, const json_t *cohort, const member_list *members);
@@ -18,11 +22,12 @@ void part_rule(struct web_page *page, const struct rule *rule, const char *note)
 /* A card with the commonest hosts, CPUs, symbols, programs, builds and labels of these crashes. */
 void part_spread(struct web_page *page, const member_list *members);
 
+/* Cards for one crash: its evidence and stack, and its red zone. */
+void part_stack(struct web_page *page, const struct record *record, const char *title, const char *note);
+void part_red_zone(struct web_page *page, const struct record *record);
+
 /* A warning for each source that has stopped answering, and a card with all of them. */
 void part_source_alerts(struct web_page *page);
 void part_sources(struct web_page *page);
 /* A card with what the store lacks: inputs that failed, hosts that are unknown, binaries. */
-void part_gaps(struct web_page *page, const member_list *members);
-/* The foremost builds that these crashes lack symbols of: binaries first, then most crashes. Each value is a
- * place in the website's `lacking.builds`. */
-struct tally missing_builds(struct web_page *page, const member_list *members, size_t most);
+void part_gaps(struct web_page *page);

@@ -1,4 +1,6 @@
+/* How some crashes are spread over hosts, CPUs, programs and labels. */
 #include "base/text.h"
+#include "web/census/tally.h"
 #include "web/charts/charts.h"
 #include "web/parts/parts.h"
 

@@ -1,4 +1,4 @@
-/* What a team has decided about a cluster or a host, and the forms that web/forms.h takes. */
+/* What a team has decided about a cluster or a host, and the forms that web/pages/live/forms.h takes. */
 #pragma once
 
 #include "web/page.h"

@@ -45,22 +45,20 @@ static void write_failures(struct web_page *page)
     card_finish(page);
 }
 
-static void write_build(struct web_page *page, const struct count *count)
+static void write_build(struct web_page *page, const struct lacking_build *build)
 {
-    const struct lacking_build *build = &page->website->lacking.builds.items[count->value];
     bool binary = build->is_binary;
     html(page->out,
          "<tr><td class=\"wide wrap\"><b>%.200s</b><div class=\"quiet\"><code>%.128s</code></div></td>"
          "<td><span class=\"badge %s\">%s</span></td><td class=\"number\">%s</td></tr>\n",
          build->module, build->build_id, binary ? "suspect" : "", binary ? "binary" : "debug info",
-         format_count(page->arena, count->crashes));
+         format_count(page->arena, build->crashes));
 }
 
 static void write_builds(struct web_page *page)
 {
-    GUARD(vector_release) member_list members = members_all(page);
-    struct tally builds = missing_builds(page, &members, MOST_BUILDS);
-    size_t count = builds.distinct;
+    struct lacking_builds builds = lacking_builds(page, MOST_BUILDS);
+    size_t count = builds.total;
     card_start(
         page, "Missing symbols",
         count > MOST_BUILDS

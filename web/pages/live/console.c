@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "web/errands.h"
+#include "web/pages/live/errands.h"
 #include "web/pages/pages.h"
 
 #define EXAMPLE_START "-- name: "

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "web/census/ranking.h"
+#include "web/census/tally.h"
 #include "web/parts/lists/clusters.h"
 
 enum { LATEST = 8 };

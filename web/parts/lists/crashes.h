@@ -1,4 +1,4 @@
-/* Single crashes: in lists, and in full. */
+/* Crashes in lists. */
 #pragma once
 
 #include "web/census/members.h"
@@ -18,11 +18,3 @@ void part_latest(struct web_page *page, const member_list *members);
 /* The newest crash with the commonest stack, which `alike` have; NULL if there is none. */
 const struct crash_row *typical_crash(struct web_page *page, const member_list *members, int64_t *alike);
 const char *crash_id(struct web_page *page, const struct crash_row *row);
-
-/* Cards for one crash: its evidence and stack, and its red zone. */
-void part_stack(struct web_page *page, const struct record *record, const char *title, const char *note);
-void part_red_zone(struct web_page *page, const struct record *record);
-
-/* Text that may quote an address, and an address as text. Under --redact, one past 0xffff is hidden. */
-const char *shown_text(struct web_page *page, const char *text);
-const char *shown_word(struct web_page *page, struct maybe word);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "web/census/filter.h"
+#include "web/census/tally.h"
 #include "web/parts/lists/listing.h"
 
 enum { MOST_CHOICES = 100 };

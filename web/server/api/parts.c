@@ -3,37 +3,17 @@
 #include "rules/epidemiology/words.h"
 #include "schema/crashes/clusters.h"
 #include "schema/rows/write.h"
+#include "web/redact.h"
 
 enum { DEFAULT_LIMIT = 100, HIGHEST_LIMIT = 1000 };
 
 const char *const OUTCOME_NAMES[] = {"added", "improved", "unchanged", "deleted"};
 
-/* A bad pointer is often a piece of the program's data. Small numbers are offsets, and say nothing. */
-static void hide_address(json_t *owner, const char *key)
-{
-    if (strlen(member_text(owner, key) ?: "") > strlen("0xffff"))
-        json_object_set_new(owner, key, json_null());
-}
-
-static void redact(json_t *record)
-{
-    json_t *frames = json_object_get(record, "frames");
-    json_object_set_new(record, "message", json_null());
-    json_object_set_new(record, "instruction", json_null());
-    json_object_set_new(record, "registers", json_object());
-    json_object_set_new(record, "red_zone", json_array());
-    hide_address(record, "fault_address");
-    hide_address(json_object_get(record, "features"), "target");
-    for (size_t i = 0; i < json_array_size(frames); i++)
-        if (!member_text(json_array_get(frames, i), "module"))
-            hide_address(json_array_get(frames, i), "offset");
-}
-
 json_t *record_answer(const struct exchange *exchange, const struct record *record)
 {
     json_t *object = record_to_json(record);
     if (exchange->server->options->website.redact)
-        redact(object);
+        redact_record(object);
     return object;
 }
 

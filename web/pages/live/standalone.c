@@ -1,15 +1,15 @@
 /* The pages that stand alone, because they must show nothing of the store. */
 #include "web/pages/pages.h"
 
-static void start_door(struct web_page *page, const char *title)
+static void start_alone(struct web_page *page, const char *title)
 {
     page_start_bare(page, title);
-    html(page->out, "<main class=\"door\">");
+    html(page->out, "<main class=\"alone\">");
     write_brand(page);
     html(page->out, "<div class=\"card\"><h1>%s</h1>", title);
 }
 
-static void finish_door(struct web_page *page)
+static void finish_alone(struct web_page *page)
 {
     html(page->out, "</div></main></body></html>\n");
 }
@@ -17,7 +17,7 @@ static void finish_door(struct web_page *page)
 void write_sign_in(struct web_page *page)
 {
     const char *next = page_parameter(page, "next");
-    start_door(page, "Sign in");
+    start_alone(page, "Sign in");
     if (page->request->notice)
         html(page->out, "<p class=\"alert failing\" role=\"alert\">%s</p>", page->request->notice);
     form_start(page, page_address(page, PAGE_SIGN_IN, NULL), "fields");
@@ -31,19 +31,19 @@ void write_sign_in(struct web_page *page)
          "page, and "
          "changes nothing.</small></form>",
          address_is_local(next) ? next : "/");
-    finish_door(page);
+    finish_alone(page);
 }
 
 void write_problem(struct web_page *page)
 {
-    start_door(page, page->status == 404   ? "Not found"
-                     : page->status == 403 ? "Not allowed"
-                     : page->status < 500  ? "That did not work"
-                                           : "Something went wrong");
+    start_alone(page, page->status == 404   ? "Not found"
+                      : page->status == 403 ? "Not allowed"
+                      : page->status < 500  ? "That did not work"
+                                            : "Something went wrong");
     html(page->out,
          "<p role=\"alert\">%s</p><p class=\"actions\"><button class=\"button primary back\">Go "
          "back</button><a class=\"button\" href=\"/\">Go to the "
          "overview</a></p>",
          page->complaint);
-    finish_door(page);
+    finish_alone(page);
 }

@@ -1,4 +1,4 @@
-#include "web/forms.h"
+#include "web/pages/live/forms.h"
 
 #include "base/text.h"
 #include "rules/epidemiology/inventory/inventory.h"

@@ -1,4 +1,4 @@
-#include "web/errands.h"
+#include "web/pages/live/errands.h"
 
 #include "ingest/inquiry/inquiry.h"
 

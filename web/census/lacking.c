@@ -1,6 +1,8 @@
+#include "web/census/lacking.h"
+
 #include "base/text.h"
 #include "web/census/ranking.h"
-#include "web/parts/parts.h"
+#include "web/page.h"
 
 enum { MODULE, BUILD_ID, SYMBOLS };
 
@@ -42,25 +44,44 @@ static const uint32_t *builds_of_list(struct web_page *page, int64_t modules)
     return places;
 }
 
-struct tally missing_builds(struct web_page *page, const member_list *members, size_t most)
+static void count_crashes(struct web_page *page)
 {
-    GUARD(vector_release) VECTOR(uint32_t) crashes = {0};
+    const struct census *census = &page->website->census;
+    struct lacking *lacking = &page->website->lacking;
+    size_t lists = census->highest[TRAIT_MODULES] + 1UL;
+    GUARD(free) uint32_t *crashes = must_allocate(lists, sizeof *crashes);
+    FOR_EACH_ROW (row, census)
+        crashes[trait_of(row, TRAIT_MODULES)]++;
+    FOR_EACH (build, &lacking->builds)
+        build->crashes = 0;
+    for (size_t list = 1; list < lists; list++)
+        if (crashes[list])
+            for (const uint32_t *place = builds_of_list(page, (int64_t)list); *place; place++)
+                lacking->builds.items[*place - 1].crashes += crashes[list];
+}
+
+struct lacking_builds lacking_builds(struct web_page *page, size_t most)
+{
+    const struct lacking *lacking = &page->website->lacking;
     GUARD(vector_release) rank_list ranks = {0};
-    struct tally lists = tally_trait(page, members, TRAIT_MODULES, SIZE_MAX);
-    FOR_EACH (list, &lists)
-        for (const uint32_t *place = builds_of_list(page, list->value); *place; place++) {
-            while (crashes.count < *place)
-                vector_add(&crashes);
-            crashes.items[*place - 1] += (uint32_t)list->crashes;
-        }
-    for (uint32_t place = 0; place < crashes.count; place++)
-        if (crashes.items[place])
-            *vector_add(&ranks) = (struct rank){!page->website->lacking.builds.items[place].is_binary,
-                                                ~crashes.items[place], place};
+    count_crashes(page);
+    FOR_EACH (build, &lacking->builds)
+        if (build->crashes)
+            *vector_add(&ranks) = (struct rank){!build->is_binary, ~(uint32_t)build->crashes,
+                                                (uint32_t)(build - lacking->builds.items)};
     rank_part(ranks.items, ranks.count, 0, most);
-    struct tally tally = {arena_allocate(page->arena, most, sizeof *tally.items), .distinct = ranks.count};
+    struct lacking_builds first = {arena_allocate(page->arena, most, sizeof *first.items),
+                                   .total = ranks.count};
     FOR_EACH (rank, &ranks)
-        if (tally.count < most)
-            tally.items[tally.count++] = (struct count){rank->index, ~rank->tie};
-    return tally;
+        if (first.count < most)
+            first.items[first.count++] = lacking->builds.items[rank->index];
+    return first;
+}
+
+void lacking_release(struct lacking *lacking)
+{
+    vector_release(&lacking->builds);
+    map_release(&lacking->places);
+    map_release(&lacking->lists);
+    arena_release(&lacking->arena);
 }

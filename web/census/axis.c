@@ -1,4 +1,4 @@
-#include "web/axis.h"
+#include "web/census/axis.h"
 
 #include "base/time.h"
 

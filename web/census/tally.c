@@ -1,0 +1,179 @@
+#include "web/census/tally.h"
+
+enum { MOST_TAGS = 64, MOST_LABEL_SETS = 2000 };
+typedef VECTOR(struct count) count_list;
+
+static int commonest_first(const void *a, const void *b)
+{
+    const struct count *first = a, *second = b;
+    if (first->crashes != second->crashes)
+        return COMPARE(second->crashes, first->crashes);
+    return first->text ? strcmp(first->text, second->text) : COMPARE(first->value, second->value);
+}
+
+/* Of `size` counts by value. Most values are too rare to matter, so the list is cut whenever it has doubled.
+ */
+static struct tally commonest_values(struct web_page *page, const uint32_t *crashes, size_t size, size_t most)
+{
+    GUARD(vector_release) count_list counts = {0};
+    struct tally tally = {.crashes = size ? crashes[0] : 0};
+    int64_t too_few = 0;
+    for (size_t value = 1; value < size; value++) {
+        tally.distinct += crashes[value] > 0;
+        tally.crashes += crashes[value];
+        if (crashes[value] <= too_few)
+            continue;
+        *vector_add(&counts) = (struct count){(int64_t)value, crashes[value]};
+        if (counts.count / 2 > most) {
+            vector_sort(&counts, commonest_first);
+            too_few = counts.items[counts.count = most].crashes;
+        }
+    }
+    vector_sort(&counts, commonest_first);
+    tally.items = arena_allocate(page->arena, MIN(most, counts.count), sizeof *tally.items);
+    FOR_EACH (count, &counts)
+        if (tally.count < most)
+            tally.items[tally.count++] = *count;
+    return tally;
+}
+
+uint32_t *count_values(const struct census *census, const member_list *members, enum trait trait,
+                       size_t *size)
+{
+    uint32_t *crashes = must_allocate(census->highest[trait] + 1UL, sizeof *crashes), highest = 0;
+    if (members->count == census->count && trait >= TRAIT_HOST && trait <= TRAIT_CLUSTER) {
+        FOR_EACH (count, &census->counts[trait].crashes)
+            crashes[highest = (uint32_t)(count - census->counts[trait].crashes.items)] = *count;
+    } else {
+        FOR_EACH_MEMBER (member, members) {
+            uint32_t value = trait_of(member, trait);
+            crashes[value]++;
+            highest = MAX(highest, value);
+        }
+    }
+    *size = highest + 1UL;
+    return crashes;
+}
+
+struct tally tally_trait(struct web_page *page, const member_list *members, enum trait trait, size_t most)
+{
+    size_t size;
+    GUARD(free) uint32_t *crashes = count_values(&page->website->census, members, trait, &size);
+    return commonest_values(page, crashes, size, most);
+}
+
+static struct tally named(struct web_page *page, struct tally tally)
+{
+    FOR_EACH (count, &tally)
+        count->text = page_name_text(page, count->value);
+    return tally;
+}
+
+struct tally tally_names(struct web_page *page, const member_list *members, enum trait trait, size_t most)
+{
+    return named(page, tally_trait(page, members, trait, most));
+}
+
+struct tally tally_fleet(struct web_page *page, enum trait trait, size_t most)
+{
+    const struct counts *counts = &page->website->census.counts[trait];
+    return named(page, commonest_values(page, counts->crashes.items, counts->crashes.count, most));
+}
+
+/* Counts by text: the map holds each text's place in the list, plus one. */
+struct counter {
+    struct map places;
+    count_list counts;
+};
+
+static struct count *counter_at(struct counter *counter, const char *text)
+{
+    struct map_entry *entry = map_add(&counter->places, text, strlen(text));
+    if (!entry->value) {
+        vector_add(&counter->counts)->text = entry->key;
+        entry->value = (void *)counter->counts.count; // NOLINT(performance-no-int-to-ptr): maps hold pointers
+    }
+    return &counter->counts.items[(size_t)entry->value - 1];
+}
+
+/* It releases the counter. */
+static struct tally commonest_texts(struct web_page *page, struct counter *counter, int64_t crashes,
+                                    size_t most)
+{
+    struct tally tally = {.distinct = counter->counts.count, .crashes = crashes};
+    vector_sort(&counter->counts, commonest_first);
+    tally.items = arena_allocate(page->arena, MIN(most, tally.distinct), sizeof *tally.items);
+    FOR_EACH (count, &counter->counts)
+        if (tally.count < most)
+            tally.items[tally.count++] =
+                (struct count){0, count->crashes, arena_copy(page->arena, count->text)};
+    map_release(&counter->places);
+    vector_release(&counter->counts);
+    return tally;
+}
+
+/* Counts the values inside JSON parts: `counters` gets a counter for each key of an object, or one, under "",
+ * for the items of an array. */
+static void count_inside(struct web_page *page, const struct tally *parts, bool are_arrays,
+                         struct map *counters)
+{
+    FOR_EACH (part, parts) {
+        struct query query = web_query(page->website->store, "part_items");
+        bind_integer(&query, part->value);
+        while (query_next(&query)) {
+            const char *key = are_arrays ? "" : column_text(&query, 0);
+            struct map_entry *entry = map_add(counters, key, strlen(key));
+            if (!entry->value)
+                entry->value = arena_allocate(page->arena, 1, sizeof(struct counter));
+            counter_at(entry->value, column_text(&query, 1))->crashes += part->crashes;
+        }
+        page_check(page, query_finish(&query, page->error));
+    }
+}
+
+struct tally tally_tags(struct web_page *page, const member_list *members)
+{
+    GUARD(map_release) struct map counters = {0};
+    struct tally parts = tally_trait(page, members, TRAIT_TAGS, SIZE_MAX);
+    count_inside(page, &parts, true, &counters);
+    struct counter *tags = map_get(&counters, "", 0);
+    return tags ? commonest_texts(page, tags, parts.crashes, MOST_TAGS) : (struct tally){0};
+}
+
+static int fewest_values_first(const void *a, const void *b)
+{
+    const struct key_tally *first = a, *second = b;
+    return first->values.distinct != second->values.distinct
+               ? COMPARE(first->values.distinct, second->values.distinct)
+               : strcmp(first->key, second->key);
+}
+
+static struct tally label_sets(struct web_page *page, const member_list *members)
+{
+    struct tally parts = tally_trait(page, members, TRAIT_LABELS, MOST_LABEL_SETS);
+    if (parts.count == parts.distinct)
+        return parts;
+    GUARD(vector_release) member_list sample = {0};
+    for (size_t i = 0; i < MOST_LABEL_SETS; i++)
+        *vector_add(&sample) = members->items[i * members->count / MOST_LABEL_SETS];
+    return tally_trait(page, &sample, TRAIT_LABELS, MOST_LABEL_SETS);
+}
+
+size_t tally_labels(struct web_page *page, const member_list *members, size_t most_values,
+                    struct key_tally *keys, size_t most_keys)
+{
+    GUARD(map_release) struct map counters = {0};
+    GUARD(vector_release) VECTOR(struct key_tally) all = {0};
+    struct tally parts = label_sets(page, members);
+    count_inside(page, &parts, false, &counters);
+    for (struct map_entry *entry = NULL; (entry = map_next(&counters, entry));)
+        *vector_add(&all) =
+            (struct key_tally){arena_copy(page->arena, entry->key),
+                               commonest_texts(page, entry->value, parts.crashes, most_values)};
+    vector_sort(&all, fewest_values_first);
+    size_t filled = 0;
+    FOR_EACH (key, &all)
+        if (filled < most_keys)
+            keys[filled++] = *key;
+    return filled;
+}

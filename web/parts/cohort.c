@@ -1,0 +1,64 @@
+/* What the pages of a cluster, a label and a study start with. */
+#include "web/census/tally.h"
+#include "web/charts/charts.h"
+#include "web/charts/timeline.h"
+#include "web/parts/parts.h"
+
+#include <math.h>
+
+static void write_time_figure(struct web_page *page, const char *caption, struct maybe time)
+{
+    html(page->out, "<div><dt>%s</dt><dd>", caption);
+    write_time(page, time, AS_DATE);
+    html(page->out, "</dd></div>");
+}
+
+double members_cost(const struct web_page *page, const member_list *members)
+{
+    double total = NAN;
+    if (prices_given(&page->website->prices))
+        FOR_EACH_MEMBER (member, members) {
+            double cost = cost_of(page->website, trait_of(member, TRAIT_CLUSTER), 1);
+            total = isnan(total) ? cost : isnan(cost) ? total : total + cost;
+        }
+    return total;
+}
+
+void part_cohort_summary(struct web_page *page, const json_t *cohort, const member_list *members)
+{
+    struct arena *arena = page->arena;
+    int64_t crashes = (int64_t)members->count, on_suspects = count_at(cohort, "on_suspect_hosts");
+    double cost = members_cost(page, members),
+           share = (double)crashes / (double)MAX(page->website->census.count, 1);
+    struct maybe first = {0}, last = {0};
+    FOR_EACH_MEMBER (member, members)
+        if (time_of(member) >= 0) {
+            first = known(first.known ? MIN(first.value, time_of(member)) : time_of(member));
+            last = known(MAX(last.value, time_of(member)));
+        }
+    html(page->out, "<dl class=\"figures\">");
+    page_figure(page, "Crashes", format_count(arena, crashes),
+                arena_format(arena, "%s of all", format_share(arena, share)));
+    page_figure(page, "Hosts",
+                format_count(arena, (int64_t)tally_trait(page, members, TRAIT_HOST, 0).distinct), NULL);
+    if (on_suspects)
+        page_figure(page, "On suspect hosts", format_count(arena, on_suspects), NULL);
+    if (count_at(cohort, "in_ci"))
+        page_figure(page, "In CI", format_count(arena, count_at(cohort, "in_ci")), NULL);
+    if (!isnan(cost))
+        page_figure(page, "Cost", format_real(arena, cost), NULL);
+    write_time_figure(page, "First seen", first);
+    write_time_figure(page, "Last seen", last);
+    html(page->out, "</dl></header>");
+    part_lead(page, "Finding", member_text(cohort, "finding"));
+    if (!part_findings(page))
+        part_lead(page, SPLIT_CAPTION, member_text(cohort, "split"));
+}
+
+void part_cohort_charts(struct web_page *page, const json_t *cohort, const member_list *members)
+{
+    chart_curve(page, timeline_of(page, members),
+                (struct marker){"Onset", time_at(cohort, "onset"),
+                                time_at(json_object_get(cohort, "step"), "until")});
+    chart_forest(page, cohort);
+}

@@ -1,0 +1,65 @@
+/* The words under a crash's stack pointer, drawn as a stack. */
+#include "base/text.h"
+#include "web/parts/parts.h"
+
+enum { MOST_WORDS = 16, FEWEST_FOLDED = 3 };
+
+static void write_word(struct web_page *page, const struct record *record, const struct red_zone_word *word)
+{
+    static const char *const KINDS[] = {"return-address", "code", "stack", "data", "heap", "zero", NULL};
+    /* `ret` pops its target, which leaves it just under the stack pointer. */
+    bool popped = text_equal(record->features.arrival, "return") && word->offset.value == -8 &&
+                  word->value.known && record->features.target.known &&
+                  word->value.value == record->features.target.value;
+    bool telling = text_among(word->kind, KINDS);
+    html(page->out,
+         "<div class=\"offset\">%ld</div><div class=\"word is-%s%s\">%s</div><div class=\"meaning cut\" "
+         "title=\"%.300s\">",
+         word->offset.value, telling ? word->kind : "other", popped ? " popped" : "",
+         !word->value.known                           ? "not in the core"
+         : page->website->redact && word->value.value ? "hidden"
+                                                      : shown_word(page, word->value),
+         word->points_at);
+    if (popped)
+        html(page->out, "<span class=\"badge suspect\">taken by ret</span> ");
+    if (telling && !text_equal(word->kind, "zero"))
+        html(page->out, "<span class=\"quiet\">%s</span> ",
+             text_equal(word->kind, "return-address") ? "return address" : word->kind);
+    html(page->out, "<code>%.200s</code></div>\n", word->points_at);
+}
+
+static size_t count_repeats(const struct red_zone_word *word, size_t most)
+{
+    size_t repeats = 0;
+    while (repeats < most && word[repeats + 1].value.known == word->value.known &&
+           word[repeats + 1].value.value == word->value.value)
+        repeats++;
+    return repeats;
+}
+
+void part_red_zone(struct web_page *page, const struct record *record)
+{
+    struct maybe sp = record_register(record, "rsp");
+    if (!record->red_zone.count)
+        return;
+    card_start(page, "Red zone", "The words under the stack pointer: what finished calls left behind");
+    html(page->out,
+         "<div class=\"red-zone\"><div class=\"offset pointer\">%%rsp →</div><div class=\"word live\">live "
+         "frames</div>"
+         "<div class=\"meaning cut\"><code class=\"quiet\">%s</code></div>\n",
+         sp.known && !page->website->redact ? arena_format(page->arena, "at %s", shown_word(page, sp)) : "");
+    for (size_t i = 0, count = MIN(record->red_zone.count, MOST_WORDS); i < count; i++) {
+        const struct red_zone_word *word = &record->red_zone.items[i];
+        size_t repeats = count_repeats(word, count - i - 1);
+        write_word(page, record, word);
+        if (repeats >= FEWEST_FOLDED) {
+            html(page->out,
+                 "<div class=\"offset\">⋮</div><div class=\"word folded\">the same</div>"
+                 "<div class=\"meaning quiet cut\">%zu more words, down to %ld</div>\n",
+                 repeats, word[repeats].offset.value);
+            i += repeats;
+        }
+    }
+    html(page->out, "<div></div><div class=\"grows\">↓ the stack grows</div></div>");
+    card_finish(page);
+}
