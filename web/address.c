@@ -1,6 +1,7 @@
 #include "web/address.h"
 
 #include "base/text.h"
+#include "ingest/net/url.h"
 
 #include <ctype.h>
 #include <openssl/sha.h>
@@ -50,15 +51,10 @@ const char *page_prologue(struct arena *arena, const char *name)
     return arena_format(arena, "<!doctype html>\n<html lang=\"en\" data-epicore-page=\"%s\">\n", name);
 }
 
+/* Colons stay, so that times and C++ names can be read in an address. */
 static const char *escaped(struct arena *arena, const char *text)
 {
-    char *start = arena_allocate(arena, 3 * strlen(text) + 1, 1), *at = start;
-    for (; *text; text++)
-        if (isalnum((unsigned char)*text) || strchr("-._~:", *text))
-            *at++ = *text;
-        else
-            at += snprintf(at, 4, "%%%02X", (unsigned char)*text);
-    return start;
+    return url_encode(arena, text, ":");
 }
 
 const char *page_path(struct arena *arena, enum page_kind kind, const char *key)

@@ -117,11 +117,16 @@ void write_link(struct web_page *page, const char *address, const char *classes,
         html(page->out, "<a class=\"%s\" href=\"%s\">%.200s</a>", classes, address, text);
 }
 
+void link_or_text(struct web_page *page, const char *address, const char *classes, const char *text)
+{
+    bool linked = link_to(page, address, classes);
+    html(page->out, "%.120s", text);
+    link_finish(page, linked);
+}
+
 void link_host(struct web_page *page, const char *host)
 {
-    bool linked = link_start(page, PAGE_HOST, host, "name");
-    html(page->out, "%.120s", host);
-    link_finish(page, linked);
+    link_or_text(page, page_address(page, PAGE_HOST, host), "name", host);
 }
 
 void link_label(struct web_page *page, const char *label)
@@ -167,8 +172,8 @@ void write_icon(struct web_page *page, const char *name)
 
 void form_start(struct web_page *page, const char *action, const char *classes)
 {
-    html(
-        page->out,
-        "<form class=\"%s\" method=\"post\" action=\"%s\"><input type=\"hidden\" name=\"csrf\" value=\"%s\">",
-        classes, action, page->request->viewer.csrf);
+    html(page->out,
+         "<form class=\"%s\" method=\"post\" action=\"%s\">"
+         "<input type=\"hidden\" name=\"csrf\" value=\"%s\">",
+         classes, action, page->request->viewer.csrf);
 }

@@ -76,6 +76,8 @@ const char *crashes_address(struct web_page *page);
 bool link_to(struct web_page *page, const char *address, const char *classes);
 bool link_start(struct web_page *page, enum page_kind kind, const char *key, const char *classes);
 void link_finish(struct web_page *page, bool linked);
+/* A whole link, or for a NULL address its text alone. */
+void link_or_text(struct web_page *page, const char *address, const char *classes, const char *text);
 /* A whole link, or nothing for a NULL address. */
 void write_link(struct web_page *page, const char *address, const char *classes, const char *text);
 void link_host(struct web_page *page, const char *host);

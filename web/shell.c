@@ -59,20 +59,19 @@ void page_start_bare(struct web_page *page, const char *title)
                                 ? "<!doctype html>\n<html lang=\"en\">\n"
                                 : page_prologue(page->arena, page_name(page->arena, page->kind, page->key)));
     html(page->out,
-         "<head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width, "
-         "initial-scale=1\">\n"
+         "<head><meta charset=\"utf-8\">"
+         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
          "<title>%.120s · epicore</title>\n",
          title);
     if (page->request) {
         html(page->out,
-             "<link rel=\"stylesheet\" href=\"%s\"><link rel=\"icon\" href=\"%s\"><script defer "
-             "src=\"%s\"></script>",
+             "<link rel=\"stylesheet\" href=\"%s\"><link rel=\"icon\" href=\"%s\">"
+             "<script defer src=\"%s\"></script>",
              shell_file(STYLE)->path, shell_file(LOGO)->path, shell_file(SCRIPT)->path);
     } else {
         html(page->out,
-             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-             "'sha256-%s'\">\n"
-             "<style>",
+             "<meta http-equiv=\"Content-Security-Policy\""
+             " content=\"default-src 'none'; style-src 'sha256-%s'\">\n<style>",
              shell_file(STYLE)->hash);
         html_trusted(page->out, shell_file(STYLE)->text.data);
         html(page->out, "</style>");
@@ -128,9 +127,8 @@ static void write_search_box(struct web_page *page)
     html(page->out, "<form class=\"find\" role=\"search\" action=\"%s\">",
          page_address(page, PAGE_SEARCH, NULL));
     write_icon(page, "search");
-    html(page->out,
-         "<input type=\"search\" name=\"q\" placeholder=\"Search\" aria-label=\"Search for a symbol, a "
-         "host or an id\"><kbd>/</kbd></form>");
+    html(page->out, "<input type=\"search\" name=\"q\" placeholder=\"Search\""
+                    " aria-label=\"Search for a symbol, a host or an id\"><kbd>/</kbd></form>");
 }
 
 static void write_menu(struct web_page *page)
@@ -166,6 +164,12 @@ void page_start(struct web_page *page, const char *title)
     page_start_bare(page, title);
     write_menu(page);
     html(page->out, "<main id=\"main\"><header>");
+}
+
+void page_start_titled(struct web_page *page, const char *title, const char *purpose)
+{
+    page_start(page, title);
+    html(page->out, "<h1>%s</h1><p class=\"quiet\">%s</p>", title, purpose);
 }
 
 void page_finish(struct web_page *page)

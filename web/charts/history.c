@@ -93,8 +93,8 @@ static void draw_strip(struct web_page *page, const struct strip *strip)
     html(page->out, "<figure class=\"%s\">", strip->stands_out ? "unusual" : "ordinary");
     draw_caption(page, strip);
     html(page->out,
-         "<svg aria-hidden=\"true\" height=\"%d\"><rect class=\"after\" x=\"%.2f%%\" width=\"%.2f%%\" "
-         "height=\"100%%\"/>"
+         "<svg aria-hidden=\"true\" height=\"%d\">"
+         "<rect class=\"after\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"/>"
          "<line class=\"grid\" x2=\"100%%\"/><line class=\"grid\" x2=\"100%%\" y1=\"100%%\" y2=\"100%%\"/>"
          "<text class=\"end\" x=\"-6\" y=\"8\">%s</text><text class=\"end\" x=\"-6\" y=\"100%%\">0</text>",
          strip->stands_out ? TALL : SHORT, zero, 100 - zero, level_text(strip->series, top).text);
@@ -126,8 +126,8 @@ void chart_history(struct web_page *page, const struct lead_up *lead_up)
     draw_axis(page);
     html(page->out, "</div><div class=\"legend history-keys\">");
     if (lead_up->crashes > 1)
-        html(page->out, "<span><i class=\"median\"></i>Median crash</span><span><i class=\"area\"></i>Middle "
-                        "half</span>");
+        html(page->out, "<span><i class=\"median\"></i>Median crash</span>"
+                        "<span><i class=\"area\"></i>Middle half</span>");
     html(page->out, "<span><i class=\"usual\"></i>%s usual level, within 12 hours</span></div>",
          lead_up->crashes > 1 ? "The same hosts’" : "The host’s");
 }

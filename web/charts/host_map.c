@@ -86,9 +86,8 @@ static void draw_row(struct web_page *page, const struct row *row, int64_t highe
         int64_t crashes = row->timeline.totals[bucket];
         if (crashes)
             html(page->out,
-                 "<rect class=\"c%d\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\" rx=\"2\" "
-                 "opacity=\"%.2f\">"
-                 "<title>%s: %s</title></rect>",
+                 "<rect class=\"c%d\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\" rx=\"2\""
+                 " opacity=\"%.2f\"><title>%s: %s</title></rect>",
                  main_colour(row->timeline.counts[bucket]), (bucket + 0.06) * width, 0.88 * width,
                  highest > 1 ? 0.7 + 0.3 * log((double)crashes) / log((double)highest) : 1,
                  bucket_name(page, bucket), format_crashes(page->arena, crashes));

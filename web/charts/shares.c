@@ -87,8 +87,8 @@ void chart_shares(struct web_page *page, const member_list *members)
         return;
     card_start(page, "Crashes and cycles",
                "Bad hardware strikes code in proportion to its CPU time; a bug does not");
-    html(page->out, "<div class=\"shares\"><div class=\"heading\">Symbol</div><div class=\"heading\">Share "
-                    "of crashes</div>"
+    html(page->out, "<div class=\"shares\"><div class=\"heading\">Symbol</div>"
+                    "<div class=\"heading\">Share of crashes</div>"
                     "<div class=\"heading\">Share of cycles</div>");
     for (size_t i = 0; i < count; i++) {
         html(page->out, "<div class=\"cut\"><code>%.200s</code> <span class=\"quiet\">%.60s</span></div>",

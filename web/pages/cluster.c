@@ -61,11 +61,10 @@ static void write_related(struct web_page *page, const char *label, const struct
         return;
     GUARD(vector_release) member_list members = members_in(page, &related);
     GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
-    struct listing listing = listing_start(cluster_sorts(page), MOST_RELATED);
-    clusters_keep_listed(page, &clusters, &listing);
-    card_start(page, "Related clusters", "The rules say that these may have the same cause");
-    part_cluster_table(page, &clusters, &members, &listing);
-    card_finish(page);
+    clusters_keep_first(page, &clusters, MOST_RELATED);
+    part_cluster_card(
+        page, &clusters,
+        (struct cluster_card){"Related clusters", "The rules say that these may have the same cause"});
 }
 
 /* A tag that gathers the cluster says more than its label does. */

@@ -4,6 +4,7 @@
 #include "web/parts/history.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/crashes.h"
+#include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
 
 enum { MOST_ITEMS = 200 };
@@ -11,9 +12,7 @@ enum { MOST_ITEMS = 200 };
 static void write_step(struct web_page *page, const struct crash_row *row, const char *text)
 {
     const char *address = row ? page_address(page, PAGE_CRASH, crash_id(page, row)) : NULL;
-    bool linked = link_to(page, address, address ? "button" : "button off");
-    html(page->out, "%s", text);
-    link_finish(page, linked);
+    link_or_text(page, address, address ? "button" : "button off", text);
 }
 
 static void write_neighbours(struct web_page *page, const struct crash_row *own)
@@ -89,21 +88,20 @@ static void write_registers(struct web_page *page, const struct record *record)
 
 static void write_modules(struct web_page *page, const struct record *record)
 {
+    static const struct column COLUMNS[] = {{"Name"}, {"Build id", "extra"}, {"Symbols"}, {0}};
     if (!record->modules.count)
         return;
-    html(page->out,
-         "<details class=\"card\"><summary><b>Modules</b> <small>%zu</small></summary><table "
-         "class=\"dense\"><thead><tr>"
-         "<th>Name</th><th class=\"extra\">Build id</th><th>Symbols</th></tr></thead><tbody>\n",
+    html(page->out, "<details class=\"card\"><summary><b>Modules</b> <small>%zu</small></summary>",
          record->modules.count);
+    table_start(page, "dense", NULL, COLUMNS);
     FOR_EACH (module, &record->modules)
         html(page->out,
-             "<tr><td class=\"wide wrap\">%.200s <small>%.40s</small></td><td class=\"extra "
-             "quiet\"><code>%.40s</code></td>"
-             "<td class=\"%s\">%.12s</td></tr>\n",
+             "<tr><td class=\"wide wrap\">%.200s <small>%.40s</small></td>"
+             "<td class=\"extra quiet\"><code>%.40s</code></td><td class=\"%s\">%.12s</td></tr>\n",
              module->name, module->version, module->build_id,
              text_equal(module->symbols, "missing") ? "problem" : "quiet", module->symbols);
-    html(page->out, "</tbody></table></details>");
+    table_finish(page);
+    html(page->out, "</details>");
 }
 
 static const char *field_in_words(struct web_page *page, const struct field *field, const void *owner)
@@ -140,7 +138,10 @@ static void write_fields(struct web_page *page, const char *title, const struct 
         started = true;
         write_fact(page, field->name, value);
     }
-    html_trusted(page->out, started ? "</dl></section>" : "");
+    if (started) {
+        html(page->out, "</dl>");
+        card_finish(page);
+    }
 }
 
 static void write_labels(struct web_page *page, const struct record *record)

@@ -5,6 +5,7 @@
 #include "web/pages/pages.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/crashes.h"
+#include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
 #include "web/parts/triage.h"
 
@@ -123,14 +124,14 @@ static member_list members_of_guests(struct web_page *page, const json_t *lives)
 
 static void write_lives(struct web_page *page, const json_t *lives)
 {
+    static const struct column COLUMNS[] = {{"Host"},    {"From", "extra"},     {"Until", "extra"},
+                                            {"Verdict"}, {"Crashes", "number"}, {0}};
     bool physical = is_physical(page, lives);
     if (json_array_size(lives) < 2 && !physical)
         return;
     card_start(page, physical ? "Hosts on this machine" : "Machines that have had this name",
                "The verdict above is the first one's; the charts show all");
-    html(page->out, "<table class=\"dense\"><thead><tr><th>Host</th><th class=\"extra\">From</th><th "
-                    "class=\"extra\">Until</th><th>Verdict</th><th "
-                    "class=\"number\">Crashes</th></tr></thead><tbody>");
+    table_start(page, "dense", NULL, COLUMNS);
     for (size_t i = 0; i < MIN(json_array_size(lives), MOST_LISTED); i++) {
         const json_t *life = json_array_get(lives, i);
         html(page->out, "<tr><td class=\"wide\"><div class=\"who\">");
@@ -142,7 +143,7 @@ static void write_lives(struct web_page *page, const json_t *lives)
         html(page->out, "</td><td class=\"number\">%s</td></tr>",
              format_count(page->arena, count_at(life, "crashes")));
     }
-    html(page->out, "</tbody></table>");
+    table_finish(page);
     card_finish(page);
 }
 
@@ -154,17 +155,11 @@ static void write_rare_clusters(struct web_page *page, const member_list *own)
         value_set_add(&set, trait_of(member, TRAIT_CLUSTER));
     GUARD(vector_release) member_list members = members_in(page, &set);
     GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
-    struct listing listing = {0};
     groups_keep(&clusters, BY_SPREAD, true, 0, MOST_CLUSTERS);
-    if (!clusters.count)
-        return;
-    card_start(page, "Its clusters", "Rarest first; the counts are the whole fleet's");
-    part_cluster_table(page, &clusters, &members, &listing);
-    write_link(page,
-               crashes_address(page) ? address_with(page->arena, "/clusters?state=all", "host", page->key)
-                                     : NULL,
-               "more", "All its clusters →");
-    card_finish(page);
+    const char *all = page->unlisted ? NULL : clusters_address(page, "host", page->key);
+    part_cluster_card(page, &clusters,
+                      (struct cluster_card){"Its clusters", "Rarest first; the counts are the whole fleet's",
+                                            all, "All its clusters →"});
 }
 
 void write_host(struct web_page *page)

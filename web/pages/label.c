@@ -14,8 +14,6 @@ void write_label(struct web_page *page)
         return;
     }
     const json_t *cohort = page_hold(page, snapshot_label(page->website->store, page->key, page->error));
-    const char *clusters =
-        page->request ? address_with(page->arena, "/clusters?state=all", "label", page->key) : NULL;
     const struct rule *rule = ruleset_find(page->website->ruleset, page->key);
     page_start(page, page->key);
     html(page->out,
@@ -25,7 +23,7 @@ void write_label(struct web_page *page)
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, cohort, &members);
     chart_host_map(page, &members);
-    part_top_clusters(page, &members, "Clusters", clusters);
+    part_top_clusters(page, &members, "Clusters", clusters_address(page, "label", page->key));
     chart_flame(page, &members);
     chart_shares(page, &members);
     html(page->out, "</div><aside>");

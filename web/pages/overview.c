@@ -2,11 +2,10 @@
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
 #include "web/parts/lists/clusters.h"
+#include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
 
 #include <math.h>
-
-enum { TOP_CLUSTERS = 10 };
 
 static int64_t count_recent(const member_list *members)
 {
@@ -25,7 +24,7 @@ static void write_header(struct web_page *page, const member_list *members,
     html(page->out, "<h1>Overview</h1>");
     if (website->axis.buckets)
         html(page->out, "<p class=\"quiet\">%s to %s</p>", bucket_name(page, 0),
-             format_date(arena, known(website->axis.start + website->axis.buckets * website->axis.step - 1)));
+             format_date(arena, known(axis_end(&website->axis) - 1)));
     html(page->out, "<dl class=\"figures\">");
     page_figure(page, "Crashes", format_count(arena, (int64_t)members->count),
                 page->request ? arena_format(arena, "%s in 24 h", format_count(arena, count_recent(members)))
@@ -50,7 +49,7 @@ static void write_no_findings(struct web_page *page)
     const json_t *overview = page->website->overview;
     part_lead(
         page, "Finding",
-        !page->website->census.count ? "There are no crashes yet. 'epicore ingest FOLDER' stores some."
+        !page->website->census.count ? NO_CRASHES_YET
         : !count_at(overview, "crashes")
             ? "The statistics are being worked out. Each cluster's page already explains its crashes."
         : json_is_true(json_object_get(overview, "too_little_data"))
@@ -61,11 +60,11 @@ static void write_no_findings(struct web_page *page)
 
 static void write_label_table(struct web_page *page)
 {
+    static const struct column COLUMNS[] = {
+        {"Label"}, {"Meaning", "extra wide"}, {"Share", "trend"}, {"Crashes", "number"}, {0}};
     const struct website *website = page->website;
     card_start(page, "Labels", "The mechanism of each crash");
-    html(page->out, "<table class=\"dense\"><thead><tr><th>Label</th><th class=\"extra "
-                    "wide\">Meaning</th><th class=\"trend\">Share</th>"
-                    "<th class=\"number\">Crashes</th></tr></thead><tbody>\n");
+    table_start(page, "dense", NULL, COLUMNS);
     FOR_EACH (count, &website->labels) {
         const char *label = count->text;
         const struct rule *rule = ruleset_find(website->ruleset, label);
@@ -79,34 +78,33 @@ static void write_label_table(struct web_page *page)
         html(page->out, "</td><td class=\"number\"><b>%s</b></td></tr>\n",
              format_count(page->arena, count->crashes));
     }
-    html(page->out, "</tbody></table>");
+    table_finish(page);
     card_finish(page);
 }
 
 /* It uses up the list. */
-static void write_clusters(struct web_page *page, group_list *clusters, const member_list *members,
-                           const char *title, const char *state)
+static void write_clusters(struct web_page *page, group_list *clusters, const char *title, const char *state)
 {
-    struct listing listing = listing_start(cluster_sorts(page), TOP_CLUSTERS);
     const char *all = page_address(page, PAGE_CLUSTERS, NULL);
-    clusters_keep_listed(page, clusters, &listing);
-    if (!clusters->count)
-        return;
-    card_start(page, title, prices_given(&page->website->prices) ? "Dearest first" : "Largest first");
-    part_cluster_table(page, clusters, members, &listing);
-    write_link(page, page->request ? address_with(page->arena, all, "state", state) : all, "more",
-               state && page->request ? "All regressed clusters →" : "All clusters →");
-    card_finish(page);
+    struct cluster_card card = {title,
+                                prices_given(&page->website->prices) ? "Costliest first" : "Largest first",
+                                all, "All clusters →"};
+    if (state && page->request) {
+        card.more_address = address_with(page->arena, all, "state", state);
+        card.more = arena_format(page->arena, "All %s clusters →", state);
+    }
+    clusters_keep_first(page, clusters, TOP_CLUSTERS);
+    part_cluster_card(page, clusters, card);
 }
 
-static void write_regressed(struct web_page *page, const group_list *open, const member_list *members)
+static void write_regressed(struct web_page *page, const group_list *open)
 {
     GUARD(groups_release)
-    group_list regressed = {.census = open->census, .members = members, .trait = TRAIT_CLUSTER};
+    group_list regressed = {.census = open->census, .members = open->members, .trait = TRAIT_CLUSTER};
     FOR_EACH (cluster, open)
         *vector_add(&regressed) = *cluster;
     clusters_keep_state(page, &regressed, STATE_REGRESSED, NULL);
-    write_clusters(page, &regressed, members, "Regressed", "regressed");
+    write_clusters(page, &regressed, "Regressed", "regressed");
 }
 
 void write_overview(struct web_page *page)
@@ -121,7 +119,7 @@ void write_overview(struct web_page *page)
     if (!part_findings(page))
         write_no_findings(page);
     if (states[STATE_REGRESSED])
-        write_regressed(page, &open, &members);
+        write_regressed(page, &open);
     if (members.count) {
         bool suspects = count_at(page->website->overview, "suspects") > 0;
         if (suspects)
@@ -129,7 +127,7 @@ void write_overview(struct web_page *page)
         chart_curve(page, timeline_of(page, &members), (struct marker){0});
         if (!suspects)
             chart_host_map(page, &members);
-        write_clusters(page, &open, &members, "Top open clusters", NULL);
+        write_clusters(page, &open, "Top open clusters", NULL);
         write_label_table(page);
         chart_shares(page, &members);
     }

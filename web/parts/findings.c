@@ -27,16 +27,11 @@ static void write_links(struct web_page *page, const json_t *finding)
     html(page->out, "<p class=\"chips\">");
     for (size_t i = 0; i < MOST_LINKS && (key = item_at(finding, "labels", i)); i++)
         link_label(page, key);
-    for (size_t i = 0; i < MOST_LINKS && (key = item_at(finding, "hosts", i)); i++) {
-        bool linked = link_start(page, PAGE_HOST, key, "chip");
-        html(page->out, "%.60s", key);
-        link_finish(page, linked);
-    }
-    for (size_t i = 0; i < MOST_CLUSTER_LINKS && (key = item_at(finding, "clusters", i)); i++) {
-        bool linked = link_start(page, PAGE_CLUSTER, key, "chip");
-        html(page->out, "cluster %s", key);
-        link_finish(page, linked);
-    }
+    for (size_t i = 0; i < MOST_LINKS && (key = item_at(finding, "hosts", i)); i++)
+        link_or_text(page, page_address(page, PAGE_HOST, key), "chip", key);
+    for (size_t i = 0; i < MOST_CLUSTER_LINKS && (key = item_at(finding, "clusters", i)); i++)
+        link_or_text(page, page_address(page, PAGE_CLUSTER, key), "chip",
+                     arena_format(page->arena, "cluster %s", key));
     html(page->out, "</p>");
 }
 

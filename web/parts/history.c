@@ -8,7 +8,7 @@ static void write_averages(struct web_page *page, const struct lead_up *lead_up)
     if (!lead_up->averages.count)
         return;
     card_start(page, "Pressure at the crash", "The kernel’s averages over 10 and 60 seconds");
-    html(page->out, "<dl class=\"facts history-averages\">");
+    html(page->out, "<dl class=\"facts\">");
     FOR_EACH (average, &lead_up->averages)
         write_fact(page, average->title, level_text(average->series, average->value).text);
     html(page->out, "</dl>");

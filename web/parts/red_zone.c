@@ -13,8 +13,8 @@ static void write_word(struct web_page *page, const struct record *record, const
                   word->value.value == record->features.target.value;
     bool telling = text_among(word->kind, KINDS);
     html(page->out,
-         "<div class=\"offset\">%ld</div><div class=\"word is-%s%s\">%s</div><div class=\"meaning cut\" "
-         "title=\"%.300s\">",
+         "<div class=\"offset\">%ld</div><div class=\"word is-%s%s\">%s</div>"
+         "<div class=\"meaning cut\" title=\"%.300s\">",
          word->offset.value, telling ? word->kind : "other", popped ? " popped" : "",
          !word->value.known                           ? "not in the core"
          : page->website->redact && word->value.value ? "hidden"

@@ -1,6 +1,7 @@
 /* The health of the watched sources. */
 #include "rules/triage/sources.h"
 #include "base/text.h"
+#include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
 
 enum { MOST_ALERTS = 3, MOST_SOURCES = 50 };
@@ -25,6 +26,7 @@ void part_source_alerts(struct web_page *page)
 
 void part_sources(struct web_page *page)
 {
+    static const struct column COLUMNS[] = {{"Source"}, {"Status"}, {"Last good poll", "number"}, {0}};
     const json_t *sources = page_hold(page, sources_health(page->website->store, page->error));
     size_t count = json_array_size(sources);
     if (!count)
@@ -33,9 +35,7 @@ void part_sources(struct web_page *page)
                count > MOST_SOURCES
                    ? arena_format(page->arena, "%d of %zu, those in trouble first", MOST_SOURCES, count)
                    : "A source that has stopped answering is not a quiet night");
-    html(page->out, "<table class=\"dense sources\"><thead><tr><th>Source</th><th>Status</th><th "
-                    "class=\"number\">Last good "
-                    "poll</th></tr></thead><tbody>\n");
+    table_start(page, "dense", NULL, COLUMNS);
     for (size_t i = 0; i < MIN(count, MOST_SOURCES); i++) {
         const json_t *source = json_array_get(sources, i), *watched = json_object_get(source, "watched");
         const char *status = member_text(source, "status");
@@ -48,6 +48,6 @@ void part_sources(struct web_page *page)
         write_time(page, time_at(source, "last_good_poll"), AS_MOMENT);
         html(page->out, "</td></tr>\n");
     }
-    html(page->out, "</tbody></table>");
+    table_finish(page);
     card_finish(page);
 }

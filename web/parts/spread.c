@@ -11,13 +11,10 @@ static void write_value(struct web_page *page, const char *filter, const char *v
 {
     const char *list = crashes_address(page);
     html(page->out, "<div class=\"cut\" title=\"%.300s\">", text);
-    if (text_equal(filter, "host")) {
+    if (text_equal(filter, "host"))
         link_host(page, text);
-    } else {
-        bool linked = link_to(page, list ? address_with(page->arena, list, filter, value) : NULL, "plain");
-        html(page->out, "%.120s", text);
-        link_finish(page, linked);
-    }
+    else
+        link_or_text(page, list ? address_with(page->arena, list, filter, value) : NULL, "plain", text);
     html(page->out, "</div>");
 }
 

@@ -70,8 +70,8 @@ static void write_frames(struct web_page *page, const struct record *record, siz
         bool folded = run > FEWEST_FOLDED && run < count;
         if (folded)
             html(page->out,
-                 "<li class=\"folded\"><details><summary>%zu frames of the runtime</summary><ol "
-                 "class=\"stack\">",
+                 "<li class=\"folded\"><details><summary>%zu frames of the runtime</summary>"
+                 "<ol class=\"stack\">",
                  run);
         for (size_t end = depth + MAX(run, 1); depth < end; depth++)
             write_frame(page, record, depth);
@@ -106,7 +106,7 @@ void part_stack(struct web_page *page, const struct record *record, const char *
     html(page->out, "</div><ol class=\"stack\">");
     if (record->returned_from)
         html(page->out,
-             "<li class=\"returned\"><span class=\"depth\">↩</span><div><code>%.400s</code></div>"
+             "<li><span class=\"depth\">↩</span><div><code>%.400s</code></div>"
              "<span class=\"badge suspect\">just returned</span></li>",
              record->returned_from);
     write_frames(page, record, MIN(record->frames.count, most));

@@ -87,13 +87,11 @@ void part_note(struct web_page *page, const json_t *triage)
     if (page_may_change(page)) {
         form_start(page, page_address(page, PAGE_CLUSTER, page->key), "fields");
         html(page->out,
-             "<label>Note <textarea name=\"note\" rows=\"3\" maxlength=\"%d\" placeholder=\"What is known, "
-             "and who is "
-             "on it\">\n%s</textarea></label><label>Ticket <input name=\"ticket\" maxlength=\"%d\" "
-             "value=\"%s\" "
-             "placeholder=\"https://… or OPS-123\"></label><div class=\"actions\"><button "
-             "class=\"button\">Save</button>"
-             "</div></form>",
+             "<label>Note <textarea name=\"note\" rows=\"3\" maxlength=\"%d\""
+             " placeholder=\"What is known, and who is on it\">\n%s</textarea></label>"
+             "<label>Ticket <input name=\"ticket\" maxlength=\"%d\" value=\"%s\""
+             " placeholder=\"https://… or OPS-123\"></label>"
+             "<div class=\"actions\"><button class=\"button\">Save</button></div></form>",
              TRIAGE_MOST_NOTE, note, TRIAGE_MOST_TICKET, ticket);
     } else {
         html(page->out, "<div class=\"prose\">");
@@ -109,9 +107,9 @@ static void write_mark_form(struct web_page *page, bool marked)
     form_start(page, page_address(page, PAGE_HOST, page->key), "fields");
     /* Enter in a field presses the form's first button, and must not mark the host. */
     html(page->out,
-         "<button disabled hidden></button><label>Note <input name=\"note\" maxlength=\"%d\" "
-         "placeholder=\"DIMM B2 "
-         "replaced\"></label><div class=\"actions\">",
+         "<button disabled hidden></button>"
+         "<label>Note <input name=\"note\" maxlength=\"%d\" placeholder=\"DIMM B2 replaced\"></label>"
+         "<div class=\"actions\">",
          TRIAGE_MOST_NOTE);
     write_button(page, "mark", "drained", "", "Drained");
     write_button(page, "mark", "repaired", "", "Repaired");

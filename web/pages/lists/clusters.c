@@ -3,15 +3,14 @@
 #include "web/pages/pages.h"
 #include "web/parts/triage.h"
 
-static void write_table(struct web_page *page, const group_list *clusters, const member_list *members,
-                        const struct listing *listing)
+static void write_table(struct web_page *page, const group_list *clusters, const struct listing *listing)
 {
-    if (!page_may_change(page)) {
-        part_cluster_table(page, clusters, members, listing);
+    if (!listing->can_pick) {
+        part_cluster_table(page, clusters, listing);
         return;
     }
     form_start(page, own_address(page), "picking");
-    part_cluster_table(page, clusters, members, listing);
+    part_cluster_table(page, clusters, listing);
     part_bulk_buttons(page);
     html(page->out, "</form>");
 }
@@ -25,6 +24,7 @@ void write_cluster_list(struct web_page *page)
                          [STATE_ANY] = {"all", "All"}};
     int64_t counts[COUNT_OF(tabs)];
     struct listing listing = listing_read(page, cluster_sorts(page));
+    listing.can_pick = page_may_change(page);
     GUARD(vector_release) member_list members = filter_members(page);
     GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
     clusters_keep_state(page, &clusters,
@@ -33,15 +33,12 @@ void write_cluster_list(struct web_page *page)
     for (size_t i = 0; i < COUNT_OF(tabs); i++)
         tabs[i].count = counts[i];
 
-    page_start(page, "Clusters");
-    html(page->out,
-         "<h1>Clusters</h1><p class=\"quiet\">A cluster is the crashes with one mechanism in the same "
-         "functions.</p>");
+    page_start_titled(page, "Clusters", "A cluster is the crashes with one mechanism in the same functions.");
     write_tabs(page, "state", tabs, COUNT_OF(tabs));
     write_filter_bar(page, "q", "Search by symbol");
     html(page->out, "<section class=\"card list\">");
     if (clusters.count)
-        write_table(page, &clusters, &members, &listing);
+        write_table(page, &clusters, &listing);
     else
         write_no_rows(page, "clusters");
     write_pager(page, &listing);

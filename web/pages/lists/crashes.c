@@ -9,8 +9,8 @@ void write_crash_list(struct web_page *page)
     GUARD(vector_release) member_list members = filter_members(page);
     GUARD(vector_release) member_list listed = crashes_listed(page, &members, &listing);
 
-    page_start(page, "Crashes");
-    html(page->out, "<h1>Crashes</h1><p class=\"quiet\">Each core that was read, one by one.</p></header>");
+    page_start_titled(page, "Crashes", "Each core that was read, one by one.");
+    html(page->out, "</header>");
     write_filter_bar(page, "q", "Search by symbol");
     chart_curve(page, timeline_of(page, &members), (struct marker){0});
     html(page->out, "<section class=\"card list\">");

@@ -1,6 +1,6 @@
 #include "schema/rows/write.h"
 #include "web/pages/pages.h"
-#include "web/parts/lists/listing.h"
+#include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
 
 enum { MOST_BUILDS = 100 };
@@ -20,6 +20,8 @@ static void write_failure(struct web_page *page, const json_t *failure)
 
 static void write_failures(struct web_page *page)
 {
+    static const struct column COLUMNS[] = {
+        {"Input and reason"}, {"Status"}, {"Attempts", "number extra"}, {"Last tried", "number extra"}, {0}};
     struct listing listing = listing_read(page, (const struct sort[]){{"time"}, {0}});
     int64_t total = 0;
     struct query query = web_query(page->website->store, "failure_count");
@@ -32,12 +34,10 @@ static void write_failures(struct web_page *page)
     size_t index;
     card_start(page, "Ingest failures", "Inputs that could not be read, newest first");
     if (total) {
-        html(page->out,
-             "<table class=\"dense\"><thead><tr><th>Input and reason</th><td></td><th class=\"number "
-             "extra\">Attempts</th><th class=\"number extra\">Last tried</th></tr></thead><tbody>\n");
+        table_start(page, "dense", NULL, COLUMNS);
         json_array_foreach (failures, index, failure)
             write_failure(page, failure);
-        html(page->out, "</tbody></table>");
+        table_finish(page);
     } else {
         write_nothing(page, "Every input was read", NULL);
     }
@@ -57,6 +57,7 @@ static void write_build(struct web_page *page, const struct lacking_build *build
 
 static void write_builds(struct web_page *page)
 {
+    static const struct column COLUMNS[] = {{"Module and build id"}, {"Lacks"}, {"Crashes", "number"}, {0}};
     struct lacking_builds builds = lacking_builds(page, MOST_BUILDS);
     size_t count = builds.total;
     card_start(
@@ -65,14 +66,13 @@ static void write_builds(struct web_page *page)
             ? arena_format(page->arena, "%d of %zu; 'epicore symbols missing' lists all", MOST_BUILDS, count)
             : "Without its binary, a frame has no name; without debug info, no line");
     if (count) {
-        html(page->out, "<table class=\"dense\"><thead><tr><th>Module and build id</th><th>Lacks</th><th "
-                        "class=\"number\">Crashes</th></tr></thead><tbody>\n");
+        table_start(page, "dense", NULL, COLUMNS);
         FOR_EACH (build, &builds)
             write_build(page, build);
+        table_finish(page);
         html(page->out,
-             "</tbody></table><p class=\"more quiet\">Send the files with <code class=\"boxed\">epicore "
-             "symbols "
-             "push</code>, or run <code class=\"boxed\">epicore reanalyze --symbols DIR</code>.</p>");
+             "<p class=\"more quiet\">Send the files with <code class=\"boxed\">epicore symbols push</code>, "
+             "or run <code class=\"boxed\">epicore reanalyze --symbols DIR</code>.</p>");
     } else {
         write_nothing(page, "No crash lacks symbols", NULL);
     }
@@ -81,10 +81,11 @@ static void write_builds(struct web_page *page)
 
 void write_gaps(struct web_page *page)
 {
-    page_start(page, "Gaps");
-    html(page->out,
-         "<h1>Gaps</h1><p class=\"quiet\">What the other pages cannot see: sources that do not answer, "
-         "inputs that failed, and missing symbols.</p></header>");
+
+    page_start_titled(page, "Gaps",
+                      "What the other pages cannot see: sources that do not answer, inputs that failed, "
+                      "and missing symbols.");
+    html(page->out, "</header>");
     part_sources(page);
     write_failures(page);
     write_builds(page);

@@ -34,15 +34,14 @@ void write_host_list(struct web_page *page)
     keep_tab(page, &hosts, tabs);
     hosts_keep_listed(page, &hosts, &listing);
 
-    page_start(page, "Hosts");
-    html(page->out,
-         "<h1>Hosts</h1><p class=\"quiet\">Bad hardware breaks unrelated code in one place, so the evidence "
-         "against a host is its crashes at sites that are rare in the fleet.</p>");
+    page_start_titled(page, "Hosts",
+                      "Bad hardware breaks unrelated code in one place, so the evidence against a host "
+                      "is its crashes at sites that are rare in the fleet.");
     write_tabs(page, "verdict", tabs, TABS);
     write_filter_bar(page, "name", "Search by name");
     html(page->out, "<section class=\"card list\">");
     if (hosts.count)
-        part_host_table(page, &hosts, &members, &listing);
+        part_host_table(page, &hosts, &listing);
     else if (members.count && !fleet_hosts(page->website))
         write_nothing(page, "No crash says which host it came from",
                       "A sidecar or 'epicore ingest --path-pattern' can supply that.");

@@ -1,7 +1,7 @@
 #include "web/census/filter.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
-#include "web/parts/lists/listing.h"
+#include "web/parts/lists/table.h"
 
 static void write_row(struct web_page *page, const struct group *label, const struct timeline *timeline,
                       size_t all)
@@ -14,12 +14,10 @@ static void write_row(struct web_page *page, const struct group *label, const st
     html(page->out, "</div><div class=\"cut quiet\">%.300s</div></td><td class=\"trend\">",
          rule ? rule->summary : NULL);
     chart_sparkline(page, timeline, colour_of_number(page->website, label->value));
-    html(page->out,
-         "</td><td class=\"number\"><b>%s</b></td><td class=\"number extra quiet\">%s</td><td class=\"number "
-         "extra\">%s</td>",
-         format_count(page->arena, label->crashes),
-         format_share(page->arena, (double)label->crashes / (double)all),
-         format_count(page->arena, label->spread));
+    html(page->out, "</td><td class=\"number\"><b>%s</b></td>", format_count(page->arena, label->crashes));
+    html(page->out, "<td class=\"number extra quiet\">%s</td>",
+         format_share(page->arena, (double)label->crashes / (double)all));
+    html(page->out, "<td class=\"number extra\">%s</td>", format_count(page->arena, label->spread));
     write_seen(page, label);
     html(page->out, "</tr>\n");
 }
@@ -27,18 +25,20 @@ static void write_row(struct web_page *page, const struct group *label, const st
 static void write_table(struct web_page *page, const group_list *labels, const member_list *members,
                         const struct listing *listing)
 {
+    static const struct column COLUMNS[] = {
+        {"Label", "", "name"},
+        {"Trend", "trend"},
+        {"Crashes", "number", "crashes"},
+        {"Share", "number extra"},
+        {"Hosts", "number extra", "hosts"},
+        SEEN_COLUMNS,
+        {0},
+    };
     const struct timeline *timelines = timelines_of(page, members, labels, TRAIT_LABEL);
-    html(page->out, "<table><thead><tr>");
-    write_heading(page, listing, "name", "Label", "");
-    write_heading(page, listing, NULL, "Trend", "trend");
-    write_heading(page, listing, "crashes", "Crashes", "number");
-    write_heading(page, listing, NULL, "Share", "number extra");
-    write_heading(page, listing, "hosts", "Hosts", "number extra");
-    write_seen_headings(page, listing);
-    html(page->out, "</tr></thead><tbody>\n");
+    table_start(page, "", listing, COLUMNS);
     FOR_EACH (label, labels)
         write_row(page, label, &timelines[label - labels->items], members->count);
-    html(page->out, "</tbody></table>");
+    table_finish(page);
 }
 
 void write_label_list(struct web_page *page)
@@ -54,10 +54,10 @@ void write_label_list(struct web_page *page)
     listing.total = labels.count;
     groups_keep(&labels, listing.sort.key, listing.sort.ascending, listing.from, listing.rows);
 
-    page_start(page, "Labels");
-    html(page->out,
-         "<h1>Labels</h1><p class=\"quiet\">A label is the mechanism of a crash. One function can hide "
-         "several, each with its own cause.</p></header>");
+    page_start_titled(page, "Labels",
+                      "A label is the mechanism of a crash. "
+                      "One function can hide several, each with its own cause.");
+    html(page->out, "</header>");
     write_filter_bar(page, "q", "Search by symbol");
     html(page->out, "<section class=\"card list\">");
     if (labels.count)

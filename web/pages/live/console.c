@@ -96,20 +96,27 @@ static void write_rows(struct web_page *page, const char *sql)
     html(page->out, "</tbody></table></div></section>");
 }
 
+/* A browser drops a line break at the start of a <textarea>, so one is put there. */
+static void write_editor(struct web_page *page, const char *sql)
+{
+    html(page->out,
+         "<form class=\"card editor\">"
+         "<textarea name=\"q\" rows=\"8\" spellcheck=\"false\" required aria-label=\"Query\""
+         " placeholder=\"SELECT label, count(*) FROM crashes GROUP BY label\">\n%s</textarea>"
+         "<div class=\"actions\"><button class=\"button primary\">Run</button>"
+         "<small><kbd>Ctrl</kbd> <kbd>Enter</kbd></small></div></form>",
+         sql);
+}
+
 void write_console(struct web_page *page)
 {
     const char *sql = page_parameter(page, "q");
-    page_start(page, "SQL");
-    html(
-        page->out,
-        "<h1>SQL console</h1><p class=\"quiet\">One SQLite statement that only reads. The query is in the "
-        "address, so "
-        "a link shares it.</p></header><div class=\"columns\"><div><form class=\"card editor\">"
-        "<textarea name=\"q\" rows=\"8\" spellcheck=\"false\" required aria-label=\"Query\" "
-        "placeholder=\"SELECT label, "
-        "count(*) FROM crashes GROUP BY label\">\n%s</textarea><div class=\"actions\"><button class=\"button "
-        "primary\">Run</button><small><kbd>Ctrl</kbd> <kbd>Enter</kbd></small></div></form>",
-        sql);
+
+    page_start_titled(
+        page, "SQL console",
+        "One SQLite statement that only reads. The query is in the address, so a link shares it.");
+    html(page->out, "</header><div class=\"columns\"><div>");
+    write_editor(page, sql);
     if (page->complaint)
         html(page->out, "<p class=\"alert failing\" role=\"alert\">%s</p>", page->complaint);
     else if (page->result)

@@ -31,7 +31,7 @@ static bool write_hosts(struct web_page *page, const char *text)
     if (!hosts.count)
         return false;
     card_start(page, "Hosts with that in their name", NULL);
-    part_host_table(page, &hosts, &members, &listing);
+    part_host_table(page, &hosts, &listing);
     write_link(page, address_with(page->arena, page_address(page, PAGE_HOSTS, NULL), "name", text), "more",
                "All these hosts →");
     card_finish(page);
@@ -41,7 +41,8 @@ static bool write_hosts(struct web_page *page, const char *text)
 static void write_results(struct web_page *page, const char *text)
 {
     GUARD(vector_release) member_list members = filter_members(page);
-    part_top_clusters(page, &members, "Clusters with that symbol", filter_kept(page, "/clusters?state=all"));
+    part_top_clusters(page, &members, "Clusters with that symbol",
+                      filter_kept(page, clusters_address(page, NULL, NULL)));
     if (write_hosts(page, text) || members.count)
         return;
     html(page->out, "<section class=\"card\">");
@@ -58,11 +59,12 @@ void write_search(struct web_page *page)
         return;
     page_start(page, text ? text : "Search");
     html(page->out,
-         "<h1>Search</h1><p class=\"quiet\">A symbol or a part of one, a host, or the id of a crash or a "
-         "cluster.</p></header><div class=\"filters\"><form class=\"find\">");
+         "<h1>Search</h1>"
+         "<p class=\"quiet\">A symbol or a part of one, a host, or the id of a crash or a cluster.</p>"
+         "</header><div class=\"filters\"><form class=\"find\">");
     write_icon(page, "search");
     html(page->out, "<input type=\"search\" name=\"q\" value=\"%s\" aria-label=\"Search\"></form></div>",
-         text ? text : "");
+         text ?: "");
     if (text)
         write_results(page, text);
     page_finish(page);

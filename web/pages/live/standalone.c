@@ -22,14 +22,13 @@ void write_sign_in(struct web_page *page)
         html(page->out, "<p class=\"alert failing\" role=\"alert\">%s</p>", page->request->notice);
     form_start(page, page_address(page, PAGE_SIGN_IN, NULL), "fields");
     html(page->out,
-         "<input type=\"hidden\" name=\"next\" value=\"%s\"><input name=\"user\" value=\"epicore\" "
-         "autocomplete=\"username\" hidden><label>Token <input type=\"password\" "
-         "name=\"token\" "
-         "autocomplete=\"current-password\" required autofocus></label><button class=\"button primary\">Sign "
-         "in</button>"
-         "<small>The server's <code>EPICORE_TOKEN</code> gives full access. A read-only token shows every "
-         "page, and "
-         "changes nothing.</small></form>",
+         "<input type=\"hidden\" name=\"next\" value=\"%s\">"
+         "<input name=\"user\" value=\"epicore\" autocomplete=\"username\" hidden>"
+         "<label>Token <input type=\"password\" name=\"token\" autocomplete=\"current-password\""
+         " required autofocus></label>"
+         "<button class=\"button primary\">Sign in</button>"
+         "<small>The server's <code>EPICORE_TOKEN</code> gives full access. "
+         "A read-only token shows every page, and changes nothing.</small></form>",
          address_is_local(next) ? next : "/");
     finish_alone(page);
 }
@@ -41,9 +40,9 @@ void write_problem(struct web_page *page)
                       : page->status < 500  ? "That did not work"
                                             : "Something went wrong");
     html(page->out,
-         "<p role=\"alert\">%s</p><p class=\"actions\"><button class=\"button primary back\">Go "
-         "back</button><a class=\"button\" href=\"/\">Go to the "
-         "overview</a></p>",
+         "<p role=\"alert\">%s</p><p class=\"actions\">"
+         "<button class=\"button primary back\">Go back</button>"
+         "<a class=\"button\" href=\"/\">Go to the overview</a></p>",
          page->complaint);
     finish_alone(page);
 }

@@ -45,16 +45,16 @@ void write_study(struct web_page *page)
             *vector_add(&members) = row;
     }
     page->unlisted = true;
-    page_start(page, "Study");
-    html(
-        page->out,
-        "<h1>Study</h1><p class=\"quiet\">The factors, the onset and the hosts of any cohort: give a "
-        "condition on the "
-        "view <code>crashes</code>.</p><form class=\"condition\"><label for=\"where\">WHERE</label><input "
-        "id=\"where\" "
-        "name=\"where\" value=\"%s\" required spellcheck=\"false\" placeholder=\"signal = 'SIGILL'\"><button "
-        "class=\"button primary\">Study</button></form>",
-        page_parameter(page, "where"));
+
+    page_start_titled(page, "Study",
+                      "The factors, the onset and the hosts of any cohort: "
+                      "give a condition on the view 'crashes'.");
+    html(page->out,
+         "<form class=\"condition\"><label for=\"where\">WHERE</label>"
+         "<input id=\"where\" name=\"where\" value=\"%s\" required spellcheck=\"false\""
+         " placeholder=\"signal = 'SIGILL'\">"
+         "<button class=\"button primary\">Study</button></form>",
+         page_parameter(page, "where"));
     if (members.count) {
         write_cohort(page, &members);
     } else {

@@ -4,11 +4,11 @@
 #include "rules/epidemiology/snapshot.h"
 #include "schema/rows/write.h"
 #include "web/charts/timeline.h"
+#include "web/parts/lists/table.h"
 #include "web/parts/triage.h"
 
 #include <math.h>
 
-enum { TOP_CLUSTERS = 10 };
 #define FUNCTION_SEPARATOR " | "
 
 json_t *cluster_numbered(struct web_page *page, int64_t number, int64_t label)
@@ -122,11 +122,6 @@ static void write_clues(struct web_page *page, const json_t *cluster)
              member_text(factor, "value"));
 }
 
-static bool can_pick(const struct web_page *page)
-{
-    return page->kind == PAGE_CLUSTERS && page_may_change(page);
-}
-
 static void write_about(struct web_page *page, const json_t *cluster, const struct group *group)
 {
     struct maybe first =
@@ -142,12 +137,13 @@ static void write_about(struct web_page *page, const json_t *cluster, const stru
     html(page->out, "</div>");
 }
 
-static void write_row(struct web_page *page, const struct group *group, const struct timeline *timeline)
+static void write_row(struct web_page *page, const struct group *group, const struct timeline *timeline,
+                      bool can_pick)
 {
     const json_t *cluster = cluster_numbered(page, group->value, group->label);
     const char *id = member_text(cluster, "id");
     html(page->out, "<tr>");
-    if (can_pick(page))
+    if (can_pick)
         html(page->out,
              "<td class=\"pick\"><input type=\"checkbox\" name=\"pick-%s\" aria-label=\"Select %s\"></td>",
              id, id);
@@ -164,39 +160,55 @@ static void write_row(struct web_page *page, const struct group *group, const st
     html(page->out, "</tr>\n");
 }
 
-void part_cluster_table(struct web_page *page, const group_list *clusters, const member_list *members,
-                        const struct listing *listing)
+void part_cluster_table(struct web_page *page, const group_list *clusters, const struct listing *listing)
 {
-    const struct timeline *timelines = timelines_of(page, members, clusters, TRAIT_CLUSTER);
-    html_trusted(page->out, can_pick(page) ? "<table><thead><tr><td class=\"pick\"><input class=\"all\" "
-                                             "type=\"checkbox\" aria-label=\"Select all\"></td>"
-                                           : "<table><thead><tr>");
-    write_heading(page, listing, NULL, "Cluster", "");
-    write_heading(page, listing, NULL, "Trend", "trend");
-    write_heading(page, listing, "crashes", "Crashes", "number");
-    write_heading(page, listing, "hosts", "Hosts", "number extra");
-    if (prices_given(&page->website->prices))
-        write_heading(page, listing, "cost", "Cost", "number");
-    write_seen_headings(page, listing);
-    html(page->out, "</tr></thead><tbody>\n");
+    const struct column columns[] = {
+        {"Cluster"},
+        {"Trend", "trend"},
+        {"Crashes", "number", "crashes"},
+        {"Hosts", "number extra", "hosts"},
+        {"Cost", "number", "cost", .left_out = !prices_given(&page->website->prices)},
+        SEEN_COLUMNS,
+        {0},
+    };
+    const struct timeline *timelines = timelines_of(page, clusters->members, clusters, TRAIT_CLUSTER);
+    table_start(page, "", listing, columns);
     FOR_EACH (cluster, clusters)
-        write_row(page, cluster, &timelines[cluster - clusters->items]);
-    html(page->out, "</tbody></table>");
+        write_row(page, cluster, &timelines[cluster - clusters->items], listing->can_pick);
+    table_finish(page);
+}
+
+void part_cluster_card(struct web_page *page, const group_list *clusters, struct cluster_card card)
+{
+    if (!clusters->count)
+        return;
+    card_start(page, card.title, card.note);
+    part_cluster_table(page, clusters, &(struct listing){0});
+    write_link(page, card.more_address, "more", card.more);
+    card_finish(page);
+}
+
+size_t clusters_keep_first(const struct web_page *page, group_list *clusters, size_t count)
+{
+    struct listing listing = listing_start(cluster_sorts(page), count);
+    clusters_keep_listed(page, clusters, &listing);
+    return listing.total;
 }
 
 void part_top_clusters(struct web_page *page, const member_list *members, const char *title, const char *all)
 {
     GUARD(groups_release) group_list clusters = groups_of(page, members, TRAIT_CLUSTER);
-    struct listing listing = listing_start(cluster_sorts(page), TOP_CLUSTERS);
-    clusters_keep_listed(page, &clusters, &listing);
-    if (!clusters.count)
-        return;
-    card_start(page, title,
-               listing.total > clusters.count
-                   ? arena_format(page->arena, "The foremost %zu of %s", clusters.count,
-                                  format_count(page->arena, (int64_t)listing.total))
-                   : NULL);
-    part_cluster_table(page, &clusters, members, &listing);
-    write_link(page, all, "more", "All these clusters →");
-    card_finish(page);
+    size_t total = clusters_keep_first(page, &clusters, TOP_CLUSTERS);
+    const char *note = total > clusters.count ? arena_format(page->arena, "The top %zu of %s", clusters.count,
+                                                             format_count(page->arena, (int64_t)total))
+                                              : NULL;
+    part_cluster_card(page, &clusters, (struct cluster_card){title, note, all, "All these clusters →"});
+}
+
+const char *clusters_address(struct web_page *page, const char *filter, const char *value)
+{
+    if (!page->request)
+        return NULL;
+    const char *list = address_with(page->arena, page_address(page, PAGE_CLUSTERS, NULL), "state", "all");
+    return address_with(page->arena, list, filter, value);
 }

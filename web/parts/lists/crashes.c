@@ -4,6 +4,7 @@
 #include "web/census/ranking.h"
 #include "web/census/tally.h"
 #include "web/parts/lists/clusters.h"
+#include "web/parts/lists/table.h"
 
 enum { LATEST = 8 };
 
@@ -63,9 +64,8 @@ static void write_row(struct web_page *page, const struct crash_row *row)
 {
     const char *id = crash_id(page, row);
     html(page->out, "<tr><td>");
-    bool linked = link_start(page, PAGE_CRASH, id, "moment");
-    html(page->out, "%s", time_of(row) < 0 ? "unknown" : format_time(page->arena, time_of(row), AS_MOMENT));
-    link_finish(page, linked);
+    link_or_text(page, page_address(page, PAGE_CRASH, id), "moment",
+                 time_of(row) < 0 ? "unknown" : format_time(page->arena, time_of(row), AS_MOMENT));
     if (page->kind != PAGE_CLUSTER) {
         html(page->out, "</td><td class=\"wide\"><div class=\"who\"><i class=\"dot c%d\" title=\"%s\"></i>",
              colour_of_number(page->website, trait_of(row, TRAIT_LABEL)),
@@ -81,32 +81,31 @@ static void write_row(struct web_page *page, const struct crash_row *row)
             link_host(page, page_name_text(page, trait_of(row, TRAIT_HOST)));
         html(page->out, "</div>");
     }
-    html(
-        page->out,
-        "</td><td class=\"extra short\"><div class=\"cut\">%.80s</div></td><td class=\"number extra\">%s</td>"
-        "<td class=\"%s quiet\"><code>%s</code></td></tr>\n",
-        page_name_text(page, trait_of(row, TRAIT_PROGRAM)),
-        trait_of(row, TRAIT_CPU) ? format_count(page->arena, trait_of(row, TRAIT_CPU) - 1) : "–",
-        page->kind == PAGE_CLUSTER ? "extra" : "spare", utf8_copy(page->arena, id, CRASH_ID_DIGITS));
+    html(page->out, "</td><td class=\"extra short\"><div class=\"cut\">%.80s</div></td>",
+         page_name_text(page, trait_of(row, TRAIT_PROGRAM)));
+    html(page->out, "<td class=\"number extra\">%s</td>",
+         trait_of(row, TRAIT_CPU) ? format_count(page->arena, trait_of(row, TRAIT_CPU) - 1) : "–");
+    html(page->out, "<td class=\"%s quiet\"><code>%s</code></td></tr>\n",
+         page->kind == PAGE_CLUSTER ? "extra" : "spare", utf8_copy(page->arena, id, CRASH_ID_DIGITS));
 }
 
 void part_crash_table(struct web_page *page, const member_list *crashes, const struct listing *listing)
 {
-    html(page->out, "<table class=\"dense\"><thead><tr>");
-    write_heading(page, listing, "time", "Time", "");
-    if (page->kind != PAGE_CLUSTER) {
-        write_heading(page, listing, NULL, "Cluster", "");
-        write_heading(page, listing, "label", "Label", "spare");
-    }
-    if (page->kind != PAGE_HOST)
-        write_heading(page, listing, "host", "Host", page->kind == PAGE_CLUSTER ? "" : "extra");
-    write_heading(page, listing, "program", "Program", "extra");
-    write_heading(page, listing, "cpu", "CPU", "number extra");
-    write_heading(page, listing, NULL, "ID", page->kind == PAGE_CLUSTER ? "extra" : "spare");
-    html(page->out, "</tr></thead><tbody>\n");
+    bool of_cluster = page->kind == PAGE_CLUSTER;
+    const struct column columns[] = {
+        {"Time", "", "time"},
+        {"Cluster", .left_out = of_cluster},
+        {"Label", "spare", "label", .left_out = of_cluster},
+        {"Host", of_cluster ? "" : "extra", "host", .left_out = page->kind == PAGE_HOST},
+        {"Program", "extra", "program"},
+        {"CPU", "number extra", "cpu"},
+        {"ID", of_cluster ? "extra" : "spare"},
+        {0},
+    };
+    table_start(page, "dense", listing, columns);
     FOR_EACH_MEMBER (row, crashes)
         write_row(page, row);
-    html(page->out, "</tbody></table>");
+    table_finish(page);
 }
 
 void part_latest(struct web_page *page, const member_list *members)

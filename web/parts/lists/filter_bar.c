@@ -20,13 +20,12 @@ static void start_choice(struct web_page *page, const char *name, const char *va
 /* A form that keeps the list as it is, but for its own fields. */
 static void start_form(struct web_page *page, const char *classes, const char *own, const char *other)
 {
-    static const char *const KEPT[] = {"name", "state", "verdict", "sort", "order", NULL};
     const char *key;
     json_t *value;
     html(page->out, "<form class=\"%s\" action=\"%s\">", classes, page_address(page, page->kind, NULL));
     json_object_foreach ((json_t *)page->request->query, key, value)
-        if ((text_among(key, FILTER_NAMES) || text_among(key, KEPT)) && !text_equal(key, own) &&
-            !text_equal(key, other) && json_string_length(value))
+        if ((text_among(key, FILTER_NAMES) || text_among(key, LIST_NAMES)) && !text_equal(key, "page") &&
+            !text_equal(key, own) && !text_equal(key, other) && json_string_length(value))
             html(page->out, "<input type=\"hidden\" name=\"%s\" value=\"%s\">", key,
                  json_string_value(value));
 }

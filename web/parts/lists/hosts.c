@@ -4,6 +4,7 @@
 #include "rules/epidemiology/snapshot.h"
 #include "web/census/filter.h"
 #include "web/charts/timeline.h"
+#include "web/parts/lists/table.h"
 
 const struct sort HOST_SORTS[] = {{"verdict", BY_PLACE, true},
                                   {"name", BY_PLACE, true},
@@ -117,20 +118,21 @@ static void write_row(struct web_page *page, const struct group *host, const str
     html(page->out, "</tr>\n");
 }
 
-void part_host_table(struct web_page *page, const group_list *hosts, const member_list *members,
-                     const struct listing *listing)
+void part_host_table(struct web_page *page, const group_list *hosts, const struct listing *listing)
 {
-    const struct timeline *timelines = timelines_of(page, members, hosts, TRAIT_HOST);
-    html(page->out, "<table><thead><tr>");
-    write_heading(page, listing, "name", "Host", "");
-    write_heading(page, listing, "verdict", "Verdict", "");
-    write_heading(page, listing, NULL, "Trend", "trend");
-    write_heading(page, listing, "crashes", "Crashes", "number");
-    write_heading(page, listing, "clusters", "Clusters", "number extra");
-    write_heading(page, listing, NULL, "Rare / expected", "number spare");
-    write_seen_headings(page, listing);
-    html(page->out, "</tr></thead><tbody>\n");
+    static const struct column COLUMNS[] = {
+        {"Host", "", "name"},
+        {"Verdict", "", "verdict"},
+        {"Trend", "trend"},
+        {"Crashes", "number", "crashes"},
+        {"Clusters", "number extra", "clusters"},
+        {"Rare / expected", "number spare"},
+        SEEN_COLUMNS,
+        {0},
+    };
+    const struct timeline *timelines = timelines_of(page, hosts->members, hosts, TRAIT_HOST);
+    table_start(page, "", listing, COLUMNS);
     FOR_EACH (host, hosts)
         write_row(page, host, &timelines[host - hosts->items]);
-    html(page->out, "</tbody></table>");
+    table_finish(page);
 }

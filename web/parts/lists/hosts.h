@@ -25,5 +25,4 @@ extern const struct sort HOST_SORTS[];
 void hosts_keep_listed(struct web_page *page, group_list *hosts, struct listing *listing);
 
 /* A table to stand inside a card. */
-void part_host_table(struct web_page *page, const group_list *hosts, const member_list *members,
-                     const struct listing *listing);
+void part_host_table(struct web_page *page, const group_list *hosts, const struct listing *listing);

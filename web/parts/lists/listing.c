@@ -5,6 +5,8 @@
 
 enum { MOST_PAGES = 100000000, LONGEST_ADDRESS = 16000 };
 
+const char *const LIST_NAMES[] = {"name", "state", "verdict", "sort", "order", "page", NULL};
+
 struct listing listing_start(const struct sort *sorts, size_t rows)
 {
     return (struct listing){.sort = sorts[0], .rows = rows};
@@ -46,8 +48,7 @@ static bool is_dropped(const char *key, const char *changed)
 /* Only what the lists know of goes along, so that an address cannot make a page grow. */
 const char *list_address(struct web_page *page, const char *name, const char *value)
 {
-    static const char *const OTHERS[] = {"name", "state", "verdict", "sort", "order", "page", NULL};
-    const char *const *const lists[] = {FILTER_NAMES, OTHERS};
+    const char *const *const lists[] = {FILTER_NAMES, LIST_NAMES};
     if (!page->request)
         return NULL;
     const char *address = page_address(page, page->kind, page->key);
@@ -61,37 +62,6 @@ const char *list_address(struct web_page *page, const char *name, const char *va
 const char *own_address(struct web_page *page)
 {
     return list_address(page, NULL, NULL);
-}
-
-void write_heading(struct web_page *page, const struct listing *listing, const char *sort, const char *title,
-                   const char *classes)
-{
-    bool here = listing->sorts && text_equal(sort, listing->sort.name), ascending = listing->sort.ascending;
-    html(page->out, "<th class=\"%s\"", classes);
-    if (here)
-        html(page->out, " aria-sort=\"%s\"", ascending ? "ascending" : "descending");
-    const char *address = listing->sorts && sort ? list_address(page, "sort", sort) : NULL;
-    if (here)
-        address = address_with(page->arena, address, "order", ascending ? "desc" : "asc");
-    if (address)
-        html(page->out, "><a href=\"%s\">%s</a></th>", address, title);
-    else
-        html(page->out, ">%s</th>", title);
-}
-
-void write_seen_headings(struct web_page *page, const struct listing *listing)
-{
-    write_heading(page, listing, "first_seen", "First seen", "number spare");
-    write_heading(page, listing, "last_seen", "Last seen", "number extra");
-}
-
-void write_seen(struct web_page *page, const struct group *group)
-{
-    html(page->out, "<td class=\"number quiet spare\">");
-    write_time(page, time_known(group->first), AS_DATE);
-    html(page->out, "</td><td class=\"number quiet extra\">");
-    write_time(page, time_known(group->last), AS_DATE);
-    html(page->out, "</td>");
 }
 
 static void write_step(struct web_page *page, bool possible, size_t number, const char *relation,
@@ -152,8 +122,7 @@ void write_tabs(struct web_page *page, const char *name, const struct tab *tabs,
 void write_no_rows(struct web_page *page, const char *things)
 {
     write_nothing(page, arena_format(page->arena, "No %s here", things),
-                  !page->website->census.count
-                      ? "There are no crashes yet. 'epicore ingest FOLDER' stores some."
-                  : filter_is_set(page) ? "Try a longer time, or fewer filters."
-                                        : NULL);
+                  !page->website->census.count ? NO_CRASHES_YET
+                  : filter_is_set(page)        ? "Try a longer time, or fewer filters."
+                                               : NULL);
 }

@@ -6,6 +6,9 @@
 
 enum { LIST_ROWS = 50 };
 
+/* The parameters of a list's address beside FILTER_NAMES, then NULL. */
+extern const char *const LIST_NAMES[];
+
 struct sort {
     const char *name;
     int key;        /* the caller's */
@@ -16,7 +19,8 @@ struct listing {
     const struct sort *sorts; /* the default first; they end with a NULL name */
     struct sort sort;
     size_t from, rows;
-    size_t total; /* for the caller to fill */
+    size_t total;  /* for the caller to fill */
+    bool can_pick; /* each row has a box to tick */
 };
 
 struct listing listing_read(struct web_page *page, const struct sort *sorts);
@@ -29,12 +33,6 @@ const char *list_address(struct web_page *page, const char *name, const char *va
 /* This very page, to come back to. */
 const char *own_address(struct web_page *page);
 
-/* A <th>, which sorts if the listing has a sort of that name. */
-void write_heading(struct web_page *page, const struct listing *listing, const char *sort, const char *title,
-                   const char *classes);
-/* The columns of when a group's first and last crashes were. */
-void write_seen_headings(struct web_page *page, const struct listing *listing);
-void write_seen(struct web_page *page, const struct group *group);
 /* The foot of the list's card. */
 void write_pager(struct web_page *page, const struct listing *listing);
 
@@ -50,5 +48,6 @@ size_t chosen_tab(struct web_page *page, const char *name, const struct tab *tab
 /* The menus of time, program and label, a box that sets the parameter `searched`, and a chip for each other
  * part of the filter. */
 void write_filter_bar(struct web_page *page, const char *searched, const char *hint);
+#define NO_CRASHES_YET "There are no crashes yet. 'epicore ingest FOLDER' stores some."
 /* What an empty list says. */
 void write_no_rows(struct web_page *page, const char *things);
