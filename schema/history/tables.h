@@ -1,4 +1,4 @@
-/* The virtual tables that unpack blocks for the views `samples` and `crash_rates`. */
+/* The virtual tables that unpack blocks for the views `samples` and `crash_rates`. tables/ has them. */
 #pragma once
 
 #include "schema/store.h"
