@@ -1,4 +1,4 @@
-# One program for each unit/test_*.c and each fuzz/fuzz_*.c.
+# One program for each unit/LAYER/test_*.c and each fuzz/fuzz_*.c.
 if(EPICORE_TESTS)
   pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
   file(GLOB_RECURSE units CONFIGURE_DEPENDS unit/test_*.c)

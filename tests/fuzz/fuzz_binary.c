@@ -1,10 +1,10 @@
 /* Our readers of a binary: notes, symbol tables, the function table, Go's table, names and machine code.
  * DWARF and call frame information are libdw's to parse, and the worker process contains its faults. */
+#include "fuzz.h"
+
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/go_table.h"
 #include "analyzer/unwind/shape.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum { MOST_PROBES = 16 };
 

@@ -1,9 +1,10 @@
 /* Compressors, archives and apport reports, within one another; and apport's lines in blocks that end
  * anywhere. */
+#include "fuzz.h"
+
 #include "ingest/containers/apport.h"
 #include "ingest/containers/unpack.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 const char *__asan_default_options(void);
 
 /* A header may ask for a window of gigabytes. As under a worker's memory limit, that allocation fails. */

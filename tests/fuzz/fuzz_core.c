@@ -1,8 +1,8 @@
 /* The whole analyzer over a core: in memory, through a sparse image, and again over its specimen. */
+#include "fuzz.h"
+
 #include "analyzer/analyzer.h"
 #include "base/text.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct analyzer *analyzer;
 

@@ -1,7 +1,7 @@
 /* The evaluator of DWARF expressions, over any operations. */
-#include "analyzer/unwind/expression.h"
+#include "fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "analyzer/unwind/expression.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

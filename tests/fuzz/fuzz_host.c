@@ -1,12 +1,12 @@
 /* The kernel's text, as saved files and --root trees can hold it, and what a crash puts in a span. */
+#include "fuzz.h"
+
 #include "base/text.h"
 #include "ingest/host/capture/dying.h"
 #include "ingest/host/capture/sidecar.h"
 #include "ingest/host/probe/files.h"
 #include "ingest/traces/span.h"
 #include "schema/samples/kernel.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Whatever went into a sidecar, its sample reads back. */
 static void through_a_sidecar(const struct facts *facts, const struct sample *sample)

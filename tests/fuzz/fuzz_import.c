@@ -1,24 +1,13 @@
 /* A file of records, through the rules and the store to the pages. Whatever is stored must make every page.
  */
-#include "base/file.h"
+#include "fuzz.h"
+
 #include "ingest/import/crashes.h"
 #include "rules/epidemiology/snapshot.h"
 #include "schema/crashes/clusters.h"
 #include "web/page.h"
 
-#include <sys/mman.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static struct error error;
-
-static void require(bool good)
-{
-    if (good)
-        return;
-    fprintf(stderr, "%s\n", error.message);
-    abort();
-}
 
 static void ignore(const struct crash_import *import, const struct error *reason)
 {
@@ -28,8 +17,8 @@ static void ignore(const struct crash_import *import, const struct error *reason
 static void check_page(struct website *website, enum page_kind kind, const char *key)
 {
     GUARD(buffer_release) struct buffer page = {.limit = PAGE_MOST_BYTES};
-    require(site_page(website, kind, key, &page, &error));
-    require(!strstr(page.data, "<script") && strlen(page.data) == page.size);
+    require(site_page(website, kind, key, &page, &error), &error);
+    require(!strstr(page.data, "<script") && strlen(page.data) == page.size, &error);
 }
 
 /* The pages of the newest crash. */
@@ -38,7 +27,8 @@ static void check_subjects(struct website *website)
     GUARD(record_free)
     struct record *record = crash_load(website->store, (int64_t)website->census.count, &error);
     char cluster[CLUSTER_ID_SIZE];
-    require(record && cluster_id_of_crash(website->store, (int64_t)website->census.count, cluster, &error));
+    require(record && cluster_id_of_crash(website->store, (int64_t)website->census.count, cluster, &error),
+            &error);
     check_page(website, PAGE_CRASH, record->id);
     check_page(website, PAGE_CLUSTER, cluster);
     check_page(website, PAGE_LABEL, record->label);
@@ -48,18 +38,17 @@ static void check_subjects(struct website *website)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    GUARD(close) int fd = memfd_create("records", MFD_CLOEXEC);
-    GUARD(free) char *path = must_format("/proc/self/fd/%d", fd);
+    const char *path = as_file(data, size);
     GUARD(store_close) struct store *store = store_open(NULL, STORE_CREATE, &error);
     GUARD(classifier_free) struct classifier *classifier = classifier_open(store, NULL, &error);
     struct crash_import import = {classifier, store, ignore};
-    require(fd_write_all(fd, data, size) && import_crashes(&import, path, &error));
+    require(import_crashes(&import, path, &error), &error);
     if (!import.added)
         return 0;
 
     GUARD(site_free) struct website *website = site_new(store, &(struct website_options){{1}, size % 2});
     website->most_listed = 4;
-    require(snapshot_refresh(store, &error) && site_look(website, &error));
+    require(snapshot_refresh(store, &error) && site_look(website, &error), &error);
     for (enum page_kind kind = PAGE_OVERVIEW; !page_has_key(kind); kind++)
         check_page(website, kind, NULL);
     check_subjects(website);

@@ -1,20 +1,12 @@
 /* Addresses of live pages: a path on the first line, then NAME=VALUE on each. */
+#include "fuzz.h"
+
 #include "base/text.h"
 #include "rules/classifier.h"
 #include "rules/epidemiology/snapshot.h"
 #include "web/page.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static struct error error;
-
-static void require(bool good)
-{
-    if (good)
-        return;
-    fprintf(stderr, "%s\n", error.message);
-    abort();
-}
 
 static struct website *small_site(void)
 {
@@ -28,10 +20,11 @@ static struct website *small_site(void)
         record->time = (struct maybe){20454 * DAY + n * HOUR, n > 0};
         record_set_label(record, "k", "v");
         vector_add(&record->frames)->function = arena_format(&record->arena, "f%ld", n % 4);
-        require(classifier_put(classifier, record, PUT_MERGE, &result, &error));
+        require(classifier_put(classifier, record, PUT_MERGE, &result, &error), &error);
     }
     struct website *website = site_new(store, &(struct website_options){0});
-    require(store_commit(store, &error) && snapshot_refresh(store, &error) && site_look(website, &error));
+    require(store_commit(store, &error) && snapshot_refresh(store, &error) && site_look(website, &error),
+            &error);
     return website;
 }
 
@@ -55,9 +48,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (page.kind >= PAGE_SIGN_IN)
         return 0;
     site_write(&page);
-    require(!page.failed || (page.status >= 400 && page.status < 500));
+    require(!page.failed || (page.status >= 400 && page.status < 500), &error);
     const char *script = strstr(buffer_text(&out), "<script");
     require(!script ||
-            (text_starts_with(script, "<script defer src=\"/assets/") && !strstr(script + 1, "<script")));
+                (text_starts_with(script, "<script defer src=\"/assets/") && !strstr(script + 1, "<script")),
+            &error);
     return 0;
 }

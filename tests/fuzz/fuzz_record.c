@@ -1,11 +1,11 @@
 /* A record from JSON and from its packed form, and a time from text. What is read must survive a round trip.
  */
+#include "fuzz.h"
+
 #include "analyzer/record/json.h"
 #include "analyzer/record/pack.h"
 #include "base/time.h"
 #include "rules/evidence.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_round_trip(const struct record *record)
 {

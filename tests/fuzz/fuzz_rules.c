@@ -1,9 +1,9 @@
 /* A rule file, a skip list, and the names that signatures are made from. */
+#include "fuzz.h"
+
 #include "base/text.h"
 #include "rules/engine/parse.h"
 #include "rules/engine/signature.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,12 +1,9 @@
 /* A file of samples, through the store and back; and a stored block. */
-#include "base/file.h"
+#include "fuzz.h"
+
 #include "ingest/samples/import.h"
 #include "schema/history/block.h"
 #include "schema/history/rates.h"
-
-#include <sys/mman.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_reason(const struct sample_import *import, const struct error *reason)
 {
@@ -32,12 +29,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static struct store *store;
     struct error error;
     store = store ? store : store_open(NULL, STORE_CREATE, &error);
-    GUARD(close) int fd = memfd_create("samples", 0);
-    GUARD(free) char *path = must_format("/proc/self/fd/%d", fd);
+    const char *path = as_file(data, size);
     GUARD(sample_import_release)
     struct sample_import import = {store, .host = "a", .resource = "io", .time = DAY, .refuse = check_reason};
-    if (!fd_write_all(fd, data, size) || !sample_import_start(&import, &error) ||
-        !import_sample_files(&import, path, &error) || !sample_import_flush(&import, &error))
+    if (!sample_import_start(&import, &error) || !import_sample_files(&import, path, &error) ||
+        !sample_import_flush(&import, &error))
         abort();
     read_as_block(store, data, size);
     struct query query =

@@ -1,12 +1,8 @@
 /* An inventory and a profile from a file. */
+#include "fuzz.h"
+
 #include "rules/epidemiology/inventory/inventory.h"
 #include "rules/epidemiology/profile/samples.h"
-
-#include "base/file.h"
-
-#include <sys/mman.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool check_sample(const struct profile_sample *sample, void *context, struct error *error)
 {
@@ -18,10 +14,7 @@ static bool check_sample(const struct profile_sample *sample, void *context, str
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    GUARD(close) int fd = memfd_create("table", 0);
-    GUARD(free) char *path = must_format("/proc/self/fd/%d", fd);
-    if (!fd_write_all(fd, data, size))
-        abort();
+    const char *path = as_file(data, size);
     struct error error = {0};
     GUARD(inventory_free)
     struct inventory *inventory = inventory_read(&(text_list){(const char *[]){path}, 1}, &error);

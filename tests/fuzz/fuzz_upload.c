@@ -1,8 +1,8 @@
 /* What a client sends the service: an item of a batch of records, a query or a form, and base64. */
+#include "fuzz.h"
+
 #include "web/server/base64.h"
 #include "web/server/intake/item.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
