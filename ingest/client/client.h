@@ -5,12 +5,8 @@
 #include "analyzer/record/json.h"
 #include "ingest/net/http.h"
 
-#define CLIENT_MOST_ANSWER_BYTES (64 * MIB)
-
 struct client_options {
     const char *url;          /* "https://epicore.example:8080", with a path if a proxy adds one */
-    const char *token;        /* NULL for $EPICORE_TOKEN */
-    const char *authorities;  /* a file of certificates to trust; NULL for $CURL_CA_BUNDLE, or the system's */
     struct http_options http; /* a `stall` of 0 is 30 s */
     /* Called about once a second during a request, or a pause between attempts; false gives it up. May be
      * NULL. */
@@ -19,7 +15,7 @@ struct client_options {
 };
 
 struct client;
-/* Copies the strings, and makes no request. NULL if the URL or the token is unfit. */
+/* Copies the URL, and makes no request. NULL if the URL or $EPICORE_TOKEN is unfit. */
 struct client *client_new(const struct client_options *options, struct error *error);
 void client_free(struct client *client);
 DEFINE_GUARD(struct client *, client_free)

@@ -27,30 +27,22 @@ struct azure {
     const char *account, *endpoint, *container, *sas;
     uint8_t key[MOST_KEY_TEXT];
     int key_size;
-    const char *token_url, *token_form, *token_file;
-    struct lease lease;
+    struct token_exchange exchange;
     char token[MOST_TOKEN];
 };
 
-static bool exchange(struct service *service, int64_t *lifetime, struct error *error)
+static bool read_grant(struct service *service, const struct buffer *answer, struct arena *arena,
+                       struct grant *grant)
 {
     struct azure *azure = (struct azure *)service;
-    GUARD(buffer_release) struct buffer answer = {.limit = MIB};
-    long status;
-    if (!token_post(azure->token_url, azure->token_form, azure->token_file, &status, &answer, error))
+    GUARD(json_decref) json_t *object = json_loads(buffer_text(answer), 0, NULL);
+    const char *token = json_string_value(json_object_get(object, "access_token"));
+    json_int_t seconds = json_integer_value(json_object_get(object, "expires_in"));
+    grant->lifetime = MAX(0, MIN(seconds, DAY / SECOND)) * SECOND;
+    grant->code = arena_copy(arena, json_string_value(json_object_get(object, "error")));
+    if (!token || strlen(token) >= MOST_TOKEN || strpbrk(token, "\r\n"))
         return false;
-    GUARD(json_decref) json_t *grant = json_loads(buffer_text(&answer), 0, NULL);
-    const char *token = json_string_value(json_object_get(grant, "access_token"));
-    if (status != 200 || !token || strlen(token) >= MOST_TOKEN || strpbrk(token, "\r\n")) {
-        const char *code = json_string_value(json_object_get(grant, "error"));
-        return failure(error,
-                       "Entra ID refused the identity token (HTTP %ld%s%s); check AZURE_CLIENT_ID and "
-                       "AZURE_TENANT_ID",
-                       status, is_error_code(code) ? " " : "", is_error_code(code) ? code : "");
-    }
     snprintf(azure->token, sizeof azure->token, "%s", token);
-    json_int_t seconds = json_integer_value(json_object_get(grant, "expires_in"));
-    *lifetime = seconds > 0 ? MIN(seconds, DAY / SECOND) * SECOND : 10 * MINUTE;
     return true;
 }
 
@@ -88,10 +80,10 @@ static bool prepare(struct service *service, struct call *call, struct error *er
     *vector_add(&call->headers) = arena_format(arena, "x-ms-date: %s", date);
     if (azure->key_size) {
         *vector_add(&call->headers) = shared_key(azure, call, url + strlen(url_origin(arena, url)), date);
-    } else if (azure->token_file) {
-        if (!lease_keep(&azure->lease, exchange, service, error))
+    } else if (azure->exchange.file) {
+        if (!token_renew(&azure->exchange, service, error))
             return false;
-        call->credentials = azure->lease.number;
+        call->credentials = azure->exchange.number;
         *vector_add(&call->headers) = arena_format(arena, "Authorization: Bearer %s", azure->token);
     }
     return true;
@@ -100,9 +92,9 @@ static bool prepare(struct service *service, struct call *call, struct error *er
 static bool recover(struct service *service, const struct refusal *refusal)
 {
     struct azure *azure = (struct azure *)service;
-    if (!azure->token_file || (refusal->status != 401 && strcmp(refusal->code, "AuthenticationFailed")))
+    if (!azure->exchange.file || (refusal->status != 401 && strcmp(refusal->code, "AuthenticationFailed")))
         return false;
-    lease_revoke(&azure->lease, refusal->credentials);
+    token_revoke(&azure->exchange, refusal->credentials);
     return true;
 }
 
@@ -170,9 +162,10 @@ static bool use_workload_identity(struct azure *azure, struct error *error)
         setting(arena, "AZURE_AUTHORITY_HOST", NULL) ?: "https://login.microsoftonline.com";
     if (!tenant || !client)
         return failure(error, "AZURE_FEDERATED_TOKEN_FILE needs AZURE_TENANT_ID and AZURE_CLIENT_ID");
-    azure->token_url = arena_format(arena, "%s%s/%s/oauth2/v2.0/token", is_url(authority) ? "" : "https://",
-                                    url_without_final_slash(arena, authority), url_encode(arena, tenant, ""));
-    azure->token_form = arena_format(
+    azure->exchange.url =
+        arena_format(arena, "%s%s/%s/oauth2/v2.0/token", is_url(authority) ? "" : "https://",
+                     url_without_final_slash(arena, authority), url_encode(arena, tenant, ""));
+    azure->exchange.form = arena_format(
         arena,
         "grant_type=client_credentials&client_id=%s&scope=%s&client_assertion_type=%s&client_assertion=",
         url_encode(arena, client, ""), url_encode(arena, "https://storage.azure.com/.default", ""),
@@ -210,8 +203,8 @@ static bool configure(struct azure *azure, const char *sas, struct error *error)
     }
     if (key)
         return decode_key(azure, key, error);
-    azure->token_file = setting(arena, "AZURE_FEDERATED_TOKEN_FILE", NULL);
-    return !azure->token_file || use_workload_identity(azure, error);
+    azure->exchange.file = setting(arena, "AZURE_FEDERATED_TOKEN_FILE", NULL);
+    return !azure->exchange.file || use_workload_identity(azure, error);
 }
 
 struct service *azure_service(const char *container, const char *sas, struct error *error)
@@ -227,6 +220,9 @@ struct service *azure_service(const char *container, const char *sas, struct err
         .list_query = list_query,
         .read_page = azure_read_page,
     };
+    azure->exchange = (struct token_exchange){.issuer = "Entra ID",
+                                              .advice = "check AZURE_CLIENT_ID and AZURE_TENANT_ID",
+                                              .read_grant = read_grant};
     service->name = arena_format(&service->arena, "az://%s/", container);
     azure->container = url_encode(&service->arena, container, "$");
     if (configure(azure, sas, error))

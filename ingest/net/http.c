@@ -1,14 +1,9 @@
 #include "ingest/net/http.h"
 
-#include "base/map.h"
-#include "base/text.h"
 #include "base/time.h"
-#include "ingest/net/url.h"
+#include "ingest/net/backoff.h"
+#include "ingest/net/handle.h"
 #include "ingest/stop.h"
-
-#include <signal.h>
-#include <strings.h>
-#include <unistd.h>
 
 enum {
     FEWEST_IN_FLIGHT = 4,
@@ -16,8 +11,6 @@ enum {
     /* After this many requests in a row have run out of retries, the rest get none until one succeeds. */
     HOPELESS = 64,
 };
-#define FIRST_PAUSE (SECOND / 4)
-#define LONGEST_PAUSE (30 * SECOND)
 
 struct http {
     struct http_options options;
@@ -27,15 +20,6 @@ struct http {
     size_t in_flight, allowed, exhausted;
     uint64_t bytes;
 };
-
-/* A TLS library may write to a socket that has closed. libcurl's own guard costs three system calls for each
- * request in flight each time it is run, so the requests turn it off, and this stands in for it. */
-static struct sigaction ignore_broken_pipes(void)
-{
-    struct sigaction before;
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
-    return before;
-}
 
 struct http *http_new(struct http_options options)
 {
@@ -49,14 +33,10 @@ void http_free(struct http *http)
     if (!http)
         return;
     if (http->multi) {
-        struct sigaction before = ignore_broken_pipes();
+        GUARD(sigpipe_release) sigset_t usual = sigpipe_hold();
         curl_multi_cleanup(http->multi);
-        sigaction(SIGPIPE, &before, NULL);
-        curl_global_cleanup();
     }
-    for (struct map_entry *entry = NULL; (entry = map_next(&http->services, entry));)
-        service_free(entry->value);
-    map_release(&http->services);
+    services_release(&http->services);
     vector_release(&http->requests);
     free(http);
 }
@@ -64,72 +44,13 @@ void http_free(struct http *http)
 struct service *http_locate(struct http *http, struct arena *arena, const char *url, const char **key,
                             struct error *error)
 {
-    bool azure = text_starts_with(url, "az://");
-    if (!strncasecmp(url, "http://", 7) || !strncasecmp(url, "https://", 8)) {
-        struct map_entry *web = map_add(&http->services, "", 0);
-        *key = arena_copy(arena, url);
-        return web->value = web->value ?: web_service();
-    }
-    if (!azure && !text_starts_with(url, "s3://"))
-        return error_set(error, "only az://, s3://, http:// and https:// can be read"), NULL;
-
-    const char *query = azure ? strchr(url, '?') : NULL, *sas = query && strstr(query, "sig=") ? query : NULL;
-    const char *start = url + strlen("az://"), *end = sas ?: url + strlen(url);
-    const char *bucket = arena_copy_span(arena, start, MIN(strcspn(start, "/"), (size_t)(end - start)));
-    if (!*bucket || strpbrk(bucket, "@:?"))
-        return error_set(error, "the URL must start with the name of a %s", azure ? "container" : "bucket"),
-               NULL;
-    start += strlen(bucket);
-    start += *start == '/';
-    *key = arena_copy_span(arena, start, end - start);
-
-    const char *name = arena_format(arena, "%.2s:%s%s", url, bucket, sas ?: "");
-    struct map_entry *entry = map_add(&http->services, name, strlen(name));
-    return entry->value = entry->value
-                              ?: azure ? azure_service(bucket, sas, error)
-                                       : s3_service(bucket, error);
-}
-
-static void *started(void *handle)
-{
-    if (!handle) {
-        fputs("epicore: cannot start libcurl\n", stderr);
-        _exit(EXIT_OUT_OF_MEMORY);
-    }
-    return handle;
-}
-
-CURL *http_handle(const char *url)
-{
-    GUARD(arena_release) struct arena arena = {0};
-    CURL *easy = started(curl_easy_init());
-    curl_easy_setopt(easy, CURLOPT_URL, url);
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-#else
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
-#endif
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "epicore/" EPICORE_VERSION);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    /* Under HTTP/2, libcurl buffers without bound for a transfer that is paused. */
-    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* With a folder of authorities beside the bundle, libcurl parses the bundle anew for each connection. */
-    char *bundle = NULL;
-    if (!curl_easy_getinfo(easy, CURLINFO_CAINFO, &bundle) && bundle)
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-#endif
-    const char *authorities = setting(&arena, "AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", NULL);
-    if (authorities)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
-    return easy;
+    return services_locate(&http->services, arena, url, key, error);
 }
 
 struct request *http_get(struct http *http, const struct request_options *options)
 {
     if (!http->multi) {
-        curl_global_init(CURL_GLOBAL_DEFAULT);
-        http->multi = started(curl_multi_init());
+        http->multi = multi_handle_new();
         curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, 2L * MOST_IN_FLIGHT);
     }
     struct request *request = NEW(struct request);
@@ -147,9 +68,8 @@ static void end_attempt(struct request *request)
 {
     struct http *http = request->http;
     if (request->easy) {
-        struct sigaction before = ignore_broken_pipes();
+        GUARD(sigpipe_release) sigset_t usual = sigpipe_hold();
         curl_multi_remove_handle(http->multi, request->easy);
-        sigaction(SIGPIPE, &before, NULL);
         curl_easy_cleanup(TAKE(request->easy));
         http->in_flight -= !request->options.drained;
         http->bytes += request->received - request->received_before;
@@ -195,27 +115,21 @@ void request_drain(struct request *request)
     }
 }
 
-int64_t http_pause_after(int failures)
-{
-    int64_t pause = MIN(FIRST_PAUSE << MIN(failures, 16), LONGEST_PAUSE), now = time_monotonic();
-    /* The clock's last digits spread the retries of requests that failed together. */
-    return pause - (int64_t)(hash_bytes(&now, sizeof now) % (uint64_t)(pause / 2));
-}
-
 static void retry_or_retire(struct request *request)
 {
     struct http *http = request->http;
     int64_t retries = http->exhausted >= HOPELESS ? 0 : http->options.retries;
+    if (request->options.optional)
+        retries = MIN(retries, 1);
     if (request->received > request->received_before && !request->options.query)
         request->failures = 0;
     if (request->fault != FAULT_PASSING) {
         http->exhausted = 0;
         http->allowed = MIN(http->allowed + 1, MOST_IN_FLIGHT);
         retire(request);
-    } else if (request->failures < MIN(retries, request->options.optional ? 1 : retries)) {
+    } else if (request->failures < retries) {
         request->due_at =
-            time_monotonic() + MAX(http_pause_after(request->failures), request->reply.retry_after);
-        request->failures++;
+            time_monotonic() + backoff_of_request(request->failures++, request->reply.retry_after);
     } else {
         if (request->failures)
             error_set(&request->error, "%s, after %d attempts", request->error.message,
@@ -242,7 +156,6 @@ static void begin_attempt(struct request *request)
         retry_or_retire(request);
         return;
     }
-    curl_easy_setopt(request->easy, CURLOPT_NOSIGNAL, 1L);
     curl_multi_add_handle(http->multi, request->easy);
     http->in_flight += !request->options.drained;
 }
@@ -273,7 +186,7 @@ static void break_off_stalled(struct http *http)
     }
 }
 
-static void transfer(struct http *http)
+static void move_bytes(struct http *http)
 {
     int left;
     curl_multi_perform(http->multi, &left);
@@ -295,11 +208,10 @@ void http_wait(struct http *http, struct pollfd *fds, size_t count, int64_t time
     for (size_t i = 0; i < count; i++)
         waits[i] = (struct curl_waitfd){
             fds[i].fd, (short)(CURL_WAIT_POLLIN | (fds[i].events & POLLOUT ? CURL_WAIT_POLLOUT : 0))};
-    struct sigaction before = ignore_broken_pipes();
+    GUARD(sigpipe_release) sigset_t usual = sigpipe_hold();
     curl_multi_poll(http->multi, waits, count, start_due(http) ? 0 : milliseconds, NULL);
-    transfer(http);
+    move_bytes(http);
     break_off_stalled(http);
-    sigaction(SIGPIPE, &before, NULL);
 }
 
 bool http_finish(struct request *request, struct error *error)

@@ -30,16 +30,9 @@ DEFINE_GUARD(struct request *, request_free)
 void request_drain(struct request *request);
 
 /* Moves the requests on; returns when something has happened to one or to the descriptors, or after
- * `timeout`. */
+ * `timeout`. It does not say which descriptors are ready. */
 void http_wait(struct http *http, struct pollfd *fds, size_t count, int64_t timeout);
 /* Waits for one request. False with `error` set if it failed, or a stop was asked for. */
 MUST_CHECK bool http_finish(struct request *request, struct error *error);
 /* Of all bodies so far. */
 uint64_t http_bytes_received(const struct http *http);
-
-/* How long to wait before another attempt, when `failures` came before the one that has just failed. */
-int64_t http_pause_after(int failures);
-
-/* A handle with the settings that all transfers share. */
-CURL *http_handle(const char *url);
-DEFINE_GUARD(CURL *, curl_easy_cleanup)

@@ -47,6 +47,16 @@ static void read_content_range(struct reply *reply, char *value)
     reply->version.size = count_in(value);
 }
 
+/* Seconds, or the date at which it ends. */
+static int64_t pause_in(const char *text)
+{
+    struct maybe seconds = count_in(text), end = http_date(text);
+    if (seconds.known)
+        return MIN(seconds.value, HOUR / SECOND) * SECOND;
+    int64_t left = end.known ? end.value - time_now() : 0;
+    return MAX(0, MIN(left, HOUR));
+}
+
 static void read_field(struct reply *reply, const char *name, char *value)
 {
     if (!strcmp(name, "etag") && strlen(value) < sizeof reply->version.etag)
@@ -58,7 +68,7 @@ static void read_field(struct reply *reply, const char *name, char *value)
     else if (!strcmp(name, "content-range"))
         read_content_range(reply, value);
     else if (!strcmp(name, "retry-after"))
-        reply->retry_after = MIN(count_in(value).value, 60) * SECOND;
+        reply->retry_after = pause_in(value);
     else if (!strcmp(name, "x-ms-error-code") && is_error_code(value))
         snprintf(reply->code, sizeof reply->code, "%s", value);
     else if (!strcmp(name, "x-amz-bucket-region"))
@@ -123,7 +133,7 @@ enum fault reply_explain(const struct reply *reply, const struct service *servic
 {
     const char *words;
     enum fault fault = judge(reply, &words);
-    const char *advice = fault == FAULT_DENIED ? service->credentials_advice : NULL;
+    const char *advice = fault == FAULT_DENIED && service ? service->credentials_advice : NULL;
     error_set(error, "%s (HTTP %ld%s%s)%s%s", words, reply->status, *reply->code ? " " : "", reply->code,
               advice ? "; " : "", advice ?: "");
     return fault;

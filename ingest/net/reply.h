@@ -17,7 +17,7 @@ struct reply {
     long status;
     struct version version;
     struct maybe range_start, length;
-    int64_t retry_after;
+    int64_t retry_after; /* the pause that it asks for, up to an hour; or 0 */
     char code[64], region[64];
     struct facts metadata;
 };
@@ -38,7 +38,7 @@ enum fault {
 };
 
 /* Puts a refusal in words. They hold nothing of the answer but its status and code, since a server may
- * echo credentials. */
+ * echo credentials. `service` may be NULL. */
 enum fault reply_explain(const struct reply *reply, const struct service *service, struct error *error);
 
 /* Whether the text is a bare word, fit to be shown. */

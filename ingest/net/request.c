@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/net/http.h"
+#include "ingest/net/handle.h"
 
 #include <inttypes.h>
 
@@ -97,9 +97,10 @@ static void describe_range(const struct request *request, struct call *call)
 
 static void set_up(struct request *request, const struct call *call, int64_t stall)
 {
-    CURL *easy = request->easy = http_handle(call->url);
+    CURL *easy = request->easy = easy_handle_new(request->options.service->authorities);
     FOR_EACH (header, &call->headers)
         request->headers = curl_slist_append(request->headers, *header);
+    curl_easy_setopt(easy, CURLOPT_URL, call->url);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, request->headers);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, request);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, request->detail);

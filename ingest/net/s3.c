@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/net/reply.h"
 #include "ingest/net/token.h"
 #include "ingest/net/url.h"
 #include "ingest/net/xml.h"
@@ -20,8 +19,7 @@ struct s3 {
     const char *bucket, *endpoint; /* NULL for AWS's own */
     char region[64];
     char key_id[256], secret[256], session[16384];
-    const char *token_url, *token_form, *token_file;
-    struct lease lease;
+    struct token_exchange exchange;
 };
 
 #define KEEP(field, text) keep(field, sizeof(field), text)
@@ -30,29 +28,21 @@ static bool keep(char *field, size_t size, const char *text)
     return text && !strpbrk(text, "\r\n") && (size_t)snprintf(field, size, "%s", text) < size;
 }
 
-static bool exchange(struct service *service, int64_t *lifetime, struct error *error)
+static bool read_grant(struct service *service, const struct buffer *answer, struct arena *arena,
+                       struct grant *grant)
 {
     struct s3 *s3 = (struct s3 *)service;
-    GUARD(arena_release) struct arena arena = {0};
-    GUARD(buffer_release) struct buffer answer = {.limit = MIB};
-    long status;
-    if (!token_post(s3->token_url, s3->token_form, s3->token_file, &status, &answer, error))
-        return false;
-    GUARD(xmlFreeDoc) xmlDoc *document = xml_parse(buffer_text(&answer), answer.size);
-    const xmlNode *grant = xml_child(
+    GUARD(xmlFreeDoc) xmlDoc *document = xml_parse(buffer_text(answer), answer->size);
+    const xmlNode *keys = xml_child(
         xml_child(xml_root(document, "AssumeRoleWithWebIdentityResponse"), "AssumeRoleWithWebIdentityResult"),
         "Credentials");
-    if (status != 200 || !KEEP(s3->key_id, xml_text(&arena, grant, "AccessKeyId")) ||
-        !KEEP(s3->secret, xml_text(&arena, grant, "SecretAccessKey")) ||
-        !KEEP(s3->session, xml_text(&arena, grant, "SessionToken"))) {
-        const char *code = xml_text(&arena, xml_child(xml_root(document, "ErrorResponse"), "Error"), "Code");
-        return failure(error, "STS refused the identity token (HTTP %ld%s%s); check AWS_ROLE_ARN", status,
-                       is_error_code(code) ? " " : "", is_error_code(code) ? code : "");
-    }
     int64_t end;
-    bool dated = time_parse(xml_text(&arena, grant, "Expiration") ?: "", &end, error);
-    *lifetime = dated ? MAX(end - time_now(), SECOND) : 10 * MINUTE;
-    return true;
+    if (time_parse(xml_text(arena, keys, "Expiration") ?: "", &end, NULL))
+        grant->lifetime = MAX(end - time_now(), SECOND);
+    grant->code = xml_text(arena, xml_child(xml_root(document, "ErrorResponse"), "Error"), "Code");
+    return KEEP(s3->key_id, xml_text(arena, keys, "AccessKeyId")) &&
+           KEEP(s3->secret, xml_text(arena, keys, "SecretAccessKey")) &&
+           KEEP(s3->session, xml_text(arena, keys, "SessionToken"));
 }
 
 static const char *address_of(const struct s3 *s3, struct call *call)
@@ -112,11 +102,11 @@ static void sign(const struct s3 *s3, struct call *call, const char *address)
 static bool prepare(struct service *service, struct call *call, struct error *error)
 {
     struct s3 *s3 = (struct s3 *)service;
-    if (s3->token_file && !lease_keep(&s3->lease, exchange, service, error))
+    if (s3->exchange.file && !token_renew(&s3->exchange, service, error))
         return false;
     const char *address = address_of(s3, call);
     call->url = call->query ? arena_format(&call->arena, "%s?%s", address, call->query) : address;
-    call->credentials = s3->lease.number;
+    call->credentials = s3->exchange.number;
     if (*s3->key_id)
         sign(s3, call, address);
     return true;
@@ -133,8 +123,8 @@ static bool recover(struct service *service, const struct refusal *refusal)
     static const char *const STALE[] = {"ExpiredToken",         "InvalidToken",       "InvalidTokenId",
                                         "TokenRefreshRequired", "InvalidAccessKeyId", NULL};
     struct s3 *s3 = (struct s3 *)service;
-    if (s3->token_file && text_among(refusal->code, STALE)) {
-        lease_revoke(&s3->lease, refusal->credentials);
+    if (s3->exchange.file && text_among(refusal->code, STALE)) {
+        token_revoke(&s3->exchange, refusal->credentials);
         return true;
     }
     bool misdirected = refusal->status / 100 == 3 || !strcmp(refusal->code, "AuthorizationHeaderMalformed");
@@ -165,10 +155,9 @@ bool s3_read_page(const char *bytes, size_t size, struct page *page)
     for (const xmlNode *item = xml_child(root, "Contents"); item; item = xml_next(item)) {
         const char *key = xml_text(arena, item, "Key");
         int64_t length, time;
-        struct error undated;
         if (!key || !text_to_integer(xml_text(arena, item, "Size") ?: "", &length) || length < 0)
             return false;
-        bool dated = time_parse(xml_text(arena, item, "LastModified") ?: "", &time, &undated);
+        bool dated = time_parse(xml_text(arena, item, "LastModified") ?: "", &time, NULL);
         *vector_add(&page->objects) =
             (struct object){encoded ? decode_key(arena, key) : key, xml_text(arena, item, "ETag"), length,
                             dated ? known(time) : (struct maybe){0}};
@@ -184,10 +173,10 @@ static bool use_web_identity(struct s3 *s3, struct error *error)
     const char *role = setting(arena, "AWS_ROLE_ARN", NULL);
     if (!role)
         return failure(error, "AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN");
-    s3->token_url = setting(arena, "AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL", NULL)
-                        ?: arena_format(arena, "https://sts.%s.amazonaws.com%s/", s3->region,
-                                        text_starts_with(s3->region, "cn-") ? ".cn" : "");
-    s3->token_form = arena_format(
+    s3->exchange.url = setting(arena, "AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL", NULL)
+                           ?: arena_format(arena, "https://sts.%s.amazonaws.com%s/", s3->region,
+                                           text_starts_with(s3->region, "cn-") ? ".cn" : "");
+    s3->exchange.form = arena_format(
         arena,
         "Action=AssumeRoleWithWebIdentity&Version=2011-06-15&RoleArn=%s&RoleSessionName=%s&WebIdentityToken=",
         url_encode(arena, role, ""),
@@ -208,8 +197,8 @@ static bool configure(struct s3 *s3, struct error *error)
 
     const char *key_id = setting(arena, "AWS_ACCESS_KEY_ID", NULL);
     if (!key_id) {
-        s3->token_file = setting(arena, "AWS_WEB_IDENTITY_TOKEN_FILE", NULL);
-        return !s3->token_file || use_web_identity(s3, error);
+        s3->exchange.file = setting(arena, "AWS_WEB_IDENTITY_TOKEN_FILE", NULL);
+        return !s3->exchange.file || use_web_identity(s3, error);
     }
     return (KEEP(s3->key_id, key_id) && KEEP(s3->secret, setting(arena, "AWS_SECRET_ACCESS_KEY", NULL)) &&
             KEEP(s3->session, setting(arena, "AWS_SESSION_TOKEN", NULL) ?: "")) ||
@@ -229,6 +218,9 @@ struct service *s3_service(const char *bucket, struct error *error)
         .list_query = list_query,
         .read_page = s3_read_page,
     };
+    s3->exchange =
+        (struct token_exchange){.issuer = "STS", .advice = "check AWS_ROLE_ARN", .read_grant = read_grant};
+    service->authorities = setting(&service->arena, "AWS_CA_BUNDLE", NULL);
     service->name = arena_format(&service->arena, "s3://%s/", bucket);
     s3->bucket = url_encode(&service->arena, bucket, "");
     if (configure(s3, error))

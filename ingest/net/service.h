@@ -3,6 +3,7 @@
 
 #include "analyzer/record/record.h"
 #include "base/error.h"
+#include "base/map.h"
 #include "base/system/environment.h"
 
 /* One attempt at a GET. */
@@ -39,6 +40,7 @@ struct page {
 struct service {
     const char *name;               /* "az://container/"; "" for the web */
     const char *credentials_advice; /* what to check when access is denied; or NULL */
+    const char *authorities;        /* a file of the certificates to trust for it alone; or NULL */
     /* Fills in the URL and the headers. It may wait for a token. */
     bool (*prepare)(struct service *service, struct call *call, struct error *error);
     /* Whether another attempt will differ: it renews credentials that have expired, for one. May be NULL. */
@@ -52,8 +54,12 @@ struct service {
 /* These read their endpoints and credentials from the environment; `sas` may be NULL. */
 struct service *azure_service(const char *container, const char *sas, struct error *error);
 struct service *s3_service(const char *bucket, struct error *error);
-struct service *web_service(void);
 void service_free(struct service *service);
+
+/* The service that a URL names, which is made once and kept in `services`, and the key within it. */
+struct service *services_locate(struct map *services, struct arena *arena, const char *url, const char **key,
+                                struct error *error);
+void services_release(struct map *services);
 
 /* Whether the bytes are a page of a listing. */
 bool azure_read_page(const char *bytes, size_t size, struct page *page);

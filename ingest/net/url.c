@@ -1,11 +1,25 @@
 #include "ingest/net/url.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
+#include <strings.h>
 
 bool is_url(const char *text)
 {
     size_t scheme = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+");
     return scheme && !strncmp(text + scheme, "://", 3);
+}
+
+bool is_web_url(const char *text)
+{
+    return text && (!strncasecmp(text, "http://", strlen("http://")) ||
+                    !strncasecmp(text, "https://", strlen("https://")));
+}
+
+bool is_bucket_url(const char *text)
+{
+    return text_starts_with(text, "az://") || text_starts_with(text, "s3://");
 }
 
 /* libcurl's own encoder cannot keep slashes, and signatures depend on the exact spelling. */

@@ -5,6 +5,10 @@
 
 /* Whether the text starts with a scheme and "://". */
 bool is_url(const char *text);
+/* http:// or https://, in either case. False for NULL. */
+bool is_web_url(const char *text);
+/* az:// or s3://. */
+bool is_bucket_url(const char *text);
 /* Percent-encodes all but letters, digits, "-._~" and the characters of `kept`. */
 const char *url_encode(struct arena *arena, const char *text, const char *kept);
 const char *url_decode(struct arena *arena, const char *text, size_t length);

@@ -121,7 +121,7 @@ static bool read_run(const json_t *object, struct ticket *ticket, struct error *
 /* The length of "s3://bucket/"; 0 for a path or a URL on the web. */
 static size_t bucket_length(const char *source)
 {
-    if (!text_starts_with(source, "az://") && !text_starts_with(source, "s3://"))
+    if (!is_bucket_url(source))
         return 0;
     size_t length = strlen("s3://") + strcspn(source + strlen("s3://"), "/");
     return length + (source[length] == '/');

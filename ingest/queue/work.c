@@ -1,5 +1,6 @@
 #include "ingest/queue/work.h"
 
+#include "ingest/net/backoff.h"
 #include "ingest/queue/outbox.h"
 #include "ingest/stop.h"
 
@@ -131,7 +132,7 @@ static void conclude(struct work *work, const struct errand *errand, struct resu
         pass_over(work, errand);
     } else if (passing && deliveries < (uint64_t)work->options.tries) {
         consumer_give_back(work->consumer, errand->lease,
-                           MIN(work->options.retry_pause << MIN(deliveries - 1, 12), HOUR));
+                           backoff_doubling(work->options.retry_pause, HOUR, (int64_t)deliveries - 1));
     } else {
         work->pace++;
         outbox_add(&work->outbox, errand->lease, &errand->ticket, TAKE(result));

@@ -2,22 +2,22 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/net/http.h"
+#include "ingest/net/transfer.h"
 #include "ingest/net/url.h"
 
 #include <strings.h>
 #include <zlib.h>
 
-enum { POLL_MILLISECONDS = 20, MOST_ANSWER_BYTES = 65536 };
+#define ASK_EVERY (SECOND / 50)
+#define LONGEST_ASKED_PAUSE (5 * MINUTE)
 
 struct collector {
     struct arena arena;
-    const char *name; /* for messages */
-    CURLM *multi;
-    CURL *easy;
-    struct curl_slist *headers;
+    const char *url, *name; /* the name is for messages */
+    struct http_connection connection;
+    text_list headers;
+    int64_t timeout;
     json_t *resource;
-    struct buffer answer;
     bool gzip;
 };
 
@@ -64,13 +64,10 @@ static bool read_headers(struct collector *collector, struct error *error)
     json_object_foreach (pairs, name, value) {
         const char *line = arena_format(&collector->arena, "%s: %s", name, json_string_value(value));
         sound &= !strpbrk(line, "\r\n");
-        collector->headers = curl_slist_append(collector->headers, line);
+        *vector_add(&collector->headers) = line;
     }
-    collector->headers = curl_slist_append(collector->headers, "Content-Type: application/json");
-    collector->headers = curl_slist_append(collector->headers, "Expect:");
     if (collector->gzip)
-        collector->headers = curl_slist_append(collector->headers, "Content-Encoding: gzip");
-    curl_easy_setopt(collector->easy, CURLOPT_HTTPHEADER, collector->headers);
+        *vector_add(&collector->headers) = "Content-Encoding: gzip";
     return sound || failure(error, "OTEL_EXPORTER_OTLP_HEADERS must be NAME=VALUE,NAME=VALUE on one line");
 }
 
@@ -86,12 +83,6 @@ static bool read_resource(struct collector *collector, struct error *error)
 
 static bool read_transport(struct collector *collector, struct error *error)
 {
-    static const struct {
-        const char *name;
-        CURLoption option;
-    } FILES[] = {{"CERTIFICATE", CURLOPT_CAINFO},
-                 {"CLIENT_CERTIFICATE", CURLOPT_SSLCERT},
-                 {"CLIENT_KEY", CURLOPT_SSLKEY}};
     struct arena *arena = &collector->arena;
     int64_t timeout;
     if (!strcasecmp(option(arena, "PROTOCOL") ?: "", "grpc"))
@@ -99,10 +90,9 @@ static bool read_transport(struct collector *collector, struct error *error)
                               "http/json, and the endpoint to the collector's HTTP port (4318)");
     if (!text_to_integer(option(arena, "TIMEOUT") ?: "10000", &timeout) || timeout < 0 || timeout > INT32_MAX)
         return failure(error, "OTEL_EXPORTER_OTLP_TIMEOUT must be a number of milliseconds");
-    curl_easy_setopt(collector->easy, CURLOPT_TIMEOUT_MS, (long)timeout);
-    for (size_t i = 0; i < COUNT_OF(FILES); i++)
-        if (option(arena, FILES[i].name))
-            curl_easy_setopt(collector->easy, FILES[i].option, option(arena, FILES[i].name));
+    collector->timeout = timeout * (SECOND / 1000);
+    collector->connection = (struct http_connection){
+        option(arena, "CERTIFICATE"), option(arena, "CLIENT_CERTIFICATE"), option(arena, "CLIENT_KEY")};
     collector->gzip = !strcasecmp(option(arena, "COMPRESSION") ?: "", "gzip");
     return true;
 }
@@ -116,31 +106,15 @@ static const char *endpoint(struct arena *arena)
     return whole ?: arena_format(arena, "%s/v1/traces%s", path, query);
 }
 
-static size_t take_answer(char *bytes, size_t one, size_t count, void *answer)
-{
-    buffer_append(answer, bytes, one * count);
-    return one * count;
-}
-
 struct collector *collector_new(struct error *error)
 {
     GUARD(collector_free) struct collector *collector = NEW(struct collector);
-    const char *url = endpoint(&collector->arena);
-    if (strncasecmp(url, "http://", strlen("http://")) && strncasecmp(url, "https://", strlen("https://")))
+    collector->url = endpoint(&collector->arena);
+    if (!is_web_url(collector->url))
         return error_set(error, "OTEL_EXPORTER_OTLP_ENDPOINT must be a URL such as http://collector:4318"),
                NULL;
-    collector->name = url_without_secrets(&collector->arena, url);
-    collector->easy = http_handle(url);
-    collector->multi = curl_multi_init();
+    collector->name = url_without_secrets(&collector->arena, collector->url);
     collector->resource = json_object();
-    collector->answer.limit = MOST_ANSWER_BYTES;
-    curl_easy_setopt(collector->easy, CURLOPT_NOSIGNAL, 1L);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    curl_easy_setopt(collector->easy, CURLOPT_QUICK_EXIT,
-                     1L); /* do not wait for a name server that is silent */
-#endif
-    curl_easy_setopt(collector->easy, CURLOPT_WRITEFUNCTION, take_answer);
-    curl_easy_setopt(collector->easy, CURLOPT_WRITEDATA, &collector->answer);
     bool sound =
         read_transport(collector, error) && read_headers(collector, error) && read_resource(collector, error);
     return sound ? TAKE(collector) : NULL;
@@ -150,11 +124,9 @@ void collector_free(struct collector *collector)
 {
     if (!collector)
         return;
-    curl_easy_cleanup(collector->easy);
-    curl_multi_cleanup(collector->multi);
-    curl_slist_free_all(collector->headers);
+    http_connection_close(&collector->connection);
+    vector_release(&collector->headers);
     json_decref(collector->resource);
-    buffer_release(&collector->answer);
     arena_release(&collector->arena);
     free(collector);
 }
@@ -179,18 +151,6 @@ static char *gzipped(const char *bytes, size_t *size)
     return out;
 }
 
-static CURLcode transfer(struct collector *collector, bool (*goes_on)(void *context), void *context)
-{
-    int running = 1, left;
-    curl_multi_add_handle(collector->multi, collector->easy);
-    while (!curl_multi_perform(collector->multi, &running) && running && (!goes_on || goes_on(context)))
-        curl_multi_poll(collector->multi, NULL, 0, POLL_MILLISECONDS, NULL);
-    const CURLMsg *done = curl_multi_info_read(collector->multi, &left);
-    CURLcode result = done ? done->data.result : CURLE_OPERATION_TIMEDOUT;
-    curl_multi_remove_handle(collector->multi, collector->easy);
-    return result;
-}
-
 /* Protobuf's JSON allows a 64-bit number both bare and in quotes. */
 static int64_t rejected_spans(const struct buffer *text)
 {
@@ -201,16 +161,14 @@ static int64_t rejected_spans(const struct buffer *text)
 }
 
 /* The answer's own words are left out, since a server may echo the request's headers. */
-static struct posting judge_answer(struct collector *collector)
+static struct posting judge_answer(const struct collector *collector, const struct http_answer *answer)
 {
-    long status = 0;
-    curl_off_t seconds = 0;
-    curl_easy_getinfo(collector->easy, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(collector->easy, CURLINFO_RETRY_AFTER, &seconds);
+    long status = answer->reply.status;
     if (status / 100 == 2)
-        return (struct posting){POST_TAKEN, MAX(0, rejected_spans(&collector->answer))};
+        return (struct posting){POST_TAKEN, MAX(0, rejected_spans(&answer->body))};
     bool passing = status == 429 || (status >= 502 && status <= 504);
-    struct posting posting = {passing ? POST_FAILED : POST_REFUSED, 0, MAX(0, MIN(seconds, 300)) * SECOND};
+    struct posting posting = {passing ? POST_FAILED : POST_REFUSED, 0,
+                              MIN(answer->reply.retry_after, LONGEST_ASKED_PAUSE)};
     error_set(&posting.error, "%s answered %ld%s", collector->name, status,
               status == 401 || status == 403 ? "; check OTEL_EXPORTER_OTLP_HEADERS"
               : status == 404                ? "; check OTEL_EXPORTER_OTLP_ENDPOINT"
@@ -223,14 +181,20 @@ struct posting collector_post(struct collector *collector, const char *body, siz
                               bool (*goes_on)(void *context), void *context)
 {
     GUARD(free) char *packed = collector->gzip ? gzipped(body, &size) : NULL;
-    buffer_truncate(&collector->answer, 0);
-    curl_easy_setopt(collector->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
-    curl_easy_setopt(collector->easy, CURLOPT_POSTFIELDS, packed ?: body);
-    CURLcode result = transfer(collector, goes_on, context);
-    if (!result)
-        return judge_answer(collector);
+    GUARD(http_answer_release) struct http_answer answer = {.body.limit = 64 * KIB};
+    struct transfer transfer = {collector->url,
+                                .headers = collector->headers,
+                                .content_type = "application/json",
+                                .bytes = packed ?: body,
+                                .size = size,
+                                .timeout = collector->timeout,
+                                .goes_on = goes_on,
+                                .context = context,
+                                .ask_every = ASK_EVERY};
+    if (transfer_run(&collector->connection, &transfer, &answer) || answer.end == TRANSFER_TOO_LARGE)
+        return judge_answer(collector, &answer);
     struct posting posting = {POST_FAILED};
     error_set(&posting.error, "%s: %s", collector->name,
-              result == CURLE_OPERATION_TIMEDOUT ? "no answer in time" : curl_easy_strerror(result));
+              answer.end == TRANSFER_BROKEN ? http_answer_trouble(&answer) : "no answer in time");
     return posting;
 }

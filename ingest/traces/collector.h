@@ -26,6 +26,6 @@ struct posting {
     struct error error;  /* it holds no credential */
 };
 
-/* Sends one request. `goes_on`, unless NULL, is asked many times a second, and can abandon it. */
+/* Sends one request. `goes_on` is asked many times a second, and can abandon it; for NULL, a stop does. */
 struct posting collector_post(struct collector *collector, const char *body, size_t size,
                               bool (*goes_on)(void *context), void *context);

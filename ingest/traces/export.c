@@ -1,6 +1,7 @@
 #include "ingest/traces/export.h"
 
 #include "base/time.h"
+#include "ingest/net/backoff.h"
 #include "ingest/stop.h"
 #include "ingest/traces/batch.h"
 
@@ -15,7 +16,8 @@ static bool flush(struct span_batch *batch, struct export_counts *counts, struct
             counts->rejected += posting.rejected;
             span_batch_release(batch);
         } else if (posting.outcome == POST_REFUSED || attempt == MOST_ATTEMPTS ||
-                   !stop_or_sleep(MAX(posting.retry_after, SECOND / 20 << attempt))) {
+                   !stop_or_sleep(
+                       MAX(posting.retry_after, backoff_doubling(SECOND / 10, MINUTE, attempt - 1)))) {
             return failure(error, "%s", posting.error.message);
         }
     }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "ingest/net/backoff.h"
 #include "ingest/traces/batch.h"
 #include "schema/crashes/crashes.h"
 #include "schema/query.h"
@@ -32,7 +33,7 @@ struct tracer {
     /* The thread's own. */
     int64_t last;             /* the number of the newest crash that has been in a batch */
     int64_t waited, asked_at; /* for the answer to the current request */
-    int64_t backoff;          /* 0 unless the last attempt failed */
+    int64_t failures;         /* in a row */
     int64_t lost;
 };
 
@@ -77,9 +78,9 @@ static bool goes_on(void *context)
 static int64_t note_failure(struct tracer *tracer, const struct error *error)
 {
     GUARD(free) char *message = must_format("traces: %s", error->message);
-    if (!tracer->backoff)
+    if (!tracer->failures)
         tracer->warn(message);
-    return tracer->backoff = MIN(MAX(2 * tracer->backoff, LOOK_INTERVAL), LONGEST_PAUSE);
+    return backoff_doubling(LOOK_INTERVAL, LONGEST_PAUSE, tracer->failures++);
 }
 
 /* Gives the pause before the next step; 0 if there may be more to send. */
@@ -95,7 +96,7 @@ static int64_t step(struct tracer *tracer)
     struct posting posting = span_batch_post(&tracer->batch, goes_on, tracer);
     int64_t pause = posting.outcome == POST_TAKEN ? 0 : note_failure(tracer, &posting.error);
     if (posting.outcome == POST_TAKEN)
-        tracer->backoff = 0;
+        tracer->failures = 0;
     if (posting.outcome != POST_FAILED) {
         tracer->lost += posting.outcome == POST_TAKEN ? posting.rejected : tracer->batch.spans;
         span_batch_release(&tracer->batch);
@@ -112,7 +113,7 @@ static void *follow(void *context)
         bool drained_enough = stopping && (pause || time_monotonic() - tracer->stopped_at >= LONGEST_DRAIN);
         if (!drained_enough)
             poll(&(struct pollfd){tracer->alarm, POLLIN}, 1, (int)(pause / 1000));
-        if (drained_enough || (tracer->stopped_at && tracer->backoff))
+        if (drained_enough || (tracer->stopped_at && tracer->failures))
             return NULL;
     }
 }

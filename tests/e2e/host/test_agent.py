@@ -289,7 +289,7 @@ def test_it_stays_under_16_mib(db, background):
 
 
 @pytest.mark.parametrize("words, said", [
-    (["--server", "http://127.0.0.1:1"], "--spool"), (["--spool", "s", "--db", "d"], "do not go together"),
+    (["--server", "http://127.0.0.1:1"], "--spool"), (["--spool", "s", "--db", "d"], "--db"),
     (["--cgroup", "../../etc"], "--cgroup"), (["--stall", "5s"], "--stall"), (["--interval", "soon"], "--interval"),
     (["--label", "rack"], "KEY=VALUE")])
 def test_wrong_usage_is_named(tmp_path, words, said):

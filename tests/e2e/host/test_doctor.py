@@ -1,13 +1,13 @@
 """`doctor`. The machine's own settings are never changed: a tree stands in for them."""
 
 import resource
-import socket
 import subprocess
 import sys
 
 import host_trees
 import lab
 import pytest
+from mock_server import dead_port
 from service import READ, TOKENS, UPLOAD, Service
 
 PATTERN = "proc/sys/kernel/core_pattern"
@@ -105,9 +105,8 @@ def test_the_way_to_the_service_and_the_collector_is_tried(healthy, db):
         assert ailments("--root", healthy, "--server", service.url, env={"EPICORE_TOKEN": UPLOAD}) == []
         ((check, status, text),) = ailments("--root", healthy, "--server", service.url, env={"EPICORE_TOKEN": READ})
         assert (check, status) == ("server", "problem") and "upload token" in text and READ not in text
-    with socket.socket() as dead:
-        dead.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{dead.getsockname()[1]}"
+    with dead_port() as port:
+        url = f"http://127.0.0.1:{port}"
         found = ailments("--root", healthy, env={"EPICORE_SERVER": url, "OTEL_EXPORTER_OTLP_ENDPOINT": url})
     assert [(check, status, url in text) for check, status, text in found] == [("server", "problem", True),
                                                                                ("traces", "warning", True)]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 import ssl
 import tarfile
 import xml.etree.ElementTree as xml
@@ -12,7 +11,7 @@ import pytest
 import lab
 from ci_jobs import *  # noqa: F401, F403
 from ci_jobs import github, lines_of, pull_request
-from mock_server import MockServer
+from mock_server import MockServer, certificate, dead_port
 from service import READ, TOKENS, UPLOAD, Service
 
 
@@ -131,9 +130,8 @@ def test_the_upload_token_is_enough_and_a_refused_one_is_a_clear_error(step, cor
 
 
 def test_a_server_that_is_down_is_a_clear_error_and_run_keeps_its_cores(step, service, crash_program, tmp_path):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+    with dead_port() as port:
+        url = f"http://127.0.0.1:{port}"
         done = step("run", "--server", url, "--retries", "1", "--junit", "junit.xml", crash_program, "trap", status=1,
                     env=github("c1"))
     assert f"{url}: cannot reach the server" in done.stderr and "after 2 attempts" in done.stderr
@@ -172,13 +170,10 @@ def test_some_other_server_never_opens_the_gate_or_shows_the_token(step, core_of
 
 
 def test_tls_is_verified(step, crash_program, db, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
-    lab.shell("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-              "-keyout", key, "-out", certificate,
-              "-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1")
-    with Service(db, "--cert", certificate, "--key", key, tls=ssl.create_default_context(cafile=certificate)) as secure:
+    trusted, key = certificate(tmp_path)
+    with Service(db, "--cert", trusted, "--key", key, tls=ssl.create_default_context(cafile=trusted)) as secure:
         assert "CURL_CA_BUNDLE" in step("symbols", "push", crash_program, "--server", secure.url, status=1).stderr
-        done = step("symbols", "push", crash_program, "--server", secure.url, env={"CURL_CA_BUNDLE": certificate})
+        done = step("symbols", "push", crash_program, "--server", secure.url, env={"CURL_CA_BUNDLE": trusted})
         assert "1 sent" in done.stdout
 
 

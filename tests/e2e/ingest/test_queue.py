@@ -3,17 +3,16 @@
 import json
 import os
 import shutil
-import socket
 
 import pytest
 
 import lab
+from mock_server import certificate, dead_port
 from packing import SECONDS, WHEN, analysis, column, compressed, eventually, ingest, put, tar, variant
 from queues import Queue, fill, nats, nats_servers, queue, stop, stored  # noqa: F401
 from service import Service, service  # noqa: F401
 
 # flake8: noqa: F811
-
 
 
 def test_a_worker_stores_what_ingest_would_and_reads_nothing_twice(queue, small_core, tmp_path, db):
@@ -144,9 +143,7 @@ def test_a_worker_with_a_wrong_token_takes_nothing_and_the_upload_token_is_enoug
 
 
 def test_nats_with_tls_and_a_password(small_core, tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    lab.shell("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2",
-              "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost", "-out", cert, "-keyout", key)
+    cert, key = certificate(tmp_path, "DNS:localhost")
     settings = f'tls {{ cert_file: "{cert}", key_file: "{key}", timeout: 60 }}\n' \
                'authorization { user: me, password: "hunter2,/@", timeout: 60 }'
     with nats_servers(tmp_path / "nats", settings=settings) as server:
@@ -167,9 +164,8 @@ def test_a_queue_that_cannot_be_used_is_explained(nats, small_core, tmp_path):
     def refusal(url, *sources):
         return lab.run("ingest", *sources or [small_core.path], "--queue", url, status=1).stderr
 
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        assert "cannot connect" in refusal(f"nats://127.0.0.1:{closed.getsockname()[1]}")
+    with dead_port() as port:
+        assert "cannot connect" in refusal(f"nats://127.0.0.1:{port}")
     with nats_servers(tmp_path / "plain", jetstream=None) as server:
         assert "--jetstream" in refusal(server.url)
     nats.request("$JS.API.STREAM.CREATE.log", b'{"name": "log"}')

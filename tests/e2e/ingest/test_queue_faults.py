@@ -13,7 +13,6 @@ from service import service  # noqa: F401
 # flake8: noqa: F811
 
 
-
 class Gate:
     """Lets only so many of the mock's objects be read, so that a run stands in its middle for as long as needed."""
 

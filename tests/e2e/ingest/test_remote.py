@@ -3,16 +3,13 @@
 import contextlib
 import itertools
 import json
-import ssl
-import subprocess
 import threading
 from urllib.parse import parse_qs
 
 import pytest
 
 import lab
-from blob_servers import free_port
-from mock_server import BUCKET, MockServer
+from mock_server import BUCKET, MockServer, certificate, dead_port
 from packing import analysis, column, compressed, ingest, put, variant
 
 S3 = f"s3://{BUCKET}/"
@@ -174,22 +171,27 @@ def test_credentials_reach_neither_the_messages_nor_the_database(small_core, moc
 
 
 def test_a_server_that_is_down_is_named(db):
-    url = f"http://127.0.0.1:{free_port()}/core"
-    assert f"{url}: Failed to connect" in lab.run("analyze", url, "--retries", 0, status=1).stderr
+    with dead_port() as port:
+        url = f"http://127.0.0.1:{port}/core"
+        assert f"{url}: Failed to connect" in lab.run("analyze", url, "--retries", 0, status=1).stderr
 
 
 def test_https_needs_a_certificate_that_is_trusted(small_core, tmp_path):
-    certificate, key = tmp_path / "certificate", tmp_path / "key"
-    subprocess.run([lab.tool("openssl"), "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key],
-                   check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    with MockServer(tls) as server:
+    trusted, key = certificate(tmp_path)
+    with MockServer((trusted, key)) as server:
         server.objects["core"] = small_core.data
         assert "certificate" in lab.run("analyze", f"{server.url}/core", status=1).stderr
-        (record,) = lab.rows("analyze", f"{server.url}/core", env={"CURL_CA_BUNDLE": certificate})
+        (record,) = lab.rows("analyze", f"{server.url}/core", env={"CURL_CA_BUNDLE": trusted})
         assert record["id"] == small_core.record["id"]
+
+
+def test_aws_ca_bundle_is_trusted_for_s3_and_for_nothing_else(small_core, tmp_path):
+    of_bucket, of_site = certificate(tmp_path / "bucket"), certificate(tmp_path / "site")
+    with MockServer(of_bucket) as bucket, MockServer(of_site) as site:
+        bucket.objects["core"] = site.objects["core"] = small_core.data
+        env = bucket.s3 | {"AWS_CA_BUNDLE": of_bucket[0], "CURL_CA_BUNDLE": of_site[0]}
+        assert len(lab.rows("analyze", f"{S3}core", f"{site.url}/core", env=env)) == 2
+        assert "certificate" in lab.run("analyze", f"{bucket.url}/core", env=env, status=1).stderr
 
 
 def test_workload_identity_is_renewed_from_its_file_when_the_token_expires(small_core, mock, tmp_path):

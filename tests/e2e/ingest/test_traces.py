@@ -3,13 +3,11 @@
 import gzip
 import json
 import re
-import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import lab
 import pytest
 import records
+from mock_server import dead_port
 from service import Service, eventually
 
 TRACE, PARENT = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
@@ -44,42 +42,30 @@ def checked_span(span, resource):
                    "event": attributes_of(event)}
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def do_POST(self):
-        server, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
-        server.requests.append((self.path, self.headers))
-        status, answer = server.answers.pop(0) if server.answers else server.usual
-        try:
-            assert self.headers["Content-Type"] == "application/json" and len(body) < 4 << 20
-            request = json.loads(gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body)
-            assert set(request) == {"resourceSpans"}
-            spans = [checked_span(span, each["resource"]) for each in request["resourceSpans"]
-                     for scope in each["scopeSpans"] for span in scope["spans"]]
-            server.spans += spans * (status == 200)
-        except Exception as fault:
-            server.faults.append(fault)
-            status = 400
-        self.send_response(status)
-        self.send_header("Content-Length", len(answer))
-        self.end_headers()
-        self.wfile.write(answer.encode())
-
-    def log_message(self, *_):
-        pass
+def checked_spans(headers, body):
+    assert headers["Content-Type"] == "application/json" and len(body) < 4 << 20
+    request = json.loads(gzip.decompress(body) if headers["Content-Encoding"] == "gzip" else body)
+    assert set(request) == {"resourceSpans"}
+    return [checked_span(span, each["resource"]) for each in request["resourceSpans"]
+            for scope in each["scopeSpans"] for span in scope["spans"]]
 
 
 @pytest.fixture
-def collector():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.spans, server.requests, server.faults, server.answers, server.usual = [], [], [], [], (200, "{}")
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        server.env = {"OTEL_EXPORTER_OTLP_ENDPOINT": server.url}
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-    assert server.faults == []
+def collector(mock):
+    """The mock, which gives each of `answers` once and then the `usual` one, and keeps the `spans` that it took."""
+    def collect(handler):
+        status, answer = mock.answers.pop(0) if mock.answers else mock.usual
+        try:
+            mock.spans += checked_spans(handler.headers, handler.raw_body) * (status == 200)
+        except Exception as fault:
+            faults.append(fault)
+            status = 400
+        return handler.answer(status, answer)
+
+    faults, mock.spans, mock.answers, mock.usual, mock.fault = [], [], [], (200, "{}"), collect
+    mock.env = {"OTEL_EXPORTER_OTLP_ENDPOINT": mock.url}
+    yield mock
+    assert faults == []
 
 
 def ids(collector):
@@ -107,7 +93,8 @@ def test_a_new_crash_is_a_span_at_its_own_time_under_its_own_parent(crash_progra
     assert span["event"]["exception.message"] == record["message"] and span["resource"]["service.name"] == "crash"
     lab.run("ingest", core, "--db", db, "--again", env=env)
     export(db, env)
-    assert collector.spans == [span, span] and {path for path, _ in collector.requests} == {"/v1/traces"}
+    assert collector.spans == [span, span]
+    assert {(request.method, request.key) for request in collector.requests} == {("POST", "v1/traces")}
 
 
 def test_the_service_sends_what_is_uploaded_and_outlasts_an_outage(core_of, db, collector):
@@ -127,11 +114,8 @@ def test_a_watch_sends_spans_while_it_runs(core_of, db, collector, background):
 @pytest.mark.parametrize("listens", [False, True], ids=["refusing", "silent"])
 def test_a_dead_collector_neither_fails_nor_holds_up_an_ingest(core_of, db, listens):
     """The collector's own time limit is longer than the test's."""
-    with socket.socket() as dead:
-        dead.bind(("127.0.0.1", 0))
-        if listens:
-            dead.listen()
-        env = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://user:secret@127.0.0.1:{dead.getsockname()[1]}/?key=secret",
+    with dead_port(listens) as port:
+        env = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://user:secret@127.0.0.1:{port}/?key=secret",
                "OTEL_EXPORTER_OTLP_TIMEOUT": 3600000}
         done = lab.run("ingest", core_of("null_deref"), core_of("null_deref", "nested"), "--db", db, env=env)
     assert "2 added" in done.stdout and "2 spans not delivered" in done.stderr and "secret" not in done.stderr
@@ -167,9 +151,10 @@ def test_the_standard_variables_are_heeded(db, collector):
                 "OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Basic%20YQ==, x-team = core,",
                 "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip", "OTEL_SERVICE_NAME": "crashes",
                 "OTEL_RESOURCE_ATTRIBUTES": "service.name=other,host.name=analyzer,deployment.environment=a%2Cb"})
-    (first, _), (second, headers) = collector.requests
-    assert (first, second) == ("/otlp/v1/traces", "/own")
-    assert [headers[name] for name in ("Authorization", "x-team", "Content-Encoding")] == ["Basic YQ==", "core", "gzip"]
+    first, second = collector.requests
+    assert (first.key, second.key) == ("otlp/v1/traces", "own")
+    assert [second.headers[name] for name in ("Authorization", "x-team", "Content-Encoding")] == [
+        "Basic YQ==", "core", "gzip"]
     assert collector.spans[1]["resource"] == {"service.name": "crashes", "host.name": "node-7",
                                               "deployment.environment": "a,b", "process.executable.name": "server"}
 

@@ -1,17 +1,41 @@
 """A web server and S3 bucket on loopback, for the faults that the real servers will not produce."""
 
 import collections
+import contextlib
 import hashlib
 import re
 import socket
+import ssl
 import struct
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 from xml.sax.saxutils import escape
 
+import lab
+
 BUCKET = "bucket"
 Request = collections.namedtuple("Request", "method key query headers body connection")
+
+
+@contextlib.contextmanager
+def dead_port(listens=False):
+    """A port that refuses connections, or takes them and says nothing. Nobody else can have it meanwhile."""
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        if listens:
+            dead.listen()
+        yield dead.getsockname()[1]
+
+
+def certificate(folder, name="IP:127.0.0.1"):
+    """The files of a new self-signed certificate and of its key."""
+    folder.mkdir(exist_ok=True)
+    public, key = folder / "certificate.pem", folder / "key.pem"
+    lab.shell("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", 2,
+              "-subj", f"/CN={name.partition(':')[2]}", "-addext", f"subjectAltName={name}", "-out", public,
+              "-keyout", key)
+    return public, key
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -52,8 +76,8 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         return True
 
-    def stall(self, until=None):
-        (until or self.server.closing).wait()
+    def stall(self):
+        self.server.closing.wait()
         self.close_connection = True
         return True
 
@@ -90,13 +114,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class MockServer(ThreadingHTTPServer):
-    """`fault(handler)` sees each request first, and answers it by returning true."""
+    """`fault(handler)` sees each request first, and answers it by returning true. `tls` is a certificate()."""
     request_queue_size = 256
 
     def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
         if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         self.objects, self.requests, self.bytes_sent, self.fault = {}, [], 0, None
         self.ranges = self.etags = True
         self.longest_range = 1 << 40
