@@ -186,6 +186,8 @@ static bool configure(struct azure *azure, const char *sas, struct error *error)
     if (!endpoint && !azure->account)
         return failure(error,
                        "no storage account: set AZURE_STORAGE_ACCOUNT or AZURE_STORAGE_CONNECTION_STRING");
+    if (endpoint && !is_web_url(endpoint))
+        return failure(error, "the storage account's endpoint must start with http:// or https://");
     azure->endpoint =
         endpoint
             ? url_without_final_slash(arena, endpoint)

@@ -176,6 +176,8 @@ static bool use_web_identity(struct s3 *s3, struct error *error)
     s3->exchange.url = setting(arena, "AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL", NULL)
                            ?: arena_format(arena, "https://sts.%s.amazonaws.com%s/", s3->region,
                                            text_starts_with(s3->region, "cn-") ? ".cn" : "");
+    if (!is_web_url(s3->exchange.url))
+        return failure(error, "AWS_ENDPOINT_URL_STS must start with http:// or https://");
     s3->exchange.form = arena_format(
         arena,
         "Action=AssumeRoleWithWebIdentity&Version=2011-06-15&RoleArn=%s&RoleSessionName=%s&WebIdentityToken=",
@@ -191,7 +193,7 @@ static bool configure(struct s3 *s3, struct error *error)
     if (!is_region(region) || !KEEP(s3->region, region))
         return failure(error, "AWS_REGION is not the name of a region");
     const char *endpoint = setting(arena, "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", NULL);
-    if (endpoint && !is_url(endpoint))
+    if (endpoint && !is_web_url(endpoint))
         return failure(error, "AWS_ENDPOINT_URL must start with http:// or https://");
     s3->endpoint = endpoint ? url_without_final_slash(arena, endpoint) : NULL;
 

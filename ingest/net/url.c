@@ -55,11 +55,25 @@ static const char *authority_of(const char *url)
     return is_url(url) ? strstr(url, "://") + 3 : url;
 }
 
+/* "user:pass/word@host" starts like a host with a port, but one that is no number. */
+static bool has_false_port(const char *host)
+{
+    const char *colon = host + (*host == '[' ? strcspn(host, "]") : 0);
+    colon += strcspn(colon, ":/?#");
+    return *colon == ':' && strspn(colon + 1, "0123456789") != strcspn(colon + 1, "/?#");
+}
+
+static const char *past_user(const char *authority)
+{
+    const char *at_sign = memrchr(authority, '@', strcspn(authority, "/?"));
+    return at_sign ? at_sign + 1 : authority;
+}
+
 const char *url_without_secrets(struct arena *arena, const char *url)
 {
-    const char *authority = authority_of(url);
-    const char *at_sign = memrchr(authority, '@', strcspn(authority, "/?"));
-    const char *host = at_sign ? at_sign + 1 : authority;
+    const char *authority = authority_of(url), *host = past_user(authority);
+    if (is_url(url) && has_false_port(host) && strchr(host, '@'))
+        host = past_user(strchr(host, '@'));
     return arena_format(arena, "%.*s%.*s", (int)(authority - url), url, (int)strcspn(host, "?#"), host);
 }
 

@@ -1,6 +1,9 @@
 /* The addresses of the real clouds, which no test may talk to. */
 #include "unit.h"
 
+#include "base/time.h"
+#include "ingest/net/backoff.h"
+#include "ingest/net/reply.h"
 #include "ingest/net/service.h"
 #include "ingest/net/url.h"
 
@@ -57,11 +60,44 @@ TEST(credentials_that_are_incomplete_are_named)
     assert_non_null(strstr(error.message, "not base64"));
 }
 
+/* libcurl would guess http://, and send the credentials in the clear. */
+TEST(an_endpoint_without_a_scheme_is_refused)
+{
+    struct error error;
+    SET_ONLY("AZURE_STORAGE_SERVICE_ENDPOINT", "store.example", "AZURE_STORAGE_SAS_TOKEN", "sig=1");
+    assert_null(azure_service("cores", NULL, &error));
+    assert_non_null(strstr(error.message, "must start with http"));
+    SET_ONLY("AWS_ENDPOINT_URL_STS", "sts.example", "AWS_WEB_IDENTITY_TOKEN_FILE", "token", "AWS_ROLE_ARN",
+             "role");
+    assert_null(s3_service("cores", &error));
+    assert_non_null(strstr(error.message, "must start with http"));
+}
+
+static int64_t pause_asked_by(const char *header)
+{
+    struct reply reply = {0};
+    reply_read_header(&reply, header, strlen(header));
+    return reply.retry_after;
+}
+
+TEST(a_server_may_ask_for_a_pause_in_seconds_or_by_a_date)
+{
+    assert_int_equal(pause_asked_by("Retry-After: 7\r\n"), 7 * SECOND);
+    assert_int_equal(pause_asked_by("Retry-After: Fri, 01 Jan 2100 00:00:00 GMT"), HOUR);
+    assert_int_equal(pause_asked_by("Retry-After: Sat, 01 Jan 2000 00:00:00 GMT"), 0);
+    assert_int_equal(pause_asked_by("Retry-After: -1"), 0);
+    assert_int_equal(backoff_of_request(0, HOUR), MINUTE);
+    assert_int_equal(backoff_doubling(SECOND, HOUR, 3), 8 * SECOND);
+    assert_int_equal(backoff_doubling(SECOND, HOUR, INT64_MAX), HOUR);
+}
+
 TEST(a_url_is_shown_without_what_may_be_a_credential)
 {
     GUARD(arena_release) struct arena arena = {0};
     assert_string_equal(url_without_secrets(&arena, "https://u:p@ss@host/a@b?sig=1#x"), "https://host/a@b");
     assert_string_equal(url_without_secrets(&arena, "http://host?to=a@b"), "http://host");
+    assert_string_equal(url_without_secrets(&arena, "http://[::1]:80/a@b"), "http://[::1]:80/a@b");
+    assert_string_equal(url_without_secrets(&arena, "https://u:pa/s?s@x@host/a@b"), "https://host/a@b");
 }
 
 int main(void)
@@ -70,6 +106,8 @@ int main(void)
         cmocka_unit_test(a_bucket_is_addressed_by_host_unless_its_name_or_an_endpoint_forbids_it),
         cmocka_unit_test(a_container_is_addressed_by_its_account_and_cloud),
         cmocka_unit_test(credentials_that_are_incomplete_are_named),
+        cmocka_unit_test(an_endpoint_without_a_scheme_is_refused),
+        cmocka_unit_test(a_server_may_ask_for_a_pause_in_seconds_or_by_a_date),
         cmocka_unit_test(a_url_is_shown_without_what_may_be_a_credential),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
