@@ -1,1 +1,2 @@
-add_layer(analyzer ABOVE base PACKAGES libelf libdw libunwind-generic capstone jansson libcrypto liblzma LIBRARIES iberty)
+add_layer(analyzer ABOVE base PACKAGES libelf libdw libunwind-generic capstone jansson libcrypto liblzma libdeflate libzstd
+          LIBRARIES iberty)

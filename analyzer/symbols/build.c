@@ -1,5 +1,6 @@
 #include "analyzer/symbols/build.h"
 
+#include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/go_table.h"
 #include "base/text.h"
@@ -32,7 +33,7 @@ void build_free(struct build *build)
     free(build);
 }
 
-const struct elf_file *build_dwarf_file(const struct build *build)
+struct elf_file *build_dwarf_file(const struct build *build)
 {
     if (build->binary && build->binary->has_dwarf)
         return build->binary;
@@ -58,11 +59,11 @@ void *build_answer(struct build *build, enum question question, uint64_t address
 
 static struct lines *lines_of(struct build *build)
 {
-    const struct elf_file *file = build_dwarf_file(build);
+    struct elf_file *file = build_dwarf_file(build);
     if (!build->has_lines && file && !build->dwarf_problem) {
-        build->dwarf_bytes = lines_cost(file);
+        build->dwarf_bytes = debug_sections_size(file) + debug_sections_size(build->shared);
         if (!(build->lines = lines_open(file, build->shared)))
-            build->dwarf_problem = "it is damaged, or compressed in a way that this libdw cannot read";
+            build->dwarf_problem = "it is damaged, or compressed with neither zlib nor zstd";
     }
     build->has_lines = true;
     return build->lines;

@@ -38,7 +38,7 @@ struct build {
 struct build *build_new(struct elf_file *binary, struct elf_file *debug);
 void build_free(struct build *build);
 /* The file with the DWARF, or NULL. */
-const struct elf_file *build_dwarf_file(const struct build *build);
+struct elf_file *build_dwarf_file(const struct build *build);
 /* An estimate of the memory that it holds. */
 uint64_t build_weight(const struct build *build);
 

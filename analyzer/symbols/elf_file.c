@@ -15,7 +15,7 @@ bool notes_build_id(struct cursor notes, size_t alignment, char out[BUILD_ID_TEX
     return false;
 }
 
-static struct cursor bytes_at(const struct elf_file *file, uint64_t offset, uint64_t size)
+struct cursor elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
     struct cursor whole = cursor_over(file->bytes, file->size);
     cursor_take(&whole, offset);
@@ -32,7 +32,7 @@ static void survey_sections(struct elf_file *file)
         file->has_code |= header.sh_flags & SHF_EXECINSTR && header.sh_type == SHT_PROGBITS;
         file->has_symtab |= header.sh_type == SHT_SYMTAB;
         if (header.sh_type == SHT_NOTE && !*file->build_id)
-            notes_build_id(bytes_at(file, header.sh_offset, header.sh_size), header.sh_addralign,
+            notes_build_id(elf_file_bytes(file, header.sh_offset, header.sh_size), header.sh_addralign,
                            file->build_id);
     }
     file->has_dwarf =
@@ -41,7 +41,7 @@ static void survey_sections(struct elf_file *file)
         const Elf64_Phdr *segment = &file->segments[i];
         file->has_code |= segment->p_type == PT_LOAD && segment->p_flags & PF_X && segment->p_filesz;
         if (segment->p_type == PT_NOTE && !*file->build_id)
-            notes_build_id(bytes_at(file, segment->p_offset, segment->p_filesz), segment->p_align,
+            notes_build_id(elf_file_bytes(file, segment->p_offset, segment->p_filesz), segment->p_align,
                            file->build_id);
     }
 }
@@ -70,7 +70,7 @@ struct elf_file *elf_file_open(const char *path)
         return NULL;
     struct elf_file *file = NEW(struct elf_file);
     elf_version(EV_CURRENT);
-    /* Private, because lines.c changes section headers. */
+    /* Private, because debug_sections.c changes section headers. */
     file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     file->path = must_copy(path);
     file->status = status;
@@ -96,6 +96,7 @@ void elf_file_close(struct elf_file *file)
     elf_end(file->elf);
     close_guard(&file->fd);
     free(file->owned);
+    free(file->unpacked);
     free(file->path);
     free(file);
 }
@@ -108,14 +109,19 @@ bool elf_file_changed(const struct elf_file *file)
             memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim));
 }
 
-Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
 {
     size_t names;
-    if (!file || elf_getshdrstrndx(file->elf, &names))
+    return elf_getshdrstrndx(file->elf, &names) ? NULL : elf_strptr(file->elf, names, header->sh_name);
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    if (!file)
         return NULL;
     for (Elf_Scn *section = NULL;
          (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, header);)
-        if (header->sh_type != SHT_NOBITS && text_equal(elf_strptr(file->elf, names, header->sh_name), name))
+        if (header->sh_type != SHT_NOBITS && text_equal(elf_file_section_name(file, header), name))
             return section;
     return NULL;
 }
@@ -123,7 +129,7 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 struct cursor elf_file_section_bytes(const struct elf_file *file, const char *name)
 {
     GElf_Shdr header;
-    return elf_file_section(file, name, &header) ? bytes_at(file, header.sh_offset, header.sh_size)
+    return elf_file_section(file, name, &header) ? elf_file_bytes(file, header.sh_offset, header.sh_size)
                                                  : (struct cursor){.failed = true};
 }
 
@@ -141,7 +147,7 @@ struct cursor elf_file_at(const struct elf_file *file, uint64_t address, uint32_
         const Elf64_Phdr *segment = &file->segments[i];
         uint64_t within = address - segment->p_vaddr;
         if (segment->p_type == PT_LOAD && within < segment->p_filesz && !(segment->p_flags & unless))
-            return bytes_at(file, segment->p_offset + within, segment->p_filesz - within);
+            return elf_file_bytes(file, segment->p_offset + within, segment->p_filesz - within);
     }
     return (struct cursor){.failed = true};
 }

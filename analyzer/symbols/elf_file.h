@@ -21,7 +21,8 @@ struct elf_file {
 
     int fd;
     struct stat status;
-    void *owned;
+    void *owned;    /* the bytes of one that is not on disk */
+    void *unpacked; /* by debug_sections_unpack */
 };
 
 /* NULL unless the path is a regular file that holds a 64-bit little-endian program or library. */
@@ -34,6 +35,10 @@ DEFINE_GUARD(struct elf_file *, elf_file_close)
 /* Whether the file was written to after it was opened, which changes the mapped bytes too. */
 bool elf_file_changed(const struct elf_file *file);
 
+/* A failed cursor unless all of them lie in the file. */
+struct cursor elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size);
+/* NULL if it has none. */
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
 /* The first section of that name that has contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* Its bytes as they are in the file; a failed cursor if there is none. */

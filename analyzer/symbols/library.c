@@ -1,5 +1,6 @@
 #include "analyzer/symbols/library.h"
 
+#include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/finder.h"
 #include "base/text.h"
 
@@ -112,7 +113,7 @@ static struct shelf *shelve(struct library *library, const char *key, struct fou
 {
     struct build *build = build_new(files.binary, files.debug);
     const struct elf_file *dwarf = build_dwarf_file(build);
-    if (dwarf && lines_cost(dwarf) > library->most_debug_bytes)
+    if (dwarf && debug_sections_size(dwarf) > library->most_debug_bytes)
         build->dwarf_problem = "it is larger than the memory limit allows";
     else if (dwarf && !finder_shared(&library->finder, dwarf, &build->shared))
         build->dwarf_problem = "the file that dwz made for it (.gnu_debugaltlink) is missing";

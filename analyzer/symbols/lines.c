@@ -1,5 +1,6 @@
 #include "analyzer/symbols/lines.h"
 
+#include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
 #include "base/text.h"
 #include "base/vector.h"
@@ -31,50 +32,12 @@ struct lines {
     span_list spans;
 };
 
-/* libdw unpacks every compressed section that it knows as soon as it opens a file. */
-static bool is_unused(const char *name)
+static Dwarf *begin(struct elf_file *file)
 {
-    static const char *const UNREAD[] = {"loc",     "loclists", "macro",    "macinfo",
-                                         "aranges", "pubnames", "pubtypes", NULL};
-    const char *suffix = name ? strstr(name, "debug_") : NULL;
-    return !suffix || text_among(suffix + strlen("debug_"), UNREAD);
+    return debug_sections_unpack(file) ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
 }
 
-static const char *section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
-{
-    size_t names;
-    if (elf_getshdrstrndx(file->elf, &names) || !gelf_getshdr(section, header))
-        return NULL;
-    return elf_strptr(file->elf, names, header->sh_name);
-}
-
-uint64_t lines_cost(const struct elf_file *file)
-{
-    uint64_t bytes = 0;
-    GElf_Shdr header;
-    GElf_Chdr packed;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-        if (!is_unused(section_name(file, section, &header))) {
-            bool is_packed = header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &packed);
-            bytes += MIN(is_packed ? packed.ch_size : header.sh_size, 1024 * GIB);
-        }
-    return bytes;
-}
-
-static Dwarf *begin(const struct elf_file *file)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        const char *name = section_name(file, section, &header);
-        if (name && header.sh_flags & SHF_COMPRESSED && is_unused(name)) {
-            header.sh_type = SHT_NOBITS;
-            gelf_update_shdr(section, &header);
-        }
-    }
-    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-}
-
-struct lines *lines_open(const struct elf_file *file, const struct elf_file *shared)
+struct lines *lines_open(struct elf_file *file, struct elf_file *shared)
 {
     struct lines *lines = NEW(struct lines);
     lines->path = file->path;

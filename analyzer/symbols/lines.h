@@ -16,11 +16,9 @@ struct source_place {
 struct lines;
 
 /* `shared` is the file that dwz moved common entries to, or NULL. Both must outlive the result. */
-struct lines *lines_open(const struct elf_file *file, const struct elf_file *shared);
+struct lines *lines_open(struct elf_file *file, struct elf_file *shared);
 void lines_close(struct lines *lines);
 
-/* What opening the file would hold in memory or map. */
-uint64_t lines_cost(const struct elf_file *file);
 /* The rules of .debug_frame, or NULL. */
 Dwarf_CFI *lines_cfi(struct lines *lines);
 

@@ -1,6 +1,7 @@
 """Finding the right binary and debug info, however they were linked, packed, launched or moved."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -81,6 +82,21 @@ def test_a_debug_link_is_followed_and_checked(flags, place, tmp_path):
     assert_full_detail(lab.analyze(core))
     split_debug(lab.build("odd.c", tmp_path / "other", f"gcc -O1 -g {flags}"), debug)
     assert lab.analyze(core)["frames"][0]["function"] is None
+
+
+@pytest.mark.parametrize("method", ["zlib", "zstd"])
+def test_compressed_debug_info_is_read_or_reported_damaged(method, tmp_path):
+    binary, core = crashed(tmp_path)
+    if method not in lab.shell("objcopy", "--help"):
+        pytest.skip(f"this objcopy cannot compress with {method}")
+    lab.shell("objcopy", f"--compress-debug-sections={method}", binary)
+    assert_full_detail(lab.analyze(core))
+    offset = re.search(r"\.debug_info +PROGBITS +\w+ (\w+) .* C ", lab.shell("readelf", "-SW", binary))[1]
+    with binary.open("r+b") as file:
+        file.seek(int(offset, 16) + 24)
+        file.write(bytes(16))
+    record = lab.analyze(core)
+    assert lab.functions(record) == ["inlined", "main"] and "it is damaged" in record["problems"][0]
 
 
 def test_minidebuginfo_gives_names(tmp_path):

@@ -1,0 +1,11 @@
+/* The sections of DWARF that stacks need, which debug packages hold compressed. */
+#pragma once
+
+#include "analyzer/symbols/elf_file.h"
+
+/* Their bytes once unpacked; 0 for NULL. */
+uint64_t debug_sections_size(const struct elf_file *file);
+
+/* Call once, before libdw opens the file. It then finds those sections unpacked, and does not see the other
+ * compressed ones. False if one is damaged, or neither zlib nor zstd. */
+MUST_CHECK bool debug_sections_unpack(struct elf_file *file);
