@@ -5,12 +5,20 @@ import re
 import pytest
 
 import lab
+from examples import PAGES
 
-PAGES = [lab.ROOT / "README.md", *sorted((lab.ROOT / "docs").glob("*.md"))]
+FLAG = r"(?<!\S)--[a-z][a-z-]*"
+OTHER_PROGRAMS_FLAGS = {"--long", "--no-breaks"}  # zstd's and doctest's
+SOURCE_FOLDERS = ["analyzer", "base", "cli", "docker", "ingest", "packaging", "rules", "schema", "scripts", "web"]
 
 
 def quoted(page):
     return set(re.findall(r"`([^`\n]+)`", (lab.ROOT / "docs" / page).read_text()))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def keys_of(value):
@@ -31,17 +39,32 @@ def test_every_label_and_tag_is_explained():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files_and_commands_have_the_flags_shown(page):
-    text = page.read_text()
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), f"{path}#{anchor}"
+
+
+@pytest.fixture(scope="module")
+def flags():
+    """Of each command, as its help lists them."""
     commands = re.findall(r"^  (\S+(?: \S+)?)  ", lab.run("--help").stdout, re.MULTILINE)
-    for line in re.findall(r"(?:^|`)(?:build/)?epicore ([a-z][^`\n|#]*)", text, re.MULTILINE):
-        command = next((name for name in commands if f"{line} ".startswith(f"{name} ")), None)
-        flags = re.findall(r"(?<!\S)--[a-z][a-z-]*", line)
-        if command or flags:
-            usage = lab.run(*(command or line).split(), "--help").stdout
-            assert [flag for flag in flags if f"{flag} " not in usage] == [], line
+    return {name: set(re.findall(FLAG, lab.run(*name.split(), "--help").stdout)) for name in commands}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_flags_in_the_prose_exist(page, flags):
+    for span in re.findall(r"`([^`\n]+)`", page.read_text()):
+        words = span.removeprefix("build/").removeprefix("epicore ")
+        command = next((name for name in flags if f"{words} ".startswith(f"{name} ")), None)
+        if command or span.startswith("--"):
+            known = flags[command] if command else set().union(OTHER_PROGRAMS_FLAGS, *flags.values())
+            assert set(re.findall(FLAG, span)) <= known, span
+
+
+def test_the_pages_that_the_code_names_exist():
+    named = lab.shell("grep", "-rIoh", r"docs/[a-z]*\.md", *SOURCE_FOLDERS, cwd=lab.ROOT).split()
+    assert [page for page in set(named) if not (lab.ROOT / page).exists()] == []
 
 
 def test_every_page_is_listed_in_the_readme():
