@@ -69,7 +69,7 @@ OUTCOMES = {
     "buildkite-agent annotate": Outcome("### epicore: 1 crash: 1 new", (3,)),
     "epicore run": Outcome("1 crash: 1 new", (3,)),
     "epicore backup": Outcome("SELECT count(*) > 60 FROM crashes", db="mnt/backup/epicore.db"),
-    "epicore prune": Outcome(r"[1-9]\d* "),
+    "epicore prune": Outcome(r"dropped [1-9]\d* specimens"),
     "epicore delete": Outcome(r"\b2 crashes"),
     "'decode_row'": Outcome("^$"),  # the demo has no such function; store/test_sql.py checks the ten queries' answers
     "sql --json": Outcome(r"^\{"),
