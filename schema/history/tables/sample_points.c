@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { TIME = FIRST_OWN_COLUMN, BOOT_ID, UNIX_TIME, MONOTONIC, VALUE, RATE };
-enum { TERM_SINCE = FIRST_OWN_TERM, TERM_UNTIL };
+enum { TERM_AT = FIRST_OWN_TERM, TERM_SINCE, TERM_UNTIL };
 enum { BATCH_HOURS = 3, DATE_LENGTH = 10, HOUR_LENGTH = 13 };
 
 struct batch {
@@ -25,6 +25,7 @@ static int term_of(int column, int operation)
 {
     switch (column == TIME ? operation : 0) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
+        return TERM_AT;
     case SQLITE_INDEX_CONSTRAINT_GT:
     case SQLITE_INDEX_CONSTRAINT_GE:
         return TERM_SINCE;
@@ -88,8 +89,8 @@ static bool start(struct scan *scan, sqlite3_value *const *terms, struct error *
     struct point_scan *own = (struct point_scan *)scan;
     struct query query = history_query(scan->series.store, "hours");
     bind_text(&query, scan->host);
-    bind_integer(&query, hour_bound(terms[TERM_SINCE], false));
-    bind_integer(&query, hour_bound(terms[TERM_UNTIL], true));
+    bind_integer(&query, hour_bound(terms[TERM_AT] ?: terms[TERM_SINCE], false));
+    bind_integer(&query, hour_bound(terms[TERM_AT] ?: terms[TERM_UNTIL], true));
     own->batches.count = own->next_batch = 0;
     for (struct batch *last = NULL; query_next(&query);) {
         const char *host = column_text(&query, 0);

@@ -75,6 +75,8 @@ static int plan(sqlite3_vtab *table, sqlite3_index_info *info)
         info->aConstraintUsage[index].omit = kind->owns_terms && term >= FIRST_OWN_TERM;
         info->estimatedCost /= term == TERM_HOST ? 1000 : 4;
     }
+    /* By default SQLite expects 25 rows, and so would unpack every sample before it joined any crash. */
+    info->estimatedRows = (sqlite3_int64)info->estimatedCost + 1;
     return (info->idxNum & kind->needed_terms) == kind->needed_terms ? SQLITE_OK : SQLITE_CONSTRAINT;
 }
 

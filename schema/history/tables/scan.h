@@ -35,7 +35,7 @@ struct scan {
 struct table_kind {
     const char *name; /* of the table, and of its columns in tables.sql */
     size_t scan_size; /* of a struct that begins with a struct scan */
-    double cost;      /* of reading it with no terms */
+    double cost;      /* of reading it with no terms, in rows */
     int needed_terms; /* a bit for each without which it cannot be read */
     bool owns_terms;  /* its own terms are arguments, which SQLite need not check */
     /* Which of its own terms a condition is, or NO_TERM. */

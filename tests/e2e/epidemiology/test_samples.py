@@ -123,6 +123,13 @@ def test_the_rates_before_a_crash_hold_nothing_from_after_it(db):
     assert "half hour" not in lab.run("show", records.id_of("unseen"), "--db", db).stdout
 
 
+def test_a_join_looks_up_each_crashs_samples_and_does_not_unpack_them_all(db):
+    busy_day(db)
+    query = "SELECT value FROM crashes JOIN samples USING (host) WHERE samples.time = crashes.time"
+    scans = [row["detail"].split()[1] for row in lab.sql(db, f"EXPLAIN QUERY PLAN {query}") if row["parent"] == 0]
+    assert scans.index("crash") < scans.index("sample_points")
+
+
 def test_the_service_answers_from_the_same_views(db):
     busy_day(db)
     last_hour = f"SELECT count(*) FROM samples WHERE time >= '{at(18000)}' AND time < '{at(21600)}'"  # never thinned
