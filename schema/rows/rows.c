@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <iconv.h>
-#include <math.h>
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -46,30 +45,6 @@ const struct cell *row_find(const struct row *row, const char *const *names)
             if (same_key(cell->key, *names))
                 return cell;
     return NULL;
-}
-
-bool cell_number(const struct cell *cell, double *value, struct error *error)
-{
-    char digits[64], *end;
-    size_t length = 0;
-    for (const char *at = cell->text; *at && length < sizeof digits - 1; at++)
-        if (*at != '$' && *at != ' ' && isascii(*at))
-            digits[length++] = *at;
-    digits[length] = '\0';
-
-    char *mark = strpbrk(digits, cell->points_may_group ? ",." : ",");
-    if (mark && strspn(mark + 1, "0123456789") == 3 && digits[0] != '0')
-        return failure(error,
-                       "%s '%s' could be read two ways; write it without a thousands separator, or with "
-                       "other than three decimals",
-                       cell->key, cell->text);
-    if (mark)
-        *mark = '.';
-    double parsed = strtod(digits, &end);
-    if (end == digits || *end || !isfinite(parsed))
-        return failure(error, "%s '%s' is not a number", cell->key, cell->text);
-    *value = parsed;
-    return true;
 }
 
 bool reader_add(struct row_reader *reader, const char *key, char *text, struct error *error)

@@ -36,6 +36,6 @@ MUST_CHECK bool rows_read(const char *path, const char *const *headings, row_vis
 bool key_among(const char *key, const char *const *names);
 /* The cell under the first of `names` that the row has, or NULL. */
 const struct cell *row_find(const struct row *row, const char *const *names);
-/* A cell's number. A currency sign is passed over; a comma that could be read two ways ("1,234") is refused.
- */
+/* A cell's number, with a decimal point or comma, and perhaps a currency sign and separators of thousands.
+ * One that could be read two ways ("1,234") is refused. */
 MUST_CHECK bool cell_number(const struct cell *cell, double *value, struct error *error);

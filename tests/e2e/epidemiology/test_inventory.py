@@ -55,6 +55,10 @@ def test_every_spelling_reads_alike(db, spelling):
     ("web-3,01/02/2026,,,,,", "01/02/2026"),
     ("web-3,2026-02-01,2026-01-01,,,,", "ends before it begins"),
     ("web-3,,,,many,,", "cpus 'many' is not a number"),
+    ("web-3,,,,2×16,,", "not a number"),
+    ("web-3,,,,8 16,,", "not a number"),
+    ("web-3,,,,,1½,", "not a number"),
+    ("web-3,,,,,−1,", "not a number"),
     ("web-3,,,,0.5,,", "not a whole number"),
     ("web-3,,,,,-1,", "weight '-1'"),
     ('web-3,,,,,"1,234",', "two ways"),
@@ -77,6 +81,13 @@ def test_a_bad_row_is_named_and_changes_nothing(db, row, complaint):
 def test_a_file_that_is_no_inventory_makes_no_database(db, text, complaint):
     assert complaint in load(db, text, status=1).stderr
     assert not db.exists()
+
+
+def test_prices_are_read_with_their_signs_and_separators(db):
+    prices = {"$1,250.5": 1250.5, "1.250,5 €": 1250.5, "£ 0,125": 0.125, "1\u202f250,75": 1250.75, "1'250": 1250,
+              "1,200,000": 1200000, "2.125": 2.125, "1e-05": 0.00001, ".5": 0.5}
+    load(db, "host\tprice\n" + "".join(f"h{number}\t{text}\n" for number, text in enumerate(prices)))
+    assert [row["price"] for row in inventory(db)] == list(prices.values())
 
 
 def test_importing_again_updates_rows(db):
