@@ -1,5 +1,6 @@
 #include "ingest/import/crashes.h"
 
+#include "base/file.h"
 #include "base/time.h"
 #include "ingest/import/batch.h"
 
@@ -84,6 +85,6 @@ bool import_crashes(struct crash_import *import, const char *path, struct error 
         import->refuse(import, error);
         return true;
     }
-    struct reading reading = {import, strcmp(path, "-") ? path : "standard input"};
+    struct reading reading = {import, input_name(path)};
     return store_expect_bulk(import->store, error) && import_stream(&reading, stream, error);
 }

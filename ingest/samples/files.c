@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/json_stream.h"
 #include "base/text.h"
 #include "ingest/facts/pattern.h"
@@ -65,7 +66,7 @@ static bool import_file(struct sample_import *import, const char *path, struct e
         return true;
     }
     GUARD(facts_release) struct facts facts = {0};
-    GUARD(readings_release) struct readings readings = {import, strcmp(path, "-") ? path : "standard input"};
+    GUARD(readings_release) struct readings readings = {import, input_name(path)};
     describe_file(&readings, path, &facts);
     return import_stream(&readings, stream, error);
 }

@@ -113,8 +113,9 @@ bool rows_read(const char *path, const char *const *headings, row_visitor *visit
                struct error *error)
 {
     GUARD(buffer_release) struct buffer contents = {.limit = ROWS_MOST_BYTES};
-    if (!file_read(strcmp(path, "-") ? path : "/dev/stdin", &contents, error))
+    if (!input_read(path, &contents, error))
         return false;
+    path = input_name(path);
     const char *text = buffer_text(&contents);
     if ((text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff")) && !from_utf16(&contents))
         return failure(error, "%s: damaged UTF-16 text", path);

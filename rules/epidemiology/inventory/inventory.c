@@ -1,5 +1,6 @@
 #include "rules/epidemiology/inventory/inventory.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "rules/epidemiology/inventory/entry.h"
@@ -82,7 +83,7 @@ static bool read_file(struct inventory *inventory, const char *path, struct erro
 {
     size_t before = inventory->all.count;
     return rows_read(path, HOST_HEADINGS, add_entry, inventory, error) &&
-           (inventory->all.count > before || failure(error, "%s lists no hosts", path));
+           (inventory->all.count > before || failure(error, "%s lists no hosts", input_name(path)));
 }
 
 struct inventory *inventory_read(const text_list *paths, struct error *error)

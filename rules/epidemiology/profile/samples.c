@@ -1,12 +1,13 @@
 #include "rules/epidemiology/profile/samples.h"
 
 #include "analyzer/symbols/demangle.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <unistd.h>
 
-#define HEX_DIGITS "0123456789abcdef"
 #define MOST_LINE_BYTES MIB
 
 struct reader {
@@ -75,9 +76,7 @@ static void read_perf_frame(struct profile_sample *sample, char *text)
     char *file = last_group(text);
     if (file && file > text && file[-1] == ' ') {
         file[strlen(file) - 1] = file[-1] = '\0';
-        file++;
-        if (text_ends_with(file, " (deleted)"))
-            file[strlen(file) - strlen(" (deleted)")] = '\0';
+        file = path_without_deleted(file + 1);
     } else {
         file = NULL;
     }
@@ -92,7 +91,7 @@ static void read_perf_frame(struct profile_sample *sample, char *text)
 /* Of a word such as "31349", "31349/31350" or "-1/-1". */
 static bool is_process_id(const char *word)
 {
-    size_t length = strspn(word, "0123456789/-");
+    size_t length = strspn(word, DECIMAL_DIGITS "/-");
     return length && (word[length] == ' ' || !word[length]);
 }
 
@@ -110,7 +109,7 @@ static bool read_perf_header(struct reader *reader, char *text)
     double period = 1;
     for (char *previous = NULL; *word; previous = word, word = next_word(word)) {
         if (word[strcspn(word, " ") - 1] == ':' && id) {
-            if (previous && previous != id && previous[strspn(previous, "0123456789")] == ' ' &&
+            if (previous && previous != id && previous[strspn(previous, DECIMAL_DIGITS)] == ' ' &&
                 !isdigit((unsigned char)*word))
                 period = strtod(previous, NULL);
             rest = next_word(word);
@@ -162,15 +161,15 @@ static bool read_line(struct reader *reader, char *line, struct error *error)
 
 bool read_samples(const char *path, sample_visitor *visit, void *context, struct error *error)
 {
-    GUARD(fclose) FILE *file = fopen(strcmp(path, "-") ? path : "/dev/stdin", "re");
+    GUARD(fclose) FILE *file = strcmp(path, "-") ? fopen(path, "re") : fdopen(dup(STDIN_FILENO), "r");
     GUARD(reader_release) struct reader reader = {visit, context};
     GUARD(free) char *line = must_allocate(MOST_LINE_BYTES + 1, 1);
+    path = input_name(path);
     if (!file)
         return failure_errno(error, "%s", path);
     for (size_t number = 1; fgets(line, MOST_LINE_BYTES + 1, file); number++) {
         if (number == 1 && text_starts_with(line, "PERFILE"))
-            return failure(error, "%s is perf's own format; import the output of 'perf script -i %s'", path,
-                           path);
+            return failure(error, "%s is perf's own format; import what 'perf script' prints for it", path);
         if (strlen(line) == MOST_LINE_BYTES)
             return failure(error, "%s:%zu: a line of more than 1 MiB", path, number);
         if (!read_line(&reader, line + (text_skip_bom(line) - line), error))

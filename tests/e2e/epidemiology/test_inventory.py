@@ -1,6 +1,7 @@
 """`import hosts` and `import profile`, on files as people really save them."""
 
 import json
+import socket
 import subprocess
 
 import lab
@@ -95,6 +96,15 @@ def test_importing_again_updates_rows(db):
     load(db, "host,from,until\nweb-2,2026-01-17,2026-03-01\nweb-2,2026-03-02,\n")
     assert [(row["host"], row["until"]) for row in inventory(db)] == [
         ("web-1", "2026-02-20T00:00:00Z"), ("web-2", "2026-03-01T00:00:00Z"), ("web-2", None)]
+
+
+@pytest.mark.parametrize("kind, text", [("hosts", b"host\na\n,b\n"), ("profile", b"a;f 1\na;g 1\nwhat\n")])
+def test_standard_input_may_be_a_socket_and_is_named_in_words(db, kind, text):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(text)
+        ours.shutdown(socket.SHUT_WR)
+        assert "standard input:3: " in lab.run("import", kind, "-", "--db", db, stdin=theirs, status=1).stderr
 
 
 def nodes(*names):
