@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import lab
 from examples import PAGES, Outcome, blocks, looks_like, run_block
 from workshop import *  # noqa: F401, F403 (the fixtures)
 from workshop import Workshop, places_in
@@ -53,7 +54,7 @@ OUTCOMES = {
     "epicore hosts": Outcome(r"vm-17b483 +suspect"),
     "epicore mark": Outcome("SELECT mark = 'drained' FROM hosts WHERE host = 'vm-17b483'"),
     "agent --db": Outcome("SELECT count(*) = 1 FROM sampled_hosts", db="fleet.db"),
-    "agent --spool": Outcome("SELECT count(*) = 1 FROM sampled_hosts WHERE unixepoch(first_sample) > unixepoch() - 600"),
+    "agent --spool": Outcome("SELECT count(*) = 1 FROM sampled_hosts WHERE host NOT IN (SELECT host FROM crashes)"),
     "epicore digest": Outcome("Suspect hosts.*vm-17b483"),
     "epicore triage": Outcome("SELECT state = 'resolved' FROM clusters WHERE ticket = 'OPS-123'"),
     "epicore report": Outcome(r"\d{3} pages"),
@@ -104,6 +105,16 @@ def test_the_examples_work_as_they_are_written(page, request, demo, tmp_path):
     workshop = Workshop(request, demo, tmp_path / "workshop")
     for block in blocks(page.read_text()):
         run_block(block, workshop, outcome_of)
+
+
+@pytest.mark.parametrize("page, words", [
+    ("epidemiology.md", ["clusters"]), ("epidemiology.md", ["hosts"]), ("epidemiology.md", ["study", "--where", "1"]),
+    ("ingest.md", ["ingest", "core.4711"]), ("capture.md", ["doctor"])])
+def test_every_key_that_a_command_prints_is_on_its_page(page, words, request, demo, tmp_path):
+    folder = Workshop(request, demo, tmp_path / "workshop").folder
+    keys = {key for row in lab.rows(*words, cwd=folder, status=None) for key in row}
+    text = (lab.ROOT / "docs" / page).read_text()
+    assert keys and [key for key in keys if f"`{key}`" not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
