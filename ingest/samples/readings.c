@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+static const char *const ABOUT_THE_READING[] = {BOOT_TIME_METRIC, UNAME_METRIC, TIME_METRIC, NULL};
+
 static void count_outcome(struct readings *readings, size_t line, bool good, const struct error *reason)
 {
     readings->taken += good;
@@ -15,7 +17,7 @@ static void count_outcome(struct readings *readings, size_t line, bool good, con
 static bool place_reading(struct readings *readings, struct error *error)
 {
     struct sample *reading = &readings->reading;
-    reading->host = readings->host ? readings->host : reading->host;
+    reading->host = reading->host ?: readings->host ?: readings->nodename;
     reading->time = reading->time ? reading->time : readings->stated_time;
     readings->stated_time = 0;
     if (!reading->host)
@@ -41,6 +43,7 @@ void readings_finish(struct readings *readings)
                       &reason);
     sample_release(&readings->reading);
     readings->reading = (struct sample){0};
+    readings->nodename = NULL;
     map_release(&readings->names);
     arena_release(&readings->arena);
 }
@@ -100,6 +103,16 @@ static bool take_dated(struct readings *readings, const char *host, struct sampl
     return batch_add(readings->import, part, error);
 }
 
+static void learn_about_reading(struct readings *readings, const struct exported *exported)
+{
+    if (text_equal(exported->name, UNAME_METRIC))
+        readings->nodename = arena_copy(&readings->arena, exported_label(exported, "nodename"));
+    if (text_equal(exported->name, BOOT_TIME_METRIC))
+        readings->reading.boot_id = boot_id_at(&readings->arena, exported->value);
+    if (text_equal(exported->name, TIME_METRIC) && fabs(exported->value) < 1e12)
+        readings->reading.time = llround(exported->value * SECOND);
+}
+
 static bool take_exported(struct readings *readings, const char *line, struct error *error)
 {
     struct exported *exported = &readings->exported;
@@ -120,18 +133,11 @@ static bool take_exported(struct readings *readings, const char *line, struct er
     if (host && reading->host && strcmp(host, reading->host))
         readings_finish(readings);
     add_part(readings, &part);
-    static const char *const ABOUT_THE_READING[] = {BOOT_TIME_METRIC, UNAME_METRIC, "node_time_seconds",
-                                                    NULL};
     if (!series && text_among(exported->name, ABOUT_THE_READING))
         meet(readings, exported->name);
-    if (text_equal(exported->name, UNAME_METRIC) && !host)
-        host = exported_label(exported, "nodename");
     if (host && !reading->host)
         reading->host = arena_copy(&readings->arena, host);
-    if (text_equal(exported->name, BOOT_TIME_METRIC))
-        reading->boot_id = boot_id_at(&readings->arena, exported->value);
-    if (text_equal(exported->name, "node_time_seconds") && fabs(exported->value) < 1e12)
-        reading->time = llround(exported->value * SECOND);
+    learn_about_reading(readings, exported);
     return true;
 }
 

@@ -18,6 +18,7 @@ struct readings {
     struct arena arena;   /* of `reading` */
     struct arena scratch; /* of one item */
     struct sample reading;
+    const char *nodename; /* what its exporter calls its host; or NULL */
     size_t first_line;
     struct map names; /* in `reading` */
     int64_t stated_time;
