@@ -3,27 +3,24 @@
 #include "base/text.h"
 #include "base/time.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <time.h>
 
 const char *format_count(struct arena *arena, int64_t count)
 {
-    if (count > -1000 && count < 1000)
-        return arena_format(arena, "%" PRId64, count);
-    return arena_format(arena, "%s,%03d", format_count(arena, count / 1000), abs((int)(count % 1000)));
+    return arena_copy(arena, in_thousands((uint64_t)count).text);
 }
 
 const char *format_crashes(struct arena *arena, int64_t count)
 {
-    return arena_format(arena, "%s crash%s", format_count(arena, count), count == 1 ? "" : "es");
+    return arena_copy(arena, counted((uint64_t)count, "crash").text);
 }
 
 const char *format_real(struct arena *arena, double value)
 {
     if (!isfinite(value))
         return isnan(value) ? "–" : "∞";
-    if (fabs(value) >= 9.95 && fabs(value) < 1e15)
+    if (value >= 9.95 && value < 1e15)
         return format_count(arena, llround(value));
     return arena_format(arena, "%.2g", value);
 }

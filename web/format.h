@@ -4,7 +4,7 @@
 
 #include "rules/epidemiology/words.h"
 
-/* "12,345" */
+/* "12,345"; for a count that is not negative */
 const char *format_count(struct arena *arena, int64_t count);
 /* "1 crash", "2 crashes" */
 const char *format_crashes(struct arena *arena, int64_t count);

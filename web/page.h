@@ -37,6 +37,13 @@ static inline bool page_check(struct web_page *page, bool good)
 #define page_refuse(page, code, ...) \
     ((page)->status = (code), page_check(page, failure((page)->error, __VA_ARGS__)))
 
+/* Takes the status of one of web/actions.h, which has set the page's error. Returns whether it was 0. */
+static inline bool page_accept(struct web_page *page, int status)
+{
+    page->status = status ?: page->status;
+    return page_check(page, !status);
+}
+
 /* A value of the request's query, without white space around it; NULL if it is missing or empty. */
 const char *page_parameter(const struct web_page *page, const char *name);
 static inline bool page_may_change(const struct web_page *page)

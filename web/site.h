@@ -1,5 +1,5 @@
 /* What the pages of a store share, in a report and in the service alike, and the one way to make a page. It
- * is for one thread at a time. */
+ * is for one thread at a time: report.c and website.c each put a front on it. */
 #pragma once
 
 #include "base/map.h"
@@ -18,7 +18,10 @@ struct website {
     struct store *store;
     struct prices prices;
     bool redact;
-    pthread_mutex_t lock; /* for the service */
+
+    /* Only for the service. */
+    pthread_mutex_t lock;
+    struct inquirer *inquirer;
 
     /* Only for a report: how long its lists are, and the names of the pages that may be linked to. While that
      * is empty, all may. */

@@ -1,18 +1,21 @@
 #include "web/website.h"
 
+#include "base/system/lock.h"
 #include "base/text.h"
-#include "web/pages/live/errands.h"
 #include "web/pages/live/forms.h"
+#include "web/pages/live/user_query.h"
 #include "web/pages/pages.h"
 
 #define HTML_TYPE "text/html; charset=utf-8"
 
-struct website *website_open(const char *path, const struct website_options *options, struct error *error)
+struct website *website_open(const char *path, const struct website_options *options,
+                             struct inquirer *inquirer, struct error *error)
 {
     struct store *store = store_open(path, STORE_EXISTING, error);
     if (!store)
         return NULL;
     GUARD(website_close) struct website *website = site_new(store, options);
+    website->inquirer = inquirer;
     /* A first page fills the caches. */
     GUARD(buffer_release) struct buffer unseen = {.limit = PAGE_MOST_BYTES};
     bool good = site_look(website, error) && site_page(website, PAGE_GAPS, NULL, &unseen, error);
@@ -48,43 +51,13 @@ static void send_to_sign_in(struct web_page *page)
     page->location = address_with(page->arena, page_address(page, PAGE_SIGN_IN, NULL), "next", next);
 }
 
-static void write_csv(struct web_page *page, struct page_reply *reply)
-{
-    const char *sql = page_parameter(page, "q");
-    if (errand_csv(page->website, sql ? sql : "", page->out, page->error)) {
-        reply->type = "text/csv; charset=utf-8";
-        reply->filename = "epicore.csv";
-    } else {
-        page_refuse(page, 400, "%s", page->error->message);
-    }
-}
-
-/* A query that fails is shown beside its error, to be mended. */
-static void run_errand(struct web_page *page)
-{
-    const char *text = page_parameter(page, page->kind == PAGE_STUDY ? "where" : "q");
-    struct error error;
-    if (!text)
-        return;
-    json_t *result = (page->kind == PAGE_STUDY ? errand_study : errand_query)(page->website, text, &error);
-    if (result) {
-        page->result = page_hold(page, result);
-    } else {
-        page->complaint = arena_copy(page->arena, error.message);
-        page->status = 400;
-    }
-}
-
 static void write_from_store(struct web_page *page)
 {
     struct website *website = page->website;
-    if (page->kind == PAGE_CONSOLE || page->kind == PAGE_STUDY)
-        run_errand(page);
-    pthread_mutex_lock(&website->lock);
+    LOCKED(&website->lock);
     if (page_check(page, site_look(website, page->error)))
         site_write(page);
     store_rollback(website->store);
-    pthread_mutex_unlock(&website->lock);
 }
 
 static void dispatch(struct web_page *page, struct page_reply *reply)
@@ -96,7 +69,9 @@ static void dispatch(struct web_page *page, struct page_reply *reply)
     } else if (!request->viewer.may_read) {
         send_to_sign_in(page);
     } else if (text_equal(request->path, CSV_PATH) && !request->form) {
-        write_csv(page, reply);
+        reply->type = "text/csv; charset=utf-8";
+        reply->filename = "epicore.csv";
+        user_query_as_csv(page);
     } else if (page->kind == PAGE_PROBLEM) {
         page_refuse(page, 404, "There is no page at %.200s.", request->path);
     } else if (page->key && !*page->key && !member_text(request->query, "key")) {
@@ -104,7 +79,9 @@ static void dispatch(struct web_page *page, struct page_reply *reply)
     } else if (request->form) {
         form_take(page);
     } else {
-        write_from_store(page);
+        user_query_run(page);
+        if (!page->failed)
+            write_from_store(page);
     }
 }
 
@@ -123,6 +100,7 @@ void website_answer(struct website *website, const struct page_request *request,
     dispatch(&page, reply);
     if (page.failed) {
         website_refuse(page.status ? page.status : 500, error.message, reply);
+
     } else if (page.location) {
         buffer_truncate(&reply->body, 0);
         reply->status = 303;
@@ -137,6 +115,7 @@ void website_refuse(int status, const char *reason, struct page_reply *reply)
     GUARD(arena_release) struct arena arena = {0};
     page_reply_release(reply);
     *reply = (struct page_reply){status, HTML_TYPE, .body.limit = PAGE_MOST_BYTES};
+    error_set(&reply->fault, "%s", reason);
     write_problem(&(struct web_page){.kind = PAGE_PROBLEM,
                                      .out = &reply->body,
                                      .arena = &arena,

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "ingest/inquiry/inquiry.h"
 #include "rules/epidemiology/cost.h"
 
 /* All that the pages need. */
@@ -24,8 +25,10 @@ struct website_options {
 };
 
 /* Opens a connection of its own to an existing file, and reads every crash's traits: about a second for a
- * million. It never computes the statistics: pages show the snapshot as it stands, beside live counts. */
-struct website *website_open(const char *path, const struct website_options *options, struct error *error);
+ * million. It never computes the statistics: pages show the snapshot as it stands, beside live counts. It
+ * borrows the inquirer. */
+struct website *website_open(const char *path, const struct website_options *options,
+                             struct inquirer *inquirer, struct error *error);
 void website_close(struct website *website);
 DEFINE_GUARD(struct website *, website_close)
 
@@ -41,7 +44,8 @@ struct page_request {
     const json_t *query; /* an object of decoded strings, or NULL */
     const json_t *form;  /* the same for the fields of a POST; NULL for GET and HEAD */
     struct viewer viewer;
-    const char *notice; /* for /sign-in: why the last attempt failed, which makes the status 401 */
+    const char *notice;   /* for /sign-in: why the last attempt failed, which makes the status 401 */
+    struct store *writer; /* for a form from a viewer who may change things */
 };
 
 /* Start with a zeroed one. */
@@ -52,13 +56,14 @@ struct page_reply {
     const char *filename; /* of a download, for Content-Disposition; plain ASCII */
     bool immutable;       /* may be cached for ever; nothing else should be cached at all */
     struct buffer body;
+    struct error fault; /* of a refusal: its reason, for the log */
 };
 void page_reply_release(struct page_reply *reply);
 #define page_reply_release_guard page_reply_release
 
 /* Always answers: what goes wrong becomes a page with a status of 400 or more. Any thread may call it. Pages
- * take turns; but /sql, /sql.csv, /study and forms, which can take seconds, do their work on a connection of
- * their own and hold nobody up. */
+ * take turns; but /sql, /sql.csv, /study and forms, which can take seconds, do their work apart, and hold
+ * nobody up. */
 void website_answer(struct website *website, const struct page_request *request, struct page_reply *reply);
 /* Makes the reply a page that only says why not, for the server's own refusals. */
 void website_refuse(int status, const char *reason, struct page_reply *reply);

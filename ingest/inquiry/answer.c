@@ -110,18 +110,19 @@ static bool answer_study(struct store *store, const struct inquiry *inquiry, str
     return !out->overflowed || failure(error, "the answer is too large");
 }
 
-static bool answer(const struct inquiry *inquiry, struct buffer *out, struct error *error)
+static enum inquiry_outcome answer(const struct inquiry *inquiry, const char *database, bool redact,
+                                   struct buffer *out, struct error *error)
 {
     user_sql_cap_memory();
-    GUARD(store_close) struct store *store = store_open(inquiry->database, STORE_EXISTING, error);
+    GUARD(store_close) struct store *store = store_open(database, STORE_EXISTING, error);
     if (!store)
-        return false;
+        return INQUIRY_BROKEN;
     GUARD(user_sql_leave) struct user_sql_cell cell;
-    user_sql_enter(&cell, store, inquiry->redact);
-    if ((inquiry->kind >= INQUIRY_STUDY ? answer_study : answer_query)(store, inquiry, out, error))
-        return true;
+    user_sql_enter(&cell, store, redact);
+    if ((inquiry_is_study(inquiry) ? answer_study : answer_query)(store, inquiry, out, error))
+        return INQUIRY_ANSWERED;
     user_sql_explain(&cell, error);
-    return false;
+    return INQUIRY_REFUSED;
 }
 
 void inquiry_answer(struct channel *channel, struct cursor *body)
@@ -129,16 +130,20 @@ void inquiry_answer(struct channel *channel, struct cursor *body)
     struct inquiry inquiry;
     struct error error;
     cursor_read(body, &inquiry, sizeof inquiry);
-    inquiry.database = take_text(body);
+    bool redact = cursor_integer(body, 1);
+    const char *database = take_text(body);
     inquiry.sql = take_text(body);
-    if (!inquiry.database || !inquiry.sql)
+    if (!database || !inquiry.sql)
         return;
     /* There is room for the head and the end, whatever the rows take. */
     GUARD(buffer_release) struct buffer out = {.limit = inquiry.most_bytes + MIB};
-    if (answer(&inquiry, &out, &error))
-        buffer_append(channel_begin(channel, MESSAGE_FINISHED), out.data, out.size);
+    uint8_t outcome = answer(&inquiry, database, redact, &out, &error);
+    struct buffer *reply = channel_begin(channel, MESSAGE_FINISHED);
+    buffer_append(reply, &outcome, 1);
+    if (outcome == INQUIRY_ANSWERED)
+        buffer_append(reply, out.data, out.size);
     else
-        buffer_append_text(channel_begin(channel, MESSAGE_FAILURE), error.message);
+        buffer_append_text(reply, error.message);
     channel_end(channel);
     channel_send(channel, true);
 }

@@ -1,5 +1,6 @@
 #include "ingest/inquiry/inquiry.h"
 
+#include "base/system/lock.h"
 #include "ingest/pool/process.h"
 #include "ingest/pool/protocol.h"
 #include "ingest/stop.h"
@@ -8,18 +9,54 @@
 
 enum { LONGEST_WAIT_MS = 50 };
 
-static int64_t allowed_time = INQUIRY_TIME;
+struct inquirer {
+    pthread_mutex_t lock;
+    pthread_cond_t turn_ended;
+    const char *database;
+    bool redact;
+    int64_t time_limit;
+    size_t running, waiting;
+};
 
-void inquiry_allow_time(int64_t time)
+struct inquirer *inquirer_new(const char *database, bool redact, int64_t time_limit)
 {
-    allowed_time = time;
+    struct inquirer *inquirer = NEW(struct inquirer);
+    *inquirer =
+        (struct inquirer){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, database, redact, time_limit};
+    return inquirer;
 }
 
-static void ask(struct channel *channel, const struct inquiry *inquiry)
+void inquirer_free(struct inquirer *inquirer)
+{
+    free(inquirer);
+}
+
+static bool begin_turn(struct inquirer *inquirer, struct error *error)
+{
+    LOCKED(&inquirer->lock);
+    if (inquirer->waiting >= MOST_INQUIRIES_WAITING)
+        return failure(error, "too many queries are running; try again");
+    inquirer->waiting++;
+    while (inquirer->running == MOST_INQUIRIES)
+        pthread_cond_wait(&inquirer->turn_ended, &inquirer->lock);
+    inquirer->waiting--;
+    inquirer->running++;
+    return true;
+}
+
+static void end_turn(struct inquirer *inquirer)
+{
+    LOCKED(&inquirer->lock);
+    inquirer->running--;
+    pthread_cond_signal(&inquirer->turn_ended);
+}
+
+static void ask(struct channel *channel, const struct inquirer *inquirer, const struct inquiry *inquiry)
 {
     struct buffer *out = channel_begin(channel, MESSAGE_INQUIRY);
     buffer_append(out, inquiry, sizeof *inquiry);
-    put_text(out, inquiry->database);
+    buffer_append(out, &(uint8_t){inquirer->redact}, 1);
+    put_text(out, inquirer->database);
     put_text(out, inquiry->sql);
     channel_end(channel);
 }
@@ -41,24 +78,45 @@ static bool await_reply(struct channel *channel, int64_t time, struct message *r
     return true;
 }
 
-bool inquiry_run(const struct inquiry *inquiry, struct buffer *answer, struct error *error)
+static enum inquiry_outcome take_reply(struct cursor body, struct buffer *answer, struct error *error)
+{
+    enum inquiry_outcome outcome = (enum inquiry_outcome)cursor_integer(&body, 1);
+    if (outcome != INQUIRY_ANSWERED) {
+        error_set(error, "%.*s", (int)body.left, (const char *)body.at);
+        return outcome;
+    }
+    return buffer_append(answer, body.at, body.left) || failure(error, "the answer is too large")
+               ? INQUIRY_ANSWERED
+               : INQUIRY_REFUSED;
+}
+
+static enum inquiry_outcome run_in_child(const struct inquirer *inquirer, const struct inquiry *inquiry,
+                                         struct buffer *answer, struct error *error)
 {
     int fd;
-    GUARD(close) int unused = -1;
-    pid_t pid = worker_process_start(&fd, &unused, error);
+    GUARD(close) int second_channel = -1; /* which only the analysis of cores uses */
+    pid_t pid = worker_process_start(&fd, &second_channel, error);
     if (pid < 0)
-        return false;
+        return INQUIRY_BROKEN;
     struct channel channel = channel_over(fd);
     struct message reply;
-    ask(&channel, inquiry);
-    bool replied = await_reply(
-        &channel, allowed_time * (inquiry->kind >= INQUIRY_STUDY ? STUDY_TIMES_AS_LONG : 1), &reply, error);
-    bool answered =
-        replied &&
-        (reply.type == MESSAGE_FINISHED ||
-         failure(error, "%.*s", (int)reply.body.left, (const char *)reply.body.at)) &&
-        (buffer_append(answer, reply.body.at, reply.body.left) || failure(error, "the answer is too large"));
+    int64_t time = inquirer->time_limit * (inquiry_is_study(inquiry) ? STUDY_TIMES_AS_LONG : 1);
+    ask(&channel, inquirer, inquiry);
+    bool replied = await_reply(&channel, time, &reply, error);
+    enum inquiry_outcome outcome = replied            ? take_reply(reply.body, answer, error)
+                                   : stop_requested() ? INQUIRY_BUSY
+                                                      : INQUIRY_REFUSED;
     channel_release(&channel);
     worker_process_end(pid, replied);
-    return answered;
+    return outcome;
+}
+
+enum inquiry_outcome inquiry_run(struct inquirer *inquirer, const struct inquiry *inquiry,
+                                 struct buffer *answer, struct error *error)
+{
+    if (!begin_turn(inquirer, error))
+        return INQUIRY_BUSY;
+    enum inquiry_outcome outcome = run_in_child(inquirer, inquiry, answer, error);
+    end_turn(inquirer);
+    return outcome;
 }

@@ -9,7 +9,13 @@
 #include "rules/epidemiology/window.h"
 
 #define INQUIRY_TIME (10 * SECOND)
-enum { STUDY_TIMES_AS_LONG = 6 };
+enum { STUDY_TIMES_AS_LONG = 6, MOST_INQUIRIES = 2, MOST_INQUIRIES_WAITING = 16 };
+
+/* Runs the inquiries of one database. They take turns, since each has a process and much memory. */
+struct inquirer;
+/* The path must outlive it. For `redact`, see schema/user_sql_cell.h. */
+struct inquirer *inquirer_new(const char *database, bool redact, int64_t time_limit);
+void inquirer_free(struct inquirer *inquirer);
 
 enum inquiry_kind {
     INQUIRY_ROWS,  /* JSON: {columns: [name], rows: [[value]], truncated} */
@@ -20,14 +26,24 @@ enum inquiry_kind {
 };
 
 struct inquiry {
-    const char *database, *sql;
     enum inquiry_kind kind;
-    bool redact; /* see schema/user_sql_cell.h */
+    const char *sql;
     uint64_t most_rows, most_cells, most_bytes;
     struct window window; /* of a study */
 };
 
-/* Appends the answer. Any thread may call it. A failure is in words for whoever wrote the SQL. */
-MUST_CHECK bool inquiry_run(const struct inquiry *inquiry, struct buffer *answer, struct error *error);
-/* Sets the deadline in place of INQUIRY_TIME. Call it before any thread is started. */
-void inquiry_allow_time(int64_t time);
+static inline bool inquiry_is_study(const struct inquiry *inquiry)
+{
+    return inquiry->kind == INQUIRY_STUDY || inquiry->kind == INQUIRY_COHORT;
+}
+
+enum inquiry_outcome {
+    INQUIRY_ANSWERED,
+    INQUIRY_REFUSED, /* the SQL is wrong, or passes a limit; the error is for whoever wrote it */
+    INQUIRY_BUSY,    /* too many wait, or the service is stopping */
+    INQUIRY_BROKEN,  /* no process could be started, or it could not open the database */
+};
+
+/* Waits for a turn, and appends the answer. Any thread may call it. */
+MUST_CHECK enum inquiry_outcome inquiry_run(struct inquirer *inquirer, const struct inquiry *inquiry,
+                                            struct buffer *answer, struct error *error);

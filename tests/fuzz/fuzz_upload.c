@@ -1,7 +1,7 @@
 /* What a client sends the service: an item of a batch of records, a query or a form, and base64. */
 #include "fuzz.h"
 
-#include "web/server/base64.h"
+#include "base/encoding.h"
 #include "web/server/intake/item.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         }
     }
     size_t decoded;
-    if (base64_decode(&arena, text, &decoded) && decoded > size)
+    if (base64_to_bytes(&arena, text, &decoded) && decoded > size)
         abort();
     return 0;
 }

@@ -1,9 +1,7 @@
 #include "web/census/filter.h"
 
 #include "base/text.h"
-#include "schema/crashes/clusters.h"
-
-#include <ctype.h>
+#include "web/actions.h"
 
 enum { MOST_WORDS = 8, CARRIED = 4 };
 
@@ -51,9 +49,7 @@ static struct value_set matching(struct web_page *page, enum trait trait, const 
     struct value_set set = value_set_new(page, trait);
     const char *words[MOST_WORDS];
     size_t count = 0;
-    char *rest = without_parameters(arena_copy(page->arena, text));
-    for (char *at = rest; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    char *rest = text_lower(without_parameters(arena_copy(page->arena, text)));
     while (rest) {
         const char *word = strsep(&rest, " \t");
         if (*word && count == MOST_WORDS)
@@ -131,10 +127,7 @@ static void require_value(struct web_page *page, struct conditions *conditions, 
 static void read_time(struct web_page *page, const char *name, int64_t *time)
 {
     const char *text = page_parameter(page, name);
-    int64_t ago;
-    if (text && duration_parse(text, &ago))
-        *time = time_now() - ago;
-    else if (text && !time_parse(text, time, page->error))
+    if (text && !time_parse_or_ago(text, time, page->error))
         page_refuse(page, 400, "%s: %s", name, page->error->message);
 }
 
@@ -152,32 +145,45 @@ static void read_names(struct web_page *page, struct conditions *conditions)
     }
 }
 
-static void read_others(struct web_page *page, struct conditions *conditions)
+/* A cluster that does not exist is as a program that does not: it has no crashes. */
+static void read_cluster(struct web_page *page, struct conditions *conditions)
 {
-    const char *text;
-    int64_t number = 0;
-    if ((text = page_parameter(page, "cluster")) &&
-        !cluster_find(page->website->store, text, &number, page->error))
-        page_refuse(page, 400, "%s", page->error->message);
-    if (text)
+    const char *id = page_parameter(page, "cluster");
+    int64_t number;
+    if (!id)
+        return;
+    int status = action_find_cluster(page->website->store, id, &number, page->error);
+    if (status == 404 || page_accept(page, status))
         require_value(page, conditions, TRAIT_CLUSTER, number);
-    if ((text = page_parameter(page, "cpu")) &&
-        (!text_to_integer(text, &number) || number < 0 || number > INT32_MAX))
+}
+
+static void read_cpu(struct web_page *page, struct conditions *conditions)
+{
+    const char *text = page_parameter(page, "cpu");
+    int64_t cpu;
+    if (text && text_to_integer(text, &cpu) && cpu >= 0 && cpu <= INT32_MAX)
+        require_value(page, conditions, TRAIT_CPU, cpu + 1);
+    else if (text)
         page_refuse(page, 400, "cpu: '%.40s' is not the number of a CPU.", text);
-    else if (text)
-        require_value(page, conditions, TRAIT_CPU, number + 1);
-    if ((text = page_parameter(page, "tag")))
-        *vector_add(&conditions->sets) = tags_having(page, text);
-    if ((text = page_parameter(page, "labels")) && !strchr(text, '='))
+}
+
+static void read_texts(struct web_page *page, struct conditions *conditions)
+{
+    const char *tag = page_parameter(page, "tag"), *pair = page_parameter(page, "labels"),
+               *words = page_parameter(page, "q");
+    if (tag)
+        *vector_add(&conditions->sets) = tags_having(page, tag);
+    if (pair && strchr(pair, '='))
+        *vector_add(&conditions->sets) = labels_having(page, pair);
+    else if (pair)
         page_refuse(page, 400, "labels: give KEY=VALUE, such as region=us-west.");
-    else if (text)
-        *vector_add(&conditions->sets) = labels_having(page, text);
-    if ((text = page_parameter(page, "q"))) {
-        conditions->searched[0] = clusters_matching(page, text);
-        conditions->searched[1] = names_matching(page, TRAIT_SYMBOL, text);
+    if (words) {
+        conditions->searched[0] = clusters_matching(page, words);
+        conditions->searched[1] = names_matching(page, TRAIT_SYMBOL, words);
     }
 }
 
+/* With & and |, so that a pass over a million has no branch for the CPU to guess. */
 static bool meets(const struct conditions *conditions, const struct crash_row *row)
 {
     bool met = true;
@@ -197,10 +203,12 @@ member_list filter_members(struct web_page *page)
     if (!filter_is_set(page))
         return members_all(page);
     GUARD(conditions_release) struct conditions conditions = {ALL_TIME};
+    read_cluster(page, &conditions);
     read_time(page, "since", &conditions.window.since);
     read_time(page, "until", &conditions.window.until);
     read_names(page, &conditions);
-    read_others(page, &conditions);
+    read_cpu(page, &conditions);
+    read_texts(page, &conditions);
     page->website->axis = axis_within(&page->website->whole_axis, conditions.window, time_now());
     member_list members = members_with_room(page);
     if (!page->failed)

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "rules/triage/triage.h"
-#include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
+#include "web/actions.h"
 #include "web/census/filter.h"
 #include "web/census/tally.h"
 #include "web/charts/charts.h"
@@ -115,14 +115,12 @@ static void write_rules(struct web_page *page, const struct tally *tags, const s
 
 void write_cluster(struct web_page *page)
 {
-    int64_t number = 0;
-    if (!cluster_find(page->website->store, page->key, &number, page->error)) {
-        page_refuse(page, 404, "%s", page->error->message);
+    int64_t number;
+    if (!page_accept(page, action_find_cluster(page->website->store, page->key, &number, page->error)))
         return;
-    }
     GUARD(vector_release) member_list members = members_with(page, TRAIT_CLUSTER, number);
     if (!members.count) {
-        page_refuse(page, 404, "No cluster has the id '%.80s', or its crashes were deleted.", page->key);
+        page_refuse(page, 404, "The crashes of the cluster '%.80s' were deleted.", page->key);
         return;
     }
     const json_t *cluster = cluster_numbered(page, number, trait_of(members.items[0], TRAIT_LABEL));

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "schema/crashes/crashes.h"
+#include "web/actions.h"
 #include "web/pages/pages.h"
 #include "web/parts/history.h"
 #include "web/parts/lists/clusters.h"
@@ -181,25 +182,18 @@ static void write_downloads(struct web_page *page, int64_t number)
 
 void write_crash(struct web_page *page)
 {
-    int64_t number = 0;
-    if (!crash_find_prefix(page->website->store, page->key, &number, page->error)) {
-        page_refuse(page, 404, "%s", page->error->message);
+    int64_t number;
+    if (!page_accept(page, action_find_crash(page->website->store, page->key, &number, page->error)))
         return;
-    }
-    const struct crash_row *row = census_find(&page->website->census, number);
-    GUARD(record_free)
-    struct record *record = row ? crash_load(page->website->store, number, page->error) : NULL;
-    if (!row)
-        page_refuse(page, 404, "No crash has the id '%.80s'.", page->key);
-    if (!record || !row) {
-        page->failed = true;
+    GUARD(record_free) struct record *record = crash_load(page->website->store, number, page->error);
+    if (!page_check(page, record != NULL))
         return;
-    }
     if (strcmp(record->id, page->key)) {
         page->location = page_address(page, PAGE_CRASH, record->id);
         return;
     }
-    write_header(page, record, row);
+    /* The census has every crash of this read transaction. */
+    write_header(page, record, census_find(&page->website->census, number));
     html(page->out, "<div class=\"columns\"><div>");
     part_stack(page, record, "What happened", NULL);
     part_crash_history(page, record);

@@ -1,3 +1,5 @@
+#include "web/server/server.h"
+
 #include "base/file.h"
 #include "base/text.h"
 #include "ingest/inquiry/inquiry.h"
@@ -24,12 +26,11 @@
 
 void server_log(const struct server *server, const char *format, ...)
 {
-    GUARD(buffer_release) struct buffer message = {.limit = 16 * KIB};
+    GUARD(arena_release) struct arena arena = {0};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&message, format, arguments);
+    server->options->log(arena_vformat(&arena, format, arguments));
     va_end(arguments);
-    server->options->log(buffer_text(&message));
 }
 
 static bool check_tokens(const char *const *tokens, struct error *error)
@@ -97,13 +98,12 @@ static void derive_reading_options(struct server *server)
     dl_iterate_phdr(offer_library, &analyzer->symbols);
 }
 
-static void prepare_process(const struct server_options *options)
+static void prepare_process(void)
 {
     struct rlimit files;
     if (!getrlimit(RLIMIT_NOFILE, &files))
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGPIPE, SIG_IGN);
-    inquiry_allow_time(options->sql_timeout);
 }
 
 struct server *server_new(const struct server_options *options, struct error *error)
@@ -116,7 +116,7 @@ struct server *server_new(const struct server_options *options, struct error *er
     server->vault = vault_beside(arena, options->database);
     server->spool_folder = arena_format(arena, "%s.spool", options->database);
     server->started = time_now();
-    prepare_process(options);
+    prepare_process();
     derive_reading_options(server);
     if (RAND_bytes(server->secret, sizeof server->secret) != 1)
         return error_set(error, "no random numbers are to be had"), NULL;
@@ -131,14 +131,15 @@ struct server *server_new(const struct server_options *options, struct error *er
 bool server_start(struct server *server, struct error *error)
 {
     const struct server_options *options = server->options;
-    mkdir(server->vault, 0700);
+    mkdir(server->vault, 0700); /* for its owner alone; folder_create says why if it failed */
     server->readers = readers_new(options->database);
+    server->inquirer = inquirer_new(options->database, options->website.redact, options->sql_timeout);
     server->watchdog = watchdog_new(options->request_timeout, !options->key);
     server->late_symbols = late_symbols_new();
     return folder_create(server->vault, error) &&
-           path_sync(arena_format(&server->arena, "%s/..", server->vault), error) &&
+           file_sync(arena_format(&server->arena, "%s/..", server->vault), error) &&
            (server->writer = writer_open(options->database, error)) &&
-           (server->website = website_open(options->database, &options->website, error)) &&
+           (server->website = website_open(options->database, &options->website, server->inquirer, error)) &&
            (server->analyst = analyst_start(&server->for_uploads, error)) && daemon_start(server, error) &&
            (server->background = background_start(server, error));
 }
@@ -168,6 +169,7 @@ void server_free(struct server *server)
     analyst_free(server->analyst);
     late_symbols_free(server->late_symbols);
     website_close(server->website);
+    inquirer_free(server->inquirer);
     watchdog_free(server->watchdog);
     readers_free(server->readers);
     writer_close(server->writer);

@@ -160,6 +160,30 @@ def test_a_wrong_address_says_what_is_wrong(fleet, address, status, reason):
     assert reason in words(page(fleet, address, status))
 
 
+def test_the_start_of_several_ids_is_refused_alike_by_a_page_a_form_and_the_api(fleet):
+    for view in "clusters", "crashes":
+        (start,) = column(fleet.db, f"SELECT substr(id, 1, 1) FROM {view} GROUP BY 1 HAVING count(*) > 1 LIMIT 1")
+        assert "give more of the id" in page(fleet, f"/{view}/{start}", 400)
+        assert "give more of the id" in fleet.get(f"/{view}/{start}", status=400)["error"]
+        if view == "clusters":
+            assert "give more of the id" in post(fleet, f"/clusters/{start}", 400, state="open").text
+
+
+def test_a_fault_of_the_database_is_a_500_on_any_route_and_is_logged(site):
+    (cluster,) = column(site.db, "SELECT id FROM clusters LIMIT 1")
+    with contextlib.closing(sqlite3.connect(site.db, timeout=120)) as connection, connection:
+        connection.execute("CREATE TRIGGER no BEFORE INSERT ON host_mark BEGIN SELECT raise(FAIL, 'jammed'); END")
+    post(site, "/hosts/h0", 500, mark="drained")
+    site.api("POST", "/hosts/h0/mark", {"mark": "drained"}, status=500)
+    assert re.findall(r"POST (\S+): .*jammed", site.log) == ["/hosts/h0", "/api/v1/hosts/h0/mark"]
+    post(site, f"/clusters/{cluster}", state="ignored")
+
+    moved = site.db.rename(site.db.with_name("moved"))
+    statuses = [site.request("GET", f"{path}?q=SELECT+1").status for path in ("/sql", "/sql.csv", "/api/v1/sql")]
+    moved.rename(site.db)
+    assert statuses == [500] * 3
+
+
 def test_the_console_runs_a_query_and_gives_it_as_csv(fleet):
     query = "SELECT host, '=1+1' AS formula, 1.5 AS real, NULL AS unknown FROM hosts WHERE verdict = 'suspect'"
     text = page(fleet, "/sql", q=query)
@@ -260,7 +284,7 @@ def test_a_decision_moves_a_cluster_between_the_tabs(site):
     for path, fields, status in [(f"/clusters/{third}", {"state": "fixed"}, 400), ("/hosts/h0", {}, 400),
                                  (f"/clusters/{third}", {"state": "ignored", "note": "x" * 5000}, 400),
                                  ("/clusters/ffffffffffff", {"state": "open"}, 404), ("/gaps", {}, 405),
-                                 ("/hosts/nobody", {"mark": "drained"}, 400)]:
+                                 ("/hosts/nobody", {"mark": "drained"}, 404)]:
         post(site, path, status, **fields)
     assert column(site.db, f"SELECT state FROM clusters WHERE id = '{third}'") == ["open"]
 

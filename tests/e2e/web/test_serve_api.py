@@ -115,6 +115,14 @@ def test_a_cluster_is_resolved_and_regresses_and_a_host_is_marked(service):  # n
     assert service.sql("SELECT host, time, mark, note FROM marks") == [["h", packing.WHEN, "drained", "DIMM"]]
     service.api("POST", "/hosts/h/mark", {"mark": "none"})
     assert service.sql("SELECT * FROM marks") == []
+    assert service.api("POST", "/hosts/h/mark", {"mark": "repaired", "time": "2h"})["time"] < records.ago(hours=1)
+
+
+def test_a_host_that_only_its_samples_or_a_label_names_can_be_marked(service):  # noqa: F811
+    service.api("POST", "/samples", {"host": "sampled", "time": records.ago(minutes=1), "metrics": {"node_load1": 1}})
+    service.api("POST", "/records", records.crash(1, labels={"physical_host": "rack-1"}))
+    for host in "sampled", "rack-1":
+        assert service.api("POST", f"/hosts/{host}/mark", {"mark": "drained"})["mark"] == "drained"
 
 
 def test_one_process_watches_sources_notifies_and_traces(db, tmp_path, mock, small_core, orphan_core):

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "web/pages/live/errands.h"
+#include "web/pages/live/user_query.h"
 #include "web/pages/pages.h"
 
 #define EXAMPLE_START "-- name: "
@@ -78,7 +78,7 @@ static void write_rows(struct web_page *page, const char *sql)
     json_t *row, *value;
     html(page->out,
          "<section class=\"card result\"><div class=\"title\"><h2>%s%s row%s <small>%ld ms</small></h2>",
-         json_is_true(json_object_get(page->result, "cut")) ? "The first " : "",
+         json_is_true(json_object_get(page->result, "truncated")) ? "The first " : "",
          format_count(page->arena, (int64_t)count), plural(count), count_at(page->result, "milliseconds"));
     write_link(page, address_with(page->arena, CSV_PATH, "q", sql), "button", "Download CSV");
     html(page->out, "</div><div class=\"scroll\" tabindex=\"0\"><table class=\"dense\"><thead><tr>");

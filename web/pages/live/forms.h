@@ -8,6 +8,5 @@
 
 #include "web/page.h"
 
-/* Takes the request's form, on a connection of its own, and sets where to go next. A failure is the page's.
- */
+/* Takes the request's form, through its writer, and sets where to go next. A failure is the page's. */
 void form_take(struct web_page *page);

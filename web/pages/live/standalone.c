@@ -1,5 +1,8 @@
 /* The pages that stand alone, because they must show nothing of the store. */
+#include "base/text.h"
 #include "web/pages/pages.h"
+
+#include <ctype.h>
 
 static void start_alone(struct web_page *page, const char *title)
 {
@@ -33,6 +36,16 @@ void write_sign_in(struct web_page *page)
     finish_alone(page);
 }
 
+/* An error's message starts in lower case and has no full stop. A parameter's name before it keeps its case.
+ */
+static const char *as_sentence(struct web_page *page, const char *message)
+{
+    char *sentence = arena_format(page->arena, "%s%s", message, text_ends_with(message, ".") ? "" : ".");
+    if (sentence[strcspn(sentence, " :")] != ':')
+        *sentence = (char)toupper((unsigned char)*sentence);
+    return sentence;
+}
+
 void write_problem(struct web_page *page)
 {
     start_alone(page, page->status == 404   ? "Not found"
@@ -43,6 +56,6 @@ void write_problem(struct web_page *page)
          "<p role=\"alert\">%s</p><p class=\"actions\">"
          "<button class=\"button primary back\">Go back</button>"
          "<a class=\"button\" href=\"/\">Go to the overview</a></p>",
-         page->complaint);
+         as_sentence(page, page->complaint));
     finish_alone(page);
 }

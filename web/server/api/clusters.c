@@ -59,20 +59,18 @@ void get_cluster(struct exchange *exchange)
 }
 
 struct ruling {
-    int64_t cluster;
+    const char *cluster_id;
     struct decision decision;
 };
 
-static bool decide(struct store *store, struct classifier *classifier, void *context, struct error *error)
+static int decide(struct store *store, void *context, struct error *error)
 {
     const struct ruling *ruling = context;
-    (void)classifier;
-    return triage_decide(store, ruling->cluster, &ruling->decision, error);
+    return action_decide(store, ruling->cluster_id, &ruling->decision, error);
 }
 
 static bool read_decision(struct exchange *exchange, const json_t *body, struct decision *decision)
 {
-    struct error error;
     if (!object_has_only(exchange, body, (const char *const[]){"state", "note", "ticket", NULL}) ||
         !object_text(exchange, body, "state", &decision->state) ||
         !object_text(exchange, body, "note", &decision->note) ||
@@ -82,19 +80,16 @@ static bool read_decision(struct exchange *exchange, const json_t *body, struct 
         decision->note = "";
     if (json_is_null(json_object_get(body, "ticket")))
         decision->ticket = "";
-    return decision_check(decision, &error) || refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.message);
+    return true;
 }
 
 void put_decision(struct exchange *exchange)
 {
     GUARD(json_decref) json_t *body = exchange_object(exchange);
-    struct ruling ruling;
+    struct ruling ruling = {exchange->name};
     struct error error;
-    if (!body || !read_decision(exchange, body, &ruling.decision) ||
-        !cluster_named(exchange, exchange->name, &ruling.cluster))
-        return;
-    if (writer_run_alone(exchange->server->writer, decide, &ruling, &error))
+    if (body && read_decision(exchange, body, &ruling.decision) &&
+        exchange_accept(exchange, writer_run_alone(exchange->server->writer, decide, &ruling, &error),
+                        &error))
         get_cluster(exchange);
-    else
-        answer_fault(exchange, &error);
 }

@@ -31,15 +31,13 @@ void get_crashes(struct exchange *exchange)
 static struct record *named_crash(struct exchange *exchange, int64_t *number)
 {
     struct error error;
-    struct record *record = NULL;
-    *number = 0;
     if (!store_begin_read(exchange->reader, &error))
         return answer_fault(exchange, &error), NULL;
-    if (*exchange->name && !crash_find_prefix(exchange->reader, exchange->name, number, &error))
-        refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.message);
-    else if (!*number)
-        refuse(exchange, MHD_HTTP_NOT_FOUND, "no crash has the id '%s'", exchange->name);
-    else if (!(record = crash_load(exchange->reader, *number, &error)))
+    if (!exchange_accept(exchange, action_find_crash(exchange->reader, exchange->name, number, &error),
+                         &error))
+        return NULL;
+    struct record *record = crash_load(exchange->reader, *number, &error);
+    if (!record)
         answer_fault(exchange, &error);
     return record;
 }

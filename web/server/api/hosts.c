@@ -1,8 +1,6 @@
 #include "base/text.h"
-#include "rules/epidemiology/inventory/inventory.h"
 #include "rules/epidemiology/snapshot.h"
 #include "rules/epidemiology/words.h"
-#include "rules/triage/triage.h"
 #include "web/server/api/parts.h"
 #include "web/server/api/routes.h"
 #include "web/server/work/writer.h"
@@ -23,71 +21,46 @@ void get_hosts(struct exchange *exchange)
         answer_json(exchange, MHD_HTTP_OK, page);
 }
 
-static bool check_known(struct exchange *exchange)
-{
-    struct error error;
-    int64_t is_known;
-    struct query query = API_QUERY(exchange, "knows_host");
-    bind_text(&query, exchange->name);
-    if (!query_finish_integer(&query, &is_known, &error))
-        return answer_fault(exchange, &error);
-    return is_known || refuse(exchange, MHD_HTTP_NOT_FOUND, "no host is named '%s'", exchange->name);
-}
-
 void get_host(struct exchange *exchange)
 {
     struct error error;
-    if (!check_known(exchange))
-        return;
-    json_t *lives = snapshot_host(exchange->reader, exchange->name, &error);
-    answer_result(exchange,
-                  lives ? json_pack("{ss so so}", "host", exchange->name, "url",
-                                    link_json(exchange, PAGE_HOST, exchange->name), "lives", lives)
-                        : NULL,
-                  &error);
+    GUARD(json_decref) json_t *lives = snapshot_host(exchange->reader, exchange->name, &error);
+    if (!lives)
+        answer_fault(exchange, &error);
+    else if (json_array_size(lives) ||
+             exchange_accept(exchange, action_find_host(exchange->reader, exchange->name, &error), &error))
+        answer_json(exchange, MHD_HTTP_OK,
+                    json_pack("{ss so sO}", "host", exchange->name, "url",
+                              link_json(exchange, PAGE_HOST, exchange->name), "lives", lives));
 }
 
-struct mark {
-    const char *host, *kind, *note;
-    int64_t time;
-};
-
-static bool store_mark(struct store *store, struct classifier *classifier, void *context, struct error *error)
+static int store_mark(struct store *store, void *mark, struct error *error)
 {
-    const struct mark *mark = context;
-    (void)classifier;
-    return inventory_mark(store, mark->host, mark->kind, mark->time, mark->note, error);
+    return action_mark(store, mark, error);
 }
 
-static bool read_mark(struct exchange *exchange, const json_t *body, struct mark *mark)
+static bool read_mark(struct exchange *exchange, const json_t *body, struct host_mark *mark)
 {
     const char *time;
     struct error error;
-    if (!object_has_only(exchange, body, (const char *const[]){"mark", "note", "time", NULL}) ||
-        !object_text(exchange, body, "mark", &mark->kind) ||
-        !object_text(exchange, body, "note", &mark->note) || !object_text(exchange, body, "time", &time))
-        return false;
-    if (!text_among(mark->kind ?: "", (const char *const[]){"drained", "repaired", "none", NULL}))
-        return refuse(exchange, MHD_HTTP_BAD_REQUEST, "mark is drained, repaired or none");
-    if (mark->note && strlen(mark->note) > TRIAGE_MOST_NOTE)
-        return refuse(exchange, MHD_HTTP_BAD_REQUEST, "a note has at most %d bytes", TRIAGE_MOST_NOTE);
-    if (text_equal(mark->kind, "none"))
-        mark->kind = NULL;
-    return !time || time_parse(time, &mark->time, &error) ||
-           refuse(exchange, MHD_HTTP_BAD_REQUEST, "time: %s", error.message);
+    return object_has_only(exchange, body, (const char *const[]){"mark", "note", "time", NULL}) &&
+           object_text(exchange, body, "mark", &mark->word) &&
+           object_text(exchange, body, "note", &mark->note) && object_text(exchange, body, "time", &time) &&
+           (!time || time_parse_or_ago(time, &mark->time, &error) ||
+            refuse(exchange, MHD_HTTP_BAD_REQUEST, "time: %s", error.message));
 }
 
 void put_mark(struct exchange *exchange)
 {
     GUARD(json_decref) json_t *body = exchange_object(exchange);
-    struct mark mark = {exchange->name, .time = time_now()};
+    struct host_mark mark = {exchange->name, .time = time_now()};
     struct error error;
-    if (!body || !read_mark(exchange, body, &mark) || !check_known(exchange))
+    if (!body || !read_mark(exchange, body, &mark) ||
+        !exchange_accept(exchange, writer_run_alone(exchange->server->writer, store_mark, &mark, &error),
+                         &error))
         return;
-    if (writer_run_alone(exchange->server->writer, store_mark, &mark, &error))
-        answer_json(exchange, MHD_HTTP_OK,
-                    json_pack("{ss ss? so}", "host", mark.host, "mark", mark.kind, "time",
-                              mark.kind ? time_json(mark.time) : json_null()));
-    else
-        answer_fault(exchange, &error);
+    bool marked = strcmp(mark.word, "none");
+    answer_json(exchange, MHD_HTTP_OK,
+                json_pack("{ss ss? so}", "host", mark.host, "mark", marked ? mark.word : NULL, "time",
+                          marked ? time_json(mark.time) : json_null()));
 }

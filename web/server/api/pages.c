@@ -3,7 +3,6 @@
 #include "web/address.h"
 #include "web/server/api/routes.h"
 #include "web/server/http/access.h"
-#include "web/server/work/readers.h"
 #include "web/server/work/writer.h"
 
 static json_t *object_from(const parameter_list *parameters)
@@ -17,6 +16,10 @@ static json_t *object_from(const parameter_list *parameters)
 static void send_page(struct exchange *exchange, const struct page_reply *reply)
 {
     answer_bytes(exchange, (unsigned)reply->status, reply->type, buffer_text(&reply->body), reply->body.size);
+    if (reply->status == MHD_HTTP_INTERNAL_SERVER_ERROR)
+        exchange_log(exchange, &reply->fault);
+    if (reply->status == MHD_HTTP_METHOD_NOT_ALLOWED)
+        answer_header(exchange, "Allow", "GET");
     if (reply->location)
         answer_header(exchange, "Location", reply->location);
     if (reply->filename)
@@ -33,31 +36,42 @@ static bool refuse_page(struct exchange *exchange, int status, const char *reaso
     return false;
 }
 
+struct visit {
+    struct website *website;
+    struct page_request request;
+    struct page_reply reply;
+};
+
+static int take_form(struct store *writer, void *context, struct error *error)
+{
+    struct visit *visit = context;
+    visit->request.writer = writer;
+    website_answer(visit->website, &visit->request, &visit->reply);
+    *error = visit->reply.fault;
+    return visit->reply.status == MHD_HTTP_INTERNAL_SERVER_ERROR ? visit->reply.status : 0;
+}
+
 static void show(struct exchange *exchange, const parameter_list *query, const parameter_list *form,
                  const char *notice)
 {
     GUARD(json_decref) json_t *query_object = object_from(query);
     GUARD(json_decref) json_t *form_object = form ? object_from(form) : NULL;
-    GUARD(page_reply_release) struct page_reply reply = {0};
     struct viewer viewer = {exchange->role >= ROLE_READ, exchange->role == ROLE_FULL,
                             exchange->session != NULL, csrf_token(exchange)};
-    website_answer(exchange->server->website,
-                   &(struct page_request){exchange->path, query_object, form_object, viewer, notice}, &reply);
-    send_page(exchange, &reply);
+    struct visit visit = {exchange->server->website,
+                          {exchange->path, query_object, form_object, viewer, notice}};
+    struct error error;
+    if (!form || !viewer.may_change)
+        website_answer(visit.website, &visit.request, &visit.reply);
+    else if (writer_run_alone(exchange->server->writer, take_form, &visit, &error))
+        website_refuse(MHD_HTTP_INTERNAL_SERVER_ERROR, error.message, &visit.reply);
+    send_page(exchange, &visit.reply);
+    page_reply_release(&visit.reply);
 }
 
 void get_page(struct exchange *exchange)
 {
-    struct readers *readers = exchange->server->readers;
-    bool is_long = exchange->role >= ROLE_READ &&
-                   text_among(exchange->path, (const char *const[]){"/sql", "/sql.csv", "/study", NULL});
-    if (is_long && !long_read_begin(readers)) {
-        refuse_page(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "Too many queries are running. Try again.");
-        return;
-    }
     show(exchange, &exchange->query, NULL, NULL);
-    if (is_long)
-        long_read_end(readers);
 }
 
 static bool read_form(struct exchange *exchange, parameter_list *form)
@@ -73,24 +87,11 @@ static bool check_csrf(struct exchange *exchange, const parameter_list *form)
                        "The form is out of date, or is another site's. Load the page again.");
 }
 
-static bool write_nothing(struct store *store, struct classifier *classifier, void *context,
-                          struct error *error)
-{
-    (void)store, (void)classifier, (void)context, (void)error;
-    return true;
-}
-
 void post_form(struct exchange *exchange)
 {
     GUARD(vector_release) parameter_list form = {0};
-    struct error error;
-    if (!read_form(exchange, &form) || (exchange->role >= ROLE_READ && !check_csrf(exchange, &form)))
-        return;
-    show(exchange, &exchange->query, &form, NULL);
-    /* The pages commit on a connection of their own, which does not sync. */
-    if (exchange->role == ROLE_FULL &&
-        !writer_run_alone(exchange->server->writer, write_nothing, NULL, &error))
-        answer_fault(exchange, &error);
+    if (read_form(exchange, &form) && (exchange->role < ROLE_READ || check_csrf(exchange, &form)))
+        show(exchange, &exchange->query, &form, NULL);
 }
 
 void sign_in(struct exchange *exchange)
@@ -98,7 +99,7 @@ void sign_in(struct exchange *exchange)
     GUARD(vector_release) parameter_list form = {0};
     if (!read_form(exchange, &form))
         return;
-    const char *next = address_is_local(parameter(&form, "next") ?: "") ? parameter(&form, "next") : "/";
+    const char *next = address_is_local(parameter(&form, "next")) ? parameter(&form, "next") : "/";
     enum role role = role_of_token(exchange->server,
                                    text_trim(arena_copy(&exchange->arena, parameter(&form, "token") ?: "")));
     if (role >= ROLE_READ) {

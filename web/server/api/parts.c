@@ -1,7 +1,5 @@
 #include "web/server/api/parts.h"
 
-#include "rules/epidemiology/words.h"
-#include "schema/crashes/clusters.h"
 #include "schema/rows/write.h"
 #include "web/redact.h"
 
@@ -43,8 +41,5 @@ json_t *page_of_rows(struct exchange *exchange, struct query *query, const char 
 bool cluster_named(struct exchange *exchange, const char *id, int64_t *number)
 {
     struct error error;
-    *number = 0;
-    if (*id && !cluster_find(exchange->reader, id, number, &error))
-        return refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.message);
-    return *number || refuse(exchange, MHD_HTTP_NOT_FOUND, "no cluster has the id '%s'", id);
+    return exchange_accept(exchange, action_find_cluster(exchange->reader, id, number, &error), &error);
 }

@@ -1,8 +1,9 @@
 /* What several answers hold. */
 #pragma once
 
-#include "schema/query.h"
+#include "web/actions.h"
 #include "web/address.h"
+#include "web/queries.h"
 #include "web/server/http/exchange.h"
 
 /* By the outcome of a put_result. */
@@ -20,5 +21,4 @@ json_t *page_of_rows(struct exchange *exchange, struct query *query, const char 
 /* By its id, an alias or the start of either. Refuses the request if there is none. */
 MUST_CHECK bool cluster_named(struct exchange *exchange, const char *id, int64_t *number);
 
-extern const struct asset web_assets[];
 #define API_QUERY(exchange, name) query_start((exchange)->reader, web_assets, "server/api/queries.sql:" name)

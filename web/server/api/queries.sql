@@ -38,10 +38,5 @@ SELECT json_set(body, '$.alive',
                 json(iif(finish IS NULL OR finish > strftime('%s', 'now') * 1000000, 'true', 'false'))) AS body
 FROM snapshot_host WHERE ?1 IS NULL OR verdict = ?1 ORDER BY rowid LIMIT ?2 OFFSET ?3
 
--- name: knows_host
-SELECT EXISTS (SELECT 1 FROM snapshot_host WHERE host = ?1 OR physical_host = ?1)
-    OR EXISTS (SELECT 1 FROM host_life WHERE host = ?1)
-    OR EXISTS (SELECT 1 FROM crash WHERE host = (SELECT number FROM name WHERE text = ?1))
-
 -- name: failures
 SELECT * FROM failures ORDER BY time DESC, source LIMIT ? OFFSET ?

@@ -31,7 +31,7 @@ static const struct route ROUTES[] = {
     {"GET", API "/crashes/*/specimen", get_specimen, ROLE_FULL, "", .reads = true},
     {"GET", API "/crashes/*", get_crash, ROLE_READ, "", .reads = true},
     {"GET", API "/hosts", get_hosts, ROLE_READ, "verdict " PAGING, .reads = true},
-    {"POST", API "/hosts/*/mark", put_mark, ROLE_FULL, "", BODY_JSON, .reads = true},
+    {"POST", API "/hosts/*/mark", put_mark, ROLE_FULL, "", BODY_JSON},
     {"GET", API "/hosts/*", get_host, ROLE_READ, "", .reads = true},
     {"GET", API "/sql", get_sql, ROLE_READ, "q format"},
     {"POST", API "/sql", post_sql, ROLE_READ, "format", BODY_JSON},

@@ -1,35 +1,22 @@
 /* Users' SQL: whole queries, and the conditions of studies. */
 #include "base/text.h"
-#include "ingest/inquiry/inquiry.h"
-#include "ingest/stop.h"
+#include "web/actions.h"
 #include "web/server/api/routes.h"
-#include "web/server/work/readers.h"
 
 #define MOST_ANSWER_BYTES (32 * MIB)
 enum { MOST_ROWS = 100000 };
 
 static void inquire(struct exchange *exchange, enum inquiry_kind kind, const char *sql, struct window window)
 {
-    const struct server *server = exchange->server;
-    struct inquiry inquiry = {
-        server->options->database, sql,   kind, server->options->website.redact, MOST_ROWS, UINT64_MAX,
-        MOST_ANSWER_BYTES,         window};
+    struct inquiry inquiry = {kind, sql, MOST_ROWS, UINT64_MAX, MOST_ANSWER_BYTES, window};
     GUARD(buffer_release) struct buffer out = {.limit = 2 * MOST_ANSWER_BYTES};
     struct error error;
-    if (!long_read_begin(server->readers)) {
-        refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "too many queries are running; try again");
+    if (!exchange_accept(exchange, action_inquire(exchange->server->inquirer, &inquiry, &out, &error),
+                         &error))
         return;
-    }
-    bool answered = inquiry_run(&inquiry, &out, &error);
-    long_read_end(server->readers);
-    if (answered)
-        answer_bytes(exchange, MHD_HTTP_OK,
-                     kind == INQUIRY_CSV ? "text/csv; charset=utf-8" : "application/json", out.data,
-                     out.size);
-    else
-        refuse(exchange, stop_requested() ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_BAD_REQUEST, "%s",
-               error.message);
-    if (answered && kind == INQUIRY_CSV)
+    answer_bytes(exchange, MHD_HTTP_OK, kind == INQUIRY_CSV ? "text/csv; charset=utf-8" : "application/json",
+                 out.data, out.size);
+    if (kind == INQUIRY_CSV)
         answer_as_download(exchange, "epicore.csv");
 }
 

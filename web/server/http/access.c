@@ -1,7 +1,7 @@
 #include "web/server/http/access.h"
 
+#include "base/encoding.h"
 #include "base/text.h"
-#include "web/server/base64.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
@@ -38,7 +38,7 @@ static bool is_own_name(struct exchange *exchange, const char *name)
 
 bool access_check_host(struct exchange *exchange)
 {
-    static const char IN_A_HOST[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:[]";
+    static const char IN_A_HOST[] = ASCII_LETTERS DECIMAL_DIGITS "-._:[]";
     const struct server *server = exchange->server;
     const char *host = exchange_header(exchange, "Host");
     if (!host)
@@ -141,7 +141,7 @@ static const char *token_in(struct exchange *exchange, const char *header)
     if (!strncasecmp(header, "Bearer ", 7))
         return words;
     bool basic = !strncasecmp(header, "Basic ", 6) && exchange_only_reads(exchange);
-    const char *pair = basic ? base64_decode(&exchange->arena, words, &size) : NULL;
+    const char *pair = basic ? base64_to_bytes(&exchange->arena, words, &size) : NULL;
     const char *colon = pair ? strchr(pair, ':') : NULL;
     return colon ? colon + 1 : NULL;
 }

@@ -72,9 +72,7 @@ bool query_time(struct exchange *exchange, const char *name, struct maybe *value
     int64_t time;
     if (!text)
         return true;
-    if (duration_parse(text, &time))
-        time = time_now() - time;
-    else if (!time_parse(text, &time, &error))
+    if (!time_parse_or_ago(text, &time, &error))
         return refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s: %s", name, error.message);
     *value = known(time);
     return true;
@@ -162,20 +160,30 @@ void answer_redirect(struct exchange *exchange, const char *location)
 
 bool refuse(struct exchange *exchange, unsigned status, const char *format, ...)
 {
-    GUARD(buffer_release) struct buffer words = {.limit = MIB};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&words, format, arguments);
+    const char *words = arena_vformat(&exchange->arena, format, arguments);
     va_end(arguments);
-    answer_json(exchange, status,
-                json_pack("{ss}", "error", utf8_copy(&exchange->arena, buffer_text(&words), 2 * KIB)));
+    answer_json(exchange, status, json_pack("{ss}", "error", utf8_copy(&exchange->arena, words, 2 * KIB)));
     return false;
+}
+
+void exchange_log(const struct exchange *exchange, const struct error *fault)
+{
+    server_log(exchange->server, "%s %s: %s", exchange->method, exchange->path, fault->message);
 }
 
 bool answer_fault(struct exchange *exchange, const struct error *error)
 {
-    server_log(exchange->server, "%s %s: %s", exchange->method, exchange->path, error->message);
+    exchange_log(exchange, error);
     return refuse(exchange, MHD_HTTP_INTERNAL_SERVER_ERROR, "%s", error->message);
+}
+
+bool exchange_accept(struct exchange *exchange, int status, const struct error *error)
+{
+    if (status == MHD_HTTP_INTERNAL_SERVER_ERROR)
+        return answer_fault(exchange, error);
+    return !status || refuse(exchange, (unsigned)status, "%s", error->message);
 }
 
 void answer_result(struct exchange *exchange, json_t *value, const struct error *error)

@@ -34,7 +34,8 @@ struct exchange {
     const char *refusal; /* the JSON of an error */
 };
 
-/* Reads "a=1&b=two+words". False past MOST_PARAMETERS. */
+/* Reads "a=1&b=two+words". False past MOST_PARAMETERS. It serves for queries and forms alike, where
+ * libmicrohttpd has a way for each, and neither gives valid UTF-8. */
 MUST_CHECK bool parameters_parse(struct arena *arena, const char *text, parameter_list *parameters);
 /* The last value of that name; NULL if there is none, or it is empty. */
 const char *parameter(const parameter_list *parameters, const char *name);
@@ -44,6 +45,9 @@ const char *exchange_header(const struct exchange *exchange, const char *name);
 bool exchange_only_reads(const struct exchange *exchange);
 /* The service's address as users reach it, for links. */
 const char *exchange_site(struct exchange *exchange);
+
+/* Logs a fault of the service, with the request that met it. */
+void exchange_log(const struct exchange *exchange, const struct error *fault);
 
 /* These refuse the request if the parameter or the body is bad, and return false or NULL. A value is left
  * alone if it was not given. */
@@ -73,6 +77,8 @@ void answer_redirect(struct exchange *exchange, const char *location);
 /* These two return false. The second is for a fault of the service: it is logged, and the status is 500. */
 bool refuse(struct exchange *exchange, unsigned status, const char *format, ...) PRINTF_LIKE(3, 4);
 bool answer_fault(struct exchange *exchange, const struct error *error);
+/* Takes the status of one of web/actions.h, and unless it is 0, answers with the error and returns false. */
+MUST_CHECK bool exchange_accept(struct exchange *exchange, int status, const struct error *error);
 /* The value with 200, or for NULL the fault. Takes the reference. */
 void answer_result(struct exchange *exchange, json_t *value, const struct error *error);
 

@@ -1,7 +1,7 @@
 #include "web/server/http/watchdog.h"
 
+#include "base/system/lock.h"
 #include "base/time.h"
-#include "web/server/lock.h"
 
 #include <microhttpd.h>
 #include <sys/queue.h>

@@ -1,7 +1,7 @@
 #include "web/server/intake/item.h"
 
+#include "base/encoding.h"
 #include "rules/epidemiology/words.h"
-#include "web/server/base64.h"
 
 enum { LONGEST_ID = 128, STAMP_DIGITS = 16 };
 
@@ -16,7 +16,7 @@ static bool parse_specimen(const json_t *text, struct arena *arena, struct block
     if (is_absent(text))
         return true;
     specimen->bytes = json_is_string(text)
-                          ? (const uint8_t *)base64_decode(arena, json_string_value(text), &specimen->size)
+                          ? (const uint8_t *)base64_to_bytes(arena, json_string_value(text), &specimen->size)
                           : NULL;
     return (specimen->bytes && form_of(*specimen) == FORM_ZSTD) ||
            failure(error, "specimen: it must be compressed with zstd, in base64");

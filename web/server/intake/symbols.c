@@ -6,17 +6,13 @@
 #include "web/server/work/analyst.h"
 #include "web/server/work/late_symbols.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 enum { SHORTEST_NAMED_ID = 16 };
 
 static char *in_lower_case(struct arena *arena, const char *text)
 {
-    char *copy = arena_copy(arena, text);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
+    return text_lower(arena_copy(arena, text));
 }
 
 static json_t *build_json(const char *vault, const char *build_id)

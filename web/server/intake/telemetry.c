@@ -69,18 +69,18 @@ void put_samples(struct exchange *exchange)
     arena_release(&batch.arena);
 }
 
-struct stocktaking {
+struct inventory_job {
     const struct inventory *inventory;
     enum inventory_mode mode;
     struct inventory_counts counts;
 };
 
-static bool store_inventory(struct store *store, struct classifier *classifier, void *context,
-                            struct error *error)
+static int store_inventory(struct store *store, void *context, struct error *error)
 {
-    struct stocktaking *job = context;
-    (void)classifier;
-    return inventory_store(store, job->inventory, job->mode, &job->counts, error);
+    struct inventory_job *job = context;
+    return inventory_store(store, job->inventory, job->mode, &job->counts, error)
+               ? 0
+               : MHD_HTTP_INTERNAL_SERVER_ERROR;
 }
 
 static bool read_mode(struct exchange *exchange, enum inventory_mode *mode)
@@ -98,7 +98,7 @@ static bool read_mode(struct exchange *exchange, enum inventory_mode *mode)
 void put_inventory(struct exchange *exchange)
 {
     const char *path = exchange->spool.path;
-    struct stocktaking job = {0};
+    struct inventory_job job = {0};
     struct error error;
     if (!read_mode(exchange, &job.mode))
         return;
@@ -107,9 +107,8 @@ void put_inventory(struct exchange *exchange)
         refuse(exchange, MHD_HTTP_UNPROCESSABLE_CONTENT, "%s%s",
                text_starts_with(error.message, path) ? "the body" : "",
                error.message + (text_starts_with(error.message, path) ? strlen(path) : 0));
-    else if (!writer_run_alone(exchange->server->writer, store_inventory, &job, &error))
-        answer_fault(exchange, &error);
-    else
+    else if (exchange_accept(
+                 exchange, writer_run_alone(exchange->server->writer, store_inventory, &job, &error), &error))
         answer_json(
             exchange, MHD_HTTP_OK,
             json_pack("{sI sI}", "rows", (json_int_t)job.counts.rows, "ended", (json_int_t)job.counts.ended));

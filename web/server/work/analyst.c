@@ -1,7 +1,7 @@
 #include "web/server/work/analyst.h"
 
+#include "base/system/lock.h"
 #include "base/time.h"
-#include "web/server/lock.h"
 
 /* --symbols folders and debuginfod servers gain files too, and say nothing. */
 #define RESCAN_EVERY MINUTE

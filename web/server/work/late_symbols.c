@@ -1,14 +1,14 @@
 #include "web/server/work/late_symbols.h"
 
+#include "base/system/lock.h"
 #include "ingest/runs/reanalyze.h"
 #include "ingest/stop.h"
 #include "ingest/symbols/vault.h"
-#include "schema/query.h"
-#include "web/server/lock.h"
+#include "rules/epidemiology/words.h"
+#include "web/queries.h"
 
 #include <inttypes.h>
 
-extern const struct asset web_assets[];
 #define START(name) query_start(store, web_assets, "server/work/late_symbols.sql:" name)
 
 enum { CRASHES_A_RUN = 20000 };
@@ -109,8 +109,8 @@ static bool reanalyze_chosen(const struct round *round, struct error *error)
             return false;
     }
     if (tally.improved)
-        server_log(round->server, "late symbols improved %" PRId64 " crash%s", tally.improved,
-                   tally.improved == 1 ? "" : "es");
+        server_log(round->server, "late symbols improved %s",
+                   counted((uint64_t)tally.improved, "crash").text);
     return classifier != NULL;
 }
 

@@ -1,13 +1,13 @@
 #include "web/server/work/readers.h"
 
-#include "web/server/lock.h"
+#include "base/system/lock.h"
 
 struct readers {
     pthread_mutex_t lock;
     pthread_cond_t freed;
     const char *database;
     struct store *idle[MOST_READERS];
-    size_t idle_count, lent, long_reads, long_reads_waiting;
+    size_t idle_count, lent;
 };
 
 struct readers *readers_new(const char *database)
@@ -43,25 +43,5 @@ void readers_return(struct readers *readers, struct store *store)
     LOCKED(&readers->lock);
     readers->idle[readers->idle_count++] = store;
     readers->lent--;
-    pthread_cond_broadcast(&readers->freed);
-}
-
-bool long_read_begin(struct readers *readers)
-{
-    LOCKED(&readers->lock);
-    if (readers->long_reads_waiting >= MOST_LONG_READS_WAITING)
-        return false;
-    readers->long_reads_waiting++;
-    while (readers->long_reads == MOST_LONG_READS)
-        pthread_cond_wait(&readers->freed, &readers->lock);
-    readers->long_reads_waiting--;
-    readers->long_reads++;
-    return true;
-}
-
-void long_read_end(struct readers *readers)
-{
-    LOCKED(&readers->lock);
-    readers->long_reads--;
     pthread_cond_broadcast(&readers->freed);
 }

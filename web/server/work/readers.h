@@ -3,7 +3,7 @@
 
 #include "schema/store.h"
 
-enum { MOST_READERS = 8, MOST_LONG_READS = 2, MOST_LONG_READS_WAITING = 16 };
+enum { MOST_READERS = 8 };
 
 struct readers;
 struct readers *readers_new(const char *database);
@@ -13,7 +13,3 @@ void readers_free(struct readers *readers);
 struct store *readers_borrow(struct readers *readers, struct error *error);
 /* Takes NULL too. */
 void readers_return(struct readers *readers, struct store *store);
-
-/* Users' SQL and studies take turns, since each has a process and much memory. False if too many wait. */
-MUST_CHECK bool long_read_begin(struct readers *readers);
-void long_read_end(struct readers *readers);

@@ -1,8 +1,8 @@
 #include "web/server/work/writer.h"
 
+#include "base/system/lock.h"
 #include "base/time.h"
 #include "schema/query.h"
-#include "web/server/lock.h"
 
 #include <unistd.h>
 
@@ -128,7 +128,22 @@ bool writer_run(struct writer *writer, write_job *job, void *context, struct err
     return await(writer, &(struct turn){job, context, error});
 }
 
-bool writer_run_alone(struct writer *writer, write_job *job, void *context, struct error *error)
+struct lone_turn {
+    lone_job *job;
+    void *context;
+    int status;
+};
+
+static bool run_alone(struct store *store, struct classifier *classifier, void *context, struct error *error)
 {
-    return await(writer, &(struct turn){job, context, error, .alone = true});
+    struct lone_turn *turn = context;
+    (void)classifier;
+    turn->status = turn->job(store, turn->context, error);
+    return !turn->status;
+}
+
+int writer_run_alone(struct writer *writer, lone_job *job, void *context, struct error *error)
+{
+    struct lone_turn turn = {job, context};
+    return await(writer, &(struct turn){run_alone, &turn, error, .alone = true}) ? 0 : turn.status ?: 500;
 }

@@ -14,5 +14,8 @@ typedef bool write_job(struct store *store, struct classifier *classifier, void 
 /* Runs the job inside a transaction, on this thread or another, and returns once that is on disk. If a job
  * that shares the transaction fails, the job is run again, so it must start afresh each time. */
 MUST_CHECK bool writer_run(struct writer *writer, write_job *job, void *context, struct error *error);
-/* The same for a job that commits by itself. It runs once, outside any transaction. */
-MUST_CHECK bool writer_run_alone(struct writer *writer, write_job *job, void *context, struct error *error);
+
+/* For a job that commits by itself. It runs once, outside any transaction, and returns 0 or an HTTP status,
+ * which is passed on once its writes are on disk; 500 if they cannot be put there. */
+typedef int lone_job(struct store *store, void *context, struct error *error);
+MUST_CHECK int writer_run_alone(struct writer *writer, lone_job *job, void *context, struct error *error);
