@@ -1,12 +1,12 @@
 #include "web/address.h"
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "ingest/net/url.h"
 
 #include <ctype.h>
-#include <openssl/sha.h>
 
-enum { LONGEST_PLAIN_KEY = 80, LONGEST_STEM = 40, NAME_HASH_BYTES = 8 };
+enum { LONGEST_PLAIN_KEY = 80, LONGEST_STEM = 40, NAME_HASH_DIGITS = 16 };
 
 static const struct {
     const char *path, *file; /* how they start */
@@ -33,12 +33,10 @@ static const char *safe_stem(struct arena *arena, const char *key)
     size_t length = strlen(key);
     if (length <= LONGEST_PLAIN_KEY && !key[strspn(key, PLAIN)])
         return key;
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    char hash[2 * NAME_HASH_BYTES + 1], *stem = arena_copy_span(arena, key, MIN(length, LONGEST_STEM));
+    char hash[SHA256_TEXT_SIZE], *stem = arena_copy_span(arena, key, MIN(length, LONGEST_STEM));
     for (char *at = stem; *at; at++)
         *at = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '-';
-    SHA256((const unsigned char *)key, length, digest);
-    return arena_format(arena, "%s~%s", stem, hex_encode(digest, NAME_HASH_BYTES, hash));
+    return arena_format(arena, "%s~%.*s", stem, NAME_HASH_DIGITS, sha256_hex(key, length, hash));
 }
 
 const char *page_name(struct arena *arena, enum page_kind kind, const char *key)

@@ -1,3 +1,4 @@
+/* A bar for each of a host's logical CPUs. */
 #include "web/charts/charts.h"
 
 enum { MOST_CPUS = 1024, TOP = 18, HEIGHT = 54, NUMBERS = 8 };

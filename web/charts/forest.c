@@ -1,3 +1,4 @@
+/* The forest plot of risk ratios. */
 #include "web/charts/charts.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* A row for each host, and a cell for each bucket of time in which it crashed. */
 #include "base/text.h"
 #include "web/census/tally.h"
 #include "web/charts/timeline.h"

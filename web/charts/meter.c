@@ -1,3 +1,4 @@
+/* A bar that shows one share. */
 #include "web/charts/charts.h"
 
 void chart_meter(struct web_page *page, double share, const char *classes)

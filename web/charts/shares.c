@@ -1,3 +1,4 @@
+/* Symbols' shares of crashes beside their shares of cycles. */
 #include "web/charts/charts.h"
 
 #include "rules/epidemiology/profile.h"

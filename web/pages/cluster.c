@@ -1,3 +1,4 @@
+/* A cluster's page. */
 #include "base/text.h"
 #include "rules/triage/triage.h"
 #include "schema/crashes/crashes.h"

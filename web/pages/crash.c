@@ -1,3 +1,4 @@
+/* A single crash's page. */
 #include "base/text.h"
 #include "schema/crashes/crashes.h"
 #include "web/actions.h"

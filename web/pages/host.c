@@ -1,3 +1,4 @@
+/* The page of a host, or of the physical machine under some hosts. */
 #include "base/text.h"
 #include "rules/epidemiology/snapshot.h"
 #include "web/charts/charts.h"
@@ -75,7 +76,10 @@ static void write_facts(struct web_page *page, const json_t *life)
         return;
     card_start(page, "Machine", NULL);
     html(page->out, "<dl class=\"facts\">");
-    write_fact(page, "Alive", json_is_false(json_object_get(life, "alive")) ? "no" : "yes");
+    write_fact(page, "Alive",
+               json_is_false(json_object_get(life, "alive"))   ? "no"
+               : json_is_true(json_object_get(life, "listed")) ? "yes"
+                                                               : NULL);
     write_fact(page, "From", date_or_null(page, life, "from"));
     write_fact(page, "Until", date_or_null(page, life, "until"));
     write_fact(page, "Marked", member_text(life, "mark"));
@@ -106,19 +110,38 @@ static bool is_physical(const struct web_page *page, const json_t *lives)
     return json_array_size(lives) && !text_equal(member_text(json_array_get(lives, 0), "host"), page->key);
 }
 
+/* The time that one host spent on the machine. */
+struct stay {
+    struct window window;
+    const struct stay *other; /* of the same name */
+};
+
+static bool is_during(const struct stay *stay, int64_t time)
+{
+    while (stay && (time < stay->window.since || time >= stay->window.until))
+        stay = stay->other;
+    return stay != NULL;
+}
+
 static member_list members_of_guests(struct web_page *page, const json_t *lives)
 {
-    member_list members = {0};
-    for (size_t i = 0; i < MIN(json_array_size(lives), MOST_LISTED); i++) {
+    const struct census *census = &page->website->census;
+    size_t hosts = census->highest[TRAIT_HOST] + 1UL;
+    const struct stay **stays = arena_allocate(page->arena, hosts, sizeof(struct stay *));
+    for (size_t i = 0; i < json_array_size(lives); i++) {
         const json_t *life = json_array_get(lives, i);
+        size_t host = (size_t)page_name_number(page, member_text(life, "host"));
         struct maybe from = time_at(life, "from"), until = time_at(life, "until");
-        GUARD(vector_release)
-        member_list named = members_with(page, TRAIT_HOST, page_name_number(page, member_text(life, "host")));
-        FOR_EACH_MEMBER (member, &named)
-            if ((!from.known || time_of(member) >= from.value) &&
-                (!until.known || time_of(member) < until.value))
-                *vector_add(&members) = member;
+        if (!host || host >= hosts)
+            continue;
+        struct stay *stay = arena_allocate(page->arena, 1, sizeof *stay);
+        *stay = (struct stay){{from.known ? from.value : INT64_MIN, until.known ? until.value : INT64_MAX},
+                              stays[host]};
+        stays[host] = stay;
     }
+    member_list members = members_with_room(page);
+    FOR_EACH_ROW (row, census)
+        members_offer(&members, row, is_during(stays[trait_of(row, TRAIT_HOST)], time_of(row)));
     return members;
 }
 
@@ -129,8 +152,12 @@ static void write_lives(struct web_page *page, const json_t *lives)
     bool physical = is_physical(page, lives);
     if (json_array_size(lives) < 2 && !physical)
         return;
-    card_start(page, physical ? "Hosts on this machine" : "Machines that have had this name",
-               "The verdict above is the first one's; the charts show all");
+    card_start(
+        page, physical ? "Hosts on this machine" : "Machines that have had this name",
+        arena_format(page->arena, "%sThe verdict above is the first one's; the charts show all",
+                     json_array_size(lives) > MOST_LISTED
+                         ? arena_format(page->arena, "%d of %zu. ", MOST_LISTED, json_array_size(lives))
+                         : ""));
     table_start(page, "dense", NULL, COLUMNS);
     for (size_t i = 0; i < MIN(json_array_size(lives), MOST_LISTED); i++) {
         const json_t *life = json_array_get(lives, i);

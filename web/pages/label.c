@@ -1,3 +1,4 @@
+/* A label's page: all the crashes of one mechanism. */
 #include "rules/epidemiology/snapshot.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"

@@ -1,3 +1,4 @@
+/* The first page: the findings, then the whole fleet in charts. */
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"

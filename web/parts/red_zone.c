@@ -6,7 +6,8 @@ enum { MOST_WORDS = 16, FEWEST_FOLDED = 3 };
 
 static void write_word(struct web_page *page, const struct record *record, const struct red_zone_word *word)
 {
-    static const char *const KINDS[] = {"return-address", "code", "stack", "data", "heap", "zero", NULL};
+    static const char *const KINDS[] = {"return-address", "code", "stack", "data",
+                                        "heap",           "text", "zero",  NULL};
     /* `ret` pops its target, which leaves it just under the stack pointer. */
     bool popped = text_equal(record->features.arrival, "return") && word->offset.value == -8 &&
                   word->value.known && record->features.target.known &&
@@ -37,16 +38,24 @@ static size_t count_repeats(const struct red_zone_word *word, size_t most)
     return repeats;
 }
 
+/* Its name in this record's registers; a record need not have them, nor say its architecture. */
+static const char *stack_pointer_name(const struct record *record)
+{
+    return record_register(record, "rsp").known ? "rsp" : "sp";
+}
+
 void part_red_zone(struct web_page *page, const struct record *record)
 {
-    struct maybe sp = record_register(record, "rsp");
+    const char *name = stack_pointer_name(record);
+    struct maybe sp = record_register(record, name);
     if (!record->red_zone.count)
         return;
     card_start(page, "Red zone", "The words under the stack pointer: what finished calls left behind");
     html(page->out,
-         "<div class=\"red-zone\"><div class=\"offset pointer\">%%rsp →</div><div class=\"word live\">live "
-         "frames</div>"
+         "<div class=\"red-zone\"><div class=\"offset pointer\">%s →</div>"
+         "<div class=\"word live\">live frames</div>"
          "<div class=\"meaning cut\"><code class=\"quiet\">%s</code></div>\n",
+         name,
          sp.known && !page->website->redact ? arena_format(page->arena, "at %s", shown_word(page, sp)) : "");
     for (size_t i = 0, count = MIN(record->red_zone.count, MOST_WORDS); i < count; i++) {
         const struct red_zone_word *word = &record->red_zone.items[i];

@@ -1,10 +1,9 @@
 #include "web/parts/triage.h"
 
 #include "base/text.h"
+#include "ingest/net/url.h"
 #include "rules/triage/triage.h"
 #include "schema/rows/write.h"
-
-#include <strings.h>
 
 /* The end of an address is the part that names a ticket. */
 static const char *short_ticket(struct web_page *page, const char *url)
@@ -13,15 +12,14 @@ static const char *short_ticket(struct web_page *page, const char *url)
     for (size_t length = strlen(text); length && text[length - 1] == '/';)
         text[--length] = '\0';
     const char *end = path_base_name(text);
-    return *end && !end[strspn(end, "0123456789")] ? arena_format(page->arena, "#%s", end) : end;
+    return text_is_made_of(end, DECIMAL_DIGITS) ? arena_format(page->arena, "#%s", end) : end;
 }
 
 void write_ticket(struct web_page *page, const char *ticket, const char *classes)
 {
     if (!ticket)
         return;
-    if (!strncasecmp(ticket, "https://", strlen("https://")) ||
-        !strncasecmp(ticket, "http://", strlen("http://")))
+    if (is_web_url(ticket))
         html(page->out, "<a class=\"ticket %s\" href=\"%s\" title=\"%s\" rel=\"noreferrer\">%.30s ↗</a>",
              classes, ticket, ticket, short_ticket(page, ticket));
     else

@@ -52,7 +52,7 @@ static bool check_tokens(const char *const *tokens, struct error *error)
 static bool is_origin(const char *url)
 {
     GUARD(arena_release) struct arena arena = {0};
-    return (text_starts_with(url, "http://") || text_starts_with(url, "https://")) && !strpbrk(url, "@ ?#") &&
+    return is_web_url(url) && !strpbrk(url, "@ ?#") &&
            !strcmp(url_origin(&arena, url), url_without_final_slash(&arena, url)) && strstr(url, "://")[3];
 }
 

@@ -307,6 +307,32 @@ h0,{day(0)},{day(3)},rack-1\nh0,{day(3)},,rack-2\nh1,{day(0)},,rack-1\nidle,{day
     assert ("idle", "0") in [(name, cells[0]) for name, cells in listed(site, "/hosts")]
 
 
+def test_a_physical_host_counts_the_crashes_of_more_guests_than_it_lists(db):
+    load(db, [crash(n, host=f"vm{n}", time=day(n + 0.5)) for n in range(30)])
+    lab.run("import", "hosts", "-", "--db", db, input="host,from,until,physical_host\n" + "".join(
+        f"vm{n},{day(n)},{day(n + 1)},rack\n" for n in range(30)))
+    lab.run("hosts", "--db", db)
+    with Service(db) as service:
+        text = page(service, "/hosts/rack")
+    assert "<dt>Crashes</dt><dd>30 " in text and "24 of 30" in text
+
+
+def test_a_host_is_called_alive_only_on_the_inventorys_word(db):
+    load(db, [crash(host, host=host, time=day(1)) for host in ("listed", "unlisted")])
+    lab.run("import", "hosts", "-", "--db", db, input=f"host,from\nlisted,{day(0)}\n")
+    lab.run("hosts", "--db", db)
+    with Service(db) as service:
+        assert "<dt>Alive</dt><dd>yes" in page(service, "/hosts/listed")
+        assert "<dt>Alive" not in page(service, "/hosts/unlisted")
+
+
+@pytest.mark.parametrize("arch, register", [("x86_64", "rsp"), ("aarch64", "sp")])
+def test_the_red_zone_hangs_from_the_architectures_own_stack_pointer(db, arch, register):
+    load(db, [crash(0, arch=arch, registers={register: "0x7ff0"}, red_zone=[{"offset": -8, "value": "0x1"}])])
+    with Service(db) as service:
+        assert f"{register} →live framesat 0x7ff0" in words(page(service, f"/crashes/{id_of(0)}"))
+
+
 def test_the_runtimes_frames_are_folded_and_the_programs_are_not(db, core_of):
     lab.run("ingest", core_of("failed_assert"), "--db", db)
     with Service(db) as service:

@@ -69,9 +69,10 @@ def test_each_route_that_is_documented_takes_only_the_tokens_that_it_says(guarde
 def test_the_upload_token_cannot_read_a_crash_by_sending_its_id(guarded):
     def echo(token):
         answer = guarded.api("POST", "/records?records=1", {"id": guarded.crash["id"]}, token=token)
-        return answer["crashes"][0]["record"]
+        return answer["crashes"][0]
 
-    stored, shown = echo(FULL), echo(UPLOAD)
+    assert [key for key in ("source", "program", "signal") if not echo(FULL)[key] or echo(UPLOAD)[key]] == []
+    stored, shown = echo(FULL)["record"], echo(UPLOAD)["record"]
     assert stored["host"] == "a" and stored["registers"] and shown["signature"] == stored["signature"]
     assert not any(shown[key] for key in ("host", "registers", "frames", "red_zone"))
 
@@ -275,7 +276,7 @@ def test_redact_keeps_messages_and_words_out_of_every_answer(tmp_path):
     word = "0x32726574"
     record = records.crash(1, records.frame(None, None, word), "main", message=MESSAGE, fault_address=word,
                            registers={"rax": word}, red_zone=[{"offset": -8, "value": word}], features={"target": word},
-                           instruction=f"mov eax, {word}")
+                           instruction=f"mov eax, {word}", problems=[f"cannot read {word}"])
     with Service(tmp_path / "db", "--redact") as redacting:
         assert redacting.api("POST", "/records", record)["added"] == 1
         replies = [redacting.request("POST", "/api/v1/records?records=1", record),

@@ -233,6 +233,7 @@ def test_inputs_and_polls_from_elsewhere_go_into_the_ledger(shared):
     good, bad, unread = shared.api("POST", "/inputs/find", {"sources": ["s3://b/good", "s3://b/bad", "x"]})["inputs"]
     assert (good["stamp"], good["failed_at"], unread) == ("000000000000001f", None, None)
     assert (bad["stamp"], bad["transient"], bad["attempts"]) == (failed["stamp"], True, 1)
+    shared.api("POST", "/polls", {"source": "s3://b/", "interval": "30s"}, status=400)
     for failures, status in [([], "ok"), ([{"reason": "403"}], "failing"), ([], "ok")]:
         shared.api("POST", "/polls", {"source": "s3://b/", "interval": 30, "failures": failures})
         assert [source["status"] for source in shared.get("/sources")["sources"]] == [status]

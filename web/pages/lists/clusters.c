@@ -1,3 +1,4 @@
+/* The list of clusters, with a tab for each triage state. */
 #include "web/parts/lists/clusters.h"
 #include "web/census/filter.h"
 #include "web/pages/pages.h"

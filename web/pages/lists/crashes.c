@@ -1,3 +1,4 @@
+/* The list of crashes. */
 #include "web/parts/lists/crashes.h"
 #include "web/census/filter.h"
 #include "web/charts/timeline.h"

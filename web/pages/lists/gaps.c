@@ -1,3 +1,4 @@
+/* The page of what the store lacks: sources that do not answer, failed inputs and missing symbols. */
 #include "schema/rows/write.h"
 #include "web/pages/pages.h"
 #include "web/parts/lists/table.h"

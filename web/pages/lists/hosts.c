@@ -1,3 +1,4 @@
+/* The list of hosts, with a tab for each verdict. */
 #include "web/parts/lists/hosts.h"
 #include "web/census/filter.h"
 #include "web/pages/pages.h"

@@ -1,3 +1,4 @@
+/* The list of labels. */
 #include "web/census/filter.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"

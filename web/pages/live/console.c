@@ -1,3 +1,4 @@
+/* The SQL console. */
 #include "base/text.h"
 #include "web/pages/live/user_query.h"
 #include "web/pages/pages.h"

@@ -1,3 +1,4 @@
+/* The search for an id, a host or a symbol. */
 #include "base/text.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"

@@ -1,3 +1,4 @@
+/* The page of any cohort that an SQL condition picks. */
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"

@@ -1,3 +1,4 @@
+/* The menus, the search box and the chips above a list. */
 #include "base/text.h"
 #include "web/census/filter.h"
 #include "web/census/tally.h"

@@ -1,3 +1,4 @@
+/* /api/v1/clusters: the list, one cluster, and decisions. */
 #include "base/text.h"
 #include "rules/epidemiology/snapshot.h"
 #include "rules/epidemiology/words.h"

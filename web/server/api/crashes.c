@@ -1,3 +1,4 @@
+/* /api/v1/crashes: the list, one record, and its specimen. */
 #include "ingest/containers/decompress.h"
 #include "ingest/net/url.h"
 #include "ingest/store/specimens.h"

@@ -1,3 +1,4 @@
+/* /api/v1/hosts: the list, one host, and marks. */
 #include "base/text.h"
 #include "rules/epidemiology/snapshot.h"
 #include "rules/epidemiology/words.h"

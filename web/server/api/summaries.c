@@ -1,3 +1,4 @@
+/* The routes that sum up the store: the overview, labels, digest, sources, failures and missing symbols. */
 #include "ingest/store/specimens.h"
 #include "rules/epidemiology/snapshot.h"
 #include "rules/triage/digest.h"

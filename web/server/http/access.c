@@ -178,8 +178,9 @@ void session_set(struct exchange *exchange, enum role role)
         arena_format(arena, "%" PRId64 ".%" PRIx64, (time_now() + SESSION_LIFE) / SECOND, nonce);
     const char *value =
         role ? arena_format(arena, "%s.%s", claim, sign(exchange, role, "session", claim)) : "";
-    answer_header(exchange, "Set-Cookie",
-                  arena_format(arena, COOKIE "=%s; Path=/; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s",
-                               value, role ? SESSION_LIFE / SECOND : 0,
-                               text_starts_with(exchange_site(exchange), "https:") ? "; Secure" : ""));
+    answer_header(
+        exchange, "Set-Cookie",
+        arena_format(arena, COOKIE "=%s; Path=/; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s", value,
+                     role ? SESSION_LIFE / SECOND : 0,
+                     !strncasecmp(exchange_site(exchange), "https:", strlen("https:")) ? "; Secure" : ""));
 }

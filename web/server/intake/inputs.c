@@ -44,7 +44,7 @@ void find_inputs(struct exchange *exchange)
         answer_result(exchange, find_each(exchange->reader, &sources, &error), &error);
 }
 
-struct report {
+struct poll_report {
     struct poll poll;
     text_list listed;
     struct result *result; /* holds the failures */
@@ -52,17 +52,18 @@ struct report {
 
 static bool note_poll(struct store *store, struct classifier *classifier, void *context, struct error *error)
 {
-    const struct report *report = context;
+    const struct poll_report *report = context;
     (void)classifier;
     return ledger_note_listing(store, &report->listed, &report->result->failures, error) &&
            (!report->poll.source || source_polled(store, &report->poll, error));
 }
 
-static bool read_report(struct exchange *exchange, const json_t *body, struct report *report)
+static bool read_report(struct exchange *exchange, const json_t *body, struct poll_report *report)
 {
     struct poll *poll = &report->poll;
     struct error error;
-    double interval = member_number(body, "interval");
+    const json_t *given = json_object_get(body, "interval");
+    double interval = given && !json_is_null(given) && !json_is_number(given) ? -1 : json_number_value(given);
     if (!object_text(exchange, body, "source", &poll->source) ||
         !object_text(exchange, body, "problem", &poll->problem) ||
         (json_object_get(body, "listed") && !object_texts(exchange, body, "listed", &report->listed)))
@@ -83,7 +84,7 @@ static bool read_report(struct exchange *exchange, const json_t *body, struct re
 void put_poll(struct exchange *exchange)
 {
     GUARD(json_decref) json_t *body = exchange_object(exchange);
-    struct report report = {0};
+    struct poll_report report = {0};
     struct error error;
     if (body && read_report(exchange, body, &report))
         answer_result(exchange,

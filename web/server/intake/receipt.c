@@ -130,35 +130,59 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
     json_t *tags = json_array();
     FOR_EACH (tag, &record->tags)
         json_array_append_new(tags, json_string(*tag));
-    return json_pack("{ss ss? ss ss? ss? ss? so ss? ss? ss? sb ss? sb so so so}", "id", record->id, "source",
-                     record->source, "outcome", OUTCOME_NAMES[stored->put.outcome], "program",
-                     record->program, "signal", record->signal, "label", record->label, "tags", tags,
-                     "summary", stored->summary, "signature", record->signature, "cluster_id", cluster,
-                     "new_cluster", stored->put.new_cluster, "gate", stored->gate, "sated", stored->sated,
-                     "url", link_json(exchange, PAGE_CRASH, cluster ? record->id : NULL), "cluster_url",
-                     link_json(exchange, PAGE_CLUSTER, cluster), "missing_symbols", missing_symbols(record));
+    return object_of((const struct member[]){
+        {"id", text_json(record->id)},
+        {"source", text_json(record->source)},
+        {"outcome", text_json(OUTCOME_NAMES[stored->put.outcome])},
+        {"program", text_json(record->program)},
+        {"signal", text_json(record->signal)},
+        {"label", text_json(record->label)},
+        {"tags", tags},
+        {"summary", text_json(stored->summary)},
+        {"signature", text_json(record->signature)},
+        {"cluster_id", text_json(cluster)},
+        {"new_cluster", json_boolean(stored->put.new_cluster)},
+        {"gate", text_json(stored->gate)},
+        {"sated", json_boolean(stored->sated)},
+        {"url", link_json(exchange, PAGE_CRASH, cluster ? record->id : NULL)},
+        {"cluster_url", link_json(exchange, PAGE_CLUSTER, cluster)},
+        {"missing_symbols", missing_symbols(record)},
+        {0},
+    });
 }
 
 /* Storing merges a record with the stored one, which a token that only uploads must not read by its id. */
 static json_t *records_as_sent(const struct receipt *receipt)
 {
     json_t *sent = json_array();
-    if (!receipt->with_records || receipt->exchange->role == ROLE_FULL)
+    if (receipt->exchange->role == ROLE_FULL)
         return sent;
     FOR_EACH (parcel, &receipt->parcels)
-        FOR_EACH (finding, &parcel->result->findings)
-            json_array_append_new(sent, record_answer(receipt->exchange, finding->record));
+        FOR_EACH (finding, &parcel->result->findings) {
+            const struct record *record = finding->record;
+            json_array_append_new(sent, receipt->with_records
+                                            ? record_answer(receipt->exchange, record)
+                                            : json_pack("{ss? ss? ss?}", "source", record->source, "program",
+                                                        record->program, "signal", record->signal));
+        }
     return sent;
 }
 
+static void copy_members(json_t *to, const json_t *from, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_object_set(to, *keys, json_object_get(from, *keys));
+}
+
+/* `sent` is from records_as_sent, or NULL for a client that may read what is stored. */
 static void list_crash(struct receipt *receipt, const struct stored *stored, json_t *sent)
 {
-    static const char *const VERDICT[] = {"label", "tags", "signature"};
     json_t *crash = crash_json(receipt, stored);
-    for (size_t i = 0; sent && i < COUNT_OF(VERDICT); i++)
-        json_object_set(sent, VERDICT[i], json_object_get(crash, VERDICT[i]));
-    if (sent)
+    if (sent) {
+        copy_members(crash, sent, (const char *const[]){"source", "program", "signal", NULL});
+        copy_members(sent, crash, (const char *const[]){"label", "tags", "signature", NULL});
         json_object_set_new(sent, "symbol", text_json(stored->record->symbol));
+    }
     if (receipt->with_records)
         json_object_set_new(crash, "record",
                             json_incref(sent) ?: record_answer(receipt->exchange, stored->record));

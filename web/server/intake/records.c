@@ -1,3 +1,4 @@
+/* Uploads of records, which were analyzed elsewhere. */
 #include "base/text.h"
 #include "ingest/symbols/vault.h"
 #include "ingest/worker/examine.h"
@@ -13,7 +14,7 @@ enum { TRANSACTION_ITEMS = 500 };
 struct batch {
     struct receipt receipt;
     size_t bytes, taken;
-    struct map helpful; /* for each build and what it lacks: the batch if the vault has that, else the map */
+    struct map helpful; /* for each build and what it lacks: whether the vault has that */
 };
 
 static bool vault_helps(struct batch *batch, const struct record_module *module)
@@ -21,13 +22,15 @@ static bool vault_helps(struct batch *batch, const struct record_module *module)
     bool lacks_binary = text_equal(module->symbols, "missing");
     if (!is_build_id(module->build_id) || (!lacks_binary && !text_equal(module->symbols, "names")))
         return false;
+    /* The key takes in the final NUL if the binary is lacking too. */
     struct map_entry *entry =
         map_add(&batch->helpful, module->build_id, strlen(module->build_id) + lacks_binary);
-    if (!entry->value)
-        entry->value = vault_improves(batch->receipt.exchange->server->vault, module->build_id, lacks_binary)
-                           ? (void *)batch
-                           : &batch->helpful;
-    return entry->value == batch;
+    if (!entry->value) {
+        entry->value = arena_allocate(&batch->helpful.keys, 1, sizeof(bool));
+        *(bool *)entry->value =
+            vault_improves(batch->receipt.exchange->server->vault, module->build_id, lacks_binary);
+    }
+    return *(bool *)entry->value;
 }
 
 /* Before it is stored, or a known crash of a stripped binary would be judged new. */
