@@ -130,8 +130,11 @@ static bool take_exported(struct readings *readings, const char *line, struct er
     if (exported->time)
         return take_dated(readings, host, &part, error);
 
-    if (host && reading->host && strcmp(host, reading->host))
+    if (host && reading->host && strcmp(host, reading->host)) {
+        int64_t shared_time = readings->stated_time;
         readings_finish(readings);
+        readings->stated_time = shared_time;
+    }
     add_part(readings, &part);
     if (!series && text_among(exported->name, ABOUT_THE_READING))
         meet(readings, exported->name);

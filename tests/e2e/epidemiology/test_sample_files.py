@@ -155,10 +155,10 @@ def test_node_exporters_scrapes_name_their_host_time_and_boot(db):
     assert stored(db, "metric", "host = 'other'") == ['node_cpu_seconds_total{cpu="0",mode="idle"}']
 
 
-def test_the_host_option_does_not_merge_series_that_name_their_own_hosts(db):
-    take(db, f'{at(0)}\nnode_load1{{instance="a:9100"}} 1\n{at(1)}\nnode_load1{{instance="b:9100"}} 2\n'
-             f'{at(2)}\nnode_load1 3\n', "--host", "c")
-    assert stored(db, "host, value") == [("a", 1), ("b", 2), ("c", 3)]
+def test_series_that_name_their_own_hosts_share_a_time_and_are_not_merged_by_the_option(db):
+    take(db, f'{at(0)}\nnode_load1{{instance="a:9100"}} 1\nnode_load1{{instance="b:9100"}} 2\n'
+             f'{at(1)}\nnode_load1 3\n', "--host", "c")
+    assert stored(db, "host, time, value") == [("a", at(0), 1), ("b", at(0), 2), ("c", at(1), 3)]
 
 
 def test_federated_series_lose_their_targets_labels(db):
