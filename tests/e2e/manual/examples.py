@@ -127,7 +127,7 @@ def run_to_end(command, outcome, folder, env):
 def in_background(command, outcome, folder, env):
     """Waits for its proof. At the end it must stop cleanly on SIGTERM."""
     def works():
-        assert process.poll() is None, f"{command}\n{log.read_text()}"
+        assert process.poll() is None, "it ended"
         return is_proven(outcome, folder, log.read_text())
 
     log = folder / f".{next(LOG_NUMBERS)}.log"
@@ -138,7 +138,8 @@ def in_background(command, outcome, folder, env):
         eventually(works)
         yield
         process.send_signal(signal.SIGTERM)
-        assert process.wait(120) == 0, f"{command}\n{log.read_text()}"
+        assert process.wait(120) == 0
     finally:
         process.kill()
         process.wait()
+        print(command, log.read_text(), sep="\n")  # pytest shows it if the page fails

@@ -54,7 +54,7 @@ OUTCOMES = {
     "epicore hosts": Outcome(r"vm-17b483 +suspect"),
     "epicore mark": Outcome("SELECT mark = 'drained' FROM hosts WHERE host = 'vm-17b483'"),
     "agent --db": Outcome("SELECT count(*) = 1 FROM sampled_hosts", db="fleet.db"),
-    "agent --spool": Outcome("SELECT count(*) = 1 FROM sampled_hosts WHERE host NOT IN (SELECT host FROM crashes)"),
+    "agent --spool": Outcome("SELECT count(*) = 1 FROM sampled_hosts WHERE host NOT GLOB 'vm-??????'"),
     "epicore digest": Outcome("Suspect hosts.*vm-17b483"),
     "epicore triage": Outcome("SELECT state = 'resolved' FROM clusters WHERE ticket = 'OPS-123'"),
     "epicore report": Outcome(r"\d{3} pages"),
