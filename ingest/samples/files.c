@@ -16,8 +16,7 @@ static void describe_file(struct readings *readings, const char *path, struct fa
     struct stat status;
     bool is_saved = !(strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status)) &&
                     S_ISREG(status.st_mode) && status.st_size;
-    readings->file_time =
-        is_saved ? status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000 : time_now();
+    readings->file_time = is_saved ? time_from_timespec(status.st_mtim) : time_now();
     patterns_match(&import->path_patterns, path, facts);
     readings->time = import->time ? import->time : facts_time(facts).value;
     readings->host = import->host;
@@ -37,7 +36,7 @@ static bool import_stream(struct readings *readings, struct json_stream *stream,
                           step == JSON_UNREADABLE ? reason.message : "the rest was not read");
             return true;
         }
-        size_t held = import->batch.count;
+        size_t held = import->batch.samples.count;
         readings->line = item.line;
         if (step == JSON_ITEM)
             readings_take_object(readings, item.text, item.size);
@@ -46,8 +45,8 @@ static bool import_stream(struct readings *readings, struct json_stream *stream,
         else
             readings_take_line(readings, item.text);
         /* No finished reading is held back while a pipe is silent. */
-        bool waits = (step == JSON_ITEM || import->batch.count > held) && json_stream_is_dry(stream);
-        if (!(waits ? sample_import_flush(import, error) : batch_settle(import, error)))
+        bool waits = (step == JSON_ITEM || import->batch.samples.count > held) && json_stream_is_dry(stream);
+        if (!(waits ? sample_import_flush(import, error) : sample_import_flush_if_full(import, error)))
             return false;
     }
     readings_finish(readings);

@@ -1,7 +1,7 @@
 /* Host history from files and from Prometheus. docs/history.md lists the formats. */
 #pragma once
 
-#include "base/map.h"
+#include "ingest/samples/batch.h"
 #include "schema/samples/samples.h"
 
 #include <regex.h>
@@ -29,10 +29,7 @@ struct sample_import {
     /* The rest belongs to this folder. */
     regex_t wanted;
     bool compiled;
-    struct arena arena;
-    sample_list batch;
-    struct map places; /* a host and a time to its index in `batch` */
-    size_t points;
+    struct sample_batch batch;
 };
 
 /* Fails if an option is wrong; it does not use the store. */
@@ -63,8 +60,6 @@ MUST_CHECK bool import_prometheus(struct sample_import *import, struct prometheu
 
 /* For the files of this folder. */
 
-/* Checks a sample, and copies it into the batch, where it joins any other of its host and time. */
-MUST_CHECK bool batch_add(struct sample_import *import, const struct sample *sample, struct error *error);
-/* Flushes the batch if it is large. */
-MUST_CHECK bool batch_settle(struct sample_import *import, struct error *error);
+MUST_CHECK bool sample_import_flush_if_full(struct sample_import *import, struct error *error);
+/* Counts a thing that cannot be read, and tells `refuse` of it. */
 void import_refuse(struct sample_import *import, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -39,7 +39,7 @@ void readings_finish(struct readings *readings)
     if (readings->reading.metrics.count)
         count_outcome(readings, readings->first_line,
                       place_reading(readings, &reason) &&
-                          batch_add(readings->import, &readings->reading, &reason),
+                          sample_batch_add(&readings->import->batch, &readings->reading, &reason),
                       &reason);
     sample_release(&readings->reading);
     readings->reading = (struct sample){0};
@@ -100,7 +100,7 @@ static bool take_dated(struct readings *readings, const char *host, struct sampl
     if (!part->host)
         return failure(error, "nothing names the host; pass --host, or --host-label");
     readings->taken++;
-    return batch_add(readings->import, part, error);
+    return sample_batch_add(&readings->import->batch, part, error);
 }
 
 static void learn_about_reading(struct readings *readings, const struct exported *exported)
@@ -205,7 +205,7 @@ static bool take_object(struct readings *readings, const char *text, size_t size
                           error))
         return false;
     readings->taken++;
-    return batch_add(readings->import, &part, error);
+    return sample_batch_add(&readings->import->batch, &part, error);
 }
 
 void readings_take_object(struct readings *readings, const char *text, size_t size)

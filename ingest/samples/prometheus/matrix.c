@@ -74,7 +74,7 @@ static void add_series(struct matrix *matrix, const json_t *series)
         if (!isfinite(metric.value) ||
             (matrix->nodename && !map_get(&matrix->scrapes, &sample.time, sizeof sample.time)))
             continue;
-        if (!batch_add(matrix->import, &sample, &reason)) {
+        if (!sample_batch_add(&matrix->import->batch, &sample, &reason)) {
             import_refuse(matrix->import, "%s: %s", matrix->host, reason.message);
             return;
         }
@@ -126,5 +126,5 @@ bool prometheus_fetch(struct prometheus *server, const char *host, const char *t
             return false;
         add_answer(&matrix, data, since);
     }
-    return batch_settle(import, error);
+    return sample_import_flush_if_full(import, error);
 }
