@@ -10,9 +10,8 @@
 struct ruleset {
     struct arena arena;
     rule_list rules;
-    skip_list skip;
+    struct skip_list skip;
     struct matcher *matcher;
-    bool *matched;
     char fingerprint[2 * SHA256_DIGEST_LENGTH + 1];
 };
 
@@ -29,7 +28,7 @@ static bool read_files(struct ruleset *ruleset, const struct rule_files *files, 
 {
     FOR_EACH (file, files) {
         if (text_ends_with(file->path, ".list"))
-            skip_list_add(&ruleset->skip, &ruleset->arena, file->text);
+            skip_list_add(&ruleset->skip, file->text);
         else if (!rule_parse(file, &ruleset->arena, vector_add(&ruleset->rules), error))
             return false;
     }
@@ -61,7 +60,7 @@ static void take_fingerprint(struct ruleset *ruleset)
         buffer_printf(&text, "%d %s\n%s\n%s\r", rule->is_tag, rule->name,
                       rule->signature ? rule->signature : "", rule->when);
     }
-    FOR_EACH (pattern, &ruleset->skip)
+    FOR_EACH (pattern, &ruleset->skip.patterns)
         buffer_printf(&text, "%d %s\n", pattern->of_module, pattern->glob);
     SHA256((const unsigned char *)text.data, text.size, digest);
     hex_encode(digest, sizeof digest, ruleset->fingerprint);
@@ -77,10 +76,9 @@ struct ruleset *ruleset_compile(const struct rule_files *own, struct error *erro
     if (!read_files(ruleset, &files, error) || !check_names(ruleset, error) ||
         !(ruleset->matcher = matcher_new(&ruleset->rules, error)))
         return NULL;
-    ruleset->matched = arena_allocate(&ruleset->arena, ruleset->rules.count, sizeof *ruleset->matched);
     take_fingerprint(ruleset);
     /* A condition that fails on every record is refused now, and not at the first crash. */
-    return matcher_run(ruleset->matcher, &(struct record){0}, ruleset->matched, error) ? TAKE(ruleset) : NULL;
+    return matcher_run(ruleset->matcher, &(struct record){0}, error) ? TAKE(ruleset) : NULL;
 }
 
 struct ruleset *ruleset_load(const text_list *folders, struct error *error)
@@ -95,7 +93,7 @@ void ruleset_free(struct ruleset *ruleset)
         return;
     matcher_free(ruleset->matcher);
     vector_release(&ruleset->rules);
-    vector_release(&ruleset->skip);
+    skip_list_release(&ruleset->skip);
     arena_release(&ruleset->arena);
     free(ruleset);
 }
@@ -104,7 +102,8 @@ bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct err
 {
     struct site site = site_of(record, &ruleset->skip);
     record->symbol = site.functions[0];
-    if (!matcher_run(ruleset->matcher, record, ruleset->matched, error))
+    const bool *matched = matcher_run(ruleset->matcher, record, error);
+    if (!matched)
         return failure_within(error, "crash %s", record->id ? record->id : "without an id");
 
     const struct rule *fixing = NULL; /* a tag is more particular than a label */
@@ -112,7 +111,7 @@ bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct err
     record->tags.count = 0;
     for (size_t i = 0; i < ruleset->rules.count; i++) {
         const struct rule *rule = &ruleset->rules.items[i].rule;
-        if (!ruleset->matched[i])
+        if (!matched[i])
             continue;
         *(rule->is_tag ? vector_add(&record->tags) : &record->label) = arena_copy(&record->arena, rule->name);
         if (rule->signature && (!fixing || !fixing->is_tag))

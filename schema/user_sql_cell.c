@@ -30,7 +30,7 @@ static int authorize_redacted(struct user_sql_cell *cell, const char *table, con
     static const char *const BLANK[][2] = {{"crash_detail", "message"},
                                            {"crash_detail", "fault_address"},
                                            {"crash_detail", "instruction"},
-                                           {"crashes", "target"},
+                                           {"crash_detail", "target"},
                                            {"frames", "offset"}};
     for (size_t i = 0; i < COUNT_OF(BLANK); i++)
         if (text_equal(table, BLANK[i][0]) && text_equal(column, BLANK[i][1]))

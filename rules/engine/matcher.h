@@ -12,7 +12,6 @@ struct matcher *matcher_new(const rule_list *rules, struct error *error);
 void matcher_free(struct matcher *matcher);
 DEFINE_GUARD(struct matcher *, matcher_free)
 
-/* Sets `matched`, a flag for each rule: the first label that holds, and every tag that does. Fails, naming
- * the rule, if a condition raises an error or passes its budget of steps. */
-MUST_CHECK bool matcher_run(struct matcher *matcher, const struct record *record, bool *matched,
-                            struct error *error);
+/* A flag for each rule, until the next call: the first label that holds, and every tag that does. NULL, with
+ * the rule named in `error`, if a condition raises an error or passes its budget of steps. */
+const bool *matcher_run(struct matcher *matcher, const struct record *record, struct error *error);

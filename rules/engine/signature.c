@@ -1,61 +1,28 @@
 #include "rules/engine/signature.h"
 
 #include "base/text.h"
-#include "rules/engine/plain_name.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
-#define MODULE_MARK "module:"
-enum { LONGEST_FUNCTION = 1024, FRAMES_OF_A_CYCLE = 256, TURNS_OF_A_CYCLE = 3 };
+enum { FRAMES_OF_A_CYCLE = 256, TURNS_OF_A_CYCLE = 3 };
 
-void skip_list_add(skip_list *skip, struct arena *arena, const char *text)
-{
-    for (char *rest = arena_copy(arena, text); rest;) {
-        char *glob = text_trim(strsep(&rest, "\n"));
-        bool of_module =
-            !strncasecmp(glob, MODULE_MARK, strlen(MODULE_MARK)) && glob[strlen(MODULE_MARK)] != ':';
-        if (of_module)
-            glob = text_trim(glob + strlen(MODULE_MARK));
-        if (*glob && *glob != '#')
-            *vector_add(skip) = (struct skip_pattern){glob, strcspn(glob, "*?[\\"), of_module};
-    }
-}
+/* These two give NULL for what is not meaningful. */
 
-static bool skipped(const skip_list *skip, const char *name, bool of_module)
-{
-    FOR_EACH (pattern, skip)
-        if (pattern->of_module == of_module && (!pattern->literal || *name == *pattern->glob) &&
-            !strncmp(name, pattern->glob, pattern->literal) && !fnmatch(pattern->glob, name, 0))
-            return true;
-    return false;
-}
-
-/* These give NULL for what is not meaningful. */
-
-static const char *function_name(struct record *record, const skip_list *skip, const char *function)
-{
-    const char *name = plain_name(&record->arena, function);
-    if (!*name || skipped(skip, name, false) || (name != function && skipped(skip, function, false)))
-        return NULL;
-    return strlen(name) > LONGEST_FUNCTION ? utf8_copy(&record->arena, name, LONGEST_FUNCTION) : name;
-}
-
-static const char *frame_name(struct record *record, const skip_list *skip, const struct frame *frame)
+static const char *frame_name(struct record *record, struct skip_list *skip, const struct frame *frame)
 {
     if (text_equal(frame->trust, "scan"))
         return NULL;
     if (frame->function)
-        return function_name(record, skip, frame->function);
+        return meaningful_name(skip, &record->arena, frame->function);
     /* Outside any module, an address differs from run to run. */
-    if (!frame->module || !frame->offset.known || skipped(skip, frame->module, true))
+    if (!frame->module || !frame->offset.known || skip_list_has_module(skip, frame->module))
         return NULL;
     return arena_format(&record->arena, "%s+0x%" PRIx64,
                         utf8_copy(&record->arena, frame->module, LONGEST_FUNCTION),
                         (uint64_t)frame->offset.value);
 }
 
-static const char *returned_from_name(struct record *record, const skip_list *skip)
+static const char *returned_from_name(struct record *record, struct skip_list *skip)
 {
     const char *name = record->returned_from, *plus = name ? strrchr(name, '+') : NULL;
     uint64_t offset;
@@ -64,7 +31,7 @@ static const char *returned_from_name(struct record *record, const skip_list *sk
                               .offset = known((int64_t)offset)};
         return frame_name(record, skip, &frame);
     }
-    return name ? function_name(record, skip, name) : NULL;
+    return name ? meaningful_name(skip, &record->arena, name) : NULL;
 }
 
 /* Leaving out a function that is there already folds recursion, mutual too. */
@@ -84,7 +51,7 @@ static int by_text(const void *a, const void *b)
 
 /* Where a runaway recursion meets the end of the stack is chance. So its site is the functions of the cycle,
  * in alphabetical order, and not what they last called. Gives the index of the frame to go on from. */
-static size_t add_cycle(struct site *site, struct record *record, const skip_list *skip)
+static size_t add_cycle(struct site *site, struct record *record, struct skip_list *skip)
 {
     const char *names[FRAMES_OF_A_CYCLE], *cycle[FRAMES_OF_A_CYCLE];
     size_t count = MIN(record->frames.count, FRAMES_OF_A_CYCLE), members = 0, last = 0;
@@ -102,7 +69,7 @@ static size_t add_cycle(struct site *site, struct record *record, const skip_lis
     return last;
 }
 
-struct site site_of(struct record *record, const skip_list *skip)
+struct site site_of(struct record *record, struct skip_list *skip)
 {
     struct site site = {0};
     site_add(&site, returned_from_name(record, skip));

@@ -6,21 +6,33 @@
 #define LIST_COLUMNS "problems, register_names, register_values, red_zone, red_zone_values"
 enum { MOST_FIELDS = 128 };
 
-static struct field details[MOST_FIELDS];
+static struct field details[MOST_FIELDS], shared_features[MOST_FIELDS];
 
-__attribute__((constructor)) static void choose_detail_fields(void)
+/* Addresses are random, so a part that held one would be shared by no other crash. */
+__attribute__((constructor)) static void choose_fields(void)
 {
     static const char *const ELSEWHERE[] = {"id",  "label",     "signature", "symbol",   "time", "host",
                                             "cpu", "cpu_model", "program",   "build_id", NULL};
-    size_t count = 0;
-    for (const struct field *field = RECORD_FIELDS; field->name && count + 1 < MOST_FIELDS; field++)
+    size_t own = 0, shared = 0;
+    for (const struct field *field = RECORD_FIELDS; field->name && own + 1 < MOST_FIELDS; field++)
         if (!text_among(field->name, ELSEWHERE))
-            details[count++] = *field;
+            details[own++] = *field;
+    for (const struct field *field = FEATURE_FIELDS; field->name && own + shared + 1 < MOST_FIELDS; field++)
+        if (field->type == FIELD_ADDRESS)
+            details[own++] =
+                (struct field){field->name, field->type, offsetof(struct record, features) + field->offset};
+        else
+            shared_features[shared++] = *field;
 }
 
 const struct field *detail_fields(void)
 {
     return details;
+}
+
+const struct field *shared_feature_fields(void)
+{
+    return shared_features;
 }
 
 char *crashes_view_sql(void)
@@ -37,7 +49,7 @@ char *crashes_view_sql(void)
             buffer_printf(&sql, ",\n       (SELECT %s", name);
         buffer_printf(&sql, " FROM crash_detail WHERE number = crash.number) AS %s", name);
     }
-    for (const struct field *field = FEATURE_FIELDS; field->name; field++)
+    for (const struct field *field = shared_features; field->name; field++)
         buffer_printf(&sql,
                       ",\n       (SELECT json_extract(body, '$.%s') FROM part WHERE number = crash.features)"
                       " AS \"%s\"",

@@ -3,8 +3,10 @@
 
 #include "schema/query.h"
 
-/* The fields of RECORD_FIELDS that are columns of crash_detail, in order. */
+/* The fields of a record that are columns of crash_detail, in order. Features that are addresses are too. */
 const struct field *detail_fields(void);
+/* The other fields of FEATURE_FIELDS, which go into a part. */
+const struct field *shared_feature_fields(void);
 
 /* The caller frees these. */
 char *crashes_view_sql(void);

@@ -25,6 +25,12 @@ WHERE number = ?1 AND id = ?6
 UPDATE crash SET label = ?2, symbol = ?3, cluster = ?4, tags = ?5
 WHERE number = ?1 AND (label, symbol, cluster, tags) IS NOT (?2, ?3, ?4, ?5)
 
+-- name: note_build
+INSERT INTO build (build_id, time, crash) VALUES (?1, ?2, ?3) ON CONFLICT (build_id) DO UPDATE SET time = ?2 WHERE ?2 < time
+
+-- name: note_arrival
+INSERT INTO arrival (crash, time) VALUES (?, ?)
+
 -- name: membership
 SELECT cluster, label, time FROM crash WHERE number = ?
 

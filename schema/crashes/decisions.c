@@ -55,13 +55,3 @@ bool decisions_follow(struct store *store, int64_t crash, int64_t origin, int64_
            (!origin || origin == cluster || carry_over(store, move, from_decided, to_decided, error)) &&
            (!to_decided || run(store, NAMED("regress"), move, error));
 }
-
-bool build_note(struct store *store, int64_t crash, struct error *error)
-{
-    return run(store, NAMED("build"), (struct move){crash}, error);
-}
-
-bool arrival_note(struct store *store, int64_t crash, struct error *error)
-{
-    return run(store, NAMED("arrival"), (struct move){crash}, error);
-}

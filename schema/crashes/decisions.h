@@ -8,7 +8,3 @@
  */
 MUST_CHECK bool decisions_follow(struct store *store, int64_t crash, int64_t origin, int64_t cluster,
                                  struct error *error);
-/* Notes when a crash's build was first seen. */
-MUST_CHECK bool build_note(struct store *store, int64_t crash, struct error *error);
-/* Notes that a crash came as news, unless its time is more than a day ago. */
-MUST_CHECK bool arrival_note(struct store *store, int64_t crash, struct error *error);

@@ -1,14 +1,5 @@
 -- ?1 is the time, ?2 a crash, ?3 its cluster and ?4 the cluster that it has just left.
 
--- name: build
-INSERT INTO build (build_id, time, crash)
-SELECT build_id, coalesce(time, ?1), number FROM crash WHERE number = ?2 AND build_id IS NOT NULL
-ON CONFLICT (build_id) DO UPDATE SET time = excluded.time WHERE excluded.time < build.time
-
--- name: arrival
-INSERT INTO arrival (crash, time)
-SELECT number, ?1 FROM crash WHERE number = ?2 AND coalesce(time, ?1) > ?1 - 86400000000
-
 -- name: decided
 SELECT EXISTS (SELECT 1 FROM decision WHERE cluster = ?3), EXISTS (SELECT 1 FROM decision WHERE cluster = ?4)
 

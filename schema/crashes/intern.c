@@ -1,6 +1,7 @@
 #include "schema/crashes/intern.h"
 
 #include "analyzer/record/json.h"
+#include "schema/crashes/columns.h"
 #include "schema/internal.h"
 
 #include <inttypes.h>
@@ -242,9 +243,9 @@ bool intern_features(struct store *store, const struct features *features, int64
                      struct error *error)
 {
     key_start(store, KEY_FEATURES);
-    key_add_fields(store, FEATURE_FIELDS, features);
+    key_add_fields(store, shared_feature_fields(), features);
     return (*number = recall(store)) ||
-           intern_json(store, known_fields(FEATURE_FIELDS, features), number, error);
+           intern_json(store, known_fields(shared_feature_fields(), features), number, error);
 }
 
 bool intern_list(struct store *store, const struct field *table, const void *items, size_t count, size_t size,

@@ -1,4 +1,5 @@
 #include "analyzer/record/pack.h"
+#include "base/time.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/columns.h"
 #include "schema/crashes/crashes.h"
@@ -136,6 +137,34 @@ static bool write_detail(struct store *store, const struct record *record, int64
     return query_finish(&query, error);
 }
 
+/* Builds are ordered by when they were first seen. */
+static bool note_build(struct store *store, const struct record *record, int64_t number, struct error *error)
+{
+    int64_t build;
+    if (!record->build_id)
+        return true;
+    if (!intern_name(store, record->build_id, &build, error))
+        return false;
+    struct query query = START("note_build");
+    bind_integer(&query, build);
+    bind_integer(&query, record->time.known ? record->time.value : time_now());
+    bind_integer(&query, number);
+    return query_finish(&query, error);
+}
+
+/* A crash that is more than a day old is no news. */
+static bool note_arrival(struct store *store, const struct record *record, int64_t number,
+                         struct error *error)
+{
+    int64_t now = time_now();
+    if (record->time.known && record->time.value <= now - DAY)
+        return true;
+    struct query query = START("note_arrival");
+    bind_integer(&query, number);
+    bind_integer(&query, now);
+    return query_finish(&query, error);
+}
+
 static bool records_equal(const struct record *a, const struct record *b)
 {
     GUARD(buffer_release) struct buffer first = {.limit = GIB};
@@ -164,7 +193,7 @@ static bool write_record(struct store *store, const struct record *record, const
     result->cluster = judgement.member.cluster;
     result->new_cluster = !before && judgement.new_cluster;
     return write_crash(store, record, &judgement, &result->crash, error) &&
-           write_detail(store, record, result->crash, error) && build_note(store, result->crash, error) &&
+           write_detail(store, record, result->crash, error) && note_build(store, record, result->crash, error) &&
            count_crash(store, result->crash, before, &judgement.member, error);
 }
 
@@ -179,7 +208,7 @@ static bool add_record(struct store *store, struct record *record, enum put_mode
     if (deleted)
         *result = (struct put_result){.outcome = PUT_DELETED};
     return deleted || (write_record(store, record, NULL, result, error) &&
-                       (mode == PUT_BACKFILL || arrival_note(store, result->crash, error)));
+                       (mode == PUT_BACKFILL || note_arrival(store, record, result->crash, error)));
 }
 
 bool crash_put(struct store *store, struct record *record, enum put_mode mode, struct judge judge,

@@ -65,12 +65,12 @@ CREATE TABLE crash (
     labels INTEGER REFERENCES part,  -- {key: value, ...}
     modules INTEGER REFERENCES part, -- [{name, build_id, version, symbols}, ...], unknown keys left out
     stack INTEGER REFERENCES part,   -- [frame.number, ...], innermost first
-    features INTEGER REFERENCES part -- {feature: value, ...}, unknown ones left out
+    features INTEGER REFERENCES part -- {feature: value, ...}, unknown ones and addresses left out
 );
 CREATE INDEX crash_by_cluster ON crash (cluster, time);
 CREATE INDEX crash_by_host ON crash (host);
 
--- The rest of the record. Columns from `source` on are the record's fields of the same name.
+-- The rest of the record. Columns from `source` on are the record's fields and features of the same name.
 CREATE TABLE crash_detail (
     number INTEGER PRIMARY KEY REFERENCES crash,
     problems INTEGER REFERENCES part,       -- [text, ...]
@@ -96,7 +96,8 @@ CREATE TABLE crash_detail (
     returned_from TEXT,
     exception TEXT,
     message TEXT,
-    traceparent TEXT
+    traceparent TEXT,
+    target INTEGER
 );
 
 -- The rollup. `day` counts from 1970, and is -1 for crashes with no time. No row has zero crashes.

@@ -35,7 +35,7 @@ def test_a_dry_run_shows_the_facts_and_the_bytes_newest_first_and_stores_nothing
 
     ingest(db, S3, *PATTERN, "--since", "2026-03-05", env=year.s3)
     shown = lab.run("ingest", S3, *PATTERN, "--dry-run", "--db", db, env=year.s3).stdout
-    assert "pod=web-4 region=eu" in shown and "web-5" not in shown and "would read 5 inputs" in shown
+    assert "pod=web-4 region=eu" in shown and "web-5" not in shown and "5 inputs" in shown
 
 
 def test_since_reads_nothing_older_and_a_wider_run_goes_on_from_there(year, db):

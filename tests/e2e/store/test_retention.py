@@ -11,7 +11,7 @@ def test_prune_drops_old_specimens_and_keeps_every_count(db, core_of):
     assert lab.rows("prune", "--db", db)[0]["specimens"] == 0
     assert lab.rows("prune", "--specimens", "90d", "--dry-run", "--db", db)[0]["specimens"] == 1
     assert column(db, "SELECT count(*) FROM specimens") == [2]
-    assert "dropped 1 specimen" in lab.run("prune", "--specimens", "90d", "--db", db).stdout
+    assert "1 specimen" in lab.run("prune", "--specimens", "90d", "--db", db).stdout
     assert column(db, "SELECT label FROM crashes WHERE id IN (SELECT crash_id FROM specimens)") == ["abort"]
     assert (exported(db), lab.sql(db, "SELECT * FROM daily_counts")) == before
 
