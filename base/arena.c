@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
-enum { BLOCK_BYTES = 8192, ALIGNMENT = 8 };
+/* Many arenas hold only a few strings, and malloc is quickest up to a kibibyte. */
+enum { FIRST_BLOCK_BYTES = 1000, BLOCK_BYTES = 8192, ALIGNMENT = 8 };
 
 struct arena_block {
     struct arena_block *older;
@@ -13,7 +14,7 @@ static void *reserve(struct arena *arena, size_t size)
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     struct arena_block *block = arena->newest;
     if (!block || block->size - block->used < size) {
-        size_t capacity = MAX(size, BLOCK_BYTES);
+        size_t capacity = MAX(size, block ? BLOCK_BYTES : FIRST_BLOCK_BYTES);
         block = must_resize(NULL, 1, sizeof *block + capacity);
         *block = (struct arena_block){.older = arena->newest, .size = capacity};
         arena->newest = block;

@@ -16,19 +16,6 @@ void *buffer_extend(struct buffer *buffer, size_t size)
     return buffer->data + buffer->size - size;
 }
 
-bool buffer_append(struct buffer *buffer, const void *bytes, size_t size)
-{
-    void *room = buffer_extend(buffer, size);
-    if (room && size)
-        memcpy(room, bytes, size);
-    return room != NULL;
-}
-
-bool buffer_append_text(struct buffer *buffer, const char *text)
-{
-    return buffer_append(buffer, text, strlen(text));
-}
-
 bool buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
     char small[256];

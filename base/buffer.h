@@ -15,8 +15,25 @@ struct buffer {
 
 /* Adds `size` unset bytes and gives their address, or NULL past the limit. */
 void *buffer_extend(struct buffer *buffer, size_t size);
-bool buffer_append(struct buffer *buffer, const void *bytes, size_t size);
-bool buffer_append_text(struct buffer *buffer, const char *text);
+
+/* Inline, since keys and messages are built a few bytes at a time. */
+static inline bool buffer_append(struct buffer *buffer, const void *bytes, size_t size)
+{
+    bool has_room =
+        !buffer->overflowed && size < buffer->capacity - buffer->size && size <= buffer->limit - buffer->size;
+    char *room = has_room ? buffer->data + buffer->size : buffer_extend(buffer, size);
+    if (has_room)
+        buffer->data[buffer->size += size] = '\0';
+    if (room && size)
+        memcpy(room, bytes, size);
+    return room != NULL;
+}
+
+static inline bool buffer_append_text(struct buffer *buffer, const char *text)
+{
+    return buffer_append(buffer, text, strlen(text));
+}
+
 bool buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 bool buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 /* As buffer_printf, after the separator unless the buffer is empty. */

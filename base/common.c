@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+enum { SMALL_BYTES = 1024 };
+
 void close_guard(const int *fd)
 {
     if (*fd >= 0)
@@ -20,6 +22,9 @@ static void *checked(void *memory)
 
 void *must_allocate(size_t count, size_t size)
 {
+    /* glibc's calloc passes over the thread's cache of small blocks. */
+    if (count <= SMALL_BYTES && size <= SMALL_BYTES && count * size <= SMALL_BYTES)
+        return memset(must_resize(NULL, count, size), 0, count * size);
     return checked(calloc(MAX(count, 1), MAX(size, 1)));
 }
 

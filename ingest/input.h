@@ -31,6 +31,7 @@ struct input {
     const char *listed_in;   /* the folder or prefix that the user named, if it was found in one */
     int64_t listed_time;     /* of its last change, by that listing */
     bool named;              /* by the user, and not found in a folder or listing */
+    bool backfill;           /* it was there when its source first answered, and so is no news */
     bool unmatched;          /* there are path patterns, and none fits it */
     uint64_t stamp;          /* changes whenever it or a companion does; 0 if unknown */
     struct version version;

@@ -8,7 +8,7 @@ enum { MOST_REMOTE = 64, MOST_RESTARTS = 2 };
 /* A local file above this size may be a long stream, so nothing is queued behind it. */
 #define LENGTHY_FILE_BYTES (4 * MIB)
 #define LONGEST_WAIT (SECOND / 20)
-#define NAP (3 * SECOND / 1000)
+#define NAP (10 * SECOND / 1000)
 
 enum task_state {
     TASK_FETCHING,
@@ -180,8 +180,8 @@ void pipeline_free(struct pipeline *pipeline)
 
 bool pipeline_has_room(const struct pipeline *pipeline)
 {
-    size_t jobs = pipeline->options.jobs;
-    return pipeline->remote < MOST_REMOTE + jobs && pipeline->tasks.count < MOST_REMOTE + jobs * POOL_QUEUE;
+    return pipeline->remote < MOST_REMOTE + pipeline->options.jobs &&
+           pipeline->tasks.count < MOST_REMOTE + pool_capacity(pipeline->pool);
 }
 
 void pipeline_submit(struct pipeline *pipeline, struct input *input)
@@ -194,11 +194,6 @@ void pipeline_submit(struct pipeline *pipeline, struct input *input)
         pipeline->remote++;
         fetch_head(&task->fetch);
     }
-}
-
-bool pipeline_is_idle(const struct pipeline *pipeline)
-{
-    return !pipeline->tasks.count;
 }
 
 static void check_fetch(struct pipeline *pipeline, struct task *task)
@@ -321,11 +316,11 @@ struct result *pipeline_take(struct pipeline *pipeline)
 
 void pipeline_sate(struct pipeline *pipeline, uint64_t site)
 {
-    pool_announce(pipeline->pool, MESSAGE_SATED, site);
+    pool_sate(pipeline->pool, site);
 }
 
 void pipeline_rescan(struct pipeline *pipeline)
 {
     fetcher_forget(pipeline->fetcher);
-    pool_announce(pipeline->pool, MESSAGE_RESCAN, 0);
+    pool_rescan(pipeline->pool);
 }

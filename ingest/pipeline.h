@@ -26,7 +26,6 @@ DEFINE_GUARD(struct pipeline *, pipeline_free)
 bool pipeline_has_room(const struct pipeline *pipeline);
 /* Takes the input. Each gives exactly one result. */
 void pipeline_submit(struct pipeline *pipeline, struct input *input);
-bool pipeline_is_idle(const struct pipeline *pipeline);
 /* Moves the work on, waiting a twentieth of a second at most. */
 void pipeline_step(struct pipeline *pipeline);
 /* A result that is ready, for the caller to free; or NULL. */

@@ -5,8 +5,7 @@
 /* One walk serves both directions, so that they cannot disagree: it writes to `out` or reads from `in`. */
 struct packer {
     struct buffer *out;
-    struct cursor *in;
-    struct record *record;
+    struct cursor *in; /* over a copy in the record's arena, so that text can stay where it is */
 };
 
 static void pass_word(struct packer *packer, uint64_t *word)
@@ -17,15 +16,17 @@ static void pass_word(struct packer *packer, uint64_t *word)
         *word = cursor_uleb(packer->in);
 }
 
+/* Text is its size and its bytes, both with the NUL; a size of 0 is NULL. */
 static void pass_text(struct packer *packer, const char **text)
 {
     uint64_t size = *text ? strlen(*text) + 1 : 0;
     pass_word(packer, &size);
     if (size && !packer->in) {
-        buffer_append(packer->out, *text, size - 1);
+        buffer_append(packer->out, *text, size);
     } else if (size) {
-        const void *bytes = cursor_take(packer->in, size - 1);
-        *text = bytes ? arena_copy_span(&packer->record->arena, bytes, size - 1) : NULL;
+        const char *bytes = cursor_take(packer->in, size);
+        packer->in->failed |= bytes && bytes[size - 1];
+        *text = packer->in->failed ? NULL : bytes;
     }
 }
 
@@ -87,9 +88,8 @@ static void pass_texts(struct packer *packer, text_list *texts)
         pass_required_text(packer, text);
 }
 
-static void pass_record(struct packer *packer)
+static void pass_record(struct packer *packer, struct record *record)
 {
-    struct record *record = packer->record;
     pass_fields(packer, RECORD_FIELDS, record);
     pass_fields(packer, FEATURE_FIELDS, &record->features);
     pass_frames(packer, &record->frames);
@@ -122,12 +122,22 @@ static void pass_record(struct packer *packer)
 
 void record_pack(const struct record *record, struct buffer *out)
 {
-    pass_record(&(struct packer){.out = out, .record = (struct record *)record});
+    size_t start = out->size;
+    uint64_t size;
+    buffer_extend(out, sizeof size);
+    pass_record(&(struct packer){.out = out}, (struct record *)record);
+    size = out->size - start - sizeof size;
+    if (!out->overflowed)
+        memcpy(out->data + start, &size, sizeof size);
 }
 
 struct record *record_unpack(struct cursor *in)
 {
+    struct cursor body = cursor_slice(in, cursor_integer(in, sizeof(uint64_t)));
+    if (body.failed)
+        return NULL;
     GUARD(record_free) struct record *record = record_new();
-    pass_record(&(struct packer){.in = in, .record = record});
-    return in->failed ? NULL : TAKE(record);
+    body = cursor_over(arena_copy_span(&record->arena, body.at, body.left), body.left);
+    pass_record(&(struct packer){.in = &body}, record);
+    return body.failed ? NULL : TAKE(record);
 }

@@ -7,11 +7,13 @@
 
 /* Starting a worker and filling its caches takes as long as a few hundred small cores do. */
 enum { BACKLOG_FOR_ANOTHER = 4 };
+/* The queues share this many jobs, which keep the workers busy while the parent waits for the disk. */
+enum { SHARED_QUEUE = 1024, SHORTEST_QUEUE = 64, LONGEST_QUEUE = 512 };
 
 struct member {
     pid_t pid; /* 0 if it is not running */
     struct channel jobs, answers;
-    void *queue[POOL_QUEUE];
+    void *queue[LONGEST_QUEUE];
     size_t queued;
     bool lengthy, asking;
     int64_t heard_at;
@@ -21,7 +23,7 @@ struct pool {
     const struct worker_options *options;
     struct pool_events events;
     int64_t time_limit;
-    size_t count;
+    size_t count, queue_length;
     int64_t stepped_at;
     struct member members[];
 };
@@ -30,8 +32,14 @@ struct pool *pool_new(size_t workers, int64_t time_limit, const struct worker_op
                       struct pool_events events)
 {
     struct pool *pool = must_allocate(1, sizeof *pool + workers * sizeof(struct member));
-    *pool = (struct pool){options, events, time_limit, workers};
+    *pool = (struct pool){options, events, time_limit, workers,
+                          MAX(SHORTEST_QUEUE, MIN(SHARED_QUEUE / workers, LONGEST_QUEUE))};
     return pool;
+}
+
+size_t pool_capacity(const struct pool *pool)
+{
+    return pool->count * pool->queue_length;
 }
 
 /* Gives its wait status. */
@@ -77,7 +85,7 @@ static struct member *choose(struct pool *pool, bool lengthy)
     for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
         if (!member->pid)
             vacant = member;
-        else if (!member->lengthy && member->queued < (lengthy ? 1 : POOL_QUEUE) &&
+        else if (!member->lengthy && member->queued < (lengthy ? 1 : pool->queue_length) &&
                  (!best || member->queued < best->queued))
             best = member;
     }
@@ -122,11 +130,21 @@ void pool_answered(struct pool *pool, const void *job)
     member->heard_at = time_monotonic();
 }
 
-void pool_announce(struct pool *pool, enum message_type type, uint64_t number)
+void pool_sate(struct pool *pool, uint64_t site)
 {
     for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
         if (member->pid) {
-            put_number(channel_begin(&member->jobs, type), number);
+            put_number(channel_begin(&member->answers, MESSAGE_SATED), site);
+            channel_end(&member->answers);
+        }
+    }
+}
+
+void pool_rescan(struct pool *pool)
+{
+    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+        if (member->pid) {
+            channel_begin(&member->jobs, MESSAGE_RESCAN);
             channel_end(&member->jobs);
         }
     }
@@ -152,7 +170,7 @@ size_t pool_prepare_wait(struct pool *pool, struct pollfd *fds)
 bool pool_is_stocked(const struct pool *pool)
 {
     for (const struct member *member = pool->members; member < pool->members + pool->count; member++)
-        if (member->queued < POOL_QUEUE / 2 || member->asking || channel_has_unsent(&member->jobs) ||
+        if (member->queued < pool->queue_length / 2 || member->asking || channel_has_unsent(&member->jobs) ||
             channel_has_unsent(&member->answers))
             return false;
     return true;

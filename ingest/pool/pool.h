@@ -6,7 +6,7 @@
 
 #include <poll.h>
 
-enum { POOL_MOST_WORKERS = 256, POOL_QUEUE = 64 };
+enum { POOL_MOST_WORKERS = 256 };
 
 struct pool_events {
     /* `job` is what pool_offer was given. False if the message makes no sense: that ends the worker. */
@@ -22,6 +22,8 @@ struct pool *pool_new(size_t workers, int64_t time_limit, const struct worker_op
                       struct pool_events events);
 void pool_free(struct pool *pool);
 
+/* How many jobs its queues hold together. */
+size_t pool_capacity(const struct pool *pool);
 /* Starts one worker ahead of its first job, so that it loads while the caller does something else. */
 void pool_warm(struct pool *pool);
 
@@ -32,8 +34,9 @@ enum offer pool_offer(struct pool *pool, void *job, const struct input *input, b
 /* Where to write the answer to a job's question; pool_answered sends it. */
 struct buffer *pool_answer(struct pool *pool, const void *job, enum message_type type);
 void pool_answered(struct pool *pool, const void *job);
-/* Sends each running worker a message that holds one number. */
-void pool_announce(struct pool *pool, enum message_type type, uint64_t number);
+/* Tell each running worker that a site needs no more specimens, and to look again for symbols. */
+void pool_sate(struct pool *pool, uint64_t site);
+void pool_rescan(struct pool *pool);
 
 /* Sends what it can, and fills in what to wait for: up to two descriptors a worker. */
 size_t pool_prepare_wait(struct pool *pool, struct pollfd *fds);

@@ -79,7 +79,7 @@ int worker_process_end(pid_t pid, bool gently)
 }
 #else
 /* A worker holds nothing that needs tidying. */
-int worker_process_end(pid_t pid, bool gently __attribute__((unused)))
+int worker_process_end(pid_t pid, bool gently UNUSED)
 {
     int status = 0;
     kill(pid, SIGKILL);

@@ -1,6 +1,6 @@
 /* What the parent and a worker say to each other. A worker has two channels. Jobs queue up on the first, and
  * its reports go back there. When it must ask for something in the middle of a job, the answer comes on the
- * second, so as not to wait behind the queue. */
+ * second, so as not to wait behind the queue; and so does MESSAGE_SATED. */
 #pragma once
 
 #include "analyzer/analyzer.h"

@@ -52,15 +52,18 @@ static bool is_wanted(void *context, const struct input *input)
 static struct input *input_at(void *context, size_t index)
 {
     struct ingestion *ingestion = context;
-    return reading_input(ingestion->selection.options, ingestion->listing,
-                         &ingestion->listing->entries.items[index]);
+    const struct listing *listing = ingestion->listing;
+    const struct entry *entry = &listing->entries.items[index];
+    struct input *input = reading_input(ingestion->selection.options, listing, entry);
+    input->backfill = entry->modified <= listing->sources.items[entry->listed_source].news_since;
+    return input;
 }
 
-static bool store_finding(struct ingestion *ingestion, const struct finding *finding)
+static bool store_finding(struct ingestion *ingestion, const struct finding *finding, enum put_mode mode)
 {
     struct put_result put;
     bool sated;
-    if (!tally_put(ingestion->tally, ingestion->classifier, finding->record, &put, ingestion->error) ||
+    if (!tally_put(ingestion->tally, ingestion->classifier, finding->record, mode, &put, ingestion->error) ||
         !specimen_offer(ingestion->selection.store, finding, &put, &sated, ingestion->error))
         return false;
     if (ingestion->selection.stored)
@@ -75,15 +78,13 @@ static bool store_result(struct ingestion *ingestion, const struct result *resul
     const struct selection *selection = &ingestion->selection;
     struct maybe left_out = {0};
     bool lacked_symbols = false;
-    if (!store_begin(selection->store, ingestion->error) ||
-        !source_is_backfill(selection->store, result->input->listed_in, result->input->listed_time,
-                            &ingestion->tally->backfill, ingestion->error))
+    if (!store_begin(selection->store, ingestion->error))
         return false;
     FOR_EACH (finding, &result->findings) {
         struct maybe time = finding->record->time;
         if (selection->since.known && time.known && time.value < selection->since.value)
             left_out = known(MAX(left_out.value, time.value));
-        else if (!store_finding(ingestion, finding))
+        else if (!store_finding(ingestion, finding, result->input->backfill ? PUT_BACKFILL : PUT_MERGE))
             return false;
         lacked_symbols |= record_lacks_lines(finding->record);
     }
@@ -104,6 +105,8 @@ static bool note_polls(struct ingestion *ingestion)
         struct poll poll = {source->name, source->problem, ingestion->selection.interval};
         if (source->name &&
             (!store_begin(store, ingestion->error) || !source_polled(store, &poll, ingestion->error)))
+            return false;
+        if (!source_news_since(store, source->name, &source->news_since, ingestion->error))
             return false;
     }
     return true;

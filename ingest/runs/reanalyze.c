@@ -54,7 +54,7 @@ static bool store_result(struct reanalysis *run, int64_t crash, struct result *r
         struct put_result put;
         finding->record->id = record_text(finding->record, stored->id);
         record_inherit_copy(finding->record, stored);
-        if (!tally_put(run->tally, run->classifier, finding->record, &put, run->error))
+        if (!tally_put(run->tally, run->classifier, finding->record, PUT_MERGE, &put, run->error))
             return false;
     }
     return true;

@@ -17,10 +17,10 @@ void tally_result(struct tally *tally, const struct reading_options *options, co
     tally_failures(tally, options, &result->failures);
 }
 
-bool tally_put(struct tally *tally, struct classifier *classifier, struct record *record,
+bool tally_put(struct tally *tally, struct classifier *classifier, struct record *record, enum put_mode mode,
                struct put_result *put, struct error *error)
 {
-    if (!classifier_put(classifier, record, tally->backfill ? PUT_BACKFILL : PUT_MERGE, put, error))
+    if (!classifier_put(classifier, record, mode, put, error))
         return false;
     tally->added += put->outcome == PUT_ADDED;
     tally->improved += put->outcome == PUT_IMPROVED;

@@ -10,7 +10,6 @@
 #define BATCH_AGE (SECOND / 10)
 
 struct tally {
-    bool backfill; /* set by the caller: what it puts now is no news */
     /* Crashes. */
     int64_t added, improved, unchanged;
     int64_t deleted; /* by the user, and so not stored again */
@@ -31,4 +30,4 @@ void tally_result(struct tally *tally, const struct reading_options *options, co
 void tally_failures(struct tally *tally, const struct reading_options *options, const failure_list *failures);
 /* Merges a record into the store and counts it. */
 MUST_CHECK bool tally_put(struct tally *tally, struct classifier *classifier, struct record *record,
-                          struct put_result *put, struct error *error);
+                          enum put_mode mode, struct put_result *put, struct error *error);

@@ -23,6 +23,7 @@ struct entry {
 struct listed_source {
     const char *name;    /* absolute, and without credentials; NULL for one file or object */
     const char *problem; /* why it could not be listed, or NULL */
+    int64_t news_since;  /* for the owner to note: see source_news_since */
 };
 
 struct listing {

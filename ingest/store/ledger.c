@@ -45,24 +45,37 @@ static bool add_failures(struct store *store, const char *input, const failure_l
     return true;
 }
 
+static bool write_input(struct query query, const struct result *result, uint64_t stamp,
+                        struct maybe left_out, struct error *error)
+{
+    struct maybe passing = {0, result->failures.count > 0};
+    FOR_EACH (failure, &result->failures)
+        passing.value |= failure->passing;
+    bind_text(&query, result->input->source);
+    bind_integer(&query, (int64_t)stamp);
+    bind_maybe(&query, left_out);
+    bind_maybe(&query, passing.known ? known(time_now()) : (struct maybe){0});
+    bind_maybe(&query, passing);
+    return query_finish(&query, error);
+}
+
+static bool clear_failures(struct store *store, const char *input, struct error *error)
+{
+    struct query query = START("clear_failures");
+    bind_text(&query, input);
+    return query_finish(&query, error);
+}
+
 bool ledger_note(struct store *store, const struct result *result, uint64_t stamp, struct maybe left_out,
                  struct error *error)
 {
     const char *source = result->input->source;
-    struct maybe passing = {0, result->failures.count > 0};
-    FOR_EACH (failure, &result->failures)
-        passing.value |= failure->passing;
-    struct query query = START("note");
-    bind_text(&query, source);
-    bind_integer(&query, (int64_t)stamp);
-    bind_maybe(&query, left_out);
-    bind_maybe(&query, (struct maybe){time_now(), passing.known});
-    bind_maybe(&query, passing);
-    if (!query_finish(&query, error))
+    if (!write_input(START("add"), result, stamp, left_out, error))
         return false;
-    query = START("clear_failures");
-    bind_text(&query, source);
-    return query_finish(&query, error) && add_failures(store, source, &result->failures, error);
+    bool is_new = sqlite3_changes(store_connection(store));
+    return (is_new || (write_input(START("update"), result, stamp, left_out, error) &&
+                       clear_failures(store, source, error))) &&
+           add_failures(store, source, &result->failures, error);
 }
 
 bool ledger_note_listing(struct store *store, const text_list *listed, const failure_list *failures,

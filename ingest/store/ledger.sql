@@ -1,12 +1,15 @@
 -- name: find
 SELECT stamp, left_out, failed_at, passing, attempts FROM input WHERE source = ?
 
--- name: note
-INSERT INTO input (source, stamp, left_out, failed_at, passing, attempts)
+-- name: add
+INSERT OR IGNORE INTO input (source, stamp, left_out, failed_at, passing, attempts)
 VALUES (?1, ?2, ?3, ?4, ?5, iif(?4 IS NULL, NULL, 1))
-ON CONFLICT (source) DO UPDATE
+
+-- name: update
+UPDATE input
 SET stamp = ?2, left_out = ?3, failed_at = ?4, passing = ?5,
     attempts = iif(?4 IS NULL, NULL, iif(stamp = ?2, coalesce(attempts, 0), 0) + 1)
+WHERE source = ?1
 
 -- name: clear_failures
 DELETE FROM failure WHERE input = ?

@@ -79,14 +79,13 @@ static uint64_t site_of(const struct record *record)
     return stamp_number(site, record->features.stack_slip.value);
 }
 
-static bool wants_specimen(const struct worker *worker, const struct examination *examination,
+static bool wants_specimen(struct worker *worker, const struct examination *examination,
                            const struct record *record)
 {
-    const uint64_t *site = &examination->finding.site;
     if (examination->symbols_may_follow && record_lacks_lines(record))
         return true;
     return worker->options.specimens &&
-           (!map_get(&worker->sated, site, sizeof *site) || record_lacks_names(record));
+           (record_lacks_names(record) || !worker_is_sated(worker, examination->finding.site));
 }
 
 static enum outcome cut_specimen(struct worker *worker, struct image *image)

@@ -28,7 +28,7 @@ static void forbid_sockets(void)
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(steps), steps});
 }
 
-static void limit_memory(uint64_t bytes __attribute__((unused)))
+static void limit_memory(uint64_t bytes UNUSED)
 {
 #ifndef EPICORE_SANITIZED
     /* Mapped debug files do not count as data. */
@@ -52,7 +52,7 @@ static bool confine(void)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the names in archives */
     forbid_sockets();
-    return poll(&(struct pollfd){ANSWERS_FD, POLLIN}, 1, 0) == 0;
+    return poll(&(struct pollfd){ANSWERS_FD, POLLRDHUP}, 1, 0) == 0;
 }
 
 static void run_job(struct worker *worker, struct cursor *body)
@@ -77,13 +77,10 @@ static void obey(struct worker *worker, struct message *message)
 {
     if (message->type == MESSAGE_JOB) {
         run_job(worker, &message->body);
-    } else if (message->type == MESSAGE_SATED) {
-        uint64_t site = cursor_uleb(&message->body);
-        worker_remember(&worker->sated, &site, sizeof site);
     } else if (message->type == MESSAGE_RESCAN) {
         analyzer_rescan_symbols(worker->analyzer);
         map_release(&worker->asked);
-        map_release(&worker->sated);
+        worker_forget_sated(worker);
     }
 }
 

@@ -40,14 +40,41 @@ void worker_show_progress(struct worker *worker)
     send_now(worker);
 }
 
+static void note_sated(struct worker *worker, struct cursor *body)
+{
+    uint64_t site = cursor_uleb(body);
+    worker_remember(&worker->sated, &site, sizeof site);
+}
+
 struct cursor worker_ask(struct worker *worker)
 {
-    struct message answer;
     channel_end(&worker->jobs);
     send_now(worker);
-    if (!channel_await(&worker->answers, &answer))
-        _exit(EXIT_SUCCESS);
-    return answer.body;
+    for (struct message answer; channel_await(&worker->answers, &answer); note_sated(worker, &answer.body))
+        if (answer.type != MESSAGE_SATED)
+            return answer.body;
+    _exit(EXIT_SUCCESS);
+}
+
+/* With no question open, nothing else comes on that channel. */
+static void hear_of_sated(struct worker *worker)
+{
+    channel_receive(&worker->answers, false);
+    for (struct message news; channel_next(&worker->answers, &news);)
+        note_sated(worker, &news.body);
+}
+
+bool worker_is_sated(struct worker *worker, uint64_t site)
+{
+    if (!map_get(&worker->sated, &site, sizeof site))
+        hear_of_sated(worker);
+    return map_get(&worker->sated, &site, sizeof site);
+}
+
+void worker_forget_sated(struct worker *worker)
+{
+    hear_of_sated(worker);
+    map_release(&worker->sated);
 }
 
 bool worker_remember(struct map *set, const void *key, size_t size)

@@ -28,5 +28,9 @@ void worker_show_progress(struct worker *worker);
  * one. Exits if the parent is gone. */
 struct cursor worker_ask(struct worker *worker);
 
+/* Whether the parent has said that crashes of this site need no more specimens. It voids an answer. */
+bool worker_is_sated(struct worker *worker, uint64_t site);
+void worker_forget_sated(struct worker *worker);
+
 /* Adds a key to one of the worker's bounded sets; false if it was there. */
 bool worker_remember(struct map *set, const void *key, size_t size);

@@ -22,6 +22,7 @@ struct skip_list {
 /* Adds the lines of a .list file. Add them all before the first question. */
 void skip_list_add(struct skip_list *skip, const char *text);
 void skip_list_release(struct skip_list *skip);
+#define skip_list_release_guard skip_list_release
 
 bool skip_list_has_module(const struct skip_list *skip, const char *module);
 /* The function's plain name (plain_name.h), cut to LONGEST_FUNCTION and copied into `arena`; or NULL if the

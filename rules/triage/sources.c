@@ -26,21 +26,25 @@ bool source_polled(struct store *store, const struct poll *poll, struct error *e
     return query_finish(&query, error);
 }
 
-bool source_is_backfill(struct store *store, const char *source, int64_t modified, bool *is_backfill,
-                        struct error *error)
+bool source_news_since(struct store *store, const char *source, int64_t *since, struct error *error)
 {
-    *is_backfill = false;
+    *since = INT64_MIN;
     if (!source)
         return true;
     GUARD(arena_release) struct arena arena = {0};
-    int64_t is_news;
-    struct query query = TRIAGE_QUERY(store, "sources.sql:is_news");
+    struct query query = TRIAGE_QUERY(store, "sources.sql:first_answer");
     bind_text(&query, utf8_copy(&arena, source, RECORD_MOST_TEXT));
-    bind_integer(&query, modified);
-    if (!query_finish_integer(&query, &is_news, error))
-        return false;
-    *is_backfill = !is_news;
-    return true;
+    *since = query_next(&query) && column_maybe(&query, 0).known ? column_integer(&query, 0) : INT64_MAX;
+    return query_finish(&query, error);
+}
+
+bool source_is_backfill(struct store *store, const char *source, int64_t modified, bool *is_backfill,
+                        struct error *error)
+{
+    int64_t since;
+    bool read = source_news_since(store, source, &since, error);
+    *is_backfill = modified <= since;
+    return read;
 }
 
 bool source_forget(struct store *store, const char *source, struct error *error)

@@ -18,8 +18,10 @@ struct poll {
 /* A source that has never answered and is not watched is taken for a slip of the hand, and gets no row. This
  * and source_forget write inside the caller's transaction. */
 MUST_CHECK bool source_polled(struct store *store, const struct poll *poll, struct error *error);
-/* Whether an input was in the source already when that first answered. A NULL source is one file, named by
- * the user, and no back-fill. */
+/* When a source first answered: an input that was modified by then is a back-fill, and a later one is news. A
+ * NULL source is one file, named by the user, and always news. */
+MUST_CHECK bool source_news_since(struct store *store, const char *source, int64_t *since,
+                                  struct error *error);
 MUST_CHECK bool source_is_backfill(struct store *store, const char *source, int64_t modified,
                                    bool *is_backfill, struct error *error);
 /* An error if there is no such source. */

@@ -9,8 +9,8 @@ ON CONFLICT (name) DO UPDATE
 SET last_poll = ?2, first_good_poll = coalesce(first_good_poll, excluded.first_good_poll),
     last_good_poll = coalesce(excluded.last_good_poll, last_good_poll), problem = ?3, interval = coalesce(?4, interval)
 
--- name: is_news
-SELECT first_good_poll < ?2 FROM source WHERE name = ?1
+-- name: first_answer
+SELECT first_good_poll FROM source WHERE name = ?
 
 -- name: forget
 DELETE FROM source WHERE rtrim(name, '/') = rtrim(?, '/') RETURNING 1

@@ -193,7 +193,8 @@ static bool write_record(struct store *store, const struct record *record, const
     result->cluster = judgement.member.cluster;
     result->new_cluster = !before && judgement.new_cluster;
     return write_crash(store, record, &judgement, &result->crash, error) &&
-           write_detail(store, record, result->crash, error) && note_build(store, record, result->crash, error) &&
+           write_detail(store, record, result->crash, error) &&
+           note_build(store, record, result->crash, error) &&
            count_crash(store, result->crash, before, &judgement.member, error);
 }
 

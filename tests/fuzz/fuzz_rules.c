@@ -16,9 +16,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (good ? !parsed.rule.when : !text_starts_with(error.message, "x.rule"))
         abort();
 
-    GUARD(vector_release) skip_list skip = {0};
+    GUARD(skip_list_release) struct skip_list skip = {0};
     char *rest = text;
-    skip_list_add(&skip, &record->arena, strsep(&rest, "\n"));
+    skip_list_add(&skip, strsep(&rest, "\n"));
     while (rest && record->frames.count < 64)
         vector_add(&record->frames)->function = strsep(&rest, "\n");
     record->label = "other";
