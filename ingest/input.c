@@ -60,21 +60,3 @@ void result_free(struct result *result)
     input_free(result->input);
     free(result);
 }
-
-uint64_t stamp_number(uint64_t stamp, uint64_t number)
-{
-    stamp = (stamp + 0x9e3779b97f4a7c15) * 0xbf58476d1ce4e5b9 ^ number;
-    stamp = (stamp ^ stamp >> 31) * 0x94d049bb133111eb;
-    return stamp ^ stamp >> 29;
-}
-
-uint64_t stamp_text(uint64_t stamp, const char *text)
-{
-    size_t length = text ? strlen(text) : 0;
-    for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, text + at, MIN(sizeof word, length - at));
-        stamp = stamp_number(stamp, word);
-    }
-    return stamp_number(stamp, length);
-}

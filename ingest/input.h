@@ -5,6 +5,7 @@
 #include "ingest/containers/form.h"
 #include "ingest/facts/facts.h"
 #include "ingest/net/reply.h"
+#include "ingest/sources/stamp.h"
 
 /* The first read of an object: most cores' headers and notes fit. */
 #define INPUT_FIRST_BYTES (32 * KIB)
@@ -80,7 +81,3 @@ void result_add_failure(struct result *result, const char *source, const char *r
 void result_clear(struct result *result);
 void result_free(struct result *result);
 DEFINE_GUARD(struct result *, result_free)
-
-/* Folds a number or some text into a stamp. Stamps are stored, so a change here costs one more reading. */
-uint64_t stamp_number(uint64_t stamp, uint64_t number);
-uint64_t stamp_text(uint64_t stamp, const char *text);

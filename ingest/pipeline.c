@@ -2,31 +2,14 @@
 
 #include "base/time.h"
 #include "ingest/pool/pool.h"
-#include "ingest/sources/fetch.h"
+#include "ingest/pool/task.h"
 
-enum { MOST_REMOTE = 64, MOST_RESTARTS = 2 };
+enum { MOST_REMOTE = 64 };
 /* A local file above this size may be a long stream, so nothing is queued behind it. */
 #define LENGTHY_FILE_BYTES (4 * MIB)
 #define LONGEST_WAIT (SECOND / 20)
+/* How long reports are left to pile up while every worker has plenty to do. */
 #define NAP (10 * SECOND / 1000)
-
-enum task_state {
-    TASK_FETCHING,
-    TASK_READY,
-    TASK_WORKING,
-    TASK_AWAITING_BYTES, /* these two while its worker waits for an answer */
-    TASK_AWAITING_SYMBOLS,
-    TASK_DONE,
-};
-
-struct task {
-    enum task_state state;
-    struct result *result;
-    struct fetch fetch;
-    int restarts, deaths;
-    uint64_t read_offset;
-    wish_list wishes;
-};
 
 struct pipeline {
     struct pipeline_options options;
@@ -37,121 +20,6 @@ struct pipeline {
     size_t remote;
 };
 
-static void task_free(struct task *task)
-{
-    fetch_release(&task->fetch);
-    vector_release(&task->wishes);
-    result_free(task->result);
-    free(task);
-}
-
-static void task_fail(struct task *task, const char *reason, bool passing)
-{
-    fetch_release(&task->fetch);
-    result_clear(task->result);
-    result_add_failure(task->result, task->result->input->source, reason, passing);
-    task->state = TASK_DONE;
-}
-
-/* An object that was replaced under us is read again from its start. */
-static void handle_fetch_fault(struct task *task)
-{
-    const struct input *input = task->result->input;
-    if (task->fetch.fault == FAULT_CHANGED && task->restarts++ < MOST_RESTARTS) {
-        result_clear(task->result);
-        fetch_head(&task->fetch);
-        task->state = TASK_FETCHING;
-        return;
-    }
-    if (task->fetch.fault == FAULT_MISSING && !input->named)
-        error_prefix(&task->fetch.error, "it vanished after it was listed");
-    task_fail(task, task->fetch.error.message, true);
-}
-
-static bool take_failure(struct task *task, struct cursor *body)
-{
-    const char *source = take_text(body), *reason = take_text(body);
-    if (source && reason)
-        result_add_failure(task->result, source, reason, cursor_uleb(body));
-    return source && reason;
-}
-
-static bool take_report(struct task *task, struct cursor *body)
-{
-    struct finding finding;
-    take_finding(body, &task->result->arena, &finding);
-    if (finding.record && task->result->input->names_only)
-        record_add_problem(finding.record, "read without debug info, since the analyzer died or ran out of "
-                                           "time with it; see --memory-limit and --time-limit");
-    if (finding.record)
-        *vector_add(&task->result->findings) = finding;
-    return finding.record != NULL;
-}
-
-static bool start_ranges(struct task *task, struct cursor *body)
-{
-    GUARD(vector_release) range_list ranges = {0};
-    take_ranges(body, &ranges);
-    if (body->failed || !task->result->input->service)
-        return false;
-    result_clear(task->result);
-    fetch_ranges(&task->fetch, &ranges);
-    task->state = TASK_FETCHING;
-    return true;
-}
-
-static void finish(struct task *task, struct cursor *body)
-{
-    task->result->form = cursor_uleb(body) % FORM_COUNT;
-    task->state = TASK_DONE;
-    fetch_release(&task->fetch);
-    if (task->fetch.fault)
-        handle_fetch_fault(task);
-}
-
-static bool hear(void *job, struct message *message)
-{
-    struct task *task = job;
-    struct cursor *body = &message->body;
-    switch (message->type) {
-    case MESSAGE_FINDING:
-        return take_report(task, body);
-    case MESSAGE_FAILURE:
-        return take_failure(task, body);
-    case MESSAGE_RANGES:
-        return start_ranges(task, body);
-    case MESSAGE_FINISHED:
-        finish(task, body);
-        return true;
-    case MESSAGE_READ:
-        task->read_offset = cursor_uleb(body);
-        task->state = TASK_AWAITING_BYTES;
-        return task->result->input->service != NULL;
-    case MESSAGE_SYMBOLS:
-        task->wishes.count = 0;
-        take_wishes(body, &task->result->arena, &task->wishes);
-        task->state = TASK_AWAITING_SYMBOLS;
-        return !body->failed;
-    default:
-        return message->type == MESSAGE_ALIVE;
-    }
-}
-
-/* A death may be no fault of the input, so it is tried again in a fresh worker. Then, or at once if it ran
- * out of time, it is tried without debug info, the likeliest thing to be too large or malformed. */
-static void lose(void *job, const char *cause, bool timed_out)
-{
-    struct task *task = job;
-    struct input *input = task->result->input;
-    fetch_release(&task->fetch);
-    result_clear(task->result);
-    task->state = TASK_READY;
-    if (cause && input->names_only)
-        task_fail(task, cause, false);
-    else if (cause)
-        input->names_only = timed_out || ++task->deaths > 1;
-}
-
 struct pipeline *pipeline_new(struct http *http, const struct pipeline_options *options)
 {
     struct pipeline *pipeline = NEW(struct pipeline);
@@ -161,7 +29,8 @@ struct pipeline *pipeline_new(struct http *http, const struct pipeline_options *
     worker->tiers[TIER_PATTERNS] = options->fetcher.patterns.count > 0;
     worker->tiers[TIER_DEBUGINFOD] = options->fetcher.debuginfod != NULL;
     worker->cache = options->fetcher.cache;
-    pipeline->pool = pool_new(options->jobs, options->time_limit, worker, (struct pool_events){hear, lose});
+    pipeline->pool = pool_new(options->jobs, options->time_limit, worker,
+                              (struct pool_events){task_on_message, task_on_lost});
     pool_warm(pipeline->pool);
     return pipeline;
 }
@@ -186,14 +55,8 @@ bool pipeline_has_room(const struct pipeline *pipeline)
 
 void pipeline_submit(struct pipeline *pipeline, struct input *input)
 {
-    struct task *task = *vector_add(&pipeline->tasks) = NEW(struct task);
-    *task = (struct task){.state = input->service ? TASK_FETCHING : TASK_READY,
-                          .result = result_new(input),
-                          .fetch = {pipeline->http, input, .unlisted = !input->stamp}};
-    if (input->service) {
-        pipeline->remote++;
-        fetch_head(&task->fetch);
-    }
+    pipeline->remote += input->service != NULL;
+    *vector_add(&pipeline->tasks) = task_new(pipeline->http, input);
 }
 
 static void check_fetch(struct pipeline *pipeline, struct task *task)
@@ -204,7 +67,7 @@ static void check_fetch(struct pipeline *pipeline, struct task *task)
         return;
     task->state = TASK_READY;
     if (task->fetch.fault) {
-        handle_fetch_fault(task);
+        task_handle_fetch_fault(task);
     } else if (asks && !options->is_wanted(options->context, task->result->input)) {
         task->result->unwanted = true;
         task->state = TASK_DONE;
@@ -308,7 +171,7 @@ struct result *pipeline_take(struct pipeline *pipeline)
         pipeline->remote -= result->input->service != NULL;
         input_drop_bytes(result->input);
         task_free(tasks[i]);
-        memmove(tasks + i, tasks + i + 1, (--pipeline->tasks.count - i) * sizeof *tasks);
+        vector_remove(&pipeline->tasks, i);
         return result;
     }
     return NULL;

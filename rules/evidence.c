@@ -1,6 +1,5 @@
 #include "rules/evidence.h"
 
-#include "base/buffer.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -100,12 +99,10 @@ struct sentences {
 
 PRINTF_LIKE(2, 3) static void say(struct sentences *out, const char *format, ...)
 {
-    GUARD(buffer_release) struct buffer text = {.limit = 4 * RECORD_MOST_TEXT};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
+    *vector_add(out->list) = arena_vformat(out->arena, format, arguments);
     va_end(arguments);
-    *vector_add(out->list) = arena_copy(out->arena, buffer_text(&text));
 }
 
 static void say_signal(struct sentences *out, const struct record *record)
@@ -123,8 +120,7 @@ static void say_signal(struct sentences *out, const struct record *record)
     if (text_equal(handler, "nested") || text_equal(handler, "crashed"))
         say(out,
             "A signal handler then %s. The registers and the stack are those of the original signal, from "
-            "the "
-            "handler's frame.",
+            "the handler's frame.",
             text_equal(handler, "nested") ? "ended the process" : "crashed too");
     else if (handler)
         say(out, "A signal handler ran and returned before the process died.");
@@ -179,12 +175,10 @@ void evidence_list(struct arena *arena, const struct record *record, text_list *
     say_slip(&out, features);
     if (features->race_proof.value)
         say(&out, "A stale signal frame under the stack pointer was pushed just after libunwind loaded "
-                  "%%rsp, and it "
-                  "covers the saved %%rip, which holds the bad address.");
+                  "%%rsp, and it covers the saved %%rip, which holds the bad address.");
     if (features->race_replay.value)
         say(&out, "libunwind's cursor survives with a valid landing pad, while its context holds the bad "
-                  "address and "
-                  "the values now in %%rcx and %%rdi.");
+                  "address and the values now in %%rcx and %%rdi.");
     if (features->flipped_bit.known)
         say(&out, "With bit %" PRId64 " of %s flipped, the address is valid.", features->flipped_bit.value,
             features->flipped_register ? features->flipped_register : "the target");

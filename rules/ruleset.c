@@ -1,18 +1,17 @@
 #include "rules/ruleset.h"
 
 #include "base/buffer.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "rules/engine/matcher.h"
 #include "rules/engine/signature.h"
-
-#include <openssl/sha.h>
 
 struct ruleset {
     struct arena arena;
     rule_list rules;
     struct skip_list skip;
     struct matcher *matcher;
-    char fingerprint[2 * SHA256_DIGEST_LENGTH + 1];
+    char fingerprint[SHA256_TEXT_SIZE];
 };
 
 static int by_rank(const void *a, const void *b)
@@ -53,7 +52,6 @@ static bool check_names(const struct ruleset *ruleset, struct error *error)
 static void take_fingerprint(struct ruleset *ruleset)
 {
     GUARD(buffer_release) struct buffer text = {.limit = GIB};
-    unsigned char digest[SHA256_DIGEST_LENGTH];
     buffer_printf(&text, "%d\n", SIGNATURE_VERSION);
     FOR_EACH (each, &ruleset->rules) {
         const struct rule *rule = &each->rule;
@@ -62,8 +60,7 @@ static void take_fingerprint(struct ruleset *ruleset)
     }
     FOR_EACH (pattern, &ruleset->skip.patterns)
         buffer_printf(&text, "%d %s\n", pattern->of_module, pattern->glob);
-    SHA256((const unsigned char *)text.data, text.size, digest);
-    hex_encode(digest, sizeof digest, ruleset->fingerprint);
+    sha256_hex(text.data, text.size, ruleset->fingerprint);
 }
 
 struct ruleset *ruleset_compile(const struct rule_files *own, struct error *error)

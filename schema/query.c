@@ -153,6 +153,14 @@ bool query_finish_integer(struct query *query, int64_t *value, struct error *err
     return query_finish(query, error);
 }
 
+bool query_finish_insert(struct query *query, int64_t *number, struct error *error)
+{
+    if (!query_finish(query, error))
+        return false;
+    *number = sqlite3_last_insert_rowid(query->store->db);
+    return true;
+}
+
 bool store_run(struct store *store, const struct asset *assets, const char *name, struct error *error)
 {
     GUARD(free) char *sql = sql_named(assets, name);

@@ -47,6 +47,8 @@ bool query_next(struct query *query);
 MUST_CHECK bool query_finish(struct query *query, struct error *error);
 /* Finishes a query of one integer, which is 0 for NULL or no row. */
 MUST_CHECK bool query_finish_integer(struct query *query, int64_t *value, struct error *error);
+/* Finishes an INSERT, and gives the number of its row. */
+MUST_CHECK bool query_finish_insert(struct query *query, int64_t *number, struct error *error);
 /* Abandons a query. Harmless after query_finish. */
 void query_end(struct query *query);
 #define query_end_guard query_end

@@ -64,9 +64,8 @@ static void read_pod_info(struct facts *facts, const char *text, size_t size)
 {
     GUARD(json_decref) json_t *pod = json_loadb(text, size, 0, NULL);
     const json_t *metadata = json_object_get(pod, "metadata");
-    facts_offer(facts, ORIGIN_METADATA, "pod", json_string_value(json_object_get(metadata, "name")));
-    facts_offer(facts, ORIGIN_METADATA, "namespace",
-                json_string_value(json_object_get(metadata, "namespace")));
+    facts_offer(facts, ORIGIN_METADATA, "pod", json_member_text(metadata, "name"));
+    facts_offer(facts, ORIGIN_METADATA, "namespace", json_member_text(metadata, "namespace"));
 }
 
 static bool add_scalar(struct facts *facts, const char *key, const json_t *value, struct error *error)

@@ -57,8 +57,8 @@ bool facts_add(struct facts *facts, enum origin origin, const char *key, const c
 void facts_offer(struct facts *facts, enum origin origin, const char *key, const char *value)
 {
     struct error ignored;
-    if (value && !facts_add(facts, origin, key, value, &ignored))
-        return;
+    if (value)
+        (void)!facts_add(facts, origin, key, value, &ignored);
 }
 
 void facts_offer_time(struct facts *facts, enum origin origin, int64_t time)
@@ -74,7 +74,7 @@ static bool names_a_container(const char *name)
 {
     static const char GENERATED[] = "bcdfghjklmnpqrstvwxz2456789";
     size_t length = strlen(name);
-    if (length == 12 && strspn(name, "0123456789abcdef") == length)
+    if (length == 12 && text_is_made_of(name, HEX_DIGITS))
         return true;
     const char *suffix = strrchr(name, '-');
     const char *hash = suffix ? memrchr(name, '-', suffix - name) : NULL;

@@ -31,7 +31,7 @@ enum {
 
 bool pattern_check(const char *pattern, struct error *error)
 {
-    static const char KEY[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+    static const char KEY[] = ASCII_LETTERS DECIMAL_DIGITS "_-.";
     size_t keys = 0;
     if (strlen(pattern) > MOST_PATTERN_BYTES)
         return failure(error, "longer than %d bytes", MOST_PATTERN_BYTES);

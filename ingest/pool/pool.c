@@ -43,7 +43,7 @@ size_t pool_capacity(const struct pool *pool)
 }
 
 /* Gives its wait status. */
-static int dismiss(struct member *member, bool gently)
+static int stop_worker(struct member *member, bool gently)
 {
     channel_release(&member->jobs);
     channel_release(&member->answers);
@@ -56,11 +56,11 @@ void pool_free(struct pool *pool)
 {
     for (size_t i = 0; pool && i < pool->count; i++)
         if (pool->members[i].pid)
-            dismiss(&pool->members[i], !pool->members[i].queued);
+            stop_worker(&pool->members[i], !pool->members[i].queued);
     free(pool);
 }
 
-static bool enlist(struct pool *pool, struct member *member, struct error *error)
+static bool start_worker(struct pool *pool, struct member *member, struct error *error)
 {
     int jobs, answers;
     pid_t pid = worker_process_start(&jobs, &answers, error);
@@ -75,7 +75,7 @@ static bool enlist(struct pool *pool, struct member *member, struct error *error
 void pool_warm(struct pool *pool)
 {
     struct error ignored; /* the first job will meet it again */
-    if (enlist(pool, pool->members, &ignored))
+    if (start_worker(pool, pool->members, &ignored))
         channel_send(&pool->members->jobs, false);
 }
 
@@ -98,7 +98,7 @@ enum offer pool_offer(struct pool *pool, void *job, const struct input *input, b
     struct member *member = choose(pool, lengthy);
     if (!member)
         return OFFER_NO_ROOM;
-    if (!member->pid && !enlist(pool, member, error))
+    if (!member->pid && !start_worker(pool, member, error))
         return OFFER_FAILED;
     if (!member->queued)
         member->heard_at = time_monotonic();
@@ -176,10 +176,10 @@ bool pool_is_stocked(const struct pool *pool)
     return true;
 }
 
-static void bury(struct pool *pool, struct member *member, bool timed_out)
+static void handle_loss(struct pool *pool, struct member *member, bool timed_out)
 {
     struct error cause;
-    worker_process_explain(dismiss(member, false), pool->options->memory_limit, &cause);
+    worker_process_explain(stop_worker(member, false), pool->options->memory_limit, &cause);
     if (timed_out)
         error_set(&cause, "the analyzer made no progress for %" PRId64 " s; see --time-limit",
                   pool->time_limit / SECOND);
@@ -215,8 +215,8 @@ void pool_step(struct pool *pool)
         for (struct message message; sound && channel_next(&member->jobs, &message);)
             sound = deliver(pool, member, &message);
         if (!sound)
-            bury(pool, member, false);
+            handle_loss(pool, member, false);
         else if (member->queued && !member->asking && now - member->heard_at > pool->time_limit)
-            bury(pool, member, true);
+            handle_loss(pool, member, true);
     }
 }

@@ -127,8 +127,10 @@ static bool take(void *context, struct result *result)
 static bool tick(void *context)
 {
     struct ingestion *ingestion = context;
-    return !ingestion->store_failed && !(ingestion->store_failed = !store_commit_after(
-                                             ingestion->selection.store, BATCH_AGE, ingestion->error));
+    if (!ingestion->store_failed)
+        ingestion->store_failed =
+            !store_commit_after(ingestion->selection.store, BATCH_AGE, ingestion->error);
+    return !ingestion->store_failed;
 }
 
 static void start_pipeline(struct ingestion *ingestion)

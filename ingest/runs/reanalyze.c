@@ -1,8 +1,8 @@
 #include "ingest/runs/reanalyze.h"
 
+#include "ingest/specimen.h"
 #include "ingest/store/specimens.h"
 #include "ingest/symbols/vault.h"
-#include "ingest/worker/examine.h"
 #include "schema/user_sql.h"
 
 #include <unistd.h>
@@ -24,7 +24,7 @@ static bool choose(struct reanalysis *run, const char *condition)
     if (!condition)
         query = specimens_query(run->store);
     else if (!user_cohort_start(run->store, condition, &query, NULL, run->error))
-        return false;
+        return failure_within(run->error, "--where");
     while (query_next(&query))
         *vector_add(&run->crashes) = column_integer(&query, 0);
     return query_finish(&query, run->error);

@@ -55,4 +55,3 @@ void listing_add_remote(struct listing *listing, const char *url);
 /* False, with a failure noted, when the listing is full. */
 bool listing_add(struct listing *listing, struct entry entry);
 void listing_fail(struct listing *listing, const char *source, const char *reason);
-uint64_t stamp_of_file(const struct stat *status);

@@ -1,6 +1,7 @@
 /* Files, folders, and pipes, which are spooled. */
 #include "ingest/sources/listing.h"
 
+#include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/stop.h"
@@ -14,21 +15,15 @@ enum { MOST_DEPTH = 64, MOST_ARTIFACT_FILES = 20000, SPOOL_CHUNK = 256 << 10 };
 
 DEFINE_GUARD(DIR *, closedir)
 
-uint64_t stamp_of_file(const struct stat *status)
-{
-    uint64_t stamp = stamp_number(status->st_size, status->st_mtim.tv_sec);
-    return stamp_number(stamp_number(stamp, status->st_ctim.tv_sec), status->st_ctim.tv_nsec);
-}
-
 static bool add_file(struct listing *listing, const char *path, const char *folder, const struct stat *status)
 {
-    int64_t seconds = MAX(0, MIN(status->st_mtim.tv_sec, UINT32_MAX));
+    int64_t modified = MAX(0, MIN(time_from_timespec(status->st_mtim), UINT32_MAX * SECOND));
     return listing_add(listing, (struct entry){.source = path,
                                                .location = path,
                                                .folder = folder,
                                                .stamp = stamp_of_file(status),
                                                .size = status->st_size,
-                                               .modified = seconds * SECOND + status->st_mtim.tv_nsec / 1000,
+                                               .modified = modified,
                                                .named = !folder});
 }
 

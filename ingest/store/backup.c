@@ -56,7 +56,7 @@ static bool copy_database(struct store *store, struct backup *backup, const char
     bool copied = query_finish_integer(&query, &backup->crashes, error) && copy_pages(store, partial, error);
     store_rollback(store);
     backup->bytes = stat(partial, &status) ? 0 : status.st_size;
-    return copied && path_sync(partial, error);
+    return copied && file_sync(partial, error);
 }
 
 bool backup_take(struct store *store, struct backup *backup, struct error *error)
@@ -76,5 +76,5 @@ bool backup_take(struct store *store, struct backup *backup, struct error *error
                  vault_copy(vault_beside(&arena, store_path(store)), vault, &backup->symbol_files, error) &&
                  (!rename(partial, path) || failure_errno(error, "cannot write %s", path));
     unlink(partial);
-    return taken && path_sync(folder, error);
+    return taken && file_sync(folder, error);
 }

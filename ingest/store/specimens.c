@@ -2,7 +2,7 @@
 
 #include "analyzer/analyzer.h"
 #include "base/file.h"
-#include "ingest/containers/decompress.h"
+#include "ingest/specimen.h"
 #include "ingest/symbols/wants.h"
 
 #include <fcntl.h>
@@ -57,22 +57,24 @@ bool specimen_load(struct store *store, int64_t crash, struct buffer *out, struc
     return query_finish(&query, error);
 }
 
-bool specimen_export(struct store *store, int64_t crash, const char *path, struct error *error)
+bool specimen_unpack(struct store *store, int64_t crash, struct buffer *core, struct error *error)
 {
     GUARD(buffer_release) struct buffer stored = {.limit = 2 * SPECIMEN_MOST_BYTES};
+    return specimen_load(store, crash, &stored, error) &&
+           (!stored.size || specimen_decompress((struct block){(uint8_t *)stored.data, stored.size}, core) ||
+            failure(error, "%s: the stored specimen is damaged", store_path(store)));
+}
+
+bool specimen_export(struct store *store, int64_t crash, const char *path, struct error *error)
+{
     GUARD(buffer_release) struct buffer core = {.limit = SPECIMEN_MOST_BYTES};
-    if (!specimen_load(store, crash, &stored, error))
+    if (!specimen_unpack(store, crash, &core, error))
         return false;
-    if (!stored.size)
-        return failure(
-            error,
-            "this crash has no specimen: they are kept for the first %d crashes of a cluster and build, "
-            "and the view 'specimens' lists them",
-            SPECIMEN_QUOTA);
-    GUARD(stream_free) struct stream *packed = stream_from_memory(stored.data, stored.size);
-    GUARD(stream_free) struct stream *plain = decompress(packed, FORM_ZSTD);
-    if (!stream_collect(plain, &core) || plain->state != STREAM_ENDED)
-        return failure(error, "%s: the stored specimen is damaged", store_path(store));
+    if (!core.size)
+        return failure(error,
+                       "this crash has no specimen: they are kept for the first %d crashes of a "
+                       "cluster and build, and the view 'specimens' lists them",
+                       SPECIMEN_QUOTA);
     GUARD(close) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     return (fd >= 0 && fd_write_all(fd, core.data, core.size)) ||
            failure_errno(error, "cannot write %s", path);

@@ -14,6 +14,8 @@ MUST_CHECK bool specimen_offer(struct store *store, const struct finding *findin
                                const struct put_result *put, bool *sated, struct error *error);
 /* Appends it as it is stored, compressed; nothing if the crash has none. */
 MUST_CHECK bool specimen_load(struct store *store, int64_t crash, struct buffer *out, struct error *error);
+/* The same, as a plain core. */
+MUST_CHECK bool specimen_unpack(struct store *store, int64_t crash, struct buffer *core, struct error *error);
 /* Writes it as a core that only its owner can read. To have none is an error. */
 MUST_CHECK bool specimen_export(struct store *store, int64_t crash, const char *path, struct error *error);
 

@@ -5,7 +5,7 @@
 #include "ingest/symbols/wants.h"
 
 /* Each set of symbols can carry the stack into modules that it had not reached. */
-enum { MOST_SYMBOL_ROUNDS = 16, SPECIMEN_LEVEL = 1 };
+enum { MOST_SYMBOL_ROUNDS = 16 };
 
 static void add_wish(struct worker *worker, const struct record_module *module, enum symbol_tier tier,
                      wish_list *wishes)
@@ -61,7 +61,7 @@ static enum outcome analyze(struct worker *worker, struct examination *examinati
     }
 }
 
-static uint64_t site_of(const struct record *record)
+static uint64_t site_stamp(const struct record *record)
 {
     const char *const texts[] = {record->build_id,      record->signal,    record->si_code,
                                  record->returned_from, record->exception, record->message};
@@ -95,18 +95,6 @@ static enum outcome cut_specimen(struct worker *worker, struct image *image)
     return analyzer_specimen(image, &worker->specimen, &ignored);
 }
 
-static struct block compress_specimen(struct worker *worker)
-{
-    size_t room = ZSTD_compressBound(worker->specimen.size);
-    buffer_truncate(&worker->compressed, 0);
-    uint8_t *out = buffer_extend(&worker->compressed, room);
-    if (!out || (!worker->compressor && !(worker->compressor = ZSTD_createCCtx())))
-        return (struct block){0};
-    size_t size = ZSTD_compressCCtx(worker->compressor, out, room, worker->specimen.data,
-                                    worker->specimen.size, SPECIMEN_LEVEL);
-    return ZSTD_isError(size) ? (struct block){0} : (struct block){out, size};
-}
-
 enum outcome examine(struct worker *worker, struct examination *examination)
 {
     GUARD(record_free) struct record *record = NULL;
@@ -122,7 +110,7 @@ enum outcome examine(struct worker *worker, struct examination *examination)
     if (outcome != OUTCOME_DONE)
         return outcome;
 
-    examination->finding.site = site_of(record);
+    examination->finding.site = site_stamp(record);
     if (wants_specimen(worker, examination, record)) {
         if (examination->bytes_are_dear)
             image_settle(examination->image);
@@ -130,15 +118,8 @@ enum outcome examine(struct worker *worker, struct examination *examination)
         if (outcome == OUTCOME_NEEDS_BYTES)
             return outcome;
         if (outcome == OUTCOME_DONE)
-            examination->finding.specimen = compress_specimen(worker);
+            examination->finding.specimen = specimen_compress(&worker->compressor, &worker->specimen);
     }
     examination->finding.record = TAKE(record);
     return OUTCOME_DONE;
-}
-
-void record_inherit_copy(struct record *record, const struct record *original)
-{
-    record->source = record_text(record, original->source);
-    record->core_size = original->core_size;
-    record->features.truncated = original->features.truncated;
 }

@@ -13,6 +13,3 @@ struct examination {
 };
 
 enum outcome examine(struct worker *worker, struct examination *examination);
-
-/* A record from a specimen does not know the core that it was cut from; this tells it. */
-void record_inherit_copy(struct record *record, const struct record *original);

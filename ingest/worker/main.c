@@ -87,9 +87,8 @@ static void obey(struct worker *worker, struct message *message)
 static void release(struct worker *worker)
 {
     analyzer_free(worker->analyzer);
-    ZSTD_freeCCtx(worker->compressor);
+    specimen_compressor_release(&worker->compressor);
     buffer_release(&worker->specimen);
-    buffer_release(&worker->compressed);
     map_release(&worker->sated);
     map_release(&worker->asked);
     map_release(&worker->offered);
@@ -103,8 +102,7 @@ int worker_main(void)
 {
     struct worker worker = {.jobs = channel_over(JOBS_FD),
                             .answers = channel_over(ANSWERS_FD),
-                            .specimen.limit = SPECIMEN_MOST_BYTES,
-                            .compressed.limit = 2 * SPECIMEN_MOST_BYTES};
+                            .specimen.limit = SPECIMEN_MOST_BYTES};
     struct message message;
     bool called = confine() && channel_await(&worker.jobs, &message);
     if (called && message.type == MESSAGE_INQUIRY) {

@@ -1,7 +1,6 @@
 #include "ingest/worker/packed.h"
 
 #include "base/text.h"
-#include "ingest/containers/decompress.h"
 #include "ingest/containers/unpack.h"
 #include "ingest/facts/companions.h"
 #include "ingest/symbols/wants.h"
@@ -42,12 +41,12 @@ static void fail(struct reading *reading, const char *member, const char *reason
         worker_report_failure(reading->worker, source, reason, passing);
 }
 
-static struct block hold(struct reading *reading, const struct buffer *bytes)
+static struct block keep_copy(struct reading *reading, const struct buffer *bytes)
 {
     return (struct block){(uint8_t *)arena_copy_span(&reading->arena, bytes->data, bytes->size), bytes->size};
 }
 
-static void let_go(struct core *core)
+static void drop_image(struct core *core)
 {
     image_free(TAKE(core->sieve.image));
 }
@@ -73,9 +72,9 @@ static bool pass_over(struct reading *reading, struct core *core, struct stream 
              outcome == OUTCOME_FAILED ? examination.error.message
                                        : "it needs too many passes; unpack it first",
              false);
-    core->finding = hold(reading, &packed);
+    core->finding = keep_copy(reading, &packed);
     core->binaries_before = reading->binaries;
-    let_go(core);
+    drop_image(core);
     return true;
 }
 
@@ -94,7 +93,7 @@ static void begin_core(struct reading *reading, const struct unpacked *file, siz
     GUARD(buffer_release) struct buffer facts = {.limit = CHANNEL_MOST_BYTES};
     put_facts(&facts, file->facts);
     struct core *core = vector_add(&reading->cores);
-    *core = (struct core){ordinal, arena_copy(&reading->arena, file->member), hold(reading, &facts)};
+    *core = (struct core){ordinal, arena_copy(&reading->arena, file->member), keep_copy(reading, &facts)};
     read_core(reading, core, file->stream);
 }
 
@@ -129,7 +128,7 @@ static void save_companion(struct reading *reading, const struct unpacked *file)
     if (reading->companion_bytes > MOST_COMPANION_BYTES || !stream_collect(file->stream, &text))
         return;
     struct block *held = arena_allocate(&reading->arena, 1, sizeof *held);
-    *held = hold(reading, &text);
+    *held = keep_copy(reading, &text);
     map_add(&reading->companions, file->member, strlen(file->member))->value = held;
     reading->companion_bytes += text.size + strlen(file->member);
 }
@@ -212,11 +211,8 @@ static void make_passes(struct reading *reading, int fd)
 /* A specimen does not depend on symbols, so binaries that came after their core need no second pass. */
 static void examine_again(struct reading *reading, struct finding *finding)
 {
-    GUARD(stream_free)
-    struct stream *packed = stream_from_memory(finding->specimen.bytes, finding->specimen.size);
-    GUARD(stream_free) struct stream *plain = decompress(packed, FORM_ZSTD);
     GUARD(buffer_release) struct buffer specimen = {.limit = SPECIMEN_MOST_BYTES};
-    if (!stream_collect(plain, &specimen))
+    if (!specimen_decompress(finding->specimen, &specimen))
         return;
     GUARD(image_free) struct image *image = image_from_memory(specimen.data, specimen.size);
     struct examination examination = {image};
@@ -270,7 +266,7 @@ static void report_core(struct reading *reading, const struct core *core)
 static void release(struct reading *reading)
 {
     FOR_EACH (core, &reading->cores)
-        let_go(core);
+        drop_image(core);
     vector_release(&reading->cores);
     map_release(&reading->companions);
     arena_release(&reading->arena);

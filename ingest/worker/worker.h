@@ -3,16 +3,15 @@
 
 #include "base/map.h"
 #include "ingest/pool/protocol.h"
-
-#include <zstd.h>
+#include "ingest/specimen.h"
 
 struct worker {
     struct arena arena;
     struct worker_options options;
     struct channel jobs, answers;
     struct analyzer *analyzer;
-    ZSTD_CCtx *compressor;
-    struct buffer specimen, compressed;
+    struct buffer specimen;
+    struct specimen_compressor compressor;
     struct map sated;   /* sites */
     struct map asked;   /* wishes that have been made */
     struct map offered; /* folders of cores that have been offered as symbols */

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 
@@ -87,8 +86,8 @@ static bool add_listing(struct rule_files *files, const char *folder, const char
         GUARD(free) char *shown = must_format("%s/%s", folder, path);
         if (entry->d_name[0] == '.')
             continue;
-        for (char *ending = strrchr(path, '.'); ending && *ending; ending++)
-            *ending = (char)tolower((unsigned char)*ending);
+        if (strrchr(path, '.'))
+            text_lower(strrchr(path, '.'));
         if (!*inner && text_ends_with(path, ".rule"))
             return failure(error, "%s: move it into labels/ or tags/, to say which it is", shown);
         if (text_ends_with(path, *inner ? ".rule" : ".list") && !add_file(files, path, shown, error))

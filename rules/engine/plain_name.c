@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 
-#define HEX_DIGITS "0123456789abcdef"
 enum { RUST_HASH_DIGITS = 16, SHORTEST_CRATE_HASH = 8 };
 
 static bool is_word(char character)

@@ -34,7 +34,7 @@ static bool note_spike(struct store *store, int64_t now, int64_t cluster, int64_
 
 static bool gather_spikes(struct store *store, int64_t now, struct error *error)
 {
-    GUARD(query_end) struct query query = START("stirred");
+    GUARD(query_end) struct query query = START("with_arrivals");
     while (query_next(&query)) {
         struct surge surge;
         int64_t cluster = column_integer(&query, 0);
@@ -56,11 +56,11 @@ static bool gather(struct store *store, struct error *error)
 
 bool notices_gather(struct store *store, struct error *error)
 {
-    int64_t stirring;
+    int64_t changed;
     struct query query = START("any_change");
-    if (!query_finish_integer(&query, &stirring, error))
+    if (!query_finish_integer(&query, &changed, error))
         return false;
-    if (!stirring || (store_begin(store, error) && gather(store, error)))
+    if (!changed || (store_begin(store, error) && gather(store, error)))
         return store_commit(store, error);
     store_rollback(store);
     return false;

@@ -32,7 +32,7 @@ SELECT 'regressed', id, number, ?1, ?1, '{}'
 FROM decision CROSS JOIN arrival ON arrival.crash = regressed_by CROSS JOIN crash ON number = regressed_by
 WHERE state = 'regressed'
 
--- name: stirred
+-- name: with_arrivals
 SELECT cluster, max(number) FROM arrival CROSS JOIN crash ON number = arrival.crash
 WHERE arrival.crash > (SELECT crash FROM notice_cursor)
       AND cluster NOT IN (SELECT cluster FROM decision WHERE state = 'ignored')

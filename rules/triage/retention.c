@@ -40,13 +40,14 @@ bool prune_specimens(struct store *store, int64_t before, bool dry_run, int64_t 
     return done && RUN("empty_log");
 }
 
-static bool doom(struct store *store, const struct deletion *deletion, int64_t *count, struct error *error)
+static bool choose_crashes(struct store *store, const struct deletion *deletion, int64_t *count,
+                           struct error *error)
 {
     GUARD(query_end) struct query cohort = {0};
     if (!RUN("make_list") || !user_cohort_start(store, deletion->where, &cohort, NULL, error))
         return failure_within(error, "--where");
     for (*count = 0; query_next(&cohort); ++*count) {
-        struct query query = START("doom");
+        struct query query = START("choose");
         bind_integer(&query, column_integer(&cohort, 0));
         if (!query_finish(&query, error))
             return false;
@@ -54,7 +55,7 @@ static bool doom(struct store *store, const struct deletion *deletion, int64_t *
     return query_finish(&cohort, error);
 }
 
-static bool remove_doomed(struct store *store, const struct deletion *deletion, struct error *error)
+static bool remove_chosen(struct store *store, const struct deletion *deletion, struct error *error)
 {
     forget_numbers(store);
     return (deletion->allow_again || RUN("remember_ids")) && RUN("remove") && RUN("sweep") &&
@@ -64,8 +65,8 @@ static bool remove_doomed(struct store *store, const struct deletion *deletion, 
 bool delete_crashes(struct store *store, const struct deletion *deletion, int64_t *count, struct error *error)
 {
     bool done = RUN("overwrite") && (deletion->dry_run ? store_begin_read : store_begin)(store, error) &&
-                doom(store, deletion, count, error) &&
-                (deletion->dry_run || !*count || remove_doomed(store, deletion, error));
+                choose_crashes(store, deletion, count, error) &&
+                (deletion->dry_run || !*count || remove_chosen(store, deletion, error));
     store_rollback(store);
     return done;
 }

@@ -15,28 +15,28 @@ WHERE crash IN (SELECT specimen.crash FROM specimen CROSS JOIN crash ON crash.nu
 RETURNING crash
 
 -- name: make_list
-CREATE TEMP TABLE IF NOT EXISTS doomed (number INTEGER PRIMARY KEY);
-DELETE FROM doomed;
+CREATE TEMP TABLE IF NOT EXISTS chosen (number INTEGER PRIMARY KEY);
+DELETE FROM chosen;
 
--- name: doom
-INSERT INTO doomed VALUES (?)
+-- name: choose
+INSERT INTO chosen VALUES (?)
 
 -- name: remember_ids
-INSERT OR IGNORE INTO deleted_crash SELECT id FROM crash WHERE number IN doomed
+INSERT OR IGNORE INTO deleted_crash SELECT id FROM crash WHERE number IN chosen
 
 -- name: remove
 UPDATE cluster_day SET crashes = cluster_day.crashes - gone.crashes
 FROM (SELECT cluster, coalesce(time / 86400000000, -1) AS day, label, count(*) AS crashes
-      FROM crash WHERE number IN doomed GROUP BY 1, 2, 3) AS gone
+      FROM crash WHERE number IN chosen GROUP BY 1, 2, 3) AS gone
 WHERE (cluster_day.cluster, cluster_day.day, cluster_day.label) = (gone.cluster, gone.day, gone.label);
 DELETE FROM cluster_day WHERE crashes = 0;
-DELETE FROM notice WHERE crash IN doomed;
-DELETE FROM arrival WHERE crash IN doomed;
-DELETE FROM specimen WHERE crash IN doomed;
-DELETE FROM crash_detail WHERE number IN doomed;
-DELETE FROM crash WHERE number IN doomed;
+DELETE FROM notice WHERE crash IN chosen;
+DELETE FROM arrival WHERE crash IN chosen;
+DELETE FROM specimen WHERE crash IN chosen;
+DELETE FROM crash_detail WHERE number IN chosen;
+DELETE FROM crash WHERE number IN chosen;
 UPDATE decision SET state = 'resolved', regressed_by = NULL
-WHERE state = 'regressed' AND regressed_by IN doomed
+WHERE state = 'regressed' AND regressed_by IN chosen
       AND NOT EXISTS (SELECT 1 FROM crash WHERE crash.cluster = decision.cluster AND number > regressed_by);
 
 -- name: sweep

@@ -72,7 +72,7 @@ bool triage_annotate(struct store *store, json_t *cluster, struct error *error)
 {
     static const char *const KEYS[] = {"state", "note", "ticket"};
     int64_t number;
-    if (!cluster_find(store, json_string_value(json_object_get(cluster, "id")) ?: "", &number, error))
+    if (!cluster_find(store, json_member_text(cluster, "id") ?: "", &number, error))
         return false;
     GUARD(json_decref) json_t *triage = triage_of(store, number, error);
     for (size_t i = 0; triage && i < COUNT_OF(KEYS); i++)

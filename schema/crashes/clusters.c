@@ -1,10 +1,8 @@
 #include "schema/crashes/clusters.h"
 
-#include "base/text.h"
+#include "base/encoding.h"
 #include "base/time.h"
 #include "schema/crashes/intern.h"
-
-#include <openssl/sha.h>
 
 enum { SHORTEST_ID = 12, ID_GROWTH = 4 };
 
@@ -16,8 +14,10 @@ bool cluster_find(struct store *store, const char *id, int64_t *number, struct e
     bind_text(&query, id);
     *number = *id && query_next(&query) ? column_integer(&query, 0) : 0;
     bool several = *number && query_next(&query);
-    return query_finish(&query, error) &&
-           (!several || failure(error, "several clusters start with '%s'; give more of the id", id));
+    if (query_finish(&query, error))
+        return !several || failure(error, "several clusters start with '%s'; give more of the id", id);
+    *number = 0;
+    return false;
 }
 
 bool cluster_id_of(struct store *store, int64_t number, char id[CLUSTER_ID_SIZE], struct error *error)
@@ -54,19 +54,19 @@ static bool add_cluster(struct store *store, const char *id, const char *signatu
     struct query query = START("add");
     bind_text(&query, id);
     bind_text(&query, signature);
-    return finish_insert(&query, number, error);
+    return query_finish_insert(&query, number, error);
 }
 
 static bool find_or_add(struct store *store, const char *signature, int64_t *number, bool *is_new,
                         struct error *error)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    char id[CLUSTER_ID_SIZE];
-    SHA256((const unsigned char *)signature, strlen(signature), digest);
+    char digest[SHA256_TEXT_SIZE], id[CLUSTER_ID_SIZE];
+    sha256_hex(signature, strlen(signature), digest);
     /* Of two signatures whose ids would be the same, the later gets a longer one. */
     for (size_t digits = SHORTEST_ID; digits < CLUSTER_ID_SIZE; digits += ID_GROWTH) {
+        snprintf(id, sizeof id, "%.*s", (int)digits, digest);
         struct query query = START("by_id");
-        bind_text(&query, hex_encode(digest, digits / 2, id));
+        bind_text(&query, id);
         bind_text(&query, signature);
         *is_new = !query_next(&query);
         *number = !*is_new && column_integer(&query, 1) ? column_integer(&query, 0) : 0;

@@ -7,7 +7,8 @@
 
 enum { CLUSTER_ID_SIZE = 65 };
 
-/* The live cluster with this id, alias, or start of either; 0 if none. A prefix of several is an error. */
+/* The live cluster with this id, alias, or start of either; 0 if none. A prefix of several is an error, and
+ * the only one that leaves `number` not 0. */
 MUST_CHECK bool cluster_find(struct store *store, const char *id, int64_t *number, struct error *error);
 MUST_CHECK bool cluster_id_of(struct store *store, int64_t number, char id[CLUSTER_ID_SIZE],
                               struct error *error);

@@ -35,7 +35,8 @@ MUST_CHECK bool crash_rejudge(struct store *store, int64_t number, struct judge 
 
 /* The number of the crash with exactly this id, or 0. */
 MUST_CHECK bool crash_find(struct store *store, const char *id, int64_t *number, struct error *error);
-/* The same, or else of the only crash whose id starts so. A prefix of several is an error. */
+/* The same, or else of the only crash whose id starts so. A prefix of several is an error, and the only
+ * one that leaves `number` not 0. */
 MUST_CHECK bool crash_find_prefix(struct store *store, const char *prefix, int64_t *number,
                                   struct error *error);
 /* Moves `number` to the next crash, from 0 to the first, and from the last to 0. */

@@ -70,14 +70,6 @@ void forget_numbers(struct store *store)
     map_release(&store->numbers);
 }
 
-bool finish_insert(struct query *query, int64_t *number, struct error *error)
-{
-    if (!query_finish(query, error))
-        return false;
-    *number = sqlite3_last_insert_rowid(query->store->db);
-    return true;
-}
-
 /* FNV-1a. It is in the file, so it must never change. */
 static int32_t stored_hash(const char *text, uint64_t seed)
 {
@@ -99,7 +91,7 @@ bool intern_name(struct store *store, const char *text, int64_t *number, struct 
     if (!*number) {
         query = START("add_name");
         bind_text(&query, text);
-        if (!finish_insert(&query, number, error))
+        if (!query_finish_insert(&query, number, error))
             return false;
     }
     remember(store, *number);
@@ -119,7 +111,7 @@ static bool intern_body(struct store *store, const char *body, int64_t *number, 
         query = START("add_part");
         bind_integer(&query, hash);
         bind_text(&query, body);
-        if (!finish_insert(&query, number, error))
+        if (!query_finish_insert(&query, number, error))
             return false;
     }
     remember(store, *number);
@@ -177,7 +169,7 @@ static bool intern_frame(struct store *store, const struct frame *frame, int64_t
     if (!*number) {
         query = START("add_frame");
         bind_frame(&query, frame, &names);
-        if (!finish_insert(&query, number, error))
+        if (!query_finish_insert(&query, number, error))
             return false;
     }
     key_for_frames(store, KEY_FRAME, frame, 1);

@@ -23,6 +23,3 @@ enum key_kind { KEY_NAME, KEY_CLUSTER, KEY_FRAME, KEY_STACK, KEY_TEXTS, KEY_LABE
 int64_t recall_text(struct store *store, enum key_kind kind, const char *text);
 void remember_text(struct store *store, enum key_kind kind, const char *text, int64_t number);
 void forget_numbers(struct store *store);
-
-/* Runs an INSERT and gives the number of its row. */
-MUST_CHECK bool finish_insert(struct query *query, int64_t *number, struct error *error);

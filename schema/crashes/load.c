@@ -27,8 +27,10 @@ bool crash_find_prefix(struct store *store, const char *prefix, int64_t *number,
     bind_text(&query, prefix);
     *number = query_next(&query) ? column_integer(&query, 0) : 0;
     bool several = *number && query_next(&query);
-    return query_finish(&query, error) &&
-           (!several || failure(error, "several crashes start with '%s'; give more of the id", prefix));
+    if (query_finish(&query, error))
+        return !several || failure(error, "several crashes start with '%s'; give more of the id", prefix);
+    *number = 0;
+    return false;
 }
 
 bool crash_next(struct store *store, int64_t *number, struct error *error)

@@ -72,7 +72,7 @@ static bool write_crash(struct store *store, const struct record *record, const 
     bind_maybe(&query, record->cpu);
     for (size_t i = 0; i < COUNT_OF(references); i++)
         bind_reference(&query, references[i]);
-    return *number ? query_finish(&query, error) : finish_insert(&query, number, error);
+    return *number ? query_finish(&query, error) : query_finish_insert(&query, number, error);
 }
 
 /* Values differ from crash to crash, as addresses are random, but what they mean does not. So the values go

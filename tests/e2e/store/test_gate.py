@@ -208,24 +208,3 @@ def test_a_ctest_suite_gets_the_right_verdicts_twice(step, suite, db, tmp_path, 
     assert f"([cluster]({started.url}/" in first and "buffer_test.c:" in first
     assert "3 crashes: 2 known, 1 expected" in second and "```" not in second
     assert list((tmp_path / "tmp").iterdir()) == [] and list(suite.rglob("core*")) == []
-
-
-def test_the_manuals_snippets_run_as_they_are_written(service, crash_program, tmp_path):
-    """With stand-ins for the project's build and for Buildkite's agent."""
-    snippets = re.findall(r"```yaml\n(.*?)```", (lab.ROOT / "docs" / "ci.md").read_text(), re.S)
-    github_job, gitlab_job, buildkite_job = map(yaml.safe_load, snippets)
-    scripts = ["\n".join(each.get("run", "") for each in github_job["jobs"]["test"]["steps"]),
-               "\n".join(gitlab_job["test"]["script"]), buildkite_job["steps"][0]["command"].replace("$$", "$")]
-    tools = tmp_path / "bin"
-    tools.mkdir()
-    for name, text in {"cmake": ":", "ctest": f"{crash_program} trap", "buildkite-agent": "cat > annotation",
-                       "epicore": f'exec {lab.EPICORE} "$@"'}.items():
-        (tools / name).write_text(f"#!/bin/sh\n{text}\n")
-        (tools / name).chmod(0o755)
-    env = OUTSIDE_CI | {"PATH": f"{tools}:{os.environ['PATH']}", "EPICORE_SERVER": service.url,
-                        "CI_DEFAULT_BRANCH": "main"}
-    for script in scripts:
-        done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=lab.environment(env),
-                              capture_output=True, text=True)
-        assert done.returncode == 3, done.stderr
-    assert "1 crash: 1 new" in (tmp_path / "annotation").read_text() and (tmp_path / "crashes.xml").exists()

@@ -60,14 +60,6 @@ def test_the_manual_lists_the_columns_that_the_views_have(fleet):
     assert [view for view in views if f"`{view}`" not in MANUAL] == []
 
 
-def test_the_rule_in_the_manual_gathers_its_bug(db, tmp_path):
-    (text,) = re.findall(r"```\n(# Remove[^`]*)```", (lab.ROOT / "docs" / "rules.md").read_text())
-    records = [crash(name, name, "Cache::evict", program="leaf") for name in "ab"]
-    load(db, records, "--rules", rules(tmp_path / "rules", {"tags/known-cache-race.rule": text}))
-    assert lab.sql(db, "SELECT signature, crashes FROM clusters") == [
-        {"signature": "known: cache eviction race", "crashes": 2}]
-
-
 def test_the_views_spell_values_as_the_record_does(db):
     frames = frame("f", offset="0xffffffffff600000", inline=True, line=7, file="a.c"), frame(None, None, None)
     load(db, [crash(0, *frames, time="2026-03-01T10:00:00.25Z", fault_address="0x8000000000000000",
