@@ -280,3 +280,10 @@ def test_a_full_disk_is_reported_and_loses_nothing(population, unshare, tmp_path
                            *lab.command("ingest", population)], env=lab.environment(), capture_output=True, text=True)
     assert done.returncode == 0 and "disk" in done.stderr.replace(str(tmp_path / "disk"), ""), done.stderr
     assert_whole(db)
+
+
+def test_a_quota_of_specimens_that_fills_while_a_worker_waits_for_bytes_spoils_no_core(small_core, mock, db):
+    mock.ranges = False
+    mock.objects = {f"core.{number}": variant(small_core.data, number) for number in range(80)}
+    assert ingest(db, *(f"{mock.url}/{key}" for key in mock.objects), "--jobs", 1)["added"] == 80
+    assert column(db, "SELECT crashes FROM clusters UNION ALL SELECT count(*) FROM specimens") == [80, 50]

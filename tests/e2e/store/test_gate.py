@@ -1,18 +1,14 @@
 """--fail-on-new, with a service and without; its JUnit file and its summary."""
 
 import itertools
-import os
-import re
 import shutil
-import subprocess
 import xml.etree.ElementTree as xml
 
 import pytest
-import yaml
 
 import lab
 from ci_jobs import *  # noqa: F401, F403
-from ci_jobs import OUTSIDE_CI, github, lines_of, pull_request
+from ci_jobs import github, lines_of, pull_request
 from service import TOKENS, UPLOAD, Service, eventually
 
 MAIN = ("--baseline", "branch=main")

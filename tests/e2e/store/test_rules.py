@@ -195,3 +195,16 @@ def test_a_cluster_keeps_its_id_as_an_alias_and_gets_it_back(db, tmp_path):
     assert lab.sql(db, "SELECT alias, cluster_id FROM cluster_aliases") == [{"alias": old, "cluster_id": new}]
     lab.run("reclassify", "--built-in", "--db", db)
     assert lab.sql(db, "SELECT id, crashes FROM clusters") == [{"id": old, "crashes": 2}]
+
+
+def test_crashes_that_differ_in_one_tested_value_are_judged_apart(db, tmp_path):
+    """Each comes twice, and so the second time from memory. Some values differ only in where one ends."""
+    differences = {"host = 'ab'": {"host": "ab"}, "host = 'a' AND program = 'b'": {"host": "a", "program": "b"},
+                   "message = 'null'": {"message": "null"}, "cpu = 0": {"cpu": 0}, "cpu = 256": {"cpu": 256},
+                   "target = '0x10'": {"features": {"target": "0x10"}}, "time > '2026'": {"time": "2026-03-01"},
+                   "stack = '|a|b|'": {"frames": [frame("a"), frame("b")]}, "stack = '|ab|'": {"frames": [frame("ab")]},
+                   "labels LIKE '%east%'": {"labels": {"region": "east"}}}
+    files = {f"tags/t{number}.rule": f"when: {when}\n" for number, when in enumerate(differences)}
+    records = [crash(number, **fields) for number, fields in enumerate([{}, *differences.values()] * 2)]
+    load(db, records, "--rules", rules(tmp_path / "rules", files))
+    assert [record["tags"] for record in exported(db)] == [[], *([f"t{n}"] for n in range(len(differences)))] * 2

@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 import pytest
 
 import lab
-from records import column, crash, exported, frame, id_of, load, rules
+from records import column, crash, exported, frame, id_of, load
 
 MANUAL = (lab.ROOT / "docs" / "sql.md").read_text()
 QUERIES = dict(re.findall(r"### (.*)\n\n```sql\n([^`]*)```", MANUAL))

@@ -48,7 +48,7 @@ CREATE TABLE crash (
     labels INTEGER REFERENCES part,  -- {key: value, ...}
     modules INTEGER REFERENCES part, -- [{name, build_id, version, symbols}, ...], unknown keys left out
     stack INTEGER REFERENCES part,   -- [frame.number, ...], innermost first
-    features INTEGER REFERENCES part -- {feature: value, ...}, unknown ones left out
+    features INTEGER REFERENCES part -- {feature: value, ...}, unknown ones and addresses left out
 );
 INSERT INTO "crash" VALUES(1,'cfcd208495d565ef66e7dff9f98764da',1772359200500000,3,3,NULL,4,5,1,2,1,1,2,3,4,5);
 INSERT INTO "crash" VALUES(2,'c4ca4238a0b923820dcc509a6f75849b',NULL,NULL,10,NULL,4,NULL,8,9,2,NULL,NULL,NULL,9,10);
@@ -77,10 +77,11 @@ CREATE TABLE crash_detail (
     returned_from TEXT,
     exception TEXT,
     message TEXT,
-    traceparent TEXT
+    traceparent TEXT,
+    target INTEGER
 );
-INSERT INTO "crash_detail" VALUES(1,6,7,X'000000007FFC00000000000000401000',8,X'00000000004010200000000000000000',NULL,NULL,NULL,'sidecar',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'SIGSEGV','SEGV_MAPERR',8,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "crash_detail" VALUES(2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'SIGABRT','SEGV_MAPERR',8,NULL,NULL,NULL,'out of luck',NULL);
+INSERT INTO "crash_detail" VALUES(1,6,7,X'000000007FFC00000000000000401000',8,X'00000000004010200000000000000000',NULL,NULL,NULL,'sidecar',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'SIGSEGV','SEGV_MAPERR',8,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "crash_detail" VALUES(2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'SIGABRT','SEGV_MAPERR',8,NULL,NULL,NULL,'out of luck',NULL,NULL);
 CREATE TABLE crash_edit (serial INTEGER PRIMARY KEY, crash INTEGER NOT NULL);
 CREATE TABLE decision (
     cluster INTEGER PRIMARY KEY REFERENCES cluster,
@@ -93,7 +94,7 @@ CREATE TABLE decision (
     regressed_by INTEGER,        -- the crash that undid 'resolved'
     conflict INTEGER             -- 1 if it was reopened because crashes in another state joined it
 );
-INSERT INTO "decision" VALUES(1,'resolved','a note','OPS-1',1798218742254731,2,5,NULL,NULL);
+INSERT INTO "decision" VALUES(1,'resolved','a note','OPS-1',1798225068819076,2,5,NULL,NULL);
 CREATE TABLE deleted_crash (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE failure (
     input TEXT NOT NULL,
@@ -543,12 +544,12 @@ SELECT crash.id,
        (SELECT exception FROM crash_detail WHERE number = crash.number) AS exception,
        (SELECT message FROM crash_detail WHERE number = crash.number) AS message,
        (SELECT traceparent FROM crash_detail WHERE number = crash.number) AS traceparent,
+       (SELECT iif(target IS NULL, NULL, printf('0x%x', target)) FROM crash_detail WHERE number = crash.number) AS target,
        (SELECT json_extract(body, '$.sender') FROM part WHERE number = crash.features) AS "sender",
        (SELECT json_extract(body, '$.handler') FROM part WHERE number = crash.features) AS "handler",
        (SELECT json_extract(body, '$.handler_on_stack') FROM part WHERE number = crash.features) AS "handler_on_stack",
        (SELECT json_extract(body, '$.aborted') FROM part WHERE number = crash.features) AS "aborted",
        (SELECT json_extract(body, '$.arrival') FROM part WHERE number = crash.features) AS "arrival",
-       (SELECT json_extract(body, '$.target') FROM part WHERE number = crash.features) AS "target",
        (SELECT json_extract(body, '$.access') FROM part WHERE number = crash.features) AS "access",
        (SELECT json_extract(body, '$.fault_mapped') FROM part WHERE number = crash.features) AS "fault_mapped",
        (SELECT json_extract(body, '$.near_null') FROM part WHERE number = crash.features) AS "near_null",
