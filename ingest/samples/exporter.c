@@ -1,7 +1,7 @@
 #include "ingest/samples/exporter.h"
 
 #include "base/text.h"
-#include "schema/samples/kernel.h"
+#include "schema/samples/names.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -111,25 +111,26 @@ static int by_key(const void *a, const void *b)
     return strcmp(((const struct exported_label *)a)->key, ((const struct exported_label *)b)->key);
 }
 
+static bool names_the_target(const struct sample_import *import, const struct map *target_labels,
+                             const char *key)
+{
+    return text_equal(key, "instance") || text_equal(key, "job") || text_equal(key, import->host_label) ||
+           map_get(target_labels, key, strlen(key));
+}
+
 const char *exported_series(const struct sample_import *import, struct exported *exported,
                             const struct map *target_labels, struct arena *arena)
 {
     if (!is_wanted(import, exported))
         return NULL;
     vector_sort(&exported->labels, by_key);
-    const char *labels = "";
-    FOR_EACH (label, &exported->labels) {
-        const char *key = label->key;
-        if (!*label->value || text_equal(key, "instance") || text_equal(key, "job") ||
-            text_equal(key, import->host_label) || map_get(target_labels, key, strlen(key)))
-            continue;
-        const char *braced = series_name(arena, "", key, label->value, NULL);
-        labels =
-            arena_format(arena, "%s%c%.*s", labels, *labels ? ',' : '{', (int)strlen(braced) - 2, braced + 1);
-        if (strlen(labels) > SAMPLE_MOST_TEXT)
-            break; /* sample_check refuses it */
-    }
-    return arena_format(arena, "%s%s%s", exported->name, labels, *labels ? "}" : "");
+    /* The limit holds any line, so that sample_check refuses a long name and none is cut short. */
+    GUARD(buffer_release) struct buffer series = {.limit = GIB};
+    buffer_append_text(&series, exported->name);
+    FOR_EACH (label, &exported->labels)
+        if (*label->value && !names_the_target(import, target_labels, label->key))
+            series_add_label(&series, label->key, label->value);
+    return utf8_copy(arena, buffer_text(&series), series.size);
 }
 
 const char *boot_id_at(struct arena *arena, double boot_time)
@@ -142,7 +143,7 @@ const char *without_port(struct arena *arena, const char *instance)
 {
     const char *colon = strrchr(instance, ':');
     bool bracketed = *instance == '[' && colon && colon[-1] == ']';
-    if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")] ||
+    if (!colon || !text_is_made_of(colon + 1, DECIMAL_DIGITS) ||
         (!bracketed && colon != strchr(instance, ':')))
         return instance;
     return arena_copy_span(arena, instance + bracketed, (size_t)(colon - instance) - (bracketed ? 2 : 0));

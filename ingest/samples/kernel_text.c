@@ -86,7 +86,7 @@ bool read_rdma_line(struct readings *readings, const char *line, struct sample *
 bool read_rdma_object(struct readings *readings, json_t *port, struct sample *part, struct error *error)
 {
     static const char *const OTHERS[] = {"ifindex", "ifname", "port", "host", "time", NULL};
-    const char *device = json_string_value(json_object_get(port, "ifname")), *key;
+    const char *device = json_member_text(port, "ifname"), *key;
     json_t *value = json_object_get(port, "port");
     const char *number = json_is_number(value)
                              ? arena_format(&readings->scratch, "%.0f", json_number_value(value))

@@ -5,38 +5,6 @@
 #include <ctype.h>
 #include <math.h>
 
-static void append_value(struct buffer *series, const char *value)
-{
-    buffer_append_text(series, "=\"");
-    for (size_t plain; value[plain = strcspn(value, "\\\"\n")]; value += plain + 1) {
-        buffer_append(series, value, plain);
-        buffer_printf(series, "\\%c", value[plain] == '\n' ? 'n' : value[plain]);
-    }
-    buffer_append_text(series, value);
-    buffer_append_text(series, "\"");
-}
-
-const char *series_name(struct arena *arena, const char *name, ...)
-{
-    GUARD(buffer_release) struct buffer series = {.limit = MIB};
-    const char *separator = "{";
-    va_list labels;
-    va_start(labels, name);
-    buffer_append_text(&series, name);
-    for (const char *key; (key = va_arg(labels, const char *));) {
-        const char *value = va_arg(labels, const char *);
-        if (!value)
-            continue;
-        buffer_append_text(&series, separator);
-        buffer_append_text(&series, key);
-        append_value(&series, value);
-        separator = ",";
-    }
-    va_end(labels);
-    buffer_append_text(&series, *separator == ',' ? "}" : "");
-    return utf8_copy(arena, buffer_text(&series), series.size);
-}
-
 static const struct {
     const char *key, *suffix;
 } PRESSURE_FIELDS[] = {{"avg10=", "avg10_ratio"},

@@ -2,11 +2,8 @@
  * files. Names are made in `arena`. */
 #pragma once
 
+#include "schema/samples/names.h"
 #include "schema/samples/sample.h"
-
-/* NAME{key="value",...}. The arguments are keys and values in turn, sorted by key and ended by NULL; a key
- * whose value is NULL is left out. */
-__attribute__((sentinel)) const char *series_name(struct arena *arena, const char *name, ...);
 
 /* Adds the lines of one pressure file. `resource` is "cpu", "memory", "io" or "irq", and `cgroup` is NULL for
  * the whole system. "some" becomes node_pressure_RESOURCE_waiting_seconds_total and the gauges

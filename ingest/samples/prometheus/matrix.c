@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "ingest/net/url.h"
 #include "ingest/samples/prometheus/prometheus.h"
-#include "schema/samples/kernel.h"
+#include "schema/samples/names.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -30,7 +30,7 @@ static struct exported *labels_of(struct matrix *matrix, const json_t *series)
 {
     const char *key;
     json_t *labels = json_object_get(series, "metric"), *value;
-    matrix->exported.name = json_string_value(json_object_get(labels, "__name__")) ?: "";
+    matrix->exported.name = json_member_text(labels, "__name__") ?: "";
     matrix->exported.labels.count = 0;
     json_object_foreach (labels, key, value)
         if (json_is_string(value) && strcmp(key, "__name__"))
@@ -81,15 +81,17 @@ static void add_series(struct matrix *matrix, const json_t *series)
     }
 }
 
-/* PromQL escapes a string as the names of series do. */
+/* `others` is more matchers, each followed by a comma. */
 static const char *query_for(struct arena *arena, const struct prometheus *server, const char *names,
                              const char *others, const char *target, int64_t since, int64_t until)
 {
-    const char *quoted = series_name(arena, "", "", names, NULL) + strlen("{=");
-    const char *selector =
-        arena_format(arena, "{__name__=~%.*s,%s%s[%" PRId64 "s]", (int)strlen(quoted) - 1, quoted, others,
-                     series_name(arena, "", server->label, target, NULL) + 1, (until - since) / SECOND);
-    return arena_format(arena, "query=%s&time=%" PRId64 ".999", url_encode(arena, selector, ""),
+    GUARD(buffer_release) struct buffer selector = {.limit = MIB};
+    buffer_append_text(&selector, "{__name__=~");
+    series_append_quoted(&selector, names);
+    buffer_printf(&selector, ",%s%s=", others, server->label);
+    series_append_quoted(&selector, target);
+    buffer_printf(&selector, "}[%" PRId64 "s]", (until - since) / SECOND);
+    return arena_format(arena, "query=%s&time=%" PRId64 ".999", url_encode(arena, buffer_text(&selector), ""),
                         until / SECOND - 1);
 }
 

@@ -96,7 +96,7 @@ static bool fetch_all(struct prometheus *server, struct prometheus_options *opti
 
 bool prometheus_check_url(const char *url, struct error *error)
 {
-    return ((text_starts_with(url, "http://") || text_starts_with(url, "https://")) && !strpbrk(url, "?#")) ||
+    return (is_web_url(url) && !strpbrk(url, "?#")) ||
            failure(error, "--prometheus needs a URL such as http://prometheus:9090, with no query");
 }
 
@@ -104,9 +104,8 @@ static bool check_server(const struct prometheus *server, struct error *error)
 {
     if (!prometheus_check_url(server->url, error))
         return false;
-    for (const char *at = server->label; *at; at++)
-        if (!isalnum((unsigned char)*at) && *at != '_')
-            return failure(error, "--host-label needs the name of a label, not '%s'", server->label);
+    if (!text_is_made_of(server->label, ASCII_LETTERS DECIMAL_DIGITS "_"))
+        return failure(error, "--host-label needs the name of a label, not '%s'", server->label);
     for (const char *at = server->token; at && *at; at++)
         if (!isgraph((unsigned char)*at))
             return failure(error, "PROMETHEUS_TOKEN must be one word");

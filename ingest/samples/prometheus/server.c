@@ -2,7 +2,6 @@
 #include "ingest/net/url.h"
 #include "ingest/samples/prometheus/prometheus.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 static bool prepare(struct service *service, struct call *call, struct error *error)
@@ -27,8 +26,7 @@ json_t *prometheus_get(struct prometheus *server, const char *path, const char *
     bool came = http_finish(request, error);
     GUARD(json_decref)
     json_t *answer = came ? json_loadb(buffer_text(&request->body), request->body.size, 0, NULL) : NULL;
-    if (text_equal(json_string_value(json_object_get(answer, "status")), "success") &&
-        json_object_get(answer, "data"))
+    if (text_equal(json_member_text(answer, "status"), "success") && json_object_get(answer, "data"))
         return json_incref(json_object_get(answer, "data"));
     if (came)
         error_set(error, "the answer is not Prometheus's; give the URL that comes before /api/v1");
@@ -36,18 +34,10 @@ json_t *prometheus_get(struct prometheus *server, const char *path, const char *
     return NULL;
 }
 
-static const char *lower_case(struct arena *arena, const char *text)
-{
-    char *copy = arena_copy(arena, text);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
-}
-
 /* An address has no parts. */
 static const char *stem_of(struct arena *arena, const char *name)
 {
-    return name[strspn(name, "0123456789.")] ? arena_copy_span(arena, name, strcspn(name, ".")) : name;
+    return name[strspn(name, DECIMAL_DIGITS ".")] ? arena_copy_span(arena, name, strcspn(name, ".")) : name;
 }
 
 static json_t *member_or(json_t *object, const char *key, json_t *(*make)(void))
@@ -62,7 +52,7 @@ static void note_target(struct prometheus *server, json_t *table, const char *na
     GUARD(arena_release) struct arena arena = {0};
     if (!name || !json_is_string(target))
         return;
-    name = lower_case(&arena, without_port(&arena, name));
+    name = text_lower(arena_copy(&arena, without_port(&arena, name)));
     json_t *targets = member_or(table, name, json_array);
     for (size_t i = 0; i < json_array_size(targets); i++)
         if (json_equal(json_array_get(targets, i), target))
@@ -89,7 +79,7 @@ bool prometheus_list_targets(struct prometheus *server, int64_t since, int64_t u
     json_array_foreach (values, index, item)
         note_target(server, server->targets, json_string_value(item), item);
     json_array_foreach (unames, index, item)
-        note_target(server, server->by_uname, json_string_value(json_object_get(item, "nodename")),
+        note_target(server, server->by_uname, json_member_text(item, "nodename"),
                     json_object_get(item, server->label));
     return unames != NULL;
 }
@@ -97,7 +87,8 @@ bool prometheus_list_targets(struct prometheus *server, int64_t since, int64_t u
 const char *prometheus_name_of(const struct prometheus *server, const char *host)
 {
     GUARD(arena_release) struct arena arena = {0};
-    const char *name = lower_case(&arena, host), *stem = stem_of(&arena, name), *key, *found = NULL;
+    const char *name = text_lower(arena_copy(&arena, host)), *stem = stem_of(&arena, name), *key,
+               *found = NULL;
     json_t *namesakes = json_object_get(server->by_stem, stem), *value;
     json_object_foreach (namesakes, key, value) {
         if (!strcmp(key, name))

@@ -1,19 +1,18 @@
 """`import samples` against a real Prometheus and a real node_exporter, as scripts/setup/ unpacks them."""
 
-import contextlib
 import os
 import re
-import shutil
 import time
 from pathlib import Path
 
 import lab
 import pytest
 import records
-from blob_servers import INSTALLED, running, send
+from blob_servers import send
 from history import BYTES, MEMORY, START, stored
 from history import at as at_second
 from mock_server import MockServer
+from prometheus_server import listening, program, prometheus_with
 
 # Three days ago, so that the server does not find it too old to keep.
 ZERO = int(time.time()) // 3600 * 3600 - 3 * 86400 - START
@@ -21,23 +20,6 @@ ZERO = int(time.time()) // 3600 * 3600 - 3 * 86400 - START
 
 def at(minute):
     return at_second(ZERO + 60 * minute)
-
-
-def program(folder, name):
-    path = INSTALLED / folder / "usr" / "bin" / name
-    return path if path.exists() else shutil.which(name) or lab.missing(f"{name} (scripts/setup/{folder})")
-
-
-@contextlib.contextmanager
-def listening(words, folder, path):
-    """Gives its port."""
-    def port():
-        found = re.search(r'Listening on" address=127.0.0.1:([1-9]\d*)', (folder / "log").read_text())
-        return found and int(found[1])
-
-    with running([*words, "--web.listen-address=127.0.0.1:0"], folder, {},
-                 lambda: port() and send(port(), "GET", path)[0] == 200):
-        yield port()
 
 
 def scraped():
@@ -63,15 +45,9 @@ def scraped():
 
 @pytest.fixture(scope="module")
 def prometheus(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prometheus")
-    (folder / "past").write_text("".join(f"{name} {value(n)} {START + ZERO + 60 * n}\n"
-                                         for name, minutes, value in scraped() for n in minutes) + "# EOF\n")
-    (folder / "prometheus.yml").write_text("")
-    lab.shell(program("promtool", "promtool"), "tsdb", "create-blocks-from", "openmetrics", folder / "past",
-              folder / "data")
-    with listening([program("prometheus", "prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data"],
-                   folder, "/-/ready") as port:
-        yield f"http://127.0.0.1:{port}"
+    points = [(name, value(n), START + ZERO + 60 * n) for name, minutes, value in scraped() for n in minutes]
+    with prometheus_with(tmp_path_factory.mktemp("prometheus"), points) as url:
+        yield url
 
 
 def crashes_on(db, *hosts):
