@@ -131,11 +131,27 @@ static bool add_cells(struct row_reader *reader, const field_list *keys, const f
     return true;
 }
 
-/* A comment, the end of a Markdown block, or a spreadsheet's row of sums. */
+/* A comment, or the end of a Markdown block. */
 static bool is_remark(const struct csv *csv)
 {
-    return *csv->at == '#' || text_starts_with(csv->at, "```") ||
-           (text_starts_with(csv->at, "Total") && csv->at[strlen("Total")] == csv->separator);
+    return *csv->at == '#' || text_starts_with(csv->at, "```");
+}
+
+/* Taken for a host, a spreadsheet's row of sums would weigh as much as all the others. */
+static bool is_row_of_sums(struct arena *arena, const field_list *fields)
+{
+    static const char *const CAPTIONS[] = {"total", "total:", "totals", "grand_total", NULL};
+    return key_among(heading_to_key(arena, fields->items[0]), CAPTIONS);
+}
+
+static bool read_row(struct csv *csv, struct row_reader *reader, const field_list *keys, struct error *error)
+{
+    GUARD(vector_release) field_list fields = {0};
+    reader->row.where = arena_format(&reader->arena, "%s:%zu", reader->path, csv->line);
+    if (!read_line(csv, &reader->arena, &fields, error))
+        return false;
+    bool is_data = !repeats_header(&reader->arena, keys, &fields) && !is_row_of_sums(&reader->arena, &fields);
+    return (!is_data || add_cells(reader, keys, &fields, error)) && reader_emit(reader, error);
 }
 
 bool read_csv_rows(struct row_reader *reader, const char *text, struct error *error)
@@ -143,7 +159,6 @@ bool read_csv_rows(struct row_reader *reader, const char *text, struct error *er
     struct csv csv = {text, 1, ','};
     GUARD(arena_release) struct arena header = {0};
     GUARD(vector_release) field_list keys = {0};
-    GUARD(vector_release) field_list fields = {0};
     if (!find_header(&csv, reader->headings, &header, &keys))
         return failure(error, "no header with a column '%s'; it must be CSV or JSON Lines",
                        reader->headings[0]);
@@ -151,14 +166,9 @@ bool read_csv_rows(struct row_reader *reader, const char *text, struct error *er
         return false;
     reader->points_may_group = csv.separator == ';';
     while (*csv.at) {
-        if (is_remark(&csv)) {
+        if (is_remark(&csv))
             next_line(&csv);
-            continue;
-        }
-        reader->row.where = arena_format(&reader->arena, "%s:%zu", reader->path, csv.line);
-        if (!read_line(&csv, &reader->arena, &fields, error) ||
-            (!repeats_header(&reader->arena, &keys, &fields) && !add_cells(reader, &keys, &fields, error)) ||
-            !reader_emit(reader, error))
+        else if (!read_row(&csv, reader, &keys, error))
             return false;
     }
     return true;

@@ -26,6 +26,7 @@ SPELLINGS = {
     "semicolons": CLEAN.replace(",", ";").replace("1.5", "1,5").encode(),
     "title and blanks": ("Hosts, all regions\n\n" + CLEAN.replace("\nweb-2", "\n,,,,,,\n\n# new\nweb-2")).encode(),
     "pasted": ("```csv\n" + CLEAN.replace("Zen ", "Zen\u00a0") + "Total,,,,160,3.5,\n```\n").encode(),
+    "summed": (CLEAN + '"TOTAL",,,,160,3.5,\nGrand Total,,,,160,3.5,\n').encode(),
     "joined": (CLEAN + CLEAN).encode(),
     "typed": ('Hostname | Start | End | CPU Model | vCPUs | Weight | Region\n'
               '"web-1" | 5 Jan 2026 | 2026/02/20 | Zen 3 | 64.0 | 1.5 | "Zürich"\n'
