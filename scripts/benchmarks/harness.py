@@ -12,6 +12,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 EPICORE = Path(os.environ.get("EPICORE", ROOT / "build" / "epicore")).resolve()
+ON_ONE_CPU = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
 
 
 @dataclass(frozen=True, order=True)

@@ -3,7 +3,6 @@
 import contextlib
 import http.client
 import json
-import os
 import sqlite3
 import sys
 import time
@@ -13,7 +12,7 @@ from typing import Iterable
 
 from benchmarks import pages
 from benchmarks.harness import Bench
-from benchmarks.uploads import Server
+from benchmarks.server import Server
 from simulation import agent
 from simulation.counters import CounterFleet
 from simulation.fleet import day_of
@@ -59,11 +58,6 @@ def storage(bench: Bench, hosts: int = 4) -> None:
     bench.figure("statistics of the most episodes, 4,096", f"{cost.seconds:.1f} s, {cost.peak_mib:.0f} MiB")
 
 
-def cpu_seconds(server: Server) -> float:
-    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def agents(bench: Bench, count: int = AGENTS) -> None:
     """Each sends a minute's samples over a new connection, as soon as the service takes them."""
     db, lines = bench.scratch / "service.db", list(agent.lines(0, MINUTES * A_MINUTE))
@@ -81,7 +75,7 @@ def agents(bench: Bench, count: int = AGENTS) -> None:
         began = time.perf_counter()
         with ThreadPoolExecutor(SENDERS) as pool:
             sent = A_MINUTE * len(list(pool.map(send, range(count * MINUTES))))
-        rate, cpu, peak = sent / (time.perf_counter() - began), cpu_seconds(server), server.peak_mib()
+        rate, cpu, peak = sent / (time.perf_counter() - began), server.cpu_seconds(), server.peak_mib()
     finally:
         server.kill()
     bench.expect(db, "SELECT count(*) FROM samples WHERE metric = 'node_pressure_io_waiting_seconds_total'", sent)

@@ -1,9 +1,7 @@
 """the cost of the agent at its default pace, and of capture"""
 
 import contextlib
-import json
 import os
-import re
 import subprocess
 import time
 from collections.abc import Iterator
@@ -11,6 +9,7 @@ from pathlib import Path
 
 from benchmarks import victims
 from benchmarks.harness import EPICORE, Bench
+from benchmarks.server import Server, mib
 
 SECONDS = int(os.environ.get("EPICORE_BENCH_SECONDS", 960))  # long enough for the store to merge its fresh samples
 CARDS, PORT_COUNTERS, CORE_MIB = 8, 55, 1024
@@ -40,12 +39,6 @@ def started(bench: Bench, *words: object, **variables: str) -> Iterator["subproc
             process.terminate()
 
 
-def serve(bench: Bench, stack: contextlib.ExitStack, db: Path, *flags: object) -> str:
-    service = stack.enter_context(started(bench, "serve", "--db", db, "--listen", "127.0.0.1:0", "--json", *flags))
-    assert service.stdout
-    return str(json.loads(service.stdout.readline())["url"])
-
-
 def certificate(folder: Path) -> tuple[Path, Path, Path]:
     """A certificate, its key, and the system's authorities with it added, since loading those is a cost."""
     cert, key, trusted = folder / "cert.pem", folder / "key.pem", folder / "trusted.pem"
@@ -56,19 +49,17 @@ def certificate(folder: Path) -> tuple[Path, Path, Path]:
 
 
 def cpu_seconds(pid: int) -> float:
+    """Of the main thread, to the nanosecond: clock ticks are too coarse for so small a share."""
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
-
-
-def mib(pid: int, field: str) -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
 def measure_agents(bench: Bench) -> None:
     scratch = bench.scratch
     cert, key, trusted = certificate(scratch)
     with contextlib.ExitStack() as stack:
-        plain = serve(bench, stack, scratch / "http.db")
-        secure = serve(bench, stack, scratch / "https.db", "--cert", cert, "--key", key)
+        plain = stack.enter_context(Server(scratch / "http.db", bench.environment | TOKEN)).url
+        secure = stack.enter_context(Server(scratch / "https.db", bench.environment | TOKEN, "--cert", cert,
+                                            "--key", key)).url
         outlets = {"database": ["--db", str(scratch / "database.db")], "http": ["--server", plain],
                    "https": ["--server", secure]}
         agents = {}
@@ -84,7 +75,7 @@ def measure_agents(bench: Bench) -> None:
         for name, pid in agents.items():
             bench.figure(f"agent on {name[0]}, to {name[1]}",
                          f"{(cpu_seconds(pid) - before[name]) / SECONDS:.3%} of a CPU; {mib(pid, 'VmRSS'):.1f} MiB "
-                         f"resident, {mib(pid, 'VmHWM'):.1f} at the peak")
+                         f"resident, {mib(pid):.1f} at the peak")
     for machine, outlet in agents:
         bench.expect(scratch / f"{outlet}.db", f"SELECT count(DISTINCT unix_time) >= {SECONDS // 10} FROM samples "
                      f"WHERE host = '{machine}'", 1)

@@ -1,23 +1,49 @@
-"""two jobs against one, on compressed cores of some size"""
+"""two jobs against one"""
 
+import os
 import subprocess
+from pathlib import Path
 
 from benchmarks import victims
-from benchmarks.harness import Bench
+from benchmarks.harness import EPICORE, ON_ONE_CPU, Bench
 
-COUNT, HEAP_MIB, RUNS = 16, 128, 3
+SMALL, LARGE, HEAP_MIB, RUNS = 10000, 16, 128, 5
+# One job is two processes, and so uses part of a second CPU unless it is held to one.
+WAYS = [((), 1), (ON_ONE_CPU, 1), ((), 2)]
+
+
+def drop_from_cache(folder: Path) -> None:
+    for core in folder.iterdir():
+        with core.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def compare(bench: Bench, name: str, folder: Path, cached: bool = True) -> None:
+    """The ways take turns, so that a slow minute of the machine falls on all alike. The best of each counts."""
+    count, db = len(list(folder.iterdir())), bench.scratch / "jobs.db"
+    subprocess.run(["sync", "--file-system", folder], check=True)
+
+    def seconds(before: tuple[object, ...], jobs: int) -> float:
+        if not cached:
+            drop_from_cache(folder)
+        cost = bench.measure(*before, EPICORE, "ingest", folder, "--jobs", jobs, "--db", db)
+        bench.expect(db, victims.WITH_LINES, count)
+        db.unlink()
+        return cost.seconds
+
+    runs = [[seconds(*way) for way in WAYS] for _ in range(RUNS)]
+    one, held, two = (min(run[way] for run in runs) for way in range(len(WAYS)))
+    bench.figure(name, f"{two:.2f} s: {one / two:.2f} times one job, {held / two:.2f} times one job on one CPU")
 
 
 def run(bench: Bench) -> None:
-    binary, folder = victims.build(bench.scratch / "crash"), bench.scratch / "cores"
-    for number in range(COUNT):
-        core = victims.dump(folder / f"core.{number}", binary, "null_deref", "nested", 1, HEAP_MIB)
+    binary, small, large = victims.build(bench.scratch / "crash"), bench.scratch / "small", bench.scratch / "large"
+    cores = victims.population(small, binary, SMALL)
+    compare(bench, f"{SMALL} small cores, in the page cache", small)
+    compare(bench, "  read from the disk", small, cached=False)
+    subprocess.run(["zstd", "-q", "--rm", *cores], check=True)
+    compare(bench, "  compressed with zstd", small)
+    for number in range(LARGE):
+        core = victims.dump(large / f"core.{number}", binary, "null_deref", "nested", 1, HEAP_MIB)
         subprocess.run(["zstd", "-1", "-q", "--rm", core], check=True)
-    subprocess.run(["sync", "--file-system", folder], check=True)
-    seconds = []
-    for jobs in (1, 2):
-        databases = [bench.scratch / f"{jobs}-{run}.db" for run in range(RUNS)]
-        seconds.append(min(bench.epicore("ingest", folder, "--jobs", jobs, "--db", db) for db in databases).seconds)
-        bench.expect(databases[0], victims.WITH_LINES, COUNT)
-    bench.figure(f"{COUNT} cores of {HEAP_MIB} MiB, zstd",
-                 f"{seconds[0]:.2f} s and {seconds[1]:.2f} s: {seconds[0] / seconds[1]:.2f} times")
+    compare(bench, f"{LARGE} cores of {HEAP_MIB} MiB, zstd", large)

@@ -1,18 +1,12 @@
 """peak memory over many cores and many builds"""
 
 import hashlib
-import subprocess
 from pathlib import Path
 
 from benchmarks import victims
 from benchmarks.harness import Bench
 
-BUILDS, COPIES, HEAD = 1000, 100, 4096
-
-
-def stored_frame(data: bytes) -> bytes:
-    """A zstd frame that holds the bytes as they are."""
-    return b"\x28\xb5\x2f\xfd\x00\x18" + (len(data) << 3 | 1).to_bytes(3, "little") + data
+BUILDS, COPIES = 1000, 100
 
 
 def make_cores(scratch: Path) -> None:
@@ -26,11 +20,9 @@ def make_cores(scratch: Path) -> None:
         binary.write_bytes(program.replace(marker, hashlib.sha1(str(build).encode()).digest()))
         binary.chmod(0o755)
         core = victims.dump(scratch / "core", binary, victims.SCENARIOS[build % len(victims.SCENARIOS)]).read_bytes()
-        tail = subprocess.run(["zstd"], input=core[HEAD:], stdout=subprocess.PIPE, check=True).stdout
-        for copy in range(COPIES):
-            folder = scratch / "all" / ("rest" if build % 10 else "tenth")
-            head = stored_frame(victims.with_another_id(core[:HEAD], copy))
-            (folder / f"{copy}.{build}.zst").write_bytes(head + tail)
+        folder = scratch / "all" / ("rest" if build % 10 else "tenth")
+        for copy, packed in victims.packed_copies(core, range(COPIES)):
+            (folder / f"{copy}.{build}.zst").write_bytes(packed)
 
 
 def run(bench: Bench) -> None:

@@ -18,7 +18,7 @@ from typing import Callable
 
 from benchmarks import victims
 from benchmarks.harness import EPICORE, Bench
-from benchmarks.uploads import Server
+from benchmarks.server import Server
 from simulation.fleet import PROGRAMS, stamp
 from simulation.plants import eventful_fleet
 

@@ -7,71 +7,46 @@ import itertools
 import json
 import os
 import random
-import re
 import subprocess
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import victims
 from benchmarks.harness import EPICORE, ROOT, Bench
-from benchmarks.memory import HEAD, stored_frame
 from benchmarks.nats_cluster import Cluster
+from benchmarks.server import Server
 
 SCALE = float(os.environ.get("EPICORE_BENCH_SCALE", 1))
 SMALL, LARGE, LARGE_MIB, RECORDS, HOSTS = (max(int(n * SCALE), 2) for n in (12000, 16, 512, 25600, 100))
 NUMBERS = itertools.count()
 
 
-class Service:
-    def __init__(self, db: Path, process: "subprocess.Popen[bytes]", port: int):
-        self.db, self.process, self.port = db, process, port
+def post_all(service: Server, path: str, senders: list[list[bytes]]) -> tuple[float, float]:
+    """Each list goes in order over a connection of its own. Gives the time, and the service's CPU time."""
+    def send(bodies: list[bytes]) -> None:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", service.port)) as connection:
+            for body in bodies:
+                connection.request("POST", path, body, {"Content-Type": "application/json"})
+                answer = connection.getresponse()
+                assert (text := answer.read()) and answer.status == 200, text
 
-    def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(") ")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-    def post_all(self, path: str, senders: list[list[bytes]]) -> tuple[float, float]:
-        """Each list goes in order over a connection of its own. Gives the time, and the service's CPU time."""
-        def send(bodies: list[bytes]) -> None:
-            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
-                for body in bodies:
-                    connection.request("POST", path, body, {"Content-Type": "application/json"})
-                    answer = connection.getresponse()
-                    assert (text := answer.read()) and answer.status == 200, text
-
-        start, cpu = time.perf_counter(), self.cpu_seconds()
-        with ThreadPoolExecutor(len(senders)) as pool:
-            list(pool.map(send, senders))
-        return time.perf_counter() - start, self.cpu_seconds() - cpu
+    start, cpu = time.perf_counter(), service.cpu_seconds()
+    with ThreadPoolExecutor(len(senders)) as pool:
+        list(pool.map(send, senders))
+    return time.perf_counter() - start, service.cpu_seconds() - cpu
 
 
-@contextlib.contextmanager
-def new_service(bench: Bench) -> Iterator[Service]:
-    db = bench.scratch / f"{next(NUMBERS)}.db"
-    log = db.with_suffix(".log")
-    with log.open("w") as out:
-        process = subprocess.Popen([EPICORE, "serve", "--listen", "127.0.0.1:0", "--db", db], env=bench.environment,
-                                   stdout=out, stderr=out)
-    try:
-        while not (address := re.search(r"127\.0\.0\.1:(\d+)\D", log.read_text())):
-            assert process.poll() is None, log.read_text()
-            time.sleep(0.01)
-        yield Service(db, process, int(address[1]))
-    finally:
-        process.terminate()
-        process.wait()
+def new_service(bench: Bench) -> Server:
+    return Server(bench.scratch / f"{next(NUMBERS)}.db", bench.environment)
 
 
 def copy_packed(cores: list[Path], folder: Path, count: int) -> Path:
     """Copies under other ids, compressed with zstd."""
     folder.mkdir()
     for first, core in enumerate(cores):
-        data = core.read_bytes()
-        tail = subprocess.run(["zstd", "-1"], input=data[HEAD:], stdout=subprocess.PIPE, check=True).stdout
-        for n in range(first, count, len(cores)):
-            (folder / f"{n}.zst").write_bytes(stored_frame(victims.with_another_id(data[:HEAD], n)) + tail)
+        for number, packed in victims.packed_copies(core.read_bytes(), range(first, count, len(cores))):
+            (folder / f"{number}.zst").write_bytes(packed)
     return folder
 
 
@@ -82,8 +57,7 @@ def drain(bench: Bench, cluster: Cluster, folder: Path, count: int, workers: int
     bench.epicore("ingest", bench.scratch / "nothing", "--queue", url)  # waits for the stream's leader
     queuing = bench.epicore("ingest", folder, "--queue", url).seconds
     with new_service(bench) as service:
-        words = [str(EPICORE), "worker", "--queue", url, "--server", f"http://127.0.0.1:{service.port}", "--jobs", "1",
-                 "--until-empty"]
+        words = [str(EPICORE), "worker", "--queue", url, "--server", service.url, "--jobs", "1", "--until-empty"]
         start = time.perf_counter()
         running = [subprocess.Popen(words, env=bench.environment, stdout=subprocess.DEVNULL) for _ in range(workers)]
         assert not any([worker.wait() for worker in running])
@@ -125,7 +99,7 @@ def measure_records(bench: Bench, cores: list[Path]) -> None:
             | (extras[n % len(records)] if specimens else {})]} for n in range(RECORDS)]
         batches = [json.dumps(items[at:at + 128]).encode() for at in range(0, RECORDS, 128)]
         with new_service(bench) as service:
-            seconds, cpu = service.post_all("/api/v1/records", [batches[n::4] for n in range(4)])
+            seconds, cpu = post_all(service, "/api/v1/records", [batches[n::4] for n in range(4)])
         bench.expect(service.db, "SELECT count(*) FROM crashes", RECORDS)
         bench.figure(f"the service, {name}", f"{RECORDS / seconds:.0f}/s, {1e6 * cpu / RECORDS:.0f} µs of CPU each, "
                      f"{service.db.stat().st_size / RECORDS:.0f} bytes each")
@@ -149,7 +123,7 @@ def measure_samples(bench: Bench) -> None:
             lines.append(json.dumps({"host": f"node-{host}", "time": when, "boot_id": "1", "metrics": metrics}))
         senders[host % len(senders)].append("\n".join(lines).encode())
     with new_service(bench) as service:
-        seconds, cpu = service.post_all("/api/v1/samples", senders)
+        seconds, cpu = post_all(service, "/api/v1/samples", senders)
     bench.expect(service.db, "SELECT count(*) FROM samples WHERE host = 'node-1'", 360 * len(series))
     stored = bench.rows("sql", "SELECT avg(bytes) AS bytes FROM sampled_hosts", "--db", service.db)[0]["bytes"]
     bench.figure(f"the service, agents' posts of {len(series)} series",

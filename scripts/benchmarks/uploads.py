@@ -16,35 +16,11 @@ from pathlib import Path
 from typing import Any, Callable
 
 from benchmarks import victims
-from benchmarks.harness import EPICORE, Bench
+from benchmarks.harness import Bench
+from benchmarks.server import Server
 
 UPLOADERS, KILLS, STEADY_SECONDS, LARGE_GIB = 50, 50, 15, 10
 RECORDS_A_BATCH = 10
-
-
-class Server:
-    def __init__(self, db: Path, environment: dict[str, str]):
-        self.db, self.environment, self.port = db, environment, 0
-        self.start()
-
-    def start(self) -> None:
-        words = [str(EPICORE), "serve", "--db", str(self.db), "--listen", "127.0.0.1:0", "--json"]
-        self.process = subprocess.Popen(words, env=self.environment, stdout=subprocess.PIPE, text=True)
-        assert self.process.stdout
-        with self.process.stdout as output:
-            self.port = int(json.loads(output.readline())["url"].rpartition(":")[2])
-
-    def kill(self) -> None:
-        alive = self.process.poll() is None
-        self.port = 0
-        self.process.kill()
-        self.process.wait()
-        if not alive:
-            raise RuntimeError("the service had died by itself")
-
-    def peak_mib(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
 @dataclass
@@ -186,7 +162,7 @@ def large(bench: Bench, core: bytes) -> None:
     server, filler = Server(bench.scratch / "large.db", bench.environment), os.urandom(1 << 20)
     began = time.perf_counter()
     try:
-        words = ["curl", "-sSf", "-o", os.devnull, "-T", "-", f"http://127.0.0.1:{server.port}/api/v1/cores"]
+        words = ["curl", "-sSf", "-o", os.devnull, "-T", "-", f"{server.url}/api/v1/cores"]
         with subprocess.Popen(words, stdin=subprocess.PIPE, env=bench.environment) as curl:
             assert curl.stdin
             curl.stdin.writelines([core, *[filler] * int(LARGE_GIB * 1024)])

@@ -5,6 +5,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import ROOT
@@ -14,6 +15,7 @@ SOURCE = ROOT / "tests" / "victims" / "crash.c"
 SCENARIOS = ["null_deref", "null_call", "heap_call", "failed_assert", "plain_abort", "double_free", "smashed_canary",
              "divide_by_zero", "trap", "shrunk_file", "slipped_rsp", "slipped_rsp_then_spill"]
 HANDLERS = ["none", "nested", "altstack"]
+PAGE = 4096
 WITH_LINES = "SELECT count(DISTINCT crash_id) FROM frames WHERE function = 'run_query' AND line > 0"
 
 
@@ -45,3 +47,14 @@ def with_another_id(head: bytes, number: int) -> bytes:
     (notes,) = struct.unpack_from("<Q", head, 72)
     user_time = notes + 20 + 48
     return head[:user_time] + struct.pack("<Q", number) + head[user_time + 8:]
+
+
+def stored_frame(data: bytes) -> bytes:
+    """A zstd frame that holds the bytes as they are."""
+    return b"\x28\xb5\x2f\xfd\x00\x18" + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+def packed_copies(core: bytes, numbers: range) -> Iterator[tuple[int, bytes]]:
+    """The core under another id for each number, compressed with zstd. Only its first page is packed anew."""
+    tail = subprocess.run(["zstd", "-1"], input=core[PAGE:], stdout=subprocess.PIPE, check=True).stdout
+    return ((number, stored_frame(with_another_id(core[:PAGE], number)) + tail) for number in numbers)

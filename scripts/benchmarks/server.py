@@ -1,0 +1,52 @@
+"""A running `epicore serve`, and what a running process has cost so far."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from benchmarks.harness import EPICORE
+
+
+def mib(pid: int, field: str = "VmHWM") -> float:
+    """A line of /proc/PID/status: by default, the peak of resident memory."""
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
+
+
+class Server:
+    """On a free port of loopback. As a context, it is stopped cleanly at the end."""
+
+    def __init__(self, db: Path, environment: dict[str, str], *flags: object):
+        self.db, self.environment, self.flags, self.port = db, environment, flags, 0
+        self.start()
+
+    def start(self) -> None:
+        words = [EPICORE, "serve", "--db", self.db, "--listen", "127.0.0.1:0", "--json", *self.flags]
+        self.process = subprocess.Popen([str(word) for word in words], env=self.environment, text=True,
+                                        stdout=subprocess.PIPE)
+        assert self.process.stdout
+        with self.process.stdout as output:
+            self.url = str(json.loads(output.readline())["url"])
+        self.port = int(self.url.rpartition(":")[2])
+
+    def kill(self) -> None:
+        alive = self.process.poll() is None
+        self.port = 0
+        self.process.kill()
+        self.process.wait()
+        if not alive:
+            raise RuntimeError("the service had died by itself")
+
+    def __enter__(self) -> "Server":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.terminate()
+        self.process.wait()
+
+    def peak_mib(self) -> float:
+        return mib(self.process.pid)
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
