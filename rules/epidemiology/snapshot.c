@@ -174,11 +174,6 @@ json_t *snapshot_label(struct store *store, const char *label, struct error *err
     return cohort(store, "label", label, error);
 }
 
-json_t *snapshot_split(struct store *store, const char *symbol, struct error *error)
-{
-    return cohort(store, "split", symbol, error);
-}
-
 static json_t *hosts_by(struct store *store, const char *sql, const char *name, struct error *error)
 {
     struct query query = query_start(store, rules_assets, sql);

@@ -32,8 +32,6 @@ json_t *snapshot_overview(struct store *store, struct error *error);
 /* JSON null if there is none. */
 json_t *snapshot_cluster(struct store *store, const char *id, struct error *error);
 json_t *snapshot_label(struct store *store, const char *label, struct error *error);
-/* The finding that a symbol hides two populations, with a cohort for each under `populations`. */
-json_t *snapshot_split(struct store *store, const char *symbol, struct error *error);
 /* An array of the name's lives, or else of the hosts on the physical host of that name, gravest first. */
 json_t *snapshot_host(struct store *store, const char *name, struct error *error);
 

@@ -4,7 +4,8 @@
 
 enum { MOST_SERIES = 5000000 };
 
-bool series_is(const char *series, const char *name)
+/* Whether a series' name, less its labels, is `name`. */
+static bool series_is(const char *series, const char *name)
 {
     return text_starts_with(series, name) && strcspn(series, "{") == strlen(name);
 }

@@ -16,9 +16,6 @@ struct series {
     const char *error_kind; /* of the view hardware_errors, if it counts those */
 };
 
-/* Whether a series' name, less its labels, is `name`. */
-bool series_is(const char *series, const char *name);
-
 struct series_table {
     struct store *store;
     struct map by_number, by_name;

@@ -28,7 +28,7 @@ bool host_open(struct sampled_host *host, struct error *error)
     return added;
 }
 
-bool host_save(const struct sampled_host *host, struct error *error)
+static bool host_save(const struct sampled_host *host, struct error *error)
 {
     const int64_t columns[] = {host->first,         host->last,         host->fresh_first, host->fresh_last,
                                host->fresh_samples, host->fresh_points, host->number};

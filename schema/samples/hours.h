@@ -16,9 +16,8 @@ struct sampled_host {
 /* Runs a statement of schema/samples/samples.sql. */
 #define samples_query(store, name) query_start(store, schema_assets, "samples/samples.sql:" name)
 
-/* Fills in the row of `host->name`, which is added if it is new; host_save writes it back. */
+/* Fills in the row of `host->name`, which is added if it is new. The next two keep it up to date. */
 MUST_CHECK bool host_open(struct sampled_host *host, struct error *error);
-MUST_CHECK bool host_save(const struct sampled_host *host, struct error *error);
 /* Stores a settled history that lies within one hour. */
 MUST_CHECK bool host_add(struct sampled_host *host, const struct history *history,
                          struct sample_counts *counts, struct error *error);

@@ -47,7 +47,7 @@ static void add_cohort(struct results *results, const char *kind, const struct r
 }
 
 /* Returns the findings by symbol, largest first. */
-static json_t *add_splits(struct results *results, struct survey *survey)
+static json_t *find_splits(struct survey *survey)
 {
     GUARD(partition_release) struct partition partition = partition_by(survey->population, BY_SYMBOL);
     GUARD(vector_release) ranking ranks = rank_groups(survey->population, &partition, BY_SYMBOL);
@@ -60,8 +60,6 @@ static json_t *add_splits(struct results *results, struct survey *survey)
         if (!finding)
             continue;
         json_object_set_new(finding, "symbol", text_json(ranked->group->name));
-        add_cohort(results, "split", ranked, finding);
-        json_object_del(finding, "populations");
         json_object_set_new_nocheck(splits, ranked->group->name, finding);
     }
     return splits;
@@ -154,7 +152,7 @@ static void add_hosts(struct results *results, const struct survey *survey)
 struct results results_of(struct survey *survey, const struct ruleset *rules)
 {
     struct results results = {0};
-    GUARD(json_decref) json_t *splits = add_splits(&results, survey);
+    GUARD(json_decref) json_t *splits = find_splits(survey);
     GUARD(json_decref) json_t *leading = add_clusters(&results, survey, splits);
     add_labels(&results, survey);
     add_hosts(&results, survey);

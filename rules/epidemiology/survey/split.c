@@ -67,9 +67,10 @@ static bool tells_apart(const struct survey *survey, const struct part *local, c
     return a > b && d > c && fisher_tail((struct two_by_two){a, b, c, d}) <= MOST_Q;
 }
 
-static json_t *population_json(struct survey *survey, const struct part *part, json_t *finding)
+/* Gives the part as a cohort, and makes the finding refer to it. */
+static json_t *describe_part(struct survey *survey, const struct part *part, json_t *finding)
 {
-    json_t *object = json_pack("{ss}", "label", part->label->name);
+    json_t *object = json_object();
     describe_cohort(survey, cohort_of(part), object);
     finding_refer(finding, "labels", part->label->name);
     FOR_EACH (episode, &part->episodes) {
@@ -85,15 +86,14 @@ static json_t *describe_split(struct survey *survey, const struct part *local, c
 {
     GUARD(free) char *title = must_format("%s are two populations", subject);
     json_t *finding = finding_new("split", title, "");
-    json_t *first = population_json(survey, other, finding),
-           *second = population_json(survey, local, finding);
+    GUARD(json_decref) json_t *first = describe_part(survey, other, finding);
+    GUARD(json_decref) json_t *second = describe_part(survey, local, finding);
     json_object_set_new(
         finding, "text",
         json_sprintf("%s differ in mechanism and in place, so look for two causes. Labelled %s: %s "
                      "Labelled %s: %s",
                      subject, other->label->name, member_text(first, "finding"), local->label->name,
                      member_text(second, "finding")));
-    json_object_set_new(finding, "populations", json_pack("[oo]", first, second));
     return finding;
 }
 

@@ -40,8 +40,8 @@ CREATE TABLE snapshot (
 );
 
 CREATE TABLE snapshot_cohort (
-    kind TEXT NOT NULL CHECK (kind IN ('cluster', 'label', 'split')),
-    key TEXT NOT NULL, -- the cluster's id, the label, or the symbol that hides two populations
+    kind TEXT NOT NULL CHECK (kind IN ('cluster', 'label')),
+    key TEXT NOT NULL, -- the cluster's id, or the label
     crashes INTEGER NOT NULL,
     hosts INTEGER NOT NULL,
     body TEXT NOT NULL
