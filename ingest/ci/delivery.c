@@ -46,23 +46,19 @@ static void note_binary(void *context, const struct binary *binary, bool sent, c
     }
 }
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 /* The service may have symbols and rules that are not here. NULL unless it sent the record back. */
 static struct record *record_as_stored(const json_t *crash)
 {
     const json_t *object = json_object_get(crash, "record"), *tags = json_object_get(crash, "tags");
-    struct record *record = text_in(crash, "label") && text_in(crash, "signature") && json_is_object(object)
-                                ? record_from_json(object, NULL)
-                                : NULL;
+    struct record *record =
+        json_member_text(crash, "label") && json_member_text(crash, "signature") && json_is_object(object)
+            ? record_from_json(object, NULL)
+            : NULL;
     if (!record)
         return NULL;
-    record->label = record_text(record, text_in(crash, "label"));
-    record->signature = record_text(record, text_in(crash, "signature"));
-    record->symbol = record_text(record, text_in(object, "symbol"));
+    record->label = record_text(record, json_member_text(crash, "label"));
+    record->signature = record_text(record, json_member_text(crash, "signature"));
+    record->symbol = record_text(record, json_member_text(object, "symbol"));
     for (size_t i = 0; i < json_array_size(tags); i++)
         if (json_is_string(json_array_get(tags, i)))
             *vector_add(&record->tags) = record_text(record, json_string_value(json_array_get(tags, i)));
@@ -72,11 +68,12 @@ static struct record *record_as_stored(const json_t *crash)
 static void show_answer(struct delivery *delivery, const struct record *record, const json_t *crash)
 {
     GUARD(record_free) struct record *stored = record_as_stored(crash);
-    struct judgement judgement = {stored ?: record, .cluster_id = text_in(crash, "cluster_id"),
-                                  .cluster_url = text_in(crash, "cluster_url"), .url = text_in(crash, "url")};
+    struct judgement judgement = {stored ?: record, .cluster_id = json_member_text(crash, "cluster_id"),
+                                  .cluster_url = json_member_text(crash, "cluster_url"),
+                                  .url = json_member_text(crash, "url")};
     for (enum novelty novelty = NOVELTY_KNOWN; novelty <= NOVELTY_REGRESSED; novelty++)
-        if (text_equal(text_in(crash, "gate"), novelty_name(novelty)) &&
-            text_equal(text_in(crash, "id"), record->id))
+        if (text_equal(json_member_text(crash, "gate"), novelty_name(novelty)) &&
+            text_equal(json_member_text(crash, "id"), record->id))
             judgement.judged = true, judgement.novelty = novelty;
     delivery->tally.crashes += judgement.judged;
     if (delivery->client && !judgement.judged)

@@ -1,8 +1,8 @@
 #include "ingest/ci/job.h"
 
 #include "analyzer/record/json.h"
+#include "base/system/environment.h"
 #include "base/text.h"
-#include "ingest/net/service.h"
 #include "ingest/net/url.h"
 
 #include <strings.h>

@@ -1,6 +1,7 @@
 #include "ingest/client/client.h"
 
 #include "base/file.h"
+#include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/net/backoff.h"
@@ -106,7 +107,7 @@ static enum fault explain_broken(const struct client_request *request, const str
 /* The service's own words. A proxy may echo the request, so any that hold the token are dropped. */
 static const char *reason_in(const struct client *client, const json_t *body)
 {
-    const char *reason = json_string_value(json_object_get(body, "error"));
+    const char *reason = json_member_text(body, "error");
     return reason && (!client->token || !strstr(reason, client->token)) ? reason : NULL;
 }
 

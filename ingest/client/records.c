@@ -1,10 +1,10 @@
 #include "ingest/client/records.h"
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "ingest/net/url.h"
 
 #include <inttypes.h>
-#include <openssl/evp.h>
 
 /* In base64 this leaves room for the record in an item of 16 MiB. */
 #define LARGEST_SPECIMEN (10 * MIB)
@@ -14,9 +14,9 @@ json_t *finding_to_item(const struct finding *finding)
     json_t *item = record_to_json(finding->record);
     struct block specimen = finding->specimen;
     if (specimen.size && specimen.size <= LARGEST_SPECIMEN) {
-        GUARD(free) char *text = must_allocate(specimen.size / 3 + 2, 4);
-        int length = EVP_EncodeBlock((uint8_t *)text, specimen.bytes, (int)specimen.size);
-        json_object_set_new(item, "specimen", json_stringn_nocheck(text, (size_t)length));
+        GUARD(arena_release) struct arena arena = {0};
+        json_object_set_new(item, "specimen",
+                            json_string_nocheck(base64_from_bytes(&arena, specimen.bytes, specimen.size)));
     }
     return item;
 }
@@ -52,7 +52,7 @@ json_t *client_send_records(struct client *client, const json_t *items, const st
     const json_t *refused = json_array_get(json_object_get(answer, "refused"), 0);
     if (refused)
         return error_set(error, "%s: the server refused a crash: %s", client_url(client),
-                         json_string_value(json_object_get(refused, "reason")) ?: "it gave no reason"),
+                         json_member_text(refused, "reason") ?: "it gave no reason"),
                NULL;
     if (!json_is_array(json_object_get(answer, "crashes")))
         return error_set(error, "%s: the answer lists no crashes; is this an epicore server?",

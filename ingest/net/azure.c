@@ -2,6 +2,8 @@
 #include "ingest/net/service.h"
 
 #include "analyzer/record/json.h"
+#include "base/encoding.h"
+#include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/net/reply.h"
@@ -9,8 +11,8 @@
 #include "ingest/net/url.h"
 #include "ingest/net/xml.h"
 
-#include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/sha.h>
 #include <strings.h>
 #include <time.h>
 
@@ -20,13 +22,13 @@
     "AccountName=devstoreaccount1;BlobEndpoint=http://127.0.0.1:10000/devstoreaccount1;AccountKey=" \
     "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw=="
 
-enum { MOST_KEY_TEXT = 1024, MOST_TOKEN = 16384 };
+enum { MOST_TOKEN = 16384 };
 
 struct azure {
     struct service service;
     const char *account, *endpoint, *container, *sas;
-    uint8_t key[MOST_KEY_TEXT];
-    int key_size;
+    const char *key;
+    size_t key_size;
     struct token_exchange exchange;
     char token[MOST_TOKEN];
 };
@@ -36,10 +38,10 @@ static bool read_grant(struct service *service, const struct buffer *answer, str
 {
     struct azure *azure = (struct azure *)service;
     GUARD(json_decref) json_t *object = json_loads(buffer_text(answer), 0, NULL);
-    const char *token = json_string_value(json_object_get(object, "access_token"));
+    const char *token = json_member_text(object, "access_token");
     json_int_t seconds = json_integer_value(json_object_get(object, "expires_in"));
     grant->lifetime = MAX(0, MIN(seconds, DAY / SECOND)) * SECOND;
-    grant->code = arena_copy(arena, json_string_value(json_object_get(object, "error")));
+    grant->code = arena_copy(arena, json_member_text(object, "error"));
     if (!token || strlen(token) >= MOST_TOKEN || strpbrk(token, "\r\n"))
         return false;
     snprintf(azure->token, sizeof azure->token, "%s", token);
@@ -59,10 +61,10 @@ static const char *shared_key(const struct azure *azure, struct call *call, cons
                             url_decode(arena, at + name + 1, pair - name - 1));
         at += pair + (at[pair] == '&');
     }
-    uint8_t digest[32], signature[48];
-    HMAC(EVP_sha256(), azure->key, azure->key_size, (const uint8_t *)text, strlen(text), digest, NULL);
-    EVP_EncodeBlock(signature, digest, sizeof digest);
-    return arena_format(arena, "Authorization: SharedKey %s:%s", azure->account, signature);
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    HMAC(EVP_sha256(), azure->key, (int)azure->key_size, (const uint8_t *)text, strlen(text), digest, NULL);
+    return arena_format(arena, "Authorization: SharedKey %s:%s", azure->account,
+                        base64_from_bytes(arena, digest, sizeof digest));
 }
 
 static bool prepare(struct service *service, struct call *call, struct error *error)
@@ -144,11 +146,8 @@ static const char *part_of(struct arena *arena, const char *connection, const ch
 
 static bool decode_key(struct azure *azure, const char *key, struct error *error)
 {
-    size_t length = strlen(key);
-    int size = length <= MOST_KEY_TEXT ? EVP_DecodeBlock(azure->key, (const uint8_t *)key, (int)length) : -1;
-    if (size < 3)
+    if (!(azure->key = base64_to_bytes(&azure->service.arena, key, &azure->key_size)))
         return failure(error, "the storage account's key is not base64");
-    azure->key_size = size - (key[length - 1] == '=') - (key[length - 2] == '=');
     return azure->account ||
            failure(error, "a storage key needs the account's name: set AZURE_STORAGE_ACCOUNT");
 }

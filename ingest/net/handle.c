@@ -1,6 +1,6 @@
 #include "ingest/net/handle.h"
 
-#include "ingest/net/service.h"
+#include "base/system/environment.h"
 
 #include <pthread.h>
 

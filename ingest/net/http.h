@@ -1,5 +1,6 @@
-/* Many requests at once, over connections that are used again. Passing faults are retried with a growing
- * pause, and throttling narrows the number in flight. Nothing moves but in http_wait. */
+/* Many requests at once, over connections that are used again. Passing faults are retried as
+ * backoff.h says, and throttling halves the number in flight; denied access and an archived or missing object
+ * are not retried. Nothing moves but in http_wait. */
 #pragma once
 
 #include "ingest/net/request.h"

@@ -5,7 +5,6 @@
 #include "ingest/facts/collectors.h"
 #include "ingest/net/xml.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
 
 static bool differ(struct maybe a, struct maybe b)
@@ -22,8 +21,7 @@ bool versions_conflict(const struct version *a, const struct version *b)
 
 bool is_error_code(const char *text)
 {
-    size_t length = text ? strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_") : 0;
-    return length && length < 64 && !text[length];
+    return text_is_made_of(text, ASCII_LETTERS "_") && strlen(text) < ERROR_CODE_SIZE;
 }
 
 struct maybe http_date(const char *text)
@@ -88,10 +86,9 @@ void reply_read_header(struct reply *reply, const char *bytes, size_t size)
         *reply = (struct reply){.status = strtol(line + strcspn(line, " "), NULL, 10)};
         return;
     }
-    for (char *letter = strsep(&value, ":"); *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
+    const char *name = text_lower(strsep(&value, ":"));
     if (value)
-        read_field(reply, line, text_trim(value));
+        read_field(reply, name, text_trim(value));
 }
 
 void reply_read_error(struct reply *reply, const char *bytes, size_t size)

@@ -13,12 +13,14 @@ struct version {
 /* Whether they differ in something that both know. */
 bool versions_conflict(const struct version *a, const struct version *b);
 
+enum { ERROR_CODE_SIZE = 64 };
+
 struct reply {
     long status;
     struct version version;
     struct maybe range_start, length;
     int64_t retry_after; /* the pause that it asks for, up to an hour; or 0 */
-    char code[64], region[64];
+    char code[ERROR_CODE_SIZE], region[64];
     struct facts metadata;
 };
 

@@ -2,6 +2,8 @@
  * own Signature Version 4 treats paths and queries differently from one release to the next. */
 #include "ingest/net/service.h"
 
+#include "base/encoding.h"
+#include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/net/token.h"
@@ -75,7 +77,7 @@ static const char *signature_of(const struct s3 *s3, struct arena *arena, const 
 static void sign(const struct s3 *s3, struct call *call, const char *address)
 {
     struct arena *arena = &call->arena;
-    char date[20], hash[2 * SHA256_DIGEST_LENGTH + 1];
+    char date[20], hash[SHA256_TEXT_SIZE];
     strftime(date, sizeof date, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     const char *origin = url_origin(arena, address), *day = arena_copy_span(arena, date, 8);
     const char *const headers[][2] = {{"host", strstr(origin, "://") + 3},
@@ -90,8 +92,7 @@ static void sign(const struct s3 *s3, struct call *call, const char *address)
     }
     const char *request = arena_format(arena, "GET\n%s\n%s\n%s\n%s\n" HASH_OF_NOTHING,
                                        address + strlen(origin), call->query ?: "", lines, names);
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    hex_encode(SHA256((const uint8_t *)request, strlen(request), digest), sizeof digest, hash);
+    sha256_hex(request, strlen(request), hash);
     const char *scope = arena_format(arena, "%s/%s/s3/aws4_request", day, s3->region);
     const char *text = arena_format(arena, "AWS4-HMAC-SHA256\n%s\n%s\n%s", date, scope, hash);
     *vector_add(&call->headers) = arena_format(
@@ -114,8 +115,7 @@ static bool prepare(struct service *service, struct call *call, struct error *er
 
 static bool is_region(const char *text)
 {
-    return text && *text &&
-           !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")];
+    return text_is_made_of(text, ASCII_LETTERS DECIMAL_DIGITS "-_");
 }
 
 static bool recover(struct service *service, const struct refusal *refusal)

@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "ingest/net/url.h"
 
-static bool prepare_url(struct service *service __attribute__((unused)), struct call *call,
-                        struct error *error __attribute__((unused)))
+static bool prepare_url(struct service *service UNUSED, struct call *call, struct error *error UNUSED)
 {
     call->url = call->key;
     return true;

@@ -29,7 +29,7 @@ static size_t give_body(char *out, size_t one, size_t count, void *context)
 }
 
 /* libcurl starts the body again when a connection that it had kept turns out to be closed. */
-static int seek_body(void *context, curl_off_t offset, int origin __attribute__((unused)))
+static int seek_body(void *context, curl_off_t offset, int origin UNUSED)
 {
     ((struct progress *)context)->given = (uint64_t)offset;
     return CURL_SEEKFUNC_OK;

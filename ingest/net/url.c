@@ -7,7 +7,7 @@
 
 bool is_url(const char *text)
 {
-    size_t scheme = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+");
+    size_t scheme = strspn(text, ASCII_LETTERS DECIMAL_DIGITS "+");
     return scheme && !strncmp(text + scheme, "://", 3);
 }
 
@@ -60,7 +60,7 @@ static bool has_false_port(const char *host)
 {
     const char *colon = host + (*host == '[' ? strcspn(host, "]") : 0);
     colon += strcspn(colon, ":/?#");
-    return *colon == ':' && strspn(colon + 1, "0123456789") != strcspn(colon + 1, "/?#");
+    return *colon == ':' && strspn(colon + 1, DECIMAL_DIGITS) != strcspn(colon + 1, "/?#");
 }
 
 static const char *past_user(const char *authority)

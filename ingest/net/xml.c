@@ -2,7 +2,7 @@
 
 #include <libxml/parser.h>
 
-static void ignore(void *context __attribute__((unused)), const char *format __attribute__((unused)), ...)
+static void ignore(void *context UNUSED, const char *format UNUSED, ...)
 {
 }
 

@@ -32,7 +32,7 @@ static void append_quoted(struct buffer *text, const char *before, const char *r
 
 static void describe_host(struct buffer *text, const json_t *notice)
 {
-    append_quoted(text, "Suspect hardware: ", member_text(notice, "host"));
+    append_quoted(text, "Suspect hardware: ", json_member_text(notice, "host"));
     size_t index;
     json_t *reason;
     json_array_foreach (json_object_get(notice, "reasons"), index, reason) {
@@ -40,7 +40,7 @@ static void describe_host(struct buffer *text, const json_t *notice)
         append_escaped(text, json_string_value(reason) ?: "");
     }
     buffer_append_text(text, "\n");
-    append_escaped(text, member_text(notice, "next_step") ?: "");
+    append_escaped(text, json_member_text(notice, "next_step") ?: "");
 }
 
 static void describe_cluster(struct buffer *text, const json_t *notice, const char *kind)
@@ -49,17 +49,17 @@ static void describe_cluster(struct buffer *text, const json_t *notice, const ch
                   text_equal(kind, "new")         ? "New crash: "
                   : text_equal(kind, "regressed") ? "Regressed: "
                                                   : "Spiking: ",
-                  member_text(notice, "signature"));
-    append_quoted(text, " in ", member_text(notice, "program"));
+                  json_member_text(notice, "signature"));
+    append_quoted(text, " in ", json_member_text(notice, "program"));
     if (text_equal(kind, "spike"))
         buffer_printf(text, "\n%s in the last hour, where %s is usual.",
                       counted((uint64_t)member_number(notice, "crashes"), "crash").text,
                       rounded(member_number(notice, "usual")).text);
     else
-        append_quoted(text, " on ", member_text(notice, "host"));
-    if (member_text(notice, "ticket")) {
+        append_quoted(text, " on ", json_member_text(notice, "host"));
+    if (json_member_text(notice, "ticket")) {
         buffer_append_text(text, "\nTicket: ");
-        append_escaped(text, member_text(notice, "ticket"));
+        append_escaped(text, json_member_text(notice, "ticket"));
     }
 }
 
@@ -67,7 +67,7 @@ json_t *announcement_of(const json_t *notice, const char *site)
 {
     GUARD(arena_release) struct arena arena = {0};
     GUARD(buffer_release) struct buffer text = {.limit = MIB};
-    const char *kind = member_text(notice, "kind"), *url = NULL;
+    const char *kind = json_member_text(notice, "kind"), *url = NULL;
     bool of_host = text_equal(kind, "suspect");
     if (of_host)
         describe_host(&text, notice);
@@ -76,7 +76,7 @@ json_t *announcement_of(const json_t *notice, const char *site)
     if (site) {
         url = arena_format(
             &arena, "%s/%s/%s", url_without_final_slash(&arena, site), of_host ? "hosts" : "clusters",
-            url_encode(&arena, member_text(notice, of_host ? "host" : "cluster_id") ?: "", ""));
+            url_encode(&arena, json_member_text(notice, of_host ? "host" : "cluster_id") ?: "", ""));
         buffer_printf(&text, "\n<%s|Open in epicore>", url);
     }
     json_t *facts = json_deep_copy(notice);

@@ -1,10 +1,9 @@
 #include "ingest/queue/consumer.h"
 
+#include "base/system/lock.h"
 #include "base/time.h"
 #include "base/vector.h"
 #include "ingest/stop.h"
-
-#include <pthread.h>
 
 #define DURABLE "workers"
 #define DEFAULT_ACK_WAIT (30 * SECOND)
@@ -29,24 +28,6 @@ struct consumer {
     struct error trouble;
     bool running;
 };
-
-static void unlock_guard(struct consumer **consumer)
-{
-    pthread_mutex_unlock(&(*consumer)->lock);
-}
-/* Holds the lock to the end of the scope. */
-#define LOCK(consumer) \
-    GUARD(unlock)      \
-    __attribute__((unused)) struct consumer *locked_ = (pthread_mutex_lock(&(consumer)->lock), (consumer))
-
-static void wait_for(struct consumer *consumer, pthread_cond_t *condition, int64_t timeout)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    int64_t nanoseconds = until.tv_nsec + timeout * 1000;
-    until = (struct timespec){until.tv_sec + nanoseconds / (1000 * SECOND), nanoseconds % (1000 * SECOND)};
-    pthread_cond_clockwait(condition, &consumer->lock, CLOCK_MONOTONIC, &until);
-}
 
 /* Deliveries are not limited here: the worker counts them, so that it can tell the service what it gives up.
  */
@@ -103,14 +84,14 @@ static enum consumer_state look(struct consumer *consumer, struct error *trouble
         return queue_ensure(queue, 0, &stream, trouble) ? CONSUMER_BUSY : CONSUMER_TROUBLED;
     if (status)
         return queue_fail(queue, "read the queue", status, code, trouble), CONSUMER_TROUBLED;
-    LOCK(consumer);
+    LOCKED(&consumer->lock);
     consumer->extend_every = info->Config->AckWait / 1000 / 4;
     return info->NumPending || info->NumAckPending ? CONSUMER_BUSY : CONSUMER_EMPTY;
 }
 
 static void add_leases(struct consumer *consumer, natsMsgList *list)
 {
-    LOCK(consumer);
+    LOCKED(&consumer->lock);
     for (int i = 0; i < list->Count; i++) {
         GUARD(jsMsgMetaData_Destroy) jsMsgMetaData *meta = NULL;
         if (natsMsg_GetMetaData(&meta, list->Msgs[i]))
@@ -127,7 +108,7 @@ static void add_leases(struct consumer *consumer, natsMsgList *list)
 /* 0 once the consumer is ending. */
 static size_t await_room(struct consumer *consumer)
 {
-    LOCK(consumer);
+    LOCKED(&consumer->lock);
     while (consumer->running && consumer->leases.count >= consumer->wanted)
         pthread_cond_wait(&consumer->changed, &consumer->lock);
     return consumer->running ? MIN(consumer->wanted - consumer->leases.count, MOST_AT_ONCE) : 0;
@@ -146,11 +127,11 @@ static void *pull(void *context)
         }
         struct error trouble = {""};
         enum consumer_state state = look(consumer, &trouble);
-        LOCK(consumer);
+        LOCKED(&consumer->lock);
         consumer->state = state;
         consumer->trouble = trouble;
         if (status != NATS_TIMEOUT && consumer->running)
-            wait_for(consumer, &consumer->ending, FETCH_MS * SECOND / 1000);
+            condition_wait(&consumer->ending, &consumer->lock, FETCH_MS * SECOND / 1000);
     }
     nats_ReleaseThreadMemory();
     return NULL;
@@ -159,9 +140,9 @@ static void *pull(void *context)
 static void *extend(void *context)
 {
     struct consumer *consumer = context;
-    LOCK(consumer);
+    LOCKED(&consumer->lock);
     while (consumer->running) {
-        wait_for(consumer, &consumer->ending, MAX(consumer->extend_every, SECOND / 10));
+        condition_wait(&consumer->ending, &consumer->lock, MAX(consumer->extend_every, SECOND / 10));
         FOR_EACH (lease, &consumer->leases)
             natsMsg_InProgress((*lease)->message, NULL);
     }
@@ -208,7 +189,7 @@ struct consumer *consumer_start(struct queue *queue, int64_t ack_wait, struct er
 static void end_threads(struct consumer *consumer)
 {
     {
-        LOCK(consumer);
+        LOCKED(&consumer->lock);
         consumer->running = false;
         pthread_cond_broadcast(&consumer->changed);
         pthread_cond_broadcast(&consumer->ending);
@@ -241,7 +222,7 @@ void consumer_free(struct consumer *consumer)
 
 void consumer_want(struct consumer *consumer, size_t count)
 {
-    LOCK(consumer);
+    LOCKED(&consumer->lock);
     consumer->wanted = count;
     if (consumer->leases.count < count)
         pthread_cond_broadcast(&consumer->changed);
@@ -249,20 +230,19 @@ void consumer_want(struct consumer *consumer, size_t count)
 
 struct lease *consumer_take(struct consumer *consumer, int64_t timeout)
 {
-    LOCK(consumer);
+    LOCKED(&consumer->lock);
     if (timeout && consumer->taken == consumer->leases.count)
-        wait_for(consumer, &consumer->changed, timeout);
+        condition_wait(&consumer->changed, &consumer->lock, timeout);
     return consumer->taken < consumer->leases.count ? consumer->leases.items[consumer->taken++] : NULL;
 }
 
 static void forget(struct consumer *consumer, const struct lease *lease)
 {
-    LOCK(consumer);
-    struct lease **leases = consumer->leases.items;
+    LOCKED(&consumer->lock);
     size_t at = 0;
-    while (leases[at] != lease)
+    while (consumer->leases.items[at] != lease)
         at++;
-    memmove(leases + at, leases + at + 1, (--consumer->leases.count - at) * sizeof *leases);
+    vector_remove(&consumer->leases, at);
     consumer->taken--;
 }
 
@@ -282,7 +262,7 @@ void consumer_give_back(struct consumer *consumer, struct lease *lease, int64_t 
 
 enum consumer_state consumer_state(struct consumer *consumer, struct error *trouble)
 {
-    LOCK(consumer);
+    LOCKED(&consumer->lock);
     if (consumer->state >= CONSUMER_TROUBLED)
         *trouble = consumer->trouble;
     return consumer->state;

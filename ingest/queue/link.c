@@ -46,7 +46,7 @@ static struct ledger_entry entry_of(const json_t *input)
 {
     return (struct ledger_entry){
         .present = json_is_object(input),
-        .stamp = strtoull(json_string_value(json_object_get(input, "stamp")) ?: "", NULL, 16),
+        .stamp = strtoull(json_member_text(input, "stamp") ?: "", NULL, 16),
         .left_out = time_of(json_object_get(input, "left_out")),
         .failed_at = time_of(json_object_get(input, "failed_at")),
         .passing = json_is_true(json_object_get(input, "transient")),

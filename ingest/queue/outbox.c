@@ -89,8 +89,8 @@ static bool still_lacks_names(const struct record *record, const json_t *crash)
     const json_t *missing = json_object_get(crash, "missing_symbols");
     for (size_t i = 0; i < json_array_size(missing); i++) {
         const json_t *each = json_array_get(missing, i);
-        if (text_equal(json_string_value(json_object_get(each, "missing")), "binary") ||
-            text_equal(json_string_value(json_object_get(each, "module")), record->program))
+        if (text_equal(json_member_text(each, "missing"), "binary") ||
+            text_equal(json_member_text(each, "module"), record->program))
             return record_lacks_names(record);
     }
     return false;
@@ -101,7 +101,7 @@ static void count_answers(struct outbox *outbox, const struct request_body *body
     struct tally *tally = outbox->tally;
     for (size_t i = 0; i < MIN(json_array_size(crashes), body->findings.count); i++) {
         const json_t *crash = json_array_get(crashes, i);
-        const char *outcome = json_string_value(json_object_get(crash, "outcome"));
+        const char *outcome = json_member_text(crash, "outcome");
         tally->added += text_equal(outcome, "added");
         tally->improved += text_equal(outcome, "improved");
         tally->unchanged += text_equal(outcome, "unchanged");
@@ -120,8 +120,7 @@ static enum link_outcome post(struct outbox *outbox, struct request_body *body, 
     enum link_outcome outcome = link_post(outbox->link, request, &answer, error);
     const json_t *refused = json_array_get(json_object_get(answer, "refused"), 0);
     if (refused) {
-        error_set(error, "%s",
-                  json_string_value(json_object_get(refused, "reason")) ?: "no reason was given");
+        error_set(error, "%s", json_member_text(refused, "reason") ?: "no reason was given");
         return LINK_REFUSED;
     }
     count_answers(outbox, body, json_object_get(answer, "crashes"));

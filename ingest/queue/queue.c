@@ -1,8 +1,8 @@
 #include "ingest/queue/queue.h"
 
+#include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/net/service.h"
 #include "ingest/net/url.h"
 #include "ingest/stop.h"
 
@@ -156,9 +156,8 @@ static bool set_identity(natsOptions *options, struct address *address, struct e
 }
 
 /* The library would print these; queue_fail reads the last one when something has failed. */
-static void ignore_error(natsConnection *connection __attribute__((unused)),
-                         natsSubscription *subscription __attribute__((unused)),
-                         natsStatus status __attribute__((unused)), void *context __attribute__((unused)))
+static void ignore_error(natsConnection *connection UNUSED, natsSubscription *subscription UNUSED,
+                         natsStatus status UNUSED, void *context UNUSED)
 {
 }
 
@@ -186,8 +185,8 @@ static bool connect_to(struct queue *queue, struct address *address, struct erro
     return failure(error, "%s: cannot connect: %s%s", queue->where, last_words(status), advice);
 }
 
-static void count_answer(jsCtx *jetstream __attribute__((unused)), natsMsg *message, jsPubAck *accepted,
-                         jsPubAckErr *refusal, void *context)
+static void count_answer(jsCtx *jetstream UNUSED, natsMsg *message, jsPubAck *accepted, jsPubAckErr *refusal,
+                         void *context)
 {
     struct queue *queue = context;
     if (accepted) {

@@ -19,16 +19,12 @@ static const char *path_from_json(struct arena *arena, const json_t *path)
     return json_is_string(path) ? url_decode(arena, json_string_value(path), json_string_length(path)) : NULL;
 }
 
-static int append_json(const char *bytes, size_t size, void *out)
-{
-    return buffer_append(out, bytes, size) ? 0 : -1;
-}
-
 static bool write_json(json_t *taken, struct buffer *out, struct error *error)
 {
     GUARD(json_decref) json_t *object = taken;
+    GUARD(free) char *text = json_dumps(object, JSON_COMPACT);
     out->limit = TICKET_MOST_BYTES;
-    return (object && !json_dump_callback(object, append_json, out, JSON_COMPACT)) ||
+    return (text && buffer_append_text(out, text)) ||
            failure(error, "its name and labels take more than the 256 KiB of a message on the queue");
 }
 
@@ -141,7 +137,7 @@ static bool read_entry(const json_t *object, struct ticket *ticket, struct error
         .size = json_is_integer(size) ? json_integer_value(size) : -1,
         .modified = MAX(MIN(json_integer_value(json_object_get(object, "modified")), UINT32_MAX * SECOND), 0),
     };
-    ticket->listed_in = arena_copy(&ticket->arena, json_string_value(json_object_get(object, "listed_in")));
+    ticket->listed_in = arena_copy(&ticket->arena, json_member_text(object, "listed_in"));
     if (!read_paths(&ticket->arena, json_object_get(object, "companions"), MOST_COMPANIONS,
                     &ticket->companions))
         return failure(error, "its companions are not up to %d paths", MOST_COMPANIONS);

@@ -54,8 +54,7 @@ static void errands_release(errand_list *errands)
 static struct errand *take_at(errand_list *errands, size_t index)
 {
     struct errand *errand = errands->items[index];
-    memmove(errands->items + index, errands->items + index + 1,
-            (--errands->count - index) * sizeof *errands->items);
+    vector_remove(errands, index);
     return errand;
 }
 

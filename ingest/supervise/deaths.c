@@ -2,15 +2,14 @@
 
 #include "analyzer/record/json.h"
 #include "base/file.h"
+#include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/net/service.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 bool deaths_open(struct deaths *deaths, const char *folder, struct error *error)
@@ -128,25 +127,11 @@ void deaths_lose_core(struct deaths *deaths, struct death *death, const char *wh
     death->why_none = arena_copy(&deaths->arena, why);
 }
 
-bool copy_sparse(int from, int to)
-{
-    off_t size = lseek(from, 0, SEEK_END);
-    for (off_t at = 0; (at = lseek(from, at, SEEK_DATA)) >= 0;) {
-        off_t end = lseek(from, at, SEEK_HOLE);
-        if (end <= at || lseek(to, at, SEEK_SET) < 0)
-            return false;
-        while (at < end)
-            if (sendfile(to, from, &at, (size_t)(end - at)) <= 0)
-                return false;
-    }
-    return errno == ENXIO && !ftruncate(to, size);
-}
-
 void deaths_keep_binary(struct deaths *deaths, int fd, const char *name)
 {
     const char *path;
     GUARD(close) int copy = create_unique(deaths, name, &path);
-    if (copy >= 0 && copy_sparse(fd, copy))
+    if (copy >= 0 && fd_copy(fd, copy))
         *vector_add(&deaths->binaries) = path;
     else if (copy >= 0)
         unlink(path);
@@ -174,8 +159,9 @@ bool deaths_write_sidecars(struct deaths *deaths, const struct facts *facts, str
 /* A wrapper calls raise or kill. A program that gives up of its own accord goes through abort. */
 static bool gave_up(const struct record *record)
 {
+    static const char *const ABORT[] = {"abort", "__GI_abort", NULL};
     FOR_EACH (frame, &record->frames)
-        if (text_among(frame->function, (const char *const[]){"abort", "__GI_abort", NULL}))
+        if (text_among(frame->function, ABORT))
             return true;
     return record->message || !text_equal(record->features.sender, "self");
 }

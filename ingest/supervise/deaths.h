@@ -52,8 +52,6 @@ struct death *deaths_find_core(struct deaths *deaths, const char *path);
 int deaths_create_core(struct deaths *deaths, struct death *death);
 /* Removes that file again. */
 void deaths_lose_core(struct deaths *deaths, struct death *death, const char *why);
-/* Copies an open file, keeping its holes. */
-MUST_CHECK bool copy_sparse(int from, int to);
 /* Keeps a copy of an open binary whose path is gone. */
 void deaths_keep_binary(struct deaths *deaths, int fd, const char *name);
 /* Writes each core's time and these facts to its sidecar, for whoever reads the folder later. */

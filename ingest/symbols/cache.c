@@ -1,18 +1,18 @@
 /* Each file is FOLDER/KEY.epicore/NAME: a module without a build id is matched by its name. */
 #include "ingest/symbols/cache.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
+#include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/vector.h"
-#include "ingest/net/service.h"
 #include "ingest/symbols/vault.h"
 
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <openssl/evp.h>
-#include <openssl/sha.h>
 #include <unistd.h>
 
 #define PARTIAL "epicore-partial-"
@@ -40,8 +40,8 @@ const char *symbol_cache_default_folder(struct arena *arena)
 
 void symbol_cache_key(const char *text, char key[CACHE_KEY_SIZE])
 {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    hex_encode(SHA256((const uint8_t *)text, strlen(text), digest), CACHE_KEY_SIZE / 2, key);
+    char hash[SHA256_TEXT_SIZE];
+    snprintf(key, CACHE_KEY_SIZE, "%.*s", CACHE_KEY_SIZE - 1, sha256_hex(text, strlen(text), hash));
 }
 
 const char *symbol_cache_find(const struct symbol_cache *cache, struct arena *arena, const char *key,
@@ -91,9 +91,9 @@ static void make_room(struct symbol_cache *cache, uint64_t room)
         struct stat status;
         if (lstat(*path, &status) || !S_ISREG(status.st_mode))
             continue;
-        int64_t used_at = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000;
+        int64_t used_at = time_from_timespec(status.st_mtim);
         if (!text_starts_with(*path + strlen(cache->folder), "/" PARTIAL)) {
-            *vector_add(&files) = (struct cached){used_at, status.st_size, *path};
+            *vector_add(&files) = (struct cached){MAX(used_at, 0), status.st_size, *path};
             cache->bytes += status.st_size;
         } else if (time_now() - used_at > HOUR) {
             unlink(*path);

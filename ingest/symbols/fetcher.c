@@ -5,7 +5,7 @@
 #include "base/time.h"
 #include "ingest/containers/form.h"
 #include "ingest/net/url.h"
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/build_id.h"
 
 enum { MOST_MISSES = 100000 };
 /* How long a place that has failed is left alone. */

@@ -1,14 +1,12 @@
 #include "ingest/symbols/vault.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "ingest/containers/form.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 DEFINE_GUARD(DIR *, closedir)
@@ -21,12 +19,6 @@ const char *vault_kind_name(enum vault_kind kind)
 const char *vault_beside(struct arena *arena, const char *database)
 {
     return arena_format(arena, "%s.symbols", database);
-}
-
-bool is_build_id(const char *text)
-{
-    size_t digits = text ? strspn(text, "0123456789abcdef") : 0;
-    return digits >= 4 && digits < BUILD_ID_TEXT_SIZE && !text[digits];
 }
 
 const char *vault_path(struct arena *arena, const char *vault, const char *build_id, enum vault_kind kind)
@@ -92,12 +84,6 @@ struct elf_file *vault_examine(const char *path, struct error *error)
     return fault ? NULL : TAKE(file);
 }
 
-bool path_sync(const char *path, struct error *error)
-{
-    GUARD(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return (fd >= 0 && !fsync(fd)) || failure_errno(error, "cannot write %s", path);
-}
-
 /* 0 for a file that is of no use under that name. */
 static int worth(const struct elf_file *file, enum vault_kind kind)
 {
@@ -112,10 +98,7 @@ static bool copy_file(const char *from, const char *to)
 {
     GUARD(close) int input = open(from, O_RDONLY | O_CLOEXEC);
     GUARD(close) int output = input < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    ssize_t sent = output < 0 ? -1 : 1;
-    while (sent > 0)
-        sent = TEMP_FAILURE_RETRY(sendfile(output, input, NULL, GIB));
-    return !sent && !fsync(output);
+    return output >= 0 && fd_copy(input, output) && !fsync(output);
 }
 
 static bool install(const char *from, const char *path, struct error *error)
@@ -148,14 +131,14 @@ bool vault_put(const char *vault, const struct elf_file *file, bool *stored, str
 {
     GUARD(free) char *folder = must_format("%s/%s", vault, file->build_id);
     *stored = false;
-    if (!path_sync(file->path, error) || !folder_create(folder, error))
+    if (!file_sync(file->path, error) || !folder_create(folder, error))
         return false;
     GUARD(close) int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     flock(lock, LOCK_EX); /* without it, the worse of two files that arrive together might stay */
     bool installed = install_if_better(vault, file, stored, error);
     flock(lock, LOCK_UN);
     /* Even if nothing was stored: whoever stored it may not have got this far. */
-    return installed && path_sync(folder, error) && path_sync(vault, error);
+    return installed && file_sync(folder, error) && file_sync(vault, error);
 }
 
 static bool is_same(const char *path, const struct stat *status)
@@ -188,7 +171,7 @@ static bool copy_build(const char *from, const char *to, const char *build_id, i
         last = copy;
         last_inode = status.st_ino;
     }
-    return !changed || path_sync(folder, error);
+    return !changed || file_sync(folder, error);
 }
 
 bool vault_copy(const char *from, const char *to, int64_t *files, struct error *error)
@@ -202,5 +185,5 @@ bool vault_copy(const char *from, const char *to, int64_t *files, struct error *
     for (const struct dirent *item; (errno = 0, item = readdir(folder));)
         if (is_build_id(item->d_name) && !copy_build(from, to, item->d_name, files, error))
             return false;
-    return errno ? failure_errno(error, "%s", from) : !*files || path_sync(to, error);
+    return errno ? failure_errno(error, "%s", from) : !*files || file_sync(to, error);
 }

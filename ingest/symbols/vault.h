@@ -6,14 +6,14 @@
 #include "analyzer/symbols/elf_file.h"
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/file.h"
+#include "ingest/symbols/build_id.h"
 
 enum vault_kind { VAULT_EXECUTABLE, VAULT_DEBUGINFO, VAULT_KIND_COUNT };
 /* As debuginfod spells it. */
 const char *vault_kind_name(enum vault_kind kind);
 
 const char *vault_beside(struct arena *arena, const char *database);
-/* Whether it is a build id in lower-case hex, and so safe in a path. */
-bool is_build_id(const char *text);
 const char *vault_path(struct arena *arena, const char *vault, const char *build_id, enum vault_kind kind);
 /* Whether it has that build's code, or its DWARF. */
 bool vault_has(const char *vault, const char *build_id, enum vault_kind kind);
@@ -29,5 +29,4 @@ MUST_CHECK bool vault_put(const char *vault, const struct elf_file *file, bool *
 /* Gives the vault `to` every file of `from`, on disk: a link where that can be, else a copy. */
 MUST_CHECK bool vault_copy(const char *from, const char *to, int64_t *files, struct error *error);
 
-/* fsync for a file or a folder. */
-MUST_CHECK bool path_sync(const char *path, struct error *error);
+#define path_sync file_sync

@@ -1,5 +1,6 @@
 #include "ingest/traces/collector.h"
 
+#include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/net/transfer.h"

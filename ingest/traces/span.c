@@ -1,10 +1,10 @@
 #include "ingest/traces/span.h"
 
 #include "base/buffer.h"
+#include "base/encoding.h"
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <openssl/sha.h>
 
 enum { TRACE_ID_DIGITS = 32, SPAN_ID_DIGITS = 16, KIND_INTERNAL = 1, STATUS_ERROR = 2, MOST_FRAMES = 64 };
 
@@ -107,7 +107,7 @@ static json_t *resource_attributes(const struct record *record, const json_t *re
 
 static bool is_hex_field(const char *text, size_t digits, bool may_be_zero)
 {
-    return strspn(text, "0123456789abcdef") == digits && (may_be_zero || strspn(text, "0") < digits);
+    return strspn(text, HEX_DIGITS) == digits && (may_be_zero || strspn(text, "0") < digits);
 }
 
 /* W3C's VERSION-TRACE-PARENT-FLAGS. Later versions may add fields. */
@@ -124,9 +124,8 @@ static bool is_traceparent(const char *text)
 
 static void set_ids(json_t *span, const struct record *record)
 {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    char digits[2 * sizeof digest + 1];
-    hex_encode(SHA256((const uint8_t *)record->id, strlen(record->id), digest), sizeof digest, digits);
+    char digits[SHA256_TEXT_SIZE];
+    sha256_hex(record->id, strlen(record->id), digits);
     const char *parent = is_traceparent(record->traceparent) ? record->traceparent : NULL;
     json_object_set_new(span, "traceId", json_stringn(parent ? parent + 3 : digits, TRACE_ID_DIGITS));
     json_object_set_new(span, "spanId", json_stringn(digits + TRACE_ID_DIGITS, SPAN_ID_DIGITS));

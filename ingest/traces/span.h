@@ -1,4 +1,4 @@
-/* A crash as an OTLP span, in the protocol's JSON form. docs/traces.md lists the attributes. */
+/* A crash as an OTLP span, in the protocol's JSON form. docs/triage.md lists the attributes. */
 #pragma once
 
 #include "analyzer/record/json.h"

@@ -82,7 +82,7 @@ static void take_sample(struct agent *agent)
          "samples are stored again");
     if (agent->options.show)
         agent->options.show(&sample);
-    if (sample.inventory) /* as good a beat as any */
+    if (sample.inventory) /* so every ten minutes */
         footprint_shrink();
 }
 

@@ -21,7 +21,7 @@ static bool has_text_relocations(const struct dl_phdr_info *module)
     return false;
 }
 
-static int release_module(struct dl_phdr_info *module, size_t size __attribute__((unused)), void *page_size)
+static int release_module(struct dl_phdr_info *module, size_t size UNUSED, void *page_size)
 {
     uintptr_t page = *(const uintptr_t *)page_size;
     if (has_text_relocations(module))

@@ -118,7 +118,7 @@ void sample_spool_remove(struct sample_spool *spool, uint64_t number)
         seal(spool);
     unlinkat(spool->folder, name_of(number).text, 0);
     spool->bytes -= oldest->size;
-    memmove(oldest, oldest + 1, --spool->files.count * sizeof *oldest);
+    vector_remove(&spool->files, 0);
 }
 
 /* Somebody may have imported the files and deleted them. */

@@ -123,8 +123,8 @@ bool triggers_wait(struct triggers *triggers, int64_t timeout, const sigset_t *m
     struct pollfd fds[MOST_TRIGGERS] = {0};
     for (size_t i = 0; i < triggers->all.count; i++)
         fds[i] = (struct pollfd){triggers->all.items[i].fd, POLLPRI};
-    if (ppoll(fds, triggers->all.count, &(struct timespec){timeout / SECOND, timeout % SECOND * 1000},
-              mask) <= 0)
+    struct timespec wait = time_to_timespec(timeout);
+    if (ppoll(fds, triggers->all.count, &wait, mask) <= 0)
         return false;
     int64_t now = time_monotonic();
     bool begun = false;

@@ -1,13 +1,13 @@
 #include "ingest/host/capture/binaries.h"
 
-#include "analyzer/symbols/elf_file.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "ingest/sources/listing.h"
+#include "ingest/symbols/build_id.h"
 
 #include <inttypes.h>
 
-enum { MOST_SEGMENTS = 64, MOST_NOTE_BYTES = 4096, CHUNK_BYTES = 1 << 20 };
+enum { CHUNK_BYTES = 1 << 20 };
 
 struct wish {
     const char *path, *name;
@@ -20,34 +20,12 @@ struct binary {
     char id[BUILD_ID_TEXT_SIZE];
 };
 
-/* Not through libelf: this runs as root, on a file that the crashed process chose. False unless it is ELF. */
-static bool read_build_id(int fd, char id[BUILD_ID_TEXT_SIZE])
-{
-    Elf64_Ehdr header;
-    Elf64_Phdr segments[MOST_SEGMENTS];
-    uint8_t notes[MOST_NOTE_BYTES];
-    *id = '\0';
-    if (fd_read_at(fd, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG))
-        return false;
-    ssize_t got =
-        fd_read_at(fd, segments, MIN(header.e_phnum, MOST_SEGMENTS) * sizeof *segments, header.e_phoff);
-    for (size_t i = 0; i < MAX(got, 0) / sizeof *segments; i++) {
-        const Elf64_Phdr *segment = &segments[i];
-        ssize_t size = segment->p_type == PT_NOTE
-                           ? fd_read_at(fd, notes, MIN(segment->p_filesz, sizeof notes), segment->p_offset)
-                           : 0;
-        if (size > 0 && notes_build_id(cursor_over(notes, size), segment->p_align == 8 ? 8 : 4, id))
-            break;
-    }
-    return true;
-}
-
 static bool open_if_right(int handle, const struct wish *wish, struct binary *binary)
 {
     char link[32];
     snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
     GUARD(close) int fd = file_open_regular(link, &binary->status);
-    if (fd < 0 || !read_build_id(fd, binary->id) || (wish->build_id && strcmp(wish->build_id, binary->id)))
+    if (fd < 0 || !build_id_read(fd, binary->id) || (wish->build_id && strcmp(wish->build_id, binary->id)))
         return false;
     if (!*binary->id)
         snprintf(binary->id, sizeof binary->id, "%016" PRIx64, stamp_of_file(&binary->status));
@@ -83,11 +61,6 @@ static bool copy(struct shelf *shelf, const struct binary *binary, const char *n
     return incoming_keep_binary(file, binary->id, name, error);
 }
 
-static bool is_build_id(const char *text)
-{
-    return *text && strlen(text) < BUILD_ID_TEXT_SIZE && !text[strspn(text, "0123456789abcdef")];
-}
-
 static bool save(struct shelf *shelf, const struct dying *dying, const struct wish *wish,
                  struct binary_counts *counts, struct error *error)
 {
@@ -113,9 +86,8 @@ struct binary_counts binaries_save(struct shelf *shelf, const struct dying *dyin
     struct binary_counts counts = {0};
     for (size_t i = 0; i < json_array_size(modules); i++) {
         const json_t *module = json_array_get(modules, i);
-        const char *path = json_string_value(json_object_get(module, "path")) ?: "";
-        struct wish wish = {path, path_base_name(path),
-                            json_string_value(json_object_get(module, "build_id"))};
+        const char *path = json_member_text(module, "path") ?: "";
+        struct wish wish = {path, path_base_name(path), json_member_text(module, "build_id")};
         struct error error;
         if (save(shelf, dying, &wish, &counts, &error))
             continue;

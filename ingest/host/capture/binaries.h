@@ -1,10 +1,10 @@
-/* Saves the program and the libraries of a crashed process, once for each build. */
+/* Saves the program and the libraries of a crashed process, once for each build. They come from the process's
+ * own mappings or root, so a container's files and replaced ones are found. */
 #pragma once
 
+#include "analyzer/record/json.h"
 #include "ingest/host/capture/dying.h"
 #include "ingest/host/capture/shelf.h"
-
-#include <jansson.h>
 
 struct binary_counts {
     int64_t saved, present, lacking;

@@ -13,9 +13,7 @@ enum { MOST_HANDLES = 768 }; /* within the usual limit of 1,024 descriptors */
 
 static const char *name_of(struct arena *arena, const char *path)
 {
-    static const char DELETED[] = " (deleted)";
-    const char *name = path_base_name(path);
-    return arena_copy_span(arena, name, strlen(name) - (text_ends_with(name, DELETED) ? strlen(DELETED) : 0));
+    return path_without_deleted(arena_copy(arena, path_base_name(path)));
 }
 
 static void hold(struct dying *dying, int process, const char *link, const char *path)
@@ -28,8 +26,7 @@ static void hold(struct dying *dying, int process, const char *link, const char 
 /* A container's volumes are unmounted as it ends, so its root alone would not be enough. */
 static void hold_mapped_code(struct dying *dying, int process)
 {
-    int fd = openat(process, "maps", O_RDONLY | O_CLOEXEC);
-    GUARD(fclose) FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
+    GUARD(fclose) FILE *maps = kernel_stream(process, "maps");
     GUARD(free) char *line = NULL;
     for (size_t room = 0; maps && getline(&line, &room, maps) > 0;) {
         char *rest, *path = strchr(line, '/'), link[64];
@@ -89,7 +86,7 @@ static const char *container_in(struct arena *arena, const char *part)
 {
     enum { ID_DIGITS = 64, SHORT_DIGITS = 12 };
     for (size_t run; *part; part += run ?: 1)
-        if ((run = strspn(part, "0123456789abcdef")) == ID_DIGITS)
+        if ((run = strspn(part, HEX_DIGITS)) == ID_DIGITS)
             return arena_copy_span(arena, part, SHORT_DIGITS);
     return NULL;
 }
@@ -100,7 +97,7 @@ static const char *pod_in(struct arena *arena, const char *part)
     enum { UID_LENGTH = 36 };
     const char *mark = text_starts_with(part, "pod") ? part : strstr(part, "-pod");
     char *uid = mark ? arena_copy(arena, strstr(mark, "pod") + strlen("pod")) : NULL;
-    if (!uid || strspn(uid, "0123456789abcdef-_") != UID_LENGTH)
+    if (!uid || strspn(uid, HEX_DIGITS "-_") != UID_LENGTH)
         return NULL;
     uid[UID_LENGTH] = '\0';
     for (char *at = uid; (at = strchr(at, '_'));)

@@ -35,8 +35,8 @@ static void add_file(struct holdings *holdings, const char *path, enum held_kind
         return;
     struct holder *holder = &holdings->holders.items[holdings->holders.count - 1];
     struct held *file = vector_add(&holdings->files);
-    *file = (struct held){status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000, kind, path,
-                          status.st_size, holdings->holders.count - 1};
+    *file = (struct held){time_from_timespec(status.st_mtim), kind, path, status.st_size,
+                          holdings->holders.count - 1};
     if (is_crash(file)) {
         if (!fstatat(holdings->folder, sidecar_of(holdings, path), &sidecar, AT_SYMLINK_NOFOLLOW))
             file->bytes += sidecar.st_size;
@@ -68,7 +68,7 @@ static void add_binaries(struct holdings *holdings, const char *program)
         const char *path = arena_format(arena, "%s/%s", folder, *id);
         GUARD(vector_release) text_list names = kernel_names(arena, holdings->folder, path);
         FOR_EACH (name, &names)
-            if (!(*id)[strspn(*id, "0123456789abcdef")])
+            if (text_is_made_of(*id, HEX_DIGITS))
                 add_file(holdings, arena_format(arena, "%s/%s", path, *name), HELD_BINARY);
     }
 }

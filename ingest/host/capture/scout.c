@@ -151,8 +151,7 @@ void scout_finish(struct scout *scout, struct scout_report *report)
     *report = (struct scout_report){.specimen.limit = SPECIMEN_MOST_BYTES};
     const char *end = collect(scout, &answer) ? memchr(buffer_text(&answer), '\n', answer.size) : NULL;
     GUARD(json_decref) json_t *head = end ? json_loadb(answer.data, end - answer.data, 0, NULL) : NULL;
-    error_set(&report->error, "%s",
-              json_string_value(json_object_get(head, "error")) ?: "the process that read it failed");
+    error_set(&report->error, "%s", json_member_text(head, "error") ?: "the process that read it failed");
     if (!head)
         return;
     report->modules = json_incref(json_object_get(head, "modules"));

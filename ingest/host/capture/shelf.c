@@ -149,12 +149,6 @@ uint64_t incoming_size(const struct incoming *file)
     return file->size;
 }
 
-static void sync_path(const char *path)
-{
-    GUARD(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-    fsync(fd);
-}
-
 /* Its time is set under the lock, so that the order of the times is the order of arrival. */
 static bool put_in_place(struct incoming *file, const char *folder, const char *path, struct error *error)
 {
@@ -176,9 +170,9 @@ static const char *keep(struct incoming *file, const char *folder, const char *n
         return error_set_errno(error, "cannot write %s", path), NULL;
     if (!put_in_place(file, folder, path, error))
         return NULL;
-    if (file->sidecar)
-        sync_path(arena_format(&file->shelf->arena, "%s.json", path));
-    sync_path(folder);
+    /* The file is in place, and worth keeping even where a folder cannot be synced. */
+    const char *sidecar = arena_format(&file->shelf->arena, "%s.json", path);
+    UNUSED bool synced = (!file->sidecar || file_sync(sidecar, NULL)) && file_sync(folder, NULL);
     return path;
 }
 

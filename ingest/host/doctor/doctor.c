@@ -12,20 +12,12 @@ const char *health_name(enum health health)
     return (const char *const[]){"ok", "note", "warning", "problem"}[health];
 }
 
-static char *format_in(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
-static char *format_in(struct arena *arena, const char *format, va_list arguments)
-{
-    GUARD(buffer_release) struct buffer text = {.limit = MIB};
-    buffer_vprintf(&text, format, arguments);
-    return arena_copy(arena, buffer_text(&text));
-}
-
 void diagnose(struct checkup *checkup, enum health health, const char *cure, const char *format, ...)
 {
     struct arena *arena = &checkup->arena;
     va_list arguments;
     va_start(arguments, format);
-    const char *finding = format_in(arena, format, arguments);
+    const char *finding = arena_vformat(arena, format, arguments);
     va_end(arguments);
     checkup->worst = MAX(checkup->worst, health);
     checkup->diagnoses++;
@@ -39,7 +31,7 @@ char *checkup_text(struct checkup *checkup, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *path = format_in(&checkup->arena, format, arguments);
+    const char *path = arena_vformat(&checkup->arena, format, arguments);
     va_end(arguments);
     return kernel_text(&checkup->arena, checkup->probe->root, path);
 }

@@ -27,6 +27,15 @@ char *kernel_text(struct arena *arena, int folder, const char *path)
     return got < 0 ? NULL : text_trim(arena_copy_span(arena, text, size));
 }
 
+FILE *kernel_stream(int folder, const char *path)
+{
+    int fd = open_to_read(folder, path);
+    FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+    if (!stream)
+        close_guard(&fd);
+    return stream;
+}
+
 /* False unless the file holds one unsigned number: some read "N/A", and some fail. */
 static bool read_count(int fd, uint64_t *count)
 {

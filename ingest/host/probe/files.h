@@ -9,6 +9,8 @@
 /* The first 64 KiB of a file, without white space around it. `folder` is a descriptor or AT_FDCWD. NULL, with
  * errno set, if it cannot be read. */
 char *kernel_text(struct arena *arena, int folder, const char *path);
+/* For a file that can be longer; NULL if it cannot be opened. */
+FILE *kernel_stream(int folder, const char *path);
 /* A descriptor for the other calls, or -1. */
 int kernel_folder(int folder, const char *path);
 /* The names in a folder but for hidden ones, in order; none if it cannot be listed. Release the list. */

@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#include <unistd.h>
-
 #define EDAC "sys/devices/system/edac/mc"
 #define INTERRUPTS "proc/interrupts"
 
@@ -59,8 +57,7 @@ void probe_machine_checks(struct probe *probe, struct sample *sample)
 {
     if (probe->lacks_machine_checks || probe->samples % MACHINE_CHECK_PERIOD)
         return;
-    int fd = openat(probe->root, INTERRUPTS, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    GUARD(fclose) FILE *table = fd < 0 ? NULL : fdopen(fd, "r");
+    GUARD(fclose) FILE *table = kernel_stream(probe->root, INTERRUPTS);
     GUARD(free) char *row = NULL;
     size_t room = 0, before = sample->metrics.count;
     while (table && getline(&row, &room, table) > 0)

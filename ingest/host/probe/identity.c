@@ -1,10 +1,9 @@
 #include "ingest/host/probe/identity.h"
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/host/probe/files.h"
-
-#include <openssl/sha.h>
 
 static const char *cpu_model(struct arena *arena, const char *info)
 {
@@ -32,13 +31,12 @@ static struct maybe count_cpus(const char *list)
 /* The machine id is meant to stay on its machine, so only a hash of it leaves. */
 static const char *machine(struct arena *arena, const char *id)
 {
-    enum { ID_DIGITS = 32, KEPT_BYTES = 16 };
-    uint8_t digest[SHA256_DIGEST_LENGTH];
+    enum { ID_DIGITS = 32 };
+    char hash[SHA256_TEXT_SIZE];
     if (!id || strlen(id) != ID_DIGITS)
         return NULL;
     const char *salted = arena_format(arena, "epicore %s", id);
-    SHA256((const uint8_t *)salted, strlen(salted), digest);
-    return hex_encode(digest, KEPT_BYTES, arena_allocate(arena, 2 * KEPT_BYTES + 1, 1));
+    return arena_copy_span(arena, sha256_hex(salted, strlen(salted), hash), ID_DIGITS);
 }
 
 static struct maybe boot_time(const char *uptime)

@@ -6,6 +6,8 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#define PRESSURE "proc/pressure"
+
 static const char *const RESOURCES[] = {"cpu", "memory", "io", "irq", NULL};
 
 static bool add_file(struct probe *probe, struct sample *sample, const char *path, const char *resource,
@@ -20,18 +22,16 @@ static bool add_file(struct probe *probe, struct sample *sample, const char *pat
 
 static void add_system(struct probe *probe, struct sample *sample)
 {
+    if (faccessat(probe->root, PRESSURE, F_OK, 0)) {
+        probe_say_once(probe,
+                       "no pressure information in %s; the kernel needs CONFIG_PSI, and may need psi=1",
+                       probe_path(probe, PRESSURE));
+        return;
+    }
     for (const char *const *resource = RESOURCES; *resource; resource++) {
-        const char *path = arena_format(&probe->latest, "proc/pressure/%s", *resource);
-        if (add_file(probe, sample, path, *resource, NULL))
-            continue;
-        if (!probe->pressure.count && faccessat(probe->root, path, F_OK, 0)) {
-            if (!resource[1])
-                probe_say_once(
-                    probe, "no pressure information in %s; the kernel needs CONFIG_PSI, and may need psi=1",
-                    probe_path(probe, "proc/pressure"));
-        } else {
+        const char *path = arena_format(&probe->latest, PRESSURE "/%s", *resource);
+        if (!add_file(probe, sample, path, *resource, NULL))
             probe_say_once(probe, "no %s pressure in %s", *resource, probe_path(probe, path));
-        }
     }
 }
 
@@ -56,9 +56,8 @@ static void note_cgroup(struct search *search, const char *cgroup)
                   F_OK, 0))
         return;
     search->matches++;
-    FOR_EACH (other, &search->found)
-        if (!strcmp(*other, cgroup))
-            return;
+    if (text_list_has(&search->found, cgroup))
+        return;
     if (search->found.count < PROBE_MOST_CGROUPS)
         *vector_add(&search->found) = cgroup;
     else

@@ -25,7 +25,8 @@ struct probe *probe_new(const struct probe_options *options, struct error *error
     probe->options = *options;
     if ((probe->root = kernel_folder(AT_FDCWD, options->root ?: "/")) < 0 || uname(&machine))
         return error_set_errno(error, "--root %s", options->root ?: "/"), NULL;
-    probe->host = options->host ?: line_of(probe, "proc/sys/kernel/hostname") ?: arena_copy(&probe->arena, machine.nodename);
+    const char *own_name = line_of(probe, "proc/sys/kernel/hostname");
+    probe->host = options->host ?: own_name ?: arena_copy(&probe->arena, machine.nodename);
     probe->boot_id = line_of(probe, "proc/sys/kernel/random/boot_id");
     if (!probe->boot_id)
         probe_say_once(probe, "no boot id in %s", probe_path(probe, "proc/sys/kernel/random/boot_id"));
@@ -65,7 +66,7 @@ void probe_say_once(struct probe *probe, const char *format, ...)
     struct error note;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(note.message, sizeof note.message, format, arguments);
+    error_vset(&note, format, arguments);
     va_end(arguments);
     size_t before = probe->said.count;
     if (before < MOST_WARNINGS)
@@ -79,7 +80,19 @@ static int64_t time_since_boot(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+    return time_from_timespec(now);
+}
+
+static void keep_within_limits(struct probe *probe, struct sample *sample)
+{
+    size_t kept = 0;
+    FOR_EACH (metric, &sample->metrics)
+        if (kept < SAMPLE_MOST_METRICS && strlen(metric->name) <= SAMPLE_MOST_TEXT)
+            sample->metrics.items[kept++] = *metric;
+    if (kept < sample->metrics.count)
+        probe_say_once(probe, "some series are left out: a sample holds %d, with names of up to %d bytes",
+                       SAMPLE_MOST_METRICS, SAMPLE_MOST_TEXT);
+    sample->metrics.count = kept;
 }
 
 void probe_sample(struct probe *probe, struct sample *sample)
@@ -96,12 +109,5 @@ void probe_sample(struct probe *probe, struct sample *sample)
     probe_netdev(probe, sample);
     probe_rdma(probe, sample);
     probe->samples++;
-    size_t kept = 0;
-    FOR_EACH (metric, &sample->metrics)
-        if (kept < SAMPLE_MOST_METRICS && strlen(metric->name) <= SAMPLE_MOST_TEXT)
-            sample->metrics.items[kept++] = *metric;
-    if (kept < sample->metrics.count)
-        probe_say_once(probe, "some series are left out: a sample holds %d, with names of up to %d bytes",
-                       SAMPLE_MOST_METRICS, SAMPLE_MOST_TEXT);
-    sample->metrics.count = kept;
+    keep_within_limits(probe, sample);
 }

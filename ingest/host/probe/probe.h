@@ -1,5 +1,5 @@
-/* Takes samples of a host's counters. docs/agent.md lists them. Devices and cgroups are looked for anew each
- * time, so they may come and go. */
+/* Takes samples of a host's counters. docs/history.md lists them. Devices and cgroups are looked for anew
+ * each time, so they may come and go. */
 #pragma once
 
 #include "ingest/host/probe/files.h"

@@ -28,20 +28,10 @@ struct gleaner {
     bool warned;
 };
 
-PRINTF_LIKE(2, 3) static void tell(struct gleaner *gleaner, const char *format, ...)
-{
-    GUARD(buffer_release) struct buffer message = {.limit = 16 * KIB};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&message, format, arguments);
-    va_end(arguments);
-    gleaner->warn(buffer_text(&message));
-}
-
 static void warn_of_gap(struct gleaner *gleaner, const char *cause)
 {
     if (!gleaner->warned)
-        tell(gleaner, "cores can be missed: %s; use --capture trace", cause);
+        gleaner->warn(arena_format(&gleaner->arena, "cores can be missed: %s; use --capture trace", cause));
     gleaner->warned = true;
 }
 
@@ -167,7 +157,7 @@ static void move_core(const struct sighting *sighting, struct deaths *deaths, st
     GUARD(close) int out = deaths_create_core(deaths, death);
     if (out < 0 || (in_place && !rename(sighting->path, death->core)))
         return;
-    if (!copy_sparse(sighting->fd, out))
+    if (!fd_copy(sighting->fd, out))
         deaths_lose_core(deaths, death,
                          arena_format(&deaths->arena, "cannot copy %s: %s", sighting->path, strerror(errno)));
     else if (in_place)
@@ -181,8 +171,9 @@ static bool settle(struct gleaner *gleaner, const struct sighting *sighting, con
     struct death found;
     enum ownership ownership = core_ownership(sighting->fd, mark, deaths, &found);
     if (ownership == UNCLAIMED)
-        tell(gleaner, "%s: left alone: nothing ties this core of %s to the command", sighting->path,
-             found.program);
+        gleaner->warn(arena_format(&gleaner->arena,
+                                   "%s: left alone: nothing ties this core of %s to the command",
+                                   sighting->path, found.program));
     if (ownership == UNREADABLE)
         deaths_add(deaths, (struct death){.why_none = arena_format(&deaths->arena, "%s cannot be read",
                                                                    sighting->path)});

@@ -69,7 +69,7 @@ static enum ownership look(int fd, const char *mark, struct deaths *deaths, stru
     if (outcome != OUTCOME_DONE)
         return outcome == OUTCOME_NOT_A_CORE ? NO_CORE : UNREADABLE;
     enum ownership ownership = examine(&process, mark, deaths, death);
-    death->time = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec / 1000;
+    death->time = time_from_timespec(status.st_mtim);
     *growing = core_is_truncated(&process.core) && task_status_read(death->pid, &task) && task.dumping;
     return ownership;
 }

@@ -78,12 +78,9 @@ static void hold_program(struct undertaker *undertaker, pid_t tid, const char *n
 
 static const char *program_of(struct arena *arena, const struct task_status *task)
 {
-    static const char DELETED[] = " (deleted)";
     char path[PATH_MAX] = "";
     ssize_t length = readlink(arena_format(arena, "/proc/%d/exe", (int)task->tid), path, sizeof path - 1);
-    if (length > 0 && text_ends_with(path, DELETED))
-        path[length - strlen(DELETED)] = '\0';
-    return arena_copy(arena, length > 0 ? path_base_name(path) : task->name);
+    return arena_copy(arena, length > 0 ? path_base_name(path_without_deleted(path)) : task->name);
 }
 
 static struct dying *dying_of(struct undertaker *undertaker, const struct task_status *task, int signal)
