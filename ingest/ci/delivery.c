@@ -71,10 +71,14 @@ static void show_answer(struct delivery *delivery, const struct record *record, 
     struct judgement judgement = {stored ?: record, .cluster_id = json_member_text(crash, "cluster_id"),
                                   .cluster_url = json_member_text(crash, "cluster_url"),
                                   .url = json_member_text(crash, "url")};
-    for (enum novelty novelty = NOVELTY_KNOWN; novelty <= NOVELTY_REGRESSED; novelty++)
-        if (text_equal(json_member_text(crash, "gate"), novelty_name(novelty)) &&
-            text_equal(json_member_text(crash, "id"), record->id))
-            judgement.judged = true, judgement.novelty = novelty;
+    const char *gate =
+        text_equal(json_member_text(crash, "id"), record->id) ? json_member_text(crash, "gate") : NULL;
+    for (enum novelty novelty = NOVELTY_KNOWN; novelty <= NOVELTY_REGRESSED; novelty++) {
+        if (text_equal(gate, novelty_name(novelty))) {
+            judgement.judged = true;
+            judgement.novelty = novelty;
+        }
+    }
     delivery->tally.crashes += judgement.judged;
     if (delivery->client && !judgement.judged)
         fail_on(delivery, record->source, "the server gave no verdict on it");
@@ -139,16 +143,12 @@ static void send_whole(struct delivery *delivery, const struct input *input, con
 /* `capture` leaves the host's counters beside a core. */
 static void send_samples(struct delivery *delivery, const struct input *input)
 {
-    GUARD(arena_release) struct arena arena = {0};
-    GUARD(sample_list_release) sample_list samples = {0};
     GUARD(buffer_release) struct buffer lines = {.limit = BATCH_BYTES};
     struct error error;
-    sidecar_read_samples(input, &arena, &samples);
-    FOR_EACH (sample, &samples)
-        sample_write(sample, &lines);
+    sidecar_append_samples(input, &lines);
     if (!lines.size)
         return;
-    struct client_request request = {.path = "/api/v1/samples", .bytes = lines.data, .size = lines.size};
+    struct client_request request = samples_request(&lines);
     GUARD(json_decref) json_t *answer = client_call(delivery->client, &request, &error);
     if (!answer && client_fault(delivery->client) == FAULT_OTHER)
         delivery->options->warn(error.message);

@@ -41,22 +41,35 @@ json_t *client_send_records(struct client *client, const json_t *items, const st
                             struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
-    query = query ?: &(const struct records_query){0};
     const char *path = arena_format(&arena, "/api/v1/records?records=%d", query->with_records);
     FOR_EACH (label, &query->baseline)
         path = arena_format(&arena, "%s&baseline=%s", path, url_encode(&arena, *label, ""));
     GUARD(json_decref)
     json_t *answer = client_call(client, &(struct client_request){.path = path, .json = items}, error);
-    if (!answer)
+    if (!answer || !records_answer_check(client, answer, error))
         return NULL;
-    const json_t *refused = json_array_get(json_object_get(answer, "refused"), 0);
-    if (refused)
-        return error_set(error, "%s: the server refused a crash: %s", client_url(client),
-                         json_member_text(refused, "reason") ?: "it gave no reason"),
-               NULL;
-    if (!json_is_array(json_object_get(answer, "crashes")))
-        return error_set(error, "%s: the answer lists no crashes; is this an epicore server?",
-                         client_url(client)),
-               NULL;
+    const char *refusal = records_answer_refusal(answer);
+    if (refusal)
+        return error_set(error, "%s: the server refused a crash: %s", client_url(client), refusal), NULL;
     return TAKE(answer);
+}
+
+bool records_answer_check(const struct client *client, const json_t *answer, struct error *error)
+{
+    return json_is_array(json_object_get(answer, "crashes")) ||
+           failure(error, "%s: the answer lists no crashes; is this an epicore server?", client_url(client));
+}
+
+const char *records_answer_refusal(const json_t *answer)
+{
+    const json_t *refused = json_array_get(json_object_get(answer, "refused"), 0);
+    return refused ? json_member_text(refused, "reason") ?: "it gave no reason" : NULL;
+}
+
+struct client_request samples_request(const struct buffer *lines)
+{
+    return (struct client_request){.path = "/api/v1/samples",
+                                   .content_type = "application/x-ndjson",
+                                   .bytes = lines->data,
+                                   .size = lines->size};
 }

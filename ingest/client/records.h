@@ -1,5 +1,5 @@
-/* Crashes that were analyzed here, on their way to the service. docs/api.md describes the items and the
- * answer. */
+/* Crashes that were analyzed here, and samples, on their way to the service. docs/api.md describes the items
+ * and the answer. */
 #pragma once
 
 #include "ingest/client/client.h"
@@ -15,7 +15,15 @@ struct records_query {
     bool with_records;  /* the answer is to hold each record as it was stored */
 };
 
-/* Stores an array of items, durably. `query` may be NULL. Gives the answer, whose "crashes" are in the order
+/* Stores an array of items, durably. Gives the answer, whose "crashes" are in the order
  * sent; an item that the service refuses fails the call, with FAULT_NONE if the others were stored. */
 json_t *client_send_records(struct client *client, const json_t *items, const struct records_query *query,
                             struct error *error);
+
+/* Whether an answer to /api/v1/records is the service's, and so a promise that the items are stored. */
+MUST_CHECK bool records_answer_check(const struct client *client, const json_t *answer, struct error *error);
+/* Why the first item that it left out was refused; NULL if it took them all. */
+const char *records_answer_refusal(const json_t *answer);
+
+/* Posts lines from sample_write. */
+struct client_request samples_request(const struct buffer *lines);

@@ -13,7 +13,7 @@ struct link {
 enum link_outcome {
     LINK_DONE,
     LINK_REFUSED, /* the data is to blame */
-    LINK_BROKEN,  /* the token or the URL is wrong, or a stop was asked for */
+    LINK_BROKEN,  /* the token or the URL is wrong, something else answers, or a stop was asked for */
 };
 
 /* `answer` gets a new reference, and may be NULL. `error` is set unless it is done. */

@@ -96,20 +96,34 @@ static bool still_lacks_names(const struct record *record, const json_t *crash)
     return false;
 }
 
-static void count_answers(struct outbox *outbox, const struct request_body *body, const json_t *crashes)
+static void count_answer(struct outbox *outbox, const struct finding *finding, const json_t *crash)
 {
     struct tally *tally = outbox->tally;
-    for (size_t i = 0; i < MIN(json_array_size(crashes), body->findings.count); i++) {
-        const json_t *crash = json_array_get(crashes, i);
-        const char *outcome = json_member_text(crash, "outcome");
-        tally->added += text_equal(outcome, "added");
-        tally->improved += text_equal(outcome, "improved");
-        tally->unchanged += text_equal(outcome, "unchanged");
-        tally->deleted += text_equal(outcome, "deleted");
-        tally->new_clusters += json_is_true(json_object_get(crash, "new_cluster"));
-        tally->lacking_symbols += still_lacks_names(body->findings.items[i]->record, crash);
-        if (json_is_true(json_object_get(crash, "sated")))
-            pipeline_sate(outbox->pipeline, body->findings.items[i]->site);
+    const char *outcome = json_member_text(crash, "outcome");
+    tally->added += text_equal(outcome, "added");
+    tally->improved += text_equal(outcome, "improved");
+    tally->unchanged += text_equal(outcome, "unchanged");
+    tally->deleted += text_equal(outcome, "deleted");
+    tally->new_clusters += json_is_true(json_object_get(crash, "new_cluster"));
+    tally->lacking_symbols += still_lacks_names(finding->record, crash);
+    if (json_is_true(json_object_get(crash, "sated")))
+        pipeline_sate(outbox->pipeline, finding->site);
+}
+
+/* The answer leaves out the crashes that were refused. The others are then sent again, and only their first
+ * outcome counts. */
+static void count_answers(struct outbox *outbox, const struct request_body *body, const json_t *crashes)
+{
+    size_t next = 0;
+    FOR_EACH (finding, &body->findings) {
+        const json_t *crash = json_array_get(crashes, next);
+        if (!text_equal(json_member_text(crash, "id"), (*finding)->record->id))
+            continue;
+        next++;
+        struct map_entry *counted = map_add(&outbox->counted, finding, sizeof *finding);
+        if (!counted->value)
+            count_answer(outbox, *finding, crash);
+        counted->value = outbox;
     }
 }
 
@@ -118,15 +132,17 @@ static enum link_outcome post(struct outbox *outbox, struct request_body *body, 
     GUARD(json_decref) json_t *answer = NULL;
     struct client_request request = {.path = "/api/v1/records", .json = body->items};
     enum link_outcome outcome = link_post(outbox->link, request, &answer, error);
-    const json_t *refused = json_array_get(json_object_get(answer, "refused"), 0);
-    if (refused) {
-        error_set(error, "%s", json_member_text(refused, "reason") ?: "no reason was given");
-        return LINK_REFUSED;
-    }
+    if (outcome != LINK_DONE)
+        return outcome;
+    if (!records_answer_check(outbox->link->client, answer, error))
+        return LINK_BROKEN;
     count_answers(outbox, body, json_object_get(answer, "crashes"));
+    const char *refusal = records_answer_refusal(answer);
+    if (refusal)
+        return error_set(error, "%s", refusal), LINK_REFUSED;
     json_array_clear(body->items);
     body->findings.count = body->bytes = 0;
-    return outcome;
+    return LINK_DONE;
 }
 
 /* Each crash of an archive is an item of its own, so that they can go in as many requests as they need. The
@@ -184,16 +200,17 @@ static enum link_outcome send_alone(struct outbox *outbox, size_t index, struct 
 static bool send_samples(struct outbox *outbox, struct error *error)
 {
     GUARD(buffer_release) struct buffer lines = {.limit = 4 * BATCH_BYTES};
-    FOR_EACH (parcel, &outbox->parcels) {
-        GUARD(arena_release) struct arena arena = {0};
-        GUARD(sample_list_release) sample_list samples = {0};
-        if (parcel->result->findings.count)
-            sidecar_read_samples(parcel->result->input, &arena, &samples);
-        FOR_EACH (sample, &samples)
-            sample_write(sample, &lines);
+    for (size_t i = 0; i < outbox->parcels.count; i++) {
+        const struct result *result = outbox->parcels.items[i].result;
+        if (result->findings.count)
+            sidecar_append_samples(result->input, &lines);
+        if (!lines.size || (lines.size < BATCH_BYTES && i + 1 < outbox->parcels.count))
+            continue;
+        if (link_post(outbox->link, samples_request(&lines), NULL, error) == LINK_BROKEN)
+            return false;
+        buffer_truncate(&lines, 0);
     }
-    struct client_request request = {.path = "/api/v1/samples", .bytes = lines.data, .size = lines.size};
-    return !lines.size || link_post(outbox->link, request, NULL, error) != LINK_BROKEN;
+    return true;
 }
 
 bool outbox_flush(struct outbox *outbox, struct error *error)
@@ -220,5 +237,6 @@ void outbox_release(struct outbox *outbox)
         json_decref(parcel->details);
     }
     vector_release(&outbox->parcels);
+    map_release(&outbox->counted);
     outbox->crashes = outbox->bytes = 0;
 }

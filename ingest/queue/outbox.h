@@ -20,6 +20,7 @@ struct outbox {
     struct tally *tally;
 
     VECTOR(struct parcel) parcels;
+    struct map counted; /* the addresses of the findings that are in the tally */
     size_t crashes, bytes;
     int64_t oldest;
     bool lacked_symbols; /* some crash has; the owner resets it */

@@ -26,7 +26,7 @@ void sidecar_write(const struct facts *facts, const struct sample *sample, struc
     /* The facts matter more: a sample that would make the file too large to be read is left out. */
     GUARD(buffer_release) struct buffer line = {.limit = COMPANION_MOST_BYTES * 3 / 4};
     buffer_printf(out, "{%s,\n" SAMPLE_KEY ":%s}\n", members,
-                  sample_write(sample, &line) ? line.data : "null");
+                  sample && sample_write(sample, &line) ? line.data : "null");
 }
 
 static void read_sample(const char *text, size_t size, struct arena *arena, sample_list *samples)
@@ -52,6 +52,18 @@ void sidecar_read_samples(const struct input *input, struct arena *arena, sample
             read_sample((const char *)companion->text.bytes, companion->text.size, arena, samples);
         else if (!input->service && companion->location && file_read(companion->location, &text, NULL))
             read_sample(text.data, text.size, arena, samples);
+    }
+}
+
+void sidecar_append_samples(const struct input *input, struct buffer *lines)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(sample_list_release) sample_list samples = {0};
+    sidecar_read_samples(input, &arena, &samples);
+    FOR_EACH (sample, &samples) {
+        size_t before = lines->size;
+        if (!sample_write(sample, lines))
+            buffer_truncate(lines, before);
     }
 }
 

@@ -5,10 +5,12 @@
 #include "ingest/input.h"
 #include "schema/samples/samples.h"
 
-/* Appends the sidecar. Of two facts with one key, the later counts. */
+/* Appends the sidecar. Of two facts with one key, the later counts. `sample` may be NULL. */
 void sidecar_write(const struct facts *facts, const struct sample *sample, struct buffer *out);
 
 /* Adds the sample in each of the input's sidecars that has a sound one. Their text goes into `arena`. */
 void sidecar_read_samples(const struct input *input, struct arena *arena, sample_list *samples);
+/* Appends them as lines of sample_write, as far as they fit whole. */
+void sidecar_append_samples(const struct input *input, struct buffer *lines);
 /* Stores them, as samples_put does. */
 MUST_CHECK bool sidecar_store_samples(struct store *store, const struct input *input, struct error *error);

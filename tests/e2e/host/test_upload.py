@@ -29,13 +29,7 @@ def cores(tmp_path, core_of):
 def relay(service, fault=lambda handler: False):
     """A server that notes each request, and hands to the service those that `fault` does not answer."""
     mock = MockServer()
-
-    def answer(handler):
-        if fault(handler):
-            return True
-        reply = service.request(handler.command, handler.path, handler.raw_body)
-        return handler.answer(reply.status, reply.body)
-    mock.fault = answer
+    mock.fault = lambda handler: fault(handler) or handler.relay(service)
     return mock
 
 

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+import lab
 from packing import column, compressed, eventually, put, tar, variant
 from queues import Queue, fill, nats, nats_servers, queue, stop, stored  # noqa: F401
 from service import service  # noqa: F401
@@ -82,7 +83,7 @@ def test_a_long_core_stays_with_its_worker_past_the_deadline(queue, mock, small_
     queue.add("s3://bucket/")
     workers = [queue.worker("--ack-wait", "3s", "--timeout", "5m") for _ in range(2)]
     eventually(lambda: gate.waiting)
-    time.sleep(4)
+    time.sleep(4)  # what is tested is that nothing happens as the deadline passes
     gate.allow(1)
     queue.await_empty()
     heads = [read for read in mock.reads_of("core.0") if read.headers["Range"].startswith("bytes=0-")]
@@ -167,16 +168,30 @@ def test_a_result_that_the_service_refuses_is_a_failure_and_costs_no_other(queue
         for item in body if isinstance(body, list) else []:
             for crash in item["crashes"] * item["input"].endswith("core.1"):
                 crash["frames"] = "spoilt"
-        reply = queue.service.request("POST", handler.path, body)
-        return handler.answer(reply.status, reply.body, Content_Type="application/json")
+        return handler.relay(queue.service, json.dumps(body))
 
     fill(mock, small_core, 3)
     mock.fault = spoil
     queue.add("s3://bucket/")
-    assert queue.drain("--server", mock.url, "--jobs", 4, status=1)["failed"] == 1
+    assert queue.drain("--server", mock.url, "--jobs", 4, status=1) == {"added": 2, "failed": 1}
     assert stored(queue.service) == 2 and queue.size() == 0
     (failure,) = column(queue.service.db, "SELECT source || ': ' || reason FROM failures")
     assert failure.startswith("s3://bucket/core.1: the service refuses what was read from it: ")
+
+
+def test_a_ticket_stays_on_the_queue_unless_the_service_says_that_it_is_stored(queue, mock, small_core):
+    """The mock is a proxy that answers in the service's place."""
+    def swallow(handler):
+        if handler.seen.key.endswith("records"):
+            return handler.answer(200)
+        return handler.seen.method == "POST" and handler.relay(queue.service)
+
+    fill(mock, small_core, 1)
+    mock.fault = swallow
+    queue.add("s3://bucket/")
+    done = lab.run(*queue.words(["--server", mock.url, "--until-empty"]), env=queue.env, status=1)
+    assert "is this an epicore server?" in done.stderr
+    assert queue.drain() == {"added": 1}
 
 
 @pytest.mark.plain_only

@@ -71,6 +71,10 @@ class Handler(BaseHTTPRequestHandler):
         return self.answer(status, f"<Error><Code>{code}</Code><Message>{escape(str(self.headers))}</Message></Error>",
                            **headers)
 
+    def relay(self, service, body=None):
+        reply = service.request(self.command, self.path, body or self.raw_body)
+        return self.answer(reply.status, reply.body)
+
     def reset(self):
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         self.close_connection = True
