@@ -8,6 +8,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+/* A file is closed before it would pass this, or a quarter of the limit. */
+#define SPOOL_FILE_BYTES (512 * KIB)
 enum { NUMBER_DIGITS = 12 };
 
 struct spool_file {
@@ -40,18 +42,22 @@ static size_t whole_lines(const struct buffer *text)
     return end ? (size_t)(end + 1 - text->data) : 0;
 }
 
-static void read_lines(const struct sample_spool *spool, uint64_t number, struct buffer *lines)
+/* Somebody may have imported the file and deleted it. */
+static bool read_lines(const struct sample_spool *spool, uint64_t number, struct buffer *lines,
+                       struct error *error)
 {
     GUARD(free) char *path = must_format("%s/%s", spool->path, name_of(number).text);
-    buffer_truncate(lines, 0);
-    buffer_truncate(lines, file_read(path, lines, NULL) ? whole_lines(lines) : 0);
+    bool read = file_read(path, lines, error);
+    buffer_truncate(lines, read ? whole_lines(lines) : 0);
+    return read || (access(path, F_OK) && errno == ENOENT);
 }
 
 static void mend_last_file(struct sample_spool *spool)
 {
     struct spool_file *last = &spool->files.items[spool->files.count - 1];
     GUARD(buffer_release) struct buffer lines = {.limit = last->size};
-    read_lines(spool, last->number, &lines);
+    if (!read_lines(spool, last->number, &lines, NULL))
+        return;
     GUARD(close) int fd = openat(spool->folder, name_of(last->number).text, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
     if (fd >= 0 && lines.size < last->size && !ftruncate(fd, (off_t)lines.size)) {
         spool->bytes -= last->size - lines.size;
@@ -109,16 +115,20 @@ void sample_spool_close(struct sample_spool *spool)
     free(spool);
 }
 
-void sample_spool_remove(struct sample_spool *spool, uint64_t number)
+static void forget_oldest(struct sample_spool *spool)
 {
-    struct spool_file *oldest = spool->files.items;
-    if (!spool->files.count || oldest->number != number)
-        return;
     if (spool->files.count == 1)
         seal(spool);
-    unlinkat(spool->folder, name_of(number).text, 0);
-    spool->bytes -= oldest->size;
+    spool->bytes -= spool->files.items[0].size;
     vector_remove(&spool->files, 0);
+}
+
+void sample_spool_remove(struct sample_spool *spool, uint64_t number)
+{
+    if (!spool->files.count || spool->files.items[0].number != number)
+        return;
+    unlinkat(spool->folder, name_of(number).text, 0);
+    forget_oldest(spool);
 }
 
 /* Somebody may have imported the files and deleted them. */
@@ -168,14 +178,16 @@ uint64_t sample_spool_files_dropped(const struct sample_spool *spool)
     return spool->dropped;
 }
 
-uint64_t sample_spool_read_oldest(struct sample_spool *spool, struct buffer *lines)
+bool sample_spool_read_oldest(struct sample_spool *spool, uint64_t *number, struct buffer *lines,
+                              struct error *error)
 {
-    if (!spool->files.count)
-        return 0;
+    *number = spool->files.count ? spool->files.items[0].number : 0;
     if (spool->files.count == 1)
         seal(spool);
-    read_lines(spool, spool->files.items[0].number, lines);
-    return spool->files.items[0].number;
+    if (!*number || read_lines(spool, *number, lines, error))
+        return true;
+    forget_oldest(spool);
+    return false;
 }
 
 bool sample_spool_has_backlog(const struct sample_spool *spool)

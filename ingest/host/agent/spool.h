@@ -5,9 +5,6 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* A file is closed before it would pass this, or a quarter of the limit. */
-#define SPOOL_FILE_BYTES (512 * KIB)
-
 struct sample_spool;
 /* Makes the folder, and fails if another agent uses it. */
 struct sample_spool *sample_spool_open(const char *folder, uint64_t limit, struct error *error);
@@ -21,8 +18,9 @@ MUST_CHECK bool sample_spool_append(struct sample_spool *spool, const struct buf
 uint64_t sample_spool_files_dropped(const struct sample_spool *spool);
 
 /* Reads the whole lines of the oldest file, which then takes no more, and gives its number; or 0 if the spool
- * is empty. A file that cannot be read has no lines. */
-uint64_t sample_spool_read_oldest(struct sample_spool *spool, struct buffer *lines);
+ * is empty. A file that cannot be read stays in the folder, but leaves the spool until the next start. */
+MUST_CHECK bool sample_spool_read_oldest(struct sample_spool *spool, uint64_t *number, struct buffer *lines,
+                                         struct error *error);
 /* Removes that file, unless the limit has pushed it out meanwhile. */
 void sample_spool_remove(struct sample_spool *spool, uint64_t number);
 /* Whether a file waits that takes no more lines. */

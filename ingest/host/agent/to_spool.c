@@ -1,5 +1,6 @@
 #include "ingest/host/agent/outlet.h"
 
+#include "ingest/client/records.h"
 #include "ingest/host/agent/spool.h"
 
 #include <inttypes.h>
@@ -34,10 +35,7 @@ static bool put(struct outlet *outlet, const struct sample *sample, struct error
 /* A file that the service will never take must not hold up the rest. */
 static bool post(struct spooled *spooled, const struct buffer *lines, struct error *error)
 {
-    struct client_request request = {.path = "/api/v1/samples",
-                                     .content_type = "application/x-ndjson",
-                                     .bytes = lines->data,
-                                     .size = lines->size};
+    struct client_request request = samples_request(lines);
     GUARD(json_decref) json_t *answer = client_call(spooled->client, &request, error);
     if (answer)
         return json_is_integer(json_object_get(answer, "samples")) ||
@@ -54,7 +52,11 @@ static bool send_oldest(struct outlet *outlet, bool *more, struct error *error)
     struct spooled *spooled = (struct spooled *)outlet;
     GUARD(buffer_release) struct buffer lines = {.limit = MOST_LINE_BYTES};
     bool behind = sample_spool_has_backlog(spooled->spool);
-    uint64_t number = sample_spool_read_oldest(spooled->spool, &lines);
+    uint64_t number;
+    if (!sample_spool_read_oldest(spooled->spool, &number, &lines, error)) {
+        error_prefix(error, "a file of the spool is passed over");
+        spooled->warn(error->message);
+    }
     if (lines.size && !post(spooled, &lines, error))
         return failure_within(error, "samples wait in the spool");
     sample_spool_remove(spooled->spool, number);

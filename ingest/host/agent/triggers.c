@@ -18,7 +18,7 @@
 
 struct trigger {
     char *path;
-    int fd; /* negative where the kernel refused, which is not asked again */
+    int fd; /* negative where the kernel refused, which is not asked again while the file is there */
     int64_t fired_at;
 };
 
@@ -94,8 +94,20 @@ static bool is_followed(const struct triggers *triggers, const char *path)
     return false;
 }
 
+static bool is_sampled(const struct probe *probe, const char *path)
+{
+    FOR_EACH (file, &probe->pressure)
+        if (!strcmp(file->path, path))
+            return true;
+    return false;
+}
+
 void triggers_follow(struct triggers *triggers, struct probe *probe)
 {
+    /* Only a live trigger tells when its cgroup goes. */
+    for (size_t i = triggers->all.count; i-- > 0;)
+        if (triggers->all.items[i].fd < 0 && !is_sampled(probe, triggers->all.items[i].path))
+            drop(triggers, i);
     FOR_EACH (file, &probe->pressure) {
         if (is_followed(triggers, file->path))
             continue;

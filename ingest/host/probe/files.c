@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <linux/magic.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -70,6 +71,15 @@ bool kernel_count(struct open_counters *counters, int folder, const char *path, 
     counters->fds[counters->count] = fd;
     map_add(&counters->by_path, path, strlen(path))->value = &counters->fds[counters->count++];
     return true;
+}
+
+size_t open_counters_allowed(void)
+{
+    enum { FOR_OTHER_USES = 256 }; /* triggers, the database or the spool, and sockets */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur <= FOR_OTHER_USES)
+        return 0;
+    return MIN(limit.rlim_cur - FOR_OTHER_USES, MOST_OPEN_COUNTERS);
 }
 
 void open_counters_close(struct open_counters *counters)

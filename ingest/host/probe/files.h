@@ -19,12 +19,14 @@ text_list kernel_names(struct arena *arena, int folder, const char *path);
 const char *kernel_field(struct arena *arena, const char *text, const char *key);
 
 /* Opening a file of sysfs costs several times as much as reading it, so those of counters stay open. */
-enum { MOST_OPEN_COUNTERS = 768 }; /* within the usual limit of 1,024 descriptors */
+enum { MOST_OPEN_COUNTERS = 768 };
 struct open_counters {
     struct map by_path;
     int fds[MOST_OPEN_COUNTERS];
-    size_t count, most;
+    size_t count, most; /* `most` is the owner's to set */
 };
+/* How many may stay open under this process's limit on descriptors. */
+size_t open_counters_allowed(void);
 /* False unless the file holds one unsigned number. Give one `counters` always the same `folder`. */
 bool kernel_count(struct open_counters *counters, int folder, const char *path, uint64_t *count);
 void open_counters_close(struct open_counters *counters);

@@ -100,7 +100,7 @@ void probe_sample(struct probe *probe, struct sample *sample)
     /* Devices can swap names. And whoever takes just one sample has better uses for its descriptors. */
     if (probe->samples % REOPEN_PERIOD == 0)
         open_counters_close(&probe->counters);
-    probe->counters.most = probe->samples ? MOST_OPEN_COUNTERS : 0;
+    probe->counters.most = probe->samples ? open_counters_allowed() : 0;
     arena_release(&probe->latest);
     *sample = (struct sample){probe->host, time_now(), probe->boot_id, known(time_since_boot())};
     probe_pressure(probe, sample);

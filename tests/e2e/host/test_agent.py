@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import resource
 import signal
 import socket
 import sqlite3
@@ -148,6 +149,29 @@ def test_interfaces_can_be_chosen(node, db):
         'node_network_receive_bytes_total{device="veth1a2b"}']
 
 
+def test_counters_that_are_held_open_leave_descriptors_for_the_rest(tmp_path):
+    if not Path("/sys/class/net/lo/statistics").exists():
+        pytest.skip("needs sysfs")
+    (tmp_path / "sys/class/net").mkdir(parents=True)
+    for number in range(8):
+        (tmp_path / f"sys/class/net/eth{number}").symlink_to("/sys/class/net/lo")
+    samples = lab.rows("agent", "--root", tmp_path, "--spool", tmp_path / "spool", "--count", 3, *FAST,
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
+    assert [len(sample["metrics"]) for sample in samples] == [8 * 13] * 3
+
+
+def test_cgroups_that_have_gone_do_not_use_up_the_triggers(tmp_path, background):
+    root = host_trees.write(tmp_path / "node", {f"sys/fs/cgroup/jobs/{number}/cpu.pressure": pressure(5)
+                                                for number in range(40)})
+    agent = background("agent", "--root", root, "--cgroup", "jobs/*", *FAST, "--spool", tmp_path / "spool", "--json")
+    eventually(lambda: printed(agent))
+    for job in list((root / "sys/fs/cgroup/jobs").iterdir()):
+        job.rename(job.with_name(f"next-{job.name}"))
+    assert any("/jobs/next-" in name for name in next_sample(agent)["metrics"])
+    stop(agent)
+    assert "only the first" not in agent.log.read_text()
+
+
 def test_real_pressure_and_real_loopback_traffic_are_recorded(db, background):
     before = kernel_total("/proc/pressure/cpu")
     agent = background("agent", "--interval", 0.05, "--db", db, "--json")
@@ -260,6 +284,14 @@ def test_a_spool_outlasts_a_kill_a_torn_line_and_an_outage_and_then_reaches_the_
         last = lab.rows(*sending, "--count", 1, env={"EPICORE_TOKEN": UPLOAD})
     assert stored_clocks(db) == expected | clocks(printed(agent) + last) and spooled(spool) == []
     assert column(db, "SELECT cpu_model FROM hosts") == ["AMD EPYC 9654"]
+
+
+def test_a_file_of_the_spool_that_cannot_be_read_is_named_and_left(node, tmp_path, mock):
+    spool = host_trees.write(tmp_path / "spool", {"000000000001.jsonl": "x" * (13 << 20)})
+    mock.fault = lambda handler: handler.answer(200, '{"samples": 1}')
+    done = lab.run("agent", "--root", node, "--spool", spool, "--server", mock.url, "--count", 1)
+    assert "000000000001.jsonl: larger than" in done.stderr and len(mock.requests) == 1
+    assert [file.stat().st_size > 13 << 20 for file in spool.iterdir()] == [True]
 
 
 def test_a_silent_service_does_not_stop_the_sampling(node, tmp_path, mock, background):
