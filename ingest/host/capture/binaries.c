@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "ingest/net/url.h"
 #include "ingest/sources/listing.h"
 #include "ingest/symbols/build_id.h"
 
@@ -83,10 +84,12 @@ static bool save(struct shelf *shelf, const struct dying *dying, const struct wi
 struct binary_counts binaries_save(struct shelf *shelf, const struct dying *dying, const json_t *modules,
                                    void (*warn)(const char *message))
 {
+    GUARD(arena_release) struct arena arena = {0};
     struct binary_counts counts = {0};
     for (size_t i = 0; i < json_array_size(modules); i++) {
         const json_t *module = json_array_get(modules, i);
-        const char *path = json_member_text(module, "path") ?: "";
+        const char *encoded = json_member_text(module, "path") ?: "";
+        const char *path = url_decode(&arena, encoded, strlen(encoded));
         struct wish wish = {path, path_base_name(path), json_member_text(module, "build_id")};
         struct error error;
         if (save(shelf, dying, &wish, &counts, &error))

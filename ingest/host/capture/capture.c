@@ -28,36 +28,49 @@ struct capture {
     size_t size; /* of the block; 0 at the end of the core */
 };
 
-static void gather_facts(struct capture *capture, const struct probe *probe, struct facts *facts)
+static void offer_host_facts(const struct probe *probe, struct facts *facts)
 {
     struct identity identity = probe_identity(probe, &facts->arena);
     facts_offer(facts, ORIGIN_METADATA, "host", probe->host);
     facts_offer(facts, ORIGIN_METADATA, "cpu_model", identity.cpu_model);
     facts_offer(facts, ORIGIN_METADATA, "kernel", identity.kernel);
     facts_offer(facts, ORIGIN_METADATA, "microcode", identity.microcode);
-    facts_offer_time(facts, ORIGIN_METADATA, time_now());
-    cgroup_offer_labels(capture->dying.cgroup, facts);
-    facts_append(facts, capture->options->flags);
-    capture->time = facts_time(facts).value;
+}
+
+/* NULL after a warning: the core matters more than what is known of its host. */
+static struct probe *open_probe(struct capture *capture)
+{
+    struct probe_options options = {capture->options->root,
+                                    .cgroups = {&capture->dying.cgroup, capture->dying.cgroup != NULL}};
+    struct error error;
+    FOR_EACH (fact, &capture->options->flags->list)
+        if (!strcmp(fact->key, "host"))
+            options.host = fact->value;
+    struct probe *probe = probe_new(&options, &error);
+    if (!probe) {
+        error_prefix(&error, "the host is not described");
+        capture->options->warn(error.message);
+    }
+    return probe;
 }
 
 /* Writing the core causes pressure of its own, so the sample comes first, and waits in memory. */
-static bool look_around(struct capture *capture, struct error *error)
+static void look_around(struct capture *capture)
 {
-    struct probe_options options = {capture->options->root};
-    FOR_EACH (fact, &capture->options->flags->list)
-        options.host = strcmp(fact->key, "host") ? options.host : fact->value;
-    GUARD(probe_free) struct probe *probe = probe_new(&options, error);
-    if (!probe)
-        return false;
-    dying_look(&capture->dying, probe->root, capture->options->pid);
-    probe->options.cgroups = (text_list){&capture->dying.cgroup, capture->dying.cgroup != NULL};
-    GUARD(sample_release) struct sample sample;
+    GUARD(close) int root = kernel_folder(AT_FDCWD, capture->options->root ?: "/");
+    dying_look(&capture->dying, root, capture->options->pid);
+    GUARD(probe_free) struct probe *probe = open_probe(capture);
+    GUARD(sample_release) struct sample sample = {0};
     GUARD(facts_release) struct facts facts = {0};
-    probe_sample(probe, &sample);
-    gather_facts(capture, probe, &facts);
-    sidecar_write(&facts, &sample, &capture->sidecar);
-    return true;
+    if (probe) {
+        probe_sample(probe, &sample);
+        offer_host_facts(probe, &facts);
+    }
+    facts_offer_time(&facts, ORIGIN_METADATA, time_now());
+    cgroup_offer_labels(capture->dying.cgroup, &facts);
+    facts_append(&facts, capture->options->flags);
+    capture->time = facts_time(&facts).value;
+    sidecar_write(&facts, probe ? &sample : NULL, &capture->sidecar);
 }
 
 /* What was read before a failure is still worth keeping, so a failure is an end. */
@@ -168,8 +181,7 @@ static bool begin(struct capture *capture, int input, struct error *error)
 {
     if (isatty(input))
         return failure(error, "standard input is a terminal; pipe a core in");
-    if (!look_around(capture, error))
-        return false;
+    look_around(capture);
     fcntl(input, F_SETPIPE_SZ, BLOCK_BYTES);
     read_block(capture, input);
     if (form_of((struct block){capture->block, MIN(capture->size, STREAM_PEEK)}) != FORM_CORE)

@@ -2,6 +2,7 @@
 
 #include "analyzer/process/process.h"
 #include "base/file.h"
+#include "ingest/net/url.h"
 #include "ingest/worker/sieve.h"
 
 #include <errno.h>
@@ -39,10 +40,13 @@ static json_t *list_modules(struct image *image)
         return NULL;
     process_list_modules(&process);
     json_t *modules = json_array();
-    FOR_EACH (module, &process.modules)
-        if (!module->is_vdso && module->path)
-            json_array_insert_new(modules, module == process.program ? 0 : json_array_size(modules),
-                                  json_pack("{ss ss*}", "path", module->path, "build_id", module->build_id));
+    FOR_EACH (module, &process.modules) {
+        if (module->is_vdso || !module->path)
+            continue;
+        const char *path = url_encode(&process.arena, module->path, "/");
+        json_array_insert_new(modules, module == process.program ? 0 : json_array_size(modules),
+                              json_pack("{ss ss*}", "path", path, "build_id", module->build_id));
+    }
     return modules;
 }
 

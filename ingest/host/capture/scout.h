@@ -16,7 +16,9 @@ DEFINE_GUARD(struct scout *, scout_free)
 void scout_show(struct scout *scout, const void *bytes, size_t size);
 
 struct scout_report {
-    json_t *modules; /* [{"path", "build_id"}], the program first; NULL if the core was not understood */
+    /* [{"path", "build_id"}], the program first; NULL if the core was not understood. A path need not be
+     * UTF-8, so it is percent-encoded. */
+    json_t *modules;
     struct buffer specimen; /* not compressed; empty if there is none */
     struct error error;     /* why either is lacking */
 };

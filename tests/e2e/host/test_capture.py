@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import host_trees
 import lab
@@ -127,7 +128,7 @@ def test_upload_takes_the_sample_and_the_binaries_to_the_service(waiter, cores, 
 def test_the_cgroup_gives_the_unit_or_the_container(small_core, cores, tmp_path, lines, labels):
     node = host_trees.write(tmp_path / "node", {"proc/9/cgroup": lines})
     result = capture(small_core.path, cores, "--root", node, "--pid=9", "--cpu=", "--no-binaries")
-    sidecar = json.loads(open(result["path"] + ".json").read())
+    sidecar = json.loads(Path(result["path"] + ".json").read_text())
     assert sidecar["labels"] == labels and "cpu" not in sidecar
 
 
@@ -173,6 +174,13 @@ def test_another_build_at_the_recorded_path_is_not_saved(waiter, crash_program, 
     result = capture(core, cores)
     assert result["binaries_lacking"] == 1 and f"{binary} is not saved" in result["stderr"]
     assert not list(cores.glob("*/binaries/*/waits")) and unpacked(result["path"]) == core.read_bytes()
+
+
+def test_a_program_whose_path_is_not_utf_8_is_saved(waiter, cores, db, tmp_path):
+    binary = waiter[0].parent.rename(tmp_path / os.fsdecode(b"caf\xe9 %41")) / "waits"
+    result = capture(lab.dump([binary], tmp_path / "core", stdin=subprocess.DEVNULL), cores)
+    binary.unlink()
+    assert result["binaries_lacking"] == 0 and ingested_functions(cores, db) == ["give_up", "main"]
 
 
 def test_a_program_without_a_build_id_is_saved_from_its_process(tmp_path, cores, db):
@@ -296,6 +304,12 @@ def test_with_no_output_streams_as_under_the_kernel_it_logs_in_the_folder(orphan
                    input=orphan_core.data, check=True, env=lab.environment(), cwd="/")
     assert [unpacked(path) for path in cores.glob("*/core-*.zst")] == [orphan_core.data]
     assert "leaf is not saved" in (cores / "capture.log").read_text()
+
+
+def test_a_host_that_cannot_be_looked_at_does_not_cost_the_core(small_core, cores, tmp_path):
+    result = capture(small_core.path, cores, "--root", tmp_path / "unmounted", "--label", "region=eu", "--no-binaries")
+    assert "unmounted: No such file" in result["stderr"] and unpacked(result["path"]) == small_core.data
+    assert lab.analyze(result["path"])["labels"] == {"region": "eu"}
 
 
 def test_a_cut_core_is_kept_and_anything_else_is_refused(small_core, cores):
