@@ -23,8 +23,11 @@ void diagnose(struct checkup *checkup, enum health health, const char *cure, con
 char *checkup_text(struct checkup *checkup, const char *format, ...) PRINTF_LIKE(2, 3);
 /* An absolute path of the host, as one under the root. */
 const char *checkup_path(const char *absolute);
+/* Of a folder for cores, or the nearest one above it that exists. */
+void check_room(struct checkup *checkup, const char *folder, uint64_t needed);
 
 void check_core_pattern(struct checkup *checkup);
+void check_systemd_coredump(struct checkup *checkup);
 void check_core_limit(struct checkup *checkup);
 void check_core_contents(struct checkup *checkup);
 void check_dumpable(struct checkup *checkup);

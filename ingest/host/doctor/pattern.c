@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "ingest/host/capture/capture.h"
+#include "ingest/supervise/kernel/pattern.h"
 
 #include <inttypes.h>
 #include <sys/statvfs.h>
@@ -11,13 +12,11 @@
 #define USE_CAPTURE                                                                          \
     "sysctl -w 'kernel.core_pattern=|/usr/bin/epicore capture --pid=%P --cpu=%C --time=%t' " \
     "kernel.core_pipe_limit=16"
-#define COREDUMP_CONF "etc/systemd/coredump.conf"
 
 /* The kernel cuts a longer pattern without a word. */
 enum { LONGEST_PATTERN = 127 };
 
-/* Of the nearest folder that exists. */
-static void check_room(struct checkup *checkup, const char *folder, uint64_t needed)
+void check_room(struct checkup *checkup, const char *folder, uint64_t needed)
 {
     char *path = arena_format(&checkup->arena, "./%s", checkup_path(folder));
     struct statvfs disk;
@@ -39,7 +38,7 @@ static void check_room(struct checkup *checkup, const char *folder, uint64_t nee
 static void check_files(struct checkup *checkup, const char *pattern)
 {
     struct arena *arena = &checkup->arena;
-    bool unique = strstr(pattern, "%p") || strstr(pattern, "%P") || strstr(pattern, "%t") ||
+    bool unique = core_pattern_has(pattern, "pPiIt") ||
                   text_equal(checkup_text(checkup, "proc/sys/kernel/core_uses_pid"), "1");
     const char *folder = arena_copy_span(arena, pattern, path_base_name(pattern) - pattern);
     if (*pattern != '/')
@@ -83,48 +82,9 @@ static void check_capture(struct checkup *checkup, const char *words)
                  "any number of captures may run at once, and a process may be gone before it is looked at");
     if (!handler_flag(arena, words, "keep-free"))
         check_room(checkup, folder, (struct room_limits)CAPTURE_LIMITS.keep_free + GIB);
-    if (!faccessat(checkup->probe->root, arena_format(arena, "%s/" CAPTURE_LOG, checkup_path(folder)), F_OK,
-                   0) &&
-        *(checkup_text(checkup, "%s/" CAPTURE_LOG, checkup_path(folder)) ?: ""))
+    if (*(checkup_text(checkup, "%s/" CAPTURE_LOG, checkup_path(folder)) ?: ""))
         diagnose(checkup, HEALTH_NOTE, arena_format(arena, "read %s/" CAPTURE_LOG ", then delete it", folder),
                  "some captures had complaints");
-}
-
-static void read_setting(struct checkup *checkup, const char *path, const char *key, const char **value)
-{
-    char *rest = checkup_text(checkup, "%s", path);
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        const char *name = text_trim(strsep(&line, "="));
-        if (line && !strcmp(name, key))
-            *value = text_trim(line);
-    }
-}
-
-static const char *coredump_setting(struct checkup *checkup, const char *key)
-{
-    GUARD(vector_release)
-    text_list names = kernel_names(&checkup->arena, checkup->probe->root, COREDUMP_CONF ".d");
-    const char *value = NULL;
-    read_setting(checkup, COREDUMP_CONF, key, &value);
-    FOR_EACH (name, &names)
-        if (text_ends_with(*name, ".conf"))
-            read_setting(checkup, arena_format(&checkup->arena, COREDUMP_CONF ".d/%s", *name), key, &value);
-    return value;
-}
-
-static void check_systemd(struct checkup *checkup)
-{
-    const char *storage = coredump_setting(checkup, "Storage") ?: "external";
-    if (strcmp(storage, "external")) {
-        diagnose(checkup, HEALTH_PROBLEM, "set Storage=external in /" COREDUMP_CONF,
-                 "systemd-coredump has Storage=%s, and writes no files", storage);
-    } else if (text_equal(coredump_setting(checkup, "ExternalSizeMax"), "0")) {
-        diagnose(checkup, HEALTH_PROBLEM, "raise ExternalSizeMax in /" COREDUMP_CONF,
-                 "systemd-coredump has ExternalSizeMax=0, and writes no files");
-    } else {
-        diagnose(checkup, HEALTH_OK, NULL, "systemd-coredump stores cores in /var/lib/systemd/coredump");
-        check_room(checkup, "/var/lib/systemd/coredump", GIB);
-    }
 }
 
 static void check_handler(struct checkup *checkup, const char *words)
@@ -141,7 +101,7 @@ static void check_handler(struct checkup *checkup, const char *words)
     else if (strstr(name, "epicore") && text_starts_with(words + strlen(handler), " capture"))
         check_capture(checkup, words);
     else if (!strcmp(name, "systemd-coredump"))
-        check_systemd(checkup);
+        check_systemd_coredump(checkup);
     else if (!strcmp(name, "apport"))
         diagnose(checkup, HEALTH_WARNING, USE_CAPTURE,
                  "apport keeps one report a program in /var/crash, and only for programs from packages");

@@ -2,6 +2,7 @@
 #include "ingest/host/doctor/checks.h"
 
 #include "base/text.h"
+#include "ingest/supervise/kernel/pattern.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -36,7 +37,7 @@ void check_core_limit(struct checkup *checkup)
     else if (*pattern == '|' && core == 1)
         diagnose(checkup, HEALTH_PROBLEM, CURE,
                  "the core size limit of %s is 1, for which the kernel pipes no core", who(checkup));
-    else if (!to_file && !strstr(pattern, "%c"))
+    else if (!to_file && !core_pattern_has(pattern, "c"))
         diagnose(checkup, HEALTH_OK, NULL, "the core size limit does not apply to this handler");
     else if (core < 4 * KIB)
         diagnose(checkup, HEALTH_PROBLEM, CURE,

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static bool has_specifier(const char *pattern, const char *letters)
+bool core_pattern_has(const char *pattern, const char *letters)
 {
     for (const char *at = pattern; (at = strchr(at, '%')) && at[1]; at += 2)
         if (strchr(letters, at[1]))
@@ -32,7 +32,7 @@ void core_route_from(const char *pattern, bool uses_pid, uint64_t limit, struct 
     const char *slash = *pattern == '/' ? memrchr(pattern, '/', strcspn(pattern, "%")) : NULL;
     if (slash)
         snprintf(route->folder, sizeof route->folder, "%.*s", (int)MAX(slash - pattern, 1), pattern);
-    make_glob(path_base_name(pattern), uses_pid && !has_specifier(pattern, "p"), route);
+    make_glob(path_base_name(pattern), uses_pid && !core_pattern_has(pattern, "p"), route);
 
     struct error *why = &route->why;
     if (*pattern == '|' || *pattern == '@')
@@ -43,7 +43,7 @@ void core_route_from(const char *pattern, bool uses_pid, uint64_t limit, struct 
         error_set(why, "the hard limit on the size of a core is 0");
     else if (slash && access(route->folder, R_OK | W_OK | X_OK))
         error_set_errno(why, "core_pattern names the folder %s", route->folder);
-    else if (route->reach = REACH_PARTIAL, !uses_pid && !has_specifier(pattern, "pPiI"))
+    else if (route->reach = REACH_PARTIAL, !uses_pid && !core_pattern_has(pattern, "pPiI"))
         error_set(why, "under the core_pattern '%s' one core can overwrite another", pattern);
     else if (!slash)
         error_set(why, "under the core_pattern '%s' cores land in each process's working folder", pattern);

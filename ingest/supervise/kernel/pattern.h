@@ -18,6 +18,8 @@ struct core_route {
     char name[PATH_MAX];   /* a glob for their base names */
 };
 
+/* Whether the pattern has one of those specifiers: "pP" for %p or %P. */
+bool core_pattern_has(const char *pattern, const char *letters);
 /* `limit` is the hard limit on the size of a core. */
 void core_route_from(const char *pattern, bool uses_pid, uint64_t limit, struct core_route *route);
 /* From this system's settings, once the hard limit has been raised as far as it may be. */

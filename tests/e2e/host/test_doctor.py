@@ -44,6 +44,8 @@ def test_a_healthy_host_has_nothing_to_mend(healthy):
     assert ailments("--root", healthy) == []
     host_trees.write(healthy, limits(core=0))
     assert ailments("--root", healthy) == [], "the kernel does not hold a pipe to the limit"
+    host_trees.write(healthy, limits() | {PATTERN: "/var/crash/core.%I"})
+    assert ailments("--root", healthy) == []
 
 
 @pytest.mark.parametrize("files, check, status, said", [
@@ -52,6 +54,7 @@ def test_a_healthy_host_has_nothing_to_mend(healthy):
     ({PATTERN: "|/opt/gone %p"}, "core-pattern", "problem", "/opt/gone"),
     ({PATTERN: "/cores/%e.%p"}, "core-pattern", "problem", "make /cores/"),
     ({PATTERN: "/var/crash/core"}, "core-pattern", "warning", "overwrites"),
+    ({PATTERN: "/var/crash/100%%pure"}, "core-pattern", "warning", "overwrites"),
     ({PATTERN: "core.%p"}, "core-pattern", "warning", "working folder"),
     ({PATTERN: "|/usr/share/apport/apport -p%p"}, "core-pattern", "warning", "from packages"),
     ({PATTERN: CAPTURE.replace("%P", "%p")}, "core-pattern", "warning", "--pid=%P"),
@@ -60,6 +63,10 @@ def test_a_healthy_host_has_nothing_to_mend(healthy):
     ({"var/lib/epicore/cores/capture.log": "no room"}, "core-pattern", "note", "capture.log"),
     ({PATTERN: SYSTEMD, "etc/systemd/coredump.conf": "#Storage=journal\nStorage=external",
       "etc/systemd/coredump.conf.d/off.conf": "Storage = none"}, "core-pattern", "problem", "Storage=none"),
+    ({PATTERN: SYSTEMD, "etc/systemd/coredump.conf.d/10-site.conf": "Storage=external",
+      "usr/lib/systemd/coredump.conf.d/10-site.conf": "ExternalSizeMax=0",
+      "usr/lib/systemd/coredump.conf.d/50-vendor.conf": "Storage=journal"},
+     "core-pattern", "problem", "Storage=external in /etc/systemd/coredump.conf.d/50-vendor.conf"),
     ({PATTERN: SYSTEMD} | limits(core=0), "core-limit", "problem", "LimitCORE"),
     (limits(core=1), "core-limit", "problem", "is 1"),
     ({PATTERN: "/var/crash/%p"} | limits(core=1 << 20), "core-limit", "warning", "1024 KiB"),
