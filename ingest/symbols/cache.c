@@ -131,6 +131,11 @@ bool cache_file_write(struct cache_file *file, const void *bytes, size_t size, s
            failure_errno(error, "cannot write in the symbol cache %s", file->cache->folder);
 }
 
+int cache_file_fd(const struct cache_file *file)
+{
+    return file->fd;
+}
+
 static bool give_to_vault(const struct cache_file *file, struct error *error)
 {
     bool stored;

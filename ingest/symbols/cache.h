@@ -27,6 +27,8 @@ struct cache_file;
 struct cache_file *cache_file_new(struct symbol_cache *cache, struct error *error);
 MUST_CHECK bool cache_file_write(struct cache_file *file, const void *bytes, size_t size,
                                  struct error *error);
+/* To read what has been written so far. */
+int cache_file_fd(const struct cache_file *file);
 /* Gives its path. A NULL key stands for a hash of the contents. */
 const char *cache_file_keep(struct cache_file *file, struct arena *arena, const char *key, const char *name,
                             struct error *error);

@@ -19,7 +19,7 @@ struct place {
 typedef VECTOR(struct place) place_list;
 
 struct download {
-    char key[CACHE_KEY_SIZE];
+    char key[CACHE_KEY_SIZE], build_id[BUILD_ID_TEXT_SIZE];
     struct place *place;
     struct request *request;
     struct cache_file *file;
@@ -121,7 +121,8 @@ static void complain_of(struct fetcher *fetcher, struct place *place, const char
 
 enum progress { UNDER_WAY, FOUND, NOT_THERE };
 
-static enum progress start(struct fetcher *fetcher, struct place *place, const char *url, const char *key)
+static enum progress start(struct fetcher *fetcher, struct place *place, const char *url, const char *key,
+                           const char *build_id)
 {
     GUARD(arena_release) struct arena arena = {0};
     struct request_options options = {.drained = true, .optional = true};
@@ -133,6 +134,7 @@ static enum progress start(struct fetcher *fetcher, struct place *place, const c
     struct download *download = vector_add(&fetcher->downloads);
     *download = (struct download){.place = place, .request = http_get(fetcher->http, &options)};
     memcpy(download->key, key, CACHE_KEY_SIZE);
+    snprintf(download->build_id, sizeof download->build_id, "%s", build_id);
     return UNDER_WAY;
 }
 
@@ -153,7 +155,7 @@ static enum progress look(struct fetcher *fetcher, struct place *place, const ch
     }
     if (map_get(&fetcher->misses, key, CACHE_KEY_SIZE) || time_monotonic() < place->rests_until)
         return NOT_THERE;
-    return start(fetcher, place, url, key);
+    return start(fetcher, place, url, key, build_id);
 }
 
 /* Whether the search has ended: at the first place that has the file, or after the last. */
@@ -204,18 +206,26 @@ static bool write_arrived(struct fetcher *fetcher, struct download *download, st
     return true;
 }
 
+/* A wrong file in the cache would hide the right one for good. Some debug files have their id only in a
+ * section, and pass. */
+static bool keep(struct download *download, struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    char found[BUILD_ID_TEXT_SIZE];
+    if (build_id_read(cache_file_fd(download->file), found) && *found && strcmp(found, download->build_id))
+        return failure(error, "for %s it sent a file of another build, %s", download->build_id, found);
+    return cache_file_keep(download->file, &arena, download->key, FILE_NAME, error);
+}
+
 /* Whether the download has ended, well or not. */
 static bool advance(struct fetcher *fetcher, struct download *download)
 {
-    GUARD(arena_release) struct arena arena = {0};
     const struct request *request = download->request;
     struct error error;
     if (request->done && request->fault) {
         if (request->fault != FAULT_MISSING)
             complain_of(fetcher, download->place, request->error.message, request->fault == FAULT_PASSING);
-    } else if (!write_arrived(fetcher, download, &error) ||
-               (request->done &&
-                !cache_file_keep(download->file, &arena, download->key, FILE_NAME, &error))) {
+    } else if (!write_arrived(fetcher, download, &error) || (request->done && !keep(download, &error))) {
         complain_of(fetcher, download->place, error.message, false);
     } else if (!request->done) {
         return false;
