@@ -44,7 +44,8 @@ static const struct route ROUTES[] = {
     /* The pages decide for themselves who may see them. */
     {"POST", "/sign-in", sign_in, ROLE_NONE, NULL, BODY_FORM},
     {"POST", "/sign-out", sign_out, ROLE_NONE, NULL, BODY_FORM},
-    {"POST", "/*", post_form, ROLE_NONE, NULL, BODY_FORM},
+    {"POST", "/clusters/*", post_form, ROLE_NONE, NULL, BODY_FORM},
+    {"POST", "/hosts/*", post_form, ROLE_NONE, NULL, BODY_FORM},
     {"GET", "/*", get_page, ROLE_NONE},
 };
 // clang-format on

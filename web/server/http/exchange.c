@@ -14,6 +14,19 @@ static const char *decode(struct arena *arena, char *text)
     return utf8_copy(arena, decoded, strlen(decoded));
 }
 
+/* `?time=$(date -Is)` leaves the plus of the zone unescaped, and so it arrives as a space. */
+static const char *with_zone_mended(struct arena *arena, const char *key, const char *value)
+{
+    const char *clock = strchr(value, ':'), *space = clock ? strrchr(clock, ' ') : NULL;
+    int64_t time;
+    if (!space || !text_among(key, (const char *const[]){"time", "modified", "since", "until", NULL}) ||
+        time_parse(value, &time, NULL))
+        return value;
+    char *mended = arena_copy(arena, value);
+    mended[space - value] = '+';
+    return time_parse(mended, &time, NULL) ? mended : value;
+}
+
 bool parameters_parse(struct arena *arena, const char *text, parameter_list *parameters)
 {
     char *rest = arena_copy(arena, text);
@@ -21,9 +34,10 @@ bool parameters_parse(struct arena *arena, const char *text, parameter_list *par
         char *key = strsep(&value, "=");
         if (parameters->count == MOST_PARAMETERS)
             return false;
-        if (*key)
+        const char *name = decode(arena, key);
+        if (*name)
             *vector_add(parameters) =
-                (struct attribute){decode(arena, key), value ? decode(arena, value) : ""};
+                (struct attribute){name, value ? with_zone_mended(arena, name, decode(arena, value)) : ""};
     }
     return true;
 }

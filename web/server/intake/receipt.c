@@ -271,10 +271,13 @@ void receipt_answer(const struct receipt *receipt, json_t *answer, bool taken)
     bool useless = first && !taken;
     json_object_set(answer, "refused", receipt->refused);
     json_object_set_new(answer, "refused_count", json_integer(receipt->refused_count));
-    if (useless)
-        json_object_set_new(
-            answer, "error",
-            json_sprintf("line %.0f: %s", member_number(first, "line"), member_text(first, "reason")));
+    if (useless) {
+        double line = member_number(first, "line");
+        const char *reason = member_text(first, "reason");
+        json_object_set_new(answer, "error",
+                            line ? json_sprintf("line %.0f: %s", line, reason)
+                                 : json_sprintf("the body: %s", reason));
+    }
     answer_json(receipt->exchange, useless ? MHD_HTTP_UNPROCESSABLE_CONTENT : MHD_HTTP_OK, answer);
 }
 
