@@ -1,4 +1,4 @@
-"""Databases to make pages of, for the report's tests and the live pages' alike."""
+"""Databases to make pages of, and the fixtures that the tests of the report and of the service share."""
 
 import random
 from datetime import datetime, timedelta
@@ -8,6 +8,7 @@ import pytest
 import browser
 import lab
 from records import crash, frame, load, rules
+from service import TOKENS, Service
 
 HOSTILE = "<script>alert(1)</script>\"'><img src=//x.invalid onerror=alert(2)>&amp;\u202e/../" + "W" * 300
 SECRET_WORD, SECRET_MESSAGE = "0x3233726574646e75", "password=hunter2"
@@ -78,6 +79,23 @@ def secretive_crash():
 
 def secrets_in(text):
     return [secret for secret in (SECRET_WORD[2:], SECRET_MESSAGE, "55aa5511") if secret in text]
+
+
+@pytest.fixture
+def site(db):
+    """A service with six crashes, in three clusters and on two hosts."""
+    load(db, [crash(n, f"f{n % 3}", "main", host=f"h{n % 2}", time=day(n)) for n in range(6)])
+    with Service(db) as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory, small_core):
+    """It has tokens, tight limits, and one crash with a specimen."""
+    with Service(tmp_path_factory.mktemp("guarded") / "db", "--upload-limit", "32M", "--sql-timeout", "60",
+                 "--allow-host", "crashes.test", env=TOKENS) as started:
+        (started.crash,) = started.api("PUT", "/cores?host=a", small_core.data)["crashes"]
+        yield started
 
 
 @pytest.fixture(scope="module")

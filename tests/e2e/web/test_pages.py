@@ -7,15 +7,18 @@ import io
 import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 import pytest
 
 import lab
 import sites
+from live_pages import listed, page, post, words
 from records import ago, column, crash, id_of, load, rules
-from service import READ, TOKENS, Service, eventually
-from sites import HOSTILE, day
+from service import Service, eventually
+from sites import day
+
+site = sites.site
 
 
 @pytest.fixture(scope="module")
@@ -26,44 +29,6 @@ def fleet(tmp_path_factory):
     lab.run("hosts", "--db", db)
     with Service(db) as service:
         yield service
-
-
-@pytest.fixture
-def site(db):
-    load(db, [crash(n, f"f{n % 3}", "main", host=f"h{n % 2}", time=day(n)) for n in range(6)])
-    with Service(db) as service:
-        yield service
-
-
-def page(service, path, status=200, token=None, **query):
-    reply = service.request("GET", path + ("?" + urlencode(query) if query else ""), token=token)
-    assert reply.status == status, reply.text[-600:]
-    return reply.headers["Location"] if status == 303 else reply.text
-
-
-def post(service, path, status=303, token=None, **fields):
-    csrf = re.search(r'name="csrf" value="([^"]*)"', page(service, "/sign-in"))[1]
-    reply = service.request("POST", path, urlencode({"csrf": csrf, **fields}), token=token,
-                            headers={"Content-Type": "application/x-www-form-urlencoded"})
-    assert reply.status == status, reply.text[-600:]
-    return reply
-
-
-def words(markup):
-    return html.unescape(re.sub("<[^>]*>", "", markup)).strip()
-
-
-def listed(service, path, **query):
-    """Every row of a list, by following its pages: (what it links to, [its cells that are numbers])."""
-    rows, address = [], f"{path}?{urlencode(query)}"
-    while address:
-        text = page(service, address)
-        for row in re.findall("<tr>(<td.*?)</tr>", text.partition("<tbody>")[2]):
-            rows.append((re.search(f'href="{path}/([^"]*)"', row)[1],
-                         [words(cell) for cell in re.findall('<td class="number.*?</td>', row)]))
-        following = re.search('rel="next" href="([^"]*)"', text)
-        address = following and html.unescape(following[1])
-    return rows
 
 
 def check_lists(service, condition="1", **query):
@@ -169,21 +134,6 @@ def test_the_start_of_several_ids_is_refused_alike_by_a_page_a_form_and_the_api(
             assert "give more of the id" in post(fleet, f"/clusters/{start}", 400, state="open").text
 
 
-def test_a_fault_of_the_database_is_a_500_on_any_route_and_is_logged(site):
-    (cluster,) = column(site.db, "SELECT id FROM clusters LIMIT 1")
-    with contextlib.closing(sqlite3.connect(site.db, timeout=120)) as connection, connection:
-        connection.execute("CREATE TRIGGER no BEFORE INSERT ON host_mark BEGIN SELECT raise(FAIL, 'jammed'); END")
-    post(site, "/hosts/h0", 500, mark="drained")
-    site.api("POST", "/hosts/h0/mark", {"mark": "drained"}, status=500)
-    assert re.findall(r"POST (\S+): .*jammed", site.log) == ["/hosts/h0", "/api/v1/hosts/h0/mark"]
-    post(site, f"/clusters/{cluster}", state="ignored")
-
-    moved = site.db.rename(site.db.with_name("moved"))
-    statuses = [site.request("GET", f"{path}?q=SELECT+1").status for path in ("/sql", "/sql.csv", "/api/v1/sql")]
-    moved.rename(site.db)
-    assert statuses == [500] * 3
-
-
 def test_the_console_runs_a_query_and_gives_it_as_csv(fleet):
     query = "SELECT host, '=1+1' AS formula, 1.5 AS real, NULL AS unknown FROM hosts WHERE verdict = 'suspect'"
     text = page(fleet, "/sql", q=query)
@@ -268,27 +218,6 @@ def test_a_new_service_has_every_page_and_says_that_it_is_empty(db):
         assert "Every input was read" in page(service, "/gaps") and "Nothing matches" in page(service, "/search?q=a")
 
 
-def test_a_decision_moves_a_cluster_between_the_tabs(site):
-    first, second, third = column(site.db, "SELECT id FROM clusters ORDER BY id")
-    post(site, "/clusters", state="ignored", **{f"pick-{first}": "on", f"pick-{second}": "on"})
-    post(site, f"/clusters/{second}", note="One\r\nTwo ", ticket="OPS-1")
-    post(site, f"/clusters/{second}", state="resolved")
-    tabs = {state: sorted(row[0] for row in listed(site, "/clusters", state=state))
-            for state in ("open", "ignored", "resolved", "regressed", "all")}
-    assert tabs == {"open": [third], "ignored": [first], "resolved": [second], "regressed": [],
-                    "all": [first, second, third]}
-    assert lab.sql(site.db, f"SELECT note, ticket FROM clusters WHERE id = '{second}'") == [
-        {"note": "One\nTwo", "ticket": "OPS-1"}]
-    assert re.findall('href="/clusters/([^"]*)"', page(site, "/").partition("Top open")[2]) == [third]
-
-    for path, fields, status in [(f"/clusters/{third}", {"state": "fixed"}, 400), ("/hosts/h0", {}, 400),
-                                 (f"/clusters/{third}", {"state": "ignored", "note": "x" * 5000}, 400),
-                                 ("/clusters/ffffffffffff", {"state": "open"}, 404), ("/gaps", {}, 405),
-                                 ("/hosts/nobody", {"mark": "drained"}, 404)]:
-        post(site, path, status, **fields)
-    assert column(site.db, f"SELECT state FROM clusters WHERE id = '{third}'") == ["open"]
-
-
 def test_a_finding_is_folded_once_its_cluster_is_dealt_with(fleet):
     (cluster,) = column(fleet.db, "SELECT DISTINCT cluster_id FROM crashes WHERE symbol = 'late'")
     prominent = re.compile("<article[^>]*><p[^>]*>[^<]*</p><h2>[^<]* late ")
@@ -341,32 +270,6 @@ def test_the_runtimes_frames_are_folded_and_the_programs_are_not(db, core_of):
     assert "libc.so" in folded and "failed_assert" not in folded and "<code>failed_assert" in rest
 
 
-def test_only_a_web_address_becomes_a_tickets_link(site):
-    cluster = column(site.db, "SELECT id FROM clusters")[0]
-    for ticket, links in ("https://bugs.example/a?b=1&c='", 1), ("javascript:alert(1)", 0):
-        with contextlib.closing(sqlite3.connect(site.db, timeout=120)) as connection, connection:
-            connection.execute("REPLACE INTO decision (cluster, state, ticket, time, last_crash) "
-                               "SELECT number, 'open', ?, 0, 0 FROM cluster WHERE id = ?", (ticket, cluster))
-        found = re.findall('href="([^/#][^"]*)"', page(site, f"/clusters/{cluster}"))
-        assert list(map(html.unescape, found)) == [ticket] * links
-
-
-def test_without_a_token_nothing_of_the_store_shows_and_a_reader_gets_no_forms(db):
-    load(db, [crash(0, "hidden_name", host="h")])
-    (cluster,) = column(db, "SELECT id FROM clusters")
-    with Service(db, env=TOKENS) as service:
-        assert page(service, "/crashes", 303, q="a b") == "/sign-in?next=" + quote("/crashes?q=a%20b", safe="")
-        for path in "/", "/sql.csv?q=SELECT+1", "/nowhere", f"/clusters/{cluster}":
-            door = page(service, page(service, path, 303))
-            assert "Token" in door and "null-deref" not in door
-        assert 'name="next" value="/"' in page(service, "/sign-in", next="//elsewhere.invalid/")
-        for path in "/clusters", f"/clusters/{cluster}", "/hosts/h":
-            assert 'method="post"' in page(service, path, token=service.token)
-            assert 'method="post"' not in page(service, path, token=READ)
-        post(service, f"/clusters/{cluster}", 403, READ, state="resolved")
-    assert column(db, "SELECT state FROM clusters") == ["open"]
-
-
 @pytest.mark.parametrize("flags, found", [((), 3), (("--redact",), 0)])
 def test_redact_keeps_messages_and_words_of_memory_off_the_pages(db, flags, found):
     load(db, [sites.secretive_crash()])
@@ -393,12 +296,3 @@ def test_the_overview_warns_of_a_source_that_stops_answering_and_gaps_has_the_re
         cores.rmdir()
         eventually(lambda: re.search(f"may be missing. {cores} does not answer; its last good poll was .*\\.",
                                      words(page(service, "/"))))
-
-
-def test_any_host_name_has_a_page_and_can_be_marked(tmp_path):
-    with Service(sites.make_hostile(tmp_path)) as service:
-        links = re.findall('class="name" href="([^"]*)"', page(service, "/hosts"))
-        for link in map(html.unescape, links):
-            assert post(service, link, mark="drained").headers["Location"] == link + "#saved"
-            assert ">drained<" in page(service, link)
-    assert sorted(column(service.db, "SELECT host FROM marks")) == sorted([HOSTILE, "Web", "web", "..", ""])

@@ -1,6 +1,5 @@
 """The live pages in Chromium, under the service's content security policy."""
 
-import json
 import re
 from urllib.parse import quote, urlencode
 
@@ -45,17 +44,12 @@ def every_page(service, text, host):
             *(f"{path}?{urlencode(query)}" for path, query in queries)]
 
 
-def curl(service, file, route):
-    return json.loads(lab.shell("curl", "-sS", "--fail-with-body", "-H", f"Authorization: Bearer {FULL}", "-T", file,
-                                f"{service.url}/api/v1/{route}", env=lab.environment()))
-
-
 def release_and_crash(service, folder, version):
     """Only the upload has the binary: the service cannot find it where the core says."""
     binary = lab.build("crash.c", folder / "leaf", f"{lab.FRAME_POINTERS} -Wl,--build-id=0x{version:040x}")
     core = lab.dump([binary, "null_deref"], folder / "core")
-    curl(service, core, f"cores?host=node-{version}")
-    curl(service, binary.rename(folder / "released"), "symbols/")
+    service.api("PUT", f"/cores?host=node-{version}", core)
+    service.api("PUT", "/symbols", binary.rename(folder / "released"))
 
 
 def test_a_crash_is_uploaded_found_resolved_and_seen_to_regress(chromium, tmp_path):
@@ -82,7 +76,8 @@ def test_a_crash_is_uploaded_found_resolved_and_seen_to_regress(chromium, tmp_pa
         chromium.click("nav a", "Clusters")
         assert chromium.each(".tabs a") == ["Open 0", "Regressed 0", "Resolved 1", "Ignored 0", "All 1"]
 
-        curl(service, lab.dump([(tmp_path / "1" / "released"), "null_deref"], tmp_path / "core"), "cores?host=node-1")
+        again = lab.dump([tmp_path / "1" / "released", "null_deref"], tmp_path / "core")
+        service.api("PUT", "/cores?host=node-1", again)
         assert lab.sql(service.db, "SELECT state, crashes FROM clusters") == [{"state": "resolved", "crashes": 2}]
 
         release_and_crash(service, tmp_path / "2", 2)

@@ -1,3 +1,5 @@
+"""The static report: its files, and how they look in Chromium."""
+
 import re
 
 import pytest

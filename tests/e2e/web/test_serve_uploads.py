@@ -76,6 +76,11 @@ def test_an_archive_brings_its_binaries_and_sidecars_and_a_bad_member_costs_only
     eventually(lambda: shared.get(f"/crashes/{earlier['id']}")["signature"] == record["signature"])
 
 
+def test_a_zone_whose_plus_was_not_escaped_is_still_read(shared, small_core):
+    path = "/cores?records=1&time=2026-03-01T12:00:00+02:00"
+    assert only_crash(shared.api("PUT", path, variant(small_core.data, 24)))["record"]["time"] == packing.WHEN
+
+
 def test_the_name_is_read_for_facts_and_a_source_loses_its_credentials(shared, small_core):
     name = f"core.crash.0.{'ab' * 16}.77.{packing.SECONDS}000000.zst"
     path = f"/cores/{name}?records=1&source=https://me:secret@store.invalid/c%3Fsig=secret"
@@ -212,6 +217,7 @@ def test_records_are_stored_once_and_a_bad_item_costs_only_itself(shared):
     again = shared.api("POST", "/records?backfill=1", good[:3])
     assert again["unchanged"] == 3 and [crash["gate"] for crash in again["crashes"]] == [None] * 3
     assert "line 1" in shared.api("POST", "/records", "id,host\n", status=422)["error"]
+    assert shared.api("POST", "/records", "{}".encode("utf-16"), status=422)["error"].startswith("the body: ")
 
 
 def test_a_record_of_a_stripped_binary_is_named_before_it_is_judged(service, orphan_core, db, tmp_path):  # noqa: F811
