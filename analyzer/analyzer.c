@@ -41,6 +41,13 @@ void analyzer_rescan_symbols(struct analyzer *analyzer)
     library_rescan(analyzer->library);
 }
 
+const char *analyzer_wanted_build(struct analyzer *analyzer, const char *build_id, struct arena *arena)
+{
+    struct shared_link link;
+    return library_lacking_shared(analyzer->library, build_id, &link) ? arena_copy(arena, link.build_id)
+                                                                      : build_id;
+}
+
 /* Both notes come early in a core, so a cut or repacked copy gets the same id. */
 static bool identify(struct analyzer *analyzer, const struct core *core, struct record *record,
                      struct error *error)

@@ -32,6 +32,9 @@ DEFINE_GUARD(struct analyzer *, analyzer_free)
 void analyzer_add_symbols(struct analyzer *analyzer, const char *path);
 /* Forgets which builds were not found, and lists the `symbols` folders again when it next needs one. */
 void analyzer_rescan_symbols(struct analyzer *analyzer);
+/* After a run: the build id of the file that a module's symbols still lack. That is `build_id` itself, or a
+ * copy in `arena` of the id of the file into which dwz moved part of the module's debug info. */
+const char *analyzer_wanted_build(struct analyzer *analyzer, const char *build_id, struct arena *arena);
 
 enum outcome {
     OUTCOME_DONE,

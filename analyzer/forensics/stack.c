@@ -59,7 +59,7 @@ static void consult_second_unwinder(struct crash *crash, bool reports)
     record->features.cross_check = VERDICTS[opinion.verdict];
     if (opinion.verdict == SECOND_UNAVAILABLE && reports)
         record_add_problem(record, "no cross-check: this build's libunwind cannot read %s cores",
-                           record->arch);
+                           crash->process->arch->name);
     if (opinion.verdict != SECOND_DIFFERS && (opinion.verdict != SECOND_STOPS || !reports))
         return;
     const char *ours = crash_function_name(crash, walked_pc(&crash->walk.frames.items[opinion.frame]));
@@ -155,7 +155,7 @@ static void report_gaps(struct record *record, const struct module *module, cons
                            "no binary for %s, whose build id the core does not give; pass --symbols DIR "
                            "with a file of that name",
                            name);
-    else if (!build->binary)
+    else if (!build->files.binary)
         record_add_problem(
             record, "only a debug file for %s, and unwinding needs the binary too; add it to --symbols",
             name);
@@ -175,7 +175,7 @@ static const char *symbols_state(const struct module *module)
     const struct build *build = module->build;
     if (!module->is_on_stack || module->is_vdso)
         return NULL;
-    return !build || !build->binary ? "missing" : build->lines ? "dwarf" : "names";
+    return !build || !build->files.binary ? "missing" : build->lines ? "dwarf" : "names";
 }
 
 void crash_describe_modules(struct crash *crash)

@@ -92,7 +92,7 @@ static struct build *find_build(struct process *process, struct module *module)
         library_find_by_name(process->library, module->path, fits, &(struct trial){process, module});
     if (build) {
         module->matched_by_name = true;
-        module_set_layout(module, build->binary->segments, build->binary->segment_count);
+        module_set_layout(module, build->files.binary->segments, build->files.binary->segment_count);
     }
     return build;
 }

@@ -6,7 +6,7 @@ static bool read_binary(struct process *process, uint64_t address, void *out, si
 {
     uint64_t linked;
     struct build *build = build_at(process, address, &linked);
-    struct cursor bytes = elf_file_at(build ? build->binary : NULL, linked, PF_W);
+    struct cursor bytes = elf_file_at(build ? build->files.binary : NULL, linked, PF_W);
     return cursor_read(&bytes, out, size);
 }
 

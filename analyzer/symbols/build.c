@@ -5,14 +5,18 @@
 #include "analyzer/symbols/go_table.h"
 #include "base/text.h"
 
-struct build *build_new(struct elf_file *binary, struct elf_file *debug)
+struct build *build_new(struct found_files files)
 {
+    const struct elf_file *any = files.binary ? files.binary : files.debug;
     struct build *build = NEW(struct build);
-    build->binary = binary;
-    build->debug = debug;
-    build->arch = binary || debug ? arch_for_machine((binary ? binary : debug)->header->e_machine) : NULL;
-    build->functions = function_table_of(binary);
-    build->go_table = go_table_of(binary);
+    struct shared_link link;
+    build->files = files;
+    build->arch = any ? arch_for_machine(any->header->e_machine) : NULL;
+    build->functions = function_table_of(files.binary);
+    build->go_table = go_table_of(files.binary);
+    build->lacks_shared = !files.shared && files_shared_link(&files, &link);
+    if (build->lacks_shared)
+        build->dwarf_problem = "the file that dwz made for it (.gnu_debugaltlink) is missing";
     return build;
 }
 
@@ -27,17 +31,8 @@ void build_free(struct build *build)
     map_release(&build->answers);
     arena_release(&build->arena);
     elf_file_close(build->embedded);
-    elf_file_close(build->shared);
-    elf_file_close(build->debug);
-    elf_file_close(build->binary);
+    files_close(&build->files);
     free(build);
-}
-
-struct elf_file *build_dwarf_file(const struct build *build)
-{
-    if (build->binary && build->binary->has_dwarf)
-        return build->binary;
-    return build->debug && build->debug->has_dwarf ? build->debug : NULL;
 }
 
 uint64_t build_weight(const struct build *build)
@@ -59,10 +54,10 @@ void *build_answer(struct build *build, enum question question, uint64_t address
 
 static struct lines *lines_of(struct build *build)
 {
-    struct elf_file *file = build_dwarf_file(build);
+    struct elf_file *file = files_dwarf(&build->files);
     if (!build->has_lines && file && !build->dwarf_problem) {
-        build->dwarf_bytes = debug_sections_size(file) + debug_sections_size(build->shared);
-        if (!(build->lines = lines_open(file, build->shared)))
+        build->dwarf_bytes = debug_sections_size(file) + debug_sections_size(build->files.shared);
+        if (!(build->lines = lines_open(file, build->files.shared, build->opens_split_units)))
             build->dwarf_problem = "it is damaged, or compressed with neither zlib nor zstd";
     }
     build->has_lines = true;
@@ -72,9 +67,9 @@ static struct lines *lines_of(struct build *build)
 static const symbol_list *symbols_of(struct build *build)
 {
     if (!build->has_symbols) {
-        build->embedded = build->debug ? NULL : symtab_open_embedded(build->binary);
-        symtab_add(&build->symbols, build->binary);
-        symtab_add(&build->symbols, build->debug);
+        build->embedded = build->files.debug ? NULL : symtab_open_embedded(build->files.binary);
+        symtab_add(&build->symbols, build->files.binary);
+        symtab_add(&build->symbols, build->files.debug);
         symtab_add(&build->symbols, build->embedded);
         symtab_sort(&build->symbols);
         build->has_symbols = true;
@@ -85,7 +80,7 @@ static const symbol_list *symbols_of(struct build *build)
 static bool find_go_place(const struct build *build, uint64_t address, struct go_place *place)
 {
     GElf_Shdr text;
-    return build_is_go(build) && elf_file_section(build->binary, ".text", &text) &&
+    return build_is_go(build) && elf_file_section(build->files.binary, ".text", &text) &&
            go_table_find(build->go_table, text.sh_addr, address, place);
 }
 
@@ -109,8 +104,8 @@ static const struct unwind_rule *go_rule(struct build *build, uint64_t address)
 
 static const struct unwind_rule *find_rule(struct build *build, uint64_t address)
 {
-    if (!build->has_cfi && build->binary)
-        build->eh_frame = dwarf_getcfi_elf(build->binary->elf);
+    if (!build->has_cfi && build->files.binary)
+        build->eh_frame = dwarf_getcfi_elf(build->files.binary->elf);
     build->has_cfi = true;
     const struct unwind_rule *rule = cfi_rule(build->eh_frame, build->arch, address, &build->arena);
     if (!rule)
@@ -201,7 +196,7 @@ uint64_t build_variable(struct build *build, const char *name)
     bool is_new;
     uint64_t *address =
         build_answer(build, ASK_VARIABLE, hash_bytes(name, strlen(name)), sizeof *address, &is_new);
-    if (is_new && !(*address = symtab_address_of(build->binary, name)))
-        *address = symtab_address_of(build->debug, name);
+    if (is_new && !(*address = symtab_address_of(build->files.binary, name)))
+        *address = symtab_address_of(build->files.debug, name);
     return *address;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/symbols/cfi.h"
+#include "analyzer/symbols/files.h"
 #include "analyzer/symbols/lines.h"
 #include "analyzer/symbols/symtab.h"
 #include "base/map.h"
@@ -15,10 +16,10 @@ struct location {
 };
 
 struct build {
-    struct elf_file *binary;   /* has the code and .eh_frame; may be NULL */
-    struct elf_file *debug;    /* a separate debug file; may be NULL */
-    struct elf_file *shared;   /* what dwz moved out of the debug info; may be NULL */
+    struct found_files files;
     const char *dwarf_problem; /* why its DWARF is not used; else NULL */
+    bool lacks_shared;         /* that is because the file that dwz made is missing */
+    bool opens_split_units;    /* the .dwo files that its DWARF names may be opened */
     const struct arch *arch;
     struct cursor go_table;
 
@@ -35,10 +36,9 @@ struct build {
 };
 
 /* Takes over the files. */
-struct build *build_new(struct elf_file *binary, struct elf_file *debug);
+struct build *build_new(struct found_files files);
 void build_free(struct build *build);
-/* The file with the DWARF, or NULL. */
-struct elf_file *build_dwarf_file(const struct build *build);
+DEFINE_GUARD(struct build *, build_free)
 /* An estimate of the memory that it holds. */
 uint64_t build_weight(const struct build *build);
 

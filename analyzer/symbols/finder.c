@@ -61,18 +61,13 @@ static void add_debug_folder(struct finder *finder, const char *build_id, struct
     add_path(paths, path);
 }
 
-static bool has_dwarf(const struct found_files *files)
-{
-    return (files->binary && files->binary->has_dwarf) || (files->debug && files->debug->has_dwarf);
-}
-
 /* Keeps the file if it has something that the others lack. */
 static void offer(struct found_files *files, struct elf_file *file)
 {
     bool has_symtab = (files->binary && files->binary->has_symtab) || files->debug;
     if (file->has_code && !files->binary) {
         files->binary = file;
-    } else if ((file->has_dwarf && !has_dwarf(files)) || (file->has_symtab && !has_symtab)) {
+    } else if ((file->has_dwarf && !files_dwarf(files)) || (file->has_symtab && !has_symtab)) {
         elf_file_close(files->debug);
         files->debug = file;
     } else {
@@ -83,7 +78,7 @@ static void offer(struct found_files *files, struct elf_file *file)
 static void offer_matching(struct found_files *files, const text_list *paths, const char *build_id)
 {
     FOR_EACH (path, paths) {
-        if (files->binary && has_dwarf(files))
+        if (files->binary && files_dwarf(files))
             return;
         GUARD(elf_file_close) struct elf_file *file = elf_file_open(*path);
         if (file && !strcmp(file->build_id, build_id))
@@ -118,7 +113,7 @@ static void follow_debug_link(struct finder *finder, struct found_files *files, 
         return;
     }
     FOR_EACH (path, &paths) {
-        GUARD(elf_file_close) struct elf_file *file = has_dwarf(files) ? NULL : elf_file_open(*path);
+        GUARD(elf_file_close) struct elf_file *file = files_dwarf(files) ? NULL : elf_file_open(*path);
         if (file && lzma_crc32(file->bytes, file->size, 0) == checksum)
             offer(files, TAKE(file));
     }
@@ -135,7 +130,7 @@ static void search(struct finder *finder, const char *build_id, const char *path
         add_debug_folder(finder, build_id, &arena, &paths);
         offer_matching(files, &paths, build_id);
     }
-    if (files->binary && !has_dwarf(files))
+    if (files->binary && !files_dwarf(files))
         follow_debug_link(finder, files, &arena);
 }
 
@@ -151,32 +146,26 @@ void finder_add_debug(struct finder *finder, struct found_files *files)
     search(finder, files->binary->build_id, NULL, files);
 }
 
-bool finder_shared(struct finder *finder, const struct elf_file *dwarf, struct elf_file **shared)
+void finder_add_shared(struct finder *finder, struct found_files *files)
 {
-    struct cursor link = elf_file_section_bytes(dwarf, ".gnu_debugaltlink");
-    if (link.failed)
-        return true;
-    const char *name = cursor_text(&link);
-    char build_id[BUILD_ID_TEXT_SIZE];
-    if (!name || link.left < 2 || link.left > MOST_BUILD_ID)
-        return false;
-    hex_encode(link.at, link.left, build_id);
-
+    struct shared_link link;
+    if (!files_shared_link(files, &link) || !link.path)
+        return;
     GUARD(arena_release) struct arena arena = {0};
     GUARD(vector_release) text_list paths = {0};
-    add_entries(&paths, catalog_with_build_id(&finder->catalog, build_id));
-    add_debug_folder(finder, build_id, &arena, &paths);
-    add_vault(finder, build_id, &arena, &paths);
-    if (!finder->foreign && *name == '/')
-        add_path(&paths, under_root(finder, name, &arena));
-    else if (!finder->foreign && dwarf->path)
-        add_path(&paths, arena_format(&arena, "%s/%s", folder_of(dwarf->path, &arena), name));
+    add_entries(&paths, catalog_with_build_id(&finder->catalog, link.build_id));
+    add_debug_folder(finder, link.build_id, &arena, &paths);
+    add_vault(finder, link.build_id, &arena, &paths);
+    if (!finder->foreign && *link.path == '/')
+        add_path(&paths, under_root(finder, link.path, &arena));
+    else if (!finder->foreign)
+        add_path(&paths,
+                 arena_format(&arena, "%s/%s", folder_of(files_dwarf(files)->path, &arena), link.path));
     FOR_EACH (path, &paths) {
-        GUARD(elf_file_close) struct elf_file *file = elf_file_open(*path);
-        if (file && !strcmp(file->build_id, build_id))
-            return (*shared = TAKE(file));
+        GUARD(elf_file_close) struct elf_file *file = files->shared ? NULL : elf_file_open(*path);
+        if (file && !strcmp(file->build_id, link.build_id))
+            files->shared = TAKE(file);
     }
-    return false;
 }
 
 text_list finder_namesakes(struct finder *finder, const char *path, struct arena *arena)
@@ -186,4 +175,9 @@ text_list finder_namesakes(struct finder *finder, const char *path, struct arena
     if (!finder->foreign && *path == '/')
         add_path(&paths, under_root(finder, path, arena));
     return paths;
+}
+
+bool finder_is_uploaded(const struct finder *finder, const struct elf_file *file)
+{
+    return !file->path || (finder->foreign && finder->vault && text_starts_with(file->path, finder->vault));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/symbols/catalog.h"
-#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/files.h"
 
 struct finder {
     struct catalog catalog;
@@ -11,15 +11,13 @@ struct finder {
     bool foreign;        /* never open a path that a core or a binary names */
 };
 
-struct found_files {
-    struct elf_file *binary, *debug; /* either may be NULL */
-};
-
 /* Looks among the supplied symbols, at the recorded path (which may be NULL) and in the debug folder. */
 struct found_files finder_by_build_id(struct finder *finder, const char *build_id, const char *path);
-/* Looks for the debug file of `files->binary`, by its build id and its .gnu_debuglink. */
+/* Looks for the debug info of `files->binary`, by its build id and its .gnu_debuglink. */
 void finder_add_debug(struct finder *finder, struct found_files *files);
-/* Opens the file that dwz made for this one, if it names any. False if it does and that is missing. */
-bool finder_shared(struct finder *finder, const struct elf_file *dwarf, struct elf_file **shared);
+/* Looks for the file that dwz made, if the debug info names one. */
+void finder_add_shared(struct finder *finder, struct found_files *files);
 /* The files that have the name of a recorded path. Nothing says yet that any is the right one. */
 text_list finder_namesakes(struct finder *finder, const char *path, struct arena *arena);
+/* Whether a file is an upload's, so that no path which it names may be opened. */
+bool finder_is_uploaded(const struct finder *finder, const struct elf_file *file);

@@ -6,7 +6,7 @@
 
 enum { MOST_MISSES = 1 << 16 };
 
-struct shelf {
+struct cached_build {
     char *key; /* a build id, or the path of a binary that was matched by name */
     uint64_t hash;
     struct build *build;
@@ -16,7 +16,7 @@ struct shelf {
 struct library {
     struct finder finder;
     uint64_t most_debug_bytes;
-    VECTOR(struct shelf) shelves;
+    VECTOR(struct cached_build) cache;
     struct map searched; /* each build id and path that was looked for since the symbols last changed */
     uint64_t clock;      /* counts cores */
 };
@@ -33,11 +33,11 @@ struct library *library_new(const struct analyzer_options *options)
     return library;
 }
 
-static void drop(struct library *library, struct shelf *shelf)
+static void drop(struct library *library, struct cached_build *cached)
 {
-    build_free(shelf->build);
-    free(shelf->key);
-    *shelf = library->shelves.items[--library->shelves.count];
+    build_free(cached->build);
+    free(cached->key);
+    *cached = library->cache.items[--library->cache.count];
     map_release(&library->searched);
 }
 
@@ -45,9 +45,9 @@ void library_free(struct library *library)
 {
     if (!library)
         return;
-    while (library->shelves.count)
-        drop(library, library->shelves.items);
-    vector_release(&library->shelves);
+    while (library->cache.count)
+        drop(library, library->cache.items);
+    vector_release(&library->cache);
     map_release(&library->searched);
     catalog_release(&library->finder.catalog);
     free(library);
@@ -70,14 +70,14 @@ void library_trim(struct library *library)
 {
     for (;;) {
         uint64_t weight = 0;
-        struct shelf *oldest = NULL;
-        FOR_EACH (shelf, &library->shelves) {
-            weight += build_weight(shelf->build);
-            if (!oldest || shelf->last_used < oldest->last_used)
-                oldest = shelf;
+        struct cached_build *oldest = NULL;
+        FOR_EACH (cached, &library->cache) {
+            weight += build_weight(cached->build);
+            if (!oldest || cached->last_used < oldest->last_used)
+                oldest = cached;
         }
         bool too_heavy = oldest && weight > MOST_CACHED_BYTES && oldest->last_used < library->clock;
-        if (!oldest || (!too_heavy && library->shelves.count <= MOST_CACHED_BUILDS))
+        if (!oldest || (!too_heavy && library->cache.count <= MOST_CACHED_BUILDS))
             break;
         drop(library, oldest);
     }
@@ -86,47 +86,45 @@ void library_trim(struct library *library)
     library->clock++;
 }
 
-static struct shelf *shelf_for(struct library *library, const char *key)
+static struct cached_build *find_cached(struct library *library, const char *key)
 {
     uint64_t hash = hash_bytes(key, strlen(key));
-    FOR_EACH (shelf, &library->shelves) {
-        if (shelf->hash != hash || strcmp(shelf->key, key))
+    FOR_EACH (cached, &library->cache) {
+        if (cached->hash != hash || strcmp(cached->key, key))
             continue;
-        if (shelf->last_used == library->clock ||
-            !(elf_file_changed(shelf->build->binary) || elf_file_changed(shelf->build->debug)))
-            return shelf;
-        drop(library, shelf);
+        if (cached->last_used == library->clock || !files_changed(&cached->build->files))
+            return cached;
+        drop(library, cached);
         break;
     }
     return NULL;
 }
 
-static struct build *use(const struct library *library, struct shelf *shelf)
+static struct build *use(const struct library *library, struct cached_build *cached)
 {
-    if (!shelf)
+    if (!cached)
         return NULL;
-    shelf->last_used = library->clock;
-    return shelf->build;
+    cached->last_used = library->clock;
+    return cached->build;
 }
 
-static struct shelf *shelve(struct library *library, const char *key, struct found_files files)
+static struct cached_build *add_to_cache(struct library *library, const char *key, struct found_files files)
 {
-    struct build *build = build_new(files.binary, files.debug);
-    const struct elf_file *dwarf = build_dwarf_file(build);
-    if (dwarf && debug_sections_size(dwarf) > library->most_debug_bytes)
+    struct build *build = build_new(files);
+    const struct elf_file *dwarf = files_dwarf(&files);
+    build->opens_split_units = dwarf && !finder_is_uploaded(&library->finder, dwarf);
+    if (debug_sections_size(dwarf) + debug_sections_size(files.shared) > library->most_debug_bytes) {
         build->dwarf_problem = "it is larger than the memory limit allows";
-    else if (dwarf && !finder_shared(&library->finder, dwarf, &build->shared))
-        build->dwarf_problem = "the file that dwz made for it (.gnu_debugaltlink) is missing";
-    struct shelf *shelf = vector_add(&library->shelves);
-    *shelf = (struct shelf){must_copy(key), hash_bytes(key, strlen(key)), build};
-    return shelf;
+        build->lacks_shared = false;
+    }
+    struct cached_build *cached = vector_add(&library->cache);
+    *cached = (struct cached_build){must_copy(key), hash_bytes(key, strlen(key)), build};
+    return cached;
 }
 
-static int worth(const struct elf_file *binary, const struct elf_file *debug)
+static bool is_complete(const struct build *build)
 {
-    bool has_dwarf = (binary && binary->has_dwarf) || (debug && debug->has_dwarf);
-    bool has_symtab = (binary && binary->has_symtab) || (debug && debug->has_symtab);
-    return 4 * !!binary + 2 * has_dwarf + has_symtab;
+    return build->files.binary && files_dwarf(&build->files) && !build->lacks_shared;
 }
 
 static bool first_search(struct library *library, const char *build_id, const char *path)
@@ -140,21 +138,21 @@ static bool first_search(struct library *library, const char *build_id, const ch
 
 struct build *library_find(struct library *library, const char *build_id, const char *path)
 {
-    struct shelf *shelf = shelf_for(library, build_id);
-    const struct build *held = shelf ? shelf->build : NULL;
-    bool settled = held && (shelf->last_used == library->clock || (held->binary && build_dwarf_file(held)));
+    struct cached_build *cached = find_cached(library, build_id);
+    const struct build *held = cached ? cached->build : NULL;
+    bool settled = held && (cached->last_used == library->clock || is_complete(held));
     if (settled || !first_search(library, build_id, path))
-        return use(library, shelf);
+        return use(library, cached);
 
     struct found_files files = finder_by_build_id(&library->finder, build_id, path);
-    if (worth(files.binary, files.debug) <= (held ? worth(held->binary, held->debug) : 0)) {
-        elf_file_close(files.binary);
-        elf_file_close(files.debug);
-        return use(library, shelf);
+    finder_add_shared(&library->finder, &files);
+    if (files_worth(&files) <= (held ? files_worth(&held->files) : 0)) {
+        files_close(&files);
+        return use(library, cached);
     }
-    if (shelf)
-        drop(library, shelf);
-    return use(library, shelve(library, build_id, files));
+    if (cached)
+        drop(library, cached);
+    return use(library, add_to_cache(library, build_id, files));
 }
 
 struct build *library_find_by_name(struct library *library, const char *path, build_test *fits, void *context)
@@ -162,28 +160,41 @@ struct build *library_find_by_name(struct library *library, const char *path, bu
     GUARD(arena_release) struct arena arena = {0};
     GUARD(vector_release) text_list candidates = finder_namesakes(&library->finder, path, &arena);
     FOR_EACH (candidate, &candidates) {
-        struct shelf *shelf = shelf_for(library, *candidate);
-        if (shelf && fits(shelf->build->binary, context))
-            return use(library, shelf);
+        struct cached_build *cached = find_cached(library, *candidate);
+        if (cached && fits(cached->build->files.binary, context))
+            return use(library, cached);
         GUARD(elf_file_close) struct elf_file *binary = elf_file_open(*candidate);
         if (!binary || !binary->has_code || !fits(binary, context))
             continue;
         /* Another file has taken the place of the cached one. */
-        if (shelf && shelf->last_used != library->clock)
-            drop(library, shelf);
+        if (cached && cached->last_used != library->clock)
+            drop(library, cached);
         struct found_files files = {TAKE(binary)};
         finder_add_debug(&library->finder, &files);
-        return use(library, shelve(library, *candidate, files));
+        finder_add_shared(&library->finder, &files);
+        return use(library, add_to_cache(library, *candidate, files));
     }
     return NULL;
 }
 
-/* Filed by contents and not by build id, or one core could plant false names for another. */
+/* Filed by contents and not by build id, or one core could plant false names for another. The hash only finds
+ * the candidate: a core can be made to match it. */
 struct build *library_from_bytes(struct library *library, const void *bytes, size_t size)
 {
     char key[ADDRESS_TEXT_SIZE];
-    struct shelf *shelf = shelf_for(library, address_to_text(hash_bytes(bytes, size), key));
-    struct elf_file *binary =
-        shelf ? NULL : elf_file_adopt(memcpy(must_allocate(size, 1), bytes, size), size);
-    return use(library, binary ? shelve(library, key, (struct found_files){binary}) : shelf);
+    struct cached_build *cached = find_cached(library, address_to_text(hash_bytes(bytes, size), key));
+    const struct elf_file *held = cached ? cached->build->files.binary : NULL;
+    if (held && held->size == size && !memcmp(held->bytes, bytes, size))
+        return use(library, cached);
+    if (cached)
+        drop(library, cached);
+    struct elf_file *binary = elf_file_adopt(memcpy(must_allocate(size, 1), bytes, size), size);
+    return binary ? use(library, add_to_cache(library, key, (struct found_files){binary})) : NULL;
+}
+
+bool library_lacking_shared(struct library *library, const char *build_id, struct shared_link *link)
+{
+    const struct cached_build *cached = find_cached(library, build_id);
+    return cached && cached->build->lacks_shared && files_shared_link(&cached->build->files, link) &&
+           link->path;
 }

@@ -24,5 +24,8 @@ typedef bool build_test(const struct elf_file *binary, void *context);
 struct build *library_find_by_name(struct library *library, const char *path, build_test *fits,
                                    void *context);
 
-/* The build of a binary that the core itself holds, or NULL. */
+/* The build of the one binary that a core itself holds, the vDSO; or NULL. */
 struct build *library_from_bytes(struct library *library, const void *bytes, size_t size);
+
+/* Whether a cached build's DWARF is unused for want of the file that dwz made, and which that is. */
+bool library_lacking_shared(struct library *library, const char *build_id, struct shared_link *link);

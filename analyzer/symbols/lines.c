@@ -7,7 +7,7 @@
 
 #include <dwarf.h>
 
-enum { MOST_NESTING = 64, LONGEST_PATH = 1024 };
+enum { MOST_NESTING = 64, MOST_REFERENCES = 8, LONGEST_PATH = 1024 };
 
 /* Addresses that belong to a unit or a function. */
 struct span {
@@ -27,7 +27,7 @@ struct unit {
 struct lines {
     Dwarf *dwarf, *shared;
     const char *path;
-    bool indexed;
+    bool indexed, opens_split_units;
     VECTOR(struct unit) units;
     span_list spans;
 };
@@ -37,10 +37,11 @@ static Dwarf *begin(struct elf_file *file)
     return debug_sections_unpack(file) ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
 }
 
-struct lines *lines_open(struct elf_file *file, struct elf_file *shared)
+struct lines *lines_open(struct elf_file *file, struct elf_file *shared, bool opens_split_units)
 {
     struct lines *lines = NEW(struct lines);
     lines->path = file->path;
+    lines->opens_split_units = opens_split_units;
     lines->dwarf = begin(file);
     lines->shared = shared ? begin(shared) : NULL;
     if (!lines->dwarf || (shared && !lines->shared)) {
@@ -160,7 +161,7 @@ static struct unit *unit_at(struct lines *lines, uint64_t address)
         return NULL;
     struct unit *unit = &lines->units.items[span->owner];
     if (!unit->indexed) {
-        if (unit->lacks_split)
+        if (unit->lacks_split && lines->opens_split_units)
             join_split_unit(lines, unit);
         index_functions(unit, &unit->full, 0);
         vector_sort(&unit->spans, by_leading_key);
@@ -178,9 +179,9 @@ static bool follow(Dwarf_Die *die, unsigned reference)
 /* GCC gives no linkage name to a function that is local to its file, so its scopes have to qualify it. */
 static const char *qualify(Dwarf_Die die, const char *name, struct arena *arena)
 {
-    for (int hops = 0;
-         hops < 8 && (follow(&die, DW_AT_abstract_origin) || follow(&die, DW_AT_specification));)
-        hops++;
+    for (int hops = 0; hops < MOST_REFERENCES; hops++)
+        if (!follow(&die, DW_AT_abstract_origin) && !follow(&die, DW_AT_specification))
+            break;
     GUARD(free) Dwarf_Die *scopes = NULL;
     int count = dwarf_getscopes_die(&die, &scopes);
     for (int i = 1; i < MIN(count, MOST_NESTING); i++) {
@@ -194,6 +195,15 @@ static const char *qualify(Dwarf_Die die, const char *name, struct arena *arena)
     return name;
 }
 
+static bool is_cxx(struct unit *unit)
+{
+    enum { CXX_17 = 0x2a, CXX_20 = 0x2b, CXX_23 = 0x3a }; /* newer than some dwarf.h */
+    int language = dwarf_srclang(&unit->full);
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 || language == CXX_17 ||
+           language == CXX_20 || language == CXX_23;
+}
+
 static const char *function_name(struct unit *unit, Dwarf_Die *die, struct arena *arena)
 {
     const char *linkage = text_attribute(die, DW_AT_linkage_name), *name = text_attribute(die, DW_AT_name);
@@ -201,10 +211,7 @@ static const char *function_name(struct unit *unit, Dwarf_Die *die, struct arena
         linkage = text_attribute(die, DW_AT_MIPS_linkage_name);
     if (text_starts_with(linkage, "_Z") || text_starts_with(linkage, "_R"))
         return demangle_function(arena, linkage);
-    int language = dwarf_srclang(&unit->full);
-    bool has_scopes = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
-                      language == DW_LANG_C_plus_plus_14;
-    return name ? demangle_function(arena, has_scopes ? qualify(*die, name, arena) : name) : NULL;
+    return name ? demangle_function(arena, is_cxx(unit) ? qualify(*die, name, arena) : name) : NULL;
 }
 
 static const char *keep_path(const char *path, struct arena *arena)

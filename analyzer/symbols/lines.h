@@ -16,7 +16,7 @@ struct source_place {
 struct lines;
 
 /* `shared` is the file that dwz moved common entries to, or NULL. Both must outlive the result. */
-struct lines *lines_open(struct elf_file *file, struct elf_file *shared);
+struct lines *lines_open(struct elf_file *file, struct elf_file *shared, bool opens_split_units);
 void lines_close(struct lines *lines);
 
 /* The rules of .debug_frame, or NULL. */

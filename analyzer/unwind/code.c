@@ -81,7 +81,7 @@ struct call_site code_call_before(struct process *process, uint64_t return_addre
     if (!memory_is_code(process, return_address - 1))
         return (struct call_site){SITE_NOT_CODE};
     struct build *build = build_at(process, return_address - 1, &linked);
-    if (!build || !build->binary)
+    if (!build || !build->files.binary)
         return read_call(process, return_address);
 
     uint64_t bias = return_address - 1 - linked;
@@ -89,7 +89,7 @@ struct call_site code_call_before(struct process *process, uint64_t return_addre
     if (is_new) {
         /* From the binary and never from this core, because the answer will serve other cores. */
         size_t size = process->arch->longest_call;
-        struct cursor code = elf_file_at(build->binary, linked + 1 - size, 0);
+        struct cursor code = elf_file_at(build->files.binary, linked + 1 - size, 0);
         *kept = code.left >= size ? shifted(decode_call(process, code.at + size, size, return_address), -bias)
                                   : (struct call_site){SITE_NO_CALL};
         if (kept->target)

@@ -19,7 +19,7 @@ struct survey {
 static bool decode_linked(struct build *build, struct decoder *decoder, uint64_t address,
                           struct instruction *instruction)
 {
-    struct cursor code = elf_file_at(build->binary, address, 0);
+    struct cursor code = elf_file_at(build->files.binary, address, 0);
     return !code.failed && decode(decoder, build->arch, code.at, code.left, address, instruction);
 }
 
@@ -159,10 +159,10 @@ const struct shape *shape_of(struct build *build, struct decoder *decoder, uint6
 {
     uint64_t start, end;
     bool is_new;
-    if (!build || !build->binary || !build_function(build, address, &start, &end))
+    if (!build || !build->files.binary || !build_function(build, address, &start, &end))
         return NULL;
     struct shape *shape = build_answer(build, ASK_SHAPE, start, sizeof *shape, &is_new);
-    struct cursor code = is_new ? elf_file_at(build->binary, start, 0) : (struct cursor){0};
+    struct cursor code = is_new ? elf_file_at(build->files.binary, start, 0) : (struct cursor){0};
     if (code.left && MIN(end - start, code.left) <= LARGEST_FUNCTION) {
         *shape = (struct shape){.start = start, .end = start + MIN(end - start, code.left)};
         measure(build, decoder, shape);

@@ -13,7 +13,7 @@ static void probe_functions(struct build *build)
     static struct decoder *decoder;
     if (!decoder)
         decoder = decoder_new();
-    uint64_t address = build->binary->header->e_entry, start, end;
+    uint64_t address = build->files.binary->header->e_entry, start, end;
     build->has_cfi = build->has_lines = true;
     for (int i = 0; i < MOST_PROBES; i++) {
         build_locate(build, address);
@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     demangle_function(&arena, arena_copy_span(&arena, data, MIN(size, 256)));
 
     struct elf_file *file = size ? elf_file_adopt(memcpy(must_allocate(size, 1), data, size), size) : NULL;
-    struct build *build = file ? build_new(file, NULL) : NULL;
+    struct build *build = file ? build_new((struct found_files){file}) : NULL;
     if (build && build->arch)
         probe_functions(build);
     build_free(build);

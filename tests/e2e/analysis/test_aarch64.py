@@ -47,6 +47,11 @@ def test_a_destroyed_link_register_is_a_bad_return(tmp_path):
     assert (record["label"], lab.functions(record)) == ("return-to-null", CALLERS)
 
 
+def test_a_cross_check_that_cannot_be_made_says_why(tmp_path):
+    record = lab.analyze(dump(build(tmp_path, "-static"), "null_deref"), "--symbols", tmp_path, "--cross-check")
+    assert "no cross-check: this build's libunwind cannot read aarch64 cores" in record["problems"]
+
+
 def test_without_the_binary_the_x29_chain_gives_the_same_addresses(tmp_path):
     binary = build(tmp_path, "-static -mbranch-protection=standard")
     core = dump(binary, "null_deref")

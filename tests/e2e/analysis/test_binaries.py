@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 import lab
+from packing import put
 
 SOURCE = (lab.VICTIMS / "odd.c").read_text().splitlines()
 INLINED = [(name, 1 + next(number for number, line in enumerate(SOURCE) if mark in line), inline)
@@ -117,6 +118,29 @@ def test_dwz_shared_debug_info_is_used_or_reported_missing(tmp_path):
     os.mkfifo(shared)
     record = lab.analyze(core)
     assert lab.functions(record) == ["inlined", "main"] and "dwz" in record["problems"][0]
+
+
+def test_a_dwz_file_that_is_found_after_its_build_was_cached_is_used(tmp_path):
+    binary, core = crashed(tmp_path / "first")
+    lab.shell("dwz", "-m", tmp_path / "shared", binary, lab.build("odd.c", tmp_path / "twin", "gcc -O1 -g"))
+    # A folder's binaries are offered to the analyzer once one of its cores lacks names.
+    stripped = lab.build("crash.c", tmp_path / "stripped", "gcc -O2 -s")
+    lab.dump([stripped, "null_deref"], tmp_path / "second" / "core")
+    (tmp_path / "shared").rename(tmp_path / "second" / "shared")
+    before, _, after = lab.rows("analyze", core, tmp_path / "second", shutil.copy(core, tmp_path), "--jobs", 1)
+    assert "dwz" in before["problems"][0]
+    assert_full_detail(after)
+
+
+def test_an_uploaded_binary_cannot_have_a_dwo_file_opened(tmp_path, db):
+    binary, core = crashed(tmp_path, "gcc -O2 -g -gsplit-dwarf")
+    uploaded = binary.read_bytes()
+    binary.unlink()
+    lab.run("ingest", core, "--db", db)
+    (crash,) = lab.rows("export", "--db", db)
+    put(db.with_name(f"{db.name}.symbols") / crash["build_id"] / "executable", uploaded)
+    lab.run("reanalyze", "--db", db)
+    assert lab.functions(lab.rows("export", "--db", db)[0]) == ["inlined", "main"]
 
 
 def test_missing_split_dwarf_is_reported_and_lines_remain(tmp_path):

@@ -22,7 +22,7 @@ static const struct shape *shape_of_code(const char *code, size_t size, struct b
     image->text =
         (Elf64_Phdr){PT_LOAD, PF_R | PF_X, sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr), BASE, BASE, size, size};
     memcpy(image->code, code, size);
-    *build = build_new(elf_file_adopt(image, sizeof *image), NULL);
+    *build = build_new((struct found_files){elf_file_adopt(image, sizeof *image)});
     *vector_add(&(*build)->symbols) = (struct symbol){BASE, BASE + size, "function"};
     (*build)->has_symbols = true;
     struct decoder *decoder = decoder_new();
@@ -30,7 +30,6 @@ static const struct shape *shape_of_code(const char *code, size_t size, struct b
     decoder_free(decoder);
     return shape;
 }
-DEFINE_GUARD(struct build *, build_free)
 
 TEST(the_height_is_followed_past_the_frame_pointer_and_along_both_branches)
 {
