@@ -55,9 +55,8 @@ static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct sig
     return true;
 }
 
-static bool is_noncanonical(uint64_t address)
+static bool is_noncanonical(UNUSED uint64_t address)
 {
-    (void)address;
     return false;
 }
 
@@ -110,7 +109,7 @@ static void add_operand(const cs_insn *decoded, const cs_arm64_op *operand, stru
 }
 
 /* The stack pointer is not followed here: the CPU itself checks its alignment, so it cannot slip unseen. */
-void aarch64_describe(const cs_insn *decoded, struct instruction *instruction)
+static void describe(const cs_insn *decoded, struct instruction *instruction)
 {
     const cs_arm64 *detail = &decoded->detail->arm64;
     instruction->kind = kind_of(decoded);
@@ -154,5 +153,5 @@ const struct arch ARCH_AARCH64 = {
     .longest_call = 4,
     .capstone_arch = CS_ARCH_ARM64,
     .capstone_mode = CS_MODE_ARM,
-    .describe = aarch64_describe,
+    .describe = describe,
 };

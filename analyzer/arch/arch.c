@@ -1,10 +1,23 @@
 #include "analyzer/arch/arch.h"
 
+#include "base/text.h"
+
 #include <elf.h>
+
+enum { MACHINE_LOONGARCH = 258 }; /* newer than some elf.h */
+
+static const struct arch *const ALL[] = {&ARCH_X86_64, &ARCH_AARCH64};
+
+const struct arch *arch_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(ALL); i++)
+        if (text_equal(ALL[i]->name, name))
+            return ALL[i];
+    return NULL;
+}
 
 const struct arch *arch_for_machine(unsigned machine)
 {
-    static const struct arch *const ALL[] = {&ARCH_X86_64, &ARCH_AARCH64};
     for (size_t i = 0; i < COUNT_OF(ALL); i++)
         if (ALL[i]->machine == machine)
             return ALL[i];
@@ -22,7 +35,7 @@ const char *machine_name(unsigned machine, bool is_64_bit)
         {EM_PPC, "PowerPC", "PowerPC"},     {EM_PPC64, "ppc64", "ppc64"},
         {EM_S390, "s390", "s390x"},         {EM_MIPS, "MIPS", "MIPS64"},
         {EM_RISCV, "riscv32", "riscv64"},   {EM_SPARC, "SPARC", "SPARC"},
-        {EM_SPARCV9, "SPARC64", "SPARC64"}, {258, "LoongArch", "loongarch64"},
+        {EM_SPARCV9, "SPARC64", "SPARC64"}, {MACHINE_LOONGARCH, "LoongArch", "loongarch64"},
         {EM_68K, "m68k", "m68k"},           {EM_IA_64, "IA-64", "IA-64"},
         {EM_PARISC, "PA-RISC", "PA-RISC"},  {EM_SH, "SuperH", "SuperH"},
         {EM_ALPHA, "Alpha", "Alpha"},

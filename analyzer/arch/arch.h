@@ -49,6 +49,8 @@ struct signal_frame {
     bool on_alternate_stack;
 };
 
+struct cs_insn;
+
 struct arch {
     const char *name;
     uint16_t machine; /* e_machine */
@@ -64,6 +66,8 @@ struct arch {
     int push_orders[2][MOST_PUSHES]; /* in which prologues push them, where calls push too */
     uint64_t fault_flag;             /* set in `flags` after a fault; 0 if the CPU has none */
     bool tls_above;                  /* thread-local variables lie above the thread pointer */
+    bool has_cpuid;                  /* glibc keeps the CPU's model as that instruction gave it */
+    bool has_unwinder_race;          /* that of forensics/returns/race.c */
     bool signs_pointers;       /* return addresses may carry an authentication code in their high bits */
     uint64_t address_tag_mask; /* bits of a data address that the CPU ignores */
 
@@ -86,6 +90,7 @@ extern const struct arch ARCH_X86_64, ARCH_AARCH64;
 enum { MOST_SIGNAL_FRAME = 1152 };
 
 /* NULL for an architecture that is not supported. */
+const struct arch *arch_named(const char *name);
 const struct arch *arch_for_machine(unsigned machine);
 /* The usual name of any ELF machine, or NULL. */
 const char *machine_name(unsigned machine, bool is_64_bit);

@@ -4,7 +4,6 @@
 #include "base/common.h"
 
 struct arch;
-struct cs_insn;
 
 enum instruction_kind {
     INSTRUCTION_OTHER,
@@ -62,7 +61,3 @@ void decoder_free(struct decoder *decoder);
 /* False if the bytes, which lie at `address`, start no instruction that Capstone knows. */
 bool decode(struct decoder *decoder, const struct arch *arch, const uint8_t *bytes, size_t size,
             uint64_t address, struct instruction *instruction);
-
-/* For the architectures' tables. */
-void x86_64_describe(const struct cs_insn *decoded, struct instruction *instruction);
-void aarch64_describe(const struct cs_insn *decoded, struct instruction *instruction);

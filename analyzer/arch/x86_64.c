@@ -62,8 +62,7 @@ static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct sig
     enum { USER_MODE = 3, KNOWN_FLAGS = 7, FPSTATE_ALIGNMENT = 64 };
     static const int ORDER[] = {R8, R9, R10, R11, R12, R13, R14, R15, RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP};
     struct saved_context saved;
-    /* cs is 0x33, unless the fault came of a sigreturn through a bad frame: then only its privilege is sure.
-     */
+    /* cs is 0x33, but after a sigreturn through a bad frame only its privilege level is sure. */
     if ((bytes[offsetof(struct saved_context, cs)] & USER_MODE) != USER_MODE)
         return false;
     memcpy(&saved, bytes, sizeof saved);
@@ -105,6 +104,8 @@ const struct arch ARCH_X86_64 = {
     .callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     .push_orders = {{R15, R14, R13, R12, RBP, RBX}, {RBP, R15, R14, R13, R12, RBX}},
     .fault_flag = RESUME_FLAG,
+    .has_cpuid = true,
+    .has_unwinder_race = true,
     .read_status = read_status,
     .signal_frame_size = sizeof(struct saved_context),
     .read_signal_frame = read_signal_frame,

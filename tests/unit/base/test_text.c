@@ -43,12 +43,35 @@ TEST(base64_reads_back_and_refuses_anything_else)
         assert_null(base64_to_bytes(&arena, BAD[i], &size));
 }
 
+/* The text, or the line that is refused. */
+static const char *decoded(struct arena *arena, const char *bytes, size_t size)
+{
+    GUARD(buffer_release) struct buffer contents = {.limit = size};
+    size_t line = 0;
+    buffer_append(&contents, bytes, size);
+    return text_decode(&contents, &line) ? arena_copy(arena, buffer_text(&contents))
+                                         : arena_format(arena, "line %zu", line);
+}
+
+TEST(a_text_file_reads_alike_in_utf8_and_utf16_or_is_refused_by_its_line)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    assert_string_equal(decoded(&arena, "", 0), "");
+    assert_string_equal(decoded(&arena, "\xef\xbb\xbf€\n", 7), "€\n");
+    assert_string_equal(decoded(&arena, "\xff\xfe\xac\x20\xac\x20\xac\x20", 8), "€€€");
+    assert_string_equal(decoded(&arena, "\xfe\xff\x20\xac\0\n", 6), "€\n");
+    assert_string_equal(decoded(&arena, "\xff\xfe\n\0\0\xdc", 6), "line 2");
+    assert_string_equal(decoded(&arena, "a\n\n\xe9", 4), "line 3");
+    assert_string_equal(decoded(&arena, "a\0", 2), "line 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bytes_that_are_not_utf8_become_question_marks),
         cmocka_unit_test(a_long_path_does_not_push_the_cause_out_of_an_error),
         cmocka_unit_test(base64_reads_back_and_refuses_anything_else),
+        cmocka_unit_test(a_text_file_reads_alike_in_utf8_and_utf16_or_is_refused_by_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
