@@ -17,14 +17,15 @@ def quickstart(folder, *arguments, status=0, **env):
     return done.stdout
 
 
-@pytest.mark.parametrize("dumper", ["kernel", "gdb"])
+@pytest.mark.parametrize("dumper", ["kernel", "tracer"])
 def test_the_demo_reaches_both_conclusions(tmp_path, dumper):
     lab.tool("g++")
     if dumper == "kernel":
         lab.needs_kernel_cores()
-    output = quickstart(tmp_path, EPICORE_DB="mine.db", EPICORE_TEST_GCORE="1" if dumper == "gdb" else "")
+    output = quickstart(tmp_path, EPICORE_DB="mine.db", EPICORE_TEST_TRACER="1" if dumper == "tracer" else "")
     db = tmp_path / "demo" / "demo.db"
-    assert "simulated" in output and "--db demo/demo.db" in output and ("gdb takes them" in output) == (dumper == "gdb")
+    assert "simulated" in output and "--db demo/demo.db" in output
+    assert ("'epicore run' takes them" in output) == (dumper == "tracer")
     assert not (tmp_path / "mine.db").exists()
 
     planted = dict(line.split("\t") for line in (tmp_path / "demo" / "planted.txt").read_text().splitlines())
