@@ -1,15 +1,14 @@
 #include "cli/command.h"
 
 #include "base/text.h"
-#include "base/time.h"
-#include "cli/terminal.h"
-
-#include <inttypes.h>
-#include <stdarg.h>
+#include "cli/flags/values.h"
+#include "cli/manual/manual.h"
+#include "cli/output/terminal.h"
+#include "cli/suggestion.h"
 
 const struct flag COMMON_FLAGS[] = {
-    {"db", "FILE", "the database (default: $EPICORE_DB, or epicore.db)"},
-    {"symbols", "DIR", "where to look for binaries and debug files; repeatable"},
+    {"db", "FILE", "the database, where one is used (default: $EPICORE_DB, or epicore.db)"},
+    {"symbols", "DIR", "where to look for binaries and debug files, where cores are read; repeatable"},
     {"json", NULL, "print one JSON object a line"},
     {"help", NULL, "print this help"},
     {0},
@@ -17,12 +16,12 @@ const struct flag COMMON_FLAGS[] = {
 
 enum exit_status usage_error(const struct invocation *call, const char *format, ...)
 {
-    char message[512];
+    struct error error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    error_vset(&error, format, arguments);
     va_end(arguments);
-    complain("%s; see 'epicore %s --help'", message, call->command->name);
+    complain("%s; see 'epicore %s --help'", error.message, call->command->name);
     return EXIT_USAGE;
 }
 
@@ -32,81 +31,90 @@ enum exit_status command_failed(const struct error *error)
     return EXIT_FAILED;
 }
 
-static void print_flags(const struct flag *flag)
+/* Whether the word is "--NAME" or "--NAME=VALUE". */
+static bool spells(const char *word, const char *name)
 {
-    enum { HELP_COLUMN = 26 };
-    for (; flag && flag->name; flag++) {
-        int used = printf("  --%s %s", flag->name, flag->value ? flag->value : "");
-        if (used >= HELP_COLUMN)
-            used = printf("\n") - 1;
-        printf("%*s", HELP_COLUMN - used, "");
-        print_wrapped(stdout, flag->help, HELP_COLUMN, HELP_COLUMN);
-    }
+    return name && text_starts_with(word, "--") && text_starts_with(word + 2, name) &&
+           strcspn(word + 2, "=") == strlen(name);
 }
 
-static void print_help(const struct command *command)
+static const struct flag *find_among(const struct flag *flags, const char *word)
 {
-    printf("usage: epicore %s%s%s [OPTION...]\n\n", command->name, command->arguments ? " " : "",
-           command->arguments ? command->arguments : "");
-    print_wrapped(stdout, command->description ? command->description : command->summary, 0, 0);
-    printf("\nOptions:\n");
-    print_flags(command->flags);
-    print_flags(COMMON_FLAGS);
-    printf("\nExamples:\n");
-    for (const char *line = command->examples; *line;) {
-        size_t length = strcspn(line, "\n");
-        printf("  %.*s\n", (int)length, line);
-        line += length + (line[length] == '\n');
-    }
-}
-
-static const struct flag *find_flag(const struct flag *flag, const char *name, size_t length)
-{
-    for (; flag && flag->name; flag++)
-        if (strlen(flag->name) == length && !strncmp(flag->name, name, length))
+    for (const struct flag *flag = flags; flag && flag->name; flag++)
+        if (spells(word, flag->name) || spells(word, flag->former_name))
             return flag;
     return NULL;
 }
 
-/* Takes "--name", "--name=value" or "--name value", and moves `words` to the last word used. */
-static enum exit_status read_flag(struct invocation *call, char ***words)
+static const struct flag *find_flag(const struct command *command, const char *word)
 {
-    const char *word = strcmp(**words, "-h") ? **words : "--help";
-    size_t length = strcspn(word, "=");
-    const struct flag *flag = NULL;
-    if (word[1] == '-' && !(flag = find_flag(call->command->flags, word + 2, length - 2)))
-        flag = find_flag(COMMON_FLAGS, word + 2, length - 2);
-    if (!flag)
-        return usage_error(call, "unknown option %.*s", (int)length, word);
-
-    const char *value = word[length] ? word + length + 1 : NULL;
-    if (value && !flag->value)
-        return usage_error(call, "--%s takes no value", flag->name);
-    if (!value && flag->value && !(value = *++*words))
-        return usage_error(call, "--%s needs %s", flag->name, flag->value);
-    *vector_add(&call->flags) = (struct given_flag){flag->name, value};
-    return EXIT_DONE;
+    return find_among(command->flags, word) ?: find_among(COMMON_FLAGS, strcmp(word, "-h") ? word : "--help");
 }
 
-static enum exit_status read_words(struct invocation *call, char **words)
+size_t common_flag_words(const char *word)
 {
-    for (bool flags_ended = false; *words; words++) {
-        if (flags_ended || (*words)[0] != '-' || !(*words)[1]) {
-            *vector_add(&call->arguments) = *words;
+    const struct flag *flag = find_among(COMMON_FLAGS, word);
+    return !flag ? 0 : flag->value && !strchr(word, '=') ? 2 : 1;
+}
+
+/* Only the name is quoted: a value may be a secret. */
+static bool refuse_unknown(const struct invocation *call, const char *word)
+{
+    GUARD(free) char *name = must_format("%.*s", (int)strcspn(word, "="), word);
+    struct suggestion suggestion = {name + strspn(name, "-")};
+    for (const struct flag *flag = call->command->flags; flag && flag->name; flag++)
+        suggestion_offer(&suggestion, flag->name);
+    for (const struct flag *flag = COMMON_FLAGS; flag->name; flag++)
+        suggestion_offer(&suggestion, flag->name);
+    return suggestion.best ? refuse(call, "unknown option %s (is it --%s?)", name, suggestion.best)
+                           : refuse(call, "unknown option %s", name);
+}
+
+static bool check_value(const struct invocation *call, const struct flag *flag, const char *value)
+{
+    if (!flag->value)
+        return !value || refuse(call, "--%s takes no value", flag->name);
+    if (!value || (!*value && (text_equal(flag->value, "FILE") || text_equal(flag->value, "DIR"))))
+        return refuse(call, "--%s needs %s", flag->name, flag->value);
+    return !strchr(flag->value, '|') || check_choice(call, flag->name, value, flag->value);
+}
+
+/* Takes "--name", "--name=value" or "--name value", and moves `at` to the last word used. In "--note --json"
+ * the value was left out, as by an empty variable in a script: "--note=--json" gives it that value. */
+static bool read_flag(struct invocation *call, const text_list *words, size_t *at)
+{
+    const char *word = words->items[*at], *equals = strchr(word, '=');
+    const char *value = equals ? equals + 1 : NULL;
+    const struct flag *flag = find_flag(call->command, word);
+    if (!flag)
+        return refuse_unknown(call, word);
+    if (!value && flag->value && *at + 1 < words->count && !find_flag(call->command, words->items[*at + 1]))
+        value = words->items[++*at];
+    *vector_add(&call->flags) = (struct given_flag){flag->name, value};
+    return check_value(call, flag, value);
+}
+
+static bool read_words(struct invocation *call, const text_list *words)
+{
+    bool flags_ended = false;
+    for (size_t at = 0; at < words->count; at++) {
+        const char *word = words->items[at];
+        if (flags_ended || word[0] != '-' || !word[1]) {
+            *vector_add(&call->arguments) = word;
             flags_ended |= call->command->wraps;
-        } else if (!strcmp(*words, "--")) {
+        } else if (!strcmp(word, "--")) {
             flags_ended = true;
-        } else if (read_flag(call, &words) != EXIT_DONE) {
-            return EXIT_USAGE;
+        } else if (!read_flag(call, words, &at)) {
+            return false;
         }
     }
     const char *from_environment = getenv("EPICORE_DB");
-    call->db = flag_text(call, "db");
-    if (!call->db)
-        call->db = from_environment && *from_environment ? from_environment : "epicore.db";
+    call->db = flag_text(call, "db")
+                   ?: from_environment && *from_environment ? from_environment
+                                                            : "epicore.db";
     call->symbols = flag_texts(call, "symbols");
     call->json = flag_given(call, "json");
-    return *call->db ? EXIT_DONE : usage_error(call, "--db needs FILE");
+    return true;
 }
 
 static enum exit_status dispatch(const struct invocation *call)
@@ -120,15 +128,15 @@ static enum exit_status dispatch(const struct invocation *call)
         return usage_error(call, "%s needs %s", command->name, command->arguments);
     if (call->arguments.count > command->most_arguments)
         return usage_error(call, "unexpected argument '%s'", call->arguments.items[command->most_arguments]);
+    if (!command->opens_outputs)
+        hold_closed_streams();
     return command->run(call);
 }
 
-enum exit_status command_run(const struct command *command, char **words)
+enum exit_status command_run(const struct command *command, const text_list *words)
 {
     struct invocation call = {.command = command};
-    enum exit_status status = read_words(&call, words);
-    if (status == EXIT_DONE)
-        status = dispatch(&call);
+    enum exit_status status = read_words(&call, words) ? dispatch(&call) : EXIT_USAGE;
     vector_release(&call.arguments);
     vector_release(&call.flags);
     vector_release(&call.symbols);
@@ -156,34 +164,4 @@ const char *flag_text(const struct invocation *call, const char *name)
 {
     GUARD(vector_release) text_list values = flag_texts(call, name);
     return values.count ? values.items[values.count - 1] : NULL;
-}
-
-bool flag_integer(const struct invocation *call, const char *name, int64_t least, int64_t most,
-                  int64_t *value)
-{
-    const char *text = flag_text(call, name);
-    int64_t parsed;
-    if (!text)
-        return true;
-    if (!text_to_integer(text, &parsed) || parsed < least || parsed > most) {
-        usage_error(call, "--%s needs a whole number from %" PRId64 " to %" PRId64 ", not '%s'", name, least,
-                    most, text);
-        return false;
-    }
-    *value = parsed;
-    return true;
-}
-
-bool flag_time(const struct invocation *call, const char *name, int64_t *value)
-{
-    const char *text = flag_text(call, name);
-    struct error error;
-    int64_t ago;
-    if (text && duration_parse(text, &ago)) {
-        *value = time_now() - ago;
-    } else if (text && !time_parse(text, value, &error)) {
-        usage_error(call, "--%s: %s", name, error.message);
-        return false;
-    }
-    return true;
 }

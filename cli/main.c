@@ -1,94 +1,112 @@
+/* Finds the command that the words name, and runs it. */
 #include "ingest/worker/main.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/commands/list.h"
 #include "cli/manual/manual.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
+#include "cli/suggestion.h"
 
-#include <errno.h>
-
-#define COMMAND(name) extern const struct command name##_command;
-#include "commands.inc"
-#undef COMMAND
-
-static const struct command *const COMMANDS[] = {
-#define COMMAND(name) &name##_command,
-#include "commands.inc" // NOLINT(readability-duplicate-include)
-#undef COMMAND
-    NULL,
-};
-
-/* Whether the command's first word is `word`. */
-static bool begins_with(const struct command *command, const char *word)
-{
-    return strcspn(command->name, " ") == strlen(word) && text_starts_with(command->name, word);
-}
-
-/* All the commands, or those of one family, such as "import". */
-static void list_commands(FILE *stream, const char *family)
-{
-    fputs("epicore finds out why native services crash, from their core dumps.\n\n"
-          "usage: epicore COMMAND [ARGUMENT...] [OPTION...]\n\n",
-          stream);
-    for (const struct command *const *command = COMMANDS; *command; command++)
-        if (!family || begins_with(*command, family))
-            fprintf(stream, "  %-17s %s\n", (*command)->name, (*command)->summary);
-    fputs("\n'epicore COMMAND --help' gives a command's options and examples.\n", stream);
-}
+#define SEE_HELP "; see 'epicore --help'"
 
 static bool asks_for_help(const char *word)
 {
     return text_among(word, (const char *const[]){"--help", "-h", "help", NULL});
 }
 
+/* Takes out the first word that is no common flag, nor the value of one: those may stand before a command's
+ * name. A request for help becomes --help. NULL if there is no such word. */
+static const char *take_name(text_list *words)
+{
+    for (size_t at = 0; at < words->count; at += common_flag_words(words->items[at])) {
+        const char *word = words->items[at];
+        if (asks_for_help(word)) {
+            words->items[at] = "--help";
+        } else if (!common_flag_words(word)) {
+            vector_remove(words, at);
+            return word;
+        }
+    }
+    return NULL;
+}
+
+/* A `family` is the first word of several commands. */
+static enum exit_status refuse_name(const char *family, const char *word)
+{
+    struct suggestion suggestion = {word};
+    GUARD(arena_release) struct arena arena = {0};
+    for (const struct command *command = NULL; (command = command_next(command));) {
+        size_t first = strcspn(command->name, " ");
+        if (!family)
+            suggestion_offer(&suggestion, arena_copy_span(&arena, command->name, first));
+        else if (command_begins_with(command, family))
+            suggestion_offer(&suggestion, command->name + first + 1);
+    }
+    const char *before = family ? arena_format(&arena, "%s ", family) : "";
+    if (*word == '-')
+        complain("%.*s goes after a command" SEE_HELP, (int)strcspn(word, "="), word);
+    else if (suggestion.best)
+        complain("unknown command '%s%s' (is it '%s%s'?)" SEE_HELP, before, word, before, suggestion.best);
+    else
+        complain("unknown command '%s%s'" SEE_HELP, before, word);
+    return EXIT_USAGE;
+}
+
+static enum exit_status list_commands(const char *family, const text_list *words)
+{
+    bool asked = text_list_has(words, "--help");
+    print_command_list(asked ? stdout : stderr, family);
+    return asked ? EXIT_DONE : EXIT_USAGE;
+}
+
+static enum exit_status run_in_family(const char *family, text_list *words)
+{
+    const char *second = take_name(words);
+    if (!second)
+        return list_commands(family, words);
+    for (const struct command *command = NULL; (command = command_next(command));)
+        if (command_begins_with(command, family) && text_equal(command->name + strlen(family) + 1, second))
+            return command_run(command, words);
+    return refuse_name(family, second);
+}
+
 static enum exit_status generate(const char *what)
 {
-    if (!text_equal(what, "man") && !text_equal(what, "bash")) {
-        complain("--generate needs 'man' or 'bash'");
+    if (text_equal(what, "man")) {
+        print_man_page();
+    } else if (text_equal(what, "bash")) {
+        print_bash_completion();
+    } else {
+        complain("--generate needs man|bash");
         return EXIT_USAGE;
     }
-    (text_equal(what, "man") ? print_man_page : print_bash_completion)(COMMANDS);
     return EXIT_DONE;
 }
 
-static enum exit_status run(char **words)
+static enum exit_status run(text_list *words)
 {
-    if (!words[0] || (asks_for_help(words[0]) && !words[1])) {
-        list_commands(words[0] ? stdout : stderr, NULL);
-        return words[0] ? EXIT_DONE : EXIT_USAGE;
-    }
-    if (!strcmp(words[0], "--version")) {
+    const char *name = take_name(words);
+    if (!name)
+        return list_commands(NULL, words);
+    if (text_equal(name, "--version")) {
         puts("epicore " EPICORE_VERSION);
         return EXIT_DONE;
     }
-    if (!strcmp(words[0], "--generate"))
-        return generate(words[1]);
-    bool help = asks_for_help(words[0]), family = false;
-    words += help;
-    for (const struct command *const *command = COMMANDS; *command; command++) {
-        if (!begins_with(*command, words[0]))
-            continue;
-        const char *second = strchr((*command)->name, ' ');
-        if (!second || text_equal(second + 1, words[1]))
-            return command_run(*command, help ? (char *[]){"--help", NULL} : words + (second ? 2 : 1));
-        family = true;
-    }
-    if (!family) {
-        complain("no command '%s'; see 'epicore --help'", words[0]);
-        return EXIT_USAGE;
-    }
-    help = help || asks_for_help(words[1]);
-    list_commands(help ? stdout : stderr, words[0]);
-    return help ? EXIT_DONE : EXIT_USAGE;
+    if (text_equal(name, "--generate"))
+        return generate(take_name(words));
+    for (const struct command *command = NULL; (command = command_next(command));)
+        if (command_begins_with(command, name))
+            return text_equal(command->name, name) ? command_run(command, words) : run_in_family(name, words);
+    return refuse_name(NULL, name);
 }
 
 int main(int argc, char **argv)
 {
     if (argc == 2 && !strcmp(argv[1], WORKER_ARGUMENT))
         return worker_main();
-    enum exit_status status = run(argv + (argc > 0));
-    if (fflush(stdout) || ferror(stdout)) {
-        complain("cannot write the output: %s", strerror(errno));
-        return EXIT_FAILED;
-    }
-    return status;
+    GUARD(vector_release) text_list words = {0};
+    for (int i = 1; i < argc; i++)
+        *vector_add(&words) = argv[i];
+    enum exit_status status = run(&words);
+    /* Any other status says more, as that of a gate or of a test suite does. */
+    return finish_output() || status != EXIT_DONE ? (int)status : EXIT_FAILED;
 }

@@ -2,7 +2,7 @@
 
 #include "analyzer/forensics/signal_names.h"
 #include "base/text.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,6 @@
 #include "cli/ci/gate.h"
 
+#include "cli/flags/values.h"
 #include "ingest/ci/job.h"
 #include "schema/crashes/crashes.h"
 
@@ -9,8 +10,7 @@ void ingest_gate_release(struct ingest_gate *gate)
     vector_release(&gate->crashes);
 }
 
-static void note_crash(void *context, const struct record *record __attribute__((unused)),
-                       const struct put_result *put)
+static void note_crash(void *context, UNUSED const struct record *record, const struct put_result *put)
 {
     if (put->crash)
         *vector_add(&((struct ingest_gate *)context)->crashes) = put->crash;
@@ -20,13 +20,12 @@ bool flag_ingest_gate(const struct invocation *call, struct reading_options *opt
                       struct selection *selection, struct ingest_gate *gate)
 {
     static const char *const UNFIT[] = {"watch", "dry-run", "queue"};
-    if (!(gate->asked_for = gate_flags_given(call)))
+    const char *given = gate_flag_given(call);
+    if (!(gate->asked_for = given))
         return true;
     for (size_t i = 0; i < COUNT_OF(UNFIT); i++)
-        if (flag_given(call, UNFIT[i]))
-            return usage_error(call, "--%s does not go with --fail-on-new, --baseline, --junit or --summary",
-                               UNFIT[i]),
-                   false;
+        if (!flag_excludes(call, UNFIT[i], given))
+            return false;
     if (!flag_job_outcome(call, &gate->outcome))
         return false;
     gate->outcome.only_news = true;

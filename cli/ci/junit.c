@@ -1,7 +1,7 @@
 /* One test case for each entry, in the dialect that GitLab, Jenkins and Buildkite's plugin read. */
 #include "base/file.h"
+#include "base/unprintable.h"
 #include "cli/ci/entries.h"
-#include "cli/terminal.h"
 #include "ingest/net/xml.h"
 
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 static void set_attribute(xmlNode *node, const char *name, const char *value)
 {
     GUARD(buffer_release) struct buffer safe = {.limit = MIB};
-    terminal_escape(&safe, value);
+    append_printable_text(&safe, value);
     xmlNewProp(node, (const xmlChar *)name, (const xmlChar *)buffer_text(&safe));
 }
 
@@ -43,11 +43,11 @@ static const char *element_for(enum standing standing)
 static void add_entry(xmlNode *suite, const struct job_entry *entry)
 {
     GUARD(buffer_release) struct buffer text = {.limit = MIB};
-    terminal_escape(&text, entry->verdict);
+    append_printable_text(&text, entry->verdict);
     buffer_printf(&text, "\n%s", entry->stack ?: "");
     if (entry->count > 1)
         buffer_printf(&text, "%" PRId64 " times\n", entry->count);
-    terminal_escape(&text, entry->url ?: "");
+    append_printable_text(&text, entry->url ?: "");
     xmlNode *outcome = add_element(add_case(suite, entry->program, entry->title),
                                    element_for(entry->standing), buffer_text(&text));
     GUARD(free) char *message = must_format("%s: %s", standing_name(entry->standing), entry->verdict);

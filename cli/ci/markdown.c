@@ -2,8 +2,8 @@
  * to markup, links, @names or #numbers. */
 #include "base/file.h"
 #include "base/text.h"
+#include "base/unprintable.h"
 #include "cli/ci/entries.h"
-#include "cli/terminal.h"
 #include "ingest/net/url.h"
 
 #include <fcntl.h>
@@ -26,7 +26,7 @@ static void append_code(struct buffer *out, const char *text)
 {
     GUARD(arena_release) struct arena arena = {0};
     GUARD(buffer_release) struct buffer safe = {.limit = MIB};
-    terminal_escape(&safe, utf8_copy(&arena, text, MOST_SPAN));
+    append_printable_text(&safe, utf8_copy(&arena, text, MOST_SPAN));
     const char *pad = strchr(buffer_text(&safe), '`') || !safe.size ? " " : "";
     append_ticks(out, buffer_text(&safe), 1);
     buffer_printf(out, "%s%s%s", pad, buffer_text(&safe), pad);
@@ -36,7 +36,7 @@ static void append_code(struct buffer *out, const char *text)
 static void append_details(struct buffer *out, const struct job_entry *entry)
 {
     GUARD(buffer_release) struct buffer text = {.limit = 256 * KIB};
-    terminal_escape(&text, entry->verdict);
+    append_printable_text(&text, entry->verdict);
     buffer_printf(&text, "\n%s", entry->stack ?: "");
     append_ticks(out, buffer_text(&text), 3);
     buffer_printf(out, "text\n%s", buffer_text(&text));
@@ -56,7 +56,7 @@ static void append_entry(struct buffer *out, const struct job_entry *entry)
     }
     if (entry->count > 1)
         buffer_printf(out, ", %" PRId64 " times", entry->count);
-    if (text_starts_with(entry->url, "http://") || text_starts_with(entry->url, "https://")) {
+    if (is_web_url(entry->url)) {
         buffer_printf(out, " ([cluster](%s))", url_encode(&arena, entry->url, ":/?=&%#@[]"));
     } else if (entry->cluster_id) {
         buffer_append_text(out, ", cluster ");

@@ -3,9 +3,10 @@
 #include "analyzer/record/json.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/explain.h"
-#include "cli/reading/progress.h"
-#include "cli/terminal.h"
+#include "base/unprintable.h"
+#include "cli/output/explain.h"
+#include "cli/output/progress.h"
+#include "cli/output/terminal.h"
 #include "rules/evidence.h"
 
 #include <errno.h>
@@ -20,12 +21,12 @@ void job_outcome_release(struct job_outcome *outcome)
     job_entries_release(&outcome->entries);
 }
 
-bool gate_flags_given(const struct invocation *call)
+const char *gate_flag_given(const struct invocation *call)
 {
     for (const struct flag *flag = (const struct flag[]){GATE_FLAGS, {0}}; flag->name; flag++)
         if (flag_given(call, flag->name))
-            return true;
-    return false;
+            return flag->name;
+    return NULL;
 }
 
 /* Better to hear of it now than after an hour of tests. */
@@ -47,11 +48,10 @@ bool flag_job_outcome(const struct invocation *call, struct job_outcome *outcome
     struct error error;
     *outcome = (struct job_outcome){flag_given(call, "fail-on-new"), call->json, flag_texts(call, "baseline"),
                                     flag_text(call, "junit"), flag_text(call, "summary")};
-    if (baseline_check(&outcome->baseline, &error) && prepare_file(outcome->junit, &error) &&
-        prepare_file(outcome->summary, &error))
-        return true;
-    usage_error(call, "%s", error.message);
-    return false;
+    if (!baseline_check(&outcome->baseline, &error))
+        return refuse(call, "--baseline: %s", error.message);
+    return (prepare_file(outcome->junit, &error) || refuse(call, "--junit: %s", error.message)) &&
+           (prepare_file(outcome->summary, &error) || refuse(call, "--summary: %s", error.message));
 }
 
 /* Safe for a terminal; each line is indented, and ends with a newline. */
@@ -69,7 +69,7 @@ static void append_stack(struct buffer *out, const struct record *record)
         else if (frame->module && frame->offset.known)
             line = arena_format(&arena, "%s [%.*s+0x%" PRIx64 "]", line, MOST_NAME, frame->module,
                                 (uint64_t)frame->offset.value);
-        terminal_escape(out, line);
+        append_printable_text(out, line);
         buffer_append_text(out, "\n");
         number += 1 + frame->omitted.value;
     }
@@ -98,7 +98,7 @@ static void print_as_json(const struct judgement *judgement)
     print_json(object);
 }
 
-static void print_heading(const struct job_entry *entry, int64_t pid, const char *remark)
+static void print_title(const struct job_entry *entry, int64_t pid, const char *remark)
 {
     set_style(stdout, entry->standing < STANDING_KNOWN ? STYLE_ALERT : STYLE_PLAIN);
     print_safe(stdout, "%s: %s", standing_name(entry->standing), entry->title);
@@ -118,7 +118,7 @@ static void print_crash(const struct job_outcome *outcome, const struct judgemen
         putchar('\n');
         return;
     }
-    print_heading(entry, record->pid.value, is_first || judgement->excuse ? "" : ", as above");
+    print_title(entry, record->pid.value, is_first || judgement->excuse ? "" : ", as above");
     if (!is_first || judgement->excuse)
         return;
     print_safe(stdout, "  - %s\n", entry->verdict);
@@ -153,7 +153,7 @@ void job_outcome_crash(void *context, const struct judgement *judgement)
         print_as_json(judgement);
     else
         print_crash(outcome, judgement, &entry, is_first);
-    fflush(stdout);
+    flush_output();
 }
 
 void job_outcome_error(void *context, const char *message)
@@ -180,11 +180,11 @@ void job_outcome_coreless(struct job_outcome *outcome, const struct coreless *de
                              entry.verdict, "gate", death->excuse ? "expected" : NULL, "expected_by",
                              death->excuse));
     } else {
-        print_heading(&entry, death->pid, "");
+        print_title(&entry, death->pid, "");
         if (!death->excuse)
             print_safe(stdout, "  - %s\n", entry.verdict);
     }
-    fflush(stdout);
+    flush_output();
 }
 
 /* A step that had no crash has nothing to add to GitHub's page, unless it was asked to. */

@@ -26,8 +26,8 @@ struct job_outcome {
 void job_outcome_release(struct job_outcome *outcome);
 #define job_outcome_release_guard job_outcome_release
 
-/* Whether any of GATE_FLAGS is given. */
-bool gate_flags_given(const struct invocation *call);
+/* The name of one of GATE_FLAGS that is given, or NULL. */
+const char *gate_flag_given(const struct invocation *call);
 /* Fills a zeroed outcome. On a bad value it prints a usage error and returns false. */
 MUST_CHECK bool flag_job_outcome(const struct invocation *call, struct job_outcome *outcome);
 

@@ -1,11 +1,10 @@
 #include "cli/ci/step.h"
 
-#include "base/text.h"
-#include "cli/reading/progress.h"
-#include "cli/terminal.h"
+#include "base/size.h"
+#include "cli/output/progress.h"
+#include "cli/output/terminal.h"
 #include "ingest/ci/job.h"
-
-#include <inttypes.h>
+#include "rules/epidemiology/words.h"
 
 void step_release(struct step *step)
 {
@@ -16,24 +15,24 @@ void step_release(struct step *step)
     vector_release(&step->delivery.expected);
 }
 
-static void show(void *context, const struct judgement *judgement, const char *source __attribute__((unused)))
+static void show(void *context, const struct judgement *judgement, UNUSED const char *source)
 {
     job_outcome_crash(context, judgement);
 }
 
-static const char *misuse_of(const struct invocation *call, const struct step *step)
+static bool check_usage(const struct invocation *call, const struct step *step)
 {
     FOR_EACH (pattern, &step->delivery.expected) {
         GUARD(json_decref) json_t *text = json_string(*pattern);
         if (!**pattern || !text)
-            return "--expect needs a pattern, in UTF-8";
+            return refuse_value(call, "expect", *pattern, "a pattern, in UTF-8");
     }
-    if (step->delivery.full && step->delivery.no_specimens)
-        return "--full and --no-specimens do not go together";
     if (!flag_server(call) && (step->outcome.fail_on_new || step->outcome.baseline.count))
-        return "the gate needs --server URL; without a server, use --keep DIR and then 'ingest DIR "
-               "--fail-on-new'";
-    return NULL;
+        return refuse(call,
+                      "--%s needs --server URL; without a server, use --keep DIR and then 'epicore ingest "
+                      "DIR --fail-on-new'",
+                      step->outcome.fail_on_new ? "fail-on-new" : "baseline");
+    return flag_excludes(call, "full", "no-specimens");
 }
 
 enum exit_status step_begin(const struct invocation *call, bool needs_server, struct step *step)
@@ -53,8 +52,8 @@ enum exit_status step_begin(const struct invocation *call, bool needs_server, st
                                                .context = &step->outcome};
     if ((needs_server || flag_server(call)) && !(step->delivery.client = flag_client(call, NULL)))
         return EXIT_USAGE;
-    if (misuse_of(call, step))
-        return usage_error(call, "%s", misuse_of(call, step));
+    if (!check_usage(call, step))
+        return EXIT_USAGE;
     step->outcome.ruleset = step->delivery.ruleset = load_rules(call, &error);
     return step->outcome.ruleset ? EXIT_DONE : command_failed(&error);
 }
@@ -63,7 +62,7 @@ void step_deliver(struct step *step, const text_list *sources)
 {
     struct delivery_tally sent = deliver(&step->delivery, sources);
     if (sent.crashes)
-        complain("sent %" PRId64 " crash%s and %" PRId64 " binar%s (%s) to %s", sent.crashes,
-                 sent.crashes == 1 ? "" : "es", sent.binaries, sent.binaries == 1 ? "y" : "ies",
+        complain("sent %s and %s %s (%s) to %s", counted(sent.crashes, "crash").text,
+                 in_thousands(sent.binaries).text, sent.binaries == 1 ? "binary" : "binaries",
                  size_text(sent.binary_bytes).text, client_url(step->delivery.client));
 }

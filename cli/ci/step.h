@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/ci/outcome.h"
-#include "cli/reading/flags.h"
-#include "cli/reading/server_flag.h"
-#include "cli/rules_flag.h"
+#include "cli/flags/reading.h"
+#include "cli/flags/rules.h"
+#include "cli/flags/server.h"
 #include "ingest/ci/delivery.h"
 
 // clang-format off

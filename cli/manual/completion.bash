@@ -1,6 +1,6 @@
 # Bash completion for epicore.
 # shellcheck shell=bash disable=SC2154
-# _epicore_flags, at the end, gives each command's flags: --SWITCH, or --NAME=dir, =file or =text.
+# _epicore_flags, at the end, gives each command's flags: --SWITCH, or --NAME=dir, =file, =text or =ONE|TWO.
 
 _epicore_offer() {
     mapfile -t COMPREPLY < <(compgen "$@" -- "$word")
@@ -41,6 +41,8 @@ _epicore() {
 
     if [[ $word == -* ]]; then
         _epicore_offer -W "${words[*]}"
+    elif [[ $kind == *'|'* ]]; then
+        _epicore_offer -W "${kind//|/ }"
     elif [[ $kind != text ]]; then
         compopt -o filenames 2>/dev/null
         _epicore_offer -A "${kind/dir/directory}"

@@ -1,29 +1,34 @@
 #include "cli/manual/manual.h"
 
 #include "base/asset.h"
+#include "base/text.h"
+#include "cli/commands/list.h"
 
 extern const struct asset cli_assets[];
 
-static void print_flags(const struct flag *flag)
+/* As completion.bash reads it. */
+static const char *kind_of(const char *value)
 {
-    for (; flag && flag->name; flag++) {
-        const char *value = flag->value ?: "";
-        printf(" --%s%s", flag->name,
-               !*value                                         ? ""
-               : !strcmp(value, "DIR")                         ? "=dir"
-               : strstr(value, "FILE") || strstr(value, "DIR") ? "=file"
-               : strstr(value, "SOURCE")                       ? "=file"
-                                                               : "=text");
-    }
+    if (strchr(value, '|'))
+        return value;
+    return text_equal(value, "DIR")                                   ? "dir"
+           : text_equal(value, "FILE") || text_equal(value, "SOURCE") ? "file"
+                                                                      : "text";
 }
 
-void print_bash_completion(const struct command *const *commands)
+static void print_flags(const struct flag *flags)
+{
+    for (const struct flag *flag = flags; flag && flag->name; flag++)
+        printf(" --%s%s%s", flag->name, flag->value ? "=" : "", flag->value ? kind_of(flag->value) : "");
+}
+
+void print_bash_completion(void)
 {
     fputs(asset_text(cli_assets, "manual/completion.bash"), stdout);
     puts("\ndeclare -gA _epicore_flags=(");
-    for (; *commands; commands++) {
-        printf("    ['%s']='", (*commands)->name);
-        print_flags((*commands)->flags);
+    for (const struct command *command = NULL; (command = command_next(command));) {
+        printf("    ['%s']='", command->name);
+        print_flags(command->flags);
         print_flags(COMMON_FLAGS);
         puts("'");
     }

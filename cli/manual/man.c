@@ -1,6 +1,7 @@
 #include "cli/manual/manual.h"
 
 #include "base/asset.h"
+#include "cli/commands/list.h"
 
 extern const struct asset cli_assets[];
 
@@ -43,26 +44,26 @@ static void print_flags(const struct flag *flag)
 
 static void print_command(const struct command *command)
 {
-    print_between(".SS epicore ", command->name, "");
-    if (command->arguments)
-        print_between(" ", command->arguments, "");
-    print_between("\n", command->description ?: command->summary, "\n");
+    GUARD(free) char *synopsis = command_synopsis(command);
+    print_between(".SS epicore ", command->name, " ");
+    print_between("", synopsis, "\n");
+    print_between("", command->description, "\n");
     print_flags(command->flags);
     print_between(".PP\nExamples:\n.RS 4\n.EX\n", command->examples, "\n.EE\n.RE\n");
 }
 
-void print_man_page(const struct command *const *commands)
+void print_man_page(void)
 {
     puts(".TH EPICORE 1 \"\" \"epicore " EPICORE_VERSION "\" \"User Commands\"");
     fputs(asset_text(cli_assets, "manual/opening.roff"), stdout);
-    for (const struct command *const *command = commands; *command; command++) {
-        print_between(".TP\n.B ", (*command)->name, "\n");
-        print_between("", (*command)->summary, "\n");
+    for (const struct command *command = NULL; (command = command_next(command));) {
+        print_between(".TP\n.B ", command->name, "\n");
+        print_between("", command->summary, "\n");
     }
-    puts(".SH OPTIONS\nEvery command takes these, before or after its arguments.");
+    puts(".SH OPTIONS\nEvery command takes these, before or after its name and its arguments.");
     print_flags(COMMON_FLAGS);
     puts(".SH COMMANDS");
-    for (const struct command *const *command = commands; *command; command++)
-        print_command(*command);
+    for (const struct command *command = NULL; (command = command_next(command));)
+        print_command(command);
     fputs(asset_text(cli_assets, "manual/closing.roff"), stdout);
 }

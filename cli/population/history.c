@@ -1,7 +1,6 @@
 #include "cli/population/history.h"
 
-#include "cli/population/print.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 #include "rules/epidemiology/history/wording.h"
 
 #include <math.h>

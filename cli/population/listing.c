@@ -1,15 +1,16 @@
 #include "cli/population/listing.h"
 
-#include "base/map.h"
 #include "base/text.h"
+#include "cli/output/terminal.h"
 #include "cli/population/print.h"
-#include "cli/terminal.h"
+#include "cli/population/tables.h"
 #include "rules/epidemiology/snapshot.h"
 #include "rules/epidemiology/study.h"
 #include "rules/epidemiology/words.h"
 #include "rules/triage/triage.h"
 
-/* The rows that will be shown. JSON that needs no ranking is printed as it comes, however much there is. */
+/* The rows that will be shown. JSON that needs no ranking is printed as it comes, however much there is. A
+ * table keeps every host that is not "ok", whatever the limit. */
 struct rows {
     const struct listing *listing;
     json_t *kept;
@@ -35,9 +36,9 @@ static void take_row(json_t *row, void *context)
     if (rows->failed || (listing->state && !text_equal(member_text(row, "state"), listing->state)))
         return;
     if (rows->count++ >= listing->limit && !ranked &&
-        (listing->json || !verdict || text_equal(verdict, "ok")))
+        (listing->format != ROWS_AS_TABLE || !verdict || text_equal(verdict, "ok")))
         return;
-    if (listing->json && !ranked)
+    if (listing->format == ROWS_AS_JSON && !ranked)
         print_json(json_incref(row));
     else
         json_array_append(rows->kept, row);
@@ -61,9 +62,22 @@ static bool rank_rows(struct rows *rows, struct error *error)
                               "inventory, or pass --cost-per-crash");
     while (json_array_size(rows->kept) > rows->listing->limit)
         json_array_remove(rows->kept, json_array_size(rows->kept) - 1);
-    for (size_t i = 0; rows->listing->json && i < json_array_size(rows->kept); i++)
-        print_json(json_incref(json_array_get(rows->kept, i)));
+
     return true;
+}
+
+static void print_left_out(const struct rows *rows)
+{
+    size_t more = rows->count - json_array_size(rows->kept);
+    if (more)
+        printf("... and %s more; --limit 0 prints them all.\n", in_thousands(more).text);
+}
+
+static const char *why_no_clusters(const struct listing *listing)
+{
+    if (listing->state)
+        return "No cluster is in that state.";
+    return window_is_bounded(listing->window) ? "No crashes in that time." : "No crashes.";
 }
 
 static void print_splits(const json_t *slices)
@@ -95,15 +109,15 @@ bool list_clusters(struct store *store, const char *key, const struct listing *l
     if (!take_cohorts(store, key, &rows, error) ||
         (prices_given(&listing->prices) && !rank_rows(&rows, error)))
         return false;
-    if (listing->json)
-        return true;
-    if (!rows.count) {
-        puts(listing->state ? "No cluster is in that state." : "No crashes.");
+    if (!rows.count && listing->format == ROWS_AS_TABLE) {
+        puts(why_no_clusters(listing));
         return true;
     }
     bool studied = !key || text_equal(key, "label");
-    (studied ? print_cohort_table : print_slice_table)(rows.kept, key ? key : "id");
-    print_left_out(json_array_size(rows.kept), rows.count);
+    (studied ? print_cohort_table : print_slice_table)(rows.kept, key ?: "id", listing->format);
+    if (listing->format != ROWS_AS_TABLE)
+        return true;
+    print_left_out(&rows);
     if (!studied)
         print_splits(rows.kept);
     return !studied || print_overview(store, !key && !listing->state, error);
@@ -131,8 +145,10 @@ bool list_hosts(struct store *store, const struct listing *listing, struct error
     if (!snapshot_within(store, listing->window, listing->with_ci, error) ||
         !snapshot_each_host(store, take_row, &rows, error))
         return false;
-    if (listing->json)
+    if (listing->format != ROWS_AS_TABLE) {
+        print_host_table(rows.kept, listing->format);
         return true;
+    }
     GUARD(json_decref) json_t *overview = snapshot_overview(store, error);
     uint64_t in_ci = (uint64_t)member_number(overview, "in_ci");
     if (in_ci)
@@ -141,8 +157,8 @@ bool list_hosts(struct store *store, const struct listing *listing, struct error
         puts("No hosts: no crash names one. A sidecar, --path-pattern or 'epicore import metadata' can.");
     if (!rows.count)
         return overview != NULL;
-    print_host_table(rows.kept);
-    print_left_out(json_array_size(rows.kept), rows.count);
+    print_host_table(rows.kept, ROWS_AS_TABLE);
+    print_left_out(&rows);
     explain_verdicts(rows.kept);
     return print_overview(store, false, error);
 }
@@ -168,8 +184,7 @@ static void take_suspect(json_t *host, void *context)
 /* A script splits the output into words, and passes them to commands. */
 static bool is_bare_name(const char *name)
 {
-    return *name && *name != '-' &&
-           !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:/@+=,")];
+    return *name != '-' && text_is_made_of(name, ASCII_LETTERS DECIMAL_DIGITS "-_.:/@+=,");
 }
 
 bool list_suspects(struct store *store, bool physical, size_t most, const struct listing *listing,
@@ -188,13 +203,13 @@ bool list_suspects(struct store *store, bool physical, size_t most, const struct
     const char *name;
     json_t *host;
     json_object_foreach (by_name, name, host)
-        if (!listing->json && !is_bare_name(name))
+        if (listing->format != ROWS_AS_JSON && !is_bare_name(name))
             return failure(
                 error,
                 "the suspect '%s' has a name that a script could misread, so none is printed; use --json",
                 name);
     json_object_foreach (by_name, name, host) {
-        if (listing->json)
+        if (listing->format == ROWS_AS_JSON)
             print_json(json_incref(host));
         else
             puts(name);
@@ -211,7 +226,7 @@ bool print_study(struct store *store, const char *where, const struct listing *l
         return false;
     if (prices_given(&listing->prices))
         json_object_set_new(cohort, "cost", number_json(cohort_cost(cohort, &listing->prices)));
-    if (listing->json) {
+    if (listing->format == ROWS_AS_JSON) {
         print_json(TAKE(cohort));
     } else if (member_number(cohort, "crashes") == 0) {
         puts("No crash meets the condition.");
@@ -219,11 +234,11 @@ bool print_study(struct store *store, const char *where, const struct listing *l
         print_safe(stdout, "Crashes where %s\n", where);
         print_cohort(cohort);
         print_heading("Commonest labels");
-        print_slice_table(json_object_get(cohort, "labels"), "label");
+        print_slice_table(json_object_get(cohort, "labels"), "label", ROWS_AS_TABLE);
         print_heading("Commonest hosts");
-        print_slice_table(json_object_get(cohort, "top_hosts"), "host");
+        print_slice_table(json_object_get(cohort, "top_hosts"), "host", ROWS_AS_TABLE);
         print_heading("Commonest clusters");
-        print_slice_table(json_object_get(cohort, "clusters"), "id");
+        print_slice_table(json_object_get(cohort, "clusters"), "id", ROWS_AS_TABLE);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* What `clusters`, `hosts` and `study` print. */
 #pragma once
 
+#include "cli/output/rows.h"
 #include "rules/epidemiology/cost.h"
 #include "rules/epidemiology/window.h"
 #include "schema/store.h"
@@ -9,7 +10,7 @@ struct listing {
     struct window window;
     struct prices prices; /* if given, they rank the rows */
     size_t limit;
-    bool json;
+    enum row_format format;
     bool with_ci;      /* CI's hosts get verdicts too */
     const char *state; /* of triage: only those clusters; or NULL */
 };

@@ -1,8 +1,9 @@
 #include "cli/population/show.h"
 
+#include "cli/output/terminal.h"
 #include "cli/population/history.h"
 #include "cli/population/print.h"
-#include "cli/terminal.h"
+#include "cli/population/tables.h"
 #include "rules/epidemiology/profile.h"
 #include "rules/epidemiology/snapshot.h"
 #include "rules/epidemiology/words.h"

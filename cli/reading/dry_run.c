@@ -1,17 +1,20 @@
 #include "cli/reading/dry_run.h"
 
 #include "analyzer/record/json.h"
-#include "base/text.h"
-#include "cli/reading/progress.h"
-#include "cli/table.h"
-#include "cli/terminal.h"
+#include "base/size.h"
+#include "cli/output/progress.h"
+#include "cli/output/summary.h"
+#include "cli/output/table.h"
+#include "cli/output/terminal.h"
 #include "ingest/runs/ingest.h"
+#include "rules/epidemiology/words.h"
 
 #include <inttypes.h>
 
 struct sheet {
     struct table *table; /* NULL for JSON */
-    uint64_t inputs, streamed;
+    int64_t inputs;
+    uint64_t streamed;
 };
 
 static void print_as_json(const struct prospect *prospect)
@@ -75,13 +78,15 @@ enum exit_status print_dry_run(const struct invocation *call, const struct selec
         return command_failed(&error);
     if (table && sheet.inputs)
         table_print(table);
+    GUARD(free) char *streamed = must_format("; %s would be streamed", size_text(sheet.streamed).text);
     if (table)
-        printf("would read %" PRIu64 " input%s and stream %s; %" PRId64 " read before, %" PRId64
-               " passed over, %" PRId64 " too old, %" PRId64 " left for a later run\n",
-               sheet.inputs, plural(sheet.inputs), size_text(sheet.streamed).text, tally.seen,
-               tally.passed_over, tally.too_old, tally.left);
-    fflush(stdout);
+        print_summary(
+            false,
+            COUNTS({NULL, sheet.inputs, "input", "would be read"}, {NULL, tally.seen, NULL, "read before"},
+                   {NULL, tally.passed_over, NULL, "passed over"}, {NULL, tally.too_old, NULL, "too old"},
+                   {NULL, tally.left, NULL, "left for a later run"}, {NULL, tally.failures, NULL, "failed"}),
+            sheet.streamed ? streamed : NULL, NULL);
     if (tally.unmatched)
-        complain("no --path-pattern fits %" PRId64 " path%s", tally.unmatched, plural(tally.unmatched));
+        complain("no --path-pattern fits %s", counted(tally.unmatched, "path").text);
     return tally.failures ? EXIT_FAILED : EXIT_DONE;
 }

@@ -1,12 +1,11 @@
 #include "cli/reading/enqueue.h"
 
 #include "base/text.h"
-#include "cli/reading/progress.h"
-#include "cli/terminal.h"
+#include "cli/output/progress.h"
+#include "cli/output/summary.h"
+#include "cli/output/terminal.h"
 #include "ingest/queue/enqueue.h"
 #include "ingest/stop.h"
-
-#include <inttypes.h>
 
 /* Any other flag is about reading or storing, which happen elsewhere: it must not be taken and ignored. */
 static const char *const LISTING_FLAGS[] = {
@@ -23,36 +22,15 @@ static bool check_usage(const struct invocation *call)
         if (!strcmp(flag->name, "db"))
             complain("--db is not used with --queue: the crashes go to the workers' service");
         else
-            return usage_error(call,
-                               "--%s does not go with --queue, which leaves the reading to 'epicore worker' "
-                               "and the storing to 'epicore serve'",
-                               flag->name),
-                   false;
+            return refuse(call,
+                          "--%s does not go with --queue, which leaves the reading to 'epicore worker' "
+                          "and the storing to 'epicore serve'",
+                          flag->name);
     }
     FOR_EACH (source, &call->arguments)
         if (!strcmp(*source, "-"))
-            return usage_error(call, "a worker cannot read this standard input; use 'epicore upload'"), false;
-    return queue_check_urls(flag_text(call, "queue"), &error) ||
-           (usage_error(call, "--queue: %s", error.message), false);
-}
-
-static void print_counts(const struct tally *tally, int64_t queued, bool json)
-{
-    if (json) {
-        print_json(json_pack("{sI sI sI sI}", "queued", (json_int_t)queued, "too_old",
-                             (json_int_t)tally->too_old, "left", (json_int_t)tally->left, "failed",
-                             (json_int_t)tally->failures));
-    } else {
-        printf("%" PRId64 " queued", queued);
-        if (tally->too_old)
-            printf(", %" PRId64 " too old", tally->too_old);
-        if (tally->left)
-            printf(", %" PRId64 " left for a later run", tally->left);
-        if (tally->failures)
-            printf(", %" PRId64 " failed", tally->failures);
-        putchar('\n');
-    }
-    fflush(stdout);
+            return refuse(call, "a worker cannot read this standard input; use 'epicore upload'");
+    return queue_check_urls(flag_text(call, "queue"), &error) || refuse(call, "--queue: %s", error.message);
 }
 
 static enum exit_status run_round(const struct invocation *call, struct enqueuer *enqueuer, bool quiet)
@@ -61,9 +39,13 @@ static enum exit_status run_round(const struct invocation *call, struct enqueuer
     struct error error;
     int64_t queued = 0;
     bool sound = enqueuer_round(enqueuer, &call->arguments, &tally, &queued, &error);
-    progress_clear();
+    progress_end_round();
     if (queued || tally.failures || (sound && !quiet))
-        print_counts(&tally, queued, call->json);
+        print_summary(call->json,
+                      COUNTS({"queued", queued, NULL, "queued"}, {"too_old", tally.too_old, NULL, "too old"},
+                             {"left", tally.left, NULL, "left for a later run"},
+                             {"failed", tally.failures, NULL, "failed"}),
+                      NULL, NULL);
     if (!sound)
         return command_failed(&error);
     return tally.failures || stop_requested() ? EXIT_FAILED : EXIT_DONE;

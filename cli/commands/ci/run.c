@@ -1,0 +1,93 @@
+#include "base/text.h"
+#include "base/time.h"
+#include "cli/ci/aftermath.h"
+#include "cli/output/progress.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+static bool read_supervision(const struct invocation *call, struct supervision *supervision)
+{
+    const char *capture = flag_text(call, "capture");
+    supervision->capture = text_equal(capture, "kernel")  ? CAPTURE_KERNEL
+                           : text_equal(capture, "trace") ? CAPTURE_TRACE
+                                                          : CAPTURE_AUTO;
+    return flag_paths_exist(call, "cores-in") &&
+           flag_duration_within(call, "linger", "0s", "365d", &supervision->linger);
+}
+
+/* Unlike any other reader of cores, this one was there. */
+static void add_circumstances(struct step *step)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    if (!gethostname(host, sizeof host - 1))
+        facts_offer_hostname(&step->reading.flags, ORIGIN_METADATA, host);
+    if (!step->in_ci)
+        facts_offer(&step->reading.flags, ORIGIN_METADATA, "ci", "local");
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    GUARD(vector_release) text_list watched = flag_texts(call, "cores-in");
+    struct supervision supervision = {.command = &call->arguments,
+                                      .full = flag_given(call, "full"),
+                                      .watched = watched,
+                                      .linger = 2 * SECOND,
+                                      .warn = progress_warn};
+    GUARD(step_release) struct step step = {0};
+    enum exit_status status =
+        read_supervision(call, &supervision) ? step_begin(call, false, &step) : EXIT_USAGE;
+    if (status != EXIT_DONE)
+        return status;
+    add_circumstances(&step);
+    /* The client has its copy. In the tests' environment it would end up in their cores. */
+    if (step.delivery.client)
+        unsetenv("EPICORE_TOKEN");
+
+    struct error error;
+    struct ending ending = {0};
+    GUARD(deaths_release) struct deaths deaths = {0};
+    if (!deaths_open(&deaths, flag_text(call, "keep"), &error))
+        return command_failed(&error);
+    if (!supervise(&supervision, &deaths, &ending, &error)) {
+        deaths_tidy(&deaths);
+        return command_failed(&error);
+    }
+    return aftermath_settle(
+        &step, &deaths, &ending,
+        (struct aftermath_options){flag_given(call, "keep"), flag_given(call, "ignore-status")});
+}
+
+const struct command run_command = {
+    .name = "run",
+    .arguments = "-- COMMAND...",
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .wraps = true,
+    .summary = "run a test suite, and catch every crash in its process tree",
+    .description = "Runs the command, gets a core of each process in its tree that crashes, and explains "
+                   "each on stderr or, with --server, uploads it. It makes the sanitizers abort, changes no "
+                   "setting of the system, passes signals on, and exits with the command's status. Where the "
+                   "kernel's cores are not sure to reach it, it traces the tree and takes the specimens "
+                   "itself. Its own options come before the command.",
+    .flags =
+        (const struct flag[]){
+            STEP_FLAGS,
+            {"ignore-status", NULL,
+             "let the crashes alone decide the exit status, even if tests failed otherwise"},
+            {"keep", "DIR",
+             "put the cores here, and keep them after an upload (default: a folder in $TMPDIR)"},
+            {"full", NULL, "take and send whole cores, and not only specimens"},
+            {"capture", "auto|kernel|trace", "take the kernel's cores, or trace the tree (default: auto)"},
+            {"cores-in", "DIR", "where the kernel may write cores, beside the working folder; repeatable"},
+            {"linger", "DURATION", "how long to wait for processes that outlive the command (default: 2s)"},
+            RULES_FLAG,
+            {"host", "NAME", "the host to record (default: this one's name)"},
+            LABEL_FLAG,
+            WORKER_FLAGS,
+            {0}},
+    .examples = "epicore run -- ctest -j8\n"
+                "epicore run --expect '*DeathTest*' --keep cores -- make check\n"
+                "epicore run --server https://epicore.example --fail-on-new --baseline branch=main -- ctest",
+    .run = run,
+};

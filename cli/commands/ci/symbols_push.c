@@ -1,0 +1,71 @@
+#include "base/size.h"
+#include "cli/flags/reading.h"
+#include "cli/flags/server.h"
+#include "cli/output/summary.h"
+#include "cli/output/terminal.h"
+#include "ingest/ci/release.h"
+
+struct push {
+    bool json, failed;
+    int64_t sent, present;
+    uint64_t bytes;
+};
+
+static void fail(void *context, const char *path, const char *reason, bool fatal)
+{
+    ((struct push *)context)->failed |= fatal;
+    complain("%s: %s", path, reason);
+}
+
+static void show(void *context, const struct binary *binary, bool sent, const char *refusal)
+{
+    struct push *push = context;
+
+    if (refusal)
+        return fail(push, binary->path, refusal, true);
+    push->sent += sent;
+    push->present += !sent;
+    push->bytes += sent ? binary->size : 0;
+    if (push->json)
+        print_json(json_pack("{so ss sb sb sb}", "path", json_of_bytes(binary->path), "build_id",
+                             binary->build_id, "executable", binary->has_code, "debuginfo", binary->has_dwarf,
+                             "sent", sent));
+    else if (sent)
+        print_safe(stdout, "%s  %s%s\n", binary->build_id, binary->path,
+                   binary->has_dwarf ? "" : "  (no debug info)");
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    struct error error;
+    struct push push = {call->json};
+    GUARD(client_free) struct client *client = flag_client(call, NULL);
+    if (!client)
+        return EXIT_USAGE;
+    GUARD(binaries_release) struct binaries binaries = {.settled = show, .context = &push};
+    release_offer(&binaries, &call->arguments, fail);
+    if (!binaries.offered.count && !push.failed)
+        fail(&push, call->arguments.items[0], "no binary with a build id is in it", true);
+    if (!binaries_send(&binaries, client, &error))
+        return command_failed(&error);
+    GUARD(free) char *size = must_format("sent (%s)", size_text(push.bytes).text);
+    if (!call->json && (push.sent || push.present))
+        print_summary(false,
+                      COUNTS({NULL, push.sent, NULL, size}, {NULL, push.present, NULL, "there already"}),
+                      NULL, NULL);
+    return push.failed ? EXIT_FAILED : EXIT_DONE;
+}
+
+const struct command symbols_push_command = {
+    .name = "symbols push",
+    .arguments = "PATH...",
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .summary = "send a release's binaries and debug files to the service",
+    .description =
+        "Sends the service those programs, libraries and debug files under the paths that it lacks, by build "
+        "id. Crashes of those builds then get their names, whether they come later or came before.",
+    .flags = (const struct flag[]){SERVER_FLAG, HTTP_FLAGS, {0}},
+    .examples = "epicore symbols push build/bin build/lib --server https://epicore.example",
+    .run = run,
+};

@@ -1,0 +1,67 @@
+#include "ingest/runs/analyze.h"
+#include "analyzer/record/json.h"
+#include "cli/flags/reading.h"
+#include "cli/flags/rules.h"
+#include "cli/output/explain.h"
+#include "cli/output/terminal.h"
+
+struct printer {
+    struct ruleset *ruleset;
+    bool json, any;
+};
+
+static bool show(void *context, struct record *record)
+{
+    struct printer *printer = context;
+    struct error error;
+    if (!ruleset_classify(printer->ruleset, record, &error)) {
+        complain("%s: %s", record->source, error.message);
+        return false;
+    }
+    if (printer->any && !printer->json)
+        putchar('\n');
+    if (printer->json)
+        print_json(record_to_json(record));
+    else
+        explain_crash(record, printer->ruleset);
+    printer->any = true;
+    return flush_output();
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    GUARD(reading_options_release) struct reading_options options;
+    if (!flag_reading_options(call, &options))
+        return EXIT_USAGE;
+    options.pipeline.worker.analyzer.all_threads = flag_given(call, "all-threads");
+    options.pipeline.worker.analyzer.cross_check = flag_given(call, "cross-check");
+    struct error error;
+    GUARD(ruleset_free) struct ruleset *ruleset = load_rules(call, &error);
+    if (!ruleset)
+        return command_failed(&error);
+    return analyze_sources(&options, &call->arguments, show, &(struct printer){ruleset, call->json})
+               ? EXIT_DONE
+               : EXIT_FAILED;
+}
+
+const struct command analyze_command = {
+    .name = "analyze",
+    .arguments = "CORE...",
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .summary = "explain each core",
+    .description = "Explains each core, in the order given, and needs no database. A core may be a file, a "
+                   "URL (az://, s3://, http://, https://) or - for standard input, and may be compressed, in "
+                   "an archive or in an apport report.",
+    .flags = (const struct flag[]){{"all-threads", NULL, "show the other threads' stacks too"},
+                                   {"cross-check", NULL,
+                                    "always run the second unwinder, and report where it disagrees"},
+                                   RULES_FLAG,
+                                   SOURCE_FLAGS,
+                                   WORKER_FLAGS,
+                                   {0}},
+    .examples = "epicore analyze core.4711\n"
+                "epicore analyze core.zst --symbols build/ --json\n"
+                "epicore analyze s3://cores/node-7/core.4711",
+    .run = run,
+};

@@ -1,0 +1,48 @@
+#include "base/text.h"
+#include "cli/flags/values.h"
+#include "cli/output/terminal.h"
+#include "rules/epidemiology/inventory/marks.h"
+#include "rules/epidemiology/words.h"
+
+#define MARKS "drained|repaired|none"
+
+static enum exit_status run(const struct invocation *call)
+{
+    const char *host = call->arguments.items[0], *word = call->arguments.items[1],
+               *note = flag_text(call, "note");
+    const char *kind = text_equal(word, "none") ? NULL : word;
+    int64_t time = time_now();
+    struct error error;
+    if (!check_choice(call, NULL, word, MARKS) || !flag_time(call, "time", &time))
+        return EXIT_USAGE;
+    if (!mark_check(word, note, &error))
+        return usage_error(call, "%s", error.message);
+    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    if (!store || !inventory_mark(store, host, word, time, note, &error))
+        return command_failed(&error);
+    if (call->json)
+        print_json(json_pack("{so so so}", "host", text_json(host), "mark", text_json(kind), "time",
+                             kind ? time_json(time) : json_null()));
+    else if (kind)
+        print_safe(stdout, "%s is marked %s, and starts afresh on %s\n", host, kind, date_of(time).text);
+    else
+        print_safe(stdout, "%s has no marks, so all its crashes count\n", host);
+    return EXIT_DONE;
+}
+
+const struct command mark_command = {
+    .name = "mark",
+    .arguments = "HOST " MARKS,
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .summary = "record that a host was drained or repaired, so that it starts afresh",
+    .description = "Records that a host or a physical host was drained or repaired. Its earlier crashes stay "
+                   "in the database, but are no longer evidence against it. 'none' removes its marks.",
+    .flags = (const struct flag[]){{"time", "TIME", "when it was done, or how long ago (default: now)",
+                                    .former_name = "at"},
+                                   {"note", "TEXT", "a ticket or a remark, kept in the view 'marks'"},
+                                   {0}},
+    .examples = "epicore mark node-17 drained\n"
+                "epicore mark node-17 repaired --time 2026-03-02 --note 'DIMM B2 replaced'",
+    .run = run,
+};

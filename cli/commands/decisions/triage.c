@@ -1,0 +1,60 @@
+#include "rules/triage/triage.h"
+#include "cli/flags/values.h"
+#include "cli/output/terminal.h"
+#include "rules/epidemiology/words.h"
+#include "schema/crashes/clusters.h"
+
+#define STATES "open|resolved|ignored"
+
+static void print_triage(const json_t *triage)
+{
+    print_safe(stdout, "Cluster %s is %s\n", member_text(triage, "cluster_id"), member_text(triage, "state"));
+    print_field("why", member_text(triage, "state_reason"));
+    print_field("note", member_text(triage, "note"));
+    print_unwrapped_field("ticket", member_text(triage, "ticket"));
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    const char *id = call->arguments.items[0];
+    struct decision decision = {call->arguments.count > 1 ? call->arguments.items[1] : NULL,
+                                flag_text(call, "note"), flag_text(call, "ticket")};
+    struct error error;
+    if (decision.state && !check_choice(call, NULL, decision.state, STATES))
+        return EXIT_USAGE;
+    if (!decision_check(&decision, &error))
+        return usage_error(call, "%s", error.message);
+    int64_t cluster;
+    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    if (!store || !cluster_find(store, id, &cluster, &error) ||
+        !(cluster || failure(&error, "no cluster has the id '%s'; 'epicore clusters' lists them", id)))
+        return command_failed(&error);
+    if ((decision.state || decision.note || decision.ticket) &&
+        !triage_decide(store, cluster, &decision, &error))
+        return command_failed(&error);
+    GUARD(json_decref) json_t *triage = triage_of(store, cluster, &error);
+    if (!triage)
+        return command_failed(&error);
+    if (call->json)
+        print_json(TAKE(triage));
+    else
+        print_triage(triage);
+    return EXIT_DONE;
+}
+
+const struct command triage_command = {
+    .name = "triage",
+    .arguments = "CLUSTER [" STATES "]",
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .summary = "resolve, ignore or reopen a cluster, with a note and a ticket",
+    .description = "Sets a cluster's state, note or ticket, and prints them. A resolved cluster that recurs "
+                   "in a newer build becomes regressed. An ignored one fires no webhook and fails no CI job.",
+    .flags =
+        (const struct flag[]){{"note", "TEXT", "a remark; an empty one clears it"},
+                              {"ticket", "TEXT", "a link, or a name such as OPS-123; an empty one clears it"},
+                              {0}},
+    .examples = "epicore triage 3f2a9c resolved --ticket https://bugs.example.org/4711\n"
+                "epicore triage 3f2a9c ignored --note 'the load test kills it on purpose'",
+    .run = run,
+};

@@ -1,0 +1,38 @@
+#include "cli/flags/format.h"
+#include "cli/flags/population.h"
+#include "cli/population/listing.h"
+
+static enum exit_status run(const struct invocation *call)
+{
+    struct listing listing = {.state = flag_text(call, "state")};
+    if (!flag_excludes(call, "state", "by") || !flag_row_format(call, &listing.format) ||
+        !flag_window(call, &listing.window) || !flag_prices(call, &listing.prices) ||
+        !flag_limit(call, &listing.limit))
+        return EXIT_USAGE;
+    struct error error;
+    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    return store && list_clusters(store, flag_text(call, "by"), &listing, &error) ? EXIT_DONE
+                                                                                  : command_failed(&error);
+}
+
+const struct command clusters_command = {
+    .name = "clusters",
+    .summary = "list the kinds of crash, with when each began and what it goes with",
+    .description =
+        "Lists the clusters, largest or costliest first, with the onset and the strongest factor of each, "
+        "and then what the whole population says. 'epicore show ID' has the rest of one cluster.",
+    .flags =
+        (const struct flag[]){{"by", "KEY",
+                               "count by label, symbol, host, cpu, cpu_model, program, build_id or a "
+                               "key of the crashes' or the inventory's labels"},
+                              {"state", "open|resolved|ignored|regressed", "only the clusters in this state"},
+                              WINDOW_FLAGS,
+                              PRICE_FLAGS,
+                              LIMIT_FLAG,
+                              CSV_FLAG,
+                              {0}},
+    .examples = "epicore clusters\n"
+                "epicore clusters --by symbol --since 30d\n"
+                "epicore clusters --cost-per-crash 25 --json",
+    .run = run,
+};

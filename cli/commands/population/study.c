@@ -1,0 +1,31 @@
+#include "cli/flags/population.h"
+#include "cli/population/listing.h"
+
+static enum exit_status run(const struct invocation *call)
+{
+    struct listing listing = {.format = call->json ? ROWS_AS_JSON : ROWS_AS_TABLE};
+    const char *where = flag_text(call, "where");
+    if (!flag_window(call, &listing.window) || !flag_prices(call, &listing.prices))
+        return EXIT_USAGE;
+    if (!where)
+        return usage_error(call, "study needs --where SQL");
+    struct error error;
+    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    return store && print_study(store, where, &listing, &error) ? EXIT_DONE : command_failed(&error);
+}
+
+const struct command study_command = {
+    .name = "study",
+    .arguments = "--where SQL",
+    .summary = "find the factors, the onset and the hosts of any set of crashes",
+    .description = "Treats the crashes that meet a condition as one cohort, and finds what they go with, "
+                   "when they began, and their commonest labels, hosts and clusters.",
+    .flags = (const struct flag[]){{"where", "SQL", "which crashes: a condition on the view 'crashes'"},
+                                   WINDOW_FLAGS,
+                                   PRICE_FLAGS,
+                                   {0}},
+    .examples =
+        "epicore study --where \"label = 'misaligned-stack'\"\n"
+        "epicore study --where \"id IN (SELECT crash_id FROM tags WHERE tag = 'bit-flip')\" --since 30d",
+    .run = run,
+};

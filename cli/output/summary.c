@@ -1,0 +1,42 @@
+#include "cli/output/summary.h"
+
+#include "cli/output/terminal.h"
+#include "rules/epidemiology/words.h"
+
+static bool is_end(const struct count *count)
+{
+    return !count->key && !count->noun && !count->outcome;
+}
+
+static void print_as_json(const struct count *counts, json_t *more)
+{
+    json_t *object = json_object();
+    for (const struct count *count = counts; !is_end(count); count++)
+        if (count->key)
+            json_object_set_new(object, count->key, json_integer(count->value));
+    if (more)
+        json_object_update(object, more);
+    print_json(object);
+}
+
+static void print_as_text(const struct count *counts, const char *remark)
+{
+    for (const struct count *count = counts; !is_end(count); count++) {
+        uint64_t value = (uint64_t)count->value;
+        if ((count->noun || count->outcome) && (value || count == counts))
+            printf("%s%s%s%s", count == counts ? "" : ", ",
+                   (count->noun ? counted(value, count->noun) : in_thousands(value)).text,
+                   count->outcome ? " " : "", count->outcome ?: "");
+    }
+    print_safe(stdout, "%s\n", remark ?: "");
+}
+
+void print_summary(bool json, const struct count *counts, const char *remark, json_t *more)
+{
+    if (json)
+        print_as_json(counts, more);
+    else
+        print_as_text(counts, remark);
+    json_decref(more);
+    flush_output();
+}

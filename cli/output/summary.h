@@ -1,0 +1,19 @@
+/* The one line with which a command that changes something ends: "212 added, 1 failed, 4 new clusters". */
+#pragma once
+
+#include "base/common.h"
+
+#include <jansson.h>
+
+struct count {
+    const char *key; /* in JSON; NULL to leave it out there */
+    int64_t value;
+    const char *noun;    /* in the singular; may be NULL */
+    const char *outcome; /* what became of them; with neither, the count is in JSON alone */
+};
+#define COUNTS(...) ((const struct count[]){__VA_ARGS__, {0}})
+
+/* Text has the first count, the others that are not zero, and then the remark, which brings its own separator
+ * and may be NULL. JSON has every count and the members of `more`, whose reference is taken; it may be NULL.
+ */
+void print_summary(bool json, const struct count *counts, const char *remark, json_t *more);

@@ -1,0 +1,185 @@
+#include "cli/population/tables.h"
+
+#include "base/text.h"
+#include "cli/output/terminal.h"
+#include "rules/epidemiology/words.h"
+
+#include <ctype.h>
+
+// clang-format off
+#define COST_COLUMN {"COST", "cost", .optional = true}
+// clang-format on
+
+/* The first factor that says more than which program it is, or else the pattern. */
+static const char *cause_cell(struct arena *arena, const json_t *cohort, UNUSED const char *key)
+{
+    enum { LONGEST_VALUE = 24 };
+    const json_t *factor = json_array_get(json_object_get(cohort, "factors"), 0);
+    const char *pattern = member_text(cohort, "pattern"), *title = member_text(factor, "title");
+    if (text_equal(pattern, "factor") && title)
+        return arena_copy_span(arena, title, strcspn(title, ","));
+    if (text_equal(pattern, "hardware") ||
+        (!text_equal(pattern, "factor") && !json_is_true(json_object_get(factor, "explains_onset"))))
+        return pattern;
+    const char *value = member_text(factor, "value") ?: "";
+    size_t columns = LONGEST_VALUE;
+    int length = (int)text_fitting(value, &columns);
+    return arena_format(arena, "%s=%.*s%s", member_text(factor, "dimension"), length, value,
+                        value[length] ? "..." : "");
+}
+
+void print_cohort_table(const json_t *cohorts, const char *key, enum row_format format)
+{
+    static const struct column OF_CLUSTERS[] = {
+        COST_COLUMN,
+        {"ID", "id"},
+        {"STATE", "state"},
+        {"CRASHES", "crashes"},
+        {"HOSTS", "hosts"},
+        {"ONSET", "onset", date_cell},
+        {"GOES WITH", "goes_with", cause_cell},
+        {"SIGNATURE", "signature"},
+        {0},
+    };
+    static const struct column OF_LABELS[] = {
+        COST_COLUMN,
+        {"LABEL", "label"},
+        {"CRASHES", "crashes"},
+        {"HOSTS", "hosts"},
+        {"ONSET", "onset", date_cell},
+        {"GOES WITH", "goes_with", cause_cell},
+        {0},
+    };
+    print_rows(text_equal(key, "id") ? OF_CLUSTERS : OF_LABELS, cohorts, format);
+}
+
+/* "4 return-to-null, 2 null-deref" */
+static const char *counts_cell(struct arena *arena, const json_t *row, const char *key)
+{
+    GUARD(buffer_release) struct buffer text = {.limit = MIB};
+    GUARD(json_decref) json_t *left = json_copy(json_object_get(row, key));
+    while (json_object_size(left)) {
+        const char *name, *commonest = NULL;
+        json_t *count;
+        json_object_foreach (left, name, count)
+            if (!commonest || json_number_value(count) > member_number(left, commonest))
+                commonest = name;
+        buffer_add_item(&text, ", ", "%.0f %s", member_number(left, commonest), commonest);
+        json_object_del(left, commonest);
+    }
+    return arena_copy(arena, text.data);
+}
+
+void print_slice_table(const json_t *slices, const char *key, enum row_format format)
+{
+    GUARD(free) char *heading = must_copy(key);
+    for (char *at = heading; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    const struct column columns[] = {
+        COST_COLUMN,
+        {heading, key},
+        {"CRASHES", "crashes"},
+        {"SHARE", "share", percent_cell},
+        text_equal(key, "host") ? (struct column){"VERDICT", "verdict"} : (struct column){"HOSTS", "hosts"},
+        {"CLUSTERS", "clusters"},
+        {"LAST SEEN", "last_seen", date_cell},
+        {"LABELS", "labels", counts_cell},
+        {0},
+    };
+    print_rows(columns, slices, format);
+}
+
+static const char *alive_cell(UNUSED struct arena *arena, const json_t *host, const char *key)
+{
+    if (json_is_false(json_object_get(host, key)))
+        return "no";
+    return json_is_true(json_object_get(host, "listed")) ? "yes" : NULL;
+}
+
+static const char *first_reason_cell(UNUSED struct arena *arena, const json_t *host, const char *key)
+{
+    return text_equal(member_text(host, "verdict"), "ok")
+               ? json_string_value(json_array_get(json_object_get(host, key), 0))
+               : "see below";
+}
+
+static const char *all_reasons_cell(struct arena *arena, const json_t *host, const char *key)
+{
+    GUARD(buffer_release) struct buffer text = {.limit = MIB};
+    const json_t *reasons = json_object_get(host, key);
+    for (size_t i = 0; i < json_array_size(reasons); i++)
+        add_sentence(&text, "%s", json_string_value(json_array_get(reasons, i)));
+    return arena_copy(arena, text.data);
+}
+
+void print_host_table(const json_t *hosts, enum row_format format)
+{
+    const struct column columns[] = {
+        {"HOST", "host"},
+        {"VERDICT", "verdict"},
+        {"ALIVE", "alive", alive_cell},
+        {"CPU", "cpu"},
+        {"SINCE", "since", date_cell},
+        {"CRASHES", "crashes"},
+        {"RARE SITES", "rare_sites"},
+        {"WHY", "reasons", format == ROWS_AS_TABLE ? first_reason_cell : all_reasons_cell},
+        {0},
+    };
+    print_rows(columns, hosts, format);
+}
+
+void print_share_table(const json_t *shares)
+{
+    static const struct column COLUMNS[] = {
+        {"PROGRAM", "program"},
+        {"CRASHES", "crashes"},
+        {"OF CRASHES", "crash_share", percent_cell},
+        {"OF CYCLES", "cycle_share", percent_cell},
+        {"SYMBOL", "symbol"},
+        {0},
+    };
+    print_rows(COLUMNS, shares, ROWS_AS_TABLE);
+}
+
+static const char *factor_cell(struct arena *arena, const json_t *factor, const char *key)
+{
+    return arena_format(arena, "%s=%s", member_text(factor, "dimension"), member_text(factor, key));
+}
+
+static const char *ratio_text(struct arena *arena, const json_t *ratio)
+{
+    return json_is_number(ratio) ? arena_copy(arena, rounded(json_number_value(ratio)).text) : "infinite";
+}
+
+static const char *ratio_cell(struct arena *arena, const json_t *factor, const char *key)
+{
+    return ratio_text(arena, json_object_get(factor, key));
+}
+
+static const char *interval_cell(struct arena *arena, const json_t *factor, const char *key)
+{
+    const json_t *ends = json_object_get(factor, key);
+    return arena_format(arena, "%s to %s", ratio_text(arena, json_array_get(ends, 0)),
+                        ratio_text(arena, json_array_get(ends, 1)));
+}
+
+static const char *chance_cell(struct arena *arena, const json_t *factor, const char *key)
+{
+    return arena_format(arena, "%.1g", member_number(factor, key));
+}
+
+void print_factor_table(const json_t *factors)
+{
+    static const struct column COLUMNS[] = {
+        {"FACTOR", "value", factor_cell},
+        {"CRASHES", "crashes"},
+        {"HOSTS", "hosts"},
+        {"RISK RATIO", "risk_ratio", ratio_cell},
+        {"95% INTERVAL", "interval", interval_cell},
+        {"Q", "q", chance_cell},
+        {"AGAINST", "baseline"},
+        {"TRAVELS WITH", "travels_with"},
+        {0},
+    };
+    print_rows(COLUMNS, factors, ROWS_AS_TABLE);
+}
