@@ -1,5 +1,6 @@
 #include "rules/evidence.h"
 
+#include "analyzer/arch/arch.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -132,7 +133,8 @@ static void say_signal(struct sentences *out, const struct record *record)
 static void say_arrival(struct sentences *out, const struct record *record)
 {
     const struct features *features = &record->features;
-    bool on_stack = text_equal(record->arch, "x86_64");
+    const struct arch *arch = arch_named(record->arch);
+    bool on_stack = arch && call_pushes(arch);
     if (features->arrival && record->instruction)
         say(out, "The CPU refused '%s' because its target is not a canonical address.", record->instruction);
     else if (text_equal(features->arrival, "return"))

@@ -1,9 +1,9 @@
 #include "ingest/facts/companions.h"
 
 #include "analyzer/record/json.h"
+#include "base/encoding.h"
 #include "base/text.h"
 
-#include <iconv.h>
 #include <inttypes.h>
 #include <strings.h>
 
@@ -99,28 +99,15 @@ static bool add_labels(struct facts *facts, json_t *labels, struct error *error)
     return sound;
 }
 
-/* PowerShell's `>` writes UTF-16. */
-static json_t *load_utf16(const char *text, size_t size, json_error_t *fault)
-{
-    size_t room = 2 * size, left = room;
-    GUARD(free) char *utf8 = must_allocate(room, 1);
-    char *in = (char *)text, *out = utf8;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter != -1) {
-        iconv(converter, &in, &size, &out, &left);
-        iconv_close(converter);
-    }
-    return json_loadb(utf8, room - left, 0, fault);
-}
-
 static bool read_sidecar(struct facts *facts, const char *text, size_t size, struct error *error)
 {
-    const char *start = text_skip_bom(text);
+    GUARD(buffer_release) struct buffer plain = {.limit = size};
+    size_t line;
     json_error_t fault;
-    GUARD(json_decref)
-    json_t *sidecar = text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff")
-                          ? load_utf16(text, size, &fault)
-                          : json_loadb(start, size - (start - text), 0, &fault);
+    buffer_append(&plain, text, size);
+    if (!text_decode(&plain, &line))
+        return failure(error, "the sidecar is not JSON: line %zu is not UTF-8 text", line);
+    GUARD(json_decref) json_t *sidecar = json_loadb(buffer_text(&plain), plain.size, 0, &fault);
     if (!sidecar)
         return failure(error, "the sidecar is not JSON: line %d: %s", fault.line, fault.text);
     if (!json_is_object(sidecar))

@@ -8,26 +8,26 @@
 enum { MOST_SYMBOL_ROUNDS = 16 };
 
 static void add_wish(struct worker *worker, const struct record_module *module, enum symbol_tier tier,
-                     wish_list *wishes)
+                     struct arena *arena, wish_list *wishes)
 {
     bool binary = text_equal(module->symbols, "missing");
-    char key[160];
     if (!module->build_id || (!binary && !text_equal(module->symbols, "names")))
         return;
-    snprintf(key, sizeof key, "%d%s", tier, module->build_id);
+    const char *build_id = analyzer_wanted_build(worker->analyzer, module->build_id, arena);
+    const char *key = arena_format(arena, "%d%s", tier, build_id);
     if (worker_remember(&worker->asked, key, strlen(key)))
-        *vector_add(wishes) = (struct symbol_wish){module->build_id, tier, binary};
+        *vector_add(wishes) = (struct symbol_wish){build_id, tier, binary};
 }
 
 /* Whether the analyzer has been given anything. */
 static bool ask_for_symbols(struct worker *worker, const struct record *record, enum symbol_tier tier)
 {
+    GUARD(arena_release) struct arena arena = {0};
     GUARD(vector_release) wish_list wishes = {0};
     FOR_EACH (module, &record->modules)
-        add_wish(worker, module, tier, &wishes);
+        add_wish(worker, module, tier, &arena, &wishes);
     if (!wishes.count)
         return false;
-    GUARD(arena_release) struct arena arena = {0};
     GUARD(vector_release) text_list paths = {0};
     put_wishes(channel_begin(&worker->jobs, MESSAGE_SYMBOLS), &wishes);
     struct cursor answer = worker_ask(worker);

@@ -1,6 +1,7 @@
 #include "rules/engine/files.h"
 
 #include "base/asset.h"
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -39,25 +40,17 @@ void rule_files_add_built_in(struct rule_files *files)
             rule_files_add(files, &(struct rule_file){asset->path, asset->path, asset->text});
 }
 
-/* Checks the encoding, and turns CR LF and CR into LF in place. */
-static bool normalize(struct buffer *text, const char *shown, struct error *error)
+/* Turns CR LF and CR into LF. */
+static void unify_line_ends(struct buffer *text)
 {
-    size_t kept = 0, line = 1;
-    for (size_t at = 0, length; at < text->size; at += length) {
-        uint32_t character = 0;
-        length = utf8_character(text->data + at, text->size - at, &character);
-        if (!length || !character)
-            return failure(error, "%s:%zu: is not UTF-8 text; save it as UTF-8", shown, line);
-        if (character == '\r' && text->data[at + 1] == '\n')
-            continue;
-        if (character == '\r')
-            text->data[at] = '\n';
-        line += text->data[at] == '\n';
-        memmove(text->data + kept, text->data + at, length);
-        kept += length;
+    size_t kept = 0;
+    for (size_t at = 0; at < text->size; at++) {
+        if (text->data[at] != '\r')
+            text->data[kept++] = text->data[at];
+        else if (text->data[at + 1] != '\n')
+            text->data[kept++] = '\n';
     }
     buffer_truncate(text, kept);
-    return true;
 }
 
 static bool add_file(struct rule_files *files, const char *path, const char *shown, struct error *error)
@@ -68,9 +61,13 @@ static bool add_file(struct rule_files *files, const char *path, const char *sho
         return failure(error, "%s: is not a regular file", shown);
     if (files->count >= MOST_RULE_FILES)
         return failure(error, "%s: more than the limit of %d rule files", shown, MOST_RULE_FILES);
-    if (!file_read(shown, &text, error) || !normalize(&text, shown, error))
+    size_t line;
+    if (!file_read(shown, &text, error))
         return false;
-    rule_files_add(files, &(struct rule_file){path, shown, text_skip_bom(buffer_text(&text))});
+    if (!text_decode(&text, &line))
+        return failure(error, "%s:%zu: is not UTF-8 text; save it as UTF-8", shown, line);
+    unify_line_ends(&text);
+    rule_files_add(files, &(struct rule_file){path, shown, buffer_text(&text)});
     return true;
 }
 

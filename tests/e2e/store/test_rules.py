@@ -84,6 +84,7 @@ def test_conditions_see_values_as_the_record_spells_them(db, tmp_path):
 @pytest.mark.parametrize("text", [
     b"\xef\xbb\xbf" + CONFIG_RULE.replace("\n", "\r\n").encode(),
     CONFIG_RULE.replace("\n", "\r"),
+    CONFIG_RULE.replace("\n", "\r\n").encode("utf-16"),
     "\n# ours\nPriority : 1  \n\nWHEN:\n\tstack\n# between\n  LIKE '%|parse|%'",
 ])
 def test_a_rule_file_is_read_as_editors_save_it(db, tmp_path, text):
