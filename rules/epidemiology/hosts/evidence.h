@@ -1,4 +1,4 @@
-/* The steps of verdicts_new. */
+/* What the files of this folder share: the steps of verdicts_new, and the reasons for its verdicts. */
 #pragma once
 
 #include "rules/epidemiology/hosts/verdicts.h"
@@ -36,13 +36,16 @@ struct expectations expect_sites(const struct verdicts *verdicts);
 void expectations_release(struct expectations *expectations);
 #define expectations_release_guard expectations_release
 
-/* cpu.c. Tests a machine for rare sites that gather on one logical CPU. */
-struct cpu_habits;
+/* cpu.c. Whether a site is evidence against the CPU that it happened on. */
 bool counts_for_cpu(const struct rare_site *site);
-/* For the caller to free. */
+/* Where the fleet runs its software, for the caller to free. */
 struct cpu_habits *cpu_habits_new(const struct population *population);
+/* Tests a machine for rare sites that gather on one logical CPU. */
 void test_cpus(const struct verdicts *verdicts, const struct cpu_habits *habits,
                const struct expectation *expectation, struct assessment *assessment);
 
 /* succession.c. Finds successions of short-lived machines, and sets their members' TEST_SUCCESSION. */
 void test_successions(struct verdicts *verdicts);
+
+/* reasons.c. A new array of sentences. */
+json_t *reasons_for(const struct verdicts *verdicts, const struct life *life);

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_NAMED = 4, MOST_PEERS = 50, LOOP_CRASHES = 10 };
+enum { MOST_NAMED = 4, LOOP_CRASHES = 10 };
 
 PRINTF_LIKE(2, 3) static void add_reason(json_t *reasons, const char *format, ...)
 {
@@ -87,6 +87,26 @@ static void explain_reports(json_t *reasons, const struct machine *machine)
                                              : ": too few in a day to count");
 }
 
+/* `reported` says that its crashes stand out among the machines whose hardware has reported errors. */
+static void explain_strength(json_t *reasons, const struct assessment *assessment, bool reported)
+{
+    if (assessment->p <= WHOLE_FALSE_ACCUSAL)
+        add_reason(reasons, "The chance that any healthy host in the fleet would look as bad is %s.",
+                   chance_of(assessment->p).text);
+    else if (assessment->verdict == VERDICT_SUSPECT)
+        add_reason(reasons, "That is the hardware's own word, so it needs no crashes.");
+    else if (has_reported(assessment->machine) && !assessment->tests[TEST_HARDWARE].sites && !reported)
+        add_reason(reasons, "That is not enough to accuse it, and its crashes do not point to hardware.");
+    else if (assessment->own_build)
+        add_reason(
+            reasons,
+            "But they are all in one build that few other hosts are known to run, which may be at fault.");
+    else
+        add_reason(
+            reasons,
+            "That is not enough to accuse it: chance, or its software or environment, could do as much.");
+}
+
 static void explain_suspicion(json_t *reasons, const struct assessment *assessment)
 {
     const struct test_result *tests = assessment->tests;
@@ -111,21 +131,7 @@ static void explain_suspicion(json_t *reasons, const struct assessment *assessme
             "%u such sites between them: probably virtual machines on one physical host.",
             succession->members.count, *succession->place ? " in " : "", succession->place,
             succession->sites);
-    if (assessment->p <= WHOLE_FALSE_ACCUSAL)
-        add_reason(reasons, "The chance that any healthy host in the fleet would look as bad is %s.",
-                   chance_of(assessment->p).text);
-    else if (assessment->verdict == VERDICT_SUSPECT)
-        add_reason(reasons, "That is the hardware's own word, so it needs no crashes.");
-    else if (has_reported(assessment->machine) && !tests[TEST_HARDWARE].sites && !reported)
-        add_reason(reasons, "That is not enough to accuse it, and its crashes do not point to hardware.");
-    else if (assessment->own_build)
-        add_reason(
-            reasons,
-            "But they are all in one build that few other hosts are known to run, which may be at fault.");
-    else
-        add_reason(
-            reasons,
-            "That is not enough to accuse it: chance, or its software or environment, could do as much.");
+    explain_strength(reasons, assessment, reported);
 }
 
 /* Why many crashes on a host are not held against it. */
@@ -171,11 +177,11 @@ static void explain_health(json_t *reasons, const struct assessment *assessment,
         add_reason(reasons, "None of its crashes is evidence against its hardware.");
 }
 
-static json_t *reasons_for(const struct verdicts *verdicts, const struct assessment *assessment,
-                           const struct life *life)
+json_t *reasons_for(const struct verdicts *verdicts, const struct life *life)
 {
+    const struct assessment *assessment = assessment_of(verdicts, life);
     json_t *reasons = json_array();
-    const struct mark *mark = life->mark ? life->mark : assessment->machine->mark;
+    const struct mark *mark = mark_of(life);
     if (assessment->too_little_data)
         add_reason(reasons, "too little data: %s.",
                    verdicts->too_little_data
@@ -228,71 +234,4 @@ void tell_suspicion(struct buffer *text, const struct assessment *assessment)
     for (size_t i = 0; i < json_array_size(reasons); i++)
         add_sentence(text, "%s", json_string_value(json_array_get(reasons, i)));
     tell_next_step(text, assessment, assessment->verdict);
-}
-
-static json_t *peers_of(const struct assessment *assessment, const struct life *life)
-{
-    json_t *peers = json_array();
-    if (assessment->succession)
-        FOR_EACH (member, &assessment->succession->members)
-            if (*member != assessment && json_array_size(peers) < MOST_PEERS)
-                json_array_append_new(peers, text_json((*member)->machine->name));
-    if (assessment->verdict != VERDICT_OK)
-        FOR_EACH (other, &assessment->machine->lives)
-            if (*other != life && json_array_size(peers) < MOST_PEERS)
-                json_array_append_new(peers, text_json((*other)->name));
-    return peers;
-}
-
-static json_t *reports_json(const struct hardware_reports *reports)
-{
-    static const char *const KEYS[REPORT_KINDS] = {"corrected", "uncorrected", "machine_checks"};
-    json_t *counts = reports ? json_object() : json_null();
-    for (size_t kind = 0; reports && kind < REPORT_KINDS; kind++)
-        count_member(counts, KEYS[kind], (int64_t)fmin(reports->counts[kind], 1e18));
-    return counts;
-}
-
-const char *verdict_name(enum verdict verdict)
-{
-    return (const char *const[]){"ok", "watch", "suspect"}[verdict];
-}
-
-json_t *host_to_json(const struct verdicts *verdicts, const struct life *life)
-{
-    const struct assessment *assessment = &verdicts->items[life->machine->index];
-    const struct mark *mark = life->mark ? life->mark : assessment->machine->mark;
-    enum verdict verdict = verdict_of(verdicts, life);
-    bool ok = verdict == VERDICT_OK;
-    GUARD(buffer_release) struct buffer next_step = {.limit = MIB};
-    tell_next_step(&next_step, assessment, verdict);
-    json_t *labels = life->labels ? json_loads(life->labels, 0, NULL) : NULL;
-    return object_of((const struct member[]){
-        {"host", text_json(life->name)},
-        {"verdict", json_string(verdict_name(verdict))},
-        {"cpu", ok || assessment->cpu < 0 ? json_null() : json_integer(assessment->cpu)},
-        {"since", time_json(ok ? NO_TIME : assessment->since)},
-        {"reasons", reasons_for(verdicts, assessment, life)},
-        {"next_step", text_json(ok ? NULL : buffer_text(&next_step))},
-        {"too_little_data", json_boolean(assessment->too_little_data)},
-        {"p", number_json(ok || (verdict == VERDICT_SUSPECT && assessment->p > WHOLE_FALSE_ACCUSAL)
-                              ? NAN
-                              : assessment->p)},
-        {"crashes", json_integer(life->crashes)},
-        {"rare_sites", json_integer(assessment->tests[TEST_ANY].sites)},
-        {"expected_rare_sites",
-         number_json(assessment->machine->episodes.count ? assessment->tests[TEST_ANY].expected : NAN)},
-        {"hardware_errors", reports_json(assessment->machine->reports)},
-        {"physical_host", text_json(life->physical_host)},
-        {"peers", peers_of(assessment, life)},
-        {"from", time_json(life->listed ? life->alive.since : NO_TIME)},
-        {"until", time_json(life->listed ? life->alive.until : NO_TIME)},
-        {"listed", json_boolean(life->listed)},
-        {"cpu_model", text_json(life->cpu_model)},
-        {"cpus", life->cpus ? json_integer(life->cpus) : json_null()},
-        {"weight", number_json(life->listed ? life->weight : NAN)},
-        {"labels", labels ? labels : json_object()},
-        {"mark", text_json(mark ? mark->kind : NULL)},
-        {0},
-    });
 }

@@ -41,7 +41,7 @@ static const char *place_of(struct map *places, const struct life *life)
     for (const char *const *key = KEYS; *key; key++) {
         const char *value = trait_set_value(&life->traits, *key);
         if (value)
-            buffer_printf(&place, "%s%s %s", place.size ? ", " : "", *key, value);
+            buffer_add_item(&place, ", ", "%s %s", *key, value);
     }
     return map_add(places, buffer_text(&place), place.size)->key;
 }

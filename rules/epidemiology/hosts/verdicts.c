@@ -237,7 +237,7 @@ bool on_suspect(const struct verdicts *verdicts, const struct episode *episode)
 
 enum verdict verdict_of(const struct verdicts *verdicts, const struct life *life)
 {
-    const struct assessment *assessment = &verdicts->items[life->machine->index];
+    const struct assessment *assessment = assessment_of(verdicts, life);
     if (!life->machine->physical)
         return assessment->verdict;
     FOR_EACH (site, &assessment->sites)
@@ -245,4 +245,9 @@ enum verdict verdict_of(const struct verdicts *verdicts, const struct life *life
             return assessment->verdict;
     bool drained = life->mark && life->mark != life->machine->mark;
     return drained || life->alive.until <= assessment->since ? VERDICT_OK : assessment->verdict;
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    return (const char *const[]){"ok", "watch", "suspect"}[verdict];
 }

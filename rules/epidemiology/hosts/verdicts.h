@@ -55,15 +55,16 @@ struct assessment {
     struct {
         struct rare_site *items;
         size_t count;
-    } sites;                 /* in time order */
-    uint32_t common;         /* episodes at sites that the fleet has too */
-    uint32_t common_capped;  /* the same, with its commonest site cut down to the rest */
-    double load, least_load; /* its exposure since any mark, scaled by each of those */
-    double shape;            /* how well `load` is known: see beta_binomial_tail */
-    int32_t busiest_cpu;     /* of TEST_CPU */
-    bool gathers;            /* the sites favour that CPU, whatever their number */
-    bool peerless;           /* it outweighs all the other machines that are known to run its builds */
-    bool own_build;          /* its hardware sites could be those of a build that the fleet does not run */
+    } sites;                /* in time order */
+    uint32_t common;        /* episodes at sites that the fleet has too */
+    uint32_t common_capped; /* the same, with its commonest site cut down to the rest */
+    double load,
+        least_load;      /* its exposure since any mark, at the highest and the likely load that those show */
+    double shape;        /* how well `load` is known: see beta_binomial_tail */
+    int32_t busiest_cpu; /* of TEST_CPU */
+    bool gathers;        /* the sites favour that CPU, whatever their number */
+    bool peerless;       /* it outweighs all the other machines that are known to run its builds */
+    bool own_build;      /* its hardware sites could be those of a build that the fleet does not run */
 };
 
 struct verdicts {
@@ -79,6 +80,12 @@ struct verdicts {
 struct verdicts *verdicts_new(const struct population *population);
 void verdicts_free(struct verdicts *verdicts);
 DEFINE_GUARD(struct verdicts *, verdicts_free)
+
+/* That of the machine on which the life last ran. */
+static inline const struct assessment *assessment_of(const struct verdicts *verdicts, const struct life *life)
+{
+    return &verdicts->items[life->machine->index];
+}
 
 /* Whether an episode fell on a suspect machine. */
 bool on_suspect(const struct verdicts *verdicts, const struct episode *episode);

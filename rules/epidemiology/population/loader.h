@@ -34,6 +34,11 @@ struct host_name *host_name_for(struct loader *loader, const char *name);
 /* The life of a name at a time, which may be NO_TIME. */
 struct life *life_at(struct loader *loader, struct host_name *name, int64_t time);
 
+/* The life that was running at a mark, or else the last before it; or NULL. */
+struct life *life_marked_at(const struct host_name *name, int64_t time);
+void loader_release(struct loader *loader);
+#define loader_release_guard loader_release
+
 /* crashes.c. Leaves an episode for each crash, without its machine. */
 MUST_CHECK bool load_crashes(struct loader *loader, const struct population_options *options,
                              struct error *error);
@@ -41,10 +46,8 @@ MUST_CHECK bool load_crashes(struct loader *loader, const struct population_opti
 /* reports.c. A host that has only these gets a life too. */
 MUST_CHECK bool load_reports(struct loader *loader, struct window window, struct error *error);
 
-/* lives.c. Gives each life and crash its machine, and each machine its mark. */
+/* machines.c. Gives each life and crash its machine, and each machine its mark. */
 MUST_CHECK bool load_machines(struct loader *loader, struct error *error);
-void loader_release(struct loader *loader);
-#define loader_release_guard loader_release
 
 /* reports.c */
 void place_reports(struct loader *loader);

@@ -156,6 +156,12 @@ static inline bool episode_is_listed(const struct episode *episode)
     return episode->life && episode->life->listed;
 }
 
+/* Its own last mark, or else its machine's; or NULL. */
+static inline const struct mark *mark_of(const struct life *life)
+{
+    return life->mark ? life->mark : life->machine->mark;
+}
+
 /* For a walk through scattered episodes, which ends at `end`: fetches one that it will soon reach. */
 static inline void prefetch_ahead(const struct episode *const *at, const struct episode *const *end)
 {

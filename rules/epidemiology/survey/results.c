@@ -142,7 +142,7 @@ static void add_hosts(struct results *results, const struct survey *survey)
         int64_t until = life->alive.until + (life->alive.until == exported ? EXPORT_GRACE : 0);
         *vector_add(&results->hosts) = (struct host_row){life,
                                                          verdict_of(survey->verdicts, life),
-                                                         survey->verdicts->items[life->machine->index].p,
+                                                         assessment_of(survey->verdicts, life)->p,
                                                          {until, until != INT64_MAX},
                                                          body_of(results, host)};
     }
