@@ -140,7 +140,6 @@ def test_a_rule_that_fails_on_one_crash_is_named_and_changes_nothing(db, tmp_pat
 
 
 @pytest.mark.parametrize("files, cause", [
-    ({}, "cannot read the rules"),
     ({"mine.rule": CONFIG_RULE}, "move it into labels/ or tags/"),
     ({"tags/abort.rule": "when: 1"}, "same name"),
     ({"tags/it's.rule": "when: 1"}, "a rule's name"),

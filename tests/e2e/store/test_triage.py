@@ -39,7 +39,7 @@ def test_state_note_and_ticket_are_set_apart_and_shown_in_sql(db):
 
 
 @pytest.mark.parametrize("words, status, cause", [
-    (["fixed"], 2, "'open', 'resolved' or 'ignored'"), (["regressed"], 2, "not 'regressed'"),
+    (["fixed"], 2, "open, resolved or ignored"), (["regressed"], 2, "'regressed' is not"),
     (["resolved", "--ticket", "javascript:alert(1)"], 2, "http(s) URL"), (["--note", "x" * 5000], 2, "4096 bytes"),
     (["--note", "\udcff"], 2, "not UTF-8")])
 def test_a_bad_decision_is_refused_and_changes_nothing(db, words, status, cause):
