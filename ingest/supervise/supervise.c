@@ -1,7 +1,7 @@
 #include "ingest/supervise/supervise.h"
 
 #include "base/time.h"
-#include "ingest/supervise/kernel/gleaner.h"
+#include "ingest/supervise/kernel/watcher.h"
 #include "ingest/supervise/task.h"
 #include "ingest/supervise/trace/ptracer.h"
 
@@ -22,7 +22,7 @@ struct supervisor {
     struct ending *ending;
     struct launch launch;
     struct ptracer *tracer;
-    struct gleaner *gleaner;
+    struct watcher *watcher;
     const char *why_none; /* for a crash that is only heard of once it is over */
     int signals;
     bool command_ended, tree_ended, impatient;
@@ -33,7 +33,7 @@ static void warn(const struct supervisor *supervisor, const char *message)
     supervisor->options->warn(message);
 }
 
-static bool start_gleaner(struct supervisor *supervisor, const struct core_route *route, struct error *error)
+static bool start_watcher(struct supervisor *supervisor, const struct core_route *route, struct error *error)
 {
     if (route->reach == REACH_NONE)
         return failure(error, "%s", route->why.message);
@@ -41,8 +41,8 @@ static bool start_gleaner(struct supervisor *supervisor, const struct core_route
     struct rlimit files;
     if (!getrlimit(RLIMIT_NOFILE, &files))
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    supervisor->gleaner = gleaner_new(route, &supervisor->options->watched, supervisor->options->warn, error);
-    return supervisor->gleaner;
+    supervisor->watcher = watcher_new(route, &supervisor->options->watched, supervisor->options->warn, error);
+    return supervisor->watcher;
 }
 
 static bool start_tracer(struct supervisor *supervisor, struct error *error)
@@ -62,11 +62,11 @@ static bool start_capture(struct supervisor *supervisor, struct error *error)
         return start_tracer(supervisor, error) || failure_within(error, "--capture trace");
     core_route_read(&route);
     if (supervisor->options->capture == CAPTURE_KERNEL)
-        return start_gleaner(supervisor, &route, error) || failure_within(error, "--capture kernel");
-    if ((route.reach == REACH_SURE && start_gleaner(supervisor, &route, &no_cores)) ||
+        return start_watcher(supervisor, &route, error) || failure_within(error, "--capture kernel");
+    if ((route.reach == REACH_SURE && start_watcher(supervisor, &route, &no_cores)) ||
         start_tracer(supervisor, &no_tracer))
         return true;
-    if (start_gleaner(supervisor, &route, &no_cores)) {
+    if (start_watcher(supervisor, &route, &no_cores)) {
         warn(supervisor,
              arena_format(arena, "cores can be missed: %s, and %s", no_tracer.message, route.why.message));
     } else {
@@ -82,7 +82,7 @@ static const char *why_none(const struct supervisor *supervisor, const siginfo_t
         return NULL;
     if (supervisor->tracer)
         return "it was not being traced just then";
-    if (supervisor->gleaner && info->si_code == CLD_DUMPED)
+    if (supervisor->watcher && info->si_code == CLD_DUMPED)
         return "its core was not found; name its working folder with --cores-in, or use --capture trace";
     return supervisor->why_none
                ?: "the kernel wrote none: the process had a core size limit of 0, was not "
@@ -147,10 +147,10 @@ static void take_turn(struct supervisor *supervisor, int64_t timeout)
         heard++;
     struct pollfd fds[] = {{supervisor->signals, POLLIN},
                            {supervisor->launch.listener, POLLIN},
-                           {supervisor->gleaner ? gleaner_fd(supervisor->gleaner) : -1, POLLIN}};
+                           {supervisor->watcher ? watcher_fd(supervisor->watcher) : -1, POLLIN}};
     poll(fds, COUNT_OF(fds), heard || supervisor->tree_ended ? 0 : (int)(timeout / 1000));
     if (fds[2].revents)
-        gleaner_step(supervisor->gleaner);
+        watcher_step(supervisor->watcher);
     if (fds[1].revents & POLLIN)
         ptracer_hear(supervisor->tracer, supervisor->launch.listener);
     if (fds[0].revents)
@@ -186,7 +186,7 @@ static bool run(struct supervisor *supervisor, const struct inheritance *inherit
         return false;
     }
     launch_release(&supervisor->launch, supervisor->tracer    ? CAPTURE_TRACE
-                                        : supervisor->gleaner ? CAPTURE_KERNEL
+                                        : supervisor->watcher ? CAPTURE_KERNEL
                                                               : CAPTURE_NONE);
     if (supervisor->tracer && supervisor->launch.listener < 0)
         warn(supervisor,
@@ -196,8 +196,8 @@ static bool run(struct supervisor *supervisor, const struct inheritance *inherit
     supervisor->ending->ran = !cause;
     if (cause)
         warn(supervisor, arena_format(arena, "cannot run %s: %s", words[0], strerror(cause)));
-    if (supervisor->gleaner)
-        gleaner_finish(supervisor->gleaner, mark, supervisor->deaths);
+    if (supervisor->watcher)
+        watcher_finish(supervisor->watcher, mark, supervisor->deaths);
     return true;
 }
 
@@ -221,7 +221,7 @@ bool supervise(const struct supervision *supervision, struct deaths *deaths, str
     struct supervisor supervisor = {supervision, deaths, ending, .signals = signals};
     bool ran = run(&supervisor, &inheritance, error);
     ptracer_free(supervisor.tracer);
-    gleaner_free(supervisor.gleaner);
+    watcher_free(supervisor.watcher);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     sigprocmask(SIG_SETMASK, &inheritance.mask, NULL);
     return ran;

@@ -6,8 +6,8 @@
 
 struct supervision {
     const text_list *command;
-    enum capture
-        capture;       /* CAPTURE_AUTO takes the kernel's cores if they are sure to reach us, else traces */
+    /* CAPTURE_AUTO takes the kernel's cores if they are sure to reach us, else traces. */
+    enum capture capture;
     bool full;         /* the tracer writes whole cores, and not specimens */
     text_list watched; /* more working folders, for a relative core_pattern */
     int64_t linger;    /* how long to wait for the processes that outlive the command */

@@ -26,6 +26,17 @@ static void make_glob(const char *name, bool appends_pid, struct core_route *rou
     snprintf(route->name, sizeof route->name, "%s%s", buffer_text(&glob), appends_pid ? ".[0-9]*" : "");
 }
 
+static bool is_sure(const char *pattern, bool uses_pid, uint64_t limit, struct core_route *route)
+{
+    struct error *why = &route->why;
+    if (!uses_pid && !core_pattern_has(pattern, "pPiI"))
+        return failure(why, "under the core_pattern '%s' one core can overwrite another", pattern);
+    if (!*route->folder)
+        return failure(why, "under the core_pattern '%s' cores land in each process's working folder",
+                       pattern);
+    return limit == RLIM_INFINITY || failure(why, "the hard limit on the size of a core can cut it short");
+}
+
 void core_route_from(const char *pattern, bool uses_pid, uint64_t limit, struct core_route *route)
 {
     *route = (struct core_route){REACH_NONE};
@@ -43,14 +54,8 @@ void core_route_from(const char *pattern, bool uses_pid, uint64_t limit, struct 
         error_set(why, "the hard limit on the size of a core is 0");
     else if (slash && access(route->folder, R_OK | W_OK | X_OK))
         error_set_errno(why, "core_pattern names the folder %s", route->folder);
-    else if (route->reach = REACH_PARTIAL, !uses_pid && !core_pattern_has(pattern, "pPiI"))
-        error_set(why, "under the core_pattern '%s' one core can overwrite another", pattern);
-    else if (!slash)
-        error_set(why, "under the core_pattern '%s' cores land in each process's working folder", pattern);
-    else if (limit != RLIM_INFINITY)
-        error_set(why, "the hard limit on the size of a core can cut it short");
     else
-        route->reach = REACH_SURE;
+        route->reach = is_sure(pattern, uses_pid, limit, route) ? REACH_SURE : REACH_PARTIAL;
 }
 
 void core_route_read(struct core_route *route)

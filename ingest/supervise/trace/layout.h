@@ -6,7 +6,7 @@
 #include "ingest/supervise/task.h"
 
 struct area {
-    uint64_t core_offset; /* for the owner to fill in */
+    uint64_t core_offset; /* from core_head_make */
     uint64_t start, end, saved;
     uint64_t file_offset;
     const char *path; /* NULL unless a file is mapped */

@@ -1,8 +1,8 @@
 #include "ingest/supervise/trace/ptracer.h"
 
 #include "base/time.h"
+#include "ingest/supervise/trace/dumper.h"
 #include "ingest/supervise/trace/rivals.h"
-#include "ingest/supervise/trace/undertaker.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -21,14 +21,14 @@ struct task {
     pid_t tid;
     bool exiting;       /* it will not stop again */
     struct maybe claim; /* of a rival that waits for us to let it go */
-    struct blow blow;
+    struct last_signal last_signal;
 };
 
 struct ptracer {
     VECTOR(struct task) tasks;
     pid_t released[MOST_RELEASED]; /* a ring of the tasks that rivals were given */
     size_t releases;
-    struct undertaker *undertaker;
+    struct dumper *dumper;
     int listener;
     bool leaving;
 };
@@ -40,7 +40,7 @@ static struct task *task_of(struct ptracer *tracer, pid_t tid)
             return task;
     struct task *task = vector_add(&tracer->tasks);
     task->tid = tid;
-    undertaker_forget(tracer->undertaker, tid); /* an earlier process of that id may have ended untraced */
+    dumper_forget(tracer->dumper, tid); /* an earlier process of that id may have ended untraced */
     return task;
 }
 
@@ -57,7 +57,7 @@ struct ptracer *ptracer_new(pid_t child, struct deaths *deaths, bool full, struc
     if (ptrace(PTRACE_SEIZE, child, 0, FOLLOWED))
         return error_set_errno(error, "the system forbids tracing"), NULL;
     struct ptracer *tracer = NEW(struct ptracer);
-    *tracer = (struct ptracer){.undertaker = undertaker_new(deaths, full), .listener = -1};
+    *tracer = (struct ptracer){.dumper = dumper_new(deaths, full), .listener = -1};
     task_of(tracer, child);
     return tracer;
 }
@@ -66,7 +66,7 @@ void ptracer_free(struct ptracer *tracer)
 {
     if (!tracer)
         return;
-    undertaker_free(tracer->undertaker);
+    dumper_free(tracer->dumper);
     vector_release(&tracer->tasks);
     free(tracer);
 }
@@ -93,23 +93,23 @@ static void note_exit(struct ptracer *tracer, struct task *task)
     int status = event_detail(task->tid);
     task->exiting = true;
     if (WIFSIGNALED(status))
-        undertaker_thread_exits(tracer->undertaker, task->tid, WTERMSIG(status), &task->blow);
+        dumper_thread_exits(tracer->dumper, task->tid, WTERMSIG(status), &task->last_signal);
 }
 
 /* The kernel lets no signal kill process 1 of a pid namespace while it is traced, so a fault there repeats
  * for ever. True if its core has been taken, and it must be let go to die. */
-static bool note_blow(struct ptracer *tracer, struct task *task)
+static bool note_signal(struct ptracer *tracer, struct task *task)
 {
-    struct blow last = task->blow, *blow = &task->blow;
+    struct last_signal before = task->last_signal, *last_signal = &task->last_signal;
     struct task_status status;
-    blow_read(task->tid, blow);
-    int signal = blow->info.si_signo;
-    bool doomed = blow->info.si_code > 0 && signal == last.info.si_signo &&
-                  !memcmp(blow->registers, last.registers, sizeof last.registers) &&
+    last_signal_read(task->tid, last_signal);
+    int signal = last_signal->info.si_signo;
+    bool doomed = last_signal->info.si_code > 0 && signal == before.info.si_signo &&
+                  !memcmp(last_signal->registers, before.registers, sizeof before.registers) &&
                   task_status_read(task->tid, &status) && status.inner_pid == 1 &&
                   !(status.caught >> (signal - 1) & 1);
     if (doomed)
-        undertaker_thread_doomed(tracer->undertaker, &status, blow);
+        dumper_thread_doomed(tracer->dumper, &status, last_signal);
     return doomed;
 }
 
@@ -120,7 +120,7 @@ static void take_stop(struct ptracer *tracer, pid_t tid, int event, int signal)
     struct task *task = task_of(tracer, tid);
     if (event == PTRACE_EVENT_EXIT)
         note_exit(tracer, task);
-    bool doomed = !event && signal_dumps(signal) && note_blow(tracer, task);
+    bool doomed = !event && signal_dumps(signal) && note_signal(tracer, task);
 
     long passed = event ? 0 : signal;
     if (task->claim.known || tracer->leaving || doomed) {
@@ -139,7 +139,7 @@ void ptracer_take(struct ptracer *tracer, pid_t tid, int status)
         take_stop(tracer, tid, status >> 16, WSTOPSIG(status));
     } else {
         drop_task(tracer, tid);
-        undertaker_forget(tracer->undertaker, tid);
+        dumper_forget(tracer->dumper, tid);
     }
 }
 

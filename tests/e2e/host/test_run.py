@@ -209,15 +209,8 @@ def test_debuggers_work_under_the_tracer(step, crashes, tree):
     assert "received signal SIGSEGV" in step("run", "--capture", "trace", "--", *gdb).stdout
 
 
-def sandbox(*flags):
-    words = ["unshare", "--map-root-user", *flags]
-    if subprocess.run([*words, "true"], capture_output=True).returncode:
-        pytest.skip("needs user namespaces")
-    return words
-
-
 @pytest.mark.parametrize("pattern, traced", [("{}/%p/core", False), ("|/usr/share/apport/apport %p", True)])
-def test_it_traces_only_where_the_kernels_cores_cannot_reach_it(tree, tmp_path, pattern, traced):
+def test_it_traces_only_where_the_kernels_cores_cannot_reach_it(tree, tmp_path, unshare, pattern, traced):
     """Only a private mount shows that pattern. The kernel's own is `core`, so the victim goes to the place."""
     lab.needs_kernel_cores()
     if [Path(f"/proc/sys/kernel/core_{name}").read_text() for name in ("pattern", "uses_pid")] != ["core\n", "0\n"]:
@@ -225,15 +218,15 @@ def test_it_traces_only_where_the_kernels_cores_cannot_reach_it(tree, tmp_path, 
     (tmp_path / "pattern").write_text(pattern.format(tmp_path) + "\n")
     script = "mkdir $$; cd $$; grep TracerPid /proc/$$/status; exec $0 fault"
     done = subprocess.run(
-        [*sandbox("--mount"), "sh", "-c", 'mount --bind pattern /proc/sys/kernel/core_pattern && exec "$@"', "sh",
+        [*unshare, "--mount", "sh", "-c", 'mount --bind pattern /proc/sys/kernel/core_pattern && exec "$@"', "sh",
          *lab.command("run", "--json", "--keep", "cores", "sh", "-c", script, tree)],
         cwd=tmp_path, env=lab.environment(OUTSIDE_CI), capture_output=True, text=True, timeout=120)
     assert done.returncode == 139 and lines_of(done)[0]["label"] == "null-deref", done.stderr
     assert ("TracerPid:\t0\n" not in done.stdout) == traced and list(tmp_path.glob("*/core")) == []
 
 
-def test_a_sandbox_with_pids_of_its_own_is_followed_to_its_process_1(crashes, asan_program, crash_program):
-    inside = sandbox("--pid", "--fork", "--kill-child", "--mount-proc")
+def test_a_sandbox_with_pids_of_its_own_is_followed_to_its_process_1(crashes, asan_program, crash_program, unshare):
+    inside = [*unshare, "--pid", "--fork", "--kill-child", "--mount-proc"]
     (crash,) = crashes("trace", *inside, "sh", "-c", "$0 clean && exec $1 failed_assert none 3", asan_program,
                        crash_program, status=None)
     assert (crash["label"], crash["pid"], crash["thread_count"]) == ("assertion", 1, 3)

@@ -1,7 +1,8 @@
-#include "ingest/supervise/trace/undertaker.h"
+#include "ingest/supervise/trace/dumper.h"
 
 #include "base/text.h"
 #include "base/time.h"
+#include "ingest/supervise/trace/live_core.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -12,7 +13,7 @@
 #define THREADS_PATIENCE (5 * SECOND)
 enum { MOST_HELD_PROGRAMS = 256 };
 
-struct dying {
+struct dying_process {
     pid_t pid;
     struct maybe death; /* its index, while the core is still to be taken */
     thread_states threads;
@@ -25,54 +26,48 @@ struct held_program {
     const char *name;
 };
 
-struct undertaker {
+struct dumper {
     struct deaths *deaths;
     bool full;
-    VECTOR(struct dying) dying;
+    VECTOR(struct dying_process) dying;
     VECTOR(struct held_program) programs;
 };
 
-void blow_read(pid_t tid, struct blow *blow)
+struct dumper *dumper_new(struct deaths *deaths, bool full)
 {
-    if (ptrace(PTRACE_GETSIGINFO, tid, 0, &blow->info) || !registers_read(tid, blow->registers))
-        *blow = (struct blow){0};
+    struct dumper *dumper = NEW(struct dumper);
+    *dumper = (struct dumper){deaths, full};
+    return dumper;
 }
 
-struct undertaker *undertaker_new(struct deaths *deaths, bool full)
+void dumper_free(struct dumper *dumper)
 {
-    struct undertaker *undertaker = NEW(struct undertaker);
-    *undertaker = (struct undertaker){deaths, full};
-    return undertaker;
-}
-
-void undertaker_free(struct undertaker *undertaker)
-{
-    if (!undertaker)
+    if (!dumper)
         return;
-    FOR_EACH (program, &undertaker->programs) {
+    FOR_EACH (program, &dumper->programs) {
         struct stat status;
         if (!fstat(program->fd, &status) && !status.st_nlink)
-            deaths_keep_binary(undertaker->deaths, program->fd, program->name);
+            deaths_keep_binary(dumper->deaths, program->fd, program->name);
         close(program->fd);
     }
-    FOR_EACH (dying, &undertaker->dying)
+    FOR_EACH (dying, &dumper->dying)
         vector_release(&dying->threads);
-    vector_release(&undertaker->dying);
-    vector_release(&undertaker->programs);
-    free(undertaker);
+    vector_release(&dumper->dying);
+    vector_release(&dumper->programs);
+    free(dumper);
 }
 
 /* Tests build programs in folders that they then remove. */
-static void hold_program(struct undertaker *undertaker, pid_t tid, const char *name)
+static void hold_program(struct dumper *dumper, pid_t tid, const char *name)
 {
     GUARD(close) int fd = task_file_open(tid, "exe");
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) || undertaker->programs.count == MOST_HELD_PROGRAMS)
+    if (fd < 0 || fstat(fd, &status) || dumper->programs.count == MOST_HELD_PROGRAMS)
         return;
-    FOR_EACH (program, &undertaker->programs)
+    FOR_EACH (program, &dumper->programs)
         if (program->device == status.st_dev && program->inode == status.st_ino)
             return;
-    *vector_add(&undertaker->programs) = (struct held_program){fd, status.st_dev, status.st_ino, name};
+    *vector_add(&dumper->programs) = (struct held_program){fd, status.st_dev, status.st_ino, name};
     fd = -1;
 }
 
@@ -83,28 +78,28 @@ static const char *program_of(struct arena *arena, const struct task_status *tas
     return arena_copy(arena, length > 0 ? path_base_name(path_without_deleted(path)) : task->name);
 }
 
-static struct dying *dying_of(struct undertaker *undertaker, const struct task_status *task, int signal)
+static struct dying_process *dying_of(struct dumper *dumper, const struct task_status *task, int signal)
 {
-    FOR_EACH (dying, &undertaker->dying)
+    FOR_EACH (dying, &dumper->dying)
         if (dying->pid == task->pid)
             return dying;
     GUARD(arena_release) struct arena arena = {0};
     GUARD(buffer_release) struct buffer line = {.limit = RECORD_MOST_TEXT};
-    struct deaths *deaths = undertaker->deaths;
+    struct deaths *deaths = dumper->deaths;
     task_command_line(task->tid, &line);
     struct death *death = deaths_add(
         deaths,
         (struct death){task->pid, task->parent, signal, .program = program_of(&arena, task),
                        .command_line = buffer_text(&line),
                        .why_none = signal_dumps(signal) ? "no thread was seen to take the signal" : NULL});
-    struct dying *dying = vector_add(&undertaker->dying);
+    struct dying_process *dying = vector_add(&dumper->dying);
     dying->pid = task->pid;
     if (death && signal_dumps(signal))
         dying->death = known(death - deaths->list.items);
     return dying;
 }
 
-static bool has_thread(const struct dying *dying, pid_t tid)
+static bool has_thread(const struct dying_process *dying, pid_t tid)
 {
     FOR_EACH (thread, &dying->threads)
         if (thread->tid == tid)
@@ -112,7 +107,7 @@ static bool has_thread(const struct dying *dying, pid_t tid)
     return false;
 }
 
-static void await_thread(struct dying *dying, pid_t tid, int64_t deadline)
+static void await_thread(struct dying_process *dying, pid_t tid, int64_t deadline)
 {
     struct thread_state state;
     ptrace(PTRACE_INTERRUPT, tid, 0, 0); /* in case it has not been killed yet */
@@ -130,7 +125,7 @@ static void await_thread(struct dying *dying, pid_t tid, int64_t deadline)
 
 /* Those that stopped before this one were let go, since older kernels keep the dumping thread waiting for
  * them. */
-static void await_other_threads(struct dying *dying)
+static void await_other_threads(struct dying_process *dying)
 {
     GUARD(free) char *path = must_format("/proc/%d/task", (int)dying->pid);
     DIR *folder = opendir(path);
@@ -143,60 +138,61 @@ static void await_other_threads(struct dying *dying)
     closedir(folder);
 }
 
-static void take_core(struct undertaker *undertaker, struct dying *dying, const struct task_status *task,
+static void take_core(struct dumper *dumper, struct dying_process *dying, const struct task_status *task,
                       const siginfo_t *info)
 {
-    struct death *death = &undertaker->deaths->list.items[dying->death.value];
+    struct death *death = &dumper->deaths->list.items[dying->death.value];
     struct error error;
     dying->death.known = false;
     death->self_sent = info && info->si_code <= 0 && info->si_pid == task->inner_pid;
-    GUARD(close) int out = deaths_create_core(undertaker->deaths, death);
-    struct sitter sitter = {task, &dying->threads, death->signal, info, death->command_line};
-    if (out >= 0 && !portrait_write(&sitter, undertaker->full, out, &error))
-        deaths_lose_core(undertaker->deaths, death, error.message);
+    GUARD(close) int out = deaths_create_core(dumper->deaths, death);
+    struct stopped_process process = {task, &dying->threads, death->signal, info, death->command_line};
+    if (out >= 0 && !live_core_write(&process, dumper->full, out, &error))
+        deaths_lose_core(dumper->deaths, death, error.message);
     if (death->core)
-        hold_program(undertaker, task->tid, death->program);
+        hold_program(dumper, task->tid, death->program);
 }
 
-void undertaker_thread_exits(struct undertaker *undertaker, pid_t tid, int signal, const struct blow *blow)
+void dumper_thread_exits(struct dumper *dumper, pid_t tid, int signal, const struct last_signal *last_signal)
 {
     struct task_status task;
     struct thread_state state;
     if (!task_status_read(tid, &task))
         return;
-    struct dying *dying = dying_of(undertaker, &task, signal);
+    struct dying_process *dying = dying_of(dumper, &task, signal);
     if (!dying->death.known)
         return;
     if (!thread_state_read(&task, &state)) {
-        undertaker->deaths->list.items[dying->death.value].why_none = "it is not a 64-bit program";
+        dumper->deaths->list.items[dying->death.value].why_none = "it is not a 64-bit program";
         return;
     }
     *vector_add(&dying->threads) = state;
     /* A thread that had the same signal earlier, and handled it, has moved on since. */
-    if (blow->info.si_signo == signal && !memcmp(blow->registers, state.registers, sizeof state.registers)) {
+    if (last_signal->info.si_signo == signal &&
+        !memcmp(last_signal->registers, state.registers, sizeof state.registers)) {
         await_other_threads(dying);
-        take_core(undertaker, dying, &task, &blow->info);
+        take_core(dumper, dying, &task, &last_signal->info);
     } else if (task.threads == 1 && dying->threads.count == 1) {
-        take_core(undertaker, dying, &task, NULL); /* seccomp kills without showing a tracer the signal */
+        take_core(dumper, dying, &task, NULL); /* seccomp kills without showing a tracer the signal */
     }
 }
 
-void undertaker_thread_doomed(struct undertaker *undertaker, const struct task_status *task,
-                              const struct blow *blow)
+void dumper_thread_doomed(struct dumper *dumper, const struct task_status *task,
+                          const struct last_signal *last_signal)
 {
-    struct dying *dying = dying_of(undertaker, task, blow->info.si_signo);
+    struct dying_process *dying = dying_of(dumper, task, last_signal->info.si_signo);
     if (!dying->death.known || !thread_state_read(task, vector_add(&dying->threads)))
         return;
     await_other_threads(dying);
-    take_core(undertaker, dying, task, &blow->info);
+    take_core(dumper, dying, task, &last_signal->info);
 }
 
-void undertaker_forget(struct undertaker *undertaker, pid_t tid)
+void dumper_forget(struct dumper *dumper, pid_t tid)
 {
-    FOR_EACH (dying, &undertaker->dying) {
+    FOR_EACH (dying, &dumper->dying) {
         if (dying->pid == tid) {
             vector_release(&dying->threads);
-            *dying = undertaker->dying.items[--undertaker->dying.count];
+            *dying = dumper->dying.items[--dumper->dying.count];
             return;
         }
     }

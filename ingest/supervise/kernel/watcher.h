@@ -5,16 +5,16 @@
 #include "ingest/supervise/deaths.h"
 #include "ingest/supervise/kernel/pattern.h"
 
-struct gleaner;
+struct watcher;
 /* Watches the route's folder, or else the working folder and the `more` folders, and all under them. */
-struct gleaner *gleaner_new(const struct core_route *route, const text_list *more,
+struct watcher *watcher_new(const struct core_route *route, const text_list *more,
                             void (*warn)(const char *message), struct error *error);
-void gleaner_free(struct gleaner *gleaner);
+void watcher_free(struct watcher *watcher);
 
-/* Call gleaner_step whenever this is readable. */
-int gleaner_fd(const struct gleaner *gleaner);
-void gleaner_step(struct gleaner *gleaner);
+/* Call watcher_step whenever this is readable. */
+int watcher_fd(const struct watcher *watcher);
+void watcher_step(struct watcher *watcher);
 
 /* Moves the cores of the command's tree into the folder of `deaths`, and leaves those of others alone.
  * `mark` is an entry that the tree's environment has. */
-void gleaner_finish(struct gleaner *gleaner, const char *mark, struct deaths *deaths);
+void watcher_finish(struct watcher *watcher, const char *mark, struct deaths *deaths);

@@ -1,4 +1,4 @@
-#include "ingest/supervise/kernel/gleaner.h"
+#include "ingest/supervise/kernel/watcher.h"
 
 #include "base/file.h"
 #include "base/map.h"
@@ -17,7 +17,7 @@ struct sighting {
     struct stat status;
 };
 
-struct gleaner {
+struct watcher {
     struct core_route route;
     void (*warn)(const char *message);
     int fd;
@@ -28,16 +28,16 @@ struct gleaner {
     bool warned;
 };
 
-static void warn_of_gap(struct gleaner *gleaner, const char *cause)
+static void warn_of_gap(struct watcher *watcher, const char *cause)
 {
-    if (!gleaner->warned)
-        gleaner->warn(arena_format(&gleaner->arena, "cores can be missed: %s; use --capture trace", cause));
-    gleaner->warned = true;
+    if (!watcher->warned)
+        watcher->warn(arena_format(&watcher->arena, "cores can be missed: %s; use --capture trace", cause));
+    watcher->warned = true;
 }
 
-static bool is_held(const struct gleaner *gleaner, const struct stat *status)
+static bool is_held(const struct watcher *watcher, const struct stat *status)
 {
-    FOR_EACH (sighting, &gleaner->sightings)
+    FOR_EACH (sighting, &watcher->sightings)
         if (sighting->fd >= 0 && sighting->status.st_dev == status->st_dev &&
             sighting->status.st_ino == status->st_ino)
             return true;
@@ -45,27 +45,27 @@ static bool is_held(const struct gleaner *gleaner, const struct stat *status)
 }
 
 /* `announced` is false for a file that was found in a new folder, and may be announced as well. */
-static void sight(struct gleaner *gleaner, const char *path, bool announced)
+static void sight(struct watcher *watcher, const char *path, bool announced)
 {
-    struct sighting sighting = {arena_copy(&gleaner->arena, path)};
+    struct sighting sighting = {arena_copy(&watcher->arena, path)};
     sighting.fd = file_open_regular(path, &sighting.status);
     if (sighting.fd < 0 && errno != ENOENT) {
         if (errno == EMFILE || errno == EACCES)
-            warn_of_gap(gleaner, arena_format(&gleaner->arena, "%s: %s", path, strerror(errno)));
+            warn_of_gap(watcher, arena_format(&watcher->arena, "%s: %s", path, strerror(errno)));
         return;
     }
-    if (sighting.fd >= 0 && is_held(gleaner, &sighting.status)) {
+    if (sighting.fd >= 0 && is_held(watcher, &sighting.status)) {
         close(sighting.fd);
         sighting.fd = -1;
     }
     if (announced || sighting.fd >= 0)
-        *vector_add(&gleaner->sightings) = sighting;
+        *vector_add(&watcher->sightings) = sighting;
     /* Marks that its announcement, if one is on its way, is no second file. */
     if (!announced && sighting.fd >= 0)
-        map_add(&gleaner->found, path, strlen(path))->value = gleaner;
+        map_add(&watcher->found, path, strlen(path))->value = watcher;
 }
 
-static void watch_tree(struct gleaner *gleaner, const char *root, bool is_new)
+static void watch_tree(struct watcher *watcher, const char *root, bool is_new)
 {
     FTS *walk = fts_open((char *[]){(char *)root, NULL},
                          FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
@@ -74,76 +74,76 @@ static void watch_tree(struct gleaner *gleaner, const char *root, bool is_new)
             fts_set(walk, entry, FTS_SKIP);
         } else if (entry->fts_info == FTS_D) {
             /* Deletions keep the kernel from folding two creations of one name into one event. */
-            int watch = inotify_add_watch(gleaner->fd, entry->fts_path, IN_CREATE | IN_DELETE | IN_MOVED_TO);
+            int watch = inotify_add_watch(watcher->fd, entry->fts_path, IN_CREATE | IN_DELETE | IN_MOVED_TO);
             if (watch >= 0)
-                map_add(&gleaner->folders, &watch, sizeof watch)->value =
-                    arena_copy(&gleaner->arena, entry->fts_path);
+                map_add(&watcher->folders, &watch, sizeof watch)->value =
+                    arena_copy(&watcher->arena, entry->fts_path);
             else if (errno == ENOSPC)
-                warn_of_gap(gleaner, "there are more folders than inotify may watch");
-        } else if (is_new && entry->fts_info != FTS_DP && !fnmatch(gleaner->route.name, entry->fts_name, 0)) {
-            sight(gleaner, entry->fts_path, false);
+                warn_of_gap(watcher, "there are more folders than inotify may watch");
+        } else if (is_new && entry->fts_info != FTS_DP && !fnmatch(watcher->route.name, entry->fts_name, 0)) {
+            sight(watcher, entry->fts_path, false);
         }
     }
     if (walk)
         fts_close(walk);
 }
 
-struct gleaner *gleaner_new(const struct core_route *route, const text_list *more,
+struct watcher *watcher_new(const struct core_route *route, const text_list *more,
                             void (*warn)(const char *message), struct error *error)
 {
     int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (fd < 0)
         return error_set_errno(error, "cannot watch for cores"), NULL;
-    struct gleaner *gleaner = NEW(struct gleaner);
-    *gleaner = (struct gleaner){*route, warn, fd};
-    watch_tree(gleaner, *route->folder ? route->folder : ".", false);
+    struct watcher *watcher = NEW(struct watcher);
+    *watcher = (struct watcher){*route, warn, fd};
+    watch_tree(watcher, *route->folder ? route->folder : ".", false);
     for (size_t i = 0; !*route->folder && i < more->count; i++)
-        watch_tree(gleaner, more->items[i], false);
-    return gleaner;
+        watch_tree(watcher, more->items[i], false);
+    return watcher;
 }
 
-void gleaner_free(struct gleaner *gleaner)
+void watcher_free(struct watcher *watcher)
 {
-    if (!gleaner)
+    if (!watcher)
         return;
-    FOR_EACH (sighting, &gleaner->sightings)
+    FOR_EACH (sighting, &watcher->sightings)
         close_guard(&sighting->fd);
-    close(gleaner->fd);
-    vector_release(&gleaner->sightings);
-    map_release(&gleaner->folders);
-    map_release(&gleaner->found);
-    arena_release(&gleaner->arena);
-    free(gleaner);
+    close(watcher->fd);
+    vector_release(&watcher->sightings);
+    map_release(&watcher->folders);
+    map_release(&watcher->found);
+    arena_release(&watcher->arena);
+    free(watcher);
 }
 
-int gleaner_fd(const struct gleaner *gleaner)
+int watcher_fd(const struct watcher *watcher)
 {
-    return gleaner->fd;
+    return watcher->fd;
 }
 
-static void take_event(struct gleaner *gleaner, const struct inotify_event *event)
+static void take_event(struct watcher *watcher, const struct inotify_event *event)
 {
-    const char *folder = map_get(&gleaner->folders, &event->wd, sizeof event->wd);
+    const char *folder = map_get(&watcher->folders, &event->wd, sizeof event->wd);
     if (event->mask & IN_Q_OVERFLOW)
-        warn_of_gap(gleaner, "files came faster than inotify could tell of them");
+        warn_of_gap(watcher, "files came faster than inotify could tell of them");
     if (!folder || !event->len || event->mask & IN_DELETE)
         return;
     GUARD(free) char *path = must_format("%s/%s", folder, event->name);
     if (event->mask & IN_ISDIR) {
-        watch_tree(gleaner, path, event->mask & IN_CREATE);
-    } else if (event->mask & IN_CREATE && !fnmatch(gleaner->route.name, event->name, 0)) {
-        struct map_entry *found_early = map_add(&gleaner->found, path, strlen(path));
-        sight(gleaner, path, !TAKE(found_early->value));
+        watch_tree(watcher, path, event->mask & IN_CREATE);
+    } else if (event->mask & IN_CREATE && !fnmatch(watcher->route.name, event->name, 0)) {
+        struct map_entry *found_early = map_add(&watcher->found, path, strlen(path));
+        sight(watcher, path, !TAKE(found_early->value));
     }
 }
 
-void gleaner_step(struct gleaner *gleaner)
+void watcher_step(struct watcher *watcher)
 {
     __attribute__((aligned(__alignof__(struct inotify_event)))) char bytes[16384];
-    for (ssize_t got; (got = read(gleaner->fd, bytes, sizeof bytes)) > 0;) {
+    for (ssize_t got; (got = read(watcher->fd, bytes, sizeof bytes)) > 0;) {
         for (const char *at = bytes; at < bytes + got;) {
             const struct inotify_event *event = (const void *)at;
-            take_event(gleaner, event);
+            take_event(watcher, event);
             at += sizeof *event + event->len;
         }
     }
@@ -165,13 +165,13 @@ static void move_core(const struct sighting *sighting, struct deaths *deaths, st
 }
 
 /* Whether it was a core of ours. */
-static bool settle(struct gleaner *gleaner, const struct sighting *sighting, const char *mark,
+static bool settle(struct watcher *watcher, const struct sighting *sighting, const char *mark,
                    struct deaths *deaths)
 {
     struct death found;
     enum ownership ownership = core_ownership(sighting->fd, mark, deaths, &found);
     if (ownership == UNCLAIMED)
-        gleaner->warn(arena_format(&gleaner->arena,
+        watcher->warn(arena_format(&watcher->arena,
                                    "%s: left alone: nothing ties this core of %s to the command",
                                    sighting->path, found.program));
     if (ownership == UNREADABLE)
@@ -189,14 +189,14 @@ static bool settle(struct gleaner *gleaner, const struct sighting *sighting, con
     return true;
 }
 
-void gleaner_finish(struct gleaner *gleaner, const char *mark, struct deaths *deaths)
+void watcher_finish(struct watcher *watcher, const char *mark, struct deaths *deaths)
 {
     GUARD(map_release) struct map had_cores = {0};
-    gleaner_step(gleaner);
-    FOR_EACH (sighting, &gleaner->sightings)
-        if (sighting->fd >= 0 && settle(gleaner, sighting, mark, deaths))
-            map_add(&had_cores, sighting->path, strlen(sighting->path))->value = gleaner;
-    FOR_EACH (sighting, &gleaner->sightings)
+    watcher_step(watcher);
+    FOR_EACH (sighting, &watcher->sightings)
+        if (sighting->fd >= 0 && settle(watcher, sighting, mark, deaths))
+            map_add(&had_cores, sighting->path, strlen(sighting->path))->value = watcher;
+    FOR_EACH (sighting, &watcher->sightings)
         if (sighting->fd < 0 && map_get(&had_cores, sighting->path, strlen(sighting->path)))
             deaths_add(deaths, (struct death){.why_none = arena_format(
                                                   &deaths->arena,
