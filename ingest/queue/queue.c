@@ -1,86 +1,13 @@
 #include "ingest/queue/queue.h"
 
 #include "base/system/environment.h"
-#include "base/text.h"
 #include "base/time.h"
-#include "ingest/net/url.h"
 #include "ingest/stop.h"
 
-#include <strings.h>
-
 enum { REPLICAS = 3, REQUEST_MS = 2000, PING_MS = 5000, RECONNECT_MS = 500 };
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 DEFINE_GUARD(natsOptions *, natsOptions_Destroy)
 DEFINE_GUARD(jsStreamInfo *, jsStreamInfo_Destroy)
-
-struct address {
-    struct arena arena;
-    const char *servers[QUEUE_MOST_SERVERS], *name, *user, *password;
-    int count;
-    bool tls;
-};
-
-static void address_release_guard(struct address *address)
-{
-    arena_release(&address->arena);
-}
-
-/* They are taken out of the URL, so that they also serve for the nodes that the cluster tells of. */
-static void read_credentials(struct address *address, const char *text, size_t length)
-{
-    size_t user = MIN(strcspn(text, ":"), length);
-    address->user = url_decode(&address->arena, text, user);
-    address->password =
-        user < length ? url_decode(&address->arena, text + user + 1, length - user - 1) : NULL;
-}
-
-/* No error quotes the URL: a misspelled one can hold a password anywhere. */
-static bool read_server(struct address *address, const char *url, struct error *error)
-{
-    bool tls = !strncasecmp(url, "tls://", 6);
-    if (!tls && strncasecmp(url, "nats://", 7) != 0)
-        return failure(error, "each URL must start with nats:// or tls://");
-    if (address->count == QUEUE_MOST_SERVERS)
-        return failure(error, "more than %d servers", QUEUE_MOST_SERVERS);
-    const char *host = strstr(url, "://") + 3, *at_sign = strrchr(host, '@');
-    if (at_sign) {
-        read_credentials(address, host, at_sign - host);
-        host = at_sign + 1;
-    }
-    size_t length = strcspn(host, "/");
-    const char *name = host + length + (host[length] == '/');
-    const char *port = host + (*host == '[' ? strcspn(host, "]") : 0);
-    port += strcspn(port, ":/");
-    if (!length || (*port == ':' && port + 1 + strspn(port + 1, "0123456789") != host + length))
-        return failure(error,
-                       "each URL needs a host, and a port that is a number; write a comma in a password "
-                       "as %%2C");
-    if (name[strspn(name, NAME_CHARACTERS)] || strlen(name) > QUEUE_MOST_NAME)
-        return failure(error, "a queue's name has up to %d letters, digits, '-' and '_'", QUEUE_MOST_NAME);
-    if (*name && address->name && strcmp(name, address->name) != 0)
-        return failure(error, "the URLs name different queues");
-    address->name = *name ? name : address->name;
-    address->tls |= tls;
-    address->servers[address->count++] =
-        arena_format(&address->arena, "%s://%.*s", tls ? "tls" : "nats", (int)length, host);
-    return true;
-}
-
-static bool read_address(struct address *address, const char *urls, struct error *error)
-{
-    char *rest = arena_copy(&address->arena, urls);
-    for (const char *url; (url = strtok_r(rest, ", \t\r\n", &rest));)
-        if (!read_server(address, url, error))
-            return false;
-    return address->count || failure(error, "it needs a URL such as nats://HOST:4222");
-}
-
-bool queue_check_urls(const char *urls, struct error *error)
-{
-    GUARD(address_release) struct address address = {0};
-    return read_address(&address, urls, error);
-}
 
 static const char *last_words(natsStatus status)
 {
@@ -131,7 +58,7 @@ bool queue_fault_is_passing(natsStatus status, jsErrCode code)
            code == JSConsumerOfflineErr;
 }
 
-static bool set_identity(natsOptions *options, struct address *address, struct error *error)
+static bool set_identity(natsOptions *options, struct queue_address *address, struct error *error)
 {
     struct arena *arena = &address->arena;
     const char *user = address->user ?: setting(arena, "NATS_USER", NULL);
@@ -161,7 +88,7 @@ static void ignore_error(natsConnection *connection UNUSED, natsSubscription *su
 {
 }
 
-static bool connect_to(struct queue *queue, struct address *address, struct error *error)
+static bool connect_to(struct queue *queue, struct queue_address *address, struct error *error)
 {
     GUARD(natsOptions_Destroy) natsOptions *options = NULL;
     natsStatus status =
@@ -200,12 +127,12 @@ static void count_answer(jsCtx *jetstream UNUSED, natsMsg *message, jsPubAck *ac
 
 struct queue *queue_open(const char *urls, struct error *error)
 {
-    GUARD(address_release) struct address address = {0};
-    if (!read_address(&address, urls, error))
+    GUARD(queue_address_release) struct queue_address address = {0};
+    if (!queue_address_read(&address, urls, error))
         return NULL;
     GUARD(queue_close) struct queue *queue = NEW(struct queue);
-    snprintf(queue->name, sizeof queue->name, "%s", address.name ?: "epicore");
-    snprintf(queue->subject, sizeof queue->subject, "%s.tickets", address.name ?: "epicore");
+    snprintf(queue->name, sizeof queue->name, "%s", address.name);
+    snprintf(queue->subject, sizeof queue->subject, "%s.tickets", address.name);
     snprintf(queue->where, sizeof queue->where, "%s%s", address.servers[0], address.count > 1 ? ",..." : "");
     if (!connect_to(queue, &address, error))
         return NULL;

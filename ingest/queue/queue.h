@@ -4,10 +4,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "ingest/queue/address.h"
 
 #include <nats/nats.h>
-
-enum { QUEUE_MOST_SERVERS = 32, QUEUE_MOST_NAME = 64 };
 
 struct queue {
     natsConnection *connection;
@@ -20,8 +19,6 @@ struct queue {
     _Atomic int refusal; /* the jsErrCode of the last one refused */
 };
 
-/* `urls` is "nats://HOST[:PORT][,nats://...][/NAME]"; tls:// demands TLS. */
-MUST_CHECK bool queue_check_urls(const char *urls, struct error *error);
 /* Fails if no server answers. Once connected, it reconnects for ever, to any node of the cluster. Credentials
  * come from the URL or from the NATS_* variables. A process may open one queue, once. */
 struct queue *queue_open(const char *urls, struct error *error);

@@ -1,6 +1,7 @@
 #include "ingest/queue/work.h"
 
 #include "ingest/net/backoff.h"
+#include "ingest/queue/errand.h"
 #include "ingest/queue/outbox.h"
 #include "ingest/stop.h"
 
@@ -13,16 +14,6 @@ enum { MOST_HELD = 512 };
 #define RESCAN_EVERY MINUTE
 #define NEWER_FORMAT_PAUSE MINUTE
 
-/* A ticket in this worker's hands. */
-struct errand {
-    struct lease *lease;
-    struct ticket ticket;
-    struct ledger_entry ledger;
-    const struct input *input; /* once the pipeline has it */
-    bool suspect;              /* its tries are spent, and no worker has lived to say why */
-};
-typedef VECTOR(struct errand *) errand_list;
-
 struct work {
     struct work_options options;
     struct consumer *consumer;
@@ -33,51 +24,14 @@ struct work {
     errand_list waiting, running;
     double pace; /* about how many tickets were dealt with in the last second */
     int64_t paced_at, rescanned_at;
-    bool greeted, troubled;
+    bool token_accepted, troubled;
 };
-
-static void errand_free(struct errand *errand)
-{
-    ticket_release(&errand->ticket);
-    free(errand);
-}
-DEFINE_GUARD(struct errand *, errand_free)
-
-static void errands_release(errand_list *errands)
-{
-    FOR_EACH (errand, errands)
-        errand_free(*errand);
-    vector_release(errands);
-}
-#define errands_release_guard errands_release
-
-static struct errand *take_at(errand_list *errands, size_t index)
-{
-    struct errand *errand = errands->items[index];
-    vector_remove(errands, index);
-    return errand;
-}
-
-static size_t index_running(const struct work *work, const struct input *input)
-{
-    size_t index = 0;
-    while (work->running.items[index]->input != input)
-        index++;
-    return index;
-}
-
-static bool is_due(const struct work *work, const struct errand *errand, uint64_t stamp)
-{
-    struct reading_options scratch;
-    struct selection selection = ticket_selection(&errand->ticket, work->options.reading, &scratch);
-    return !stamp || selection.again || selection_wants(&selection, &errand->ledger, stamp);
-}
 
 static bool is_wanted(void *context, const struct input *input)
 {
     const struct work *work = context;
-    const struct errand *errand = work->running.items[index_running(work, input)];
-    return errand->suspect || is_due(work, errand, input->stamp);
+    const struct errand *errand = work->running.items[errands_find(&work->running, input)];
+    return errand->suspect || errand_is_due(errand, work->options.reading, input->stamp);
 }
 
 struct work *work_new(const struct work_options *options, struct consumer *consumer, struct client *client)
@@ -109,14 +63,6 @@ static void pass_over(struct work *work, const struct errand *errand)
     work->outbox.tally->seen++;
     work->pace++;
     consumer_acknowledge(work->consumer, errand->lease);
-}
-
-static struct result *failed_result(const struct errand *errand, const char *reason, bool passing)
-{
-    struct result *result = result_new(input_new(errand->ticket.entry.source));
-    result->input->stamp = errand->ticket.entry.stamp;
-    result_add_failure(result, result->input->source, reason, passing);
-    return result;
 }
 
 /* A failure that may pass goes back on the queue, where another worker may have better luck. */
@@ -153,7 +99,7 @@ static bool open_lease(struct work *work, struct lease *lease, errand_list *fres
     } else if (reading == TICKET_MALFORMED) {
         errand->ticket.entry.source = arena_format(&errand->ticket.arena, "queue:%" PRIu64, lease->sequence);
         error_prefix(&reason, "the message is not a ticket");
-        conclude(work, errand, failed_result(errand, reason.message, false));
+        conclude(work, errand, errand_failed(errand, reason.message, false));
     } else if (errand->ticket.poll) {
         struct client_request request = {.path = "/api/v1/polls", .json = errand->ticket.poll};
         enum link_outcome outcome = link_post(&work->link, request, NULL, error);
@@ -166,14 +112,6 @@ static bool open_lease(struct work *work, struct lease *lease, errand_list *fres
         *vector_add(fresh) = TAKE(errand);
     }
     return true;
-}
-
-/* The mark that try_alone leaves. */
-static bool is_condemned(const struct errand *errand)
-{
-    const struct ledger_entry *ledger = &errand->ledger;
-    return errand->suspect && ledger->failed_at.known && !ledger->passing &&
-           ledger->failed_at.value >= errand->ticket.began;
 }
 
 static bool is_idle(const struct work *work)
@@ -197,9 +135,10 @@ static bool admit(struct work *work, struct error *error)
     if (!link_find(&work->link, sources.items, sources.count, entries, error))
         return false;
     for (size_t i = 0; i < sources.count; i++) {
-        GUARD(errand_free) struct errand *errand = take_at(&fresh, 0);
+        GUARD(errand_free) struct errand *errand = errands_take(&fresh, 0);
         errand->ledger = entries[i];
-        if (is_condemned(errand) || !is_due(work, errand, errand->ticket.entry.stamp))
+        if (errand_is_condemned(errand) ||
+            !errand_is_due(errand, work->options.reading, errand->ticket.entry.stamp))
             pass_over(work, errand);
         else
             *vector_add(&work->waiting) = TAKE(errand);
@@ -217,7 +156,7 @@ static bool try_alone(struct work *work, const struct errand *errand, struct err
         must_format("no worker finished it in %" PRIu64 " deliveries; if it kills them, give them more "
                     "memory or a lower --memory-limit",
                     errand->lease->deliveries);
-    outbox_add(&work->outbox, NULL, &errand->ticket, failed_result(errand, reason, false));
+    outbox_add(&work->outbox, NULL, &errand->ticket, errand_failed(errand, reason, false));
     return outbox_flush(&work->outbox, error);
 }
 
@@ -232,13 +171,13 @@ static bool may_begin(const struct work *work)
 static bool begin_errands(struct work *work, struct error *error)
 {
     while (may_begin(work)) {
-        GUARD(errand_free) struct errand *errand = take_at(&work->waiting, 0);
+        GUARD(errand_free) struct errand *errand = errands_take(&work->waiting, 0);
         struct error reason;
         if (errand->suspect && !try_alone(work, errand, error))
             return false;
         struct input *input = ticket_input(&errand->ticket, work->http, &reason);
         if (!input) {
-            conclude(work, errand, failed_result(errand, reason.message, true));
+            conclude(work, errand, errand_failed(errand, reason.message, true));
             continue;
         }
         errand->input = input;
@@ -254,7 +193,7 @@ static void collect(struct work *work)
         pipeline_step(work->pipeline);
     for (struct result *result; (result = pipeline_take(work->pipeline));) {
         GUARD(errand_free)
-        struct errand *errand = take_at(&work->running, index_running(work, result->input));
+        struct errand *errand = errands_take(&work->running, errands_find(&work->running, result->input));
         conclude(work, errand, result);
     }
     if (work->outbox.lacked_symbols && time_monotonic() - work->rescanned_at > RESCAN_EVERY) {
@@ -264,22 +203,15 @@ static void collect(struct work *work)
     }
 }
 
-static double bytes_of(const errand_list *errands)
-{
-    double bytes = 0;
-    FOR_EACH (errand, errands)
-        bytes += (double)(*errand)->ticket.entry.size;
-    return bytes;
-}
-
 /* It holds about a second's work, so that small cores flow in batches and large ones are left for others. */
-static void set_appetite(struct work *work)
+static void choose_how_many_to_hold(struct work *work)
 {
     size_t jobs = work->options.reading->pipeline.jobs;
     int64_t now = time_monotonic();
     work->pace *= (double)SECOND / (double)(SECOND + now - work->paced_at);
     work->paced_at = now;
-    bool plenty = bytes_of(&work->waiting) + bytes_of(&work->running) > (double)(jobs * PLENTY_OF_BYTES);
+    bool plenty =
+        errands_bytes(&work->waiting) + errands_bytes(&work->running) > (double)(jobs * PLENTY_OF_BYTES);
     consumer_want(work->consumer, jobs + (plenty ? 0 : (size_t)MIN(work->pace, MOST_HELD)));
 }
 
@@ -297,9 +229,9 @@ static enum work_state check_queue(struct work *work, struct error *error)
 static bool step(struct work *work, struct error *error)
 {
     /* Nothing is pulled before the service has taken the token. */
-    if (!work->greeted && !(work->greeted = link_find(&work->link, NULL, 0, NULL, error)))
+    if (!work->token_accepted && !(work->token_accepted = link_find(&work->link, NULL, 0, NULL, error)))
         return false;
-    set_appetite(work);
+    choose_how_many_to_hold(work);
     if (!admit(work, error) || !begin_errands(work, error))
         return false;
     collect(work);

@@ -1,7 +1,6 @@
 #include "ingest/host/capture/capture.h"
 
 #include "analyzer/core/core.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/containers/form.h"
@@ -207,28 +206,4 @@ bool capture(const struct capture_options *options, int input, struct captured *
     buffer_release(&run->sidecar);
     dying_release(&run->dying);
     return stored;
-}
-
-static bool is_closed(int fd)
-{
-    return fcntl(fd, F_GETFD) < 0;
-}
-
-/* A new descriptor is the lowest that is free. */
-void capture_open_outputs(const char *folder)
-{
-    GUARD(free) char *log = must_format("%s/" CAPTURE_LOG, folder);
-    GUARD(free) char *older = must_format("%s.1", log);
-    struct stat status;
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (!is_closed(fd))
-            continue;
-        if (fd == STDERR_FILENO && folder_create(folder, NULL)) {
-            if (!stat(log, &status) && (uint64_t)status.st_size > MIB)
-                rename(log, older);
-            open(log, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0640);
-        }
-        if (is_closed(fd))
-            open("/dev/null", O_RDWR);
-    }
 }

@@ -3,10 +3,9 @@
 
 #include "base/time.h"
 #include "ingest/host/capture/binaries.h"
+#include "ingest/host/capture/log.h"
 
 #define CAPTURE_FOLDER "/var/lib/epicore/cores"
-/* In the folder: what a capture had to say when it had no standard error, as under the kernel. */
-#define CAPTURE_LOG "capture.log"
 
 // clang-format off
 #define CAPTURE_LIMITS {.quota = 10 * GIB, .keep_free = 2 * GIB, .keep_for = 7 * DAY}
@@ -33,7 +32,3 @@ struct captured {
  * its specimen. False only if nothing of it could be kept. */
 MUST_CHECK bool capture(const struct capture_options *options, int input, struct captured *result,
                         struct error *error);
-
-/* The kernel starts a handler with no standard output or error, so that the first files it opened would get
- * its messages. This gives it /dev/null and the folder's log in their place. Call it before anything else. */
-void capture_open_outputs(const char *folder);
