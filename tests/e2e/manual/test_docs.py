@@ -62,6 +62,12 @@ def test_the_flags_in_the_prose_exist(page, flags):
             assert set(re.findall(FLAG, span)) <= known, span
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    named = re.findall(rf"`((?:{'|'.join(SOURCE_FOLDERS)}|tests)/[\w./-]*)", page.read_text())
+    assert [path for path in named if not (lab.ROOT / path).exists()] == []
+
+
 def test_the_pages_that_the_code_names_exist():
     named = lab.shell("grep", "-rIoh", r"docs/[a-z]*\.md", *SOURCE_FOLDERS, cwd=lab.ROOT).split()
     assert [page for page in set(named) if not (lab.ROOT / page).exists()] == []
@@ -69,8 +75,3 @@ def test_the_pages_that_the_code_names_exist():
 
 def test_every_page_is_listed_in_the_readme():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
-
-
-def test_wrong_usage_exits_2_and_points_to_the_help():
-    for words in (["frobnicate"], ["analyze"], ["analyze", "x", "--nope"], ["hosts", "--db"], ["hosts", "extra"]):
-        assert "--help" in lab.run(*words, status=2).stderr

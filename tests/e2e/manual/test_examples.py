@@ -70,7 +70,7 @@ OUTCOMES = {
     "buildkite-agent annotate": Outcome("### epicore: 1 crash: 1 new", (3,)),
     "epicore run": Outcome("1 crash: 1 new", (3,)),
     "epicore backup": Outcome("SELECT count(*) > 60 FROM crashes", db="mnt/backup/epicore.db"),
-    "epicore prune": Outcome(r"dropped [1-9]\d* specimens"),
+    "epicore prune": Outcome(r"^[1-9]\d* specimens dropped"),
     "epicore delete": Outcome(r"\b2 crashes"),
     "'decode_row'": Outcome("^$"),  # the demo has no such function; store/test_sql.py checks the ten queries' answers
     "sql --json": Outcome(r"^\{"),
@@ -85,8 +85,7 @@ def outcome_of(example):
     if example.command.startswith(tuple(NOT_RUN)):
         return None
     if example.shown:
-        # This machine's own settings may be a problem for the doctor.
-        return Outcome(statuses=(0, 1) if example.command.startswith("epicore doctor") else (0,))
+        return Outcome(statuses=(1,) if "\nproblem " in example.shown else (0,))
     return OUTCOMES[row_of(example)]
 
 

@@ -100,6 +100,7 @@ def make_database(made, db):
 
 
 def make_files(folder, core, crash_program):
+    lab.shell("strip", "-o", "leaf", "releases/leaf", cwd=folder)
     put(folder / "core.4711", variant(core, 1))
     for number in range(3):
         put(folder / "var" / "crash" / f"core.{number}", variant(core, 10 + number))
