@@ -1,7 +1,7 @@
 #include "analyzer/analyzer.h"
 
-#include "analyzer/forensics/stack.h"
-#include "analyzer/keep/expected.h"
+#include "analyzer/forensics/crash.h"
+#include "analyzer/keep/first_reads.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -99,7 +99,8 @@ static void examine(struct crash *crash, const struct analyzer_options *options)
         return;
     crash_find_fault(crash);
     bool has_stack = crash->walk.end == CHAIN_ROOT || !image_incomplete(process->core.image);
-    crash_find_place(crash);
+    crash_find_cpu(crash);
+    crash_read_environment(crash);
     for (size_t i = 0; has_stack && i < COUNT_OF(STEPS); i++)
         STEPS[i](crash);
     if (image_incomplete(process->core.image))

@@ -3,10 +3,9 @@
  * thread. Run it in a child process: libdw can abort on a hostile binary. */
 #pragma once
 
-#include "analyzer/core/image.h"
+#include "analyzer/core/outcome.h"
 #include "analyzer/record/record.h"
 #include "base/buffer.h"
-#include "base/error.h"
 
 /* Rises whenever the same core could give a better record. */
 enum { ANALYZER_VERSION = 1 };
@@ -35,13 +34,6 @@ void analyzer_rescan_symbols(struct analyzer *analyzer);
 /* After a run: the build id of the file that a module's symbols still lack. That is `build_id` itself, or a
  * copy in `arena` of the id of the file into which dwz moved part of the module's debug info. */
 const char *analyzer_wanted_build(struct analyzer *analyzer, const char *build_id, struct arena *arena);
-
-enum outcome {
-    OUTCOME_DONE,
-    OUTCOME_NEEDS_BYTES, /* fetch what image_take_wanted gives, and call again */
-    OUTCOME_NOT_A_CORE,  /* some other kind of file */
-    OUTCOME_FAILED,      /* a damaged or unsupported core; `error` says which */
-};
 
 /* On OUTCOME_DONE, `result` is a new record with no source, host or label. It wants the builds of those
  * modules whose `symbols` is "missing" (no binary) or "names" (no debug info): fetch them, offer them

@@ -42,8 +42,8 @@ static bool open_handle(struct decoder *decoder, const struct arch *arch)
     return true;
 }
 
-bool decode(struct decoder *decoder, const struct arch *arch, const uint8_t *bytes, size_t size,
-            uint64_t address, struct instruction *instruction)
+bool instruction_decode(struct decoder *decoder, const struct arch *arch, const uint8_t *bytes, size_t size,
+                        uint64_t address, struct instruction *instruction)
 {
     if ((decoder->arch != arch && !open_handle(decoder, arch)) ||
         !cs_disasm_iter(decoder->handle, &bytes, &size, &address, decoder->scratch))

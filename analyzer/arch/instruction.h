@@ -59,5 +59,5 @@ struct decoder *decoder_new(void);
 void decoder_free(struct decoder *decoder);
 
 /* False if the bytes, which lie at `address`, start no instruction that Capstone knows. */
-bool decode(struct decoder *decoder, const struct arch *arch, const uint8_t *bytes, size_t size,
-            uint64_t address, struct instruction *instruction);
+bool instruction_decode(struct decoder *decoder, const struct arch *arch, const uint8_t *bytes, size_t size,
+                        uint64_t address, struct instruction *instruction);

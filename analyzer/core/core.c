@@ -4,12 +4,7 @@
 
 /* Enough for the headers and notes of a small process, in one read. */
 #define FIRST_READ (8 * KIB)
-
-static enum outcome refuse(struct error *error, const char *reason)
-{
-    error_set(error, "%s", reason);
-    return OUTCOME_FAILED;
-}
+#define SUPPORTED "epicore reads x86-64 and aarch64 Linux cores"
 
 static enum outcome check_platform(struct core *core, const Elf64_Ehdr *header, struct error *error)
 {
@@ -19,14 +14,10 @@ static enum outcome check_platform(struct core *core, const Elf64_Ehdr *header, 
     core->arch = wide && !big_endian ? arch_for_machine(machine) : NULL;
     if (core->arch)
         return OUTCOME_DONE;
-    if (name)
-        error_set(error, "%s%s cores are not supported; epicore reads x86-64 and aarch64 Linux cores",
-                  big_endian ? "big-endian " : "", name);
-    else
-        error_set(error,
-                  "cores of ELF machine %u are not supported; epicore reads x86-64 and aarch64 Linux cores",
-                  machine);
-    return OUTCOME_FAILED;
+    if (!name)
+        return outcome_failed(error, "cores of ELF machine %u are not supported; " SUPPORTED, machine);
+    return outcome_failed(error, "%s%s cores are not supported; " SUPPORTED, big_endian ? "big-endian " : "",
+                          name);
 }
 
 static enum outcome read_header(struct core *core, Elf64_Ehdr *header, struct error *error)
@@ -42,7 +33,7 @@ static enum outcome read_header(struct core *core, Elf64_Ehdr *header, struct er
         return OUTCOME_NOT_A_CORE;
     }
     if (size < sizeof *header)
-        return refuse(error, "the core is cut off inside its ELF header");
+        return outcome_failed(error, "the core is cut off inside its ELF header");
     return check_platform(core, header, error);
 }
 
@@ -102,7 +93,7 @@ enum outcome core_read_segments(struct core *core, struct image *image, struct e
     if (outcome != OUTCOME_DONE || (outcome = count_segments(core, &header, &count)) != OUTCOME_DONE)
         return outcome;
     if (header.e_phentsize != sizeof(Elf64_Phdr) || !count)
-        return refuse(error, "the core is damaged: its header describes no segment table");
+        return outcome_failed(error, "the core is damaged: its header describes no segment table");
     if (count > MOST_SEGMENTS) {
         error_set(error, "the core has %" PRIu64 " segments; the limit is %d", count, MOST_SEGMENTS);
         return OUTCOME_FAILED;
@@ -112,7 +103,7 @@ enum outcome core_read_segments(struct core *core, struct image *image, struct e
     enum presence presence = image_read(image, header.e_phoff, table, count * sizeof *table);
     if (presence != PRESENT)
         return presence == UNFETCHED ? OUTCOME_NEEDS_BYTES
-                                     : refuse(error, "the core is cut off inside its segment table");
+                                     : outcome_failed(error, "the core is cut off inside its segment table");
     for (size_t i = 0; i < count; i++)
         add_segment(core, &table[i]);
     sort_segments(core);
@@ -188,12 +179,4 @@ void core_expect(const struct core *core, uint64_t address, uint64_t size)
     core_locate(core, address, size, &ranges);
     FOR_EACH (range, &ranges)
         image_prefetch(core->image, range->offset, range->size);
-}
-
-enum outcome outcome_after_reading(const struct image *image, enum outcome outcome, struct error *error)
-{
-    if (!image_read_error(image))
-        return image_incomplete(image) ? OUTCOME_NEEDS_BYTES : outcome;
-    error_set(error, "cannot read the core: %s", strerror(image_read_error(image)));
-    return OUTCOME_FAILED;
 }

@@ -3,6 +3,8 @@
 
 #include "analyzer/analyzer.h"
 #include "analyzer/arch/arch.h"
+#include "analyzer/core/outcome.h"
+#include "base/buffer.h"
 
 #include <elf.h>
 
@@ -84,6 +86,3 @@ enum presence core_read(const struct core *core, uint64_t address, void *out, si
 void core_locate(const struct core *core, uint64_t address, uint64_t size, range_list *ranges);
 /* Says that this memory may well be read, so that a sparse image fetches it in the next round. */
 void core_expect(const struct core *core, uint64_t address, uint64_t size);
-
-/* What a piece of work came to, once the image is heard: a failed read or a missing page voids any result. */
-enum outcome outcome_after_reading(const struct image *image, enum outcome outcome, struct error *error);

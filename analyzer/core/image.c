@@ -167,11 +167,6 @@ static void want(struct image *image, uint64_t offset, uint64_t size)
         *vector_add(&image->wanted) = (struct range){offset, MIN(size, image->size - offset)};
 }
 
-static void want_pages(struct image *image, uint64_t first, size_t count)
-{
-    want(image, first * IMAGE_PAGE, count * IMAGE_PAGE);
-}
-
 void image_prefetch_little(struct image *image, uint64_t offset, uint64_t size)
 {
     if (!image_is_sparse(image) || offset >= image->size)
@@ -196,8 +191,10 @@ void image_prefetch(struct image *image, uint64_t offset, uint64_t size)
         size_t count = 0;
         while (number + count < end && count < MOST_PAGES_A_READ && !whole_page(image, number + count))
             count++;
-        if (count)
-            (image->fd >= 0 ? read_pages : want_pages)(image, number, count);
+        if (count && image->fd >= 0)
+            read_pages(image, number, count);
+        else if (count)
+            want(image, number * IMAGE_PAGE, count * IMAGE_PAGE);
         number += MAX(count, 1);
     }
 }

@@ -149,11 +149,9 @@ enum outcome core_read_notes(struct core *core, struct error *error)
         uint64_t size = range->offset < file_size ? MIN(range->size, file_size - range->offset) : 0;
         core->notes_cut |= size < range->size;
         void *room = buffer_extend(&core->notes, size);
-        if (!room) {
-            error_set(error, "the core's notes are larger than the limit of %d MiB",
-                      (int)(MOST_NOTE_BYTES / MIB));
-            return OUTCOME_FAILED;
-        }
+        if (!room)
+            return outcome_failed(error, "the core's notes are larger than the limit of %d MiB",
+                                  (int)(MOST_NOTE_BYTES / MIB));
         unfetched |= size && image_read(core->image, range->offset, room, size) != PRESENT;
     }
     if (unfetched)

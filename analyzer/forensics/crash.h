@@ -26,27 +26,37 @@ static inline uint64_t crash_sp(const struct crash *crash)
     return crash->registers.value[crash->process->arch->sp];
 }
 
-/* In the order in which they run. */
-void crash_find_fault(struct crash *crash);        /* fault.c */
-void crash_explain_access(struct crash *crash);    /* access.c */
-void crash_check_possible(struct crash *crash);    /* impossible.c */
-void crash_find_bit_flip(struct crash *crash);     /* bit_flip.c */
+/* The steps, in the order in which they run. */
+void crash_find_fault(struct crash *crash);        /* fault/original.c */
+void crash_find_cpu(struct crash *crash);          /* cpu.c */
+void crash_read_environment(struct crash *crash);  /* environment.c */
+void crash_explain_access(struct crash *crash);    /* fault/access.c */
+void crash_check_possible(struct crash *crash);    /* fault/impossible.c */
+void crash_find_bit_flip(struct crash *crash);     /* fault/bit_flip.c */
 void crash_find_exception(struct crash *crash);    /* exception.c */
-void crash_find_race(struct crash *crash);         /* race.c */
-void crash_name_returner(struct crash *crash);     /* residue.c */
-void crash_find_slip(struct crash *crash);         /* slip.c */
+void crash_find_race(struct crash *crash);         /* returns/race.c */
+void crash_name_returner(struct crash *crash);     /* returns/returner.c */
+void crash_find_slip(struct crash *crash);         /* returns/slip.c */
 void crash_find_message(struct crash *crash);      /* message.c */
-void crash_describe_red_zone(struct crash *crash); /* red_zone.c */
-void crash_find_place(struct crash *crash);        /* place.c */
+void crash_describe_red_zone(struct crash *crash); /* returns/red_zone.c */
+/* Asks the second unwinder where our chain is incomplete, or always if `cross_check`; then folds the walk and
+ * fills record.frames. */
+void crash_describe_stack(struct crash *crash, bool cross_check); /* stack.c */
+void crash_describe_threads(struct crash *crash);                 /* stack.c */
+/* It comes last, when every module that a stack enters is known. */
+void crash_describe_modules(struct crash *crash); /* modules.c */
 
-/* "function", or "module+0x1234" of its start or, failing that, of the address; NULL outside any module. */
+/* "module+0x1234". */
+const char *crash_module_offset(struct crash *crash, const struct module *module, uint64_t address);
+/* "function", or the module and offset of its start or, failing that, of the address; NULL outside any
+ * module. */
 const char *crash_function_name(struct crash *crash, uint64_t address);
 
 /* The same steps' needs, for a specimen: each appends the memory that it would read, judging by the core
  * alone. */
+void cpu_memory(struct process *process, range_list *memory);
+void environment_memory(const struct process *process, range_list *memory);
 void exception_memory(struct process *process, const struct registers *registers, range_list *memory);
 void message_memory(struct process *process, uint64_t sp, range_list *memory);
-void place_memory(struct process *process, range_list *memory);
-/* Whether an entry of the environment ("NAME=value") is one of the few that are read, and kept in specimens.
- */
-bool place_uses_variable(const char *entry);
+/* Whether an entry ("NAME=value") is one of the few that are read, and so kept in specimens. */
+bool environment_is_read(const char *entry);

@@ -1,6 +1,7 @@
 /* The text that a program left behind as it gave up. */
 #include "analyzer/forensics/crash.h"
 
+#include "analyzer/process/loader.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -58,8 +59,8 @@ static bool starts_abort_message(const char head[HEAD_SIZE])
  * pages. */
 static struct found find_abort_message(struct process *process)
 {
-    struct module *libc = module_named(process, "libc.so");
-    if (!libc && !(libc = module_named(process, "libc-2.")) && !(libc = process->program))
+    struct module *libc = module_named(process, "libc.so") ?: module_named(process, "libc-2.") ?: process->program;
+    if (!libc)
         return (struct found){0};
     uint64_t variable = module_variable(process, libc, "__abort_msg");
     uint64_t bss = MAX(libc->bss_start, libc->data_start) & -(uint64_t)8;
@@ -75,8 +76,7 @@ static struct found find_abort_message(struct process *process)
     return found;
 }
 
-/* "F20260301 10:00:00.000000  4711 file.cc:12] text", with or without the year. Gives the offset of the text.
- */
+/* The offset of the text in "F20260301 10:00:00.000000  4711 file.cc:12] text", whose year is optional. */
 static size_t match_fatal_line(const char *line)
 {
     int date = 0, length = 0;

@@ -1,7 +1,8 @@
-#include "analyzer/forensics/stack.h"
+/* Puts the stacks into the record, with their names. */
+#include "analyzer/forensics/crash.h"
 
 #include "analyzer/unwind/recursion.h"
-#include "analyzer/unwind/second.h"
+#include "analyzer/unwind/second_opinion.h"
 #include "base/map.h"
 
 enum { MOST_RECORD_FRAMES = 1024 };
@@ -53,7 +54,12 @@ static void add_frames(struct crash *crash, struct walk *walk, frame_list *frame
 
 static void consult_second_unwinder(struct crash *crash, bool reports)
 {
-    static const char *const VERDICTS[] = {NULL, "agrees", "extends", "stops", "differs"};
+    static const char *const VERDICTS[] = {
+        [SECOND_AGREES] = "agrees",
+        [SECOND_EXTENDS] = "extends",
+        [SECOND_STOPS] = "stops",
+        [SECOND_DIFFERS] = "differs",
+    };
     struct record *record = crash->record;
     struct second_opinion opinion = second_opinion(crash->process, &crash->registers, &crash->walk);
     record->features.cross_check = VERDICTS[opinion.verdict];
@@ -79,7 +85,12 @@ static bool may_know_more(struct crash *crash)
 
 void crash_describe_stack(struct crash *crash, bool cross_check)
 {
-    static const char *const ENDS[] = {"root", "broken", "not-in-core", "too-deep"};
+    static const char *const ENDS[] = {
+        [CHAIN_ROOT] = "root",
+        [CHAIN_BROKEN] = "broken",
+        [CHAIN_NOT_IN_CORE] = "not-in-core",
+        [CHAIN_TOO_DEEP] = "too-deep",
+    };
     struct record *record = crash->record;
     if (cross_check || may_know_more(crash))
         consult_second_unwinder(crash, cross_check);
@@ -139,54 +150,4 @@ void crash_describe_threads(struct crash *crash)
     if (record->threads.items)
         qsort(record->threads.items + 1, record->threads.count - 1, sizeof *record->threads.items,
               by_size_then_tid);
-}
-
-static void report_gaps(struct record *record, const struct module *module, const char *name)
-{
-    const struct build *build = module->build;
-    if (module->is_vdso)
-        return;
-    if (!build && module->build_id)
-        record_add_problem(record,
-                           "no binary with build id %s (%s); pass --symbols DIR or set DEBUGINFOD_URLS",
-                           module->build_id, name);
-    else if (!build)
-        record_add_problem(record,
-                           "no binary for %s, whose build id the core does not give; pass --symbols DIR "
-                           "with a file of that name",
-                           name);
-    else if (!build->files.binary)
-        record_add_problem(
-            record, "only a debug file for %s, and unwinding needs the binary too; add it to --symbols",
-            name);
-    if (module->matched_by_name)
-        record_add_problem(record, "the core gives no build id for %s, so it was matched by name and layout",
-                           name);
-    if (build && build->dwarf_problem)
-        record_add_problem(record, "the debug info of %s is not used: %s", name, build->dwarf_problem);
-    if (module->lacks_split_unit)
-        record_add_problem(
-            record, "%s has split DWARF and its .dwo files are missing, so inlined calls are not shown",
-            name);
-}
-
-static const char *symbols_state(const struct module *module)
-{
-    const struct build *build = module->build;
-    if (!module->is_on_stack || module->is_vdso)
-        return NULL;
-    return !build || !build->files.binary ? "missing" : build->lines ? "dwarf" : "names";
-}
-
-void crash_describe_modules(struct crash *crash)
-{
-    struct record *record = crash->record;
-    FOR_EACH (module, &crash->process->modules) {
-        const char *name = record_text(record, module->name);
-        *vector_add(&record->modules) =
-            (struct record_module){name, arena_copy(&record->arena, module->build_id),
-                                   record_text(record, module->version), symbols_state(module)};
-        if (module->is_on_stack)
-            report_gaps(record, module, name ? name : "a module without a name");
-    }
 }

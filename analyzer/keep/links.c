@@ -1,5 +1,7 @@
 #include "analyzer/keep/links.h"
 
+#include "analyzer/process/loader.h"
+
 uint64_t links_root(struct process *process)
 {
     if (process->listed_by_loader || process->core.original.core_size || !process->program)
@@ -7,8 +9,8 @@ uint64_t links_root(struct process *process)
     FOR_EACH (module, &process->modules)
         if (!module->header_size || !module->path)
             return 0;
-    uint64_t head = module_dynamic_entry(process, process->program, DT_DEBUG);
-    return head ? head + 8 : 0;
+    uint64_t head = loader_head(process);
+    return head ? head + FIRST_LINK_AT : 0;
 }
 
 /* Each link is followed by its name. */
@@ -17,10 +19,9 @@ static uint64_t append_link(struct buffer *out, const struct module *module, con
 {
     static const char PADDING[8];
     size_t length = strlen(name), padding = sizeof PADDING - length % sizeof PADDING;
-    uint64_t next = address + LINK_SIZE + length + padding;
-    uint64_t link[LINK_SIZE / 8] = {module->bias, address + LINK_SIZE, module->dynamic, last ? 0 : next,
-                                    previous};
-    buffer_append(out, link, sizeof link);
+    uint64_t name_at = address + sizeof(struct link_entry), next = name_at + length + padding;
+    struct link_entry entry = {module->bias, name_at, module->dynamic, last ? 0 : next, previous};
+    buffer_append(out, &entry, sizeof entry);
     buffer_append(out, name, length);
     buffer_append(out, PADDING, padding);
     return next;

@@ -1,9 +1,9 @@
 #include "analyzer/keep/selection.h"
 
 #include "analyzer/forensics/crash.h"
-#include "analyzer/keep/expected.h"
+#include "analyzer/keep/first_reads.h"
 #include "analyzer/keep/links.h"
-#include "base/text.h"
+#include "analyzer/process/loader.h"
 
 #include <signal.h>
 
@@ -17,7 +17,8 @@ enum {
     POINTED_BEFORE = 64,
     POINTED_AFTER = 192,
     MOST_CODE_POINTERS = 512,
-    DYNAMIC_SIZE = 1024
+    DYNAMIC_SIZE = 1024,
+    PROGRAM_PATH_SIZE = 256,
 };
 
 struct selection {
@@ -106,12 +107,13 @@ static void add_links(struct selection *selection)
 {
     GUARD(vector_release) link_list links = {0};
     char path[PAGE];
-    uint64_t root = links_root(selection->process);
-    add(selection, root ? root - 8 : process_links(selection->process, &links), LINK_SIZE + 8);
+    add(selection, loader_head(selection->process), LOADER_HEAD_SIZE);
+    if (!links_root(selection->process))
+        loader_links(selection->process, &links);
     FOR_EACH (link, &links) {
-        add(selection, link->address, LINK_SIZE);
-        if (memory_text(selection->process, link->name, path, sizeof path))
-            add(selection, link->name, strlen(path) + 1 + 8);
+        add(selection, link->address, sizeof link->entry);
+        if (memory_text(selection->process, link->entry.name, path, sizeof path))
+            add(selection, link->entry.name, strlen(path) + 1 + 8);
     }
 }
 
@@ -138,8 +140,9 @@ void select_specimen_memory(struct process *process, range_list *memory)
         add(&selection, thread_pointer - TLS_BELOW, TLS_BELOW + TLS_ABOVE);
     add_modules(&selection);
     add_links(&selection);
-    add(&selection, core_auxv(core, AT_EXECFN), 256);
-    place_memory(process, memory);
+    add(&selection, core_auxv(core, AT_EXECFN), PROGRAM_PATH_SIZE);
+    cpu_memory(process, memory);
+    environment_memory(process, memory);
     if (selection.aborted)
         message_memory(process, core->threads.items[0].registers.value[process->arch->sp], memory);
 }

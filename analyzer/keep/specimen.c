@@ -1,7 +1,7 @@
 /* Writes a specimen: the core's segment table with most of the contents left out, and one thread's notes. */
 #include "analyzer/core/write.h"
 #include "analyzer/forensics/crash.h"
-#include "analyzer/keep/expected.h"
+#include "analyzer/keep/first_reads.h"
 #include "analyzer/keep/links.h"
 #include "analyzer/keep/selection.h"
 
@@ -60,7 +60,7 @@ static void blank_environment(const struct process *process, uint64_t address, c
     char *first = bytes + (from - address), *end = bytes + (to - address);
     for (char *entry = first; entry < end;) {
         size_t length = strnlen(entry, (size_t)(end - entry));
-        if (length && (entry == first || entry + length == end || !place_uses_variable(entry)))
+        if (length && (entry == first || entry + length == end || !environment_is_read(entry)))
             memset(entry, 0, length);
         entry += length + 1;
     }
@@ -152,10 +152,9 @@ static void assemble(struct writer *writer, struct buffer *out)
 static enum outcome write_specimen(struct process *process, struct buffer *out, struct error *error)
 {
     GUARD(vector_release) range_list memory = {0};
-    if (!memory_environment(process).start) {
-        error_set(error, "the core does not say where the environment is, so a specimen could not blank it");
-        return OUTCOME_FAILED;
-    }
+    if (!memory_environment(process).start)
+        return outcome_failed(
+            error, "the core does not say where the environment is, so a specimen could not blank it");
     expect_first_reads(process);
     process_list_modules(process);
     if (!image_incomplete(process->core.image))
@@ -179,9 +178,8 @@ static enum outcome write_specimen(struct process *process, struct buffer *out, 
     buffer_release(&writer.contents);
     if (fits && !out->overflowed)
         return OUTCOME_DONE;
-    error_set(error, "the specimen would be larger than the limit of %d MiB",
-              (int)(SPECIMEN_MOST_BYTES / MIB));
-    return OUTCOME_FAILED;
+    return outcome_failed(error, "the specimen would be larger than the limit of %d MiB",
+                          (int)(SPECIMEN_MOST_BYTES / MIB));
 }
 
 enum outcome analyzer_specimen(struct image *image, struct buffer *specimen, struct error *error)

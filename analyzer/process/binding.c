@@ -1,4 +1,5 @@
 /* Ties a module to its files, and only to the right ones. */
+#include "analyzer/process/layout.h"
 #include "analyzer/process/memory.h"
 
 #define MOST_VDSO_BYTES (256 * KIB)

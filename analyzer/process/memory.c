@@ -65,7 +65,7 @@ bool memory_instruction(struct process *process, uint64_t address, struct instru
     size_t size =
         memory_is_code(process, address) ? memory_read_some(process, address, bytes, sizeof bytes) : 0;
     return size && process->decoder &&
-           decode(process->decoder, process->arch, bytes, size, address, instruction);
+           instruction_decode(process->decoder, process->arch, bytes, size, address, instruction);
 }
 
 static bool joins(const struct segment *lower, const struct segment *upper)

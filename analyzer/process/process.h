@@ -53,22 +53,3 @@ static inline struct build *build_at(struct process *process, uint64_t address, 
     *linked = address - (module ? module->bias : 0);
     return build;
 }
-
-/* The run-time address of a module's symbol, or 0. It tries the core's own copy of the dynamic symbols before
- * the binary. */
-uint64_t module_variable(struct process *process, struct module *module, const char *name);
-/* The value of an entry of the module's dynamic section, or 0. */
-uint64_t module_dynamic_entry(struct process *process, const struct module *module, int64_t tag);
-
-/* Sets a module's addresses from its segment table and `start`. False if the table loads nothing. */
-bool module_set_layout(struct module *module, const Elf64_Phdr *segments, size_t count);
-
-/* The dynamic loader's list of what it loaded. */
-struct link {
-    uint64_t address; /* of the entry */
-    uint64_t bias, name, dynamic;
-};
-enum { LINK_SIZE = 40 };
-typedef VECTOR(struct link) link_list;
-/* Returns the address of the list's head, struct r_debug, or 0. */
-uint64_t process_links(struct process *process, link_list *links);

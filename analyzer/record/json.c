@@ -169,28 +169,27 @@ bool fields_from_json(const struct field *table, const json_t *object, struct re
 /* Each reads one element of a list, or one member (`key`) of an object. */
 typedef bool item_reader(struct record *record, const char *key, const json_t *value, struct error *error);
 
-static bool read_frame(struct record *record, const char *key, const json_t *value, struct error *error)
+static bool read_frame(struct record *record, UNUSED const char *key, const json_t *value,
+                       struct error *error)
 {
-    (void)key;
     return fields_from_json(FRAME_FIELDS, value, record, vector_add(&record->frames), error);
 }
 
-static bool read_module(struct record *record, const char *key, const json_t *value, struct error *error)
+static bool read_module(struct record *record, UNUSED const char *key, const json_t *value,
+                        struct error *error)
 {
-    (void)key;
     return fields_from_json(MODULE_FIELDS, value, record, vector_add(&record->modules), error);
 }
 
-static bool read_red_zone_word(struct record *record, const char *key, const json_t *value,
+static bool read_red_zone_word(struct record *record, UNUSED const char *key, const json_t *value,
                                struct error *error)
 {
-    (void)key;
     return fields_from_json(RED_ZONE_FIELDS, value, record, vector_add(&record->red_zone), error);
 }
 
-static bool read_problem(struct record *record, const char *key, const json_t *value, struct error *error)
+static bool read_problem(struct record *record, UNUSED const char *key, const json_t *value,
+                         struct error *error)
 {
-    (void)key;
     return read_text(value, record, vector_add(&record->problems), error);
 }
 

@@ -39,7 +39,7 @@ struct record_module {
 struct red_zone_word {
     struct maybe offset; /* from the stack pointer: -8 to -128 */
     struct maybe value;
-    const char *kind; /* "return-address", "code", "stack", "data", "heap", "zero" or "other" */
+    const char *kind; /* "return-address", "code", "stack", "data", "heap", "text", "zero" or "other" */
     const char *points_at;
 };
 

@@ -19,7 +19,7 @@ static void cut_clone_suffix(char *name)
                 continue;
             const char *rest = dot + 1 + strlen(CLONES[i]);
             if ((rest[0] == '.' && isdigit((unsigned char)rest[1])) ||
-                (!*rest && (i == 0 || !strcmp(CLONES[i], "localalias")))) {
+                (!*rest && (!strcmp(CLONES[i], "cold") || !strcmp(CLONES[i], "localalias")))) {
                 *dot = '\0';
                 return;
             }

@@ -19,11 +19,10 @@ static bool call_explains(struct process *process, const struct position *at, co
     if (site->slot)
         return memory_word(process, site->slot, &slot) && slot == before.pc;
     /* The shortest reading of the bytes may be the true one. */
-    uint64_t end = site->address;
     struct instruction call;
     if (site->kind != SITE_CALL || !memory_instruction(process, site->address, &call))
         return false;
-    end += call.length;
+    uint64_t end = site->address + call.length;
     for (uint64_t start = site->address; start + process->arch->shortest_call <= end; start++)
         if (memory_instruction(process, start, &call) && start + call.length == end &&
             goes_to(process, start, &before, before.pc))
@@ -72,15 +71,17 @@ static bool take_caller(struct process *process, const struct position *at, uint
                         struct call_site *site, struct arrival *arrival)
 {
     uint64_t word;
-    if (!memory_word(process, slot, &word) || (*site = code_call_before(process, word)).kind < SITE_UNCHECKED)
+    if (!memory_word(process, slot, &word))
+        return false;
+    *site = code_call_before(process, word);
+    if (!site_may_be_call(*site))
         return false;
     arrival->caller = position_above(process, at, word, slot + 8, TRUST_RECONSTRUCTED);
     arrival->callee = code_callee(process, site);
     return arrival->has_caller = true;
 }
 
-/* A call that the function made after it slipped left its return address 8 bytes lower than its frame allows.
- */
+/* A call that the function made after it slipped left its return address 8 bytes too low. */
 static bool left_slipped_residue(struct process *process, uint64_t sp)
 {
     uint64_t word;
@@ -117,13 +118,15 @@ static bool popped_one_slot_low(struct process *process, const struct position *
     return run >= 3 && run >= popped_run(process, at, sp - 8);
 }
 
-static bool is_slip(struct process *process, const struct position *at, struct arrival *arrival)
+/* Each of these changes the arrival only if the stack bears that kind of slip out. */
+
+static bool adopt_slip(struct process *process, const struct position *at, struct arrival *arrival)
 {
     bool was_aligned = position_sp(process, at) % 16 == 8;
     struct arrival slipped = *arrival;
     resume_after_slip(process, at, -8, &slipped);
     int support = chain_support(process, &slipped.caller, 0);
-    if (support == CHAIN_REFUTED || (!was_aligned && (support < 2 || !arrival->callee)))
+    if (support == CHAIN_REFUTED || (!was_aligned && (support < CHAIN_LIKELY || !arrival->callee)))
         return false;
     if (arrival->callee && calls_without_a_frame(process, arrival->callee))
         return false;
@@ -135,22 +138,21 @@ static bool is_slip(struct process *process, const struct position *at, struct a
     return true;
 }
 
-static bool is_upward_slip(struct process *process, const struct position *at, struct arrival *arrival)
+static void adopt_upward_slip(struct process *process, const struct position *at, struct arrival *arrival)
 {
     struct arrival slipped = *arrival;
     struct call_site site;
     uint64_t sp = position_sp(process, at);
     if (sp % 16 != 8 || !take_caller(process, at, sp - 16, &site, &slipped) ||
-        chain_support(process, &slipped.caller, 0) < 2)
-        return false;
+        chain_support(process, &slipped.caller, 0) < CHAIN_LIKELY)
+        return;
     resume_after_slip(process, at, 8, &slipped);
     *arrival = slipped;
-    return true;
 }
 
 /* A function that slipped and then left by a tail jump has its return address one slot down the stack. So has
  * one that jumps from a frame of one word, but that word is nearly always the frame pointer. */
-static bool is_slipped_jump(struct process *process, const struct position *at, struct arrival *arrival)
+static void adopt_slipped_jump(struct process *process, const struct position *at, struct arrival *arrival)
 {
     struct arrival slipped = *arrival;
     struct call_site site;
@@ -158,12 +160,11 @@ static bool is_slipped_jump(struct process *process, const struct position *at, 
     if (sp % 16 || at->registers.value[process->arch->fp] == sp ||
         !take_caller(process, at, sp + 8, &site, &slipped) ||
         chain_support(process, &slipped.caller, 0) != CHAIN_SOUND)
-        return false;
+        return;
     if (code_shape(process, slipped.callee, &bias) && !code_makes_tail_calls(process, slipped.callee))
-        return false;
+        return;
     *arrival = slipped;
     arrival->slip = (struct slip){-8, arrival->callee, "return-address"};
-    return true;
 }
 
 /* `ret` pops its target, which leaves it just under the stack pointer, inside the red zone. A call, and a
@@ -180,7 +181,7 @@ static void judge_by_stack(struct process *process, const struct position *at, s
         bool direct = call_explains(process, at, &site);
         called.jump = direct ? 0 : find_tail_jump(process, at, called.callee);
         bool explained = direct || called.jump;
-        if (popped && !explained && is_slip(process, at, &called)) {
+        if (popped && !explained && adopt_slip(process, at, &called)) {
             *arrival = called;
             return;
         }
@@ -191,7 +192,10 @@ static void judge_by_stack(struct process *process, const struct position *at, s
             return;
         }
     }
-    (popped ? is_upward_slip : is_slipped_jump)(process, at, arrival);
+    if (popped)
+        adopt_upward_slip(process, at, arrival);
+    else
+        adopt_slipped_jump(process, at, arrival);
     arrival->kind = popped ? ARRIVAL_RETURN : ARRIVAL_JUMP;
 }
 
@@ -202,7 +206,7 @@ static void judge_by_link_register(struct process *process, const struct positio
     struct call_site site = code_call_before(process, link & mask);
     if ((link & mask) == (at->registers.pc & mask)) {
         arrival->kind = ARRIVAL_RETURN;
-    } else if (site.kind >= SITE_UNCHECKED) {
+    } else if (site_may_be_call(site)) {
         arrival->kind = site.target ? ARRIVAL_JUMP : ARRIVAL_CALL;
         arrival->caller = position_above(process, at, link, position_sp(process, at), TRUST_RECONSTRUCTED);
         arrival->callee = code_callee(process, &site);
@@ -236,6 +240,9 @@ struct arrival arrival_of(struct process *process, const struct position *interr
     struct arrival arrival = {ARRIVAL_UNKNOWN, interrupted->registers.pc, .completed = true};
     arrival.caller =
         position_above(process, interrupted, 0, position_sp(process, interrupted), TRUST_RECONSTRUCTED);
-    (call_pushes(process->arch) ? judge_by_stack : judge_by_link_register)(process, interrupted, &arrival);
+    if (call_pushes(process->arch))
+        judge_by_stack(process, interrupted, &arrival);
+    else
+        judge_by_link_register(process, interrupted, &arrival);
     return arrival;
 }

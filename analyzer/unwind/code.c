@@ -42,7 +42,7 @@ static struct call_site decode_call(struct process *process, const uint8_t *end,
     struct call_site site = {SITE_NO_CALL};
     struct instruction call;
     for (size_t length = arch->shortest_call; length <= MIN(available, arch->longest_call); length++) {
-        if (!decode(process->decoder, arch, end - length, length, address - length, &call) ||
+        if (!instruction_decode(process->decoder, arch, end - length, length, address - length, &call) ||
             call.kind != INSTRUCTION_CALL || call.length != length)
             continue;
         if (call.target && memory_is_code(process, call.target))

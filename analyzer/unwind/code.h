@@ -23,6 +23,12 @@ struct call_site {
     uint64_t target;  /* of a direct call; else 0 */
     uint64_t slot;    /* where the call or its stub reads the callee's address; else 0 */
 };
+/* Whether a word can be a return address, as far as the code before it tells. */
+static inline bool site_may_be_call(struct call_site site)
+{
+    return site.kind == SITE_CALL || site.kind == SITE_UNCHECKED;
+}
+
 /* The call that ends at a return address. */
 struct call_site code_call_before(struct process *process, uint64_t return_address);
 /* The function that it called, through the linkage table if need be; 0 if unknown. */

@@ -25,7 +25,7 @@ static bool sweep_next(struct sweep *sweep)
     struct process *process = sweep->process;
     for (uint64_t word; (sweep->slot += 8) < sweep->end && memory_word(process, sweep->slot, &word);) {
         sweep->site = code_call_before(process, word & process->core.code_mask);
-        if (sweep->site.kind < SITE_UNCHECKED)
+        if (!site_may_be_call(sweep->site))
             continue;
         sweep->found = position_above(process, sweep->from, word, sweep->slot + 8, TRUST_SCAN);
         sweep->found.sp_is_exact = call_pushes(process->arch);
@@ -67,7 +67,7 @@ static bool is_convincing(struct sweep *sweep, uint64_t joins)
     /* A caller without a rule cannot be followed, so there the call's target must do. */
     if (!code_rule(process, sweep->found.registers.pc - 1))
         return fit == FIT_YES || (!joins && heads_a_chain(sweep));
-    return chain_support(process, &sweep->found, joins) >= (fit == FIT_YES || joins ? 0 : 2);
+    return chain_support(process, &sweep->found, joins) >= (fit == FIT_YES || joins ? 0 : CHAIN_LIKELY);
 }
 
 static bool find_fatal_frame(struct process *process, const struct position *frame, uint64_t below,
@@ -100,7 +100,7 @@ static bool step_out_of_leaf(struct process *process, const struct position *fra
         return false;
     /* On the stack, a caller that has a rule is left to the search, which can check its chain. */
     bool is_checkable = call_pushes(arch) && code_rule(process, caller->registers.pc - 1);
-    return site.kind >= SITE_UNCHECKED && !is_checkable &&
+    return site_may_be_call(site) && !is_checkable &&
            code_call_fits(process, &site, frame->registers.pc) != FIT_NO;
 }
 
@@ -113,7 +113,7 @@ static bool step_by_height(struct process *process, const struct position *frame
         return false;
     struct call_site site = code_call_before(process, word);
     *caller = position_above(process, frame, word, sp, TRUST_SCAN);
-    return site.kind >= SITE_UNCHECKED && code_call_fits(process, &site, position_pc(frame)) != FIT_NO;
+    return site_may_be_call(site) && code_call_fits(process, &site, position_pc(frame)) != FIT_NO;
 }
 
 static bool find_return_address(struct process *process, const struct position *frame,

@@ -20,7 +20,7 @@ static bool decode_linked(struct build *build, struct decoder *decoder, uint64_t
                           struct instruction *instruction)
 {
     struct cursor code = elf_file_at(build->files.binary, address, 0);
-    return !code.failed && decode(decoder, build->arch, code.at, code.left, address, instruction);
+    return !code.failed && instruction_decode(decoder, build->arch, code.at, code.left, address, instruction);
 }
 
 uint64_t stub_slot(struct build *build, struct decoder *decoder, uint64_t address)

@@ -121,18 +121,25 @@ static bool try_cfa(struct process *process, const struct position *frame, const
     return true;
 }
 
+/* A frame's CFA, worked out in two ways. Either is 0 if unknown. */
+struct cfas {
+    uint64_t by_rule, by_height;
+};
+
 /* The return address is not where the rule says. Either the frame pointer is damaged, and the stack pointer
  * still tells; or the stack pointer slipped, and the address lies one slot away. */
 static bool repair(struct process *process, const struct position *frame, const struct unwind_rule *rule,
-                   const uint64_t cfas[2], struct position *caller, struct slip *slip)
+                   struct cfas cfas, struct position *caller, struct slip *slip)
 {
-    if (cfas[1] && cfas[1] != cfas[0] && try_cfa(process, frame, rule, cfas[1], caller))
+    if (cfas.by_height && cfas.by_height != cfas.by_rule &&
+        try_cfa(process, frame, rule, cfas.by_height, caller))
         return true;
     if (!call_pushes(process->arch) || !frame->sp_is_exact || code_is_go(process, position_pc(frame)))
         return false;
+    const uint64_t both[] = {cfas.by_rule, cfas.by_height};
     for (int bytes = -8; bytes <= 8; bytes += 16)
-        for (int i = 0; i < 2; i++)
-            if (cfas[i] && try_cfa(process, frame, rule, cfas[i] - (uint64_t)bytes, caller)) {
+        for (size_t i = 0; i < COUNT_OF(both); i++)
+            if (both[i] && try_cfa(process, frame, rule, both[i] - (uint64_t)bytes, caller)) {
                 *slip = (struct slip){bytes, position_pc(frame), "return-address"};
                 return true;
             }
@@ -160,26 +167,26 @@ enum step_result step_by_rule(struct process *process, const struct position *fr
         return STEP_NO_RULE;
     if (rule->returns == RETURN_NOWHERE)
         return STEP_ROOT;
-    uint64_t cfas[2] = {0, cfa_by_height(process, frame, rule)};
-    if (!cfa_by_rule(process, frame, rule, &cfas[0]))
-        cfas[0] = 0;
-    bool applied = cfas[0] && apply(process, frame, rule, cfas[0], caller);
+    struct cfas cfas = {.by_height = cfa_by_height(process, frame, rule)};
+    if (!cfa_by_rule(process, frame, rule, &cfas.by_rule))
+        cfas.by_rule = 0;
+    bool applied = cfas.by_rule && apply(process, frame, rule, cfas.by_rule, caller);
     if (applied && returns_to(process, frame, caller) != FIT_NO) {
-        if (cfas[1] && (cfas[1] + 8 == cfas[0] || cfas[0] + 8 == cfas[1]))
-            *slip = (struct slip){(int)(cfas[1] - cfas[0]), position_pc(frame), "frame-size"};
+        if (cfas.by_height && (cfas.by_height + 8 == cfas.by_rule || cfas.by_rule + 8 == cfas.by_height))
+            *slip = (struct slip){(int)(cfas.by_height - cfas.by_rule), position_pc(frame), "frame-size"};
         return STEP_TAKEN;
     }
     if (image_incomplete(process->core.image))
         return STEP_UNKNOWN;
     if (repair(process, frame, rule, cfas, caller, slip) || (applied && is_planted(process, frame, caller)))
         return STEP_TAKEN;
-    if (cfas[1] && apply(process, frame, rule, cfas[1], caller))
+    if (cfas.by_height && apply(process, frame, rule, cfas.by_height, caller))
         return STEP_DAMAGED;
-    if (applied && cfas[0] - position_sp(process, frame) < LARGEST_FRAME)
+    if (applied && cfas.by_rule - position_sp(process, frame) < LARGEST_FRAME)
         return STEP_DAMAGED;
-    /* A rule that leads off the stack is no use; one that leads to a part of it that was not saved is right.
-     */
-    return cfas[0] && memory_allows(process, cfas[0] - 8, PF_W) && !applied ? STEP_UNKNOWN : STEP_NO_RULE;
+    /* A rule that leads off the stack is no use; one that leads to a part that was not saved is right. */
+    return cfas.by_rule && memory_allows(process, cfas.by_rule - 8, PF_W) && !applied ? STEP_UNKNOWN
+                                                                                      : STEP_NO_RULE;
 }
 
 bool step_by_frame_pointer(struct process *process, const struct position *frame, struct position *caller)
@@ -192,7 +199,7 @@ bool step_by_frame_pointer(struct process *process, const struct position *frame
     struct position found =
         position_above(process, frame, record[1], fp + sizeof record, TRUST_FRAME_POINTER);
     struct signal_frame signal;
-    if (code_call_before(process, found.registers.pc).kind < SITE_UNCHECKED &&
+    if (!site_may_be_call(code_call_before(process, found.registers.pc)) &&
         !signal_frame_at(process, fp + sizeof record, &signal))
         return false;
     /* Where the return address is in a register, a frame may keep its record anywhere. */

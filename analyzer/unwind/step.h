@@ -47,7 +47,7 @@ enum step_result step_by_rule(struct process *process, const struct position *fr
 
 /* How far call frame information bears a position out: the number of sound frames above it, up to
  * CHAIN_SOUND, or CHAIN_REFUTED. If `slot` is not 0, a chain that does not read it is refuted too. */
-enum { CHAIN_REFUTED = -1, CHAIN_SOUND = 6 };
+enum { CHAIN_REFUTED = -1, CHAIN_LIKELY = 2, CHAIN_SOUND = 6 };
 int chain_support(struct process *process, const struct position *position, uint64_t slot);
 
 /* Follows the frame pointer. False unless it points at a frame record above the stack pointer. */

@@ -173,8 +173,7 @@ static bool leave_frame(struct walker *walker)
             return give_up(walker, &frame);
         break;
     }
-    /* Only a frame that keeps its return address in a register can be empty; a switch of stacks is allowed.
-     */
+    /* Only a frame with its return address in a register can be empty; a switch of stacks is allowed. */
     uint64_t from = position_sp(process, &frame), to = position_sp(process, &caller);
     if (to == from ? !frame.interrupted : to < from && region_has(memory_stack(process, to), from))
         return finish(walker, CHAIN_BROKEN);

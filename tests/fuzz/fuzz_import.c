@@ -1,5 +1,4 @@
-/* A file of records, through the rules and the store to the pages. Whatever is stored must make every page.
- */
+/* A file of records, through the rules and the store to the pages. What is stored must make every page. */
 #include "fuzz.h"
 
 #include "ingest/import/crashes.h"

@@ -1,5 +1,4 @@
-/* A record from JSON and from its packed form, and a time from text. What is read must survive a round trip.
- */
+/* A record from JSON and from its packed form, and a time from text. A record must survive a round trip. */
 #include "fuzz.h"
 
 #include "analyzer/record/json.h"

@@ -1,4 +1,4 @@
-#include "analyzer/unwind/second.h"
+#include "analyzer/unwind/second_opinion.h"
 
 #include "analyzer/process/signal_frame.h"
 
@@ -44,22 +44,21 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
     return UNW_OBJ(dwarf_search_unwind_table)(space, pc, &table, info, wants_rules, context);
 }
 
-static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *context)
+static void put_unwind_info(UNUSED unw_addr_space_t space, UNUSED unw_proc_info_t *info, UNUSED void *context)
 {
-    (void)space, (void)info, (void)context;
 }
 
-static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, void *context)
+static int get_dyn_info_list_addr(UNUSED unw_addr_space_t space, UNUSED unw_word_t *address,
+                                  UNUSED void *context)
 {
-    (void)space, (void)address, (void)context;
     return -UNW_ENOINFO;
 }
 
 /* It reads whole words, even for the last bytes of a segment. */
-static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int writes, void *context)
+static int access_mem(UNUSED unw_addr_space_t space, unw_word_t address, unw_word_t *word, int writes,
+                      void *context)
 {
     struct target *target = context;
-    (void)space;
     *word = 0;
     if (writes || target->reads++ > MOST_READS)
         return -UNW_EINVAL;
@@ -67,12 +66,11 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *wo
 }
 
 /* libunwind numbers the general registers as DWARF does, and the pc comes next. */
-static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int writes,
+static int access_reg(UNUSED unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int writes,
                       void *context)
 {
     struct target *target = context;
     uint64_t word = target->registers->pc;
-    (void)space;
     if (writes ||
         (number != target->process->arch->register_count && !register_get(target->registers, number, &word)))
         return -UNW_EBADREG;
@@ -80,10 +78,9 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
     return 0;
 }
 
-static int access_fpreg(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int writes,
-                        void *context)
+static int access_fpreg(UNUSED unw_addr_space_t space, UNUSED unw_regnum_t number, UNUSED unw_fpreg_t *value,
+                        UNUSED int writes, UNUSED void *context)
 {
-    (void)space, (void)number, (void)value, (void)writes, (void)context;
     return -UNW_EBADREG;
 }
 
@@ -102,8 +99,8 @@ static void unwind(struct process *process, const struct registers *registers, o
     unw_cursor_t cursor;
     if (!space)
         return;
-    for (bool more = !unw_init_remote(&cursor, space, &target);
-         more && frames->count<MOST_STEPS; more = unw_step(&cursor)> 0) {
+    bool more = !unw_init_remote(&cursor, space, &target);
+    while (more && frames->count < MOST_STEPS) {
         unw_word_t pc, sp;
         struct signal_frame signal;
         if (unw_get_reg(&cursor, UNW_REG_IP, &pc) || unw_get_reg(&cursor, UNW_REG_SP, &sp))
@@ -113,6 +110,7 @@ static void unwind(struct process *process, const struct registers *registers, o
                              signal_frame_at(process, sp, &signal);
         if (memory_is_code(process, pc) && !is_trampoline)
             *vector_add(frames) = (struct opinion_frame){pc, sp};
+        more = unw_step(&cursor) > 0;
     }
     unw_destroy_addr_space(space);
 }

@@ -1,15 +1,9 @@
-/* Where the crash happened, as far as the core itself tells: the CPU, its model, and the pod. */
+/* The logical CPU on which the thread last ran, and its model, from what glibc keeps. */
 #include "analyzer/forensics/crash.h"
 
-#include "analyzer/arch/x86_64.h"
-#include "base/text.h"
+#include "analyzer/process/loader.h"
 
-enum {
-    MOST_CPUS = 1 << 16,
-    FEATURES_REACH = 512,
-    STATIC_CONSTANTS_REACH = 16384,
-    ENVIRONMENT_REACH = 128 * 1024
-};
+enum { MOST_CPUS = 1 << 16, FEATURES_REACH = 512, STATIC_CONSTANTS_REACH = 16384 };
 
 static uint64_t libc_variable(struct process *process, const char *name)
 {
@@ -30,8 +24,8 @@ static struct maybe find_cpu(struct process *process, range_list *read)
     *vector_add(read) = (struct range){variable, sizeof offset};
     *vector_add(read) = (struct range){size_variable, sizeof size};
     *vector_add(read) = (struct range){pointer + offset, sizeof ids};
-    bool is_thread =
-        process->arch != &ARCH_X86_64 || (memory_word(process, pointer, &self) && self == pointer);
+    /* Where the variables lie under the thread pointer, it points at a copy of itself. */
+    bool is_thread = process->arch->tls_above || (memory_word(process, pointer, &self) && self == pointer);
     bool valid = size && is_thread && memory_read(process, pointer + offset, ids, sizeof ids) &&
                  ids[0] == ids[1] && ids[1] >= 0 && ids[1] < MOST_CPUS;
     return valid ? known(ids[1]) : (struct maybe){0};
@@ -56,8 +50,10 @@ static bool is_consistent(const struct cpu_features *cpu)
 static bool find_model(struct process *process, struct cpu_features *cpu, range_list *read)
 {
     uint8_t bytes[FEATURES_REACH];
-    uint64_t block = process->arch == &ARCH_X86_64 ? libc_variable(process, "_rtld_global_ro") : 0;
-    if (!block && process->arch == &ARCH_X86_64 && !process->loader)
+    if (!process->arch->has_cpuid)
+        return false;
+    uint64_t block = libc_variable(process, "_rtld_global_ro");
+    if (!block && !process->loader)
         block = libc_variable(process, "_dl_x86_cpu_features");
     size_t size = block ? memory_read_some(process, block, bytes, sizeof bytes) : 0;
     for (size_t at = 0; at + sizeof *cpu <= size; at += 4)
@@ -68,70 +64,7 @@ static bool find_model(struct process *process, struct cpu_features *cpu, range_
     return false;
 }
 
-enum variable { TRACEPARENT, HOSTNAME, KUBERNETES, NODE_NAME, VARIABLE_COUNT };
-static const char *const VARIABLES[VARIABLE_COUNT] = {
-    "TRACEPARENT=", "HOSTNAME=", "KUBERNETES_SERVICE_HOST=", "NODE_NAME="};
-
-static enum variable variable_of(const char *entry)
-{
-    enum variable variable = 0;
-    while (variable < VARIABLE_COUNT &&
-           (*entry != *VARIABLES[variable] || !text_starts_with(entry, VARIABLES[variable])))
-        variable++;
-    return variable;
-}
-
-bool place_uses_variable(const char *entry)
-{
-    return variable_of(entry) != VARIABLE_COUNT;
-}
-
-static struct region environment_end(const struct process *process)
-{
-    struct region strings = memory_environment(process);
-    strings.start = strings.end - MIN(strings.end - strings.start, ENVIRONMENT_REACH);
-    return strings;
-}
-
-/* The kernel leaves a gap of up to two pages under the strings, and a specimen has blanks among them. */
-static char *skip_zeros_before(const char *start, char *end)
-{
-    static const char ZEROS[32];
-    while (end - start >= (ptrdiff_t)sizeof ZEROS && !memcmp(end - sizeof ZEROS, ZEROS, sizeof ZEROS))
-        end -= sizeof ZEROS;
-    while (end > start && !end[-1])
-        end--;
-    return end;
-}
-
-/* HOSTNAME may be a container's, so it never names the host. */
-static void read_environment(struct crash *crash)
-{
-    struct record *record = crash->record;
-    struct region strings = environment_end(crash->process);
-    size_t size = strings.end - strings.start;
-    GUARD(free) char *bytes = must_resize(NULL, size + 1, 1);
-    if (core_read(&crash->process->core, strings.start, bytes, size) != PRESENT)
-        return;
-    bytes[size] = '\0';
-    const char *values[VARIABLE_COUNT + 1] = {0};
-    for (char *end = bytes + size; (end = skip_zeros_before(bytes, end)) > bytes;) {
-        char *before = memrchr(bytes, 0, (size_t)(end - bytes)), *entry = before ? before + 1 : bytes;
-        enum variable variable = variable_of(entry);
-        if (before && variable != VARIABLE_COUNT && entry[strlen(VARIABLES[variable])])
-            values[variable] = entry + strlen(VARIABLES[variable]);
-        end = entry;
-    }
-    record->traceparent = record_text(record, values[TRACEPARENT]);
-    if (values[KUBERNETES] && values[HOSTNAME])
-        record_set_label(record, "pod", values[HOSTNAME]);
-    if (values[KUBERNETES] && values[NODE_NAME]) {
-        record->host = record_text(record, values[NODE_NAME]);
-        record->host_from = origin_name(ORIGIN_CORE);
-    }
-}
-
-void crash_find_place(struct crash *crash)
+void crash_find_cpu(struct crash *crash)
 {
     static const char *const VENDORS[] = {NULL, "Intel", "AMD", "Zhaoxin", "x86", "x86"};
     struct record *record = crash->record;
@@ -145,13 +78,11 @@ void crash_find_place(struct crash *crash)
                                          VENDORS[cpu.vendor], cpu.family, cpu.model, cpu.stepping);
         record->cpu_model_from = origin_name(ORIGIN_CORE);
     }
-    read_environment(crash);
 }
 
-void place_memory(struct process *process, range_list *memory)
+void cpu_memory(struct process *process, range_list *memory)
 {
     struct cpu_features cpu;
-    struct region strings = environment_end(process);
     find_cpu(process, memory);
     find_model(process, &cpu, memory);
     /* Only symbols tell where a static program has them: among the constants that it set up at its start. */
@@ -161,5 +92,4 @@ void place_memory(struct process *process, range_list *memory)
         uint64_t size = MIN(end - program->data_start, STATIC_CONSTANTS_REACH);
         *vector_add(memory) = (struct range){end - size, size};
     }
-    *vector_add(memory) = (struct range){strings.start, strings.end - strings.start};
 }

@@ -3,7 +3,7 @@
 
 #include "analyzer/unwind/walk.h"
 
-enum verdict {
+enum second_verdict {
     SECOND_UNAVAILABLE, /* libunwind unwinds only the architecture that epicore was built for */
     SECOND_AGREES,
     SECOND_EXTENDS, /* it went on where our chain ended, and the walk now has its frames too */
@@ -12,7 +12,7 @@ enum verdict {
 };
 
 struct second_opinion {
-    enum verdict verdict;
+    enum second_verdict verdict;
     size_t frame; /* of the walk, where it stops or differs */
     uint64_t pc;  /* that it has there instead */
 };

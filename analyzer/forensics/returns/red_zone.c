@@ -1,29 +1,8 @@
 /* The words under the stack pointer, and what each points at. */
 #include "analyzer/forensics/crash.h"
 
-#include "base/text.h"
-
 #include <ctype.h>
 #include <inttypes.h>
-
-static const char *place_in_module(struct crash *crash, const struct module *module, uint64_t address)
-{
-    char offset[ADDRESS_TEXT_SIZE];
-    const char *name = module->name ? record_text(crash->record, module->name) : "?";
-    return arena_format(&crash->record->arena, "%.255s+%s", name,
-                        address_to_text(address - module->bias, offset));
-}
-
-const char *crash_function_name(struct crash *crash, uint64_t address)
-{
-    uint64_t start;
-    const char *name = code_name(crash->process, address);
-    const struct module *module = module_at(crash->process, address);
-    if (name || !module)
-        return arena_copy(&crash->record->arena, name);
-    return place_in_module(crash, module,
-                           (start = code_function_start(crash->process, address)) ? start : address);
-}
 
 static void describe_code(struct crash *crash, uint64_t value, struct red_zone_word *word)
 {
@@ -36,7 +15,7 @@ static void describe_code(struct crash *crash, uint64_t value, struct red_zone_w
     if (name)
         word->points_at = arena_format(&crash->record->arena, "%s+0x%" PRIx64, name, value - start);
     else if (module)
-        word->points_at = place_in_module(crash, module, value);
+        word->points_at = crash_module_offset(crash, module, value);
 }
 
 static bool is_text(uint64_t value)
@@ -65,7 +44,7 @@ static void describe_word(struct crash *crash, struct region stack, uint64_t val
         describe_code(crash, value, word);
     } else if (module) {
         word->kind = "data";
-        word->points_at = place_in_module(crash, module, value);
+        word->points_at = crash_module_offset(crash, module, value);
     } else {
         word->kind = memory_allows(process, value, PF_R) ? "heap" : is_text(value) ? "text" : "other";
     }

@@ -65,7 +65,7 @@ void crash_find_race(struct crash *crash)
 {
     struct record *record = crash->record;
     const struct arrival *arrival = &crash->walk.arrival;
-    if (crash->process->arch != &ARCH_X86_64 || arrival->kind != ARRIVAL_RETURN ||
+    if (!crash->process->arch->has_unwinder_race || arrival->kind != ARRIVAL_RETURN ||
         !record->features.unwinding.value)
         return;
     uint64_t sp = crash_sp(crash) + (arrival->completed ? 0 : 8), window = find_stale_frame(crash, sp);

@@ -84,15 +84,12 @@ static void leave_finished_handler(struct crash *crash)
         struct signal_info cause = signal_frame_cause(crash->process, &frame);
         if (!cause.number && resent)
             features->sender = "outside";
-        adopt(crash, &frame,
-              signal_is_fatal(cause.number) ? cause
-              : resent                      ? unsent
-                                            : last,
-              resent ? "deferred" : "returned");
+        if (!signal_is_fatal(cause.number))
+            cause = resent ? unsent : last;
+        adopt(crash, &frame, cause, resent ? "deferred" : "returned");
     } else if (resent && signal_is_fault(&unsent) &&
                crash->registers.flags & crash->process->arch->fault_flag) {
-        /* Its frame is on an alternate stack that nothing points to, but the registers are those of a fault.
-         */
+        /* Nothing points to its frame on the alternate stack, but the registers are those of a fault. */
         crash->signal = unsent;
         features->handler = "deferred";
         features->handler_on_stack = known(false);

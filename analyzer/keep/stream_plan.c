@@ -1,51 +1,13 @@
-#include "analyzer/keep/expected.h"
+/* Which ranges to keep of a core that can only be read forwards. */
+#include "analyzer/analyzer.h"
+#include "analyzer/keep/first_reads.h"
 
-/* A stream keeps these much of each writable segment, in this order, until its budget is spent. */
+/* A stream keeps this much of each writable segment, in this order, until its budget is spent. */
 #define STACK_KEPT (256 * KIB)
 #define TINY_SEGMENT (64 * KIB)
 #define SMALL_SEGMENT (512 * KIB)
 #define SEGMENT_END (128 * KIB)
 #define THREAD_STACK (16 * KIB)
-
-static void add_around(const struct core *core, uint64_t address, uint64_t below, uint64_t above,
-                       range_list *ranges)
-{
-    core_locate(core, address - MIN(below, address), MIN(below, address) + above, ranges);
-}
-
-/* The start of each mapping of a file, from one of them on. */
-static void add_file_data(const struct core *core, const struct mapping *first, range_list *ranges)
-{
-    enum { MOST_MAPPINGS = 8 };
-    size_t left = first ? core->mappings.count - (size_t)(first - core->mappings.items) : 0;
-    for (const struct mapping *next = first; first && next < first + MIN(left, MOST_MAPPINGS); next++)
-        if (!strcmp(next->path, first->path))
-            core_locate(core, next->start, MIN(next->end - next->start, 16 * KIB), ranges);
-}
-
-static void add_first_reads(const struct process *process, range_list *ranges)
-{
-    const struct core *core = &process->core;
-    const struct thread *thread = core->threads.items;
-    uint64_t sp = thread->registers.value[process->arch->sp];
-    struct region stack = memory_stack(process, sp), environment = memory_environment(process);
-    add_around(core, sp, STACK_BELOW, stack.end > sp ? MIN(stack.end - sp, STACK_ABOVE) : 0, ranges);
-    add_around(core, thread->thread_pointer, TLS_BELOW, TLS_ABOVE, ranges);
-    add_around(core, environment.end, MIN(environment.end - environment.start, STACK_ABOVE), PAGE, ranges);
-    /* The loader's data tells the CPU, and the program's has its linkage table. */
-    add_file_data(core, core_mapping(core, core_auxv(core, AT_BASE)), ranges);
-    add_file_data(core, core_mapping(core, core_auxv(core, AT_ENTRY)), ranges);
-}
-
-void expect_first_reads(const struct process *process)
-{
-    if (!image_is_sparse(process->core.image))
-        return;
-    GUARD(vector_release) range_list ranges = {0};
-    add_first_reads(process, &ranges);
-    FOR_EACH (range, &ranges)
-        image_prefetch(process->core.image, range->offset, range->size);
-}
 
 struct plan {
     const struct core *core;
@@ -53,9 +15,8 @@ struct plan {
     uint64_t budget;
 };
 
-/* Charges the ranges from `first` on to the budget, in whole pages, and drops those that it cannot pay for.
- */
-static void settle(struct plan *plan, size_t first)
+/* Pays for the ranges from `first` on, in whole pages, and drops those that the budget cannot. */
+static void charge(struct plan *plan, size_t first)
 {
     size_t kept = first;
     for (size_t i = first; i < plan->keep->count; i++) {
@@ -73,12 +34,11 @@ static void settle(struct plan *plan, size_t first)
 static void plan_around(struct plan *plan, uint64_t address, uint64_t below, uint64_t above)
 {
     size_t first = plan->keep->count;
-    add_around(plan->core, address, below, above, plan->keep);
-    settle(plan, first);
+    locate_around(plan->core, address, below, above, plan->keep);
+    charge(plan, first);
 }
 
-/* Module headers and data, stacks, arenas and message pages are all small, or lie at an end of their segment.
- */
+/* Module headers and data, stacks, arenas and message pages are small, or lie at an end of a segment. */
 static void plan_segments(struct plan *plan, uint64_t from, uint64_t to)
 {
     FOR_EACH (segment, &plan->core->segments) {
@@ -97,8 +57,8 @@ static void plan_threads(struct plan *plan, const struct process *process)
 {
     const struct thread *first = process->core.threads.items;
     size_t before = plan->keep->count;
-    add_first_reads(process, plan->keep);
-    settle(plan, before);
+    locate_first_reads(process, plan->keep);
+    charge(plan, before);
     plan_around(plan, first->registers.value[process->arch->sp], 0, STACK_KEPT);
     plan_around(plan, core_auxv(plan->core, AT_RANDOM), STACK_KEPT, 0);
     for (int number = 0; number < process->arch->register_count; number++)
@@ -125,10 +85,12 @@ static void plan_blindly(struct plan *plan)
 
 static bool notes_come_first(const struct core *core)
 {
+    uint64_t last_note = 0;
     FOR_EACH (range, &core->note_ranges)
-        FOR_EACH (segment, &core->segments)
-            if (segment->saved && segment->offset < range->offset)
-                return false;
+        last_note = MAX(last_note, range->offset);
+    FOR_EACH (segment, &core->segments)
+        if (segment->saved && segment->offset < last_note)
+            return false;
     return true;
 }
 
@@ -150,7 +112,7 @@ enum outcome analyzer_plan_stream(struct image *image, uint64_t budget, range_li
     } else {
         FOR_EACH (range, &process.core.note_ranges)
             *vector_add(keep) = *range;
-        settle(&plan, 0);
+        charge(&plan, 0);
     }
     plan_segments(&plan, 0, TINY_SEGMENT);
     if (!has_notes)

@@ -1,0 +1,52 @@
+/* Lists the modules in the record, and says which files of those on the stack are missing. */
+#include "analyzer/forensics/crash.h"
+
+static void report_gaps(struct record *record, const struct module *module, const char *name)
+{
+    const struct build *build = module->build;
+    if (module->is_vdso)
+        return;
+    if (!build && module->build_id)
+        record_add_problem(record,
+                           "no binary with build id %s (%s); pass --symbols DIR or set DEBUGINFOD_URLS",
+                           module->build_id, name);
+    else if (!build)
+        record_add_problem(record,
+                           "no binary for %s, whose build id the core does not give; pass --symbols DIR "
+                           "with a file of that name",
+                           name);
+    else if (!build->files.binary)
+        record_add_problem(
+            record, "only a debug file for %s, and unwinding needs the binary too; add it to --symbols",
+            name);
+    if (module->matched_by_name)
+        record_add_problem(record, "the core gives no build id for %s, so it was matched by name and layout",
+                           name);
+    if (build && build->dwarf_problem)
+        record_add_problem(record, "the debug info of %s is not used: %s", name, build->dwarf_problem);
+    if (module->lacks_split_unit)
+        record_add_problem(
+            record, "%s has split DWARF and its .dwo files are missing, so inlined calls are not shown",
+            name);
+}
+
+static const char *symbols_state(const struct module *module)
+{
+    const struct build *build = module->build;
+    if (!module->is_on_stack || module->is_vdso)
+        return NULL;
+    return !build || !build->files.binary ? "missing" : build->lines ? "dwarf" : "names";
+}
+
+void crash_describe_modules(struct crash *crash)
+{
+    struct record *record = crash->record;
+    FOR_EACH (module, &crash->process->modules) {
+        const char *name = record_text(record, module->name);
+        *vector_add(&record->modules) =
+            (struct record_module){name, arena_copy(&record->arena, module->build_id),
+                                   record_text(record, module->version), symbols_state(module)};
+        if (module->is_on_stack)
+            report_gaps(record, module, name ? name : "a module without a name");
+    }
+}

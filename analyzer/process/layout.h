@@ -1,0 +1,14 @@
+/* Where a module's parts lie, and which build it is, from its ELF header. */
+#pragma once
+
+#include "analyzer/process/process.h"
+
+enum { MOST_PROGRAM_HEADERS = 64 };
+
+/* Sets a module's addresses from its segment table and `start`. False if the table loads nothing. */
+bool module_set_layout(struct module *module, const Elf64_Phdr *segments, size_t count);
+/* Sets those, the build id and the version from the header at `start`. False unless the core holds one. */
+bool module_read_header(struct process *process, struct module *module);
+/* A program may also map an ELF file as plain data. A real load has executable code where the table says,
+ * and a mapping of its own for the data. */
+bool module_is_real_load(const struct process *process, const struct module *module);
