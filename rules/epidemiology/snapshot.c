@@ -89,8 +89,9 @@ static bool compute(struct store *store, const struct population_options *option
     GUARD(ruleset_free) struct ruleset *rules = begun ? ruleset_of_store(store, error) : NULL;
     GUARD(survey_free)
     struct survey *survey = rules ? survey_new(store, options, error) : NULL;
+    bool loaded = survey && survey_measure(survey, store, false, error);
     store_rollback(store);
-    if (!survey)
+    if (!loaded)
         return false;
     GUARD(results_release) struct results results = results_of(survey, rules);
     if (window_is_bounded(options->window) || options->with_ci)

@@ -18,7 +18,7 @@
 
 /* Computes the snapshot again if anything has changed since. That holds no lock; the result is swapped in by
  * one short transaction. If the file cannot be written, the result goes into temporary tables of the same
- * names, which this store alone sees. Call it outside a transaction. */
+ * names, which this store alone sees, and so do its later results. Call it outside a transaction. */
 MUST_CHECK bool snapshot_refresh(struct store *store, struct error *error);
 
 /* Computes one of only the crashes within a window, or one in which CI's hosts count too, into the temporary

@@ -1,17 +1,21 @@
 #include "rules/epidemiology/study.h"
 
 #include "base/text.h"
+#include "rules/epidemiology/cohort/partition.h"
 #include "rules/epidemiology/survey/slices.h"
 
 enum { MOST_SLICES = 10 };
 
+/* Without a condition the crashes are only to be counted, which needs no counters. */
 static struct survey *read_survey(struct store *store, const char *where, struct window window,
                                   struct error *error)
 {
     struct population_options options = {window, where, .keep_crashes = true};
+    GUARD(survey_free)
     struct survey *survey = store_begin_read(store, error) ? survey_new(store, &options, error) : NULL;
+    bool loaded = survey && (!where || survey_measure(survey, store, true, error));
     store_rollback(store);
-    return survey;
+    return loaded ? TAKE(survey) : NULL;
 }
 
 static json_t *split_text(struct survey *survey, struct cohort cohort, const char *subject)

@@ -1,6 +1,7 @@
 #include "schema/history/around.h"
 
 #include "base/text.h"
+#include "schema/history/quantile.h"
 
 #include <math.h>
 
@@ -41,11 +42,6 @@ static struct level stretch_before(const rate_list *rates, size_t *next, int64_t
     return level.seconds * SECOND >= LEAST_COVER ? level : (struct level){NAN};
 }
 
-int by_value(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 static void gather_stretches(struct surroundings *around, const struct track *track)
 {
     bool varies = false;
@@ -66,16 +62,7 @@ static void gather_stretches(struct surroundings *around, const struct track *tr
     if (around->stretches.count < LEAST_STRETCHES)
         around->stretches.count = 0;
     if (varies)
-        vector_sort(&around->stretches, by_value);
-}
-
-double quantile_of(const double *sorted, size_t count, double share)
-{
-    if (!count)
-        return NAN;
-    double place = share * (double)(count - 1);
-    size_t below = (size_t)place, above = MIN(below + 1, count - 1);
-    return sorted[below] + (place - (double)below) * (sorted[above] - sorted[below]);
+        sort_values(around->stretches.items, around->stretches.count);
 }
 
 struct comparison surroundings_compare(struct surroundings *around, const struct track *track)

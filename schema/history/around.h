@@ -42,6 +42,3 @@ struct comparison {
 
 /* `track` is one of `near`. */
 struct comparison surroundings_compare(struct surroundings *around, const struct track *track);
-/* The value below which that share of some sorted values lies. */
-double quantile_of(const double *sorted, size_t count, double share);
-int by_value(const void *a, const void *b);

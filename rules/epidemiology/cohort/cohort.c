@@ -154,7 +154,7 @@ struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
     for (size_t i = 0; i < result.onset.arrivals; i++)
         credit_arrival(&result, result.onset.arrived[i]);
     FOR_EACH (factor, &result.factors)
-        if (!factor->among)
+        if (!factor->among) /* an arrival, which had no test of its own */
             count_factor(bench, cohort, factor);
     rank_factors(bench, cohort, &result.factors);
     FOR_EACH (factor, &result.factors)
@@ -168,29 +168,4 @@ struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
 void cohort_result_release(struct cohort_result *result)
 {
     vector_release(&result->factors);
-}
-
-struct partition partition_by(const struct population *population, enum grouping grouping)
-{
-    size_t groups = population->groups[grouping].count;
-    struct partition partition = {must_allocate(groups + 1, sizeof(struct cohort)), groups,
-                                  must_allocate(population->episodes.count + 1, sizeof(struct episode *))};
-    FOR_EACH (episode, &population->episodes)
-        partition.cohorts[episode->type->group[grouping]->index].count++;
-    for (size_t i = 0, used = 0; i < groups; i++) {
-        size_t size = partition.cohorts[i].count;
-        partition.cohorts[i] = (struct cohort){partition.storage + used, 0};
-        used += size;
-    }
-    FOR_EACH (episode, &population->episodes) {
-        struct cohort *cohort = &partition.cohorts[episode->type->group[grouping]->index];
-        cohort->items[cohort->count++] = episode;
-    }
-    return partition;
-}
-
-void partition_release(struct partition *partition)
-{
-    free(partition->cohorts);
-    free(partition->storage);
 }

@@ -26,7 +26,8 @@ struct factor {
     double dispersion; /* how many episodes count as one observation */
     double expected;   /* episodes */
     uint32_t episodes, crashes, hosts;
-    uint32_t among;                           /* the cohort's episodes for which the dimension is known */
+    /* The cohort's episodes for which the dimension is known; 0 if only the onset names the factor. */
+    uint32_t among;
     uint32_t controls_with, controls_without; /* the other crashes, where they are the baseline */
     const struct trait *travels_with;         /* the stronger factor that explains it away */
 };
@@ -65,15 +66,3 @@ bool factor_covers(const struct population *population, const struct factor *fac
                    const struct episode *episode);
 /* Whether it tells where the crashes are, and not what software they are in. */
 bool factor_is_place(const struct factor *factor);
-
-/* Episodes sorted into the groups of one grouping. */
-struct partition {
-    struct cohort *cohorts; /* by each group's index */
-    size_t count;
-    const struct episode **storage;
-};
-
-/* Of the whole population. */
-struct partition partition_by(const struct population *population, enum grouping grouping);
-void partition_release(struct partition *partition);
-#define partition_release_guard partition_release

@@ -66,8 +66,10 @@ static struct timing timing_of(const struct population *population, struct cohor
         if (!episode_is_listed(*episode))
             continue;
         size_t period = (*episode)->time == NO_TIME ? PERIODS : period_of(population, (*episode)->time);
-        *(period < PERIODS && population->period_exposure[period] > 0 ? &timing.in_period[period]
-                                                                      : &untimed) += 1;
+        if (period < PERIODS && population->period_exposure[period] > 0)
+            timing.in_period[period]++;
+        else
+            untimed++;
         timing.episodes++;
     }
     for (size_t period = 0; period < PERIODS; period++)

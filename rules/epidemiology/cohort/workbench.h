@@ -6,6 +6,9 @@
 
 enum { SAMPLE_SIZE = 8192, SAMPLE_WORDS = SAMPLE_SIZE / 64 };
 
+/* An onset takes this many episodes at the higher rate. */
+enum { LEAST_RAISED = 5 };
+
 /* A cohort's episodes that have one trait, or any of one dimension. */
 struct tally {
     uint32_t episodes, controls;
@@ -39,7 +42,8 @@ void estimate_factor(struct factor *factor);
 
 /* onset.c. The likeliest step up, with a `p` that allows for the search. `found` says that there is one. */
 struct onset test_onset(const struct population *population, struct cohort in_time_order);
-/* Names what appeared in the fleet at the onset, and is in the crashes that followed. */
+
+/* arrivals.c. Names what appeared in the fleet at the onset, and is in the crashes that followed. */
 void find_arrivals(struct workbench *bench, struct cohort in_time_order, struct onset *onset);
 
 /* confounding.c. Puts causes before what travels with them, and the program and its build last. */

@@ -16,11 +16,3 @@ CROSS JOIN sample_host ON sample_host.name = name.text
 CROSS JOIN crash_detail ON crash_detail.number = recent.number
 WHERE recent.time > first AND recent.time <= last + ?2
 ORDER BY recent.time DESC
-
--- name: hardware_errors
--- A machine check reaches every CPU, each of which may have a series.
-SELECT host, min(strftime('%s', time)) * 1000000, kind, iif(kind = 'machine-check', max(errors), total(errors)),
-       total(undated)
-FROM hardware_errors
-GROUP BY host, substr(time, 1, 13), kind
-ORDER BY 2

@@ -14,39 +14,10 @@ static const char *const PRESSURES[] = {"node_pressure_memory_stalled_seconds_to
                                         "node_pressure_cpu_waiting_seconds_total", NULL};
 /* A level stands out if few of the host's stretches reach it, and it is well clear of their usual range. */
 static const double RARE_PERCENT = 2.5, CLEAR = 1.5;
-/* Pressure below these is not worth a look, however unusual. */
-static const double SLIGHT_PRESSURE = 0.001, LEAST_PRESSURE_SCALE = 0.01;
+/* Pressure below this is not worth a look, however unusual. */
+static const double SLIGHT_PRESSURE = 0.001;
 #define NEAR_THE_CRASH (10 * SECOND)
-enum { MOST_OVERLAID = 48, MOST_TRIED = 2 * MOST_OVERLAID, MOST_FACTOR_STRIPS = 3 };
-
-static struct trace trace_of(struct surroundings *around, const struct track *track)
-{
-    struct trace trace = {surroundings_compare(around, track)};
-    double covered[STEPS] = {0};
-    int64_t origin = around->time - LEAD_UP;
-    FOR_EACH (rate, &around->rates) {
-        int64_t end = rate->end - origin, start = end - (int64_t)(rate->seconds * SECOND);
-        if (isnan(rate->level) || end - start > LEAD_UP / 2)
-            continue;
-        start = MAX(start, end >= LEAD_UP ? LEAD_UP : 0);
-        for (int64_t step = start / STEP; step < STEPS && step * STEP < end; step++) {
-            double overlap = (double)(MIN(end, (step + 1) * STEP) - MAX(start, step * STEP));
-            trace.levels[step] += overlap * rate->level;
-            covered[step] += overlap;
-        }
-    }
-    for (size_t step = 0; step < STEPS; step++)
-        trace.levels[step] = covered[step] > 0 ? trace.levels[step] / covered[step] : NAN;
-    return trace;
-}
-
-static bool has_lead_up(const struct trace *trace)
-{
-    for (size_t step = 0; step < STEPS_BEFORE; step++)
-        if (!isnan(trace->levels[step]))
-            return true;
-    return false;
-}
+enum { MOST_TRIED = 2 * MOST_TRACES, MOST_FACTOR_STRIPS = 3 };
 
 static struct strip *strip_for(struct lead_up *lead_up, const struct series *series)
 {
@@ -56,32 +27,6 @@ static struct strip *strip_for(struct lead_up *lead_up, const struct series *ser
     struct strip *strip = vector_add(&lead_up->strips);
     *strip = (struct strip){series, series_title(&lead_up->series.arena, series->name)};
     return strip;
-}
-
-/* Of one member, at `offset`, of each trace. NAN unless a third of them have it. */
-static double quantile_over(const struct strip *strip, size_t offset, double share)
-{
-    double values[MOST_OVERLAID];
-    size_t count = 0;
-    FOR_EACH (trace, &strip->traces) {
-        memcpy(&values[count], (const char *)trace + offset, sizeof *values);
-        count += !isnan(values[count]);
-    }
-    qsort(values, count, sizeof *values, by_value);
-    return 3 * count < strip->traces.count ? NAN : quantile_of(values, count, share);
-}
-
-static void summarize(struct strip *strip)
-{
-#define MEDIAN(member) quantile_over(strip, offsetof(struct trace, comparison.member), 0.5)
-    strip->median.comparison =
-        (struct comparison){MEDIAN(before), MEDIAN(usual), MEDIAN(low), MEDIAN(high), MEDIAN(percentile)};
-    for (size_t step = 0; step < STEPS; step++) {
-        size_t offset = offsetof(struct trace, levels) + step * sizeof(double);
-        strip->median.levels[step] = quantile_over(strip, offset, 0.5);
-        strip->lower[step] = quantile_over(strip, offset, 0.25);
-        strip->upper[step] = quantile_over(strip, offset, 0.75);
-    }
 }
 
 struct ranked {
@@ -144,7 +89,7 @@ bool lead_up_of_crash(struct lead_up *lead_up, const struct record *record, stru
     bool has_pressure = false;
     FOR_EACH (track, &around.near.tracks) {
         struct ranked ranked = rank_track(&around, *track);
-        if (ranked.series->is_average || ranked.rank < 0 || !has_lead_up(&ranked.trace))
+        if (ranked.series->is_average || ranked.rank < 0 || !trace_has_lead_up(&ranked.trace))
             continue;
         *vector_add(&ranking) = ranked;
         has_pressure = has_pressure || ranked.series->is_share;
@@ -154,7 +99,7 @@ bool lead_up_of_crash(struct lead_up *lead_up, const struct record *record, stru
         struct strip *strip = strip_for(lead_up, ranking.items[i].series);
         *vector_add(&strip->traces) = ranking.items[i].trace;
         strip->stands_out = ranking.items[i].stands_out;
-        summarize(strip);
+        strip_summarize(strip);
     }
     FOR_EACH (track, &around.near.tracks)
         if (!has_pressure && (*track)->series->is_average)
@@ -172,7 +117,7 @@ static bool overlay(struct lead_up *lead_up, const char *host, int64_t time, con
         return false;
     FOR_EACH (track, &around.near.tracks) {
         struct trace trace = trace_of(&around, *track);
-        if (has_lead_up(&trace)) {
+        if (trace_has_lead_up(&trace)) {
             *vector_add(&strip_for(lead_up, (*track)->series)->traces) = trace;
             any = true;
         }
@@ -181,7 +126,7 @@ static bool overlay(struct lead_up *lead_up, const char *host, int64_t time, con
     return true;
 }
 
-struct onset_of_loop {
+struct loop_start {
     const char *host;
     int64_t time;
 };
@@ -191,7 +136,7 @@ static bool overlay_recent(struct lead_up *lead_up, const char *id, const text_l
                            struct error *error)
 {
     GUARD(map_release) struct map latest = {0};
-    struct onset_of_loop loops[MOST_TRIED];
+    struct loop_start loops[MOST_TRIED];
     size_t count = 0;
     struct query query =
         query_start(lead_up->series.store, rules_assets, "epidemiology/history/history.sql:recent_crashes");
@@ -199,20 +144,35 @@ static bool overlay_recent(struct lead_up *lead_up, const char *id, const text_l
     bind_integer(&query, STRETCH);
     while (query_next(&query)) {
         struct map_entry *entry = map_add(&latest, column_text(&query, 0), strlen(column_text(&query, 0)));
-        struct onset_of_loop *loop = entry->value;
+        struct loop_start *loop = entry->value;
         int64_t time =
             time_of_fault(column_integer(&query, 1), column_text(&query, 2), column_integer(&query, 3));
         if (!loop || loop->time - time > EPISODE_GAP)
             loop = entry->value = count < MOST_TRIED ? &loops[count++] : NULL;
         if (loop)
-            *loop = (struct onset_of_loop){entry->key, time};
+            *loop = (struct loop_start){entry->key, time};
     }
     if (!query_finish(&query, error))
         return false;
-    for (size_t i = 0; i < count && lead_up->crashes < MOST_OVERLAID; i++)
+    for (size_t i = 0; i < count && lead_up->crashes < MOST_TRACES; i++)
         if (!overlay(lead_up, loops[i].host, loops[i].time, names, error))
             return false;
     return true;
+}
+
+/* Puts the strips in the order of `names`, of which the first `factors` stand out. */
+static void arrange_strips(struct lead_up *lead_up, const text_list *names, size_t factors)
+{
+    struct strip *strips = lead_up->strips.items;
+    size_t placed = 0;
+    for (size_t i = 0; i < names->count; i++)
+        for (size_t k = placed; k < lead_up->strips.count; k++)
+            if (text_equal(strips[k].series->name, names->items[i])) {
+                struct strip strip = strips[k];
+                strip.stands_out = i < factors;
+                strips[k] = strips[placed];
+                strips[placed++] = strip;
+            }
 }
 
 bool lead_up_of_cluster(struct lead_up *lead_up, const json_t *cluster, struct error *error)
@@ -222,21 +182,14 @@ bool lead_up_of_cluster(struct lead_up *lead_up, const json_t *cluster, struct e
     for (size_t i = 0; i < json_array_size(factors) && names.count < MOST_FACTOR_STRIPS; i++)
         if (text_equal(member_text(json_array_get(factors, i), "baseline"), "same host"))
             *vector_add(&names) = member_text(json_array_get(factors, i), "value");
-    size_t factor_count = names.count, placed = 0;
+    size_t factor_count = names.count;
     for (const char *const *name = PRESSURES; *name; name++)
         *vector_add(&names) = *name;
     if (!overlay_recent(lead_up, member_text(cluster, "id"), &names, error))
         return false;
-    struct strip *strips = lead_up->strips.items;
-    for (size_t i = 0; i < names.count; i++)
-        for (size_t k = placed; k < lead_up->strips.count; k++)
-            if (text_equal(strips[k].series->name, names.items[i])) {
-                struct strip strip = strips[k];
-                strip.stands_out = i < factor_count;
-                summarize(&strip);
-                strips[k] = strips[placed];
-                strips[placed++] = strip;
-            }
+    arrange_strips(lead_up, &names, factor_count);
+    FOR_EACH (strip, &lead_up->strips)
+        strip_summarize(strip);
     return true;
 }
 
@@ -247,14 +200,6 @@ void lead_up_release(struct lead_up *lead_up)
     vector_release(&lead_up->strips);
     vector_release(&lead_up->averages);
     series_table_release(&lead_up->series);
-}
-
-double strip_top(const struct strip *strip)
-{
-    double top = fmax(2 * strip->median.comparison.high, strip->series->is_share ? LEAST_PRESSURE_SCALE : 0);
-    for (size_t step = 0; step < (strip->stands_out ? STEPS_BEFORE : STEPS); step++)
-        top = fmax(top, strip->upper[step] * (strip->traces.count > 1 ? 1.25 : 1));
-    return isfinite(top) ? top : 0;
 }
 
 static json_t *strip_json(const struct strip *strip, bool with_levels)

@@ -2,26 +2,9 @@
 #pragma once
 
 #include "analyzer/record/json.h"
-#include "schema/history/around.h"
+#include "rules/epidemiology/history/strip.h"
 
-#define STEP (30 * SECOND)
-enum { STEPS_BEFORE = LEAD_UP / STEP, STEPS = (LEAD_UP + AFTERMATH) / STEP, MOST_STRIPS = 6 };
-
-/* One series around one crash. No step before the crash holds anything from after it. */
-struct trace {
-    struct comparison comparison;
-    double levels[STEPS]; /* NAN where unknown */
-};
-
-/* One series around all the crashes: a trace for each that has it. */
-struct strip {
-    const struct series *series;
-    const char *title;
-    bool stands_out; /* before the one crash, or as a factor of the cluster */
-    VECTOR(struct trace) traces;
-    struct trace median;               /* of those */
-    double lower[STEPS], upper[STEPS]; /* their quartiles */
-};
+enum { MOST_STRIPS = 6 };
 
 struct average {
     const struct series *series;
@@ -43,11 +26,6 @@ MUST_CHECK bool lead_up_of_crash(struct lead_up *lead_up, const struct record *r
 MUST_CHECK bool lead_up_of_cluster(struct lead_up *lead_up, const json_t *cluster, struct error *error);
 void lead_up_release(struct lead_up *lead_up);
 #define lead_up_release_guard lead_up_release
-
-/* The highest level to draw. The usual range takes at most the lower half, so that an ordinary half hour
- * looks calm; and neither one wild crash nor the writing of the core flattens what came before. 0 if all is
- * 0. */
-double strip_top(const struct strip *strip);
 
 /* Unless it is empty, sets "history": [{metric, title, stands_out, crashes, rate, usual, usual_high,
  * percentile, levels}]; an average has no levels. */

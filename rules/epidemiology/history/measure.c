@@ -1,6 +1,8 @@
+/* Ranks the minutes before each episode among its host's other stretches. */
 #include "rules/epidemiology/history/measured.h"
 
 #include "schema/history/around.h"
+#include "schema/history/quantile.h"
 
 #include <math.h>
 

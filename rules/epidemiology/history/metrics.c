@@ -1,5 +1,6 @@
 #include "rules/epidemiology/history/measured.h"
 #include "schema/history/around.h"
+#include "schema/history/quantile.h"
 
 #include <math.h>
 
@@ -115,7 +116,7 @@ static trial_list run_trials(const observation_list *observations)
 
 static double median_of(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, by_value);
+    sort_values(values, count);
     return quantile_of(values, count, 0.5);
 }
 

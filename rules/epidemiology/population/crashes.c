@@ -235,7 +235,6 @@ static void add_crash(struct scan *scan, const struct query *query, bool selecte
         .cpu_model = meaning(scan, CPU_MODEL, CPU_MODEL, make_cpu_model),
         .cpu = cpu.known && cpu.value >= 0 && cpu.value < MOST_CPUS ? (int32_t)cpu.value : -1,
         .crashes = 1,
-
         .selected = selected,
         .number = (uint32_t)column_integer(query, NUMBER),
     };

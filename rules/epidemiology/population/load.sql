@@ -17,3 +17,11 @@ SELECT body FROM part WHERE number = ?
 
 -- name: cluster
 SELECT id, signature FROM cluster WHERE number = ?
+
+-- name: hardware_errors
+-- A machine check reaches every CPU, each of which may have a series.
+SELECT host, min(strftime('%s', time)) * 1000000, kind, iif(kind = 'machine-check', max(errors), total(errors)),
+       total(undated)
+FROM hardware_errors
+GROUP BY host, substr(time, 1, 13), kind
+ORDER BY 2

@@ -33,7 +33,6 @@ MUST_CHECK bool load_inventory(struct loader *loader, struct error *error);
 struct host_name *host_name_for(struct loader *loader, const char *name);
 /* The life of a name at a time, which may be NO_TIME. */
 struct life *life_at(struct loader *loader, struct host_name *name, int64_t time);
-
 /* The life that was running at a mark, or else the last before it; or NULL. */
 struct life *life_marked_at(const struct host_name *name, int64_t time);
 void loader_release(struct loader *loader);
@@ -49,8 +48,8 @@ MUST_CHECK bool load_reports(struct loader *loader, struct window window, struct
 /* machines.c. Gives each life and crash its machine, and each machine its mark. */
 MUST_CHECK bool load_machines(struct loader *loader, struct error *error);
 
-/* reports.c */
+/* reports.c. Adds each report to its machine, unless it came before the mark. */
 void place_reports(struct loader *loader);
 
-/* exposure.c */
+/* exposure.c. Fills in every denominator, and chooses the baseline. */
 void measure_exposure(struct population *population);

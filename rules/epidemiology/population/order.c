@@ -29,8 +29,7 @@ static int by_kind_then_time(const void *first, const void *second)
 
 void sort_by_machine(episode_list *episodes, size_t machines)
 {
-    /* Bucket 0 is for crashes with no host. Each bucket's entry moves from its start to its end as it fills.
-     */
+    /* Bucket 0 is for crashes with no host. A bucket's `next` moves from its start to its end. */
     GUARD(free) size_t *next = must_allocate(machines + 2, sizeof *next);
     GUARD(free) uint32_t *buckets = must_allocate(episodes->count + 1, sizeof *buckets);
     for (size_t i = 0; i < episodes->count; i++) {

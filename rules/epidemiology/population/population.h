@@ -124,8 +124,7 @@ struct population {
     uint32_t machine_digits; /* in the number of machines */
     struct trait_table traits;
     uint64_t crash_count, placed, listed; /* all crashes, those with a host, and those with a listed one */
-
-    uint64_t in_ci; /* crashes whose hosts were left out */
+    uint64_t in_ci;                       /* crashes whose hosts were left out */
 
     bool by_inventory; /* the baseline: it covers most crashes */
     double exposure;   /* of all machines */

@@ -5,7 +5,7 @@
 bool load_reports(struct loader *loader, struct window window, struct error *error)
 {
     struct query query =
-        query_start(loader->store, rules_assets, "epidemiology/history/history.sql:hardware_errors");
+        query_start(loader->store, rules_assets, "epidemiology/population/load.sql:hardware_errors");
     while (query_next(&query)) {
         int64_t time = column_integer(&query, 1);
         const char *kind = column_text(&query, 2);

@@ -1,3 +1,4 @@
+/* A studied cohort, in JSON and in words. */
 #include "rules/epidemiology/survey/survey.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Counters that are factors, in JSON and in words. */
 #include "base/text.h"
 #include "rules/epidemiology/history/wording.h"
 #include "rules/epidemiology/survey/survey.h"

@@ -1,5 +1,7 @@
 #include "rules/epidemiology/survey/results.h"
 
+#include "rules/epidemiology/cohort/partition.h"
+
 /* The overview's findings are drawn from this many of the largest clusters. */
 enum { LEADING_CLUSTERS = 300, LEAST_SPLIT_EPISODES = 6 };
 /* An export may give every running host its own time as `until`. They are taken to live on for this long. */

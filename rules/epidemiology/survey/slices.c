@@ -79,7 +79,7 @@ static int by_size(const void *first, const void *second)
     return a->value && b->value ? strverscmp(a->value, b->value) : COMPARE(b->value, a->value);
 }
 
-static void note(struct map *seen, const void *pointer)
+static void add_distinct(struct map *seen, const void *pointer)
 {
     if (pointer)
         map_add(seen, &pointer, sizeof pointer);
@@ -94,8 +94,8 @@ static void count_slice(const struct slice *slice, size_t total, json_t *object)
     json_t *labels = json_object();
     FOR_EACH (each, &slice->crashes) {
         const struct episode *crash = *each;
-        note(&hosts, crash->life);
-        note(&clusters, crash->type->group[BY_CLUSTER]);
+        add_distinct(&hosts, crash->life);
+        add_distinct(&clusters, crash->type->group[BY_CLUSTER]);
         count_member(labels, crash->type->group[BY_LABEL]->name, 1);
         if (crash->time != NO_TIME)
             seen = (struct window){MIN(seen.since, crash->time), MAX(seen.until, crash->time)};

@@ -5,13 +5,15 @@ struct survey *survey_new(struct store *store, const struct population_options *
     struct population *population = population_load(store, options, error);
     if (!population)
         return NULL;
-    GUARD(survey_free) struct survey *survey = NEW(struct survey);
+    struct survey *survey = NEW(struct survey);
     *survey = (struct survey){population, verdicts_new(population), workbench_new(population)};
-    bool only_counted = options->keep_crashes && !options->where;
-    if (!only_counted &&
-        !(survey->measurements = measurements_new(store, population, options->where != NULL, error)))
-        return NULL;
-    return TAKE(survey);
+    return survey;
+}
+
+bool survey_measure(struct survey *survey, struct store *store, bool selected_only, struct error *error)
+{
+    survey->measurements = measurements_new(store, survey->population, selected_only, error);
+    return survey->measurements != NULL;
 }
 
 void survey_free(struct survey *survey)

@@ -10,11 +10,14 @@ struct survey {
     struct population *population;
     struct verdicts *verdicts;
     struct workbench *bench;
-    struct measurements *measurements; /* NULL if it is only to be counted */
+    struct measurements *measurements; /* NULL until survey_measure */
 };
 
 /* Call it inside a transaction. */
 struct survey *survey_new(struct store *store, const struct population_options *options, struct error *error);
+/* Reads the hosts' counters, in the same transaction, so that they can be factors. It is the slow part. */
+MUST_CHECK bool survey_measure(struct survey *survey, struct store *store, bool selected_only,
+                               struct error *error);
 void survey_free(struct survey *survey);
 DEFINE_GUARD(struct survey *, survey_free)
 
