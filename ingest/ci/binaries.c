@@ -1,5 +1,6 @@
 #include "ingest/ci/binaries.h"
 
+#include "analyzer/analyzer.h"
 #include "analyzer/process/process.h"
 #include "base/text.h"
 
@@ -35,13 +36,13 @@ static void seek(struct binaries *binaries, const char *build_id, const struct p
         if (text_equal(module->build_id, build_id))
             path = module->path;
     struct found_files files = finder_by_build_id(&binaries->finder, build_id, path);
-    GUARD(elf_file_close) struct elf_file *binary = files.binary;
-    GUARD(elf_file_close) struct elf_file *debug = files.debug;
-    sought->value = binary ? binaries : NULL;
-    if (binary)
-        binaries_offer(binaries, binary);
-    if (debug)
-        binaries_offer(binaries, debug);
+    finder_add_shared(&binaries->finder, &files);
+    sought->value = files.binary ? binaries : NULL;
+    const struct elf_file *const found[] = {files.binary, files.debug, files.shared};
+    for (size_t i = 0; i < COUNT_OF(found); i++)
+        if (found[i])
+            binaries_offer(binaries, found[i]);
+    files_close(&files);
 }
 
 /* The record names the modules, and only the specimen says where they were. */
@@ -53,9 +54,8 @@ void binaries_offer_for(struct binaries *binaries, const struct finding *finding
     GUARD(free) void *specimen = must_allocate(size + 1, 1);
     GUARD(image_free) struct image *image = image_from_memory(specimen, size);
     GUARD(process_release) struct process process = {0};
-    struct error ignored;
     if (size && ZSTD_decompress(specimen, size, packed.bytes, packed.size) == size &&
-        process_open(&process, image, &ignored) == OUTCOME_DONE)
+        process_open(&process, image, NULL) == OUTCOME_DONE)
         process_list_modules(&process);
     FOR_EACH (module, &finding->record->modules)
         if (module->build_id && (module->symbols || text_equal(module->build_id, finding->record->build_id)))

@@ -188,6 +188,12 @@ bool fetcher_poll(struct fetcher *fetcher, const struct symbol_wish *wish, struc
     return look_in_turn(fetcher, &fetcher->debug_files, build_id, arena, paths) && ended;
 }
 
+/* Not only programs and libraries: the file that dwz makes is relocatable. */
+static bool is_symbol_file(struct block head)
+{
+    return head.size >= SELFMAG && !memcmp(head.bytes, ELFMAG, SELFMAG) && form_of(head) != FORM_CORE;
+}
+
 static bool write_arrived(struct fetcher *fetcher, struct download *download, struct error *error)
 {
     struct request *request = download->request;
@@ -195,7 +201,7 @@ static bool write_arrived(struct fetcher *fetcher, struct download *download, st
     if (!download->file) {
         if (arrived.size < STREAM_PEEK && !request->done)
             return true;
-        if (form_of(arrived) != FORM_BINARY)
+        if (!is_symbol_file(arrived))
             return failure(error, "what it sent is not an ELF file");
         if (!(download->file = cache_file_new(&fetcher->cache, error)))
             return false;

@@ -1,5 +1,6 @@
 #include "ingest/host/capture/capture.h"
 
+#include "analyzer/analyzer.h"
 #include "analyzer/core/core.h"
 #include "base/text.h"
 #include "base/time.h"

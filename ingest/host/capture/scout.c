@@ -1,5 +1,6 @@
 #include "ingest/host/capture/scout.h"
 
+#include "analyzer/analyzer.h"
 #include "analyzer/process/process.h"
 #include "base/file.h"
 #include "ingest/net/url.h"

@@ -15,13 +15,17 @@ static void judge_files(struct checkup *checkup, const char *name, const struct 
 {
     const struct elf_file *binary = files->binary, *debug = files->debug ?: binary;
     GElf_Shdr header;
+    struct shared_link link;
     size_t before = checkup->diagnoses;
     bool has_go_table = elf_file_section(binary, ".gopclntab", &header);
     if (!*binary->build_id)
         diagnose(checkup, HEALTH_WARNING,
                  has_go_table ? "build it with -ldflags=-B=gobuildid" : "link it with -Wl,--build-id",
                  "%s has no build id, so it is matched to its cores only by name", name);
-    if (binary->has_dwarf || debug->has_dwarf || has_go_table) {
+    if (files_shared_link(files, &link) && !files->shared) {
+        diagnose(checkup, HEALTH_WARNING, "pass its folder with --symbols DIR, or run 'epicore symbols push'",
+                 "%s lacks the file that dwz made for it, so its frames get names and no lines", name);
+    } else if (binary->has_dwarf || debug->has_dwarf || has_go_table) {
         if (checkup->diagnoses == before)
             diagnose(checkup, HEALTH_OK, NULL, "%s has a build id and debug info", name);
     } else if (binary->has_symtab || debug->has_symtab) {
@@ -42,9 +46,9 @@ static void check_program(struct checkup *checkup, struct finder *finder, const 
         return;
     }
     finder_add_debug(finder, &files);
+    finder_add_shared(finder, &files);
     judge_files(checkup, name, &files);
-    elf_file_close(files.binary);
-    elf_file_close(files.debug);
+    files_close(&files);
 }
 
 void check_symbols(struct checkup *checkup)

@@ -1,5 +1,6 @@
 #include "ingest/supervise/kernel/owner.h"
 
+#include "analyzer/analyzer.h"
 #include "analyzer/process/memory.h"
 #include "base/text.h"
 #include "base/time.h"

@@ -1,5 +1,6 @@
 #include "ingest/supervise/trace/live_core.h"
 
+#include "analyzer/analyzer.h"
 #include "analyzer/core/core.h"
 
 #include <errno.h>

@@ -7,6 +7,7 @@ import pytest
 
 import lab
 from packing import analysis, ingest, put, variant
+from service import Service
 
 
 def cached_bytes(folder):
@@ -52,6 +53,21 @@ def test_a_file_of_another_build_gives_no_names_and_does_not_hide_the_right_one(
     record, said = analyze(crash_program.read_bytes())
     assert set(lab.functions(record, "leaf")) == {None} and "another build" in said
     assert analysis(analyze(orphan_core.binary)[0]) == analysis(orphan_core.record)
+
+
+def test_the_file_that_dwz_made_is_uploaded_and_fetched_and_doctor_misses_it(tmp_path, db):
+    binary = lab.build("crash.c", tmp_path / "leaf", f"{lab.FRAME_POINTERS} -Wl,--build-id=uuid")
+    shared = tmp_path / "shared.debug"
+    lab.shell("dwz", "-m", shared, binary, lab.build("odd.c", tmp_path / "twin", "gcc -O1 -g"))
+    core = lab.dump([binary, "null_deref"], tmp_path / "cores" / "core")
+    whole = lab.analyze(core)
+    with Service(db) as service:
+        lab.run("upload", core, "--server", service.url)
+        shared.unlink()
+        (fetched,) = lab.rows("analyze", core, "--symbol-cache", tmp_path / "cache",
+                              env={"DEBUGINFOD_URLS": service.url})
+    assert fetched["frames"] == whole["frames"] != lab.analyze(core)["frames"]
+    assert "the file that dwz made" in str(lab.rows("doctor", binary, "--db", db, status=None))
 
 
 def test_the_cache_stays_within_its_limit_and_drops_only_its_own_files(orphan_core, mock, tmp_path):
