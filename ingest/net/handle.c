@@ -55,6 +55,8 @@ CURL *easy_handle_new(const char *authorities)
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "epicore/" EPICORE_VERSION);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    /* A proxy's answer to CONNECT must not pass for the server's. */
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     /* Under HTTP/2, libcurl buffers without bound for a transfer that is paused. */
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     set_trust(easy, authorities);

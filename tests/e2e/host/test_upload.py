@@ -163,6 +163,14 @@ def test_some_other_server_never_opens_the_gate_or_shows_the_token(step, core_of
     assert words in done.stderr and UPLOAD not in done.stdout + done.stderr and len(mock.requests) <= 1
 
 
+def test_a_proxys_refusal_is_not_taken_for_the_servers(step, crash_program, mock):
+    mock.fault = lambda handler: handler.answer(403)
+    with dead_port() as port:
+        done = step("symbols", "push", crash_program, "--server", f"https://127.0.0.1:{port}", "--retries", 0,
+                    env={"https_proxy": mock.url}, status=1)
+    assert "cannot reach the server" in done.stderr and "403" in done.stderr and "EPICORE_TOKEN" not in done.stderr
+
+
 def test_tls_is_verified(step, crash_program, db, tmp_path):
     trusted, key = certificate(tmp_path)
     with Service(db, "--cert", trusted, "--key", key, tls=ssl.create_default_context(cafile=trusted)) as secure:

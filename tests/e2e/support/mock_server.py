@@ -53,7 +53,7 @@ class Handler(BaseHTTPRequestHandler):
         if not (self.server.fault and self.server.fault(self)):
             self.list_objects() if "list-type" in self.seen.query else self.send_object()
 
-    do_POST = do_PUT = do_DELETE = do_GET
+    do_CONNECT = do_POST = do_PUT = do_DELETE = do_GET
 
     def answer(self, status, body=b"", **headers):
         body = body.encode() if isinstance(body, str) else body
