@@ -1,12 +1,11 @@
 #include "rules/epidemiology/profile.h"
 
+#include "rules/epidemiology/queries.h"
 #include "rules/epidemiology/words.h"
-#include "schema/query.h"
 
 #include <math.h>
 
 #define SQL(name) "epidemiology/profile/profile.sql:" name
-extern const struct asset rules_assets[];
 
 static char *shares_sql(const char *cohort_name)
 {

@@ -1,11 +1,10 @@
 #include "rules/epidemiology/snapshot.h"
 
 #include "rules/classifier.h"
+#include "rules/epidemiology/queries.h"
 #include "rules/epidemiology/survey/results.h"
-#include "schema/query.h"
 
 #define SQL(name) "epidemiology/snapshot.sql:" name
-extern const struct asset rules_assets[];
 
 /* Rises whenever the same crashes would give another snapshot. One of a window has none, so it is never
  * fresh. */

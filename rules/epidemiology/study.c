@@ -21,7 +21,7 @@ static struct survey *read_survey(struct store *store, const char *where, struct
 static json_t *split_text(struct survey *survey, struct cohort cohort, const char *subject)
 {
     GUARD(json_decref) json_t *finding = find_split(survey, cohort, subject);
-    return text_json(member_text(finding, "text"));
+    return text_json(json_member_text(finding, "text"));
 }
 
 json_t *study_cohort(struct store *store, const char *where, struct window window, struct error *error)
@@ -55,7 +55,7 @@ static void add_splits(struct survey *survey, json_t *slices)
     size_t index;
     json_t *slice;
     json_array_foreach (slices, index, slice) {
-        const char *symbol = member_text(slice, "symbol");
+        const char *symbol = json_member_text(slice, "symbol");
         const struct cohort *cohort = symbol ? map_get(&cohorts, symbol, strlen(symbol)) : NULL;
         GUARD(free) char *subject = cohort ? must_format("The crashes in %s", symbol) : NULL;
         json_object_set_new(slice, "split", cohort ? split_text(survey, *cohort, subject) : json_null());

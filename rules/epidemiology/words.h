@@ -31,12 +31,8 @@ json_t *text_json(const char *text);
 json_t *time_json(int64_t time);
 json_t *number_json(double value); /* to six digits */
 
-/* Each gives NULL or 0 for a member that is missing or null. */
-static inline const char *member_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
+#define member_text json_member_text
+/* 0 for a member that is missing or null. */
 static inline double member_number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));

@@ -11,6 +11,7 @@ static const double SCALES[FORM_BITS] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1
 /* In the column of clocks, for a moment without a monotonic one. */
 #define NO_OFFSET ((uint64_t)1 << 62)
 
+/* As buffer_append_uleb, into room that is known to be there: this runs twice for every value stored. */
 static uint8_t *put_number(uint8_t *out, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)
@@ -211,11 +212,7 @@ static bool is_wanted(const struct history_request *request, const struct series
 {
     if (request->without_averages && series->is_average)
         return false;
-    if (request->only)
-        FOR_EACH (name, request->only)
-            if (text_equal(*name, series->name))
-                return true;
-    return !request->only;
+    return !request->only || text_list_has(request->only, series->name);
 }
 
 bool block_read(struct series_table *table, struct cursor block, const struct history_request *request,
@@ -224,8 +221,8 @@ bool block_read(struct series_table *table, struct cursor block, const struct hi
     uint64_t moments = cursor_uleb(&block), number = 0;
     block.failed |= moments > MOST_MOMENTS;
     size_t count = block.failed ? 0 : moments;
-    GUARD(free) uint64_t *room = must_allocate(3 * count + 1, sizeof *room);
-    GUARD(free) size_t *indexes = must_allocate(count + 1, sizeof *indexes);
+    GUARD(free) uint64_t *room = must_allocate(3 * count, sizeof *room);
+    GUARD(free) size_t *indexes = must_allocate(count, sizeof *indexes);
     struct reader reader = {block, count, {room, room + count, room + 2 * count}, indexes};
     read_moments(&reader, request, history);
     while (reader.block.left && !reader.block.failed) {

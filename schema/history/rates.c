@@ -184,7 +184,7 @@ static void outline_track(const struct history *history, const struct track *tra
 
 void history_outline(const struct history *history, struct history *outline)
 {
-    GUARD(free) size_t *indexes = must_allocate(history->moments.count + 1, sizeof *indexes);
+    GUARD(free) size_t *indexes = must_allocate(history->moments.count, sizeof *indexes);
     FOR_EACH (track, &history->tracks)
         outline_track(history, *track, indexes, outline);
     history_settle(outline);

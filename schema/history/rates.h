@@ -1,5 +1,9 @@
-/* From counters to rates. A reboot, a reset, a stuck counter and a step of the clock each make a rate
- * unknown, or leave it right; none makes a spike. docs/history.md has the rules. */
+/* From counters to rates, so that no fault of a counter or a clock makes a spike.
+ *
+ * A rate is unknown across a reboot, a drop or a gap of over LONGEST_INTERVAL; for an InfiniBand counter at
+ * its maximum, and for pressure of more than all the time; on both sides of a reading that is out of line;
+ * and, without a monotonic clock, for an interval under two thirds of the regular ones around it. A steady
+ * counter that freezes and then catches up is spread over the freeze. */
 #pragma once
 
 #include "schema/history/history.h"

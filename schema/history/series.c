@@ -90,9 +90,8 @@ const struct series *series_stored(struct series_table *table, const char *name,
     if (!number) {
         query = history_query(table->store, "add_series");
         bind_text(&query, name);
-        if (!query_finish(&query, error))
+        if (!query_finish_insert(&query, &number, error))
             return NULL;
-        number = sqlite3_last_insert_rowid(store_connection(table->store));
     }
     if (number <= MOST_SERIES)
         return remember(table, number, name);

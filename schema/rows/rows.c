@@ -1,10 +1,10 @@
 #include "schema/rows/reader.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #include <ctype.h>
-#include <iconv.h>
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -73,34 +73,6 @@ bool reader_emit(struct row_reader *reader, struct error *error)
     return true;
 }
 
-static bool from_utf16(struct buffer *contents)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return false;
-    struct buffer converted = {.limit = 2 * ROWS_MOST_BYTES};
-    size_t in_left = contents->size, out_left = in_left / 2 * 3;
-    char *in = contents->data, *out = buffer_extend(&converted, out_left);
-    bool done = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-    iconv_close(converter);
-    buffer_truncate(&converted, converted.size - out_left);
-    buffer_release(contents);
-    *contents = converted;
-    return done;
-}
-
-static bool check_utf8(const char *path, const struct buffer *contents, struct error *error)
-{
-    uint32_t code_point = 1;
-    for (size_t at = 0, line = 1, length; at < contents->size; at += length) {
-        length = utf8_character(contents->data + at, contents->size - at, &code_point);
-        if (!length || !code_point)
-            return failure(error, "%s:%zu: not UTF-8 text; save the table as CSV in UTF-8", path, line);
-        line += code_point == '\n';
-    }
-    return true;
-}
-
 static bool looks_like_json(const char *text)
 {
     text += strspn(text, " \t\r\n");
@@ -116,14 +88,12 @@ bool rows_read(const char *path, const char *const *headings, row_visitor *visit
     if (!input_read(path, &contents, error))
         return false;
     path = input_name(path);
-    const char *text = buffer_text(&contents);
-    if ((text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff")) && !from_utf16(&contents))
-        return failure(error, "%s: damaged UTF-16 text", path);
-    if (!check_utf8(path, &contents, error))
-        return false;
+    size_t bad_line;
+    if (!text_decode(&contents, &bad_line))
+        return failure(error, "%s:%zu: not UTF-8 text; save the table as CSV in UTF-8", path, bad_line);
 
     struct row_reader reader = {path, headings, visit, context, .row.where = path};
-    text = text_skip_bom(buffer_text(&contents));
+    const char *text = buffer_text(&contents);
     bool done = looks_like_json(text) ? read_json_rows(&reader, text, strlen(text), error)
                                       : read_csv_rows(&reader, text, error);
     if (!done)

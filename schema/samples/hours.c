@@ -23,9 +23,7 @@ bool host_open(struct sampled_host *host, struct error *error)
         return true;
     query = samples_query(store, "add_host");
     bind_text(&query, host->name);
-    bool added = query_finish(&query, error);
-    host->number = sqlite3_last_insert_rowid(store_connection(store));
-    return added;
+    return query_finish_insert(&query, &host->number, error);
 }
 
 static bool host_save(const struct sampled_host *host, struct error *error)

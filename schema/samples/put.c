@@ -43,7 +43,7 @@ bool samples_put(struct store *store, const struct sample *samples, size_t count
                  struct sample_counts *counts, struct error *error)
 {
     struct sample_counts ignored = {0};
-    GUARD(free) const struct sample **sorted = must_allocate(count + 1, sizeof *sorted);
+    GUARD(free) const struct sample **sorted = must_allocate(count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
         if (!sample_check(sorted[i] = &samples[i], error))
             return false;

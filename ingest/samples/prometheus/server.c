@@ -4,9 +4,8 @@
 
 #include <inttypes.h>
 
-static bool prepare(struct service *service, struct call *call, struct error *error)
+static bool prepare(struct service *service, struct call *call, UNUSED struct error *error)
 {
-    (void)error;
     const struct prometheus *server = (const struct prometheus *)service;
     call->url = arena_format(&call->arena, "%s/api/v1/%s?%s", server->url, call->key, call->query);
     if (server->token)

@@ -101,7 +101,7 @@ static void keep_discoveries(const struct workbench *bench, struct cohort_result
     if (result->onset.found)
         *vector_add(factors) = (struct factor){.p = result->onset.p};
     vector_sort(factors, by_p);
-    GUARD(free) double *q = must_allocate(factors->count + 1, sizeof *q);
+    GUARD(free) double *q = must_allocate(factors->count, sizeof *q);
     for (size_t i = 0; i < factors->count; i++)
         q[i] = factors->items[i].p;
     false_discovery_rates(q, factors->count, (double)bench->population->traits.names.count + 2);

@@ -3,8 +3,8 @@
 struct partition partition_by(const struct population *population, enum grouping grouping)
 {
     size_t groups = population->groups[grouping].count;
-    struct partition partition = {must_allocate(groups + 1, sizeof(struct cohort)), groups,
-                                  must_allocate(population->episodes.count + 1, sizeof(struct episode *))};
+    struct partition partition = {must_allocate(groups, sizeof(struct cohort)), groups,
+                                  must_allocate(population->episodes.count, sizeof(struct episode *))};
     FOR_EACH (episode, &population->episodes)
         partition.cohorts[episode->type->group[grouping]->index].count++;
     for (size_t i = 0, used = 0; i < groups; i++) {

@@ -3,10 +3,9 @@
 #include "base/text.h"
 #include "rules/epidemiology/history/wording.h"
 #include "rules/epidemiology/population/population.h"
+#include "rules/epidemiology/queries.h"
 
 #include <math.h>
-
-extern const struct asset rules_assets[];
 
 /* Shown whatever they did, in this order. */
 static const char *const PRESSURES[] = {"node_pressure_memory_stalled_seconds_total",
@@ -180,12 +179,12 @@ bool lead_up_of_cluster(struct lead_up *lead_up, const json_t *cluster, struct e
     GUARD(vector_release) text_list names = {0};
     const json_t *factors = json_object_get(cluster, "factors");
     for (size_t i = 0; i < json_array_size(factors) && names.count < MOST_FACTOR_STRIPS; i++)
-        if (text_equal(member_text(json_array_get(factors, i), "baseline"), "same host"))
-            *vector_add(&names) = member_text(json_array_get(factors, i), "value");
+        if (text_equal(json_member_text(json_array_get(factors, i), "baseline"), "same host"))
+            *vector_add(&names) = json_member_text(json_array_get(factors, i), "value");
     size_t factor_count = names.count;
     for (const char *const *name = PRESSURES; *name; name++)
         *vector_add(&names) = *name;
-    if (!overlay_recent(lead_up, member_text(cluster, "id"), &names, error))
+    if (!overlay_recent(lead_up, json_member_text(cluster, "id"), &names, error))
         return false;
     arrange_strips(lead_up, &names, factor_count);
     FOR_EACH (strip, &lead_up->strips)

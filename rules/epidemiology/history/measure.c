@@ -1,13 +1,13 @@
 /* Ranks the minutes before each episode among its host's other stretches. */
 #include "rules/epidemiology/history/measured.h"
 
+#include "rules/epidemiology/queries.h"
 #include "schema/history/around.h"
 #include "schema/history/quantile.h"
 
 #include <math.h>
 
 #define SQL(name) "epidemiology/history/history.sql:" name
-extern const struct asset rules_assets[];
 
 /* Measuring an episode takes a millisecond or two. Fewer than LEAST_EPISODES could pass no test. */
 enum { MOST_OF_A_CLUSTER = 256, MOST_MEASURED = 4096, FEWEST_OF_A_CLUSTER = 16, LEAST_EPISODES = 3 };

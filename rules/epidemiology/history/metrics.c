@@ -162,7 +162,7 @@ metric_factor_list test_metrics(const struct measurements *measurements, struct 
     GUARD(vector_release) observation_list observations = {0};
     size_t occasions = observe(measurements, cohort, &observations), passed = 0;
     GUARD(vector_release) trial_list trials = run_trials(&observations);
-    GUARD(free) double *q = must_allocate(trials.count + 1, sizeof *q);
+    GUARD(free) double *q = must_allocate(trials.count, sizeof *q);
     for (size_t i = 0; i < trials.count; i++)
         q[i] = trials.items[i].factor.p;
     /* All series share the part of the false-discovery rate that any other dimension gets. */

@@ -127,7 +127,7 @@ static void learn_placements(struct cpu_habits *habits, const struct usage *usag
 struct cpu_habits *cpu_habits_new(const struct population *population)
 {
     struct cpu_habits *habits = NEW(struct cpu_habits);
-    GUARD(free) int32_t *favourites = must_allocate(population->machines.count + 1, sizeof *favourites);
+    GUARD(free) int32_t *favourites = must_allocate(population->machines.count, sizeof *favourites);
     GUARD(vector_release) VECTOR(struct usage) usages = {0};
     FOR_EACH (machine, &population->machines)
         favourites[(*machine)->index] = count_machine(population, habits, *machine);

@@ -80,11 +80,11 @@ static struct expectation expect_of(const struct population *population, const s
 struct expectations expect_sites(const struct verdicts *verdicts)
 {
     const struct population *population = verdicts->population;
-    struct expectations result = {must_allocate(verdicts->count + 1, sizeof *result.by_machine),
-                                  .has_rival = must_allocate(population->builds + 1, sizeof(bool))};
-    GUARD(free) struct stratum *strata = must_allocate(population->builds + 1, sizeof *strata);
+    struct expectations result = {must_allocate(verdicts->count, sizeof *result.by_machine),
+                                  .has_rival = must_allocate(population->builds, sizeof(bool))};
+    GUARD(free) struct stratum *strata = must_allocate(population->builds, sizeof *strata);
     GUARD(free)
-    struct spread *programs = must_allocate(population->traits.traits.count + 1, sizeof *programs);
+    struct spread *programs = must_allocate(population->traits.traits.count, sizeof *programs);
     FOR_EACH (assessment, verdicts)
         if (assessment->verdict != VERDICT_SUSPECT) {
             add_machine(population, assessment, strata, programs);

@@ -193,7 +193,7 @@ struct verdicts *verdicts_new(const struct population *population)
     struct verdicts *verdicts = NEW(struct verdicts);
     verdicts->population = population;
     verdicts->count = population->machines.count;
-    verdicts->items = must_allocate(verdicts->count + 1, sizeof *verdicts->items);
+    verdicts->items = must_allocate(verdicts->count, sizeof *verdicts->items);
     for (size_t i = 0; i < verdicts->count; i++)
         verdicts->items[i] =
             (struct assessment){population->machines.items[i], .cpu = -1, .since = NO_TIME, .p = 1};

@@ -4,12 +4,11 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "rules/epidemiology/inventory/entry.h"
-#include "schema/query.h"
+#include "rules/epidemiology/queries.h"
 
 #include <math.h>
 
 #define SQL(name) "epidemiology/inventory/inventory.sql:" name
-extern const struct asset rules_assets[];
 
 enum { MOST_ROWS = 5000000 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/vector.h"
-#include "rules/epidemiology/inventory/marks.h"
 #include "schema/store.h"
 
 struct inventory;

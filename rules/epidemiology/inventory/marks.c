@@ -1,11 +1,10 @@
 #include "rules/epidemiology/inventory/marks.h"
 
 #include "base/text.h"
+#include "rules/epidemiology/queries.h"
 #include "rules/triage/triage.h"
-#include "schema/query.h"
 
 #define SQL(name) "epidemiology/inventory/marks.sql:" name
-extern const struct asset rules_assets[];
 
 bool inventory_knows(struct store *store, const char *host, bool *is_known, struct error *error)
 {

@@ -65,7 +65,7 @@ static void measure_machines(struct population *population)
  * of the exposure has crashed, and better than the other crashes as a baseline. */
 static void adopt_cpu_models(struct population *population)
 {
-    GUARD(free) struct trait **models = must_allocate(population->lives.count + 1, sizeof *models);
+    GUARD(free) struct trait **models = must_allocate(population->lives.count, sizeof *models);
     double all = 0, told = 0;
     FOR_EACH (episode, &population->episodes)
         if (episode->life && episode->cpu_model)

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "rules/epidemiology/population/population.h"
-#include "schema/query.h"
-
-extern const struct asset rules_assets[];
+#include "rules/epidemiology/queries.h"
 
 /* Errors of one kind, in one hour. */
 struct report {

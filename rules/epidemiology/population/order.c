@@ -31,14 +31,14 @@ void sort_by_machine(episode_list *episodes, size_t machines)
 {
     /* Bucket 0 is for crashes with no host. A bucket's `next` moves from its start to its end. */
     GUARD(free) size_t *next = must_allocate(machines + 2, sizeof *next);
-    GUARD(free) uint32_t *buckets = must_allocate(episodes->count + 1, sizeof *buckets);
+    GUARD(free) uint32_t *buckets = must_allocate(episodes->count, sizeof *buckets);
     for (size_t i = 0; i < episodes->count; i++) {
         buckets[i] = episodes->items[i].machine ? episodes->items[i].machine->index + 1 : 0;
         next[buckets[i] + 1]++;
     }
     for (size_t bucket = 1; bucket <= machines; bucket++)
         next[bucket] += next[bucket - 1];
-    struct episode *sorted = must_allocate(episodes->count + 1, sizeof *sorted);
+    struct episode *sorted = must_allocate(episodes->count, sizeof *sorted);
     for (size_t i = 0; i < episodes->count; i++)
         sorted[next[buckets[i]]++] = episodes->items[i];
     free(episodes->items);
@@ -65,7 +65,7 @@ static void sort_by_digit(const struct timed *from, struct timed *to, size_t cou
 
 void sort_by_time(const struct episode **episodes, size_t count)
 {
-    GUARD(free) struct timed *room = must_allocate(2 * count + 1, sizeof *room);
+    GUARD(free) struct timed *room = must_allocate(2 * count, sizeof *room);
     struct timed *keys = room, *spare = room + count;
     uint64_t varying = 0;
     for (size_t i = 0; i < count; i++) {

@@ -123,7 +123,7 @@ static void count_traits(struct population *population)
             (*trait)->dimension->controls += episode->control;
         }
     }
-    GUARD(free) uint32_t *passed = must_allocate(population->traits.traits.count + 1, sizeof *passed);
+    GUARD(free) uint32_t *passed = must_allocate(population->traits.traits.count, sizeof *passed);
     FOR_EACH (episode, &population->by_time) {
         prefetch_ahead(episode, population->by_time.items + population->by_time.count);
         episode_traits(population, *episode, &traits);

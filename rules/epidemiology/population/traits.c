@@ -88,9 +88,9 @@ struct trait_set traits_of_modules(struct trait_table *table, const char *json, 
     size_t index;
     json_t *module;
     json_array_foreach (modules, index, module) {
-        const char *name = json_string_value(json_object_get(module, "name"));
-        const char *build_id = json_string_value(json_object_get(module, "build_id"));
-        const char *version = json_string_value(json_object_get(module, "version"));
+        const char *name = json_member_text(module, "name");
+        const char *build_id = json_member_text(module, "build_id");
+        const char *version = json_member_text(module, "version");
         if (!name || (!version && !build_id) || is_key(programs, name) || is_key(programs, build_id))
             continue;
         /* libz.so.1.2.13 and libz.so.1.3 are versions of one module. */

@@ -2,11 +2,10 @@
 
 #include "rules/classifier.h"
 #include "rules/epidemiology/profile/samples.h"
+#include "rules/epidemiology/queries.h"
 #include "rules/epidemiology/words.h"
-#include "schema/query.h"
 
 #define SQL(name) "epidemiology/profile/profile.sql:" name
-extern const struct asset rules_assets[];
 
 enum { MOST_SYMBOLS = 2000000 };
 
@@ -56,7 +55,7 @@ static json_t *weights_by_program(const struct tally *tally)
     const char *command, *symbol;
     json_object_foreach (tally->by_command, command, weights) {
         const char *program =
-            tally->import->program ? tally->import->program : member_text(tally->programs, command);
+            tally->import->program ? tally->import->program : json_member_text(tally->programs, command);
         json_t *merged = member_object(by_program, program ? program : command);
         json_object_foreach (weights, symbol, weight)
             add_weight(merged, symbol, json_number_value(weight));

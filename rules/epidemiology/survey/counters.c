@@ -29,11 +29,11 @@ static json_t *metric_json(const struct metric_factor *factor)
 
 static bool outranks(const json_t *other, const struct metric_factor *factor)
 {
-    const char *dimension = member_text(other, "dimension");
+    const char *dimension = json_member_text(other, "dimension");
     if (json_is_true(json_object_get(other, "explains_onset")) ||
-        text_equal(member_text(other, "baseline"), "same host"))
+        text_equal(json_member_text(other, "baseline"), "same host"))
         return true;
-    return !member_text(other, "travels_with") && !text_equal(dimension, "program") &&
+    return !json_member_text(other, "travels_with") && !text_equal(dimension, "program") &&
            !text_equal(dimension, "build_id") &&
            (factor->travels_with || member_number(other, "q") <= factor->q);
 }

@@ -119,33 +119,33 @@ static const struct rule *rule_behind(const struct ruleset *rules, const char *s
 
 static const char *kind_of(const json_t *cluster, const struct rule *rule)
 {
-    const char *pattern = member_text(cluster, "pattern");
+    const char *pattern = json_member_text(cluster, "pattern");
     if (rule)
         return "known-issue";
     /* What happens on one host is for that host's verdict to tell. */
-    bool follows_counter = member_text(json_array_get(json_object_get(cluster, "factors"), 0), "title");
+    bool follows_counter = json_member_text(json_array_get(json_object_get(cluster, "factors"), 0), "title");
     if (text_equal(pattern, "hardware") || (member_number(cluster, "hosts") == 1 && !follows_counter))
         return NULL;
-    return member_text(cluster, "onset") && !text_equal(pattern, "factor") ? "onset" : pattern;
+    return json_member_text(cluster, "onset") && !text_equal(pattern, "factor") ? "onset" : pattern;
 }
 
 static void write_title(struct buffer *title, const char *kind, const json_t *cluster)
 {
-    const char *symbol = member_text(cluster, "symbol");
+    const char *symbol = json_member_text(cluster, "symbol");
     if (text_equal(kind, "known-issue")) {
-        buffer_printf(title, "A known issue: %s", member_text(cluster, "signature"));
+        buffer_printf(title, "A known issue: %s", json_member_text(cluster, "signature"));
         return;
     }
-    buffer_printf(title, "%s%s%s ", member_text(cluster, "label"), symbol ? " in " : "",
+    buffer_printf(title, "%s%s%s ", json_member_text(cluster, "label"), symbol ? " in " : "",
                   symbol ? symbol : "");
     const json_t *factor = json_array_get(json_object_get(cluster, "factors"), 0);
     if (text_equal(kind, "onset"))
-        buffer_printf(title, "stepped up on %.10s", member_text(cluster, "onset"));
-    else if (text_equal(kind, "factor") && member_text(factor, "title"))
-        buffer_printf(title, "follows %s", member_text(factor, "title"));
+        buffer_printf(title, "stepped up on %.10s", json_member_text(cluster, "onset"));
+    else if (text_equal(kind, "factor") && json_member_text(factor, "title"))
+        buffer_printf(title, "follows %s", json_member_text(factor, "title"));
     else if (text_equal(kind, "factor"))
-        buffer_printf(title, "goes with %s %s", member_text(factor, "dimension"),
-                      member_text(factor, "value"));
+        buffer_printf(title, "goes with %s %s", json_member_text(factor, "dimension"),
+                      json_member_text(factor, "value"));
     else
         buffer_append_text(title, "is a fleet-wide bug");
 }
@@ -155,19 +155,19 @@ static void add_clusters(json_t *findings, const struct ruleset *rules, json_t *
     size_t index, added = 0;
     json_t *cluster;
     json_array_foreach (clusters, index, cluster) {
-        const struct rule *rule = rule_behind(rules, member_text(cluster, "signature"));
+        const struct rule *rule = rule_behind(rules, json_member_text(cluster, "signature"));
         if (!text_equal(kind_of(cluster, rule), kind) || added++ >= MOST_OF_A_KIND)
             continue;
         GUARD(buffer_release) struct buffer title = {.limit = MIB};
         GUARD(buffer_release) struct buffer text = {.limit = MIB};
         write_title(&title, kind, cluster);
         add_sentence(&text, "%s", rule ? rule->summary : "");
-        add_sentence(&text, "%s", member_text(cluster, "finding"));
+        add_sentence(&text, "%s", json_member_text(cluster, "finding"));
         if (rule && *rule->advice)
             add_sentence(&text, "%s", rule->advice);
         json_t *finding = finding_new(kind, buffer_text(&title), buffer_text(&text));
-        finding_refer(finding, "clusters", member_text(cluster, "id"));
-        finding_refer(finding, "labels", member_text(cluster, "label"));
+        finding_refer(finding, "clusters", json_member_text(cluster, "id"));
+        finding_refer(finding, "labels", json_member_text(cluster, "label"));
         json_array_append_new(findings, finding);
     }
 }

@@ -78,7 +78,7 @@ static json_t *describe_cluster(struct survey *survey, const struct ranked *rank
         {0},
     });
     describe_cohort(survey, ranked->cohort, cluster);
-    const char *split = symbol ? member_text(json_object_get(splits, symbol), "text") : NULL;
+    const char *split = symbol ? json_member_text(json_object_get(splits, symbol), "text") : NULL;
     json_object_set_new(cluster, "split", text_json(split));
     return cluster;
 }

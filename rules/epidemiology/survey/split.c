@@ -92,8 +92,8 @@ static json_t *describe_split(struct survey *survey, const struct part *local, c
         finding, "text",
         json_sprintf("%s differ in mechanism and in place, so look for two causes. Labelled %s: %s "
                      "Labelled %s: %s",
-                     subject, other->label->name, member_text(first, "finding"), local->label->name,
-                     member_text(second, "finding")));
+                     subject, other->label->name, json_member_text(first, "finding"), local->label->name,
+                     json_member_text(second, "finding")));
     return finding;
 }
 

@@ -21,10 +21,9 @@ static const struct table_kind *kind_of(const sqlite3_vtab *table)
     return ((const struct table *)table)->kind;
 }
 
-static int connect_table(sqlite3 *db, void *store, int count, const char *const *words, sqlite3_vtab **result,
-                         char **message)
+static int connect_table(sqlite3 *db, void *store, UNUSED int count, const char *const *words,
+                         sqlite3_vtab **result, UNUSED char **message)
 {
-    (void)count, (void)message;
     const struct table_kind *const *kind = KINDS;
     while (!text_equal((*kind)->name, words[0]))
         kind++;
@@ -115,10 +114,9 @@ static const char *text_of(struct scan *scan, sqlite3_value *term)
     return term ? arena_copy(&scan->arena, (const char *)sqlite3_value_text(term)) : NULL;
 }
 
-static int start_scan(sqlite3_vtab_cursor *cursor, int given, const char *unused, int count,
+static int start_scan(sqlite3_vtab_cursor *cursor, int given, UNUSED const char *name, UNUSED int count,
                       sqlite3_value **values)
 {
-    (void)unused, (void)count;
     struct scan *scan = (struct scan *)cursor;
     sqlite3_value *terms[MOST_TERMS];
     for (int term = 0; term < MOST_TERMS; term++)
