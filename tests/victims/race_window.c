@@ -1,15 +1,13 @@
-// race_window [-n HIT] [-k STEPS] [-s] PROGRAM ARGS...
-// Runs PROGRAM as a traced child, stops it at the HIT-th entry to _Ux86_64_setcontext,
-// single-steps until %rsp has moved up, steps STEPS more (negative: stops that many before),
-// then detaches with SIGUSR2. No register or data of the child is changed.
-// A child still alive 2 s later gets SIGTERM, which leaves no core.
-// Uses a debug register; -s (or no debug registers) uses int3, which makes the
-// kernel dump libunwind's text into the core. Exit: 0 core dumped, 1 none, 2 error.
+/* Sends a program SIGUSR2 inside the window of libunwind's _Ux86_64_setcontext: just after it has loaded
+ * %rsp. It changes none of the program's registers or data. x86-64 only. Exits 0 if the program then dumps
+ * core, 1 if it does not, and 2 on an error. usage: race_window CALL PROGRAM [ARG...]     CALL says which
+ * call of that function, from 1 */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <elf.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,155 +16,146 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
-typedef unsigned long u64;
-static pid_t pid;
-static int soft;
-static struct user_regs_struct r;
-static void die(const char *m)
+
+typedef unsigned long word;
+
+static pid_t child;
+static struct user_regs_struct registers; /* at its last stop */
+
+_Noreturn static void die(const char *reason)
 {
-    fprintf(stderr, "race_window: %s\n", m);
-    if (pid > 0)
-        kill(pid, SIGKILL);
+    fprintf(stderr, "race_window: %s\n", reason);
+    if (child > 0)
+        kill(child, SIGKILL);
     exit(2);
 }
-static void wait_trap(void)
+
+static void wait_for_trap(void)
 {
-    int st;
-    if (waitpid(pid, &st, 0) != pid || !WIFSTOPPED(st)) {
-        pid = 0;
-        die("child ended before reaching the window");
+    int status;
+    if (waitpid(child, &status, 0) != child || !WIFSTOPPED(status)) {
+        child = 0;
+        die("the program ended before it reached the window");
     }
-    if (WSTOPSIG(st) != SIGTRAP)
-        die("unexpected signal in child");
-    ptrace(PTRACE_GETREGS, pid, 0, &r);
+    if (WSTOPSIG(status) != SIGTRAP)
+        die("the program got an unexpected signal");
+    ptrace(PTRACE_GETREGS, child, 0, &registers);
 }
-static void step(void)
+
+static void resume(int how)
 {
-    ptrace(PTRACE_SINGLESTEP, pid, 0, 0);
-    wait_trap();
+    ptrace(how, child, 0, 0);
+    wait_for_trap();
 }
-static long dr(int n, u64 v)
+
+static bool set_debug_register(size_t number, word value)
 {
-    return ptrace(PTRACE_POKEUSER, pid, offsetof(struct user, u_debugreg) + 8 * n, v);
+    return !ptrace(PTRACE_POKEUSER, child, offsetof(struct user, u_debugreg) + sizeof value * number, value);
 }
-static void run_to(u64 a)
+
+/* A debug register is better than int3, which makes the kernel dump libunwind's code into the core. */
+static void run_to(word address)
 {
-    if (!soft && (dr(0, a) || dr(7, 1))) {
-        soft = 1;
-        fprintf(stderr, "race_window: no debug registers, using int3\n");
+    enum { CONTROL = 7, INT3 = 0xcc };
+    if (set_debug_register(0, address) && set_debug_register(CONTROL, 1)) {
+        resume(PTRACE_CONT);
+        set_debug_register(CONTROL, 0);
+    } else {
+        long code = ptrace(PTRACE_PEEKTEXT, child, address, 0);
+        ptrace(PTRACE_POKETEXT, child, address, (code & ~0xffL) | INT3);
+        resume(PTRACE_CONT);
+        ptrace(PTRACE_POKETEXT, child, address, code);
+        registers.rip--;
+        ptrace(PTRACE_SETREGS, child, 0, &registers);
     }
-    long old = ptrace(PTRACE_PEEKTEXT, pid, a, 0);
-    if (soft)
-        ptrace(PTRACE_POKETEXT, pid, a, (old & ~0xffL) | 0xcc);
-    ptrace(PTRACE_CONT, pid, 0, 0);
-    wait_trap();
-    if (soft) {
-        ptrace(PTRACE_POKETEXT, pid, a, old);
-        r.rip--;
-        ptrace(PTRACE_SETREGS, pid, 0, &r);
-    } else
-        dr(7, 0);
-    if (r.rip != a)
-        die("stopped at the wrong address");
+    if (registers.rip != address)
+        die("the program stopped at the wrong address");
 }
-static FILE *proc(const char *name)
+
+static FILE *open_in_proc(const char *name)
 {
-    char p[64];
-    snprintf(p, sizeof p, "/proc/%d/%s", pid, name);
-    FILE *f = fopen(p, "r");
-    if (!f)
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", child, name);
+    FILE *file = fopen(path, "r");
+    if (!file)
         die("cannot read /proc");
-    return f;
+    return file;
 }
-static u64 find_setcontext(void)
-{ // child's load base + the symbol's offset in the same file
-    char line[PATH_MAX + 128];
-    FILE *f = proc("maps");
-    while (fgets(line, sizeof line, f)) {
-        line[strcspn(line, "\n")] = 0;
-        char *path = strchr(line, '/');
-        if (!path || !strstr(path, "/libunwind.so.8"))
-            continue;
-        void *h = dlopen(path, RTLD_LAZY), *s = h ? dlsym(h, "_Ux86_64_setcontext") : 0;
-        Dl_info di;
-        if (!s || !dladdr(s, &di))
-            break;
-        fclose(f);
-        return strtoul(line, 0, 16) + ((char *)s - (char *)di.dli_fbase);
-    }
-    die("child has no GNU libunwind");
-    return 0;
+
+static word find_entry(void)
+{
+    word pair[2] = {0};
+    FILE *auxv = open_in_proc("auxv");
+    while (fread(pair, sizeof pair, 1, auxv) && pair[0] != AT_ENTRY)
+        continue;
+    fclose(auxv);
+    return pair[1];
 }
-static int step_to_rsp_load(void)
+
+/* Where the program has libunwind, plus the function's offset in our own load of that file. */
+static word find_setcontext(void)
 {
-    int n = 0;
-    for (u64 sp = r.rsp; r.rsp <= sp; step())
-        if (++n > 200)
-            die("%rsp never loaded");
-    return n;
+    char line[PATH_MAX + 128], *path = NULL;
+    FILE *maps = open_in_proc("maps");
+    while (!path && fgets(line, sizeof line, maps))
+        path = strstr(line, "/libunwind.so.8") ? strchr(line, '/') : NULL;
+    fclose(maps);
+    void *library = path ? dlopen(strsep(&path, "\n"), RTLD_LAZY) : NULL;
+    char *function = library ? dlsym(library, "_Ux86_64_setcontext") : NULL;
+    Dl_info info;
+    if (!function || !dladdr(function, &info))
+        die("the program has no GNU libunwind");
+    return strtoul(line, NULL, 16) + (word)(function - (char *)info.dli_fbase);
 }
-static void on_alarm(int s)
+
+static void step_until_the_stack_pointer_is_loaded(void)
 {
-    (void)s;
-    kill(pid, SIGTERM);
-} // some layouts spin for ever in setcontext
-int main(int argc, char **argv)
+    enum { MOST_STEPS = 200 };
+    for (word start = registers.rsp, steps = 0; registers.rsp <= start; resume(PTRACE_SINGLESTEP))
+        if (++steps > MOST_STEPS)
+            die("the function never loaded %rsp");
+}
+
+/* With some layouts of the stack the program spins for ever. SIGTERM leaves no core. */
+static void end_child(int number)
 {
-    int hit = 1, extra = 0, c, st;
-    while ((c = getopt(argc, argv, "+n:k:s")) != -1)
-        if (c == 'n')
-            hit = atoi(optarg);
-        else if (c == 'k')
-            extra = atoi(optarg);
-        else if (c == 's')
-            soft = 1;
-        else
-            return 2;
-    if (optind == argc)
-        die("usage: race_window [-n HIT] [-k STEPS] [-s] PROGRAM ARGS...");
-    if ((pid = fork()) < 0)
-        die("fork");
-    if (!pid) {
-        if (ptrace(PTRACE_TRACEME, 0, 0, 0))
-            perror("ptrace");
-        else {
-            execv(argv[optind], argv + optind);
-            perror("exec");
-        }
+    (void)number;
+    kill(child, SIGTERM);
+}
+
+static void start(char **command)
+{
+    if ((child = fork()) < 0)
+        die("cannot fork");
+    if (!child) {
+        if (!ptrace(PTRACE_TRACEME, 0, 0, 0))
+            execv(command[0], command);
+        perror(command[0]);
         _exit(127);
     }
-    wait_trap();
-    ptrace(PTRACE_SETOPTIONS, pid, 0, PTRACE_O_EXITKILL);
-    u64 av[2] = {0, 0};
-    FILE *f = proc("auxv");
-    while (fread(av, sizeof av, 1, f) && av[0] != AT_ENTRY) {
+    wait_for_trap();
+    ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_EXITKILL);
+}
+
+int main(int argc, char **argv)
+{
+    enum { PATIENCE_SECONDS = 20 };
+    if (argc < 3)
+        die("usage: race_window CALL PROGRAM [ARG...]");
+    start(argv + 2);
+    run_to(find_entry()); /* the libraries are loaded by then */
+    word setcontext = find_setcontext();
+    run_to(setcontext);
+    for (int call = 1; call < atoi(argv[1]); call++) {
+        resume(PTRACE_SINGLESTEP);
+        run_to(setcontext);
     }
-    fclose(f);
-    run_to(av[1]); // libraries are mapped by now
-    u64 fn = find_setcontext();
-    for (int i = 1; run_to(fn), i < hit; i++)
-        step();
-    u64 uc = r.rdi;
-    int n = step_to_rsp_load();
-    if (extra < 0) {
-        run_to(fn);
-        uc = r.rdi;
-        for (int i = 0; i < n + extra; i++)
-            step();
-    } // measured on this hit, used on the next
-    for (int i = 0; i < extra; i++)
-        step();
-    long pad = ptrace(PTRACE_PEEKDATA, pid, uc + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]), 0);
-    printf("truth: at=setcontext%+lld sp=%#llx uc=sp-%lld landing_pad=%#lx\n", r.rip - fn, r.rsp, r.rsp - uc,
-           pad);
-    fflush(stdout);
-    ptrace(PTRACE_DETACH, pid, 0, SIGUSR2);
-    signal(SIGALRM, on_alarm);
-    alarm(2);
-    waitpid(pid, &st, 0);
-    if (WIFSIGNALED(st))
-        printf("result: signal %d%s\n", WTERMSIG(st), WCOREDUMP(st) ? " (core dumped)" : "");
-    else
-        printf("result: exit %d\n", WEXITSTATUS(st));
-    return !(WIFSIGNALED(st) && WCOREDUMP(st));
+    step_until_the_stack_pointer_is_loaded();
+    ptrace(PTRACE_DETACH, child, 0, SIGUSR2);
+
+    int status = 0;
+    signal(SIGALRM, end_child);
+    alarm(PATIENCE_SECONDS);
+    waitpid(child, &status, 0);
+    return !(WIFSIGNALED(status) && WCOREDUMP(status));
 }

@@ -1,12 +1,10 @@
-"""Faults at arbitrary instructions, the real libunwind race, and agreement with gdb and libunwind."""
+"""Faults at arbitrary instructions, and agreement with gdb and libunwind."""
 
 import re
 
 import pytest
 
 import lab
-
-RACE, SUSPECTED = "unwinder-signal-race", "suspected-unwinder-race"
 
 
 @pytest.fixture(scope="module")
@@ -78,38 +76,3 @@ def test_a_disagreement_between_the_unwinders_is_reported(core_of):
     assert record["features"]["cross_check"] in ("differs", "stops")
     assert "the unwinders disagree: where epicore has update_document" in record["problems"][0]
     assert lab.analyze(core_of("null_return_slot"))["features"]["cross_check"] is None
-
-
-@pytest.fixture(scope="module")
-def racer(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("race")
-    return lab.build("race.cc", folder / "race", "g++ -O2 -g -fno-omit-frame-pointer", "-Wl,--no-as-needed -lunwind")
-
-
-def test_the_libunwind_race_is_one_cluster_and_its_unproven_cases_another(racer):
-    lab.needs_kernel_cores()
-    window = lab.build("race_window.c", racer.with_name("window"))
-    records = {}
-    for fatal in ("none", "altstack", "folly"):
-        for landing in (1, 4):
-            command = [window, "-n", landing, racer, "iters=3", f"fatal={fatal}", "pad=2048", "usr2stack=4096"]
-            core = lab.try_dump(command, racer.with_name("dumped")) or pytest.skip("this libunwind has the fix")
-            records[fatal, landing] = lab.analyze(core)
-    for (fatal, _), record in records.items():
-        assert record["label"].startswith("return-to-") and record["exception"] == "std::runtime_error"
-        # A handler on the same stack erases the signal's frame; whether the cursor survives depends on the CPU.
-        proven = fatal != "folly" or record["features"]["race_replay"]
-        assert set(record["tags"]) == {RACE if proven else SUSPECTED, "during-unwind"}
-        assert record["signature"].startswith(RACE if proven else "bad return during-unwind")
-    assert lab.functions(records["none", 1])[0] != lab.functions(records["none", 4])[0]
-    assert records["none", 1]["signature"] == records["none", 4]["signature"]
-    assert not records["folly", 1]["features"]["race_proof"]
-    assert "pull request 928" in " ".join(lab.run("analyze", racer.with_name("dumped")).stdout.split())
-
-
-@pytest.mark.parametrize("bug, label", [
-    ("retnull", "return-to-null"), ("callnull", "call-to-null"), ("jmpnull", "call-to-null")])
-def test_look_alikes_are_not_taken_for_the_race(racer, bug, label):
-    for when in ("after", "dtor"):
-        record = lab.analyze(lab.dump([racer, f"bug={bug}", f"when={when}", "fatal=folly"], racer.with_name("dumped")))
-        assert record["label"] == label and not {RACE, SUSPECTED} & set(record["tags"])

@@ -4,12 +4,12 @@ import struct
 
 SEGMENT = struct.Struct("<IIQQQQQQ")
 NT_PRSTATUS, NT_AUXV, NT_SIGINFO, NT_FILE = 1, 6, 0x53494749, 0x46494C45
-X86_REGISTERS = "r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax rip cs eflags rsp".split()
 
 
 class Core:
-    def __init__(self, path):
-        self.bytes = bytearray(path.read_bytes())
+    def __init__(self, source):
+        """From a path, or from bytes."""
+        self.bytes = bytearray(source if isinstance(source, (bytes, bytearray)) else source.read_bytes())
         (count,) = struct.unpack_from("<H", self.bytes, 56)
         self.segments = [list(entry) for entry in SEGMENT.iter_unpack(self.bytes[64:64 + 56 * count])]
 
@@ -30,10 +30,6 @@ class Core:
         for kind, header, _, _ in list(self.notes()):
             if kind == wanted:
                 struct.pack_into("<I", self.bytes, header + 8, 0x7F000000)
-        return self
-
-    def set_register(self, name, value):
-        struct.pack_into("<Q", self.bytes, self.note(NT_PRSTATUS) + 112 + 8 * X86_REGISTERS.index(name), value)
         return self
 
     def set_signal(self, number, code, address):

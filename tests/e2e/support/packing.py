@@ -8,25 +8,18 @@ import tarfile
 import time
 import zipfile
 
+import elfcore
 import lab
 
 WHEN, SECONDS = "2026-03-01T10:00:00Z", 1772359200
-PT_NOTE, NT_PRSTATUS, PR_UTIME = 4, 1, 48
+PR_UTIME = 48
 
 
 def variant(core, number):
     """The same crash with another id: its first thread has run for another time."""
-    image = bytearray(core if isinstance(core, bytes) else core.read_bytes())
-    (table,), (count,) = struct.unpack_from("<Q", image, 32), struct.unpack_from("<H", image, 56)
-    segments = [struct.unpack_from("<IIQ", image, table + 56 * index) for index in range(count)]
-    at = next(offset for kind, _, offset in segments if kind == PT_NOTE)
-    while True:
-        name_size, size, kind = struct.unpack_from("<III", image, at)
-        at += 12 + (name_size + 3) // 4 * 4
-        if kind == NT_PRSTATUS:
-            struct.pack_into("<Q", image, at + PR_UTIME, 1000 + number)
-            return bytes(image)
-        at += (size + 3) // 4 * 4
+    changed = elfcore.Core(core)
+    struct.pack_into("<Q", changed.bytes, changed.note(elfcore.NT_PRSTATUS) + PR_UTIME, 1000 + number)
+    return bytes(changed.bytes)
 
 
 def put(path, data):
