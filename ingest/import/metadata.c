@@ -27,7 +27,8 @@ static bool correct(struct metadata_import *import, struct record *record, const
     facts_apply(facts, record);
     if (!classifier_put(import->classifier, record, PUT_REPLACE, &put, error))
         return false;
-    *(put.outcome == PUT_UNCHANGED ? &import->unchanged : &import->corrected) += 1;
+    import->unchanged += put.outcome == PUT_UNCHANGED;
+    import->corrected += put.outcome != PUT_UNCHANGED;
     return true;
 }
 
@@ -116,27 +117,30 @@ bool import_metadata_file(struct metadata_import *import, const char *path, stru
 static bool source_matches(const text_list *patterns, const char *source, struct facts *facts)
 {
     size_t length = strcspn(source, "#");
-    const char *outer = text_starts_with(source, "http") ? url_decode(&facts->arena, source, length)
-                                                         : arena_copy_span(&facts->arena, source, length);
+    const char *outer = is_web_url(source) ? url_decode(&facts->arena, source, length)
+                                           : arena_copy_span(&facts->arena, source, length);
     return patterns_match(patterns, outer, facts) ||
            (source[length] && patterns_match(patterns, source, facts));
 }
 
+static bool match_crash(struct metadata_import *import, const text_list *patterns, int64_t number,
+                        struct error *error)
+{
+    GUARD(facts_release) struct facts facts = {0};
+    GUARD(record_free) struct record *record = crash_load(import->store, number, error);
+    if (!record)
+        return false;
+    if (record->source && source_matches(patterns, record->source, &facts))
+        return correct(import, record, &facts, error);
+    import->unknown++;
+    return true;
+}
+
 bool import_metadata_patterns(struct metadata_import *import, const text_list *patterns, struct error *error)
 {
-    if (!store_begin(import->store, error))
-        return false;
-    for (int64_t number = 0; crash_next(import->store, &number, error);) {
-        if (!number)
-            return true;
-        GUARD(facts_release) struct facts facts = {0};
-        GUARD(record_free) struct record *record = crash_load(import->store, number, error);
-        if (!record)
-            break;
-        if (!record->source || !source_matches(patterns, record->source, &facts))
-            import->unknown++;
-        else if (!correct(import, record, &facts, error))
-            break;
-    }
-    return false;
+    int64_t number = 0;
+    bool done = store_begin(import->store, error) && crash_next(import->store, &number, error);
+    while (done && number)
+        done = match_crash(import, patterns, number, error) && crash_next(import->store, &number, error);
+    return done;
 }

@@ -1,3 +1,4 @@
+/* Walks files and folders of samples, and feeds each to readings.h. */
 #include "base/file.h"
 #include "base/json_stream.h"
 #include "base/text.h"

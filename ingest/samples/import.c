@@ -1,20 +1,10 @@
 #include "ingest/samples/import.h"
 
-#include "base/text.h"
-#include "ingest/facts/pattern.h"
-
 bool sample_import_start(struct sample_import *import, struct error *error)
 {
-    static const char *const RESOURCES[] = {"cpu", "memory", "io", "irq", NULL};
-    if (import->resource && !text_among(import->resource, RESOURCES))
-        return failure(error, "--resource must be cpu, memory, io or irq, not '%s'", import->resource);
-    FOR_EACH (pattern, &import->path_patterns)
-        if (!pattern_check(*pattern, error))
-            return false;
     GUARD(free) char *whole = must_format("^(%s)$", import->metrics ? import->metrics : USUAL_METRICS);
     import->compiled = !regcomp(&import->wanted, whole, REG_EXTENDED | REG_NOSUB);
-    return import->compiled ||
-           failure(error, "--metrics needs a regular expression, not '%s'", import->metrics);
+    return import->compiled || failure(error, "--metrics: '%s' is not a regular expression", import->metrics);
 }
 
 bool sample_import_flush(struct sample_import *import, struct error *error)

@@ -14,7 +14,8 @@
 struct sample_import {
     struct store *store;
     /* What a file does not say itself. Each may be NULL or 0. */
-    const char *host, *resource, *cgroup;
+    const char *host, *cgroup;
+    const char *resource; /* "cpu", "memory", "io" or "irq" */
     int64_t time;
     text_list path_patterns;
     const char *metrics;    /* a regular expression for node_exporter's names; NULL for the usual ones */
@@ -32,7 +33,7 @@ struct sample_import {
     struct sample_batch batch;
 };
 
-/* Fails if an option is wrong; it does not use the store. */
+/* Fails if `metrics` is wrong; it does not use the store. The caller has checked the other options. */
 MUST_CHECK bool sample_import_start(struct sample_import *import, struct error *error);
 /* Commits what is still held. */
 MUST_CHECK bool sample_import_flush(struct sample_import *import, struct error *error);

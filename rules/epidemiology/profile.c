@@ -14,15 +14,32 @@ static char *shares_sql(const char *cohort_name)
     return must_format("WITH cohort AS (%s) %s", cohort, shares);
 }
 
+/* Each program's crashes, as a JSON object for the caller to free; NULL before the first snapshot. */
+static bool read_program_crashes(struct store *store, char **programs, struct error *error)
+{
+    struct query query = query_start(store, rules_assets, SQL("program_crashes"));
+    *programs = query_next(&query) ? must_copy(column_text(&query, 0)) : NULL;
+    return query_finish(&query, error);
+}
+
+static json_t *share_json(const struct query *row)
+{
+    return object_of((const struct member[]){
+        {"program", text_json(column_text(row, 0))},
+        {"symbol", text_json(column_text(row, 1))},
+        {"crashes", json_integer(column_integer(row, 2))},
+        {"crash_share", number_json(column_real(row, 3))},
+        {"cycle_share", number_json(column_maybe(row, 4).known ? column_real(row, 4) : NAN)},
+        {0},
+    });
+}
+
 static json_t *shares_in(struct store *store, const char *cohort_name, const char *key, bool of_cluster,
                          struct error *error)
 {
-    struct query totals = query_start(store, rules_assets, SQL("program_crashes"));
-    GUARD(free)
-    char *programs = of_cluster && query_next(&totals) ? must_copy(column_text(&totals, 0)) : NULL;
-    if (!query_finish(&totals, error))
+    GUARD(free) char *programs = NULL;
+    if (of_cluster && !read_program_crashes(store, &programs, error))
         return NULL;
-
     GUARD(free) char *sql = shares_sql(cohort_name);
     struct query query = query_start_sql(store, sql);
     bind_text(&query, key);
@@ -30,16 +47,7 @@ static json_t *shares_in(struct store *store, const char *cohort_name, const cha
     bind_integer(&query, MOST_SYMBOL_SHARES);
     GUARD(json_decref) json_t *shares = json_array();
     while (query_next(&query))
-        json_array_append_new(
-            shares,
-            object_of((const struct member[]){
-                {"program", text_json(column_text(&query, 0))},
-                {"symbol", text_json(column_text(&query, 1))},
-                {"crashes", json_integer(column_integer(&query, 2))},
-                {"crash_share", number_json(column_real(&query, 3))},
-                {"cycle_share", number_json(column_maybe(&query, 4).known ? column_real(&query, 4) : NAN)},
-                {0},
-            }));
+        json_array_append_new(shares, share_json(&query));
     return query_finish(&query, error) ? TAKE(shares) : NULL;
 }
 

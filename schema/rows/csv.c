@@ -1,3 +1,4 @@
+/* Tables of delimited text, with whatever people leave above and below them. */
 #include "schema/rows/reader.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* Tables of JSON objects, one a line or in a list. */
 #include "schema/rows/reader.h"
 
 #include "analyzer/record/json.h"

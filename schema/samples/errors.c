@@ -1,3 +1,4 @@
+/* Counts of hardware errors by the hour, kept apart from the blocks so that thinning spares them. */
 #include "schema/history/rates.h"
 #include "schema/samples/hours.h"
 

@@ -1,3 +1,4 @@
+/* The rows of the inventory that agents keep for their own hosts. */
 #include "schema/samples/hours.h"
 
 /* A host whose agent has fallen silent adds no exposure after this. */

@@ -1,3 +1,4 @@
+/* Sorts samples into the hours of their hosts. */
 #include "base/text.h"
 #include "schema/samples/hours.h"
 

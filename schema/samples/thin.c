@@ -1,3 +1,4 @@
+/* Drops old blocks, but for those around a crash. */
 #include "schema/history/around.h"
 #include "schema/samples/hours.h"
 

@@ -1,3 +1,4 @@
+/* Chooses the hours to fetch: those around a crash that are not stored yet. */
 #include "ingest/samples/prometheus/prometheus.h"
 
 #include "base/text.h"
@@ -105,7 +106,7 @@ static bool check_server(const struct prometheus *server, struct error *error)
     if (!prometheus_check_url(server->url, error))
         return false;
     if (!text_is_made_of(server->label, ASCII_LETTERS DECIMAL_DIGITS "_"))
-        return failure(error, "--host-label needs the name of a label, not '%s'", server->label);
+        return failure(error, "--host-label: '%s' is not the name of a label", server->label);
     for (const char *at = server->token; at && *at; at++)
         if (!isgraph((unsigned char)*at))
             return failure(error, "PROMETHEUS_TOKEN must be one word");

@@ -45,7 +45,6 @@ bool inventory_mark(struct store *store, const char *host, const char *word, int
                     struct error *error)
 {
     bool is_known;
-    word = word ?: "none";
     if (!mark_check(word, note, error) || !inventory_knows(store, host, &is_known, error))
         return false;
     if (!is_known)

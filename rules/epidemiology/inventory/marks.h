@@ -9,7 +9,7 @@ MUST_CHECK bool inventory_knows(struct store *store, const char *host, bool *is_
 /* Refuses a word that is not "drained", "repaired" or "none", or is NULL, and a note that is too long. */
 MUST_CHECK bool mark_check(const char *word, const char *note, struct error *error);
 
-/* Marks a host that the store knows; "none" or NULL removes its marks. `note` may be NULL. Call it outside a
+/* Marks a host that the store knows; "none" removes its marks. `note` may be NULL. Call it outside a
  * transaction. */
 MUST_CHECK bool inventory_mark(struct store *store, const char *host, const char *word, int64_t time,
                                const char *note, struct error *error);

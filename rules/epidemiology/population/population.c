@@ -1,3 +1,4 @@
+/* Folds crashes into episodes, and finds their span and their traits. */
 #include "rules/epidemiology/population/loader.h"
 #include "rules/epidemiology/population/order.h"
 
