@@ -3,17 +3,14 @@
 #include "analyzer/record/json.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/unprintable.h"
 #include "cli/output/explain.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
-#include "rules/evidence.h"
+#include "ingest/ci/report/junit.h"
+#include "ingest/ci/report/markdown.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
-
-enum { MOST_FRAMES = 32, MOST_NAME = 400 };
 
 void job_outcome_release(struct job_outcome *outcome)
 {
@@ -52,40 +49,6 @@ bool flag_job_outcome(const struct invocation *call, struct job_outcome *outcome
         return refuse(call, "--baseline: %s", error.message);
     return (prepare_file(outcome->junit, &error) || refuse(call, "--junit: %s", error.message)) &&
            (prepare_file(outcome->summary, &error) || refuse(call, "--summary: %s", error.message));
-}
-
-/* Safe for a terminal; each line is indented, and ends with a newline. */
-static void append_stack(struct buffer *out, const struct record *record)
-{
-    GUARD(arena_release) struct arena arena = {0};
-    int64_t number = 0;
-    for (size_t i = 0; i < MIN(record->frames.count, MOST_FRAMES); i++) {
-        const struct frame *frame = &record->frames.items[i];
-        const char *line =
-            arena_format(&arena, "  #%-3" PRId64 " %.*s", number, MOST_NAME, frame->function ?: "??");
-        if (frame->file && frame->line.known)
-            line =
-                arena_format(&arena, "%s at %.*s:%" PRId64, line, MOST_NAME, frame->file, frame->line.value);
-        else if (frame->module && frame->offset.known)
-            line = arena_format(&arena, "%s [%.*s+0x%" PRIx64 "]", line, MOST_NAME, frame->module,
-                                (uint64_t)frame->offset.value);
-        append_printable_text(out, line);
-        buffer_append_text(out, "\n");
-        number += 1 + frame->omitted.value;
-    }
-    if (record->frames.count > MOST_FRAMES)
-        buffer_append_text(out, "  ...\n");
-}
-
-static enum standing standing_of(const struct judgement *judgement)
-{
-    static const enum standing BY_NOVELTY[] = {[NOVELTY_KNOWN] = STANDING_KNOWN,
-                                               [NOVELTY_NEW] = STANDING_NEW,
-                                               [NOVELTY_REGRESSED] = STANDING_REGRESSED};
-    return judgement->excuse                   ? STANDING_EXPECTED
-           : is_leak_report(judgement->record) ? STANDING_LEAK
-           : judgement->judged                 ? BY_NOVELTY[judgement->novelty]
-                                               : STANDING_UNJUDGED;
 }
 
 static void print_as_json(const struct judgement *judgement)
@@ -133,18 +96,8 @@ static void print_crash(const struct job_outcome *outcome, const struct judgemen
 void job_outcome_crash(void *context, const struct judgement *judgement)
 {
     struct job_outcome *outcome = context;
-    const struct record *record = judgement->record;
     GUARD(arena_release) struct arena arena = {0};
-    GUARD(buffer_release) struct buffer stack = {.limit = MIB};
-    append_stack(&stack, record);
-    struct job_entry entry = {standing_of(judgement), record->signature,   evidence_verdict(&arena, record),
-                              record->program,        buffer_text(&stack), judgement->cluster_id,
-                              judgement->cluster_url};
-    if (is_leak_report(record))
-        entry = (struct job_entry){
-            entry.standing, arena_format(&arena, "LeakSanitizer ended %s", record->program ?: "a process"),
-            "It found leaks. Their stacks are in the test's output, and not in the core.", record->program,
-            ""};
+    struct job_entry entry = entry_of_crash(&arena, judgement);
     bool is_first = job_entries_add(&outcome->entries, entry);
     if (outcome->only_news && entry.standing == STANDING_KNOWN)
         return;
@@ -163,22 +116,17 @@ void job_outcome_error(void *context, const char *message)
     job_entries_add(&outcome->entries, (struct job_entry){STANDING_ERROR, message, message});
 }
 
-void job_outcome_coreless(struct job_outcome *outcome, const struct coreless *death)
+void job_outcome_coreless(void *context, const struct coreless *death)
 {
+    struct job_outcome *outcome = context;
     GUARD(arena_release) struct arena arena = {0};
-    const char *title =
-        arena_format(&arena, "%s killed %s", death->signal ?: "a signal", death->program ?: "a process");
-    const char *reason =
-        death->reason
-            ?: "that signal leaves no core; it comes from a timeout, the OOM killer or another process";
-    struct job_entry entry = {death->excuse ? STANDING_EXPECTED : STANDING_NO_CORE, title,
-                              utf8_copy(&arena, reason, RECORD_MOST_TEXT), death->program};
+    struct job_entry entry = entry_of_coreless(&arena, death);
     job_entries_add(&outcome->entries, entry);
     if (outcome->json) {
-        print_json(json_pack("{sn ss? so? ss? ss ss? ss?}", "id", "program", death->program, "pid",
-                             death->pid ? json_integer(death->pid) : NULL, "signal", death->signal, "no_core",
-                             entry.verdict, "gate", death->excuse ? "expected" : NULL, "expected_by",
-                             death->excuse));
+        print_json(json_pack("{sn so so? ss? ss ss? ss?}", "id", "program", json_of_bytes(death->program),
+                             "pid", death->pid ? json_integer(death->pid) : NULL, "signal", death->signal,
+                             "no_core", entry.verdict, "gate", death->excuse ? "expected" : NULL,
+                             "expected_by", death->excuse));
     } else {
         print_title(&entry, death->pid, "");
         if (!death->excuse)
@@ -191,9 +139,9 @@ void job_outcome_coreless(struct job_outcome *outcome, const struct coreless *de
 static void write_files(struct job_outcome *outcome)
 {
     struct error error;
-    const char *summary = outcome->summary
-                              ?: outcome->entries.list.count ? getenv("GITHUB_STEP_SUMMARY")
-                                                             : NULL;
+    const char *summary = outcome->summary;
+    if (!summary && outcome->entries.list.count)
+        summary = getenv("GITHUB_STEP_SUMMARY");
     job_entries_sort(&outcome->entries);
     if (outcome->junit && !junit_write(&outcome->entries, outcome->junit, &error))
         job_outcome_error(outcome, error.message);

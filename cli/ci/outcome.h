@@ -1,10 +1,8 @@
-/* The gate's flags, and all that a CI step prints and writes: a log, a JUnit file, a summary, an exit status.
- */
+/* The gate's flags, and what a CI step comes to: its log, its files and its exit status. */
 #pragma once
 
-#include "cli/ci/entries.h"
 #include "cli/command.h"
-#include "ingest/ci/judgement.h"
+#include "ingest/ci/report/wording.h"
 #include "rules/ruleset.h"
 
 // clang-format off
@@ -34,15 +32,7 @@ MUST_CHECK bool flag_job_outcome(const struct invocation *call, struct job_outco
 /* These print at once. `context` is the outcome. */
 void job_outcome_crash(void *context, const struct judgement *judgement);
 void job_outcome_error(void *context, const char *message);
-
-/* A process that a signal killed, and that left no core. */
-struct coreless {
-    const char *program, *signal; /* either may be NULL */
-    int64_t pid;                  /* 0 if unknown */
-    const char *reason;           /* why there is none; NULL for a signal that never dumps */
-    const char *excuse;           /* the pattern by which it was expected; or NULL */
-};
-void job_outcome_coreless(struct job_outcome *outcome, const struct coreless *death);
+void job_outcome_coreless(void *context, const struct coreless *death);
 
 /* Prints the counts, and writes the files. EXIT_NEW_CRASH if the gate is shut; else EXIT_FAILED after an
  * error, or if the gate could not judge a leak, or a crash without a core. */

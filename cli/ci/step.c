@@ -58,9 +58,8 @@ enum exit_status step_begin(const struct invocation *call, bool needs_server, st
     return step->outcome.ruleset ? EXIT_DONE : command_failed(&error);
 }
 
-void step_deliver(struct step *step, const text_list *sources)
+void step_tell_sent(const struct step *step, struct delivery_tally sent)
 {
-    struct delivery_tally sent = deliver(&step->delivery, sources);
     if (sent.crashes)
         complain("sent %s and %s %s (%s) to %s", counted(sent.crashes, "crash").text,
                  in_thousands(sent.binaries).text, sent.binaries == 1 ? "binary" : "binaries",

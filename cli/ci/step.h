@@ -28,5 +28,5 @@ void step_release(struct step *step);
 /* Fills a zeroed step, which must not move afterwards. Anything but EXIT_DONE is the command's status, and
  * its cause has been printed. */
 enum exit_status step_begin(const struct invocation *call, bool needs_server, struct step *step);
-/* Analyzes and sends the cores under the sources, and says what was sent. */
-void step_deliver(struct step *step, const text_list *sources);
+/* Says what was sent, if anything was. */
+void step_tell_sent(const struct step *step, struct delivery_tally sent);

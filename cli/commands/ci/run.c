@@ -1,7 +1,9 @@
 #include "base/text.h"
 #include "base/time.h"
-#include "cli/ci/aftermath.h"
+#include "cli/ci/step.h"
 #include "cli/output/progress.h"
+#include "cli/output/terminal.h"
+#include "ingest/ci/aftermath.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -24,6 +26,40 @@ static void add_circumstances(struct step *step)
         facts_offer_hostname(&step->reading.flags, ORIGIN_METADATA, host);
     if (!step->in_ci)
         facts_offer(&step->reading.flags, ORIGIN_METADATA, "ci", "local");
+}
+
+/* Without a server, a core that cannot be explained is no reason to hide how the command ended. */
+static int choose_status(const struct invocation *call, const struct step *step,
+                         const struct aftermath *aftermath, enum exit_status own)
+{
+    const struct ending *ending = aftermath->ending;
+    bool own_counts =
+        own == EXIT_NEW_CRASH || (step->delivery.client && step->outcome.entries.counts[STANDING_ERROR]);
+    bool ignored =
+        flag_given(call, "ignore-status") && ending->ran && (!ending->signal || signal_dumps(ending->signal));
+    bool forgiven = step->outcome.fail_on_new && aftermath_died_of_known_crash(aftermath);
+    return own_counts || ignored || forgiven || !ending->status ? (int)own : ending->status;
+}
+
+static int settle(const struct invocation *call, struct step *step, struct deaths *deaths,
+                  const struct ending *ending)
+{
+    struct aftermath aftermath = {deaths,
+                                  ending,
+                                  &step->reading,
+                                  &step->delivery,
+                                  job_outcome_coreless,
+                                  .keep = flag_given(call, "keep")};
+    /* The command's own output may be going down a pipe, and is not ours to add to. */
+    if (!call->json)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    step_tell_sent(step, aftermath_deliver(&aftermath));
+    aftermath_account(&aftermath);
+    enum exit_status own = job_outcome_finish(&step->outcome);
+    size_t left = deaths_tidy(deaths);
+    if (left)
+        complain("%zu core%s in %s", left, left == 1 ? " is" : "s are", deaths->folder);
+    return choose_status(call, step, &aftermath, own);
 }
 
 static enum exit_status run(const struct invocation *call)
@@ -53,9 +89,7 @@ static enum exit_status run(const struct invocation *call)
         deaths_tidy(&deaths);
         return command_failed(&error);
     }
-    return aftermath_settle(
-        &step, &deaths, &ending,
-        (struct aftermath_options){flag_given(call, "keep"), flag_given(call, "ignore-status")});
+    return settle(call, &step, &deaths, &ending);
 }
 
 const struct command run_command = {

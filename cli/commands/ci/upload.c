@@ -19,7 +19,7 @@ static enum exit_status run(const struct invocation *call)
     FOR_EACH (path, &call->arguments)
         if (!is_unmatched_glob(*path))
             *vector_add(&paths) = *path;
-    step_deliver(&step, &paths);
+    step_tell_sent(&step, deliver(&step.delivery, &paths));
     if (!step.outcome.entries.list.count)
         complain("no cores found");
     return job_outcome_finish(&step.outcome);

@@ -1,8 +1,6 @@
-#include "cli/ci/entries.h"
+#include "ingest/ci/report/entries.h"
 
-#include "base/text.h"
-
-#include <inttypes.h>
+#include "rules/epidemiology/words.h"
 
 void job_entries_release(struct job_entries *entries)
 {
@@ -51,19 +49,19 @@ void job_entries_headline(const struct job_entries *entries, struct buffer *out)
     for (enum standing standing = 0; standing < STANDING_COUNT; standing++)
         crashes += standing == STANDING_ERROR ? 0 : entries->counts[standing];
     if (crashes)
-        buffer_printf(out, "%" PRId64 " crash%s", crashes, crashes == 1 ? "" : "es");
+        buffer_append_text(out, counted(crashes, "crash").text);
     else
         buffer_append_text(out, errors ? "no crash read" : "no crashes");
     const char *separator = ": ";
     for (enum standing standing = 0; standing < STANDING_COUNT; standing++) {
         if (!entries->counts[standing] || standing == STANDING_ERROR || standing == STANDING_UNJUDGED)
             continue;
-        buffer_printf(out, "%s%" PRId64 " %s", separator, entries->counts[standing],
+        buffer_printf(out, "%s%s %s", separator, in_thousands(entries->counts[standing]).text,
                       standing == STANDING_NO_CORE ? "without a core"
                       : standing == STANDING_LEAK  ? "for leaks"
                                                    : standing_name(standing));
         separator = ", ";
     }
     if (errors)
-        buffer_printf(out, "; %" PRId64 " error%s", errors, plural(errors));
+        buffer_printf(out, "; %s", counted(errors, "error").text);
 }

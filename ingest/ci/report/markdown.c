@@ -1,9 +1,8 @@
-/* The job summary. Text from a core goes only into code spans and fences, where no renderer gives a meaning
- * to markup, links, @names or #numbers. */
+#include "ingest/ci/report/markdown.h"
+
 #include "base/file.h"
 #include "base/text.h"
 #include "base/unprintable.h"
-#include "cli/ci/entries.h"
 #include "ingest/net/url.h"
 
 #include <fcntl.h>

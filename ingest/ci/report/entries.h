@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/error.h"
 #include "base/map.h"
 #include "base/vector.h"
 
@@ -44,8 +43,3 @@ void job_entries_sort(struct job_entries *entries);
 const char *standing_name(enum standing standing);
 /* Appends "3 crashes: 1 new, 2 expected", or "no crashes". */
 void job_entries_headline(const struct job_entries *entries, struct buffer *out);
-
-/* Replaces the file. */
-MUST_CHECK bool junit_write(const struct job_entries *entries, const char *path, struct error *error);
-/* Appends to the file, which other steps of the job may write as well. */
-MUST_CHECK bool markdown_append(const struct job_entries *entries, const char *path, struct error *error);

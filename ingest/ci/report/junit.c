@@ -1,7 +1,7 @@
-/* One test case for each entry, in the dialect that GitLab, Jenkins and Buildkite's plugin read. */
+#include "ingest/ci/report/junit.h"
+
 #include "base/file.h"
 #include "base/unprintable.h"
-#include "cli/ci/entries.h"
 #include "ingest/net/xml.h"
 
 #include <fcntl.h>
