@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -33,6 +34,12 @@ def test_the_services_clients_print_json_too(desk, tmp_path):
 def test_a_name_that_is_not_utf8_does_not_lose_its_line_of_json(desk):
     assert json.loads(desk.run("backup", "copy\udcff.db", "--json").stdout)["file"] == "copy?.db"
     assert "gone?" in desk.run("doctor", "--root", "host", "gone\udcff", "--json", status=1).stdout
+
+
+def test_a_name_that_xml_cannot_hold_does_not_spoil_the_junit_file(desk):
+    desk.run("upload", "gone\uffff\x01", "--server", desk.names["server"], "--junit", "junit.xml", status=1)
+    case = ElementTree.parse(desk.folder / "junit.xml").find(".//testcase")
+    assert case.get("name").startswith(r"gone\xef\xbf\xbf\x01: ")
 
 
 @pytest.mark.parametrize("use", [use for use in USES if use.summary], ids=str)
