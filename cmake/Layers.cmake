@@ -1,26 +1,22 @@
-# add_layer(NAME [ABOVE LAYER] [PACKAGES pkg-config names...] [LIBRARIES ...] [EMBED globs...])
+# add_layer(NAME [ABOVE LAYER] [PACKAGES pkg-config names...] [LIBRARIES ...] [EMBED globs...] [EXCEPT files...])
 #
 # Makes the static library epicore_NAME from every .c file under the current folder. The source root
 # is on no include path: each layer is reached through a folder that holds only a link to it, so a file
 # can include its own layer and those above, and nothing else.
 #
+# With EPICORE_TESTS, each layer is also linked by itself, with only what it declares. So the build fails if it calls
+# a layer below it, or a library of one, such as SQLite in the analyzer.
+#
 # Files that match EMBED become `const struct asset NAME_assets[]` (base/asset.h).
 function(add_layer name)
-  cmake_parse_arguments(ARG "" "ABOVE" "PACKAGES;LIBRARIES;EMBED" ${ARGN})
+  cmake_parse_arguments(ARG "" "ABOVE" "PACKAGES;LIBRARIES;EMBED;EXCEPT" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-  list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
-
-  set(embedded "")
+  foreach(file IN LISTS ARG_EXCEPT)
+    list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  endforeach()
   if(ARG_EMBED)
-    file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARG_EMBED})
     set(table ${CMAKE_CURRENT_BINARY_DIR}/${name}_assets.c)
-    list(JOIN embedded "\n" listing)
-    file(CONFIGURE OUTPUT ${table}.list CONTENT "${listing}\n")
-    add_custom_command(
-      OUTPUT ${table}
-      COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DTABLE=${table} -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-      DEPENDS ${embedded} ${table}.list ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+    embed_files(${name} ${table} ${ARG_EMBED})
     list(APPEND sources ${table})
   endif()
 
@@ -38,4 +34,26 @@ function(add_layer name)
     target_link_libraries(epicore_${name} PUBLIC PkgConfig::${name}_packages)
   endif()
   target_link_libraries(epicore_${name} PUBLIC ${ARG_LIBRARIES})
+  if(EPICORE_TESTS AND NOT EPICORE_SANITIZE AND NOT EPICORE_FUZZ)
+    link_alone(${name})
+  endif()
+endfunction()
+
+function(embed_files name table)
+  file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  list(JOIN embedded "\n" listing)
+  file(CONFIGURE OUTPUT ${table}.list CONTENT "${listing}\n")
+  add_custom_command(
+    OUTPUT ${table}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DTABLE=${table} -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS ${embedded} ${table}.list ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+endfunction()
+
+function(link_alone name)
+  file(CONFIGURE OUTPUT alone.c CONTENT "int main(void) { return 0; }\n")
+  add_executable(${name}_alone ${CMAKE_CURRENT_BINARY_DIR}/alone.c)
+  target_link_options(${name}_alone PRIVATE
+                      LINKER:--strip-all,--whole-archive,$<TARGET_FILE:epicore_${name}>,--no-whole-archive)
+  target_link_libraries(${name}_alone PRIVATE epicore_${name})
 endfunction()
