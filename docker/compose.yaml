@@ -1,5 +1,10 @@
 # The whole system on one machine, to try it out: the service, NATS, a worker, and Azurite for a bucket.
-# docs/deploy.md says how to start it and put a core in.
+# To start it and put a core in:
+#   export EPICORE_TOKEN=$(openssl rand -hex 32) EPICORE_UPLOAD_TOKEN=$(openssl rand -hex 32)
+#   export AZURITE_KEY=$(openssl rand -base64 32)
+#   docker compose -f docker/compose.yaml up --build --detach
+#   export AZURE_STORAGE_CONNECTION_STRING="AccountName=cores;AccountKey=$AZURITE_KEY;BlobEndpoint=http://127.0.0.1:10000/cores"
+#   az storage container create --name cores && az storage blob upload --container-name cores --file core.4711
 name: epicore
 
 x-epicore: &epicore

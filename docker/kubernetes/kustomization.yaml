@@ -1,4 +1,10 @@
-# kubectl apply -k docker/kubernetes. docs/deploy.md lists what to set first.
+# Set the image, the queue and the source below. Bring your own NATS, and an ingress for TLS. Then:
+#   kubectl create namespace epicore
+#   kubectl -n epicore create secret generic epicore-tokens \
+#       --from-literal EPICORE_TOKEN="$EPICORE_TOKEN" --from-literal EPICORE_UPLOAD_TOKEN="$EPICORE_UPLOAD_TOKEN"
+#   kubectl apply -k docker/kubernetes
+# The secret epicore-sources may hold AWS_*, AZURE_* and NATS_* variables. The agent mounts the node's /proc and /sys
+# read-only, so the namespace must allow hostPath, and the agent takes only its regular samples.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: epicore
