@@ -16,14 +16,14 @@ download() {
 # is at hand. Installing the package would start a service.
 unpack() (
     local folder=$cache/$1 program=$2 package
-    local PATH=$PATH:/usr/sbin:$folder/usr/sbin:$folder/usr/bin
-    command -v "$program" >/dev/null && return
+    at_hand() { env PATH="$PATH:/usr/sbin:$folder/usr/sbin:$folder/usr/bin" sh -c "command -v $program" >/dev/null; }
+    at_hand && return
     mkdir -p "$folder" && cd "$folder" || return
     for package in "${@:3}"; do
         download "$package" || continue
         dpkg-deb --fsys-tarfile "$package"_*.deb | tar -x --wildcards "./usr/*bin/$program"
         rm "$package"_*.deb
-        command -v "$program" >/dev/null && return
+        at_hand && return
     done
     warn_of "$program"
 )
