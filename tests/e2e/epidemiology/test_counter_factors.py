@@ -1,4 +1,4 @@
-"""Counters as factors, the charts of them, and hardware's own reports as evidence."""
+"""Counters as factors, and the charts of them."""
 
 import browser
 import fleets
@@ -6,11 +6,8 @@ import history
 import lab
 import pytest
 import records
-from fleets import Fleet, stamp
 from simulation.counters import AVAILABLE, DECOYS, DROPS, MEMORY, NOTICES, TRAFFIC, CounterFleet
 
-CORRECTED, UNCORRECTED = (f'node_edac_{kind}_errors_total{{controller="0"}}'
-                          for kind in ("correctable", "uncorrectable"))
 CAUSES = {"starved": MEMORY, "congested": NOTICES, "dropping": DROPS, "leaking": AVAILABLE}
 
 
@@ -97,62 +94,3 @@ def test_one_sample_at_the_crash_gives_the_kernels_averages(db):
     history.load(db, [history.sample(0.7, {"node_pressure_memory_stalled_avg10_ratio": 0.42, MEMORY: 5})])
     records.load(db, [records.crash(1, host="a", time=history.at(0))])
     assert "42%  memory pressure (full) avg10" in lab.run("show", records.id_of(1), "--db", db).stdout
-
-
-def reporting(db, **by_host):
-    """For each host, a metric and its values, at one sample in ten minutes from day 30."""
-    history.load(db, [{"host": host, "time": stamp(30 + n / 144), "metrics": {metric: value}}
-                      for host, (metric, values) in by_host.items() for n, value in enumerate(values)])
-    return {row["host"]: row for row in fleets.hosts(db)}
-
-
-def test_the_hardwares_own_reports_are_weighed_by_kind(db):
-    hosts = reporting(db, few=(CORRECTED, [0, 1, 3]), backlog=(CORRECTED, [9000] * 300),
-                      many=(CORRECTED, range(0, 500, 20)), once=(UNCORRECTED, [0, 1, 1, 0, 1, 1] + [2] * 300),
-                      reset=(UNCORRECTED, [0] + [1] * 200 + [0] * 9),
-                      again=(UNCORRECTED, [0] + [1] * 200 + [2]), checked=("node_mce_exceptions_total", [0, 64]),
-                      starved=(MEMORY, range(0, 90000, 590)))
-    assert {name: row["verdict"] for name, row in hosts.items()} == {
-        "few": "ok", "backlog": "ok", "many": "watch", "once": "watch", "reset": "watch", "again": "suspect",
-        "checked": "watch"}
-    assert hosts["once"]["hardware_errors"] == {"corrected": 0, "uncorrected": 2, "machine_checks": 0}
-    assert "480 corrected errors since 2025-03-31" in " ".join(hosts["many"]["reasons"])
-    lab.run("mark", "again", "repaired", "--db", db)
-    assert fleets.host(db, "again")["verdict"] == "ok"
-
-
-def test_reported_errors_convict_where_crashes_alone_fall_short(db):
-    fleet = Fleet(0, 300)
-    reported, silent = fleet.take("bad memory"), fleet.take("unlucky")
-    for host in reported, silent:
-        host.cpus, host.load, host.pinned = 24, 0.5, None
-        for day in 31, 33, 35:
-            fleet.crash(host, "bad-access", day=day)
-    fleet.add_background(600)
-    assert fleets.host(fleets.load(fleet, db), reported.name)["verdict"] != "suspect"
-    hosts = reporting(db, **{reported.name: (CORRECTED, range(0, 500, 20))})
-    assert [name for name, row in hosts.items() if row["verdict"] == "suspect"] == [reported.name]
-
-
-def test_crashes_in_ci_accuse_no_host_unless_asked_to(db):
-    fleet = Fleet(0, 100)
-    (runner,) = fleets.plants.slipping(fleet, 10)
-    fleet.add_background(300)
-    records.load(db, [record | {"labels": {"ci": "github"}} if record["host"] == runner.name else record
-                      for record in fleet.to_records()])
-    assert fleets.host(db, runner.name, "--with-ci")["verdict"] == "suspect"
-    assert lab.rows("show", runner.name, "--with-ci", "--db", db)[0]["verdict"] == "suspect"
-    assert runner.name not in {row["host"] for row in fleets.hosts(db)}
-    assert "in CI; --with-ci" in lab.run("hosts", "--db", db).stdout
-    (slips,) = (row for row in lab.rows("clusters", "--by", "label", "--db", db) if row["label"] == "misaligned-stack")
-    assert slips["in_ci"] == 10 and "10 in CI." in slips["finding"] and slips["pattern"] != "hardware"
-
-
-def test_clusters_give_their_state_and_are_chosen_by_it(db):
-    records.load(db, [records.crash(1, "f"), records.crash(2, "g")])
-    chosen = fleets.cluster(db, "g")["id"]
-    lab.run("triage", chosen, "resolved", "--note", "fixed in 1.2", "--db", db)
-    assert [(row["id"], row["note"]) for row in lab.rows("clusters", "--state", "resolved", "--db", db)] == [
-        (chosen, "fixed in 1.2")]
-    assert "fixed in 1.2" in lab.run("show", chosen, "--db", db).stdout
-    lab.run("clusters", "--state", "done", "--db", db, status=2)

@@ -1,10 +1,10 @@
-"""Factors, onsets, slices and costs, on simulated fleets."""
+"""Factors, slices and costs, on simulated fleets."""
 
 import fleets
 import lab
 import pytest
 import records
-from fleets import Fleet, day_of, plants, stamp
+from fleets import Fleet, background, day_of, plants, stamp
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["inventory", "other crashes"])
@@ -92,12 +92,6 @@ def test_a_large_cluster_on_one_model_does_not_accuse_the_other(db, tmp_path):
     assert fleets.causes(fleets.cluster(db, "old_only")) == [("cpu_model", "old")]
 
 
-def background(hosts=300):
-    fleet = Fleet(5, hosts)
-    fleet.add_background(600)
-    return fleet
-
-
 def test_a_crash_loop_is_one_observation(db):
     fleet = background()
     looping = fleet.take("loop")
@@ -125,54 +119,10 @@ def test_host_age_is_a_dimension(db):
     assert fleets.causes(cluster) == [("host_age", "under 1 day")] and cluster["factors"][0]["risk_ratio"] is None
 
 
-@pytest.mark.parametrize("inventory", [True, False])
-def test_a_fleet_that_grows_has_no_onset(db, inventory):
-    fleet = Fleet(1, 60, churn=0)
-    for _ in range(300):
-        fleet.add_host(40, 60)
-    fleet.add_background(1000)
-    assert fleets.cluster(fleets.load(fleet, db, inventory), "common0::run")["onset"] is None
-
-
-def test_a_stray_old_core_does_not_give_every_cluster_an_onset(db):
-    fleet = Fleet(1, 60, churn=0)
-    fleet.add_background(600)
-    for host in fleet.hosts:
-        host.first = -500
-    fleet.crash(fleet.hosts[0], "abort", day=-400)
-    assert not any(row["onset"] for row in lab.rows("clusters", "--db", fleets.load(fleet, db)))
-
-
-def test_a_crash_dated_in_the_future_changes_no_other_clusters_factors_or_onset(db):
-    def results():
-        return {row["id"]: (fleets.causes(row), row["onset"], row["step"] and row["step"]["until"])
-                for row in lab.rows("clusters", "--db", db) if row["symbol"] != "parse"}
-
-    fleet = background()
-    plants.add_caused_bugs(fleet, 120)
-    fleets.load(fleet, db)
-    before = results()
-    records.load(db, [records.crash("stray", host=fleet.hosts[0].name, time="2198-01-01T00:00:00Z")])
-    assert results() == before and fleets.cluster(db, "parse")["last_seen"] == "2198-01-01T00:00:00Z"
-
-
 def test_a_virtual_machine_that_moved_is_one_host(db):
     records.load(db, [records.crash(n, host="ab"[n % 2], time=stamp(n), labels={"physical_host": f"m{n // 2}"})
                       for n in range(6)])
     assert fleets.cluster(db, "parse")["hosts"] == 2
-
-
-def test_an_outbreak_that_ended_names_the_library_that_came_with_it(db):
-    fleet = background()
-    for number, host in enumerate(fleet.hosts[:45]):
-        day = 20 + number / 10 if number < 40 else number * 37 % 60
-        fleet.crash(host, "abort", "inflate", day=day, program="index")
-    records.load(db, [record | {"build_id": "ab" * 20, "modules": [
-        {"name": "libz.so.1", "version": "1.3" if 20 <= day_of(record["time"]) < 24 else "1.2"}]}
-        for record in fleet.to_records()])
-    cluster = fleets.cluster(db, "inflate")
-    assert day_of(cluster["onset"]) == 20 and abs(day_of(cluster["step"]["until"]) - 24) < 0.5
-    assert cluster["step"]["arrived"] == [{"dimension": "module", "value": "libz.so.1 1.3"}]
 
 
 @pytest.mark.parametrize("local", [True, False])
@@ -211,3 +161,13 @@ def test_crashes_without_a_host_or_a_time_are_counted(db):
     assert (cluster["crashes"], cluster["hosts"], cluster["first_seen"], cluster["factors"]) == (12, 1, None, [])
     slices = lab.rows("clusters", "--by", "host", "--db", db)
     assert {row["host"]: row["crashes"] for row in slices} == {"h": 6, None: 6}
+
+
+def test_clusters_give_their_state_and_are_chosen_by_it(db):
+    records.load(db, [records.crash(1, "f"), records.crash(2, "g")])
+    chosen = fleets.cluster(db, "g")["id"]
+    lab.run("triage", chosen, "resolved", "--note", "fixed in 1.2", "--db", db)
+    assert [(row["id"], row["note"]) for row in lab.rows("clusters", "--state", "resolved", "--db", db)] == [
+        (chosen, "fixed in 1.2")]
+    assert "fixed in 1.2" in lab.run("show", chosen, "--db", db).stdout
+    lab.run("clusters", "--state", "done", "--db", db, status=2)

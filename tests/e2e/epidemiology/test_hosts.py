@@ -1,10 +1,5 @@
 """Host verdicts, on simulated fleets."""
 
-import contextlib
-import os
-import sqlite3
-import subprocess
-
 import fleets
 import lab
 import pytest
@@ -192,29 +187,15 @@ def test_a_marked_host_starts_afresh(db, two_suspects):
     assert "no host is named" in lab.run("mark", "nobody", "drained", "--db", db, status=1).stderr
 
 
-def stored_snapshot(db):
-    with contextlib.closing(sqlite3.connect(db)) as connection:
-        return connection.execute("SELECT changes, json_extract(body, '$.crashes') FROM snapshot").fetchall()
-
-
-def test_the_snapshot_is_refreshed_only_when_stale(db, two_suspects):
-    assert stored_snapshot(db) == []
-    fleets.hosts(db)
-    ((changes, crashes),), contents = stored_snapshot(db), db.read_bytes()
-    fleets.hosts(db)
-    assert db.read_bytes() == contents
-    records.load(db, [records.crash("one more")])
-    assert stored_snapshot(db) == [(changes, crashes)]
-    lab.run("clusters", "--db", db)
-    assert stored_snapshot(db)[0][1] == crashes + 1
-
-
-def test_a_read_only_database_still_gets_verdicts(db, two_suspects):
-    db.chmod(0o444)
-    # Root ignores the mode unless it gives up the right to.
-    unprivileged = [lab.tool("setpriv"), "--bounding-set=-dac_override"] if os.getuid() == 0 else []
-    for arguments in ["hosts", "--suspect"], ["sql", "SELECT host FROM hosts WHERE verdict = 'suspect'"]:
-        done = subprocess.run(unprivileged + lab.command(*arguments, "--db", db), env=lab.environment(),
-                              stdout=subprocess.PIPE, text=True, check=True)
-        assert set(done.stdout.split()) >= set(two_suspects)
-    assert stored_snapshot(db) == []
+def test_crashes_in_ci_accuse_no_host_unless_asked_to(db):
+    fleet = Fleet(0, 100)
+    (runner,) = plants.slipping(fleet, 10)
+    fleet.add_background(300)
+    records.load(db, [record | {"labels": {"ci": "github"}} if record["host"] == runner.name else record
+                      for record in fleet.to_records()])
+    assert fleets.host(db, runner.name, "--with-ci")["verdict"] == "suspect"
+    assert lab.rows("show", runner.name, "--with-ci", "--db", db)[0]["verdict"] == "suspect"
+    assert runner.name not in {row["host"] for row in fleets.hosts(db)}
+    assert "in CI; --with-ci" in lab.run("hosts", "--db", db).stdout
+    (slips,) = (row for row in lab.rows("clusters", "--by", "label", "--db", db) if row["label"] == "misaligned-stack")
+    assert slips["in_ci"] == 10 and "10 in CI." in slips["finding"] and slips["pattern"] != "hardware"

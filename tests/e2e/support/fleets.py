@@ -18,6 +18,13 @@ def load(fleet, db, inventory=True):
     return db
 
 
+def background():
+    """A fleet with only bugs that have no cause."""
+    fleet = Fleet(5, 300)
+    fleet.add_background(600)
+    return fleet
+
+
 def hosts(db, *options):
     return lab.rows("hosts", "--db", db, *options)
 
