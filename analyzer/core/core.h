@@ -1,7 +1,6 @@
 /* The structure of an ELF core: its segments and what its notes say. */
 #pragma once
 
-#include "analyzer/analyzer.h"
 #include "analyzer/arch/arch.h"
 #include "analyzer/core/outcome.h"
 #include "base/buffer.h"

@@ -132,6 +132,17 @@ def test_a_dwz_file_that_is_found_after_its_build_was_cached_is_used(tmp_path):
     assert_full_detail(after)
 
 
+def test_a_dwz_file_is_fetched_after_the_debug_file_that_names_it(mock, tmp_path):
+    binary, core = crashed(tmp_path)
+    shared = tmp_path / "shared"
+    lab.shell("dwz", "-m", shared, binary, lab.build("odd.c", tmp_path / "twin", "gcc -O1 -g"))
+    for file in split_debug(binary, tmp_path / "odd.debug"), shared:
+        build_id = re.search(r"Build ID: (\w+)", lab.shell("readelf", "-n", "--debug-dump=no-follow-links", file))[1]
+        mock.objects[build_id] = file.read_bytes()
+        file.unlink()
+    assert_full_detail(lab.analyze(core, "--symbols", f"{mock.url}/{{build_id}}", "--symbol-cache", tmp_path / "cache"))
+
+
 def test_an_uploaded_binary_cannot_have_a_dwo_file_opened(tmp_path, db):
     binary, core = crashed(tmp_path, "gcc -O2 -g -gsplit-dwarf")
     uploaded = binary.read_bytes()
