@@ -1,5 +1,4 @@
 /* /api/v1/crashes: the list, one record, and its specimen. */
-#include "ingest/containers/decompress.h"
 #include "ingest/net/url.h"
 #include "ingest/store/specimens.h"
 #include "schema/crashes/clusters.h"
@@ -63,20 +62,16 @@ void get_crash(struct exchange *exchange)
 
 static bool send_specimen(struct exchange *exchange, int64_t number)
 {
-    GUARD(buffer_release) struct buffer stored = {.limit = 2 * SPECIMEN_MOST_BYTES};
+
     GUARD(buffer_release) struct buffer core = {.limit = SPECIMEN_MOST_BYTES};
     struct error error;
-    if (!specimen_load(exchange->reader, number, &stored, &error))
+    if (!specimen_unpack(exchange->reader, number, &core, &error))
         return answer_fault(exchange, &error);
-    if (!stored.size)
+    if (!core.size)
         return refuse(
             exchange, MHD_HTTP_NOT_FOUND,
             "this crash has no specimen: they are kept for the first %d crashes of a cluster and build",
             SPECIMEN_QUOTA);
-    GUARD(stream_free) struct stream *packed = stream_from_memory(stored.data, stored.size);
-    GUARD(stream_free) struct stream *plain = decompress(packed, FORM_ZSTD);
-    if (!stream_collect(plain, &core) || plain->state != STREAM_ENDED)
-        return answer_fault(exchange, &(struct error){"the stored specimen is damaged"});
     answer_bytes(exchange, MHD_HTTP_OK, "application/x-coredump", core.data, core.size);
     return true;
 }
