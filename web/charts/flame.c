@@ -1,5 +1,4 @@
 /* The flame graph. */
-#include "base/text.h"
 #include "rules/engine/plain_name.h"
 #include "web/charts/charts.h"
 

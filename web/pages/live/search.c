@@ -1,5 +1,4 @@
 /* The search for an id, a host or a symbol. */
-#include "base/text.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
 #include "web/census/filter.h"

@@ -1,5 +1,4 @@
 /* Uploads of cores, which are analyzed here. */
-#include "base/text.h"
 #include "ingest/facts/collectors.h"
 #include "ingest/net/url.h"
 #include "ingest/symbols/vault.h"

@@ -1,7 +1,7 @@
 /* Uploads of records, which were analyzed elsewhere. */
 #include "base/text.h"
+#include "ingest/specimen.h"
 #include "ingest/symbols/vault.h"
-#include "ingest/worker/examine.h"
 #include "schema/crashes/merge.h"
 #include "web/server/api/routes.h"
 #include "web/server/intake/item.h"
