@@ -5,6 +5,8 @@
 /* A trait is established once this part of its episodes has passed, so that a trial run does not date it. */
 static const double TRIAL_SHARE = 0.02;
 enum { LEAST_FOR_STRAYS = 50 };
+/* No fleet is silent for this long, but a clock that was never set says 1970. */
+#define GAP_OF_A_WRONG_CLOCK (3650 * DAY)
 
 static bool continues(const struct episode *episode, const struct episode *crash)
 {
@@ -71,10 +73,11 @@ static void drop_future_strays(struct population *population)
 /* A stray old core, or a wrong clock, does not show that crashes were being collected ever since. */
 static void skip_old_strays(struct population *population)
 {
-    size_t count = population->by_time.count, most = count < LEAST_FOR_STRAYS ? 0 : MAX(count / 100, 1);
-    for (size_t i = 1; i <= most; i++) {
-        int64_t time = population->by_time.items[i]->time;
-        if (time - population->by_time.items[i - 1]->time > population->span.until - time)
+    size_t count = population->by_time.count, few = count < LEAST_FOR_STRAYS ? 0 : MAX(count / 100, 1);
+    for (size_t i = 1; 2 * i < count; i++) {
+        int64_t time = population->by_time.items[i]->time,
+                gap = time - population->by_time.items[i - 1]->time;
+        if (gap > GAP_OF_A_WRONG_CLOCK || (i <= few && gap > population->span.until - time))
             population->span.since = time;
     }
 }

@@ -90,6 +90,12 @@ def test_a_series_name_stays_text(db, tmp_path):
     assert "x total, &lt;script&gt;" in page and '"<script>' not in page
 
 
+def test_a_negative_gauge_is_shown_without_an_exponent(db):
+    history.load(db, [history.sample(60 * n, {"offset": 700 if 190 <= n <= 200 else -250}) for n in range(300)])
+    records.load(db, [records.crash(1, host="a", time=history.at(12000))])
+    assert "-250  offset" in lab.run("show", records.id_of(1), "--db", db).stdout
+
+
 def test_one_sample_at_the_crash_gives_the_kernels_averages(db):
     history.load(db, [history.sample(0.7, {"node_pressure_memory_stalled_avg10_ratio": 0.42, MEMORY: 5})])
     records.load(db, [records.crash(1, host="a", time=history.at(0))])

@@ -25,6 +25,12 @@ def test_a_stray_old_core_does_not_give_every_cluster_an_onset(db):
     assert not any(row["onset"] for row in lab.rows("clusters", "--db", fleets.load(fleet, db)))
 
 
+def test_a_clock_that_was_never_set_gives_a_small_fleet_no_onset(db):
+    times = [fleets.stamp(day) for day in range(30)] + ["1970-01-01T00:05:00Z", "1970-01-02T00:00:00Z"]
+    records.load(db, [records.crash(n, host=f"h{n % 9}", time=time) for n, time in enumerate(times)])
+    assert fleets.cluster(db, "parse")["onset"] is None
+
+
 def test_a_crash_dated_in_the_future_changes_no_other_clusters_factors_or_onset(db):
     def results():
         return {row["id"]: (fleets.causes(row), row["onset"], row["step"] and row["step"]["until"])
