@@ -44,6 +44,11 @@ void complain(const char *format, ...)
     va_end(arguments);
 }
 
+void log_message(const char *message)
+{
+    complain("%s", message);
+}
+
 /* Chinese and Japanese take two columns, and accents none. The process's own locale stays "C". */
 static size_t character_columns(uint32_t character)
 {

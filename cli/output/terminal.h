@@ -14,6 +14,8 @@ void print_safe(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 void print_wrapped(FILE *stream, const char *text, size_t column, size_t indent);
 /* "epicore: MESSAGE" on stderr. Any thread may call it. */
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same, as the callback of what runs for good. */
+void log_message(const char *message);
 
 /* A blank line, then a line in bold. */
 void print_heading(const char *heading);

@@ -62,7 +62,6 @@ static bool rank_rows(struct rows *rows, struct error *error)
                               "inventory, or pass --cost-per-crash");
     while (json_array_size(rows->kept) > rows->listing->limit)
         json_array_remove(rows->kept, json_array_size(rows->kept) - 1);
-
     return true;
 }
 

@@ -6,11 +6,6 @@
 #include "cli/output/terminal.h"
 #include "ingest/stop.h"
 
-static void warn(const char *message)
-{
-    complain("%s", message);
-}
-
 static void print_sample(const struct sample *sample)
 {
     GUARD(buffer_release) struct buffer line = {.limit = 64 * MIB};
@@ -53,7 +48,7 @@ static enum exit_status run(const struct invocation *call)
     GUARD(vector_release) text_list nics = flag_texts(call, "nic");
     GUARD(facts_release) struct facts facts = {0};
     struct agent_options options = {
-        .probe = {.root = flag_text(call, "root"), .cgroups = cgroups, .nics = nics, .warn = warn},
+        .probe = {.root = flag_text(call, "root"), .cgroups = cgroups, .nics = nics, .warn = log_message},
         .facts = &facts,
         .interval = 10 * SECOND,
         .send_interval = MINUTE,
@@ -74,7 +69,7 @@ static enum exit_status run(const struct invocation *call)
         !(client = flag_client(call, &(struct client_options){.tick = agent_tick, .context = agent})))
         return EXIT_USAGE;
     GUARD(outlet_free)
-    struct outlet *outlet = spool ? outlet_to_spool(spool, spool_limit, client, warn, &error)
+    struct outlet *outlet = spool ? outlet_to_spool(spool, spool_limit, client, log_message, &error)
                                   : outlet_to_database(call->db, &error);
     if (!outlet)
         return command_failed(&error);

@@ -8,11 +8,6 @@
 #include "ingest/traces/tracer.h"
 #include "web/server/server.h"
 
-static void log_message(const char *message)
-{
-    complain("%s", message);
-}
-
 static void log_failure(const struct failure *failure)
 {
     complain("%s: %s", failure->source, failure->reason);

@@ -82,7 +82,7 @@ def test_a_gate_or_a_commands_status_wins_over_lost_output(desk):
 
 
 def test_messages_for_a_closed_stderr_go_into_no_file(desk):
-    spooling = dataclasses.replace(USE_OF["agent"], words="--root host --count 2 --interval 10ms --no-triggers")
+    spooling = dataclasses.replace(USE_OF["agent"], words="--root host --count 2 --interval 0.01 --no-triggers")
     shutil.rmtree(desk.folder / "host" / "proc" / "pressure")
     assert desk.redirect(spooling, ">&- 2>&-", "--spool spool --json").returncode == 1
     assert [file.name for file in (desk.folder / "spool").iterdir() if b"epicore:" in file.read_bytes()] == []

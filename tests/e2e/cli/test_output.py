@@ -10,6 +10,8 @@ import pytest
 
 import lab
 from commands import USE_OF, USES, flags_of
+from packing import eventually
+from queues import nats_servers
 from records import crash, load
 from service import Service
 
@@ -94,3 +96,10 @@ def test_numbers_stand_to_the_right_and_dates_ids_and_unknowns_to_the_left(desk)
 def test_past_200_complaints_the_rest_are_only_counted(desk):
     done = desk.run("import", "crashes", "-", input=json.dumps(crash("good")) + "\n{}" * 300, status=1)
     assert done.stdout == "1 added, 300 refused\n" and done.stderr.count("\n") == 200
+
+
+def test_a_watch_may_complain_again_in_its_next_round(tmp_path, background):
+    with nats_servers(tmp_path) as nats:
+        gone = [tmp_path / f"gone-{number}" for number in range(201)]
+        watch = background("ingest", *gone, "--queue", nats.url, "--watch", "--interval", "0.1")
+        eventually(lambda: watch.log.read_text().count("(no more are shown)") >= 2)
