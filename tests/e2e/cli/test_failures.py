@@ -1,13 +1,13 @@
 """What goes wrong after the usage was right exits 1, with a line that names the thing and the cause."""
 
 import dataclasses
+import os
 import re
-import shutil
 
 import pytest
 
-import lab
 from commands import USE_OF, USES, flags_of
+from packing import eventually
 
 WITH_DATABASE = [use for use in USES if use.database]
 
@@ -81,10 +81,7 @@ def test_a_gate_or_a_commands_status_wins_over_lost_output(desk):
     assert desk.redirect(dies, ">/dev/full", "--json").returncode == 128 + 9
 
 
-def test_messages_for_a_closed_stderr_go_into_no_file(desk):
-    spooling = dataclasses.replace(USE_OF["agent"], words="--root host --count 2 --interval 0.01 --no-triggers")
-    shutil.rmtree(desk.folder / "host" / "proc" / "pressure")
-    assert desk.redirect(spooling, ">&- 2>&-", "--spool spool --json").returncode == 1
-    assert [file.name for file in (desk.folder / "spool").iterdir() if b"epicore:" in file.read_bytes()] == []
-    assert lab.rows("import", "samples", *(desk.folder / "spool").glob("*.jsonl"), "--db", desk.db)[0] == {
-        "added": 2, "repeated": 0, "refused": 0}
+def test_no_file_or_socket_takes_the_number_of_a_closed_stream(db, background):
+    serve = background("serve", "--listen", "127.0.0.1:0", "--db", db, preexec_fn=lambda: os.closerange(0, 3))
+    eventually(db.exists)
+    assert [os.readlink(f"/proc/{serve.pid}/fd/{fd}") for fd in range(3)] == ["/dev/null"] * 3

@@ -25,6 +25,7 @@ def refusal(desk, use, more=""):
     return said[1]
 
 
+@pytest.mark.plain_only
 @pytest.mark.parametrize("use", USES, ids=str)
 def test_an_unknown_option_and_a_missing_or_surplus_value(desk, use):
     assert refusal(desk, use, "--frobnicate=hunter2") == "unknown option --frobnicate"
@@ -32,6 +33,7 @@ def test_an_unknown_option_and_a_missing_or_surplus_value(desk, use):
     assert refusal(desk, use, "--db --json") == refusal(desk, use, "--db ''") == "--db needs FILE"
 
 
+@pytest.mark.plain_only
 @pytest.mark.parametrize("use", USES, ids=str)
 def test_a_missing_or_surplus_argument(desk, use):
     arguments = help_of(use.name).splitlines()[0].removeprefix(f"usage: epicore {use.name}")
@@ -42,6 +44,7 @@ def test_a_missing_or_surplus_argument(desk, use):
         assert refusal(desk, use, "surplus") == "unexpected argument 'surplus'"
 
 
+@pytest.mark.plain_only
 @pytest.mark.parametrize("use", USES, ids=str)
 def test_a_bad_value_is_quoted_with_its_flag_and_what_is_wanted(desk, use):
     for flag, kind in flags_of(use.name).items():
