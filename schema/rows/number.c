@@ -70,12 +70,19 @@ static bool is_ambiguous(const char *text, bool points_may_group)
            (*mark == ',' || points_may_group);
 }
 
+static bool read_plain(const char *digits, double *value)
+{
+    char *end;
+    *value = strtod(digits, &end);
+    return end > digits && !*end && isfinite(*value);
+}
+
 bool cell_number(const struct cell *cell, double *value, struct error *error)
 {
-    char ascii[LONGEST_NUMBER + 1], digits[LONGEST_NUMBER + 1], *end = NULL;
+    char ascii[LONGEST_NUMBER + 1], digits[LONGEST_NUMBER + 1];
     const char *text = to_ascii(cell->text, ascii) ? text_trim(ascii) : "";
-    double parsed = *text && drop_separators(text, digits) ? strtod(digits, &end) : NAN;
-    if (!isfinite(parsed) || end == digits || *end)
+    double parsed;
+    if (!drop_separators(text, digits) || !read_plain(digits, &parsed))
         return failure(error, "%s '%s' is not a number", cell->key, cell->text);
     if (is_ambiguous(text, cell->points_may_group))
         return failure(error,

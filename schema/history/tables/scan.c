@@ -21,20 +21,28 @@ static const struct table_kind *kind_of(const sqlite3_vtab *table)
     return ((const struct table *)table)->kind;
 }
 
+static const struct table_kind *kind_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
+        if (text_equal(KINDS[i]->name, name))
+            return KINDS[i];
+    return NULL;
+}
+
 static int connect_table(sqlite3 *db, void *store, UNUSED int count, const char *const *words,
                          sqlite3_vtab **result, UNUSED char **message)
 {
-    const struct table_kind *const *kind = KINDS;
-    while (!text_equal((*kind)->name, words[0]))
-        kind++;
-    GUARD(free) char *section = must_format("history/tables/tables.sql:%s", (*kind)->name);
+    const struct table_kind *kind = kind_named(words[0]);
+    if (!kind)
+        return SQLITE_ERROR;
+    GUARD(free) char *section = must_format("history/tables/tables.sql:%s", kind->name);
     GUARD(free) char *columns = sql_named(schema_assets, section);
     int status = sqlite3_declare_vtab(db, columns);
     if (status != SQLITE_OK)
         return status;
     sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
     struct table *table = NEW(struct table);
-    *table = (struct table){.store = store, .kind = *kind};
+    *table = (struct table){.store = store, .kind = kind};
     *result = &table->base;
     return SQLITE_OK;
 }
