@@ -34,7 +34,7 @@ void part_sources(struct web_page *page)
     card_start(page, "Sources",
                count > MOST_SOURCES
                    ? arena_format(page->arena, "%d of %zu, those in trouble first", MOST_SOURCES, count)
-                   : "A source that has stopped answering is not a quiet night");
+                   : "While one does not answer, its crashes are missing here");
     table_start(page, "dense", NULL, COLUMNS);
     for (size_t i = 0; i < MIN(count, MOST_SOURCES); i++) {
         const json_t *source = json_array_get(sources, i), *watched = json_object_get(source, "watched");

@@ -13,6 +13,8 @@ static void write_failure(struct web_page *page, const json_t *failure)
          member_text(failure, "source"), member_text(failure, "reason"));
     if (count_at(failure, "passing"))
         html(page->out, "<span class=\"badge watch\" title=\"It is tried again\">transient</span>");
+    else
+        html(page->out, "<span class=\"badge\">lasting</span>");
     html(page->out, "</td><td class=\"number extra\">%s</td><td class=\"number quiet extra\">",
          count_at(failure, "attempts") ? format_count(page->arena, count_at(failure, "attempts")) : "–");
     write_time(page, known(count_at(failure, "time")), AS_MOMENT);
