@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -306,10 +307,14 @@ def test_with_no_output_streams_as_under_the_kernel_it_logs_in_the_folder(orphan
     assert "leaf is not saved" in (cores / "capture.log").read_text()
 
 
-def test_a_host_that_cannot_be_looked_at_does_not_cost_the_core(small_core, cores, tmp_path):
-    result = capture(small_core.path, cores, "--root", tmp_path / "unmounted", "--label", "region=eu", "--no-binaries")
-    assert "unmounted: No such file" in result["stderr"] and unpacked(result["path"]) == small_core.data
-    assert lab.analyze(result["path"])["labels"] == {"region": "eu"}
+def test_a_host_without_a_name_does_not_cost_the_core(small_core, cores, unshare):
+    script = "import os, socket, sys; socket.sethostname(''); os.execv(sys.argv[1], sys.argv[1:])"
+    words = lab.command("capture", "--dir", cores, "--keep-free", 0, "--label", "region=eu", "--no-binaries")
+    done = subprocess.run([*unshare, "--uts", sys.executable, "-c", script, *words], input=small_core.data,
+                          capture_output=True, env=lab.environment())
+    assert done.returncode == 0 and b"the host is not described" in done.stderr, done.stderr
+    assert [unpacked(path) for path in cores.glob("*/core-*.zst")] == [small_core.data]
+    assert lab.analyze(cores)["labels"] == {"region": "eu"}
 
 
 def test_a_cut_core_is_kept_and_anything_else_is_refused(small_core, cores):
