@@ -6,7 +6,6 @@
 #include "analyzer/symbols/elf_file.h"
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "ingest/symbols/build_id.h"
 
 enum vault_kind { VAULT_EXECUTABLE, VAULT_DEBUGINFO, VAULT_KIND_COUNT };
@@ -28,5 +27,3 @@ MUST_CHECK bool vault_put(const char *vault, const struct elf_file *file, bool *
 
 /* Gives the vault `to` every file of `from`, on disk: a link where that can be, else a copy. */
 MUST_CHECK bool vault_copy(const char *from, const char *to, int64_t *files, struct error *error);
-
-#define path_sync file_sync
