@@ -146,7 +146,7 @@ enum exit_status command_run(const struct command *command, const text_list *wor
 bool flag_given(const struct invocation *call, const char *name)
 {
     FOR_EACH (flag, &call->flags)
-        if (!strcmp(flag->name, name))
+        if (text_equal(flag->name, name))
             return true;
     return false;
 }
@@ -155,7 +155,7 @@ text_list flag_texts(const struct invocation *call, const char *name)
 {
     text_list values = {0};
     FOR_EACH (flag, &call->flags)
-        if (!strcmp(flag->name, name))
+        if (text_equal(flag->name, name))
             *vector_add(&values) = flag->value;
     return values;
 }
