@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/flags/values.h"
 #include "cli/manual/manual.h"
+#include "cli/output/streams.h"
 #include "cli/output/terminal.h"
 #include "cli/suggestion.h"
 

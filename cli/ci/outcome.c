@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/output/explain.h"
 #include "cli/output/progress.h"
+#include "cli/output/streams.h"
 #include "cli/output/terminal.h"
 #include "ingest/ci/report/junit.h"
 #include "ingest/ci/report/markdown.h"

@@ -34,6 +34,6 @@ void job_outcome_crash(void *context, const struct judgement *judgement);
 void job_outcome_error(void *context, const char *message);
 void job_outcome_coreless(void *context, const struct coreless *death);
 
-/* Prints the counts, and writes the files. EXIT_NEW_CRASH if the gate is shut; else EXIT_FAILED after an
+/* Prints the counts, and writes the files. EXIT_NEW_CRASH if --fail-on-new met one; else EXIT_FAILED after an
  * error, or if the gate could not judge a leak, or a crash without a core. */
 enum exit_status job_outcome_finish(struct job_outcome *outcome);

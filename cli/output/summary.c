@@ -1,5 +1,6 @@
 #include "cli/output/summary.h"
 
+#include "cli/output/streams.h"
 #include "cli/output/terminal.h"
 #include "rules/epidemiology/words.h"
 

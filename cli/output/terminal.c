@@ -2,9 +2,8 @@
 
 #include "base/text.h"
 #include "base/unprintable.h"
+#include "cli/output/streams.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <locale.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -12,8 +11,6 @@
 
 #define MOST_TEXT (64 * MIB)
 enum { WIDEST_PROSE = 100, FIELD_COLUMN = 14 };
-
-static int output_errno;
 
 PRINTF_LIKE(4, 0)
 static void print_escaped(FILE *stream, const char *prefix, bool whole_line, const char *format,
@@ -132,8 +129,8 @@ void print_json(json_t *object)
     /* ASCII only, so that no C1 control or direction override reaches a terminal. */
     GUARD(free) char *line = json_dumps(object, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     json_decref(object);
-    if (line && puts(line) == EOF)
-        output_errno = errno;
+    if (line)
+        puts(line);
 }
 
 json_t *json_of_bytes(const char *text)
@@ -156,31 +153,4 @@ size_t terminal_width(FILE *stream)
     if (ioctl(fileno(stream), TIOCGWINSZ, &size))
         return 0;
     return size.ws_col ? size.ws_col : 80;
-}
-
-/* A new descriptor is the lowest that is free. A program that we run finds it closed again. */
-void hold_closed_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
-}
-
-bool flush_output(void)
-{
-    flockfile(stdout);
-    if (fflush(stdout))
-        output_errno = errno;
-    bool written = !ferror(stdout);
-    funlockfile(stdout);
-    return written;
-}
-
-bool finish_output(void)
-{
-    if (flush_output())
-        return true;
-    if (output_errno != EPIPE)
-        complain("cannot write the output: %s", strerror(output_errno ?: EIO));
-    return false;
 }

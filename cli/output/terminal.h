@@ -37,11 +37,3 @@ size_t terminal_width(FILE *stream);
 /* The bytes at the start of `text`, which has been made safe, that fit into `*columns`. It sets that to the
  * columns that they take. */
 size_t text_fitting(const char *text, size_t *columns);
-
-/* Keeps a closed stdin, stdout or stderr closed to reads and writes, and its number taken: a file or a socket
- * that got it would have our output written into it. */
-void hold_closed_streams(void);
-/* Whether all of stdout has been written so far. */
-bool flush_output(void);
-/* The same, and it says why not, unless the reader has simply gone, as `head` does. */
-bool finish_output(void);

@@ -122,7 +122,7 @@ bool list_clusters(struct store *store, const char *key, const struct listing *l
     return !studied || print_overview(store, !key && !listing->state, error);
 }
 
-/* The hosts on one machine have one story, which the first tells. */
+/* Hosts on one physical machine share their reasons, so only the first of them is explained. */
 static void explain_verdicts(const json_t *hosts)
 {
     GUARD(json_decref) json_t *told = json_object();

@@ -18,7 +18,7 @@ static bool read_supervision(const struct invocation *call, struct supervision *
            flag_duration_within(call, "linger", "0s", "365d", &supervision->linger);
 }
 
-/* Unlike any other reader of cores, this one was there. */
+/* The crashes happen on this host, which no other reader of cores may assume. */
 static void add_circumstances(struct step *step)
 {
     char host[HOST_NAME_MAX + 1] = "";

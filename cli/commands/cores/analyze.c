@@ -3,6 +3,7 @@
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
 #include "cli/output/explain.h"
+#include "cli/output/streams.h"
 #include "cli/output/terminal.h"
 
 struct printer {

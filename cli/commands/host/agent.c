@@ -3,6 +3,7 @@
 #include "base/time.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/server.h"
+#include "cli/output/streams.h"
 #include "cli/output/terminal.h"
 #include "ingest/stop.h"
 

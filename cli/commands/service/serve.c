@@ -2,6 +2,7 @@
 #include "cli/flags/population.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
+#include "cli/output/streams.h"
 #include "cli/output/terminal.h"
 #include "ingest/inquiry/inquiry.h"
 #include "ingest/stop.h"
@@ -69,7 +70,7 @@ static enum exit_status serve(const struct invocation *call, const struct server
         printf("Listening on %s\n", server_address(server));
     flush_output();
     server_run(server);
-    server_free(TAKE(server)); /* its last crashes come before the tracer's end */
+    server_free(TAKE(server)); /* first, so that the tracer sends its last crashes */
     return EXIT_DONE;
 }
 

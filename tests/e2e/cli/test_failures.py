@@ -75,6 +75,10 @@ def test_output_that_cannot_be_written_is_a_failure(desk, use):
         assert done.returncode == 1 and last_words(done) == f"cannot write the output: {cause}"
 
 
+def test_the_cause_of_output_that_was_lost_along_the_way_is_named(desk):
+    assert last_words(desk.redirect(USE_OF["sql"], ">/dev/full", "--csv")).endswith("No space left on device")
+
+
 def test_a_gate_or_a_commands_status_wins_over_lost_output(desk):
     assert desk.redirect(USE_OF["ingest"], ">/dev/full", "--fail-on-new").returncode == 3
     dies = dataclasses.replace(USE_OF["run"], words="-- sh -c 'kill -KILL $$'")
