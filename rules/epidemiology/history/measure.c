@@ -114,29 +114,36 @@ static bool find_time(struct store *store, const struct episode *episode, int64_
     return query_finish(&query, error);
 }
 
+typedef VECTOR(struct measure) measure_list;
+
+/* A counter is measured upwards, and a gauge both ways. One that never moved is left out. */
+static void measure_track(struct surroundings *around, const struct track *track, measure_list *measures)
+{
+    const struct series *series = track->series;
+    double first = track->points.items[0].value;
+    if (track_stays_at(track, first) && track_stays_at(history_find(&around->far, series), first))
+        return;
+    struct comparison found = surroundings_compare(around, track);
+    /* In a stretch that a reboot cut short, one rare event would seem a higher rate than in any other. */
+    double least = series->cumulative ? found.before * found.cover : found.before;
+    for (int low = 0; !isnan(found.percentile) && low <= !series->cumulative; low++) {
+        struct measure measure = measure_of(around->stretches.items, around->stretches.count, least, low);
+        measure.before = (float)found.before;
+        measure.series = series;
+        if (measure.chance[0] > 0)
+            *vector_add(measures) = measure;
+    }
+}
+
 static bool measure_episode(struct measurements *all, const struct episode *episode, struct error *error)
 {
     GUARD(surroundings_release) struct surroundings around = {.brief = true};
-    GUARD(vector_release) VECTOR(struct measure) measures = {0};
+    GUARD(vector_release) measure_list measures = {0};
     if (!find_time(all->series.store, episode, &around.time, error) ||
         !surroundings_load(&all->series, episode->life->name, NULL, &around, error))
         return false;
-    FOR_EACH (track, &around.near.tracks) {
-        const struct series *series = (*track)->series;
-        double first = (*track)->points.items[0].value;
-        if (track_stays_at(*track, first) && track_stays_at(history_find(&around.far, series), first))
-            continue;
-        struct comparison found = surroundings_compare(&around, *track);
-        /* In a stretch that a reboot cut short, one rare event would seem a higher rate than in any other. */
-        double least = series->cumulative ? found.before * found.cover : found.before;
-        for (int low = 0; !isnan(found.percentile) && low <= !series->cumulative; low++) {
-            struct measure measure = measure_of(around.stretches.items, around.stretches.count, least, low);
-            measure.before = (float)found.before;
-            measure.series = series;
-            if (measure.chance[0] > 0)
-                *vector_add(&measures) = measure;
-        }
-    }
+    FOR_EACH (track, &around.near.tracks)
+        measure_track(&around, *track, &measures);
     if (!measures.count)
         return true;
     struct measured *measured = arena_allocate(&all->arena, 1, sizeof *measured);

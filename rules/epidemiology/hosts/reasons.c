@@ -1,7 +1,6 @@
 /* A verdict in words that an operator can paste into a ticket. */
 #include "rules/epidemiology/hosts/evidence.h"
 
-#include "base/text.h"
 #include "rules/epidemiology/words.h"
 
 #include <math.h>

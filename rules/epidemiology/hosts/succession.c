@@ -3,7 +3,6 @@
 #include "rules/epidemiology/hosts/evidence.h"
 
 #include "base/buffer.h"
-#include "base/text.h"
 #include "rules/epidemiology/statistics.h"
 
 #include <math.h>

@@ -1,5 +1,4 @@
 /* Scans the table `crash`, whose columns are all numbers, and looks each number up once. */
-#include "base/text.h"
 #include "rules/epidemiology/population/loader.h"
 #include "schema/user_sql.h"
 

@@ -1,7 +1,5 @@
 #include "rules/epidemiology/survey/slices.h"
 
-#include "base/text.h"
-
 #include <math.h>
 
 enum key {

@@ -2,8 +2,6 @@
  */
 #include "rules/epidemiology/survey/survey.h"
 
-#include <math.h>
-
 enum { LEAST_EPISODES = 3, MOST_PARTS = 4 };
 
 /* The cohort's episodes that have one label. */
