@@ -46,7 +46,7 @@ static enum exit_status run(const struct invocation *call)
     signal(SIGXFSZ, SIG_IGN);
     capture_open_outputs(options.folder);
     if (!flag_facts(call, &facts) || !flag_integer(call, "pid", 1, INT32_MAX, &options.pid) ||
-        !flag_paths_exist(call, "root") || !flag_size(call, "quota", 1, &options.limits.quota) ||
+        !flag_size(call, "quota", 1, &options.limits.quota) ||
         !flag_size(call, "keep-free", 0, &options.limits.keep_free) ||
         !flag_duration(call, "keep-for", &options.limits.keep_for))
         return EXIT_USAGE;

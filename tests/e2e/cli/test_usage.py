@@ -1,6 +1,7 @@
 """Wrong usage has one wording for each kind of mistake, exits 2 and does nothing."""
 
 import dataclasses
+import json
 import re
 from datetime import datetime, timedelta, timezone
 
@@ -56,9 +57,13 @@ def test_a_bad_value_is_quoted_with_its_flag_and_what_is_wanted(desk, use):
 
 @pytest.mark.parametrize("use", USES, ids=str)
 def test_a_path_that_an_option_names_must_be_there(desk, use):
-    flags = [flag for flag in flags_of(use.name) if flag in PATHS_TO_READ]
+    flags = [flag for flag in flags_of(use.name) if flag in PATHS_TO_READ and use.name != "capture"]
     for flag in flags + ["--symbols"] * ("--sysroot" in flags):
         assert refusal(desk, use, f"{flag} gone") == f"{flag}: gone: No such file or directory"
+
+
+def test_capture_keeps_the_core_whatever_its_root(desk):
+    assert (desk.folder / json.loads(desk.use(USE_OF["capture"], "--root gone --json").stdout)["path"]).exists()
 
 
 @pytest.mark.parametrize("name, more, said", [
