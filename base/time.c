@@ -74,7 +74,9 @@ static const char *read_zone(const char *at, int64_t *offset)
     struct tm parts = {0};
     at = strptime(at, "%z", &parts);
     *offset = parts.tm_gmtoff * SECOND;
-    return at && !strcasecmp(at, " UTC") ? at + 4 : at;
+    /* Go prints the zone's name after the offset, where it adds nothing. */
+    size_t letters = at && *at == ' ' ? strspn(at + 1, ASCII_LETTERS) : 0;
+    return letters >= 3 ? at + 1 + letters : at;
 }
 
 static const char *read_first_of(const char *at, const char *const *formats, struct tm *parts)
@@ -142,15 +144,16 @@ static bool read_epoch(const char *text, int64_t *time)
 /* ctime's order, "Sun Mar  1 10:00:00 2026", has the clock inside the date. */
 static bool read_ctime(const char *text, int64_t *time)
 {
-    static const char *const FORMS[] = {"%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S UTC %Y", NULL};
+    static const char *const FORMS[] = {"%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S UTC %Y",
+                                        "%a %b %d %I:%M:%S %p UTC %Y", NULL};
     return read_dated(text, FORMS, time);
 }
 
 bool time_parse(const char *text, int64_t *time, struct error *error)
 {
     static const char *const PLAIN[] = {
-        "%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d",     "%d.%m.%Y",    "%d %b %Y",      "%d-%b-%Y", "%d/%b/%Y",
-        "%b %d %Y", "%b %d, %Y", "%a, %d %b %Y", "%a %Y-%m-%d", "%a, %b %d, %Y", NULL};
+        "%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d",     "%d.%m.%Y",    "%d %b %Y",      "%d-%b-%Y",    "%d/%b/%Y",
+        "%b %d %Y", "%b %d, %Y", "%a, %d %b %Y", "%a %Y-%m-%d", "%a, %b %d, %Y", "%a %d %b %Y", NULL};
     static const char *const PACKED[] = {"%Y%m%d", NULL};
     static const char *const DAY_FIRST[] = {"%d/%m/%Y", "%d-%m-%Y", NULL};
     static const char *const MONTH_FIRST[] = {"%m/%d/%Y", "%m-%d-%Y", NULL};

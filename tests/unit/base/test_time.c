@@ -24,6 +24,9 @@ TEST(times_read_alike_however_they_are_spelled)
         "1774087200000000",
         "1774087200000000000",
         "2026-03-21 10:00:00 +0000 UTC",
+        "2026-03-21 05:00:00 -0500 EST",
+        "Sat Mar 21 10:00:00 AM UTC 2026",
+        "Sat 21 Mar 2026 10:00:00 AM UTC",
         "21-Mar-2026 10:00",
         "2026-03-21T10:00:00.000Z",
     };
@@ -47,8 +50,9 @@ TEST(a_fraction_is_printed_only_where_there_is_one)
 
 TEST(doubtful_times_are_refused)
 {
-    static const char *const BAD[] = {"",           "soon",  "2026-02-30",          "2026-03-01T25:00",
-                                      "1969-12-31", "12345", "2026-03-01 10:00 CET"};
+    static const char *const BAD[] = {
+        "",           "soon",  "2026-02-30",           "2026-03-01T25:00",
+        "1969-12-31", "12345", "2026-03-01 10:00 CET", "2026-03-01 10:00 +0100 PM"};
     int64_t time;
     struct error error;
     for (size_t i = 0; i < COUNT_OF(BAD); i++)
