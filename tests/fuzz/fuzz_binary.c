@@ -1,7 +1,9 @@
-/* Our readers of a binary: notes, symbol tables, the function table, Go's table, names and machine code.
- * DWARF and call frame information are libdw's to parse, and the worker process contains its faults. */
+/* Our readers of a binary: notes, symbol tables, compressed sections, the function table, Go's table,
+ * names and machine code. DWARF and call frame information are libdw's to parse, and the worker process
+ * contains its faults. */
 #include "fuzz.h"
 
+#include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/go_table.h"
 #include "analyzer/unwind/shape.h"
@@ -36,6 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct build *build = file ? build_new((struct found_files){file}) : NULL;
     if (build && build->arch)
         probe_functions(build);
+    if (build && debug_sections_size(file) <= MIB && debug_sections_unpack(file))
+        build_name(build, file->header->e_entry + 1);
     build_free(build);
     return 0;
 }

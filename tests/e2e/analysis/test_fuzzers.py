@@ -26,6 +26,7 @@ def seed_core(corpus, core_of):
 
 def seed_binary(corpus, core_of):
     lab.build("library.c", corpus / "library", "gcc -O2 -shared -fPIC -Wl,-z,noseparate-code")
+    lab.build("library.c", corpus / "packed", "gcc -O2 -g -gz -shared -fPIC -Wl,-z,noseparate-code")
     lab.build("freestanding.c", corpus / "arm", "clang --target=aarch64-linux-gnu -O2 -nostdlib -static -fuse-ld=lld")
     (corpus / "go").write_bytes(b"\xf0\xff\xff\xff\0\0\1\x08\2" + bytes(55) + b"\x48" + bytes(128))
     (corpus / "name").write_text("_ZN5store5IndexIiE4findB5cxx11Ev.isra.0")
