@@ -72,6 +72,7 @@ bool channel_receive(struct channel *channel, bool wait)
         return false;
     ssize_t got = TEMP_FAILURE_RETRY(recv(channel->fd, room, READ_BYTES, wait ? 0 : MSG_DONTWAIT));
     buffer_truncate(in, kept + MAX(got, 0));
+    channel->has_unread = got == READ_BYTES;
     return got > 0 || (got < 0 && errno == EAGAIN);
 }
 

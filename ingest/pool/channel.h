@@ -11,6 +11,7 @@ struct channel {
     int fd;
     struct buffer in, out;
     size_t taken, sent, begun;
+    bool has_unread; /* the last channel_receive may have left some */
 };
 
 struct message {

@@ -170,8 +170,8 @@ size_t pool_prepare_wait(struct pool *pool, struct pollfd *fds)
 bool pool_is_stocked(const struct pool *pool)
 {
     for (const struct member *member = pool->members; member < pool->members + pool->count; member++)
-        if (member->queued < pool->queue_length / 2 || member->asking || channel_has_unsent(&member->jobs) ||
-            channel_has_unsent(&member->answers))
+        if (member->queued < pool->queue_length / 2 || member->asking || member->jobs.has_unread ||
+            channel_has_unsent(&member->jobs) || channel_has_unsent(&member->answers))
             return false;
     return true;
 }
