@@ -5,12 +5,11 @@ FROM pragma_application_id, pragma_user_version
 -- name: configure
 PRAGMA synchronous = NORMAL;
 PRAGMA cache_size = -65536;
-PRAGMA wal_autocheckpoint = 1024;
+PRAGMA wal_autocheckpoint = 8192;
 PRAGMA journal_size_limit = 67108864;
 
 -- name: bulk
-PRAGMA cache_size = -229376;
-PRAGMA wal_autocheckpoint = 8192;
+PRAGMA cache_size = -229376
 
 -- name: begin
 BEGIN IMMEDIATE

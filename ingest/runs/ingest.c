@@ -6,9 +6,12 @@
 #include "ingest/store/specimens.h"
 #include "ingest/symbols/wants.h"
 #include "rules/triage/sources.h"
+#include "schema/log.h"
 
 /* How often a long round says that its sources still answer. */
 #define HEARTBEAT MINUTE
+/* Fewer write too little for the disk to hold them up. */
+enum { MANY_INPUTS = 100 };
 
 struct ingestion {
     struct selection selection;
@@ -144,6 +147,8 @@ static void start_pipeline(struct ingestion *ingestion)
 static bool read_listing(struct ingestion *ingestion)
 {
     size_t total = ingestion->listing->entries.count;
+    GUARD(log_copier_stop)
+    struct log_copier *copier = total >= MANY_INPUTS ? log_copier_start(ingestion->selection.store) : NULL;
     ingestion->taken = 0;
     ingestion->store_failed = false;
     if (total) /* a new build's binaries arrive with its first core */

@@ -1,10 +1,6 @@
 -- name: overwrite
 PRAGMA secure_delete = ON
 
--- name: empty_log
--- The log still has the old pages.
-PRAGMA wal_checkpoint(TRUNCATE)
-
 -- name: count_specimens
 SELECT count(*) FROM specimen JOIN crash ON crash.number = specimen.crash WHERE time < ?1
 
