@@ -1,6 +1,7 @@
 /* What every file needs: scope guards, allocation, small macros. */
 #pragma once
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -49,6 +50,7 @@ static inline void free_guard(void *held)
     free(*(void **)held);
 }
 DEFINE_GUARD(FILE *, fclose)
+DEFINE_GUARD(DIR *, closedir)
 /* For descriptors; a negative one is none. */
 void close_guard(const int *fd);
 

@@ -90,8 +90,9 @@ double real_at(const json_t *object, const char *key)
 struct maybe time_at(const json_t *object, const char *key)
 {
     int64_t time;
-    return member_text(object, key) && time_parse(member_text(object, key), &time, NULL) ? known(time)
-                                                                                         : (struct maybe){0};
+    return json_member_text(object, key) && time_parse(json_member_text(object, key), &time, NULL)
+               ? known(time)
+               : (struct maybe){0};
 }
 
 bool listed_at(const json_t *object, const char *key, const char *text)

@@ -5,7 +5,7 @@
 
 const char *page_parameter(const struct web_page *page, const char *name)
 {
-    const char *value = page->request ? member_text(page->request->query, name) : NULL;
+    const char *value = page->request ? json_member_text(page->request->query, name) : NULL;
     value = value ? text_trim(arena_copy(page->arena, value)) : NULL;
     return value && *value ? value : NULL;
 }
@@ -138,7 +138,7 @@ void link_label(struct web_page *page, const char *label)
 
 void verdict_badge(struct web_page *page, const json_t *host)
 {
-    const char *verdict = member_text(host, "verdict");
+    const char *verdict = json_member_text(host, "verdict");
     bool unsure =
         !verdict || (text_equal(verdict, "ok") && json_is_true(json_object_get(host, "too_little_data")));
     html(page->out, "<span class=\"badge %s\">%s</span>", unsure ? "" : verdict,

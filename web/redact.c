@@ -38,7 +38,7 @@ void redact_record(json_t *record)
     hide_addresses(record, RECORD_FIELDS);
     hide_addresses(json_object_get(record, "features"), FEATURE_FIELDS);
     json_array_foreach (json_object_get(record, "frames"), index, item)
-        if (!member_text(item, "module"))
+        if (!json_member_text(item, "module"))
             hide_addresses(item, FRAME_FIELDS);
     json_array_foreach (json_object_get(record, "problems"), index, item)
         json_string_set(item, redact_text(&arena, json_string_value(item)));

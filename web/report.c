@@ -1,6 +1,6 @@
 #include "web/report.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "rules/epidemiology/snapshot.h"
 #include "web/parts/lists/clusters.h"
@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 enum { CLUSTERS_OF_A_SUSPECT = 20 };
-DEFINE_GUARD(DIR *, closedir)
 
 struct planned_page {
     enum page_kind kind;

@@ -183,6 +183,6 @@ void page_finish(struct web_page *page)
              page->request ? "Counts are live; findings and verdicts are" : "Statistics",
              format_moment(page->arena, time_at(overview, "as_of")));
     html(page->out, "All times are UTC. %s%s</footer></main></body></html>\n",
-         member_text(overview, "baseline_note"),
+         json_member_text(overview, "baseline_note"),
          page->website->redact ? " Messages and words of process memory are hidden." : "");
 }

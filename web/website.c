@@ -74,7 +74,7 @@ static void dispatch(struct web_page *page, struct page_reply *reply)
         user_query_as_csv(page);
     } else if (page->kind == PAGE_PROBLEM) {
         page_refuse(page, 404, "There is no page at %.200s.", request->path);
-    } else if (page->key && !*page->key && !member_text(request->query, "key")) {
+    } else if (page->key && !*page->key && !json_member_text(request->query, "key")) {
         page->location = page_address(page, page->kind - PAGE_CLUSTER + PAGE_CLUSTERS, NULL);
     } else if (request->form) {
         form_take(page);
@@ -95,8 +95,8 @@ void website_answer(struct website *website, const struct page_request *request,
     struct error error;
     struct web_page page = {website, .out = &reply->body, &arena, held, &error, .request = request};
     page.kind = page_at(request->path, &page.key);
-    if (page.key && !*page.key && member_text(request->query, "key"))
-        page.key = member_text(request->query, "key");
+    if (page.key && !*page.key && json_member_text(request->query, "key"))
+        page.key = json_member_text(request->query, "key");
     dispatch(&page, reply);
     if (page.failed) {
         website_refuse(page.status ? page.status : 500, error.message, reply);

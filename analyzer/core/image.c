@@ -1,7 +1,7 @@
 #include "analyzer/core/image.h"
 
-#include "base/file.h"
 #include "base/map.h"
+#include "base/system/file.h"
 
 #include <errno.h>
 

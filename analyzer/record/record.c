@@ -75,19 +75,6 @@ void record_set_label(struct record *record, const char *key, const char *value)
     record->labels.items[at] = added;
 }
 
-const char *record_label(const struct record *record, const char *key)
-{
-    FOR_EACH (label, &record->labels)
-        if (!strcmp(label->key, key))
-            return label->value;
-    return NULL;
-}
-
-bool record_has_tag(const struct record *record, const char *tag)
-{
-    return text_list_has(&record->tags, tag);
-}
-
 struct maybe record_register(const struct record *record, const char *name)
 {
     FOR_EACH (word, &record->registers)

@@ -127,6 +127,4 @@ const char *record_text(struct record *record, const char *text);
 void record_add_problem(struct record *record, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds or replaces one of `labels`, which stay sorted by key. Copies both strings. */
 void record_set_label(struct record *record, const char *key, const char *value);
-const char *record_label(const struct record *record, const char *key);
-bool record_has_tag(const struct record *record, const char *tag);
 struct maybe record_register(const struct record *record, const char *name);

@@ -1,7 +1,7 @@
 #include "analyzer/symbols/elf_file.h"
 
 #include "analyzer/core/core.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 
 #include <unistd.h>

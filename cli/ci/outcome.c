@@ -1,7 +1,7 @@
 #include "cli/ci/outcome.h"
 
 #include "analyzer/record/json.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "cli/output/explain.h"
 #include "cli/output/progress.h"

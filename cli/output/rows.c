@@ -54,7 +54,7 @@ bool print_query(struct query *query, enum row_format format, struct error *erro
 
 const char *date_cell(struct arena *arena, const json_t *row, const char *key)
 {
-    return member_text(row, key) ? arena_format(arena, "%.10s", member_text(row, key)) : NULL;
+    return json_member_text(row, key) ? arena_format(arena, "%.10s", json_member_text(row, key)) : NULL;
 }
 
 const char *percent_cell(struct arena *arena, const json_t *row, const char *key)

@@ -12,13 +12,13 @@ static struct phrase count_of(const json_t *object, const char *key, const char 
 
 static void print_totals(const json_t *digest)
 {
-    printf("Since %s: %s in %s on %s, against %s in the period before.\n", member_text(digest, "since"),
+    printf("Since %s: %s in %s on %s, against %s in the period before.\n", json_member_text(digest, "since"),
            count_of(digest, "crashes", "crash").text, count_of(digest, "clusters", "cluster").text,
            count_of(digest, "hosts", "host").text,
            in_thousands((uint64_t)member_number(digest, "crashes_before")).text);
     const json_t *first = json_array_get(json_object_get(digest, "sources"), 0);
     set_style(stdout, STYLE_ALERT);
-    if (first && !text_equal(member_text(first, "status"), "ok"))
+    if (first && !text_equal(json_member_text(first, "status"), "ok"))
         puts("A source is not answering, so crashes may be missing: see below.");
     if (member_number(digest, "failures"))
         printf("%s could not be read: see the view 'failures'.\n",
@@ -50,8 +50,8 @@ static void print_suspects(const json_t *suspects)
     json_array_foreach (suspects, index, host) {
         if (!index)
             print_heading("Suspect hosts");
-        print_safe(stdout, "  %s: %s in this period. %s\n", member_text(host, "host"),
-                   count_of(host, "crashes", "crash").text, member_text(host, "next_step") ?: "");
+        print_safe(stdout, "  %s: %s in this period. %s\n", json_member_text(host, "host"),
+                   count_of(host, "crashes", "crash").text, json_member_text(host, "next_step") ?: "");
     }
 }
 
@@ -60,11 +60,11 @@ static void print_sources(const json_t *sources)
     const json_t *source;
     size_t index;
     json_array_foreach (sources, index, source) {
-        const char *problem = member_text(source, "problem");
+        const char *problem = json_member_text(source, "problem");
         if (!index)
             print_heading("Sources");
-        print_safe(stdout, "  %-7s  %s  last good poll: %s%s%s\n", member_text(source, "status"),
-                   member_text(source, "source"), member_text(source, "last_good_poll") ?: "never",
+        print_safe(stdout, "  %-7s  %s  last good poll: %s%s%s\n", json_member_text(source, "status"),
+                   json_member_text(source, "source"), json_member_text(source, "last_good_poll") ?: "never",
                    problem ? "; " : "", problem ?: "");
     }
 }

@@ -29,11 +29,11 @@ static void take_row(json_t *row, void *context)
 {
     struct rows *rows = context;
     const struct listing *listing = rows->listing;
-    const char *verdict = json_object_get(row, "reasons") ? member_text(row, "verdict") : NULL;
+    const char *verdict = json_object_get(row, "reasons") ? json_member_text(row, "verdict") : NULL;
     bool ranked = prices_given(&listing->prices);
     if (rows->clusters_of && (listing->state || ranked || rows->count < listing->limit))
         rows->failed = rows->failed || !triage_annotate(rows->clusters_of, row, rows->error);
-    if (rows->failed || (listing->state && !text_equal(member_text(row, "state"), listing->state)))
+    if (rows->failed || (listing->state && !text_equal(json_member_text(row, "state"), listing->state)))
         return;
     if (rows->count++ >= listing->limit && !ranked &&
         (listing->format != ROWS_AS_TABLE || !verdict || text_equal(verdict, "ok")))
@@ -82,7 +82,7 @@ static const char *why_no_clusters(const struct listing *listing)
 static void print_splits(const json_t *slices)
 {
     for (size_t i = 0; i < json_array_size(slices); i++) {
-        const char *split = member_text(json_array_get(slices, i), "split");
+        const char *split = json_member_text(json_array_get(slices, i), "split");
         if (split) {
             putchar('\n');
             print_wrapped(stdout, split, 0, 0);
@@ -98,7 +98,7 @@ static bool print_overview(struct store *store, bool findings, struct error *err
     if (findings)
         print_findings(overview);
     putchar('\n');
-    print_wrapped(stdout, member_text(overview, "baseline_note"), 0, 0);
+    print_wrapped(stdout, json_member_text(overview, "baseline_note"), 0, 0);
     return true;
 }
 
@@ -128,8 +128,8 @@ static void explain_verdicts(const json_t *hosts)
     GUARD(json_decref) json_t *told = json_object();
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         const json_t *host = json_array_get(hosts, i), *peers = json_object_get(host, "peers");
-        if (text_equal(member_text(host, "verdict"), "ok") ||
-            json_object_get(told, member_text(host, "host")))
+        if (text_equal(json_member_text(host, "verdict"), "ok") ||
+            json_object_get(told, json_member_text(host, "host")))
             continue;
         putchar('\n');
         print_host(host);
@@ -171,11 +171,11 @@ struct suspects {
 static void take_suspect(json_t *host, void *context)
 {
     struct suspects *suspects = context;
-    const char *name = suspects->physical ? member_text(host, "physical_host") : NULL;
-    if (!text_equal(member_text(host, "verdict"), "suspect"))
+    const char *name = suspects->physical ? json_member_text(host, "physical_host") : NULL;
+    if (!text_equal(json_member_text(host, "verdict"), "suspect"))
         return;
     if (json_is_true(json_object_get(host, "alive")))
-        json_object_set(suspects->by_name, name ? name : member_text(host, "host"), host);
+        json_object_set(suspects->by_name, name ? name : json_member_text(host, "host"), host);
     else
         suspects->ended++;
 }

@@ -4,7 +4,7 @@
 #include "cli/population/history.h"
 #include "cli/population/print.h"
 #include "cli/population/tables.h"
-#include "rules/epidemiology/profile.h"
+#include "rules/epidemiology/profile/shares.h"
 #include "rules/epidemiology/snapshot.h"
 #include "rules/epidemiology/words.h"
 #include "rules/triage/triage.h"
@@ -42,7 +42,7 @@ static bool show_cohort(struct store *store, enum share_scope scope, const char 
     if (!json) {
         set_style(stdout, STYLE_BOLD);
         if (is_cluster)
-            print_safe(stdout, "Cluster %s: %s\n", key, member_text(cohort, "signature"));
+            print_safe(stdout, "Cluster %s: %s\n", key, json_member_text(cohort, "signature"));
         else
             print_safe(stdout, "Label %s\n", key);
         set_style(stdout, STYLE_PLAIN);
@@ -79,7 +79,7 @@ bool show_host_statistics(struct store *store, const char *name, bool with_ci, b
             fputs(index ? "\n" : "", stdout);
             print_host(host);
         }
-        if (!finish_with_symbols(store, host, SHARES_OF_HOST, member_text(host, "host"), json, error))
+        if (!finish_with_symbols(store, host, SHARES_OF_HOST, json_member_text(host, "host"), json, error))
             return false;
     }
     return hosts != NULL;

@@ -15,16 +15,16 @@ static const char *cause_cell(struct arena *arena, const json_t *cohort, UNUSED 
 {
     enum { LONGEST_VALUE = 24 };
     const json_t *factor = json_array_get(json_object_get(cohort, "factors"), 0);
-    const char *pattern = member_text(cohort, "pattern"), *title = member_text(factor, "title");
+    const char *pattern = json_member_text(cohort, "pattern"), *title = json_member_text(factor, "title");
     if (text_equal(pattern, "factor") && title)
         return arena_copy_span(arena, title, strcspn(title, ","));
     if (text_equal(pattern, "hardware") ||
         (!text_equal(pattern, "factor") && !json_is_true(json_object_get(factor, "explains_onset"))))
         return pattern;
-    const char *value = member_text(factor, "value") ?: "";
+    const char *value = json_member_text(factor, "value") ?: "";
     size_t columns = LONGEST_VALUE;
     int length = (int)text_fitting(value, &columns);
-    return arena_format(arena, "%s=%.*s%s", member_text(factor, "dimension"), length, value,
+    return arena_format(arena, "%s=%.*s%s", json_member_text(factor, "dimension"), length, value,
                         value[length] ? "..." : "");
 }
 
@@ -98,7 +98,7 @@ static const char *alive_cell(UNUSED struct arena *arena, const json_t *host, co
 
 static const char *first_reason_cell(UNUSED struct arena *arena, const json_t *host, const char *key)
 {
-    return text_equal(member_text(host, "verdict"), "ok")
+    return text_equal(json_member_text(host, "verdict"), "ok")
                ? json_string_value(json_array_get(json_object_get(host, key), 0))
                : "see below";
 }
@@ -143,7 +143,7 @@ void print_share_table(const json_t *shares)
 
 static const char *factor_cell(struct arena *arena, const json_t *factor, const char *key)
 {
-    return arena_format(arena, "%s=%s", member_text(factor, "dimension"), member_text(factor, key));
+    return arena_format(arena, "%s=%s", json_member_text(factor, "dimension"), json_member_text(factor, key));
 }
 
 static const char *ratio_text(struct arena *arena, const json_t *ratio)

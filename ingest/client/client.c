@@ -1,7 +1,7 @@
 #include "ingest/client/client.h"
 
-#include "base/file.h"
 #include "base/system/environment.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/net/backoff.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/record/record.h"
-#include "base/json_stream.h"
+#include "base/system/json_stream.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 #include "ingest/import/crashes.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/time.h"
 #include "ingest/import/batch.h"
 

@@ -1,6 +1,6 @@
 #include "ingest/net/token.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/net/transfer.h"

@@ -1,6 +1,6 @@
 /* Walks files and folders of samples, and feeds each to readings.h. */
-#include "base/file.h"
-#include "base/json_stream.h"
+#include "base/system/file.h"
+#include "base/system/json_stream.h"
 #include "base/text.h"
 #include "ingest/facts/pattern.h"
 #include "ingest/samples/readings.h"

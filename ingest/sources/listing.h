@@ -1,8 +1,8 @@
 /* What the sources of a run hold at one moment: files, folders, prefixes of buckets, URLs and stdin. */
 #pragma once
 
-#include "base/file.h"
 #include "base/map.h"
+#include "base/system/file.h"
 #include "ingest/input.h"
 #include "ingest/net/http.h"
 

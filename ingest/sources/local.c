@@ -13,8 +13,6 @@
 
 enum { MOST_DEPTH = 64, MOST_ARTIFACT_FILES = 20000, SPOOL_CHUNK = 256 << 10 };
 
-DEFINE_GUARD(DIR *, closedir)
-
 static bool add_file(struct listing *listing, const char *path, const char *folder, const struct stat *status)
 {
     int64_t modified = MAX(0, MIN(time_from_timespec(status->st_mtim), UINT32_MAX * SECOND));

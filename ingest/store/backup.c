@@ -1,6 +1,6 @@
 #include "ingest/store/backup.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "ingest/symbols/vault.h"
 #include "schema/query.h"

@@ -1,7 +1,7 @@
 #include "ingest/store/specimens.h"
 
 #include "analyzer/analyzer.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "ingest/specimen.h"
 #include "ingest/symbols/wants.h"
 

@@ -1,8 +1,8 @@
 #include "ingest/supervise/deaths.h"
 
 #include "analyzer/record/json.h"
-#include "base/file.h"
 #include "base/system/environment.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
 

@@ -1,7 +1,7 @@
 /* What /proc says of one thread of a live or dying process. */
 #pragma once
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 struct task_status {
     pid_t tid, pid, parent, tracer;

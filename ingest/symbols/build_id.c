@@ -1,6 +1,6 @@
 #include "ingest/symbols/build_id.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 
 enum { FEWEST_DIGITS = 4, MOST_SEGMENTS = 64, MOST_NOTE_BYTES = 4096 };

@@ -2,8 +2,8 @@
 #include "ingest/symbols/cache.h"
 
 #include "base/encoding.h"
-#include "base/file.h"
 #include "base/system/environment.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/vector.h"

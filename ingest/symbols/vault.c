@@ -1,6 +1,6 @@
 #include "ingest/symbols/vault.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "ingest/containers/form.h"
 
 #include <dirent.h>
@@ -8,8 +8,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
-
-DEFINE_GUARD(DIR *, closedir)
 
 const char *vault_kind_name(enum vault_kind kind)
 {

@@ -1,6 +1,6 @@
 #include "ingest/worker/job.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "ingest/facts/collectors.h"
 #include "ingest/facts/companions.h"
 #include "ingest/worker/examine.h"

@@ -1,6 +1,6 @@
 #include "ingest/worker/source.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 #include <errno.h>
 

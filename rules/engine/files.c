@@ -2,14 +2,13 @@
 
 #include "base/asset.h"
 #include "base/encoding.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
 
 extern const struct asset rules_assets[];
-DEFINE_GUARD(DIR *, closedir)
 
 void rule_files_release(struct rule_files *files)
 {

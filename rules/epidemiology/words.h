@@ -31,7 +31,6 @@ json_t *text_json(const char *text);
 json_t *time_json(int64_t time);
 json_t *number_json(double value); /* to six digits */
 
-#define member_text json_member_text
 /* 0 for a member that is missing or null. */
 static inline double member_number(const json_t *object, const char *key)
 {

@@ -39,7 +39,7 @@ static bool add_clusters(struct store *store, json_t *digest, int64_t since, int
     json_t *cluster;
     size_t index;
     json_array_foreach (clusters, index, cluster) {
-        const char *news = member_text(cluster, "news");
+        const char *news = json_member_text(cluster, "news");
         struct surge surge = {0};
         if (!news && !surge_of(store, (int64_t)member_number(cluster, "number"), since, until, &surge, error))
             return false;

@@ -1,7 +1,7 @@
 #include "schema/rows/reader.h"
 
 #include "base/encoding.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 
 #include <ctype.h>

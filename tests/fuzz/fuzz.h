@@ -1,7 +1,7 @@
 /* What the libFuzzer targets share. */
 #pragma once
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 #include <sys/mman.h>
 

@@ -139,7 +139,7 @@ static void read_names(struct web_page *page, struct conditions *conditions)
     for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
         /* Untrimmed, as a name may end in a space. */
         const char *name =
-            NAMES[trait] && page->request ? member_text(page->request->query, NAMES[trait]) : NULL;
+            NAMES[trait] && page->request ? json_member_text(page->request->query, NAMES[trait]) : NULL;
         if (name && *name)
             require_value(page, conditions, trait, page_name_number(page, name));
     }

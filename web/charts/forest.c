@@ -45,8 +45,8 @@ static void draw_interval(struct web_page *page, const json_t *factor, int decad
              decade ? "grid" : "unity", x, x);
     }
     html(page->out, "<g class=\"estimate%s\"><line x1=\"%.1f%%\" x2=\"%.1f%%\" y1=\"%d\" y2=\"%d\"/>",
-         member_text(factor, "travels_with") ? " confounded" : "", position(bound_of(factor, 0), decades),
-         high, MIDDLE, MIDDLE);
+         json_member_text(factor, "travels_with") ? " confounded" : "",
+         position(bound_of(factor, 0), decades), high, MIDDLE, MIDDLE);
     if (high == 100)
         html(page->out, "<svg x=\"100%%\" y=\"%d\"><path d=\"M-7-5L1 0-7 5z\"/></svg>", MIDDLE);
     if (ratio < 100)
@@ -70,18 +70,20 @@ static void draw_numbers(struct web_page *page, const json_t *factor)
 static void draw_factor(struct web_page *page, const json_t *factor, int decades)
 {
     struct arena *arena = page->arena;
-    const char *dimension = member_text(factor, "dimension"), *cause = member_text(factor, "travels_with");
+    const char *dimension = json_member_text(factor, "dimension"),
+               *cause = json_member_text(factor, "travels_with");
     int64_t hosts = count_at(factor, "hosts");
     html(page->out, "<div class=\"factor\"><span class=\"quiet\">%.60s</span> ", dimension);
     if (text_equal(dimension, "host"))
-        link_host(page, member_text(factor, "value"));
+        link_host(page, json_member_text(factor, "value"));
     else
-        html(page->out, "<b title=\"%.300s\">%.60s</b>", member_text(factor, "value"),
-             member_text(factor, member_text(factor, "title") ? "title" : "value"));
+        html(page->out, "<b title=\"%.300s\">%.60s</b>", json_member_text(factor, "value"),
+             json_member_text(factor, json_member_text(factor, "title") ? "title" : "value"));
     html(page->out, "<small>%s on %s host%s%s%s%.100s</small></div>",
          format_crashes(arena, count_at(factor, "crashes")), format_count(arena, hosts),
          plural((uint64_t)hosts),
-         text_equal(member_text(factor, "baseline"), "other crashes") ? ", set against other crashes" : "",
+         text_equal(json_member_text(factor, "baseline"), "other crashes") ? ", set against other crashes"
+                                                                           : "",
          cause ? "; only travels with " : "",
          text_starts_with(cause, "metric=") ? "a stronger counter" : cause);
     draw_interval(page, factor, decades);

@@ -21,7 +21,7 @@ struct host_map {
 
 static bool is_flagged(const json_t *life)
 {
-    return life && !text_equal(member_text(life, "verdict"), "ok");
+    return life && !text_equal(json_member_text(life, "verdict"), "ok");
 }
 
 static void fill_rows(struct web_page *page, const member_list *members, struct host_map *map)
@@ -55,7 +55,8 @@ static int by_birth(const void *a, const void *b)
 static void order_leading_suspects(struct host_map *map)
 {
     size_t suspects = 0;
-    while (suspects < map->count && text_equal(member_text(map->items[suspects].life, "verdict"), "suspect"))
+    while (suspects < map->count &&
+           text_equal(json_member_text(map->items[suspects].life, "verdict"), "suspect"))
         suspects++;
     qsort(map->items, suspects, sizeof *map->items, by_birth);
 }

@@ -1,7 +1,7 @@
 /* Symbols' shares of crashes beside their shares of cycles. */
 #include "web/charts/charts.h"
 
-#include "rules/epidemiology/profile.h"
+#include "rules/epidemiology/profile/shares.h"
 #include "web/census/tally.h"
 
 #include <math.h>
@@ -93,7 +93,7 @@ void chart_shares(struct web_page *page, const member_list *members)
                     "<div class=\"heading\">Share of cycles</div>");
     for (size_t i = 0; i < count; i++) {
         html(page->out, "<div class=\"cut\"><code>%.200s</code> <span class=\"quiet\">%.60s</span></div>",
-             member_text(rows[i], "symbol"), member_text(rows[i], "program"));
+             json_member_text(rows[i], "symbol"), json_member_text(rows[i], "program"));
         draw_share(page, real_at(rows[i], "crash_share"), widest, "fill");
         draw_share(page, real_at(rows[i], "cycle_share"), widest, "cycles");
     }

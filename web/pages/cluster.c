@@ -74,16 +74,16 @@ static const struct rule *main_rule(const struct web_page *page, const json_t *c
 {
     FOR_EACH (tag, tags) {
         const struct rule *rule = ruleset_find(page->website->ruleset, tag->text);
-        if (rule && text_equal(rule->signature, member_text(cluster, "signature")))
+        if (rule && text_equal(rule->signature, json_member_text(cluster, "signature")))
             return rule;
     }
-    return ruleset_find(page->website->ruleset, member_text(cluster, "label"));
+    return ruleset_find(page->website->ruleset, json_member_text(cluster, "label"));
 }
 
 static void write_header(struct web_page *page, const json_t *cluster, const struct tally *tags,
                          const struct rule *rule, const json_t *triage)
 {
-    page_start(page, member_text(cluster, "signature"));
+    page_start(page, json_member_text(cluster, "signature"));
     html(page->out,
          "<p class=\"crumb\">Cluster <code>%s</code></p><div class=\"headline\"><h1 class=\"signature\">",
          page->key);
@@ -91,9 +91,9 @@ static void write_header(struct web_page *page, const json_t *cluster, const str
     html(page->out, "</h1>");
     part_state_buttons(page, triage);
     html(page->out, "</div><p class=\"chips\">");
-    link_label(page, member_text(cluster, "label"));
-    state_badge(page, member_text(triage, "state"));
-    write_ticket(page, member_text(triage, "ticket"), "chip");
+    link_label(page, json_member_text(cluster, "label"));
+    state_badge(page, json_member_text(triage, "state"));
+    write_ticket(page, json_member_text(triage, "ticket"), "chip");
     FOR_EACH (tag, tags)
         html(page->out, "<span class=\"badge factor\" title=\"%s\">%s</span>",
              format_crashes(page->arena, tag->crashes), tag->text);
@@ -125,8 +125,8 @@ void write_cluster(struct web_page *page)
         return;
     }
     const json_t *cluster = cluster_numbered(page, number, trait_of(members.items[0], TRAIT_LABEL));
-    if (strcmp(member_text(cluster, "id"), page->key)) {
-        page->location = page_address(page, PAGE_CLUSTER, member_text(cluster, "id"));
+    if (strcmp(json_member_text(cluster, "id"), page->key)) {
+        page->location = page_address(page, PAGE_CLUSTER, json_member_text(cluster, "id"));
         return;
     }
     const json_t *triage = page_hold(page, triage_of(page->website->store, number, page->error));
@@ -139,7 +139,7 @@ void write_cluster(struct web_page *page)
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, cluster, &members);
     part_cluster_history(page, cluster);
-    write_related(page, member_text(cluster, "label"), &tags, number);
+    write_related(page, json_member_text(cluster, "label"), &tags, number);
     write_typical_crash(page, &members);
     chart_host_map(page, &members);
     chart_flame(page, &members);

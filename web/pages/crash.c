@@ -57,8 +57,8 @@ static void write_header(struct web_page *page, const struct record *record, con
     const char *id = utf8_copy(page->arena, record->id, CRASH_ID_DIGITS);
     page_start(page, arena_format(page->arena, "Crash %s", id));
     html(page->out, "<p class=\"crumb\">");
-    bool linked = link_start(page, PAGE_CLUSTER, member_text(cluster, "id"), "");
-    html(page->out, "Cluster <code>%s</code>", member_text(cluster, "id"));
+    bool linked = link_start(page, PAGE_CLUSTER, json_member_text(cluster, "id"), "");
+    html(page->out, "Cluster <code>%s</code>", json_member_text(cluster, "id"));
     link_finish(page, linked);
     html(page->out, " / Crash <code>%s</code></p><div class=\"headline\"><h1 class=\"signature\">", id);
     write_signature(page, cluster);
@@ -67,7 +67,7 @@ static void write_header(struct web_page *page, const struct record *record, con
         write_neighbours(page, row);
     html(page->out, "</div><p class=\"chips\">");
     link_label(page, record->label);
-    state_badge(page, member_text(cluster, "state"));
+    state_badge(page, json_member_text(cluster, "state"));
     FOR_EACH (tag, &record->tags)
         html(page->out, "<span class=\"badge factor\">%s</span>", *tag);
     html(page->out, "</p>");

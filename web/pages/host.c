@@ -26,14 +26,14 @@ static void write_header(struct web_page *page, const json_t *life, const member
             arena_format(arena, "%s expected", format_real(arena, real_at(life, "expected_rare_sites"))));
     if (json_is_integer(json_object_get(life, "cpu")))
         page_figure(page, "Suspect CPU", format_count(arena, count_at(life, "cpu")), NULL);
-    if (member_text(life, "since"))
+    if (json_member_text(life, "since"))
         page_figure(page, "Since", format_date(arena, time_at(life, "since")), NULL);
     html(page->out, "</dl></header>");
 }
 
 static void write_verdict(struct web_page *page, const json_t *life)
 {
-    const char *verdict = member_text(life, "verdict");
+    const char *verdict = json_member_text(life, "verdict");
     json_t *reason;
     size_t index;
     html(page->out, "<article class=\"finding lead %s\"><p class=\"kind\">Finding</p><h2>%s</h2><ul>",
@@ -47,14 +47,14 @@ static void write_verdict(struct web_page *page, const json_t *life)
     json_array_foreach (json_object_get(life, "reasons"), index, reason)
         html(page->out, "<li>%.2000s</li>", json_string_value(reason));
     html(page->out, "</ul>");
-    if (member_text(life, "next_step"))
-        html(page->out, "<p><b>Next step:</b> %.2000s</p>", member_text(life, "next_step"));
+    if (json_member_text(life, "next_step"))
+        html(page->out, "<p><b>Next step:</b> %.2000s</p>", json_member_text(life, "next_step"));
     html(page->out, "</article>");
 }
 
 static const char *date_or_null(const struct web_page *page, const json_t *life, const char *key)
 {
-    return member_text(life, key) ? format_moment(page->arena, time_at(life, key)) : NULL;
+    return json_member_text(life, key) ? format_moment(page->arena, time_at(life, key)) : NULL;
 }
 
 static const char *errors_in_words(const struct web_page *page, const json_t *errors)
@@ -82,14 +82,14 @@ static void write_facts(struct web_page *page, const json_t *life)
                                                                : NULL);
     write_fact(page, "From", date_or_null(page, life, "from"));
     write_fact(page, "Until", date_or_null(page, life, "until"));
-    write_fact(page, "Marked", member_text(life, "mark"));
-    write_fact(page, "CPU model", member_text(life, "cpu_model"));
+    write_fact(page, "Marked", json_member_text(life, "mark"));
+    write_fact(page, "CPU model", json_member_text(life, "cpu_model"));
     write_fact(page, "CPUs",
                count_at(life, "cpus") ? format_count(page->arena, count_at(life, "cpus")) : NULL);
     write_fact(page, "Hardware errors", errors_in_words(page, json_object_get(life, "hardware_errors")));
-    if (member_text(life, "physical_host")) {
+    if (json_member_text(life, "physical_host")) {
         html(page->out, "<dt>Physical host</dt><dd>");
-        link_host(page, member_text(life, "physical_host"));
+        link_host(page, json_member_text(life, "physical_host"));
         html(page->out, "</dd>");
     }
     json_object_foreach (labels, key, value)
@@ -107,7 +107,8 @@ static void write_facts(struct web_page *page, const json_t *life)
 /* The name may be that of the machine under some hosts. */
 static bool is_physical(const struct web_page *page, const json_t *lives)
 {
-    return json_array_size(lives) && !text_equal(member_text(json_array_get(lives, 0), "host"), page->key);
+    return json_array_size(lives) &&
+           !text_equal(json_member_text(json_array_get(lives, 0), "host"), page->key);
 }
 
 /* The time that one host spent on the machine. */
@@ -130,7 +131,7 @@ static member_list members_of_guests(struct web_page *page, const json_t *lives)
     const struct stay **stays = arena_allocate(page->arena, hosts, sizeof(struct stay *));
     for (size_t i = 0; i < json_array_size(lives); i++) {
         const json_t *life = json_array_get(lives, i);
-        size_t host = (size_t)page_name_number(page, member_text(life, "host"));
+        size_t host = (size_t)page_name_number(page, json_member_text(life, "host"));
         struct maybe from = time_at(life, "from"), until = time_at(life, "until");
         if (!host || host >= hosts)
             continue;
@@ -162,7 +163,7 @@ static void write_lives(struct web_page *page, const json_t *lives)
     for (size_t i = 0; i < MIN(json_array_size(lives), MOST_LISTED); i++) {
         const json_t *life = json_array_get(lives, i);
         html(page->out, "<tr><td class=\"wide\"><div class=\"who\">");
-        link_host(page, member_text(life, "host"));
+        link_host(page, json_member_text(life, "host"));
         html(page->out, "</div></td><td class=\"extra\">%s</td><td class=\"extra\">%s</td><td>",
              format_date(page->arena, time_at(life, "from")),
              format_date(page->arena, time_at(life, "until")));
@@ -210,7 +211,7 @@ void write_host(struct web_page *page)
     chart_curve(page, timeline_of(page, &members),
                 (struct marker){"Since", time_at(life, "since"), time_at(life, "until")});
     chart_cpu_strip(page, &members, life);
-    if (life && !text_equal(member_text(life, "verdict"), "ok"))
+    if (life && !text_equal(json_member_text(life, "verdict"), "ok"))
         write_rare_clusters(page, &members);
     part_latest(page, &members);
     chart_flame(page, &members);

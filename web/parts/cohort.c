@@ -50,9 +50,9 @@ void part_cohort_summary(struct web_page *page, const json_t *cohort, const memb
     write_time_figure(page, "First seen", first);
     write_time_figure(page, "Last seen", last);
     html(page->out, "</dl></header>");
-    part_lead(page, "Finding", member_text(cohort, "finding"));
+    part_lead(page, "Finding", json_member_text(cohort, "finding"));
     if (!part_findings(page))
-        part_lead(page, SPLIT_CAPTION, member_text(cohort, "split"));
+        part_lead(page, SPLIT_CAPTION, json_member_text(cohort, "split"));
 }
 
 void part_cohort_charts(struct web_page *page, const json_t *cohort, const member_list *members)

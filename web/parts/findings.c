@@ -39,7 +39,7 @@ static void write_links(struct web_page *page, const json_t *finding)
 static const char *settled_state(struct web_page *page, const json_t *finding)
 {
     const char *state = NULL, *id;
-    if (text_equal(member_text(finding, "kind"), "hardware"))
+    if (text_equal(json_member_text(finding, "kind"), "hardware"))
         return NULL;
     for (size_t i = 0; (id = item_at(finding, "clusters", i)) && (!i || state); i++) {
         struct query query = web_query(page->website->store, "settled_state");
@@ -52,7 +52,7 @@ static const char *settled_state(struct web_page *page, const json_t *finding)
 
 static void write_finding(struct web_page *page, const json_t *finding, bool folded)
 {
-    const char *kind = member_text(finding, "kind"), *title = member_text(finding, "title");
+    const char *kind = json_member_text(finding, "kind"), *title = json_member_text(finding, "title");
     if (folded) {
         html(page->out, "<details class=\"finding %s\"><summary><span class=\"kind\">%s</span> %.300s", kind,
              kind_caption(kind), title);
@@ -62,7 +62,7 @@ static void write_finding(struct web_page *page, const json_t *finding, bool fol
         html(page->out, "<article class=\"finding %s\"><p class=\"kind\">%s</p><h2>%.300s</h2>", kind,
              kind_caption(kind), title);
     }
-    write_paragraphs(page, member_text(finding, "text"));
+    write_paragraphs(page, json_member_text(finding, "text"));
     write_links(page, finding);
     html_trusted(page->out, folded ? "</details>\n" : "</article>\n");
 }
@@ -75,7 +75,7 @@ static bool belongs_here(const struct web_page *page, const json_t *finding)
     const char *list = page->kind == PAGE_CLUSTER ? "clusters"
                        : page->kind == PAGE_LABEL ? "labels"
                                                   : "hosts";
-    return page->key && text_equal(member_text(finding, "kind"), "split") &&
+    return page->key && text_equal(json_member_text(finding, "kind"), "split") &&
            listed_at(finding, list, page->key);
 }
 
@@ -94,10 +94,10 @@ static void write_findings(struct web_page *page, const finding_list *findings, 
 /* Each finding's turn comes by how many of its kind precede it, so that ten bad hosts do not hide one bug. */
 static size_t turn_of(const json_t *findings, size_t index)
 {
-    const char *kind = member_text(json_array_get(findings, index), "kind");
+    const char *kind = json_member_text(json_array_get(findings, index), "kind");
     size_t turn = 0;
     for (size_t i = 0; i < index; i++)
-        turn += text_equal(member_text(json_array_get(findings, i), "kind"), kind);
+        turn += text_equal(json_member_text(json_array_get(findings, i), "kind"), kind);
     return turn;
 }
 

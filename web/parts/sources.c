@@ -11,14 +11,15 @@ void part_source_alerts(struct web_page *page)
     const json_t *sources = page_hold(page, sources_health(page->website->store, page->error));
     for (size_t i = 0; i < MIN(json_array_size(sources), MOST_ALERTS); i++) {
         const json_t *source = json_array_get(sources, i);
-        if (text_equal(member_text(source, "status"), "ok"))
+        if (text_equal(json_member_text(source, "status"), "ok"))
             return;
         html(page->out, "<p class=\"alert failing\"><b>Crashes may be missing.</b> <code>%.200s</code> %s; ",
-             member_text(source, "source"),
-             text_equal(member_text(source, "status"), "silent") ? "is no longer polled" : "does not answer");
+             json_member_text(source, "source"),
+             text_equal(json_member_text(source, "status"), "silent") ? "is no longer polled"
+                                                                      : "does not answer");
         html(page->out, "%s",
-             member_text(source, "last_good_poll") ? "its last good poll was " : "it never has");
-        if (member_text(source, "last_good_poll"))
+             json_member_text(source, "last_good_poll") ? "its last good poll was " : "it never has");
+        if (json_member_text(source, "last_good_poll"))
             write_time(page, time_at(source, "last_good_poll"), AS_MOMENT);
         html(page->out, ".</p>");
     }
@@ -38,12 +39,12 @@ void part_sources(struct web_page *page)
     table_start(page, "dense", NULL, COLUMNS);
     for (size_t i = 0; i < MIN(count, MOST_SOURCES); i++) {
         const json_t *source = json_array_get(sources, i), *watched = json_object_get(source, "watched");
-        const char *status = member_text(source, "status");
+        const char *status = json_member_text(source, "status");
         bool once = text_equal(status, "ok") && !json_is_true(watched) && !json_integer_value(watched);
         html(page->out,
              "<tr><td class=\"wide wrap\"><code>%.300s</code><div class=\"problem\">%.400s</div></td>"
              "<td><span class=\"badge %s\">%s</span></td><td class=\"number\">",
-             member_text(source, "source"), member_text(source, "problem"), once ? "" : status,
+             json_member_text(source, "source"), json_member_text(source, "problem"), once ? "" : status,
              once ? "not watched" : status);
         write_time(page, time_at(source, "last_good_poll"), AS_MOMENT);
         html(page->out, "</td></tr>\n");

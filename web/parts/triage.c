@@ -35,7 +35,7 @@ static void write_button(struct web_page *page, const char *name, const char *va
 
 void part_state_buttons(struct web_page *page, const json_t *triage)
 {
-    const char *state = member_text(triage, "state");
+    const char *state = json_member_text(triage, "state");
     if (!page_may_change(page))
         return;
     form_start(page, page_address(page, PAGE_CLUSTER, page->key), "actions");
@@ -59,8 +59,8 @@ void part_bulk_buttons(struct web_page *page)
 
 void part_state_reason(struct web_page *page, const json_t *triage)
 {
-    const char *state = member_text(triage, "state"), *reason = member_text(triage, "state_reason"),
-               *crash = member_text(triage, "regressed_by");
+    const char *state = json_member_text(triage, "state"), *reason = json_member_text(triage, "state_reason"),
+               *crash = json_member_text(triage, "regressed_by");
     if (text_equal(state, "resolved"))
         reason = "If it recurs in a newer build, it turns regressed.";
     else if (text_equal(state, "ignored"))
@@ -78,7 +78,7 @@ void part_state_reason(struct web_page *page, const json_t *triage)
 
 void part_note(struct web_page *page, const json_t *triage)
 {
-    const char *note = member_text(triage, "note"), *ticket = member_text(triage, "ticket");
+    const char *note = json_member_text(triage, "note"), *ticket = json_member_text(triage, "ticket");
     if (!note && !ticket && !page_may_change(page))
         return;
     card_start(page, "Triage", NULL);
@@ -128,9 +128,9 @@ void part_marks(struct web_page *page)
     card_start(page, "Marks", NULL);
     json_array_foreach (marks, index, mark) {
         html(page->out, "<p class=\"mark\"><span class=\"badge factor\">%s</span> <span class=\"quiet\">",
-             member_text(mark, "mark"));
+             json_member_text(mark, "mark"));
         write_time(page, known(count_at(mark, "time")), AS_MOMENT);
-        html(page->out, "</span> %.600s</p>", member_text(mark, "note"));
+        html(page->out, "</span> %.600s</p>", json_member_text(mark, "note"));
     }
     if (page_may_change(page))
         write_mark_form(page, json_array_size(marks) > 0);

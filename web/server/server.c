@@ -1,6 +1,6 @@
 #include "web/server/server.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "ingest/inquiry/inquiry.h"
 #include "ingest/net/url.h"

@@ -8,10 +8,11 @@
 
 static void print_triage(const json_t *triage)
 {
-    print_safe(stdout, "Cluster %s is %s\n", member_text(triage, "cluster_id"), member_text(triage, "state"));
-    print_field("why", member_text(triage, "state_reason"));
-    print_field("note", member_text(triage, "note"));
-    print_unwrapped_field("ticket", member_text(triage, "ticket"));
+    print_safe(stdout, "Cluster %s is %s\n", json_member_text(triage, "cluster_id"),
+               json_member_text(triage, "state"));
+    print_field("why", json_member_text(triage, "state_reason"));
+    print_field("note", json_member_text(triage, "note"));
+    print_unwrapped_field("ticket", json_member_text(triage, "ticket"));
 }
 
 static enum exit_status run(const struct invocation *call)

@@ -1,4 +1,4 @@
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "cli/flags/format.h"
 #include "rules/epidemiology/snapshot.h"

@@ -1,6 +1,6 @@
 #include "ingest/ci/report/junit.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/unprintable.h"
 #include "ingest/net/xml.h"
 

@@ -1,6 +1,6 @@
 #include "ingest/ci/report/markdown.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "base/unprintable.h"
 #include "ingest/net/url.h"

@@ -1,6 +1,6 @@
 #include "ingest/host/agent/spool.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "ingest/host/probe/files.h"
 
 #include <errno.h>

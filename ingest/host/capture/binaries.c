@@ -1,6 +1,6 @@
 #include "ingest/host/capture/binaries.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "ingest/net/url.h"
 #include "ingest/sources/listing.h"

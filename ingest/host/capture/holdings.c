@@ -11,8 +11,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-DEFINE_GUARD(DIR *, closedir)
-
 const char *held_prefix(enum held_kind kind)
 {
     return kind == HELD_CORE ? "core-" : "specimen-";

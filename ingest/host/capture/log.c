@@ -1,6 +1,6 @@
 #include "ingest/host/capture/log.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "analyzer/analyzer.h"
 #include "analyzer/process/process.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "ingest/net/url.h"
 #include "ingest/worker/sieve.h"
 

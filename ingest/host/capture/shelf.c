@@ -1,6 +1,6 @@
 #include "ingest/host/capture/shelf.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
 

@@ -1,6 +1,6 @@
 #include "ingest/host/capture/sidecar.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/facts/companions.h"

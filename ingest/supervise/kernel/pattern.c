@@ -1,6 +1,6 @@
 #include "ingest/supervise/kernel/pattern.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 
 #include <sys/resource.h>

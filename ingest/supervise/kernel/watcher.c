@@ -1,7 +1,7 @@
 #include "ingest/supervise/kernel/watcher.h"
 
-#include "base/file.h"
 #include "base/map.h"
+#include "base/system/file.h"
 #include "ingest/supervise/kernel/owner.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "rules/epidemiology/inventory/inventory.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "rules/epidemiology/inventory/entry.h"

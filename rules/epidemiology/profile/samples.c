@@ -1,7 +1,7 @@
 #include "rules/epidemiology/profile/samples.h"
 
 #include "analyzer/symbols/demangle.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

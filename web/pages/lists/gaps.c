@@ -10,7 +10,7 @@ static void write_failure(struct web_page *page, const json_t *failure)
 {
     html(page->out,
          "<tr><td class=\"wide wrap\"><code>%.400s</code><div class=\"quiet\">%.800s</div></td><td>",
-         member_text(failure, "source"), member_text(failure, "reason"));
+         json_member_text(failure, "source"), json_member_text(failure, "reason"));
     if (count_at(failure, "passing"))
         html(page->out, "<span class=\"badge watch\" title=\"It is tried again\">transient</span>");
     else

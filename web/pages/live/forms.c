@@ -9,7 +9,7 @@
 /* A browser sends each line break as CR LF. */
 static const char *field(struct web_page *page, const char *name)
 {
-    char *text = arena_copy(page->arena, member_text(page->request->form, name)), *out = text;
+    char *text = arena_copy(page->arena, json_member_text(page->request->form, name)), *out = text;
     if (!text)
         return NULL;
     for (const char *at = text; *at; at++)

@@ -19,18 +19,18 @@ json_t *cluster_numbered(struct web_page *page, int64_t number, int64_t label)
     if (!cluster)
         return page_hold(page, json_pack("{ss}", "id", ""));
     json_object_update_missing(
-        cluster,
-        page_hold(page, snapshot_cluster(page->website->store, member_text(cluster, "id"), page->error)));
-    if (!member_text(cluster, "label"))
+        cluster, page_hold(page, snapshot_cluster(page->website->store, json_member_text(cluster, "id"),
+                                                  page->error)));
+    if (!json_member_text(cluster, "label"))
         json_object_set_new(cluster, "label", text_json(page_name_text(page, label)));
     return cluster;
 }
 
 void write_signature(struct web_page *page, const json_t *cluster)
 {
-    const char *signature = member_text(cluster, "signature");
-    const char *prefix =
-        arena_format(page->arena, "%s: ", member_text(cluster, "label") ? member_text(cluster, "label") : "");
+    const char *signature = json_member_text(cluster, "signature");
+    const char *prefix = arena_format(
+        page->arena, "%s: ", json_member_text(cluster, "label") ? json_member_text(cluster, "label") : "");
     char *first = arena_copy(page->arena, signature ? signature : "");
     first += text_starts_with(first, prefix) ? strlen(prefix) : 0;
     for (char *name = first, *next; name; name = next) {
@@ -47,7 +47,7 @@ void write_signature(struct web_page *page, const json_t *cluster)
 
 void link_cluster(struct web_page *page, const json_t *cluster)
 {
-    bool linked = link_start(page, PAGE_CLUSTER, member_text(cluster, "id"), "signature cut");
+    bool linked = link_start(page, PAGE_CLUSTER, json_member_text(cluster, "id"), "signature cut");
     write_signature(page, cluster);
     link_finish(page, linked);
 }
@@ -106,34 +106,35 @@ void clusters_keep_listed(const struct web_page *page, group_list *clusters, str
 static void write_clues(struct web_page *page, const json_t *cluster)
 {
     const json_t *factor = json_array_get(json_object_get(cluster, "factors"), 0);
-    const char *dimension = member_text(factor, "dimension");
-    if (member_text(cluster, "onset"))
+    const char *dimension = json_member_text(factor, "dimension");
+    if (json_member_text(cluster, "onset"))
         html(page->out, "<span class=\"badge watch\">rose %s</span>",
              format_date(page->arena, time_at(cluster, "onset")));
-    if (text_equal(member_text(cluster, "pattern"), "crash loop"))
+    if (text_equal(json_member_text(cluster, "pattern"), "crash loop"))
         html(page->out, "<span class=\"badge\">crash loop</span>");
     if (2 * count_at(cluster, "on_suspect_hosts") > count_at(cluster, "crashes"))
         html(page->out, "<span class=\"badge suspect\">suspect host</span>");
-    else if (member_text(factor, "title"))
-        html(page->out, "<span class=\"badge factor\">follows %.50s</span>", member_text(factor, "title"));
+    else if (json_member_text(factor, "title"))
+        html(page->out, "<span class=\"badge factor\">follows %.50s</span>",
+             json_member_text(factor, "title"));
     /* That a function belongs to one program is no clue. */
     else if (factor && !text_equal(dimension, "program") && !text_equal(dimension, "build_id"))
         html(page->out, "<span class=\"badge factor\">%.30s: %.40s</span>", dimension,
-             member_text(factor, "value"));
+             json_member_text(factor, "value"));
 }
 
 static void write_about(struct web_page *page, const json_t *cluster, const struct group *group)
 {
     struct maybe first =
-        member_text(cluster, "first_seen") ? time_at(cluster, "first_seen") : time_known(group->first);
+        json_member_text(cluster, "first_seen") ? time_at(cluster, "first_seen") : time_known(group->first);
     link_cluster(page, cluster);
     html(page->out, "<div class=\"chips\">");
-    link_label(page, member_text(cluster, "label"));
-    state_badge(page, member_text(cluster, "state"));
+    link_label(page, json_member_text(cluster, "label"));
+    state_badge(page, json_member_text(cluster, "state"));
     if (page->request && first.known && time_now() - first.value < DAY)
         html(page->out, "<span class=\"badge new\">new</span>");
     write_clues(page, cluster);
-    write_ticket(page, member_text(cluster, "ticket"), "chip");
+    write_ticket(page, json_member_text(cluster, "ticket"), "chip");
     html(page->out, "</div>");
 }
 
@@ -141,7 +142,7 @@ static void write_row(struct web_page *page, const struct group *group, const st
                       bool can_pick)
 {
     const json_t *cluster = cluster_numbered(page, group->value, group->label);
-    const char *id = member_text(cluster, "id");
+    const char *id = json_member_text(cluster, "id");
     html(page->out, "<tr>");
     if (can_pick)
         html(page->out,
@@ -150,7 +151,7 @@ static void write_row(struct web_page *page, const struct group *group, const st
     html(page->out, "<td class=\"wide\">");
     write_about(page, cluster, group);
     html(page->out, "</td><td class=\"trend\">");
-    chart_sparkline(page, timeline, colour_of_label(page->website, member_text(cluster, "label")));
+    chart_sparkline(page, timeline, colour_of_label(page->website, json_member_text(cluster, "label")));
     html(page->out, "</td><td class=\"number\"><b>%s</b></td><td class=\"number extra\">%s</td>",
          format_count(page->arena, group->crashes), format_count(page->arena, group->spread));
     if (prices_given(&page->website->prices))

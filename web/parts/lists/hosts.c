@@ -102,10 +102,10 @@ static void write_row(struct web_page *page, const struct group *host, const str
     const char *reason = json_string_value(json_array_get(json_object_get(life, "reasons"), 0));
     html(page->out, "<tr><td class=\"wide\"><div class=\"who\">");
     link_host(page, host->name);
-    if (member_text(life, "mark"))
-        html(page->out, "<span class=\"badge\">%.20s</span>", member_text(life, "mark"));
+    if (json_member_text(life, "mark"))
+        html(page->out, "<span class=\"badge\">%.20s</span>", json_member_text(life, "mark"));
     html(page->out, "</div><div class=\"cut quiet\">%.300s</div></td><td>",
-         text_equal(member_text(life, "verdict"), "ok") ? member_text(life, "cpu_model") : reason);
+         text_equal(json_member_text(life, "verdict"), "ok") ? json_member_text(life, "cpu_model") : reason);
     verdict_badge(page, life);
     html(page->out, "</td><td class=\"trend\">");
     chart_sparkline(page, timeline, host->label ? colour_of_number(page->website, host->label) : COLOURS);

@@ -55,7 +55,8 @@ const char *list_address(struct web_page *page, const char *name, const char *va
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const char *const *key = lists[i]; *key; key++)
             if (!is_dropped(*key, name))
-                address = address_with(page->arena, address, *key, member_text(page->request->query, *key));
+                address =
+                    address_with(page->arena, address, *key, json_member_text(page->request->query, *key));
     return address_with(page->arena, address, name, value);
 }
 

@@ -10,7 +10,7 @@
 
 static void add_link(struct exchange *exchange, json_t *cluster)
 {
-    json_object_set_new(cluster, "url", link_json(exchange, PAGE_CLUSTER, member_text(cluster, "id")));
+    json_object_set_new(cluster, "url", link_json(exchange, PAGE_CLUSTER, json_member_text(cluster, "id")));
 }
 
 void get_clusters(struct exchange *exchange)
@@ -39,7 +39,7 @@ static json_t *cluster_json(struct exchange *exchange, int64_t number, struct er
     GUARD(json_decref) json_t *triage = rows ? triage_of(exchange->reader, number, error) : NULL;
     json_t *cluster = json_array_get(rows, 0);
     json_t *statistics =
-        triage ? snapshot_cluster(exchange->reader, member_text(cluster, "id"), error) : NULL;
+        triage ? snapshot_cluster(exchange->reader, json_member_text(cluster, "id"), error) : NULL;
     if (!statistics)
         return NULL;
     json_object_del(triage, "cluster_id");

@@ -17,7 +17,7 @@ void get_hosts(struct exchange *exchange)
     bind_text(&query, verdict);
     json_t *page = page_of_rows(exchange, &query, "hosts"), *hosts = json_object_get(page, "hosts");
     for (size_t i = 0; i < json_array_size(hosts); i++)
-        json_array_set_new(hosts, i, json_loads(member_text(json_array_get(hosts, i), "body"), 0, NULL));
+        json_array_set_new(hosts, i, json_loads(json_member_text(json_array_get(hosts, i), "body"), 0, NULL));
     if (page)
         answer_json(exchange, MHD_HTTP_OK, page);
 }

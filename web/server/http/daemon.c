@@ -1,6 +1,6 @@
 #include "web/server/http/daemon.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "ingest/net/url.h"
 #include "ingest/stop.h"

@@ -1,6 +1,6 @@
 #include "web/server/http/spool.h"
 
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -11,8 +11,6 @@
 
 #define PREFIX "upload-"
 #define BYTES_BETWEEN_CHECKS (8 * MIB)
-
-DEFINE_GUARD(DIR *, closedir)
 
 /* Not flock, which a worker that was being started as the service was killed would still hold. */
 static int take_lock(int folder_fd, const char *folder, struct error *error)

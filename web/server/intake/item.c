@@ -40,10 +40,11 @@ bool item_parse_failures(const json_t *list, struct result *result, struct error
         return failure(error, "failures: it must be an array");
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
-        if (!member_text(item, "reason"))
+        if (!json_member_text(item, "reason"))
             return failure(error, "failures[%zu]: it needs a reason", i);
-        result_add_failure(result, member_text(item, "source") ?: result->input->source,
-                           member_text(item, "reason"), json_is_true(json_object_get(item, "transient")));
+        result_add_failure(result, json_member_text(item, "source") ?: result->input->source,
+                           json_member_text(item, "reason"),
+                           json_is_true(json_object_get(item, "transient")));
     }
     return true;
 }
@@ -51,7 +52,7 @@ bool item_parse_failures(const json_t *list, struct result *result, struct error
 static bool parse_time(const json_t *object, const char *key, struct maybe *time, struct error *error)
 {
     time->known = !is_absent(json_object_get(object, key));
-    return !time->known || time_parse(member_text(object, key) ?: "", &time->value, error) ||
+    return !time->known || time_parse(json_member_text(object, key) ?: "", &time->value, error) ||
            failure_within(error, "%s", key);
 }
 
@@ -76,7 +77,7 @@ static bool parse_input(const json_t *object, struct parcel *parcel, struct erro
     for (size_t i = 0; i < json_array_size(crashes); i++)
         if (!parse_crash(json_array_get(crashes, i), result, error))
             return failure_within(error, "crashes[%zu]", i);
-    parcel->listed_in = arena_copy(&result->arena, member_text(object, "listed_in"));
+    parcel->listed_in = arena_copy(&result->arena, json_member_text(object, "listed_in"));
     return parse_stamp(json_object_get(object, "stamp"), &parcel->stamp, error) &&
            parse_time(object, "left_out", &parcel->left_out, error) &&
            parse_time(object, "modified", &parcel->modified, error) &&
@@ -89,7 +90,7 @@ bool item_parse(const char *text, size_t size, struct parcel *parcel, struct err
     GUARD(json_decref) json_t *object = json_loadb(text, size, 0, &fault);
     if (!object)
         return failure(error, "not valid JSON: %s", fault.text);
-    parcel->result = result_new(input_new(member_text(object, "input") ?: ""));
+    parcel->result = result_new(input_new(json_member_text(object, "input") ?: ""));
     if (json_object_get(object, "input") ? parse_input(object, parcel, error)
                                          : parse_crash(object, parcel->result, error))
         return true;

@@ -273,7 +273,7 @@ void receipt_answer(const struct receipt *receipt, json_t *answer, bool taken)
     json_object_set_new(answer, "refused_count", json_integer(receipt->refused_count));
     if (useless) {
         double line = member_number(first, "line");
-        const char *reason = member_text(first, "reason");
+        const char *reason = json_member_text(first, "reason");
         json_object_set_new(answer, "error",
                             line ? json_sprintf("line %.0f: %s", line, reason)
                                  : json_sprintf("the body: %s", reason));

@@ -1,7 +1,7 @@
 /* Storing uploaded crashes, and the answer that tells what became of each. */
 #pragma once
 
-#include "base/json_stream.h"
+#include "base/system/json_stream.h"
 #include "web/server/http/exchange.h"
 
 /* The crashes and failures of one input. */

@@ -1,5 +1,5 @@
 /* Binaries and debug files: in by upload, and out by the debuginfod protocol. */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/text.h"
 #include "ingest/symbols/vault.h"
 #include "web/server/api/routes.h"

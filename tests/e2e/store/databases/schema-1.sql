@@ -94,7 +94,7 @@ CREATE TABLE decision (
     regressed_by INTEGER,        -- the crash that undid 'resolved'
     conflict INTEGER             -- 1 if it was reopened because crashes in another state joined it
 );
-INSERT INTO "decision" VALUES(1,'resolved','a note','OPS-1',1798225068819076,2,5,NULL,NULL);
+INSERT INTO "decision" VALUES(1,'resolved','a note','OPS-1',1798228178259384,2,5,NULL,NULL);
 CREATE TABLE deleted_crash (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE failure (
     input TEXT NOT NULL,
@@ -246,8 +246,8 @@ CREATE TABLE snapshot (
     body TEXT NOT NULL
 );
 CREATE TABLE snapshot_cohort (
-    kind TEXT NOT NULL CHECK (kind IN ('cluster', 'label', 'split')),
-    key TEXT NOT NULL, -- the cluster's id, the label, or the symbol that hides two populations
+    kind TEXT NOT NULL CHECK (kind IN ('cluster', 'label')),
+    key TEXT NOT NULL, -- the cluster's id, or the label
     crashes INTEGER NOT NULL,
     hosts INTEGER NOT NULL,
     body TEXT NOT NULL

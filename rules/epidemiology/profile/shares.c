@@ -1,4 +1,4 @@
-#include "rules/epidemiology/profile.h"
+#include "rules/epidemiology/profile/shares.h"
 
 #include "rules/epidemiology/queries.h"
 #include "rules/epidemiology/words.h"

@@ -1,4 +1,4 @@
-#include "base/json_stream.h"
+#include "base/system/json_stream.h"
 
 #include "base/buffer.h"
 #include "base/text.h"
