@@ -20,7 +20,8 @@ from packing import eventually, variant
 from service import READ, TOKENS, Service, service  # noqa: F401
 
 sys.path.append(str(lab.ROOT / "scripts"))
-from benchmarks import harness, uploads  # noqa: E402
+from benchmarks import harness  # noqa: E402
+from benchmarks.service import uploads  # noqa: E402
 
 
 @pytest.fixture(scope="module")

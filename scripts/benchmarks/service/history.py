@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Iterable
 
-from benchmarks import pages
 from benchmarks.harness import Bench
 from benchmarks.server import Server
+from benchmarks.service import pages
 from simulation import agent
 from simulation.counters import CounterFleet
 from simulation.fleet import day_of

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from benchmarks.harness import Bench
-from benchmarks.power import TRIALS
+from benchmarks.statistics.power import TRIALS
 from simulation.counters import DECOYS, MEMORY, NOTICES, CounterFleet
 
 SIZES, PLAIN = (5, 10, 20, 40), 50
