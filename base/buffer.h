@@ -19,11 +19,12 @@ void *buffer_extend(struct buffer *buffer, size_t size);
 /* Inline, since keys and messages are built a few bytes at a time. */
 static inline bool buffer_append(struct buffer *buffer, const void *bytes, size_t size)
 {
+    size_t end = buffer->size + size;
     bool has_room =
-        !buffer->overflowed && size < buffer->capacity - buffer->size && size <= buffer->limit - buffer->size;
+        buffer->data && !buffer->overflowed && end >= size && end < buffer->capacity && end <= buffer->limit;
     char *room = has_room ? buffer->data + buffer->size : buffer_extend(buffer, size);
     if (has_room)
-        buffer->data[buffer->size += size] = '\0';
+        buffer->data[buffer->size = end] = '\0';
     if (room && size)
         memcpy(room, bytes, size);
     return room != NULL;
