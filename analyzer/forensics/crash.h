@@ -55,8 +55,9 @@ const char *crash_function_name(struct crash *crash, uint64_t address);
 /* The same steps' needs, for a specimen: each appends the memory that it would read, judging by the core
  * alone. */
 void cpu_memory(struct process *process, range_list *memory);
-void environment_memory(const struct process *process, range_list *memory);
 void exception_memory(struct process *process, const struct registers *registers, range_list *memory);
 void message_memory(struct process *process, uint64_t sp, range_list *memory);
+/* The last 128 KiB of the arguments and the environment: all of them that is read. */
+struct region environment_within_reach(const struct process *process);
 /* Whether an entry ("NAME=value") is one of the few that are read, and so kept in specimens. */
 bool environment_is_read(const char *entry);

@@ -23,7 +23,7 @@ bool environment_is_read(const char *entry)
     return variable_of(entry) != VARIABLE_COUNT;
 }
 
-static struct region environment_end(const struct process *process)
+struct region environment_within_reach(const struct process *process)
 {
     struct region strings = memory_environment(process);
     strings.start = strings.end - MIN(strings.end - strings.start, ENVIRONMENT_REACH);
@@ -45,7 +45,7 @@ static char *skip_zeros_before(const char *start, char *end)
 void crash_read_environment(struct crash *crash)
 {
     struct record *record = crash->record;
-    struct region strings = environment_end(crash->process);
+    struct region strings = environment_within_reach(crash->process);
     size_t size = strings.end - strings.start;
     GUARD(free) char *bytes = must_resize(NULL, size + 1, 1);
     if (core_read(&crash->process->core, strings.start, bytes, size) != PRESENT)
@@ -66,10 +66,4 @@ void crash_read_environment(struct crash *crash)
         record->host = record_text(record, values[NODE_NAME]);
         record->host_from = origin_name(ORIGIN_CORE);
     }
-}
-
-void environment_memory(const struct process *process, range_list *memory)
-{
-    struct region strings = environment_end(process);
-    *vector_add(memory) = (struct range){strings.start, strings.end - strings.start};
 }

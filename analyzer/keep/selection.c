@@ -23,14 +23,21 @@ enum {
 
 struct selection {
     struct process *process;
-    range_list *memory;
+    range_list *bulk, *verbatim;
     size_t contexts, code_pointers;
     bool aborted;
 };
 
 static void add(struct selection *selection, uint64_t start, uint64_t size)
 {
-    *vector_add(selection->memory) = (struct range){start, size};
+    *vector_add(selection->verbatim) = (struct range){start, size};
+    core_expect(&selection->process->core, start, size);
+}
+
+/* Memory that is kept for whatever it may hold. */
+static void add_bulk(struct selection *selection, uint64_t start, uint64_t size)
+{
+    *vector_add(selection->bulk) = (struct range){start, size};
     core_expect(&selection->process->core, start, size);
 }
 
@@ -73,9 +80,9 @@ static struct region add_stack(struct selection *selection, uint64_t sp)
     struct region stack = memory_stack(selection->process, sp);
     uint64_t start = MAX(sp, stack.start), depth = stack.end - MIN(start, stack.end);
     uint64_t below = MIN(start - stack.start, STACK_BELOW), kept = depth <= WHOLE_STACK ? depth : STACK_TOP;
-    add(selection, start - below, below + kept);
+    add_bulk(selection, start - below, below + kept);
     if (kept < depth)
-        add(selection, stack.end - STACK_ROOT, STACK_ROOT);
+        add_bulk(selection, stack.end - STACK_ROOT, STACK_ROOT);
     return (struct region){start, start + kept};
 }
 
@@ -86,20 +93,23 @@ static void add_context(struct selection *selection, const struct registers *reg
     uint64_t sp = registers->value[process->arch->sp];
     for (int number = 0; number < process->arch->register_count; number++)
         if (registers->value[number] >= PAGE)
-            add(selection, registers->value[number] - POINTED_BEFORE, POINTED_BEFORE + POINTED_AFTER);
+            add_bulk(selection, registers->value[number] - POINTED_BEFORE, POINTED_BEFORE + POINTED_AFTER);
     add(selection, registers->pc - MIN(registers->pc, POINTED_BEFORE), 2 * POINTED_BEFORE);
+    add(selection, sp - MIN(sp, RED_ZONE), RED_ZONE + sizeof sp); /* up to the slot that `ret` reads */
     add_code(selection, registers->pc);
     selection->aborted |= signal_just_raised(process, registers) == SIGABRT;
     struct region stack = region_has(covered, sp) ? (struct region){0} : add_stack(selection, sp);
     if (image_incomplete(process->core.image))
         return;
-    exception_memory(process, registers, selection->memory);
+    exception_memory(process, registers, selection->verbatim);
     add_code_on_stack(selection, stack);
     struct region unsearched = stack;
     for (struct signal_frame frame; signal_frame_find(process, unsearched, &frame);
-         unsearched.start = frame.address + 1)
+         unsearched.start = frame.address + 1) {
+        add(selection, frame.address, process->arch->signal_frame_size); /* without the vector registers */
         if (selection->contexts++ < MOST_CONTEXTS)
             add_context(selection, &frame.registers, stack);
+    }
 }
 
 /* The head of the loader's list, and the list itself where none can be made. */
@@ -129,20 +139,23 @@ static void add_modules(struct selection *selection)
     }
 }
 
-void select_specimen_memory(struct process *process, range_list *memory)
+void select_specimen_memory(struct process *process, range_list *memory, range_list *verbatim)
 {
     const struct core *core = &process->core;
-    struct selection selection = {process, memory,
+    struct selection selection = {process, memory, verbatim,
                                   .aborted = core->signal.number == SIGABRT || core->pid == 1};
     uint64_t thread_pointer = core->threads.items[0].thread_pointer;
     add_context(&selection, &core->threads.items[0].registers, (struct region){0});
     if (thread_pointer)
-        add(&selection, thread_pointer - TLS_BELOW, TLS_BELOW + TLS_ABOVE);
+        add_bulk(&selection, thread_pointer - TLS_BELOW, TLS_BELOW + TLS_ABOVE);
     add_modules(&selection);
     add_links(&selection);
     add(&selection, core_auxv(core, AT_EXECFN), PROGRAM_PATH_SIZE);
-    cpu_memory(process, memory);
-    environment_memory(process, memory);
+    cpu_memory(process, verbatim);
+    struct region strings = environment_within_reach(process);
+    add(&selection, strings.start, strings.end - strings.start);
     if (selection.aborted)
-        message_memory(process, core->threads.items[0].registers.value[process->arch->sp], memory);
+        message_memory(process, core->threads.items[0].registers.value[process->arch->sp], verbatim);
+    FOR_EACH (range, verbatim)
+        *vector_add(memory) = *range;
 }

@@ -3,5 +3,6 @@
 
 #include "analyzer/process/memory.h"
 
-/* Appends ranges of addresses, which may overlap and may not be in the core. */
-void select_specimen_memory(struct process *process, range_list *memory);
+/* Appends ranges of addresses, which may overlap and may not be in the core. Those that a record quotes or
+ * that identify a module also go to `verbatim`. */
+void select_specimen_memory(struct process *process, range_list *memory, range_list *verbatim);

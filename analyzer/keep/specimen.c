@@ -1,6 +1,6 @@
 /* Writes a specimen: the core's segment table with most of the contents left out, and one thread's notes. */
 #include "analyzer/core/write.h"
-#include "analyzer/forensics/crash.h"
+#include "analyzer/keep/blank.h"
 #include "analyzer/keep/first_reads.h"
 #include "analyzer/keep/links.h"
 #include "analyzer/keep/selection.h"
@@ -10,6 +10,7 @@ enum { GRAIN = 16, CHEAP_GAP = 64 };
 
 struct writer {
     struct process *process;
+    const struct blanker *blanker;
     VECTOR(Elf64_Phdr) table; /* offsets count from the start of `contents` until the end */
     struct buffer contents;
     uint64_t links_root;
@@ -49,30 +50,13 @@ static void write_notes(struct writer *writer)
     *vector_add(&writer->table) = (Elf64_Phdr){PT_NOTE, .p_filesz = out->size, .p_align = 4};
 }
 
-/* `bytes` were copied from `address`. An entry counts only if it is whole, so no tail of a secret passes for
- * one. */
-static void blank_environment(const struct process *process, uint64_t address, char *bytes, size_t size)
-{
-    struct region strings = memory_environment(process);
-    uint64_t from = MAX(address, strings.start), to = MIN(address + size, strings.end);
-    if (from >= to)
-        return;
-    char *first = bytes + (from - address), *end = bytes + (to - address);
-    for (char *entry = first; entry < end;) {
-        size_t length = strnlen(entry, (size_t)(end - entry));
-        if (length && (entry == first || entry + length == end || !environment_is_read(entry)))
-            memset(entry, 0, length);
-        entry += length + 1;
-    }
-}
-
 static void add_piece(struct writer *writer, const struct segment *segment, uint64_t start, uint64_t saved,
                       uint64_t end)
 {
     uint64_t offset = writer->contents.size;
     char *room = buffer_extend(&writer->contents, saved);
     if (room && saved && core_read(&writer->process->core, start, room, saved) == PRESENT)
-        blank_environment(writer->process, start, room, saved);
+        blanker_apply(writer->blanker, start, room, saved);
     if (room && writer->links_root && saved >= 8 && writer->links_root - start <= saved - 8)
         memcpy(room + (writer->links_root - start), &(uint64_t){MADE_LINKS_ADDRESS}, 8);
     *vector_add(&writer->table) =
@@ -152,18 +136,21 @@ static void assemble(struct writer *writer, struct buffer *out)
 static enum outcome write_specimen(struct process *process, struct buffer *out, struct error *error)
 {
     GUARD(vector_release) range_list memory = {0};
+    GUARD(vector_release) range_list verbatim = {0};
     if (!memory_environment(process).start)
         return outcome_failed(
             error, "the core does not say where the environment is, so a specimen could not blank it");
     expect_first_reads(process);
     process_list_modules(process);
     if (!image_incomplete(process->core.image))
-        select_specimen_memory(process, &memory);
+        select_specimen_memory(process, &memory, &verbatim);
+    ranges_merge(&verbatim, 0);
     tidy(&memory);
     if (image_is_settled(process->core.image))
         drop_unfetched(&process->core, &memory);
 
-    struct writer writer = {process, .contents.limit = SPECIMEN_MOST_BYTES,
+    GUARD(blanker_release) struct blanker blanker = blanker_make(process, &verbatim);
+    struct writer writer = {process, &blanker, .contents.limit = SPECIMEN_MOST_BYTES,
                             .links_root = links_root(process)};
     write_notes(&writer);
     FOR_EACH (segment, &process->core.segments)

@@ -10,6 +10,7 @@ from packing import column, compressed, ingest, put, variant
 
 SAME = ("id", "label", "tags", "signature", "frames", "registers", "returned_from", "message", "cpu")
 PADDING = bytes(2 << 20)  # makes a compressed core too large to be fetched whole
+ARGUMENT, PASSWORD = "an-argument-that-nobody-may-read-in-a-specimen", "correct horse battery staple, très secret"
 CRASHES = [("null_deref", "none"), ("null_call", "nested"), ("failed_assert", "altstack"), ("recurse", "none"),
            ("slipped_rsp", "nested"), ("double_free", "none"), ("null_deref", "nested", "20")]
 
@@ -75,6 +76,34 @@ def test_the_arguments_and_the_environment_are_blanked(crash_program, tmp_path, 
     ingest(db, core)
     specimen = specimen_of(db, column(db, "SELECT id FROM crashes")[0], tmp_path / "specimen")
     assert b"hush" not in specimen.read_bytes() and b"hush" not in db.read_bytes()
+
+
+@pytest.fixture
+def copied_in(tmp_path, db):
+    """The core and the specimen of a crash that has copied ARGUMENT and PASSWORD to its stack, heap and TLS."""
+    def crash(how):
+        program = lab.build("copies.c", tmp_path / "copies", f"{lab.FRAME_POINTERS} -fno-stack-protector "
+                            "-U_FORTIFY_SOURCE")
+        core = lab.dump([program, how, ARGUMENT], tmp_path / "core", env=lab.environment({"PASSWORD": PASSWORD}))
+        ingest(db, core)
+        return core, specimen_of(db, column(db, "SELECT id FROM crashes")[0], tmp_path / "specimen")
+    return crash
+
+
+def test_copies_of_the_arguments_and_the_environment_are_masked(copied_in):
+    core, specimen = (path.read_bytes() for path in copied_in("fault"))
+    for secret in (ARGUMENT.encode(), PASSWORD.encode()):
+        assert core.count(secret) >= 3
+        # Any 15 bytes in a row hold an aligned word.
+        assert not [at for at in range(len(secret) - 14) if secret[at:at + 15] in specimen]
+
+
+@pytest.mark.parametrize("how, label", [("assert", "assertion"), ("smash", "return-to-garbage")])
+def test_masking_spares_what_the_record_quotes(copied_in, how, label):
+    whole, kept = lab.rows("analyze", *copied_in(how))
+    assert whole["label"] == label and (how == "smash" or ARGUMENT in whole["message"])
+    same = (*SAME, "features", "red_zone")
+    assert {key: kept[key] for key in same} == {key: whole[key] for key in same}
 
 
 def test_fifty_of_a_cluster_are_kept_and_all_that_lack_symbols(small_core, orphan_core, core_of, tmp_path, db):
