@@ -4,7 +4,7 @@
 #include <elf.h>
 #include <signal.h>
 
-#define RESUME_FLAG 0x10000
+enum { ALWAYS_SET_FLAG = 0x2, RESUME_FLAG = 0x10000, DEFINED_FLAG_BITS = 22 };
 
 static void read_general(struct cursor *bytes, const int *order, size_t count, struct registers *registers)
 {
@@ -66,6 +66,8 @@ static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct sig
     if ((bytes[offsetof(struct saved_context, cs)] & USER_MODE) != USER_MODE)
         return false;
     memcpy(&saved, bytes, sizeof saved);
+    if (saved.eflags >> DEFINED_FLAG_BITS || !(saved.eflags & ALWAYS_SET_FLAG))
+        return false;
     /* The FPU state lies right above the frame, which tells a frame from a copy of one. */
     if (saved.flags > KNOWN_FLAGS || saved.link || saved.fpstate % FPSTATE_ALIGNMENT ||
         saved.fpstate - address - sizeof saved > 2 * FPSTATE_ALIGNMENT)
