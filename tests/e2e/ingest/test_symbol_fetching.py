@@ -42,16 +42,16 @@ def test_a_symbol_server_that_fails_costs_only_the_names(orphan_core, mock, tmp_
     assert warning in done.stderr and "hush" not in done.stderr and not cached_bytes(tmp_path / "cache")
 
 
-def test_a_file_of_another_build_gives_no_names_and_does_not_hide_the_right_one(orphan_core, crash_program, mock,
-                                                                                tmp_path):
+@pytest.mark.parametrize("fault", ["another build", "cut short"])
+def test_a_wrong_file_gives_no_names_and_does_not_hide_the_right_one(orphan_core, crash_program, mock, tmp_path, fault):
     def analyze(served):
         mock.objects[orphan_core.record["build_id"]] = served
         done = lab.run("analyze", orphan_core.path, "--json", "--symbols", f"{mock.url}/{{build_id}}",
                        "--symbol-cache", tmp_path)
         return json.loads(done.stdout), done.stderr
 
-    record, said = analyze(crash_program.read_bytes())
-    assert set(lab.functions(record, "leaf")) == {None} and "another build" in said
+    record, said = analyze(orphan_core.binary[:-1] if fault == "cut short" else crash_program.read_bytes())
+    assert set(lab.functions(record, "leaf")) == {None} and fault in said
     assert analysis(analyze(orphan_core.binary)[0]) == analysis(orphan_core.record)
 
 
