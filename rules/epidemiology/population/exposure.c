@@ -30,10 +30,14 @@ double exposure_until(const struct population *population, int64_t time)
     return step ? step->before + step->weight * (time - step->time) / HOUR : 0;
 }
 
-/* A host without a weight is taken for an average one. */
+/* A host without a weight is taken for an average one. So is one that crashed while it was said to do no
+ * work. */
 static void fill_weights(struct population *population)
 {
     double sum = 0, count = 0;
+    FOR_EACH (episode, &population->episodes)
+        if (episode->life && episode->life->weight == 0)
+            episode->life->weight = NAN;
     FOR_EACH (life, &population->lives)
         if ((*life)->listed && !isnan((*life)->weight)) {
             sum += (*life)->weight;

@@ -70,6 +70,13 @@ def test_an_unknown_key_is_refused(caused):
     assert "'colour'" in lab.run("clusters", "--by", "colour", "--db", caused[0], status=1).stderr
 
 
+def test_a_host_that_weighs_nothing_and_crashes_like_the_others_is_no_factor(db):
+    rows = "".join(f"h{n},{stamp(0)},{int(n > 0)}\n" for n in range(20))
+    lab.run("import", "hosts", "-", "--db", db, input="host,from,weight\n" + rows)
+    records.load(db, [records.crash(n, host=f"h{n % 20}", time=stamp(1 + n / 2)) for n in range(80)])
+    assert fleets.cluster(db, "parse")["factors"] == []
+
+
 def test_the_risk_ratio_is_the_ratio_of_rates_per_weighted_hour(db, tmp_path):
     rows = [f"h{n},{stamp(0)},{'a' if n < 50 else 'b'},{1 if n < 50 else 3}\n" for n in range(100)]
     (tmp_path / "hosts.csv").write_text("host,from,rack,weight\n" + "".join(rows))
