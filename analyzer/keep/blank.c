@@ -1,22 +1,20 @@
 #include "analyzer/keep/blank.h"
 
 #include "analyzer/forensics/crash.h"
-#include "base/map.h"
 
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 enum { WORD = sizeof(uint64_t) };
 
 /* One NUL parts two strings. Two in a row are in every pointer and every small number. */
 static bool may_be_text(uint64_t word)
 {
-    for (int shift = 0; shift <= 48; shift += 8)
-        if (!(uint16_t)(word >> shift))
-            return false;
-    return true;
+    const uint64_t ones = UINT64_MAX / 255, pairs = word | word >> 8 | 1ULL << 56;
+    return !((pairs - ones) & ~pairs & ones << 7); /* no byte of `pairs` is zero */
 }
 
 static uint64_t *slot_of(const struct blanker *blanker, uint64_t word)
 {
-    size_t slot = hash_bytes(&word, WORD) & (blanker->capacity - 1);
+    size_t slot = (word * GOLDEN_RATIO) >> 40 & (blanker->capacity - 1);
     while (blanker->words[slot] && blanker->words[slot] != word)
         slot = (slot + 1) & (blanker->capacity - 1);
     return &blanker->words[slot];
@@ -29,9 +27,10 @@ struct blanker blanker_make(struct process *process, const range_list *verbatim)
     /* The program's path follows, and a vector that was loaded near the end holds some of both. */
     size_t size = known.end - known.start + WORD, start = 0;
     GUARD(free) char *text = must_allocate(size, 1);
-    for (size_t at = 0; at < size; at += PAGE - (known.start + at) % PAGE) /* a stream may have lost a page */
-        memory_read_some(process, known.start + at, text + at,
-                         MIN(size - at, PAGE - (known.start + at) % PAGE));
+    for (size_t at = 0, step; at < size; at += step) { /* page by page, since a stream may have lost one */
+        step = MIN(size - at, PAGE - (known.start + at) % PAGE);
+        memory_read_some(process, known.start + at, text + at, step);
+    }
     while (start < size && !text[start])
         start++;
     while (blanker.capacity < 2 * (size - start))
