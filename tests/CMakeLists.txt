@@ -23,3 +23,8 @@ foreach(source IN LISTS fuzzers)
   endif()
   target_link_libraries(${name} PRIVATE epicore_cli)
 endforeach()
+
+add_library(known_leaks OBJECT known_leaks.c)
+if(EPICORE_SANITIZE OR EPICORE_FUZZ)
+  target_sources(epicore PRIVATE $<TARGET_OBJECTS:known_leaks>)
+endif()
