@@ -1,12 +1,12 @@
 #include "ingest/symbols/fetcher.h"
 
 #include "base/map.h"
-#include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/containers/form.h"
 #include "ingest/net/url.h"
 #include "ingest/symbols/build_id.h"
+#include "ingest/symbols/whole.h"
 
 enum { MOST_MISSES = 100000 };
 /* How long a place that has failed is left alone. */
@@ -213,25 +213,14 @@ static bool write_arrived(struct fetcher *fetcher, struct download *download, st
     return true;
 }
 
-/* The section headers come last. A server that gives no length can stop early without a fault. */
-static bool is_cut_short(int fd)
-{
-    Elf64_Ehdr header;
-    Elf64_Shdr last;
-    if (fd_read_at(fd, &header, sizeof header, 0) != sizeof header)
-        return true;
-    uint64_t last_at = header.e_shoff + (MAX(header.e_shnum, 1) - 1) * sizeof last;
-    return header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_shoff &&
-           fd_read_at(fd, &last, sizeof last, last_at) != sizeof last;
-}
-
 /* A wrong file in the cache would hide the right one for good. Some debug files have their id only in a
  * section, and pass. */
 static bool keep(struct download *download, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
     char found[BUILD_ID_TEXT_SIZE];
-    if (is_cut_short(cache_file_fd(download->file)))
+    /* A server that gives no length can stop early without a fault. */
+    if (!elf_is_whole(cache_file_fd(download->file)))
         return failure(error, "for %s it sent a file that is cut short", download->build_id);
     if (build_id_read(cache_file_fd(download->file), found) && *found && strcmp(found, download->build_id))
         return failure(error, "for %s it sent a file of another build, %s", download->build_id, found);

@@ -2,6 +2,7 @@
 
 #include "base/system/file.h"
 #include "ingest/containers/form.h"
+#include "ingest/symbols/whole.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -39,23 +40,6 @@ bool vault_improves(const char *vault, const char *build_id, bool lacks_binary)
            (lacks_binary && vault_has(vault, build_id, VAULT_EXECUTABLE));
 }
 
-static bool reaches(const struct elf_file *file, uint64_t offset, uint64_t size)
-{
-    return offset <= file->size && size <= file->size - offset;
-}
-
-/* Linkers put the section headers last. */
-static bool is_whole(const struct elf_file *file)
-{
-    const Elf64_Ehdr *header = file->header;
-    if (header->e_shoff)
-        return reaches(file, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize);
-    for (size_t i = 0; i < file->segment_count; i++)
-        if (!reaches(file, file->segments[i].p_offset, file->segments[i].p_filesz))
-            return false;
-    return true;
-}
-
 static const char *why_not_elf(const char *path)
 {
     uint8_t head[STREAM_PEEK];
@@ -70,8 +54,8 @@ static const char *why_not_elf(const char *path)
 struct elf_file *vault_examine(const char *path, struct error *error)
 {
     GUARD(elf_file_close) struct elf_file *file = elf_file_open(path);
-    const char *fault = !file             ? why_not_elf(path)
-                        : !is_whole(file) ? "this ELF file is cut short"
+    const char *fault = !file                     ? why_not_elf(path)
+                        : !elf_is_whole(file->fd) ? "this ELF file is cut short"
                         : !is_build_id(file->build_id)
                             ? "this ELF file has no build id; link it with -Wl,--build-id"
                         : !file->has_code && !file->has_dwarf && !file->has_symtab

@@ -156,6 +156,7 @@ def test_unfit_binaries_are_refused_with_the_cause(shared, small_core, orphan_co
     for path, body, cause in [("", small_core.data, "a core"), ("", b"#!/bin/sh", "not a 64-bit"),
                               ("", bare, "no build id"),
                               ("", orphan_core.binary[:9000], "cut short"),
+                              ("", orphan_core.binary[:40] + bytes(8) + orphan_core.binary[48:9000], "cut short"),
                               ("", packing.compressed("gzip", orphan_core.binary), "compressed"),
                               ("0" * len(orphan_core.record["build_id"]), orphan_core.binary, "build id is")]:
         assert cause in shared.api("PUT", f"/symbols/{path}", body, status=422)["error"]
