@@ -31,7 +31,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 include(cmake/Layers.cmake)
 
-foreach(layer base analyzer schema rules ingest web cli)
+foreach(layer base record analyzer schema rules epidemiology triage net ingest notify host ci web server cli)
   add_subdirectory(${layer})
 endforeach()
 

@@ -1,2 +1,2 @@
-add_layer(analyzer ABOVE base PACKAGES libelf libdw libunwind-generic capstone jansson libcrypto liblzma libdeflate libzstd
+add_layer(analyzer ABOVE record PACKAGES libelf libdw libunwind-generic capstone libcrypto liblzma libdeflate libzstd
           LIBRARIES iberty)

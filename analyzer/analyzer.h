@@ -4,8 +4,8 @@
 #pragma once
 
 #include "analyzer/core/outcome.h"
-#include "analyzer/record/record.h"
 #include "base/buffer.h"
+#include "record/record.h"
 
 /* Rises whenever the same core could give a better record. */
 enum { ANALYZER_VERSION = 1 };

@@ -1,4 +1,4 @@
-add_layer(cli ABOVE web EMBED *.roff *.bash EXCEPT main.c)
+add_layer(cli ABOVE server EMBED *.roff *.bash EXCEPT main.c)
 
 add_executable(epicore main.c)
 target_link_libraries(epicore PRIVATE epicore_cli)

@@ -6,6 +6,7 @@
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
 #include "cli/suggestion.h"
+#include "server/inquiry/answer.h"
 
 #define SEE_HELP "; see 'epicore --help'"
 
@@ -103,7 +104,7 @@ static enum exit_status run(text_list *words)
 int main(int argc, char **argv)
 {
     if (argc == 2 && !strcmp(argv[1], WORKER_ARGUMENT))
-        return worker_main();
+        return worker_main(inquiry_answer);
     GUARD(vector_release) text_list words = {0};
     for (int i = 1; i < argc; i++)
         *vector_add(&words) = argv[i];

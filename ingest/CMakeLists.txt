@@ -1,1 +1,1 @@
-add_layer(ingest ABOVE rules PACKAGES libcurl libarchive libzstd liblz4 zlib libxml-2.0 libnats EMBED *.sql)
+add_layer(ingest ABOVE net PACKAGES libarchive libzstd liblz4 zlib libnats EMBED *.sql)

@@ -3,9 +3,9 @@
 
 #include "base/buffer.h"
 #include "ingest/containers/form.h"
-#include "ingest/facts/facts.h"
-#include "ingest/net/reply.h"
 #include "ingest/sources/stamp.h"
+#include "net/reply.h"
+#include "record/facts/facts.h"
 
 /* The first read of an object: most cores' headers and notes fit. */
 #define INPUT_FIRST_BYTES (32 * KIB)

@@ -1,9 +1,9 @@
 /* A specimen (analyzer/analyzer.h) outside the analyzer: it travels and is stored compressed with zstd. */
 #pragma once
 
-#include "analyzer/record/record.h"
 #include "base/buffer.h"
 #include "ingest/containers/stream.h"
+#include "record/record.h"
 
 #include <zstd.h>
 

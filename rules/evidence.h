@@ -1,7 +1,7 @@
 /* A record's facts in words, for the terminal and the pages. */
 #pragma once
 
-#include "analyzer/record/record.h"
+#include "record/record.h"
 
 /* What happened, in one sentence that names the place. The record must have its label. */
 const char *evidence_verdict(struct arena *arena, const struct record *record);

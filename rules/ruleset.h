@@ -2,8 +2,8 @@
  * of their files. */
 #pragma once
 
-#include "analyzer/record/record.h"
 #include "base/error.h"
+#include "record/record.h"
 
 struct rule {
     const char *name; /* the file's name without ".rule" */

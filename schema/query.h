@@ -12,8 +12,8 @@
  */
 #pragma once
 
-#include "analyzer/record/fields.h"
 #include "base/asset.h"
+#include "record/fields.h"
 #include "schema/store.h"
 
 #include <sqlite3.h>

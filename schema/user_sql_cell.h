@@ -1,5 +1,5 @@
 /* Confinement for SQL that came over the network: whatever runs on a store inside a cell cannot read
- * specimens. It is for the process of ingest/inquiry/, which adds the deadline and the caps on rows. */
+ * specimens. It is for the process of server/inquiry/, which adds the deadline and the caps on rows. */
 #pragma once
 
 #include "schema/query.h"

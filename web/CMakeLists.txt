@@ -1,1 +1,1 @@
-add_layer(web ABOVE ingest PACKAGES libmicrohttpd EMBED *.css *.js *.sql *.svg)
+add_layer(web ABOVE ci EMBED *.css *.js *.sql *.svg)

@@ -1,8 +1,8 @@
 #include "web/actions.h"
 
-#include "rules/epidemiology/inventory/marks.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
+#include "triage/marks.h"
 
 /* A look-up that fails with a number has met several that start alike. */
 static int status_of_look_up(bool sound, int64_t number, const char *thing, const char *id,
@@ -67,5 +67,5 @@ int action_inquire(struct inquirer *inquirer, const struct inquiry *inquiry, str
 {
     static const int STATUSES[] = {
         [INQUIRY_ANSWERED] = 0, [INQUIRY_REFUSED] = 400, [INQUIRY_BUSY] = 503, [INQUIRY_BROKEN] = 500};
-    return STATUSES[inquiry_run(inquirer, inquiry, answer, error)];
+    return STATUSES[inquirer->run(inquirer, inquiry, answer, error)];
 }

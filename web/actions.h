@@ -3,8 +3,8 @@
  * does not exist, 500 for a fault of the service, or 503 if it is busy. */
 #pragma once
 
-#include "ingest/inquiry/inquiry.h"
-#include "rules/triage/triage.h"
+#include "triage/triage.h"
+#include "web/inquiry.h"
 
 /* By the id or its start; a cluster also by a former id. */
 MUST_CHECK int action_find_cluster(struct store *store, const char *id, int64_t *number, struct error *error);

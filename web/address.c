@@ -2,7 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
-#include "ingest/net/url.h"
+#include "net/url.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 
 /* "12,345"; for a count that is not negative */
 const char *format_count(struct arena *arena, int64_t count);

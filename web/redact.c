@@ -1,7 +1,7 @@
 #include "web/redact.h"
 
-#include "analyzer/record/fields.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
+#include "record/fields.h"
 
 enum { MOST_DIGITS_SHOWN = 4 };
 

@@ -2,7 +2,7 @@
 
 #include "base/system/file.h"
 #include "base/text.h"
-#include "rules/epidemiology/snapshot.h"
+#include "epidemiology/snapshot.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/crashes.h"
 #include "web/parts/lists/hosts.h"

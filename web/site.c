@@ -1,8 +1,8 @@
 #include "web/site.h"
 
 #include "base/text.h"
+#include "epidemiology/snapshot.h"
 #include "rules/classifier.h"
-#include "rules/epidemiology/snapshot.h"
 #include "web/census/tally.h"
 #include "web/format.h"
 #include "web/pages/pages.h"

@@ -11,8 +11,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "ingest/inquiry/inquiry.h"
-#include "rules/epidemiology/cost.h"
+#include "epidemiology/cost.h"
+#include "web/inquiry.h"
 
 /* All that the pages need. */
 #define WEBSITE_POLICY                                                                              \

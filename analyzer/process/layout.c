@@ -1,6 +1,6 @@
 #include "analyzer/process/layout.h"
 
-#include "analyzer/record/json.h"
+#include "record/json.h"
 
 enum { NT_PACKAGE = (int)0xcafe1a7e };
 

@@ -1,7 +1,7 @@
 #include "cli/ci/gate.h"
 
+#include "ci/job.h"
 #include "cli/flags/values.h"
-#include "ingest/ci/job.h"
 #include "schema/crashes/crashes.h"
 
 void ingest_gate_release(struct ingest_gate *gate)

@@ -1,14 +1,14 @@
 #include "cli/ci/outcome.h"
 
-#include "analyzer/record/json.h"
 #include "base/system/file.h"
 #include "base/text.h"
+#include "ci/report/junit.h"
+#include "ci/report/markdown.h"
 #include "cli/output/explain.h"
 #include "cli/output/progress.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
-#include "ingest/ci/report/junit.h"
-#include "ingest/ci/report/markdown.h"
+#include "record/json.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* The gate's flags, and what a CI step comes to: its log, its files and its exit status. */
 #pragma once
 
+#include "ci/report/wording.h"
 #include "cli/command.h"
-#include "ingest/ci/report/wording.h"
 #include "rules/ruleset.h"
 
 // clang-format off

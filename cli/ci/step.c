@@ -1,10 +1,10 @@
 #include "cli/ci/step.h"
 
 #include "base/size.h"
+#include "ci/job.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
-#include "ingest/ci/job.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 
 void step_release(struct step *step)
 {

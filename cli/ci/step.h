@@ -1,11 +1,11 @@
 /* What `upload` and `run` share: their flags, and the way from cores to an outcome. */
 #pragma once
 
+#include "ci/delivery.h"
 #include "cli/ci/outcome.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
 #include "cli/flags/server.h"
-#include "ingest/ci/delivery.h"
 
 // clang-format off
 #define STEP_FLAGS \

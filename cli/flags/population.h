@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cli/flags/values.h"
-#include "rules/epidemiology/cost.h"
-#include "rules/epidemiology/window.h"
+#include "epidemiology/cost.h"
+#include "epidemiology/window.h"
 
 // clang-format off
 #define WINDOW_FLAGS \

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/output/progress.h"
-#include "ingest/facts/pattern.h"
-#include "ingest/net/url.h"
 #include "ingest/pool/pool.h"
+#include "net/url.h"
+#include "record/facts/pattern.h"
 
 #include <sched.h>
 

@@ -1,7 +1,7 @@
 #include "cli/flags/rules.h"
 
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 
 struct ruleset *load_rules(const struct invocation *call, struct error *error)
 {

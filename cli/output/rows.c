@@ -2,7 +2,7 @@
 
 #include "cli/output/table.h"
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 #include "schema/rows/write.h"
 
 static void print_query_table(struct query *query, const char *const *names)

@@ -1,7 +1,7 @@
 /* Rows on stdout, as a table, as CSV or as JSON. */
 #pragma once
 
-#include "analyzer/record/json.h"
+#include "record/json.h"
 #include "schema/query.h"
 
 enum row_format { ROWS_AS_TABLE, ROWS_AS_CSV, ROWS_AS_JSON };

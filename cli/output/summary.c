@@ -2,7 +2,7 @@
 
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 
 static bool is_end(const struct count *count)
 {

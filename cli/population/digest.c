@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/output/rows.h"
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 
 static struct phrase count_of(const json_t *object, const char *key, const char *noun)
 {

@@ -1,4 +1,4 @@
-/* The digest of rules/triage/digest.h, for a terminal or a mail. */
+/* The digest of triage/digest.h, for a terminal or a mail. */
 #pragma once
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
 #include "cli/population/history.h"
 
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/history/wording.h"
+#include "epidemiology/history/wording.h"
 
 #include <math.h>
 

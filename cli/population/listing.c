@@ -4,10 +4,10 @@
 #include "cli/output/terminal.h"
 #include "cli/population/print.h"
 #include "cli/population/tables.h"
-#include "rules/epidemiology/snapshot.h"
-#include "rules/epidemiology/study.h"
-#include "rules/epidemiology/words.h"
-#include "rules/triage/triage.h"
+#include "epidemiology/snapshot.h"
+#include "epidemiology/study.h"
+#include "epidemiology/words.h"
+#include "triage/triage.h"
 
 /* The rows that will be shown. JSON that needs no ranking is printed as it comes, however much there is. A
  * table keeps every host that is not "ok", whatever the limit. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/output/rows.h"
-#include "rules/epidemiology/cost.h"
-#include "rules/epidemiology/window.h"
+#include "epidemiology/cost.h"
+#include "epidemiology/window.h"
 #include "schema/store.h"
 
 struct listing {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/output/terminal.h"
 #include "cli/population/tables.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 
 void print_cohort(const json_t *cohort)
 {

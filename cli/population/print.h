@@ -1,7 +1,7 @@
-/* One result of rules/epidemiology/ in words, on stdout. */
+/* One result of epidemiology/ in words, on stdout. */
 #pragma once
 
-#include "analyzer/record/json.h"
+#include "record/json.h"
 
 /* Its finding, its counts and its factors. */
 void print_cohort(const json_t *cohort);

@@ -4,11 +4,11 @@
 #include "cli/population/history.h"
 #include "cli/population/print.h"
 #include "cli/population/tables.h"
-#include "rules/epidemiology/profile/shares.h"
-#include "rules/epidemiology/snapshot.h"
-#include "rules/epidemiology/words.h"
-#include "rules/triage/triage.h"
+#include "epidemiology/profile/shares.h"
+#include "epidemiology/snapshot.h"
+#include "epidemiology/words.h"
 #include "schema/crashes/clusters.h"
+#include "triage/triage.h"
 
 /* Prints the result as JSON with its symbols, or else its symbols alone. */
 static bool finish_with_symbols(struct store *store, json_t *result, enum share_scope scope, const char *key,

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 
 #include <ctype.h>
 

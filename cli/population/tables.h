@@ -1,4 +1,4 @@
-/* The tables of the results of rules/epidemiology/, on stdout. */
+/* The tables of the results of epidemiology/, on stdout. */
 #pragma once
 
 #include "cli/output/rows.h"

@@ -1,13 +1,13 @@
 #include "cli/reading/dry_run.h"
 
-#include "analyzer/record/json.h"
 #include "base/size.h"
 #include "cli/output/progress.h"
 #include "cli/output/summary.h"
 #include "cli/output/table.h"
 #include "cli/output/terminal.h"
+#include "epidemiology/words.h"
 #include "ingest/runs/ingest.h"
-#include "rules/epidemiology/words.h"
+#include "record/json.h"
 
 #include <inttypes.h>
 

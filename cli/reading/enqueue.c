@@ -1,11 +1,11 @@
 #include "cli/reading/enqueue.h"
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "cli/output/progress.h"
 #include "cli/output/summary.h"
 #include "cli/output/terminal.h"
 #include "ingest/queue/enqueue.h"
-#include "ingest/stop.h"
 
 /* Any other flag is about reading or storing, which happen elsewhere: it must not be taken and ignored. */
 static const char *const LISTING_FLAGS[] = {

@@ -3,7 +3,7 @@
 #include "base/size.h"
 #include "cli/output/summary.h"
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 
 static void advise(const struct tally *tally)
 {

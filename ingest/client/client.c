@@ -1,13 +1,13 @@
 #include "ingest/client/client.h"
 
+#include "base/backoff.h"
+#include "base/stop.h"
 #include "base/system/environment.h"
 #include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/net/backoff.h"
-#include "ingest/net/transfer.h"
-#include "ingest/net/url.h"
-#include "ingest/stop.h"
+#include "net/transfer.h"
+#include "net/url.h"
 
 #include <ctype.h>
 

@@ -2,8 +2,8 @@
  * of the API may be repeated, so passing faults are retried with a growing pause. */
 #pragma once
 
-#include "analyzer/record/json.h"
-#include "ingest/net/http.h"
+#include "net/http.h"
+#include "record/json.h"
 
 struct client_options {
     const char *url;          /* "https://epicore.example:8080", with a path if a proxy adds one */

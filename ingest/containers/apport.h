@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingest/containers/stream.h"
-#include "ingest/facts/facts.h"
+#include "record/facts/facts.h"
 
 /* The still compressed core; empty if the report has none. The fields before the core are added to `facts`
  * by the time its first block is read. Both arguments must outlive the result. */

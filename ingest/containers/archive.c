@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/facts/collectors.h"
+#include "record/facts/collectors.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingest/containers/form.h"
-#include "ingest/facts/facts.h"
+#include "record/facts/facts.h"
 
 struct members;
 

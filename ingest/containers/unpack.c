@@ -3,7 +3,7 @@
 #include "ingest/containers/apport.h"
 #include "ingest/containers/archive.h"
 #include "ingest/containers/decompress.h"
-#include "ingest/facts/collectors.h"
+#include "record/facts/collectors.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingest/containers/form.h"
-#include "ingest/facts/facts.h"
+#include "record/facts/facts.h"
 
 enum { UNPACK_MOST_DEPTH = 6 };
 /* The most that one input may unpack to. */

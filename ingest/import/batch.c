@@ -1,6 +1,6 @@
 #include "ingest/import/batch.h"
 
-#include "analyzer/record/json.h"
+#include "record/json.h"
 
 #define MOST_BYTES (2 * MIB)
 enum { MOST_ENTRIES = 256, LONGEST_ID = 128 };

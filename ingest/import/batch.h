@@ -2,8 +2,8 @@
  * parsed on a thread of its own while the one before it is stored. */
 #pragma once
 
-#include "analyzer/record/record.h"
 #include "base/system/json_stream.h"
+#include "record/record.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 #include "ingest/pool/protocol.h"
 
-#include "analyzer/record/pack.h"
+#include "record/pack.h"
 
 void put_texts(struct buffer *out, const text_list *texts)
 {

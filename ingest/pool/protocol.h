@@ -13,7 +13,7 @@ enum { JOBS_FD = 3, ANSWERS_FD = 4 };
 enum message_type {
     /* To the worker. */
     MESSAGE_SETUP,   /* worker_options */
-    MESSAGE_INQUIRY, /* in place of that: it is to answer one, and end (ingest/inquiry/) */
+    MESSAGE_INQUIRY, /* in place of that: it is to answer one, and end (server/inquiry/) */
     MESSAGE_JOB,     /* an input */
     MESSAGE_SATED,   /* a site that needs no more specimens */
     MESSAGE_RESCAN,  /* symbols may have arrived */

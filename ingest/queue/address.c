@@ -1,7 +1,7 @@
 #include "ingest/queue/address.h"
 
 #include "base/text.h"
-#include "ingest/net/url.h"
+#include "net/url.h"
 
 #include <strings.h>
 

@@ -1,9 +1,9 @@
 #include "ingest/queue/consumer.h"
 
+#include "base/stop.h"
 #include "base/system/lock.h"
 #include "base/time.h"
 #include "base/vector.h"
-#include "ingest/stop.h"
 
 #define DURABLE "workers"
 #define DEFAULT_ACK_WAIT (30 * SECOND)

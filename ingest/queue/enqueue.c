@@ -1,9 +1,9 @@
 #include "ingest/queue/enqueue.h"
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "ingest/queue/publish.h"
 #include "ingest/queue/ticket.h"
-#include "ingest/stop.h"
 
 /* A watch offers everything again this often, so that failures that may have passed get another try. */
 #define REOFFER_EVERY (6 * HOUR)

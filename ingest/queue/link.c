@@ -1,8 +1,8 @@
 #include "ingest/queue/link.h"
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/stop.h"
 
 static void note_state(struct link *link, bool down, const struct error *error)
 {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "ingest/client/records.h"
-#include "ingest/host/capture/sidecar.h"
+#include "ingest/sidecar.h"
 #include "ingest/symbols/wants.h"
 
 #include <inttypes.h>

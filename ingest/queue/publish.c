@@ -1,7 +1,7 @@
 #include "ingest/queue/publish.h"
 
+#include "base/stop.h"
 #include "base/time.h"
-#include "ingest/stop.h"
 
 enum { ANSWERS_MS = 5000 };
 

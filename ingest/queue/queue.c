@@ -1,8 +1,8 @@
 #include "ingest/queue/queue.h"
 
+#include "base/stop.h"
 #include "base/system/environment.h"
 #include "base/time.h"
-#include "ingest/stop.h"
 
 enum { REPLICAS = 3, REQUEST_MS = 2000, PING_MS = 5000, RECONNECT_MS = 500 };
 

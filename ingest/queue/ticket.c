@@ -1,8 +1,8 @@
 #include "ingest/queue/ticket.h"
 
 #include "base/text.h"
-#include "ingest/facts/pattern.h"
-#include "ingest/net/url.h"
+#include "net/url.h"
+#include "record/facts/pattern.h"
 
 #include <inttypes.h>
 

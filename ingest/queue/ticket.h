@@ -2,8 +2,8 @@
  * credentials and none of the input's bytes. */
 #pragma once
 
-#include "analyzer/record/json.h"
 #include "ingest/runs/selection.h"
+#include "record/json.h"
 
 enum { TICKET_FORMAT = 1 };
 #define TICKET_MOST_BYTES (256 * KIB)

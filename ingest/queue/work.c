@@ -1,9 +1,9 @@
 #include "ingest/queue/work.h"
 
-#include "ingest/net/backoff.h"
+#include "base/backoff.h"
+#include "base/stop.h"
 #include "ingest/queue/errand.h"
 #include "ingest/queue/outbox.h"
-#include "ingest/stop.h"
 
 #include <inttypes.h>
 

@@ -1,12 +1,12 @@
 #include "ingest/runs/ingest.h"
 
-#include "ingest/host/capture/sidecar.h"
-#include "ingest/stop.h"
+#include "base/stop.h"
+#include "ingest/sidecar.h"
 #include "ingest/store/ledger.h"
 #include "ingest/store/specimens.h"
 #include "ingest/symbols/wants.h"
-#include "rules/triage/sources.h"
 #include "schema/log.h"
+#include "triage/sources.h"
 
 /* How often a long round says that its sources still answer. */
 #define HEARTBEAT MINUTE

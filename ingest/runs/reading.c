@@ -1,7 +1,7 @@
 #include "ingest/runs/reading.h"
 
-#include "ingest/facts/pattern.h"
-#include "ingest/stop.h"
+#include "base/stop.h"
+#include "record/facts/pattern.h"
 
 void reading_options_release(struct reading_options *options)
 {

@@ -2,8 +2,8 @@
 #include "base/system/file.h"
 #include "base/system/json_stream.h"
 #include "base/text.h"
-#include "ingest/facts/pattern.h"
 #include "ingest/samples/readings.h"
+#include "record/facts/pattern.h"
 
 #include <fts.h>
 #include <sys/stat.h>

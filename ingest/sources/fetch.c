@@ -1,7 +1,7 @@
 #include "ingest/sources/fetch.h"
 
 #include "base/text.h"
-#include "ingest/facts/companions.h"
+#include "record/facts/companions.h"
 
 enum { MOST_ROUNDS = 24, FEW_REQUESTS = 3 };
 #define MOST_RANGED_BYTES (128 * MIB)

@@ -4,7 +4,7 @@
 
 #include "analyzer/core/image.h"
 #include "ingest/input.h"
-#include "ingest/net/http.h"
+#include "net/http.h"
 
 struct fetch {
     struct http *http;

@@ -1,10 +1,10 @@
 #include "ingest/sources/listing.h"
 
+#include "base/stop.h"
 #include "base/text.h"
-#include "ingest/facts/collectors.h"
-#include "ingest/facts/companions.h"
-#include "ingest/net/url.h"
-#include "ingest/stop.h"
+#include "net/url.h"
+#include "record/facts/collectors.h"
+#include "record/facts/companions.h"
 
 #include <unistd.h>
 

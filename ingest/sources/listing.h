@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/system/file.h"
 #include "ingest/input.h"
-#include "ingest/net/http.h"
+#include "net/http.h"
 
 enum { LISTING_MOST_ENTRIES = 20 * 1000 * 1000 };
 

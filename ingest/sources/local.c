@@ -1,10 +1,10 @@
 /* Files, folders, and pipes, which are spooled. */
 #include "ingest/sources/listing.h"
 
+#include "base/stop.h"
 #include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "ingest/stop.h"
 
 #include <dirent.h>
 #include <errno.h>

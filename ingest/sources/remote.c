@@ -2,8 +2,8 @@
 #include "ingest/sources/listing.h"
 
 #include "base/text.h"
-#include "ingest/facts/companions.h"
-#include "ingest/net/url.h"
+#include "net/url.h"
+#include "record/facts/companions.h"
 
 enum { MOST_PAGES = 1000 * 1000, TRIES_A_PAGE = 3 };
 

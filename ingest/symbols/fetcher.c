@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "ingest/containers/form.h"
-#include "ingest/net/url.h"
 #include "ingest/symbols/build_id.h"
 #include "ingest/symbols/whole.h"
+#include "net/url.h"
 
 enum { MOST_MISSES = 100000 };
 /* How long a place that has failed is left alone. */

@@ -1,8 +1,8 @@
 /* Fetches binaries and debug files by build id into the cache, from URL patterns and from debuginfod. */
 #pragma once
 
-#include "ingest/net/http.h"
 #include "ingest/symbols/cache.h"
+#include "net/http.h"
 
 /* In the order in which they are tried. */
 enum symbol_tier { TIER_PATTERNS, TIER_DEBUGINFOD, TIER_COUNT };

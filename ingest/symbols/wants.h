@@ -1,7 +1,7 @@
 /* Which symbols a record is short of. */
 #pragma once
 
-#include "analyzer/record/record.h"
+#include "record/record.h"
 
 /* Whether names are lacking: a binary was not found, or a frame has no name. The C and C++ runtimes count
  * only when they were not found, since few machines have their debug info. */

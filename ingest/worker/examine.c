@@ -1,8 +1,8 @@
 #include "ingest/worker/examine.h"
 
-#include "analyzer/record/fields.h"
 #include "base/text.h"
 #include "ingest/symbols/wants.h"
+#include "record/fields.h"
 
 /* Each set of symbols can carry the stack into modules that it had not reached. */
 enum { MOST_SYMBOL_ROUNDS = 16 };

@@ -1,11 +1,11 @@
 #include "ingest/worker/job.h"
 
 #include "base/system/file.h"
-#include "ingest/facts/collectors.h"
-#include "ingest/facts/companions.h"
 #include "ingest/worker/examine.h"
 #include "ingest/worker/packed.h"
 #include "ingest/worker/source.h"
+#include "record/facts/collectors.h"
+#include "record/facts/companions.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,5 @@
 #include "ingest/worker/main.h"
 
-#include "ingest/inquiry/answer.h"
 #include "ingest/worker/job.h"
 
 #include <errno.h>
@@ -98,7 +97,7 @@ static void release(struct worker *worker)
     arena_release(&worker->arena);
 }
 
-int worker_main(void)
+int worker_main(inquiry_handler *answer_inquiry)
 {
     struct worker worker = {.jobs = channel_over(JOBS_FD),
                             .answers = channel_over(ANSWERS_FD),
@@ -106,7 +105,7 @@ int worker_main(void)
     struct message message;
     bool called = confine() && channel_await(&worker.jobs, &message);
     if (called && message.type == MESSAGE_INQUIRY) {
-        inquiry_answer(&worker.jobs, &message.body);
+        answer_inquiry(&worker.jobs, &message.body);
     } else if (called && message.type == MESSAGE_SETUP) {
         take_options(&message.body, &worker.arena, &worker.options);
         /* The binaries in an uploaded archive are uploads too. */

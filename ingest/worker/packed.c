@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 #include "ingest/containers/unpack.h"
-#include "ingest/facts/companions.h"
 #include "ingest/symbols/wants.h"
 #include "ingest/worker/examine.h"
 #include "ingest/worker/sieve.h"
 #include "ingest/worker/source.h"
+#include "record/facts/companions.h"
 
 enum { MOST_CORES = 20000, MOST_FAILURES = 1000, MOST_FILES = 10 * 1000 * 1000, MOST_PASSES = 12 };
 /* While cores that wait for another pass hold this much, no new one is begun. */

@@ -1,8 +1,8 @@
 #include "rules/engine/columns.h"
 
-#include "analyzer/record/json.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "record/json.h"
 
 /* Lists are spelled "|first|second|", so that a GLOB can match a whole item. */
 static void add_item(struct buffer *text, size_t start, const char *item)

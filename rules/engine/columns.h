@@ -2,9 +2,9 @@
  * lists. Each has an index, from 0. */
 #pragma once
 
-#include "analyzer/record/fields.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "record/fields.h"
 
 #include <sqlite3.h>
 

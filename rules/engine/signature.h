@@ -1,7 +1,7 @@
 /* The functions that say where a crash happened. */
 #pragma once
 
-#include "analyzer/record/record.h"
+#include "record/record.h"
 #include "rules/engine/skip_list.h"
 
 /* Rises whenever the same record could get another signature, so that stored crashes are classified again. */

@@ -2,7 +2,7 @@
  * cluster that took most of them. */
 #pragma once
 
-#include "analyzer/record/record.h"
+#include "record/record.h"
 #include "schema/store.h"
 
 enum { CLUSTER_ID_SIZE = 65 };

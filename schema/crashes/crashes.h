@@ -2,7 +2,7 @@
  * To store a record, use rules/classifier.h, which supplies the rules. */
 #pragma once
 
-#include "analyzer/record/record.h"
+#include "record/record.h"
 #include "schema/store.h"
 
 enum put_mode {

@@ -1,4 +1,4 @@
-/* For crash_put: keeps triage decisions in step with the crashes. rules/triage/ makes and reads them. */
+/* For crash_put: keeps triage decisions in step with the crashes. triage/ makes and reads them. */
 #pragma once
 
 #include "schema/store.h"

@@ -1,6 +1,6 @@
 #include "schema/crashes/intern.h"
 
-#include "analyzer/record/json.h"
+#include "record/json.h"
 #include "schema/crashes/columns.h"
 #include "schema/internal.h"
 

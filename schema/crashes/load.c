@@ -1,5 +1,5 @@
-#include "analyzer/record/json.h"
 #include "base/cursor.h"
+#include "record/json.h"
 #include "schema/crashes/columns.h"
 #include "schema/crashes/crashes.h"
 #include "schema/internal.h"

@@ -1,8 +1,8 @@
 #include "schema/crashes/merge.h"
 
-#include "analyzer/record/fields.h"
-#include "analyzer/record/pack.h"
 #include "base/text.h"
+#include "record/fields.h"
+#include "record/pack.h"
 
 /* Each comparison is positive when the first copy is the better. */
 

@@ -1,7 +1,7 @@
 /* Two copies of one crash. */
 #pragma once
 
-#include "analyzer/record/record.h"
+#include "record/record.h"
 
 /* Makes `record` the best of itself and `stored`, and says whether it kept its own analysis.
  *

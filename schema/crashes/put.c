@@ -1,5 +1,5 @@
-#include "analyzer/record/pack.h"
 #include "base/time.h"
+#include "record/pack.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/columns.h"
 #include "schema/crashes/crashes.h"

@@ -1,7 +1,7 @@
 /* What a host was going through before a crash, against what is usual for it. */
 #pragma once
 
-#include "analyzer/record/record.h"
+#include "record/record.h"
 #include "schema/history/rates.h"
 #include "schema/samples/samples.h"
 

@@ -1,8 +1,8 @@
 /* Tables of JSON objects, one a line or in a list. */
 #include "schema/rows/reader.h"
 
-#include "analyzer/record/json.h"
 #include "base/text.h"
+#include "record/json.h"
 
 enum { MOST_DEPTH = 8 };
 

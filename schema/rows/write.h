@@ -1,8 +1,8 @@
 /* The current row of any query, as JSON or as CSV. A blob is given in hex. */
 #pragma once
 
-#include "analyzer/record/json.h"
 #include "base/buffer.h"
+#include "record/json.h"
 #include "schema/query.h"
 
 /* The columns' names as valid UTF-8, ended by NULL. */

@@ -7,8 +7,8 @@
  * cumulative, and the rest are gauges. */
 #pragma once
 
-#include "analyzer/record/json.h"
 #include "base/buffer.h"
+#include "record/json.h"
 
 enum { SAMPLE_MOST_METRICS = 10000, SAMPLE_MOST_TEXT = 1024 /* bytes in any name */ };
 

@@ -1,11 +1,11 @@
 /* The text around cores: sidecars, collectors' files, names, path patterns, URLs, and servers' answers. */
 #include "fuzz.h"
 
-#include "ingest/facts/collectors.h"
-#include "ingest/facts/companions.h"
-#include "ingest/facts/pattern.h"
-#include "ingest/net/reply.h"
-#include "ingest/net/url.h"
+#include "net/reply.h"
+#include "net/url.h"
+#include "record/facts/collectors.h"
+#include "record/facts/companions.h"
+#include "record/facts/pattern.h"
 
 static void as_facts(const uint8_t *data, size_t size)
 {

@@ -2,10 +2,10 @@
 #include "fuzz.h"
 
 #include "base/text.h"
-#include "ingest/host/capture/dying.h"
-#include "ingest/host/capture/sidecar.h"
-#include "ingest/host/probe/files.h"
-#include "ingest/traces/span.h"
+#include "host/capture/dying.h"
+#include "host/probe/files.h"
+#include "ingest/sidecar.h"
+#include "notify/traces/span.h"
 #include "schema/samples/kernel.h"
 
 /* Whatever went into a sidecar, its sample reads back. */

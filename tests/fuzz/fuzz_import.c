@@ -1,8 +1,8 @@
 /* A file of records, through the rules and the store to the pages. What is stored must make every page. */
 #include "fuzz.h"
 
+#include "epidemiology/snapshot.h"
 #include "ingest/import/crashes.h"
-#include "rules/epidemiology/snapshot.h"
 #include "schema/crashes/clusters.h"
 #include "web/page.h"
 

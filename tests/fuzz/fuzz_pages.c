@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/text.h"
+#include "epidemiology/snapshot.h"
 #include "rules/classifier.h"
-#include "rules/epidemiology/snapshot.h"
 #include "web/page.h"
 
 static struct error error;

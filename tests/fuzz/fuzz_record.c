@@ -1,9 +1,9 @@
 /* A record from JSON and from its packed form, and a time from text. A record must survive a round trip. */
 #include "fuzz.h"
 
-#include "analyzer/record/json.h"
-#include "analyzer/record/pack.h"
 #include "base/time.h"
+#include "record/json.h"
+#include "record/pack.h"
 #include "rules/evidence.h"
 
 static void check_round_trip(const struct record *record)

@@ -1,8 +1,8 @@
 /* An inventory and a profile from a file. */
 #include "fuzz.h"
 
-#include "rules/epidemiology/inventory/inventory.h"
-#include "rules/epidemiology/profile/samples.h"
+#include "epidemiology/inventory/inventory.h"
+#include "epidemiology/profile/samples.h"
 
 static bool check_sample(const struct profile_sample *sample, void *context, struct error *error)
 {

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/encoding.h"
-#include "web/server/intake/item.h"
+#include "server/intake/item.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* The span of time that every chart shows, so that they can be compared, cut into equal buckets. */
 #pragma once
 
-#include "rules/epidemiology/window.h"
+#include "epidemiology/window.h"
 #include "web/census/census.h"
 
 enum { MOST_BUCKETS = 104 };

@@ -1,6 +1,6 @@
 #include "web/charts/history.h"
 
-#include "rules/epidemiology/history/wording.h"
+#include "epidemiology/history/wording.h"
 
 #include <math.h>
 

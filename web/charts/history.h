@@ -1,7 +1,7 @@
 /* Series around a crash, one under another on one axis of minutes. */
 #pragma once
 
-#include "rules/epidemiology/history/lead_up.h"
+#include "epidemiology/history/lead_up.h"
 #include "web/page.h"
 
 /* Not a card: the strips, their axis and their legend. */

@@ -1,7 +1,7 @@
 /* Symbols' shares of crashes beside their shares of cycles. */
 #include "web/charts/charts.h"
 
-#include "rules/epidemiology/profile/shares.h"
+#include "epidemiology/profile/shares.h"
 #include "web/census/tally.h"
 
 #include <math.h>

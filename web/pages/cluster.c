@@ -1,7 +1,7 @@
 /* A cluster's page. */
 #include "base/text.h"
-#include "rules/triage/triage.h"
 #include "schema/crashes/crashes.h"
+#include "triage/triage.h"
 #include "web/actions.h"
 #include "web/census/filter.h"
 #include "web/census/tally.h"

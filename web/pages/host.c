@@ -1,6 +1,6 @@
 /* The page of a host, or of the physical machine under some hosts. */
 #include "base/text.h"
-#include "rules/epidemiology/snapshot.h"
+#include "epidemiology/snapshot.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"

@@ -1,5 +1,5 @@
 /* A label's page: all the crashes of one mechanism. */
-#include "rules/epidemiology/snapshot.h"
+#include "epidemiology/snapshot.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"

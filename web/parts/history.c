@@ -1,6 +1,6 @@
 #include "web/parts/history.h"
 
-#include "rules/epidemiology/history/wording.h"
+#include "epidemiology/history/wording.h"
 #include "web/charts/history.h"
 
 static void write_averages(struct web_page *page, const struct lead_up *lead_up)

@@ -1,5 +1,5 @@
 /* The health of the watched sources. */
-#include "rules/triage/sources.h"
+#include "triage/sources.h"
 #include "base/text.h"
 #include "web/parts/lists/table.h"
 #include "web/parts/parts.h"

@@ -1,9 +1,9 @@
 #include "web/parts/triage.h"
 
 #include "base/text.h"
-#include "ingest/net/url.h"
-#include "rules/triage/triage.h"
+#include "net/url.h"
 #include "schema/rows/write.h"
+#include "triage/triage.h"
 
 /* The end of an address is the part that names a ticket. */
 static const char *short_ticket(struct web_page *page, const char *url)

@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "base/time.h"
+#include "ci/aftermath.h"
 #include "cli/ci/step.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
-#include "ingest/ci/aftermath.h"
 
 #include <limits.h>
 #include <unistd.h>

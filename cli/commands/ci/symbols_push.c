@@ -1,9 +1,9 @@
 #include "base/size.h"
+#include "ci/release.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/server.h"
 #include "cli/output/summary.h"
 #include "cli/output/terminal.h"
-#include "ingest/ci/release.h"
 
 struct push {
     bool json, failed;

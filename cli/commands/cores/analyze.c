@@ -1,10 +1,10 @@
 #include "ingest/runs/analyze.h"
-#include "analyzer/record/json.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
 #include "cli/output/explain.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
+#include "record/json.h"
 
 struct printer {
     struct ruleset *ruleset;

@@ -1,4 +1,5 @@
 #include "ingest/runs/ingest.h"
+#include "base/stop.h"
 #include "cli/ci/gate.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
@@ -6,8 +7,7 @@
 #include "cli/reading/dry_run.h"
 #include "cli/reading/enqueue.h"
 #include "cli/reading/tally.h"
-#include "ingest/stop.h"
-#include "ingest/traces/tracer.h"
+#include "notify/traces/tracer.h"
 
 #include <unistd.h>
 

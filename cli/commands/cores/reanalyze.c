@@ -1,9 +1,9 @@
 #include "ingest/runs/reanalyze.h"
+#include "base/stop.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
 #include "cli/output/progress.h"
 #include "cli/reading/tally.h"
-#include "ingest/stop.h"
 
 static enum exit_status run(const struct invocation *call)
 {

@@ -1,9 +1,9 @@
-#include "ingest/traces/export.h"
-#include "analyzer/record/json.h"
+#include "notify/traces/export.h"
 #include "cli/command.h"
 #include "cli/output/summary.h"
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
+#include "record/json.h"
 #include "schema/crashes/crashes.h"
 #include "schema/user_sql.h"
 

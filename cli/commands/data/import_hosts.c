@@ -1,6 +1,6 @@
 #include "cli/flags/values.h"
 #include "cli/output/summary.h"
-#include "rules/epidemiology/inventory/inventory.h"
+#include "epidemiology/inventory/inventory.h"
 
 static enum exit_status run(const struct invocation *call)
 {

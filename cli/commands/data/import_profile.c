@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/output/summary.h"
-#include "rules/epidemiology/profile/import.h"
+#include "epidemiology/profile/import.h"
 
 static enum exit_status run(const struct invocation *call)
 {

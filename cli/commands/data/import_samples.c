@@ -3,8 +3,8 @@
 #include "cli/output/progress.h"
 #include "cli/output/summary.h"
 #include "cli/output/terminal.h"
+#include "epidemiology/words.h"
 #include "ingest/samples/import.h"
-#include "rules/epidemiology/words.h"
 
 static void complain_of(UNUSED const struct sample_import *import, const struct error *reason)
 {

@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "cli/flags/values.h"
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/inventory/marks.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
+#include "triage/marks.h"
 
 #define MARKS "drained|repaired|none"
 

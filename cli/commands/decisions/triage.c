@@ -1,7 +1,7 @@
-#include "rules/triage/triage.h"
+#include "triage/triage.h"
 #include "cli/flags/values.h"
 #include "cli/output/terminal.h"
-#include "rules/epidemiology/words.h"
+#include "epidemiology/words.h"
 #include "schema/crashes/clusters.h"
 
 #define STATES "open|resolved|ignored"

@@ -1,11 +1,11 @@
-#include "ingest/host/agent/agent.h"
+#include "host/agent/agent.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/server.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
-#include "ingest/stop.h"
 
 static void print_sample(const struct sample *sample)
 {

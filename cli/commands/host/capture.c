@@ -1,4 +1,4 @@
-#include "ingest/host/capture/capture.h"
+#include "host/capture/capture.h"
 #include "base/size.h"
 #include "base/time.h"
 #include "cli/flags/reading.h"

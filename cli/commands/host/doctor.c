@@ -1,4 +1,4 @@
-#include "ingest/host/doctor/doctor.h"
+#include "host/doctor/doctor.h"
 #include "base/time.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/server.h"

@@ -1,9 +1,9 @@
-#include "rules/triage/digest.h"
+#include "triage/digest.h"
 #include "base/time.h"
 #include "cli/flags/values.h"
 #include "cli/output/terminal.h"
 #include "cli/population/digest.h"
-#include "rules/epidemiology/snapshot.h"
+#include "epidemiology/snapshot.h"
 
 static enum exit_status run(const struct invocation *call)
 {

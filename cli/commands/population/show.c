@@ -1,11 +1,11 @@
 #include "cli/population/show.h"
-#include "analyzer/record/json.h"
 #include "base/text.h"
 #include "cli/flags/population.h"
 #include "cli/output/explain.h"
 #include "cli/output/terminal.h"
 #include "cli/population/history.h"
 #include "ingest/store/specimens.h"
+#include "record/json.h"
 #include "rules/classifier.h"
 #include "schema/crashes/clusters.h"
 

@@ -1,7 +1,7 @@
 #include "base/system/file.h"
 #include "base/text.h"
 #include "cli/flags/format.h"
-#include "rules/epidemiology/snapshot.h"
+#include "epidemiology/snapshot.h"
 #include "schema/user_sql.h"
 
 static bool start(struct store *store, const char *sql, struct query *query, struct error *error)

@@ -1,13 +1,13 @@
+#include "base/stop.h"
 #include "base/system/environment.h"
 #include "cli/flags/population.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
-#include "ingest/inquiry/inquiry.h"
-#include "ingest/stop.h"
-#include "ingest/traces/tracer.h"
-#include "web/server/server.h"
+#include "notify/traces/tracer.h"
+#include "server/inquiry/inquiry.h"
+#include "server/server.h"
 
 static void log_failure(const struct failure *failure)
 {

@@ -1,10 +1,10 @@
+#include "base/stop.h"
 #include "base/system/environment.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/server.h"
 #include "cli/output/progress.h"
 #include "cli/reading/tally.h"
 #include "ingest/queue/work.h"
-#include "ingest/stop.h"
 
 /* One that runs for good says what it has done each minute, and nothing of a minute in which nothing
  * happened. */

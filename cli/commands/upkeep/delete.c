@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/output/summary.h"
-#include "rules/epidemiology/snapshot.h"
-#include "rules/triage/retention.h"
+#include "epidemiology/snapshot.h"
+#include "triage/retention.h"
 
 static enum exit_status run(const struct invocation *call)
 {

@@ -1,9 +1,9 @@
 #include "base/time.h"
 #include "cli/flags/values.h"
 #include "cli/output/summary.h"
-#include "rules/triage/retention.h"
-#include "rules/triage/sources.h"
 #include "schema/samples/samples.h"
+#include "triage/retention.h"
+#include "triage/sources.h"
 
 static void print_counts(const struct invocation *call, int64_t specimens, const struct thinning *thinning)
 {

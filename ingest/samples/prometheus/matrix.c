@@ -1,8 +1,8 @@
 /* A range selector gives the real samples and their times. query_range would repeat a dead host's last one.
  */
 #include "base/text.h"
-#include "ingest/net/url.h"
 #include "ingest/samples/prometheus/prometheus.h"
+#include "net/url.h"
 #include "schema/samples/names.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "ingest/samples/prometheus/prometheus.h"
 
 #include "base/text.h"
-#include "ingest/net/url.h"
+#include "net/url.h"
 #include "schema/history/around.h"
 
 #include <ctype.h>

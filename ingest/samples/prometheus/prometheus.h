@@ -1,8 +1,8 @@
 /* The steps of import_prometheus. */
 #pragma once
 
-#include "ingest/net/http.h"
 #include "ingest/samples/exporter.h"
+#include "net/http.h"
 
 struct prometheus {
     struct service service; /* first, so that its `prepare` finds the rest */

@@ -1,7 +1,7 @@
 /* Prometheus's HTTP API, and the names by which it knows hosts. */
 #include "base/text.h"
-#include "ingest/net/url.h"
 #include "ingest/samples/prometheus/prometheus.h"
+#include "net/url.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,10 @@
-"""The simulated fleets of scripts/simulation/, loaded into a database."""
+"""The simulated fleets of tests/simulation/, loaded into a database."""
 
 import sys
 
 import lab
 
-sys.path.append(str(lab.ROOT / "scripts"))
+sys.path.append(str(lab.ROOT / "tests"))
 from simulation import plants  # noqa: E402, F401
 from simulation.fleet import Fleet, day_of, stamp  # noqa: E402, F401
 

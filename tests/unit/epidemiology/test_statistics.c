@@ -1,7 +1,7 @@
 /* The expected values are SciPy 1.10's; each test names the call. */
 #include "unit.h"
 
-#include "rules/epidemiology/statistics.h"
+#include "epidemiology/statistics.h"
 
 #include <math.h>
 

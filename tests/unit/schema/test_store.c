@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "analyzer/record/json.h"
 #include "base/time.h"
+#include "record/json.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
 #include "schema/query.h"

@@ -1,5 +1,5 @@
 /* The SQL in the address of the console or of a study. It can take seconds, so it is run before the page
- * takes its turn, and by a process of its own (ingest/inquiry/). */
+ * takes its turn, and by a process of its own (server/inquiry/). */
 #pragma once
 
 #include "web/page.h"

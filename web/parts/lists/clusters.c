@@ -1,7 +1,7 @@
 #include "web/parts/lists/clusters.h"
 
 #include "base/text.h"
-#include "rules/epidemiology/snapshot.h"
+#include "epidemiology/snapshot.h"
 #include "schema/rows/write.h"
 #include "web/charts/timeline.h"
 #include "web/parts/lists/table.h"

@@ -1,7 +1,7 @@
 #include "web/parts/lists/hosts.h"
 
 #include "base/text.h"
-#include "rules/epidemiology/snapshot.h"
+#include "epidemiology/snapshot.h"
 #include "web/census/filter.h"
 #include "web/charts/timeline.h"
 #include "web/parts/lists/table.h"

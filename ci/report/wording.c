@@ -1,0 +1,80 @@
+#include "ci/report/wording.h"
+
+#include "base/text.h"
+#include "base/unprintable.h"
+#include "rules/evidence.h"
+
+#include <inttypes.h>
+
+enum { MOST_FRAMES = 32, MOST_NAME = 400 };
+
+/* Safe for a terminal; each line is indented, and ends with a newline. */
+static void append_stack(struct buffer *out, const struct record *record)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    int64_t number = 0;
+    for (size_t i = 0; i < MIN(record->frames.count, MOST_FRAMES); i++) {
+        const struct frame *frame = &record->frames.items[i];
+        const char *line =
+            arena_format(&arena, "  #%-3" PRId64 " %.*s", number, MOST_NAME, frame->function ?: "??");
+        if (frame->file && frame->line.known)
+            line =
+                arena_format(&arena, "%s at %.*s:%" PRId64, line, MOST_NAME, frame->file, frame->line.value);
+        else if (frame->module && frame->offset.known)
+            line = arena_format(&arena, "%s [%.*s+0x%" PRIx64 "]", line, MOST_NAME, frame->module,
+                                (uint64_t)frame->offset.value);
+        append_printable_text(out, line);
+        buffer_append_text(out, "\n");
+        number += 1 + frame->omitted.value;
+    }
+    if (record->frames.count > MOST_FRAMES)
+        buffer_append_text(out, "  ...\n");
+}
+
+static enum standing standing_of(const struct judgement *judgement)
+{
+    static const enum standing BY_NOVELTY[] = {[NOVELTY_KNOWN] = STANDING_KNOWN,
+                                               [NOVELTY_NEW] = STANDING_NEW,
+                                               [NOVELTY_REGRESSED] = STANDING_REGRESSED};
+    return judgement->excuse                   ? STANDING_EXPECTED
+           : is_leak_report(judgement->record) ? STANDING_LEAK
+           : judgement->judged                 ? BY_NOVELTY[judgement->novelty]
+                                               : STANDING_UNJUDGED;
+}
+
+struct job_entry entry_of_crash(struct arena *arena, const struct judgement *judgement)
+{
+    const struct record *record = judgement->record;
+    if (is_leak_report(record))
+        return (struct job_entry){
+            .standing = standing_of(judgement),
+            .title = arena_format(arena, "LeakSanitizer ended %s", record->program ?: "a process"),
+            .verdict = "It found leaks. Their stacks are in the test's output, and not in the core.",
+            .program = record->program,
+            .stack = "",
+        };
+    GUARD(buffer_release) struct buffer stack = {.limit = MIB};
+    append_stack(&stack, record);
+    return (struct job_entry){
+        .standing = standing_of(judgement),
+        .title = record->signature,
+        .verdict = evidence_verdict(arena, record),
+        .program = record->program,
+        .stack = arena_copy(arena, buffer_text(&stack)),
+        .cluster_id = judgement->cluster_id,
+        .url = judgement->cluster_url,
+    };
+}
+
+struct job_entry entry_of_coreless(struct arena *arena, const struct coreless *death)
+{
+    static const char NEVER_DUMPS[] =
+        "that signal leaves no core; it comes from a timeout, the OOM killer or another process";
+    return (struct job_entry){
+        .standing = death->excuse ? STANDING_EXPECTED : STANDING_NO_CORE,
+        .title =
+            arena_format(arena, "%s killed %s", death->signal ?: "a signal", death->program ?: "a process"),
+        .verdict = utf8_copy(arena, death->reason ?: NEVER_DUMPS, RECORD_MOST_TEXT),
+        .program = death->program,
+    };
+}

@@ -1,0 +1,1 @@
+add_layer(epidemiology ABOVE rules EMBED *.sql)

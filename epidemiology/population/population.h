@@ -1,0 +1,180 @@
+/* Every crash and host, in memory, in the shape that the statistics want. */
+#pragma once
+
+#include "base/map.h"
+#include "base/time.h"
+#include "base/vector.h"
+#include "epidemiology/population/mechanism.h"
+#include "epidemiology/population/traits.h"
+#include "epidemiology/window.h"
+#include "schema/store.h"
+
+#define NO_TIME INT64_MIN
+/* Crashes of one kind on one host, each within this of the last, are one episode. */
+#define EPISODE_GAP HOUR
+enum { MOST_CPUS = 65536 };
+
+/* One life of a host name: a row of the inventory, or else a stretch of time that no row covers. */
+struct life {
+    const char *name;
+    struct window alive;
+    bool listed;    /* in the inventory */
+    bool age_known; /* it began after the inventory did */
+    const char *cpu_model, *labels, *physical_host;
+    int64_t cpus;  /* 0 if unknown */
+    double weight; /* 1 if unknown */
+    double price;  /* of an hour; NAN if unknown */
+    struct trait_set traits;
+    struct machine *machine; /* the last that it ran on */
+    const struct mark *mark; /* the last */
+    uint32_t index, crashes;
+    int64_t last_crash;
+};
+
+struct mark {
+    int64_t time;
+    const char *kind;
+};
+
+enum report_kind { REPORT_CORRECTED, REPORT_UNCORRECTED, REPORT_MACHINE_CHECK, REPORT_KINDS };
+
+/* A machine's EDAC and machine-check counts, since any mark. */
+struct hardware_reports {
+    double counts[REPORT_KINDS];
+    int64_t since;
+    double in_worst_day, in_last_day; /* corrected errors */
+    uint32_t occasions;               /* of the other kinds, each a day or more after the last */
+    int64_t last_day, last_occasion;
+};
+
+/* What can be faulty: a physical host where that is known, else one life. */
+struct machine {
+    const char *name;
+    bool physical;
+    VECTOR(struct life *) lives;      /* that ever ran on it */
+    const struct mark *mark;          /* the last, of itself or of any life */
+    double exposure;                  /* weight times hours, within the population's span */
+    struct hardware_reports *reports; /* NULL if there are none */
+    struct episode_run {
+        struct episode *items;
+        size_t count;
+    } episodes;
+    uint32_t index;
+};
+
+enum grouping { BY_CLUSTER, BY_LABEL, BY_SYMBOL, BY_SITE /* label and symbol */, GROUPINGS };
+
+struct group {
+    const char *name;      /* a cluster's id; NULL for the crashes that have no symbol */
+    const char *signature; /* of a cluster */
+    uint32_t index;        /* among its grouping */
+    uint32_t crashes;
+    uint32_t machines; /* on which it was seen */
+    const struct machine *last_machine;
+};
+
+struct crash_type {
+    struct group *group[GROUPINGS];
+    enum mechanism mechanism;
+    const char *mechanism_name; /* the label, or the tag that made it MECHANISM_HARDWARE */
+    uint32_t index;
+};
+
+struct build {
+    struct trait *program, *id; /* NULL if unknown */
+    struct window seen;
+    uint32_t index;
+};
+
+/* A crash loop is one observation. The first crash speaks for the rest. */
+struct episode {
+    int64_t time, last;      /* or NO_TIME */
+    struct life *life;       /* NULL if the host is unknown */
+    struct machine *machine; /* likewise */
+    const struct crash_type *type;
+    struct build *build;
+    const struct trait_set *labels, *modules;
+    struct trait *cpu_model;
+    int32_t cpu; /* -1 if unknown */
+    uint32_t crashes : 29;
+    uint32_t control : 1; /* it may stand in for exposure, where other crashes are the baseline */
+    uint32_t selected : 1;
+    uint32_t before_mark : 1;
+    uint32_t number; /* of its first crash */
+    uint32_t ci_job; /* 0 outside CI. There, a host is thrown away, and so taken as unknown */
+};
+typedef VECTOR(struct episode) episode_list;
+
+/* The listed hosts' weight from `time` to the next step, and their exposure before it. */
+struct exposure_step {
+    int64_t time;
+    double weight, before;
+};
+
+struct population {
+    struct arena arena;
+    struct window span;                     /* from the first crash to the last, less strays */
+    episode_list episodes;                  /* by machine, then life, type and time */
+    episode_list crashes;                   /* each on its own; only under keep_crashes */
+    VECTOR(const struct episode *) by_time; /* those that have one, unless it is after the span */
+    VECTOR(struct life *) lives;
+    VECTOR(struct machine *) machines;
+    VECTOR(struct group *) groups[GROUPINGS];
+    size_t builds;
+    uint32_t machine_digits; /* in the number of machines */
+    struct trait_table traits;
+    uint64_t crash_count, placed, listed; /* all crashes, those with a host, and those with a listed one */
+    uint64_t in_ci;                       /* crashes whose hosts were left out */
+
+    bool by_inventory; /* the baseline: it covers most crashes */
+    double exposure;   /* of all machines */
+    double period_exposure[PERIODS];
+    VECTOR(struct exposure_step) timeline;
+};
+
+struct population_options {
+    struct window window; /* unless ALL_TIME, crashes without a time are left out too */
+    const char *where;    /* a condition on the view `crashes`, which sets `selected`; or NULL */
+    bool keep_crashes;
+    bool with_ci; /* the hosts of crashes with the label `ci` count as any others */
+};
+
+/* Call it inside a transaction, so that it sees one moment. */
+struct population *population_load(struct store *store, const struct population_options *options,
+                                   struct error *error);
+void population_free(struct population *population);
+DEFINE_GUARD(struct population *, population_free)
+
+/* Replaces the contents of `traits` with the episode's: the inventory's, then the crash's own. */
+void episode_traits(const struct population *population, const struct episode *episode, trait_list *traits);
+bool episode_has(const struct population *population, const struct episode *episode,
+                 const struct trait *trait);
+
+static inline bool episode_is_listed(const struct episode *episode)
+{
+    return episode->life && episode->life->listed;
+}
+
+/* Its own last mark, or else its machine's; or NULL. */
+static inline const struct mark *mark_of(const struct life *life)
+{
+    return life->mark ? life->mark : life->machine->mark;
+}
+
+/* For a walk through scattered episodes, which ends at `end`: fetches one that it will soon reach. */
+static inline void prefetch_ahead(const struct episode *const *at, const struct episode *const *end)
+{
+    if (end - at > 8) {
+        __builtin_prefetch(at[8]);
+        __builtin_prefetch(&at[8]->cpu);
+        __builtin_prefetch(at[4]->life);
+        __builtin_prefetch(at[4]->machine);
+    }
+}
+
+/* Weight times hours, of one life within a window. */
+double life_exposure(const struct life *life, struct window window);
+/* The listed hosts' exposure from the start of the span to a time. */
+double exposure_until(const struct population *population, int64_t time);
+/* Which of the span's PERIODS equal parts holds a time. */
+size_t period_of(const struct population *population, int64_t time);

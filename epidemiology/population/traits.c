@@ -1,0 +1,127 @@
+#include "epidemiology/population/traits.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "record/json.h"
+
+const int64_t AGE_LIMITS[AGE_BANDS] = {DAY, 7 * DAY, 30 * DAY};
+
+static struct dimension *dimension_for(struct trait_table *table, enum dimension_kind kind, const char *name,
+                                       const char *scope)
+{
+    GUARD(free) char *key = must_format("%d %s\n%s", kind, name, scope ? scope : "");
+    struct map_entry *entry = map_add(&table->dimensions, key, strlen(key));
+    if (entry->value)
+        return entry->value;
+    struct map_entry *named = map_add(&table->names, name, strlen(name));
+    if (!named->value)
+        named->value = arena_allocate(&table->arena, 1, sizeof(uint32_t));
+    struct dimension *dimension = entry->value = arena_allocate(&table->arena, 1, sizeof *dimension);
+    *dimension = (struct dimension){named->key, kind, .name_values = named->value,
+                                    .index = (uint32_t)table->dimensions.count - 1};
+    return dimension;
+}
+
+struct trait *trait_for(struct trait_table *table, enum dimension_kind kind, const char *name,
+                        const char *scope, const char *value)
+{
+    if (!value)
+        return NULL;
+    struct dimension *dimension = dimension_for(table, kind, name, scope);
+    GUARD(free) char *key = must_format("%u %s", dimension->index, value);
+    struct map_entry *entry = map_add(&table->traits, key, strlen(key));
+    if (!entry->value) {
+        struct trait *trait = entry->value = arena_allocate(&table->arena, 1, sizeof *trait);
+        *trait = (struct trait){dimension, strchr(entry->key, ' ') + 1,
+                                .index = (uint32_t)table->traits.count - 1};
+        dimension->values++;
+        ++*dimension->name_values;
+    }
+    return entry->value;
+}
+
+static struct trait_set set_with_room(struct trait_table *table, size_t room)
+{
+    return (struct trait_set){arena_allocate(&table->arena, room + 1, sizeof(struct trait *))};
+}
+
+/* A set holds one value of a dimension. */
+static void set_add(struct trait_set *set, struct trait *trait)
+{
+    FOR_EACH (held, set)
+        if (trait && (*held)->dimension == trait->dimension)
+            return;
+    if (trait)
+        set->items[set->count++] = trait;
+}
+
+struct trait_set trait_set_with(struct trait_table *table, const struct trait_set *set, struct trait *extra)
+{
+    struct trait_set wider = set_with_room(table, set->count);
+    FOR_EACH (trait, set)
+        wider.items[wider.count++] = *trait;
+    set_add(&wider, extra);
+    return wider;
+}
+
+struct trait_set traits_of_labels(struct trait_table *table, const char *json, struct trait *extra)
+{
+    GUARD(json_decref) json_t *labels = json ? json_loads(json, 0, NULL) : NULL;
+    struct trait_set set = set_with_room(table, json_object_size(labels));
+    const char *key;
+    json_t *value;
+    set_add(&set, extra);
+    json_object_foreach (labels, key, value)
+        set_add(&set, trait_for(table, DIMENSION_PLACE, key, NULL, json_string_value(value)));
+    return set;
+}
+
+static bool is_key(const struct map *map, const char *text)
+{
+    return text && map_get(map, text, strlen(text));
+}
+
+struct trait_set traits_of_modules(struct trait_table *table, const char *json, const struct map *programs)
+{
+    GUARD(json_decref) json_t *modules = json ? json_loads(json, 0, NULL) : NULL;
+    struct trait_set set = set_with_room(table, json_array_size(modules));
+    size_t index;
+    json_t *module;
+    json_array_foreach (modules, index, module) {
+        const char *name = json_member_text(module, "name");
+        const char *build_id = json_member_text(module, "build_id");
+        const char *version = json_member_text(module, "version");
+        if (!name || (!version && !build_id) || is_key(programs, name) || is_key(programs, build_id))
+            continue;
+        /* libz.so.1.2.13 and libz.so.1.3 are versions of one module. */
+        const char *suffix = strstr(name, ".so.");
+        GUARD(free)
+        char *stem = must_format("%.*s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name);
+        GUARD(free) char *value = must_format("%s %s", name, version ? version : build_id);
+        set_add(&set, trait_for(table, DIMENSION_MODULE, "module", stem, value));
+    }
+    return set;
+}
+
+void traits_add_age_bands(struct trait_table *table)
+{
+    static const char *const NAMES[AGE_BANDS] = {"under 1 day", "under 7 days", "under 30 days"};
+    for (size_t band = 0; band < AGE_BANDS; band++)
+        table->age[band] = trait_for(table, DIMENSION_AGE, "host_age", NULL, NAMES[band]);
+}
+
+void trait_table_release(struct trait_table *table)
+{
+    map_release(&table->dimensions);
+    map_release(&table->names);
+    map_release(&table->traits);
+    arena_release(&table->arena);
+}
+
+const char *trait_set_value(const struct trait_set *set, const char *name)
+{
+    FOR_EACH (trait, set)
+        if (text_equal((*trait)->dimension->name, name))
+            return (*trait)->value;
+    return NULL;
+}

@@ -1,0 +1,203 @@
+#include "epidemiology/snapshot.h"
+
+#include "epidemiology/queries.h"
+#include "epidemiology/survey/results.h"
+#include "rules/classifier.h"
+
+#define SQL(name) "snapshot.sql:" name
+
+/* Rises whenever the same crashes would give another snapshot. One of a window has none, so it is never
+ * fresh. */
+enum { METHOD = 3, NO_METHOD = 0 };
+
+static bool put_rows(struct store *store, const struct results *results, struct error *error)
+{
+    FOR_EACH (row, &results->cohorts) {
+        struct query query = query_start(store, epidemiology_assets, SQL("put_cohort"));
+        bind_text(&query, row->kind);
+        bind_text(&query, row->key);
+        bind_integer(&query, row->crashes);
+        bind_integer(&query, row->hosts);
+        bind_text(&query, row->body);
+        if (!query_finish(&query, error))
+            return false;
+    }
+    FOR_EACH (row, &results->hosts) {
+        struct query query = query_start(store, epidemiology_assets, SQL("put_host"));
+        bind_text(&query, row->life->name);
+        bind_text(&query, row->life->physical_host);
+        bind_maybe(&query, row->finish);
+        bind_text(&query, verdict_name(row->verdict));
+        bind_integer(&query, row->life->crashes);
+        bind_text(&query, row->body);
+        if (!query_finish(&query, error))
+            return false;
+    }
+    return true;
+}
+
+static bool replace(struct store *store, const struct results *results, int64_t changes, int method,
+                    struct error *error)
+{
+    if (!store_run(store, epidemiology_assets, SQL("clear"), error) || !put_rows(store, results, error))
+        return false;
+    struct query query = query_start(store, epidemiology_assets, SQL("put_overview"));
+    bind_integer(&query, changes);
+    bind_integer(&query, method);
+    bind_text(&query, results->overview);
+    return query_finish(&query, error) && store_commit(store, error);
+}
+
+/* Another process may have stored a later snapshot while this one was computed. */
+static bool swap_in(struct store *store, const struct results *results, int64_t changes)
+{
+    int64_t overtaken = 0;
+    if (!store_begin(store, NULL))
+        return false;
+    struct query query = query_start(store, epidemiology_assets, SQL("is_overtaken"));
+    bind_integer(&query, changes);
+    bind_integer(&query, METHOD);
+    bool done = query_finish_integer(&query, &overtaken, NULL) &&
+                (overtaken || replace(store, results, changes, METHOD, NULL));
+    store_rollback(store);
+    return done;
+}
+
+static bool shadow_views(struct store *store, struct error *error)
+{
+    struct query query = query_start(store, epidemiology_assets, SQL("shadow_views"));
+    GUARD(free) char *sql = query_next(&query) ? must_copy(column_text(&query, 0)) : NULL;
+    return query_finish(&query, error) &&
+           (sqlite3_exec(store_connection(store), sql, NULL, NULL, NULL) == SQLITE_OK ||
+            store_failure(store, error));
+}
+
+static bool keep_privately(struct store *store, const struct results *results, int64_t changes, int method,
+                           struct error *error)
+{
+    bool done = store_run(store, epidemiology_assets, SQL("shadow"), error) && shadow_views(store, error) &&
+                replace(store, results, changes, method, error);
+    store_rollback(store);
+    return done;
+}
+
+static bool compute(struct store *store, const struct population_options *options, struct error *error)
+{
+    int64_t changes = 0;
+    bool begun = store_begin_read(store, error) && store_changes(store, &changes, error);
+    GUARD(ruleset_free) struct ruleset *rules = begun ? ruleset_of_store(store, error) : NULL;
+    GUARD(survey_free)
+    struct survey *survey = rules ? survey_new(store, options, error) : NULL;
+    bool loaded = survey && survey_measure(survey, store, false, error);
+    store_rollback(store);
+    if (!loaded)
+        return false;
+    GUARD(results_release) struct results results = results_of(survey, rules);
+    if (window_is_bounded(options->window) || options->with_ci)
+        return keep_privately(store, &results, changes, NO_METHOD, error);
+    return swap_in(store, &results, changes) || keep_privately(store, &results, changes, METHOD, error);
+}
+
+bool snapshot_refresh(struct store *store, struct error *error)
+{
+    int64_t fresh;
+    struct query query = query_start(store, epidemiology_assets, SQL("is_fresh"));
+    bind_integer(&query, METHOD);
+    return query_finish_integer(&query, &fresh, error) &&
+           (fresh || compute(store, &(struct population_options){ALL_TIME}, error));
+}
+
+bool snapshot_within(struct store *store, struct window window, bool with_ci, struct error *error)
+{
+    return window_is_bounded(window) || with_ci
+               ? compute(store, &(struct population_options){window, .with_ci = with_ci}, error)
+               : snapshot_refresh(store, error);
+}
+
+/* A second column is the time at which a host ends, which may have passed since the snapshot. */
+static bool visit_rows(struct query *query, result_visitor *visit, void *context, struct error *error)
+{
+    int64_t now = time_now();
+    while (query_next(query)) {
+        GUARD(json_decref) json_t *result = json_loads(column_text(query, 0), 0, NULL);
+        if (!result) {
+            query_end(query);
+            return failure(error, "%s: its statistics are damaged", store_path(query->store));
+        }
+        if (sqlite3_column_count(query->statement) > 1)
+            json_object_set_new(
+                result, "alive",
+                json_boolean(!column_maybe(query, 1).known || column_integer(query, 1) > now));
+        visit(result, context);
+    }
+    return query_finish(query, error);
+}
+
+static void collect(json_t *result, void *array)
+{
+    json_array_append(array, result);
+}
+
+static json_t *all_rows(struct query *query, struct error *error)
+{
+    GUARD(json_decref) json_t *rows = json_array();
+    return visit_rows(query, collect, rows, error) ? TAKE(rows) : NULL;
+}
+
+static json_t *first_row(struct query *query, struct error *error)
+{
+    GUARD(json_decref) json_t *rows = all_rows(query, error);
+    return !rows ? NULL : json_array_size(rows) ? json_incref(json_array_get(rows, 0)) : json_null();
+}
+
+json_t *snapshot_overview(struct store *store, struct error *error)
+{
+    struct query query = query_start(store, epidemiology_assets, SQL("overview"));
+    return first_row(&query, error);
+}
+
+static json_t *cohort(struct store *store, const char *kind, const char *key, struct error *error)
+{
+    struct query query = query_start(store, epidemiology_assets, SQL("cohort"));
+    bind_text(&query, kind);
+    bind_text(&query, key);
+    return first_row(&query, error);
+}
+
+json_t *snapshot_cluster(struct store *store, const char *id, struct error *error)
+{
+    return cohort(store, "cluster", id, error);
+}
+
+json_t *snapshot_label(struct store *store, const char *label, struct error *error)
+{
+    return cohort(store, "label", label, error);
+}
+
+static json_t *hosts_by(struct store *store, const char *sql, const char *name, struct error *error)
+{
+    struct query query = query_start(store, epidemiology_assets, sql);
+    bind_text(&query, name);
+    return all_rows(&query, error);
+}
+
+json_t *snapshot_host(struct store *store, const char *name, struct error *error)
+{
+    GUARD(json_decref) json_t *lives = hosts_by(store, SQL("host"), name, error);
+    return !lives || json_array_size(lives) ? TAKE(lives)
+                                            : hosts_by(store, SQL("physical_host"), name, error);
+}
+
+bool snapshot_each_cohort(struct store *store, const char *kind, result_visitor *visit, void *context,
+                          struct error *error)
+{
+    struct query query = query_start(store, epidemiology_assets, SQL("cohorts"));
+    bind_text(&query, kind);
+    return visit_rows(&query, visit, context, error);
+}
+
+bool snapshot_each_host(struct store *store, result_visitor *visit, void *context, struct error *error)
+{
+    struct query query = query_start(store, epidemiology_assets, SQL("hosts"));
+    return visit_rows(&query, visit, context, error);
+}

@@ -1,0 +1,46 @@
+/* The statistics of the whole population, kept in the store as of one moment. Results are JSON objects, the
+ * very ones that the commands print under --json; docs/epidemiology.md has every key. Times are RFC 3339
+ * text, and what is unknown or infinite is null.
+ *
+ * The overview has as_of, baseline ("inventory" or "other crashes"), baseline_note (a sentence), crashes,
+ * in_ci, hosts, programs ({name: crashes}), suspects, watched, too_little_data and findings.
+ *
+ * A finding has kind ("split", "hardware", "known-issue", "onset", "factor" or "fleet-wide"), title, text,
+ * clusters (ids), labels and hosts. The gravest come first.
+ *
+ * A cohort is a row of `clusters --json`, without its triage; a label's has `label` in place of id,
+ * signature, symbol and split. A host is a row of `hosts --json`, once for each life of its name. */
+#pragma once
+
+#include "epidemiology/window.h"
+#include "record/json.h"
+#include "schema/store.h"
+
+/* Computes the snapshot again if anything has changed since. That holds no lock; the result is swapped in by
+ * one short transaction. If the file cannot be written, the result goes into temporary tables of the same
+ * names, which this store alone sees, and so do its later results. Call it outside a transaction. */
+MUST_CHECK bool snapshot_refresh(struct store *store, struct error *error);
+
+/* Computes one of only the crashes within a window, or one in which CI's hosts count too, into the temporary
+ * tables. */
+MUST_CHECK bool snapshot_within(struct store *store, struct window window, bool with_ci, struct error *error);
+
+/* The rest read the snapshot as it stands. Each gives a new reference, or NULL on failure. */
+
+/* JSON null before the first refresh. */
+json_t *snapshot_overview(struct store *store, struct error *error);
+/* JSON null if there is none. */
+json_t *snapshot_cluster(struct store *store, const char *id, struct error *error);
+json_t *snapshot_label(struct store *store, const char *label, struct error *error);
+/* An array of the name's lives, or else of the hosts on the physical host of that name, gravest first. */
+json_t *snapshot_host(struct store *store, const char *name, struct error *error);
+
+/* Takes one result, and borrows it. */
+typedef void result_visitor(json_t *result, void *context);
+
+/* Every cohort of a kind ("cluster" or "label"), largest first. */
+MUST_CHECK bool snapshot_each_cohort(struct store *store, const char *kind, result_visitor *visit,
+                                     void *context, struct error *error);
+/* Every host, gravest first. */
+MUST_CHECK bool snapshot_each_host(struct store *store, result_visitor *visit, void *context,
+                                   struct error *error);

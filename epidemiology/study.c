@@ -1,0 +1,81 @@
+#include "epidemiology/study.h"
+
+#include "base/text.h"
+#include "epidemiology/cohort/partition.h"
+#include "epidemiology/survey/slices.h"
+
+enum { MOST_SLICES = 10 };
+
+/* Without a condition the crashes are only to be counted, which needs no counters. */
+static struct survey *read_survey(struct store *store, const char *where, struct window window,
+                                  struct error *error)
+{
+    struct population_options options = {window, where, .keep_crashes = true};
+    GUARD(survey_free)
+    struct survey *survey = store_begin_read(store, error) ? survey_new(store, &options, error) : NULL;
+    bool loaded = survey && (!where || survey_measure(survey, store, true, error));
+    store_rollback(store);
+    return loaded ? TAKE(survey) : NULL;
+}
+
+static json_t *split_text(struct survey *survey, struct cohort cohort, const char *subject)
+{
+    GUARD(json_decref) json_t *finding = find_split(survey, cohort, subject);
+    return text_json(json_member_text(finding, "text"));
+}
+
+json_t *study_cohort(struct store *store, const char *where, struct window window, struct error *error)
+{
+    GUARD(survey_free) struct survey *survey = read_survey(store, where, window, error);
+    if (!survey)
+        return NULL;
+    GUARD(vector_release) VECTOR(const struct episode *) selected = {0};
+    FOR_EACH (episode, &survey->population->episodes)
+        if (episode->selected)
+            *vector_add(&selected) = episode;
+    struct cohort cohort = {selected.items, selected.count};
+
+    json_t *result = json_pack("{so}", "where", text_json(where));
+    describe_cohort(survey, cohort, result);
+    json_object_set_new(result, "split", split_text(survey, cohort, "These crashes"));
+    json_object_set_new(result, "labels", slices_of(survey, "label", true, MOST_SLICES));
+    json_object_set_new(result, "clusters", slices_of(survey, "id", true, MOST_SLICES));
+    json_object_set_new(result, "top_hosts", slices_of(survey, "host", true, MOST_SLICES));
+    return result;
+}
+
+static void add_splits(struct survey *survey, json_t *slices)
+{
+    GUARD(partition_release) struct partition partition = partition_by(survey->population, BY_SYMBOL);
+    GUARD(map_release) struct map cohorts = {0};
+    FOR_EACH (group, &survey->population->groups[BY_SYMBOL])
+        if ((*group)->name)
+            map_add(&cohorts, (*group)->name, strlen((*group)->name))->value =
+                &partition.cohorts[(*group)->index];
+    size_t index;
+    json_t *slice;
+    json_array_foreach (slices, index, slice) {
+        const char *symbol = json_member_text(slice, "symbol");
+        const struct cohort *cohort = symbol ? map_get(&cohorts, symbol, strlen(symbol)) : NULL;
+        GUARD(free) char *subject = cohort ? must_format("The crashes in %s", symbol) : NULL;
+        json_object_set_new(slice, "split", cohort ? split_text(survey, *cohort, subject) : json_null());
+    }
+}
+
+json_t *study_slices(struct store *store, const char *key, struct window window, struct error *error)
+{
+    GUARD(survey_free) struct survey *survey = read_survey(store, NULL, window, error);
+    if (!survey)
+        return NULL;
+    if (survey->population->crash_count && !is_slice_key(survey->population, key)) {
+        error_set(error,
+                  "no crash or host has a label '%s'; --by also takes label, symbol, host, cpu, cpu_model, "
+                  "program and build_id",
+                  key);
+        return NULL;
+    }
+    json_t *slices = slices_of(survey, key, false, SIZE_MAX);
+    if (text_equal(key, "symbol"))
+        add_splits(survey, slices);
+    return slices;
+}

@@ -1,0 +1,29 @@
+/* A snapshot as it is computed, before it is stored: each body is JSON text. */
+#pragma once
+
+#include "epidemiology/survey/survey.h"
+
+struct cohort_row {
+    const char *kind, *key, *body;
+    int64_t crashes, hosts;
+};
+
+struct host_row {
+    const struct life *life;
+    enum verdict verdict;
+    double p;
+    struct maybe finish; /* unknown while it is alive */
+    const char *body;
+};
+
+struct results {
+    struct arena arena;
+    const char *overview;
+    VECTOR(struct cohort_row) cohorts; /* each kind largest first */
+    VECTOR(struct host_row) hosts;     /* gravest first */
+};
+
+/* They point into the survey. */
+struct results results_of(struct survey *survey, const struct ruleset *rules);
+void results_release(struct results *results);
+#define results_release_guard results_release

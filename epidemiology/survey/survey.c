@@ -1,0 +1,28 @@
+#include "epidemiology/survey/survey.h"
+
+struct survey *survey_new(struct store *store, const struct population_options *options, struct error *error)
+{
+    struct population *population = population_load(store, options, error);
+    if (!population)
+        return NULL;
+    struct survey *survey = NEW(struct survey);
+    *survey = (struct survey){population, verdicts_new(population), workbench_new(population)};
+    return survey;
+}
+
+bool survey_measure(struct survey *survey, struct store *store, bool selected_only, struct error *error)
+{
+    survey->measurements = measurements_new(store, survey->population, selected_only, error);
+    return survey->measurements != NULL;
+}
+
+void survey_free(struct survey *survey)
+{
+    if (!survey)
+        return;
+    measurements_free(survey->measurements);
+    workbench_free(survey->bench);
+    verdicts_free(survey->verdicts);
+    population_free(survey->population);
+    free(survey);
+}

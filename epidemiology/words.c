@@ -1,0 +1,88 @@
+#include "epidemiology/words.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+PRINTF_LIKE(1, 2) static struct phrase phrase_of(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+struct phrase in_thousands(uint64_t number)
+{
+    return number < 1000 ? phrase_of("%" PRIu64, number)
+                         : phrase_of("%s,%03" PRIu64, in_thousands(number / 1000).text, number % 1000);
+}
+
+struct phrase rounded(double value)
+{
+    if (value > 0 && value < 0.001)
+        return phrase_of("under 0.001");
+    return fabs(value) < 9.95 ? phrase_of("%.2g", value) : phrase_of("%.0f", value);
+}
+
+struct phrase date_of(int64_t time)
+{
+    char text[TIME_TEXT_SIZE];
+    return phrase_of("%.10s", time_to_text(time, text));
+}
+
+struct phrase counted(uint64_t count, const char *noun)
+{
+    return phrase_of("%s %s%s%s", in_thousands(count).text, noun,
+                     count != 1 && text_ends_with(noun, "sh") ? "e" : "", plural(count));
+}
+
+struct phrase chance_of(double p)
+{
+    if (p < 1e-9)
+        return phrase_of("under 1 in a billion");
+    double unit = pow(10, floor(log10(1 / p)));
+    return phrase_of("1 in %s", in_thousands((uint64_t)(floor(1 / p / unit) * unit)).text);
+}
+
+const char *list_joint(size_t index, size_t count)
+{
+    return !index ? "" : index + 1 < count ? ", " : " and ";
+}
+
+json_t *text_json(const char *text)
+{
+    json_t *string = text ? json_string(text) : NULL;
+    return string ? string : json_null();
+}
+
+json_t *time_json(int64_t time)
+{
+    char text[TIME_TEXT_SIZE];
+    return time == INT64_MIN || time == INT64_MAX ? json_null() : json_string(time_to_text(time, text));
+}
+
+json_t *number_json(double value)
+{
+    return isfinite(value) ? json_real(strtod(phrase_of("%.6g", value).text, NULL)) : json_null();
+}
+
+json_t *object_of(const struct member *members)
+{
+    json_t *object = json_object();
+    for (; members->key; members++)
+        json_object_set_new_nocheck(object, members->key, members->value);
+    return object;
+}
+
+void count_member(json_t *object, const char *key, int64_t more)
+{
+    json_t *count = json_object_get(object, key);
+    if (count)
+        json_integer_set(count, json_integer_value(count) + more);
+    else
+        json_object_set_new(object, key, json_integer(more));
+}

@@ -1,0 +1,1 @@
+add_layer(host ABOVE notify EMBED *.sql)

@@ -1,7 +1,0 @@
-/* A notice as a webhook's message. */
-#pragma once
-
-#include "analyzer/record/json.h"
-
-/* {text (in Slack's markup), epicore: {url, and the facts of rules/triage/notices.h}}. `site` may be NULL. */
-json_t *announcement_of(const json_t *notice, const char *site);

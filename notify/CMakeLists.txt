@@ -1,0 +1,1 @@
+add_layer(notify ABOVE ingest EMBED *.sql)

@@ -1,0 +1,1 @@
+add_layer(record ABOVE base PACKAGES jansson)

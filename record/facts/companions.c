@@ -1,0 +1,141 @@
+#include "record/facts/companions.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+#include "record/json.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+static const char *const ABRT_FILES[] = {"time", "hostname", "kernel", NULL};
+
+/* The length of the path without a compressor's suffix. */
+static int stem_length(const char *path)
+{
+    static const char *const SUFFIXES[] = {".zst", ".zstd", ".lz4", ".xz", ".gz", ".bz2", NULL};
+    const char *dot = strrchr(path, '.');
+    return (int)(dot && text_among(dot, SUFFIXES) ? (size_t)(dot - path) : strlen(path));
+}
+
+void companion_paths(struct arena *arena, const char *path, text_list *paths)
+{
+    const char *stem = arena_copy_span(arena, path, stem_length(path));
+    const char *name = path_base_name(stem);
+    if (!strcmp(name, "coredump"))
+        for (const char *const *file = ABRT_FILES; *file; file++)
+            *vector_add(paths) = arena_format(arena, "%.*s%s", (int)(name - stem), stem, *file);
+    if (text_ends_with(stem, ".core")) {
+        int length = (int)(strlen(stem) - strlen(".core"));
+        *vector_add(paths) = arena_format(arena, "%.*s-dump-info.json", length, stem);
+        *vector_add(paths) = arena_format(arena, "%.*s-pod-info.json", length, stem);
+    }
+    if (strcmp(stem, path))
+        *vector_add(paths) = arena_format(arena, "%s.json", stem);
+    *vector_add(paths) = arena_format(arena, "%s.json", path);
+}
+
+bool companion_possible(const char *path)
+{
+    return text_ends_with(path, ".json") || text_among(path_base_name(path), ABRT_FILES);
+}
+
+/* core-dump-handler does not escape its values, so an odd program name makes the file invalid JSON. */
+static const char *unescaped_value(struct arena *arena, const char *text, const char *key)
+{
+    const char *at = strstr(text, arena_format(arena, "\"%s\"", key));
+    if (!at)
+        return NULL;
+    at += strlen(key) + 2;
+    at += strspn(at, ": \t\r\n");
+    return *at == '"' ? arena_copy_span(arena, at + 1, strcspn(at + 1, "\"")) : NULL;
+}
+
+static void read_dump_info(struct facts *facts, const char *text)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const char *node = unescaped_value(&arena, text, "node_hostname");
+    facts_offer(facts, ORIGIN_METADATA, "time", unescaped_value(&arena, text, "timestamp"));
+    facts_offer(facts, ORIGIN_METADATA, "pod", unescaped_value(&arena, text, "hostname"));
+    if (!text_equal(node, "unknown"))
+        facts_offer(facts, ORIGIN_METADATA, "host", node);
+}
+
+static void read_pod_info(struct facts *facts, const char *text, size_t size)
+{
+    GUARD(json_decref) json_t *pod = json_loadb(text, size, 0, NULL);
+    const json_t *metadata = json_object_get(pod, "metadata");
+    facts_offer(facts, ORIGIN_METADATA, "pod", json_member_text(metadata, "name"));
+    facts_offer(facts, ORIGIN_METADATA, "namespace", json_member_text(metadata, "namespace"));
+}
+
+static bool add_scalar(struct facts *facts, const char *key, const json_t *value, struct error *error)
+{
+    char number[40];
+    const char *text = number;
+    if (json_is_null(value))
+        return true;
+    if (json_is_string(value))
+        text = json_string_value(value);
+    else if (json_is_integer(value))
+        snprintf(number, sizeof number, "%" PRId64, (int64_t)json_integer_value(value));
+    else if (json_is_real(value))
+        snprintf(number, sizeof number, "%.16g", json_real_value(value));
+    else if (json_is_boolean(value))
+        text = json_is_true(value) ? "true" : "false";
+    else
+        return failure(error, "\"%s\" must be text or a number", key);
+    return facts_add(facts, ORIGIN_SIDECAR, key, text, error) || failure_within(error, "\"%s\"", key);
+}
+
+static bool add_labels(struct facts *facts, json_t *labels, struct error *error)
+{
+    if (!json_is_object(labels) && !json_is_null(labels))
+        return failure(error, "\"labels\" must be an object");
+    bool sound = true;
+    const char *key;
+    json_t *value;
+    json_object_foreach (labels, key, value)
+        sound &= add_scalar(facts, key, value, error);
+    return sound;
+}
+
+static bool read_sidecar(struct facts *facts, const char *text, size_t size, struct error *error)
+{
+    GUARD(buffer_release) struct buffer plain = {.limit = size};
+    size_t line;
+    json_error_t fault;
+    buffer_append(&plain, text, size);
+    if (!text_decode(&plain, &line))
+        return failure(error, "the sidecar is not JSON: line %zu is not UTF-8 text", line);
+    GUARD(json_decref) json_t *sidecar = json_loadb(buffer_text(&plain), plain.size, 0, &fault);
+    if (!sidecar)
+        return failure(error, "the sidecar is not JSON: line %d: %s", fault.line, fault.text);
+    if (!json_is_object(sidecar))
+        return failure(error, "the sidecar must be a JSON object");
+    bool sound = true;
+    const char *key;
+    json_t *value;
+    json_object_foreach (sidecar, key, value)
+        if (!strcasecmp(key, "labels"))
+            sound &= add_labels(facts, value, error);
+    json_object_foreach (sidecar, key, value)
+        if (fact_is_field(key))
+            sound &= add_scalar(facts, key, value, error);
+    return sound;
+}
+
+bool companion_read(struct facts *facts, const char *path, const char *text, size_t size, struct error *error)
+{
+    const char *name = path_base_name(path);
+    if (text_ends_with(name, "-dump-info.json"))
+        read_dump_info(facts, text);
+    else if (text_ends_with(name, "-pod-info.json"))
+        read_pod_info(facts, text, size);
+    else if (!strcmp(name, "hostname"))
+        facts_offer_hostname(facts, ORIGIN_METADATA, text);
+    else if (text_among(name, ABRT_FILES))
+        facts_offer(facts, ORIGIN_METADATA, name, text);
+    else
+        return read_sidecar(facts, text, size, error);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* The scalar fields of a record and of its parts, as tables. JSON, the packed form, the rules and the store
+ * all walk these, so a new field is one member and one row. Each table ends with a NULL name. */
+#pragma once
+
+#include "record/record.h"
+
+enum field_type { FIELD_TEXT, FIELD_INTEGER, FIELD_ADDRESS, FIELD_FLAG, FIELD_TIME };
+
+struct field {
+    const char *name;
+    enum field_type type;
+    size_t offset;
+};
+
+extern const struct field RECORD_FIELDS[];   /* of struct record */
+extern const struct field FEATURE_FIELDS[];  /* of struct features; no name is also in RECORD_FIELDS */
+extern const struct field FRAME_FIELDS[];    /* of struct frame */
+extern const struct field MODULE_FIELDS[];   /* of struct record_module */
+extern const struct field RED_ZONE_FIELDS[]; /* of struct red_zone_word */
+
+const struct field *field_named(const struct field *table, const char *name);
+
+/* The member of `owner` that a FIELD_TEXT field describes. */
+static inline const char **field_text(const struct field *field, const void *owner)
+{
+    return (const char **)((const char *)owner + field->offset);
+}
+
+/* The member of `owner` that any other field describes. */
+static inline struct maybe *field_number(const struct field *field, const void *owner)
+{
+    return (struct maybe *)((const char *)owner + field->offset);
+}

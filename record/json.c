@@ -1,0 +1,261 @@
+#include "record/json.h"
+
+#include "base/text.h"
+#include "base/time.h"
+
+static json_t *address_to_json(uint64_t value)
+{
+    char text[ADDRESS_TEXT_SIZE];
+    return json_string_nocheck(address_to_text(value, text));
+}
+
+static json_t *field_to_json(const struct field *field, const void *owner)
+{
+    if (field->type == FIELD_TEXT) {
+        json_t *text = json_string(*field_text(field, owner));
+        return text ? text : json_null();
+    }
+    struct maybe number = *field_number(field, owner);
+    char time[TIME_TEXT_SIZE];
+    if (!number.known)
+        return json_null();
+    switch (field->type) {
+    case FIELD_ADDRESS:
+        return address_to_json((uint64_t)number.value);
+    case FIELD_FLAG:
+        return json_boolean(number.value);
+    case FIELD_TIME:
+        return json_string(time_to_text(number.value, time));
+    default:
+        return json_integer(number.value);
+    }
+}
+
+static json_t *add_fields(json_t *object, const struct field *table, const void *owner)
+{
+    for (; table->name; table++)
+        json_object_set_new_nocheck(object, table->name, field_to_json(table, owner));
+    return object;
+}
+
+json_t *fields_to_json(const struct field *table, const void *owner)
+{
+    return add_fields(json_object(), table, owner);
+}
+
+static json_t *list_to_json(const struct field *table, const void *items, size_t count, size_t size)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, fields_to_json(table, (const char *)items + i * size));
+    return array;
+}
+#define LIST_TO_JSON(table, list) list_to_json(table, (list).items, (list).count, sizeof *(list).items)
+
+static json_t *texts_to_json(const text_list *texts)
+{
+    json_t *array = json_array();
+    FOR_EACH (text, texts)
+        json_array_append_new(array, json_string(*text));
+    return array;
+}
+
+static json_t *threads_to_json(const struct record *record)
+{
+    json_t *groups = json_array();
+    FOR_EACH (group, &record->threads) {
+        json_t *tids = json_array();
+        FOR_EACH (tid, &group->tids)
+            json_array_append_new(tids, json_integer(*tid));
+        json_array_append_new(
+            groups, json_pack("{so so}", "tids", tids, "frames", LIST_TO_JSON(FRAME_FIELDS, group->frames)));
+    }
+    return groups;
+}
+
+json_t *record_to_json(const struct record *record)
+{
+    json_t *object = add_fields(json_pack("{si}", "format", RECORD_FORMAT), RECORD_FIELDS, record);
+    json_t *labels = json_object(), *registers = json_object();
+    FOR_EACH (label, &record->labels)
+        json_object_set_new(labels, label->key, json_string(label->value));
+    FOR_EACH (word, &record->registers)
+        json_object_set_new(registers, word->name, address_to_json(word->value));
+    json_object_set_new(object, "tags", texts_to_json(&record->tags));
+    json_object_set_new(object, "labels", labels);
+    json_object_set_new(object, "features", fields_to_json(FEATURE_FIELDS, &record->features));
+    json_object_set_new(object, "registers", registers);
+    json_object_set_new(object, "frames", LIST_TO_JSON(FRAME_FIELDS, record->frames));
+    json_object_set_new(object, "modules", LIST_TO_JSON(MODULE_FIELDS, record->modules));
+    json_object_set_new(object, "red_zone", LIST_TO_JSON(RED_ZONE_FIELDS, record->red_zone));
+    json_object_set_new(object, "problems", texts_to_json(&record->problems));
+    if (record->threads.count)
+        json_object_set_new(object, "threads", threads_to_json(record));
+    return object;
+}
+
+static bool is_absent(const json_t *value)
+{
+    return !value || json_is_null(value);
+}
+
+static bool read_text(const json_t *value, struct record *record, const char **text, struct error *error)
+{
+    if (!json_is_string(value))
+        return failure(error, "must be a string");
+    if (json_string_length(value) > RECORD_MOST_TEXT)
+        return failure(error, "is longer than the limit of %d bytes", RECORD_MOST_TEXT);
+    *text = arena_copy(&record->arena, json_string_value(value));
+    return true;
+}
+
+static bool read_address(const json_t *value, uint64_t *address, struct error *error)
+{
+    return (json_is_string(value) && text_to_address(json_string_value(value), address)) ||
+           failure(error, "must be a hex string such as \"0x18\"");
+}
+
+/* Spreadsheets and data frames write 3 as 3.0 or as "3". */
+static bool read_integer(const json_t *value, int64_t *number)
+{
+    double real = json_real_value(value);
+    if (json_is_real(value) && real > -0x1p53 && real < 0x1p53)
+        return (double)(*number = (int64_t)real) == real;
+    *number = json_integer_value(value);
+    return json_is_integer(value) ||
+           (json_is_string(value) && text_to_integer(json_string_value(value), number));
+}
+
+static bool read_number(const json_t *value, enum field_type type, int64_t *number, struct error *error)
+{
+    const char *text = json_string_value(value);
+    char digits[32];
+    switch (type) {
+    case FIELD_ADDRESS:
+        return read_address(value, (uint64_t *)number, error);
+    case FIELD_FLAG:
+        *number = json_is_true(value) || json_integer_value(value);
+        return json_is_boolean(value) || json_is_integer(value) || failure(error, "must be true or false");
+    case FIELD_TIME:
+        if (json_is_number(value))
+            snprintf(digits, sizeof digits, "%.6f", json_number_value(value));
+        return text || json_is_number(value)
+                   ? time_parse(text ? text : digits, number, error)
+                   : failure(error, "must be a time such as \"2026-03-01T10:00:00Z\"");
+    default:
+        return read_integer(value, number) || failure(error, "must be a whole number");
+    }
+}
+
+bool fields_from_json(const struct field *table, const json_t *object, struct record *record, void *owner,
+                      struct error *error)
+{
+    if (!json_is_object(object))
+        return failure(error, "must be an object");
+    for (; table->name; table++) {
+        const json_t *value = json_object_get(object, table->name);
+        int64_t number = 0;
+        if (is_absent(value))
+            continue;
+        if (table->type == FIELD_TEXT ? !read_text(value, record, field_text(table, owner), error)
+                                      : !read_number(value, table->type, &number, error))
+            return failure_within(error, "%s", table->name);
+        if (table->type != FIELD_TEXT)
+            *field_number(table, owner) = known(number);
+    }
+    return true;
+}
+
+/* Each reads one element of a list, or one member (`key`) of an object. */
+typedef bool item_reader(struct record *record, const char *key, const json_t *value, struct error *error);
+
+static bool read_frame(struct record *record, UNUSED const char *key, const json_t *value,
+                       struct error *error)
+{
+    return fields_from_json(FRAME_FIELDS, value, record, vector_add(&record->frames), error);
+}
+
+static bool read_module(struct record *record, UNUSED const char *key, const json_t *value,
+                        struct error *error)
+{
+    return fields_from_json(MODULE_FIELDS, value, record, vector_add(&record->modules), error);
+}
+
+static bool read_red_zone_word(struct record *record, UNUSED const char *key, const json_t *value,
+                               struct error *error)
+{
+    return fields_from_json(RED_ZONE_FIELDS, value, record, vector_add(&record->red_zone), error);
+}
+
+static bool read_problem(struct record *record, UNUSED const char *key, const json_t *value,
+                         struct error *error)
+{
+    return read_text(value, record, vector_add(&record->problems), error);
+}
+
+static bool read_register(struct record *record, const char *key, const json_t *value, struct error *error)
+{
+    struct named_word *word = vector_add(&record->registers);
+    word->name = record_text(record, key);
+    return read_address(value, &word->value, error);
+}
+
+static bool read_label(struct record *record, const char *key, const json_t *value, struct error *error)
+{
+    bool scalar = json_is_number(value) || json_is_boolean(value);
+    GUARD(free) char *spelled = scalar ? json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)) : NULL;
+    const char *text = spelled;
+    if (!scalar && !read_text(value, record, &text, error))
+        return false;
+    record_set_label(record, key, text);
+    return true;
+}
+
+static bool read_collection(const json_t *object, const char *name, json_type type, item_reader *read,
+                            struct record *record, struct error *error)
+{
+    json_t *items = json_object_get(object, name), *item;
+    const char *key;
+    size_t index;
+    if (is_absent(items))
+        return true;
+    if (json_typeof(items) != type)
+        return failure(error, "%s: must be %s", name, type == JSON_ARRAY ? "a list" : "an object");
+    if (json_array_size(items) + json_object_size(items) > RECORD_MOST_ITEMS)
+        return failure(error, "%s: has more than the limit of %d entries", name, RECORD_MOST_ITEMS);
+    json_array_foreach (items, index, item)
+        if (!read(record, NULL, item, error))
+            return failure_within(error, "%s[%zu]", name, index);
+    json_object_foreach (items, key, item)
+        if (!is_absent(item) && !read(record, key, item, error))
+            return failure_within(error, "%s.%s", name, key);
+    return true;
+}
+
+static bool read_record(const json_t *object, struct record *record, struct error *error)
+{
+    const json_t *format = json_object_get(object, "format"), *features = json_object_get(object, "features");
+    if (!json_is_object(object))
+        return failure(error, "a record must be a JSON object");
+    int64_t version;
+    if (!is_absent(format) && (!read_integer(format, &version) || version != RECORD_FORMAT))
+        return failure(error, "format: this epicore reads format %d only", RECORD_FORMAT);
+    if (!is_absent(features) && !fields_from_json(FEATURE_FIELDS, features, record, &record->features, error))
+        return failure_within(error, "features");
+    return fields_from_json(RECORD_FIELDS, object, record, record, error) &&
+           read_collection(object, "labels", JSON_OBJECT, read_label, record, error) &&
+           read_collection(object, "registers", JSON_OBJECT, read_register, record, error) &&
+           read_collection(object, "frames", JSON_ARRAY, read_frame, record, error) &&
+           read_collection(object, "modules", JSON_ARRAY, read_module, record, error) &&
+           read_collection(object, "red_zone", JSON_ARRAY, read_red_zone_word, record, error) &&
+           read_collection(object, "problems", JSON_ARRAY, read_problem, record, error);
+}
+
+struct record *record_from_json(const json_t *object, struct error *error)
+{
+    GUARD(record_free) struct record *record = record_new();
+    if (!read_record(object, record, error))
+        return NULL;
+    record->label = record->signature = record->symbol = NULL;
+    return TAKE(record);
+}

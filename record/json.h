@@ -1,0 +1,26 @@
+/* The record as JSON: what `analyze --json` and `export` print and `import crashes` reads. */
+#pragma once
+
+#include "base/error.h"
+#include "record/fields.h"
+
+#include <jansson.h>
+
+DEFINE_GUARD(json_t *, json_decref)
+
+/* NULL unless `object` is an object and has such a member that is a string. */
+static inline const char *json_member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+/* A new reference, with every key present and null where unknown. */
+json_t *record_to_json(const struct record *record);
+/* Keys may be missing and unknown keys are ignored; a value of the wrong type is refused by its path.
+ * The label, tags, signature and symbol are left for the rules. */
+struct record *record_from_json(const json_t *object, struct error *error);
+
+/* One part of a record, by its table. */
+json_t *fields_to_json(const struct field *table, const void *owner);
+MUST_CHECK bool fields_from_json(const struct field *table, const json_t *object, struct record *record,
+                                 void *owner, struct error *error);

@@ -1,0 +1,143 @@
+#include "record/pack.h"
+
+#include "record/fields.h"
+
+/* One walk serves both directions, so that they cannot disagree: it writes to `out` or reads from `in`. */
+struct packer {
+    struct buffer *out;
+    struct cursor *in; /* over a copy in the record's arena, so that text can stay where it is */
+};
+
+static void pass_word(struct packer *packer, uint64_t *word)
+{
+    if (!packer->in)
+        buffer_append_uleb(packer->out, *word);
+    else
+        *word = cursor_uleb(packer->in);
+}
+
+/* Text is its size and its bytes, both with the NUL; a size of 0 is NULL. */
+static void pass_text(struct packer *packer, const char **text)
+{
+    uint64_t size = *text ? strlen(*text) + 1 : 0;
+    pass_word(packer, &size);
+    if (size && !packer->in) {
+        buffer_append(packer->out, *text, size);
+    } else if (size) {
+        const char *bytes = cursor_take(packer->in, size);
+        packer->in->failed |= bytes && bytes[size - 1];
+        *text = packer->in->failed ? NULL : bytes;
+    }
+}
+
+/* For text that the rest of the program takes to be there. */
+static void pass_required_text(struct packer *packer, const char **text)
+{
+    pass_text(packer, text);
+    if (packer->in && !*text)
+        packer->in->failed = true;
+}
+
+static void pass_fields(struct packer *packer, const struct field *table, void *owner)
+{
+    for (; table->name; table++) {
+        if (table->type == FIELD_TEXT) {
+            pass_text(packer, field_text(table, owner));
+            continue;
+        }
+        struct maybe *number = field_number(table, owner);
+        uint64_t is_known = number->known;
+        pass_word(packer, &is_known);
+        if (packer->in)
+            number->known = is_known;
+        if (is_known)
+            pass_word(packer, (uint64_t *)&number->value);
+    }
+}
+
+/* Passes a vector's length; when reading, gives it that many zeroed elements. */
+static void pass_length(struct packer *packer, void *vector, size_t item_size)
+{
+    VECTOR(void) any;
+    memcpy(&any, vector, sizeof any);
+    uint64_t count = any.count;
+    pass_word(packer, &count);
+    if (!packer->in || !count)
+        return;
+    if (count > packer->in->left) {
+        packer->in->failed = true;
+        return;
+    }
+    any.items = must_allocate(count, item_size);
+    any.count = any.capacity = count;
+    memcpy(vector, &any, sizeof any);
+}
+#define PASS_LENGTH(vector) pass_length(packer, vector, sizeof *(vector)->items)
+
+static void pass_frames(struct packer *packer, frame_list *frames)
+{
+    PASS_LENGTH(frames);
+    FOR_EACH (frame, frames)
+        pass_fields(packer, FRAME_FIELDS, frame);
+}
+
+static void pass_texts(struct packer *packer, text_list *texts)
+{
+    PASS_LENGTH(texts);
+    FOR_EACH (text, texts)
+        pass_required_text(packer, text);
+}
+
+static void pass_record(struct packer *packer, struct record *record)
+{
+    pass_fields(packer, RECORD_FIELDS, record);
+    pass_fields(packer, FEATURE_FIELDS, &record->features);
+    pass_frames(packer, &record->frames);
+    pass_texts(packer, &record->problems);
+    pass_texts(packer, &record->tags);
+    PASS_LENGTH(&record->labels);
+    FOR_EACH (label, &record->labels) {
+        pass_required_text(packer, &label->key);
+        pass_required_text(packer, &label->value);
+    }
+    PASS_LENGTH(&record->registers);
+    FOR_EACH (word, &record->registers) {
+        pass_required_text(packer, &word->name);
+        pass_word(packer, &word->value);
+    }
+    PASS_LENGTH(&record->modules);
+    FOR_EACH (module, &record->modules)
+        pass_fields(packer, MODULE_FIELDS, module);
+    PASS_LENGTH(&record->red_zone);
+    FOR_EACH (word, &record->red_zone)
+        pass_fields(packer, RED_ZONE_FIELDS, word);
+    PASS_LENGTH(&record->threads);
+    FOR_EACH (group, &record->threads) {
+        PASS_LENGTH(&group->tids);
+        FOR_EACH (tid, &group->tids)
+            pass_word(packer, (uint64_t *)tid);
+        pass_frames(packer, &group->frames);
+    }
+}
+
+void record_pack(const struct record *record, struct buffer *out)
+{
+    size_t start = out->size;
+    uint64_t size;
+    buffer_extend(out, sizeof size);
+    pass_record(&(struct packer){.out = out}, (struct record *)record);
+    size = out->size - start - sizeof size;
+    if (!out->overflowed)
+        memcpy(out->data + start, &size, sizeof size);
+}
+
+struct record *record_unpack(struct cursor *in)
+{
+    struct cursor body = cursor_slice(in, cursor_integer(in, sizeof(uint64_t)));
+    if (body.failed)
+        return NULL;
+    GUARD(record_free) struct record *record = record_new();
+    body = cursor_over(arena_copy_span(&record->arena, body.at, body.left), body.left);
+    pass_record(&(struct packer){.in = &body}, record);
+    return body.failed ? NULL : TAKE(record);
+}

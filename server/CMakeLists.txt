@@ -1,0 +1,1 @@
+add_layer(server ABOVE web PACKAGES libmicrohttpd EMBED *.sql)

@@ -1,0 +1,86 @@
+/* /api/v1/crashes: the list, one record, and its specimen. */
+#include "ingest/store/specimens.h"
+#include "net/url.h"
+#include "schema/crashes/clusters.h"
+#include "server/api/parts.h"
+#include "server/api/routes.h"
+
+void get_crashes(struct exchange *exchange)
+{
+    const char *cluster_id = parameter(&exchange->query, "cluster"),
+               *host = parameter(&exchange->query, "host");
+    struct maybe since = {0}, until = {0};
+    int64_t cluster = 0, before = INT64_MAX;
+    if (!query_time(exchange, "since", &since) || !query_time(exchange, "until", &until) ||
+        !query_integer(exchange, "before", 1, INT64_MAX, &before) ||
+        (cluster_id && !cluster_named(exchange, cluster_id, &cluster)))
+        return;
+    struct query query = API_QUERY(exchange, "crashes");
+    bind_integer(&query, before);
+    bind_reference(&query, cluster);
+    bind_text(&query, host);
+    bind_text(&query, parameter(&exchange->query, "program"));
+    bind_text(&query, parameter(&exchange->query, "label"));
+    bind_maybe(&query, since);
+    bind_maybe(&query, until);
+    json_t *page = page_of_rows(exchange, &query, "crashes");
+    if (page)
+        answer_json(exchange, MHD_HTTP_OK, page);
+}
+
+static struct record *named_crash(struct exchange *exchange, int64_t *number)
+{
+    struct error error;
+    if (!store_begin_read(exchange->reader, &error))
+        return answer_fault(exchange, &error), NULL;
+    if (!exchange_accept(exchange, action_find_crash(exchange->reader, exchange->name, number, &error),
+                         &error))
+        return NULL;
+    struct record *record = crash_load(exchange->reader, *number, &error);
+    if (!record)
+        answer_fault(exchange, &error);
+    return record;
+}
+
+void get_crash(struct exchange *exchange)
+{
+    char cluster[CLUSTER_ID_SIZE];
+    struct error error;
+    int64_t number;
+    GUARD(record_free) struct record *record = named_crash(exchange, &number);
+    if (!record)
+        return;
+    json_t *answer = cluster_id_of_crash(exchange->reader, number, cluster, &error)
+                         ? record_answer(exchange, record)
+                         : NULL;
+    if (answer) {
+        json_object_set_new(answer, "cluster_id", json_string(cluster));
+        json_object_set_new(answer, "url", link_json(exchange, PAGE_CRASH, record->id));
+    }
+    answer_result(exchange, answer, &error);
+}
+
+static bool send_specimen(struct exchange *exchange, int64_t number)
+{
+
+    GUARD(buffer_release) struct buffer core = {.limit = SPECIMEN_MOST_BYTES};
+    struct error error;
+    if (!specimen_unpack(exchange->reader, number, &core, &error))
+        return answer_fault(exchange, &error);
+    if (!core.size)
+        return refuse(
+            exchange, MHD_HTTP_NOT_FOUND,
+            "this crash has no specimen: they are kept for the first %d crashes of a cluster and build",
+            SPECIMEN_QUOTA);
+    answer_bytes(exchange, MHD_HTTP_OK, "application/x-coredump", core.data, core.size);
+    return true;
+}
+
+void get_specimen(struct exchange *exchange)
+{
+    int64_t number;
+    GUARD(record_free) struct record *record = named_crash(exchange, &number);
+    if (record && send_specimen(exchange, number))
+        answer_as_download(exchange, arena_format(&exchange->arena, "%s.core",
+                                                  url_encode(&exchange->arena, record->id, "")));
+}

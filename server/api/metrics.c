@@ -1,0 +1,110 @@
+/* For monitoring: /healthz, and /metrics in Prometheus's text format. */
+#include "base/text.h"
+#include "server/api/parts.h"
+#include "server/api/routes.h"
+#include "server/http/watchdog.h"
+#include "server/work/analyst.h"
+
+#include <inttypes.h>
+
+/* A query's last column is the value, and the others are labels. */
+static const struct stored_gauge {
+    const char *name, *help;
+} GAUGES[] = {
+    {"crashes", "Stored crashes, by mechanism."},
+    {"clusters", "Clusters, by triage state."},
+    {"hosts", "Lives of hosts, by verdict."},
+    {"suspect_host", "1 for each running host whose hardware is suspect."},
+    {"failures", "Inputs that could not be read."},
+    {"source_up", "1 if the source answered its last poll and its watch has not stopped."},
+    {"source_last_good_poll_timestamp_seconds", "When the source last answered; 0 for never."},
+    {"statistics_timestamp_seconds", "When the verdicts and factors were computed."},
+    {"webhook_notices", "Notices for the webhook, by status."},
+    {"database_bytes", "The size of the database."},
+};
+
+void get_health(struct exchange *exchange)
+{
+    struct error error;
+    int64_t changes;
+    if (store_changes(exchange->reader, &changes, &error))
+        answer_json(exchange, MHD_HTTP_OK, json_pack("{ss}", "status", "ok"));
+    else
+        refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the database cannot be read");
+}
+
+static void introduce(struct buffer *out, const char *name, const char *type, const char *help)
+{
+    buffer_printf(out, "# HELP epicore_%s %s\n# TYPE epicore_%s %s\n", name, help, name, type);
+}
+
+static void append_label(struct buffer *out, const char *key, const char *value, bool first)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    buffer_printf(out, "%s%s=\"", first ? "{" : ",", key);
+    for (const char *at = utf8_copy(&arena, value, strlen(value)); *at; at++) {
+        if (strchr("\\\"\n", *at))
+            buffer_append_text(out, "\\");
+        buffer_append(out, *at == '\n' ? "n" : at, 1);
+    }
+    buffer_append_text(out, "\"");
+}
+
+static bool append_stored(struct buffer *out, struct store *store, const struct stored_gauge *gauge,
+                          struct error *error)
+{
+    GUARD(free) char *name = must_format("api/metrics.sql:%s", gauge->name);
+    struct query query = query_start(store, server_assets, name);
+    int labels = sqlite3_column_count(query.statement) - 1;
+    introduce(out, gauge->name, "gauge", gauge->help);
+    while (query_next(&query)) {
+        buffer_printf(out, "epicore_%s", gauge->name);
+        for (int i = 0; i < labels; i++)
+            append_label(out, sqlite3_column_name(query.statement, i), column_text(&query, i) ?: "", !i);
+        buffer_printf(out, "%s %" PRId64 "\n", labels ? "}" : "", column_integer(&query, labels));
+    }
+    return query_finish(&query, error);
+}
+
+static void append_single(struct buffer *out, const char *name, const char *type, const char *help,
+                          int64_t value)
+{
+    introduce(out, name, type, help);
+    buffer_printf(out, "epicore_%s %" PRId64 "\n", name, value);
+}
+
+static void append_own(struct buffer *out, struct server *server)
+{
+    introduce(out, "build_info", "gauge", "The version that is running.");
+    buffer_append_text(out, "epicore_build_info{version=\"" EPICORE_VERSION "\"} 1\n");
+    introduce(out, "http_responses_total", "counter", "Answers, by status.");
+    for (int i = 0; i < STATUS_COUNT; i++)
+        if (server->answers[i])
+            buffer_printf(out, "epicore_http_responses_total{code=\"%d\"} %" PRId64 "\n", FIRST_STATUS + i,
+                          (int64_t)server->answers[i]);
+    introduce(out, "uploaded_crashes_total", "counter", "Uploaded crashes, by what became of them.");
+    for (size_t i = 0; i < COUNT_OF(server->outcomes); i++)
+        buffer_printf(out, "epicore_uploaded_crashes_total{outcome=\"%s\"} %" PRId64 "\n", OUTCOME_NAMES[i],
+                      (int64_t)server->outcomes[i]);
+    append_single(out, "received_bytes_total", "counter", "Bytes of requests' bodies.",
+                  server->bytes_received);
+    append_single(out, "connections", "gauge", "Open connections.",
+                  (int64_t)watchdog_count(server->watchdog));
+    append_single(out, "analysis_backlog", "gauge", "Uploads that wait for their analysis.",
+                  (int64_t)analyst_backlog(server->analyst));
+    append_single(out, "start_time_seconds", "gauge", "When the service started.", server->started / SECOND);
+}
+
+void get_metrics(struct exchange *exchange)
+{
+    GUARD(buffer_release) struct buffer out = {.limit = 64 * MIB};
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(GAUGES); i++) {
+        if (!append_stored(&out, exchange->reader, &GAUGES[i], &error)) {
+            answer_fault(exchange, &error);
+            return;
+        }
+    }
+    append_own(&out, exchange->server);
+    answer_bytes(exchange, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", out.data, out.size);
+}

@@ -1,0 +1,24 @@
+/* What several answers hold. */
+#pragma once
+
+#include "server/http/exchange.h"
+#include "server/queries.h"
+#include "web/actions.h"
+#include "web/address.h"
+
+/* By the outcome of a put_result. */
+extern const char *const OUTCOME_NAMES[PUT_DELETED + 1];
+
+/* The record's JSON, without what --redact hides. */
+json_t *record_answer(const struct exchange *exchange, const struct record *record);
+/* The URL of a page; JSON null for a NULL key. */
+json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *key);
+
+/* Binds the query's last two parameters to `limit` and `offset`, runs it, and gives {KEY: [rows], "more":
+ * bool}. It ends the query. NULL once it has answered, for a bad parameter or a fault. */
+json_t *page_of_rows(struct exchange *exchange, struct query *query, const char *key);
+
+/* By its id, an alias or the start of either. Refuses the request if there is none. */
+MUST_CHECK bool cluster_named(struct exchange *exchange, const char *id, int64_t *number);
+
+#define API_QUERY(exchange, name) query_start((exchange)->reader, server_assets, "api/queries.sql:" name)

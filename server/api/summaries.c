@@ -1,0 +1,72 @@
+/* The routes that sum up the store: the overview, labels, digest, sources, failures and missing symbols. */
+#include "epidemiology/snapshot.h"
+#include "ingest/store/specimens.h"
+#include "schema/rows/write.h"
+#include "server/api/parts.h"
+#include "server/api/routes.h"
+#include "triage/digest.h"
+#include "triage/sources.h"
+
+static void answer_list(struct exchange *exchange, const char *key, json_t *list, const struct error *error)
+{
+    answer_result(exchange, list ? json_pack("{so}", key, list) : NULL, error);
+}
+
+void get_overview(struct exchange *exchange)
+{
+    struct error error;
+    json_t *overview = snapshot_overview(exchange->reader, &error);
+    if (json_is_null(overview))
+        refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the first statistics are being computed");
+    else
+        answer_result(exchange, overview, &error);
+}
+
+static void collect(json_t *label, void *labels)
+{
+    json_array_append(labels, label);
+}
+
+void get_labels(struct exchange *exchange)
+{
+    struct error error;
+    GUARD(json_decref) json_t *labels = json_array();
+    answer_list(exchange, "labels",
+                snapshot_each_cohort(exchange->reader, "label", collect, labels, &error) ? TAKE(labels)
+                                                                                         : NULL,
+                &error);
+}
+
+void get_digest(struct exchange *exchange)
+{
+    struct maybe since = known(time_now() - DAY);
+    struct error error;
+    if (query_time(exchange, "since", &since))
+        answer_result(exchange, digest_since(exchange->reader, since.value, &error), &error);
+}
+
+void get_sources(struct exchange *exchange)
+{
+    struct error error;
+    answer_list(exchange, "sources", sources_health(exchange->reader, &error), &error);
+}
+
+void get_failures(struct exchange *exchange)
+{
+    struct query query = API_QUERY(exchange, "failures");
+    json_t *page = page_of_rows(exchange, &query, "failures"), *failures = json_object_get(page, "failures");
+    for (size_t i = 0; i < json_array_size(failures); i++) {
+        json_t *failure = json_array_get(failures, i);
+        json_object_set_new(failure, "transient",
+                            json_boolean(json_integer_value(json_object_get(failure, "transient"))));
+    }
+    if (page)
+        answer_json(exchange, MHD_HTTP_OK, page);
+}
+
+void get_missing_symbols(struct exchange *exchange)
+{
+    struct error error;
+    struct query query = missing_symbols_query(exchange->reader);
+    answer_list(exchange, "builds", rows_array(&query, &error), &error);
+}

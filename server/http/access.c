@@ -1,0 +1,186 @@
+#include "server/http/access.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+#include <strings.h>
+
+#define COOKIE "epicore_session"
+#define SESSION_LIFE (14 * DAY)
+
+static const char *without_port(struct arena *arena, const char *host)
+{
+    if (*host == '[')
+        return arena_copy_span(arena, host + 1, strcspn(host + 1, "]"));
+    size_t length = strcspn(host, ":");
+    return arena_copy_span(arena, host, length - (length && host[length - 1] == '.'));
+}
+
+static bool is_own_name(struct exchange *exchange, const char *name)
+{
+    const struct server *server = exchange->server;
+    struct arena *arena = &exchange->arena;
+    struct in6_addr address;
+    FOR_EACH (allowed, &server->options->allowed_hosts)
+        if (!strcasecmp(name, without_port(arena, *allowed)))
+            return true;
+    return inet_pton(AF_INET, name, &address) == 1 || inet_pton(AF_INET6, name, &address) == 1 ||
+           !strcasecmp(name, "localhost") ||
+           !strcasecmp(name, without_port(arena, server->options->listen)) ||
+           (server->url && !strcasecmp(name, without_port(arena, strstr(server->url, "://") + 3)));
+}
+
+bool access_check_host(struct exchange *exchange)
+{
+    static const char IN_A_HOST[] = ASCII_LETTERS DECIMAL_DIGITS "-._:[]";
+    const struct server *server = exchange->server;
+    const char *host = exchange_header(exchange, "Host");
+    if (!host)
+        return true;
+    if (host[strspn(host, IN_A_HOST)])
+        return refuse(exchange, MHD_HTTP_BAD_REQUEST, "the Host header is malformed");
+    bool any_name = !server->listener.is_loopback && !server->options->allowed_hosts.count;
+    return any_name || is_own_name(exchange, without_port(&exchange->arena, host)) ||
+           refuse(exchange, MHD_HTTP_MISDIRECTED_REQUEST,
+                  "this service does not go by the name %s; start it with --url or --allow-host", host);
+}
+
+static bool is_from_here(struct exchange *exchange)
+{
+    const char *site = exchange_header(exchange, "Sec-Fetch-Site"),
+               *origin = exchange_header(exchange, "Origin");
+    const char *host = exchange_header(exchange, "Host"), *url = exchange->server->url;
+    if (site)
+        return !strcmp(site, "same-origin") || !strcmp(site, "none");
+    if (!origin)
+        return true;
+    const char *authority = strstr(origin, "://");
+    return (url && !strcasecmp(origin, url)) || (host && authority && !strcasecmp(authority + 3, host));
+}
+
+bool access_check_origin(struct exchange *exchange)
+{
+    return exchange_only_reads(exchange) || is_from_here(exchange) ||
+           refuse(exchange, MHD_HTTP_FORBIDDEN, "another site's page cannot change anything here");
+}
+
+bool access_check_role(struct exchange *exchange, enum role needed)
+{
+    static const char *const TOKENS[] = {[ROLE_UPLOAD] = "the upload token or the full one",
+                                         [ROLE_READ] = "the read token or the full one",
+                                         [ROLE_FULL] = "the full token"};
+    if (needed == ROLE_NONE || exchange->role == needed || exchange->role == ROLE_FULL)
+        return true;
+    if (exchange->role != ROLE_NONE)
+        return refuse(exchange, MHD_HTTP_FORBIDDEN, "this token may not do that; it needs %s",
+                      TOKENS[needed]);
+    refuse(exchange, MHD_HTTP_UNAUTHORIZED, "%s",
+           exchange_header(exchange, "Authorization")
+               ? "the token is not one of this service's"
+               : "this service needs a token, as 'Authorization: Bearer TOKEN'");
+    /* Not Basic, which a browser would remember and send with any site's request. */
+    answer_header(exchange, "WWW-Authenticate", "Bearer realm=\"epicore\"");
+    return false;
+}
+
+/* In a time that tells nothing of either text, not even its length. */
+static bool is_same_secret(const char *a, const char *b)
+{
+    uint8_t digests[2][SHA256_DIGEST_LENGTH];
+    return a && b &&
+           !CRYPTO_memcmp(SHA256((const uint8_t *)a, strlen(a), digests[0]),
+                          SHA256((const uint8_t *)b, strlen(b), digests[1]), SHA256_DIGEST_LENGTH);
+}
+
+enum role role_of_token(const struct server *server, const char *token)
+{
+    enum role found = ROLE_NONE;
+    for (enum role role = ROLE_UPLOAD; role < ROLE_COUNT; role++)
+        if (is_same_secret(token, server->options->tokens[role]))
+            found = role;
+    return found;
+}
+
+static const char *sign(struct exchange *exchange, enum role role, const char *purpose, const char *text)
+{
+    const struct server *server = exchange->server;
+    const char *token = server->options->tokens[role],
+               *message = arena_format(&exchange->arena, "%s %s", purpose, text);
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    if (!HMAC(EVP_sha256(), token ?: (const char *)server->secret,
+              (int)(token ? strlen(token) : sizeof server->secret), (const uint8_t *)message, strlen(message),
+              digest, NULL))
+        abort();
+    return hex_encode(digest, sizeof digest, arena_allocate(&exchange->arena, 2 * sizeof digest + 1, 1));
+}
+
+/* A cookie is END.NONCE.SIGNATURE. */
+static enum role role_of_session(struct exchange *exchange, const char *cookie)
+{
+    const char *signature = cookie ? strrchr(cookie, '.') : NULL;
+    if (!signature || strtoll(cookie, NULL, 10) < time_now() / SECOND)
+        return ROLE_NONE;
+    const char *claim = arena_copy_span(&exchange->arena, cookie, signature - cookie);
+    for (enum role role = ROLE_READ; role < ROLE_COUNT; role++)
+        if (exchange->server->options->tokens[role] &&
+            is_same_secret(signature + 1, sign(exchange, role, "session", claim)))
+            return role;
+    return ROLE_NONE;
+}
+
+static const char *token_in(struct exchange *exchange, const char *header)
+{
+    char *words = text_trim(arena_copy(&exchange->arena, header + strcspn(header, " ")));
+    size_t size;
+    if (!strncasecmp(header, "Bearer ", 7))
+        return words;
+    bool basic = !strncasecmp(header, "Basic ", 6) && exchange_only_reads(exchange);
+    const char *pair = basic ? base64_to_bytes(&exchange->arena, words, &size) : NULL;
+    const char *colon = pair ? strchr(pair, ':') : NULL;
+    return colon ? colon + 1 : NULL;
+}
+
+void access_identify(struct exchange *exchange, bool by_cookie_too)
+{
+    const char *header = exchange_header(exchange, "Authorization");
+    const char *cookie = MHD_lookup_connection_value(exchange->connection, MHD_COOKIE_KIND, COOKIE);
+    if (!exchange->server->options->tokens[ROLE_FULL])
+        exchange->role = ROLE_FULL;
+    else if (header)
+        exchange->role = role_of_token(exchange->server, token_in(exchange, header));
+    /* Even after a header, which may be meant for a proxy in front. */
+    if (!exchange->role && by_cookie_too && (exchange->role = role_of_session(exchange, cookie)))
+        exchange->session = cookie;
+}
+
+const char *csrf_token(struct exchange *exchange)
+{
+    return sign(exchange, exchange->role, "form", exchange->session ?: "");
+}
+
+bool csrf_matches(struct exchange *exchange, const char *sent)
+{
+    return is_same_secret(sent, csrf_token(exchange));
+}
+
+void session_set(struct exchange *exchange, enum role role)
+{
+    struct arena *arena = &exchange->arena;
+    uint64_t nonce = 0;
+    RAND_bytes((uint8_t *)&nonce, sizeof nonce);
+    const char *claim =
+        arena_format(arena, "%" PRId64 ".%" PRIx64, (time_now() + SESSION_LIFE) / SECOND, nonce);
+    const char *value =
+        role ? arena_format(arena, "%s.%s", claim, sign(exchange, role, "session", claim)) : "";
+    answer_header(
+        exchange, "Set-Cookie",
+        arena_format(arena, COOKIE "=%s; Path=/; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s", value,
+                     role ? SESSION_LIFE / SECOND : 0,
+                     !strncasecmp(exchange_site(exchange), "https:", strlen("https:")) ? "; Secure" : ""));
+}

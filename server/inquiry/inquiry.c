@@ -1,0 +1,124 @@
+#include "server/inquiry/inquiry.h"
+
+#include "base/stop.h"
+#include "base/system/lock.h"
+#include "ingest/pool/process.h"
+#include "ingest/pool/protocol.h"
+
+#include <poll.h>
+
+enum { LONGEST_WAIT_MS = 50 };
+
+struct child_inquirer {
+    struct inquirer interface;
+    pthread_mutex_t lock;
+    pthread_cond_t turn_ended;
+    const char *database;
+    bool redact;
+    int64_t time_limit;
+    size_t running, waiting;
+};
+
+static bool begin_turn(struct child_inquirer *inquirer, struct error *error)
+{
+    LOCKED(&inquirer->lock);
+    if (inquirer->waiting >= MOST_INQUIRIES_WAITING)
+        return failure(error, "too many queries are running; try again");
+    inquirer->waiting++;
+    while (inquirer->running == MOST_INQUIRIES)
+        pthread_cond_wait(&inquirer->turn_ended, &inquirer->lock);
+    inquirer->waiting--;
+    inquirer->running++;
+    return true;
+}
+
+static void end_turn(struct child_inquirer *inquirer)
+{
+    LOCKED(&inquirer->lock);
+    inquirer->running--;
+    pthread_cond_signal(&inquirer->turn_ended);
+}
+
+static void ask(struct channel *channel, const struct child_inquirer *inquirer, const struct inquiry *inquiry)
+{
+    struct buffer *out = channel_begin(channel, MESSAGE_INQUIRY);
+    buffer_append(out, inquiry, sizeof *inquiry);
+    buffer_append(out, &(uint8_t){inquirer->redact}, 1);
+    put_text(out, inquirer->database);
+    put_text(out, inquiry->sql);
+    channel_end(channel);
+}
+
+static bool await_reply(struct channel *channel, int64_t time, struct message *reply, struct error *error)
+{
+    for (int64_t end = time_monotonic() + time; !channel_next(channel, reply);) {
+        if (time_monotonic() > end)
+            return failure(error, "the query ran for more than %g s; narrow it, or run it with 'epicore sql'",
+                           (double)time / SECOND);
+        if (stop_requested())
+            return failure(error, "the service is stopping");
+        channel_send(channel, false);
+        poll(&(struct pollfd){channel->fd, (short)(POLLIN | (channel_has_unsent(channel) ? POLLOUT : 0))}, 1,
+             LONGEST_WAIT_MS);
+        if (!channel_receive(channel, false))
+            return failure(error, "the query's process died, perhaps for want of memory");
+    }
+    return true;
+}
+
+static enum inquiry_outcome take_reply(struct cursor body, struct buffer *answer, struct error *error)
+{
+    enum inquiry_outcome outcome = (enum inquiry_outcome)cursor_integer(&body, 1);
+    if (outcome != INQUIRY_ANSWERED) {
+        error_set(error, "%.*s", (int)body.left, (const char *)body.at);
+        return outcome;
+    }
+    return buffer_append(answer, body.at, body.left) || failure(error, "the answer is too large")
+               ? INQUIRY_ANSWERED
+               : INQUIRY_REFUSED;
+}
+
+static enum inquiry_outcome run_in_child(const struct child_inquirer *inquirer, const struct inquiry *inquiry,
+                                         struct buffer *answer, struct error *error)
+{
+    int fd;
+    GUARD(close) int second_channel = -1; /* which only the analysis of cores uses */
+    pid_t pid = worker_process_start(&fd, &second_channel, error);
+    if (pid < 0)
+        return INQUIRY_BROKEN;
+    struct channel channel = channel_over(fd);
+    struct message reply;
+    int64_t time = inquirer->time_limit * (inquiry_is_study(inquiry) ? STUDY_TIMES_AS_LONG : 1);
+    ask(&channel, inquirer, inquiry);
+    bool replied = await_reply(&channel, time, &reply, error);
+    enum inquiry_outcome outcome = replied            ? take_reply(reply.body, answer, error)
+                                   : stop_requested() ? INQUIRY_BUSY
+                                                      : INQUIRY_REFUSED;
+    channel_release(&channel);
+    worker_process_end(pid, replied);
+    return outcome;
+}
+
+static enum inquiry_outcome run_in_turn(struct inquirer *interface, const struct inquiry *inquiry,
+                                        struct buffer *answer, struct error *error)
+{
+    struct child_inquirer *inquirer = (struct child_inquirer *)interface;
+    if (!begin_turn(inquirer, error))
+        return INQUIRY_BUSY;
+    enum inquiry_outcome outcome = run_in_child(inquirer, inquiry, answer, error);
+    end_turn(inquirer);
+    return outcome;
+}
+
+struct inquirer *inquirer_new(const char *database, bool redact, int64_t time_limit)
+{
+    struct child_inquirer *inquirer = NEW(struct child_inquirer);
+    *inquirer = (struct child_inquirer){
+        {run_in_turn}, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, database, redact, time_limit};
+    return &inquirer->interface;
+}
+
+void inquirer_free(struct inquirer *inquirer)
+{
+    free(inquirer);
+}

@@ -1,0 +1,181 @@
+#include "server/server.h"
+
+#include "base/stop.h"
+#include "base/system/file.h"
+#include "base/text.h"
+#include "ingest/symbols/vault.h"
+#include "net/url.h"
+#include "server/http/daemon.h"
+#include "server/http/spool.h"
+#include "server/http/watchdog.h"
+#include "server/inquiry/inquiry.h"
+#include "server/work/analyst.h"
+#include "server/work/background.h"
+#include "server/work/late_symbols.h"
+#include "server/work/readers.h"
+#include "server/work/writer.h"
+
+#include <link.h>
+#include <openssl/rand.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define TICK (SECOND / 20)
+#define TIME_TO_FINISH (10 * SECOND)
+
+void server_log(const struct server *server, const char *format, ...)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    server->options->log(arena_vformat(&arena, format, arguments));
+    va_end(arguments);
+}
+
+static bool check_tokens(const char *const *tokens, struct error *error)
+{
+    if (!tokens[ROLE_FULL] && (tokens[ROLE_READ] || tokens[ROLE_UPLOAD]))
+        return failure(error, "EPICORE_READ_TOKEN and EPICORE_UPLOAD_TOKEN need EPICORE_TOKEN to be set too");
+    for (enum role role = ROLE_UPLOAD; role < ROLE_COUNT; role++) {
+        for (const char *at = tokens[role]; at && *at; at++)
+            if (*at < ' ' || *at > '~')
+                return failure(error, "a token must be one line of printable ASCII");
+        for (enum role other = ROLE_UPLOAD; other < role; other++)
+            if (tokens[role] && text_equal(tokens[role], tokens[other]))
+                return failure(error,
+                               "EPICORE_TOKEN, EPICORE_READ_TOKEN and EPICORE_UPLOAD_TOKEN must differ");
+    }
+    return true;
+}
+
+static bool is_origin(const char *url)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    return is_web_url(url) && !strpbrk(url, "@ ?#") &&
+           !strcmp(url_origin(&arena, url), url_without_final_slash(&arena, url)) && strstr(url, "://")[3];
+}
+
+bool server_check(const struct server_options *options, struct error *error)
+{
+    struct listener listener;
+    if (!check_tokens(options->tokens, error) || !listener_resolve(&listener, options->listen, error) ||
+        (options->webhook && !webhook_check(&(struct webhook){options->webhook, options->url}, error)))
+        return false;
+    if (!listener.is_loopback && !options->tokens[ROLE_FULL])
+        return failure(error,
+                       "%s is beyond loopback, and crashes hold process memory; set EPICORE_TOKEN first",
+                       options->listen);
+    FOR_EACH (source, &options->sources)
+        if (!strcmp(*source, "-"))
+            return failure(error, "standard input cannot be watched");
+    if (!options->certificate != !options->key)
+        return failure(error, "--cert and --key go together");
+    return !options->url || is_origin(options->url) ||
+           failure(error, "--url needs a scheme and a host with no path, as in https://crashes.example");
+}
+
+/* An upload cannot have the analyzer open the libraries that it names. Those that this process has loaded are
+ * offered in their place: a fleet often runs the same C and C++ runtimes. */
+static int offer_library(struct dl_phdr_info *library, size_t size, void *symbols)
+{
+    (void)size;
+    if (*library->dlpi_name == '/')
+        *vector_add((text_list *)symbols) = library->dlpi_name;
+    return 0;
+}
+
+static void derive_reading_options(struct server *server)
+{
+    server->for_sources = *server->options->reading;
+    server->for_sources.pipeline.worker.analyzer.vault = server->vault;
+    server->for_uploads = server->for_sources;
+    struct analyzer_options *analyzer = &server->for_uploads.pipeline.worker.analyzer;
+    analyzer->foreign = true;
+    analyzer->symbols = (text_list){0};
+    FOR_EACH (path, &server->for_sources.pipeline.worker.analyzer.symbols)
+        *vector_add(&analyzer->symbols) = *path;
+    dl_iterate_phdr(offer_library, &analyzer->symbols);
+}
+
+static void prepare_process(void)
+{
+    struct rlimit files;
+    if (!getrlimit(RLIMIT_NOFILE, &files))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    signal(SIGPIPE, SIG_IGN);
+}
+
+struct server *server_new(const struct server_options *options, struct error *error)
+{
+    GUARD(server_free) struct server *server = NEW(struct server);
+    struct arena *arena = &server->arena;
+    server->options = options;
+    server->listener.fd = server->spool_lock = -1;
+    server->url = options->url ? url_without_final_slash(arena, options->url) : NULL;
+    server->vault = vault_beside(arena, options->database);
+    server->spool_folder = arena_format(arena, "%s.spool", options->database);
+    server->started = time_now();
+    prepare_process();
+    derive_reading_options(server);
+    if (RAND_bytes(server->secret, sizeof server->secret) != 1)
+        return error_set(error, "no random numbers are to be had"), NULL;
+    if (!listener_resolve(&server->listener, options->listen, error) ||
+        !listener_open(&server->listener, options->request_timeout, error) ||
+        (server->spool_lock = spool_folder_claim(server->spool_folder, error)) < 0)
+        return NULL;
+    server->address = arena_format(arena, "%s://%s", options->key ? "https" : "http", server->listener.name);
+    return TAKE(server);
+}
+
+bool server_start(struct server *server, struct error *error)
+{
+    const struct server_options *options = server->options;
+    mkdir(server->vault, 0700); /* for its owner alone; folder_create says why if it failed */
+    server->readers = readers_new(options->database);
+    server->inquirer = inquirer_new(options->database, options->website.redact, options->sql_timeout);
+    server->watchdog = watchdog_new(options->request_timeout, !options->key);
+    server->late_symbols = late_symbols_new();
+    return folder_create(server->vault, error) &&
+           file_sync(arena_format(&server->arena, "%s/..", server->vault), error) &&
+           (server->writer = writer_open(options->database, error)) &&
+           (server->website = website_open(options->database, &options->website, server->inquirer, error)) &&
+           (server->analyst = analyst_start(&server->for_uploads, error)) && daemon_start(server, error) &&
+           (server->background = background_start(server, error));
+}
+
+const char *server_address(const struct server *server)
+{
+    return server->address;
+}
+
+void server_run(struct server *server)
+{
+    while (stop_or_sleep(TICK))
+        watchdog_sweep(server->watchdog);
+    for (int64_t end = time_monotonic() + TIME_TO_FINISH; server->under_way && time_monotonic() < end;) {
+        usleep(TICK / 10);
+        watchdog_sweep(server->watchdog);
+    }
+}
+
+void server_free(struct server *server)
+{
+    if (!server)
+        return;
+    analyst_stop(server->analyst);
+    daemon_stop(server);
+    background_stop(server->background);
+    analyst_free(server->analyst);
+    late_symbols_free(server->late_symbols);
+    website_close(server->website);
+    inquirer_free(server->inquirer);
+    watchdog_free(server->watchdog);
+    readers_free(server->readers);
+    writer_close(server->writer);
+    close_guard(&server->listener.fd);
+    close_guard(&server->spool_lock);
+    vector_release(&server->for_uploads.pipeline.worker.analyzer.symbols);
+    arena_release(&server->arena);
+    free(server);
+}

@@ -1,0 +1,149 @@
+#include "server/work/writer.h"
+
+#include "base/system/lock.h"
+#include "base/time.h"
+#include "schema/query.h"
+
+#include <unistd.h>
+
+/* Locks have no queue: the watch, the statistics and other processes write only while this one rests. */
+#define LONGEST_RUN (SECOND / 2)
+#define REST (5 * SECOND / 1000)
+
+struct turn {
+    write_job *job;
+    void *context;
+    struct error *error;
+    bool alone, succeeded, done;
+    struct turn *next;
+};
+
+struct writer {
+    pthread_mutex_t lock;
+    pthread_cond_t turn_ended;
+    struct turn *waiting, **last;
+    bool busy;
+    /* For whoever set `busy`. */
+    struct store *store;
+    struct classifier *classifier;
+    int64_t worked;
+};
+
+struct writer *writer_open(const char *database, struct error *error)
+{
+    struct writer *writer = NEW(struct writer);
+    *writer = (struct writer){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .last = &writer->waiting};
+    if ((writer->store = store_open(database, STORE_EXISTING, error)) &&
+        (writer->classifier = classifier_open(writer->store, &(text_list){0}, error)))
+        return writer;
+    writer_close(writer);
+    return NULL;
+}
+
+void writer_close(struct writer *writer)
+{
+    if (!writer)
+        return;
+    classifier_free(writer->classifier);
+    store_close(writer->store);
+    free(writer);
+}
+
+/* `PRAGMA synchronous = FULL` would skip this after a job that found its crash stored already, though whoever
+ * stored it may not have synced. */
+static bool sync_log(struct store *store, struct error *error)
+{
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(store_connection(store), "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    return !log || !log->pMethods || log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK ||
+           failure_errno(error, "cannot write %s", store_path(store));
+}
+
+/* Runs those from `first` up to `end`, all or none. The error is the first one's. */
+static bool run_together(struct writer *writer, struct turn *first, const struct turn *end)
+{
+    bool sound = first->alone || store_begin(writer->store, first->error);
+    struct turn *turn = first;
+    bool begun = sound;
+    for (; sound && turn != end; turn = turn->next)
+        sound = turn->job(writer->store, writer->classifier, turn->context, first->error);
+    sound = sound && store_commit(writer->store, first->error) && sync_log(writer->store, first->error);
+    store_rollback(writer->store);
+    for (turn = first; turn != end; turn = turn->next) {
+        turn->succeeded = sound;
+        if (!sound && turn != first)
+            *turn->error = *first->error;
+    }
+    return sound || !begun; /* to wait for the lock again would not help */
+}
+
+static void run_turns(struct writer *writer, struct turn *first)
+{
+    int64_t began = time_monotonic();
+    if (!run_together(writer, first, NULL) && first->next)
+        for (struct turn *turn = first; turn; turn = turn->next)
+            run_together(writer, turn, turn->next);
+    if ((writer->worked += time_monotonic() - began) > LONGEST_RUN) {
+        writer->worked = 0;
+        usleep(REST);
+    }
+}
+
+/* The first that waits, with those after it that can share its transaction. */
+static struct turn *take_turns(struct writer *writer)
+{
+    struct turn *first = writer->waiting, *last = first;
+    while (!first->alone && last->next && !last->next->alone)
+        last = last->next;
+    if (!(writer->waiting = TAKE(last->next)))
+        writer->last = &writer->waiting;
+    return first;
+}
+
+static bool await(struct writer *writer, struct turn *own)
+{
+    LOCKED(&writer->lock);
+    *writer->last = own;
+    writer->last = &own->next;
+    while (!own->done) {
+        if (writer->busy) {
+            pthread_cond_wait(&writer->turn_ended, &writer->lock);
+            continue;
+        }
+        struct turn *first = take_turns(writer);
+        writer->busy = true;
+        pthread_mutex_unlock(&writer->lock);
+        run_turns(writer, first);
+        pthread_mutex_lock(&writer->lock);
+        writer->busy = false;
+        for (struct turn *turn = first; turn; turn = turn->next)
+            turn->done = true;
+        pthread_cond_broadcast(&writer->turn_ended);
+    }
+    return own->succeeded;
+}
+
+bool writer_run(struct writer *writer, write_job *job, void *context, struct error *error)
+{
+    return await(writer, &(struct turn){job, context, error});
+}
+
+struct lone_turn {
+    lone_job *job;
+    void *context;
+    int status;
+};
+
+static bool run_alone(struct store *store, struct classifier *classifier, void *context, struct error *error)
+{
+    struct lone_turn *turn = context;
+    (void)classifier;
+    turn->status = turn->job(store, turn->context, error);
+    return !turn->status;
+}
+
+int writer_run_alone(struct writer *writer, lone_job *job, void *context, struct error *error)
+{
+    struct lone_turn turn = {job, context};
+    return await(writer, &(struct turn){run_alone, &turn, error, .alone = true}) ? 0 : turn.status ?: 500;
+}

@@ -1,0 +1,1 @@
+add_layer(triage ABOVE epidemiology EMBED *.sql)
