@@ -1,7 +1,7 @@
 #include "analyzer/analyzer.h"
 
 #include "analyzer/forensics/crash.h"
-#include "analyzer/keep/first_reads.h"
+#include "analyzer/specimen/first_reads.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -10,7 +10,7 @@
 struct analyzer {
     struct analyzer_options options;
     struct library *library;
-    struct decoder *decoder;
+    struct instruction_decoder *decoder;
     EVP_MD_CTX *digest;
 };
 

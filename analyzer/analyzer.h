@@ -14,10 +14,11 @@ enum { ANALYZER_VERSION = 1 };
 struct analyzer_options {
     text_list symbols;   /* folders, searched recursively by build id, or single files */
     const char *sysroot; /* where the paths that cores record are rooted; NULL for "/" */
-    const char *vault;   /* a folder of BUILD_ID/executable and BUILD_ID/debuginfo, never listed; or NULL */
-    bool foreign;        /* the cores are uploads: no path that they or their binaries name is opened */
-    bool all_threads;    /* fill record.threads */
-    bool cross_check;    /* always run the second unwinder, and report any disagreement */
+    const char
+        *symbol_store; /* a folder of BUILD_ID/executable and BUILD_ID/debuginfo, never listed; or NULL */
+    bool foreign;      /* the cores are uploads: no path that they or their binaries name is opened */
+    bool all_threads;  /* fill record.threads */
+    bool cross_check;  /* always run the second unwinder, and report any disagreement */
     uint64_t most_debug_bytes; /* a module with more DWARF than this gets symbol-table names; 0 for 2 GiB */
 };
 

@@ -13,7 +13,7 @@ static bool admit(void *context, const struct record *record, const char **comma
     return !death->echo_of;
 }
 
-static void show(void *context, const struct judgement *judgement, const char *source)
+static void show(void *context, const struct ci_judgement *judgement, const char *source)
 {
     struct aftermath *aftermath = context;
     struct death *death = deaths_find_core(aftermath->deaths, source);
@@ -40,7 +40,7 @@ struct delivery_tally aftermath_deliver(struct aftermath *aftermath)
         if (death->core)
             *vector_add(&cores) = death->core;
     FOR_EACH (binary, &aftermath->deaths->binaries)
-        *vector_add(&aftermath->reading->pipeline.worker.analyzer.symbols) = *binary;
+        *vector_add(&aftermath->reading->pipeline.child.analyzer.symbols) = *binary;
     if (!deaths_write_sidecars(aftermath->deaths, &aftermath->reading->flags, &error))
         fail(aftermath, error.message);
     struct delivery_options delivery = *aftermath->delivery;

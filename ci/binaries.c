@@ -18,12 +18,12 @@ void binaries_release(struct binaries *binaries)
 
 void binaries_offer(struct binaries *binaries, const struct elf_file *file)
 {
-    *vector_add(&binaries->offered) = (struct binary){arena_copy(&binaries->arena, file->path),
-                                                      arena_copy(&binaries->arena, file->build_id),
-                                                      file->size,
-                                                      file->has_code,
-                                                      file->has_dwarf,
-                                                      file->has_symtab};
+    *vector_add(&binaries->offered) = (struct ci_binary){arena_copy(&binaries->arena, file->path),
+                                                         arena_copy(&binaries->arena, file->build_id),
+                                                         file->size,
+                                                         file->has_code,
+                                                         file->has_dwarf,
+                                                         file->has_symtab};
 }
 
 static void seek(struct binaries *binaries, const char *build_id, const struct process *process)
@@ -65,13 +65,14 @@ void binaries_offer_for(struct binaries *binaries, const struct finding *finding
 /* The files of a build come together, the fullest first, so that a stripped copy need not be sent as well. */
 static int by_build_then_worth(const void *left, const void *right)
 {
-    const struct binary *a = left, *b = right;
+    const struct ci_binary *a = left, *b = right;
     return strcmp(a->build_id, b->build_id)
                ?: COMPARE(b->has_code + b->has_dwarf, a->has_code + a->has_dwarf)
                ?: COMPARE(b->has_symtab, a->has_symtab) ?: strcmp(a->path, b->path);
 }
 
-static json_t *ask_about(const struct binary *first, size_t count, struct client *client, struct error *error)
+static json_t *ask_about(const struct ci_binary *first, size_t count, struct client *client,
+                         struct error *error)
 {
     json_t *ids = json_array();
     for (size_t i = 0; i < count; i++)
@@ -94,8 +95,8 @@ struct holding {
     bool code, dwarf;
 };
 
-static bool send_if_lacking(struct binaries *binaries, const struct binary *binary, struct holding *holding,
-                            struct client *client, struct error *error)
+static bool send_if_lacking(struct binaries *binaries, const struct ci_binary *binary,
+                            struct holding *holding, struct client *client, struct error *error)
 {
     bool names_only = !binary->has_code && !binary->has_dwarf && binary->has_symtab;
     bool lacking =
@@ -120,7 +121,7 @@ bool binaries_send(struct binaries *binaries, struct client *client, struct erro
     vector_sort(&binaries->offered, by_build_then_worth);
     binaries->offered.count = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct binary *binary = &binaries->offered.items[i];
+        const struct ci_binary *binary = &binaries->offered.items[i];
         if (i % MOST_IDS_A_QUESTION == 0) {
             json_decref(builds);
             if (!(builds = ask_about(binary, MIN(count - i, MOST_IDS_A_QUESTION), client, error)))

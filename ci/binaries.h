@@ -5,7 +5,7 @@
 #include "ingest/client/client.h"
 #include "ingest/input.h"
 
-struct binary {
+struct ci_binary {
     const char *path, *build_id;
     uint64_t size;
     bool has_code, has_dwarf, has_symtab;
@@ -15,12 +15,12 @@ struct binaries {
     struct finder finder; /* for binaries_offer_for */
     /* Told of each file once it is settled: `refusal` says why the service would not take it, or is NULL. May
      * be NULL. */
-    void (*settled)(void *context, const struct binary *binary, bool sent, const char *refusal);
+    void (*settled)(void *context, const struct ci_binary *binary, bool sent, const char *refusal);
     void *context;
 
     struct arena arena;
     struct map sought; /* build ids */
-    VECTOR(struct binary) offered;
+    VECTOR(struct ci_binary) offered;
 };
 void binaries_release(struct binaries *binaries);
 #define binaries_release_guard binaries_release

@@ -12,7 +12,7 @@ enum { BATCH_CRASHES = 200 };
 struct delivery {
     const struct delivery_options *options;
     struct client *client; /* NULL once the service has failed */
-    struct listing listing;
+    struct source_listing listing;
     struct binaries binaries;
     struct delivery_tally tally;
     struct map seen; /* ids: paths may overlap, and a core may lie beside its packed copy */
@@ -35,7 +35,7 @@ static void give_up(struct delivery *delivery, const struct error *error)
 }
 
 /* The record already has the names, so a binary that is refused costs only the debugger its symbols. */
-static void note_binary(void *context, const struct binary *binary, bool sent, const char *refusal)
+static void note_binary(void *context, const struct ci_binary *binary, bool sent, const char *refusal)
 {
     struct delivery *delivery = context;
     delivery->tally.binaries += sent;
@@ -68,9 +68,9 @@ static struct record *record_as_stored(const json_t *crash)
 static void show_answer(struct delivery *delivery, const struct record *record, const json_t *crash)
 {
     GUARD(record_free) struct record *stored = record_as_stored(crash);
-    struct judgement judgement = {stored ?: record, .cluster_id = json_member_text(crash, "cluster_id"),
-                                  .cluster_url = json_member_text(crash, "cluster_url"),
-                                  .url = json_member_text(crash, "url")};
+    struct ci_judgement judgement = {stored ?: record, .cluster_id = json_member_text(crash, "cluster_id"),
+                                     .cluster_url = json_member_text(crash, "cluster_url"),
+                                     .url = json_member_text(crash, "url")};
     const char *gate =
         text_equal(json_member_text(crash, "id"), record->id) ? json_member_text(crash, "gate") : NULL;
     for (enum novelty novelty = NOVELTY_KNOWN; novelty <= NOVELTY_REGRESSED; novelty++) {
@@ -173,7 +173,7 @@ static bool enlist(struct delivery *delivery, struct finding *finding)
     seen->value = record->features.truncated.value ? NULL : delivery;
     const char *excuse = excuse_for(&options->expected, (struct crash_names){record, NULL, command_line});
     if (excuse || is_leak_report(record) || !delivery->client)
-        return options->show(options->context, &(struct judgement){record, excuse}, record->source), false;
+        return options->show(options->context, &(struct ci_judgement){record, excuse}, record->source), false;
     binaries_offer_for(&delivery->binaries, finding);
     json_array_append_new(delivery->items,
                           finding_to_item(options->no_specimens ? &(struct finding){record} : finding));
@@ -219,7 +219,7 @@ static void read_sources(struct delivery *delivery, struct http *http)
 {
     struct pipeline_options options = delivery->options->reading->pipeline;
     options.in_order = true;
-    options.worker.specimens = delivery->client;
+    options.child.specimens = delivery->client;
     GUARD(pipeline_free) struct pipeline *pipeline = pipeline_new(http, &options);
     struct feed feed = {delivery->listing.entries.count, input_at, take, NULL, delivery};
     if (!reading_run(delivery->options->reading, pipeline, &feed))
@@ -229,7 +229,7 @@ static void read_sources(struct delivery *delivery, struct http *http)
 struct delivery_tally deliver(const struct delivery_options *options, const text_list *sources)
 {
     const struct reading_options *reading = options->reading;
-    const struct analyzer_options *analyzer = &reading->pipeline.worker.analyzer;
+    const struct analyzer_options *analyzer = &reading->pipeline.child.analyzer;
     GUARD(http_free) struct http *http = http_new(reading->http);
     GUARD(json_decref) json_t *items = json_array();
     struct delivery delivery = {

@@ -19,7 +19,7 @@ struct delivery_options {
     /* False drops the crash unseen. It may give the process's command line. May be NULL. */
     bool (*admit)(void *context, const struct record *record, const char **command_line);
     /* Each crash, once. After the service has failed, the rest come unjudged. `source` is the local one. */
-    void (*show)(void *context, const struct judgement *judgement, const char *source);
+    void (*show)(void *context, const struct ci_judgement *judgement, const char *source);
     /* An input that cannot be read, or a request that failed. */
     void (*fail)(void *context, const char *message);
     void (*warn)(const char *message);

@@ -7,7 +7,7 @@
 
 #include <strings.h>
 
-struct job {
+struct ci_job {
     const char *system, *repository, *commit, *branch, *pull_request, *pipeline, *name, *url;
     const char *target; /* the branch that the pull request is for */
     bool from_fork;
@@ -27,7 +27,7 @@ static bool differ(const char *a, const char *b)
 
 /* Only the event's file says where a pull request comes from. Under pull_request_target it is also alone in
  * having the number and the commit: the variables then describe the target. */
-static void read_github_event(struct arena *arena, struct job *job)
+static void read_github_event(struct arena *arena, struct ci_job *job)
 {
     const char *path = VARIABLE("GITHUB_EVENT_PATH"), *origin = NULL, *commit = NULL;
     GUARD(json_decref) json_t *event = path ? json_load_file(path, 0, NULL) : NULL;
@@ -40,17 +40,17 @@ static void read_github_event(struct arena *arena, struct job *job)
     job->from_fork = differ(origin, job->repository);
 }
 
-static struct job github_job(struct arena *arena)
+static struct ci_job github_job(struct arena *arena)
 {
     static const char PULL[] = "refs/pull/";
     const char *server = VARIABLE("GITHUB_SERVER_URL"), *ref = VARIABLE("GITHUB_REF");
-    struct job job = {"github",
-                      VARIABLE("GITHUB_REPOSITORY"),
-                      VARIABLE("GITHUB_SHA"),
-                      VARIABLE("GITHUB_HEAD_REF", "GITHUB_REF_NAME"),
-                      .pipeline = VARIABLE("GITHUB_RUN_ID"),
-                      .name = VARIABLE("GITHUB_JOB"),
-                      .target = VARIABLE("GITHUB_BASE_REF")};
+    struct ci_job job = {"github",
+                         VARIABLE("GITHUB_REPOSITORY"),
+                         VARIABLE("GITHUB_SHA"),
+                         VARIABLE("GITHUB_HEAD_REF", "GITHUB_REF_NAME"),
+                         .pipeline = VARIABLE("GITHUB_RUN_ID"),
+                         .name = VARIABLE("GITHUB_JOB"),
+                         .target = VARIABLE("GITHUB_BASE_REF")};
     if (text_starts_with(ref, PULL))
         job.pull_request = arena_copy_span(arena, ref + strlen(PULL), strcspn(ref + strlen(PULL), "/"));
     if (server && job.repository && job.pipeline)
@@ -59,9 +59,9 @@ static struct job github_job(struct arena *arena)
     return job;
 }
 
-static struct job gitlab_job(struct arena *arena)
+static struct ci_job gitlab_job(struct arena *arena)
 {
-    return (struct job){
+    return (struct ci_job){
         "gitlab",
         VARIABLE("CI_PROJECT_PATH"),
         VARIABLE("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_COMMIT_SHA"),
@@ -85,12 +85,12 @@ static const char *owner_in(struct arena *arena, const char *url)
     return slash;
 }
 
-static struct job buildkite_job(struct arena *arena)
+static struct ci_job buildkite_job(struct arena *arena)
 {
     const char *pull_request = VARIABLE("BUILDKITE_PULL_REQUEST"), *commit = VARIABLE("BUILDKITE_COMMIT");
     const char *build = VARIABLE("BUILDKITE_BUILD_URL"), *id = VARIABLE("BUILDKITE_JOB_ID");
     const char *repository = VARIABLE("BUILDKITE_REPO");
-    return (struct job){
+    return (struct ci_job){
         "buildkite",
         repository && is_url(repository) ? url_without_secrets(arena, repository) : repository,
         text_equal(commit, "HEAD") ? NULL : commit,
@@ -103,7 +103,7 @@ static struct job buildkite_job(struct arena *arena)
         differ(owner_in(arena, VARIABLE("BUILDKITE_PULL_REQUEST_REPO")), owner_in(arena, repository))};
 }
 
-static struct job find_job(struct arena *arena)
+static struct ci_job find_job(struct arena *arena)
 {
     if (is_true(VARIABLE("GITHUB_ACTIONS")))
         return github_job(arena);
@@ -111,13 +111,13 @@ static struct job find_job(struct arena *arena)
         return gitlab_job(arena);
     if (is_true(VARIABLE("BUILDKITE")))
         return buildkite_job(arena);
-    return (struct job){is_true(VARIABLE("CI", "JENKINS_URL", "TF_BUILD")) ? "other" : NULL};
+    return (struct ci_job){is_true(VARIABLE("CI", "JENKINS_URL", "TF_BUILD")) ? "other" : NULL};
 }
 
 bool job_add_labels(struct facts *facts)
 {
     GUARD(arena_release) struct arena arena = {0};
-    struct job job = find_job(&arena);
+    struct ci_job job = find_job(&arena);
     /* A fork's branch may be called main, and must not pass for the baseline. */
     if (job.pull_request && job.branch && (job.from_fork || text_equal(job.branch, job.target)))
         job.branch = arena_format(&arena, "pull/%s/%s", job.pull_request, job.branch);

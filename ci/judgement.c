@@ -6,7 +6,7 @@
 
 #include <fnmatch.h>
 
-const char *judgement_name(const struct judgement *judgement)
+const char *judgement_name(const struct ci_judgement *judgement)
 {
     return judgement->excuse                   ? "expected"
            : is_leak_report(judgement->record) ? "leak"
@@ -47,12 +47,12 @@ const char *excuse_for(const text_list *patterns, struct crash_names crash)
 }
 
 bool judge_stored(struct store *store, int64_t crash, const text_list *baseline,
-                  void (*show)(void *context, const struct judgement *judgement), void *context,
+                  void (*show)(void *context, const struct ci_judgement *judgement), void *context,
                   struct error *error)
 {
     char cluster[CLUSTER_ID_SIZE];
     GUARD(record_free) struct record *record = crash_load(store, crash, error);
-    struct judgement judgement = {record, .judged = true, .cluster_id = cluster};
+    struct ci_judgement judgement = {record, .judged = true, .cluster_id = cluster};
     if (!record || !cluster_id_of_crash(store, crash, cluster, error) ||
         !gate_judge(store, crash, baseline, &judgement.novelty, error))
         return false;

@@ -4,7 +4,7 @@
 #include "record/record.h"
 #include "triage/gate.h"
 
-struct judgement {
+struct ci_judgement {
     const struct record *record; /* classified */
     const char *excuse;          /* the pattern by which it was expected; or NULL */
     bool judged;                 /* it has been stored, and so `novelty` is known */
@@ -13,7 +13,7 @@ struct judgement {
 };
 
 /* "expected", "leak", "new", "regressed" or "known"; NULL if nobody has judged it. */
-const char *judgement_name(const struct judgement *judgement);
+const char *judgement_name(const struct ci_judgement *judgement);
 
 /* Whether LeakSanitizer aborted the program as it ended. All such cores look alike, and none says what
  * leaked: as a cluster, one known leak would excuse every other. So they are neither sent nor judged. */
@@ -30,5 +30,5 @@ const char *excuse_for(const text_list *patterns, struct crash_names crash);
 
 /* Judges a crash that is in the store, and shows it. */
 MUST_CHECK bool judge_stored(struct store *store, int64_t crash, const text_list *baseline,
-                             void (*show)(void *context, const struct judgement *judgement), void *context,
+                             void (*show)(void *context, const struct ci_judgement *judgement), void *context,
                              struct error *error);

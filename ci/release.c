@@ -8,7 +8,7 @@
 void release_offer(struct binaries *binaries, const text_list *paths,
                    void (*fail)(void *context, const char *path, const char *reason, bool fatal))
 {
-    GUARD(listing_release) struct listing listing = {.spool_limit = 0};
+    GUARD(listing_release) struct source_listing listing = {.spool_limit = 0};
     FOR_EACH (path, paths)
         listing_add_local(&listing, *path);
     FOR_EACH (failure, &listing.failures)

@@ -1,5 +1,5 @@
 /* Finds the command that the words name, and runs it. */
-#include "ingest/worker/main.h"
+#include "ingest/child/main.h"
 #include "base/text.h"
 #include "cli/commands/list.h"
 #include "cli/manual/manual.h"
@@ -103,8 +103,8 @@ static enum exit_status run(text_list *words)
 
 int main(int argc, char **argv)
 {
-    if (argc == 2 && !strcmp(argv[1], WORKER_ARGUMENT))
-        return worker_main(inquiry_answer);
+    if (argc == 2 && !strcmp(argv[1], CHILD_ARGUMENT))
+        return child_main(inquiry_answer);
     GUARD(vector_release) text_list words = {0};
     for (int i = 1; i < argc; i++)
         *vector_add(&words) = argv[i];

@@ -70,7 +70,7 @@ json_t *number_json(double value)
     return isfinite(value) ? json_real(strtod(phrase_of("%.6g", value).text, NULL)) : json_null();
 }
 
-json_t *object_of(const struct member *members)
+json_t *object_of(const struct json_member *members)
 {
     json_t *object = json_object();
     for (; members->key; members++)

@@ -37,12 +37,12 @@ static inline double member_number(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
-struct member {
+struct json_member {
     const char *key;
     json_t *value; /* the reference is taken */
 };
 
 /* The members end with a NULL key. */
-json_t *object_of(const struct member *members);
+json_t *object_of(const struct json_member *members);
 /* Adds to an integer member, which starts at 0. */
 void count_member(json_t *object, const char *key, int64_t more);

@@ -37,10 +37,10 @@ struct result *result_new(struct input *input)
     return result;
 }
 
-void result_add_failure(struct result *result, const char *source, const char *reason, bool passing)
+void result_add_failure(struct result *result, const char *source, const char *reason, bool transient)
 {
     *vector_add(&result->failures) =
-        (struct failure){arena_copy(&result->arena, source), arena_copy(&result->arena, reason), passing};
+        (struct failure){arena_copy(&result->arena, source), arena_copy(&result->arena, reason), transient};
 }
 
 void result_clear(struct result *result)

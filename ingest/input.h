@@ -9,7 +9,7 @@
 
 /* The first read of an object: most cores' headers and notes fit. */
 #define INPUT_FIRST_BYTES (32 * KIB)
-/* A packed object up to this size is fetched whole, many at a time; a larger one is streamed to a worker. */
+/* A packed object up to this size is fetched whole, many at a time; a larger one is streamed to a child. */
 #define INPUT_SMALL_BYTES MIB
 
 struct companion {
@@ -43,7 +43,7 @@ struct input {
     struct arena bytes;          /* of the pieces */
     uint64_t rounds;             /* of ranges */
     bool forwards_only;          /* ranges of it cannot be had */
-    bool names_only;             /* its debug info is too much for a worker */
+    bool names_only;             /* its debug info is too much for a child */
 };
 
 struct input *input_new(const char *source);
@@ -61,7 +61,7 @@ struct finding {
 
 struct failure {
     const char *source, *reason;
-    bool passing; /* the input itself may be sound: another attempt can succeed though it has not changed */
+    bool transient; /* the input itself may be sound: another attempt can succeed though it has not changed */
 };
 typedef VECTOR(struct failure) failure_list;
 
@@ -76,7 +76,7 @@ struct result {
 
 /* Takes the input. */
 struct result *result_new(struct input *input);
-void result_add_failure(struct result *result, const char *source, const char *reason, bool passing);
+void result_add_failure(struct result *result, const char *source, const char *reason, bool transient);
 /* Drops the findings and failures. */
 void result_clear(struct result *result);
 void result_free(struct result *result);

@@ -8,7 +8,7 @@ enum { MOST_REMOTE = 64 };
 /* A local file above this size may be a long stream, so nothing is queued behind it. */
 #define LENGTHY_FILE_BYTES (4 * MIB)
 #define LONGEST_WAIT (SECOND / 20)
-/* How long reports are left to pile up while every worker has plenty to do. */
+/* How long reports are left to pile up while every child has plenty to do. */
 #define NAP (10 * SECOND / 1000)
 
 struct pipeline {
@@ -16,7 +16,7 @@ struct pipeline {
     struct http *http;
     struct pool *pool;
     struct fetcher *fetcher;
-    VECTOR(struct task *) tasks; /* oldest first */
+    VECTOR(struct pool_task *) tasks; /* oldest first */
     size_t remote;
 };
 
@@ -25,11 +25,11 @@ struct pipeline *pipeline_new(struct http *http, const struct pipeline_options *
     struct pipeline *pipeline = NEW(struct pipeline);
     *pipeline =
         (struct pipeline){.options = *options, .http = http, .fetcher = fetcher_new(http, &options->fetcher)};
-    struct worker_options *worker = &pipeline->options.worker;
-    worker->tiers[TIER_PATTERNS] = options->fetcher.patterns.count > 0;
-    worker->tiers[TIER_DEBUGINFOD] = options->fetcher.debuginfod != NULL;
-    worker->cache = options->fetcher.cache;
-    pipeline->pool = pool_new(options->jobs, options->time_limit, worker,
+    struct child_options *child = &pipeline->options.child;
+    child->tiers[TIER_PATTERNS] = options->fetcher.patterns.count > 0;
+    child->tiers[TIER_DEBUGINFOD] = options->fetcher.debuginfod != NULL;
+    child->cache = options->fetcher.cache;
+    pipeline->pool = pool_new(options->jobs, options->time_limit, child,
                               (struct pool_events){task_on_message, task_on_lost});
     pool_warm(pipeline->pool);
     return pipeline;
@@ -59,7 +59,7 @@ void pipeline_submit(struct pipeline *pipeline, struct input *input)
     *vector_add(&pipeline->tasks) = task_new(pipeline->http, input);
 }
 
-static void check_fetch(struct pipeline *pipeline, struct task *task)
+static void check_fetch(struct pipeline *pipeline, struct pool_task *task)
 {
     const struct pipeline_options *options = &pipeline->options;
     bool asks = task->fetch.unlisted && task->fetch.opening && !task->restarts && options->is_wanted;
@@ -74,7 +74,7 @@ static void check_fetch(struct pipeline *pipeline, struct task *task)
     }
 }
 
-static void answer_bytes(struct pipeline *pipeline, struct task *task)
+static void answer_bytes(struct pipeline *pipeline, struct pool_task *task)
 {
     struct block bytes = {0};
     if (!task->fetch.fault && !fetch_stream(&task->fetch, task->read_offset, &bytes))
@@ -86,7 +86,7 @@ static void answer_bytes(struct pipeline *pipeline, struct task *task)
     task->state = TASK_WORKING;
 }
 
-static void answer_symbols(struct pipeline *pipeline, struct task *task)
+static void answer_symbols(struct pipeline *pipeline, struct pool_task *task)
 {
     GUARD(arena_release) struct arena arena = {0};
     GUARD(vector_release) text_list paths = {0};
@@ -103,7 +103,7 @@ static void answer_symbols(struct pipeline *pipeline, struct task *task)
 static bool is_lengthy(const struct pipeline *pipeline, const struct input *input)
 {
     uint64_t size = input->version.size.value;
-    if (pipeline->options.worker.survey)
+    if (pipeline->options.child.survey)
         return false;
     if (!input->service)
         return size > LENGTHY_FILE_BYTES;
@@ -112,7 +112,7 @@ static bool is_lengthy(const struct pipeline *pipeline, const struct input *inpu
 }
 
 /* False if the pool has no room for it. */
-static bool hand_over(struct pipeline *pipeline, struct task *task)
+static bool hand_over(struct pipeline *pipeline, struct pool_task *task)
 {
     const struct input *input = task->result->input;
     struct error error;
@@ -129,7 +129,7 @@ static bool advance(struct pipeline *pipeline)
 {
     bool room = true, ready = false;
     FOR_EACH (each, &pipeline->tasks) {
-        struct task *task = *each;
+        struct pool_task *task = *each;
         if (task->state == TASK_FETCHING)
             check_fetch(pipeline, task);
         if (task->state == TASK_READY && room)
@@ -145,24 +145,24 @@ static bool advance(struct pipeline *pipeline)
 
 void pipeline_step(struct pipeline *pipeline)
 {
-    struct pollfd fds[2 * POOL_MOST_WORKERS];
+    struct pollfd fds[2 * POOL_MOST_CHILDREN];
     bool ready = advance(pipeline);
     size_t count = pool_prepare_wait(pipeline->pool, fds);
-    /* Waking the parent for each report would cost a worker a tenth of its time. */
+    /* Waking the parent for each report would cost a child a tenth of its time. */
     if (pool_is_stocked(pipeline->pool))
         http_wait(pipeline->http, NULL, 0, ready ? 0 : NAP);
     else
         http_wait(pipeline->http, fds, count, ready ? 0 : LONGEST_WAIT);
     pool_step(pipeline->pool);
     fetcher_step(pipeline->fetcher);
-    /* The workers get their next jobs before the caller turns to the results. */
+    /* The children get their next jobs before the caller turns to the results. */
     advance(pipeline);
     pool_prepare_wait(pipeline->pool, fds);
 }
 
 struct result *pipeline_take(struct pipeline *pipeline)
 {
-    struct task **tasks = pipeline->tasks.items;
+    struct pool_task **tasks = pipeline->tasks.items;
     size_t reach = pipeline->options.in_order ? MIN(pipeline->tasks.count, 1) : pipeline->tasks.count;
     for (size_t i = 0; i < reach; i++) {
         if (tasks[i]->state != TASK_DONE)

@@ -1,11 +1,11 @@
-/* Inputs in, results out. This process does all the network's work, for many inputs at once; the workers
- * unpack and analyze. A worker that dies or hangs costs only its input. */
+/* Inputs in, results out. This process does all the network's work, for many inputs at once; the children
+ * unpack and analyze. A child that dies or hangs costs only its input. */
 #pragma once
 
 #include "ingest/pool/protocol.h"
 
 struct pipeline_options {
-    struct worker_options worker; /* its `tiers` are set here */
+    struct child_options child; /* its `tiers` are set here */
     struct fetcher_options fetcher;
     size_t jobs;
     int64_t time_limit;

@@ -107,7 +107,7 @@ static const char *list_query(struct arena *arena, const char *prefix, const cha
                         url_encode(arena, prefix, ""));
 }
 
-bool azure_read_page(const char *bytes, size_t size, struct page *page)
+bool azure_read_page(const char *bytes, size_t size, struct listing_page *page)
 {
     GUARD(xmlFreeDoc) xmlDoc *document = xml_parse(bytes, size);
     const xmlNode *root = xml_root(document, "EnumerationResults");

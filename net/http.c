@@ -123,7 +123,7 @@ static void retry_or_retire(struct request *request)
         retries = MIN(retries, 1);
     if (request->received > request->received_before && !request->options.query)
         request->failures = 0;
-    if (request->fault != FAULT_PASSING) {
+    if (request->fault != FAULT_TRANSIENT) {
         http->exhausted = 0;
         http->allowed = MIN(http->allowed + 1, MOST_IN_FLIGHT);
         retire(request);

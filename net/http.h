@@ -1,4 +1,4 @@
-/* Many requests at once, over connections that are used again. Passing faults are retried as
+/* Many requests at once, over connections that are used again. Transient faults are retried as
  * backoff.h says, and throttling halves the number in flight; denied access and an archived or missing object
  * are not retried. Nothing moves but in http_wait. */
 #pragma once

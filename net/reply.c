@@ -122,7 +122,7 @@ static enum fault judge(const struct reply *reply, const char **words)
         return *words = "access denied", FAULT_DENIED;
     if (status == 408 || status == 429 || (status >= 500 && status != 501) ||
         !strcmp(reply->code, "RequestTimeout"))
-        return *words = "the server is busy or failing", FAULT_PASSING;
+        return *words = "the server is busy or failing", FAULT_TRANSIENT;
     return *words = "the server refused the request", FAULT_OTHER;
 }
 

@@ -32,8 +32,8 @@ void reply_release(struct reply *reply);
 
 enum fault {
     FAULT_NONE,
-    FAULT_PASSING, /* another attempt may succeed */
-    FAULT_CHANGED, /* the object is no longer the pinned version */
+    FAULT_TRANSIENT, /* another attempt may succeed */
+    FAULT_CHANGED,   /* the object is no longer the pinned version */
     FAULT_MISSING,
     FAULT_DENIED,
     FAULT_OTHER,

@@ -140,7 +140,7 @@ bool request_attempt(struct request *request, int64_t stall)
     if (options->service->prepare(options->service, &call, &request->error))
         set_up(request, &call, stall);
     else
-        request->fault = FAULT_PASSING;
+        request->fault = FAULT_TRANSIENT;
     request->credentials = call.credentials;
     request->heard_at = time_monotonic();
     vector_release(&call.headers);
@@ -154,7 +154,7 @@ static void conclude_broken(struct request *request, CURLcode result)
                    result == CURLE_TOO_MANY_REDIRECTS || result == CURLE_PEER_FAILED_VERIFICATION ||
                    result == CURLE_SSL_CACERT_BADFILE;
     bool detailed = *request->detail && result != CURLE_URL_MALFORMAT;
-    refuse(request, lasting ? FAULT_OTHER : FAULT_PASSING,
+    refuse(request, lasting ? FAULT_OTHER : FAULT_TRANSIENT,
            result == CURLE_OPERATION_TIMEDOUT ? "the server stalled"
            : detailed                         ? request->detail
                                               : curl_easy_strerror(result));
@@ -187,7 +187,7 @@ static bool conclude_whole(struct request *request)
         *size = known((int64_t)(position_of(request) - request->to_skip));
     if (all_asked_for || (position_of(request) >= (uint64_t)size->value && !request->to_skip))
         return false;
-    refuse(request, FAULT_PASSING, "the server sent less than it has");
+    refuse(request, FAULT_TRANSIENT, "the server sent less than it has");
     return request->received > request->received_before;
 }
 

@@ -146,7 +146,7 @@ static const char *decode_key(struct arena *arena, const char *key)
     return url_decode(arena, spaced, strlen(spaced));
 }
 
-bool s3_read_page(const char *bytes, size_t size, struct page *page)
+bool s3_read_page(const char *bytes, size_t size, struct listing_page *page)
 {
     GUARD(xmlFreeDoc) xmlDoc *document = xml_parse(bytes, size);
     const xmlNode *root = xml_root(document, "ListBucketResult");

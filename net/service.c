@@ -62,7 +62,7 @@ void services_release(struct map *services)
     map_release(services);
 }
 
-void page_release(struct page *page)
+void page_release(struct listing_page *page)
 {
     arena_release(&page->arena);
     vector_release(&page->objects);

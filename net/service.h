@@ -31,7 +31,7 @@ struct object {
     struct maybe modified;
 };
 
-struct page {
+struct listing_page {
     struct arena arena;
     VECTOR(struct object) objects;
     const char *next; /* the marker of the next page; NULL after the last */
@@ -47,7 +47,7 @@ struct service {
     bool (*recover)(struct service *service, const struct refusal *refusal);
     /* NULL where there are no listings. */
     const char *(*list_query)(struct arena *arena, const char *prefix, const char *marker);
-    bool (*read_page)(const char *bytes, size_t size, struct page *page);
+    bool (*read_page)(const char *bytes, size_t size, struct listing_page *page);
     struct arena arena;
 };
 
@@ -62,7 +62,7 @@ struct service *services_locate(struct map *services, struct arena *arena, const
 void services_release(struct map *services);
 
 /* Whether the bytes are a page of a listing. */
-bool azure_read_page(const char *bytes, size_t size, struct page *page);
-bool s3_read_page(const char *bytes, size_t size, struct page *page);
-void page_release(struct page *page);
+bool azure_read_page(const char *bytes, size_t size, struct listing_page *page);
+bool s3_read_page(const char *bytes, size_t size, struct listing_page *page);
+void page_release(struct listing_page *page);
 #define page_release_guard page_release

@@ -6,7 +6,7 @@
 
 DEFINE_GUARD(struct curl_slist *, curl_slist_free_all)
 
-struct progress {
+struct transfer_progress {
     const struct transfer *transfer;
     struct http_answer *answer;
     uint64_t given; /* of the body, to libcurl */
@@ -17,7 +17,7 @@ struct progress {
 
 static size_t give_body(char *out, size_t one, size_t count, void *context)
 {
-    struct progress *progress = context;
+    struct transfer_progress *progress = context;
     const struct transfer *transfer = progress->transfer;
     size_t size = MIN(one * count, transfer->size - progress->given);
     if (transfer->bytes)
@@ -31,7 +31,7 @@ static size_t give_body(char *out, size_t one, size_t count, void *context)
 /* libcurl starts the body again when a connection that it had kept turns out to be closed. */
 static int seek_body(void *context, curl_off_t offset, int origin UNUSED)
 {
-    ((struct progress *)context)->given = (uint64_t)offset;
+    ((struct transfer_progress *)context)->given = (uint64_t)offset;
     return CURL_SEEKFUNC_OK;
 }
 
@@ -76,7 +76,7 @@ static struct curl_slist *list_headers(const struct transfer *transfer)
     return transfer->content_type ? curl_slist_append(headers, type) : headers;
 }
 
-static void set_up(CURL *easy, struct progress *progress, struct curl_slist *headers)
+static void set_up(CURL *easy, struct transfer_progress *progress, struct curl_slist *headers)
 {
     const struct transfer *transfer = progress->transfer;
     curl_easy_setopt(easy, CURLOPT_URL, transfer->url);
@@ -95,7 +95,7 @@ static void set_up(CURL *easy, struct progress *progress, struct curl_slist *hea
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, progress->answer->detail);
 }
 
-static bool has_stalled(CURL *easy, struct progress *progress)
+static bool has_stalled(CURL *easy, struct transfer_progress *progress)
 {
     const struct transfer *transfer = progress->transfer;
     curl_off_t sent = 0, received = 0;
@@ -110,7 +110,7 @@ static bool has_stalled(CURL *easy, struct progress *progress)
     return limit && now - progress->moved_at > limit;
 }
 
-static enum transfer_end end_of(const struct progress *progress, CURLcode result)
+static enum transfer_end end_of(const struct transfer_progress *progress, CURLcode result)
 {
     return !result                              ? TRANSFER_ANSWERED
            : progress->unreadable               ? TRANSFER_UNREADABLE
@@ -119,7 +119,7 @@ static enum transfer_end end_of(const struct progress *progress, CURLcode result
                                                 : TRANSFER_BROKEN;
 }
 
-static enum transfer_end await_end(struct http_connection *connection, struct progress *progress)
+static enum transfer_end await_end(struct http_connection *connection, struct transfer_progress *progress)
 {
     const struct transfer *transfer = progress->transfer;
     int left;
@@ -142,7 +142,7 @@ bool transfer_run(struct http_connection *connection, const struct transfer *tra
         open_connection(connection);
     http_answer_release(answer);
     *answer = (struct http_answer){.body.limit = answer->body.limit};
-    struct progress progress = {transfer, answer, .moved_at = time_monotonic()};
+    struct transfer_progress progress = {transfer, answer, .moved_at = time_monotonic()};
     GUARD(curl_slist_free_all) struct curl_slist *headers = list_headers(transfer);
     GUARD(sigpipe_release) sigset_t usual = sigpipe_hold();
     set_up(connection->easy, &progress, headers);

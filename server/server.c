@@ -3,16 +3,16 @@
 #include "base/stop.h"
 #include "base/system/file.h"
 #include "base/text.h"
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/symbol_store.h"
 #include "net/url.h"
 #include "server/http/daemon.h"
 #include "server/http/spool.h"
 #include "server/http/watchdog.h"
 #include "server/inquiry/inquiry.h"
-#include "server/work/analyst.h"
 #include "server/work/background.h"
 #include "server/work/late_symbols.h"
 #include "server/work/readers.h"
+#include "server/work/upload_pool.h"
 #include "server/work/writer.h"
 
 #include <link.h>
@@ -88,12 +88,12 @@ static int offer_library(struct dl_phdr_info *library, size_t size, void *symbol
 static void derive_reading_options(struct server *server)
 {
     server->for_sources = *server->options->reading;
-    server->for_sources.pipeline.worker.analyzer.vault = server->vault;
+    server->for_sources.pipeline.child.analyzer.symbol_store = server->symbol_store;
     server->for_uploads = server->for_sources;
-    struct analyzer_options *analyzer = &server->for_uploads.pipeline.worker.analyzer;
+    struct analyzer_options *analyzer = &server->for_uploads.pipeline.child.analyzer;
     analyzer->foreign = true;
     analyzer->symbols = (text_list){0};
-    FOR_EACH (path, &server->for_sources.pipeline.worker.analyzer.symbols)
+    FOR_EACH (path, &server->for_sources.pipeline.child.analyzer.symbols)
         *vector_add(&analyzer->symbols) = *path;
     dl_iterate_phdr(offer_library, &analyzer->symbols);
 }
@@ -113,7 +113,7 @@ struct server *server_new(const struct server_options *options, struct error *er
     server->options = options;
     server->listener.fd = server->spool_lock = -1;
     server->url = options->url ? url_without_final_slash(arena, options->url) : NULL;
-    server->vault = vault_beside(arena, options->database);
+    server->symbol_store = symbol_store_beside(arena, options->database);
     server->spool_folder = arena_format(arena, "%s.spool", options->database);
     server->started = time_now();
     prepare_process();
@@ -131,17 +131,17 @@ struct server *server_new(const struct server_options *options, struct error *er
 bool server_start(struct server *server, struct error *error)
 {
     const struct server_options *options = server->options;
-    mkdir(server->vault, 0700); /* for its owner alone; folder_create says why if it failed */
+    mkdir(server->symbol_store, 0700); /* for its owner alone; folder_create says why if it failed */
     server->readers = readers_new(options->database);
     server->inquirer = inquirer_new(options->database, options->website.redact, options->sql_timeout);
     server->watchdog = watchdog_new(options->request_timeout, !options->key);
     server->late_symbols = late_symbols_new();
-    return folder_create(server->vault, error) &&
-           file_sync(arena_format(&server->arena, "%s/..", server->vault), error) &&
+    return folder_create(server->symbol_store, error) &&
+           file_sync(arena_format(&server->arena, "%s/..", server->symbol_store), error) &&
            (server->writer = writer_open(options->database, error)) &&
-           (server->website = website_open(options->database, &options->website, server->inquirer, error)) &&
-           (server->analyst = analyst_start(&server->for_uploads, error)) && daemon_start(server, error) &&
-           (server->background = background_start(server, error));
+           (server->website = live_open(options->database, &options->website, server->inquirer, error)) &&
+           (server->upload_pool = upload_pool_start(&server->for_uploads, error)) &&
+           daemon_start(server, error) && (server->background = background_start(server, error));
 }
 
 const char *server_address(const struct server *server)
@@ -163,19 +163,19 @@ void server_free(struct server *server)
 {
     if (!server)
         return;
-    analyst_stop(server->analyst);
+    upload_pool_stop(server->upload_pool);
     daemon_stop(server);
     background_stop(server->background);
-    analyst_free(server->analyst);
+    upload_pool_free(server->upload_pool);
     late_symbols_free(server->late_symbols);
-    website_close(server->website);
+    live_close(server->website);
     inquirer_free(server->inquirer);
     watchdog_free(server->watchdog);
     readers_free(server->readers);
     writer_close(server->writer);
     close_guard(&server->listener.fd);
     close_guard(&server->spool_lock);
-    vector_release(&server->for_uploads.pipeline.worker.analyzer.symbols);
+    vector_release(&server->for_uploads.pipeline.child.analyzer.symbols);
     arena_release(&server->arena);
     free(server);
 }

@@ -6,7 +6,7 @@
 
 #include "ingest/runs/selection.h"
 #include "notify/webhook.h"
-#include "web/website.h"
+#include "web/live.h"
 
 enum role { ROLE_NONE, ROLE_UPLOAD, ROLE_READ, ROLE_FULL, ROLE_COUNT };
 

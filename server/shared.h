@@ -15,7 +15,7 @@ struct server {
     struct listener listener;
     const char *address; /* "http://127.0.0.1:8080" */
     const char *url;     /* the option, with no final slash; or NULL */
-    const char *vault, *spool_folder;
+    const char *symbol_store, *spool_folder;
     int spool_lock;
     uint8_t secret[32]; /* stands in for a token where there is none */
     int64_t started;
@@ -24,7 +24,7 @@ struct server {
     struct writer *writer;
     struct readers *readers;
     struct inquirer *inquirer;
-    struct analyst *analyst;
+    struct upload_pool *upload_pool;
     struct late_symbols *late_symbols;
     struct background *background;
     struct website *website;

@@ -62,13 +62,13 @@ static bool differ_only_in_names(const frame_list *ours, const frame_list *their
     return parted > 0;
 }
 
-struct question {
+struct gate_question {
     struct store *store;
     int64_t crash;
     const char *baseline;
 };
 
-static bool ask_about_cluster(const struct question *question, int64_t cluster, enum novelty *novelty,
+static bool ask_about_cluster(const struct gate_question *question, int64_t cluster, enum novelty *novelty,
                               struct error *error)
 {
     struct query query = TRIAGE_QUERY(question->store, "gate.sql:state");
@@ -96,7 +96,7 @@ static bool ask_about_cluster(const struct question *question, int64_t cluster, 
 }
 
 /* Until `reanalyze` has run, a crash that came with symbols and one that came without are in two clusters. */
-static bool ask_about_twins(const struct question *question, int64_t stack, enum novelty *novelty,
+static bool ask_about_twins(const struct gate_question *question, int64_t stack, enum novelty *novelty,
                             struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
@@ -122,7 +122,7 @@ bool gate_judge(struct store *store, int64_t crash, const text_list *baseline, e
     if (!baseline_check(baseline, error))
         return false;
     GUARD(free) char *pairs = baseline_json(baseline);
-    struct question question = {store, crash, pairs};
+    struct gate_question question = {store, crash, pairs};
     struct query query = TRIAGE_QUERY(store, "gate.sql:crash");
     bind_integer(&query, crash);
     int64_t cluster = query_next(&query) ? column_integer(&query, 0) : 0;

@@ -1,7 +1,7 @@
 #include "triage/retention.h"
 
+#include "schema/checkpoint.h"
 #include "schema/crashes/intern.h"
-#include "schema/log.h"
 #include "schema/user_sql.h"
 #include "triage/queries.h"
 
@@ -38,7 +38,7 @@ bool prune_specimens(struct store *store, int64_t before, bool dry_run, int64_t 
     }
     bool done = RUN("overwrite") && drop_specimens(store, before, count, error);
     store_rollback(store);
-    return done && log_empty(store, error);
+    return done && checkpoint_and_truncate(store, error);
 }
 
 static bool choose_crashes(struct store *store, const struct deletion *deletion, int64_t *count,
@@ -60,7 +60,8 @@ static bool remove_chosen(struct store *store, const struct deletion *deletion, 
 {
     forget_numbers(store);
     return (deletion->allow_again || RUN("remember_ids")) && RUN("remove") && RUN("sweep") &&
-           store_mark_changed(store, error) && store_commit(store, error) && log_empty(store, error);
+           store_mark_changed(store, error) && store_commit(store, error) &&
+           checkpoint_and_truncate(store, error);
 }
 
 bool delete_crashes(struct store *store, const struct deletion *deletion, int64_t *count, struct error *error)

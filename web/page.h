@@ -1,11 +1,11 @@
 /* A page while it is being written, and the pieces that all pages are made of. A failure is remembered and
- * the writing goes on, so that only the caller of site_write has to check. */
+ * the writing goes on, so that only the caller of website_write has to check. */
 #pragma once
 
 #include "web/format.h"
 #include "web/html.h"
 #include "web/queries.h"
-#include "web/site.h"
+#include "web/website.h"
 
 struct web_page {
     struct website *website;

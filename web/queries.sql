@@ -59,7 +59,7 @@ SELECT kind AS mark, time, note FROM host_mark WHERE host = ? ORDER BY time DESC
 SELECT count(*) FROM failure
 
 -- name: failures
-SELECT source, reason, time, passing, (SELECT attempts FROM input WHERE input.source = chosen.input) AS attempts
+SELECT source, reason, time, transient, (SELECT attempts FROM input WHERE input.source = chosen.input) AS attempts
 FROM (SELECT * FROM failure ORDER BY time DESC, input DESC, source DESC LIMIT ? OFFSET ?) AS chosen
 
 -- name: has_profiles

@@ -17,7 +17,7 @@ struct planned_page {
     const char *key, *name;
 };
 
-struct plan {
+struct report_plan {
     struct website *website;
     VECTOR(struct planned_page) pages;
     size_t room[PAGE_CRASH + 1]; /* how many more of each kind */
@@ -25,14 +25,14 @@ struct plan {
     struct web_page reader; /* it writes nothing */
 };
 
-static void plan_release_guard(struct plan *plan)
+static void plan_release_guard(struct report_plan *plan)
 {
     vector_release(&plan->pages);
     arena_release(&plan->arena);
     json_decref(plan->reader.held);
 }
 
-static void plan_page(struct plan *plan, enum page_kind kind, const char *key)
+static void plan_page(struct report_plan *plan, enum page_kind kind, const char *key)
 {
     const char *name = page_name(&plan->arena, kind, key);
     if (!plan->room[kind] || (page_has_key(kind) && !key) ||
@@ -43,13 +43,13 @@ static void plan_page(struct plan *plan, enum page_kind kind, const char *key)
     plan->room[kind]--;
 }
 
-static void plan_each(struct plan *plan, enum page_kind kind, const json_t *keys)
+static void plan_each(struct report_plan *plan, enum page_kind kind, const json_t *keys)
 {
     for (size_t i = 0; i < json_array_size(keys); i++)
         plan_page(plan, kind, json_string_value(json_array_get(keys, i)));
 }
 
-static void plan_clusters(struct plan *plan, const group_list *clusters)
+static void plan_clusters(struct report_plan *plan, const group_list *clusters)
 {
     FOR_EACH (cluster, clusters)
         plan_page(plan, PAGE_CLUSTER,
@@ -57,7 +57,7 @@ static void plan_clusters(struct plan *plan, const group_list *clusters)
 }
 
 /* The evidence against a host is clusters of one crash each, which rank last. */
-static void plan_evidence(struct plan *plan, const struct group *host)
+static void plan_evidence(struct report_plan *plan, const struct crash_group *host)
 {
     GUARD(vector_release) member_list members = members_with(&plan->reader, TRAIT_HOST, host->value);
     GUARD(groups_release) group_list clusters = groups_of(&plan->reader, &members, TRAIT_CLUSTER);
@@ -68,11 +68,11 @@ static void plan_evidence(struct plan *plan, const struct group *host)
 }
 
 /* What the lists show, then what the findings name. */
-static void plan_subjects(struct plan *plan, const member_list *members)
+static void plan_subjects(struct report_plan *plan, const member_list *members)
 {
     struct web_page *reader = &plan->reader;
     GUARD(groups_release) group_list clusters = groups_of(reader, members, TRAIT_CLUSTER);
-    struct listing listing = listing_read(reader, cluster_sorts(reader));
+    struct page_listing listing = listing_read(reader, cluster_sorts(reader));
     clusters_keep_listed(reader, &clusters, &listing);
     plan_clusters(plan, &clusters);
 
@@ -94,7 +94,7 @@ static void plan_subjects(struct plan *plan, const member_list *members)
             plan_evidence(plan, host);
 }
 
-static bool make_plan(struct plan *plan, struct error *error)
+static bool make_plan(struct report_plan *plan, struct error *error)
 {
     const struct website *website = plan->website;
     plan->reader =
@@ -107,7 +107,7 @@ static bool make_plan(struct plan *plan, struct error *error)
         plan_page(plan, PAGE_LABEL, label->text);
     GUARD(vector_release) member_list members = members_all(&plan->reader);
     plan_subjects(plan, &members);
-    struct listing listing = listing_read(&plan->reader, CRASH_SORTS);
+    struct page_listing listing = listing_read(&plan->reader, CRASH_SORTS);
     GUARD(vector_release) member_list newest = crashes_listed(&plan->reader, &members, &listing);
     FOR_EACH_MEMBER (crash, &newest)
         plan_page(plan, PAGE_CRASH, crash_id(&plan->reader, crash));
@@ -127,7 +127,7 @@ static bool is_our_page(const char *path)
     return fd >= 0 && fd_read_at(fd, start, size, 0) == (ssize_t)size && !memcmp(start, prologue, size);
 }
 
-static bool check_way_is_clear(const struct plan *plan, const char *folder, struct error *error)
+static bool check_way_is_clear(const struct report_plan *plan, const char *folder, struct error *error)
 {
     FOR_EACH (page, &plan->pages) {
         GUARD(free) char *path = must_format("%s/%s", folder, page->name);
@@ -140,14 +140,14 @@ static bool check_way_is_clear(const struct plan *plan, const char *folder, stru
 }
 
 /* Backwards, so that the overview, which links to the rest, is written last. */
-static bool write_pages(const struct plan *plan, struct report *report, struct error *error)
+static bool write_pages(const struct report_plan *plan, struct report *report, struct error *error)
 {
     GUARD(buffer_release) struct buffer text = {.limit = PAGE_MOST_BYTES};
     for (size_t i = plan->pages.count; i-- > 0; report->written++) {
         const struct planned_page *page = &plan->pages.items[i];
         GUARD(free) char *path = must_format("%s/%s", report->folder, page->name);
         buffer_truncate(&text, 0);
-        if (!site_page(plan->website, page->kind, page->key, &text, error) ||
+        if (!website_page(plan->website, page->kind, page->key, &text, error) ||
             !file_replace(path, text.data, text.size, error))
             return false;
     }
@@ -175,10 +175,10 @@ bool report_write(struct store *store, struct report *report, struct error *erro
 {
     if (!folder_create(report->folder, error))
         return false;
-    GUARD(site_free) struct website *website = site_new(store, &report->options);
-    GUARD(plan_release) struct plan plan = {website};
+    GUARD(website_free) struct website *website = website_new(store, &report->options);
+    GUARD(plan_release) struct report_plan plan = {website};
     website->most_listed = report->most_listed;
-    return snapshot_refresh(store, error) && site_look(website, error) && make_plan(&plan, error) &&
+    return snapshot_refresh(store, error) && website_look(website, error) && make_plan(&plan, error) &&
            check_way_is_clear(&plan, report->folder, error) && write_pages(&plan, report, error) &&
            remove_stale_pages(website, report, error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schema/store.h"
-#include "web/website.h"
+#include "web/live.h"
 
 struct report {
     const char *folder;

@@ -113,7 +113,7 @@ static void write_label_menu(struct web_page *page)
         return;
     html(page->out, "<div class=\"menu labels\"><p>Labels</p>");
     for (size_t i = 0; i < MIN(website->labels.count, LABELS_IN_MENU); i++) {
-        const struct count *label = &website->labels.items[i];
+        const struct trait_count *label = &website->labels.items[i];
         start_item(page, page_address(page, PAGE_LABEL, label->text),
                    page->kind == PAGE_LABEL && text_equal(page->key, label->text));
         html(page->out, "<i class=\"dot c%d\"></i><span>%s</span><small>%s</small></a>",

@@ -1,125 +1,156 @@
 #include "web/website.h"
 
-#include "base/system/lock.h"
 #include "base/text.h"
-#include "web/pages/live/forms.h"
-#include "web/pages/live/user_query.h"
+#include "epidemiology/snapshot.h"
+#include "rules/classifier.h"
+#include "web/census/tally.h"
+#include "web/format.h"
 #include "web/pages/pages.h"
 
-#define HTML_TYPE "text/html; charset=utf-8"
+#include <math.h>
 
-struct website *website_open(const char *path, const struct website_options *options,
-                             struct inquirer *inquirer, struct error *error)
+struct website *website_new(struct store *store, const struct website_options *options)
 {
-    struct store *store = store_open(path, STORE_EXISTING, error);
-    if (!store)
-        return NULL;
-    GUARD(website_close) struct website *website = site_new(store, options);
-    website->inquirer = inquirer;
-    /* A first page fills the caches. */
-    GUARD(buffer_release) struct buffer unseen = {.limit = PAGE_MOST_BYTES};
-    bool good = site_look(website, error) && site_page(website, PAGE_GAPS, NULL, &unseen, error);
-    store_rollback(store);
-    return good ? TAKE(website) : NULL;
+    struct website *website = NEW(struct website);
+    *website = (struct website){.store = store,
+                                .prices = options->prices,
+                                .redact = options->redact,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
+    return website;
 }
 
-void website_close(struct website *website)
+static void forget_statistics(struct website *website)
+{
+    ruleset_free(TAKE(website->ruleset));
+    json_decref(TAKE(website->overview));
+    free(TAKE(website->version));
+    vector_release(&website->hourly_prices);
+}
+
+void website_free(struct website *website)
 {
     if (!website)
         return;
-    struct store *store = website->store;
-    site_free(website);
-    store_close(store);
-}
-
-void page_reply_release(struct page_reply *reply)
-{
-    free(reply->location);
-    buffer_release(&reply->body);
-}
-
-static void send_to_sign_in(struct web_page *page)
-{
-    const char *next = NULL, *name;
-    json_t *value;
-    if (page->kind != PAGE_PROBLEM && page->kind != PAGE_OVERVIEW) {
-        next = page_address(page, page->kind, page->key);
-        json_object_foreach ((json_t *)page->request->query, name, value)
-            if (strcmp(name, "key") && strlen(next) < 4 * KIB)
-                next = address_with(page->arena, next, name, json_string_value(value));
-    }
-    page->location = address_with(page->arena, page_address(page, PAGE_SIGN_IN, NULL), "next", next);
-}
-
-static void write_from_store(struct web_page *page)
-{
-    struct website *website = page->website;
-    LOCKED(&website->lock);
-    if (page_check(page, site_look(website, page->error)))
-        site_write(page);
     store_rollback(website->store);
+    forget_statistics(website);
+    census_release(&website->census);
+    lacking_release(&website->lacking);
+    arena_release(&website->names);
+    map_release(&website->pages);
+    free(website);
 }
 
-static void dispatch(struct web_page *page, struct page_reply *reply)
+static bool load_prices(struct website *website, struct error *error)
 {
-    const struct page_request *request = page->request;
-    if (page->kind == PAGE_SIGN_IN) {
-        page->status = request->notice ? 401 : 0;
-        write_sign_in(page);
-    } else if (!request->viewer.may_read) {
-        send_to_sign_in(page);
-    } else if (text_equal(request->path, CSV_PATH) && !request->form) {
-        reply->type = "text/csv; charset=utf-8";
-        reply->filename = "epicore.csv";
-        user_query_as_csv(page);
-    } else if (page->kind == PAGE_PROBLEM) {
-        page_refuse(page, 404, "There is no page at %.200s.", request->path);
-    } else if (page->key && !*page->key && !json_member_text(request->query, "key")) {
-        page->location = page_address(page, page->kind - PAGE_CLUSTER + PAGE_CLUSTERS, NULL);
-    } else if (request->form) {
-        form_take(page);
-    } else {
-        user_query_run(page);
-        if (!page->failed)
-            write_from_store(page);
+    struct query query = web_query(website->store, "hourly_prices");
+    while (query_next(&query)) {
+        while (website->hourly_prices.count <= (size_t)column_integer(&query, 0))
+            *vector_add(&website->hourly_prices) = NAN;
+        website->hourly_prices.items[column_integer(&query, 0)] = column_real(&query, 1);
     }
+    return query_finish(&query, error);
 }
 
-void website_answer(struct website *website, const struct page_request *request, struct page_reply *reply)
+static bool load_statistics(struct website *website, struct error *error)
 {
-    *reply = (struct page_reply){200, HTML_TYPE, .body.limit = PAGE_MOST_BYTES};
-    if (!request->form && shell_asset(request->path, reply))
-        return;
+    struct query query = web_query(website->store, "version");
+    GUARD(free) char *version = must_copy(query_next(&query) ? column_text(&query, 0) : "");
+    if (!query_finish(&query, error))
+        return false;
+    if (text_equal(version, website->version))
+        return true;
+    forget_statistics(website);
+    query = web_query(website->store, "judged_hosts");
+    if (!query_finish_integer(&query, &website->judged_hosts, error) ||
+        !(website->ruleset = ruleset_of_store(website->store, error)) ||
+        !(website->overview = snapshot_overview(website->store, error)) ||
+        (website->prices.restart_time > 0 && !load_prices(website, error)))
+        return false;
+    website->version = TAKE(version);
+    return true;
+}
+
+static bool in_a_finding(const struct website *website, const char *label)
+{
+    const json_t *findings = json_object_get(website->overview, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (listed_at(json_array_get(findings, i), "labels", label))
+            return true;
+    return false;
+}
+
+/* A rare label may be the one that matters, so those in a finding come first. */
+static void assign_colours(struct website *website, const struct tally *labels)
+{
+    size_t used = 0;
+    memset(website->colours, 0, sizeof website->colours);
+    website->colour_count = website->census.highest[TRAIT_LABEL] + 1UL;
+    website->colour_ranks = arena_allocate(&website->names, website->colour_count, 1);
+    for (int found = 1; found >= 0; found--)
+        FOR_EACH (label, labels)
+            if (used < COLOURS && in_a_finding(website, label->text) == found) {
+                website->colour_ranks[label->value] = (uint8_t)(COLOURS - used);
+                website->colours[used++] = label->text;
+            }
+}
+
+bool website_look(struct website *website, struct error *error)
+{
+    uint64_t epoch = website->census.epoch;
+    if (!store_begin_read(website->store, error) || !load_statistics(website, error) ||
+        !census_update(&website->census, website->store, error))
+        return false;
+    if (epoch != website->census.epoch)
+        lacking_release(&website->lacking);
+    website->whole_axis = axis_of_census(&website->census);
+    arena_release(&website->names);
+    struct web_page page = {.website = website, .arena = &website->names, .error = error};
+    website->labels = tally_fleet(&page, TRAIT_LABEL, SIZE_MAX);
+    assign_colours(website, &website->labels);
+    return !page.failed;
+}
+
+void website_write(struct web_page *page)
+{
+    static void (*const WRITERS[])(struct web_page *) = {
+        [PAGE_OVERVIEW] = write_overview,  [PAGE_CLUSTERS] = write_cluster_list,
+        [PAGE_HOSTS] = write_host_list,    [PAGE_LABELS] = write_label_list,
+        [PAGE_CRASHES] = write_crash_list, [PAGE_GAPS] = write_gaps,
+        [PAGE_CLUSTER] = write_cluster,    [PAGE_HOST] = write_host,
+        [PAGE_LABEL] = write_label,        [PAGE_CRASH] = write_crash,
+        [PAGE_SEARCH] = write_search,      [PAGE_CONSOLE] = write_console,
+        [PAGE_STUDY] = write_study,
+    };
+    page->website->axis = page->website->whole_axis;
+    WRITERS[page->kind](page);
+    if (page->out->overflowed && !page->failed)
+        page_check(page, failure(page->error, "a page would pass the limit of %zu bytes", page->out->limit));
+}
+
+bool website_page(struct website *website, enum page_kind kind, const char *key, struct buffer *out,
+                  struct error *error)
+{
     GUARD(arena_release) struct arena arena = {0};
     GUARD(json_decref) json_t *held = json_array();
-    struct error error;
-    struct web_page page = {website, .out = &reply->body, &arena, held, &error, .request = request};
-    page.kind = page_at(request->path, &page.key);
-    if (page.key && !*page.key && json_member_text(request->query, "key"))
-        page.key = json_member_text(request->query, "key");
-    dispatch(&page, reply);
-    if (page.failed) {
-        website_refuse(page.status ? page.status : 500, error.message, reply);
-
-    } else if (page.location) {
-        buffer_truncate(&reply->body, 0);
-        reply->status = 303;
-        reply->location = must_copy(page.location);
-    } else if (page.status) {
-        reply->status = page.status;
-    }
+    struct web_page page = {website, kind, key, out, &arena, held, error};
+    website_write(&page);
+    return !page.failed;
 }
 
-void website_refuse(int status, const char *reason, struct page_reply *reply)
+double cost_of(const struct website *website, int64_t cluster, int64_t crashes)
 {
-    GUARD(arena_release) struct arena arena = {0};
-    page_reply_release(reply);
-    *reply = (struct page_reply){status, HTML_TYPE, .body.limit = PAGE_MOST_BYTES};
-    error_set(&reply->fault, "%s", reason);
-    write_problem(&(struct web_page){.kind = PAGE_PROBLEM,
-                                     .out = &reply->body,
-                                     .arena = &arena,
-                                     .request = &(struct page_request){0},
-                                     .status = status,
-                                     .complaint = reason});
+    bool priced = (size_t)cluster < website->hourly_prices.count;
+    double hourly = priced ? website->hourly_prices.items[cluster] : NAN;
+    if (isnan(hourly))
+        return website->prices.per_crash > 0 ? (double)crashes * website->prices.per_crash : NAN;
+    return (double)crashes *
+           (website->prices.per_crash + hourly * (double)website->prices.restart_time / HOUR);
+}
+
+int colour_of_label(const struct website *website, const char *label)
+{
+    int colour = 0;
+    while (colour < COLOURS && !(label && text_equal(website->colours[colour], label)))
+        colour++;
+    return colour;
 }

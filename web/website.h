@@ -1,69 +1,80 @@
-/* The live pages of a store: a request in, a reply out. It knows nothing of HTTP's wire, of sessions or of
- * tokens: the server decides who is asking, and checks a form's CSRF field before it passes the form on.
- *
- *   GET  /  /clusters  /hosts  /labels  /crashes  /search  /gaps  /sql  /sql.csv  /study
- *        /clusters/ID  /crashes/ID  /hosts/NAME  /labels/NAME
- *   GET  /sign-in?next=PATH and /assets/NAME, which need no access and read nothing from the store
- *   POST /clusters, /clusters/ID and /hosts/NAME (web/pages/live/forms.h), which need `may_change`
- *
- * The pages also have forms that post to /sign-in (token, next) and /sign-out, and links to
- * /api/v1/crashes/ID and /api/v1/crashes/ID/specimen. Those are the server's to answer. */
+/* What the pages of a store share, in a report and in the service alike, and the one way to make a page. It
+ * is for one thread at a time: report.c and live.c each put a front on it. */
 #pragma once
 
-#include "base/buffer.h"
-#include "epidemiology/cost.h"
-#include "web/inquiry.h"
+#include "base/map.h"
+#include "rules/ruleset.h"
+#include "web/address.h"
+#include "web/census/axis.h"
+#include "web/census/lacking.h"
+#include "web/live.h"
 
-/* All that the pages need. */
-#define WEBSITE_POLICY                                                                              \
-    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; " \
-    "base-uri 'none'; frame-ancestors 'none'"
+#include <pthread.h>
 
-struct website_options {
+/* Labels past the last colour share one grey, which is colour COLOURS. */
+enum { COLOURS = 10 };
+
+struct website {
+    struct store *store;
     struct prices prices;
-    bool redact; /* keep messages and words of process memory out */
+    bool redact;
+
+    /* Only for the service. */
+    pthread_mutex_t lock;
+    struct inquirer *inquirer;
+
+    /* Only for a report: how long its lists are, and the names of the pages that may be linked to. While that
+     * is empty, all may. */
+    size_t most_listed;
+    struct map pages;
+
+    /* These hold until the rules or the statistics change. */
+    char *version;
+    struct ruleset *ruleset;
+    json_t *overview; /* as snapshot.h describes it; JSON null before the first snapshot */
+    int64_t judged_hosts;
+    VECTOR(double) hourly_prices; /* by cluster, if they matter; NAN if unknown */
+
+    /* These follow the crashes. */
+    struct census census;
+    struct lacking lacking;
+    struct arena names;
+    struct tally labels;
+    const char *colours[COLOURS]; /* each one's label */
+    uint8_t *colour_ranks;        /* by the number of a name: how far its colour is from the last */
+    size_t colour_count;
+    struct axis whole_axis;
+    struct axis axis; /* of the page that is being written */
 };
 
-/* Opens a connection of its own to an existing file, and reads every crash's traits: about a second for a
- * million. It never computes the statistics: pages show the snapshot as it stands, beside live counts. It
- * borrows the inquirer. */
-struct website *website_open(const char *path, const struct website_options *options,
-                             struct inquirer *inquirer, struct error *error);
-void website_close(struct website *website);
-DEFINE_GUARD(struct website *, website_close)
+/* It borrows the store. */
+struct website *website_new(struct store *store, const struct website_options *options);
+void website_free(struct website *website);
+DEFINE_GUARD(struct website *, website_free)
 
-struct viewer {
-    bool may_read;    /* without it, every page but the two open ones redirects to /sign-in */
-    bool may_change;  /* full access: triage forms, and links to specimens */
-    bool signed_in;   /* has a session to sign out of */
-    const char *csrf; /* goes into each form that posts, as the field `csrf`; may be NULL */
-};
+/* Takes a view of the store, which the caller ends with store_rollback, and catches up with it. */
+MUST_CHECK bool website_look(struct website *website, struct error *error);
 
-struct page_request {
-    const char *path;    /* percent-decoded, without the query */
-    const json_t *query; /* an object of decoded strings, or NULL */
-    const json_t *form;  /* the same for the fields of a POST; NULL for GET and HEAD */
-    struct viewer viewer;
-    const char *notice;   /* for /sign-in: why the last attempt failed, which makes the status 401 */
-    struct store *writer; /* for a form from a viewer who may change things */
-};
+/* Appends a whole page of a report. `key` is NULL unless the kind has one. */
+#define PAGE_MOST_BYTES (32 * MIB)
+MUST_CHECK bool website_page(struct website *website, enum page_kind kind, const char *key,
+                             struct buffer *out, struct error *error);
+/* The same for a page that the caller has set up. */
+struct web_page;
+void website_write(struct web_page *page);
 
-/* Start with a zeroed one. */
-struct page_reply {
-    int status;
-    const char *type;     /* for Content-Type */
-    char *location;       /* of a 303: a path on this server, escaped and fit for the header */
-    const char *filename; /* of a download, for Content-Disposition; plain ASCII */
-    bool immutable;       /* may be cached for ever; nothing else should be cached at all */
-    struct buffer body;
-    struct error fault; /* of a refusal: its reason, for the log */
-};
-void page_reply_release(struct page_reply *reply);
-#define page_reply_release_guard page_reply_release
+/* Those that crashed, and those that are known not to have. */
+static inline int64_t fleet_hosts(const struct website *website)
+{
+    return MAX(website->judged_hosts, website->census.counts[TRAIT_HOST].distinct);
+}
 
-/* Always answers: what goes wrong becomes a page with a status of 400 or more. Any thread may call it. Pages
- * take turns; but /sql, /sql.csv, /study and forms, which can take seconds, do their work apart, and hold
- * nobody up. */
-void website_answer(struct website *website, const struct page_request *request, struct page_reply *reply);
-/* Makes the reply a page that only says why not, for the server's own refusals. */
-void website_refuse(int status, const char *reason, struct page_reply *reply);
+/* Of that many crashes of a cluster; NAN if it is unknown. */
+double cost_of(const struct website *website, int64_t cluster, int64_t crashes);
+
+/* From 0 to COLOURS. */
+int colour_of_label(const struct website *website, const char *label);
+static inline int colour_of_number(const struct website *website, int64_t label)
+{
+    return (size_t)label < website->colour_count ? COLOURS - website->colour_ranks[label] : COLOURS;
+}

@@ -22,7 +22,7 @@ static void read_status(struct cursor *bytes, struct registers *registers, uint6
 }
 
 /* The kernel's struct rt_sigframe, as far as the exception syndrome. */
-struct saved_context {
+struct aarch64_context {
     uint8_t info[SIGNAL_INFO_SIZE];
     uint64_t flags, link, stack_start, stack_flags, stack_size, mask[17];
     uint64_t fault_address, general[AARCH64_REGISTERS + 2], padding;
@@ -31,13 +31,13 @@ struct saved_context {
     uint32_t syndrome_magic, syndrome_size;
     uint64_t syndrome;
 };
-_Static_assert(sizeof(struct saved_context) <= MOST_SIGNAL_FRAME, "MOST_SIGNAL_FRAME is too small");
+_Static_assert(sizeof(struct aarch64_context) <= MOST_SIGNAL_FRAME, "MOST_SIGNAL_FRAME is too small");
 
 static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct signal_frame *frame)
 {
     enum { VECTOR_MAGIC = 0x46508001, VECTOR_SIZE = 528, SYNDROME_MAGIC = 0x45535201 };
-    struct saved_context saved;
-    if (bytes[offsetof(struct saved_context, vector_magic) + 3] != VECTOR_MAGIC >> 24)
+    struct aarch64_context saved;
+    if (bytes[offsetof(struct aarch64_context, vector_magic) + 3] != VECTOR_MAGIC >> 24)
         return false;
     memcpy(&saved, bytes, sizeof saved);
     if (saved.vector_magic != VECTOR_MAGIC || saved.vector_size != VECTOR_SIZE || saved.flags || saved.link)
@@ -146,7 +146,7 @@ const struct arch ARCH_AARCH64 = {
     .signs_pointers = true,
     .address_tag_mask = (uint64_t)0xff << 56,
     .read_status = read_status,
-    .signal_frame_size = sizeof(struct saved_context),
+    .signal_frame_size = sizeof(struct aarch64_context),
     .read_signal_frame = read_signal_frame,
     .is_noncanonical = is_noncanonical,
     .shortest_call = 4,

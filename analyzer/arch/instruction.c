@@ -4,18 +4,18 @@
 
 #include <capstone.h>
 
-struct decoder {
+struct instruction_decoder {
     const struct arch *arch; /* of the open handle; a run seldom mixes architectures */
     csh handle;
     cs_insn *scratch;
 };
 
-struct decoder *decoder_new(void)
+struct instruction_decoder *decoder_new(void)
 {
-    return NEW(struct decoder);
+    return NEW(struct instruction_decoder);
 }
 
-static void close_handle(struct decoder *decoder)
+static void close_handle(struct instruction_decoder *decoder)
 {
     if (!decoder->arch)
         return;
@@ -24,14 +24,14 @@ static void close_handle(struct decoder *decoder)
     decoder->arch = NULL;
 }
 
-void decoder_free(struct decoder *decoder)
+void decoder_free(struct instruction_decoder *decoder)
 {
     if (decoder)
         close_handle(decoder);
     free(decoder);
 }
 
-static bool open_handle(struct decoder *decoder, const struct arch *arch)
+static bool open_handle(struct instruction_decoder *decoder, const struct arch *arch)
 {
     close_handle(decoder);
     if (cs_open((cs_arch)arch->capstone_arch, (cs_mode)arch->capstone_mode, &decoder->handle) != CS_ERR_OK)
@@ -42,8 +42,8 @@ static bool open_handle(struct decoder *decoder, const struct arch *arch)
     return true;
 }
 
-bool instruction_decode(struct decoder *decoder, const struct arch *arch, const uint8_t *bytes, size_t size,
-                        uint64_t address, struct instruction *instruction)
+bool instruction_decode(struct instruction_decoder *decoder, const struct arch *arch, const uint8_t *bytes,
+                        size_t size, uint64_t address, struct instruction *instruction)
 {
     if ((decoder->arch != arch && !open_handle(decoder, arch)) ||
         !cs_disasm_iter(decoder->handle, &bytes, &size, &address, decoder->scratch))

@@ -54,10 +54,10 @@ struct instruction {
 enum { LONGEST_INSTRUCTION = 15 };
 
 /* Holds Capstone's state for each architecture. */
-struct decoder;
-struct decoder *decoder_new(void);
-void decoder_free(struct decoder *decoder);
+struct instruction_decoder;
+struct instruction_decoder *decoder_new(void);
+void decoder_free(struct instruction_decoder *decoder);
 
 /* False if the bytes, which lie at `address`, start no instruction that Capstone knows. */
-bool instruction_decode(struct decoder *decoder, const struct arch *arch, const uint8_t *bytes, size_t size,
-                        uint64_t address, struct instruction *instruction);
+bool instruction_decode(struct instruction_decoder *decoder, const struct arch *arch, const uint8_t *bytes,
+                        size_t size, uint64_t address, struct instruction *instruction);

@@ -26,7 +26,7 @@ static void read_status(struct cursor *bytes, struct registers *registers, uint6
 }
 
 /* The kernel's struct ucontext, and the siginfo after it. */
-struct saved_context {
+struct x86_64_context {
     uint64_t flags, link, stack_start, stack_flags, stack_size;
     uint64_t general[X86_REGISTERS], pc, eflags;
     uint16_t cs, gs, fs, ss;
@@ -36,7 +36,7 @@ struct saved_context {
 
 /* A thread keeps the number of its last trap for ever, so only the resume flag, which the CPU sets at a
  * fault, says that it belongs to this signal. */
-static struct signal_info trap_account(const struct saved_context *saved)
+static struct signal_info trap_account(const struct x86_64_context *saved)
 {
     enum { DIVIDE = 0, BAD_OPCODE = 6, STACK_SEGMENT = 12, PROTECTION = 13, PAGE = 14 };
     if (!(saved->eflags & RESUME_FLAG))
@@ -61,9 +61,9 @@ static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct sig
 {
     enum { USER_MODE = 3, KNOWN_FLAGS = 7, FPSTATE_ALIGNMENT = 64 };
     static const int ORDER[] = {R8, R9, R10, R11, R12, R13, R14, R15, RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP};
-    struct saved_context saved;
+    struct x86_64_context saved;
     /* cs is 0x33, but after a sigreturn through a bad frame only its privilege level is sure. */
-    if ((bytes[offsetof(struct saved_context, cs)] & USER_MODE) != USER_MODE)
+    if ((bytes[offsetof(struct x86_64_context, cs)] & USER_MODE) != USER_MODE)
         return false;
     memcpy(&saved, bytes, sizeof saved);
     if (saved.eflags >> DEFINED_FLAG_BITS || !(saved.eflags & ALWAYS_SET_FLAG))
@@ -109,7 +109,7 @@ const struct arch ARCH_X86_64 = {
     .has_cpuid = true,
     .has_unwinder_race = true,
     .read_status = read_status,
-    .signal_frame_size = sizeof(struct saved_context),
+    .signal_frame_size = sizeof(struct x86_64_context),
     .read_signal_frame = read_signal_frame,
     .is_noncanonical = is_noncanonical,
     .shortest_call = 2,

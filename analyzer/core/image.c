@@ -9,7 +9,7 @@
 #define FILE_CACHE_BYTES (64 * MIB)
 enum { MOST_WANTED = 1 << 16, MOST_PAGES_A_READ = 64 };
 
-struct page {
+struct image_page {
     uint8_t *bytes;
     uint32_t filled;
 };
@@ -23,7 +23,7 @@ struct image {
     VECTOR(void *) blocks;
     uint64_t held;
     uint64_t last_number;
-    struct page *last;
+    struct image_page *last;
     range_list wanted;
     int read_error;
     bool settled;
@@ -101,9 +101,9 @@ static uint8_t *new_block(struct image *image, size_t pages)
     return *vector_add(&image->blocks) = must_resize(NULL, pages, IMAGE_PAGE);
 }
 
-static struct page *new_page(struct image *image, uint64_t number, uint8_t *bytes)
+static struct image_page *new_page(struct image *image, uint64_t number, uint8_t *bytes)
 {
-    struct page *page = arena_allocate(&image->arena, 1, sizeof *page);
+    struct image_page *page = arena_allocate(&image->arena, 1, sizeof *page);
     page->bytes = bytes;
     return map_add(&image->pages, &number, sizeof number)->value = page;
 }
@@ -113,7 +113,7 @@ bool image_add(struct image *image, uint64_t offset, const void *bytes, size_t s
     for (size_t done = 0, step; done < size; done += step) {
         uint64_t number = (offset + done) / IMAGE_PAGE, within = (offset + done) % IMAGE_PAGE;
         step = MIN(size - done, IMAGE_PAGE - within);
-        struct page *page = map_get(&image->pages, &number, sizeof number);
+        struct image_page *page = map_get(&image->pages, &number, sizeof number);
         if (!page && image->held >= IMAGE_MOST_BYTES)
             return false;
         if (!page)
@@ -126,11 +126,11 @@ bool image_add(struct image *image, uint64_t offset, const void *bytes, size_t s
     return true;
 }
 
-static struct page *whole_page(struct image *image, uint64_t number)
+static struct image_page *whole_page(struct image *image, uint64_t number)
 {
     if (image->last && image->last_number == number)
         return image->last;
-    struct page *page = map_get(&image->pages, &number, sizeof number);
+    struct image_page *page = map_get(&image->pages, &number, sizeof number);
     if (!page || page->filled < MIN(IMAGE_PAGE, image->size - number * IMAGE_PAGE))
         return NULL;
     image->last_number = number;
@@ -138,9 +138,9 @@ static struct page *whole_page(struct image *image, uint64_t number)
 }
 
 /* A page of which at least the first `size` bytes are there. */
-static struct page *begun_page(struct image *image, uint64_t number, uint64_t size)
+static struct image_page *begun_page(struct image *image, uint64_t number, uint64_t size)
 {
-    struct page *page = whole_page(image, number) ?: map_get(&image->pages, &number, sizeof number);
+    struct image_page *page = whole_page(image, number) ?: map_get(&image->pages, &number, sizeof number);
     return page && page->filled >= size ? page : NULL;
 }
 
@@ -217,7 +217,7 @@ enum presence image_read(struct image *image, uint64_t offset, void *out, size_t
     for (size_t done = 0, step; done < size; done += step) {
         uint64_t number = (offset + done) / IMAGE_PAGE, within = (offset + done) % IMAGE_PAGE;
         step = MIN(size - done, IMAGE_PAGE - within);
-        struct page *page = begun_page(image, number, within + step);
+        struct image_page *page = begun_page(image, number, within + step);
         if (!page) {
             size_t left = size - done;
             image_prefetch(image, offset + done, image->fd < 0 ? left : MIN(left, MIB));

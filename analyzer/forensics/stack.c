@@ -1,8 +1,8 @@
 /* Puts the stacks into the record, with their names. */
 #include "analyzer/forensics/crash.h"
 
+#include "analyzer/unwind/libunwind_check.h"
 #include "analyzer/unwind/recursion.h"
-#include "analyzer/unwind/second_opinion.h"
 #include "base/map.h"
 
 enum { MOST_RECORD_FRAMES = 1024 };
@@ -55,18 +55,18 @@ static void add_frames(struct crash *crash, struct walk *walk, frame_list *frame
 static void consult_second_unwinder(struct crash *crash, bool reports)
 {
     static const char *const VERDICTS[] = {
-        [SECOND_AGREES] = "agrees",
-        [SECOND_EXTENDS] = "extends",
-        [SECOND_STOPS] = "stops",
-        [SECOND_DIFFERS] = "differs",
+        [LIBUNWIND_AGREES] = "agrees",
+        [LIBUNWIND_EXTENDS] = "extends",
+        [LIBUNWIND_STOPS] = "stops",
+        [LIBUNWIND_DIFFERS] = "differs",
     };
     struct record *record = crash->record;
-    struct second_opinion opinion = second_opinion(crash->process, &crash->registers, &crash->walk);
+    struct libunwind_check opinion = libunwind_check(crash->process, &crash->registers, &crash->walk);
     record->features.cross_check = VERDICTS[opinion.verdict];
-    if (opinion.verdict == SECOND_UNAVAILABLE && reports)
+    if (opinion.verdict == LIBUNWIND_UNAVAILABLE && reports)
         record_add_problem(record, "no cross-check: this build's libunwind cannot read %s cores",
                            crash->process->arch->name);
-    if (opinion.verdict != SECOND_DIFFERS && (opinion.verdict != SECOND_STOPS || !reports))
+    if (opinion.verdict != LIBUNWIND_DIFFERS && (opinion.verdict != LIBUNWIND_STOPS || !reports))
         return;
     const char *ours = crash_function_name(crash, walked_pc(&crash->walk.frames.items[opinion.frame]));
     const char *theirs = opinion.pc ? crash_function_name(crash, opinion.pc - 1) : "nothing more";

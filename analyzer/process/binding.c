@@ -4,13 +4,13 @@
 
 #define MOST_VDSO_BYTES (256 * KIB)
 
-struct trial {
+struct binding_trial {
     struct process *process;
     const struct module *module;
 };
 
 /* Stripping changes only what the ELF header says of the sections. */
-static bool same_first_page(const struct trial *trial, const struct elf_file *binary)
+static bool same_first_page(const struct binding_trial *trial, const struct elf_file *binary)
 {
     uint8_t page[PAGE];
     const Elf64_Phdr *first = elf_file_segment(binary, PT_LOAD);
@@ -59,7 +59,7 @@ static bool same_dynamic_section(const struct core *core, const struct module *l
 
 static bool fits(const struct elf_file *binary, void *context)
 {
-    const struct trial *trial = context;
+    const struct binding_trial *trial = context;
     const struct core *core = &trial->process->core;
     struct module laid_out = *trial->module;
     uint64_t entry = core_auxv(core, AT_ENTRY);
@@ -90,7 +90,7 @@ static struct build *find_build(struct process *process, struct module *module)
     if (!module->path)
         return NULL;
     struct build *build =
-        library_find_by_name(process->library, module->path, fits, &(struct trial){process, module});
+        library_find_by_name(process->library, module->path, fits, &(struct binding_trial){process, module});
     if (build) {
         module->matched_by_name = true;
         module_set_layout(module, build->files.binary->segments, build->files.binary->segment_count);

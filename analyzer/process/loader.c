@@ -34,7 +34,7 @@ void loader_links(struct process *process, link_list *links)
     struct link_entry entry;
     while (links->count < MOST_MODULES && memory_read(process, next, &entry, sizeof entry) &&
            entry.previous == previous) {
-        *vector_add(links) = (struct link){next, entry};
+        *vector_add(links) = (struct loader_link){next, entry};
         previous = next;
         next = entry.next;
     }

@@ -18,11 +18,11 @@ struct link_entry {
     uint64_t bias, name, dynamic, next, previous;
 };
 
-struct link {
+struct loader_link {
     uint64_t address;
     struct link_entry entry;
 };
-typedef VECTOR(struct link) link_list;
+typedef VECTOR(struct loader_link) link_list;
 
 /* Appends the list, as far as it is whole. */
 void loader_links(struct process *process, link_list *links);

@@ -26,7 +26,7 @@ struct process {
     struct core core;
     const struct arch *arch;
     struct library *library; /* NULL: work from the core alone */
-    struct decoder *decoder;
+    struct instruction_decoder *decoder;
     VECTOR(struct module) modules;   /* by address */
     struct module *program, *loader; /* either may be NULL */
     bool listed_by_loader;           /* the notes did not name them all */

@@ -42,7 +42,8 @@ uint64_t build_weight(const struct build *build)
            build->symbols.capacity * sizeof(struct symbol) + build->dwarf_bytes;
 }
 
-void *build_answer(struct build *build, enum question question, uint64_t address, size_t size, bool *is_new)
+void *build_answer(struct build *build, enum build_question question, uint64_t address, size_t size,
+                   bool *is_new)
 {
     uint64_t key[] = {address, question};
     struct map_entry *entry = map_add(&build->answers, key, sizeof key);

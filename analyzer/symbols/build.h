@@ -59,5 +59,15 @@ uint64_t build_variable(struct build *build, const char *name);
 
 /* Room for an answer about an address, kept as long as the build: `size` zeroed bytes, with `is_new` set the
  * first time. */
-enum question { ASK_RULE, ASK_LOCATION, ASK_FUNCTION, ASK_VARIABLE, ASK_CALL, ASK_SHAPE, ASK_NAME, ASK_STUB };
-void *build_answer(struct build *build, enum question question, uint64_t address, size_t size, bool *is_new);
+enum build_question {
+    ASK_RULE,
+    ASK_LOCATION,
+    ASK_FUNCTION,
+    ASK_VARIABLE,
+    ASK_CALL,
+    ASK_SHAPE,
+    ASK_NAME,
+    ASK_STUB
+};
+void *build_answer(struct build *build, enum build_question question, uint64_t address, size_t size,
+                   bool *is_new);

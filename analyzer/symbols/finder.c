@@ -43,13 +43,13 @@ static void add_entries(text_list *paths, const struct catalog_entry *entry)
         add_path(paths, entry->path);
 }
 
-static void add_vault(const struct finder *finder, const char *build_id, struct arena *arena,
-                      text_list *paths)
+static void add_symbol_store(const struct finder *finder, const char *build_id, struct arena *arena,
+                             text_list *paths)
 {
-    if (!finder->vault)
+    if (!finder->symbol_store)
         return;
-    add_path(paths, arena_format(arena, "%s/%s/executable", finder->vault, build_id));
-    add_path(paths, arena_format(arena, "%s/%s/debuginfo", finder->vault, build_id));
+    add_path(paths, arena_format(arena, "%s/%s/executable", finder->symbol_store, build_id));
+    add_path(paths, arena_format(arena, "%s/%s/debuginfo", finder->symbol_store, build_id));
 }
 
 static void add_debug_folder(struct finder *finder, const char *build_id, struct arena *arena,
@@ -125,7 +125,7 @@ static void search(struct finder *finder, const char *build_id, const char *path
     GUARD(vector_release) text_list paths = {0};
     if (*build_id) {
         add_entries(&paths, catalog_with_build_id(&finder->catalog, build_id));
-        add_vault(finder, build_id, &arena, &paths);
+        add_symbol_store(finder, build_id, &arena, &paths);
         add_path(&paths, path && !finder->foreign ? under_root(finder, path, &arena) : NULL);
         add_debug_folder(finder, build_id, &arena, &paths);
         offer_matching(files, &paths, build_id);
@@ -155,7 +155,7 @@ void finder_add_shared(struct finder *finder, struct found_files *files)
     GUARD(vector_release) text_list paths = {0};
     add_entries(&paths, catalog_with_build_id(&finder->catalog, link.build_id));
     add_debug_folder(finder, link.build_id, &arena, &paths);
-    add_vault(finder, link.build_id, &arena, &paths);
+    add_symbol_store(finder, link.build_id, &arena, &paths);
     if (!finder->foreign && *link.path == '/')
         add_path(&paths, under_root(finder, link.path, &arena));
     else if (!finder->foreign)
@@ -179,5 +179,6 @@ text_list finder_namesakes(struct finder *finder, const char *path, struct arena
 
 bool finder_is_uploaded(const struct finder *finder, const struct elf_file *file)
 {
-    return !file->path || (finder->foreign && finder->vault && text_starts_with(file->path, finder->vault));
+    return !file->path ||
+           (finder->foreign && finder->symbol_store && text_starts_with(file->path, finder->symbol_store));
 }

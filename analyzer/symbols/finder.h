@@ -6,9 +6,9 @@
 
 struct finder {
     struct catalog catalog;
-    const char *sysroot; /* or NULL */
-    const char *vault;   /* or NULL */
-    bool foreign;        /* never open a path that a core or a binary names */
+    const char *sysroot;      /* or NULL */
+    const char *symbol_store; /* or NULL */
+    bool foreign;             /* never open a path that a core or a binary names */
 };
 
 /* Looks among the supplied symbols, at the recorded path (which may be NULL) and in the debug folder. */

@@ -25,7 +25,7 @@ struct library *library_new(const struct analyzer_options *options)
 {
     struct library *library = NEW(struct library);
     library->finder.sysroot = options->sysroot;
-    library->finder.vault = options->vault;
+    library->finder.symbol_store = options->symbol_store;
     library->finder.foreign = options->foreign;
     library->most_debug_bytes = options->most_debug_bytes ? options->most_debug_bytes : 2 * GIB;
     FOR_EACH (path, &options->symbols)

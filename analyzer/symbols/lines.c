@@ -10,11 +10,11 @@
 enum { MOST_NESTING = 64, MOST_REFERENCES = 8, LONGEST_PATH = 1024 };
 
 /* Addresses that belong to a unit or a function. */
-struct span {
+struct address_span {
     uint64_t start, end;
     size_t owner;
 };
-typedef VECTOR(struct span) span_list;
+typedef VECTOR(struct address_span) span_list;
 
 struct unit {
     Dwarf_Die die;
@@ -80,13 +80,13 @@ static bool add_spans(span_list *spans, Dwarf_Die *die, size_t owner)
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
         if (start > 1 && start < end)
-            *vector_add(spans) = (struct span){start, end, owner};
+            *vector_add(spans) = (struct address_span){start, end, owner};
     return spans->count > before;
 }
 
-static const struct span *span_at(const span_list *spans, uint64_t address)
+static const struct address_span *span_at(const span_list *spans, uint64_t address)
 {
-    const struct span *span = vector_floor(spans, address);
+    const struct address_span *span = vector_floor(spans, address);
     return span && address < span->end ? span : NULL;
 }
 
@@ -156,7 +156,7 @@ static struct unit *unit_at(struct lines *lines, uint64_t address)
 {
     if (!lines->indexed)
         index_units(lines);
-    const struct span *span = span_at(&lines->spans, address);
+    const struct address_span *span = span_at(&lines->spans, address);
     if (!span || !lines->units.items)
         return NULL;
     struct unit *unit = &lines->units.items[span->owner];
@@ -265,7 +265,7 @@ size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
     if (row && !dwarf_lineno(row, &places[0].line))
         places[0].file = keep_path(dwarf_linesrc(row, NULL, NULL), arena);
 
-    const struct span *span = span_at(&unit->spans, address);
+    const struct address_span *span = span_at(&unit->spans, address);
     if (!span || !unit->functions.items)
         return 1;
     Dwarf_Die chain[MOST_INLINE_DEPTH] = {unit->functions.items[span->owner]};

@@ -4,7 +4,7 @@
 
 enum { MOST_DEPTH = 32, MOST_STEPS = 256 };
 
-struct machine {
+struct expression_stack {
     struct process *process;
     const struct registers *registers;
     uint64_t cfa;
@@ -13,7 +13,7 @@ struct machine {
     bool failed, is_value;
 };
 
-static void push(struct machine *machine, uint64_t value)
+static void push(struct expression_stack *machine, uint64_t value)
 {
     if (machine->depth < MOST_DEPTH)
         machine->stack[machine->depth++] = value;
@@ -21,13 +21,13 @@ static void push(struct machine *machine, uint64_t value)
         machine->failed = true;
 }
 
-static uint64_t peek(struct machine *machine, uint64_t under)
+static uint64_t peek(struct expression_stack *machine, uint64_t under)
 {
     machine->failed |= under >= machine->depth;
     return machine->failed ? 0 : machine->stack[machine->depth - 1 - under];
 }
 
-static uint64_t pop(struct machine *machine)
+static uint64_t pop(struct expression_stack *machine)
 {
     uint64_t value = peek(machine, 0);
     machine->depth -= !machine->failed;
@@ -35,7 +35,7 @@ static uint64_t pop(struct machine *machine)
 }
 
 /* The number after the last general register is the program counter: stubs' rules depend on it. */
-static uint64_t read_register(struct machine *machine, uint64_t number)
+static uint64_t read_register(struct expression_stack *machine, uint64_t number)
 {
     uint64_t value = machine->registers->pc;
     if (number != (uint64_t)machine->process->arch->register_count)
@@ -43,14 +43,14 @@ static uint64_t read_register(struct machine *machine, uint64_t number)
     return value;
 }
 
-static void dereference(struct machine *machine, uint64_t size)
+static void dereference(struct expression_stack *machine, uint64_t size)
 {
     uint64_t value = 0;
     machine->failed |= size > sizeof value || !memory_read(machine->process, pop(machine), &value, size);
     push(machine, value);
 }
 
-static uint64_t combine(struct machine *machine, uint8_t operation)
+static uint64_t combine(struct expression_stack *machine, uint8_t operation)
 {
     uint64_t right = pop(machine), left = pop(machine);
     int order = COMPARE((int64_t)left, (int64_t)right);
@@ -76,7 +76,7 @@ static uint64_t combine(struct machine *machine, uint8_t operation)
     // clang-format on
 }
 
-static void rearrange_or_combine(struct machine *machine, const Dwarf_Op *operation)
+static void rearrange_or_combine(struct expression_stack *machine, const Dwarf_Op *operation)
 {
     uint8_t atom = operation->atom;
     if (atom == DW_OP_dup || atom == DW_OP_over || atom == DW_OP_pick) {
@@ -96,7 +96,7 @@ static void rearrange_or_combine(struct machine *machine, const Dwarf_Op *operat
     }
 }
 
-static void perform(struct machine *machine, const Dwarf_Op *operation)
+static void perform(struct expression_stack *machine, const Dwarf_Op *operation)
 {
     uint8_t atom = operation->atom;
     if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
@@ -135,7 +135,7 @@ static size_t branch_target(const struct expression *expression, const Dwarf_Op 
 bool expression_evaluate(struct process *process, const struct expression *expression,
                          const struct registers *registers, uint64_t cfa, uint64_t *result, bool *is_value)
 {
-    struct machine machine = {.process = process, .registers = registers, .cfa = cfa};
+    struct expression_stack machine = {.process = process, .registers = registers, .cfa = cfa};
     for (size_t at = 0, steps = 0; at < expression->count && !machine.failed; steps++) {
         const Dwarf_Op *operation = &expression->operations[at++];
         if (operation->atom != DW_OP_skip && operation->atom != DW_OP_bra)

@@ -14,7 +14,7 @@ enum { MOST_KEPT_FRAMES = 256 };
  * seen such a repetition. */
 bool recursion_leap(struct process *process, struct walk *walk, struct position *at, bool *tried);
 
-/* The same for a recursion with no stride, where its middle is dear to fetch or is not in a specimen. It
+/* The same for a recursion with no stride, where its middle is expensive to fetch or is not in a specimen. It
  * lands on one of the recursion's return addresses whose chain is sound to the root. The frames between are
  * not counted. */
 bool recursion_cross(struct process *process, struct walk *walk, struct position *at);

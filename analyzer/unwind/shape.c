@@ -9,21 +9,21 @@ struct node {
     enum stack_effect effect;
 };
 
-struct survey {
+struct shape_scan {
     struct shape *shape;
     VECTOR(struct node) nodes;
     VECTOR(size_t) pending;
     int64_t entry_height, fp_height;
 };
 
-static bool decode_linked(struct build *build, struct decoder *decoder, uint64_t address,
+static bool decode_linked(struct build *build, struct instruction_decoder *decoder, uint64_t address,
                           struct instruction *instruction)
 {
     struct cursor code = elf_file_at(build->files.binary, address, 0);
     return !code.failed && instruction_decode(decoder, build->arch, code.at, code.left, address, instruction);
 }
 
-uint64_t stub_slot(struct build *build, struct decoder *decoder, uint64_t address)
+uint64_t stub_slot(struct build *build, struct instruction_decoder *decoder, uint64_t address)
 {
     bool is_new;
     uint64_t *slot = build_answer(build, ASK_STUB, address, sizeof *slot, &is_new);
@@ -37,7 +37,7 @@ uint64_t stub_slot(struct build *build, struct decoder *decoder, uint64_t addres
     return *slot;
 }
 
-static void read_nodes(struct survey *survey, struct build *build, struct decoder *decoder)
+static void read_nodes(struct shape_scan *survey, struct build *build, struct instruction_decoder *decoder)
 {
     struct shape *shape = survey->shape;
     struct instruction next;
@@ -54,7 +54,7 @@ static void read_nodes(struct survey *survey, struct build *build, struct decode
     shape->is_complete = at >= shape->end;
 }
 
-static void reach(struct survey *survey, struct node *node, int64_t height)
+static void reach(struct shape_scan *survey, struct node *node, int64_t height)
 {
     if (!node || node->height == height || node->height == CONFLICT)
         return;
@@ -62,7 +62,7 @@ static void reach(struct survey *survey, struct node *node, int64_t height)
     *vector_add(&survey->pending) = (size_t)(node - survey->nodes.items);
 }
 
-static int64_t height_after(struct survey *survey, const struct node *node)
+static int64_t height_after(struct shape_scan *survey, const struct node *node)
 {
     if (node->effect == STACK_TO_FP)
         survey->fp_height = survey->fp_height && survey->fp_height != node->height ? CONFLICT : node->height;
@@ -72,7 +72,7 @@ static int64_t height_after(struct survey *survey, const struct node *node)
     return from - node->change > 0 && from - node->change < MOST_HEIGHT ? from - node->change : CONFLICT;
 }
 
-static void propagate(struct survey *survey)
+static void propagate(struct shape_scan *survey)
 {
     while (survey->pending.count) {
         size_t index = survey->pending.items[--survey->pending.count];
@@ -89,7 +89,7 @@ static void propagate(struct survey *survey)
 }
 
 /* The cases of a switch are reached through a table, at the height of the jump that uses it. */
-static void reach_cases(struct survey *survey)
+static void reach_cases(struct shape_scan *survey)
 {
     int64_t height = UNREACHED;
     FOR_EACH (node, &survey->nodes)
@@ -108,7 +108,7 @@ static void reach_cases(struct survey *survey)
     ((list).count = (vector).count, (list).items = (const void *)arena_copy_span( \
                                         arena, (vector).items, (vector).count * sizeof *(vector).items))
 
-static void summarize(const struct survey *survey, struct arena *arena)
+static void summarize(const struct shape_scan *survey, struct arena *arena)
 {
     struct shape *shape = survey->shape;
     GUARD(vector_release) VECTOR(struct shape_level) levels = {0};
@@ -137,9 +137,9 @@ static void summarize(const struct survey *survey, struct arena *arena)
     KEEP(shape->indirect_exits, indirect_exits, arena);
 }
 
-static void measure(struct build *build, struct decoder *decoder, struct shape *shape)
+static void measure(struct build *build, struct instruction_decoder *decoder, struct shape *shape)
 {
-    struct survey survey = {.shape = shape, .entry_height = (int64_t)call_pushes(build->arch)};
+    struct shape_scan survey = {.shape = shape, .entry_height = (int64_t)call_pushes(build->arch)};
     const struct unwind_rule *rule = build_rule(build, shape->start);
     shape->is_entry =
         !rule || (rule->cfa_register == build->arch->sp && rule->cfa_offset == survey.entry_height);
@@ -155,7 +155,7 @@ static void measure(struct build *build, struct decoder *decoder, struct shape *
     vector_release(&survey.pending);
 }
 
-const struct shape *shape_of(struct build *build, struct decoder *decoder, uint64_t address)
+const struct shape *shape_of(struct build *build, struct instruction_decoder *decoder, uint64_t address)
 {
     uint64_t start, end;
     bool is_new;

@@ -46,8 +46,8 @@ struct shape {
 };
 
 /* Of the function around an address; NULL without its code or its bounds. Kept with the build. */
-const struct shape *shape_of(struct build *build, struct decoder *decoder, uint64_t address);
+const struct shape *shape_of(struct build *build, struct instruction_decoder *decoder, uint64_t address);
 int64_t shape_height(const struct shape *shape, uint64_t address);
 
 /* If `address` is a stub of the procedure linkage table: the slot that it jumps through. Else 0. */
-uint64_t stub_slot(struct build *build, struct decoder *decoder, uint64_t address);
+uint64_t stub_slot(struct build *build, struct instruction_decoder *decoder, uint64_t address);

@@ -66,16 +66,16 @@ static void take_line(struct json_stream *stream)
         take(stream, MAX(strcspn(stream->chunk + stream->at, "\n"), 1));
 }
 
-struct scan {
+struct json_scan {
     bool began_line, in_string, escaped, after_newline, ended;
     int64_t depth;
 };
 
 /* Gives how many bytes of the chunk belong to the object. It ends early at a sign that it was cut short: a
  * line that ends inside a string, or, if the object began a line, a later line that begins with a brace. */
-static size_t scan_object(struct json_stream *stream, struct scan *state)
+static size_t scan_object(struct json_stream *stream, struct json_scan *state)
 {
-    struct scan scan = *state;
+    struct json_scan scan = *state;
     const char *start = stream->chunk + stream->at, *at = start, *end = stream->chunk + stream->end;
     while (at < end && !scan.ended) {
         char next = *at;
@@ -100,7 +100,7 @@ static size_t scan_object(struct json_stream *stream, struct scan *state)
 
 static void take_object(struct json_stream *stream, bool began_line)
 {
-    for (struct scan scan = {.began_line = began_line}; !scan.ended && peek(stream) != EOF;)
+    for (struct json_scan scan = {.began_line = began_line}; !scan.ended && peek(stream) != EOF;)
         take(stream, scan_object(stream, &scan));
 }
 

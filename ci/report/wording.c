@@ -31,7 +31,7 @@ static void append_stack(struct buffer *out, const struct record *record)
         buffer_append_text(out, "  ...\n");
 }
 
-static enum standing standing_of(const struct judgement *judgement)
+static enum standing standing_of(const struct ci_judgement *judgement)
 {
     static const enum standing BY_NOVELTY[] = {[NOVELTY_KNOWN] = STANDING_KNOWN,
                                                [NOVELTY_NEW] = STANDING_NEW,
@@ -42,7 +42,7 @@ static enum standing standing_of(const struct judgement *judgement)
                                                : STANDING_UNJUDGED;
 }
 
-struct job_entry entry_of_crash(struct arena *arena, const struct judgement *judgement)
+struct job_entry entry_of_crash(struct arena *arena, const struct ci_judgement *judgement)
 {
     const struct record *record = judgement->record;
     if (is_leak_report(record))

@@ -4,7 +4,7 @@
 #include "ci/judgement.h"
 #include "ci/report/entries.h"
 
-struct job_entry entry_of_crash(struct arena *arena, const struct judgement *judgement);
+struct job_entry entry_of_crash(struct arena *arena, const struct ci_judgement *judgement);
 
 /* A process that a signal killed, and that left no core. */
 struct coreless {

@@ -1,6 +1,6 @@
 #include "ci/supervise/launch.h"
 
-#include "ci/supervise/trace/rivals.h"
+#include "ci/supervise/trace/ptrace_filter.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -58,7 +58,7 @@ static int receive_descriptor(int channel)
 }
 
 /* Under the tracer a core from the kernel would only be litter. */
-static void arrange_capture(int channel, enum capture capture)
+static void arrange_capture(int channel, enum core_capture capture)
 {
     struct rlimit limit;
     if (capture == CAPTURE_NONE || getrlimit(RLIMIT_CORE, &limit))
@@ -71,7 +71,7 @@ static void arrange_capture(int channel, enum capture capture)
         set_sanitizer_option("disable_coredump", 0);
         return;
     }
-    GUARD(close) int listener = rivals_listen();
+    GUARD(close) int listener = ptrace_filter_listen();
     if (listener < 0)
         set_sanitizer_option("detect_leaks", 0);
     if (!send_descriptor(channel, listener))
@@ -87,7 +87,7 @@ __attribute__((noreturn)) static void become_command(int channel, char *const *w
     sigprocmask(SIG_SETMASK, &all, NULL);
     /* Whoever kills the wrapper outright means the command. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    enum capture capture;
+    enum core_capture capture;
     if (TEMP_FAILURE_RETRY(read(channel, &capture, sizeof capture)) != sizeof capture)
         _exit(126);
     arrange_capture(channel, capture);
@@ -119,7 +119,7 @@ bool launch_prepare(struct launch *launch, char *const *words, const char *mark,
     return launch->pid > 0;
 }
 
-void launch_release(struct launch *launch, enum capture capture)
+void launch_release(struct launch *launch, enum core_capture capture)
 {
     send(launch->channel, &capture, sizeof capture, MSG_NOSIGNAL);
     if (capture == CAPTURE_TRACE)

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-enum capture { CAPTURE_AUTO, CAPTURE_KERNEL, CAPTURE_TRACE, CAPTURE_NONE };
+enum core_capture { CAPTURE_AUTO, CAPTURE_KERNEL, CAPTURE_TRACE, CAPTURE_NONE };
 
 /* What the command would have had without us. */
 struct inheritance {
@@ -16,14 +16,14 @@ struct inheritance {
 struct launch {
     pid_t pid;
     int channel;
-    int listener; /* of rivals.h, or -1 */
+    int listener; /* of ptrace_filter.h, or -1 */
 };
 
 /* Forks a child that waits. `words` ends with NULL; `mark` is added to the environment. */
 MUST_CHECK bool launch_prepare(struct launch *launch, char *const *words, const char *mark,
                                const struct inheritance *inheritance, struct error *error);
 /* Lets it set its limits and the sanitizers' options for that way of capture, and run the command. */
-void launch_release(struct launch *launch, enum capture capture);
+void launch_release(struct launch *launch, enum core_capture capture);
 /* Ends a child that was never released. */
 void launch_cancel(struct launch *launch);
 /* Once the child has ended: the errno of its exec, or 0. Closes the descriptors. */

@@ -138,7 +138,8 @@ static void pass_signals_on(struct supervisor *supervisor)
     }
 }
 
-/* A tree that never falls quiet must not keep signals and rivals waiting, hence the bound on one turn. */
+/* A tree that never falls quiet must not keep signals and ptrace filter waiting, hence the bound on one turn.
+ */
 static void take_turn(struct supervisor *supervisor, int64_t timeout)
 {
     enum { MOST_TASKS_A_TURN = 64 };

@@ -7,7 +7,7 @@
 struct supervision {
     const text_list *command;
     /* CAPTURE_AUTO takes the kernel's cores if they are sure to reach us, else traces. */
-    enum capture capture;
+    enum core_capture capture;
     bool full;         /* the tracer writes whole cores, and not specimens */
     text_list watched; /* more working folders, for a relative core_pattern */
     int64_t linger;    /* how long to wait for the processes that outlive the command */

@@ -52,7 +52,7 @@ bool flag_job_outcome(const struct invocation *call, struct job_outcome *outcome
            (prepare_file(outcome->summary, &error) || refuse(call, "--summary: %s", error.message));
 }
 
-static void print_as_json(const struct judgement *judgement)
+static void print_as_json(const struct ci_judgement *judgement)
 {
     json_t *object = record_to_json(judgement->record);
     json_object_update_new(object,
@@ -72,7 +72,7 @@ static void print_title(const struct job_entry *entry, int64_t pid, const char *
     putchar('\n');
 }
 
-static void print_crash(const struct job_outcome *outcome, const struct judgement *judgement,
+static void print_crash(const struct job_outcome *outcome, const struct ci_judgement *judgement,
                         const struct job_entry *entry, bool is_first)
 {
     const struct record *record = judgement->record;
@@ -94,7 +94,7 @@ static void print_crash(const struct job_outcome *outcome, const struct judgemen
     putchar('\n');
 }
 
-void job_outcome_crash(void *context, const struct judgement *judgement)
+void job_outcome_crash(void *context, const struct ci_judgement *judgement)
 {
     struct job_outcome *outcome = context;
     GUARD(arena_release) struct arena arena = {0};

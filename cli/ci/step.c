@@ -6,7 +6,7 @@
 #include "cli/output/terminal.h"
 #include "epidemiology/words.h"
 
-void step_release(struct step *step)
+void step_release(struct ci_step *step)
 {
     reading_options_release(&step->reading);
     job_outcome_release(&step->outcome);
@@ -15,12 +15,12 @@ void step_release(struct step *step)
     vector_release(&step->delivery.expected);
 }
 
-static void show(void *context, const struct judgement *judgement, UNUSED const char *source)
+static void show(void *context, const struct ci_judgement *judgement, UNUSED const char *source)
 {
     job_outcome_crash(context, judgement);
 }
 
-static bool check_usage(const struct invocation *call, const struct step *step)
+static bool check_usage(const struct invocation *call, const struct ci_step *step)
 {
     FOR_EACH (pattern, &step->delivery.expected) {
         GUARD(json_decref) json_t *text = json_string(*pattern);
@@ -35,7 +35,7 @@ static bool check_usage(const struct invocation *call, const struct step *step)
     return flag_excludes(call, "full", "no-specimens");
 }
 
-enum exit_status step_begin(const struct invocation *call, bool needs_server, struct step *step)
+enum exit_status step_begin(const struct invocation *call, bool needs_server, struct ci_step *step)
 {
     struct error error;
     if (!flag_reading_options(call, &step->reading) || !flag_job_outcome(call, &step->outcome))
@@ -58,7 +58,7 @@ enum exit_status step_begin(const struct invocation *call, bool needs_server, st
     return step->outcome.ruleset ? EXIT_DONE : command_failed(&error);
 }
 
-void step_tell_sent(const struct step *step, struct delivery_tally sent)
+void step_tell_sent(const struct ci_step *step, struct delivery_tally sent)
 {
     if (sent.crashes)
         complain("sent %s and %s %s (%s) to %s", counted(sent.crashes, "crash").text,

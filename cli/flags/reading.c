@@ -53,7 +53,7 @@ bool flag_facts(const struct invocation *call, struct facts *facts)
 
 static bool read_symbols(const struct invocation *call, struct reading_options *options)
 {
-    struct analyzer_options *analyzer = &options->pipeline.worker.analyzer;
+    struct analyzer_options *analyzer = &options->pipeline.child.analyzer;
     struct fetcher_options *fetcher = &options->pipeline.fetcher;
     struct error error;
     FOR_EACH (place, &call->symbols) {
@@ -87,17 +87,17 @@ bool flag_http_options(const struct invocation *call, struct http_options *optio
 bool flag_reading_options(const struct invocation *call, struct reading_options *options)
 {
     *options = (struct reading_options){
-        .pipeline = {.worker.memory_limit = 4 * GIB,
+        .pipeline = {.child.memory_limit = 4 * GIB,
                      .fetcher = {.cache.limit = 10 * GIB, .warn = progress_warn},
                      .time_limit = 2 * MINUTE},
         .spool_limit = 16 * GIB,
         .failed = progress_failure,
     };
-    struct worker_options *worker = &options->pipeline.worker;
+    struct child_options *worker = &options->pipeline.child;
     int64_t jobs = default_jobs();
     if (!flag_facts(call, &options->flags) || !flag_path_patterns(call, &options->path_patterns) ||
         !read_symbols(call, options) || !flag_paths_exist(call, "rules") ||
-        !flag_integer(call, "jobs", 1, POOL_MOST_WORKERS, &jobs) ||
+        !flag_integer(call, "jobs", 1, POOL_MOST_CHILDREN, &jobs) ||
         !flag_size(call, "memory-limit", 16 * MIB, &worker->memory_limit) ||
         !flag_duration(call, "time-limit", &options->pipeline.time_limit) ||
         !flag_http_options(call, &options->http) || !flag_size(call, "spool-limit", 1, &options->spool_limit))

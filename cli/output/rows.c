@@ -7,7 +7,7 @@
 
 static void print_query_table(struct query *query, const char *const *names)
 {
-    GUARD(table_free) struct table *table = table_new(names);
+    GUARD(table_free) struct terminal_table *table = table_new(names);
     while (query_next(query)) {
         GUARD(arena_release) struct arena arena = {0};
         for (int column = 0; names[column]; column++)
@@ -64,7 +64,7 @@ const char *percent_cell(struct arena *arena, const json_t *row, const char *key
                : NULL;
 }
 
-static const char *cell_text(struct arena *arena, const struct column *column, const json_t *row)
+static const char *cell_text(struct arena *arena, const struct output_column *column, const json_t *row)
 {
     const json_t *value = json_object_get(row, column->key);
     if (column->text)
@@ -74,7 +74,7 @@ static const char *cell_text(struct arena *arena, const struct column *column, c
     return json_string_value(value);
 }
 
-typedef VECTOR(struct column) column_list;
+typedef VECTOR(struct output_column) column_list;
 
 static void print_table(const column_list *columns, const json_t *rows)
 {
@@ -82,7 +82,7 @@ static void print_table(const column_list *columns, const json_t *rows)
     FOR_EACH (column, columns)
         *vector_add(&headings) = column->heading;
     vector_add(&headings);
-    GUARD(table_free) struct table *table = table_new(headings.items);
+    GUARD(table_free) struct terminal_table *table = table_new(headings.items);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         GUARD(arena_release) struct arena arena = {0};
         FOR_EACH (column, columns)
@@ -91,7 +91,7 @@ static void print_table(const column_list *columns, const json_t *rows)
     table_print(table);
 }
 
-static void append_csv_cell(struct buffer *line, const struct column *column, const json_t *row)
+static void append_csv_cell(struct buffer *line, const struct output_column *column, const json_t *row)
 {
     GUARD(arena_release) struct arena arena = {0};
     const json_t *value = json_object_get(row, column->key);
@@ -121,10 +121,10 @@ static void print_csv(const column_list *columns, const json_t *rows)
     }
 }
 
-void print_rows(const struct column *columns, const json_t *rows, enum row_format format)
+void print_rows(const struct output_column *columns, const json_t *rows, enum row_format format)
 {
     GUARD(vector_release) column_list shown = {0};
-    for (const struct column *column = columns; column->heading; column++)
+    for (const struct output_column *column = columns; column->heading; column++)
         if (!column->optional || json_object_get(json_array_get(rows, 0), column->key))
             *vector_add(&shown) = *column;
     if (format == ROWS_AS_TABLE)

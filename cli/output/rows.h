@@ -11,14 +11,14 @@ MUST_CHECK bool print_query(struct query *query, enum row_format format, struct 
 
 /* A column over JSON objects. A table has its heading. CSV has its key, and the member's own value where that
  * is text or a number. */
-struct column {
+struct output_column {
     const char *heading, *key;
     /* The cell, or NULL for unknown. Without this function it is the member as it is. */
     const char *(*text)(struct arena *arena, const json_t *row, const char *key);
     bool optional; /* left out unless the first row has the key */
 };
 /* `columns` ends with a NULL heading. `rows` is an array; JSON has each of them whole. */
-void print_rows(const struct column *columns, const json_t *rows, enum row_format format);
+void print_rows(const struct output_column *columns, const json_t *rows, enum row_format format);
 
 /* For a column's `text`: "2026-03-01" for a time, and "12.5%" for a share. */
 const char *date_cell(struct arena *arena, const json_t *row, const char *key);

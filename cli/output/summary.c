@@ -4,15 +4,15 @@
 #include "cli/output/terminal.h"
 #include "epidemiology/words.h"
 
-static bool is_end(const struct count *count)
+static bool is_end(const struct summary_count *count)
 {
     return !count->key && !count->noun && !count->outcome;
 }
 
-static void print_as_json(const struct count *counts, json_t *more)
+static void print_as_json(const struct summary_count *counts, json_t *more)
 {
     json_t *object = json_object();
-    for (const struct count *count = counts; !is_end(count); count++)
+    for (const struct summary_count *count = counts; !is_end(count); count++)
         if (count->key)
             json_object_set_new(object, count->key, json_integer(count->value));
     if (more)
@@ -20,9 +20,9 @@ static void print_as_json(const struct count *counts, json_t *more)
     print_json(object);
 }
 
-static void print_as_text(const struct count *counts, const char *remark)
+static void print_as_text(const struct summary_count *counts, const char *remark)
 {
-    for (const struct count *count = counts; !is_end(count); count++) {
+    for (const struct summary_count *count = counts; !is_end(count); count++) {
         uint64_t value = (uint64_t)count->value;
         if ((count->noun || count->outcome) && (value || count == counts))
             printf("%s%s%s%s", count == counts ? "" : ", ",
@@ -32,7 +32,7 @@ static void print_as_text(const struct count *counts, const char *remark)
     print_safe(stdout, "%s\n", remark ?: "");
 }
 
-void print_summary(bool json, const struct count *counts, const char *remark, json_t *more)
+void print_summary(bool json, const struct summary_count *counts, const char *remark, json_t *more)
 {
     if (json)
         print_as_json(counts, more);

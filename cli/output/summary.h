@@ -5,15 +5,15 @@
 
 #include <jansson.h>
 
-struct count {
+struct summary_count {
     const char *key; /* in JSON; NULL to leave it out there */
     int64_t value;
     const char *noun;    /* in the singular; may be NULL */
     const char *outcome; /* what became of them; with neither, the count is in JSON alone */
 };
-#define COUNTS(...) ((const struct count[]){__VA_ARGS__, {0}})
+#define COUNTS(...) ((const struct summary_count[]){__VA_ARGS__, {0}})
 
 /* Text has the first count, the others that are not zero, and then the remark, which brings its own separator
  * and may be NULL. JSON has every count and the members of `more`, whose reference is taken; it may be NULL.
  */
-void print_summary(bool json, const struct count *counts, const char *remark, json_t *more);
+void print_summary(bool json, const struct summary_count *counts, const char *remark, json_t *more);

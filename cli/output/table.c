@@ -10,36 +10,36 @@
 enum { WIDEST_COLUMN = 100, NARROWEST_CUT = 24, GAP = 2 };
 #define MOST_HELD (16 * MIB)
 
-struct cell {
+struct terminal_cell {
     const char *text;
     size_t width;
 };
 
-struct column {
+struct terminal_column {
     size_t width;
     bool has_numbers, has_words;
 };
 
-struct table {
-    VECTOR(struct column) columns;
-    VECTOR(struct cell) cells;
+struct terminal_table {
+    VECTOR(struct terminal_column) columns;
+    VECTOR(struct terminal_cell) cells;
     struct arena arena;
     bool headings_printed;
 };
 
-static void add_cell(struct table *table, size_t column, const char *text)
+static void add_cell(struct terminal_table *table, size_t column, const char *text)
 {
     GUARD(buffer_release) struct buffer safe = {.limit = 4 * MOST_HELD};
     size_t width = SIZE_MAX;
     append_printable_text(&safe, text);
     text_fitting(buffer_text(&safe), &width);
-    *vector_add(&table->cells) = (struct cell){arena_copy(&table->arena, buffer_text(&safe)), width};
+    *vector_add(&table->cells) = (struct terminal_cell){arena_copy(&table->arena, buffer_text(&safe)), width};
     table->columns.items[column].width = MAX(table->columns.items[column].width, MIN(width, WIDEST_COLUMN));
 }
 
-struct table *table_new(const char *const *headings)
+struct terminal_table *table_new(const char *const *headings)
 {
-    struct table *table = NEW(struct table);
+    struct terminal_table *table = NEW(struct terminal_table);
     for (size_t i = 0; headings[i]; i++) {
         vector_add(&table->columns);
         add_cell(table, i, headings[i]);
@@ -47,7 +47,7 @@ struct table *table_new(const char *const *headings)
     return table;
 }
 
-void table_free(struct table *table)
+void table_free(struct terminal_table *table)
 {
     if (!table)
         return;
@@ -67,7 +67,7 @@ static bool is_number(const char *text)
            (!exponent || exponent[1] == '+' || exponent[1] == '-');
 }
 
-void table_text(struct table *table, const char *text)
+void table_text(struct terminal_table *table, const char *text)
 {
     size_t column = table->cells.count % table->columns.count;
     if (!column && table->arena.bytes > MOST_HELD)
@@ -79,7 +79,7 @@ void table_text(struct table *table, const char *text)
         table->columns.items[column].has_words = true;
 }
 
-static void print_cut(const struct cell *cell, size_t room)
+static void print_cut(const struct terminal_cell *cell, size_t room)
 {
     if (cell->width <= room) {
         fputs(cell->text, stdout);
@@ -89,11 +89,11 @@ static void print_cut(const struct cell *cell, size_t room)
     printf("%.*s...", (int)text_fitting(cell->text, &room), cell->text);
 }
 
-static void print_row(const struct table *table, const struct cell *cell, size_t screen)
+static void print_row(const struct terminal_table *table, const struct terminal_cell *cell, size_t screen)
 {
     size_t used = 0;
     for (size_t i = 0; i < table->columns.count; i++, cell++) {
-        const struct column *column = &table->columns.items[i];
+        const struct terminal_column *column = &table->columns.items[i];
         int padding = (int)(column->width - MIN(cell->width, column->width));
         bool last = i + 1 == table->columns.count;
         if (column->has_numbers && !column->has_words)
@@ -106,7 +106,7 @@ static void print_row(const struct table *table, const struct cell *cell, size_t
     }
 }
 
-void table_print(struct table *table)
+void table_print(struct terminal_table *table)
 {
     size_t screen = terminal_width(stdout), step = table->columns.count;
     for (size_t at = 0; step && at + step <= table->cells.count; at += step) {

@@ -4,15 +4,15 @@
 
 #include "base/common.h"
 
-struct table;
+struct terminal_table;
 
 /* `headings` ends with NULL. */
-struct table *table_new(const char *const *headings);
-void table_free(struct table *table);
-DEFINE_GUARD(struct table *, table_free)
+struct terminal_table *table_new(const char *const *headings);
+void table_free(struct terminal_table *table);
+DEFINE_GUARD(struct terminal_table *, table_free)
 
 /* Fill the cells row by row. NULL prints as "-". A long table is printed in parts, to bound its memory. */
-void table_text(struct table *table, const char *text);
+void table_text(struct terminal_table *table, const char *text);
 
 /* Prints the remaining rows on stdout. */
-void table_print(struct table *table);
+void table_print(struct terminal_table *table);

@@ -28,7 +28,7 @@ static void print_totals(const json_t *digest)
 
 static void print_clusters(const json_t *digest, const char *key, const char *heading)
 {
-    static const struct column COLUMNS[] = {
+    static const struct output_column COLUMNS[] = {
         {"ID", "id"},         {"CRASHES", "crashes"},     {"HOSTS", "hosts"},
         {"TICKET", "ticket"}, {"SIGNATURE", "signature"}, {0},
     };

@@ -12,7 +12,7 @@
 /* The rows that will be shown. JSON that needs no ranking is printed as it comes, however much there is. A
  * table keeps every host that is not "ok", whatever the limit. */
 struct rows {
-    const struct listing *listing;
+    const struct terminal_listing *listing;
     json_t *kept;
     size_t count;
     struct store *clusters_of; /* if the rows are clusters */
@@ -28,7 +28,7 @@ static void rows_release_guard(struct rows *rows)
 static void take_row(json_t *row, void *context)
 {
     struct rows *rows = context;
-    const struct listing *listing = rows->listing;
+    const struct terminal_listing *listing = rows->listing;
     const char *verdict = json_object_get(row, "reasons") ? json_member_text(row, "verdict") : NULL;
     bool ranked = prices_given(&listing->prices);
     if (rows->clusters_of && (listing->state || ranked || rows->count < listing->limit))
@@ -72,7 +72,7 @@ static void print_left_out(const struct rows *rows)
         printf("... and %s more; --limit 0 prints them all.\n", in_thousands(more).text);
 }
 
-static const char *why_no_clusters(const struct listing *listing)
+static const char *why_no_clusters(const struct terminal_listing *listing)
 {
     if (listing->state)
         return "No cluster is in that state.";
@@ -102,7 +102,8 @@ static bool print_overview(struct store *store, bool findings, struct error *err
     return true;
 }
 
-bool list_clusters(struct store *store, const char *key, const struct listing *listing, struct error *error)
+bool list_clusters(struct store *store, const char *key, const struct terminal_listing *listing,
+                   struct error *error)
 {
     GUARD(rows_release) struct rows rows = {listing, json_array(), .clusters_of = key ? NULL : store, error};
     if (!take_cohorts(store, key, &rows, error) ||
@@ -138,7 +139,7 @@ static void explain_verdicts(const json_t *hosts)
     }
 }
 
-bool list_hosts(struct store *store, const struct listing *listing, struct error *error)
+bool list_hosts(struct store *store, const struct terminal_listing *listing, struct error *error)
 {
     GUARD(rows_release) struct rows rows = {listing, json_array()};
     if (!snapshot_within(store, listing->window, listing->with_ci, error) ||
@@ -186,7 +187,7 @@ static bool is_bare_name(const char *name)
     return *name != '-' && text_is_made_of(name, ASCII_LETTERS DECIMAL_DIGITS "-_.:/@+=,");
 }
 
-bool list_suspects(struct store *store, bool physical, size_t most, const struct listing *listing,
+bool list_suspects(struct store *store, bool physical, size_t most, const struct terminal_listing *listing,
                    struct error *error)
 {
     GUARD(json_decref) json_t *by_name = json_object();
@@ -218,7 +219,8 @@ bool list_suspects(struct store *store, bool physical, size_t most, const struct
     return true;
 }
 
-bool print_study(struct store *store, const char *where, const struct listing *listing, struct error *error)
+bool print_study(struct store *store, const char *where, const struct terminal_listing *listing,
+                 struct error *error)
 {
     GUARD(json_decref) json_t *cohort = study_cohort(store, where, listing->window, error);
     if (!cohort)

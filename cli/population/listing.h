@@ -6,7 +6,7 @@
 #include "epidemiology/window.h"
 #include "schema/store.h"
 
-struct listing {
+struct terminal_listing {
     struct window window;
     struct prices prices; /* if given, they rank the rows */
     size_t limit;
@@ -16,12 +16,12 @@ struct listing {
 };
 
 /* `key` is one of study_slices, or NULL for the clusters themselves. */
-MUST_CHECK bool list_clusters(struct store *store, const char *key, const struct listing *listing,
+MUST_CHECK bool list_clusters(struct store *store, const char *key, const struct terminal_listing *listing,
                               struct error *error);
-MUST_CHECK bool list_hosts(struct store *store, const struct listing *listing, struct error *error);
+MUST_CHECK bool list_hosts(struct store *store, const struct terminal_listing *listing, struct error *error);
 /* The bare names of the suspects that are alive, or of their physical hosts. Past `most` of them it fails,
  * and prints none. */
-MUST_CHECK bool list_suspects(struct store *store, bool physical, size_t most, const struct listing *listing,
-                              struct error *error);
-MUST_CHECK bool print_study(struct store *store, const char *where, const struct listing *listing,
+MUST_CHECK bool list_suspects(struct store *store, bool physical, size_t most,
+                              const struct terminal_listing *listing, struct error *error);
+MUST_CHECK bool print_study(struct store *store, const char *where, const struct terminal_listing *listing,
                             struct error *error);

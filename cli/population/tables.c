@@ -30,7 +30,7 @@ static const char *cause_cell(struct arena *arena, const json_t *cohort, UNUSED 
 
 void print_cohort_table(const json_t *cohorts, const char *key, enum row_format format)
 {
-    static const struct column OF_CLUSTERS[] = {
+    static const struct output_column OF_CLUSTERS[] = {
         COST_COLUMN,
         {"ID", "id"},
         {"STATE", "state"},
@@ -41,7 +41,7 @@ void print_cohort_table(const json_t *cohorts, const char *key, enum row_format 
         {"SIGNATURE", "signature"},
         {0},
     };
-    static const struct column OF_LABELS[] = {
+    static const struct output_column OF_LABELS[] = {
         COST_COLUMN,
         {"LABEL", "label"},
         {"CRASHES", "crashes"},
@@ -75,12 +75,13 @@ void print_slice_table(const json_t *slices, const char *key, enum row_format fo
     GUARD(free) char *heading = must_copy(key);
     for (char *at = heading; *at; at++)
         *at = (char)toupper((unsigned char)*at);
-    const struct column columns[] = {
+    const struct output_column columns[] = {
         COST_COLUMN,
         {heading, key},
         {"CRASHES", "crashes"},
         {"SHARE", "share", percent_cell},
-        text_equal(key, "host") ? (struct column){"VERDICT", "verdict"} : (struct column){"HOSTS", "hosts"},
+        text_equal(key, "host") ? (struct output_column){"VERDICT", "verdict"}
+                                : (struct output_column){"HOSTS", "hosts"},
         {"CLUSTERS", "clusters"},
         {"LAST SEEN", "last_seen", date_cell},
         {"LABELS", "labels", counts_cell},
@@ -114,7 +115,7 @@ static const char *all_reasons_cell(struct arena *arena, const json_t *host, con
 
 void print_host_table(const json_t *hosts, enum row_format format)
 {
-    const struct column columns[] = {
+    const struct output_column columns[] = {
         {"HOST", "host"},
         {"VERDICT", "verdict"},
         {"ALIVE", "alive", alive_cell},
@@ -130,7 +131,7 @@ void print_host_table(const json_t *hosts, enum row_format format)
 
 void print_share_table(const json_t *shares)
 {
-    static const struct column COLUMNS[] = {
+    static const struct output_column COLUMNS[] = {
         {"PROGRAM", "program"},
         {"CRASHES", "crashes"},
         {"OF CRASHES", "crash_share", percent_cell},
@@ -170,7 +171,7 @@ static const char *chance_cell(struct arena *arena, const json_t *factor, const 
 
 void print_factor_table(const json_t *factors)
 {
-    static const struct column COLUMNS[] = {
+    static const struct output_column COLUMNS[] = {
         {"FACTOR", "value", factor_cell},
         {"CRASHES", "crashes"},
         {"HOSTS", "hosts"},

@@ -12,7 +12,7 @@
 #include <inttypes.h>
 
 struct sheet {
-    struct table *table; /* NULL for JSON */
+    struct terminal_table *table; /* NULL for JSON */
     int64_t inputs;
     uint64_t streamed;
 };
@@ -32,7 +32,7 @@ static void print_as_json(const struct prospect *prospect)
     print_json(row);
 }
 
-static void add_to_table(struct table *table, const struct prospect *prospect)
+static void add_to_table(struct terminal_table *table, const struct prospect *prospect)
 {
     const struct record *facts = prospect->facts;
     GUARD(buffer_release) struct buffer labels = {.limit = MIB};
@@ -68,9 +68,9 @@ static void show(void *context, const struct prospect *prospect)
 enum exit_status print_dry_run(const struct invocation *call, const struct selection *selection)
 {
     static const char *const HEADINGS[] = {"TIME", "HOST", "LABELS", "FORM", "STREAMED", "SOURCE", NULL};
-    GUARD(table_free) struct table *table = call->json ? NULL : table_new(HEADINGS);
+    GUARD(table_free) struct terminal_table *table = call->json ? NULL : table_new(HEADINGS);
     struct sheet sheet = {table};
-    struct tally tally = {0};
+    struct ingest_tally tally = {0};
     struct error error;
     bool listed = ingest_dry_run(selection, &call->arguments, &tally, show, &sheet, &error);
     progress_clear();

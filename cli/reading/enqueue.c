@@ -35,7 +35,7 @@ static bool check_usage(const struct invocation *call)
 
 static enum exit_status run_round(const struct invocation *call, struct enqueuer *enqueuer, bool quiet)
 {
-    struct tally tally = {0};
+    struct ingest_tally tally = {0};
     struct error error;
     int64_t queued = 0;
     bool sound = enqueuer_round(enqueuer, &call->arguments, &tally, &queued, &error);

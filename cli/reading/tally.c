@@ -5,7 +5,7 @@
 #include "cli/output/terminal.h"
 #include "epidemiology/words.h"
 
-static void advise(const struct tally *tally)
+static void advise(const struct ingest_tally *tally)
 {
     if (tally->lacking_symbols)
         complain("symbols are lacking for %s; see 'epicore symbols missing', then run "
@@ -16,10 +16,10 @@ static void advise(const struct tally *tally)
                  counted(tally->unmatched, "path").text);
 }
 
-void print_tally(const struct tally *tally, enum tally_kind kind, bool json)
+void print_tally(const struct ingest_tally *tally, enum tally_kind kind, bool json)
 {
     bool of_specimens = kind == TALLY_OF_SPECIMENS;
-    const struct count counts[] = {
+    const struct summary_count counts[] = {
         {"added", tally->added, NULL, "added"},
         {"improved", tally->improved, NULL, "improved"},
         {"unchanged", tally->unchanged, NULL, "unchanged"},

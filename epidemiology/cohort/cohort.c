@@ -10,7 +10,8 @@ struct workbench *workbench_new(const struct population *population)
     const struct trait_table *traits = &population->traits;
     bench->population = population;
     bench->tallies = arena_allocate(&bench->arena, traits->traits.count, sizeof *bench->tallies);
-    bench->dimension_tallies = arena_allocate(&bench->arena, traits->dimensions.count, sizeof(struct tally));
+    bench->dimension_tallies =
+        arena_allocate(&bench->arena, traits->dimensions.count, sizeof(struct cohort_tally));
     bench->last_met = arena_allocate(&bench->arena, population->lives.count, sizeof *bench->last_met);
     return bench;
 }

@@ -30,7 +30,7 @@ static void sample_exposure(const struct population *population, episode_list *s
 
 static const uint64_t *members_of(struct workbench *bench, bool by_exposure, const struct trait *trait)
 {
-    struct sample *sample = by_exposure ? &bench->of_exposure : &bench->of_crashes;
+    struct cohort_sample *sample = by_exposure ? &bench->of_exposure : &bench->of_crashes;
     if (!sample->members) {
         sample->members =
             arena_allocate(&bench->arena, bench->population->traits.traits.count, sizeof(uint64_t *));

@@ -38,7 +38,7 @@ static void tally_run(struct workbench *bench, struct cohort run, size_t cohort_
     FOR_EACH (episode, &run) {
         episode_traits(population, *episode, &bench->traits);
         FOR_EACH (trait, &bench->traits) {
-            struct tally *tally = &bench->tallies[(*trait)->index];
+            struct cohort_tally *tally = &bench->tallies[(*trait)->index];
             if (!tally->episodes++)
                 *vector_add(&bench->touched) = *trait;
             tally->excess += run.count - ((*trait)->dimension->by_exposure ? by_exposure : by_crashes);
@@ -52,8 +52,8 @@ static void tally_run(struct workbench *bench, struct cohort run, size_t cohort_
 static void clear_tallies(struct workbench *bench)
 {
     FOR_EACH (trait, &bench->touched) {
-        bench->tallies[(*trait)->index] = (struct tally){0};
-        bench->dimension_tallies[(*trait)->dimension->index] = (struct tally){0};
+        bench->tallies[(*trait)->index] = (struct cohort_tally){0};
+        bench->dimension_tallies[(*trait)->dimension->index] = (struct cohort_tally){0};
     }
     bench->touched.count = 0;
 }
@@ -108,7 +108,7 @@ static struct two_by_two table_of(const struct factor *factor, double dispersion
 static bool test_by_other_crashes(const struct workbench *bench, struct factor *factor)
 {
     const struct trait *trait = factor->trait;
-    const struct tally *own = &bench->dimension_tallies[trait->dimension->index];
+    const struct cohort_tally *own = &bench->dimension_tallies[trait->dimension->index];
     factor->among = own->episodes;
     factor->controls_with = trait->controls - bench->tallies[trait->index].controls;
     factor->controls_without = trait->dimension->controls - own->controls - factor->controls_with;
@@ -126,7 +126,7 @@ static bool test_by_other_crashes(const struct workbench *bench, struct factor *
 static void test_trait(const struct workbench *bench, const struct timing *timing, const struct trait *trait,
                        factor_list *candidates)
 {
-    const struct tally *tally = &bench->tallies[trait->index];
+    const struct cohort_tally *tally = &bench->tallies[trait->index];
     /* Kish's design effect: ten episodes that one machine has beyond its share count as one. */
     struct factor factor = {trait->dimension->name,
                             trait->value,

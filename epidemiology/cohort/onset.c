@@ -8,78 +8,79 @@ static const double LEAST_RATIO = 1.5;
 /* A few crashes in the same second are one incident, not an enormous rate. */
 #define SHORTEST_RAISE (6 * HOUR)
 
-struct series {
+struct onset_series {
     const struct population *population;
     struct cohort episodes; /* in time order */
     bool by_exposure;       /* else by the clock */
 };
 
 /* Episodes from `start` up to `end` are raised, and are compared with those before them. */
-struct step {
+struct onset_step {
     size_t start, end;
     double share; /* of the exposure up to the end */
     double evidence;
 };
 
 /* The exposure from the start of the span to a time. */
-static double position(const struct series *series, int64_t time)
+static double position(const struct onset_series *series, int64_t time)
 {
     return series->by_exposure ? exposure_until(series->population, time)
                                : (double)(time - series->population->span.since);
 }
 
 /* The time of an episode, or the end of the span for the index past the last. */
-static int64_t time_at(const struct series *series, size_t index)
+static int64_t time_at(const struct onset_series *series, size_t index)
 {
     return index < series->episodes.count ? series->episodes.items[index]->time
                                           : series->population->span.until;
 }
 
-static struct step step_at(const struct series *series, size_t start, size_t end)
+static struct onset_step step_at(const struct onset_series *series, size_t start, size_t end)
 {
     double whole = position(series, time_at(series, end)), span = window_length(series->population->span);
     double least =
         position(series, series->population->span.until) * fmin(SHORTEST_RAISE / span, 1.0 / PERIODS);
     double before = position(series, time_at(series, start));
     if (before <= 0)
-        return (struct step){0};
+        return (struct onset_step){0};
     double share = 1 - before / fmax(whole, before + least);
-    return (struct step){start, end, share, binomial_evidence((double)(end - start), (double)end, share)};
+    return (struct onset_step){start, end, share,
+                               binomial_evidence((double)(end - start), (double)end, share)};
 }
 
-static struct step best_start_among(const struct series *series, size_t low, size_t high, size_t stride,
-                                    size_t end)
+static struct onset_step best_start_among(const struct onset_series *series, size_t low, size_t high,
+                                          size_t stride, size_t end)
 {
-    struct step best = {0};
+    struct onset_step best = {0};
     for (size_t start = low; start <= high && start + LEAST_RAISED <= end; start += stride) {
-        struct step step = step_at(series, start, end);
+        struct onset_step step = step_at(series, start, end);
         if (step.evidence > best.evidence)
             best = step;
     }
     return best;
 }
 
-static struct step best_start(const struct series *series, size_t end)
+static struct onset_step best_start(const struct onset_series *series, size_t end)
 {
     size_t stride = end / MOST_STARTS + 1;
-    struct step best = best_start_among(series, 0, end, stride, end);
+    struct onset_step best = best_start_among(series, 0, end, stride, end);
     return stride == 1
                ? best
                : best_start_among(series, best.start - MIN(best.start, stride), best.start + stride, 1, end);
 }
 
 /* Half of the chance of a false onset goes to steps that last, and the rest is shared by the earlier ends. */
-static double end_multiplicity(const struct series *series, size_t end)
+static double end_multiplicity(const struct onset_series *series, size_t end)
 {
     return end == series->episodes.count ? 2 : 2 * ENDS;
 }
 
-static struct step best_step(const struct series *series)
+static struct onset_step best_step(const struct onset_series *series)
 {
     size_t count = series->episodes.count;
-    struct step best = best_start(series, count);
+    struct onset_step best = best_start(series, count);
     for (size_t part = 1; part <= ENDS; part++) {
-        struct step step = best_start(series, (count - 1) * part / ENDS);
+        struct onset_step step = best_start(series, (count - 1) * part / ENDS);
         if (step.evidence - log(end_multiplicity(series, step.end)) >
             best.evidence - log(end_multiplicity(series, best.end)))
             best = step;
@@ -89,7 +90,7 @@ static struct step best_step(const struct series *series)
 
 /* Pearson's measure of how much more the counts vary around the step than chance would make them: with the
  * time of day, with the week, and in bursts. */
-static double dispersion_around(const struct series *series, struct step step)
+static double dispersion_around(const struct onset_series *series, struct onset_step step)
 {
     size_t bins = MIN(step.end / 4, MOST_BINS), used = 0;
     int64_t since = series->population->span.since, length = time_at(series, step.end) - since;
@@ -112,7 +113,8 @@ static double dispersion_around(const struct series *series, struct step step)
 
 /* Without an inventory, a fleet that grew looks like an onset in every cluster, so the step must also show
  * against the other crashes, where there are enough. */
-static double against_other_crashes(const struct series *series, struct step step, double dispersion)
+static double against_other_crashes(const struct onset_series *series, struct onset_step step,
+                                    double dispersion)
 {
     const struct population *population = series->population;
     size_t before =
@@ -129,7 +131,7 @@ static double against_other_crashes(const struct series *series, struct step ste
 }
 
 /* The index just past the raised episodes, if the rate has clearly fallen since; else 0. */
-static size_t find_fall(const struct series *series, size_t start, double dispersion)
+static size_t find_fall(const struct onset_series *series, size_t start, double dispersion)
 {
     size_t count = series->episodes.count, best = 0;
     double from = position(series, time_at(series, start)),
@@ -147,7 +149,7 @@ static size_t find_fall(const struct series *series, size_t start, double disper
     return best;
 }
 
-static struct onset describe(const struct series *series, struct step step, double dispersion)
+static struct onset describe(const struct onset_series *series, struct onset_step step, double dispersion)
 {
     size_t fall = find_fall(series, step.start, dispersion), end = fall ? fall : series->episodes.count;
     struct window span = series->population->span;
@@ -169,9 +171,9 @@ struct onset test_onset(const struct population *population, struct cohort in_ti
         listed += episode_is_listed(*episode);
     if (in_time_order.count < LEAST_RAISED)
         return (struct onset){0};
-    struct series series = {population, in_time_order,
-                            population->by_inventory && 20 * listed >= 19 * in_time_order.count};
-    struct step step = best_step(&series);
+    struct onset_series series = {population, in_time_order,
+                                  population->by_inventory && 20 * listed >= 19 * in_time_order.count};
+    struct onset_step step = best_step(&series);
     double raised = (double)(step.end - step.start);
     if (!step.end || raised * (1 - step.share) < LEAST_RATIO * step.share * step.start)
         return (struct onset){0};

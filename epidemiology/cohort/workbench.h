@@ -10,13 +10,13 @@ enum { SAMPLE_SIZE = 8192, SAMPLE_WORDS = SAMPLE_SIZE / 64 };
 enum { LEAST_RAISED = 5 };
 
 /* A cohort's episodes that have one trait, or any of one dimension. */
-struct tally {
+struct cohort_tally {
     uint32_t episodes, controls;
     double excess; /* summed over them: by how many episodes their machine has more than its share */
 };
 
 /* Evenly spread episodes, from which to tell how two traits go together. */
-struct sample {
+struct cohort_sample {
     episode_list episodes;
     uint64_t **members; /* by a trait's index: a bit for each episode that has it, or NULL until needed */
 };
@@ -24,13 +24,13 @@ struct sample {
 struct workbench {
     const struct population *population;
     /* These three are zero between cohorts. */
-    struct tally *tallies;           /* by a trait's index */
-    struct tally *dimension_tallies; /* by a dimension's index */
+    struct cohort_tally *tallies;           /* by a trait's index */
+    struct cohort_tally *dimension_tallies; /* by a dimension's index */
     trait_list touched;
     trait_list traits;  /* of one episode */
     uint64_t pass;      /* rises with each count of hosts */
     uint64_t *last_met; /* by a life's index: the pass that last met it */
-    struct sample of_crashes, of_exposure;
+    struct cohort_sample of_crashes, of_exposure;
     struct arena arena;
 };
 

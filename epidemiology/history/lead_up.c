@@ -28,7 +28,7 @@ static struct strip *strip_for(struct lead_up *lead_up, const struct series *ser
     return strip;
 }
 
-struct ranked {
+struct ranked_metric {
     const struct series *series;
     struct trace trace;
     bool stands_out;
@@ -36,9 +36,9 @@ struct ranked {
 };
 
 /* What stands out, by how far; then pressure; then whatever moved. */
-static struct ranked rank_track(struct surroundings *around, const struct track *track)
+static struct ranked_metric rank_track(struct surroundings *around, const struct track *track)
 {
-    struct ranked ranked = {track->series, trace_of(around, track)};
+    struct ranked_metric ranked = {track->series, trace_of(around, track)};
     const struct comparison *found = &ranked.trace.comparison;
     bool high = found->percentile >= 100 - RARE_PERCENT && found->before > CLEAR * found->high &&
                 (!track->series->is_share || found->before > SLIGHT_PRESSURE);
@@ -58,7 +58,7 @@ static struct ranked rank_track(struct surroundings *around, const struct track 
 
 static int by_rank(const void *first, const void *second)
 {
-    const struct ranked *a = first, *b = second;
+    const struct ranked_metric *a = first, *b = second;
     return a->rank != b->rank ? COMPARE(b->rank, a->rank) : strcmp(a->series->name, b->series->name);
 }
 
@@ -82,12 +82,12 @@ bool lead_up_of_crash(struct lead_up *lead_up, const struct record *record, stru
     GUARD(surroundings_release)
     struct surroundings around = {
         time_of_fault(record->time.value, record->time_from, record->core_size.value)};
-    GUARD(vector_release) VECTOR(struct ranked) ranking = {0};
+    GUARD(vector_release) VECTOR(struct ranked_metric) ranking = {0};
     if (!surroundings_load(&lead_up->series, record->host, NULL, &around, error))
         return false;
     bool has_pressure = false;
     FOR_EACH (track, &around.near.tracks) {
-        struct ranked ranked = rank_track(&around, *track);
+        struct ranked_metric ranked = rank_track(&around, *track);
         if (ranked.series->is_average || ranked.rank < 0 || !trace_has_lead_up(&ranked.trace))
             continue;
         *vector_add(&ranking) = ranked;
@@ -207,7 +207,7 @@ static json_t *strip_json(const struct strip *strip, bool with_levels)
     json_t *levels = with_levels ? json_array() : json_null();
     for (size_t step = 0; with_levels && step < STEPS; step++)
         json_array_append_new(levels, number_json(strip->median.levels[step]));
-    return object_of((const struct member[]){
+    return object_of((const struct json_member[]){
         {"metric", text_json(strip->series->name)},
         {"title", text_json(strip->title)},
         {"stands_out", json_boolean(strip->stands_out)},

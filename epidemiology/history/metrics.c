@@ -21,12 +21,12 @@ struct observation {
 typedef VECTOR(struct observation) observation_list;
 
 /* The observations of one series in one direction. */
-struct trial {
+struct metric_trial {
     struct metric_factor factor;
     const struct observation *items;
     size_t count, cut;
 };
-typedef VECTOR(struct trial) trial_list;
+typedef VECTOR(struct metric_trial) trial_list;
 
 static int by_time(const void *first, const void *second)
 {
@@ -68,7 +68,7 @@ static size_t observe(const struct measurements *all, struct cohort cohort, obse
 
 /* Leaves out the occasions that `explained` marks, unless it is NULL. The chances differ from host to host,
  * which only narrows the distribution of their sum, so the binomial's tail is an upper bound. */
-static struct metric_factor test_cut(const struct trial *trial, size_t cut, const bool *explained)
+static struct metric_factor test_cut(const struct metric_trial *trial, size_t cut, const bool *explained)
 {
     struct metric_factor factor = {trial->items->measure->series, trial->items->measure->low,
                                    CUT_SHARES[cut]};
@@ -101,11 +101,11 @@ static trial_list run_trials(const observation_list *observations)
     for (size_t first = 0, end = 0; first < observations->count; first = end) {
         while (end < observations->count && !by_series(&items[first], &items[end]))
             end++;
-        struct trial trial = {{.p = INFINITY}, items + first, end - first};
+        struct metric_trial trial = {{.p = INFINITY}, items + first, end - first};
         for (size_t cut = 0; cut < CUTS; cut++) {
             struct metric_factor factor = test_cut(&trial, cut, NULL);
             if (factor.p < trial.factor.p)
-                trial = (struct trial){factor, trial.items, trial.count, cut};
+                trial = (struct metric_trial){factor, trial.items, trial.count, cut};
         }
         if (trial.count >= LEAST_EXTREME)
             *vector_add(&trials) = trial;
@@ -120,7 +120,7 @@ static double median_of(double *values, size_t count)
     return quantile_of(values, count, 0.5);
 }
 
-static void estimate(struct trial *trial)
+static void estimate(struct metric_trial *trial)
 {
     struct metric_factor *factor = &trial->factor;
     GUARD(map_release) struct map hosts = {0};
@@ -142,9 +142,10 @@ static void estimate(struct trial *trial)
 }
 
 /* A counter travels with a stronger one if it is not in excess where that one was ordinary. */
-static const struct series *find_leader(const trial_list *trials, const struct trial *trial, size_t occasions)
+static const struct series *find_leader(const trial_list *trials, const struct metric_trial *trial,
+                                        size_t occasions)
 {
-    for (const struct trial *leader = trials->items; leader < trial; leader++) {
+    for (const struct metric_trial *leader = trials->items; leader < trial; leader++) {
         GUARD(free) bool *explained = must_allocate(occasions, sizeof *explained);
         FOR_EACH (observation, leader)
             explained[observation->occasion] = observation->measure->extreme[0];
@@ -169,7 +170,7 @@ metric_factor_list test_metrics(const struct measurements *measurements, struct 
     false_discovery_rates(q, trials.count,
                           (double)trials.count * ((double)measurements->population->traits.names.count + 2));
     for (; passed < trials.count && q[passed] <= MOST_Q; passed++) {
-        struct trial *trial = &trials.items[passed];
+        struct metric_trial *trial = &trials.items[passed];
         trial->factor.q = q[passed];
         trial->factor.travels_with = find_leader(&trials, trial, occasions);
         estimate(trial);

@@ -99,7 +99,7 @@ static void gather_machine(struct verdicts *verdicts, struct assessment *assessm
     size_t first_site = verdicts->sites.count;
     uint32_t commonest = 0;
     for (size_t start = 0, end = 0; start < episodes.count; start = end) {
-        const struct group *site = episodes.items[start]->type->group[BY_SITE];
+        const struct population_group *site = episodes.items[start]->type->group[BY_SITE];
         while (end < episodes.count && episodes.items[end]->type->group[BY_SITE] == site)
             end++;
         uint32_t common = add_site(verdicts, episodes.items + start, end - start);

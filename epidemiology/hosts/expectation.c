@@ -5,7 +5,7 @@
 #include <math.h>
 
 struct stratum {
-    const struct build *build;
+    const struct population_build *build;
     const struct machine *last_machine;
     uint32_t machines;
     double load;
@@ -19,7 +19,7 @@ struct spread {
 
 /* The part of the machine's time that lies in the build's. */
 static double part_in(const struct population *population, const struct machine *machine,
-                      const struct build *build)
+                      const struct population_build *build)
 {
     if (build->seen.since > build->seen.until)
         return 1;
@@ -43,7 +43,7 @@ static void add_machine(const struct population *population, const struct assess
 {
     const struct machine *machine = assessment->machine;
     FOR_EACH (episode, &machine->episodes) {
-        const struct build *build = episode->build;
+        const struct population_build *build = episode->build;
         struct stratum *stratum = &strata[build->index];
         if (!meets(stratum, machine))
             continue;

@@ -38,7 +38,7 @@ json_t *host_to_json(const struct verdicts *verdicts, const struct life *life)
     GUARD(buffer_release) struct buffer next_step = {.limit = MIB};
     tell_next_step(&next_step, assessment, verdict);
     json_t *labels = life->labels ? json_loads(life->labels, 0, NULL) : NULL;
-    return object_of((const struct member[]){
+    return object_of((const struct json_member[]){
         {"host", text_json(life->name)},
         {"verdict", json_string(verdict_name(verdict))},
         {"cpu", ok || assessment->cpu < 0 ? json_null() : json_integer(assessment->cpu)},

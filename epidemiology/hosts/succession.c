@@ -20,7 +20,7 @@ struct guest {
     uint32_t sites;
 };
 
-struct search {
+struct succession_search {
     struct verdicts *verdicts;
     struct map places;
     VECTOR(struct guest) guests;        /* by place, then start */
@@ -51,7 +51,7 @@ static int by_place_then_start(const void *first, const void *second)
     return a->place != b->place ? strcmp(a->place, b->place) : COMPARE(a->alive.since, b->alive.since);
 }
 
-static void find_guests(struct search *search)
+static void find_guests(struct succession_search *search)
 {
     FOR_EACH (assessment, search->verdicts) {
         const struct life *life = assessment->machine->lives.items[0];
@@ -74,7 +74,7 @@ static int64_t overlap_allowed(const struct guest *guest)
 }
 
 /* Leaves room for a guest or two that did not crash. */
-static struct guest *successor_of(struct search *search, struct guest *guest)
+static struct guest *successor_of(struct succession_search *search, struct guest *guest)
 {
     int64_t latest = guest->alive.until + MAX(DAY, 2 * (int64_t)window_length(guest->alive));
     for (struct guest *next = guest + 1; next < search->guests.items + search->guests.count; next++) {
@@ -87,8 +87,8 @@ static struct guest *successor_of(struct search *search, struct guest *guest)
     return NULL;
 }
 
-static double chance_of_sites(const struct search *search, const struct guest *guest, uint32_t sites,
-                              int64_t among)
+static double chance_of_sites(const struct succession_search *search, const struct guest *guest,
+                              uint32_t sites, int64_t among)
 {
     const struct assessment *assessment = guest->assessment;
     return beta_binomial_tail(MIN(sites, MOST_SITES), among, assessment->load / search->load,
@@ -97,7 +97,7 @@ static double chance_of_sites(const struct search *search, const struct guest *g
 
 /* How many guests would, by chance, fit beside `neighbour` as well as `member` does, and have as many sites,
  * if the fleet had `among` of them. */
-static double chance_neighbours(const struct search *search, const struct guest *member,
+static double chance_neighbours(const struct succession_search *search, const struct guest *member,
                                 const struct guest *neighbour, int64_t among)
 {
     bool after = member > neighbour;
@@ -116,7 +116,7 @@ static double chance_neighbours(const struct search *search, const struct guest 
 }
 
 /* A bound on the chance that a healthy fleet holds such a chain: the expected number of them. */
-static double chance_of_chain(struct search *search, const chain *members)
+static double chance_of_chain(struct succession_search *search, const chain *members)
 {
     uint32_t sites = MIN(members->items[0]->sites, MOST_SITES);
     if (search->first_links[sites] == 0)
@@ -130,7 +130,7 @@ static double chance_of_chain(struct search *search, const chain *members)
 }
 
 /* A bug in one place strikes the guests that run side by side, too. */
-static bool stands_alone(const struct search *search, const chain *members, int64_t sites)
+static bool stands_alone(const struct succession_search *search, const chain *members, int64_t sites)
 {
     struct window span = {members->items[0]->alive.since, members->items[members->count - 1]->alive.until};
     int64_t in_place = 0;
@@ -140,7 +140,7 @@ static bool stands_alone(const struct search *search, const chain *members, int6
     return 4 * sites >= 3 * in_place;
 }
 
-static void judge_chain(struct search *search, const chain *members)
+static void judge_chain(struct succession_search *search, const chain *members)
 {
     int64_t sites = 0, elsewhere = search->sites;
     double p = 1;
@@ -173,7 +173,7 @@ static void judge_chain(struct search *search, const chain *members)
 
 void test_successions(struct verdicts *verdicts)
 {
-    struct search search = {verdicts};
+    struct succession_search search = {verdicts};
     find_guests(&search);
     FOR_EACH (first, &search.guests) {
         GUARD(vector_release) chain members = {0};

@@ -46,7 +46,7 @@ static uint32_t most_in_one_build(const struct assessment *assessment, const boo
     GUARD(map_release) struct map counts = {0};
     uintptr_t most = 0;
     FOR_EACH (site, &assessment->sites) {
-        const struct build *build = site->episode->build;
+        const struct population_build *build = site->episode->build;
         if (site->counts[TEST_HARDWARE] && site->episode->type->mechanism == MECHANISM_HARDWARE &&
             has_rival[build->index]) {
             struct map_entry *entry = map_add(&counts, &build->index, sizeof build->index);

@@ -12,7 +12,7 @@ static const double MOST_NUMBER = 1e12;
 
 const char *const HOST_HEADINGS[] = {"host", "hostname", "node", "node_name", "name", "metadata.name", NULL};
 
-enum column { HOST, START, FINISH, CPU_MODEL, CPUS, WEIGHT, PRICE, COLUMNS };
+enum inventory_column { HOST, START, FINISH, CPU_MODEL, CPUS, WEIGHT, PRICE, COLUMNS };
 
 static const char *const *const HEADINGS[COLUMNS] = {
     [HOST] = HOST_HEADINGS,
@@ -57,7 +57,7 @@ static const char *label_for(const char *key, bool kubernetes)
     return nested || !kubernetes ? key : NULL;
 }
 
-static const char *labels_of(const struct row *row, const struct cell *const *used, struct arena *arena)
+static const char *labels_of(const struct row *row, const struct row_cell *const *used, struct arena *arena)
 {
     GUARD(json_decref) json_t *labels = json_object();
     bool kubernetes = text_equal(used[HOST]->key, "metadata.name");
@@ -73,7 +73,7 @@ static const char *labels_of(const struct row *row, const struct cell *const *us
     return arena_copy(arena, text);
 }
 
-static bool read_time(const struct cell *cell, struct maybe *time, struct error *error)
+static bool read_time(const struct row_cell *cell, struct maybe *time, struct error *error)
 {
     /* Databases write the far future for "still running". */
     if (!cell || text_starts_with(cell->text, "9999-12-31") || text_equal(cell->text, "infinity"))
@@ -82,7 +82,7 @@ static bool read_time(const struct cell *cell, struct maybe *time, struct error 
     return time->known || failure_within(error, "%s", cell->key);
 }
 
-static bool read_number(const struct cell *cell, double *value, struct error *error)
+static bool read_number(const struct row_cell *cell, double *value, struct error *error)
 {
     *value = NAN;
     if (cell && !cell_number(cell, value, error))
@@ -91,7 +91,7 @@ static bool read_number(const struct cell *cell, double *value, struct error *er
            failure(error, "%s '%s' is not between 0 and %g", cell->key, cell->text, MOST_NUMBER);
 }
 
-static bool read_cpus(const struct cell *cell, struct maybe *cpus, struct error *error)
+static bool read_cpus(const struct row_cell *cell, struct maybe *cpus, struct error *error)
 {
     double count;
     if (!read_number(cell, &count, error))
@@ -105,7 +105,7 @@ static bool read_cpus(const struct cell *cell, struct maybe *cpus, struct error 
 bool entry_from_row(const struct row *row, struct arena *arena, struct inventory_entry *entry,
                     struct error *error)
 {
-    const struct cell *cells[COLUMNS], *kind = row_find(row, NAMES("kind"));
+    const struct row_cell *cells[COLUMNS], *kind = row_find(row, NAMES("kind"));
     for (size_t column = 0; column < COLUMNS; column++)
         cells[column] = row_find(row, HEADINGS[column]);
     if (!cells[HOST])

@@ -4,7 +4,7 @@
 
 #define SQL(name) "population/load.sql:" name
 
-enum column {
+enum crash_column {
     NUMBER,
     TIME,
     CPU,
@@ -36,7 +36,7 @@ struct last_type {
 
 enum { MOST_SLOTS = 1 << 20 };
 
-struct scan {
+struct crash_scan {
     struct loader *loader;
     struct population *population;
     int64_t row[COLUMNS];
@@ -49,7 +49,7 @@ struct scan {
     bool with_ci, failed;
 };
 
-static void scan_release_guard(struct scan *scan)
+static void scan_release_guard(struct crash_scan *scan)
 {
     for (size_t i = 0; i < COLUMNS; i++)
         map_release(&scan->seen[i]);
@@ -61,7 +61,7 @@ static void scan_release_guard(struct scan *scan)
 }
 
 /* A copy for the caller to free; NULL for the number 0. */
-static char *look_up(struct scan *scan, const char *sql, int64_t number, int column)
+static char *look_up(struct crash_scan *scan, const char *sql, int64_t number, int column)
 {
     if (!number)
         return NULL;
@@ -72,23 +72,23 @@ static char *look_up(struct scan *scan, const char *sql, int64_t number, int col
     return text;
 }
 
-static char *name_in(struct scan *scan, enum column column)
+static char *name_in(struct crash_scan *scan, enum crash_column column)
 {
     return look_up(scan, SQL("name"), scan->row[column], 0);
 }
 
-static void *allocate(struct scan *scan, size_t size)
+static void *allocate(struct crash_scan *scan, size_t size)
 {
     return arena_allocate(&scan->population->arena, 1, size);
 }
 
-static void *make_host(struct scan *scan)
+static void *make_host(struct crash_scan *scan)
 {
     GUARD(free) char *name = name_in(scan, HOST);
     return name ? host_name_for(scan->loader, name) : NULL;
 }
 
-static void *make_cpu_model(struct scan *scan)
+static void *make_cpu_model(struct crash_scan *scan)
 {
     GUARD(free) char *name = name_in(scan, CPU_MODEL);
     return trait_for(&scan->population->traits, DIMENSION_PLACE, "cpu_model", NULL, name);
@@ -99,7 +99,7 @@ struct labels {
     bool in_ci;
 };
 
-static void *make_labels(struct scan *scan)
+static void *make_labels(struct crash_scan *scan)
 {
     GUARD(free) char *json = look_up(scan, SQL("part"), scan->row[LABELS], 0);
     struct labels *labels = allocate(scan, sizeof *labels);
@@ -109,12 +109,12 @@ static void *make_labels(struct scan *scan)
 }
 
 /* Filled in by name_modules, once every program is known. */
-static void *make_modules(struct scan *scan)
+static void *make_modules(struct crash_scan *scan)
 {
     return allocate(scan, sizeof(struct trait_set));
 }
 
-static void name_modules(struct scan *scan)
+static void name_modules(struct crash_scan *scan)
 {
     for (struct map_entry *entry = NULL; (entry = map_next(&scan->seen[MODULES], entry));) {
         int64_t number;
@@ -125,15 +125,16 @@ static void name_modules(struct scan *scan)
     }
 }
 
-static void *make_build(struct scan *scan)
+static void *make_build(struct crash_scan *scan)
 {
     struct population *population = scan->population;
     GUARD(free) char *program = name_in(scan, PROGRAM);
     GUARD(free) char *id = name_in(scan, BUILD_ID);
-    struct build *build = allocate(scan, sizeof *build);
-    *build = (struct build){trait_for(&population->traits, DIMENSION_PROGRAM, "program", NULL, program),
-                            trait_for(&population->traits, DIMENSION_BUILD, "build_id", program, id),
-                            EMPTY_WINDOW, (uint32_t)population->builds++};
+    struct population_build *build = allocate(scan, sizeof *build);
+    *build =
+        (struct population_build){trait_for(&population->traits, DIMENSION_PROGRAM, "program", NULL, program),
+                                  trait_for(&population->traits, DIMENSION_BUILD, "build_id", program, id),
+                                  EMPTY_WINDOW, (uint32_t)population->builds++};
     if (program)
         map_add(&scan->programs, program, strlen(program))->value = build;
     if (id)
@@ -142,30 +143,32 @@ static void *make_build(struct scan *scan)
 }
 
 /* The group is told by the first number and the second. A new one has no name yet. */
-static struct group *group_for(struct scan *scan, enum grouping grouping, int64_t first, int64_t second)
+static struct population_group *group_for(struct crash_scan *scan, enum grouping grouping, int64_t first,
+                                          int64_t second)
 {
     int64_t key[] = {first, second};
     struct map_entry *entry = map_add(&scan->groups[grouping], key, sizeof key);
     if (!entry->value) {
-        struct group *group = entry->value = allocate(scan, sizeof *group);
+        struct population_group *group = entry->value = allocate(scan, sizeof *group);
         group->index = (uint32_t)scan->population->groups[grouping].count;
         *vector_add(&scan->population->groups[grouping]) = group;
     }
     return entry->value;
 }
 
-static void fill_text(struct scan *scan, const char **text, const char *sql, enum column of, int column)
+static void fill_text(struct crash_scan *scan, const char **text, const char *sql, enum crash_column of,
+                      int column)
 {
     GUARD(free) char *found = *text ? NULL : look_up(scan, sql, scan->row[of], column);
     if (found)
         *text = arena_copy(&scan->population->arena, found);
 }
 
-static void *make_type(struct scan *scan)
+static void *make_type(struct crash_scan *scan)
 {
     const int64_t *row = scan->row;
     struct crash_type *type = allocate(scan, sizeof *type);
-    struct group **group = type->group;
+    struct population_group **group = type->group;
     group[BY_CLUSTER] = group_for(scan, BY_CLUSTER, row[CLUSTER], 0);
     group[BY_LABEL] = group_for(scan, BY_LABEL, row[LABEL], 0);
     group[BY_SYMBOL] = group_for(scan, BY_SYMBOL, row[SYMBOL], 0);
@@ -181,7 +184,8 @@ static void *make_type(struct scan *scan)
 }
 
 /* What the row's numbers from `first` to `last` stand for. */
-static void *meaning(struct scan *scan, enum column first, enum column last, void *(*make)(struct scan *))
+static void *meaning(struct crash_scan *scan, enum crash_column first, enum crash_column last,
+                     void *(*make)(struct crash_scan *))
 {
     struct map_entry *entry =
         map_add(&scan->seen[first], &scan->row[first], (last - first + 1) * sizeof *scan->row);
@@ -190,7 +194,7 @@ static void *meaning(struct scan *scan, enum column first, enum column last, voi
     return entry->value;
 }
 
-static const struct crash_type *type_of_row(struct scan *scan)
+static const struct crash_type *type_of_row(struct crash_scan *scan)
 {
     size_t slot = (size_t)scan->row[CLUSTER] % MOST_SLOTS;
     while (scan->last_types.count <= slot)
@@ -203,7 +207,7 @@ static const struct crash_type *type_of_row(struct scan *scan)
     return last->type;
 }
 
-static struct life *life_of_row(struct scan *scan, int64_t time)
+static struct life *life_of_row(struct crash_scan *scan, int64_t time)
 {
     size_t slot = (size_t)scan->row[HOST] % MOST_SLOTS;
     while (scan->last_lives.count <= slot)
@@ -219,7 +223,7 @@ static struct life *life_of_row(struct scan *scan, int64_t time)
     return life;
 }
 
-static void add_crash(struct scan *scan, const struct query *query, bool selected)
+static void add_crash(struct crash_scan *scan, const struct query *query, bool selected)
 {
     struct maybe time = column_maybe(query, TIME), cpu = column_maybe(query, CPU);
     for (int column = HOST; column < COLUMNS; column++)
@@ -264,7 +268,7 @@ bool load_crashes(struct loader *loader, const struct population_options *option
         return failure_within(error, "--where");
 
     GUARD(scan_release)
-    struct scan scan = {loader, loader->population, .error = error, .with_ci = options->with_ci};
+    struct crash_scan scan = {loader, loader->population, .error = error, .with_ci = options->with_ci};
     GUARD(query_end) struct query query = query_start(loader->store, epidemiology_assets, SQL("crashes"));
     bind_integer(&query, window_is_bounded(options->window));
     bind_integer(&query, options->window.since);

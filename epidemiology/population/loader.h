@@ -5,7 +5,7 @@
 #include "epidemiology/queries.h"
 
 /* Errors of one kind, in one hour. */
-struct report {
+struct hardware_report {
     struct life *life;
     int64_t time;
     double count, undated; /* those that were on the counter already */
@@ -15,8 +15,8 @@ struct report {
 struct loader {
     struct store *store;
     struct population *population;
-    struct map hosts;              /* a name to its struct host_name */
-    VECTOR(struct report) reports; /* in time order */
+    struct map hosts;                       /* a name to its struct host_name */
+    VECTOR(struct hardware_report) reports; /* in time order */
 };
 
 /* The lives of one name. */

@@ -44,7 +44,7 @@ static void count_episode(struct population *population, struct episode *episode
         widen(&episode->build->seen, episode);
     }
     for (size_t grouping = 0; grouping < GROUPINGS; grouping++) {
-        struct group *group = episode->type->group[grouping];
+        struct population_group *group = episode->type->group[grouping];
         group->crashes += episode->crashes;
         /* The crashes without a host come first. */
         group->machines += group->last_machine != episode->machine;

@@ -64,7 +64,7 @@ struct machine {
 
 enum grouping { BY_CLUSTER, BY_LABEL, BY_SYMBOL, BY_SITE /* label and symbol */, GROUPINGS };
 
-struct group {
+struct population_group {
     const char *name;      /* a cluster's id; NULL for the crashes that have no symbol */
     const char *signature; /* of a cluster */
     uint32_t index;        /* among its grouping */
@@ -74,13 +74,13 @@ struct group {
 };
 
 struct crash_type {
-    struct group *group[GROUPINGS];
+    struct population_group *group[GROUPINGS];
     enum mechanism mechanism;
     const char *mechanism_name; /* the label, or the tag that made it MECHANISM_HARDWARE */
     uint32_t index;
 };
 
-struct build {
+struct population_build {
     struct trait *program, *id; /* NULL if unknown */
     struct window seen;
     uint32_t index;
@@ -92,7 +92,7 @@ struct episode {
     struct life *life;       /* NULL if the host is unknown */
     struct machine *machine; /* likewise */
     const struct crash_type *type;
-    struct build *build;
+    struct population_build *build;
     const struct trait_set *labels, *modules;
     struct trait *cpu_model;
     int32_t cpu; /* -1 if unknown */
@@ -119,7 +119,7 @@ struct population {
     VECTOR(const struct episode *) by_time; /* those that have one, unless it is after the span */
     VECTOR(struct life *) lives;
     VECTOR(struct machine *) machines;
-    VECTOR(struct group *) groups[GROUPINGS];
+    VECTOR(struct population_group *) groups[GROUPINGS];
     size_t builds;
     uint32_t machine_digits; /* in the number of machines */
     struct trait_table traits;

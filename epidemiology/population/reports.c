@@ -11,16 +11,16 @@ bool load_reports(struct loader *loader, struct window window, struct error *err
         const char *kind = column_text(&query, 2);
         if (time >= window.since && time < window.until)
             *vector_add(&loader->reports) =
-                (struct report){life_at(loader, host_name_for(loader, column_text(&query, 0)), time), time,
-                                column_real(&query, 3), column_real(&query, 4),
-                                text_equal(kind, "corrected")     ? REPORT_CORRECTED
-                                : text_equal(kind, "uncorrected") ? REPORT_UNCORRECTED
-                                                                  : REPORT_MACHINE_CHECK};
+                (struct hardware_report){life_at(loader, host_name_for(loader, column_text(&query, 0)), time),
+                                         time, column_real(&query, 3), column_real(&query, 4),
+                                         text_equal(kind, "corrected")     ? REPORT_CORRECTED
+                                         : text_equal(kind, "uncorrected") ? REPORT_UNCORRECTED
+                                                                           : REPORT_MACHINE_CHECK};
     }
     return query_finish(&query, error);
 }
 
-static void add_report(struct hardware_reports *reports, const struct report *report)
+static void add_report(struct hardware_reports *reports, const struct hardware_report *report)
 {
     if (!reports->counts[REPORT_CORRECTED] && !reports->occasions)
         reports->since = report->time;

@@ -9,7 +9,7 @@
 
 enum { MOST_SYMBOLS = 2000000 };
 
-struct tally {
+struct profile_tally {
     struct profile_import *import;
     struct ruleset *rules;
     json_t *by_command; /* {command: {symbol: weight}}, where "" is for stacks without a symbol */
@@ -31,7 +31,7 @@ static void add_weight(json_t *weights, const char *symbol, double weight)
 
 static bool add_sample(const struct profile_sample *sample, void *context, struct error *error)
 {
-    struct tally *tally = context;
+    struct profile_tally *tally = context;
     if (sample->program && !json_object_get(tally->programs, sample->command))
         json_object_set_new(tally->programs, sample->command, json_string(sample->program));
     if (sample->in_kernel || !sample->stack->frames.count || sample->weight <= 0)
@@ -49,7 +49,7 @@ static bool add_sample(const struct profile_sample *sample, void *context, struc
 }
 
 /* perf names threads, and only their first 15 bytes, where a crash names its executable. */
-static json_t *weights_by_program(const struct tally *tally)
+static json_t *weights_by_program(const struct profile_tally *tally)
 {
     json_t *by_program = json_object(), *weights, *weight;
     const char *command, *symbol;
@@ -90,7 +90,7 @@ static bool put_program(struct store *store, const char *program, json_t *weight
     return done;
 }
 
-static bool put_programs(struct store *store, const struct tally *tally, struct error *error)
+static bool put_programs(struct store *store, const struct profile_tally *tally, struct error *error)
 {
     GUARD(json_decref) json_t *by_program = weights_by_program(tally);
     const char *program;
@@ -107,7 +107,7 @@ bool profile_import(struct store *store, const text_list *paths, struct profile_
     GUARD(ruleset_free) struct ruleset *rules = ruleset_of_store(store, error);
     GUARD(json_decref) json_t *by_command = json_object();
     GUARD(json_decref) json_t *programs = json_object();
-    struct tally tally = {import, rules, by_command, programs};
+    struct profile_tally tally = {import, rules, by_command, programs};
     GUARD(json_decref) json_t *named = import->program ? json_string(import->program) : json_null();
     if (!named)
         return failure(error, "--program is not UTF-8 text");

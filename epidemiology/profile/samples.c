@@ -10,18 +10,18 @@
 
 #define MOST_LINE_BYTES MIB
 
-struct reader {
+struct profile_reader {
     sample_visitor *visit;
     void *context;
     struct profile_sample sample; /* being read, if it has a stack */
 };
 
-static void reader_release_guard(struct reader *reader)
+static void reader_release_guard(struct profile_reader *reader)
 {
     record_free(reader->sample.stack);
 }
 
-static bool end_sample(struct reader *reader, struct error *error)
+static bool end_sample(struct profile_reader *reader, struct error *error)
 {
     bool done = !reader->sample.stack || reader->visit(&reader->sample, reader->context, error);
     record_free(reader->sample.stack);
@@ -29,7 +29,7 @@ static bool end_sample(struct reader *reader, struct error *error)
     return done;
 }
 
-static void begin_sample(struct reader *reader, const char *command, double weight)
+static void begin_sample(struct profile_reader *reader, const char *command, double weight)
 {
     struct record *stack = record_new();
     reader->sample = (struct profile_sample){stack, record_text(stack, command), .weight = weight};
@@ -103,7 +103,7 @@ static char *next_word(char *text)
 
 /* "my thread 31349 [001] 3973.49: 250000 cycles:ppp: 55e892c255b3 f+0x180 (/usr/bin/server)". Only the
  * thread, its id and one word with a colon are always there. */
-static bool read_perf_header(struct reader *reader, char *text)
+static bool read_perf_header(struct profile_reader *reader, char *text)
 {
     char *word = next_word(text), *id = NULL, *rest = NULL;
     double period = 1;
@@ -129,7 +129,7 @@ static bool read_perf_header(struct reader *reader, char *text)
 }
 
 /* "server;main;serve;parse 12" */
-static bool read_folded(struct reader *reader, char *text)
+static bool read_folded(struct profile_reader *reader, char *text)
 {
     char *space = strrchr(text, ' '), *end = NULL;
     double weight = space ? strtod(space + 1, &end) : NAN;
@@ -145,7 +145,7 @@ static bool read_folded(struct reader *reader, char *text)
     return true;
 }
 
-static bool read_line(struct reader *reader, char *line, struct error *error)
+static bool read_line(struct profile_reader *reader, char *line, struct error *error)
 {
     bool in_chain = *line == '\t' && reader->sample.stack;
     char *text = text_trim(line);
@@ -162,7 +162,7 @@ static bool read_line(struct reader *reader, char *line, struct error *error)
 bool read_samples(const char *path, sample_visitor *visit, void *context, struct error *error)
 {
     GUARD(fclose) FILE *file = strcmp(path, "-") ? fopen(path, "re") : fdopen(dup(STDIN_FILENO), "r");
-    GUARD(reader_release) struct reader reader = {visit, context};
+    GUARD(reader_release) struct profile_reader reader = {visit, context};
     GUARD(free) char *line = must_allocate(MOST_LINE_BYTES + 1, 1);
     path = input_name(path);
     if (!file)

@@ -24,7 +24,7 @@ static bool read_program_crashes(struct store *store, char **programs, struct er
 
 static json_t *share_json(const struct query *row)
 {
-    return object_of((const struct member[]){
+    return object_of((const struct json_member[]){
         {"program", text_json(column_text(row, 0))},
         {"symbol", text_json(column_text(row, 1))},
         {"crashes", json_integer(column_integer(row, 2))},

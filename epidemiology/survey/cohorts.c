@@ -7,15 +7,15 @@
 /* With fewer episodes, the lack of a factor says nothing. */
 enum { ENOUGH_EPISODES = 10, ENOUGH_MACHINES = 3, MOST_TOLD = 2 };
 
-const struct group *commonest_group(struct cohort cohort, enum grouping grouping)
+const struct population_group *commonest_group(struct cohort cohort, enum grouping grouping)
 {
     /* Boyer and Moore's vote: exact for a majority, which one signature's label and symbol nearly always
      * have. */
-    const struct group *leader = NULL;
+    const struct population_group *leader = NULL;
     int64_t lead = 0;
     FOR_EACH (episode, &cohort) {
         prefetch_ahead(episode, cohort.items + cohort.count);
-        const struct group *group = (*episode)->type->group[grouping];
+        const struct population_group *group = (*episode)->type->group[grouping];
         lead += group == leader ? (*episode)->crashes : -(int64_t)(*episode)->crashes;
         if (lead < 0) {
             leader = group;
@@ -33,7 +33,7 @@ static json_t *interval_json(struct interval interval)
 json_t *factor_json(const struct factor *factor)
 {
     const struct trait *cause = factor->travels_with;
-    return object_of((const struct member[]){
+    return object_of((const struct json_member[]){
         {"dimension", text_json(factor->dimension)},
         {"value", text_json(factor->value)},
         {"risk_ratio", number_json(factor->ratio.estimate)},
@@ -56,7 +56,7 @@ static json_t *step_json(const struct onset *onset)
     for (size_t i = 0; i < onset->arrivals; i++)
         json_array_append_new(arrived, json_pack("{ss ss}", "dimension", onset->arrived[i]->dimension->name,
                                                  "value", onset->arrived[i]->value));
-    return object_of((const struct member[]){
+    return object_of((const struct json_member[]){
         {"per_day_before", number_json(onset->per_day_before)},
         {"per_day_after", number_json(onset->per_day_after)},
         {"risk_ratio", number_json(onset->ratio.estimate)},
@@ -177,7 +177,7 @@ void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object
     const char *pattern = tell_spread(&finding, &result, &metrics, on_suspects);
 
     json_object_update_new(object,
-                           object_of((const struct member[]){
+                           object_of((const struct json_member[]){
                                {"crashes", json_integer((json_int_t)result.crashes)},
                                {"episodes", json_integer((json_int_t)result.episodes)},
                                {"hosts", json_integer(result.hosts)},

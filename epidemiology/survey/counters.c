@@ -12,7 +12,7 @@ static json_t *metric_json(const struct metric_factor *factor)
     json_t *object = factor_json(&(struct factor){
         "metric", factor->series->name, .ratio = factor->ratio, .q = factor->q, .expected = factor->expected,
         .episodes = factor->episodes, .crashes = factor->crashes, .hosts = factor->hosts});
-    json_t *own = object_of((const struct member[]){
+    json_t *own = object_of((const struct json_member[]){
         {"baseline", json_string("same host")},
         {"travels_with", text_json(leader ? arena_format(&arena, "metric=%s", leader->name) : NULL)},
         {"title", text_json(arena_format(&arena, "%s%s", factor->low ? "low " : "",

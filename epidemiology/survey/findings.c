@@ -216,7 +216,7 @@ json_t *describe_overview(const struct survey *survey, const struct ruleset *rul
     json_int_t with[VERDICT_SUSPECT + 1] = {0};
     FOR_EACH (life, &population->lives)
         with[verdict_of(survey->verdicts, *life)]++;
-    return object_of((const struct member[]){
+    return object_of((const struct json_member[]){
         {"as_of", time_json(time_now() / SECOND * SECOND)},
         {"baseline", json_string(baseline_name(population->by_inventory))},
         {"baseline_note", baseline_note(population)},

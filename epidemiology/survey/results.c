@@ -7,17 +7,17 @@ enum { LEADING_CLUSTERS = 300, LEAST_SPLIT_EPISODES = 6 };
 /* An export may give every running host its own time as `until`. They are taken to live on for this long. */
 #define EXPORT_GRACE (2 * DAY)
 
-struct ranked {
-    const struct group *group;
+struct ranked_result {
+    const struct population_group *group;
     struct cohort cohort;
     int64_t crashes;
     size_t place; /* in order of arrival */
 };
-typedef VECTOR(struct ranked) ranking;
+typedef VECTOR(struct ranked_result) ranking;
 
 static int by_crashes(const void *first, const void *second)
 {
-    const struct ranked *a = first, *b = second;
+    const struct ranked_result *a = first, *b = second;
     return a->crashes != b->crashes ? COMPARE(b->crashes, a->crashes) : COMPARE(a->place, b->place);
 }
 
@@ -26,7 +26,8 @@ static ranking rank_groups(const struct population *population, const struct par
 {
     ranking ranks = {0};
     FOR_EACH (group, &population->groups[grouping]) {
-        struct ranked ranked = {*group, partition->cohorts[(*group)->index], (*group)->crashes, ranks.count};
+        struct ranked_result ranked = {*group, partition->cohorts[(*group)->index], (*group)->crashes,
+                                       ranks.count};
         if ((*group)->name)
             *vector_add(&ranks) = ranked;
     }
@@ -40,7 +41,7 @@ static const char *body_of(struct results *results, const json_t *object)
     return arena_copy(&results->arena, text);
 }
 
-static void add_cohort(struct results *results, const char *kind, const struct ranked *ranked,
+static void add_cohort(struct results *results, const char *kind, const struct ranked_result *ranked,
                        const json_t *object)
 {
     *vector_add(&results->cohorts) =
@@ -67,10 +68,11 @@ static json_t *find_splits(struct survey *survey)
     return splits;
 }
 
-static json_t *describe_cluster(struct survey *survey, const struct ranked *ranked, const json_t *splits)
+static json_t *describe_cluster(struct survey *survey, const struct ranked_result *ranked,
+                                const json_t *splits)
 {
     const char *symbol = commonest_group(ranked->cohort, BY_SYMBOL)->name;
-    json_t *cluster = object_of((const struct member[]){
+    json_t *cluster = object_of((const struct json_member[]){
         {"id", text_json(ranked->group->name)},
         {"label", text_json(commonest_group(ranked->cohort, BY_LABEL)->name)},
         {"signature", text_json(ranked->group->signature)},

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum key {
+enum slice_key {
     KEY_ID,
     KEY_LABEL,
     KEY_SYMBOL,
@@ -22,9 +22,9 @@ struct slice {
     VECTOR(const struct episode *) crashes;
 };
 
-static enum key key_named(const char *name)
+static enum slice_key key_named(const char *name)
 {
-    enum key key = 0;
+    enum slice_key key = 0;
     while (KEYS[key] && strcmp(KEYS[key], name))
         key++;
     return key;
@@ -41,7 +41,8 @@ static const char *trait_value(const struct trait *trait)
     return trait ? trait->value : NULL;
 }
 
-static const char *value_of(const struct episode *crash, enum key key, const char *name, struct phrase *room)
+static const char *value_of(const struct episode *crash, enum slice_key key, const char *name,
+                            struct phrase *room)
 {
     const char *listed = crash->life ? trait_set_value(&crash->life->traits, name) : NULL;
     switch (key) {
@@ -103,7 +104,7 @@ static void count_slice(const struct slice *slice, size_t total, json_t *object)
         }
     }
     json_object_update_missing_new(object,
-                                   object_of((const struct member[]){
+                                   object_of((const struct json_member[]){
                                        {"crashes", json_integer((json_int_t)slice->crashes.count)},
                                        {"share", number_json((double)slice->crashes.count / total)},
                                        {"hosts", json_integer((json_int_t)hosts.count)},
@@ -129,7 +130,7 @@ static const char *slice_verdict(const struct survey *survey, const struct slice
 static json_t *slice_json(const struct survey *survey, const struct slice *slice, const char *name,
                           size_t total)
 {
-    enum key key = key_named(name);
+    enum slice_key key = key_named(name);
     const struct episode *first = slice->crashes.items[0];
     json_t *object = json_object();
     json_object_set_new(object, name,
@@ -146,7 +147,7 @@ json_t *slices_of(const struct survey *survey, const char *name, bool selected_o
 {
     GUARD(map_release) struct map by_value = {0};
     GUARD(vector_release) VECTOR(struct slice *) slices = {0};
-    enum key key = key_named(name);
+    enum slice_key key = key_named(name);
     size_t total = 0;
     FOR_EACH (crash, &survey->population->crashes) {
         if (selected_only && !crash->selected)

@@ -7,7 +7,7 @@ enum { LEAST_EPISODES = 3, MOST_PARTS = 4 };
 /* The cohort's episodes that have one label. */
 struct part {
     VECTOR(const struct episode *) episodes;
-    const struct group *label;
+    const struct population_group *label;
 };
 typedef VECTOR(struct part) part_list;
 
@@ -34,7 +34,7 @@ static part_list parts_of(struct cohort cohort)
 {
     part_list parts = {0};
     FOR_EACH (episode, &cohort) {
-        const struct group *label = (*episode)->type->group[BY_LABEL];
+        const struct population_group *label = (*episode)->type->group[BY_LABEL];
         size_t at = 0;
         while (at < parts.count && parts.items[at].label != label)
             at++;

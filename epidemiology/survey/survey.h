@@ -30,7 +30,7 @@ static inline const char *baseline_name(bool by_inventory)
 void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object);
 json_t *factor_json(const struct factor *factor);
 /* The cohort's commonest group, by crashes. */
-const struct group *commonest_group(struct cohort cohort, enum grouping grouping);
+const struct population_group *commonest_group(struct cohort cohort, enum grouping grouping);
 
 /* counters.c. Puts the counters that pass among a cohort's `factors`, and says what they did. */
 void add_metric_factors(json_t *factors, const metric_factor_list *metrics);

@@ -15,13 +15,13 @@ struct wish {
     const char *build_id; /* NULL if the core gives none */
 };
 
-struct binary {
+struct mapped_binary {
     int fd;
     struct stat status;
     char id[BUILD_ID_TEXT_SIZE];
 };
 
-static bool open_if_right(int handle, const struct wish *wish, struct binary *binary)
+static bool open_if_right(int handle, const struct wish *wish, struct mapped_binary *binary)
 {
     char link[32];
     snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
@@ -35,7 +35,7 @@ static bool open_if_right(int handle, const struct wish *wish, struct binary *bi
     return true;
 }
 
-static bool find(const struct dying *dying, const struct wish *wish, struct binary *binary)
+static bool find(const struct dying *dying, const struct wish *wish, struct mapped_binary *binary)
 {
     FOR_EACH (file, &dying->code)
         if (!strcmp(file->name, wish->name) && open_if_right(file->handle, wish, binary))
@@ -45,10 +45,11 @@ static bool find(const struct dying *dying, const struct wish *wish, struct bina
     return handle >= 0 && open_if_right(handle, wish, binary);
 }
 
-static bool copy(struct shelf *shelf, const struct binary *binary, const char *name, struct error *error)
+static bool copy(struct program_folder *program_folder, const struct mapped_binary *binary, const char *name,
+                 struct error *error)
 {
     uint64_t size = binary->status.st_size;
-    GUARD(incoming_free) struct incoming *file = incoming_new(shelf, HELD_BINARY, NULL, error);
+    GUARD(incoming_free) struct incoming *file = incoming_new(program_folder, STORED_BINARY, NULL, error);
     GUARD(free) char *chunk = must_allocate(CHUNK_BYTES, 1);
     if (!file || !incoming_reserve(file, size, error))
         return false;
@@ -62,27 +63,27 @@ static bool copy(struct shelf *shelf, const struct binary *binary, const char *n
     return incoming_keep_binary(file, binary->id, name, error);
 }
 
-static bool save(struct shelf *shelf, const struct dying *dying, const struct wish *wish,
+static bool save(struct program_folder *program_folder, const struct dying *dying, const struct wish *wish,
                  struct binary_counts *counts, struct error *error)
 {
-    struct binary binary;
+    struct mapped_binary binary;
     if (wish->build_id && !is_build_id(wish->build_id))
         return failure(error, "its build id makes no sense");
-    if (wish->build_id && shelf_use_binary(shelf, wish->build_id, wish->name))
+    if (wish->build_id && program_folder_use_binary(program_folder, wish->build_id, wish->name))
         return ++counts->present;
     if (!find(dying, wish, &binary))
         return failure(error, "no file there is the one that the process had%s",
                        dying->found ? "" : "; the process is gone, or --pid was not given");
-    bool present = shelf_use_binary(shelf, binary.id, wish->name);
-    bool saved = !present && copy(shelf, &binary, wish->name, error);
+    bool present = program_folder_use_binary(program_folder, binary.id, wish->name);
+    bool saved = !present && copy(program_folder, &binary, wish->name, error);
     close_guard(&binary.fd);
     counts->present += present;
     counts->saved += saved;
     return present || saved;
 }
 
-struct binary_counts binaries_save(struct shelf *shelf, const struct dying *dying, const json_t *modules,
-                                   void (*warn)(const char *message))
+struct binary_counts binaries_save(struct program_folder *program_folder, const struct dying *dying,
+                                   const json_t *modules, void (*warn)(const char *message))
 {
     GUARD(arena_release) struct arena arena = {0};
     struct binary_counts counts = {0};
@@ -92,7 +93,7 @@ struct binary_counts binaries_save(struct shelf *shelf, const struct dying *dyin
         const char *path = url_decode(&arena, encoded, strlen(encoded));
         struct wish wish = {path, path_base_name(path), json_member_text(module, "build_id")};
         struct error error;
-        if (save(shelf, dying, &wish, &counts, &error))
+        if (save(program_folder, dying, &wish, &counts, &error))
             continue;
         error_prefix(&error, "%.300s is not saved", path);
         warn(error.message);

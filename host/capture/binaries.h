@@ -3,14 +3,14 @@
 #pragma once
 
 #include "host/capture/dying.h"
-#include "host/capture/shelf.h"
+#include "host/capture/program_folder.h"
 #include "record/json.h"
 
 struct binary_counts {
     int64_t saved, present, lacking;
 };
 
-/* `modules` is a scout's. A file is taken only if it is ELF, and has the build id that the core gives. Each
- * that cannot be saved is named to `warn`. */
-struct binary_counts binaries_save(struct shelf *shelf, const struct dying *dying, const json_t *modules,
-                                   void (*warn)(const char *message));
+/* `modules` is an extractor's. A file is taken only if it is ELF, and has the build id that the core gives.
+ * Each that cannot be saved is named to `warn`. */
+struct binary_counts binaries_save(struct program_folder *program_folder, const struct dying *dying,
+                                   const json_t *modules, void (*warn)(const char *message));

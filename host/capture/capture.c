@@ -4,7 +4,7 @@
 #include "analyzer/core/core.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "host/capture/scout.h"
+#include "host/capture/extractor.h"
 #include "host/probe/identity.h"
 #include "ingest/containers/form.h"
 #include "ingest/sidecar.h"
@@ -22,7 +22,7 @@ struct capture {
     struct dying dying;
     struct buffer sidecar;
     int64_t time;
-    struct shelf *shelf;
+    struct program_folder *program_folder;
     ZSTD_CCtx *compressor;
     uint8_t block[BLOCK_BYTES];
     size_t size; /* of the block; 0 at the end of the core */
@@ -82,7 +82,7 @@ static void read_block(struct capture *capture, int input)
 }
 
 /* Where the process is gone, the notes that the kernel puts first still name it. */
-static bool open_shelf(struct capture *capture, struct error *error)
+static bool open_program_folder(struct capture *capture, struct error *error)
 {
     GUARD(image_free) struct image *image = image_from_memory(capture->block, capture->size);
     GUARD(core_release) struct core core = {0};
@@ -92,9 +92,10 @@ static bool open_shelf(struct capture *capture, struct error *error)
         const struct mapping *entry = core_mapping(&core, core_auxv(&core, AT_ENTRY));
         program = entry ? path_base_name(entry->path) : core.command;
     }
-    capture->shelf = shelf_open(capture->options->folder, program && *program ? program : "unknown",
-                                &capture->options->limits, error);
-    return capture->shelf;
+    capture->program_folder =
+        program_folder_open(capture->options->folder, program && *program ? program : "unknown",
+                            &capture->options->limits, error);
+    return capture->program_folder;
 }
 
 /* An empty `size` ends the frame. */
@@ -124,24 +125,24 @@ static bool keep(struct capture *capture, struct incoming *file, struct captured
     return result->path;
 }
 
-/* It reads to the end whatever happens, for the scout's sake. */
-static bool store_core(struct capture *capture, int input, struct scout *scout, struct captured *result,
-                       struct error *error)
+/* It reads to the end whatever happens, for the extractor's sake. */
+static bool store_core(struct capture *capture, int input, struct extractor *extractor,
+                       struct captured *result, struct error *error)
 {
     GUARD(incoming_free) struct incoming *file = NULL;
     if (!capture->options->specimen_only)
-        file = incoming_new(capture->shelf, HELD_CORE, &capture->sidecar, error);
+        file = incoming_new(capture->program_folder, STORED_CORE, &capture->sidecar, error);
     for (; capture->size; read_block(capture, input)) {
         result->core_bytes += capture->size;
         if (file && !compress_into(capture, file, capture->block, capture->size, error))
             incoming_free(TAKE(file));
-        scout_show(scout, capture->block, capture->size);
+        extractor_show(extractor, capture->block, capture->size);
     }
     close(input); /* the kernel now lets the process go, and it can be started again */
     return file && keep(capture, file, result, error);
 }
 
-static bool store_specimen(struct capture *capture, const struct scout_report *report,
+static bool store_specimen(struct capture *capture, const struct extractor_report *report,
                            struct captured *result, struct error *error)
 {
     if (!report->specimen.size)
@@ -149,7 +150,7 @@ static bool store_specimen(struct capture *capture, const struct scout_report *r
     ZSTD_CCtx_reset(capture->compressor, ZSTD_reset_session_only);
     result->is_specimen = true;
     GUARD(incoming_free)
-    struct incoming *file = incoming_new(capture->shelf, HELD_SPECIMEN, &capture->sidecar, error);
+    struct incoming *file = incoming_new(capture->program_folder, STORED_SPECIMEN, &capture->sidecar, error);
     return file && compress_into(capture, file, report->specimen.data, report->specimen.size, error) &&
            keep(capture, file, result, error);
 }
@@ -157,10 +158,10 @@ static bool store_specimen(struct capture *capture, const struct scout_report *r
 static bool store(struct capture *capture, int input, struct captured *result, struct error *error)
 {
     const struct capture_options *options = capture->options;
-    GUARD(scout_free) struct scout *scout = scout_start();
-    bool whole = store_core(capture, input, scout, result, error);
-    GUARD(scout_report_release) struct scout_report report;
-    scout_finish(scout, &report);
+    GUARD(extractor_free) struct extractor *extractor = extractor_start();
+    bool whole = store_core(capture, input, extractor, result, error);
+    GUARD(extractor_report_release) struct extractor_report report;
+    extractor_finish(extractor, &report);
     if (!whole && !options->specimen_only) {
         error_prefix(error, "the whole core is not kept");
         options->warn(error->message);
@@ -172,8 +173,9 @@ static bool store(struct capture *capture, int input, struct captured *result, s
         options->warn(report.error.message);
     }
     if (!options->no_binaries)
-        result->binaries = binaries_save(capture->shelf, &capture->dying, report.modules, options->warn);
-    shelf_trim(capture->shelf);
+        result->binaries =
+            binaries_save(capture->program_folder, &capture->dying, report.modules, options->warn);
+    program_folder_trim(capture->program_folder);
     return true;
 }
 
@@ -191,7 +193,7 @@ static bool begin(struct capture *capture, int input, struct error *error)
         exit(EXIT_OUT_OF_MEMORY);
     ZSTD_CCtx_setParameter(capture->compressor, ZSTD_c_compressionLevel, LEVEL);
     ZSTD_CCtx_setParameter(capture->compressor, ZSTD_c_checksumFlag, 1);
-    return open_shelf(capture, error);
+    return open_program_folder(capture, error);
 }
 
 bool capture(const struct capture_options *options, int input, struct captured *result, struct error *error)
@@ -203,7 +205,7 @@ bool capture(const struct capture_options *options, int input, struct captured *
     *result = (struct captured){0};
     bool stored = begin(run, input, error) && store(run, input, result, error);
     ZSTD_freeCCtx(run->compressor);
-    shelf_close(run->shelf);
+    program_folder_close(run->program_folder);
     buffer_release(&run->sidecar);
     dying_release(&run->dying);
     return stored;

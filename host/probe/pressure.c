@@ -42,14 +42,14 @@ static const char *hierarchy(const struct probe *probe)
                                                                                  : "sys/fs/cgroup/unified";
 }
 
-struct search {
+struct cgroup_search {
     struct probe *probe;
     const char *hierarchy;
     text_list found;
     size_t matches;
 };
 
-static void note_cgroup(struct search *search, const char *cgroup)
+static void note_cgroup(struct cgroup_search *search, const char *cgroup)
 {
     struct probe *probe = search->probe;
     if (faccessat(probe->root, arena_format(&probe->latest, "%s%s/cpu.pressure", search->hierarchy, cgroup),
@@ -65,7 +65,7 @@ static void note_cgroup(struct search *search, const char *cgroup)
 }
 
 /* Backslashes are plain characters, since systemd's names are full of them. */
-static void find_cgroups(struct search *search, const char *parent, const char *pattern)
+static void find_cgroups(struct cgroup_search *search, const char *parent, const char *pattern)
 {
     struct arena *arena = &search->probe->latest;
     pattern += strspn(pattern, "/");
@@ -96,7 +96,7 @@ static const char *without_mount_point(const char *pattern)
 
 static void add_cgroups(struct probe *probe, struct sample *sample)
 {
-    struct search search = {probe, hierarchy(probe)};
+    struct cgroup_search search = {probe, hierarchy(probe)};
     FOR_EACH (pattern, &probe->options.cgroups) {
         search.matches = 0;
         find_cgroups(&search, "", without_mount_point(*pattern));

@@ -96,12 +96,12 @@ static enum fault explain_broken(const struct client_request *request, const str
     if (answer->end == TRANSFER_TOO_LARGE)
         return error_set(error, "%s; is this an epicore server?", trouble), FAULT_OTHER;
     if (answer->end != TRANSFER_BROKEN)
-        return error_set(error, "%s", trouble), FAULT_PASSING;
+        return error_set(error, "%s", trouble), FAULT_TRANSIENT;
     if (answer->result == CURLE_PEER_FAILED_VERIFICATION || answer->result == CURLE_SSL_CACERT_BADFILE)
         return error_set(error, "%s; name the certificate to trust in CURL_CA_BUNDLE", detail), FAULT_DENIED;
     if (answer->result == CURLE_URL_MALFORMAT)
         return error_set(error, "not a valid URL"), FAULT_OTHER;
-    return error_set(error, "cannot reach the server: %s", detail), FAULT_PASSING;
+    return error_set(error, "cannot reach the server: %s", detail), FAULT_TRANSIENT;
 }
 
 /* The service's own words. A proxy may echo the request, so any that hold the token are dropped. */
@@ -163,7 +163,7 @@ static json_t *persist(struct client *client, const struct client_request *reque
         json_t *body = conclude(client, request, &answer, error);
         if (body)
             return body;
-        if (client->fault == FAULT_PASSING && answer.end != TRANSFER_GIVEN_UP &&
+        if (client->fault == FAULT_TRANSIENT && answer.end != TRANSFER_GIVEN_UP &&
             failures < client->options.http.retries &&
             pause_for(client, backoff_of_request(failures, answer.reply.retry_after)))
             continue;

@@ -1,5 +1,5 @@
 /* The client of `epicore serve`: one request at a time, over a connection that is used again. Every request
- * of the API may be repeated, so passing faults are retried with a growing pause. */
+ * of the API may be repeated, so transient faults are retried with a growing pause. */
 #pragma once
 
 #include "net/http.h"
@@ -37,7 +37,7 @@ struct client_request {
  * names the server, the cause and the cure, and never the token. It ends early on stop_requested(). */
 json_t *client_call(struct client *client, const struct client_request *request, struct error *error);
 
-/* Why the last call failed. FAULT_PASSING: the server is down or busy, so keep the data and try later.
+/* Why the last call failed. FAULT_TRANSIENT: the server is down or busy, so keep the data and try later.
  * FAULT_DENIED: it refuses the token. FAULT_MISSING, FAULT_OTHER: the same request would fail again. */
 enum fault client_fault(const struct client *client);
 /* The HTTP status of the last answer; 0 if there was none. 400, 413 and 422 blame the data alone. */

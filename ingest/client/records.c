@@ -31,7 +31,7 @@ json_t *result_to_item(const struct result *result, uint64_t stamp)
         json_array_append_new(
             failures,
             json_pack("{ss ss sb}", "source", utf8_copy(&arena, failure->source, RECORD_MOST_TEXT), "reason",
-                      utf8_copy(&arena, failure->reason, RECORD_MOST_TEXT), "transient", failure->passing));
+                      utf8_copy(&arena, failure->reason, RECORD_MOST_TEXT), "transient", failure->transient));
     return json_pack("{ss ss* so so}", "input", utf8_copy(&arena, result->input->source, RECORD_MOST_TEXT),
                      "stamp", stamp ? arena_format(&arena, "%016" PRIx64, stamp) : NULL, "crashes", crashes,
                      "failures", failures);

@@ -7,7 +7,7 @@
 
 enum { MOST_FIELD_BYTES = 512, CHUNK = 64 << 10 };
 
-struct report {
+struct apport_report {
     struct stream stream;
     struct stream *input;
     struct facts *facts;
@@ -18,7 +18,7 @@ struct report {
     size_t encoded_size;
 };
 
-static bool refill(struct report *report)
+static bool refill(struct apport_report *report)
 {
     if (!report->pending.size)
         report->pending = stream_read(report->input);
@@ -26,7 +26,7 @@ static bool refill(struct report *report)
 }
 
 /* Takes up to `most` pending bytes of the current line, and its newline if that comes next. */
-static struct block take_part(struct report *report, size_t most, bool *line_ended)
+static struct block take_part(struct apport_report *report, size_t most, bool *line_ended)
 {
     struct block part = {report->pending.bytes, MIN(report->pending.size, most)};
     const uint8_t *newline = memchr(part.bytes, '\n', part.size);
@@ -39,7 +39,7 @@ static struct block take_part(struct report *report, size_t most, bool *line_end
 }
 
 /* The start of the next line; false at the end. */
-static bool read_line(struct report *report, char line[MOST_FIELD_BYTES])
+static bool read_line(struct apport_report *report, char line[MOST_FIELD_BYTES])
 {
     size_t size = 0;
     for (bool ended = false; !ended;) {
@@ -64,7 +64,7 @@ static void add_date(struct facts *facts, const char *text)
         facts_offer_time(facts, ORIGIN_METADATA, date);
 }
 
-static bool find_core(struct report *report)
+static bool find_core(struct apport_report *report)
 {
     for (char line[MOST_FIELD_BYTES]; read_line(report, line);) {
         char *value = strchr(line, ':');
@@ -85,7 +85,7 @@ static bool find_core(struct report *report)
 }
 
 /* Decodes the whole groups of four that are held, and keeps the rest for the line's next part. */
-static struct block decode(struct report *report)
+static struct block decode(struct apport_report *report)
 {
     size_t size = report->encoded_size / 4 * 4;
     int made = EVP_DecodeBlock(report->decoded, report->encoded, (int)size);
@@ -100,7 +100,7 @@ static struct block decode(struct report *report)
 
 static struct block produce(struct stream *stream)
 {
-    struct report *report = (struct report *)stream;
+    struct apport_report *report = (struct apport_report *)stream;
     if (!report->in_core && !(report->in_core = find_core(report)))
         return stream_end_with(stream, report->input, true);
     if (!refill(report))
@@ -122,7 +122,7 @@ static struct block produce(struct stream *stream)
 
 struct stream *apport_core(struct stream *input, struct facts *facts)
 {
-    struct report *report = NEW(struct report);
+    struct apport_report *report = NEW(struct apport_report);
     report->stream.produce = produce;
     report->input = input;
     report->facts = facts;

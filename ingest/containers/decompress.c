@@ -12,7 +12,7 @@
 
 enum { OUTPUT_BYTES = 128 << 10, ZSTD_MOST_WINDOW_LOG = 31, ZLIB_ANY_HEADER = 15 + 32, LZ4_LEGACY_MARK = 2 };
 
-struct decoder {
+struct decompressor {
     struct stream stream;
     struct stream *input;
     struct block pending;
@@ -24,7 +24,7 @@ struct decoder {
 };
 
 /* False once there is nothing more to decode. */
-static bool refill(struct decoder *decoder)
+static bool refill(struct decompressor *decoder)
 {
     if (decoder->pending.size || (decoder->output_was_full && !decoder->between_frames))
         return true;
@@ -32,7 +32,7 @@ static bool refill(struct decoder *decoder)
     return decoder->pending.size > 0;
 }
 
-static struct block decoded(struct decoder *decoder, size_t used, size_t made, bool frame_ended)
+static struct block decoded(struct decompressor *decoder, size_t used, size_t made, bool frame_ended)
 {
     if (used)
         decoder->pending = (struct block){decoder->pending.bytes + used, decoder->pending.size - used};
@@ -42,14 +42,14 @@ static struct block decoded(struct decoder *decoder, size_t used, size_t made, b
 }
 
 /* Tape blocks and preallocated files leave zeros after the last frame. */
-static bool at_padding(const struct decoder *decoder)
+static bool at_padding(const struct decompressor *decoder)
 {
     return decoder->between_frames && !decoder->pending.bytes[0];
 }
 
 static struct block produce_zstd(struct stream *stream)
 {
-    struct decoder *decoder = (struct decoder *)stream;
+    struct decompressor *decoder = (struct decompressor *)stream;
     if (!refill(decoder) || at_padding(decoder))
         return stream_end_with(stream, decoder->input, decoder->between_frames);
     ZSTD_inBuffer in = {decoder->pending.bytes, decoder->pending.size, 0};
@@ -64,7 +64,7 @@ static struct block produce_zstd(struct stream *stream)
 
 static struct block produce_zlib(struct stream *stream)
 {
-    struct decoder *decoder = (struct decoder *)stream;
+    struct decompressor *decoder = (struct decompressor *)stream;
     z_stream *zlib = &decoder->zlib;
     if (!refill(decoder) || at_padding(decoder))
         return stream_end_with(stream, decoder->input, decoder->between_frames);
@@ -83,7 +83,7 @@ static struct block produce_zlib(struct stream *stream)
 
 static struct block produce_lz4(struct stream *stream)
 {
-    struct decoder *decoder = (struct decoder *)stream;
+    struct decompressor *decoder = (struct decompressor *)stream;
     if (!refill(decoder) || at_padding(decoder))
         return stream_end_with(stream, decoder->input, decoder->between_frames);
     size_t used = decoder->pending.size, made = OUTPUT_BYTES;
@@ -96,14 +96,14 @@ static struct block produce_lz4(struct stream *stream)
 
 static void release(struct stream *stream)
 {
-    struct decoder *decoder = (struct decoder *)stream;
+    struct decompressor *decoder = (struct decompressor *)stream;
     ZSTD_freeDCtx(decoder->zstd);
     LZ4F_freeDecompressionContext(decoder->lz4);
     inflateEnd(&decoder->zlib);
     free(decoder->output);
 }
 
-static bool start(struct decoder *decoder, enum form form)
+static bool start(struct decompressor *decoder, enum form form)
 {
     decoder->stream.produce = form == FORM_ZSTD  ? produce_zstd
                               : form == FORM_LZ4 ? produce_lz4
@@ -121,8 +121,8 @@ struct stream *decompress(struct stream *input, enum form form)
     bool legacy_lz4 = form == FORM_LZ4 && stream_peek(input).bytes[0] == LZ4_LEGACY_MARK;
     if (form == FORM_XZ || form == FORM_BZIP2 || legacy_lz4)
         return archive_decompress(input, form);
-    struct decoder *decoder = NEW(struct decoder);
-    *decoder = (struct decoder){
+    struct decompressor *decoder = NEW(struct decompressor);
+    *decoder = (struct decompressor){
         .stream.release = release, .input = input, .output = must_resize(NULL, OUTPUT_BYTES, 1)};
     if (!start(decoder, form))
         stream_fail(&decoder->stream, "out of memory");

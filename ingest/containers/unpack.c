@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-struct walk {
+struct unpacking {
     const struct visitor *visitor;
     uint64_t bytes;
     bool ended;
@@ -17,7 +17,7 @@ struct walk {
 struct meter {
     struct stream stream;
     struct stream *input;
-    struct walk *walk;
+    struct unpacking *walk;
 };
 
 static struct block produce_metered(struct stream *stream)
@@ -32,15 +32,15 @@ static struct block produce_metered(struct stream *stream)
     return block;
 }
 
-static void visit(struct walk *walk, struct stream *input, const char *member, struct facts *facts,
+static void visit(struct unpacking *walk, struct stream *input, const char *member, struct facts *facts,
                   int depth);
 
-static void report(struct walk *walk, const char *member, const char *reason)
+static void report(struct unpacking *walk, const char *member, const char *reason)
 {
     walk->visitor->damage(walk->visitor->context, member, reason);
 }
 
-static void visit_members(struct walk *walk, const struct unpacked *archive, int depth)
+static void visit_members(struct unpacking *walk, const struct unpacked *archive, int depth)
 {
     GUARD(members_free) struct members *members = members_open(archive->stream, archive->form);
     while (!walk->ended) {
@@ -58,13 +58,14 @@ static void visit_members(struct walk *walk, const struct unpacked *archive, int
         report(walk, archive->member, error.message);
 }
 
-static void visit_compressed(struct walk *walk, const struct unpacked *file, struct facts *facts, int depth)
+static void visit_compressed(struct unpacking *walk, const struct unpacked *file, struct facts *facts,
+                             int depth)
 {
     GUARD(stream_free) struct stream *plain = decompress(file->stream, file->form);
     visit(walk, plain, file->member, facts, depth);
 }
 
-static void visit_report(struct walk *walk, const struct unpacked *file, struct facts *facts, int depth)
+static void visit_report(struct unpacking *walk, const struct unpacked *file, struct facts *facts, int depth)
 {
     GUARD(stream_free) struct stream *core = apport_core(file->stream, facts);
     struct block head = stream_peek(core);
@@ -75,7 +76,8 @@ static void visit_report(struct walk *walk, const struct unpacked *file, struct 
         visit(walk, core, file->member, facts, depth);
 }
 
-static void visit(struct walk *walk, struct stream *input, const char *member, struct facts *facts, int depth)
+static void visit(struct unpacking *walk, struct stream *input, const char *member, struct facts *facts,
+                  int depth)
 {
     struct meter *meter = NEW(struct meter);
     *meter = (struct meter){.stream.produce = produce_metered, .input = input, .walk = walk};
@@ -102,5 +104,5 @@ void unpack(struct stream *input, const struct facts *facts, const struct visito
 {
     GUARD(facts_release) struct facts own = {0};
     facts_append(&own, facts);
-    visit(&(struct walk){.visitor = visitor}, input, "", &own, 0);
+    visit(&(struct unpacking){.visitor = visitor}, input, "", &own, 0);
 }

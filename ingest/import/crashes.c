@@ -8,18 +8,18 @@
 #define TRANSACTION_AGE (8 * SECOND)
 enum { REFUSALS_OF_A_WRONG_FILE = 100 };
 
-struct reading {
+struct crash_import_state {
     struct crash_import *import;
     const char *name;
     size_t stored, refused;
 };
 
-static bool is_wrong_file(const struct reading *reading)
+static bool is_wrong_file(const struct crash_import_state *reading)
 {
     return !reading->stored && reading->refused >= REFUSALS_OF_A_WRONG_FILE;
 }
 
-static void refuse(struct reading *reading, const struct batch_entry *entry)
+static void refuse(struct crash_import_state *reading, const struct batch_entry *entry)
 {
     struct error reason;
     if (entry->line)
@@ -35,7 +35,7 @@ static void refuse(struct reading *reading, const struct batch_entry *entry)
 }
 
 /* Leaves the batch empty. */
-static bool store_batch(struct reading *reading, struct record_batch *batch, struct error *error)
+static bool store_batch(struct crash_import_state *reading, struct record_batch *batch, struct error *error)
 {
     struct crash_import *import = reading->import;
     batch_await(batch);
@@ -58,7 +58,7 @@ static bool store_batch(struct reading *reading, struct record_batch *batch, str
     return store_commit_after(import->store, TRANSACTION_AGE, error);
 }
 
-static bool import_stream(struct reading *reading, struct json_stream *stream, struct error *error)
+static bool import_stream(struct crash_import_state *reading, struct json_stream *stream, struct error *error)
 {
     GUARD(batch_release) struct record_batch one = {0};
     GUARD(batch_release) struct record_batch other = {0};
@@ -85,6 +85,6 @@ bool import_crashes(struct crash_import *import, const char *path, struct error 
         import->refuse(import, error);
         return true;
     }
-    struct reading reading = {import, input_name(path)};
+    struct crash_import_state reading = {import, input_name(path)};
     return store_expect_bulk(import->store, error) && import_stream(&reading, stream, error);
 }

@@ -66,7 +66,7 @@ static bool find_by_source(struct file_import *file, const char *source, number_
 static bool find_crashes(struct file_import *file, const struct row *row, number_list *numbers,
                          struct error *error)
 {
-    const struct cell *id = row_find(row, ID), *source = row_find(row, SOURCE);
+    const struct row_cell *id = row_find(row, ID), *source = row_find(row, SOURCE);
     int64_t number = 0;
     if (!id && !source)
         return failure(error, "the row has neither an id nor a source");

@@ -1,4 +1,4 @@
-/* Messages over a stream socket between the parent and a worker, both of one build. */
+/* Messages over a stream socket between the parent and a child, both of one build. */
 #pragma once
 
 #include "base/buffer.h"

@@ -5,12 +5,12 @@
 
 #include <inttypes.h>
 
-/* Starting a worker and filling its caches takes as long as a few hundred small cores do. */
+/* Starting a child and filling its caches takes as long as a few hundred small cores do. */
 enum { BACKLOG_FOR_ANOTHER = 4 };
-/* The queues share this many jobs, which keep the workers busy while the parent waits for the disk. */
+/* The queues share this many jobs, which keep the children busy while the parent waits for the disk. */
 enum { SHARED_QUEUE = 1024, SHORTEST_QUEUE = 64, LONGEST_QUEUE = 512 };
 
-struct member {
+struct pool_member {
     pid_t pid; /* 0 if it is not running */
     struct channel jobs, answers;
     void *queue[LONGEST_QUEUE];
@@ -20,20 +20,20 @@ struct member {
 };
 
 struct pool {
-    const struct worker_options *options;
+    const struct child_options *options;
     struct pool_events events;
     int64_t time_limit;
     size_t count, queue_length;
     int64_t stepped_at;
-    struct member members[];
+    struct pool_member members[];
 };
 
-struct pool *pool_new(size_t workers, int64_t time_limit, const struct worker_options *options,
+struct pool *pool_new(size_t children, int64_t time_limit, const struct child_options *options,
                       struct pool_events events)
 {
-    struct pool *pool = must_allocate(1, sizeof *pool + workers * sizeof(struct member));
-    *pool = (struct pool){options, events, time_limit, workers,
-                          MAX(SHORTEST_QUEUE, MIN(SHARED_QUEUE / workers, LONGEST_QUEUE))};
+    struct pool *pool = must_allocate(1, sizeof *pool + children * sizeof(struct pool_member));
+    *pool = (struct pool){options, events, time_limit, children,
+                          MAX(SHORTEST_QUEUE, MIN(SHARED_QUEUE / children, LONGEST_QUEUE))};
     return pool;
 }
 
@@ -43,11 +43,11 @@ size_t pool_capacity(const struct pool *pool)
 }
 
 /* Gives its wait status. */
-static int stop_worker(struct member *member, bool gently)
+static int stop_child(struct pool_member *member, bool gently)
 {
     channel_release(&member->jobs);
     channel_release(&member->answers);
-    int status = worker_process_end(member->pid, gently);
+    int status = child_process_end(member->pid, gently);
     member->pid = 0;
     return status;
 }
@@ -56,17 +56,17 @@ void pool_free(struct pool *pool)
 {
     for (size_t i = 0; pool && i < pool->count; i++)
         if (pool->members[i].pid)
-            stop_worker(&pool->members[i], !pool->members[i].queued);
+            stop_child(&pool->members[i], !pool->members[i].queued);
     free(pool);
 }
 
-static bool start_worker(struct pool *pool, struct member *member, struct error *error)
+static bool start_child(struct pool *pool, struct pool_member *member, struct error *error)
 {
     int jobs, answers;
-    pid_t pid = worker_process_start(&jobs, &answers, error);
+    pid_t pid = child_process_start(&jobs, &answers, error);
     if (pid < 0)
         return false;
-    *member = (struct member){.pid = pid, .jobs = channel_over(jobs), .answers = channel_over(answers)};
+    *member = (struct pool_member){.pid = pid, .jobs = channel_over(jobs), .answers = channel_over(answers)};
     put_options(channel_begin(&member->jobs, MESSAGE_SETUP), pool->options);
     channel_end(&member->jobs);
     return true;
@@ -75,14 +75,14 @@ static bool start_worker(struct pool *pool, struct member *member, struct error 
 void pool_warm(struct pool *pool)
 {
     struct error ignored; /* the first job will meet it again */
-    if (start_worker(pool, pool->members, &ignored))
+    if (start_child(pool, pool->members, &ignored))
         channel_send(&pool->members->jobs, false);
 }
 
-static struct member *choose(struct pool *pool, bool lengthy)
+static struct pool_member *choose(struct pool *pool, bool lengthy)
 {
-    struct member *best = NULL, *vacant = NULL;
-    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+    struct pool_member *best = NULL, *vacant = NULL;
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count; member++) {
         if (!member->pid)
             vacant = member;
         else if (!member->lengthy && member->queued < (lengthy ? 1 : pool->queue_length) &&
@@ -95,10 +95,10 @@ static struct member *choose(struct pool *pool, bool lengthy)
 enum offer pool_offer(struct pool *pool, void *job, const struct input *input, bool lengthy,
                       struct error *error)
 {
-    struct member *member = choose(pool, lengthy);
+    struct pool_member *member = choose(pool, lengthy);
     if (!member)
         return OFFER_NO_ROOM;
-    if (!member->pid && !start_worker(pool, member, error))
+    if (!member->pid && !start_child(pool, member, error))
         return OFFER_FAILED;
     if (!member->queued)
         member->heard_at = time_monotonic();
@@ -109,9 +109,9 @@ enum offer pool_offer(struct pool *pool, void *job, const struct input *input, b
     return OFFER_TAKEN;
 }
 
-static struct member *working_on(struct pool *pool, const void *job)
+static struct pool_member *working_on(struct pool *pool, const void *job)
 {
-    struct member *member = pool->members;
+    struct pool_member *member = pool->members;
     while (!member->queued || member->queue[0] != job)
         member++;
     return member;
@@ -124,7 +124,7 @@ struct buffer *pool_answer(struct pool *pool, const void *job, enum message_type
 
 void pool_answered(struct pool *pool, const void *job)
 {
-    struct member *member = working_on(pool, job);
+    struct pool_member *member = working_on(pool, job);
     channel_end(&member->answers);
     member->asking = false;
     member->heard_at = time_monotonic();
@@ -132,9 +132,9 @@ void pool_answered(struct pool *pool, const void *job)
 
 void pool_sate(struct pool *pool, uint64_t site)
 {
-    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count; member++) {
         if (member->pid) {
-            put_number(channel_begin(&member->answers, MESSAGE_SATED), site);
+            put_number(channel_begin(&member->answers, MESSAGE_SITE_FULL), site);
             channel_end(&member->answers);
         }
     }
@@ -142,7 +142,7 @@ void pool_sate(struct pool *pool, uint64_t site)
 
 void pool_rescan(struct pool *pool)
 {
-    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count; member++) {
         if (member->pid) {
             channel_begin(&member->jobs, MESSAGE_RESCAN);
             channel_end(&member->jobs);
@@ -153,10 +153,10 @@ void pool_rescan(struct pool *pool)
 size_t pool_prepare_wait(struct pool *pool, struct pollfd *fds)
 {
     size_t count = 0;
-    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count; member++) {
         if (!member->pid)
             continue;
-        /* A worker that is gone shows when its channel is read. */
+        /* A child that is gone shows when its channel is read. */
         channel_send(&member->jobs, false);
         channel_send(&member->answers, false);
         fds[count++] = (struct pollfd){member->jobs.fd,
@@ -169,17 +169,17 @@ size_t pool_prepare_wait(struct pool *pool, struct pollfd *fds)
 
 bool pool_is_stocked(const struct pool *pool)
 {
-    for (const struct member *member = pool->members; member < pool->members + pool->count; member++)
+    for (const struct pool_member *member = pool->members; member < pool->members + pool->count; member++)
         if (member->queued < pool->queue_length / 2 || member->asking || member->jobs.has_unread ||
             channel_has_unsent(&member->jobs) || channel_has_unsent(&member->answers))
             return false;
     return true;
 }
 
-static void handle_loss(struct pool *pool, struct member *member, bool timed_out)
+static void handle_loss(struct pool *pool, struct pool_member *member, bool timed_out)
 {
     struct error cause;
-    worker_process_explain(stop_worker(member, false), pool->options->memory_limit, &cause);
+    child_process_explain(stop_child(member, false), pool->options->memory_limit, &cause);
     if (timed_out)
         error_set(&cause, "the analyzer made no progress for %" PRId64 " s; see --time-limit",
                   pool->time_limit / SECOND);
@@ -189,7 +189,7 @@ static void handle_loss(struct pool *pool, struct member *member, bool timed_out
     member->lengthy = member->asking = false;
 }
 
-static bool deliver(struct pool *pool, struct member *member, struct message *message)
+static bool deliver(struct pool *pool, struct pool_member *member, struct message *message)
 {
     if (!member->queued || member->asking || !pool->events.message(member->queue[0], message))
         return false;
@@ -204,10 +204,10 @@ static bool deliver(struct pool *pool, struct member *member, struct message *me
 
 void pool_step(struct pool *pool)
 {
-    /* While this process was suspended or blocked, a worker may have been too. */
+    /* While this process was suspended or blocked, a child may have been too. */
     int64_t now = time_monotonic(), absence = now - pool->stepped_at > SECOND ? now - pool->stepped_at : 0;
     pool->stepped_at = now;
-    for (struct member *member = pool->members; member < pool->members + pool->count; member++) {
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count; member++) {
         if (!member->pid)
             continue;
         member->heard_at = MIN(member->heard_at + absence, now);

@@ -1,8 +1,8 @@
 #include "ingest/pool/process.h"
 
 #include "base/text.h"
+#include "ingest/child/main.h"
 #include "ingest/pool/protocol.h"
-#include "ingest/worker/main.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The worker's end gets a number above those that it will be moved to. */
+/* The child's end gets a number above those that it will be moved to. */
 static bool make_channel(int *ours, int *theirs)
 {
     int ends[2], room = 4 << 20;
@@ -45,12 +45,12 @@ static int spawn(pid_t *pid, int jobs, int answers)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     int result = posix_spawn(pid, "/proc/self/exe", &actions, NULL,
-                             (char *[]){"epicore", WORKER_ARGUMENT, NULL}, environment.items);
+                             (char *[]){"epicore", CHILD_ARGUMENT, NULL}, environment.items);
     posix_spawn_file_actions_destroy(&actions);
     return result;
 }
 
-pid_t worker_process_start(int *jobs, int *answers, struct error *error)
+pid_t child_process_start(int *jobs, int *answers, struct error *error)
 {
     GUARD(close) int their_jobs = -1;
     GUARD(close) int their_answers = -1;
@@ -59,15 +59,15 @@ pid_t worker_process_start(int *jobs, int *answers, struct error *error)
     if (make_channel(jobs, &their_jobs) && make_channel(answers, &their_answers) &&
         !(errno = spawn(&pid, their_jobs, their_answers)))
         return pid;
-    error_set_errno(error, "cannot start a worker from /proc/self/exe");
+    error_set_errno(error, "cannot start a child from /proc/self/exe");
     close_guard(jobs);
     close_guard(answers);
     return -1;
 }
 
 #ifdef EPICORE_SANITIZED
-/* The leak check runs as a worker exits, and a sanitizer's finding must not pass for a bad core. */
-int worker_process_end(pid_t pid, bool gently)
+/* The leak check runs as a child exits, and a sanitizer's finding must not pass for a bad core. */
+int child_process_end(pid_t pid, bool gently)
 {
     int status = 0;
     if (!gently)
@@ -78,8 +78,8 @@ int worker_process_end(pid_t pid, bool gently)
     return status;
 }
 #else
-/* A worker holds nothing that needs tidying. */
-int worker_process_end(pid_t pid, bool gently UNUSED)
+/* A child holds nothing that needs tidying. */
+int child_process_end(pid_t pid, bool gently UNUSED)
 {
     int status = 0;
     kill(pid, SIGKILL);
@@ -88,7 +88,7 @@ int worker_process_end(pid_t pid, bool gently UNUSED)
 }
 #endif
 
-void worker_process_explain(int status, uint64_t memory_limit, struct error *cause)
+void child_process_explain(int status, uint64_t memory_limit, struct error *cause)
 {
     if (WIFSIGNALED(status))
         error_set(cause, "the analyzer died on it (%s)", strsignal(WTERMSIG(status)));

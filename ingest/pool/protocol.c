@@ -16,22 +16,22 @@ void take_texts(struct cursor *in, struct arena *arena, text_list *texts)
 }
 
 /* Both ends are one program, so the scalars cross as they lie, and the pointers are then replaced. */
-void put_options(struct buffer *out, const struct worker_options *options)
+void put_options(struct buffer *out, const struct child_options *options)
 {
     buffer_append(out, options, sizeof *options);
     put_texts(out, &options->analyzer.symbols);
     put_text(out, options->analyzer.sysroot);
-    put_text(out, options->analyzer.vault);
+    put_text(out, options->analyzer.symbol_store);
     put_text(out, options->cache.folder);
 }
 
-void take_options(struct cursor *in, struct arena *arena, struct worker_options *options)
+void take_options(struct cursor *in, struct arena *arena, struct child_options *options)
 {
     cursor_read(in, options, sizeof *options);
     options->analyzer.symbols = (text_list){0};
     take_texts(in, arena, &options->analyzer.symbols);
     options->analyzer.sysroot = arena_copy(arena, take_text(in));
-    options->analyzer.vault = arena_copy(arena, take_text(in));
+    options->analyzer.symbol_store = arena_copy(arena, take_text(in));
     options->cache.folder = arena_copy(arena, take_text(in));
 }
 

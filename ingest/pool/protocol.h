@@ -1,6 +1,6 @@
-/* What the parent and a worker say to each other. A worker has two channels. Jobs queue up on the first, and
+/* What the parent and a child say to each other. A child has two channels. Jobs queue up on the first, and
  * its reports go back there. When it must ask for something in the middle of a job, the answer comes on the
- * second, so as not to wait behind the queue; and so does MESSAGE_SATED. */
+ * second, so as not to wait behind the queue; and so does MESSAGE_SITE_FULL. */
 #pragma once
 
 #include "analyzer/analyzer.h"
@@ -11,15 +11,15 @@
 enum { JOBS_FD = 3, ANSWERS_FD = 4 };
 
 enum message_type {
-    /* To the worker. */
-    MESSAGE_SETUP,   /* worker_options */
-    MESSAGE_INQUIRY, /* in place of that: it is to answer one, and end (server/inquiry/) */
-    MESSAGE_JOB,     /* an input */
-    MESSAGE_SATED,   /* a site that needs no more specimens */
-    MESSAGE_RESCAN,  /* symbols may have arrived */
-    /* From the worker, about its oldest job. */
+    /* To the child. */
+    MESSAGE_SETUP,     /* child_options */
+    MESSAGE_INQUIRY,   /* in place of that: it is to answer one, and end (server/inquiry/) */
+    MESSAGE_JOB,       /* an input */
+    MESSAGE_SITE_FULL, /* a site that needs no more specimens */
+    MESSAGE_RESCAN,    /* symbols may have arrived */
+    /* From the child, about its oldest job. */
     MESSAGE_FINDING,
-    MESSAGE_FAILURE,  /* source, reason, passing */
+    MESSAGE_FAILURE,  /* source, reason, transient */
     MESSAGE_ALIVE,    /* it is getting through a stream */
     MESSAGE_FINISHED, /* the form; ends the job */
     MESSAGE_RANGES,   /* ends the job, which is to be sent again with these */
@@ -28,7 +28,7 @@ enum message_type {
     MESSAGE_SYMBOLS, /* wishes; paths */
 };
 
-struct worker_options {
+struct child_options {
     struct analyzer_options analyzer;
     struct symbol_cache cache;
     uint64_t memory_limit;
@@ -40,8 +40,8 @@ struct worker_options {
 typedef VECTOR(struct symbol_wish) wish_list;
 
 /* What is taken lives in the given arena. A message that does not parse sets `in->failed`. */
-void put_options(struct buffer *out, const struct worker_options *options);
-void take_options(struct cursor *in, struct arena *arena, struct worker_options *options);
+void put_options(struct buffer *out, const struct child_options *options);
+void take_options(struct cursor *in, struct arena *arena, struct child_options *options);
 void put_texts(struct buffer *out, const text_list *texts);
 void take_texts(struct cursor *in, struct arena *arena, text_list *texts);
 void put_ranges(struct buffer *out, const range_list *ranges);

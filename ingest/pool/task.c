@@ -2,9 +2,9 @@
 
 enum { MOST_RESTARTS = 2 };
 
-struct task *task_new(struct http *http, struct input *input)
+struct pool_task *task_new(struct http *http, struct input *input)
 {
-    struct task *task = NEW(struct task);
+    struct pool_task *task = NEW(struct pool_task);
     task->state = input->service ? TASK_FETCHING : TASK_READY;
     task->result = result_new(input);
     task->fetch = (struct fetch){http, input, .unlisted = !input->stamp};
@@ -13,7 +13,7 @@ struct task *task_new(struct http *http, struct input *input)
     return task;
 }
 
-void task_free(struct task *task)
+void task_free(struct pool_task *task)
 {
     fetch_release(&task->fetch);
     vector_release(&task->wishes);
@@ -21,15 +21,15 @@ void task_free(struct task *task)
     free(task);
 }
 
-void task_fail(struct task *task, const char *reason, bool passing)
+void task_fail(struct pool_task *task, const char *reason, bool transient)
 {
     fetch_release(&task->fetch);
     result_clear(task->result);
-    result_add_failure(task->result, task->result->input->source, reason, passing);
+    result_add_failure(task->result, task->result->input->source, reason, transient);
     task->state = TASK_DONE;
 }
 
-void task_handle_fetch_fault(struct task *task)
+void task_handle_fetch_fault(struct pool_task *task)
 {
     const struct input *input = task->result->input;
     if (task->fetch.fault == FAULT_CHANGED && task->restarts++ < MOST_RESTARTS) {
@@ -43,7 +43,7 @@ void task_handle_fetch_fault(struct task *task)
     task_fail(task, task->fetch.error.message, true);
 }
 
-static bool add_failure(struct task *task, struct cursor *body)
+static bool add_failure(struct pool_task *task, struct cursor *body)
 {
     const char *source = take_text(body), *reason = take_text(body);
     if (source && reason)
@@ -51,7 +51,7 @@ static bool add_failure(struct task *task, struct cursor *body)
     return source && reason;
 }
 
-static bool add_finding(struct task *task, struct cursor *body)
+static bool add_finding(struct pool_task *task, struct cursor *body)
 {
     struct finding finding;
     take_finding(body, &task->result->arena, &finding);
@@ -63,7 +63,7 @@ static bool add_finding(struct task *task, struct cursor *body)
     return finding.record != NULL;
 }
 
-static bool start_ranges(struct task *task, struct cursor *body)
+static bool start_ranges(struct pool_task *task, struct cursor *body)
 {
     GUARD(vector_release) range_list ranges = {0};
     take_ranges(body, &ranges);
@@ -75,7 +75,7 @@ static bool start_ranges(struct task *task, struct cursor *body)
     return true;
 }
 
-static void finish(struct task *task, struct cursor *body)
+static void finish(struct pool_task *task, struct cursor *body)
 {
     task->result->form = cursor_uleb(body) % FORM_COUNT;
     task->state = TASK_DONE;
@@ -86,7 +86,7 @@ static void finish(struct task *task, struct cursor *body)
 
 bool task_on_message(void *job, struct message *message)
 {
-    struct task *task = job;
+    struct pool_task *task = job;
     struct cursor *body = &message->body;
     switch (message->type) {
     case MESSAGE_FINDING:
@@ -112,11 +112,11 @@ bool task_on_message(void *job, struct message *message)
     }
 }
 
-/* A death may be no fault of the input, so it is tried again in a fresh worker. Then, or at once if it ran
+/* A death may be no fault of the input, so it is tried again in a fresh child. Then, or at once if it ran
  * out of time, it is tried without debug info, the likeliest thing to be too large or malformed. */
 void task_on_lost(void *job, const char *cause, bool timed_out)
 {
-    struct task *task = job;
+    struct pool_task *task = job;
     struct input *input = task->result->input;
     fetch_release(&task->fetch);
     result_clear(task->result);

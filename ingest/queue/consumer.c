@@ -161,10 +161,10 @@ static bool subscribe_patiently(struct consumer *consumer, struct error *error)
         if (!status)
             return true;
         /* Workers that start together race to make the consumer. */
-        bool passing = queue_fault_is_passing(status, code) || status == NATS_NOT_FOUND ||
-                       code == JSConsumerNameExistErr || code == JSConsumerExistingActiveErr ||
-                       code == JSConsumerWQMultipleUnfilteredErr;
-        if (!passing || time_monotonic() >= deadline || !stop_or_sleep(SECOND / 5))
+        bool transient = queue_fault_is_transient(status, code) || status == NATS_NOT_FOUND ||
+                         code == JSConsumerNameExistErr || code == JSConsumerExistingActiveErr ||
+                         code == JSConsumerWQMultipleUnfilteredErr;
+        if (!transient || time_monotonic() >= deadline || !stop_or_sleep(SECOND / 5))
             return queue_fail(consumer->queue, "join the workers", status, code, error);
     }
 }

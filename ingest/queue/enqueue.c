@@ -43,7 +43,7 @@ void enqueuer_free(struct enqueuer *enqueuer)
     free(enqueuer);
 }
 
-static uint64_t offer_key(const struct entry *entry)
+static uint64_t offer_key(const struct source_entry *entry)
 {
     return stamp_text(entry->stamp, entry->source);
 }
@@ -60,7 +60,7 @@ static void forget_offers_when_due(struct enqueuer *enqueuer, const struct queue
 }
 
 /* An input without a stamp is offered each round: only its head can tell whether it has changed. */
-static void drop_offered(const struct enqueuer *enqueuer, struct listing *listing)
+static void drop_offered(const struct enqueuer *enqueuer, struct source_listing *listing)
 {
     size_t kept = 0;
     FOR_EACH (entry, &listing->entries) {
@@ -71,14 +71,14 @@ static void drop_offered(const struct enqueuer *enqueuer, struct listing *listin
     listing->entries.count = kept;
 }
 
-static json_t *readable(struct listing *listing, const char *text)
+static json_t *readable(struct source_listing *listing, const char *text)
 {
     return text ? json_string(utf8_copy(&listing->arena, text, MOST_NAME_IN_A_POLL)) : json_null();
 }
 
 /* `listed` makes the service forget old failures. Every folder would be too many to name, so it has those
  * that failed last time, and then the first ones. */
-static void add_failures(struct enqueuer *enqueuer, struct listing *listing, json_t *poll)
+static void add_failures(struct enqueuer *enqueuer, struct source_listing *listing, json_t *poll)
 {
     json_t *listed = json_array(), *failures = json_array();
     FOR_EACH (source, &enqueuer->unlisted)
@@ -96,7 +96,7 @@ static void add_failures(struct enqueuer *enqueuer, struct listing *listing, jso
     json_object_set_new(poll, "failures", failures);
 }
 
-static bool publish_polls(struct enqueuer *enqueuer, struct listing *listing, struct error *error)
+static bool publish_polls(struct enqueuer *enqueuer, struct source_listing *listing, struct error *error)
 {
     GUARD(messages_release) message_list messages = {0};
     char now[TIME_TEXT_SIZE];
@@ -117,12 +117,12 @@ static bool publish_polls(struct enqueuer *enqueuer, struct listing *listing, st
     return queue_publish(enqueuer->queue, &messages, PATIENCE, error);
 }
 
-static bool publish_entries(struct enqueuer *enqueuer, const struct listing *listing, size_t first,
-                            size_t end, struct tally *tally, int64_t *queued, struct error *error)
+static bool publish_entries(struct enqueuer *enqueuer, const struct source_listing *listing, size_t first,
+                            size_t end, struct ingest_tally *tally, int64_t *queued, struct error *error)
 {
     GUARD(messages_release) message_list messages = {0};
     for (size_t i = first; i < end; i++) {
-        const struct entry *entry = &listing->entries.items[i];
+        const struct source_entry *entry = &listing->entries.items[i];
         struct error reason;
         if (ticket_write(&enqueuer->selection, listing, entry, vector_add(&messages), &reason))
             continue;
@@ -140,8 +140,8 @@ static bool publish_entries(struct enqueuer *enqueuer, const struct listing *lis
     return true;
 }
 
-bool enqueuer_round(struct enqueuer *enqueuer, const text_list *sources, struct tally *tally, int64_t *queued,
-                    struct error *error)
+bool enqueuer_round(struct enqueuer *enqueuer, const text_list *sources, struct ingest_tally *tally,
+                    int64_t *queued, struct error *error)
 {
     struct selection *selection = &enqueuer->selection;
     struct queue_state state;
@@ -149,7 +149,7 @@ bool enqueuer_round(struct enqueuer *enqueuer, const text_list *sources, struct 
         return false;
     forget_offers_when_due(enqueuer, &state);
     GUARD(listing_release)
-    struct listing listing = {enqueuer->http, .spool_limit = selection->options->spool_limit};
+    struct source_listing listing = {enqueuer->http, .spool_limit = selection->options->spool_limit};
     listing_make(&listing, sources);
     if (stop_requested())
         return true;

@@ -13,5 +13,5 @@ DEFINE_GUARD(struct enqueuer *, enqueuer_free)
 
 /* Queues what no earlier round has queued. A ticket counts in `queued` once JetStream has stored it. False
  * only if the queue fails: the next round then offers the rest. */
-MUST_CHECK bool enqueuer_round(struct enqueuer *enqueuer, const text_list *sources, struct tally *tally,
-                               int64_t *queued, struct error *error);
+MUST_CHECK bool enqueuer_round(struct enqueuer *enqueuer, const text_list *sources,
+                               struct ingest_tally *tally, int64_t *queued, struct error *error);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-static void note_state(struct link *link, bool down, const struct error *error)
+static void note_state(struct service_link *link, bool down, const struct error *error)
 {
     if (down == link->down)
         return;
@@ -15,7 +15,7 @@ static void note_state(struct link *link, bool down, const struct error *error)
     link->down = down;
 }
 
-enum link_outcome link_post(struct link *link, struct client_request request, json_t **answer,
+enum link_outcome link_post(struct service_link *link, struct client_request request, json_t **answer,
                             struct error *error)
 {
     GUARD(json_decref) json_t *got = NULL;
@@ -23,7 +23,7 @@ enum link_outcome link_post(struct link *link, struct client_request request, js
         long status = client_status(link->client);
         if (status == 400 || status == 413 || status == 422)
             return LINK_REFUSED;
-        if (client_fault(link->client) != FAULT_PASSING || stop_requested())
+        if (client_fault(link->client) != FAULT_TRANSIENT || stop_requested())
             return LINK_BROKEN;
         note_state(link, true, error);
         if (!stop_or_sleep(SECOND))
@@ -49,13 +49,13 @@ static struct ledger_entry entry_of(const json_t *input)
         .stamp = strtoull(json_member_text(input, "stamp") ?: "", NULL, 16),
         .left_out = time_of(json_object_get(input, "left_out")),
         .failed_at = time_of(json_object_get(input, "failed_at")),
-        .passing = json_is_true(json_object_get(input, "transient")),
+        .transient = json_is_true(json_object_get(input, "transient")),
         .attempts = json_integer_value(json_object_get(input, "attempts")),
     };
 }
 
-bool link_find(struct link *link, const char *const *sources, size_t count, struct ledger_entry *entries,
-               struct error *error)
+bool link_find(struct service_link *link, const char *const *sources, size_t count,
+               struct ledger_entry *entries, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
     json_t *names = json_array();

@@ -4,7 +4,7 @@
 #include "ingest/client/client.h"
 #include "ingest/store/ledger.h"
 
-struct link {
+struct service_link {
     struct client *client;
     void (*warn)(const char *message);
     bool down;
@@ -17,8 +17,8 @@ enum link_outcome {
 };
 
 /* `answer` gets a new reference, and may be NULL. `error` is set unless it is done. */
-enum link_outcome link_post(struct link *link, struct client_request request, json_t **answer,
+enum link_outcome link_post(struct service_link *link, struct client_request request, json_t **answer,
                             struct error *error);
 /* Fills in the ledger's entry for each of `count` sources. */
-MUST_CHECK bool link_find(struct link *link, const char *const *sources, size_t count,
+MUST_CHECK bool link_find(struct service_link *link, const char *const *sources, size_t count,
                           struct ledger_entry *entries, struct error *error);

@@ -60,7 +60,8 @@ void outbox_add(struct outbox *outbox, struct lease *lease, const struct ticket 
     outbox->crashes += MAX(result->findings.count, 1);
     if (!outbox->parcels.count)
         outbox->oldest = time_monotonic();
-    *vector_add(&outbox->parcels) = (struct parcel){lease, result, details_of(ticket, stamp, left_out)};
+    *vector_add(&outbox->parcels) =
+        (struct outbox_parcel){lease, result, details_of(ticket, stamp, left_out)};
 }
 
 bool outbox_is_due(const struct outbox *outbox)
@@ -98,7 +99,7 @@ static bool still_lacks_names(const struct record *record, const json_t *crash)
 
 static void count_answer(struct outbox *outbox, const struct finding *finding, const json_t *crash)
 {
-    struct tally *tally = outbox->tally;
+    struct ingest_tally *tally = outbox->tally;
     const char *outcome = json_member_text(crash, "outcome");
     tally->added += text_equal(outcome, "added");
     tally->improved += text_equal(outcome, "improved");
@@ -147,7 +148,7 @@ static enum link_outcome post(struct outbox *outbox, struct request_body *body, 
 
 /* Each crash of an archive is an item of its own, so that they can go in as many requests as they need. The
  * stamp goes with the last, so that the archive counts as read only when all are stored. */
-static void add_item(struct request_body *body, const struct parcel *parcel, size_t index)
+static void add_item(struct request_body *body, const struct outbox_parcel *parcel, size_t index)
 {
     struct result part = *parcel->result;
     bool last = index + 1 >= part.findings.count;
@@ -170,7 +171,7 @@ static enum link_outcome send_parcels(struct outbox *outbox, size_t first, size_
 {
     GUARD(request_body_release) struct request_body body = {json_array()};
     for (size_t at = first; at < end; at++) {
-        const struct parcel *parcel = &outbox->parcels.items[at];
+        const struct outbox_parcel *parcel = &outbox->parcels.items[at];
         for (size_t i = 0; i < MAX(parcel->result->findings.count, 1); i++) {
             add_item(&body, parcel, i);
             bool full = body.findings.count >= 2 * (size_t)BATCH_CRASHES || body.bytes >= 2 * BATCH_BYTES;
@@ -184,7 +185,7 @@ static enum link_outcome send_parcels(struct outbox *outbox, size_t first, size_
 
 static enum link_outcome send_alone(struct outbox *outbox, size_t index, struct error *error)
 {
-    const struct parcel *parcel = &outbox->parcels.items[index];
+    const struct outbox_parcel *parcel = &outbox->parcels.items[index];
     enum link_outcome outcome = send_parcels(outbox, index, index + 1, error);
     if (outcome != LINK_REFUSED)
         return outcome;

@@ -6,20 +6,20 @@
 #include "ingest/queue/link.h"
 #include "ingest/queue/ticket.h"
 
-struct parcel {
+struct outbox_parcel {
     struct lease *lease; /* may be NULL */
     struct result *result;
     json_t *details; /* what the input's item holds beside its crashes and failures */
 };
 
 struct outbox {
-    struct link *link;
+    struct service_link *link;
     struct consumer *consumer;
     struct pipeline *pipeline; /* told which crashes need no more specimens */
     const struct reading_options *options;
-    struct tally *tally;
+    struct ingest_tally *tally;
 
-    VECTOR(struct parcel) parcels;
+    VECTOR(struct outbox_parcel) parcels;
     struct map counted; /* the addresses of the findings that are in the tally */
     size_t crashes, bytes;
     int64_t oldest;

@@ -46,10 +46,10 @@ bool queue_publish(struct queue *queue, const message_list *messages, int64_t pa
             return failure(error,
                            "%s: the stream '%s' is full; start workers, or give JetStream more storage",
                            queue->where, queue->name);
-        if (code && !queue_fault_is_passing(NATS_OK, code))
+        if (code && !queue_fault_is_transient(NATS_OK, code))
             return failure(error, "%s: JetStream refuses a message, with its error %d", queue->where,
                            (int)code);
-        if (!queue_fault_is_passing(status, code) || queue_denial(queue) || time_monotonic() >= deadline ||
+        if (!queue_fault_is_transient(status, code) || queue_denial(queue) || time_monotonic() >= deadline ||
             !stop_or_sleep(SECOND / 2))
             return queue_fail(queue, "add to the queue", status, code, error);
     }

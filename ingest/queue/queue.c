@@ -37,7 +37,7 @@ static const char *cause_of(const struct queue *queue, natsStatus status, jsErrC
         return "JetStream does not answer; start nats-server with --jetstream, and enable it for the account";
     if (code == JSClusterNoPeersErr)
         return "it needs three nodes that are up; for a smaller cluster, make the stream yourself";
-    if (!queue_fault_is_passing(status, code))
+    if (!queue_fault_is_transient(status, code))
         return last_words(status);
     if (queue->connection && natsConnection_IsReconnecting(queue->connection))
         return "no server answers";
@@ -50,7 +50,7 @@ bool queue_fail(const struct queue *queue, const char *doing, natsStatus status,
     return failure(error, "%s: cannot %s: %s", queue->where, doing, cause_of(queue, status, code));
 }
 
-bool queue_fault_is_passing(natsStatus status, jsErrCode code)
+bool queue_fault_is_transient(natsStatus status, jsErrCode code)
 {
     return status == NATS_TIMEOUT || status == NATS_CONNECTION_DISCONNECTED ||
            status == NATS_INSUFFICIENT_BUFFER || code == JSClusterNotAvailErr ||
@@ -179,7 +179,7 @@ static natsStatus add_stream(struct queue *queue, jsStreamInfo **info, jsErrCode
 /* Just after its start, a cluster does not know all its nodes, and a rival's new stream has no leader. */
 static bool may_settle(natsStatus status, jsErrCode code)
 {
-    return queue_fault_is_passing(status, code) || code == JSClusterNoPeersErr ||
+    return queue_fault_is_transient(status, code) || code == JSClusterNoPeersErr ||
            code == JSInsufficientResourcesErr || code == JSStreamNameExistErr;
 }
 

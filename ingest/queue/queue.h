@@ -39,7 +39,7 @@ bool queue_is_closed(const struct queue *queue, struct error *error);
 /* The server's words, if it has refused this client a subject; or NULL. To the request, that is a timeout. */
 const char *queue_denial(const struct queue *queue);
 /* Whether another attempt may succeed. */
-bool queue_fault_is_passing(natsStatus status, jsErrCode code);
+bool queue_fault_is_transient(natsStatus status, jsErrCode code);
 /* Words for the library's last failure in this thread. Always false. */
 bool queue_fail(const struct queue *queue, const char *doing, natsStatus status, jsErrCode code,
                 struct error *error);

@@ -33,7 +33,7 @@ bool ticket_write_poll(json_t *poll, struct buffer *out, struct error *error)
     return write_json(json_pack("{si sO}", "format", TICKET_FORMAT, "poll", poll), out, error);
 }
 
-static bool check_reachable(const struct entry *entry, struct error *error)
+static bool check_reachable(const struct source_entry *entry, struct error *error)
 {
     if ((entry->service && *entry->service->name) || !strcmp(entry->source, entry->location))
         return true;
@@ -44,8 +44,8 @@ static bool check_reachable(const struct entry *entry, struct error *error)
                                 "upload'");
 }
 
-bool ticket_write(const struct selection *selection, const struct listing *listing, const struct entry *entry,
-                  struct buffer *out, struct error *error)
+bool ticket_write(const struct selection *selection, const struct source_listing *listing,
+                  const struct source_entry *entry, struct buffer *out, struct error *error)
 {
     const struct reading_options *options = selection->options;
     if (!check_reachable(entry, error))
@@ -78,7 +78,7 @@ bool ticket_write(const struct selection *selection, const struct listing *listi
         "began", (json_int_t)selection->began,
         "interval", (json_int_t)selection->interval,
         "again", selection->again,
-        "no_specimens", !options->pipeline.worker.specimens), out, error);
+        "no_specimens", !options->pipeline.child.specimens), out, error);
     // clang-format on
 }
 
@@ -129,7 +129,7 @@ static bool read_entry(const json_t *object, struct ticket *ticket, struct error
     const char *source = path_from_json(&ticket->arena, json_object_get(object, "source"));
     if (!source || (*source != '/' && !is_url(source)))
         return failure(error, "its source is neither an absolute path nor a URL");
-    ticket->entry = (struct entry){
+    ticket->entry = (struct source_entry){
         .source = source,
         .folder = path_from_json(&ticket->arena, json_object_get(object, "folder")),
         .named = json_is_true(json_object_get(object, "named")),
@@ -190,7 +190,7 @@ struct selection ticket_selection(const struct ticket *ticket, const struct read
 struct input *ticket_input(const struct ticket *ticket, struct http *http, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
-    struct entry entry = ticket->entry;
+    struct source_entry entry = ticket->entry;
     size_t bucket = bucket_length(entry.source);
     const char *key;
     /* The bucket is looked up alone, since a key may look like a query. */
@@ -199,7 +199,7 @@ struct input *ticket_input(const struct ticket *ticket, struct http *http, struc
         return NULL;
     entry.location = entry.source + bucket;
     struct reading_options options = {.flags = ticket->flags, .path_patterns = ticket->path_patterns};
-    struct input *input = reading_input(&options, &(struct listing){0}, &entry);
+    struct input *input = reading_input(&options, &(struct source_listing){0}, &entry);
     FOR_EACH (companion, &ticket->companions) {
         const char *source = arena_copy(&input->arena, *companion);
         *vector_add(&input->companions) = (struct companion){source, source + bucket};

@@ -11,7 +11,7 @@ enum { TICKET_FORMAT = 1 };
 struct ticket {
     struct arena arena;
     json_t *poll; /* a listing's outcome, for the service; then there is no input */
-    struct entry entry;
+    struct source_entry entry;
     text_list companions;
     const char *listed_in; /* the folder or prefix that was listed, in UTF-8; or NULL */
     /* Of the run that queued it. */
@@ -23,8 +23,8 @@ struct ticket {
 };
 
 /* False for an input that only this process can reach: a pipe, or a URL with a credential in it. */
-MUST_CHECK bool ticket_write(const struct selection *selection, const struct listing *listing,
-                             const struct entry *entry, struct buffer *out, struct error *error);
+MUST_CHECK bool ticket_write(const struct selection *selection, const struct source_listing *listing,
+                             const struct source_entry *entry, struct buffer *out, struct error *error);
 /* `poll` is the body of POST /api/v1/polls. */
 MUST_CHECK bool ticket_write_poll(json_t *poll, struct buffer *out, struct error *error);
 

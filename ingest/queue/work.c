@@ -2,8 +2,8 @@
 
 #include "base/backoff.h"
 #include "base/stop.h"
-#include "ingest/queue/errand.h"
 #include "ingest/queue/outbox.h"
+#include "ingest/queue/work_item.h"
 
 #include <inttypes.h>
 
@@ -17,11 +17,11 @@ enum { MOST_HELD = 512 };
 struct work {
     struct work_options options;
     struct consumer *consumer;
-    struct link link;
+    struct service_link link;
     struct http *http;
     struct pipeline *pipeline;
     struct outbox outbox;
-    errand_list waiting, running;
+    work_item_list waiting, running;
     double pace; /* about how many tickets were dealt with in the last second */
     int64_t paced_at, rescanned_at;
     bool token_accepted, troubled;
@@ -30,8 +30,8 @@ struct work {
 static bool is_wanted(void *context, const struct input *input)
 {
     const struct work *work = context;
-    const struct errand *errand = work->running.items[errands_find(&work->running, input)];
-    return errand->suspect || errand_is_due(errand, work->options.reading, input->stamp);
+    const struct work_item *work_item = work->running.items[work_items_find(&work->running, input)];
+    return work_item->suspect || work_item_is_due(work_item, work->options.reading, input->stamp);
 }
 
 struct work *work_new(const struct work_options *options, struct consumer *consumer, struct client *client)
@@ -51,57 +51,58 @@ void work_free(struct work *work)
     if (!work)
         return;
     outbox_release(&work->outbox);
-    errands_release(&work->waiting);
-    errands_release(&work->running);
+    work_items_release(&work->waiting);
+    work_items_release(&work->running);
     pipeline_free(work->pipeline);
     http_free(work->http);
     free(work);
 }
 
-static void pass_over(struct work *work, const struct errand *errand)
+static void pass_over(struct work *work, const struct work_item *work_item)
 {
     work->outbox.tally->seen++;
     work->pace++;
-    consumer_acknowledge(work->consumer, errand->lease);
+    consumer_acknowledge(work->consumer, work_item->lease);
 }
 
 /* A failure that may pass goes back on the queue, where another worker may have better luck. */
-static void conclude(struct work *work, const struct errand *errand, struct result *taken)
+static void conclude(struct work *work, const struct work_item *work_item, struct result *taken)
 {
     GUARD(result_free) struct result *result = taken;
-    uint64_t deliveries = errand->lease->deliveries;
-    bool passing = false;
+    uint64_t deliveries = work_item->lease->deliveries;
+    bool transient = false;
     FOR_EACH (failure, &result->failures)
-        passing |= failure->passing;
+        transient |= failure->transient;
     if (result->unwanted) {
-        pass_over(work, errand);
-    } else if (passing && deliveries < (uint64_t)work->options.tries) {
-        consumer_give_back(work->consumer, errand->lease,
+        pass_over(work, work_item);
+    } else if (transient && deliveries < (uint64_t)work->options.tries) {
+        consumer_give_back(work->consumer, work_item->lease,
                            backoff_doubling(work->options.retry_pause, HOUR, (int64_t)deliveries - 1));
     } else {
         work->pace++;
-        outbox_add(&work->outbox, errand->lease, &errand->ticket, TAKE(result));
+        outbox_add(&work->outbox, work_item->lease, &work_item->ticket, TAKE(result));
     }
 }
 
 /* Deals at once with a message that is no input's ticket, and leaves any other in `fresh`. */
-static bool open_lease(struct work *work, struct lease *lease, errand_list *fresh, struct error *error)
+static bool open_lease(struct work *work, struct lease *lease, work_item_list *fresh, struct error *error)
 {
-    GUARD(errand_free) struct errand *errand = NEW(struct errand);
+    GUARD(work_item_free) struct work_item *work_item = NEW(struct work_item);
     struct error reason;
-    errand->lease = lease;
-    errand->suspect = lease->deliveries > (uint64_t)work->options.tries;
-    enum ticket_reading reading = ticket_read(lease->bytes, lease->size, &errand->ticket, &reason);
+    work_item->lease = lease;
+    work_item->suspect = lease->deliveries > (uint64_t)work->options.tries;
+    enum ticket_reading reading = ticket_read(lease->bytes, lease->size, &work_item->ticket, &reason);
     if (reading == TICKET_TOO_NEW) {
         error_prefix(&reason, "message %" PRIu64 " is left on the queue", lease->sequence);
         work->options.warn(reason.message);
         consumer_give_back(work->consumer, lease, NEWER_FORMAT_PAUSE);
     } else if (reading == TICKET_MALFORMED) {
-        errand->ticket.entry.source = arena_format(&errand->ticket.arena, "queue:%" PRIu64, lease->sequence);
+        work_item->ticket.entry.source =
+            arena_format(&work_item->ticket.arena, "queue:%" PRIu64, lease->sequence);
         error_prefix(&reason, "the message is not a ticket");
-        conclude(work, errand, errand_failed(errand, reason.message, false));
-    } else if (errand->ticket.poll) {
-        struct client_request request = {.path = "/api/v1/polls", .json = errand->ticket.poll};
+        conclude(work, work_item, work_item_failed(work_item, reason.message, false));
+    } else if (work_item->ticket.poll) {
+        struct client_request request = {.path = "/api/v1/polls", .json = work_item->ticket.poll};
         enum link_outcome outcome = link_post(&work->link, request, NULL, error);
         if (outcome == LINK_BROKEN)
             return false;
@@ -109,7 +110,7 @@ static bool open_lease(struct work *work, struct lease *lease, errand_list *fres
             work->options.warn(error->message);
         consumer_acknowledge(work->consumer, lease);
     } else {
-        *vector_add(fresh) = TAKE(errand);
+        *vector_add(fresh) = TAKE(work_item);
     }
     return true;
 }
@@ -121,7 +122,7 @@ static bool is_idle(const struct work *work)
 
 static bool admit(struct work *work, struct error *error)
 {
-    GUARD(errands_release) errand_list fresh = {0};
+    GUARD(work_items_release) work_item_list fresh = {0};
     bool idle = is_idle(work);
     for (struct lease *lease; (lease = consumer_take(work->consumer, idle ? IDLE_WAIT : 0)); idle = false)
         if (!open_lease(work, lease, &fresh, error))
@@ -130,18 +131,18 @@ static bool admit(struct work *work, struct error *error)
         return true;
     GUARD(vector_release) text_list sources = {0};
     GUARD(free) struct ledger_entry *entries = must_allocate(fresh.count, sizeof *entries);
-    FOR_EACH (errand, &fresh)
-        *vector_add(&sources) = (*errand)->ticket.entry.source;
+    FOR_EACH (work_item, &fresh)
+        *vector_add(&sources) = (*work_item)->ticket.entry.source;
     if (!link_find(&work->link, sources.items, sources.count, entries, error))
         return false;
     for (size_t i = 0; i < sources.count; i++) {
-        GUARD(errand_free) struct errand *errand = errands_take(&fresh, 0);
-        errand->ledger = entries[i];
-        if (errand_is_condemned(errand) ||
-            !errand_is_due(errand, work->options.reading, errand->ticket.entry.stamp))
-            pass_over(work, errand);
+        GUARD(work_item_free) struct work_item *work_item = work_items_take(&fresh, 0);
+        work_item->ledger = entries[i];
+        if (work_item_is_condemned(work_item) ||
+            !work_item_is_due(work_item, work->options.reading, work_item->ticket.entry.stamp))
+            pass_over(work, work_item);
         else
-            *vector_add(&work->waiting) = TAKE(errand);
+            *vector_add(&work->waiting) = TAKE(work_item);
     }
     return true;
 }
@@ -149,14 +150,14 @@ static bool admit(struct work *work, struct error *error)
 /* A core that kills a whole worker takes innocent tickets with it each time, so a count of deliveries
  * convicts nobody. Each suspect gets one more try, alone, and its failure is stored beforehand. A result
  * replaces that; after a death, the next worker finds it there and lets the ticket go. */
-static bool try_alone(struct work *work, const struct errand *errand, struct error *error)
+static bool try_alone(struct work *work, const struct work_item *work_item, struct error *error)
 {
     GUARD(free)
     char *reason =
         must_format("no worker finished it in %" PRIu64 " deliveries; if it kills them, give them more "
                     "memory or a lower --memory-limit",
-                    errand->lease->deliveries);
-    outbox_add(&work->outbox, NULL, &errand->ticket, errand_failed(errand, reason, false));
+                    work_item->lease->deliveries);
+    outbox_add(&work->outbox, NULL, &work_item->ticket, work_item_failed(work_item, reason, false));
     return outbox_flush(&work->outbox, error);
 }
 
@@ -168,20 +169,20 @@ static bool may_begin(const struct work *work)
            pipeline_has_room(work->pipeline);
 }
 
-static bool begin_errands(struct work *work, struct error *error)
+static bool begin_work_items(struct work *work, struct error *error)
 {
     while (may_begin(work)) {
-        GUARD(errand_free) struct errand *errand = errands_take(&work->waiting, 0);
+        GUARD(work_item_free) struct work_item *work_item = work_items_take(&work->waiting, 0);
         struct error reason;
-        if (errand->suspect && !try_alone(work, errand, error))
+        if (work_item->suspect && !try_alone(work, work_item, error))
             return false;
-        struct input *input = ticket_input(&errand->ticket, work->http, &reason);
+        struct input *input = ticket_input(&work_item->ticket, work->http, &reason);
         if (!input) {
-            conclude(work, errand, errand_failed(errand, reason.message, true));
+            conclude(work, work_item, work_item_failed(work_item, reason.message, true));
             continue;
         }
-        errand->input = input;
-        *vector_add(&work->running) = TAKE(errand);
+        work_item->input = input;
+        *vector_add(&work->running) = TAKE(work_item);
         pipeline_submit(work->pipeline, input);
     }
     return true;
@@ -192,9 +193,10 @@ static void collect(struct work *work)
     if (work->running.count)
         pipeline_step(work->pipeline);
     for (struct result *result; (result = pipeline_take(work->pipeline));) {
-        GUARD(errand_free)
-        struct errand *errand = errands_take(&work->running, errands_find(&work->running, result->input));
-        conclude(work, errand, result);
+        GUARD(work_item_free)
+        struct work_item *work_item =
+            work_items_take(&work->running, work_items_find(&work->running, result->input));
+        conclude(work, work_item, result);
     }
     if (work->outbox.lacked_symbols && time_monotonic() - work->rescanned_at > RESCAN_EVERY) {
         pipeline_rescan(work->pipeline);
@@ -210,8 +212,8 @@ static void choose_how_many_to_hold(struct work *work)
     int64_t now = time_monotonic();
     work->pace *= (double)SECOND / (double)(SECOND + now - work->paced_at);
     work->paced_at = now;
-    bool plenty =
-        errands_bytes(&work->waiting) + errands_bytes(&work->running) > (double)(jobs * PLENTY_OF_BYTES);
+    bool plenty = work_items_bytes(&work->waiting) + work_items_bytes(&work->running) >
+                  (double)(jobs * PLENTY_OF_BYTES);
     consumer_want(work->consumer, jobs + (plenty ? 0 : (size_t)MIN(work->pace, MOST_HELD)));
 }
 
@@ -232,14 +234,14 @@ static bool step(struct work *work, struct error *error)
     if (!work->token_accepted && !(work->token_accepted = link_find(&work->link, NULL, 0, NULL, error)))
         return false;
     choose_how_many_to_hold(work);
-    if (!admit(work, error) || !begin_errands(work, error))
+    if (!admit(work, error) || !begin_work_items(work, error))
         return false;
     collect(work);
     bool flush = outbox_is_due(&work->outbox) || (!work->running.count && !work->waiting.count);
     return !flush || outbox_flush(&work->outbox, error);
 }
 
-enum work_state work_for(struct work *work, int64_t duration, struct tally *tally, struct error *error)
+enum work_state work_for(struct work *work, int64_t duration, struct ingest_tally *tally, struct error *error)
 {
     uint64_t fetched = http_bytes_received(work->http);
     enum work_state state = WORK_GOES_ON;

@@ -26,4 +26,5 @@ enum work_state {
     WORK_FAILED, /* the service or the queue will not have this worker */
 };
 /* Works for about `duration`, and counts what the service has stored. */
-enum work_state work_for(struct work *work, int64_t duration, struct tally *tally, struct error *error);
+enum work_state work_for(struct work *work, int64_t duration, struct ingest_tally *tally,
+                         struct error *error);

@@ -2,7 +2,7 @@
 
 struct analysis {
     const struct reading_options *options;
-    struct listing listing;
+    struct source_listing listing;
     bool (*show)(void *context, struct record *record);
     void *context;
     size_t records, failures;

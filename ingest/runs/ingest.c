@@ -5,7 +5,7 @@
 #include "ingest/store/ledger.h"
 #include "ingest/store/specimens.h"
 #include "ingest/symbols/wants.h"
-#include "schema/log.h"
+#include "schema/checkpoint.h"
 #include "triage/sources.h"
 
 /* How often a long round says that its sources still answer. */
@@ -17,10 +17,10 @@ struct ingestion {
     struct selection selection;
     struct classifier *classifier;
     struct http *http;
-    struct pipeline *pipeline; /* kept between rounds, with its workers' caches */
+    struct pipeline *pipeline; /* kept between rounds, with its children' caches */
     /* Of the current round. */
-    struct listing *listing;
-    struct tally *tally;
+    struct source_listing *listing;
+    struct ingest_tally *tally;
     struct error *error;
     size_t taken;
     int64_t noted_at;
@@ -55,8 +55,8 @@ static bool is_wanted(void *context, const struct input *input)
 static struct input *input_at(void *context, size_t index)
 {
     struct ingestion *ingestion = context;
-    const struct listing *listing = ingestion->listing;
-    const struct entry *entry = &listing->entries.items[index];
+    const struct source_listing *listing = ingestion->listing;
+    const struct source_entry *entry = &listing->entries.items[index];
     struct input *input = reading_input(ingestion->selection.options, listing, entry);
     input->backfill = entry->modified <= listing->sources.items[entry->listed_source].news_since;
     return input;
@@ -65,13 +65,13 @@ static struct input *input_at(void *context, size_t index)
 static bool store_finding(struct ingestion *ingestion, const struct finding *finding, enum put_mode mode)
 {
     struct put_result put;
-    bool sated;
+    bool full_sites;
     if (!tally_put(ingestion->tally, ingestion->classifier, finding->record, mode, &put, ingestion->error) ||
-        !specimen_offer(ingestion->selection.store, finding, &put, &sated, ingestion->error))
+        !specimen_offer(ingestion->selection.store, finding, &put, &full_sites, ingestion->error))
         return false;
     if (ingestion->selection.stored)
         ingestion->selection.stored(ingestion->selection.context, finding->record, &put);
-    if (sated)
+    if (full_sites)
         pipeline_sate(ingestion->pipeline, finding->site);
     return true;
 }
@@ -147,8 +147,9 @@ static void start_pipeline(struct ingestion *ingestion)
 static bool read_listing(struct ingestion *ingestion)
 {
     size_t total = ingestion->listing->entries.count;
-    GUARD(log_copier_stop)
-    struct log_copier *copier = total >= MANY_INPUTS ? log_copier_start(ingestion->selection.store) : NULL;
+    GUARD(checkpointer_stop)
+    struct checkpointer *copier =
+        total >= MANY_INPUTS ? checkpointer_start(ingestion->selection.store) : NULL;
     ingestion->taken = 0;
     ingestion->store_failed = false;
     if (total) /* a new build's binaries arrive with its first core */
@@ -163,7 +164,7 @@ static bool read_listing(struct ingestion *ingestion)
 static bool run_round(struct ingestion *ingestion, const text_list *sources)
 {
     struct selection *selection = &ingestion->selection;
-    struct listing *listing = ingestion->listing;
+    struct source_listing *listing = ingestion->listing;
     if (!ingestion->pipeline)
         start_pipeline(ingestion);
     listing_make(listing, sources);
@@ -179,11 +180,12 @@ static bool run_round(struct ingestion *ingestion, const text_list *sources)
     return read_listing(ingestion);
 }
 
-bool ingestion_round(struct ingestion *ingestion, const text_list *sources, struct tally *tally,
+bool ingestion_round(struct ingestion *ingestion, const text_list *sources, struct ingest_tally *tally,
                      struct error *error)
 {
     GUARD(listing_release)
-    struct listing listing = {ingestion->http, .spool_limit = ingestion->selection.options->spool_limit};
+    struct source_listing listing = {ingestion->http,
+                                     .spool_limit = ingestion->selection.options->spool_limit};
     uint64_t fetched = http_bytes_received(ingestion->http);
     ingestion->listing = &listing;
     ingestion->tally = tally;
@@ -196,12 +198,13 @@ bool ingestion_round(struct ingestion *ingestion, const text_list *sources, stru
     return stored;
 }
 
-bool ingest_dry_run(const struct selection *selection, const text_list *sources, struct tally *tally,
+bool ingest_dry_run(const struct selection *selection, const text_list *sources, struct ingest_tally *tally,
                     void (*show)(void *context, const struct prospect *prospect), void *context,
                     struct error *error)
 {
     GUARD(http_free) struct http *http = http_new(selection->options->http);
-    GUARD(listing_release) struct listing listing = {http, .spool_limit = selection->options->spool_limit};
+    GUARD(listing_release)
+    struct source_listing listing = {http, .spool_limit = selection->options->spool_limit};
     listing_make(&listing, sources);
     tally_failures(tally, selection->options, &listing.failures);
     if (!selection_narrow(selection, &listing, tally, error))

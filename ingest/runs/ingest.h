@@ -11,11 +11,11 @@ DEFINE_GUARD(struct ingestion *, ingestion_free)
 
 /* Lists the sources, and reads and stores what is due. An input that fails is counted, and the rest go on.
  * False only if the store fails: what was not committed is then read by the next round. */
-MUST_CHECK bool ingestion_round(struct ingestion *ingestion, const text_list *sources, struct tally *tally,
-                                struct error *error);
+MUST_CHECK bool ingestion_round(struct ingestion *ingestion, const text_list *sources,
+                                struct ingest_tally *tally, struct error *error);
 
 /* Shows what a round would take, and changes nothing. */
 MUST_CHECK bool ingest_dry_run(const struct selection *selection, const text_list *sources,
-                               struct tally *tally,
+                               struct ingest_tally *tally,
                                void (*show)(void *context, const struct prospect *prospect), void *context,
                                struct error *error);

@@ -5,15 +5,15 @@
 
 void reading_options_release(struct reading_options *options)
 {
-    vector_release(&options->pipeline.worker.analyzer.symbols);
+    vector_release(&options->pipeline.child.analyzer.symbols);
     vector_release(&options->pipeline.fetcher.patterns);
     vector_release(&options->path_patterns);
     facts_release(&options->flags);
     arena_release(&options->arena);
 }
 
-struct input *reading_input(const struct reading_options *options, const struct listing *listing,
-                            const struct entry *entry)
+struct input *reading_input(const struct reading_options *options, const struct source_listing *listing,
+                            const struct source_entry *entry)
 {
     struct input *input = listing_input(listing, entry);
     input->unmatched =

@@ -19,8 +19,8 @@ void reading_options_release(struct reading_options *options);
 #define reading_options_release_guard reading_options_release
 
 /* An entry as an input, with the facts of the path patterns and the flags. */
-struct input *reading_input(const struct reading_options *options, const struct listing *listing,
-                            const struct entry *entry);
+struct input *reading_input(const struct reading_options *options, const struct source_listing *listing,
+                            const struct source_entry *entry);
 
 struct feed {
     size_t total;

@@ -2,7 +2,7 @@
 
 #include "ingest/specimen.h"
 #include "ingest/store/specimens.h"
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/symbol_store.h"
 #include "schema/user_sql.h"
 
 #include <unistd.h>
@@ -11,7 +11,7 @@ struct reanalysis {
     const struct reading_options *options;
     struct store *store;
     struct classifier *classifier;
-    struct tally *tally;
+    struct ingest_tally *tally;
     struct error *error;
     VECTOR(int64_t) crashes;
     size_t taken;
@@ -73,17 +73,17 @@ static bool tick(void *context)
 }
 
 bool reanalyze(const struct reading_options *options, struct store *store, struct classifier *classifier,
-               const char *condition, struct tally *tally, struct error *error)
+               const char *condition, struct ingest_tally *tally, struct error *error)
 {
     struct reanalysis run = {options, store, classifier, tally, error};
     struct pipeline_options ordered = options->pipeline;
     ordered.in_order = true;
     GUARD(arena_release) struct arena arena = {0};
-    const char *vault = vault_beside(&arena, store_path(store));
+    const char *symbol_store = symbol_store_beside(&arena, store_path(store));
     /* A service's database holds uploads, which must not make this machine open the paths that they name. */
-    if (!access(vault, F_OK)) {
-        ordered.worker.analyzer.vault = vault;
-        ordered.worker.analyzer.foreign = true;
+    if (!access(symbol_store, F_OK)) {
+        ordered.child.analyzer.symbol_store = symbol_store;
+        ordered.child.analyzer.foreign = true;
     }
     GUARD(http_free) struct http *http = http_new(options->http);
     GUARD(pipeline_free) struct pipeline *pipeline = pipeline_new(http, &ordered);

@@ -7,5 +7,5 @@
 /* `condition` is SQL over the view `crashes`, or NULL for all. A crash keeps its old analysis unless the new
  * one is better, and keeps its where and when. `passed_over` counts the chosen crashes with no specimen. */
 MUST_CHECK bool reanalyze(const struct reading_options *options, struct store *store,
-                          struct classifier *classifier, const char *condition, struct tally *tally,
+                          struct classifier *classifier, const char *condition, struct ingest_tally *tally,
                           struct error *error);

@@ -22,15 +22,15 @@ uint64_t selection_stamp(const struct selection *selection, uint64_t stamp, bool
         stamp = stamp_text(stamp_text(stamp, fact->key), fact->value);
     if (!lacked_symbols)
         return stamp;
-    stamp = stamp_texts(stamp_texts(stamp, &pipeline->worker.analyzer.symbols), &pipeline->fetcher.patterns);
-    return stamp_text(stamp_text(stamp, pipeline->worker.analyzer.sysroot), pipeline->fetcher.debuginfod);
+    stamp = stamp_texts(stamp_texts(stamp, &pipeline->child.analyzer.symbols), &pipeline->fetcher.patterns);
+    return stamp_text(stamp_text(stamp, pipeline->child.analyzer.sysroot), pipeline->fetcher.debuginfod);
 }
 
 static bool retry_is_due(const struct selection *selection, const struct ledger_entry *entry)
 {
     int64_t pause = MIN(selection->interval, LONGEST_RETRY_PAUSE) << MIN(MAX(entry->attempts, 1) - 1, 20);
     return entry->failed_at.value < selection->began ||
-           (entry->passing && time_now() - entry->failed_at.value >= MIN(pause, LONGEST_RETRY_PAUSE));
+           (entry->transient && time_now() - entry->failed_at.value >= MIN(pause, LONGEST_RETRY_PAUSE));
 }
 
 bool selection_wants(const struct selection *selection, const struct ledger_entry *entry, uint64_t stamp)
@@ -54,13 +54,14 @@ bool selection_is_due(const struct selection *selection, const char *source, uin
     return true;
 }
 
-static bool is_settling(const struct selection *selection, const struct entry *entry)
+static bool is_settling(const struct selection *selection, const struct source_entry *entry)
 {
     int64_t age = time_now() - entry->modified;
     return !entry->service && age >= 0 && age < MIN(selection->interval, SETTLING_TIME);
 }
 
-static bool is_recent(const struct selection *selection, const struct listing *listing, struct entry *entry)
+static bool is_recent(const struct selection *selection, const struct source_listing *listing,
+                      struct source_entry *entry)
 {
     GUARD(input_free) struct input *input = reading_input(selection->options, listing, entry);
     struct maybe time = facts_time(&input->facts);
@@ -70,12 +71,12 @@ static bool is_recent(const struct selection *selection, const struct listing *l
 
 static int newest_first(const void *first, const void *second)
 {
-    const struct entry *a = first, *b = second;
+    const struct source_entry *a = first, *b = second;
     return COMPARE(b->time, a->time) ?: strcmp(a->source, b->source);
 }
 
-bool selection_narrow(const struct selection *selection, struct listing *listing, struct tally *tally,
-                      struct error *error)
+bool selection_narrow(const struct selection *selection, struct source_listing *listing,
+                      struct ingest_tally *tally, struct error *error)
 {
     size_t kept = 0;
     if (selection->store && !store_begin_read(selection->store, error))
@@ -96,10 +97,10 @@ bool selection_narrow(const struct selection *selection, struct listing *listing
     return !selection->store || store_commit(selection->store, error);
 }
 
-struct survey {
+struct source_scan {
     const struct selection *selection;
-    struct listing *listing;
-    struct tally *tally;
+    struct source_listing *listing;
+    struct ingest_tally *tally;
     void (*show)(void *context, const struct prospect *prospect);
     void *context;
     size_t surveyed, kept;
@@ -108,13 +109,13 @@ struct survey {
 
 static struct input *survey_input(void *context, size_t index)
 {
-    struct survey *survey = context;
+    struct source_scan *survey = context;
     return reading_input(survey->selection->options, survey->listing, &survey->listing->entries.items[index]);
 }
 
 static bool survey_is_wanted(void *context, const struct input *input)
 {
-    const struct survey *survey = context;
+    const struct source_scan *survey = context;
     struct error error; /* the reading itself will meet it again */
     bool due;
     return !selection_is_due(survey->selection, input->source, input->stamp, &due, &error) || due;
@@ -122,7 +123,7 @@ static bool survey_is_wanted(void *context, const struct input *input)
 
 static bool survey_take(void *context, struct result *result)
 {
-    struct survey *survey = context;
+    struct source_scan *survey = context;
     const struct selection *selection = survey->selection;
     struct prospect prospect = {result->findings.count ? result->findings.items[0].record : NULL,
                                 result->form, result->input->version.size};
@@ -132,7 +133,7 @@ static bool survey_take(void *context, struct result *result)
     /* One that could never fit must not hold back all that are older. */
     if (cost <= most && cost > most - survey->bytes)
         return false;
-    const struct entry *entry = &survey->listing->entries.items[survey->surveyed++];
+    const struct source_entry *entry = &survey->listing->entries.items[survey->surveyed++];
     if (cost > most) {
         survey->tally->left++;
         return true;
@@ -150,12 +151,13 @@ static bool survey_take(void *context, struct result *result)
     return true;
 }
 
-void selection_survey(const struct selection *selection, struct listing *listing, struct tally *tally,
+void selection_survey(const struct selection *selection, struct source_listing *listing,
+                      struct ingest_tally *tally,
                       void (*show)(void *context, const struct prospect *prospect), void *context)
 {
-    struct survey survey = {selection, listing, tally, show, context};
+    struct source_scan survey = {selection, listing, tally, show, context};
     struct pipeline_options options = selection->options->pipeline;
-    options.worker.survey = options.in_order = true;
+    options.child.survey = options.in_order = true;
     options.is_wanted = survey_is_wanted;
     options.context = &survey;
     GUARD(pipeline_free) struct pipeline *pipeline = pipeline_new(listing->http, &options);

@@ -27,8 +27,8 @@ bool selection_wants(const struct selection *selection, const struct ledger_entr
 MUST_CHECK bool selection_is_due(const struct selection *selection, const char *source, uint64_t stamp,
                                  bool *due, struct error *error);
 /* Leaves in the listing what is due and recent enough, the newest first. */
-MUST_CHECK bool selection_narrow(const struct selection *selection, struct listing *listing,
-                                 struct tally *tally, struct error *error);
+MUST_CHECK bool selection_narrow(const struct selection *selection, struct source_listing *listing,
+                                 struct ingest_tally *tally, struct error *error);
 
 struct prospect {
     const struct record *facts; /* with nothing but the source, and where and when */
@@ -39,5 +39,6 @@ struct prospect {
 
 /* Looks at the head of each entry, and leaves those that may hold cores, as far as `most_bytes` reaches. Each
  * of them is shown to `show`, which may be NULL. */
-void selection_survey(const struct selection *selection, struct listing *listing, struct tally *tally,
+void selection_survey(const struct selection *selection, struct source_listing *listing,
+                      struct ingest_tally *tally,
                       void (*show)(void *context, const struct prospect *prospect), void *context);

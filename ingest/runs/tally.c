@@ -2,14 +2,16 @@
 
 #include "ingest/symbols/wants.h"
 
-void tally_failures(struct tally *tally, const struct reading_options *options, const failure_list *failures)
+void tally_failures(struct ingest_tally *tally, const struct reading_options *options,
+                    const failure_list *failures)
 {
     tally->failures += (int64_t)failures->count;
     FOR_EACH (failure, failures)
         options->failed(failure);
 }
 
-void tally_result(struct tally *tally, const struct reading_options *options, const struct result *result)
+void tally_result(struct ingest_tally *tally, const struct reading_options *options,
+                  const struct result *result)
 {
     tally->seen += result->unwanted;
     tally->passed_over += !result->unwanted && !result->findings.count && !result->failures.count;
@@ -17,8 +19,8 @@ void tally_result(struct tally *tally, const struct reading_options *options, co
     tally_failures(tally, options, &result->failures);
 }
 
-bool tally_put(struct tally *tally, struct classifier *classifier, struct record *record, enum put_mode mode,
-               struct put_result *put, struct error *error)
+bool tally_put(struct ingest_tally *tally, struct classifier *classifier, struct record *record,
+               enum put_mode mode, struct put_result *put, struct error *error)
 {
     if (!classifier_put(classifier, record, mode, put, error))
         return false;

@@ -9,7 +9,7 @@
  * another writer waits. */
 #define BATCH_AGE (SECOND / 10)
 
-struct tally {
+struct ingest_tally {
     /* Crashes. */
     int64_t added, improved, unchanged;
     int64_t deleted; /* by the user, and so not stored again */
@@ -26,8 +26,10 @@ struct tally {
 };
 
 /* Counts what became of the input, but for its crashes, and tells the user of its failures. */
-void tally_result(struct tally *tally, const struct reading_options *options, const struct result *result);
-void tally_failures(struct tally *tally, const struct reading_options *options, const failure_list *failures);
+void tally_result(struct ingest_tally *tally, const struct reading_options *options,
+                  const struct result *result);
+void tally_failures(struct ingest_tally *tally, const struct reading_options *options,
+                    const failure_list *failures);
 /* Merges a record into the store and counts it. */
-MUST_CHECK bool tally_put(struct tally *tally, struct classifier *classifier, struct record *record,
+MUST_CHECK bool tally_put(struct ingest_tally *tally, struct classifier *classifier, struct record *record,
                           enum put_mode mode, struct put_result *put, struct error *error);

@@ -90,9 +90,9 @@ void learn_target_labels(const struct exported *exported, struct map *target_lab
             map_add(target_labels, label->key, strlen(label->key))->value = target_labels;
 }
 
-static bool is_passing_device(const char *device)
+static bool is_pod_device(const char *device)
 {
-    for (const char *at = PASSING_DEVICES; device && at; at = strchr(at, '|') ? strchr(at, '|') + 1 : NULL)
+    for (const char *at = POD_DEVICES; device && at; at = strchr(at, '|') ? strchr(at, '|') + 1 : NULL)
         if (!strncmp(device, at, strcspn(at, "|")))
             return true;
     return false;
@@ -103,7 +103,7 @@ static bool is_wanted(const struct sample_import *import, const struct exported 
     if (!import->metrics && text_equal(exported->name, "node_interrupts_total"))
         return text_equal(exported_label(exported, "type"), "MCE");
     return !regexec(&import->wanted, exported->name, 0, NULL, 0) &&
-           (import->metrics || !is_passing_device(exported_label(exported, "device")));
+           (import->metrics || !is_pod_device(exported_label(exported, "device")));
 }
 
 static int by_key(const void *a, const void *b)

@@ -13,7 +13,7 @@ struct listed_companion {
     bool used;
 };
 
-bool listing_add(struct listing *listing, struct entry entry)
+bool listing_add(struct source_listing *listing, struct source_entry entry)
 {
     if (listing->entries.count >= LISTING_MOST_ENTRIES) {
         listing_fail(listing, entry.source, "more than 20 million files in one run; give a narrower source");
@@ -24,25 +24,25 @@ bool listing_add(struct listing *listing, struct entry entry)
     return true;
 }
 
-void listing_fail(struct listing *listing, const char *source, const char *reason)
+void listing_fail(struct source_listing *listing, const char *source, const char *reason)
 {
     *vector_add(&listing->failures) =
         (struct failure){arena_copy(&listing->arena, source), arena_copy(&listing->arena, reason), true};
 }
 
-static void note_companion(struct listing *listing, const char *source, uint64_t stamp)
+static void note_companion(struct source_listing *listing, const char *source, uint64_t stamp)
 {
     struct listed_companion *companion = arena_allocate(&listing->arena, 1, sizeof *companion);
     companion->stamp = stamp;
     map_add(&listing->companions, source, strlen(source))->value = companion;
 }
 
-static struct listed_companion *listed_companion(const struct listing *listing, const char *source)
+static struct listed_companion *listed_companion(const struct source_listing *listing, const char *source)
 {
     return map_get(&listing->companions, source, strlen(source));
 }
 
-static void pair(struct listing *listing, struct entry *entry)
+static void pair(struct source_listing *listing, struct source_entry *entry)
 {
     GUARD(arena_release) struct arena arena = {0};
     GUARD(vector_release) text_list paths = {0};
@@ -61,7 +61,7 @@ static void pair(struct listing *listing, struct entry *entry)
     }
 }
 
-static void pair_all(struct listing *listing)
+static void pair_all(struct source_listing *listing)
 {
     FOR_EACH (entry, &listing->entries)
         if (entry->stamp && companion_possible(entry->source))
@@ -80,7 +80,7 @@ static void pair_all(struct listing *listing)
 
 static int by_source(const void *a, const void *b)
 {
-    return strcmp(((const struct entry *)a)->source, ((const struct entry *)b)->source);
+    return strcmp(((const struct source_entry *)a)->source, ((const struct source_entry *)b)->source);
 }
 
 /* Links stay as they are, so that a folder has the same name when it is gone. */
@@ -92,14 +92,14 @@ static const char *folder_name(struct arena *arena, const char *path)
     return strcmp(whole, "/") ? url_without_final_slash(arena, whole) : "/";
 }
 
-static void list_source(struct listing *listing, const char *source)
+static void list_source(struct source_listing *listing, const char *source)
 {
     size_t first = listing->entries.count, failures = listing->failures.count, listed = listing->listed.count;
     bool remote = is_url(source);
     (remote ? listing_add_remote : listing_add_local)(listing, source);
     size_t count = listing->entries.count - first;
     if (count > 1)
-        qsort(listing->entries.items + first, count, sizeof(struct entry), by_source);
+        qsort(listing->entries.items + first, count, sizeof(struct source_entry), by_source);
     struct listed_source *outcome = vector_add(&listing->sources);
     if (count == 1 && listing->entries.items[first].named)
         return;
@@ -109,7 +109,7 @@ static void list_source(struct listing *listing, const char *source)
         outcome->problem = listing->failures.items[failures].reason;
 }
 
-void listing_make(struct listing *listing, const text_list *sources)
+void listing_make(struct source_listing *listing, const text_list *sources)
 {
     FOR_EACH (source, sources)
         if (!stop_requested())
@@ -117,18 +117,19 @@ void listing_make(struct listing *listing, const text_list *sources)
     pair_all(listing);
 }
 
-static bool on_the_web(const struct entry *entry)
+static bool on_the_web(const struct source_entry *entry)
 {
     return entry->service && !*entry->service->name;
 }
 
-const char *entry_path(struct arena *arena, const struct entry *entry)
+const char *entry_path(struct arena *arena, const struct source_entry *entry)
 {
     return on_the_web(entry) ? url_decode(arena, entry->source, strlen(entry->source)) : entry->source;
 }
 
 /* A companion lies where its core does, and a URL's query, which may be the credential, goes with it. */
-static const char *companion_location(struct arena *arena, const struct entry *entry, const char *source)
+static const char *companion_location(struct arena *arena, const struct source_entry *entry,
+                                      const char *source)
 {
     if (!on_the_web(entry))
         return source + (entry->service ? strlen(entry->service->name) : 0);
@@ -137,7 +138,8 @@ static const char *companion_location(struct arena *arena, const struct entry *e
                         entry->location + strcspn(entry->location, "?#"));
 }
 
-static void add_companions(const struct listing *listing, const struct entry *entry, struct input *input)
+static void add_companions(const struct source_listing *listing, const struct source_entry *entry,
+                           struct input *input)
 {
     struct arena *arena = &input->arena;
     bool guessed = entry->service && entry->size < 0;
@@ -151,7 +153,7 @@ static void add_companions(const struct listing *listing, const struct entry *en
                 (struct companion){*path, companion_location(arena, entry, *path), guessed};
 }
 
-struct input *listing_input(const struct listing *listing, const struct entry *entry)
+struct input *listing_input(const struct source_listing *listing, const struct source_entry *entry)
 {
     struct input *input = input_new(entry->source);
     input->service = entry->service;
@@ -169,7 +171,7 @@ struct input *listing_input(const struct listing *listing, const struct entry *e
     return input;
 }
 
-void listing_release(struct listing *listing)
+void listing_release(struct source_listing *listing)
 {
     FOR_EACH (spool, &listing->spools)
         close(*spool);

@@ -8,7 +8,7 @@
 
 enum { LISTING_MOST_ENTRIES = 20 * 1000 * 1000 };
 
-struct entry {
+struct source_entry {
     const char *source, *location, *folder; /* as in struct input */
     struct service *service;
     uint64_t stamp;
@@ -26,13 +26,13 @@ struct listed_source {
     int64_t news_since;  /* for the owner to note: see source_news_since */
 };
 
-struct listing {
+struct source_listing {
     struct http *http;
     bool names_objects;   /* a bucket URL with no final slash is one object, and needs no listing */
     uint64_t spool_limit; /* for stdin and pipes together */
 
     struct arena arena;
-    VECTOR(struct entry) entries;
+    VECTOR(struct source_entry) entries;
     VECTOR(struct listed_source) sources;
     failure_list failures; /* sources that could not be listed, wholly or in part */
     text_list listed;      /* every source and folder that a failure could have named */
@@ -42,16 +42,16 @@ struct listing {
 
 /* Lists each source in turn, in order of name, and pairs the cores with their companions, which are then no
  * entries of their own. */
-void listing_make(struct listing *listing, const text_list *sources);
-struct input *listing_input(const struct listing *listing, const struct entry *entry);
+void listing_make(struct source_listing *listing, const text_list *sources);
+struct input *listing_input(const struct source_listing *listing, const struct source_entry *entry);
 /* The path that a --path-pattern is matched against. */
-const char *entry_path(struct arena *arena, const struct entry *entry);
-void listing_release(struct listing *listing);
+const char *entry_path(struct arena *arena, const struct source_entry *entry);
+void listing_release(struct source_listing *listing);
 #define listing_release_guard listing_release
 
 /* For the listers. */
-void listing_add_local(struct listing *listing, const char *path);
-void listing_add_remote(struct listing *listing, const char *url);
+void listing_add_local(struct source_listing *listing, const char *path);
+void listing_add_remote(struct source_listing *listing, const char *url);
 /* False, with a failure noted, when the listing is full. */
-bool listing_add(struct listing *listing, struct entry entry);
-void listing_fail(struct listing *listing, const char *source, const char *reason);
+bool listing_add(struct source_listing *listing, struct source_entry entry);
+void listing_fail(struct source_listing *listing, const char *source, const char *reason);

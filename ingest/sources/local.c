@@ -13,22 +13,23 @@
 
 enum { MOST_DEPTH = 64, MOST_ARTIFACT_FILES = 20000, SPOOL_CHUNK = 256 << 10 };
 
-static bool add_file(struct listing *listing, const char *path, const char *folder, const struct stat *status)
+static bool add_file(struct source_listing *listing, const char *path, const char *folder,
+                     const struct stat *status)
 {
     int64_t modified = MAX(0, MIN(time_from_timespec(status->st_mtim), UINT32_MAX * SECOND));
-    return listing_add(listing, (struct entry){.source = path,
-                                               .location = path,
-                                               .folder = folder,
-                                               .stamp = stamp_of_file(status),
-                                               .size = status->st_size,
-                                               .modified = modified,
-                                               .named = !folder});
+    return listing_add(listing, (struct source_entry){.source = path,
+                                                      .location = path,
+                                                      .folder = folder,
+                                                      .stamp = stamp_of_file(status),
+                                                      .size = status->st_size,
+                                                      .modified = modified,
+                                                      .named = !folder});
 }
 
-static bool walk(struct listing *listing, const char *root, const char *path, int depth);
+static bool walk(struct source_listing *listing, const char *root, const char *path, int depth);
 
 /* Links to files are followed, and links to folders are not, since they can loop. */
-static bool visit(struct listing *listing, const char *root, int folder, const char *path, int depth)
+static bool visit(struct source_listing *listing, const char *root, int folder, const char *path, int depth)
 {
     struct stat status;
     if (fstatat(folder, path_base_name(path), &status, AT_SYMLINK_NOFOLLOW)) {
@@ -44,7 +45,7 @@ static bool visit(struct listing *listing, const char *root, int folder, const c
 }
 
 /* False ends the whole walk. */
-static bool walk(struct listing *listing, const char *root, const char *path, int depth)
+static bool walk(struct source_listing *listing, const char *root, const char *path, int depth)
 {
     GUARD(closedir) DIR *folder = depth <= MOST_DEPTH ? opendir(path) : NULL;
     if (!folder) {
@@ -66,7 +67,7 @@ static bool walk(struct listing *listing, const char *root, const char *path, in
 }
 
 /* A folder of modest size may be an unpacked artifact, and is worth searching for binaries. */
-static void add_folder(struct listing *listing, const char *path)
+static void add_folder(struct source_listing *listing, const char *path)
 {
     size_t first = listing->entries.count;
     walk(listing, path, path, 0);
@@ -76,7 +77,7 @@ static void add_folder(struct listing *listing, const char *path)
 }
 
 /* Pages of zeros become holes, which take no room and do not count against the quota. */
-static bool spool_write(struct listing *listing, int spool, const char *bytes, size_t size,
+static bool spool_write(struct source_listing *listing, int spool, const char *bytes, size_t size,
                         struct error *error)
 {
     if (!bytes[0] && !memcmp(bytes, bytes + 1, size - 1))
@@ -87,7 +88,8 @@ static bool spool_write(struct listing *listing, int spool, const char *bytes, s
     return fd_write_all(spool, bytes, size) || failure_errno(error, "cannot spool it under $TMPDIR");
 }
 
-static bool spool_copy(struct listing *listing, int input, int spool, int64_t *size, struct error *error)
+static bool spool_copy(struct source_listing *listing, int input, int spool, int64_t *size,
+                       struct error *error)
 {
     GUARD(free) char *chunk = must_allocate(SPOOL_CHUNK, 1);
     while (!stop_requested()) {
@@ -106,8 +108,8 @@ static bool spool_copy(struct listing *listing, int input, int spool, int64_t *s
     return failure(error, "stopped");
 }
 
-/* The spool has no name, so that nothing is left behind; a worker opens it through this process. */
-static bool add_pipe(struct listing *listing, const char *name, int input, struct error *error)
+/* The spool has no name, so that nothing is left behind; a child opens it through this process. */
+static bool add_pipe(struct source_listing *listing, const char *name, int input, struct error *error)
 {
     if (isatty(input))
         return failure(error, "it is a terminal; pipe a core in, or name a file");
@@ -118,7 +120,7 @@ static bool add_pipe(struct listing *listing, const char *name, int input, struc
         return failure_errno(error, "cannot spool it at %s; set TMPDIR", path);
     unlink(path);
     *vector_add(&listing->spools) = spool;
-    struct entry entry = {.source = name, .named = true};
+    struct source_entry entry = {.source = name, .named = true};
     entry.location = arena_format(&listing->arena, "/proc/%d/fd/%d", (int)getpid(), spool);
     if (!spool_copy(listing, input, spool, &entry.size, error))
         return false;
@@ -137,7 +139,7 @@ static const char *absolute(struct arena *arena, const char *path, bool is_folde
     return arena_format(arena, "%s%s%s", resolved, is_folder || !resolved[1] ? "" : "/", name);
 }
 
-static bool list_path(struct listing *listing, const char *path, struct error *error)
+static bool list_path(struct source_listing *listing, const char *path, struct error *error)
 {
     struct stat status;
     if (!strcmp(path, "-") || !strcmp(path, "/dev/stdin"))
@@ -158,7 +160,7 @@ static bool list_path(struct listing *listing, const char *path, struct error *e
     return true;
 }
 
-void listing_add_local(struct listing *listing, const char *path)
+void listing_add_local(struct source_listing *listing, const char *path)
 {
     struct error error;
     const char *name = strcmp(path, "-") ? path : "stdin";

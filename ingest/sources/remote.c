@@ -8,8 +8,8 @@
 enum { MOST_PAGES = 1000 * 1000, TRIES_A_PAGE = 3 };
 
 /* A server under strain can answer 200 with a body that breaks off. */
-static bool fetch_page(struct http *http, struct service *service, const char *query, struct page *page,
-                       struct error *error)
+static bool fetch_page(struct http *http, struct service *service, const char *query,
+                       struct listing_page *page, struct error *error)
 {
     for (int tries = 0; tries < TRIES_A_PAGE; tries++) {
         GUARD(request_free)
@@ -24,30 +24,31 @@ static bool fetch_page(struct http *http, struct service *service, const char *q
     return failure(error, "the answer is not a listing; check the endpoint");
 }
 
-static bool add_objects(struct listing *listing, struct service *service, const struct page *page)
+static bool add_objects(struct source_listing *listing, struct service *service,
+                        const struct listing_page *page)
 {
     FOR_EACH (object, &page->objects) {
         const char *source = arena_format(&listing->arena, "%s%s", service->name, object->key);
         uint64_t stamp = stamp_text(stamp_number(object->size, object->modified.value), object->etag);
         if (!text_ends_with(object->key, "/") &&
-            !listing_add(listing, (struct entry){.source = source,
-                                                 .location = source + strlen(service->name),
-                                                 .service = service,
-                                                 .stamp = stamp,
-                                                 .size = (int64_t)object->size,
-                                                 .modified = object->modified.value}))
+            !listing_add(listing, (struct source_entry){.source = source,
+                                                        .location = source + strlen(service->name),
+                                                        .service = service,
+                                                        .stamp = stamp,
+                                                        .size = (int64_t)object->size,
+                                                        .modified = object->modified.value}))
             return false;
     }
     return true;
 }
 
-static bool list_prefix(struct listing *listing, struct service *service, const char *prefix,
+static bool list_prefix(struct source_listing *listing, struct service *service, const char *prefix,
                         struct error *error)
 {
     GUARD(map_release) struct map markers = {0};
     const char *marker = NULL;
     do {
-        GUARD(page_release) struct page page = {0};
+        GUARD(page_release) struct listing_page page = {0};
         if (!fetch_page(listing->http, service, service->list_query(&page.arena, prefix, marker), &page,
                         error))
             return false;
@@ -61,16 +62,16 @@ static bool list_prefix(struct listing *listing, struct service *service, const 
     return failure(error, "more than a million pages");
 }
 
-static bool lies_under(const struct entry *entry, const char *prefix)
+static bool lies_under(const struct source_entry *entry, const char *prefix)
 {
     return text_starts_with(entry->location, prefix) && entry->location[strlen(prefix)] == '/';
 }
 
 /* "cores/node-1" means that folder, or that object, where there is one, and not also "cores/node-10". An
  * object stays unlisted, so that its companions are asked for by name: they need not share its prefix. */
-static void narrow(struct listing *listing, size_t first, const char *prefix)
+static void narrow(struct source_listing *listing, size_t first, const char *prefix)
 {
-    struct entry *entries = listing->entries.items, exact = {0};
+    struct source_entry *entries = listing->entries.items, exact = {0};
     size_t kept = first;
     for (size_t i = first; i < listing->entries.count; i++) {
         if (lies_under(&entries[i], prefix))
@@ -99,7 +100,7 @@ static bool can_be_read(struct http *http, struct service *service, const char *
     return http_finish(request, NULL) && request->received;
 }
 
-void listing_add_remote(struct listing *listing, const char *url)
+void listing_add_remote(struct source_listing *listing, const char *url)
 {
     struct arena *arena = &listing->arena;
     struct error error;
@@ -122,7 +123,8 @@ void listing_add_remote(struct listing *listing, const char *url)
             listing_fail(listing, source, arena_format(arena, "cannot list it: %s", error.message));
     }
     if (is_object)
-        listing_add(listing, (struct entry){source, key, .service = service, .size = -1, .named = true});
+        listing_add(listing,
+                    (struct source_entry){source, key, .service = service, .size = -1, .named = true});
     else
         narrow(listing, first, key);
 }

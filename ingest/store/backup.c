@@ -2,7 +2,7 @@
 
 #include "base/system/file.h"
 #include "base/text.h"
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/symbol_store.h"
 #include "schema/query.h"
 
 #include <fcntl.h>
@@ -62,7 +62,7 @@ static bool copy_database(struct store *store, struct backup *backup, const char
 bool backup_take(struct store *store, struct backup *backup, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
-    const char *path = backup->path, *vault = vault_beside(&arena, path);
+    const char *path = backup->path, *symbol_store = symbol_store_beside(&arena, path);
     const char *folder = arena_format(&arena, "%.*s.", (int)(path_base_name(path) - path), path);
     char *partial = arena_format(&arena, "%s.part-XXXXXX", path);
     if (!check_destination(store, backup, error) || !folder_create(folder, error))
@@ -73,7 +73,8 @@ bool backup_take(struct store *store, struct backup *backup, struct error *error
     close(fd);
     /* The binaries come second, so that none is lacking that a crash of the copy was analyzed with. */
     bool taken = copy_database(store, backup, partial, error) &&
-                 vault_copy(vault_beside(&arena, store_path(store)), vault, &backup->symbol_files, error) &&
+                 symbol_store_copy(symbol_store_beside(&arena, store_path(store)), symbol_store,
+                                   &backup->symbol_files, error) &&
                  (!rename(partial, path) || failure_errno(error, "cannot write %s", path));
     unlink(partial);
     return taken && file_sync(folder, error);

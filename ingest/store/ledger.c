@@ -37,7 +37,7 @@ static bool add_failures(struct store *store, const char *input, const failure_l
         bind_text(&query, input);
         bind_readable(&query, &arena, failure->source);
         bind_readable(&query, &arena, failure->reason);
-        bind_integer(&query, failure->passing);
+        bind_integer(&query, failure->transient);
         bind_integer(&query, time_now());
         if (!query_finish(&query, error))
             return false;
@@ -48,14 +48,14 @@ static bool add_failures(struct store *store, const char *input, const failure_l
 static bool write_input(struct query query, const struct result *result, uint64_t stamp,
                         struct maybe left_out, struct error *error)
 {
-    struct maybe passing = {0, result->failures.count > 0};
+    struct maybe transient = {0, result->failures.count > 0};
     FOR_EACH (failure, &result->failures)
-        passing.value |= failure->passing;
+        transient.value |= failure->transient;
     bind_text(&query, result->input->source);
     bind_integer(&query, (int64_t)stamp);
     bind_maybe(&query, left_out);
-    bind_maybe(&query, passing.known ? known(time_now()) : (struct maybe){0});
-    bind_maybe(&query, passing);
+    bind_maybe(&query, transient.known ? known(time_now()) : (struct maybe){0});
+    bind_maybe(&query, transient);
     return query_finish(&query, error);
 }
 

@@ -10,7 +10,7 @@ struct ledger_entry {
     uint64_t stamp;
     struct maybe left_out; /* the time of the newest crash that was kept out as too old */
     struct maybe failed_at;
-    bool passing;
+    bool transient;
     int64_t attempts;
 };
 

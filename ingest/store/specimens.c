@@ -22,10 +22,10 @@ static bool count_alike(struct store *store, const struct record *record, const 
 }
 
 bool specimen_offer(struct store *store, const struct finding *finding, const struct put_result *put,
-                    bool *sated, struct error *error)
+                    bool *full_sites, struct error *error)
 {
     int64_t has_one, count = 0;
-    *sated = false;
+    *full_sites = false;
     if (!finding->specimen.size || !put->crash)
         return true;
     struct query query = START("exists");
@@ -34,7 +34,7 @@ bool specimen_offer(struct store *store, const struct finding *finding, const st
         (!has_one && !record_lacks_names(finding->record) &&
          !count_alike(store, finding->record, put, &count, error)))
         return false;
-    *sated = count >= SPECIMEN_QUOTA - 1;
+    *full_sites = count >= SPECIMEN_QUOTA - 1;
     if (has_one ? !put->new_analysis : count >= SPECIMEN_QUOTA)
         return true;
     query = START("put");

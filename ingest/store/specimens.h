@@ -8,10 +8,10 @@
 /* For each cluster and build. Crashes that lack symbols keep theirs beyond it. */
 enum { SPECIMEN_QUOTA = 50 };
 
-/* Keeps the specimen of a finding that has just been stored, if it is wanted. `sated` tells whether the
+/* Keeps the specimen of a finding that has just been stored, if it is wanted. `full_sites` tells whether the
  * quota of such crashes is full. */
 MUST_CHECK bool specimen_offer(struct store *store, const struct finding *finding,
-                               const struct put_result *put, bool *sated, struct error *error);
+                               const struct put_result *put, bool *full_sites, struct error *error);
 /* Appends it as it is stored, compressed; nothing if the crash has none. */
 MUST_CHECK bool specimen_load(struct store *store, int64_t crash, struct buffer *out, struct error *error);
 /* The same, as a plain core. */

@@ -7,5 +7,5 @@
 bool is_build_id(const char *text);
 
 /* Gives the build id in the file's note segments, or "". False unless the file is ELF. It does without
- * libelf, so that a process that is no worker, or is root's, may call it. */
+ * libelf, so that a process that is no child, or is root's, may call it. */
 bool build_id_read(int fd, char id[BUILD_ID_TEXT_SIZE]);

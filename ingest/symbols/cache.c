@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "base/vector.h"
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/symbol_store.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -136,11 +136,11 @@ int cache_file_fd(const struct cache_file *file)
     return file->fd;
 }
 
-static bool give_to_vault(const struct cache_file *file, struct error *error)
+static bool give_to_symbol_store(const struct cache_file *file, struct error *error)
 {
     bool stored;
-    GUARD(elf_file_close) struct elf_file *binary = vault_examine(file->path, NULL);
-    return !binary || vault_put(file->cache->vault, binary, &stored, error);
+    GUARD(elf_file_close) struct elf_file *binary = symbol_store_examine(file->path, NULL);
+    return !binary || symbol_store_put(file->cache->symbol_store, binary, &stored, error);
 }
 
 const char *cache_file_keep(struct cache_file *file, struct arena *arena, const char *key, const char *name,
@@ -151,7 +151,7 @@ const char *cache_file_keep(struct cache_file *file, struct arena *arena, const 
     char own_key[CACHE_KEY_SIZE];
     EVP_DigestFinal_ex(file->hash, digest, NULL);
     key = key ?: hex_encode(digest, CACHE_KEY_SIZE / 2, own_key);
-    if (cache->vault && !give_to_vault(file, error))
+    if (cache->symbol_store && !give_to_symbol_store(file, error))
         return NULL;
     const char *present = symbol_cache_find(cache, arena, key, name);
     if (present)

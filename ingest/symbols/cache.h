@@ -12,7 +12,7 @@ struct symbol_cache {
     uint64_t limit;
     uint64_t bytes; /* as far as this process knows */
     bool measured;
-    const char *vault; /* gets each file too, if it is fit for it (vault.h); or NULL */
+    const char *symbol_store; /* gets each file too, if it is fit for it (symbol_store.h); or NULL */
 };
 
 /* $XDG_CACHE_HOME/epicore/symbols, or the like. */

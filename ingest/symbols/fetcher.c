@@ -120,10 +120,10 @@ static void complain_of(struct fetcher *fetcher, struct place *place, const char
         place->rests_until = time_monotonic() + REST;
 }
 
-enum progress { UNDER_WAY, FOUND, NOT_THERE };
+enum fetch_progress { UNDER_WAY, FOUND, NOT_THERE };
 
-static enum progress start(struct fetcher *fetcher, struct place *place, const char *url, const char *key,
-                           const char *build_id)
+static enum fetch_progress start(struct fetcher *fetcher, struct place *place, const char *url,
+                                 const char *key, const char *build_id)
 {
     GUARD(arena_release) struct arena arena = {0};
     struct request_options options = {.drained = true, .optional = true};
@@ -139,8 +139,8 @@ static enum progress start(struct fetcher *fetcher, struct place *place, const c
     return UNDER_WAY;
 }
 
-static enum progress look(struct fetcher *fetcher, struct place *place, const char *build_id,
-                          struct arena *arena, text_list *paths)
+static enum fetch_progress look(struct fetcher *fetcher, struct place *place, const char *build_id,
+                                struct arena *arena, text_list *paths)
 {
     const char *url = expand(arena, place->pattern, build_id);
     char key[CACHE_KEY_SIZE];
@@ -164,7 +164,7 @@ static bool look_in_turn(struct fetcher *fetcher, place_list *places, const char
                          struct arena *arena, text_list *paths)
 {
     FOR_EACH (place, places) {
-        enum progress progress = look(fetcher, place, build_id, arena, paths);
+        enum fetch_progress progress = look(fetcher, place, build_id, arena, paths);
         if (progress != NOT_THERE)
             return progress == FOUND;
     }
@@ -234,7 +234,7 @@ static bool advance(struct fetcher *fetcher, struct download *download)
     struct error error;
     if (request->done && request->fault) {
         if (request->fault != FAULT_MISSING)
-            complain_of(fetcher, download->place, request->error.message, request->fault == FAULT_PASSING);
+            complain_of(fetcher, download->place, request->error.message, request->fault == FAULT_TRANSIENT);
     } else if (!write_arrived(fetcher, download, &error) || (request->done && !keep(download, &error))) {
         complain_of(fetcher, download->place, error.message, false);
     } else if (!request->done) {

@@ -167,8 +167,8 @@ static struct posting judge_answer(const struct collector *collector, const stru
     long status = answer->reply.status;
     if (status / 100 == 2)
         return (struct posting){POST_TAKEN, MAX(0, rejected_spans(&answer->body))};
-    bool passing = status == 429 || (status >= 502 && status <= 504);
-    struct posting posting = {passing ? POST_FAILED : POST_REFUSED, 0,
+    bool transient = status == 429 || (status >= 502 && status <= 504);
+    struct posting posting = {transient ? POST_FAILED : POST_REFUSED, 0,
                               MIN(answer->reply.retry_after, LONGEST_ASKED_PAUSE)};
     error_set(&posting.error, "%s answered %ld%s", collector->name, status,
               status == 401 || status == 403 ? "; check OTEL_EXPORTER_OTLP_HEADERS"

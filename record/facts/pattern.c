@@ -4,13 +4,13 @@
 
 enum { MOST_KEYS = 32, MOST_PATTERN_BYTES = 1024, MOST_STEPS = 20000 };
 
-struct capture {
+struct pattern_match {
     const char *key, *value;
     size_t key_size, value_size;
 };
 
 struct match {
-    struct capture captures[MOST_KEYS];
+    struct pattern_match captures[MOST_KEYS];
     size_t count, steps;
     struct facts *facts;
 };
@@ -67,7 +67,7 @@ static bool accept(const struct match *match)
     GUARD(facts_release) struct facts found = {0};
     const char *parts[TIME_PART_COUNT] = {0};
     struct error unfit;
-    for (const struct capture *each = match->captures; each < match->captures + match->count; each++) {
+    for (const struct pattern_match *each = match->captures; each < match->captures + match->count; each++) {
         const char *key = arena_copy_span(&found.arena, each->key, each->key_size);
         const char *value = arena_copy_span(&found.arena, each->value, each->value_size);
         size_t part = 0;
@@ -92,8 +92,8 @@ static bool fits(struct match *match, const char *pattern, const char *path);
 static bool key_fits(struct match *match, const char *pattern, const char *path)
 {
     const char *end = strchr(pattern, '}');
-    struct capture *capture = &match->captures[match->count++];
-    *capture = (struct capture){pattern + 1, path, end - pattern - 1, strcspn(path, "/")};
+    struct pattern_match *capture = &match->captures[match->count++];
+    *capture = (struct pattern_match){pattern + 1, path, end - pattern - 1, strcspn(path, "/")};
     for (; capture->value_size; capture->value_size--)
         if (fits(match, end + 1, path + capture->value_size))
             return true;

@@ -50,13 +50,13 @@ void columns_list(column_list *columns)
 {
     for (const struct field *field = RECORD_FIELDS; field->name; field++)
         if (strcmp(field->name, "label") && strcmp(field->name, "signature"))
-            *vector_add(columns) = (struct column){field->name, field};
+            *vector_add(columns) = (struct rule_column){field->name, field};
     for (const struct field *field = FEATURE_FIELDS; field->name; field++)
-        *vector_add(columns) = (struct column){field->name, field, offsetof(struct record, features)};
-    *vector_add(columns) = (struct column){"stack", .spell = spell_stack};
-    *vector_add(columns) = (struct column){"stack_modules", .spell = spell_stack_modules};
-    *vector_add(columns) = (struct column){"module_names", .spell = spell_module_names};
-    *vector_add(columns) = (struct column){"labels", .spell = spell_labels};
+        *vector_add(columns) = (struct rule_column){field->name, field, offsetof(struct record, features)};
+    *vector_add(columns) = (struct rule_column){"stack", .spell = spell_stack};
+    *vector_add(columns) = (struct rule_column){"stack_modules", .spell = spell_stack_modules};
+    *vector_add(columns) = (struct rule_column){"module_names", .spell = spell_module_names};
+    *vector_add(columns) = (struct rule_column){"labels", .spell = spell_labels};
 }
 
 /* A value is a byte that holds its SQLite type, and then eight bytes, or text and its NUL, or nothing. */
@@ -87,7 +87,7 @@ static void write_number(struct buffer *values, enum field_type type, struct may
     }
 }
 
-void column_write(const struct column *column, const struct record *record, struct buffer *values)
+void column_write(const struct rule_column *column, const struct record *record, struct buffer *values)
 {
     const void *owner = (const char *)record + column->owner;
     if (column->spell) {

@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-enum key { PRIORITY, WHEN, SUMMARY, EXPLANATION, ADVICE, SIGNATURE, SEE_ALSO, KEY_COUNT };
+enum rule_key { PRIORITY, WHEN, SUMMARY, EXPLANATION, ADVICE, SIGNATURE, SEE_ALSO, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"priority", "when",      "summary", "explanation",
                                             "advice",   "signature", "see-also"};
 enum { LONGEST_NAME = 64, DEFAULT_TAG_PRIORITY = 100 };
@@ -14,13 +14,13 @@ struct parser {
     struct buffer values[KEY_COUNT];
     size_t lines[KEY_COUNT]; /* where each key stands; 0 if nowhere */
     size_t line;
-    enum key current; /* KEY_COUNT before the first */
+    enum rule_key current; /* KEY_COUNT before the first */
     bool after_blank;
 };
 
 static void parser_release_guard(struct parser *parser)
 {
-    for (enum key key = 0; key < KEY_COUNT; key++)
+    for (enum rule_key key = 0; key < KEY_COUNT; key++)
         buffer_release(&parser->values[key]);
 }
 
@@ -43,7 +43,7 @@ static bool start_key(struct parser *parser, char *line, struct error *error)
     name = text_trim(name);
     for (char *underscore = name; (underscore = strchr(underscore, '_'));)
         *underscore = '-';
-    enum key key = 0;
+    enum rule_key key = 0;
     while (key < KEY_COUNT && strcasecmp(name, KEYS[key]))
         key++;
     if (key == KEY_COUNT)
@@ -91,7 +91,7 @@ static bool read_name(const struct rule_file *file, struct arena *arena, struct 
     return true;
 }
 
-static const char *value_or(const struct parser *parser, enum key key, struct arena *arena,
+static const char *value_or(const struct parser *parser, enum rule_key key, struct arena *arena,
                             const char *fallback)
 {
     return parser->values[key].size ? arena_copy(arena, parser->values[key].data) : fallback;

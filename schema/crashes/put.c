@@ -13,14 +13,14 @@
 #define START(name) query_start(store, schema_assets, "crashes/crashes.sql:" name)
 
 /* The rows that hold what the rules made of a crash. */
-struct judgement {
+struct classification_row {
     struct membership member;
     int64_t symbol, tags;
     bool new_cluster;
 };
 
-static bool intern_judgement(struct store *store, const struct record *record, struct judgement *judgement,
-                             struct error *error)
+static bool intern_judgement(struct store *store, const struct record *record,
+                             struct classification_row *judgement, struct error *error)
 {
     judgement->member.time = record->time;
     return intern_name(store, record->label, &judgement->member.label, error) &&
@@ -29,7 +29,7 @@ static bool intern_judgement(struct store *store, const struct record *record, s
            cluster_for(store, record->signature, &judgement->member.cluster, &judgement->new_cluster, error);
 }
 
-static void bind_judgement(struct query *query, int64_t number, const struct judgement *judgement)
+static void bind_judgement(struct query *query, int64_t number, const struct classification_row *judgement)
 {
     bind_reference(query, number);
     bind_integer(query, judgement->member.label);
@@ -50,8 +50,8 @@ static bool read_membership(struct store *store, int64_t number, struct membersh
 }
 
 /* Adds the row if `number` is 0, and sets it. */
-static bool write_crash(struct store *store, const struct record *record, const struct judgement *judgement,
-                        int64_t *number, struct error *error)
+static bool write_crash(struct store *store, const struct record *record,
+                        const struct classification_row *judgement, int64_t *number, struct error *error)
 {
     const char *names[] = {record->host, record->cpu_model, record->program, record->build_id};
     int64_t references[COUNT_OF(names) + 4], *parts = references + COUNT_OF(names);
@@ -186,7 +186,7 @@ static bool count_crash(struct store *store, int64_t number, const struct member
 static bool write_record(struct store *store, const struct record *record, const struct membership *before,
                          struct put_result *result, struct error *error)
 {
-    struct judgement judgement;
+    struct classification_row judgement;
     if (!intern_judgement(store, record, &judgement, error))
         return false;
     result->outcome = before ? PUT_IMPROVED : PUT_ADDED;
@@ -238,7 +238,7 @@ bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool
                    struct error *error)
 {
     struct membership before = {0};
-    struct judgement judgement;
+    struct classification_row judgement;
     GUARD(record_free) struct record *record = crash_load(store, number, error);
     if (!record || !judge.classify(judge.context, record, error) ||
         !read_membership(store, number, &before, error) ||

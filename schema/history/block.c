@@ -40,13 +40,13 @@ static size_t pack(const uint64_t *values, size_t count, bool second_order, uint
     return (size_t)(out - start);
 }
 
-struct writer {
+struct block_writer {
     struct buffer *block;
     uint64_t *column;
     uint8_t *packed[2];
 };
 
-static void write_column(struct writer *writer, size_t count)
+static void write_column(struct block_writer *writer, size_t count)
 {
     size_t first = pack(writer->column, count, false, writer->packed[0]);
     size_t second = first > 4 && count > 2 ? pack(writer->column, count, true, writer->packed[1]) : first;
@@ -81,7 +81,7 @@ static void skip_column(struct cursor *block, size_t count)
     }
 }
 
-static void write_moments(struct writer *writer, const struct history *history)
+static void write_moments(struct block_writer *writer, const struct history *history)
 {
     const struct moment *moments = history->moments.items;
     size_t count = history->moments.count, changes = 0;
@@ -118,7 +118,7 @@ static bool scale_values(const struct track *track, double scale, uint64_t *colu
     return true;
 }
 
-static void write_track(struct writer *writer, const struct track *track, size_t moments)
+static void write_track(struct block_writer *writer, const struct track *track, size_t moments)
 {
     size_t count = track->points.count, form = 0;
     while (form < FORM_BITS && !scale_values(track, SCALES[form], writer->column))
@@ -141,7 +141,7 @@ void block_write(const struct history *history, struct buffer *block)
     size_t room = history->moments.count + 1;
     GUARD(free) uint64_t *column = must_allocate(room, sizeof *column);
     GUARD(free) uint8_t *packed = must_allocate(2 * room, LONGEST_NUMBER);
-    struct writer writer = {block, column, {packed, packed + room * LONGEST_NUMBER}};
+    struct block_writer writer = {block, column, {packed, packed + room * LONGEST_NUMBER}};
     write_moments(&writer, history);
     int64_t last = 0;
     FOR_EACH (track, &history->tracks) {
@@ -151,14 +151,14 @@ void block_write(const struct history *history, struct buffer *block)
     }
 }
 
-struct reader {
+struct block_reader {
     struct cursor block;
     size_t moments;
     uint64_t *columns[3];
     size_t *indexes; /* of the block's moments in the history; SIZE_MAX for those not asked for */
 };
 
-static void read_moments(struct reader *reader, const struct history_request *request,
+static void read_moments(struct block_reader *reader, const struct history_request *request,
                          struct history *history)
 {
     GUARD(vector_release) text_list boots = {0};
@@ -177,7 +177,7 @@ static void read_moments(struct reader *reader, const struct history_request *re
 }
 
 /* `series` is NULL to pass over it. */
-static void read_track(struct reader *reader, const struct series *series, struct history *history)
+static void read_track(struct block_reader *reader, const struct series *series, struct history *history)
 {
     uint64_t form = cursor_uleb(&reader->block), places = form & ~(uint64_t)FORM_SPARSE;
     uint64_t count = form & FORM_SPARSE ? cursor_uleb(&reader->block) : reader->moments;
@@ -223,7 +223,7 @@ bool block_read(struct series_table *table, struct cursor block, const struct hi
     size_t count = block.failed ? 0 : moments;
     GUARD(free) uint64_t *room = must_allocate(3 * count, sizeof *room);
     GUARD(free) size_t *indexes = must_allocate(count, sizeof *indexes);
-    struct reader reader = {block, count, {room, room + count, room + 2 * count}, indexes};
+    struct block_reader reader = {block, count, {room, room + count, room + 2 * count}, indexes};
     read_moments(&reader, request, history);
     while (reader.block.left && !reader.block.failed) {
         const struct series *series =

@@ -58,14 +58,14 @@ bool track_stays_at(const struct track *track, double value)
 }
 
 /* An item's key, and its place in the order of arrival. */
-struct ranked {
+struct ranked_series {
     int64_t key;
     size_t place;
 };
 
 static int by_key_then_place(const void *first, const void *second)
 {
-    const struct ranked *a = first, *b = second;
+    const struct ranked_series *a = first, *b = second;
     return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->place, b->place);
 }
 
@@ -73,12 +73,12 @@ static int by_key_then_place(const void *first, const void *second)
 static size_t *sort_moments(struct history *history)
 {
     size_t count = history->moments.count, kept = 0, *renumbered = must_allocate(count, sizeof *renumbered);
-    GUARD(free) struct ranked *order = must_allocate(count, sizeof *order);
+    GUARD(free) struct ranked_series *order = must_allocate(count, sizeof *order);
     GUARD(free) struct moment *old = must_allocate(count, sizeof *old);
     struct moment *moments = history->moments.items;
     for (size_t i = 0; i < count; i++) {
         old[i] = moments[i];
-        order[i] = (struct ranked){old[i].time, i};
+        order[i] = (struct ranked_series){old[i].time, i};
     }
     qsort(order, count, sizeof *order, by_key_then_place);
     for (size_t i = 0; i < count; i++) {
@@ -103,10 +103,10 @@ static void sort_points(struct track *track)
         ordered++;
     if (ordered >= count)
         return;
-    GUARD(free) struct ranked *order = must_allocate(count, sizeof *order);
+    GUARD(free) struct ranked_series *order = must_allocate(count, sizeof *order);
     GUARD(free) double *values = must_allocate(count, sizeof *values);
     for (size_t i = 0; i < count; i++) {
-        order[i] = (struct ranked){(int64_t)points[i].moment, i};
+        order[i] = (struct ranked_series){(int64_t)points[i].moment, i};
         values[i] = points[i].value;
     }
     qsort(order, count, sizeof *order, by_key_then_place);

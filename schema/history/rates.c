@@ -12,25 +12,25 @@ static const double REGULAR = 1.1;
 /* A frozen counter has caught up if that brings its mean within this of the rates on both sides. */
 static const double CATCH_UP = 1.5;
 
-struct reading {
+struct counter_reading {
     const struct moment *moments;
     const struct point *points;
     size_t count;
     struct rate *rates;
 };
 
-static const struct moment *moment_of(const struct reading *reading, size_t i)
+static const struct moment *moment_of(const struct counter_reading *reading, size_t i)
 {
     return &reading->moments[reading->points[i].moment];
 }
 
-static bool has_steady_clock(const struct reading *reading, size_t i)
+static bool has_steady_clock(const struct counter_reading *reading, size_t i)
 {
     return moment_of(reading, i - 1)->monotonic != NO_MONOTONIC &&
            moment_of(reading, i)->monotonic != NO_MONOTONIC;
 }
 
-static bool has_rebooted(const struct reading *reading, size_t i)
+static bool has_rebooted(const struct counter_reading *reading, size_t i)
 {
     const char *before = moment_of(reading, i - 1)->boot, *after = moment_of(reading, i)->boot;
     return before && after && before != after &&
@@ -38,7 +38,7 @@ static bool has_rebooted(const struct reading *reading, size_t i)
 }
 
 /* 0 if no clock can tell. */
-static double seconds_to(const struct reading *reading, size_t i)
+static double seconds_to(const struct counter_reading *reading, size_t i)
 {
     const struct moment *before = moment_of(reading, i - 1), *after = moment_of(reading, i);
     double length = has_steady_clock(reading, i) ? (double)after->monotonic - (double)before->monotonic
@@ -46,7 +46,7 @@ static double seconds_to(const struct reading *reading, size_t i)
     return has_rebooted(reading, i) || length <= 0 || length > LONGEST_INTERVAL ? 0 : length / SECOND;
 }
 
-static bool has_dropped(const struct reading *reading, size_t i)
+static bool has_dropped(const struct counter_reading *reading, size_t i)
 {
     return i && i < reading->count && reading->points[i].value < reading->points[i - 1].value &&
            !has_rebooted(reading, i);
@@ -54,7 +54,7 @@ static bool has_dropped(const struct reading *reading, size_t i)
 
 /* A misread value, or the samples of a clock that was set back, which mingle with the earlier ones: the
  * counter leaps and falls back, or falls and leaps back. */
-static bool is_out_of_line(const struct reading *reading, size_t i)
+static bool is_out_of_line(const struct counter_reading *reading, size_t i)
 {
     const struct point *points = reading->points;
     return (has_dropped(reading, i + 1) && points[i + 1].value >= points[i - 1].value &&
@@ -63,7 +63,7 @@ static bool is_out_of_line(const struct reading *reading, size_t i)
 }
 
 /* Among regular samples, a short interval is a wall clock that was set back by less than one of them. */
-static bool is_cut_short(const struct reading *reading, size_t i)
+static bool is_cut_short(const struct counter_reading *reading, size_t i)
 {
     if (has_steady_clock(reading, i) || reading->count < 4)
         return false;
@@ -72,7 +72,7 @@ static bool is_cut_short(const struct reading *reading, size_t i)
     return fmax(one, other) < REGULAR * fmin(one, other) && CATCH_UP * reading->rates[i].seconds < one;
 }
 
-static double counter_rate(const struct reading *reading, const struct series *series, size_t i)
+static double counter_rate(const struct counter_reading *reading, const struct series *series, size_t i)
 {
     double rise = reading->points[i].value - reading->points[i - 1].value,
            seconds = reading->rates[i].seconds;
@@ -110,7 +110,7 @@ static void spread_catch_ups(struct rate *rates, size_t count)
 
 void rates_of(const struct history *history, const struct track *track, rate_list *rates)
 {
-    struct reading reading = {history->moments.items, track->points.items, track->points.count};
+    struct counter_reading reading = {history->moments.items, track->points.items, track->points.count};
     rates->count = 0;
     for (size_t i = 0; i < reading.count; i++)
         *vector_add(rates) = (struct rate){moment_of(&reading, i)->time, i ? seconds_to(&reading, i) : 0,
@@ -154,7 +154,7 @@ static double mean_of(const struct point *points, size_t count)
     return constant ? points->value : strtod(text, NULL);
 }
 
-static bool is_break(const struct reading *reading, const struct series *series, size_t i)
+static bool is_break(const struct counter_reading *reading, const struct series *series, size_t i)
 {
     return i && i < reading->count &&
            (has_rebooted(reading, i) || (series->cumulative && has_dropped(reading, i)));
@@ -164,7 +164,7 @@ static bool is_break(const struct reading *reading, const struct series *series,
 static void outline_track(const struct history *history, const struct track *track, size_t *indexes,
                           struct history *outline)
 {
-    struct reading reading = {history->moments.items, track->points.items, track->points.count};
+    struct counter_reading reading = {history->moments.items, track->points.items, track->points.count};
     const struct series *series = track->series;
     struct track *kept = history_track(outline, series);
     for (size_t i = 0, first = 0; i < reading.count; i++) {

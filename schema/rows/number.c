@@ -77,7 +77,7 @@ static bool read_plain(const char *digits, double *value)
     return end > digits && !*end && isfinite(*value);
 }
 
-bool cell_number(const struct cell *cell, double *value, struct error *error)
+bool cell_number(const struct row_cell *cell, double *value, struct error *error)
 {
     char ascii[LONGEST_NUMBER + 1], digits[LONGEST_NUMBER + 1];
     const char *text = to_ascii(cell->text, ascii) ? text_trim(ascii) : "";

@@ -14,7 +14,7 @@ struct row_reader {
     struct arena arena; /* of that row */
 };
 
-/* A heading as struct cell wants it. */
+/* A heading as struct row_cell wants it. */
 char *heading_to_key(struct arena *arena, const char *heading);
 /* Adds a cell to the row, unless it is blank. Trims `text` in place. */
 MUST_CHECK bool reader_add(struct row_reader *reader, const char *key, char *text, struct error *error);

@@ -38,7 +38,7 @@ bool key_among(const char *key, const char *const *names)
     return *names != NULL;
 }
 
-const struct cell *row_find(const struct row *row, const char *const *names)
+const struct row_cell *row_find(const struct row *row, const char *const *names)
 {
     for (; *names; names++)
         FOR_EACH (cell, &row->cells)
@@ -59,7 +59,7 @@ bool reader_add(struct row_reader *reader, const char *key, char *text, struct e
         return true;
     if (reader->row.cells.count == ROWS_MOST_COLUMNS)
         return failure(error, "more than %d columns", ROWS_MOST_COLUMNS);
-    *vector_add(&reader->row.cells) = (struct cell){key, text, reader->points_may_group};
+    *vector_add(&reader->row.cells) = (struct row_cell){key, text, reader->points_may_group};
     return true;
 }
 

@@ -9,7 +9,7 @@
 #define ROWS_MOST_BYTES GIB
 enum { ROWS_MOST_COLUMNS = 4096, ROWS_MOST_TEXT = 4096 };
 
-struct cell {
+struct row_cell {
     /* The heading in lower case, with "_" for each run of spaces. The keys of nested JSON objects are joined
      * with dots ("labels.region"), and JSON arrays are left out. */
     const char *key;
@@ -20,7 +20,7 @@ struct cell {
 struct row {
     /* For messages: "hosts.csv:12", or "nodes.json: item 3". */
     const char *where;
-    VECTOR(struct cell) cells;
+    VECTOR(struct row_cell) cells;
 };
 
 /* Returning false stops the reading. The row's memory holds only during the call. */
@@ -35,7 +35,7 @@ MUST_CHECK bool rows_read(const char *path, const char *const *headings, row_vis
  * "CPU-Model", "cpuModel" and "cpu model" are all "cpu_model". */
 bool key_among(const char *key, const char *const *names);
 /* The cell under the first of `names` that the row has, or NULL. */
-const struct cell *row_find(const struct row *row, const char *const *names);
+const struct row_cell *row_find(const struct row *row, const char *const *names);
 /* A cell's number, with a decimal point or comma, and perhaps a currency sign and separators of thousands.
  * One that could be read two ways ("1,234") is refused. */
-MUST_CHECK bool cell_number(const struct cell *cell, double *value, struct error *error);
+MUST_CHECK bool cell_number(const struct row_cell *cell, double *value, struct error *error);

@@ -3,7 +3,7 @@
 #include "server/api/parts.h"
 #include "server/api/routes.h"
 #include "server/http/watchdog.h"
-#include "server/work/analyst.h"
+#include "server/work/upload_pool.h"
 
 #include <inttypes.h>
 
@@ -91,7 +91,7 @@ static void append_own(struct buffer *out, struct server *server)
     append_single(out, "connections", "gauge", "Open connections.",
                   (int64_t)watchdog_count(server->watchdog));
     append_single(out, "analysis_backlog", "gauge", "Uploads that wait for their analysis.",
-                  (int64_t)analyst_backlog(server->analyst));
+                  (int64_t)upload_pool_backlog(server->upload_pool));
     append_single(out, "start_time_seconds", "gauge", "When the service started.", server->started / SECOND);
 }
 

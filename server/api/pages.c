@@ -31,7 +31,7 @@ static void send_page(struct exchange *exchange, const struct page_reply *reply)
 static bool refuse_page(struct exchange *exchange, int status, const char *reason)
 {
     GUARD(page_reply_release) struct page_reply reply = {0};
-    website_refuse(status, reason, &reply);
+    live_refuse(status, reason, &reply);
     send_page(exchange, &reply);
     return false;
 }
@@ -46,7 +46,7 @@ static int take_form(struct store *writer, void *context, struct error *error)
 {
     struct visit *visit = context;
     visit->request.writer = writer;
-    website_answer(visit->website, &visit->request, &visit->reply);
+    live_answer(visit->website, &visit->request, &visit->reply);
     *error = visit->reply.fault;
     return visit->reply.status == MHD_HTTP_INTERNAL_SERVER_ERROR ? visit->reply.status : 0;
 }
@@ -62,9 +62,9 @@ static void show(struct exchange *exchange, const parameter_list *query, const p
                           {exchange->path, query_object, form_object, viewer, notice}};
     struct error error;
     if (!form || !viewer.may_change)
-        website_answer(visit.website, &visit.request, &visit.reply);
+        live_answer(visit.website, &visit.request, &visit.reply);
     else if (writer_run_alone(exchange->server->writer, take_form, &visit, &error))
-        website_refuse(MHD_HTTP_INTERNAL_SERVER_ERROR, error.message, &visit.reply);
+        live_refuse(MHD_HTTP_INTERNAL_SERVER_ERROR, error.message, &visit.reply);
     send_page(exchange, &visit.reply);
     page_reply_release(&visit.reply);
 }

@@ -17,7 +17,7 @@ json_t *record_answer(const struct exchange *exchange, const struct record *reco
 
 json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *key)
 {
-    return key ? json_sprintf("%s%s", exchange_site(exchange), page_path(&exchange->arena, kind, key))
+    return key ? json_sprintf("%s%s", exchange_website(exchange), page_path(&exchange->arena, kind, key))
                : json_null();
 }
 

@@ -1,5 +1,5 @@
 -- name: clusters
--- The page is chosen from the rollup, so that the view's dear columns are computed only for it.
+-- The page is chosen from the rollup, so that the view's expensive columns are computed only for it.
 WITH chosen AS MATERIALIZED (
     SELECT cluster.id, sum(crashes) AS size
     FROM cluster_day JOIN cluster ON cluster.number = cluster_day.cluster

@@ -182,5 +182,5 @@ void session_set(struct exchange *exchange, enum role role)
         exchange, "Set-Cookie",
         arena_format(arena, COOKIE "=%s; Path=/; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s", value,
                      role ? SESSION_LIFE / SECOND : 0,
-                     !strncasecmp(exchange_site(exchange), "https:", strlen("https:")) ? "; Secure" : ""));
+                     !strncasecmp(exchange_website(exchange), "https:", strlen("https:")) ? "; Secure" : ""));
 }

@@ -61,7 +61,7 @@ bool exchange_only_reads(const struct exchange *exchange)
     return !strcmp(exchange->method, "GET") || !strcmp(exchange->method, "HEAD");
 }
 
-const char *exchange_site(struct exchange *exchange)
+const char *exchange_website(struct exchange *exchange)
 {
     const struct server *server = exchange->server;
     const char *host = exchange_header(exchange, "Host");

@@ -44,7 +44,7 @@ const char *exchange_header(const struct exchange *exchange, const char *name);
 /* Whether the method is GET or HEAD. */
 bool exchange_only_reads(const struct exchange *exchange);
 /* The service's address as users reach it, for links. */
-const char *exchange_site(struct exchange *exchange);
+const char *exchange_website(struct exchange *exchange);
 
 /* Logs a fault of the service, with the request that met it. */
 void exchange_log(const struct exchange *exchange, const struct error *fault);

@@ -12,7 +12,7 @@
 #define PREFIX "upload-"
 #define BYTES_BETWEEN_CHECKS (8 * MIB)
 
-/* Not flock, which a worker that was being started as the service was killed would still hold. */
+/* Not flock, which a child that was being started as the service was killed would still hold. */
 static int take_lock(int folder_fd, const char *folder, struct error *error)
 {
     int lock = openat(folder_fd, "lock", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);

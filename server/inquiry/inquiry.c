@@ -83,7 +83,7 @@ static enum inquiry_outcome run_in_child(const struct child_inquirer *inquirer, 
 {
     int fd;
     GUARD(close) int second_channel = -1; /* which only the analysis of cores uses */
-    pid_t pid = worker_process_start(&fd, &second_channel, error);
+    pid_t pid = child_process_start(&fd, &second_channel, error);
     if (pid < 0)
         return INQUIRY_BROKEN;
     struct channel channel = channel_over(fd);
@@ -95,7 +95,7 @@ static enum inquiry_outcome run_in_child(const struct child_inquirer *inquirer, 
                                    : stop_requested() ? INQUIRY_BUSY
                                                       : INQUIRY_REFUSED;
     channel_release(&channel);
-    worker_process_end(pid, replied);
+    child_process_end(pid, replied);
     return outcome;
 }
 

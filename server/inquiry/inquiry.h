@@ -1,6 +1,6 @@
 /* SQL that came over the network, answered by a process of its own. SQLite looks at a deadline only between
  * a statement's steps, and one step can take hours; a process can be ended at any moment, and its memory is
- * its own. It is started as a worker is, and so has no credentials and no network. */
+ * its own. It is started as a child is, and so has no credentials and no network. */
 #pragma once
 
 #include "base/time.h"

@@ -1,11 +1,11 @@
 /* Uploads of cores, which are analyzed here. */
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/symbol_store.h"
 #include "net/url.h"
 #include "record/facts/collectors.h"
 #include "server/api/routes.h"
 #include "server/intake/receipt.h"
-#include "server/work/analyst.h"
 #include "server/work/late_symbols.h"
+#include "server/work/upload_pool.h"
 
 static bool add_fact(struct exchange *exchange, struct facts *facts, const struct attribute *given)
 {
@@ -58,16 +58,17 @@ static struct timespec changed_at(const char *folder)
     return stat(folder, &status) ? (struct timespec){0} : status.st_mtim;
 }
 
-/* A worker puts the binaries of an archive into the vault, and each new build changes that folder's time. */
+/* A child puts the binaries of an archive into the symbol store, and each new build changes that folder's
+ * time. */
 static void announce_binaries(struct server *server, const struct result *result, struct timespec before)
 {
-    struct timespec after = changed_at(server->vault);
+    struct timespec after = changed_at(server->symbol_store);
     if (!form_is_streamed(result->form) || !memcmp(&before, &after, sizeof after))
         return;
-    analyst_rescan(server->analyst);
+    upload_pool_rescan(server->upload_pool);
     FOR_EACH (finding, &result->findings)
         FOR_EACH (module, &finding->record->modules)
-            if (module->symbols && vault_improves(server->vault, module->build_id, true))
+            if (module->symbols && symbol_store_improves(server->symbol_store, module->build_id, true))
                 late_symbols_arrived(server->late_symbols, module->build_id);
 }
 
@@ -77,8 +78,8 @@ void put_cores(struct exchange *exchange)
     struct input *input = receipt_open(&receipt, exchange) ? input_of(exchange) : NULL;
     if (!input)
         return;
-    struct timespec before = changed_at(exchange->server->vault);
-    struct result *result = analyst_analyze(exchange->server->analyst, input);
+    struct timespec before = changed_at(exchange->server->symbol_store);
+    struct result *result = upload_pool_analyze(exchange->server->upload_pool, input);
     if (!result) {
         refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the service is stopping");
         return;

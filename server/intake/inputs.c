@@ -18,7 +18,7 @@ static json_t *entry_json(const struct ledger_entry *entry)
         return json_null();
     return json_pack("{so so so sb sI}", "stamp", json_sprintf("%016" PRIx64, entry->stamp), "left_out",
                      maybe_time_json(entry->left_out), "failed_at", maybe_time_json(entry->failed_at),
-                     "transient", entry->passing, "attempts", (json_int_t)entry->attempts);
+                     "transient", entry->transient, "attempts", (json_int_t)entry->attempts);
 }
 
 static json_t *find_each(struct store *store, const text_list *sources, struct error *error)

@@ -65,7 +65,7 @@ static bool parse_stamp(const json_t *value, struct maybe *stamp, struct error *
            failure(error, "stamp: it must be up to 16 hex digits");
 }
 
-static bool parse_input(const json_t *object, struct parcel *parcel, struct error *error)
+static bool parse_input(const json_t *object, struct receipt_parcel *parcel, struct error *error)
 {
     struct result *result = parcel->result;
     const json_t *crashes = json_object_get(object, "crashes");
@@ -84,7 +84,7 @@ static bool parse_input(const json_t *object, struct parcel *parcel, struct erro
            item_parse_failures(json_object_get(object, "failures"), result, error);
 }
 
-bool item_parse(const char *text, size_t size, struct parcel *parcel, struct error *error)
+bool item_parse(const char *text, size_t size, struct receipt_parcel *parcel, struct error *error)
 {
     json_error_t fault;
     GUARD(json_decref) json_t *object = json_loadb(text, size, 0, &fault);

@@ -18,7 +18,7 @@ struct stored {
     char cluster_id[CLUSTER_ID_SIZE];
     const char *summary;
     const char *gate; /* NULL if it was not asked */
-    bool sated;
+    bool full_sites;
 };
 
 struct storing {
@@ -61,8 +61,8 @@ static bool store_finding(struct store *store, struct classifier *classifier, st
         return true;
     const struct rule *rule = ruleset_find(classifier_rules(classifier), finding->record->label);
     stored->summary = rule ? arena_copy(&storing->arena, rule->summary) : NULL;
-    stored->sated = !receipt->exchange->server->for_uploads.pipeline.worker.specimens;
-    return (stored->sated || specimen_offer(store, finding, &stored->put, &stored->sated, error)) &&
+    stored->full_sites = !receipt->exchange->server->for_uploads.pipeline.child.specimens;
+    return (stored->full_sites || specimen_offer(store, finding, &stored->put, &stored->full_sites, error)) &&
            cluster_id_of(store, stored->put.cluster, stored->cluster_id, error);
 }
 
@@ -76,7 +76,7 @@ static bool ask_gate(struct store *store, const struct receipt *receipt, struct 
     return true;
 }
 
-static bool note_input(struct store *store, const struct parcel *parcel, struct error *error)
+static bool note_input(struct store *store, const struct receipt_parcel *parcel, struct error *error)
 {
     const struct result *result = parcel->result;
     struct ledger_entry earlier = {0};
@@ -130,7 +130,7 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
     json_t *tags = json_array();
     FOR_EACH (tag, &record->tags)
         json_array_append_new(tags, json_string(*tag));
-    return object_of((const struct member[]){
+    return object_of((const struct json_member[]){
         {"id", text_json(record->id)},
         {"source", text_json(record->source)},
         {"outcome", text_json(OUTCOME_NAMES[stored->put.outcome])},
@@ -143,7 +143,7 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
         {"cluster_id", text_json(cluster)},
         {"new_cluster", json_boolean(stored->put.new_cluster)},
         {"gate", text_json(stored->gate)},
-        {"sated", json_boolean(stored->sated)},
+        {"sated", json_boolean(stored->full_sites)},
         {"url", link_json(exchange, PAGE_CRASH, cluster ? record->id : NULL)},
         {"cluster_url", link_json(exchange, PAGE_CLUSTER, cluster)},
         {"missing_symbols", missing_symbols(record)},
@@ -192,11 +192,11 @@ static void list_crash(struct receipt *receipt, const struct stored *stored, jso
 static void list_failures(struct receipt *receipt, const struct result *result)
 {
     FOR_EACH (failure, &result->failures) {
-        receipt->lasting_failure |= !failure->passing;
+        receipt->lasting_failure |= !failure->transient;
         if (json_array_size(receipt->failures) < MOST_LISTED)
             json_array_append_new(receipt->failures,
                                   json_pack("{so so sb}", "source", text_json(failure->source), "reason",
-                                            text_json(failure->reason), "transient", failure->passing));
+                                            text_json(failure->reason), "transient", failure->transient));
     }
 }
 

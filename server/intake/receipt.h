@@ -5,7 +5,7 @@
 #include "server/http/exchange.h"
 
 /* The crashes and failures of one input. */
-struct parcel {
+struct receipt_parcel {
     struct result *result;
     struct maybe stamp; /* what the ledger is to keep; unknown for an input that it need not remember */
     struct maybe left_out;
@@ -17,7 +17,7 @@ struct receipt {
     struct exchange *exchange;
     text_list baseline;
     bool with_records, backfill;
-    VECTOR(struct parcel) parcels; /* not yet stored */
+    VECTOR(struct receipt_parcel) parcels; /* not yet stored */
     int64_t outcomes[PUT_DELETED + 1];
     json_t *crashes, *failures, *refused;
     int64_t refused_count;

@@ -1,23 +1,23 @@
 /* Uploads of records, which were analyzed elsewhere. */
 #include "base/text.h"
 #include "ingest/specimen.h"
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/symbol_store.h"
 #include "schema/crashes/merge.h"
 #include "server/api/routes.h"
 #include "server/intake/item.h"
-#include "server/work/analyst.h"
+#include "server/work/upload_pool.h"
 
 /* What one transaction takes of a body, so that memory is bounded and other uploads get their turn. */
 #define TRANSACTION_BYTES (4 * MIB)
 enum { TRANSACTION_ITEMS = 500 };
 
-struct batch {
+struct record_batch {
     struct receipt receipt;
     size_t bytes, taken;
-    struct map helpful; /* for each build and what it lacks: whether the vault has that */
+    struct map helpful; /* for each build and what it lacks: whether the symbol store has that */
 };
 
-static bool vault_helps(struct batch *batch, const struct record_module *module)
+static bool symbol_store_helps(struct record_batch *batch, const struct record_module *module)
 {
     bool lacks_binary = text_equal(module->symbols, "missing");
     if (!is_build_id(module->build_id) || (!lacks_binary && !text_equal(module->symbols, "names")))
@@ -27,25 +27,25 @@ static bool vault_helps(struct batch *batch, const struct record_module *module)
         map_add(&batch->helpful, module->build_id, strlen(module->build_id) + lacks_binary);
     if (!entry->value) {
         entry->value = arena_allocate(&batch->helpful.keys, 1, sizeof(bool));
-        *(bool *)entry->value =
-            vault_improves(batch->receipt.exchange->server->vault, module->build_id, lacks_binary);
+        *(bool *)entry->value = symbol_store_improves(batch->receipt.exchange->server->symbol_store,
+                                                      module->build_id, lacks_binary);
     }
     return *(bool *)entry->value;
 }
 
 /* Before it is stored, or a known crash of a stripped binary would be judged new. */
-static void use_vault(struct batch *batch, struct finding *finding)
+static void use_symbol_store(struct record_batch *batch, struct finding *finding)
 {
     bool helps = false;
     FOR_EACH (module, &finding->record->modules)
-        helps = helps || (finding->specimen.size && vault_helps(batch, module));
+        helps = helps || (finding->specimen.size && symbol_store_helps(batch, module));
     if (!helps)
         return;
     struct input *input = input_new("specimen");
     input->version.size = known((int64_t)finding->specimen.size);
     input_add_piece(input, 0, finding->specimen.bytes, finding->specimen.size);
     GUARD(result_free)
-    struct result *result = analyst_analyze(batch->receipt.exchange->server->analyst, input);
+    struct result *result = upload_pool_analyze(batch->receipt.exchange->server->upload_pool, input);
     if (!result || result->findings.count != 1)
         return;
     struct record *again = result->findings.items->record;
@@ -58,15 +58,15 @@ static void use_vault(struct batch *batch, struct finding *finding)
 
 static bool take_item(void *context, const struct json_item *item)
 {
-    struct batch *batch = context;
-    struct parcel parcel = {0};
+    struct record_batch *batch = context;
+    struct receipt_parcel parcel = {0};
     struct error error;
     if (!item_parse(item->text, item->size, &parcel, &error)) {
         receipt_refuse(&batch->receipt, item->line, error.message);
         return true;
     }
     FOR_EACH (finding, &parcel.result->findings)
-        use_vault(batch, finding);
+        use_symbol_store(batch, finding);
     *vector_add(&batch->receipt.parcels) = parcel;
     batch->taken++;
     if ((batch->bytes += item->size) < TRANSACTION_BYTES && batch->receipt.parcels.count < TRANSACTION_ITEMS)
@@ -77,7 +77,7 @@ static bool take_item(void *context, const struct json_item *item)
 
 void put_records(struct exchange *exchange)
 {
-    struct batch batch = {0};
+    struct record_batch batch = {0};
     struct receipt *receipt = &batch.receipt;
     if (receipt_open(receipt, exchange) && receipt_read_items(receipt, take_item, &batch) &&
         receipt_store(receipt))

@@ -1,10 +1,10 @@
 /* Binaries and debug files: in by upload, and out by the debuginfod protocol. */
 #include "base/system/file.h"
 #include "base/text.h"
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/symbol_store.h"
 #include "server/api/routes.h"
-#include "server/work/analyst.h"
 #include "server/work/late_symbols.h"
+#include "server/work/upload_pool.h"
 
 #include <inttypes.h>
 
@@ -15,11 +15,11 @@ static char *in_lower_case(struct arena *arena, const char *text)
     return text_lower(arena_copy(arena, text));
 }
 
-static json_t *build_json(const char *vault, const char *build_id)
+static json_t *build_json(const char *symbol_store, const char *build_id)
 {
     return json_pack("{ss sb sb}", "build_id", build_id, "executable",
-                     vault_has(vault, build_id, VAULT_EXECUTABLE), "debuginfo",
-                     vault_has(vault, build_id, VAULT_DEBUGINFO));
+                     symbol_store_has(symbol_store, build_id, SYMBOL_STORE_EXECUTABLE), "debuginfo",
+                     symbol_store_has(symbol_store, build_id, SYMBOL_STORE_DEBUGINFO));
 }
 
 static bool store_file(struct exchange *exchange, const struct elf_file *file)
@@ -32,13 +32,13 @@ static bool store_file(struct exchange *exchange, const struct elf_file *file)
         strcmp(name, file->build_id))
         return refuse(exchange, MHD_HTTP_UNPROCESSABLE_CONTENT, "this file's build id is %s, not %s",
                       file->build_id, name);
-    bool put = vault_put(server->vault, file, &stored, &error);
-    analyst_rescan(server->analyst);
+    bool put = symbol_store_put(server->symbol_store, file, &stored, &error);
+    upload_pool_rescan(server->upload_pool);
     if (stored)
         late_symbols_arrived(server->late_symbols, file->build_id);
     if (!put)
         return answer_fault(exchange, &error);
-    json_t *answer = build_json(server->vault, file->build_id);
+    json_t *answer = build_json(server->symbol_store, file->build_id);
     json_object_set_new(answer, "stored", json_boolean(stored));
     answer_json(exchange, MHD_HTTP_OK, answer);
     return true;
@@ -47,7 +47,7 @@ static bool store_file(struct exchange *exchange, const struct elf_file *file)
 void put_symbols(struct exchange *exchange)
 {
     struct error error;
-    GUARD(elf_file_close) struct elf_file *file = vault_examine(exchange->spool.path, &error);
+    GUARD(elf_file_close) struct elf_file *file = symbol_store_examine(exchange->spool.path, &error);
     if (file)
         store_file(exchange, file);
     else
@@ -62,18 +62,18 @@ void find_symbols(struct exchange *exchange)
         return;
     json_t *builds = json_array();
     FOR_EACH (id, &ids)
-        json_array_append_new(builds,
-                              build_json(exchange->server->vault, in_lower_case(&exchange->arena, *id)));
+        json_array_append_new(
+            builds, build_json(exchange->server->symbol_store, in_lower_case(&exchange->arena, *id)));
     answer_json(exchange, MHD_HTTP_OK, json_pack("{so}", "builds", builds));
 }
 
 static const char *path_of(struct exchange *exchange)
 {
     char *wanted = in_lower_case(&exchange->arena, exchange->name);
-    const char *build_id = strsep(&wanted, "/"), *vault = exchange->server->vault;
-    for (enum vault_kind kind = 0; kind < VAULT_KIND_COUNT; kind++)
-        if (is_build_id(build_id) && text_equal(wanted, vault_kind_name(kind)))
-            return vault_path(&exchange->arena, vault, build_id, kind);
+    const char *build_id = strsep(&wanted, "/"), *symbol_store = exchange->server->symbol_store;
+    for (enum symbol_store_kind kind = 0; kind < SYMBOL_STORE_KIND_COUNT; kind++)
+        if (is_build_id(build_id) && text_equal(wanted, symbol_store_kind_name(kind)))
+            return symbol_store_path(&exchange->arena, symbol_store, build_id, kind);
     return NULL;
 }
 

@@ -9,7 +9,7 @@
 
 #define TRANSACTION_BYTES (4 * MIB)
 
-struct sample_batch {
+struct posted_samples {
     struct receipt receipt;
     struct arena arena;
     sample_list samples;
@@ -19,13 +19,13 @@ struct sample_batch {
 
 static bool put_batch(struct store *store, struct classifier *classifier, void *context, struct error *error)
 {
-    struct sample_batch *batch = context;
+    struct posted_samples *batch = context;
     (void)classifier;
     batch->counts = batch->stored;
     return samples_put(store, batch->samples.items, batch->samples.count, &batch->counts, error);
 }
 
-static bool store_batch(struct sample_batch *batch)
+static bool store_batch(struct posted_samples *batch)
 {
     struct exchange *exchange = batch->receipt.exchange;
     struct error error;
@@ -40,7 +40,7 @@ static bool store_batch(struct sample_batch *batch)
 
 static bool take_sample(void *context, const struct json_item *item)
 {
-    struct sample_batch *batch = context;
+    struct posted_samples *batch = context;
     struct sample sample = {0};
     struct error error;
     if (sample_parse(item->text, item->size, &batch->arena, &sample, &error)) {
@@ -55,7 +55,7 @@ static bool take_sample(void *context, const struct json_item *item)
 
 void put_samples(struct exchange *exchange)
 {
-    struct sample_batch batch = {0};
+    struct posted_samples batch = {0};
     const struct sample_counts *counts = &batch.stored;
     if (receipt_open(&batch.receipt, exchange) && receipt_read_items(&batch.receipt, take_sample, &batch) &&
         store_batch(&batch))

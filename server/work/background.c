@@ -77,7 +77,7 @@ static bool watch_sources(struct chore *chore, struct error *error)
 {
     struct server *server = chore->server;
     const struct server_options *options = server->options;
-    struct tally tally = {0};
+    struct ingest_tally tally = {0};
     if (!chore->ingestion) {
         struct selection selection = {&server->for_sources, chore->store, options->since,
                                       .interval = options->interval, .began = server->started};

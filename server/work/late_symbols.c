@@ -4,7 +4,7 @@
 #include "base/system/lock.h"
 #include "epidemiology/words.h"
 #include "ingest/runs/reanalyze.h"
-#include "ingest/symbols/vault.h"
+#include "ingest/symbols/symbol_store.h"
 #include "server/queries.h"
 
 #include <inttypes.h>
@@ -24,11 +24,11 @@ struct round {
     struct store *store;
     struct map arrived;
     int64_t old_through;
-    struct map verdicts; /* for each list of modules: what the vault can do for it */
+    struct map verdicts; /* for each list of modules: what the symbol store can do for it */
     VECTOR(int64_t) chosen;
 };
 
-enum verdict { UNKNOWN, NO_HELP, HELPS, NEWLY_HELPS };
+enum late_symbols_result { UNKNOWN, NO_HELP, HELPS, NEWLY_HELPS };
 
 struct late_symbols *late_symbols_new(void)
 {
@@ -58,17 +58,18 @@ static struct map take_arrived(struct late_symbols *late)
     return arrived;
 }
 
-static bool judge(const struct round *round, int64_t modules, enum verdict *verdict, struct error *error)
+static bool judge(const struct round *round, int64_t modules, enum late_symbols_result *verdict,
+                  struct error *error)
 {
     struct store *store = round->store;
     struct query query = START("lacking");
     bind_integer(&query, modules);
     *verdict = NO_HELP;
     while (*verdict != NEWLY_HELPS && query_next(&query)) {
-        const char *build_id = column_text(&query, 0), *vault = round->server->vault;
+        const char *build_id = column_text(&query, 0), *symbol_store = round->server->symbol_store;
         if (map_get(&round->arrived, build_id, strlen(build_id)))
             *verdict = NEWLY_HELPS;
-        else if (vault_improves(vault, build_id, column_integer(&query, 1)))
+        else if (symbol_store_improves(symbol_store, build_id, column_integer(&query, 1)))
             *verdict = HELPS;
     }
     return query_finish(&query, error);
@@ -85,9 +86,10 @@ static bool choose(struct round *round, int64_t through, struct error *error)
         struct map_entry *entry = map_add(&round->verdicts, &modules, sizeof modules);
         if (!entry->value &&
             !judge(round, modules,
-                   entry->value = arena_allocate(&round->verdicts.keys, 1, sizeof(enum verdict)), error))
+                   entry->value = arena_allocate(&round->verdicts.keys, 1, sizeof(enum late_symbols_result)),
+                   error))
             return false;
-        if (*(enum verdict *)entry->value >= (crash > round->old_through ? HELPS : NEWLY_HELPS))
+        if (*(enum late_symbols_result *)entry->value >= (crash > round->old_through ? HELPS : NEWLY_HELPS))
             *vector_add(&round->chosen) = crash;
     }
     return query_finish(&query, error);
@@ -97,7 +99,7 @@ static bool reanalyze_chosen(const struct round *round, struct error *error)
 {
     GUARD(classifier_free)
     struct classifier *classifier = classifier_open(round->store, &(text_list){0}, error);
-    struct tally tally = {0};
+    struct ingest_tally tally = {0};
     for (size_t at = 0; classifier && at < round->chosen.count && !stop_requested();) {
         GUARD(buffer_release) struct buffer condition = {.limit = MIB};
         buffer_append_text(&condition, "number IN (0");

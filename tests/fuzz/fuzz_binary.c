@@ -1,5 +1,5 @@
 /* Our readers of a binary: notes, symbol tables, compressed sections, the function table, Go's table,
- * names and machine code. DWARF and call frame information are libdw's to parse, and the worker process
+ * names and machine code. DWARF and call frame information are libdw's to parse, and the child process
  * contains its faults. */
 #include "fuzz.h"
 
@@ -12,7 +12,7 @@ enum { MOST_PROBES = 16 };
 
 static void probe_functions(struct build *build)
 {
-    static struct decoder *decoder;
+    static struct instruction_decoder *decoder;
     if (!decoder)
         decoder = decoder_new();
     uint64_t address = build->files.binary->header->e_entry, start, end;

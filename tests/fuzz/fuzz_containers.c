@@ -7,7 +7,7 @@
 
 const char *__asan_default_options(void);
 
-/* A header may ask for a window of gigabytes. As under a worker's memory limit, that allocation fails. */
+/* A header may ask for a window of gigabytes. As under a child's memory limit, that allocation fails. */
 const char *__asan_default_options(void)
 {
     return "allocator_may_return_null=1:max_allocation_size_mb=200";

@@ -33,9 +33,10 @@ static void as_facts(const uint8_t *data, size_t size)
     facts_apply(&facts, record);
 }
 
-static void read_page(bool (*read)(const char *, size_t, struct page *), const char *format, const char *text)
+static void read_page(bool (*read)(const char *, size_t, struct listing_page *), const char *format,
+                      const char *text)
 {
-    GUARD(page_release) struct page page = {0};
+    GUARD(page_release) struct listing_page page = {0};
     const char *start = arena_copy_span(&page.arena, format, strcspn(format, "%"));
     const char *document = arena_format(&page.arena, "%s%s%s", start, text, strchr(format, '%') + 1);
     read(document, strlen(document), &page);

@@ -16,7 +16,7 @@ static void ignore(const struct crash_import *import, const struct error *reason
 static void check_page(struct website *website, enum page_kind kind, const char *key)
 {
     GUARD(buffer_release) struct buffer page = {.limit = PAGE_MOST_BYTES};
-    require(site_page(website, kind, key, &page, &error), &error);
+    require(website_page(website, kind, key, &page, &error), &error);
     require(!strstr(page.data, "<script") && strlen(page.data) == page.size, &error);
 }
 
@@ -45,9 +45,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!import.added)
         return 0;
 
-    GUARD(site_free) struct website *website = site_new(store, &(struct website_options){{1}, size % 2});
+    GUARD(website_free)
+    struct website *website = website_new(store, &(struct website_options){{1}, size % 2});
     website->most_listed = 4;
-    require(snapshot_refresh(store, &error) && site_look(website, &error), &error);
+    require(snapshot_refresh(store, &error) && website_look(website, &error), &error);
     for (enum page_kind kind = PAGE_OVERVIEW; !page_has_key(kind); kind++)
         check_page(website, kind, NULL);
     check_subjects(website);

@@ -22,8 +22,8 @@ static struct website *small_site(void)
         vector_add(&record->frames)->function = arena_format(&record->arena, "f%ld", n % 4);
         require(classifier_put(classifier, record, PUT_MERGE, &result, &error), &error);
     }
-    struct website *website = site_new(store, &(struct website_options){0});
-    require(store_commit(store, &error) && snapshot_refresh(store, &error) && site_look(website, &error),
+    struct website *website = website_new(store, &(struct website_options){0});
+    require(store_commit(store, &error) && snapshot_refresh(store, &error) && website_look(website, &error),
             &error);
     return website;
 }
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     page.kind = page_at(request.path, &page.key);
     if (page.kind >= PAGE_SIGN_IN)
         return 0;
-    site_write(&page);
+    website_write(&page);
     require(!page.failed || (page.status >= 400 && page.status < 500), &error);
     const char *script = strstr(buffer_text(&out), "<script");
     require(!script ||

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     GUARD(arena_release) struct arena arena = {0};
     const char *text = arena_copy_span(&arena, data, size);
-    struct parcel parcel = {0};
+    struct receipt_parcel parcel = {0};
     struct error error;
     if (item_parse(text, size, &parcel, &error) != (parcel.result != NULL))
         abort();

@@ -58,12 +58,12 @@ static inline int64_t crashes_with(const struct counts *counts, size_t value)
     return value < counts->crashes.count ? counts->crashes.items[value] : 0;
 }
 
-struct count {
+struct trait_count {
     int64_t value, crashes;
     const char *text; /* for the caller to fill */
 };
 struct tally {
-    struct count *items; /* commonest first */
+    struct trait_count *items; /* commonest first */
     size_t count;
     size_t distinct; /* values in all */
     int64_t crashes; /* that were counted, with a value or without */

@@ -11,7 +11,7 @@ group_list groups_of(const struct web_page *page, const member_list *members, en
     group_list groups = {.census = census, .members = members, .trait = trait};
     for (uint32_t value = 1; value < size; value++)
         if (crashes[value])
-            *vector_add(&groups) = (struct group){value, crashes[value], .first = -1, .last = -1};
+            *vector_add(&groups) = (struct crash_group){value, crashes[value], .first = -1, .last = -1};
     return groups;
 }
 
@@ -21,7 +21,7 @@ void groups_release(group_list *groups)
     vector_release(groups);
 }
 
-struct span {
+struct time_span {
     uint64_t first; /* a time that is unknown wraps around, and is never the least */
     int64_t last;
 };
@@ -29,13 +29,13 @@ struct span {
 static void find_times(group_list *groups)
 {
     GUARD(free)
-    struct span *spans = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *spans);
+    struct time_span *spans = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *spans);
     FOR_EACH (group, groups)
-        spans[group->value] = (struct span){UINT64_MAX, -1};
+        spans[group->value] = (struct time_span){UINT64_MAX, -1};
     FOR_EACH_MEMBER (member, groups->members) {
-        struct span *span = &spans[trait_of(member, groups->trait)];
+        struct time_span *span = &spans[trait_of(member, groups->trait)];
         int64_t time = time_of(member);
-        *span = (struct span){MIN(span->first, (uint64_t)time), MAX(span->last, time)};
+        *span = (struct time_span){MIN(span->first, (uint64_t)time), MAX(span->last, time)};
     }
     FOR_EACH (group, groups)
         if (group->value) {
@@ -96,7 +96,7 @@ static void elect_labels(group_list *groups)
 }
 
 /* What is unknown comes last, whichever way the list runs. */
-static int64_t key_of(const struct group *group, enum group_order order, bool ascending)
+static int64_t key_of(const struct crash_group *group, enum group_order order, bool ascending)
 {
     int64_t key = order == BY_CRASHES      ? group->crashes
                   : order == BY_SPREAD     ? group->spread
@@ -169,7 +169,7 @@ const uint32_t *group_places(struct web_page *page, const group_list *groups, en
 
 struct named {
     const char *name;
-    struct group *group;
+    struct crash_group *group;
 };
 
 static int by_name(const void *a, const void *b)

@@ -3,7 +3,7 @@
 
 #include "web/census/members.h"
 
-struct group {
+struct crash_group {
     uint32_t value, crashes;
     int64_t place;    /* for an order of the caller's own */
     const char *name; /* of a host that has no crashes, and so perhaps no number */
@@ -15,7 +15,7 @@ struct group {
 
 /* A VECTOR, which remembers what it was made from. */
 typedef struct {
-    struct group *items;
+    struct crash_group *items;
     size_t count, capacity;
     const struct census *census;
     const member_list *members; /* NULL for a list that the caller made */

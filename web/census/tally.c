@@ -1,11 +1,11 @@
 #include "web/census/tally.h"
 
 enum { MOST_TAGS = 64, MOST_LABEL_SETS = 2000 };
-typedef VECTOR(struct count) count_list;
+typedef VECTOR(struct trait_count) count_list;
 
 static int commonest_first(const void *a, const void *b)
 {
-    const struct count *first = a, *second = b;
+    const struct trait_count *first = a, *second = b;
     if (first->crashes != second->crashes)
         return COMPARE(second->crashes, first->crashes);
     return first->text ? strcmp(first->text, second->text) : COMPARE(first->value, second->value);
@@ -23,7 +23,7 @@ static struct tally commonest_values(struct web_page *page, const uint32_t *cras
         tally.crashes += crashes[value];
         if (crashes[value] <= too_few)
             continue;
-        *vector_add(&counts) = (struct count){(int64_t)value, crashes[value]};
+        *vector_add(&counts) = (struct trait_count){(int64_t)value, crashes[value]};
         if (counts.count / 2 > most) {
             vector_sort(&counts, commonest_first);
             too_few = counts.items[counts.count = most].crashes;
@@ -86,7 +86,7 @@ struct counter {
     count_list counts;
 };
 
-static struct count *counter_at(struct counter *counter, const char *text)
+static struct trait_count *counter_at(struct counter *counter, const char *text)
 {
     struct map_entry *entry = map_add(&counter->places, text, strlen(text));
     if (!entry->value) {
@@ -106,7 +106,7 @@ static struct tally commonest_texts(struct web_page *page, struct counter *count
     FOR_EACH (count, &counter->counts)
         if (tally.count < most)
             tally.items[tally.count++] =
-                (struct count){0, count->crashes, arena_copy(page->arena, count->text)};
+                (struct trait_count){0, count->crashes, arena_copy(page->arena, count->text)};
     map_release(&counter->places);
     vector_release(&counter->counts);
     return tally;

@@ -3,7 +3,7 @@
 
 enum { MOST_CPUS = 1024, TOP = 18, HEIGHT = 54, NUMBERS = 8 };
 
-struct strip {
+struct cpu_strip {
     int64_t crashes[MOST_CPUS], highest, total;
     int cpus;
     struct maybe suspect;
@@ -15,7 +15,7 @@ static bool during(const struct crash_row *member, struct maybe from, struct may
                                    (!until.known || time_of(member) <= until.value));
 }
 
-static void count_cpus(struct strip *strip, const member_list *members, const json_t *life)
+static void count_cpus(struct cpu_strip *strip, const member_list *members, const json_t *life)
 {
     struct maybe from = time_at(life, "from"), until = time_at(life, "until");
     strip->cpus = (int)MIN(MAX(count_at(life, "cpus"), 0), MOST_CPUS);
@@ -32,7 +32,7 @@ static void count_cpus(struct strip *strip, const member_list *members, const js
     }
 }
 
-static void draw_cpu(struct web_page *page, const struct strip *strip, int cpu)
+static void draw_cpu(struct web_page *page, const struct cpu_strip *strip, int cpu)
 {
     double width = 100.0 / MAX(strip->cpus, NUMBERS), x = (cpu + 0.08) * width, middle = (cpu + 0.5) * width;
     double height = (double)strip->crashes[cpu] * HEIGHT / (double)MAX(strip->highest, 3);
@@ -58,7 +58,7 @@ static void draw_cpu(struct web_page *page, const struct strip *strip, int cpu)
 
 void chart_cpu_strip(struct web_page *page, const member_list *members, const json_t *life)
 {
-    struct strip *strip = arena_allocate(page->arena, 1, sizeof *strip);
+    struct cpu_strip *strip = arena_allocate(page->arena, 1, sizeof *strip);
     count_cpus(strip, members, life);
     if (!strip->total)
         return;

@@ -8,14 +8,14 @@
 
 enum { ROWS = 14, ROW_HEIGHT = 16 };
 
-struct row {
+struct host_map_row {
     const char *host;
     const json_t *life;
     struct timeline timeline;
 };
 
 struct host_map {
-    struct row *items;
+    struct host_map_row *items;
     size_t count, hosts;
 };
 
@@ -33,7 +33,7 @@ static void fill_rows(struct web_page *page, const member_list *members, struct 
     map->hosts = of_fleet ? (size_t)fleet_hosts(page->website) : commonest.distinct;
     FOR_EACH (host, &commonest)
         *vector_add(&hosts) =
-            (struct group){.value = host->value, .crashes = host->crashes, .name = host->text};
+            (struct crash_group){.value = host->value, .crashes = host->crashes, .name = host->text};
     if (of_fleet) {
         hosts_place_by_verdict(page, &hosts, true);
         groups_keep(&hosts, BY_PLACE, true, 0, ROWS);
@@ -41,12 +41,12 @@ static void fill_rows(struct web_page *page, const member_list *members, struct 
     const struct timeline *timelines = timelines_of(page, members, &hosts, TRAIT_HOST);
     FOR_EACH (host, &hosts)
         map->items[map->count++] =
-            (struct row){host->name, host_life(page, host->name), timelines[host - hosts.items]};
+            (struct host_map_row){host->name, host_life(page, host->name), timelines[host - hosts.items]};
 }
 
 static int by_birth(const void *a, const void *b)
 {
-    const struct row *first = a, *second = b;
+    const struct host_map_row *first = a, *second = b;
     int order = COMPARE(time_at(first->life, "from").value, time_at(second->life, "from").value);
     return order ? order : COMPARE(second->timeline.shown, first->timeline.shown);
 }
@@ -70,7 +70,7 @@ static int main_colour(const int64_t counts[COLOURS + 1])
     return best;
 }
 
-static void draw_row(struct web_page *page, const struct row *row, int64_t highest)
+static void draw_row(struct web_page *page, const struct host_map_row *row, int64_t highest)
 {
     const struct axis *axis = &page->website->axis;
     struct maybe from = time_at(row->life, "from"), until = time_at(row->life, "until");

@@ -107,7 +107,7 @@ static void write_rules(struct web_page *page, const struct tally *tags, const s
     const struct ruleset *ruleset = page->website->ruleset;
     part_rule(page, first, NULL);
     for (size_t i = 0; i < MIN(tags->count, MOST_TAG_CARDS); i++) {
-        const struct count *tag = &tags->items[i];
+        const struct trait_count *tag = &tags->items[i];
         if (ruleset_find(ruleset, tag->text) != first)
             part_rule(page, ruleset_find(ruleset, tag->text),
                       format_share(page->arena, (double)tag->crashes / (double)crashes));

@@ -90,7 +90,7 @@ static void write_registers(struct web_page *page, const struct record *record)
 
 static void write_modules(struct web_page *page, const struct record *record)
 {
-    static const struct column COLUMNS[] = {{"Name"}, {"Build id", "extra"}, {"Symbols"}, {0}};
+    static const struct html_column COLUMNS[] = {{"Name"}, {"Build id", "extra"}, {"Symbols"}, {0}};
     if (!record->modules.count)
         return;
     html(page->out, "<details class=\"card\"><summary><b>Modules</b> <small>%zu</small></summary>",

@@ -148,8 +148,8 @@ static member_list members_of_guests(struct web_page *page, const json_t *lives)
 
 static void write_lives(struct web_page *page, const json_t *lives)
 {
-    static const struct column COLUMNS[] = {{"Host"},    {"From", "extra"},     {"Until", "extra"},
-                                            {"Verdict"}, {"Crashes", "number"}, {0}};
+    static const struct html_column COLUMNS[] = {{"Host"},    {"From", "extra"},     {"Until", "extra"},
+                                                 {"Verdict"}, {"Crashes", "number"}, {0}};
     bool physical = is_physical(page, lives);
     if (json_array_size(lives) < 2 && !physical)
         return;

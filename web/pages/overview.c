@@ -61,7 +61,7 @@ static void write_no_findings(struct web_page *page)
 
 static void write_label_table(struct web_page *page)
 {
-    static const struct column COLUMNS[] = {
+    static const struct html_column COLUMNS[] = {
         {"Label"}, {"Meaning", "extra wide"}, {"Share", "trend"}, {"Crashes", "number"}, {0}};
     const struct website *website = page->website;
     card_start(page, "Labels", "The mechanism of each crash");

@@ -27,7 +27,7 @@ void part_source_alerts(struct web_page *page)
 
 void part_sources(struct web_page *page)
 {
-    static const struct column COLUMNS[] = {{"Source"}, {"Status"}, {"Last good poll", "number"}, {0}};
+    static const struct html_column COLUMNS[] = {{"Source"}, {"Status"}, {"Last good poll", "number"}, {0}};
     const json_t *sources = page_hold(page, sources_health(page->website->store, page->error));
     size_t count = json_array_size(sources);
     if (!count)

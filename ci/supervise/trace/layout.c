@@ -9,14 +9,14 @@
 /* Under a KiB a mapping, and the analyzer takes a million of them. */
 #define MOST_SMAPS_BYTES GIB
 
-struct entry {
+struct map_line {
     struct area area;
     const char *name;
     bool shared, written;
 };
 
 /* "7f12a000-7f12c000 r-xp 00002000 08:01 1234   /usr/lib/libx.so" */
-static bool read_heading(struct arena *arena, const char *line, struct entry *entry)
+static bool read_heading(struct arena *arena, const char *line, struct map_line *entry)
 {
     struct area area = {0};
     char modes[5] = "";
@@ -27,7 +27,7 @@ static bool read_heading(struct arena *arena, const char *line, struct entry *en
         return false;
     area.flags = (modes[0] == 'r' ? PF_R : 0) | (modes[1] == 'w' ? PF_W : 0) | (modes[2] == 'x' ? PF_X : 0);
     area.path = line[name_at] == '/' ? arena_copy(arena, line + name_at) : NULL;
-    *entry = (struct entry){area, line + name_at, .shared = modes[3] == 's'};
+    *entry = (struct map_line){area, line + name_at, .shared = modes[3] == 's'};
     return true;
 }
 
@@ -38,7 +38,7 @@ static bool counts_own_pages(const char *line)
            strtoull(strchr(line, ':') + 1, NULL, 10);
 }
 
-static uint64_t bytes_to_save(const struct entry *entry, const char *flags, int memory)
+static uint64_t bytes_to_save(const struct map_line *entry, const char *flags, int memory)
 {
     const struct area *area = &entry->area;
     uint64_t whole = area->end - area->start;
@@ -63,7 +63,7 @@ bool layout_read(pid_t tid, int memory, struct layout *layout, struct error *err
     GUARD(buffer_release) struct buffer text = {.limit = MOST_SMAPS_BYTES};
     if (!task_file_read(tid, "smaps", &text, error))
         return false;
-    struct entry entry = {.name = ""};
+    struct map_line entry = {.name = ""};
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
         if (text_starts_with(line, "VmFlags:")) {
             entry.area.saved = bytes_to_save(&entry, line, memory);

@@ -2,7 +2,7 @@
 
 #include "base/time.h"
 #include "ci/supervise/trace/dumper.h"
-#include "ci/supervise/trace/rivals.h"
+#include "ci/supervise/trace/ptrace_filter.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -17,7 +17,7 @@
 
 enum { MOST_RELEASED = 1024 };
 
-struct task {
+struct traced_task {
     pid_t tid;
     bool exiting;       /* it will not stop again */
     struct maybe claim; /* of a rival that waits for us to let it go */
@@ -25,20 +25,20 @@ struct task {
 };
 
 struct ptracer {
-    VECTOR(struct task) tasks;
-    pid_t released[MOST_RELEASED]; /* a ring of the tasks that rivals were given */
+    VECTOR(struct traced_task) tasks;
+    pid_t released[MOST_RELEASED]; /* a ring of the tasks that ptrace filter were given */
     size_t releases;
     struct dumper *dumper;
     int listener;
     bool leaving;
 };
 
-static struct task *task_of(struct ptracer *tracer, pid_t tid)
+static struct traced_task *task_of(struct ptracer *tracer, pid_t tid)
 {
     FOR_EACH (task, &tracer->tasks)
         if (task->tid == tid)
             return task;
-    struct task *task = vector_add(&tracer->tasks);
+    struct traced_task *task = vector_add(&tracer->tasks);
     task->tid = tid;
     dumper_forget(tracer->dumper, tid); /* an earlier process of that id may have ended untraced */
     return task;
@@ -46,9 +46,9 @@ static struct task *task_of(struct ptracer *tracer, pid_t tid)
 
 static void drop_task(struct ptracer *tracer, pid_t tid)
 {
-    struct task *task = task_of(tracer, tid);
+    struct traced_task *task = task_of(tracer, tid);
     if (task->claim.known)
-        rivals_allow(tracer->listener, (uint64_t)task->claim.value);
+        ptrace_filter_allow(tracer->listener, (uint64_t)task->claim.value);
     *task = tracer->tasks.items[--tracer->tasks.count];
 }
 
@@ -84,11 +84,11 @@ static void note_exec(struct ptracer *tracer, pid_t tid)
     pid_t former = event_detail(tid);
     if (former > 0 && former != tid)
         drop_task(tracer, former);
-    struct task *task = task_of(tracer, tid);
-    *task = (struct task){tid, .claim = task->claim};
+    struct traced_task *task = task_of(tracer, tid);
+    *task = (struct traced_task){tid, .claim = task->claim};
 }
 
-static void note_exit(struct ptracer *tracer, struct task *task)
+static void note_exit(struct ptracer *tracer, struct traced_task *task)
 {
     int status = event_detail(task->tid);
     task->exiting = true;
@@ -98,7 +98,7 @@ static void note_exit(struct ptracer *tracer, struct task *task)
 
 /* The kernel lets no signal kill process 1 of a pid namespace while it is traced, so a fault there repeats
  * for ever. True if its core has been taken, and it must be let go to die. */
-static bool note_signal(struct ptracer *tracer, struct task *task)
+static bool note_signal(struct ptracer *tracer, struct traced_task *task)
 {
     struct last_signal before = task->last_signal, *last_signal = &task->last_signal;
     struct task_status status;
@@ -117,7 +117,7 @@ static void take_stop(struct ptracer *tracer, pid_t tid, int event, int signal)
 {
     if (event == PTRACE_EVENT_EXEC)
         note_exec(tracer, tid);
-    struct task *task = task_of(tracer, tid);
+    struct traced_task *task = task_of(tracer, tid);
     if (event == PTRACE_EVENT_EXIT)
         note_exit(tracer, task);
     bool doomed = !event && signal_dumps(signal) && note_signal(tracer, task);
@@ -148,12 +148,12 @@ void ptracer_take(struct ptracer *tracer, pid_t tid, int status)
 static void step_aside(struct ptracer *tracer, const struct claim *claim)
 {
     bool ours = claim->target && !ptrace(PTRACE_INTERRUPT, claim->target, 0, 0);
-    struct task *task = ours ? task_of(tracer, claim->target) : NULL;
+    struct traced_task *task = ours ? task_of(tracer, claim->target) : NULL;
     if (task && !task->exiting && !task->claim.known) {
         task->claim = known((int64_t)claim->id);
         tracer->released[tracer->releases++ % MOST_RELEASED] = task->tid;
     } else {
-        rivals_allow(tracer->listener, claim->id);
+        ptrace_filter_allow(tracer->listener, claim->id);
     }
 }
 
@@ -164,7 +164,7 @@ static void take_back(struct ptracer *tracer, const struct claim *claim)
     /* The call will fail unless the target is stopped for this very caller. */
     bool wanted = !tracer->leaving && target && task_status_read(target, &status) && status.state == 't' &&
                   status.tracer == claim->caller && task_descends_from(target, getpid());
-    rivals_allow(tracer->listener, claim->id);
+    ptrace_filter_allow(tracer->listener, claim->id);
     for (int64_t deadline = time_monotonic() + DETACH_PATIENCE; wanted && time_monotonic() < deadline;
          usleep(20)) {
         /* Refused with no tracer in the way, it will be refused for good. */
@@ -194,7 +194,7 @@ void ptracer_hear(struct ptracer *tracer, int listener)
 {
     struct claim claim;
     tracer->listener = listener;
-    if (!rivals_hear(listener, &claim))
+    if (!ptrace_filter_hear(listener, &claim))
         return;
     claim.target = resolve_target(tracer, &claim);
     (claim.kind == CLAIM_ATTACH ? step_aside : take_back)(tracer, &claim);

@@ -10,7 +10,7 @@ void ptracer_free(struct ptracer *tracer);
 
 /* Takes each status that waitpid gives for any task, and lets a stopped one go on. */
 void ptracer_take(struct ptracer *tracer, pid_t tid, int status);
-/* Answers a call that is waiting at the listener of rivals.h. */
+/* Answers a call that is waiting at the listener of ptrace_filter.h. */
 void ptracer_hear(struct ptracer *tracer, int listener);
 
 /* From now on each task is let go at its next stop. */

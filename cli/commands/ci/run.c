@@ -19,7 +19,7 @@ static bool read_supervision(const struct invocation *call, struct supervision *
 }
 
 /* The crashes happen on this host, which no other reader of cores may assume. */
-static void add_circumstances(struct step *step)
+static void add_circumstances(struct ci_step *step)
 {
     char host[HOST_NAME_MAX + 1] = "";
     if (!gethostname(host, sizeof host - 1))
@@ -29,7 +29,7 @@ static void add_circumstances(struct step *step)
 }
 
 /* Without a server, a core that cannot be explained is no reason to hide how the command ended. */
-static int choose_status(const struct invocation *call, const struct step *step,
+static int choose_status(const struct invocation *call, const struct ci_step *step,
                          const struct aftermath *aftermath, enum exit_status own)
 {
     const struct ending *ending = aftermath->ending;
@@ -41,7 +41,7 @@ static int choose_status(const struct invocation *call, const struct step *step,
     return own_counts || ignored || forgiven || !ending->status ? (int)own : ending->status;
 }
 
-static int settle(const struct invocation *call, struct step *step, struct deaths *deaths,
+static int settle(const struct invocation *call, struct ci_step *step, struct deaths *deaths,
                   const struct ending *ending)
 {
     struct aftermath aftermath = {deaths,
@@ -70,7 +70,7 @@ static enum exit_status run(const struct invocation *call)
                                       .watched = watched,
                                       .linger = 2 * SECOND,
                                       .warn = progress_warn};
-    GUARD(step_release) struct step step = {0};
+    GUARD(step_release) struct ci_step step = {0};
     enum exit_status status =
         read_supervision(call, &supervision) ? step_begin(call, false, &step) : EXIT_USAGE;
     if (status != EXIT_DONE)

@@ -17,7 +17,7 @@ static void fail(void *context, const char *path, const char *reason, bool fatal
     complain("%s: %s", path, reason);
 }
 
-static void show(void *context, const struct binary *binary, bool sent, const char *refusal)
+static void show(void *context, const struct ci_binary *binary, bool sent, const char *refusal)
 {
     struct push *push = context;
 

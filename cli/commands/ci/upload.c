@@ -11,7 +11,7 @@ static bool is_unmatched_glob(const char *path)
 
 static enum exit_status run(const struct invocation *call)
 {
-    GUARD(step_release) struct step step = {0};
+    GUARD(step_release) struct ci_step step = {0};
     enum exit_status status = step_begin(call, true, &step);
     if (status != EXIT_DONE)
         return status;

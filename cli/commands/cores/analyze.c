@@ -34,8 +34,8 @@ static enum exit_status run(const struct invocation *call)
     GUARD(reading_options_release) struct reading_options options;
     if (!flag_reading_options(call, &options))
         return EXIT_USAGE;
-    options.pipeline.worker.analyzer.all_threads = flag_given(call, "all-threads");
-    options.pipeline.worker.analyzer.cross_check = flag_given(call, "cross-check");
+    options.pipeline.child.analyzer.all_threads = flag_given(call, "all-threads");
+    options.pipeline.child.analyzer.cross_check = flag_given(call, "cross-check");
     struct error error;
     GUARD(ruleset_free) struct ruleset *ruleset = load_rules(call, &error);
     if (!ruleset)

@@ -7,7 +7,7 @@
 #include "cli/reading/dry_run.h"
 #include "cli/reading/enqueue.h"
 #include "cli/reading/tally.h"
-#include "notify/traces/tracer.h"
+#include "notify/traces/span_sender.h"
 
 #include <unistd.h>
 
@@ -30,7 +30,7 @@ static bool read_selection(const struct invocation *call, struct selection *sele
 /* A watch outlasts a full disk, and says nothing of a round in which nothing happened. */
 static enum exit_status run_round(const struct invocation *call, struct ingestion *ingestion, bool quiet)
 {
-    struct tally tally = {0};
+    struct ingest_tally tally = {0};
     struct error error;
     bool stored = ingestion_round(ingestion, &call->arguments, &tally, &error);
     progress_end_round();
@@ -49,7 +49,7 @@ static enum exit_status run(const struct invocation *call)
     if (!flag_reading_options(call, &options) || !read_selection(call, &selection) ||
         !flag_ingest_gate(call, &options, &selection, &gate))
         return EXIT_USAGE;
-    options.pipeline.worker.specimens = !flag_given(call, "no-specimens");
+    options.pipeline.child.specimens = !flag_given(call, "no-specimens");
     options.progress = progress_show;
 
     struct error error;
@@ -67,7 +67,7 @@ static enum exit_status run(const struct invocation *call)
         return command_failed(&error);
 
     stop_on_signals();
-    GUARD(tracer_stop) struct tracer *tracer = tracer_start(store, progress_warn);
+    GUARD(span_sender_stop) struct span_sender *span_sender = span_sender_start(store, progress_warn);
     GUARD(ingestion_free) struct ingestion *ingestion = ingestion_new(&selection, classifier);
     enum exit_status status = run_round(call, ingestion, false);
     while (selection.interval && stop_or_sleep(selection.interval))

@@ -18,7 +18,7 @@ static enum exit_status run(const struct invocation *call)
     if (!classifier)
         return command_failed(&error);
 
-    struct tally tally = {0};
+    struct ingest_tally tally = {0};
     stop_on_signals();
     bool stored = reanalyze(&options, store, classifier, flag_text(call, "where"), &tally, &error);
     progress_clear();

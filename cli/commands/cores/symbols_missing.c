@@ -4,7 +4,7 @@
 
 static enum exit_status run(const struct invocation *call)
 {
-    static const struct column COLUMNS[] = {
+    static const struct output_column COLUMNS[] = {
         {"MODULE", "module"},
         {"BUILD ID", "build_id"},
         {"MISSING", "missing"},

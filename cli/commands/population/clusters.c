@@ -4,7 +4,7 @@
 
 static enum exit_status run(const struct invocation *call)
 {
-    struct listing listing = {.state = flag_text(call, "state")};
+    struct terminal_listing listing = {.state = flag_text(call, "state")};
     if (!flag_excludes(call, "state", "by") || !flag_row_format(call, &listing.format) ||
         !flag_window(call, &listing.window) || !flag_prices(call, &listing.prices) ||
         !flag_limit(call, &listing.limit))

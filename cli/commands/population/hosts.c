@@ -4,7 +4,7 @@
 
 static enum exit_status run(const struct invocation *call)
 {
-    struct listing listing = {.with_ci = flag_given(call, "with-ci")};
+    struct terminal_listing listing = {.with_ci = flag_given(call, "with-ci")};
     int64_t most = INT32_MAX;
     bool suspects = flag_given(call, "suspect"), physical = flag_given(call, "physical");
     if (!flag_row_format(call, &listing.format) || !flag_window(call, &listing.window) ||

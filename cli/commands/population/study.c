@@ -3,7 +3,7 @@
 
 static enum exit_status run(const struct invocation *call)
 {
-    struct listing listing = {.format = call->json ? ROWS_AS_JSON : ROWS_AS_TABLE};
+    struct terminal_listing listing = {.format = call->json ? ROWS_AS_JSON : ROWS_AS_TABLE};
     const char *where = flag_text(call, "where");
     if (!flag_window(call, &listing.window) || !flag_prices(call, &listing.prices))
         return EXIT_USAGE;

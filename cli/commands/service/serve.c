@@ -5,7 +5,7 @@
 #include "cli/flags/rules.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
-#include "notify/traces/tracer.h"
+#include "notify/traces/span_sender.h"
 #include "server/inquiry/inquiry.h"
 #include "server/server.h"
 
@@ -60,7 +60,8 @@ static enum exit_status serve(const struct invocation *call, const struct server
     GUARD(store_close) struct store *store = server ? store_open(call->db, STORE_CREATE, &error) : NULL;
     GUARD(classifier_free)
     struct classifier *classifier = store ? open_classifier(call, store, &error) : NULL;
-    GUARD(tracer_stop) struct tracer *tracer = classifier ? tracer_start(store, log_message) : NULL;
+    GUARD(span_sender_stop)
+    struct span_sender *span_sender = classifier ? span_sender_start(store, log_message) : NULL;
     stop_on_signals();
     if (!classifier || !server_start(server, &error))
         return command_failed(&error);
@@ -70,7 +71,7 @@ static enum exit_status serve(const struct invocation *call, const struct server
         printf("Listening on %s\n", server_address(server));
     flush_output();
     server_run(server);
-    server_free(TAKE(server)); /* first, so that the tracer sends its last crashes */
+    server_free(TAKE(server)); /* first, so that the span sender sends its last crashes */
     return EXIT_DONE;
 }
 
@@ -80,7 +81,7 @@ static enum exit_status run(const struct invocation *call)
     struct server_options options = {0};
     enum exit_status status = EXIT_USAGE;
     if (flag_reading_options(call, &reading) && read_options(call, &reading.arena, &options)) {
-        reading.pipeline.worker.specimens = !flag_given(call, "no-specimens");
+        reading.pipeline.child.specimens = !flag_given(call, "no-specimens");
         reading.pipeline.fetcher.warn = log_message;
         if (!flag_given(call, "symbol-cache"))
             reading.pipeline.fetcher.cache.folder = arena_format(&reading.arena, "%s.cache", call->db);

@@ -11,7 +11,7 @@
 static enum exit_status report_on(const struct invocation *call, struct work *work, bool until_empty)
 {
     for (;;) {
-        struct tally tally = {0};
+        struct ingest_tally tally = {0};
         struct error error;
         enum work_state state = work_for(work, until_empty ? INT64_MAX : MINUTE, &tally, &error);
         progress_end_round();
@@ -36,7 +36,7 @@ static enum exit_status run(const struct invocation *call)
         !flag_duration_within(call, "ack-wait", "1s", "365d", &ack_wait))
         return EXIT_USAGE;
 
-    reading.pipeline.worker.specimens = !flag_given(call, "no-specimens");
+    reading.pipeline.child.specimens = !flag_given(call, "no-specimens");
     const char *urls = flag_text(call, "queue") ?: setting(&reading.arena, "EPICORE_QUEUE", NULL);
     if (!urls)
         return usage_error(call, "worker needs --queue URL");

@@ -117,7 +117,7 @@ bool prometheus_fetch(struct prometheus *server, const char *host, const char *t
     GUARD(matrix_release) struct matrix matrix = {import, host, nodename};
     const char *names = arena_format(&matrix.arena, "up|" BOOT_TIME_METRIC "|" UNAME_METRIC "|%s",
                                      import->metrics ? import->metrics : USUAL_METRICS);
-    const char *others = import->metrics ? "" : "device!~\"(" PASSING_DEVICES ").*\",";
+    const char *others = import->metrics ? "" : "device!~\"(" POD_DEVICES ").*\",";
     /* Interrupts have a series for each CPU and line, so they are asked for apart. */
     const char *queries[] = {
         query_for(&matrix.arena, server, names, others, target, since, until),

@@ -13,7 +13,7 @@ static int term_of(int column, int operation)
     return equal && column <= CORE_SIZE ? TERM_TIME + column - TIME : NO_TERM;
 }
 
-static bool start(struct scan *scan, sqlite3_value *const *terms, struct error *error)
+static bool start(struct history_scan *scan, sqlite3_value *const *terms, struct error *error)
 {
     int64_t time = sqlite3_value_int64(terms[TERM_TIME]);
     if (time <= 0 || time > INT64_MAX / 2)
@@ -42,7 +42,7 @@ static void give_column(const struct scan_row *row, int column, sqlite3_context 
 
 const struct table_kind RATES_BEFORE = {
     .name = "rates_before",
-    .scan_size = sizeof(struct scan),
+    .scan_size = sizeof(struct history_scan),
     .cost = 1e6,
     .needed_terms = 1 << TERM_HOST | 1 << TERM_TIME,
     .owns_terms = true,

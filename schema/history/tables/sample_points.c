@@ -9,14 +9,14 @@ enum { TIME = FIRST_OWN_COLUMN, BOOT_ID, UNIX_TIME, MONOTONIC, VALUE, RATE };
 enum { TERM_AT = FIRST_OWN_TERM, TERM_SINCE, TERM_UNTIL };
 enum { BATCH_HOURS = 3, DATE_LENGTH = 10, HOUR_LENGTH = 13 };
 
-struct batch {
+struct point_batch {
     const char *host;
     int64_t first_hour, last_hour;
 };
 
 struct point_scan {
-    struct scan scan;
-    VECTOR(struct batch) batches;
+    struct history_scan scan;
+    VECTOR(struct point_batch) batches;
     size_t next_batch;
     struct history history; /* of the last batch; the rows' boot ids are its own */
 };
@@ -51,11 +51,11 @@ static void add_track(struct point_scan *own, const struct track *track, int64_t
     }
 }
 
-static bool refill(struct scan *scan, struct error *error)
+static bool refill(struct history_scan *scan, struct error *error)
 {
     struct point_scan *own = (struct point_scan *)scan;
     while (!scan->rows.count && own->next_batch < own->batches.count) {
-        const struct batch *batch = &own->batches.items[own->next_batch++];
+        const struct point_batch *batch = &own->batches.items[own->next_batch++];
         int64_t since = batch->first_hour * HOUR, until = (batch->last_hour + 1) * HOUR;
         /* A rate depends on the samples on both sides. */
         struct history_request request = {batch->host, since - LONGEST_INTERVAL, until + HOUR,
@@ -84,7 +84,7 @@ static int64_t hour_bound(sqlite3_value *value, bool upper)
     return upper ? INT64_MAX : 0;
 }
 
-static bool start(struct scan *scan, sqlite3_value *const *terms, struct error *error)
+static bool start(struct history_scan *scan, sqlite3_value *const *terms, struct error *error)
 {
     struct point_scan *own = (struct point_scan *)scan;
     struct query query = history_query(scan->series.store, "hours");
@@ -92,14 +92,14 @@ static bool start(struct scan *scan, sqlite3_value *const *terms, struct error *
     bind_integer(&query, hour_bound(terms[TERM_AT] ?: terms[TERM_SINCE], false));
     bind_integer(&query, hour_bound(terms[TERM_AT] ?: terms[TERM_UNTIL], true));
     own->batches.count = own->next_batch = 0;
-    for (struct batch *last = NULL; query_next(&query);) {
+    for (struct point_batch *last = NULL; query_next(&query);) {
         const char *host = column_text(&query, 0);
         int64_t hour = column_integer(&query, 1);
         bool same_host = last && text_equal(last->host, host);
         if (!same_host || hour >= last->first_hour + BATCH_HOURS) {
             host = same_host ? last->host : arena_copy(&scan->arena, host);
             last = vector_add(&own->batches);
-            *last = (struct batch){host, hour};
+            *last = (struct point_batch){host, hour};
         }
         last->last_hour = hour;
     }
@@ -124,7 +124,7 @@ static void give_column(const struct scan_row *row, int column, sqlite3_context 
         result_rate(result, row->point.rate);
 }
 
-static void release(struct scan *scan)
+static void release(struct history_scan *scan)
 {
     struct point_scan *own = (struct point_scan *)scan;
     vector_release(&own->batches);

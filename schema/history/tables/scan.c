@@ -10,7 +10,7 @@ enum { RATE_DIGITS = 8 };
 
 static const struct table_kind *const KINDS[] = {&SAMPLE_POINTS, &RATES_BEFORE};
 
-struct table {
+struct history_table {
     sqlite3_vtab base;
     struct store *store;
     const struct table_kind *kind;
@@ -18,7 +18,7 @@ struct table {
 
 static const struct table_kind *kind_of(const sqlite3_vtab *table)
 {
-    return ((const struct table *)table)->kind;
+    return ((const struct history_table *)table)->kind;
 }
 
 static const struct table_kind *kind_named(const char *name)
@@ -41,8 +41,8 @@ static int connect_table(sqlite3 *db, void *store, UNUSED int count, const char 
     if (status != SQLITE_OK)
         return status;
     sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
-    struct table *table = NEW(struct table);
-    *table = (struct table){.store = store, .kind = kind};
+    struct history_table *table = NEW(struct history_table);
+    *table = (struct history_table){.store = store, .kind = kind};
     *result = &table->base;
     return SQLITE_OK;
 }
@@ -89,15 +89,15 @@ static int plan(sqlite3_vtab *table, sqlite3_index_info *info)
 
 static int open_scan(sqlite3_vtab *table, sqlite3_vtab_cursor **result)
 {
-    struct scan *scan = must_allocate(1, kind_of(table)->scan_size);
-    scan->series.store = ((struct table *)table)->store;
+    struct history_scan *scan = must_allocate(1, kind_of(table)->scan_size);
+    scan->series.store = ((struct history_table *)table)->store;
     *result = &scan->base;
     return SQLITE_OK;
 }
 
 static int close_scan(sqlite3_vtab_cursor *cursor)
 {
-    struct scan *scan = (struct scan *)cursor;
+    struct history_scan *scan = (struct history_scan *)cursor;
     if (kind_of(cursor->pVtab)->release)
         kind_of(cursor->pVtab)->release(scan);
     series_table_release(&scan->series);
@@ -108,7 +108,7 @@ static int close_scan(sqlite3_vtab_cursor *cursor)
     return SQLITE_OK;
 }
 
-static int scan_failure(struct scan *scan, const struct error *error)
+static int scan_failure(struct history_scan *scan, const struct error *error)
 {
     if (sqlite3_errcode(store_connection(scan->series.store)) == SQLITE_INTERRUPT)
         return SQLITE_INTERRUPT;
@@ -117,7 +117,7 @@ static int scan_failure(struct scan *scan, const struct error *error)
     return SQLITE_ERROR;
 }
 
-static const char *text_of(struct scan *scan, sqlite3_value *term)
+static const char *text_of(struct history_scan *scan, sqlite3_value *term)
 {
     return term ? arena_copy(&scan->arena, (const char *)sqlite3_value_text(term)) : NULL;
 }
@@ -125,7 +125,7 @@ static const char *text_of(struct scan *scan, sqlite3_value *term)
 static int start_scan(sqlite3_vtab_cursor *cursor, int given, UNUSED const char *name, UNUSED int count,
                       sqlite3_value **values)
 {
-    struct scan *scan = (struct scan *)cursor;
+    struct history_scan *scan = (struct history_scan *)cursor;
     sqlite3_value *terms[MOST_TERMS];
     for (int term = 0; term < MOST_TERMS; term++)
         terms[term] = given >> term & 1 ? *values++ : NULL;
@@ -143,7 +143,7 @@ static int start_scan(sqlite3_vtab_cursor *cursor, int given, UNUSED const char 
 
 static int step_scan(sqlite3_vtab_cursor *cursor)
 {
-    struct scan *scan = (struct scan *)cursor;
+    struct history_scan *scan = (struct history_scan *)cursor;
     const struct table_kind *kind = kind_of(cursor->pVtab);
     if (++scan->at < scan->rows.count)
         return SQLITE_OK;
@@ -154,7 +154,7 @@ static int step_scan(sqlite3_vtab_cursor *cursor)
 
 static int is_done(sqlite3_vtab_cursor *cursor)
 {
-    return !((struct scan *)cursor)->rows.count;
+    return !((struct history_scan *)cursor)->rows.count;
 }
 
 void result_text(sqlite3_context *result, const char *text)
@@ -171,7 +171,7 @@ void result_rate(sqlite3_context *result, double rate)
 
 static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column)
 {
-    const struct scan *scan = (const struct scan *)cursor;
+    const struct history_scan *scan = (const struct history_scan *)cursor;
     const struct scan_row *row = &scan->rows.items[scan->at];
     if (column >= FIRST_OWN_COLUMN)
         kind_of(cursor->pVtab)->give_column(row, column, result);
@@ -183,7 +183,7 @@ static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int
 /* SQLite tells by it whether both sides of an OR found one row, so it must be the same in every scan. */
 static int give_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *number)
 {
-    const struct scan *scan = (const struct scan *)cursor;
+    const struct history_scan *scan = (const struct history_scan *)cursor;
     const struct scan_row *row = &scan->rows.items[scan->at];
     uint64_t key[] = {hash_bytes(scan->host, strlen(scan->host)), (uint64_t)row->series->number,
                       (uint64_t)row->time};

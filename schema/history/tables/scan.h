@@ -22,7 +22,7 @@ struct scan_row {
     };
 };
 
-struct scan {
+struct history_scan {
     sqlite3_vtab_cursor base;
     struct series_table series;
     struct arena arena; /* emptied at each start */
@@ -34,25 +34,25 @@ struct scan {
 
 struct table_kind {
     const char *name; /* of the table, and of its columns in tables.sql */
-    size_t scan_size; /* of a struct that begins with a struct scan */
+    size_t scan_size; /* of a struct that begins with a struct history_scan */
     double cost;      /* of reading it with no terms, in rows */
     int needed_terms; /* a bit for each without which it cannot be read */
     bool owns_terms;  /* its own terms are arguments, which SQLite need not check */
     /* Which of its own terms a condition is, or NO_TERM. */
     int (*term_of)(int column, int operation);
     /* Begins a scan. `terms` has NULL for those that the query lacks. */
-    bool (*start)(struct scan *scan, sqlite3_value *const *terms, struct error *error);
+    bool (*start)(struct history_scan *scan, sqlite3_value *const *terms, struct error *error);
     /* Fills the empty `rows`, and leaves them empty only at the end. NULL if `start` gives them all. */
-    bool (*refill)(struct scan *scan, struct error *error);
+    bool (*refill)(struct history_scan *scan, struct error *error);
     void (*give_column)(const struct scan_row *row, int column, sqlite3_context *result);
-    /* Of what the struct adds to a struct scan. May be NULL. */
-    void (*release)(struct scan *scan);
+    /* Of what the struct adds to a struct history_scan. May be NULL. */
+    void (*release)(struct history_scan *scan);
 };
 
 extern const struct table_kind SAMPLE_POINTS, RATES_BEFORE;
 
 /* The metrics that the query asks for, as struct history_request takes them. */
-static inline const text_list *scan_metrics(const struct scan *scan)
+static inline const text_list *scan_metrics(const struct history_scan *scan)
 {
     return scan->only.count ? &scan->only : NULL;
 }

@@ -147,10 +147,10 @@ def test_reanalyze_on_a_services_database_opens_no_path_that_a_core_names(tmp_pa
     binary.rename(tmp_path / "bin" / "away")
     ingest(db, core)
     (tmp_path / "bin" / "away").rename(binary)
-    vault = db.with_name(f"{db.name}.symbols")
-    vault.mkdir()
+    symbol_store = db.with_name(f"{db.name}.symbols")
+    symbol_store.mkdir()
     lab.run("reanalyze", "--db", db)
     assert column(db, "SELECT count(*) FROM frames WHERE function = 'run_query'") == [0]
-    put(vault / column(db, "SELECT build_id FROM crashes")[0] / "executable", binary.read_bytes())
+    put(symbol_store / column(db, "SELECT build_id FROM crashes")[0] / "executable", binary.read_bytes())
     lab.run("reanalyze", "--db", db)
     assert column(db, "SELECT count(*) FROM frames WHERE function = 'run_query'") == [1]

@@ -136,7 +136,7 @@ def test_a_server_that_is_down_is_a_clear_error_and_run_keeps_its_cores(step, se
     assert (crash["label"], crash["labels"]["commit"]) == ("illegal-instruction", "c1")
 
 
-def test_passing_faults_are_retried_and_a_lost_answer_changes_no_verdict(step, service, cores):
+def test_transient_faults_are_retried_and_a_lost_answer_changes_no_verdict(step, service, cores):
     def lose_the_answer(handler):
         service.request(handler.command, handler.path, handler.raw_body)
         return handler.reset()

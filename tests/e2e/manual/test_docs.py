@@ -9,7 +9,8 @@ from examples import PAGES
 
 FLAG = r"(?<!\S)--[a-z][a-z-]*"
 OTHER_PROGRAMS_FLAGS = {"--long", "--no-breaks"}  # zstd's and doctest's
-SOURCE_FOLDERS = ["analyzer", "base", "cli", "docker", "ingest", "packaging", "rules", "schema", "scripts", "web"]
+SOURCE_FOLDERS = ["analyzer", "base", "ci", "cli", "docker", "epidemiology", "host", "ingest", "net", "notify",
+                  "packaging", "record", "rules", "schema", "scripts", "server", "triage", "web"]
 
 
 def quoted(page):

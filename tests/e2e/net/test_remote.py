@@ -101,7 +101,7 @@ PASSING = {
 
 
 @pytest.mark.parametrize("name", PASSING)
-def test_a_passing_fault_is_retried_and_a_lasting_one_is_one_row(small_core, mock, db, name):
+def test_a_transient_fault_is_retried_and_a_lasting_one_is_one_row(small_core, mock, db, name):
     fault, reason = PASSING[name]
     mock.objects = {"core": small_core.data}
     mock.fault = lambda handler: handler.seen.key and fault(handler)

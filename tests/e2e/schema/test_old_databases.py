@@ -9,7 +9,7 @@ import pytest
 import lab
 from records import column, crash, exported, load
 
-DUMPS = sorted((lab.ROOT / "tests" / "e2e" / "store" / "databases").glob("*.sql"))
+DUMPS = sorted((lab.ROOT / "tests" / "e2e" / "schema" / "databases").glob("*.sql"))
 
 
 def known(value):

@@ -1,4 +1,4 @@
-"""Writes the fixture of this build's schema into store/databases/. Run it for each new schema, before its release."""
+"""Writes the fixture of this build's schema into schema/databases/. Run it for each new schema, before its release."""
 
 import contextlib
 import json
@@ -45,7 +45,7 @@ def freeze(db):
     with contextlib.closing(sqlite3.connect(db)) as raw:
         (application, version), = raw.execute("SELECT * FROM pragma_application_id, pragma_user_version")
         statements = [f"PRAGMA application_id = {application};", f"PRAGMA user_version = {version};", *raw.iterdump()]
-    dump = lab.ROOT / "tests" / "e2e" / "store" / "databases" / f"schema-{version}.sql"
+    dump = lab.ROOT / "tests" / "e2e" / "schema" / "databases" / f"schema-{version}.sql"
     dump.write_text("\n".join([f"-- Schema {version}, as freeze_database.py dumped it.", *statements, ""]))
     contents = {"records": exported(db), "views": {view: lab.sql(db, f"SELECT * FROM {view}") for view in FACTS}}
     dump.with_suffix(".json").write_text(json.dumps(contents) + "\n")

@@ -80,7 +80,7 @@ def children_of(pid):
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
             name, _, rest = stat.read_text().rpartition(") ")
-            if name.endswith("(epicore-worker") and rest.split()[:2] in ([state, str(pid)] for state in "RSDT"):
+            if name.endswith("(epicore-child") and rest.split()[:2] in ([state, str(pid)] for state in "RSDT"):
                 found.append(int(stat.parent.name))
     return found
 

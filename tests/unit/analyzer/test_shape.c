@@ -25,7 +25,7 @@ static const struct shape *shape_of_code(const char *code, size_t size, struct b
     *build = build_new((struct found_files){elf_file_adopt(image, sizeof *image)});
     *vector_add(&(*build)->symbols) = (struct symbol){BASE, BASE + size, "function"};
     (*build)->has_symbols = true;
-    struct decoder *decoder = decoder_new();
+    struct instruction_decoder *decoder = decoder_new();
     const struct shape *shape = shape_of(*build, decoder, BASE);
     decoder_free(decoder);
     return shape;

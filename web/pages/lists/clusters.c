@@ -4,7 +4,7 @@
 #include "web/pages/pages.h"
 #include "web/parts/triage.h"
 
-static void write_table(struct web_page *page, const group_list *clusters, const struct listing *listing)
+static void write_table(struct web_page *page, const group_list *clusters, const struct page_listing *listing)
 {
     if (!listing->can_pick) {
         part_cluster_table(page, clusters, listing);
@@ -24,7 +24,7 @@ void write_cluster_list(struct web_page *page)
                          [STATE_IGNORED] = {"ignored", "Ignored"},
                          [STATE_ANY] = {"all", "All"}};
     int64_t counts[COUNT_OF(tabs)];
-    struct listing listing = listing_read(page, cluster_sorts(page));
+    struct page_listing listing = listing_read(page, cluster_sorts(page));
     listing.can_pick = page_may_change(page);
     GUARD(vector_release) member_list members = filter_members(page);
     GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);

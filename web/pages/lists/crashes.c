@@ -6,7 +6,7 @@
 
 void write_crash_list(struct web_page *page)
 {
-    struct listing listing = listing_read(page, CRASH_SORTS);
+    struct page_listing listing = listing_read(page, CRASH_SORTS);
     GUARD(vector_release) member_list members = filter_members(page);
     GUARD(vector_release) member_list listed = crashes_listed(page, &members, &listing);
 

@@ -11,7 +11,7 @@ static void write_failure(struct web_page *page, const json_t *failure)
     html(page->out,
          "<tr><td class=\"wide wrap\"><code>%.400s</code><div class=\"quiet\">%.800s</div></td><td>",
          json_member_text(failure, "source"), json_member_text(failure, "reason"));
-    if (count_at(failure, "passing"))
+    if (count_at(failure, "transient"))
         html(page->out, "<span class=\"badge watch\" title=\"It is tried again\">transient</span>");
     else
         html(page->out, "<span class=\"badge\">lasting</span>");
@@ -23,9 +23,9 @@ static void write_failure(struct web_page *page, const json_t *failure)
 
 static void write_failures(struct web_page *page)
 {
-    static const struct column COLUMNS[] = {
+    static const struct html_column COLUMNS[] = {
         {"Input and reason"}, {"Status"}, {"Attempts", "number extra"}, {"Last tried", "number extra"}, {0}};
-    struct listing listing = listing_read(page, (const struct sort[]){{"time"}, {0}});
+    struct page_listing listing = listing_read(page, (const struct sort[]){{"time"}, {0}});
     int64_t total = 0;
     struct query query = web_query(page->website->store, "failure_count");
     page_check(page, query_finish_integer(&query, &total, page->error));
@@ -60,7 +60,8 @@ static void write_build(struct web_page *page, const struct lacking_build *build
 
 static void write_builds(struct web_page *page)
 {
-    static const struct column COLUMNS[] = {{"Module and build id"}, {"Lacks"}, {"Crashes", "number"}, {0}};
+    static const struct html_column COLUMNS[] = {
+        {"Module and build id"}, {"Lacks"}, {"Crashes", "number"}, {0}};
     struct lacking_builds builds = lacking_builds(page, MOST_BUILDS);
     size_t count = builds.total;
     card_start(

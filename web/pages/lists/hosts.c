@@ -24,7 +24,7 @@ void write_host_list(struct web_page *page)
 {
     struct tab tabs[] = {
         [ALL] = {"all", "All"}, [SUSPECT] = {"suspect", "Suspect"}, [WATCH] = {"watch", "To watch"}};
-    struct listing listing = listing_read(page, HOST_SORTS);
+    struct page_listing listing = listing_read(page, HOST_SORTS);
     GUARD(vector_release) member_list members = filter_members(page);
     GUARD(groups_release) group_list hosts = groups_of(page, &members, TRAIT_HOST);
     if (page->request && !filter_is_set(page))

@@ -4,7 +4,7 @@
 #include "web/pages/pages.h"
 #include "web/parts/lists/table.h"
 
-static void write_row(struct web_page *page, const struct group *label, const struct timeline *timeline,
+static void write_row(struct web_page *page, const struct crash_group *label, const struct timeline *timeline,
                       size_t all)
 {
     const char *name = page_name_text(page, label->value);
@@ -24,9 +24,9 @@ static void write_row(struct web_page *page, const struct group *label, const st
 }
 
 static void write_table(struct web_page *page, const group_list *labels, const member_list *members,
-                        const struct listing *listing)
+                        const struct page_listing *listing)
 {
-    static const struct column COLUMNS[] = {
+    static const struct html_column COLUMNS[] = {
         {"Label", "", "name"},
         {"Trend", "trend"},
         {"Crashes", "number", "crashes"},
@@ -47,7 +47,7 @@ void write_label_list(struct web_page *page)
     static const struct sort SORTS[] = {{"crashes", BY_CRASHES},       {"name", BY_PLACE, true},
                                         {"hosts", BY_SPREAD},          {"last_seen", BY_LAST_SEEN},
                                         {"first_seen", BY_FIRST_SEEN}, {0}};
-    struct listing listing =
+    struct page_listing listing =
         page->request ? listing_read(page, SORTS) : listing_start(SORTS, page->website->labels.count);
     GUARD(vector_release) member_list members = filter_members(page);
     GUARD(groups_release) group_list labels = groups_of(page, &members, TRAIT_LABEL);

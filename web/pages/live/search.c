@@ -25,7 +25,7 @@ static bool write_hosts(struct web_page *page, const char *text)
     struct value_set names = names_matching(page, TRAIT_HOST, text);
     GUARD(vector_release) member_list members = members_in(page, &names);
     GUARD(groups_release) group_list hosts = groups_of(page, &members, TRAIT_HOST);
-    struct listing listing = listing_start(HOST_SORTS, MOST_HOSTS);
+    struct page_listing listing = listing_start(HOST_SORTS, MOST_HOSTS);
     hosts_place_by_verdict(page, &hosts, false);
     hosts_keep_listed(page, &hosts, &listing);
     if (!hosts.count)

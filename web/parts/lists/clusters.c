@@ -92,7 +92,7 @@ void clusters_keep_state(struct web_page *page, group_list *clusters, enum state
         memcpy(counts, found, sizeof found);
 }
 
-void clusters_keep_listed(const struct web_page *page, group_list *clusters, struct listing *listing)
+void clusters_keep_listed(const struct web_page *page, group_list *clusters, struct page_listing *listing)
 {
     if (listing->sort.key == BY_PLACE)
         FOR_EACH (cluster, clusters) {
@@ -123,7 +123,7 @@ static void write_clues(struct web_page *page, const json_t *cluster)
              json_member_text(factor, "value"));
 }
 
-static void write_about(struct web_page *page, const json_t *cluster, const struct group *group)
+static void write_about(struct web_page *page, const json_t *cluster, const struct crash_group *group)
 {
     struct maybe first =
         json_member_text(cluster, "first_seen") ? time_at(cluster, "first_seen") : time_known(group->first);
@@ -138,7 +138,7 @@ static void write_about(struct web_page *page, const json_t *cluster, const stru
     html(page->out, "</div>");
 }
 
-static void write_row(struct web_page *page, const struct group *group, const struct timeline *timeline,
+static void write_row(struct web_page *page, const struct crash_group *group, const struct timeline *timeline,
                       bool can_pick)
 {
     const json_t *cluster = cluster_numbered(page, group->value, group->label);
@@ -161,9 +161,9 @@ static void write_row(struct web_page *page, const struct group *group, const st
     html(page->out, "</tr>\n");
 }
 
-void part_cluster_table(struct web_page *page, const group_list *clusters, const struct listing *listing)
+void part_cluster_table(struct web_page *page, const group_list *clusters, const struct page_listing *listing)
 {
-    const struct column columns[] = {
+    const struct html_column columns[] = {
         {"Cluster"},
         {"Trend", "trend"},
         {"Crashes", "number", "crashes"},
@@ -184,14 +184,14 @@ void part_cluster_card(struct web_page *page, const group_list *clusters, struct
     if (!clusters->count)
         return;
     card_start(page, card.title, card.note);
-    part_cluster_table(page, clusters, &(struct listing){0});
+    part_cluster_table(page, clusters, &(struct page_listing){0});
     write_link(page, card.more_address, "more", card.more);
     card_finish(page);
 }
 
 size_t clusters_keep_first(const struct web_page *page, group_list *clusters, size_t count)
 {
-    struct listing listing = listing_start(cluster_sorts(page), count);
+    struct page_listing listing = listing_start(cluster_sorts(page), count);
     clusters_keep_listed(page, clusters, &listing);
     return listing.total;
 }

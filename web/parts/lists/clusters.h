@@ -22,14 +22,15 @@ enum state_choice { STATE_OPEN, STATE_REGRESSED, STATE_RESOLVED, STATE_IGNORED, 
 void clusters_keep_state(struct web_page *page, group_list *clusters, enum state_choice state,
                          int64_t counts[STATE_ANY + 1]);
 /* Keeps the listing's rows, in its order, and sets its total. */
-void clusters_keep_listed(const struct web_page *page, group_list *clusters, struct listing *listing);
+void clusters_keep_listed(const struct web_page *page, group_list *clusters, struct page_listing *listing);
 
 enum { TOP_CLUSTERS = 10 };
 /* Keeps the first `count` in the default order. Gives how many there were. */
 size_t clusters_keep_first(const struct web_page *page, group_list *clusters, size_t count);
 
 /* A table to stand inside a card. A row's box, if the listing has them, is named pick-ID. */
-void part_cluster_table(struct web_page *page, const group_list *clusters, const struct listing *listing);
+void part_cluster_table(struct web_page *page, const group_list *clusters,
+                        const struct page_listing *listing);
 
 struct cluster_card {
     const char *title, *note;

@@ -29,7 +29,7 @@ static const uint32_t *alphabet_of(struct web_page *page, enum trait trait)
     return places;
 }
 
-member_list crashes_listed(struct web_page *page, const member_list *members, struct listing *listing)
+member_list crashes_listed(struct web_page *page, const member_list *members, struct page_listing *listing)
 {
     enum trait trait = listing->sort.key;
     const uint32_t *alphabet = trait == TRAIT_CRASH || trait == TRAIT_CPU ? NULL : alphabet_of(page, trait);
@@ -89,10 +89,10 @@ static void write_row(struct web_page *page, const struct crash_row *row)
          page->kind == PAGE_CLUSTER ? "extra" : "spare", utf8_copy(page->arena, id, CRASH_ID_DIGITS));
 }
 
-void part_crash_table(struct web_page *page, const member_list *crashes, const struct listing *listing)
+void part_crash_table(struct web_page *page, const member_list *crashes, const struct page_listing *listing)
 {
     bool of_cluster = page->kind == PAGE_CLUSTER;
-    const struct column columns[] = {
+    const struct html_column columns[] = {
         {"Time", "", "time"},
         {"Cluster", .left_out = of_cluster},
         {"Label", "spare", "label", .left_out = of_cluster},
@@ -110,7 +110,7 @@ void part_crash_table(struct web_page *page, const member_list *crashes, const s
 
 void part_latest(struct web_page *page, const member_list *members)
 {
-    struct listing listing = listing_start(CRASH_SORTS, LATEST);
+    struct page_listing listing = listing_start(CRASH_SORTS, LATEST);
     GUARD(vector_release) member_list latest = crashes_listed(page, members, &listing);
     if (!latest.count)
         return;

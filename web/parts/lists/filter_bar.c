@@ -73,7 +73,7 @@ static void write_name_menu(struct web_page *page, const char *name, const char 
     start_choice(page, name, NULL);
     html(page->out, "<span>%s</span></a>", unset);
     for (size_t i = 0; i < MIN(choices->count, MOST_CHOICES); i++) {
-        const struct count *choice = &choices->items[i];
+        const struct trait_count *choice = &choices->items[i];
         start_choice(page, name, choice->text);
         if (!strcmp(name, "label"))
             html(page->out, "<i class=\"dot c%d\"></i>", colour_of_number(page->website, choice->value));

@@ -20,19 +20,19 @@ const json_t *host_life(struct web_page *page, const char *name)
 }
 
 /* The query gives a name's number, if it has one, and the name. */
-static struct group host_of_row(struct web_page *page, const struct query *query)
+static struct crash_group host_of_row(struct web_page *page, const struct query *query)
 {
     int64_t number = column_integer(query, 0),
             crashes = crashes_with(&page->website->census.counts[TRAIT_HOST], number);
-    return (struct group){.value = number && crashes ? (uint32_t)number : 0,
-                          .crashes = number ? (uint32_t)crashes : 0,
-                          .place = UNFLAGGED_PLACE,
-                          .first = -1,
-                          .last = -1,
-                          .name = arena_copy(page->arena, column_text(query, 1))};
+    return (struct crash_group){.value = number && crashes ? (uint32_t)number : 0,
+                                .crashes = number ? (uint32_t)crashes : 0,
+                                .place = UNFLAGGED_PLACE,
+                                .first = -1,
+                                .last = -1,
+                                .name = arena_copy(page->arena, column_text(query, 1))};
 }
 
-static struct map_entry *entry_of(struct web_page *page, struct map *map, const struct group *host)
+static struct map_entry *entry_of(struct web_page *page, struct map *map, const struct crash_group *host)
 {
     if (host->value)
         return map_add(map, &host->value, sizeof host->value);
@@ -46,7 +46,7 @@ void hosts_place_by_verdict(struct web_page *page, group_list *hosts, bool add)
     GUARD(map_release) struct map flagged = {0};
     struct query query = web_query(page->website->store, "flagged_hosts");
     while (query_next(&query)) {
-        struct group *host = arena_allocate(page->arena, 1, sizeof *host);
+        struct crash_group *host = arena_allocate(page->arena, 1, sizeof *host);
         *host = host_of_row(page, &query);
         host->place = column_integer(&query, RANK) +
                       (text_equal(column_text(&query, VERDICT), "suspect") ? 0 : FIRST_WATCHED_PLACE);
@@ -54,21 +54,21 @@ void hosts_place_by_verdict(struct web_page *page, group_list *hosts, bool add)
     }
     page_check(page, query_finish(&query, page->error));
     FOR_EACH (host, hosts) {
-        struct group *found = entry_of(page, &flagged, host)->value;
+        struct crash_group *found = entry_of(page, &flagged, host)->value;
         host->place = found ? found->place : UNFLAGGED_PLACE;
         if (found)
             found->name = NULL;
     }
     for (struct map_entry *entry = NULL; add && (entry = map_next(&flagged, entry));)
-        if (entry->value && ((struct group *)entry->value)->name)
-            *vector_add(hosts) = *(struct group *)entry->value;
+        if (entry->value && ((struct crash_group *)entry->value)->name)
+            *vector_add(hosts) = *(struct crash_group *)entry->value;
 }
 
 void hosts_add_idle(struct web_page *page, group_list *hosts)
 {
     struct query query = web_query(page->website->store, "idle_hosts");
     while (query_next(&query)) {
-        struct group host = host_of_row(page, &query);
+        struct crash_group host = host_of_row(page, &query);
         if (!host.crashes)
             *vector_add(hosts) = host;
     }
@@ -85,7 +85,7 @@ void hosts_keep_named(struct web_page *page, group_list *hosts, const char *text
     hosts->count = kept;
 }
 
-void hosts_keep_listed(struct web_page *page, group_list *hosts, struct listing *listing)
+void hosts_keep_listed(struct web_page *page, group_list *hosts, struct page_listing *listing)
 {
     if (text_equal(listing->sort.name, "name"))
         groups_place_by_name(page, hosts);
@@ -96,7 +96,7 @@ void hosts_keep_listed(struct web_page *page, group_list *hosts, struct listing 
             host->name = "";
 }
 
-static void write_row(struct web_page *page, const struct group *host, const struct timeline *timeline)
+static void write_row(struct web_page *page, const struct crash_group *host, const struct timeline *timeline)
 {
     const json_t *life = host_life(page, host->name);
     const char *reason = json_string_value(json_array_get(json_object_get(life, "reasons"), 0));
@@ -118,9 +118,9 @@ static void write_row(struct web_page *page, const struct group *host, const str
     html(page->out, "</tr>\n");
 }
 
-void part_host_table(struct web_page *page, const group_list *hosts, const struct listing *listing)
+void part_host_table(struct web_page *page, const group_list *hosts, const struct page_listing *listing)
 {
-    static const struct column COLUMNS[] = {
+    static const struct html_column COLUMNS[] = {
         {"Host", "", "name"},
         {"Verdict", "", "verdict"},
         {"Trend", "trend"},

@@ -22,7 +22,7 @@ void hosts_keep_named(struct web_page *page, group_list *hosts, const char *text
 /* The default is the gravest first, then most crashes. */
 extern const struct sort HOST_SORTS[];
 /* Of placed hosts, keeps the listing's rows, in its order and with their names, and sets its total. */
-void hosts_keep_listed(struct web_page *page, group_list *hosts, struct listing *listing);
+void hosts_keep_listed(struct web_page *page, group_list *hosts, struct page_listing *listing);
 
 /* A table to stand inside a card. */
-void part_host_table(struct web_page *page, const group_list *hosts, const struct listing *listing);
+void part_host_table(struct web_page *page, const group_list *hosts, const struct page_listing *listing);

@@ -7,12 +7,12 @@ enum { MOST_PAGES = 100000000, LONGEST_ADDRESS = 16000 };
 
 const char *const LIST_NAMES[] = {"name", "state", "verdict", "sort", "order", "page", NULL};
 
-struct listing listing_start(const struct sort *sorts, size_t rows)
+struct page_listing listing_start(const struct sort *sorts, size_t rows)
 {
-    return (struct listing){.sort = sorts[0], .rows = rows};
+    return (struct page_listing){.sort = sorts[0], .rows = rows};
 }
 
-struct listing listing_read(struct web_page *page, const struct sort *sorts)
+struct page_listing listing_read(struct web_page *page, const struct sort *sorts)
 {
     if (!page->request)
         return listing_start(sorts, page->website->most_listed);
@@ -31,8 +31,8 @@ struct listing listing_read(struct web_page *page, const struct sort *sorts)
         page_refuse(page, 400, "order: give asc or desc, not '%.40s'.", order);
     if (place && (!text_to_integer(place, &number) || number < 1 || number > MOST_PAGES))
         page_refuse(page, 400, "page: '%.40s' is not the number of a page.", place);
-    struct listing listing = {sorts, sort->name ? *sort : *sorts,
-                              page->failed ? 0 : (size_t)(number - 1) * LIST_ROWS, LIST_ROWS};
+    struct page_listing listing = {sorts, sort->name ? *sort : *sorts,
+                                   page->failed ? 0 : (size_t)(number - 1) * LIST_ROWS, LIST_ROWS};
     if (order)
         listing.sort.ascending = !strcmp(order, "asc");
     return listing;
@@ -75,7 +75,7 @@ static void write_step(struct web_page *page, bool possible, size_t number, cons
         html(page->out, "<span class=\"button off\">%s</span>", text);
 }
 
-void write_pager(struct web_page *page, const struct listing *listing)
+void write_pager(struct web_page *page, const struct page_listing *listing)
 {
     size_t until = MIN(listing->from + listing->rows, listing->total);
     const char *total = format_count(page->arena, (int64_t)listing->total);

@@ -15,7 +15,7 @@ struct sort {
     bool ascending; /* unless the address says otherwise */
 };
 
-struct listing {
+struct page_listing {
     const struct sort *sorts; /* the default first; they end with a NULL name */
     struct sort sort;
     size_t from, rows;
@@ -23,9 +23,9 @@ struct listing {
     bool can_pick; /* each row has a box to tick */
 };
 
-struct listing listing_read(struct web_page *page, const struct sort *sorts);
+struct page_listing listing_read(struct web_page *page, const struct sort *sorts);
 /* The start of a list in its default order, with no controls. */
-struct listing listing_start(const struct sort *sorts, size_t rows);
+struct page_listing listing_start(const struct sort *sorts, size_t rows);
 
 /* This list's first page, with one parameter changed or, for NULL, removed; NULL in a report. A change of
  * `since` removes `until`, and one of `sort` removes `order`. */
@@ -34,7 +34,7 @@ const char *list_address(struct web_page *page, const char *name, const char *va
 const char *own_address(struct web_page *page);
 
 /* The foot of the list's card. */
-void write_pager(struct web_page *page, const struct listing *listing);
+void write_pager(struct web_page *page, const struct page_listing *listing);
 
 struct tab {
     const char *value, *title; /* the first is the default */

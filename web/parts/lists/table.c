@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-static void write_heading(struct web_page *page, const struct listing *listing, const struct column *column)
+static void write_heading(struct web_page *page, const struct page_listing *listing,
+                          const struct html_column *column)
 {
     bool sorts = listing && listing->sorts && column->sort;
     const char *address = sorts ? list_address(page, "sort", column->sort) : NULL;
@@ -17,14 +18,14 @@ static void write_heading(struct web_page *page, const struct listing *listing, 
         html(page->out, ">%s</th>", column->title);
 }
 
-void table_start(struct web_page *page, const char *classes, const struct listing *listing,
-                 const struct column *columns)
+void table_start(struct web_page *page, const char *classes, const struct page_listing *listing,
+                 const struct html_column *columns)
 {
     html(page->out, "<table class=\"%s\"><thead><tr>", classes);
     if (listing && listing->can_pick)
         html(page->out,
              "<td class=\"pick\"><input class=\"all\" type=\"checkbox\" aria-label=\"Select all\"></td>");
-    for (const struct column *column = columns; column->title; column++)
+    for (const struct html_column *column = columns; column->title; column++)
         if (!column->left_out)
             write_heading(page, listing, column);
     html(page->out, "</tr></thead><tbody>\n");
@@ -35,7 +36,7 @@ void table_finish(struct web_page *page)
     html(page->out, "</tbody></table>");
 }
 
-void write_seen(struct web_page *page, const struct group *group)
+void write_seen(struct web_page *page, const struct crash_group *group)
 {
     html(page->out, "<td class=\"number quiet spare\">");
     write_time(page, time_known(group->first), AS_DATE);

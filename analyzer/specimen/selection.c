@@ -1,0 +1,162 @@
+#include "analyzer/specimen/selection.h"
+
+#include "analyzer/forensics/crash.h"
+#include "analyzer/process/loader.h"
+#include "analyzer/specimen/first_reads.h"
+#include "analyzer/specimen/links.h"
+
+#include <signal.h>
+
+/* A stack up to WHOLE_STACK is kept whole; of a deeper one, its top and its root. */
+#define WHOLE_STACK (256 * KIB)
+#define STACK_TOP (128 * KIB)
+#define STACK_ROOT (64 * KIB)
+#define LINKAGE_TABLE (16 * KIB)
+enum {
+    MOST_CONTEXTS = 4,
+    POINTED_BEFORE = 64,
+    POINTED_AFTER = 192,
+    MOST_CODE_POINTERS = 512,
+    DYNAMIC_SIZE = 1024,
+    PROGRAM_PATH_SIZE = 256,
+};
+
+struct memory_selection {
+    struct process *process;
+    range_list *bulk, *verbatim;
+    size_t contexts, code_pointers;
+    bool aborted;
+};
+
+static void add(struct memory_selection *selection, uint64_t start, uint64_t size)
+{
+    *vector_add(selection->verbatim) = (struct range){start, size};
+    core_expect(&selection->process->core, start, size);
+}
+
+/* Memory that is kept for whatever it may hold. */
+static void add_bulk(struct memory_selection *selection, uint64_t start, uint64_t size)
+{
+    *vector_add(selection->bulk) = (struct range){start, size};
+    core_expect(&selection->process->core, start, size);
+}
+
+/* Return addresses are checked against the code before them. Binaries have that, except for generated code
+ * and the vDSO; and calls between modules go through the caller's linkage table. */
+static void add_code(struct memory_selection *selection, uint64_t address)
+{
+    struct process *process = selection->process;
+    struct module *module = module_at(process, address);
+    if (!memory_is_code(process, address) || (module && module->is_on_stack))
+        return;
+    if (!module && selection->code_pointers++ < MOST_CODE_POINTERS)
+        add(selection, address - LONGEST_INSTRUCTION, 2 * LONGEST_INSTRUCTION);
+    if (!module)
+        return;
+    module->is_on_stack = true;
+    if (module->is_vdso)
+        add(selection, module->start,
+            MIN(memory_region(process, module->start).end - module->start, WHOLE_STACK));
+    uint64_t table = module_dynamic_entry(process, module, DT_PLTGOT);
+    uint64_t size = module_dynamic_entry(process, module, DT_PLTRELSZ) / sizeof(Elf64_Rela) * 8 + 3 * 8;
+    if (table)
+        add(selection, table < module->start ? table + module->bias : table, MIN(size, LINKAGE_TABLE));
+}
+
+static void add_code_on_stack(struct memory_selection *selection, struct region stack)
+{
+    uint64_t words[PAGE / 8];
+    for (uint64_t at = stack.start & -(uint64_t)8; at < stack.end; at += sizeof words) {
+        size_t count = memory_read_some(selection->process, at, words, MIN(sizeof words, stack.end - at)) / 8;
+        for (size_t i = 0; i < count; i++)
+            if (words[i] >= PAGE && !region_has(stack, words[i]))
+                add_code(selection, words[i] & selection->process->core.code_mask);
+    }
+}
+
+/* Returns the part from the stack pointer up. */
+static struct region add_stack(struct memory_selection *selection, uint64_t sp)
+{
+    struct region stack = memory_stack(selection->process, sp);
+    uint64_t start = MAX(sp, stack.start), depth = stack.end - MIN(start, stack.end);
+    uint64_t below = MIN(start - stack.start, STACK_BELOW), kept = depth <= WHOLE_STACK ? depth : STACK_TOP;
+    add_bulk(selection, start - below, below + kept);
+    if (kept < depth)
+        add_bulk(selection, stack.end - STACK_ROOT, STACK_ROOT);
+    return (struct region){start, start + kept};
+}
+
+/* A handler's frames lead to other registers, and from an alternate stack to another stack. */
+static void add_context(struct memory_selection *selection, const struct registers *registers,
+                        struct region covered)
+{
+    struct process *process = selection->process;
+    uint64_t sp = registers->value[process->arch->sp];
+    for (int number = 0; number < process->arch->register_count; number++)
+        if (registers->value[number] >= PAGE)
+            add_bulk(selection, registers->value[number] - POINTED_BEFORE, POINTED_BEFORE + POINTED_AFTER);
+    add(selection, registers->pc - MIN(registers->pc, POINTED_BEFORE), 2 * POINTED_BEFORE);
+    add(selection, sp - MIN(sp, RED_ZONE), RED_ZONE + sizeof sp); /* up to the slot that `ret` reads */
+    add_code(selection, registers->pc);
+    selection->aborted |= signal_just_raised(process, registers) == SIGABRT;
+    struct region stack = region_has(covered, sp) ? (struct region){0} : add_stack(selection, sp);
+    if (image_incomplete(process->core.image))
+        return;
+    exception_memory(process, registers, selection->verbatim);
+    add_code_on_stack(selection, stack);
+    struct region unsearched = stack;
+    for (struct signal_frame frame; signal_frame_find(process, unsearched, &frame);
+         unsearched.start = frame.address + 1) {
+        add(selection, frame.address, process->arch->signal_frame_size); /* without the vector registers */
+        if (selection->contexts++ < MOST_CONTEXTS)
+            add_context(selection, &frame.registers, stack);
+    }
+}
+
+/* The head of the loader's list, and the list itself where none can be made. */
+static void add_links(struct memory_selection *selection)
+{
+    GUARD(vector_release) link_list links = {0};
+    char path[PAGE];
+    add(selection, loader_head(selection->process), LOADER_HEAD_SIZE);
+    if (!links_root(selection->process))
+        loader_links(selection->process, &links);
+    FOR_EACH (link, &links) {
+        add(selection, link->address, sizeof link->entry);
+        if (memory_text(selection->process, link->entry.name, path, sizeof path))
+            add(selection, link->entry.name, strlen(path) + 1 + 8);
+    }
+}
+
+/* A module without a build id is recognized by its first page and its dynamic section. */
+static void add_modules(struct memory_selection *selection)
+{
+    struct process *process = selection->process;
+    FOR_EACH (module, &process->modules) {
+        bool whole_page = !module->build_id || module == process->loader;
+        add(selection, module->start, whole_page ? PAGE : module->header_size);
+        if (module->dynamic && (whole_page || module == process->program))
+            add(selection, module->dynamic, DYNAMIC_SIZE);
+    }
+}
+
+void select_specimen_memory(struct process *process, range_list *memory, range_list *verbatim)
+{
+    const struct core *core = &process->core;
+    struct memory_selection selection = {process, memory, verbatim,
+                                         .aborted = core->signal.number == SIGABRT || core->pid == 1};
+    uint64_t thread_pointer = core->threads.items[0].thread_pointer;
+    add_context(&selection, &core->threads.items[0].registers, (struct region){0});
+    if (thread_pointer)
+        add_bulk(&selection, thread_pointer - TLS_BELOW, TLS_BELOW + TLS_ABOVE);
+    add_modules(&selection);
+    add_links(&selection);
+    add(&selection, core_auxv(core, AT_EXECFN), PROGRAM_PATH_SIZE);
+    cpu_memory(process, verbatim);
+    struct region strings = environment_within_reach(process);
+    add(&selection, strings.start, strings.end - strings.start);
+    if (selection.aborted)
+        message_memory(process, core->threads.items[0].registers.value[process->arch->sp], verbatim);
+    FOR_EACH (range, verbatim)
+        *vector_add(memory) = *range;
+}

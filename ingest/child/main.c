@@ -1,0 +1,121 @@
+#include "ingest/child/main.h"
+
+#include "ingest/child/job.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <locale.h>
+#include <malloc.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Where seccomp is not to be had, the child still has no reason to use the network, and no credentials. */
+static void forbid_sockets(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    if (!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(steps), steps});
+}
+
+static void limit_memory(uint64_t bytes UNUSED)
+{
+#ifndef EPICORE_SANITIZED
+    /* Mapped debug files do not count as data. */
+    setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes});
+    /* Each core frees what the next one allocates: keep it, and spare the page faults. */
+    mallopt(M_MMAP_THRESHOLD, 8 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
+#endif
+}
+
+/* False if the parent has died already. */
+static bool confine(void)
+{
+    closefrom(ANSWERS_FD + 1); /* libcurl and libnats leave their connections open across an exec */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "epicore-child");
+    /* A terminal and systemd signal the whole group; stopping is the parent's decision. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for the names in archives */
+    forbid_sockets();
+    return poll(&(struct pollfd){ANSWERS_FD, POLLRDHUP}, 1, 0) == 0;
+}
+
+static void run_job(struct child *child, struct cursor *body)
+{
+    GUARD(input_free) struct input *input = take_input(body);
+    if (!input->names_only) {
+        job_run(child, input);
+        return;
+    }
+    struct analyzer_options frugal = child->options.analyzer;
+    struct analyzer *usual = child->analyzer;
+    frugal.most_debug_bytes = 1;
+    child->analyzer = analyzer_new(&frugal);
+    job_run(child, input);
+    analyzer_free(child->analyzer);
+    child->analyzer = usual;
+    map_release(&child->asked);
+    map_release(&child->offered);
+}
+
+static void obey(struct child *child, struct message *message)
+{
+    if (message->type == MESSAGE_JOB) {
+        run_job(child, &message->body);
+    } else if (message->type == MESSAGE_RESCAN) {
+        analyzer_rescan_symbols(child->analyzer);
+        map_release(&child->asked);
+        child_forget_full_sites(child);
+    }
+}
+
+static void release(struct child *child)
+{
+    analyzer_free(child->analyzer);
+    specimen_compressor_release(&child->compressor);
+    buffer_release(&child->specimen);
+    map_release(&child->full_sites);
+    map_release(&child->asked);
+    map_release(&child->offered);
+    channel_release(&child->jobs);
+    channel_release(&child->answers);
+    vector_release(&child->options.analyzer.symbols);
+    arena_release(&child->arena);
+}
+
+int child_main(inquiry_handler *answer_inquiry)
+{
+    struct child child = {.jobs = channel_over(JOBS_FD),
+                          .answers = channel_over(ANSWERS_FD),
+                          .specimen.limit = SPECIMEN_MOST_BYTES};
+    struct message message;
+    bool called = confine() && channel_await(&child.jobs, &message);
+    if (called && message.type == MESSAGE_INQUIRY) {
+        answer_inquiry(&child.jobs, &message.body);
+    } else if (called && message.type == MESSAGE_SETUP) {
+        take_options(&message.body, &child.arena, &child.options);
+        /* The binaries in an uploaded archive are uploads too. */
+        child.options.cache.symbol_store =
+            child.options.analyzer.foreign ? child.options.analyzer.symbol_store : NULL;
+        limit_memory(child.options.memory_limit);
+        child.analyzer = analyzer_new(&child.options.analyzer);
+        while (channel_send(&child.jobs, true) && channel_await(&child.jobs, &message))
+            obey(&child, &message);
+    }
+    release(&child);
+    return EXIT_SUCCESS;
+}

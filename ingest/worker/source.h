@@ -1,9 +1,0 @@
-/* An input as a stream, from its start: a local file, or its pieces and then whatever the parent fetches. */
-#pragma once
-
-#include "ingest/worker/worker.h"
-
-/* `fd` is the open file, or negative for an input that has no location. */
-struct stream *source_stream(struct worker *worker, const struct input *input, int fd);
-/* How many bytes from its start the pieces hold without a gap. */
-uint64_t source_bytes_held(const struct input *input);

@@ -1,0 +1,73 @@
+#include "schema/checkpoint.h"
+
+#include "base/system/lock.h"
+#include "schema/internal.h"
+
+#include <unistd.h>
+
+#define PAUSE (SECOND / 10)
+
+struct checkpointer {
+    sqlite3 *db;
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t stopped;
+    bool stopping;
+};
+
+static bool pause_unless_stopping(struct checkpointer *copier)
+{
+    LOCKED(&copier->mutex);
+    if (!copier->stopping)
+        condition_wait(&copier->stopped, &copier->mutex, PAUSE);
+    return !copier->stopping;
+}
+
+/* A failure leaves the log as it was, and the writer's own next copy meets it again. */
+static void *copy_log(void *context)
+{
+    struct checkpointer *copier = context;
+    while (pause_unless_stopping(copier))
+        sqlite3_exec(copier->db, "PRAGMA wal_checkpoint(PASSIVE)", NULL, NULL, NULL);
+    return NULL;
+}
+
+struct checkpointer *checkpointer_start(const struct store *store)
+{
+    GUARD(free) struct checkpointer *copier = NEW(struct checkpointer);
+    *copier = (struct checkpointer){.mutex = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
+    if (!sqlite3_open_v2(sqlite3_db_filename(store->db, "main"), &copier->db, SQLITE_OPEN_READWRITE, NULL) &&
+        !pthread_create(&copier->thread, NULL, copy_log, copier))
+        return TAKE(copier);
+    sqlite3_close(copier->db);
+    return NULL;
+}
+
+void checkpointer_stop(struct checkpointer *copier)
+{
+    if (!copier)
+        return;
+    {
+        LOCKED(&copier->mutex);
+        copier->stopping = true;
+        pthread_cond_signal(&copier->stopped);
+    }
+    pthread_join(copier->thread, NULL);
+    sqlite3_close(copier->db);
+    free(copier);
+}
+
+/* SQLite waits for readers and writers, but not for another process that is copying the log. */
+bool checkpoint_and_truncate(struct store *store, struct error *error)
+{
+    for (int64_t end = time_monotonic() + MINUTE;; usleep(PAUSE / 10)) {
+        int status = sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        if (status != SQLITE_BUSY)
+            return status == SQLITE_OK || store_failure(store, error);
+        if (time_monotonic() > end)
+            return failure(error,
+                           "%s: done, but %s-wal may still hold what was removed, since another process "
+                           "kept it in use for a minute; it is emptied when the last one ends",
+                           store->path, store->path);
+    }
+}

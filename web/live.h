@@ -1,0 +1,69 @@
+/* The live pages of a store: a request in, a reply out. It knows nothing of HTTP's wire, of sessions or of
+ * tokens: the server decides who is asking, and checks a form's CSRF field before it passes the form on.
+ *
+ *   GET  /  /clusters  /hosts  /labels  /crashes  /search  /gaps  /sql  /sql.csv  /study
+ *        /clusters/ID  /crashes/ID  /hosts/NAME  /labels/NAME
+ *   GET  /sign-in?next=PATH and /assets/NAME, which need no access and read nothing from the store
+ *   POST /clusters, /clusters/ID and /hosts/NAME (web/pages/live/forms.h), which need `may_change`
+ *
+ * The pages also have forms that post to /sign-in (token, next) and /sign-out, and links to
+ * /api/v1/crashes/ID and /api/v1/crashes/ID/specimen. Those are the server's to answer. */
+#pragma once
+
+#include "base/buffer.h"
+#include "epidemiology/cost.h"
+#include "web/inquiry.h"
+
+/* All that the pages need. */
+#define WEBSITE_POLICY                                                                              \
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; " \
+    "base-uri 'none'; frame-ancestors 'none'"
+
+struct website_options {
+    struct prices prices;
+    bool redact; /* keep messages and words of process memory out */
+};
+
+/* Opens a connection of its own to an existing file, and reads every crash's traits: about a second for a
+ * million. It never computes the statistics: pages show the snapshot as it stands, beside live counts. It
+ * borrows the inquirer. */
+struct website *live_open(const char *path, const struct website_options *options, struct inquirer *inquirer,
+                          struct error *error);
+void live_close(struct website *website);
+DEFINE_GUARD(struct website *, live_close)
+
+struct viewer {
+    bool may_read;    /* without it, every page but the two open ones redirects to /sign-in */
+    bool may_change;  /* full access: triage forms, and links to specimens */
+    bool signed_in;   /* has a session to sign out of */
+    const char *csrf; /* goes into each form that posts, as the field `csrf`; may be NULL */
+};
+
+struct page_request {
+    const char *path;    /* percent-decoded, without the query */
+    const json_t *query; /* an object of decoded strings, or NULL */
+    const json_t *form;  /* the same for the fields of a POST; NULL for GET and HEAD */
+    struct viewer viewer;
+    const char *notice;   /* for /sign-in: why the last attempt failed, which makes the status 401 */
+    struct store *writer; /* for a form from a viewer who may change things */
+};
+
+/* Start with a zeroed one. */
+struct page_reply {
+    int status;
+    const char *type;     /* for Content-Type */
+    char *location;       /* of a 303: a path on this server, escaped and fit for the header */
+    const char *filename; /* of a download, for Content-Disposition; plain ASCII */
+    bool immutable;       /* may be cached for ever; nothing else should be cached at all */
+    struct buffer body;
+    struct error fault; /* of a refusal: its reason, for the log */
+};
+void page_reply_release(struct page_reply *reply);
+#define page_reply_release_guard page_reply_release
+
+/* Always answers: what goes wrong becomes a page with a status of 400 or more. Any thread may call it. Pages
+ * take turns; but /sql, /sql.csv, /study and forms, which can take seconds, do their work apart, and hold
+ * nobody up. */
+void live_answer(struct website *website, const struct page_request *request, struct page_reply *reply);
+/* Makes the reply a page that only says why not, for the server's own refusals. */
+void live_refuse(int status, const char *reason, struct page_reply *reply);
