@@ -63,6 +63,7 @@ OUTCOMES = {
     "serve s3:": Outcome("SELECT watched FROM sources WHERE source GLOB 's3:*' AND status = 'ok'"),
     "serve az:": stored(1, "az:"),
     "epicore serve": Outcome(r"http://127\.0\.0\.1:\d+"),
+    r"curl .*/clusters\?": Outcome('"state":"open".*"more":true'),
     "curl -T releases": Outcome('"stored":true'),
     "curl -T core": Outcome('"added":1.*updateDocument'),
     "symbols push": Outcome(r"\b1 (sent|there already)"),
