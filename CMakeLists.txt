@@ -30,6 +30,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 include(cmake/Layers.cmake)
+include(cmake/Optional.cmake)
 
 foreach(layer base record analyzer schema rules epidemiology triage net ingest notify host ci web server cli)
   add_subdirectory(${layer})

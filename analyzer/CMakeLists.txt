@@ -1,2 +1,7 @@
-add_layer(analyzer ABOVE record PACKAGES libelf libdw libunwind-generic capstone libcrypto liblzma libdeflate libzstd
-          LIBRARIES iberty)
+if(unwind_package)
+  set(unused unwind/libunwind_absent.c)
+else()
+  set(unused unwind/libunwind_check.c)
+endif()
+add_layer(analyzer ABOVE record PACKAGES libelf libdw ${unwind_package} capstone libcrypto liblzma libdeflate libzstd
+          LIBRARIES iberty EXCEPT ${unused})

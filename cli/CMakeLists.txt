@@ -1,4 +1,9 @@
-add_layer(cli ABOVE server EMBED *.roff *.bash EXCEPT main.c)
+if(nats_package)
+  set(unused queue/absent.c)
+else()
+  set(unused queue/enqueue.c queue/work.c)
+endif()
+add_layer(cli ABOVE server EMBED *.roff *.bash EXCEPT main.c ${unused})
 
 add_executable(epicore main.c)
 target_link_libraries(epicore PRIVATE epicore_cli)

@@ -1,7 +1,7 @@
 /* A message from the queue, as far as the input that a worker makes of it; and the URLs of a queue. */
 #include "fuzz.h"
 
-#include "ingest/queue/queue.h"
+#include "ingest/queue/address.h"
 #include "ingest/queue/ticket.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,8 +4,8 @@
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
 #include "cli/output/progress.h"
+#include "cli/queue/queue.h"
 #include "cli/reading/dry_run.h"
-#include "cli/reading/enqueue.h"
 #include "cli/reading/tally.h"
 #include "notify/traces/span_sender.h"
 

@@ -55,6 +55,7 @@ while frame:
     ("bash", ["-c", 'while :; do a=(x y z); s="${a[*]}$((i++))"; [[ $s == *9 ]]; done']),
 ])
 def test_both_unwinders_and_gdb_agree_on_real_programs_stopped_anywhere(collect, tmp_path, program, arguments):
+    lab.library("libunwind-generic")
     cores = collect("stop", [lab.tool(program), *arguments], 12, warmup_ms=100)
     # On a loaded machine some stop before the program has started, where gdb runs off the end of the stack.
     cores = [core for core, record in zip(cores, lab.analyze_all(cores))
@@ -72,6 +73,7 @@ def test_both_unwinders_and_gdb_agree_on_real_programs_stopped_anywhere(collect,
 
 
 def test_a_disagreement_between_the_unwinders_is_reported(core_of):
+    lab.library("libunwind-generic")
     record = lab.analyze(core_of("null_return_slot"), "--cross-check")
     assert record["features"]["cross_check"] in ("differs", "stops")
     assert "the unwinders disagree: where epicore has update_document" in record["problems"][0]

@@ -10,6 +10,7 @@ RACE, SUSPECTED = "unwinder-signal-race", "suspected-unwinder-race"
 @pytest.fixture(scope="module")
 def racer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("race")
+    lab.library("libunwind-generic")
     return lab.build("race.cc", folder / "race", "g++ -O2 -g -fno-omit-frame-pointer", "-Wl,--no-as-needed -lunwind")
 
 

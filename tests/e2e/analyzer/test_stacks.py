@@ -38,6 +38,7 @@ def test_the_vdso_is_unwound_from_the_cores_own_copy(odd):
 
 
 def test_libunwind_goes_on_where_our_chain_ends(odd):
+    lab.library("libunwind-generic")
     record = lab.analyze(odd("rare_rule", pointers=False))
     assert lab.functions(record) == ["fault", "has_rare_rule", "rare_rule", "main"]
     assert (record["features"]["cross_check"], record["features"]["chain_end"]) == ("extends", "root")

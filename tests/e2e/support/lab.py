@@ -29,6 +29,12 @@ def tool(name):
     return shutil.which(name) or missing(name)
 
 
+def library(module):
+    """Skips the test where the build had to do without an optional library."""
+    if subprocess.run(["pkg-config", "--exists", module]).returncode:
+        missing(module)
+
+
 def run(*arguments, status=0, env=None, **options):
     """Runs epicore and checks its exit status (None: any but a sanitizer's). `env` adds variables."""
     options = {"text": True, "timeout": 120, "errors": "replace" if options.get("text", True) else None, **options}

@@ -17,6 +17,7 @@ NUMBERS = itertools.count()
 
 
 def nats_servers(folder, size=1, **options):
+    lab.library("libnats >= 3.4")
     if not nats_cluster.program():
         lab.missing("nats-server: run scripts/setup/nats")
     return nats_cluster.Cluster(folder, size, **options)

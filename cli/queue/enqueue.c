@@ -1,4 +1,5 @@
-#include "cli/reading/enqueue.h"
+/* `ingest --queue`. */
+#include "cli/queue/queue.h"
 
 #include "base/stop.h"
 #include "base/text.h"

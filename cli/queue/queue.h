@@ -1,4 +1,5 @@
-/* `ingest --queue`. */
+/* The two ends of the work queue: `ingest --queue` and `worker`. In a build without libnats, both only say
+ * that they are missing. */
 #pragma once
 
 #include "cli/command.h"
@@ -10,3 +11,4 @@
 // clang-format on
 
 enum exit_status run_enqueue(const struct invocation *call, const struct selection *selection);
+enum exit_status run_worker(const struct invocation *call);
