@@ -18,7 +18,7 @@ bool is_leak_report(const struct record *record)
 {
     static const char *const REPORTERS[] = {"__lsan::HandleLeaks", "__lsan::DoLeakCheck", NULL};
     FOR_EACH (frame, &record->frames)
-        if (frame->function && !text_equal(frame->trust, "scan") && text_among(frame->function, REPORTERS))
+        if (frame->function && frame->trust != TRUST_SCAN && text_among(frame->function, REPORTERS))
             return record->features.aborted.value;
     return false;
 }
@@ -31,7 +31,7 @@ static bool matches(const char *pattern, const char *text)
 static bool matches_record(const char *pattern, const struct record *record)
 {
     FOR_EACH (frame, &record->frames)
-        if (!text_equal(frame->trust, "scan") && matches(pattern, frame->function))
+        if (frame->trust != TRUST_SCAN && matches(pattern, frame->function))
             return true;
     return matches(pattern, record->program) || matches(pattern, record->label) ||
            matches(pattern, record->signature) || matches(pattern, record->message);

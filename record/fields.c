@@ -2,6 +2,7 @@
 
 // clang-format off
 #define FIELD(member, type) {#member, FIELD_##type, offsetof(OWNER, member)}
+#define CHOICE_FIELD(member, names) {#member, FIELD_TEXT, offsetof(OWNER, member), names}
 
 #define OWNER struct record
 const struct field RECORD_FIELDS[] = {
@@ -16,10 +17,10 @@ const struct field RECORD_FIELDS[] = {
     FIELD(host, TEXT),
     FIELD(cpu, INTEGER),
     FIELD(cpu_model, TEXT),
-    FIELD(time_from, TEXT),
-    FIELD(host_from, TEXT),
-    FIELD(cpu_from, TEXT),
-    FIELD(cpu_model_from, TEXT),
+    CHOICE_FIELD(time_from, ORIGIN_NAMES),
+    CHOICE_FIELD(host_from, ORIGIN_NAMES),
+    CHOICE_FIELD(cpu_from, ORIGIN_NAMES),
+    CHOICE_FIELD(cpu_model_from, ORIGIN_NAMES),
     FIELD(program, TEXT),
     FIELD(build_id, TEXT),
     FIELD(arch, TEXT),
@@ -40,23 +41,23 @@ const struct field RECORD_FIELDS[] = {
 
 #define OWNER struct features
 const struct field FEATURE_FIELDS[] = {
-    FIELD(sender, TEXT),
-    FIELD(handler, TEXT),
+    CHOICE_FIELD(sender, SENDER_NAMES),
+    CHOICE_FIELD(handler, HANDLER_NAMES),
     FIELD(handler_on_stack, FLAG),
     FIELD(aborted, FLAG),
-    FIELD(arrival, TEXT),
+    CHOICE_FIELD(arrival, ARRIVAL_NAMES),
     FIELD(target, ADDRESS),
-    FIELD(access, TEXT),
+    CHOICE_FIELD(access, ACCESS_NAMES),
     FIELD(fault_mapped, FLAG),
     FIELD(near_null, FLAG),
     FIELD(stack_slip, INTEGER),
     FIELD(slip_function, TEXT),
-    FIELD(slip_evidence, TEXT),
+    CHOICE_FIELD(slip_evidence, SLIP_EVIDENCE_NAMES),
     FIELD(return_slot_damaged, FLAG),
     FIELD(stack_exhausted, FLAG),
     FIELD(stack_depth, INTEGER),
-    FIELD(chain_end, TEXT),
-    FIELD(cross_check, TEXT),
+    CHOICE_FIELD(chain_end, CHAIN_END_NAMES),
+    CHOICE_FIELD(cross_check, CROSS_CHECK_NAMES),
     FIELD(flipped_register, TEXT),
     FIELD(flipped_bit, INTEGER),
     FIELD(impossible, TEXT),
@@ -76,7 +77,7 @@ const struct field FRAME_FIELDS[] = {
     FIELD(file, TEXT),
     FIELD(line, INTEGER),
     {"inline", FIELD_FLAG, offsetof(OWNER, inlined)},
-    FIELD(trust, TEXT),
+    CHOICE_FIELD(trust, TRUST_NAMES),
     FIELD(omitted, INTEGER),
     {0},
 };
@@ -87,7 +88,7 @@ const struct field MODULE_FIELDS[] = {
     FIELD(name, TEXT),
     FIELD(build_id, TEXT),
     FIELD(version, TEXT),
-    FIELD(symbols, TEXT),
+    CHOICE_FIELD(symbols, MODULE_SYMBOLS_NAMES),
     {0},
 };
 #undef OWNER
@@ -96,7 +97,7 @@ const struct field MODULE_FIELDS[] = {
 const struct field RED_ZONE_FIELDS[] = {
     FIELD(offset, INTEGER),
     FIELD(value, ADDRESS),
-    FIELD(kind, TEXT),
+    CHOICE_FIELD(kind, WORD_KIND_NAMES),
     FIELD(points_at, TEXT),
     {0},
 };
@@ -109,4 +110,28 @@ const struct field *field_named(const struct field *table, const char *name)
         if (!strcmp(table->name, name))
             return table;
     return NULL;
+}
+
+/* Where a text field's pointer is: in a choice, it follows the enum. */
+static const char **text_member(const struct field *field, const void *owner)
+{
+    struct layout {
+        CHOICE(origin, any);
+    };
+    size_t offset = field->offset + (field->names ? offsetof(struct layout, any_unknown_word) : 0);
+    return (const char **)((const char *)owner + offset);
+}
+
+const char *field_text(const struct field *field, const void *owner)
+{
+    unsigned value = field->names ? *field_choice(field, owner) : 0;
+    return value ? field->names[value] : *text_member(field, owner);
+}
+
+void field_set_text(const struct field *field, void *owner, const char *text)
+{
+    unsigned value = field->names ? choice_named(field->names, text) : 0;
+    if (field->names)
+        *field_choice(field, owner) = value;
+    *text_member(field, owner) = value ? NULL : text;
 }

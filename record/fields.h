@@ -10,6 +10,7 @@ struct field {
     const char *name;
     enum field_type type;
     size_t offset;
+    const char *const *names; /* of a FIELD_TEXT that is a CHOICE */
 };
 
 extern const struct field RECORD_FIELDS[];   /* of struct record */
@@ -20,13 +21,17 @@ extern const struct field RED_ZONE_FIELDS[]; /* of struct red_zone_word */
 
 const struct field *field_named(const struct field *table, const char *name);
 
-/* The member of `owner` that a FIELD_TEXT field describes. */
-static inline const char **field_text(const struct field *field, const void *owner)
+/* The text of a FIELD_TEXT field of `owner`. Setting it makes no copy. */
+const char *field_text(const struct field *field, const void *owner);
+void field_set_text(const struct field *field, void *owner, const char *text);
+
+/* The enum of a field that has names. */
+static inline unsigned *field_choice(const struct field *field, const void *owner)
 {
-    return (const char **)((const char *)owner + field->offset);
+    return (unsigned *)((const char *)owner + field->offset);
 }
 
-/* The member of `owner` that any other field describes. */
+/* The member of `owner` that a field of any type but FIELD_TEXT describes. */
 static inline struct maybe *field_number(const struct field *field, const void *owner)
 {
     return (struct maybe *)((const char *)owner + field->offset);

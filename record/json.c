@@ -12,7 +12,7 @@ static json_t *address_to_json(uint64_t value)
 static json_t *field_to_json(const struct field *field, const void *owner)
 {
     if (field->type == FIELD_TEXT) {
-        json_t *text = json_string(*field_text(field, owner));
+        json_t *text = json_string(field_text(field, owner));
         return text ? text : json_null();
     }
     struct maybe number = *field_number(field, owner);
@@ -155,12 +155,15 @@ bool fields_from_json(const struct field *table, const json_t *object, struct re
     for (; table->name; table++) {
         const json_t *value = json_object_get(object, table->name);
         int64_t number = 0;
+        const char *text = NULL;
         if (is_absent(value))
             continue;
-        if (table->type == FIELD_TEXT ? !read_text(value, record, field_text(table, owner), error)
+        if (table->type == FIELD_TEXT ? !read_text(value, record, &text, error)
                                       : !read_number(value, table->type, &number, error))
             return failure_within(error, "%s", table->name);
-        if (table->type != FIELD_TEXT)
+        if (table->type == FIELD_TEXT)
+            field_set_text(table, owner, text);
+        else
             *field_number(table, owner) = known(number);
     }
     return true;

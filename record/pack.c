@@ -42,7 +42,10 @@ static void pass_fields(struct packer *packer, const struct field *table, void *
 {
     for (; table->name; table++) {
         if (table->type == FIELD_TEXT) {
-            pass_text(packer, field_text(table, owner));
+            const char *text = field_text(table, owner);
+            pass_text(packer, &text);
+            if (packer->in)
+                field_set_text(table, owner, text);
             continue;
         }
         struct maybe *number = field_number(table, owner);

@@ -4,25 +4,6 @@
 
 #include <stdarg.h>
 
-static const char *const ORIGINS[ORIGIN_COUNT] = {
-    [ORIGIN_FILE_TIME] = "file-time", [ORIGIN_CORE] = "core",         [ORIGIN_FILE_NAME] = "file-name",
-    [ORIGIN_XATTR] = "xattr",         [ORIGIN_METADATA] = "metadata", [ORIGIN_PATH_PATTERN] = "path-pattern",
-    [ORIGIN_SIDECAR] = "sidecar",     [ORIGIN_FLAG] = "flag",
-};
-
-const char *origin_name(enum origin origin)
-{
-    return ORIGINS[origin];
-}
-
-enum origin origin_named(const char *name)
-{
-    for (enum origin origin = ORIGIN_NONE; origin < ORIGIN_COUNT; origin++)
-        if (text_equal(ORIGINS[origin], name))
-            return origin;
-    return ORIGIN_NONE;
-}
-
 struct record *record_new(void)
 {
     return NEW(struct record);

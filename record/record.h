@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/vector.h"
+#include "record/choices.h"
 
 enum {
     RECORD_FORMAT = 1,
@@ -24,7 +25,8 @@ static inline struct maybe known(int64_t value)
 }
 
 struct frame {
-    const char *module, *function, *file, *trust;
+    const char *module, *function, *file;
+    CHOICE(trust, trust);
     struct maybe offset, line;
     struct maybe inlined; /* "inline" */
     struct maybe omitted; /* how many frames of a deep recursion are left out after this one */
@@ -33,13 +35,13 @@ typedef VECTOR(struct frame) frame_list;
 
 struct record_module {
     const char *name, *build_id, *version;
-    const char *symbols; /* "dwarf", "names" or "missing"; NULL for a module that the stack does not enter */
+    CHOICE(module_symbols, symbols); /* zero for a module that the stack does not enter */
 };
 
 struct red_zone_word {
     struct maybe offset; /* from the stack pointer: -8 to -128 */
     struct maybe value;
-    const char *kind; /* "return-address", "code", "stack", "data", "heap", "text", "zero" or "other" */
+    CHOICE(word_kind, kind);
     const char *points_at;
 };
 
@@ -60,29 +62,18 @@ struct thread_group {
 
 /* The facts that rules test. They grow with the analyzer, so walk FEATURE_FIELDS and do not list them. */
 struct features {
-    const char *sender, *handler, *arrival, *access, *chain_end, *cross_check, *impossible;
-    const char *slip_function, *slip_evidence, *flipped_register;
+    CHOICE(signal_sender, sender);
+    CHOICE(handler_outcome, handler);
+    CHOICE(arrival_kind, arrival);
+    CHOICE(fault_access, access);
+    CHOICE(slip_evidence, slip_evidence);
+    CHOICE(chain_end, chain_end);
+    CHOICE(libunwind_verdict, cross_check);
+    const char *impossible, *slip_function, *flipped_register;
     struct maybe handler_on_stack, aborted, target, fault_mapped, near_null, flipped_bit;
     struct maybe stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
     struct maybe unwinding, race_proof, race_replay, truncated;
 };
-
-/* Where a fact about time and place came from; a later one is better. */
-enum origin {
-    ORIGIN_NONE,
-    ORIGIN_FILE_TIME,
-    ORIGIN_CORE,
-    ORIGIN_FILE_NAME,
-    ORIGIN_XATTR,
-    ORIGIN_METADATA,
-    ORIGIN_PATH_PATTERN,
-    ORIGIN_SIDECAR,
-    ORIGIN_FLAG,
-    ORIGIN_COUNT
-};
-/* As the record spells it ("file-time", "core", ...); NULL for ORIGIN_NONE. */
-const char *origin_name(enum origin origin);
-enum origin origin_named(const char *name);
 
 struct record {
     struct arena arena;
@@ -93,7 +84,10 @@ struct record {
 
     struct maybe time, cpu;
     const char *host, *cpu_model;
-    const char *time_from, *host_from, *cpu_from, *cpu_model_from; /* origin_name() */
+    CHOICE(origin, time_from);
+    CHOICE(origin, host_from);
+    CHOICE(origin, cpu_from);
+    CHOICE(origin, cpu_model_from);
     VECTOR(struct attribute) labels;
 
     const char *program, *build_id, *arch;

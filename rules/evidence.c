@@ -39,16 +39,19 @@ static const char *bad_return(struct arena *arena, const struct record *record)
 
 static const char *bad_access(struct arena *arena, const struct record *record)
 {
-    const char *access = record->features.access;
-    const char *verb = text_equal(access, "write")  ? "wrote to"
-                       : text_equal(access, "read") ? "read"
-                                                    : "touched";
-    const char *why = text_equal(record->label, "null-deref")  ? ", through a NULL pointer"
-                      : text_equal(record->label, "bus-error") ? ", which had nothing behind it"
-                      : text_equal(access, "misaligned")       ? ", which is not aligned for that instruction"
-                      : !record->features.fault_mapped.known   ? ""
-                      : record->features.fault_mapped.value    ? ", which does not allow that"
-                                                               : ", where nothing is mapped";
+    enum fault_access access = record->features.access;
+    struct maybe mapped = record->features.fault_mapped;
+    const char *verb = "touched", *why = "";
+    if (access == FAULT_READ || access == FAULT_WRITE)
+        verb = access == FAULT_READ ? "read" : "wrote to";
+    if (text_equal(record->label, "null-deref"))
+        why = ", through a NULL pointer";
+    else if (text_equal(record->label, "bus-error"))
+        why = ", which had nothing behind it";
+    else if (access == FAULT_MISALIGNED)
+        why = ", which is not aligned for that instruction";
+    else if (mapped.known)
+        why = mapped.value ? ", which does not allow that" : ", where nothing is mapped";
     return arena_format(arena, "%s %s %s%s.", place_of(arena, record), verb,
                         address_of(arena, record->fault_address), why);
 }
@@ -85,7 +88,7 @@ const char *evidence_verdict(struct arena *arena, const struct record *record)
         return bad_return(arena, record);
     if (text_starts_with(label, "call-to-"))
         return arena_format(arena, "%s %s %s.", place,
-                            text_equal(features->arrival, "jump") ? "jumped to" : "called",
+                            features->arrival == ARRIVAL_JUMP ? "jumped to" : "called",
                             address_of(arena, features->target));
     if (text_among(label, (const char *const[]){"null-deref", "bad-access", "bus-error", NULL}))
         return bad_access(arena, record);
@@ -108,21 +111,21 @@ PRINTF_LIKE(2, 3) static void say(struct sentences *out, const char *format, ...
 
 static void say_signal(struct sentences *out, const struct record *record)
 {
-    const char *sender = record->features.sender, *handler = record->features.handler;
-    const char *from = text_equal(sender, "self")            ? ", raised by the program itself"
-                       : text_equal(sender, "other-process") ? ", sent by another process"
-                       : text_equal(sender, "outside")       ? ", sent from outside the thread"
-                                                             : "";
+    static const char *const SENDERS[] = {[SENDER_SELF] = ", raised by the program itself",
+                                          [SENDER_OTHER_PROCESS] = ", sent by another process",
+                                          [SENDER_OUTSIDE] = ", sent from outside the thread"};
+    enum handler_outcome handler = record->features.handler;
+    const char *from = SENDERS[record->features.sender] ?: "";
     if (record->signal)
         say(out, "The signal was %s%s%s%s%s%s%s.", record->signal, record->si_code ? " (" : "",
             record->si_code ? record->si_code : "", record->si_code ? ")" : "",
             record->fault_address.known ? " at " : "",
             record->fault_address.known ? address_of(out->arena, record->fault_address) : "", from);
-    if (text_equal(handler, "nested") || text_equal(handler, "crashed"))
+    if (handler == HANDLER_NESTED || handler == HANDLER_CRASHED)
         say(out,
             "A signal handler then %s. The registers and the stack are those of the original signal, from "
             "the handler's frame.",
-            text_equal(handler, "nested") ? "ended the process" : "crashed too");
+            handler == HANDLER_NESTED ? "ended the process" : "crashed too");
     else if (handler)
         say(out, "A signal handler ran and returned before the process died.");
     if (record->features.aborted.value && text_equal(record->signal, "SIGSEGV"))
@@ -137,11 +140,11 @@ static void say_arrival(struct sentences *out, const struct record *record)
     bool on_stack = arch && call_pushes(arch);
     if (features->arrival && record->instruction)
         say(out, "The CPU refused '%s' because its target is not a canonical address.", record->instruction);
-    else if (text_equal(features->arrival, "return"))
+    else if (features->arrival == ARRIVAL_RETURN)
         say(out, on_stack ? "The word just under the stack pointer equals the program counter: a ret has "
                             "just popped it."
                           : "The link register equals the program counter: a ret has just used it.");
-    else if (text_equal(features->arrival, "call"))
+    else if (features->arrival == ARRIVAL_CALL)
         say(out, "The return address of the call that went there is still in place.");
     else if (features->arrival)
         say(out, "Neither a return nor the last call accounts for the address, so a jump went there.");
@@ -153,10 +156,10 @@ static void say_slip(struct sentences *out, const struct features *features)
 {
     const char *function = features->slip_function ? features->slip_function : "the slipped frame";
     bool low = features->stack_slip.value < 0;
-    if (text_equal(features->slip_evidence, "return-address"))
+    if (features->slip_evidence == SLIP_RETURN_ADDRESS)
         say(out, "The return address of %s lies one slot %s where its code expects it.", function,
             low ? "above" : "below");
-    else if (text_equal(features->slip_evidence, "frame-size"))
+    else if (features->slip_evidence == SLIP_FRAME_SIZE)
         say(out, "The frame of %s is 8 bytes %s than its code makes it.", function,
             low ? "larger" : "smaller");
     else if (features->slip_evidence)

@@ -36,7 +36,7 @@ static char *baseline_json(const text_list *baseline)
 
 static bool is_physical(const struct frame *frame)
 {
-    return !frame->inlined.value && !text_equal(frame->trust, "scan");
+    return !frame->inlined.value && frame->trust != TRUST_SCAN;
 }
 
 static const struct frame *next_physical(const frame_list *frames, size_t *index)

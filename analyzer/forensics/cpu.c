@@ -72,11 +72,11 @@ void crash_find_cpu(struct crash *crash)
     struct cpu_features cpu;
     record->cpu = find_cpu(crash->process, &ignored);
     if (record->cpu.known)
-        record->cpu_from = origin_name(ORIGIN_CORE);
+        record->cpu_from = ORIGIN_CORE;
     if (find_model(crash->process, &cpu, &ignored)) {
         record->cpu_model = arena_format(&record->arena, "%s family %u model %u stepping %u",
                                          VENDORS[cpu.vendor], cpu.family, cpu.model, cpu.stepping);
-        record->cpu_model_from = origin_name(ORIGIN_CORE);
+        record->cpu_model_from = ORIGIN_CORE;
     }
 }
 

@@ -64,6 +64,6 @@ void crash_read_environment(struct crash *crash)
         record_set_label(record, "pod", values[HOSTNAME]);
     if (values[KUBERNETES] && values[NODE_NAME]) {
         record->host = record_text(record, values[NODE_NAME]);
-        record->host_from = origin_name(ORIGIN_CORE);
+        record->host_from = ORIGIN_CORE;
     }
 }

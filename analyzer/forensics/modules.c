@@ -30,12 +30,14 @@ static void report_gaps(struct record *record, const struct module *module, cons
             name);
 }
 
-static const char *symbols_state(const struct module *module)
+static enum module_symbols symbols_state(const struct module *module)
 {
     const struct build *build = module->build;
     if (!module->is_on_stack || module->is_vdso)
-        return NULL;
-    return !build || !build->files.binary ? "missing" : build->lines ? "dwarf" : "names";
+        return SYMBOLS_NOT_NEEDED;
+    if (!build || !build->files.binary)
+        return SYMBOLS_MISSING;
+    return build->lines ? SYMBOLS_DWARF : SYMBOLS_NAMES;
 }
 
 void crash_describe_modules(struct crash *crash)
@@ -45,7 +47,7 @@ void crash_describe_modules(struct crash *crash)
         const char *name = record_text(record, module->name);
         *vector_add(&record->modules) =
             (struct record_module){name, arena_copy(&record->arena, module->build_id),
-                                   record_text(record, module->version), symbols_state(module)};
+                                   record_text(record, module->version), .symbols = symbols_state(module)};
         if (module->is_on_stack)
             report_gaps(record, module, name ? name : "a module without a name");
     }

@@ -7,14 +7,6 @@
 
 enum { MOST_RECORD_FRAMES = 1024 };
 
-static const char *const TRUSTS[] = {
-    [TRUST_CONTEXT] = "context",
-    [TRUST_CFI] = "cfi",
-    [TRUST_FRAME_POINTER] = "frame-pointer",
-    [TRUST_RECONSTRUCTED] = "reconstructed",
-    [TRUST_SCAN] = "scan",
-};
-
 static void add_frame(struct crash *crash, const struct walked_frame *walked, frame_list *frames)
 {
     static const struct source_place NOWHERE;
@@ -23,7 +15,7 @@ static void add_frame(struct crash *crash, const struct walked_frame *walked, fr
     struct build *build = build_at(crash->process, walked_pc(walked), &linked);
     struct module *module = module_at(crash->process, walked_pc(walked));
     struct location location = build ? *build_locate(build, linked) : (struct location){&NOWHERE, 1};
-    struct frame frame = {.trust = TRUSTS[walked->trust]};
+    struct frame frame = {.trust = walked->trust};
     if (module) {
         module->is_on_stack = true;
         module->lacks_split_unit |= location.lacks_split_unit;
@@ -54,15 +46,9 @@ static void add_frames(struct crash *crash, struct walk *walk, frame_list *frame
 
 static void consult_second_unwinder(struct crash *crash, bool reports)
 {
-    static const char *const VERDICTS[] = {
-        [LIBUNWIND_AGREES] = "agrees",
-        [LIBUNWIND_EXTENDS] = "extends",
-        [LIBUNWIND_STOPS] = "stops",
-        [LIBUNWIND_DIFFERS] = "differs",
-    };
     struct record *record = crash->record;
     struct libunwind_check opinion = libunwind_check(crash->process, &crash->registers, &crash->walk);
-    record->features.cross_check = VERDICTS[opinion.verdict];
+    record->features.cross_check = opinion.verdict;
     if (opinion.verdict == LIBUNWIND_UNAVAILABLE && reports)
         record_add_problem(record, "no cross-check: this build's libunwind cannot read %s cores",
                            crash->process->arch->name);
@@ -85,16 +71,10 @@ static bool may_know_more(struct crash *crash)
 
 void crash_describe_stack(struct crash *crash, bool cross_check)
 {
-    static const char *const ENDS[] = {
-        [CHAIN_ROOT] = "root",
-        [CHAIN_BROKEN] = "broken",
-        [CHAIN_NOT_IN_CORE] = "not-in-core",
-        [CHAIN_TOO_DEEP] = "too-deep",
-    };
     struct record *record = crash->record;
     if (cross_check || may_know_more(crash))
         consult_second_unwinder(crash, cross_check);
-    record->features.chain_end = ENDS[crash->walk.end];
+    record->features.chain_end = crash->walk.end;
     if (crash->walk.uncounted)
         record_add_problem(
             record, "the middle of the recursion was not read, so it has more frames than are counted");

@@ -63,7 +63,7 @@ static void resume_after_slip(struct process *process, const struct position *at
         arrival->caller = resumed;
     arrival->caller.trust = TRUST_RECONSTRUCTED;
     arrival->kind = ARRIVAL_RETURN;
-    arrival->slip = (struct slip){bytes, arrival->callee, "return-address"};
+    arrival->slip = (struct slip){bytes, arrival->callee, SLIP_RETURN_ADDRESS};
 }
 
 /* Takes the word in a slot for the return address, if it can be one. */
@@ -164,7 +164,7 @@ static void adopt_slipped_jump(struct process *process, const struct position *a
     if (code_shape(process, slipped.callee, &bias) && !code_makes_tail_calls(process, slipped.callee))
         return;
     *arrival = slipped;
-    arrival->slip = (struct slip){-8, arrival->callee, "return-address"};
+    arrival->slip = (struct slip){-8, arrival->callee, SLIP_RETURN_ADDRESS};
 }
 
 /* `ret` pops its target, which leaves it just under the stack pointer, inside the red zone. A call, and a

@@ -4,7 +4,7 @@
 #include "analyzer/unwind/step.h"
 
 struct arrival {
-    enum { ARRIVAL_NONE, ARRIVAL_UNKNOWN, ARRIVAL_RETURN, ARRIVAL_CALL, ARRIVAL_JUMP } kind;
+    enum arrival_kind kind;
     uint64_t target;
     bool completed; /* the pc is the target. The CPU refuses a non-canonical one at the instruction itself. */
     struct slip slip;

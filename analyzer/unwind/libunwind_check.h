@@ -3,14 +3,6 @@
 
 #include "analyzer/unwind/walk.h"
 
-enum libunwind_verdict {
-    LIBUNWIND_UNAVAILABLE, /* libunwind unwinds only the architecture that epicore was built for */
-    LIBUNWIND_AGREES,
-    LIBUNWIND_EXTENDS, /* it went on where our chain ended, and the walk now has its frames too */
-    LIBUNWIND_STOPS,   /* it agrees as far as it gets */
-    LIBUNWIND_DIFFERS,
-};
-
 struct libunwind_check {
     enum libunwind_verdict verdict;
     size_t frame; /* of the walk, where it stops or differs */

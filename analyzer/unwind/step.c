@@ -140,7 +140,7 @@ static bool repair(struct process *process, const struct position *frame, const 
     for (int bytes = -8; bytes <= 8; bytes += 16)
         for (size_t i = 0; i < COUNT_OF(both); i++)
             if (both[i] && try_cfa(process, frame, rule, both[i] - (uint64_t)bytes, caller)) {
-                *slip = (struct slip){bytes, position_pc(frame), "return-address"};
+                *slip = (struct slip){bytes, position_pc(frame), SLIP_RETURN_ADDRESS};
                 return true;
             }
     return false;
@@ -173,7 +173,7 @@ enum step_result step_by_rule(struct process *process, const struct position *fr
     bool applied = cfas.by_rule && apply(process, frame, rule, cfas.by_rule, caller);
     if (applied && returns_to(process, frame, caller) != FIT_NO) {
         if (cfas.by_height && (cfas.by_height + 8 == cfas.by_rule || cfas.by_rule + 8 == cfas.by_height))
-            *slip = (struct slip){(int)(cfas.by_height - cfas.by_rule), position_pc(frame), "frame-size"};
+            *slip = (struct slip){(int)(cfas.by_height - cfas.by_rule), position_pc(frame), SLIP_FRAME_SIZE};
         return STEP_TAKEN;
     }
     if (image_incomplete(process->core.image))

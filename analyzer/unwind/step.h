@@ -2,8 +2,7 @@
 #pragma once
 
 #include "analyzer/unwind/code.h"
-
-enum trust { TRUST_CONTEXT, TRUST_CFI, TRUST_FRAME_POINTER, TRUST_RECONSTRUCTED, TRUST_SCAN };
+#include "record/choices.h"
 
 /* A frame's registers, as far as they are known. */
 struct position {
@@ -30,9 +29,9 @@ struct position position_above(const struct process *process, const struct posit
 
 /* A stack pointer that was not where the code had put it. */
 struct slip {
-    int bytes;            /* -8: too low; 0: no slip */
-    uint64_t pc;          /* inside the function that it happened in, or 0 */
-    const char *evidence; /* as features.slip_evidence spells it */
+    int bytes;   /* -8: too low; 0: no slip */
+    uint64_t pc; /* inside the function that it happened in, or 0 */
+    enum slip_evidence evidence;
 };
 
 enum step_result {

@@ -69,7 +69,7 @@ static bool recover(struct walker *walker, const struct position *lost, uint64_t
     if (!may_search(walker) || !search_lost_frame(walker->process, lost, callee, &found))
         return give_up(walker, lost);
     if (found.slipped)
-        note_slip(walker, (struct slip){-8, found.function, "frame-size"});
+        note_slip(walker, (struct slip){-8, found.function, SLIP_FRAME_SIZE});
     if (found.returns_to && !found.slipped) {
         struct position frame = *lost;
         frame.registers.pc = found.returns_to;

@@ -21,13 +21,6 @@ static inline uint64_t walked_pc(const struct walked_frame *frame)
     return frame->pc - (frame->pc && !frame->interrupted && !frame->function_only);
 }
 
-enum chain_end {
-    CHAIN_ROOT,
-    CHAIN_BROKEN,      /* nothing on the stack says where it goes on */
-    CHAIN_NOT_IN_CORE, /* the core does not hold the rest */
-    CHAIN_TOO_DEEP,
-};
-
 struct walk {
     VECTOR(struct walked_frame) frames;
     VECTOR(struct signal_frame) signals; /* those of running handlers, innermost first */

@@ -163,7 +163,7 @@ static bool gave_up(const struct record *record)
     FOR_EACH (frame, &record->frames)
         if (text_among(frame->function, ABORT))
             return true;
-    return record->message || !text_equal(record->features.sender, "self");
+    return record->message || record->features.sender != SENDER_SELF;
 }
 
 const struct death *death_echoed(const struct deaths *deaths, const struct death *death,

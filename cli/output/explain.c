@@ -80,7 +80,7 @@ static void print_frame(const struct frame *frame, uint64_t number)
     else if (frame->offset.known)
         print_safe(stdout, "  [%s%s0x%" PRIx64 ", %s]", frame->module ? frame->module : "",
                    frame->module ? "+" : "", (uint64_t)frame->offset.value,
-                   frame->trust ? frame->trust : "?");
+                   CHOICE_TEXT(TRUST_NAMES, frame->trust) ?: "?");
     set_style(stdout, STYLE_PLAIN);
     putchar('\n');
     if (frame->omitted.value > 0)
@@ -139,11 +139,11 @@ static void print_red_zone(const struct record *record)
             printf("0x%016" PRIx64, (uint64_t)word->value.value);
         else
             fputs("not in the core", stdout);
-        if (word->kind && !text_among(word->kind, (const char *const[]){"other", "zero", NULL}))
-            print_safe(stdout, "  %s%s%s", word->kind, word->points_at ? ": " : "",
+        if (word->kind && word->kind != WORD_OTHER && word->kind != WORD_ZERO)
+            print_safe(stdout, "  %s%s%s", WORD_KIND_NAMES[word->kind], word->points_at ? ": " : "",
                        word->points_at ? word->points_at : "");
-        if (word->offset.value == -8 && text_equal(record->features.arrival, "return") &&
-            !record->instruction && word->value.value == record->features.target.value)
+        if (word->offset.value == -8 && record->features.arrival == ARRIVAL_RETURN && !record->instruction &&
+            word->value.value == record->features.target.value)
             fputs("  <- popped by ret", stdout);
         putchar('\n');
     }

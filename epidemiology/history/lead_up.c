@@ -81,7 +81,7 @@ bool lead_up_of_crash(struct lead_up *lead_up, const struct record *record, stru
         return true;
     GUARD(surroundings_release)
     struct surroundings around = {
-        time_of_fault(record->time.value, record->time_from, record->core_size.value)};
+        time_of_fault(record->time.value, ORIGIN_NAMES[record->time_from], record->core_size.value)};
     GUARD(vector_release) VECTOR(struct ranked_metric) ranking = {0};
     if (!surroundings_load(&lead_up->series, record->host, NULL, &around, error))
         return false;

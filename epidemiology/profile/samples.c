@@ -63,7 +63,7 @@ static void add_frame(struct profile_sample *sample, char *function, const char 
     if (sample->stack->frames.count < MOST_SAMPLE_FRAMES)
         *vector_add(&sample->stack->frames) =
             (struct frame){record_text(sample->stack, module), function_name(sample->stack, function),
-                           .trust = "cfi", .offset = known(0)};
+                           .trust = TRUST_CFI, .offset = known(0)};
 }
 
 /* "55e892c255b3 f+0x180 (/usr/bin/server)"; the address and the file may be missing. */

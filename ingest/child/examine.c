@@ -10,8 +10,8 @@ enum { MOST_SYMBOL_ROUNDS = 16 };
 static void add_wish(struct child *child, const struct record_module *module, enum symbol_tier tier,
                      struct arena *arena, wish_list *wishes)
 {
-    bool binary = text_equal(module->symbols, "missing");
-    if (!module->build_id || (!binary && !text_equal(module->symbols, "names")))
+    bool binary = module->symbols == SYMBOLS_MISSING;
+    if (!module->build_id || (!binary && module->symbols != SYMBOLS_NAMES))
         return;
     const char *build_id = analyzer_wanted_build(child->analyzer, module->build_id, arena);
     const char *key = arena_format(arena, "%d%s", tier, build_id);
@@ -71,7 +71,7 @@ static uint64_t site_stamp(const struct record *record)
         site = stamp_number(stamp_text(site, frame->module), frame->offset.value);
     for (const struct field *field = FEATURE_FIELDS; field->name; field++) {
         if (field->type == FIELD_TEXT)
-            site = stamp_text(site, *field_text(field, &record->features));
+            site = stamp_text(site, field_text(field, &record->features));
         else if (field->type == FIELD_FLAG)
             site = stamp_number(site, field_number(field, &record->features)->value);
     }

@@ -16,7 +16,7 @@ static bool is_runtime(const char *module)
 static bool has_unnamed_frame(const struct record *record, const char *module)
 {
     FOR_EACH (frame, &record->frames)
-        if (!frame->function && text_equal(frame->module, module) && !text_equal(frame->trust, "scan"))
+        if (!frame->function && text_equal(frame->module, module) && frame->trust != TRUST_SCAN)
             return true;
     return false;
 }
@@ -24,9 +24,9 @@ static bool has_unnamed_frame(const struct record *record, const char *module)
 static bool lacks(const struct record *record, bool lines)
 {
     FOR_EACH (module, &record->modules) {
-        if (text_equal(module->symbols, "missing"))
+        if (module->symbols == SYMBOLS_MISSING)
             return true;
-        if (text_equal(module->symbols, "names") && !is_runtime(module->name) &&
+        if (module->symbols == SYMBOLS_NAMES && !is_runtime(module->name) &&
             (lines || has_unnamed_frame(record, module->name)))
             return true;
     }

@@ -100,11 +100,11 @@ void facts_append(struct facts *facts, const struct facts *more)
 }
 
 /* Whether the fact beats what the record has; if so, notes its origin. */
-static bool prevails(const struct fact *fact, const char **from)
+static bool prevails(const struct fact *fact, enum origin *from)
 {
-    if (fact->origin < origin_named(*from))
+    if (fact->origin < *from)
         return false;
-    *from = origin_name(fact->origin);
+    *from = fact->origin;
     return true;
 }
 

@@ -95,7 +95,7 @@ void column_write(const struct rule_column *column, const struct record *record,
         column->spell(record, values);
         buffer_append(values, "", 1);
     } else if (column->field->type == FIELD_TEXT) {
-        write_text(values, *field_text(column->field, owner));
+        write_text(values, field_text(column->field, owner));
     } else {
         write_number(values, column->field->type, *field_number(column->field, owner));
     }

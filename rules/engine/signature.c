@@ -10,7 +10,7 @@ enum { FRAMES_OF_A_CYCLE = 256, TURNS_OF_A_CYCLE = 3 };
 
 static const char *frame_name(struct record *record, struct skip_list *skip, const struct frame *frame)
 {
-    if (text_equal(frame->trust, "scan"))
+    if (frame->trust == TRUST_SCAN)
         return NULL;
     if (frame->function)
         return meaningful_name(skip, &record->arena, frame->function);

@@ -90,7 +90,7 @@ void bind_fields(struct query *query, const struct field *table, const void *own
 {
     for (; table->name; table++)
         if (table->type == FIELD_TEXT)
-            bind_text(query, *field_text(table, owner));
+            bind_text(query, field_text(table, owner));
         else
             bind_maybe(query, *field_number(table, owner));
 }
@@ -100,7 +100,7 @@ void column_fields(const struct query *query, int first, const struct field *tab
 {
     for (int column = first; table->name; table++, column++)
         if (table->type == FIELD_TEXT)
-            *field_text(table, owner) = arena_copy(arena, column_text(query, column));
+            field_set_text(table, owner, arena_copy(arena, column_text(query, column)));
         else
             *field_number(table, owner) = column_maybe(query, column);
 }

@@ -27,7 +27,7 @@ static void key_add_fields(struct store *store, const struct field *table, const
 {
     for (; table->name; table++) {
         if (table->type == FIELD_TEXT) {
-            key_add_text(store, *field_text(table, owner));
+            key_add_text(store, field_text(table, owner));
             continue;
         }
         const struct maybe *number = field_number(table, owner);
@@ -160,7 +160,7 @@ static bool intern_frame(struct store *store, const struct frame *frame, int64_t
     struct frame_names names;
     if (!intern_name(store, frame->module, &names.module, error) ||
         !intern_name(store, frame->file, &names.file, error) ||
-        !intern_name(store, frame->trust, &names.trust, error))
+        !intern_name(store, CHOICE_TEXT(TRUST_NAMES, frame->trust), &names.trust, error))
         return false;
     struct query query = START("find_frame");
     bind_frame(&query, frame, &names);

@@ -12,11 +12,6 @@ static int compare_fullness(const struct record *a, const struct record *b)
     return a_cut && b_cut ? COMPARE(a->core_size.value, b->core_size.value) : COMPARE(b_cut, a_cut);
 }
 
-static int symbols_rank(const struct record_module *module)
-{
-    return text_equal(module->symbols, "dwarf") ? 2 : text_equal(module->symbols, "names");
-}
-
 /* Only modules that both stacks enter: better symbols may show that the stack never entered one. */
 static int compare_symbols(const struct record *a, const struct record *b)
 {
@@ -26,7 +21,7 @@ static int compare_symbols(const struct record *a, const struct record *b)
             continue;
         FOR_EACH (theirs, &b->modules)
             if (theirs->symbols && text_equal(ours->name, theirs->name))
-                balance += symbols_rank(ours) - symbols_rank(theirs);
+                balance += (int)ours->symbols - (int)theirs->symbols;
     }
     return balance;
 }
@@ -35,7 +30,7 @@ static size_t named_frames(const struct record *record)
 {
     size_t count = 0;
     FOR_EACH (frame, &record->frames)
-        count += frame->function && !text_equal(frame->trust, "scan");
+        count += frame->function && frame->trust != TRUST_SCAN;
     return count;
 }
 
@@ -50,23 +45,18 @@ static int compare_analyses(const struct record *a, const struct record *b)
 }
 
 /* An imported record may have a fact with no origin; it is no guess, as a file's time is. */
-static enum origin rank_of(const char *origin, bool is_known)
-{
-    enum origin named = origin_named(origin);
-    return !is_known ? ORIGIN_NONE : named == ORIGIN_NONE ? ORIGIN_METADATA : named;
-}
-
 static enum origin origin_of(const struct record *record, const struct field *fact, const struct field *from)
 {
-    bool is_known =
-        fact->type == FIELD_TEXT ? !!*field_text(fact, record) : field_number(fact, record)->known;
-    return rank_of(*field_text(from, record), is_known);
+    bool is_known = fact->type == FIELD_TEXT ? !!field_text(fact, record) : field_number(fact, record)->known;
+    if (!is_known)
+        return ORIGIN_NONE;
+    return *field_choice(from, record) ?: ORIGIN_METADATA;
 }
 
 static void copy_field(const struct field *field, struct record *to, const struct record *from)
 {
     if (field->type == FIELD_TEXT)
-        *field_text(field, to) = arena_copy(&to->arena, *field_text(field, from));
+        field_set_text(field, to, arena_copy(&to->arena, field_text(field, from)));
     else
         *field_number(field, to) = *field_number(field, from);
 }

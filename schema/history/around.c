@@ -13,7 +13,7 @@ enum { LEAST_STRETCHES = 19, SLOW_DISK_BYTES_PER_SECOND = 50000000 };
 int64_t time_of_fault(int64_t time, const char *time_from, int64_t core_size)
 {
     int64_t seconds = MIN(MAX(core_size, 0) / SLOW_DISK_BYTES_PER_SECOND, LEAD_UP / SECOND);
-    return text_equal(time_from, origin_name(ORIGIN_FILE_TIME)) ? time - seconds * SECOND : time;
+    return text_equal(time_from, ORIGIN_NAMES[ORIGIN_FILE_TIME]) ? time - seconds * SECOND : time;
 }
 
 bool surroundings_load(struct series_table *table, const char *host, const text_list *only,

@@ -115,10 +115,10 @@ static json_t *missing_symbols(const struct record *record)
 {
     json_t *list = json_array();
     FOR_EACH (module, &record->modules)
-        if (text_equal(module->symbols, "missing") || text_equal(module->symbols, "names"))
+        if (module->symbols == SYMBOLS_MISSING || module->symbols == SYMBOLS_NAMES)
             json_array_append_new(
                 list, json_pack("{ss? ss? ss}", "module", module->name, "build_id", module->build_id,
-                                "missing", text_equal(module->symbols, "names") ? "debug info" : "binary"));
+                                "missing", module->symbols == SYMBOLS_NAMES ? "debug info" : "binary"));
     return list;
 }
 

@@ -19,8 +19,8 @@ struct record_batch {
 
 static bool symbol_store_helps(struct record_batch *batch, const struct record_module *module)
 {
-    bool lacks_binary = text_equal(module->symbols, "missing");
-    if (!is_build_id(module->build_id) || (!lacks_binary && !text_equal(module->symbols, "names")))
+    bool lacks_binary = module->symbols == SYMBOLS_MISSING;
+    if (!is_build_id(module->build_id) || (!lacks_binary && module->symbols != SYMBOLS_NAMES))
         return false;
     /* The key takes in the final NUL if the binary is lacking too. */
     struct map_entry *entry =

@@ -101,7 +101,8 @@ static void write_modules(struct web_page *page, const struct record *record)
              "<tr><td class=\"wide wrap\">%.200s <small>%.40s</small></td>"
              "<td class=\"extra quiet\"><code>%.40s</code></td><td class=\"%s\">%.12s</td></tr>\n",
              module->name, module->version, module->build_id,
-             text_equal(module->symbols, "missing") ? "problem" : "quiet", module->symbols);
+             module->symbols == SYMBOLS_MISSING ? "problem" : "quiet",
+             CHOICE_TEXT(MODULE_SYMBOLS_NAMES, module->symbols));
     table_finish(page);
     html(page->out, "</details>");
 }
@@ -110,7 +111,7 @@ static const char *field_in_words(struct web_page *page, const struct field *fie
 {
     char time[TIME_TEXT_SIZE];
     if (field->type == FIELD_TEXT)
-        return *field_text(field, owner);
+        return field_text(field, owner);
     struct maybe number = *field_number(field, owner);
     if (!number.known || field->type == FIELD_ADDRESS)
         return shown_word(page, number);

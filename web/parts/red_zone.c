@@ -1,31 +1,28 @@
 /* The words under a crash's stack pointer, drawn as a stack. */
-#include "base/text.h"
 #include "web/parts/parts.h"
 
 enum { MOST_WORDS = 16, FEWEST_FOLDED = 3 };
 
 static void write_word(struct web_page *page, const struct record *record, const struct red_zone_word *word)
 {
-    static const char *const KINDS[] = {"return-address", "code", "stack", "data",
-                                        "heap",           "text", "zero",  NULL};
     /* `ret` pops its target, which leaves it just under the stack pointer. */
-    bool popped = text_equal(record->features.arrival, "return") && word->offset.value == -8 &&
+    bool popped = record->features.arrival == ARRIVAL_RETURN && word->offset.value == -8 &&
                   word->value.known && record->features.target.known &&
                   word->value.value == record->features.target.value;
-    bool telling = text_among(word->kind, KINDS);
+    bool telling = word->kind && word->kind != WORD_OTHER;
     html(page->out,
          "<div class=\"offset\">%ld</div><div class=\"word is-%s%s\">%s</div>"
          "<div class=\"meaning cut\" title=\"%.300s\">",
-         word->offset.value, telling ? word->kind : "other", popped ? " popped" : "",
+         word->offset.value, telling ? WORD_KIND_NAMES[word->kind] : "other", popped ? " popped" : "",
          !word->value.known                           ? "not in the core"
          : page->website->redact && word->value.value ? "hidden"
                                                       : shown_word(page, word->value),
          word->points_at);
     if (popped)
         html(page->out, "<span class=\"badge suspect\">taken by ret</span> ");
-    if (telling && !text_equal(word->kind, "zero"))
+    if (telling && word->kind != WORD_ZERO)
         html(page->out, "<span class=\"quiet\">%s</span> ",
-             text_equal(word->kind, "return-address") ? "return address" : word->kind);
+             word->kind == WORD_RETURN_ADDRESS ? "return address" : WORD_KIND_NAMES[word->kind]);
     html(page->out, "<code>%.200s</code></div>\n", word->points_at);
 }
 

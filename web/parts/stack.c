@@ -5,19 +5,13 @@
 
 enum { MOST_FRAMES = 40, MOST_OWN_FRAMES = 256, MOST_SENTENCES = 12, FEWEST_FOLDED = 3 };
 
-static const char *trust_meaning(const char *trust)
-{
-    static const char *const MEANINGS[][2] = {
-        {"context", "From the registers at the fault"},
-        {"cfi", "From the binary's unwind tables"},
-        {"frame-pointer", "From the chain of frame pointers"},
-        {"reconstructed", "Lost from the stack, and worked out from the calls around it"},
-        {"scan", "A guess: a word on the stack that looks like a return address"}};
-    for (size_t i = 0; i < COUNT_OF(MEANINGS); i++)
-        if (text_equal(trust, MEANINGS[i][0]))
-            return MEANINGS[i][1];
-    return NULL;
-}
+static const char *const TRUST_MEANINGS[] = {
+    [TRUST_CONTEXT] = "From the registers at the fault",
+    [TRUST_CFI] = "From the binary's unwind tables",
+    [TRUST_FRAME_POINTER] = "From the chain of frame pointers",
+    [TRUST_RECONSTRUCTED] = "Lost from the stack, and worked out from the calls around it",
+    [TRUST_SCAN] = "A guess: a word on the stack that looks like a return address",
+};
 
 static void write_frame(struct web_page *page, const struct record *record, size_t depth)
 {
@@ -43,8 +37,8 @@ static void write_frame(struct web_page *page, const struct record *record, size
     if (frame->inlined.value)
         html(page->out, "<span class=\"badge\">inline</span>");
     html(page->out, "<span class=\"badge trust-%s\" title=\"%s\">%.20s</span></li>\n",
-         trust_meaning(frame->trust) ? frame->trust : "", trust_meaning(frame->trust),
-         frame->trust ? frame->trust : "unknown");
+         TRUST_NAMES[frame->trust], TRUST_MEANINGS[frame->trust],
+         CHOICE_TEXT(TRUST_NAMES, frame->trust) ?: "unknown");
     if (frame->omitted.value > 0)
         html(page->out, "<li class=\"gap\">%s frames left out</li>",
              format_count(page->arena, frame->omitted.value));

@@ -88,18 +88,16 @@ static bool is_stack_exhausted(struct crash *crash, struct maybe fault)
 
 static void describe_arrival(struct crash *crash)
 {
-    static const char *const KINDS[] = {
-        [ARRIVAL_RETURN] = "return", [ARRIVAL_CALL] = "call", [ARRIVAL_JUMP] = "jump"};
     const struct arrival *arrival = &crash->walk.arrival;
     struct features *features = &crash->record->features;
-    features->arrival = KINDS[arrival->kind];
+    features->arrival = arrival->kind == ARRIVAL_UNKNOWN ? ARRIVAL_NONE : arrival->kind;
     if (arrival->kind) {
         features->target = known((int64_t)arrival->target);
-        features->access = "execute";
+        features->access = FAULT_EXECUTE;
+    } else if (crash->operand && crash->misaligned_operand) {
+        features->access = FAULT_MISALIGNED;
     } else if (crash->operand) {
-        features->access = crash->misaligned_operand ? "misaligned"
-                           : crash->operand->writes  ? "write"
-                                                     : "read";
+        features->access = crash->operand->writes ? FAULT_WRITE : FAULT_READ;
     }
 }
 

@@ -11,7 +11,7 @@ static bool sent_by_itself(const struct crash *crash, const struct signal_info *
 }
 
 static void adopt(struct crash *crash, const struct signal_frame *frame, struct signal_info cause,
-                  const char *handler)
+                  enum handler_outcome handler)
 {
     struct features *features = &crash->record->features;
     crash->registers = frame->registers;
@@ -42,10 +42,10 @@ static bool leave_running_handlers(struct crash *crash)
         /* Without SA_SIGINFO a frame does not say which signal was sent; a handler re-raises its own. */
         if (!cause.number && !left && sent_by_itself(crash, &last) && last.number != SIGABRT) {
             cause = (struct signal_info){last.number};
-            crash->record->features.sender = "outside";
+            crash->record->features.sender = SENDER_OUTSIDE;
         }
         if (signal_is_fatal(cause.number)) {
-            adopt(crash, frame, cause, crashed ? "crashed" : "nested");
+            adopt(crash, frame, cause, crashed ? HANDLER_CRASHED : HANDLER_NESTED);
             left = true;
         }
     }
@@ -83,27 +83,27 @@ static void leave_finished_handler(struct crash *crash)
     if (find_dead_frame(crash, &frame)) {
         struct signal_info cause = signal_frame_cause(crash->process, &frame);
         if (!cause.number && resent)
-            features->sender = "outside";
+            features->sender = SENDER_OUTSIDE;
         if (!signal_is_fatal(cause.number))
             cause = resent ? unsent : last;
-        adopt(crash, &frame, cause, resent ? "deferred" : "returned");
+        adopt(crash, &frame, cause, resent ? HANDLER_DEFERRED : HANDLER_RETURNED);
     } else if (resent && signal_is_fault(&unsent) &&
                crash->registers.flags & crash->process->arch->fault_flag) {
         /* Nothing points to its frame on the alternate stack, but the registers are those of a fault. */
         crash->signal = unsent;
-        features->handler = "deferred";
+        features->handler = HANDLER_DEFERRED;
         features->handler_on_stack = known(false);
     }
 }
 
-static const char *sender_of(const struct crash *crash)
+static enum signal_sender sender_of(const struct crash *crash)
 {
     const struct signal_info *signal = &crash->signal;
     if (signal->has_code && signal->code <= 0 && signal->code != SI_TIMER)
-        return sent_by_itself(crash, signal) ? "self" : "other-process";
+        return sent_by_itself(crash, signal) ? SENDER_SELF : SENDER_OTHER_PROCESS;
     if (signal->has_code || signal_is_fault(signal))
-        return signal->has_code ? "kernel" : NULL;
-    return signal_just_raised(crash->process, &crash->registers) ? "self" : NULL;
+        return signal->has_code ? SENDER_KERNEL : SENDER_UNKNOWN;
+    return signal_just_raised(crash->process, &crash->registers) ? SENDER_SELF : SENDER_UNKNOWN;
 }
 
 static void describe(struct crash *crash)

@@ -11,7 +11,7 @@ static void describe_code(struct crash *crash, uint64_t value, struct red_zone_w
     uint64_t start = code_function_start(process, value - returns);
     const char *name = start ? code_name(process, value - returns) : NULL;
     const struct module *module = module_at(process, value);
-    word->kind = returns ? "return-address" : "code";
+    word->kind = returns ? WORD_RETURN_ADDRESS : WORD_CODE;
     if (name)
         word->points_at = arena_format(&crash->record->arena, "%s+0x%" PRIx64, name, value - start);
     else if (module)
@@ -33,9 +33,9 @@ static void describe_word(struct crash *crash, struct region stack, uint64_t val
     const struct module *module = module_at(process, value);
     uint64_t sp = crash_sp(crash);
     if (!value) {
-        word->kind = "zero";
+        word->kind = WORD_ZERO;
     } else if (region_has(stack, value)) {
-        word->kind = "stack";
+        word->kind = WORD_STACK;
         /* The distance to anything further up changes from run to run. */
         if (value - sp + PAGE / 4 < PAGE / 2)
             word->points_at = arena_format(&crash->record->arena, "sp%c0x%" PRIx64, value < sp ? '-' : '+',
@@ -43,10 +43,12 @@ static void describe_word(struct crash *crash, struct region stack, uint64_t val
     } else if (memory_is_code(process, value)) {
         describe_code(crash, value, word);
     } else if (module) {
-        word->kind = "data";
+        word->kind = WORD_DATA;
         word->points_at = crash_module_offset(crash, module, value);
+    } else if (memory_allows(process, value, PF_R)) {
+        word->kind = WORD_HEAP;
     } else {
-        word->kind = memory_allows(process, value, PF_R) ? "heap" : is_text(value) ? "text" : "other";
+        word->kind = is_text(value) ? WORD_TEXT : WORD_OTHER;
     }
 }
 

@@ -56,12 +56,12 @@ static struct slip find_by_alignment(struct crash *crash)
             proven = proven || breaks_the_abi(crash, callee ? &frames[callee - 1] : NULL, &frames[i]);
             outermost = &frames[i];
         } else if (proven) {
-            return (struct slip){-8, walked_pc(outermost), "alignment"};
+            return (struct slip){-8, walked_pc(outermost), SLIP_ALIGNMENT};
         }
     }
     /* A stack that is misaligned from its root was started so, and that is harmless until a spill faults. */
     bool counts = proven && (walk->end == CHAIN_BROKEN || crash->misaligned_operand);
-    return counts ? (struct slip){-8, 0, "alignment"} : (struct slip){0};
+    return counts ? (struct slip){-8, 0, SLIP_ALIGNMENT} : (struct slip){0};
 }
 
 void crash_find_slip(struct crash *crash)

@@ -49,7 +49,7 @@ static void fill(const struct field *table, void *owner, struct arena *arena, in
 {
     for (; table->name; table++, ++*counter)
         if (table->type == FIELD_TEXT)
-            *field_text(table, owner) = arena_format(arena, "t\"\\é%d", (int)*counter);
+            field_set_text(table, owner, arena_format(arena, "t\"\\é%d", (int)*counter));
         else
             *field_number(table, owner) = known(table->type == FIELD_FLAG   ? 1
                                                 : table->type == FIELD_TIME ? *counter * DAY + 250
