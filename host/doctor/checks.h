@@ -23,10 +23,13 @@ void diagnose(struct checkup *checkup, enum health health, const char *cure, con
 char *checkup_text(struct checkup *checkup, const char *format, ...) PRINTF_LIKE(2, 3);
 /* An absolute path of the host, as one under the root. */
 const char *checkup_path(const char *absolute);
+/* The base name of the program that cores are piped to; NULL if they are not piped. */
+const char *checkup_handler(struct checkup *checkup);
 /* Of a folder for cores, or the nearest one above it that exists. */
 void check_room(struct checkup *checkup, const char *folder, uint64_t needed);
 
 void check_core_pattern(struct checkup *checkup);
+void check_pattern_lasts(struct checkup *checkup);
 void check_systemd_coredump(struct checkup *checkup);
 void check_core_limit(struct checkup *checkup);
 void check_core_contents(struct checkup *checkup);

@@ -129,6 +129,7 @@ static const struct {
     void (*run)(struct checkup *checkup);
 } CHECKS[] = {
     {"core-pattern", check_core_pattern},
+    {"core-pattern", check_pattern_lasts},
     {"core-limit", check_core_limit},
     {"core-contents", check_core_contents},
     {"dumpable", check_dumpable},

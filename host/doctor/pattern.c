@@ -9,12 +9,20 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define USE_CAPTURE                                                                          \
-    "sysctl -w 'kernel.core_pattern=|/usr/bin/epicore capture --pid=%P --cpu=%C --time=%t' " \
-    "kernel.core_pipe_limit=16"
+#define USE_CAPTURE                                                                                      \
+    "copy examples/60-epicore-core-pattern.conf of epicore's documentation into /etc/sysctl.d, and run " \
+    "'sysctl --system'"
 
 /* The kernel cuts a longer pattern without a word. */
 enum { LONGEST_PATTERN = 127 };
+
+const char *checkup_handler(struct checkup *checkup)
+{
+    if (!text_starts_with(checkup->pattern, "|"))
+        return NULL;
+    const char *words = checkup->pattern + strspn(checkup->pattern, "| ");
+    return path_base_name(arena_copy_span(&checkup->arena, words, strcspn(words, " ")));
+}
 
 void check_room(struct checkup *checkup, const char *folder, uint64_t needed)
 {
@@ -89,8 +97,8 @@ static void check_capture(struct checkup *checkup, const char *words)
 
 static void check_handler(struct checkup *checkup, const char *words)
 {
-    const char *handler = arena_copy_span(&checkup->arena, words, strcspn(words, " ")),
-               *name = path_base_name(handler);
+    const char *handler = arena_copy_span(&checkup->arena, words, strcspn(words, " "));
+    const char *name = checkup_handler(checkup);
     if (text_among(name, (const char *const[]){"false", "true", "null", NULL}))
         diagnose(checkup, HEALTH_PROBLEM, USE_CAPTURE, "cores are piped to %s, which throws them away",
                  handler);
@@ -103,7 +111,7 @@ static void check_handler(struct checkup *checkup, const char *words)
     else if (!strcmp(name, "systemd-coredump"))
         check_systemd_coredump(checkup);
     else if (!strcmp(name, "apport"))
-        diagnose(checkup, HEALTH_WARNING, USE_CAPTURE,
+        diagnose(checkup, HEALTH_WARNING, "run 'systemctl mask --now apport.service', " USE_CAPTURE,
                  "apport keeps one report a program in /var/crash, and only for programs from packages");
     else
         diagnose(checkup, HEALTH_NOTE, "ingest the folder or bucket that it writes to",

@@ -20,7 +20,15 @@ static uint64_t limit_of(struct checkup *checkup, const char *limits, const char
     return !columns || text_starts_with(columns, "unlimited") ? UINT64_MAX : strtoull(columns, NULL, 10);
 }
 
-/* The kernel holds only files to the limits. A handler heeds the one on cores if it is told of it. */
+/* A handler can heed the limit only if the pattern tells it, with %c. These are told, and store the core
+ * regardless: apport, ABRT's hook and core-dump-handler's composer. */
+static bool handler_ignores_limit(struct checkup *checkup, const char *pattern)
+{
+    static const char *const REGARDLESS[] = {"apport", "abrt-hook-ccpp", "cdc", "core-dump-composer", NULL};
+    return !core_pattern_has(pattern, "c") || text_among(checkup_handler(checkup) ?: "", REGARDLESS);
+}
+
+/* The kernel holds only files to the limits. */
 void check_core_limit(struct checkup *checkup)
 {
     static const char CURE[] =
@@ -37,8 +45,12 @@ void check_core_limit(struct checkup *checkup)
     else if (*pattern == '|' && core == 1)
         diagnose(checkup, HEALTH_PROBLEM, CURE,
                  "the core size limit of %s is 1, for which the kernel pipes no core", who(checkup));
-    else if (!to_file && !core_pattern_has(pattern, "c"))
+    else if (!to_file && handler_ignores_limit(checkup, pattern))
         diagnose(checkup, HEALTH_OK, NULL, "the core size limit does not apply to this handler");
+    else if (!to_file && core != UINT64_MAX && !text_equal(checkup_handler(checkup), "systemd-coredump"))
+        diagnose(checkup, HEALTH_WARNING, CURE,
+                 "the core size limit of %s is %" PRIu64 ", and this handler may heed it", who(checkup),
+                 core);
     else if (core < 4 * KIB)
         diagnose(checkup, HEALTH_PROBLEM, CURE,
                  "the core size limit of %s is %" PRIu64 ", so no core is written", who(checkup), core);

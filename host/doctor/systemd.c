@@ -1,71 +1,90 @@
 /* Whether systemd-coredump's settings let it keep cores. */
-#include "host/doctor/checks.h"
-
+#include "base/size.h"
 #include "base/text.h"
+#include "host/doctor/settings.h"
 
 #define CONF "systemd/coredump.conf"
 #define STORE "/var/lib/systemd/coredump"
+#define SHARED_LIBRARY "libsystemd-shared-"
 
-/* Of the files with one name, only the first counts. */
-static const char *const PREFIXES[] = {"etc", "run", "usr/local/lib", "usr/lib"};
+/* The default of both size limits rose in this version. */
+enum { VERSION_OF_LARGE_DEFAULT = 251 };
+#define SMALL_DEFAULT (2 * GIB)
+#define LARGE_DEFAULT (32 * GIB)
 
-struct conf_setting {
-    const char *key, *value;
-    const char *name; /* of the file that set it, under a prefix */
-};
-
-static void read_conf(struct checkup *checkup, const char *name, struct conf_setting *setting)
+static struct host_setting find_setting(struct checkup *checkup, const char *key)
 {
-    char *rest = NULL;
-    for (size_t i = 0; !rest && i < COUNT_OF(PREFIXES); i++)
-        rest = checkup_text(checkup, "%s/%s", PREFIXES[i], name);
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        const char *key = text_trim(strsep(&line, "="));
-        if (line && !strcmp(key, setting->key))
-            *setting = (struct conf_setting){key, text_trim(line), name};
-    }
+    return host_setting_find(checkup, CONF, CONF ".d", key);
 }
 
-static int by_name(const void *a, const void *b)
+/* systemd's own library has the version in its name. 0 if it is not found. */
+static long systemd_version(struct checkup *checkup)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* The main file is read first, and then the drop-ins in the order of their names. */
-static struct conf_setting find_setting(struct checkup *checkup, const char *key)
-{
-    struct arena *arena = &checkup->arena;
-    GUARD(vector_release) text_list drop_ins = {0};
-    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
+    static const char *const FOLDERS[] = {"usr/lib/systemd", "usr/lib64/systemd", "lib/systemd",
+                                          "usr/lib/x86_64-linux-gnu/systemd",
+                                          "usr/lib/aarch64-linux-gnu/systemd"};
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++) {
         GUARD(vector_release)
-        text_list names =
-            kernel_names(arena, checkup->probe->root, arena_format(arena, "%s/" CONF ".d", PREFIXES[i]));
+        text_list names = kernel_names(&checkup->arena, checkup->probe->root, FOLDERS[i]);
         FOR_EACH (name, &names)
-            if (text_ends_with(*name, ".conf"))
-                *vector_add(&drop_ins) = arena_format(arena, CONF ".d/%s", *name);
+            if (text_starts_with(*name, SHARED_LIBRARY))
+                return strtol(*name + strlen(SHARED_LIBRARY), NULL, 10);
     }
-    vector_sort(&drop_ins, by_name);
-    struct conf_setting setting = {key};
-    read_conf(checkup, CONF, &setting);
-    FOR_EACH (name, &drop_ins)
-        read_conf(checkup, *name, &setting);
-    return setting;
+    return 0;
+}
+
+/* The shipped file shows each default as a comment, but some versions show an outdated one. */
+static uint64_t default_limit(struct checkup *checkup, const char *key)
+{
+    long version = systemd_version(checkup);
+    if (version)
+        return version < VERSION_OF_LARGE_DEFAULT ? SMALL_DEFAULT : LARGE_DEFAULT;
+    uint64_t shown;
+    struct host_setting comment = find_setting(checkup, arena_format(&checkup->arena, "#%s", key));
+    return comment.value && size_parse(comment.value, &shown) ? shown : LARGE_DEFAULT;
+}
+
+/* A piped core also holds the pages that were never touched, so even a small host makes large ones. */
+static uint64_t largest_likely_core(struct checkup *checkup)
+{
+    const char *kib = kernel_field(&checkup->arena, checkup_text(checkup, "proc/meminfo"), "MemTotal");
+    return kib ? MAX(strtoull(kib, NULL, 10) * KIB, 2 * SMALL_DEFAULT) : LARGE_DEFAULT;
+}
+
+/* Whether the limit lets every likely core through. If not, it says so. */
+static bool check_size_limit(struct checkup *checkup, const char *key)
+{
+    struct host_setting setting = find_setting(checkup, key);
+    uint64_t limit = UINT64_MAX;
+    bool is_set = setting.value && (!strcmp(setting.value, "infinity") || size_parse(setting.value, &limit));
+    if (!is_set)
+        limit = default_limit(checkup, key);
+    uint64_t needed = largest_likely_core(checkup);
+    if (limit >= needed)
+        return true;
+    const char *cure = arena_format(&checkup->arena, "set %s=%uG in /etc/%s", key,
+                                    (unsigned)((needed + GIB - 1) / GIB), setting.file ?: CONF);
+    if (!limit && !strcmp(key, "ExternalSizeMax"))
+        diagnose(checkup, HEALTH_PROBLEM, cure, "systemd-coredump has %s=0, and writes no files", key);
+    else
+        diagnose(checkup, HEALTH_WARNING, cure,
+                 "systemd-coredump's %s is %s%s, so a larger core may be cut short or dropped", key,
+                 size_text(limit).text, is_set ? "" : " by default");
+    return false;
 }
 
 void check_systemd_coredump(struct checkup *checkup)
 {
-    struct arena *arena = &checkup->arena;
-    struct conf_setting storage = find_setting(checkup, "Storage"),
-                        most = find_setting(checkup, "ExternalSizeMax");
+    struct host_setting storage = find_setting(checkup, "Storage");
     if (storage.value && strcmp(storage.value, "external")) {
         diagnose(checkup, HEALTH_PROBLEM,
-                 arena_format(arena, "set Storage=external in /etc/%s", storage.name),
+                 arena_format(&checkup->arena, "set Storage=external in /etc/%s", storage.file),
                  "systemd-coredump has Storage=%s, and writes no files", storage.value);
-    } else if (text_equal(most.value, "0")) {
-        diagnose(checkup, HEALTH_PROBLEM, arena_format(arena, "raise ExternalSizeMax in /etc/%s", most.name),
-                 "systemd-coredump has ExternalSizeMax=0, and writes no files");
-    } else {
-        diagnose(checkup, HEALTH_OK, NULL, "systemd-coredump stores cores in " STORE);
-        check_room(checkup, STORE, GIB);
+        return;
     }
+    bool processes_all = check_size_limit(checkup, "ProcessSizeMax");
+    bool stores_all = check_size_limit(checkup, "ExternalSizeMax");
+    if (processes_all && stores_all)
+        diagnose(checkup, HEALTH_OK, NULL, "systemd-coredump stores cores in " STORE);
+    check_room(checkup, STORE, GIB);
 }

@@ -13,6 +13,16 @@ from service import READ, TOKENS, UPLOAD, Service
 PATTERN = "proc/sys/kernel/core_pattern"
 CAPTURE = "|/usr/bin/epicore capture --pid=%P --cpu=%C --time=%t --keep-free 0"
 SYSTEMD = "|/lib/systemd/systemd-coredump %P %u %g %s %t %c %h"
+APPORT = "|/usr/share/apport/apport -p%p -s%s -c%c -d%d -P%P -u%u -g%g -- %E"
+DUMP_HANDLER = "|/var/mnt/core-dump-handler/cdc -c=%c -e=%e -p=%p -s=%s -t=%t -d=/cores -h=%h -E=%E"
+APPORT_UNIT = {"etc/systemd/system/multi-user.target.wants/apport.service": ""}
+APPORT_SCRIPT = {"etc/rc5.d/S01apport": "", "etc/default/apport": "# set this to 0 to disable\nenabled=1"}
+COREDUMP_CONF = "etc/systemd/coredump.conf"
+
+
+def systemd(version, gib=16):
+    return {PATTERN: SYSTEMD, f"usr/lib/systemd/libsystemd-shared-{version}.so": "",
+            "proc/meminfo": f"MemTotal:  {gib << 20} kB"}
 
 
 def limits(core="unlimited", file="unlimited"):
@@ -22,7 +32,8 @@ def limits(core="unlimited", file="unlimited"):
 
 @pytest.fixture
 def healthy(tmp_path):
-    handlers = dict.fromkeys(["usr/bin/epicore", "lib/systemd/systemd-coredump", "usr/share/apport/apport"], "")
+    handlers = dict.fromkeys(["usr/bin/epicore", "lib/systemd/systemd-coredump", "usr/share/apport/apport",
+                              "var/mnt/core-dump-handler/cdc", "opt/handler"], "")
     root = host_trees.write(host_trees.gpu_node(tmp_path / "host"), handlers | limits() | {
         PATTERN: CAPTURE, "proc/sys/kernel/core_pipe_limit": 16, "proc/self/coredump_filter": "00000033",
         "var/crash/.keep": ""})
@@ -68,6 +79,17 @@ def test_a_healthy_host_has_nothing_to_mend(healthy):
       "usr/lib/systemd/coredump.conf.d/50-vendor.conf": "Storage=journal"},
      "core-pattern", "problem", "Storage=external in /etc/systemd/coredump.conf.d/50-vendor.conf"),
     ({PATTERN: SYSTEMD} | limits(core=0), "core-limit", "problem", "LimitCORE"),
+    (APPORT_UNIT, "core-pattern", "warning", "apport.service takes"),
+    (APPORT_SCRIPT, "core-pattern", "warning", "systemctl mask --now apport.service"),
+    ({PATTERN: APPORT} | APPORT_UNIT | limits(core=0), "core-pattern", "warning", "from packages"),
+    ({PATTERN: DUMP_HANDLER} | limits(core=0), "core-pattern", "note", "piped to"),
+    ({"usr/lib/sysctl.d/50-coredump.conf": f"kernel.core_pattern={SYSTEMD}"}, "core-pattern", "warning", "next boot"),
+    (systemd(255) | {COREDUMP_CONF: "ProcessSizeMax=1G"}, "core-pattern", "warning", "set ProcessSizeMax=16G"),
+    (systemd(255) | {COREDUMP_CONF: "ExternalSizeMax=8G"}, "core-pattern", "warning", "ExternalSizeMax is 8"),
+    (systemd(255) | {COREDUMP_CONF: "ExternalSizeMax=0"}, "core-pattern", "problem", "writes no files"),
+    (systemd(249) | {COREDUMP_CONF: "ProcessSizeMax=64G"}, "core-pattern", "warning", "GiB by default"),
+    (systemd(255, 64) | {COREDUMP_CONF: "ProcessSizeMax=64G"}, "core-pattern", "warning", "ExternalSizeMax=64G"),
+    ({PATTERN: SYSTEMD, COREDUMP_CONF: "#ExternalSizeMax=2G"}, "core-pattern", "warning", "GiB by default"),
     (limits(core=1), "core-limit", "problem", "is 1"),
     ({PATTERN: "/var/crash/%p"} | limits(core=1 << 20), "core-limit", "warning", "1024 KiB"),
     ({PATTERN: "/var/crash/%p"} | limits(file=1 << 20), "core-limit", "warning", "ulimit -f"),
@@ -78,6 +100,27 @@ def test_a_healthy_host_has_nothing_to_mend(healthy):
 def test_each_fault_is_named_alone_with_its_cure(healthy, files, check, status, said):
     ((*found, text),) = ailments("--root", host_trees.write(healthy, files))
     assert found == [check, status] and said in text
+
+
+@pytest.mark.parametrize("files", [
+    systemd(252) | {COREDUMP_CONF: "#ProcessSizeMax=2G\n#ExternalSizeMax=2G"},
+    systemd(245, 512) | {COREDUMP_CONF: "ProcessSizeMax=1T\nExternalSizeMax=infinity"},
+    APPORT_SCRIPT | {"etc/default/apport": "enabled=0"},
+    {"usr/lib/sysctl.d/50-coredump.conf": f"kernel.core_pattern={SYSTEMD}",
+     "etc/sysctl.d/60-epicore.conf": f"kernel.core_pattern = {CAPTURE}"}])
+def test_settings_that_lose_no_core_are_not_faulted(healthy, files):
+    assert ailments("--root", host_trees.write(healthy, files)) == []
+
+
+def test_a_masked_apport_is_harmless(healthy):
+    host_trees.write(healthy, APPORT_UNIT | APPORT_SCRIPT)
+    (healthy / "etc/systemd/system/apport.service").symlink_to("/dev/null")
+    assert ailments("--root", healthy) == []
+
+
+def test_an_unknown_handler_that_is_told_the_limit_may_heed_it(healthy):
+    found = ailments("--root", host_trees.write(healthy, {PATTERN: "|/opt/handler %c"} | limits(core=0)))
+    assert [(check, status) for check, status, _ in found] == [("core-pattern", "note"), ("core-limit", "warning")]
 
 
 def test_the_limits_of_a_real_process_are_read(healthy):
