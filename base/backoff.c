@@ -1,19 +1,19 @@
 #include "base/backoff.h"
 
 #include "base/map.h"
-#include "base/time.h"
+#include "base/stop.h"
 
-int64_t backoff_doubling(int64_t first, int64_t longest, int64_t failures)
+int64_t backoff_next(struct backoff *backoff, int64_t asked)
 {
-    int64_t pause = first;
-    for (; failures > 0 && pause > 0 && pause < longest; failures--)
+    int64_t pause = backoff->first, now = time_monotonic();
+    for (int64_t left = backoff->failures++; left > 0 && pause > 0 && pause < backoff->longest; left--)
         pause *= 2;
-    return MIN(pause, longest);
+    pause = MIN(pause, backoff->longest);
+    pause -= (int64_t)(hash_bytes(&now, sizeof now) % (uint64_t)(pause / 4 + 1));
+    return MAX(pause, MIN(asked, 2 * backoff->longest));
 }
 
-int64_t backoff_of_request(int64_t failures, int64_t asked)
+bool backoff_sleep(struct backoff *backoff, int64_t deadline)
 {
-    int64_t pause = backoff_doubling(SECOND / 4, 30 * SECOND, failures), now = time_monotonic();
-    pause -= (int64_t)(hash_bytes(&now, sizeof now) % (uint64_t)(pause / 2));
-    return MAX(pause, MIN(asked, MINUTE));
+    return time_monotonic() < deadline && stop_or_sleep(backoff_next(backoff, 0));
 }

@@ -1,6 +1,5 @@
 #include "net/http.h"
 
-#include "base/backoff.h"
 #include "base/stop.h"
 #include "base/time.h"
 #include "net/handle.h"
@@ -58,6 +57,7 @@ struct request *http_get(struct http *http, const struct request_options *option
                                 .version = options->pinned,
                                 .body.limit = REQUEST_MOST_BYTES,
                                 .refusal.limit = 64 * KIB,
+                                .backoff = BACKOFF_WAITING,
                                 .http = http};
     request->options.key = must_copy(options->key);
     request->options.query = must_copy(options->query);
@@ -122,18 +122,17 @@ static void retry_or_retire(struct request *request)
     if (request->options.optional)
         retries = MIN(retries, 1);
     if (request->received > request->received_before && !request->options.query)
-        request->failures = 0;
+        request->backoff.failures = 0;
     if (request->fault != FAULT_TRANSIENT) {
         http->exhausted = 0;
         http->allowed = MIN(http->allowed + 1, MOST_IN_FLIGHT);
         retire(request);
-    } else if (request->failures < retries) {
-        request->due_at =
-            time_monotonic() + backoff_of_request(request->failures++, request->reply.retry_after);
+    } else if (request->backoff.failures < retries) {
+        request->due_at = time_monotonic() + backoff_next(&request->backoff, request->reply.retry_after);
     } else {
-        if (request->failures)
+        if (request->backoff.failures)
             error_set(&request->error, "%s, after %d attempts", request->error.message,
-                      request->failures + 1);
+                      (int)request->backoff.failures + 1);
         http->exhausted++;
         retire(request);
     }
@@ -145,7 +144,8 @@ static void conclude(struct request *request, CURLcode result)
     end_attempt(request);
     if (request->reply.status == 429 || request->reply.status == 503)
         http->allowed = MAX(http->allowed / 2, FEWEST_IN_FLIGHT);
-    if (!request_conclude(request, result))
+    request->result = result;
+    if (!request_conclude(request))
         retry_or_retire(request);
 }
 
@@ -175,12 +175,20 @@ static bool start_due(struct http *http)
     return http->requests.count < before;
 }
 
+static bool has_stalled(const struct request *request, int64_t now)
+{
+    const struct http_message *message = request->options.message;
+    bool awaits_answer = message && request->sent && request->sent == message->size;
+    int64_t limit = awaits_answer ? message->answer_stall : request->http->options.stall;
+    return request->easy && !request->paused && limit && now - request->heard_at > limit;
+}
+
 static void break_off_stalled(struct http *http)
 {
     int64_t now = time_monotonic();
     for (size_t i = 0; i < http->requests.count;) {
         struct request *request = http->requests.items[i];
-        if (request->easy && !request->paused && now - request->heard_at > http->options.stall)
+        if (has_stalled(request, now))
             conclude(request, CURLE_OPERATION_TIMEDOUT);
         i += !request->done;
     }
@@ -214,13 +222,26 @@ void http_wait(struct http *http, struct pollfd *fds, size_t count, int64_t time
     break_off_stalled(http);
 }
 
+static bool may_go_on(const struct http_message *message)
+{
+    return message && message->goes_on ? message->goes_on(message->context) : !stop_requested();
+}
+
 bool http_finish(struct request *request, struct error *error)
 {
-    while (!request->done && !stop_requested())
+    while (!request->done && may_go_on(request->options.message))
         http_wait(request->http, NULL, 0, SECOND / 20);
     if (!request->done)
         return failure(error, "stopped");
     return !request->fault || failure(error, "%s", request->error.message);
+}
+
+struct request *http_send(struct http *http, const struct http_message *message)
+{
+    struct request *request = http_get(http, &(struct request_options){.message = message});
+    if (!http_finish(request, &request->error) && !request->done)
+        request->fault = FAULT_TRANSIENT;
+    return request;
 }
 
 uint64_t http_bytes_received(const struct http *http)

@@ -1,6 +1,6 @@
-/* Many requests at once, over connections that are used again. Transient faults are retried as
- * backoff.h says, and throttling halves the number in flight; denied access and an archived or missing object
- * are not retried. Nothing moves but in http_wait. */
+/* The one HTTP client: many requests at once, over connections that are used again. Transient faults are
+ * retried as backoff.h says, and throttling halves the number in flight; denied access and an archived or
+ * missing object are not retried. Nothing moves but in http_wait. */
 #pragma once
 
 #include "net/request.h"
@@ -9,7 +9,7 @@
 
 struct http_options {
     int64_t retries; /* of one request, without progress in between */
-    int64_t stall;   /* how long a server may be silent */
+    int64_t stall;   /* how long a server may be silent; 0 for no limit */
 };
 
 struct http;
@@ -35,5 +35,8 @@ void request_drain(struct request *request);
 void http_wait(struct http *http, struct pollfd *fds, size_t count, int64_t timeout);
 /* Waits for one request. False with `error` set if it failed, or a stop was asked for. */
 MUST_CHECK bool http_finish(struct request *request, struct error *error);
+/* Sends a message and waits, through any retries, until it is over or given up. It succeeded unless `fault`
+ * is set; the body is the answer's in either case. */
+struct request *http_send(struct http *http, const struct http_message *message);
 /* Of all bodies so far. */
 uint64_t http_bytes_received(const struct http *http);

@@ -108,30 +108,34 @@ void reply_release(struct reply *reply)
     facts_release(&reply->metadata);
 }
 
-static enum fault judge(const struct reply *reply, const char **words)
+struct refusal_kind {
+    enum fault fault;
+    const char *words;
+};
+
+static struct refusal_kind judge(const struct reply *reply)
 {
     static const char *const ARCHIVED[] = {"BlobArchived", "BlobBeingRehydrated", "InvalidObjectState", NULL};
     long status = reply->status;
     if (text_among(reply->code, ARCHIVED))
-        return *words = "archived, and unreadable until it is restored", FAULT_OTHER;
+        return (struct refusal_kind){FAULT_OTHER, "archived, and unreadable until it is restored"};
     if (status == 404 || status == 410)
-        return *words = "not found", FAULT_MISSING;
+        return (struct refusal_kind){FAULT_MISSING, "not found"};
     if (status == 412)
-        return *words = "it changed while it was being read", FAULT_CHANGED;
+        return (struct refusal_kind){FAULT_CHANGED, "it changed while it was being read"};
     if (status == 401 || status == 403 || !strcmp(reply->code, "ExpiredToken"))
-        return *words = "access denied", FAULT_DENIED;
+        return (struct refusal_kind){FAULT_DENIED, "access denied"};
     if (status == 408 || status == 429 || (status >= 500 && status != 501) ||
         !strcmp(reply->code, "RequestTimeout"))
-        return *words = "the server is busy or failing", FAULT_TRANSIENT;
-    return *words = "the server refused the request", FAULT_OTHER;
+        return (struct refusal_kind){FAULT_TRANSIENT, "the server is busy or failing"};
+    return (struct refusal_kind){FAULT_OTHER, "the server refused the request"};
 }
 
 enum fault reply_explain(const struct reply *reply, const struct service *service, struct error *error)
 {
-    const char *words;
-    enum fault fault = judge(reply, &words);
-    const char *advice = fault == FAULT_DENIED && service ? service->credentials_advice : NULL;
-    error_set(error, "%s (HTTP %ld%s%s)%s%s", words, reply->status, *reply->code ? " " : "", reply->code,
+    struct refusal_kind kind = judge(reply);
+    const char *advice = kind.fault == FAULT_DENIED && service ? service->credentials_advice : NULL;
+    error_set(error, "%s (HTTP %ld%s%s)%s%s", kind.words, reply->status, *reply->code ? " " : "", reply->code,
               advice ? "; " : "", advice ?: "");
-    return fault;
+    return kind.fault;
 }

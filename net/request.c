@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 enum { MOST_RECOVERIES = 3, MOST_REDIRECTS = 8, SLOWEST_BYTES_A_SECOND = 256 };
+static const char TOO_LARGE[] = "the answer is too large";
 
 static uint64_t position_of(const struct request *request)
 {
@@ -59,6 +60,8 @@ static size_t take_body(char *bytes, size_t one, size_t count, void *context)
     struct request *request = context;
     size_t size = one * count;
     request->heard_at = time_monotonic();
+    if (request->options.message)
+        return buffer_append(&request->body, bytes, size) ? size : refuse(request, FAULT_OTHER, TOO_LARGE);
     if (!has_contents(&request->reply))
         return buffer_append(&request->refusal, bytes, size) ? size : 0;
     if (!request->inspected && !inspect(request))
@@ -71,7 +74,7 @@ static size_t take_body(char *bytes, size_t one, size_t count, void *context)
     if (request->options.size)
         kept = MIN(kept, request->options.size - request->received);
     if (!buffer_append(&request->body, bytes + skipped, kept))
-        return refuse(request, FAULT_OTHER, "the answer is too large");
+        return refuse(request, FAULT_OTHER, TOO_LARGE);
     request->to_skip -= skipped;
     request->received += kept;
     request->satisfied = skipped + kept < size;
@@ -95,19 +98,24 @@ static void describe_range(const struct request *request, struct call *call)
         *vector_add(&call->headers) = arena_format(&call->arena, "If-Match: %s", call->if_match);
 }
 
-static void set_up(struct request *request, const struct call *call, int64_t stall)
+static void open_handle(struct request *request, const char *url, const text_list *headers,
+                        const char *authorities)
 {
-    CURL *easy = request->easy = easy_handle_new(request->options.service->authorities);
-    FOR_EACH (header, &call->headers)
+    CURL *easy = request->easy = easy_handle_new(authorities);
+    FOR_EACH (header, headers)
         request->headers = curl_slist_append(request->headers, *header);
-    curl_easy_setopt(easy, CURLOPT_URL, call->url);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, request->headers);
+    curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, request);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, request->detail);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, request);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, request);
+}
+
+static void set_up_read(struct request *request, int64_t stall)
+{
+    CURL *easy = request->easy;
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, (long)SLOWEST_BYTES_A_SECOND);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)(4 * stall / SECOND));
     if (request->options.drained)
@@ -119,11 +127,27 @@ static void set_up(struct request *request, const struct call *call, int64_t sta
     curl_easy_setopt(easy, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
 }
 
+static void begin_read(struct request *request, int64_t stall)
+{
+    struct service *service = request->options.service;
+    struct call call = {.key = request->options.key, .query = request->options.query};
+    describe_range(request, &call);
+    if (service->prepare(service, &call, &request->error)) {
+        open_handle(request, call.url, &call.headers, service->authorities);
+        set_up_read(request, stall);
+    } else {
+        request->fault = FAULT_TRANSIENT;
+    }
+    request->credentials = call.credentials;
+    vector_release(&call.headers);
+    arena_release(&call.arena);
+}
+
 bool request_attempt(struct request *request, int64_t stall)
 {
-    const struct request_options *options = &request->options;
-    if (options->query) {
-        /* A listing is made anew for each request, so it cannot be resumed. */
+    const struct http_message *message = request->options.message;
+    if (request->options.query || message) {
+        /* Such an answer is made anew for each request, so it cannot be resumed. */
         buffer_truncate(&request->body, 0);
         request->received = 0;
         request->version = (struct version){0};
@@ -135,29 +159,41 @@ bool request_attempt(struct request *request, int64_t stall)
     request->detail[0] = '\0';
     buffer_truncate(&request->refusal, 0);
 
-    struct call call = {.key = options->key, .query = options->query};
-    describe_range(request, &call);
-    if (options->service->prepare(options->service, &call, &request->error))
-        set_up(request, &call, stall);
-    else
-        request->fault = FAULT_TRANSIENT;
-    request->credentials = call.credentials;
+    if (message) {
+        open_handle(request, message->url, &message->headers, message->authorities);
+        message_set_up(request);
+    } else {
+        begin_read(request, stall);
+    }
+    if (request->easy)
+        curl_easy_setopt(request->easy, CURLOPT_HTTPHEADER, request->headers);
     request->heard_at = time_monotonic();
-    vector_release(&call.headers);
-    arena_release(&call.arena);
     return !request->fault;
 }
 
-static void conclude_broken(struct request *request, CURLcode result)
+static void conclude_broken(struct request *request)
 {
+    CURLcode result = request->result;
     bool lasting = result == CURLE_URL_MALFORMAT || result == CURLE_UNSUPPORTED_PROTOCOL ||
                    result == CURLE_TOO_MANY_REDIRECTS || result == CURLE_PEER_FAILED_VERIFICATION ||
-                   result == CURLE_SSL_CACERT_BADFILE;
-    bool detailed = *request->detail && result != CURLE_URL_MALFORMAT;
+                   result == CURLE_SSL_CACERT_BADFILE || result == CURLE_ABORTED_BY_CALLBACK;
+    /* The URL of a message may be a secret as a whole, as a webhook's is. */
+    bool detailed = *request->detail && result != CURLE_URL_MALFORMAT && !request->options.message;
+    const char *reason = detailed ? request->detail : curl_easy_strerror(result);
     refuse(request, lasting ? FAULT_OTHER : FAULT_TRANSIENT,
-           result == CURLE_OPERATION_TIMEDOUT ? "the server stalled"
-           : detailed                         ? request->detail
-                                              : curl_easy_strerror(result));
+           result == CURLE_OPERATION_TIMEDOUT ? "the server stalled" : reason);
+}
+
+/* A refusal can come before the whole body has been sent, and break the connection. */
+static void conclude_message(struct request *request)
+{
+    const struct http_message *message = request->options.message;
+    if (request->reply.status >= 300)
+        request->fault = reply_explain(&request->reply, NULL, &request->error);
+    else if (request->result && !request->fault)
+        conclude_broken(request);
+    if (message->review)
+        message->review(request, message->context);
 }
 
 static bool conclude_refused(struct request *request)
@@ -191,15 +227,20 @@ static bool conclude_whole(struct request *request)
     return request->received > request->received_before;
 }
 
-bool request_conclude(struct request *request, CURLcode result)
+bool request_conclude(struct request *request)
 {
+    CURLcode result = request->result;
+    if (request->options.message) {
+        conclude_message(request);
+        return false;
+    }
     if (request->fault || request->satisfied)
         return false;
     if (request->reply.status >= 300 && result != CURLE_TOO_MANY_REDIRECTS)
         return conclude_refused(request);
     if (result) {
         if (!request->options.size || request->received < request->options.size)
-            conclude_broken(request, result);
+            conclude_broken(request);
         return false;
     }
     if (!has_contents(&request->reply))

@@ -3,15 +3,13 @@
 #include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "net/transfer.h"
+#include "net/http.h"
 #include "net/url.h"
 
 #define EXCHANGE_TIME (20 * SECOND)
 #define USUAL_LIFETIME (10 * MINUTE)
 
-/* True if it was answered, whatever the status. */
-static bool post_token(const struct token_exchange *exchange, const struct service *service,
-                       struct http_answer *answer, struct error *error)
+static bool obtain(struct token_exchange *exchange, struct service *service, int64_t now, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
     GUARD(buffer_release) struct buffer file = {.limit = 64 * KIB};
@@ -19,25 +17,23 @@ static bool post_token(const struct token_exchange *exchange, const struct servi
         return failure_within(error, "cannot read the identity token");
     const char *token = text_trim(arena_copy(&arena, buffer_text(&file)));
     const char *form = arena_format(&arena, "%s%s", exchange->form, url_encode(&arena, token, ""));
-    GUARD(http_connection_close) struct http_connection connection = {service->authorities};
-    struct transfer transfer = {exchange->url, .content_type = "application/x-www-form-urlencoded",
-                                .bytes = form, .size = strlen(form), .timeout = EXCHANGE_TIME};
-    return transfer_run(&connection, &transfer, answer) ||
-           failure(error, "cannot exchange the identity token at %s: %s",
-                   url_without_secrets(&arena, exchange->url), http_answer_trouble(answer));
-}
-
-static bool obtain(struct token_exchange *exchange, struct service *service, int64_t now, struct error *error)
-{
-    GUARD(arena_release) struct arena arena = {0};
-    GUARD(http_answer_release) struct http_answer answer = {.body.limit = MIB};
+    struct http_message message = {exchange->url,
+                                   .content_type = "application/x-www-form-urlencoded",
+                                   .bytes = form,
+                                   .size = strlen(form),
+                                   .timeout = EXCHANGE_TIME,
+                                   .authorities = service->authorities};
+    GUARD(http_free) struct http *http = http_new((struct http_options){0});
+    GUARD(request_free) struct request *request = http_send(http, &message);
+    long status = request->reply.status;
+    if (request->fault && status < 300)
+        return failure(error, "cannot exchange the identity token at %s: %s",
+                       url_without_secrets(&arena, exchange->url), request->error.message);
     struct grant grant = {0};
-    if (!post_token(exchange, service, &answer, error))
-        return false;
-    if (!exchange->read_grant(service, &answer.body, &arena, &grant) || answer.reply.status != 200) {
+    if (!exchange->read_grant(service, &request->body, &arena, &grant) || status != 200) {
         const char *code = is_error_code(grant.code) ? grant.code : "";
-        return failure(error, "%s refused the identity token (HTTP %ld%s%s); %s", exchange->issuer,
-                       answer.reply.status, *code ? " " : "", code, exchange->advice);
+        return failure(error, "%s refused the identity token (HTTP %ld%s%s); %s", exchange->issuer, status,
+                       *code ? " " : "", code, exchange->advice);
     }
     int64_t lifetime = grant.lifetime ?: USUAL_LIFETIME;
     exchange->number++;

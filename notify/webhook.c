@@ -3,7 +3,7 @@
 #include "base/backoff.h"
 #include "base/stop.h"
 #include "base/time.h"
-#include "net/transfer.h"
+#include "net/http.h"
 #include "net/url.h"
 #include "notify/announcement.h"
 #include "triage/notices.h"
@@ -22,43 +22,31 @@ bool webhook_check(const struct webhook *webhook, struct error *error)
            failure(error, "the webhook must be an http:// or https:// URL");
 }
 
-struct attempt {
-    bool delivered, may_pass;
-    int64_t retry_after;
-    struct error problem; /* holds nothing of the URL or of the answer's body */
-};
-
-static struct attempt post(const char *url, const json_t *message)
-{
-    GUARD(free) char *body = json_dumps(message, JSON_COMPACT);
-    GUARD(http_connection_close) struct http_connection connection = {0};
-    GUARD(http_answer_release) struct http_answer answer = {.body.limit = 64 * KIB};
-    struct transfer transfer = {url, .content_type = "application/json", .bytes = body, .size = strlen(body),
-                                .timeout = POST_TIME};
-    transfer_run(&connection, &transfer, &answer);
-    long status = answer.reply.status;
-    struct attempt attempt = {status / 100 == 2, !status || status >= 500 || status == 408 || status == 429,
-                              answer.reply.retry_after};
-    if (status)
-        error_set(&attempt.problem, "the webhook answered %ld", status);
-    else
-        error_set(&attempt.problem, "the webhook did not answer: %s", http_answer_trouble(&answer));
-    return attempt;
-}
-
 static bool deliver(struct store *store, const struct webhook *webhook, const json_t *notice,
                     struct error *error)
 {
-    GUARD(json_decref) json_t *message = announcement_of(notice, webhook->site);
-    struct attempt attempt = post(webhook->url, message);
+    GUARD(json_decref) json_t *announcement = announcement_of(notice, webhook->site);
+    GUARD(free) char *body = json_dumps(announcement, JSON_COMPACT);
+    struct http_message message = {webhook->url, .content_type = "application/json", .bytes = body,
+                                   .size = strlen(body), .timeout = POST_TIME};
+    GUARD(http_free) struct http *http = http_new((struct http_options){0});
+    GUARD(request_free) struct request *request = http_send(http, &message);
+    long status = request->reply.status;
     int64_t number = json_integer_value(json_object_get(notice, "number"));
-    int64_t earlier = json_integer_value(json_object_get(notice, "attempts"));
-    if (attempt.delivered)
+    if (status / 100 == 2)
         return notice_attempted(store, number, NULL, 0, error);
-    bool again = attempt.may_pass && earlier + 1 < MOST_ATTEMPTS;
-    int64_t pause = MAX(backoff_doubling(SECOND, LONGEST_PAUSE, earlier), attempt.retry_after);
-    return notice_attempted(store, number, attempt.problem.message, again ? time_now() + pause : 0, error) &&
-           failure(error, "%s; %s", attempt.problem.message,
+
+    struct error problem; /* holds nothing of the URL or of the answer's body */
+    if (status)
+        error_set(&problem, "the webhook answered %ld", status);
+    else
+        error_set(&problem, "the webhook did not answer: %s", request->error.message);
+    struct backoff backoff = {SECOND, LONGEST_PAUSE, json_integer_value(json_object_get(notice, "attempts"))};
+    int64_t retry_at = time_now() + backoff_next(&backoff, request->reply.retry_after);
+    bool again = (!status || request->fault == FAULT_TRANSIENT) && backoff.failures < MOST_ATTEMPTS;
+    if (!notice_attempted(store, number, problem.message, again ? retry_at : 0, error))
+        return false;
+    return failure(error, "%s; %s", problem.message,
                    again ? "it will be tried again" : "the view 'notices' has what was not told");
 }
 

@@ -1,12 +1,10 @@
 #include "ingest/client/client.h"
 
-#include "base/backoff.h"
 #include "base/stop.h"
 #include "base/system/environment.h"
 #include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "net/transfer.h"
 #include "net/url.h"
 
 #include <ctype.h>
@@ -20,7 +18,8 @@ struct client {
     struct arena arena;
     struct client_options options;
     const char *token; /* or NULL */
-    struct http_connection connection;
+    struct http *http;
+    const char *file; /* the body of the current call; or NULL */
     enum fault fault;
     long status;
 };
@@ -54,6 +53,7 @@ struct client *client_new(const struct client_options *options, struct error *er
     own->url = url_without_final_slash(arena, text_trim(arena_copy(arena, options->url)));
     client->token = setting(arena, "EPICORE_TOKEN", NULL);
     own->http.stall = options->http.stall ?: DEFAULT_STALL;
+    client->http = http_new(own->http);
     return check_url(arena, own->url, error) && check_token(client->token, error) ? TAKE(client) : NULL;
 }
 
@@ -61,7 +61,7 @@ void client_free(struct client *client)
 {
     if (!client)
         return;
-    http_connection_close(&client->connection);
+    http_free(client->http);
     arena_release(&client->arena);
     free(client);
 }
@@ -87,21 +87,23 @@ static bool may_go_on(void *context)
     return !stop_requested() && (!client->options.tick || client->options.tick(client->options.context));
 }
 
-static enum fault explain_broken(const struct client_request *request, const struct http_answer *answer,
-                                 struct error *error)
+static void explain_broken(const struct client *client, struct request *request)
 {
-    const char *trouble = http_answer_trouble(answer), *detail = *answer->detail ? answer->detail : trouble;
-    if (answer->end == TRANSFER_UNREADABLE)
-        return error_set(error, "%s shrank or became unreadable", request->file), FAULT_OTHER;
-    if (answer->end == TRANSFER_TOO_LARGE)
-        return error_set(error, "%s; is this an epicore server?", trouble), FAULT_OTHER;
-    if (answer->end != TRANSFER_BROKEN)
-        return error_set(error, "%s", trouble), FAULT_TRANSIENT;
-    if (answer->result == CURLE_PEER_FAILED_VERIFICATION || answer->result == CURLE_SSL_CACERT_BADFILE)
-        return error_set(error, "%s; name the certificate to trust in CURL_CA_BUNDLE", detail), FAULT_DENIED;
-    if (answer->result == CURLE_URL_MALFORMAT)
-        return error_set(error, "not a valid URL"), FAULT_OTHER;
-    return error_set(error, "cannot reach the server: %s", detail), FAULT_TRANSIENT;
+    struct error *error = &request->error;
+    const char *detail = *request->detail ? request->detail : error->message;
+    if (request->result == CURLE_ABORTED_BY_CALLBACK) {
+        error_set(error, "%s shrank or became unreadable", client->file);
+    } else if (request->body.overflowed) {
+        error_set(error, "%s; is this an epicore server?", error->message);
+    } else if (request->result == CURLE_PEER_FAILED_VERIFICATION ||
+               request->result == CURLE_SSL_CACERT_BADFILE) {
+        error_set(error, "%s; name the certificate to trust in CURL_CA_BUNDLE", detail);
+        request->fault = FAULT_DENIED;
+    } else if (request->result == CURLE_URL_MALFORMAT) {
+        error_set(error, "not a valid URL");
+    } else if (request->result != CURLE_OPERATION_TIMEDOUT) {
+        error_set(error, "cannot reach the server: %s", detail);
+    }
 }
 
 /* The service's own words. A proxy may echo the request, so any that hold the token are dropped. */
@@ -111,67 +113,48 @@ static const char *reason_in(const struct client *client, const json_t *body)
     return reason && (!client->token || !strstr(reason, client->token)) ? reason : NULL;
 }
 
-static enum fault explain_refused(const struct client *client, const struct reply *reply, const json_t *body,
-                                  struct error *error)
+static void explain_refused(const struct client *client, struct request *request)
 {
+    GUARD(json_decref) json_t *body = json_loadb(buffer_text(&request->body), request->body.size, 0, NULL);
     const char *reason = reason_in(client, body);
-    enum fault fault = reply_explain(reply, NULL, error);
+    const struct reply *reply = &request->reply;
+    struct error *error = &request->error;
     if (reason)
         error_set(error, "%.*s (HTTP %ld)", MOST_REASON, reason, reply->status);
-    if (fault == FAULT_DENIED)
+    if (request->fault == FAULT_DENIED)
         error_prefix(error, "%s",
                      client->token ? "the server refused the token in EPICORE_TOKEN"
                                    : "the server needs a token; set EPICORE_TOKEN");
     else if (reply->status / 100 == 3)
         error_set(error, "the server redirects (HTTP %ld); give the URL that it leads to", reply->status);
-    else if (fault == FAULT_MISSING && !reason)
+    else if (request->fault == FAULT_MISSING && !reason)
         error_set(error, "%s; is this an epicore server?", error->message);
-    return fault;
 }
 
-/* A refusal can come before the whole body has been sent, and break the connection. */
-static json_t *conclude(struct client *client, const struct client_request *request,
-                        const struct http_answer *answer, struct error *error)
+static void explain(struct request *request, void *client)
 {
-    GUARD(json_decref) json_t *body = json_loadb(buffer_text(&answer->body), answer->body.size, 0, NULL);
-    client->status = answer->reply.status;
-    client->fault = FAULT_NONE;
-    if (client->status >= 300) {
-        client->fault = explain_refused(client, &answer->reply, body, error);
-    } else if (answer->end != TRANSFER_ANSWERED) {
-        client->fault = explain_broken(request, answer, error);
-    } else if (!body && answer->body.size) {
-        error_set(error, "the answer is not JSON; is this an epicore server?");
-        client->fault = FAULT_OTHER;
-    }
-    return client->fault ? NULL : TAKE(body) ?: json_null();
+    if (request->reply.status >= 300)
+        explain_refused(client, request);
+    else if (request->fault)
+        explain_broken(client, request);
 }
 
-static bool pause_for(struct client *client, int64_t duration)
+static json_t *exchange(struct client *client, const struct http_message *message, struct error *error)
 {
-    for (; duration > 0 && may_go_on(client); duration -= SECOND)
-        stop_or_sleep(MIN(duration, SECOND));
-    return may_go_on(client);
-}
-
-static json_t *persist(struct client *client, const struct client_request *request,
-                       const struct transfer *transfer, struct error *error)
-{
-    GUARD(http_answer_release) struct http_answer answer = {.body.limit = MOST_ANSWER_BYTES};
-    for (int failures = 0;; failures++) {
-        transfer_run(&client->connection, transfer, &answer);
-        json_t *body = conclude(client, request, &answer, error);
-        if (body)
-            return body;
-        if (client->fault == FAULT_TRANSIENT && answer.end != TRANSFER_GIVEN_UP &&
-            failures < client->options.http.retries &&
-            pause_for(client, backoff_of_request(failures, answer.reply.retry_after)))
-            continue;
-        if (failures)
-            error_set(error, "%s, after %d attempts", error->message, failures + 1);
-        error_prefix(error, "%s", client->options.url);
+    GUARD(request_free) struct request *request = http_send(client->http, message);
+    client->status = request->reply.status;
+    client->fault = request->fault;
+    if (request->fault) {
+        error_set(error, "%s: %s", client->options.url, request->error.message);
         return NULL;
     }
+    json_t *body =
+        request->body.size ? json_loadb(request->body.data, request->body.size, 0, NULL) : json_null();
+    if (!body) {
+        client->fault = FAULT_OTHER;
+        error_set(error, "%s: the answer is not JSON; is this an epicore server?", client->options.url);
+    }
+    return body;
 }
 
 static const char *content_type_of(const struct client_request *request)
@@ -193,22 +176,22 @@ json_t *client_call(struct client *client, const struct client_request *request,
     GUARD(arena_release) struct arena arena = {0};
     GUARD(free) char *text = request->json ? json_dumps(request->json, JSON_COMPACT) : NULL;
     const char *authorization = arena_format(&arena, "Authorization: Bearer %s", client->token ?: "");
-    struct transfer transfer = {
+    uint64_t size = request->bytes ? request->size : (uint64_t)status.st_size;
+    client->file = request->file;
+    struct http_message message = {
         .url = arena_format(&arena, "%s%s", client->options.url, request->path),
         .method = request->method,
         .headers = {&authorization, client->token != NULL},
         .content_type = content_type_of(request),
         .bytes = text ?: request->bytes,
         .fd = fd,
-        .size = text             ? strlen(text)
-                : request->bytes ? request->size
-                                 : (uint64_t)status.st_size,
+        .size = text ? strlen(text) : size,
         .asks_first = true,
-        .stall = client->options.http.stall,
+        .most_answer = MOST_ANSWER_BYTES,
         .answer_stall = ANSWER_PATIENCE * client->options.http.stall,
         .goes_on = may_go_on,
+        .review = explain,
         .context = client,
-        .ask_every = SECOND,
     };
-    return persist(client, request, &transfer, error ?: &(struct error){0});
+    return exchange(client, &message, error);
 }

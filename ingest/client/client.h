@@ -8,7 +8,7 @@
 struct client_options {
     const char *url;          /* "https://epicore.example:8080", with a path if a proxy adds one */
     struct http_options http; /* a `stall` of 0 is 30 s */
-    /* Called about once a second during a request, or a pause between attempts; false gives it up. May be
+    /* Called many times a second during a request, or a pause between attempts; false gives it up. May be
      * NULL. */
     bool (*tick)(void *context);
     void *context;

@@ -1,6 +1,6 @@
 #include "ingest/queue/consumer.h"
 
-#include "base/stop.h"
+#include "base/backoff.h"
 #include "base/system/lock.h"
 #include "base/time.h"
 #include "base/vector.h"
@@ -153,6 +153,7 @@ static void *extend(void *context)
 static bool subscribe_patiently(struct consumer *consumer, struct error *error)
 {
     struct queue_state stream;
+    struct backoff backoff = BACKOFF_WATCHFUL;
     for (int64_t deadline = time_monotonic() + START_PATIENCE;;) {
         jsErrCode code = 0;
         if (!queue_ensure(consumer->queue, deadline - time_monotonic(), &stream, error))
@@ -164,7 +165,7 @@ static bool subscribe_patiently(struct consumer *consumer, struct error *error)
         bool transient = queue_fault_is_transient(status, code) || status == NATS_NOT_FOUND ||
                          code == JSConsumerNameExistErr || code == JSConsumerExistingActiveErr ||
                          code == JSConsumerWQMultipleUnfilteredErr;
-        if (!transient || time_monotonic() >= deadline || !stop_or_sleep(SECOND / 5))
+        if (!transient || !backoff_sleep(&backoff, deadline))
             return queue_fail(consumer->queue, "join the workers", status, code, error);
     }
 }

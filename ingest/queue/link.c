@@ -1,5 +1,6 @@
 #include "ingest/queue/link.h"
 
+#include "base/backoff.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -19,6 +20,7 @@ enum link_outcome link_post(struct service_link *link, struct client_request req
                             struct error *error)
 {
     GUARD(json_decref) json_t *got = NULL;
+    struct backoff backoff = BACKOFF_WATCHFUL;
     while (!(got = client_call(link->client, &request, error))) {
         long status = client_status(link->client);
         if (status == 400 || status == 413 || status == 422)
@@ -26,7 +28,7 @@ enum link_outcome link_post(struct service_link *link, struct client_request req
         if (client_fault(link->client) != FAULT_TRANSIENT || stop_requested())
             return LINK_BROKEN;
         note_state(link, true, error);
-        if (!stop_or_sleep(SECOND))
+        if (!backoff_sleep(&backoff, INT64_MAX))
             return LINK_BROKEN;
     }
     note_state(link, false, error);

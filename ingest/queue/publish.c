@@ -1,6 +1,6 @@
 #include "ingest/queue/publish.h"
 
-#include "base/stop.h"
+#include "base/backoff.h"
 #include "base/time.h"
 
 enum { ANSWERS_MS = 5000 };
@@ -37,6 +37,7 @@ static bool is_full(jsErrCode code)
 
 bool queue_publish(struct queue *queue, const message_list *messages, int64_t patience, struct error *error)
 {
+    struct backoff backoff = BACKOFF_WATCHFUL;
     for (int64_t deadline = time_monotonic() + patience;;) {
         natsStatus status = publish_once(queue, messages);
         jsErrCode code = queue->refusal;
@@ -49,8 +50,8 @@ bool queue_publish(struct queue *queue, const message_list *messages, int64_t pa
         if (code && !queue_fault_is_transient(NATS_OK, code))
             return failure(error, "%s: JetStream refuses a message, with its error %d", queue->where,
                            (int)code);
-        if (!queue_fault_is_transient(status, code) || queue_denial(queue) || time_monotonic() >= deadline ||
-            !stop_or_sleep(SECOND / 2))
+        if (!queue_fault_is_transient(status, code) || queue_denial(queue) ||
+            !backoff_sleep(&backoff, deadline))
             return queue_fail(queue, "add to the queue", status, code, error);
     }
 }

@@ -1,6 +1,6 @@
 #include "ingest/queue/queue.h"
 
-#include "base/stop.h"
+#include "base/backoff.h"
 #include "base/system/environment.h"
 #include "base/time.h"
 
@@ -185,6 +185,7 @@ static bool may_settle(natsStatus status, jsErrCode code)
 
 bool queue_ensure(struct queue *queue, int64_t patience, struct queue_state *state, struct error *error)
 {
+    struct backoff backoff = BACKOFF_WATCHFUL;
     for (int64_t deadline = time_monotonic() + patience;;) {
         GUARD(jsStreamInfo_Destroy) jsStreamInfo *info = NULL;
         jsErrCode code = 0;
@@ -198,8 +199,7 @@ bool queue_ensure(struct queue *queue, int64_t patience, struct queue_state *sta
             *state = (struct queue_state){info->State.Msgs, info->Created};
             return true;
         }
-        if (!may_settle(status, code) || queue_denial(queue) || time_monotonic() >= deadline ||
-            !stop_or_sleep(SECOND / 5))
+        if (!may_settle(status, code) || queue_denial(queue) || !backoff_sleep(&backoff, deadline))
             return queue_fail(queue, "open the stream", status, code, error);
     }
 }

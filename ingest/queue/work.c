@@ -76,8 +76,8 @@ static void conclude(struct work *work, const struct work_item *work_item, struc
     if (result->unwanted) {
         pass_over(work, work_item);
     } else if (transient && deliveries < (uint64_t)work->options.tries) {
-        consumer_give_back(work->consumer, work_item->lease,
-                           backoff_doubling(work->options.retry_pause, HOUR, (int64_t)deliveries - 1));
+        struct backoff backoff = {work->options.retry_pause, HOUR, (int64_t)deliveries - 1};
+        consumer_give_back(work->consumer, work_item->lease, backoff_next(&backoff, 0));
     } else {
         work->pace++;
         outbox_add(&work->outbox, work_item->lease, &work_item->ticket, TAKE(result));

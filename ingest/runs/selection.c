@@ -1,8 +1,9 @@
 #include "ingest/runs/selection.h"
 
+#include "base/backoff.h"
+
 /* A file this fresh is probably still being written; the next round of a watch will see. */
 #define SETTLING_TIME (2 * SECOND)
-#define LONGEST_RETRY_PAUSE HOUR
 /* What ranged reading is charged against --max-bytes. */
 #define RANGED_BYTES MIB
 
@@ -28,9 +29,9 @@ uint64_t selection_stamp(const struct selection *selection, uint64_t stamp, bool
 
 static bool retry_is_due(const struct selection *selection, const struct ledger_entry *entry)
 {
-    int64_t pause = MIN(selection->interval, LONGEST_RETRY_PAUSE) << MIN(MAX(entry->attempts, 1) - 1, 20);
+    struct backoff backoff = {selection->interval, HOUR, entry->attempts - 1};
     return entry->failed_at.value < selection->began ||
-           (entry->transient && time_now() - entry->failed_at.value >= MIN(pause, LONGEST_RETRY_PAUSE));
+           (entry->transient && time_now() - entry->failed_at.value >= backoff_next(&backoff, 0));
 }
 
 bool selection_wants(const struct selection *selection, const struct ledger_entry *entry, uint64_t stamp)

@@ -3,21 +3,17 @@
 #include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "net/transfer.h"
+#include "net/http.h"
 #include "net/url.h"
 
 #include <strings.h>
 #include <zlib.h>
 
-#define ASK_EVERY (SECOND / 50)
-#define LONGEST_ASKED_PAUSE (5 * MINUTE)
-
 struct collector {
     struct arena arena;
-    const char *url, *name; /* the name is for messages */
-    struct http_connection connection;
-    text_list headers;
-    int64_t timeout;
+    const char *name; /* for messages */
+    struct http *http;
+    struct http_message message; /* all but the body */
     json_t *resource;
     bool gzip;
 };
@@ -65,10 +61,10 @@ static bool read_headers(struct collector *collector, struct error *error)
     json_object_foreach (pairs, name, value) {
         const char *line = arena_format(&collector->arena, "%s: %s", name, json_string_value(value));
         sound &= !strpbrk(line, "\r\n");
-        *vector_add(&collector->headers) = line;
+        *vector_add(&collector->message.headers) = line;
     }
     if (collector->gzip)
-        *vector_add(&collector->headers) = "Content-Encoding: gzip";
+        *vector_add(&collector->message.headers) = "Content-Encoding: gzip";
     return sound || failure(error, "OTEL_EXPORTER_OTLP_HEADERS must be NAME=VALUE,NAME=VALUE on one line");
 }
 
@@ -91,9 +87,10 @@ static bool read_transport(struct collector *collector, struct error *error)
                               "http/json, and the endpoint to the collector's HTTP port (4318)");
     if (!text_to_integer(option(arena, "TIMEOUT") ?: "10000", &timeout) || timeout < 0 || timeout > INT32_MAX)
         return failure(error, "OTEL_EXPORTER_OTLP_TIMEOUT must be a number of milliseconds");
-    collector->timeout = timeout * (SECOND / 1000);
-    collector->connection = (struct http_connection){
-        option(arena, "CERTIFICATE"), option(arena, "CLIENT_CERTIFICATE"), option(arena, "CLIENT_KEY")};
+    collector->message.timeout = timeout * (SECOND / 1000);
+    collector->message.authorities = option(arena, "CERTIFICATE");
+    collector->message.certificate = option(arena, "CLIENT_CERTIFICATE");
+    collector->message.key = option(arena, "CLIENT_KEY");
     collector->gzip = !strcasecmp(option(arena, "COMPRESSION") ?: "", "gzip");
     return true;
 }
@@ -110,12 +107,13 @@ static const char *endpoint(struct arena *arena)
 struct collector *collector_new(struct error *error)
 {
     GUARD(collector_free) struct collector *collector = NEW(struct collector);
-    collector->url = endpoint(&collector->arena);
-    if (!is_web_url(collector->url))
+    collector->message.url = endpoint(&collector->arena);
+    if (!is_web_url(collector->message.url))
         return error_set(error, "OTEL_EXPORTER_OTLP_ENDPOINT must be a URL such as http://collector:4318"),
                NULL;
-    collector->name = url_without_secrets(&collector->arena, collector->url);
+    collector->name = url_without_secrets(&collector->arena, collector->message.url);
     collector->resource = json_object();
+    collector->http = http_new((struct http_options){0});
     bool sound =
         read_transport(collector, error) && read_headers(collector, error) && read_resource(collector, error);
     return sound ? TAKE(collector) : NULL;
@@ -125,8 +123,8 @@ void collector_free(struct collector *collector)
 {
     if (!collector)
         return;
-    http_connection_close(&collector->connection);
-    vector_release(&collector->headers);
+    http_free(collector->http);
+    vector_release(&collector->message.headers);
     json_decref(collector->resource);
     arena_release(&collector->arena);
     free(collector);
@@ -161,20 +159,24 @@ static int64_t rejected_spans(const struct buffer *text)
     return text_to_integer(json_string_value(count) ?: "", &quoted) ? quoted : json_integer_value(count);
 }
 
+static const char *advice_for(long status)
+{
+    if (status == 401 || status == 403)
+        return "; check OTEL_EXPORTER_OTLP_HEADERS";
+    if (status == 404)
+        return "; check OTEL_EXPORTER_OTLP_ENDPOINT";
+    return status == 415 ? "; it must accept OTLP as JSON" : "";
+}
+
 /* The answer's own words are left out, since a server may echo the request's headers. */
-static struct posting judge_answer(const struct collector *collector, const struct http_answer *answer)
+static struct posting judge_answer(const struct collector *collector, const struct request *answer)
 {
     long status = answer->reply.status;
     if (status / 100 == 2)
         return (struct posting){POST_TAKEN, MAX(0, rejected_spans(&answer->body))};
     bool transient = status == 429 || (status >= 502 && status <= 504);
-    struct posting posting = {transient ? POST_FAILED : POST_REFUSED, 0,
-                              MIN(answer->reply.retry_after, LONGEST_ASKED_PAUSE)};
-    error_set(&posting.error, "%s answered %ld%s", collector->name, status,
-              status == 401 || status == 403 ? "; check OTEL_EXPORTER_OTLP_HEADERS"
-              : status == 404                ? "; check OTEL_EXPORTER_OTLP_ENDPOINT"
-              : status == 415                ? "; it must accept OTLP as JSON"
-                                             : "");
+    struct posting posting = {transient ? POST_FAILED : POST_REFUSED, 0, answer->reply.retry_after};
+    error_set(&posting.error, "%s answered %ld%s", collector->name, status, advice_for(status));
     return posting;
 }
 
@@ -182,20 +184,17 @@ struct posting collector_post(struct collector *collector, const char *body, siz
                               bool (*goes_on)(void *context), void *context)
 {
     GUARD(free) char *packed = collector->gzip ? gzipped(body, &size) : NULL;
-    GUARD(http_answer_release) struct http_answer answer = {.body.limit = 64 * KIB};
-    struct transfer transfer = {collector->url,
-                                .headers = collector->headers,
-                                .content_type = "application/json",
-                                .bytes = packed ?: body,
-                                .size = size,
-                                .timeout = collector->timeout,
-                                .goes_on = goes_on,
-                                .context = context,
-                                .ask_every = ASK_EVERY};
-    if (transfer_run(&collector->connection, &transfer, &answer) || answer.end == TRANSFER_TOO_LARGE)
-        return judge_answer(collector, &answer);
+    struct http_message message = collector->message;
+    message.content_type = "application/json";
+    message.bytes = packed ?: body;
+    message.size = size;
+    message.goes_on = goes_on;
+    message.context = context;
+    GUARD(request_free) struct request *request = http_send(collector->http, &message);
+    if (request->reply.status >= 200)
+        return judge_answer(collector, request);
     struct posting posting = {POST_FAILED};
-    error_set(&posting.error, "%s: %s", collector->name,
-              answer.end == TRANSFER_BROKEN ? http_answer_trouble(&answer) : "no answer in time");
+    bool late = !request->done || request->result == CURLE_OPERATION_TIMEDOUT;
+    error_set(&posting.error, "%s: %s", collector->name, late ? "no answer in time" : request->error.message);
     return posting;
 }

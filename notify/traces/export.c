@@ -2,22 +2,21 @@
 
 #include "base/backoff.h"
 #include "base/stop.h"
-#include "base/time.h"
 #include "notify/traces/batch.h"
 
-enum { MOST_ATTEMPTS = 5 };
+enum { MOST_RETRIES = 4 };
 
 static bool flush(struct span_batch *batch, struct export_counts *counts, struct error *error)
 {
-    for (int attempt = 1; batch->spans; attempt++) {
+    struct backoff backoff = BACKOFF_WAITING;
+    while (batch->spans) {
         struct posting posting = span_batch_post(batch, NULL, NULL);
         if (posting.outcome == POST_TAKEN) {
             counts->sent += batch->spans - posting.rejected;
             counts->rejected += posting.rejected;
             span_batch_release(batch);
-        } else if (posting.outcome == POST_REFUSED || attempt == MOST_ATTEMPTS ||
-                   !stop_or_sleep(
-                       MAX(posting.retry_after, backoff_doubling(SECOND / 10, MINUTE, attempt - 1)))) {
+        } else if (posting.outcome == POST_REFUSED || backoff.failures == MOST_RETRIES ||
+                   !stop_or_sleep(backoff_next(&backoff, posting.retry_after))) {
             return failure(error, "%s", posting.error.message);
         }
     }

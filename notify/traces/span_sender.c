@@ -18,7 +18,6 @@
 extern const struct asset notify_assets[];
 
 #define LOOK_INTERVAL (SECOND / 4)
-#define LONGEST_PAUSE (30 * SECOND)
 /* Once a stop is asked for. */
 #define ANSWER_PATIENCE (SECOND / 2)
 #define LONGEST_DRAIN (5 * SECOND)
@@ -33,7 +32,7 @@ struct span_sender {
     /* The thread's own. */
     int64_t last;             /* the number of the newest crash that has been in a batch */
     int64_t waited, asked_at; /* for the answer to the current request */
-    int64_t failures;         /* in a row */
+    struct backoff backoff;
     int64_t lost;
 };
 
@@ -76,12 +75,12 @@ static bool goes_on(void *context)
 }
 
 /* Gives the pause before the next attempt. */
-static int64_t note_failure(struct span_sender *span_sender, const struct error *error)
+static int64_t note_failure(struct span_sender *span_sender, const struct error *error, int64_t asked)
 {
     GUARD(free) char *message = must_format("traces: %s", error->message);
-    if (!span_sender->failures)
+    if (!span_sender->backoff.failures)
         span_sender->warn(message);
-    return backoff_doubling(LOOK_INTERVAL, LONGEST_PAUSE, span_sender->failures++);
+    return backoff_next(&span_sender->backoff, asked);
 }
 
 /* Gives the pause before the next step; 0 if there may be more to send. */
@@ -89,25 +88,27 @@ static int64_t step(struct span_sender *span_sender)
 {
     struct error error;
     if (!fill_batch(span_sender, &error))
-        return note_failure(span_sender, &error);
+        return note_failure(span_sender, &error, 0);
     if (!span_sender->batch.spans)
         return LOOK_INTERVAL;
     span_sender->waited = 0;
     span_sender->asked_at = time_monotonic();
     struct posting posting = span_batch_post(&span_sender->batch, goes_on, span_sender);
-    int64_t pause = posting.outcome == POST_TAKEN ? 0 : note_failure(span_sender, &posting.error);
+    int64_t pause =
+        posting.outcome == POST_TAKEN ? 0 : note_failure(span_sender, &posting.error, posting.retry_after);
     if (posting.outcome == POST_TAKEN)
-        span_sender->failures = 0;
+        span_sender->backoff.failures = 0;
     if (posting.outcome != POST_FAILED) {
         span_sender->lost += posting.outcome == POST_TAKEN ? posting.rejected : span_sender->batch.spans;
         span_batch_release(&span_sender->batch);
     }
-    return MAX(pause, posting.retry_after);
+    return pause;
 }
 
 static void *follow(void *context)
 {
     struct span_sender *span_sender = context;
+    span_sender->backoff = BACKOFF_WAITING;
     for (;;) {
         bool stopping = span_sender->stopped_at;
         int64_t pause = step(span_sender);
@@ -115,7 +116,7 @@ static void *follow(void *context)
             stopping && (pause || time_monotonic() - span_sender->stopped_at >= LONGEST_DRAIN);
         if (!drained_enough)
             poll(&(struct pollfd){span_sender->alarm, POLLIN}, 1, (int)(pause / 1000));
-        if (drained_enough || (span_sender->stopped_at && span_sender->failures))
+        if (drained_enough || (span_sender->stopped_at && span_sender->backoff.failures))
             return NULL;
     }
 }

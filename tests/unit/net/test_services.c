@@ -86,9 +86,15 @@ TEST(a_server_may_ask_for_a_pause_in_seconds_or_by_a_date)
     assert_int_equal(pause_asked_by("Retry-After: Fri, 01 Jan 2100 00:00:00 GMT"), HOUR);
     assert_int_equal(pause_asked_by("Retry-After: Sat, 01 Jan 2000 00:00:00 GMT"), 0);
     assert_int_equal(pause_asked_by("Retry-After: -1"), 0);
-    assert_int_equal(backoff_of_request(0, HOUR), MINUTE);
-    assert_int_equal(backoff_doubling(SECOND, HOUR, 3), 8 * SECOND);
-    assert_int_equal(backoff_doubling(SECOND, HOUR, INT64_MAX), HOUR);
+}
+
+TEST(the_pause_doubles_up_to_the_longest_and_heeds_the_server_within_reason)
+{
+    struct backoff backoff = {SECOND, HOUR};
+    for (int64_t whole = SECOND; backoff.failures < 100; whole = MIN(2 * whole, HOUR))
+        assert_in_range(backoff_next(&backoff, 0), whole / 4 * 3, whole);
+    assert_int_equal(backoff_next(&BACKOFF_WAITING, 7 * SECOND), 7 * SECOND);
+    assert_int_equal(backoff_next(&BACKOFF_WAITING, HOUR), MINUTE);
 }
 
 TEST(a_url_is_shown_without_what_may_be_a_credential)
@@ -108,6 +114,7 @@ int main(void)
         cmocka_unit_test(credentials_that_are_incomplete_are_named),
         cmocka_unit_test(an_endpoint_without_a_scheme_is_refused),
         cmocka_unit_test(a_server_may_ask_for_a_pause_in_seconds_or_by_a_date),
+        cmocka_unit_test(the_pause_doubles_up_to_the_longest_and_heeds_the_server_within_reason),
         cmocka_unit_test(a_url_is_shown_without_what_may_be_a_credential),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
