@@ -16,7 +16,7 @@ guarded = sites.guarded
 def test_each_route_that_is_documented_takes_only_the_tokens_that_it_says(guarded):
     routes = re.findall(r"`(GET|PUT|POST|PATCH) (/[^` \[]*)[^`]*` \((upload|read|full)\)",
                         (lab.ROOT / "docs" / "api.md").read_text())
-    table = (lab.ROOT / "web" / "server" / "api" / "routes.c").read_text()
+    table = (lab.ROOT / "server" / "api" / "routes.c").read_text()
     assert len(routes) == len(re.findall(r"ROLE_(?:UPLOAD|READ|FULL)", table)) + 1  # debuginfod is one row for two
     for method, path, role in routes:
         for token in (None, "wrong", FULL + "x", UPLOAD, READ, FULL):
