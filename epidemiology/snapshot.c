@@ -81,19 +81,30 @@ static bool keep_privately(struct store *store, const struct results *results, i
     return done;
 }
 
-static bool compute(struct store *store, const struct population_options *options, struct error *error)
+/* The table is let go before the tests begin, which is when memory is at its peak. */
+static struct survey *read_survey(struct store *store, struct window window, bool with_ci, int64_t *changes,
+                                  struct error *error)
+{
+    GUARD(crash_table_release) struct crash_table table = {0};
+    if (!crash_table_update(&table, store, error))
+        return NULL;
+    *changes = table.version.changes;
+    GUARD(vector_release) member_list members = members_within(&table, window);
+    return survey_new(store, &(struct population_options){&table, &members, window, .with_ci = with_ci},
+                      error);
+}
+
+static bool compute(struct store *store, struct window window, bool with_ci, struct error *error)
 {
     int64_t changes = 0;
-    bool begun = store_begin_read(store, error) && store_changes(store, &changes, error);
-    GUARD(ruleset_free) struct ruleset *rules = begun ? ruleset_of_store(store, error) : NULL;
-    GUARD(survey_free)
-    struct survey *survey = rules ? survey_new(store, options, error) : NULL;
-    bool loaded = survey && survey_measure(survey, store, false, error);
+    GUARD(survey_free) struct survey *survey = read_survey(store, window, with_ci, &changes, error);
+    GUARD(ruleset_free) struct ruleset *rules = survey ? ruleset_of_store(store, error) : NULL;
+    bool loaded = rules && survey_measure(survey, store, false, error);
     store_rollback(store);
     if (!loaded)
         return false;
     GUARD(results_release) struct results results = results_of(survey, rules);
-    if (window_is_bounded(options->window) || options->with_ci)
+    if (window_is_bounded(window) || with_ci)
         return keep_privately(store, &results, changes, NO_METHOD, error);
     return swap_in(store, &results, changes) || keep_privately(store, &results, changes, METHOD, error);
 }
@@ -103,15 +114,13 @@ bool snapshot_refresh(struct store *store, struct error *error)
     int64_t fresh;
     struct query query = query_start(store, epidemiology_assets, SQL("is_fresh"));
     bind_integer(&query, METHOD);
-    return query_finish_integer(&query, &fresh, error) &&
-           (fresh || compute(store, &(struct population_options){ALL_TIME}, error));
+    return query_finish_integer(&query, &fresh, error) && (fresh || compute(store, ALL_TIME, false, error));
 }
 
 bool snapshot_within(struct store *store, struct window window, bool with_ci, struct error *error)
 {
-    return window_is_bounded(window) || with_ci
-               ? compute(store, &(struct population_options){window, .with_ci = with_ci}, error)
-               : snapshot_refresh(store, error);
+    return window_is_bounded(window) || with_ci ? compute(store, window, with_ci, error)
+                                                : snapshot_refresh(store, error);
 }
 
 /* A second column is the time at which a host ends, which may have passed since the snapshot. */

@@ -3,16 +3,41 @@
 #include "base/text.h"
 #include "epidemiology/cohort/partition.h"
 #include "epidemiology/survey/slices.h"
+#include "schema/user_sql.h"
 
 enum { MOST_SLICES = 10 };
 
-/* Without a condition the crashes are only to be counted, which needs no counters. */
-static struct survey *read_survey(struct store *store, const char *where, struct window window,
+static bool select_numbers(struct store *store, const char *where, struct value_set *numbers,
+                           struct error *error)
+{
+    GUARD(query_end) struct query query = {0};
+    if (!user_cohort_start(store, where, &query, NULL, error))
+        return failure_within(error, "--where");
+    while (query_next(&query))
+        value_set_add(numbers, column_integer(&query, 0));
+    return query_finish(&query, error) || failure_within(error, "--where");
+}
+
+static struct survey *load_survey(struct store *store, const char *where, const struct crash_filter *filter,
                                   struct error *error)
 {
-    struct population_options options = {window, where, .keep_crashes = true};
-    GUARD(survey_free)
-    struct survey *survey = store_begin_read(store, error) ? survey_new(store, &options, error) : NULL;
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(crash_table_release) struct crash_table table = {0};
+    GUARD(vector_release) member_list members = {0};
+    if (!crash_table_update(&table, store, error) || !filter_select(filter, &table, store, &members, error))
+        return NULL;
+    struct value_set selected = value_set_new(&arena, &table, CRASH_NUMBER);
+    if (where && !select_numbers(store, where, &selected, error))
+        return NULL;
+    struct population_options options = {&table, &members, filter->window, &selected, .keep_crashes = true};
+    return survey_new(store, &options, error);
+}
+
+/* Without a condition the crashes are only to be counted, which needs no counters. */
+static struct survey *read_survey(struct store *store, const char *where, const struct crash_filter *filter,
+                                  struct error *error)
+{
+    GUARD(survey_free) struct survey *survey = load_survey(store, where, filter, error);
     bool loaded = survey && (!where || survey_measure(survey, store, true, error));
     store_rollback(store);
     return loaded ? TAKE(survey) : NULL;
@@ -26,7 +51,8 @@ static json_t *split_text(struct survey *survey, struct cohort cohort, const cha
 
 json_t *study_cohort(struct store *store, const char *where, struct window window, struct error *error)
 {
-    GUARD(survey_free) struct survey *survey = read_survey(store, where, window, error);
+    GUARD(survey_free)
+    struct survey *survey = read_survey(store, where, &(struct crash_filter){.window = window}, error);
     if (!survey)
         return NULL;
     GUARD(vector_release) VECTOR(const struct episode *) selected = {0};
@@ -62,9 +88,10 @@ static void add_splits(struct survey *survey, json_t *slices)
     }
 }
 
-json_t *study_slices(struct store *store, const char *key, struct window window, struct error *error)
+json_t *study_slices(struct store *store, const char *key, const struct crash_filter *filter,
+                     struct error *error)
 {
-    GUARD(survey_free) struct survey *survey = read_survey(store, NULL, window, error);
+    GUARD(survey_free) struct survey *survey = read_survey(store, NULL, filter, error);
     if (!survey)
         return NULL;
     if (survey->population->crash_count && !is_slice_key(survey->population, key)) {

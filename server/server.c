@@ -133,13 +133,15 @@ bool server_start(struct server *server, struct error *error)
     const struct server_options *options = server->options;
     mkdir(server->symbol_store, 0700); /* for its owner alone; folder_create says why if it failed */
     server->readers = readers_new(options->database);
+    server->table = shared_table_new();
     server->inquirer = inquirer_new(options->database, options->website.redact, options->sql_timeout);
     server->watchdog = watchdog_new(options->request_timeout, !options->key);
     server->late_symbols = late_symbols_new();
     return folder_create(server->symbol_store, error) &&
            file_sync(arena_format(&server->arena, "%s/..", server->symbol_store), error) &&
            (server->writer = writer_open(options->database, error)) &&
-           (server->website = live_open(options->database, &options->website, server->inquirer, error)) &&
+           (server->website =
+                live_open(options->database, &options->website, server->table, server->inquirer, error)) &&
            (server->upload_pool = upload_pool_start(&server->for_uploads, error)) &&
            daemon_start(server, error) && (server->background = background_start(server, error));
 }
@@ -169,6 +171,7 @@ void server_free(struct server *server)
     upload_pool_free(server->upload_pool);
     late_symbols_free(server->late_symbols);
     live_close(server->website);
+    shared_table_free(server->table);
     inquirer_free(server->inquirer);
     watchdog_free(server->watchdog);
     readers_free(server->readers);

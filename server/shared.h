@@ -23,6 +23,7 @@ struct server {
     struct reading_options for_uploads, for_sources; /* they share the option's memory but for `symbols` */
     struct writer *writer;
     struct readers *readers;
+    struct shared_table *table;
     struct inquirer *inquirer;
     struct upload_pool *upload_pool;
     struct late_symbols *late_symbols;

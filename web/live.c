@@ -8,17 +8,22 @@
 
 #define HTML_TYPE "text/html; charset=utf-8"
 
-struct website *live_open(const char *path, const struct website_options *options, struct inquirer *inquirer,
-                          struct error *error)
+struct website *live_open(const char *path, const struct website_options *options,
+                          struct shared_table *shared, struct inquirer *inquirer, struct error *error)
 {
     struct store *store = store_open(path, STORE_EXISTING, error);
     if (!store)
         return NULL;
     GUARD(live_close) struct website *website = website_new(store, options);
     website->inquirer = inquirer;
+    website->shared = shared;
+    const struct crash_table *table = shared_table_borrow(shared, store, error);
+    if (!table)
+        return NULL;
     /* A first page fills the caches. */
     GUARD(buffer_release) struct buffer unseen = {.limit = PAGE_MOST_BYTES};
-    bool good = website_look(website, error) && website_page(website, PAGE_GAPS, NULL, &unseen, error);
+    bool good = website_look(website, table, error) && website_page(website, PAGE_GAPS, NULL, &unseen, error);
+    shared_table_return(shared);
     store_rollback(store);
     return good ? TAKE(website) : NULL;
 }
@@ -55,8 +60,12 @@ static void write_from_store(struct web_page *page)
 {
     struct website *website = page->website;
     LOCKED(&website->lock);
-    if (page_check(page, website_look(website, page->error)))
+    const struct crash_table *table = shared_table_borrow(website->shared, website->store, page->error);
+    if (!page_check(page, table != NULL))
+        return;
+    if (page_check(page, website_look(website, table, page->error)))
         website_write(page);
+    shared_table_return(website->shared);
     store_rollback(website->store);
 }
 

@@ -12,6 +12,7 @@
 
 #include "base/buffer.h"
 #include "epidemiology/cost.h"
+#include "epidemiology/table/shared.h"
 #include "web/inquiry.h"
 
 /* All that the pages need. */
@@ -24,11 +25,11 @@ struct website_options {
     bool redact; /* keep messages and words of process memory out */
 };
 
-/* Opens a connection of its own to an existing file, and reads every crash's traits: about a second for a
+/* Opens a connection of its own to an existing file, and reads every crash's columns: about a second for a
  * million. It never computes the statistics: pages show the snapshot as it stands, beside live counts. It
- * borrows the inquirer. */
-struct website *live_open(const char *path, const struct website_options *options, struct inquirer *inquirer,
-                          struct error *error);
+ * borrows the table and the inquirer. */
+struct website *live_open(const char *path, const struct website_options *options,
+                          struct shared_table *shared, struct inquirer *inquirer, struct error *error);
 void live_close(struct website *website);
 DEFINE_GUARD(struct website *, live_close)
 

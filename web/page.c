@@ -1,6 +1,7 @@
 #include "web/page.h"
 
 #include "base/text.h"
+#include "epidemiology/table/filter.h"
 #include "web/redact.h"
 
 const char *page_parameter(const struct web_page *page, const char *name)
@@ -27,15 +28,13 @@ const char *page_look_up(struct web_page *page, struct query query, int64_t numb
 
 const char *page_name_text(struct web_page *page, int64_t number)
 {
-    return page_look_up(page, web_query(page->website->store, "name"), number);
+    return crash_text(page->website->table, CRASH_HOST, (size_t)number);
 }
 
 int64_t page_name_number(struct web_page *page, const char *text)
 {
     int64_t number = 0;
-    struct query query = web_query(page->website->store, "name_number");
-    bind_text(&query, text);
-    page_check(page, query_finish_integer(&query, &number, page->error));
+    page_check(page, name_number(page->website->store, text, &number, page->error));
     return number;
 }
 

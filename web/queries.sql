@@ -8,21 +8,9 @@ SELECT count(DISTINCT host) FROM snapshot_host
 SELECT number, json_extract(body, '$.hourly_price') AS price FROM snapshot_cohort JOIN cluster ON id = key
 WHERE kind = 'cluster' AND price IS NOT NULL
 
--- name: name
-SELECT text FROM name WHERE number = ?
-
--- name: name_number
-SELECT number FROM name WHERE text = ?
-
 -- name: cluster
 SELECT id, signature, ifnull(state, 'open') AS state, ticket
 FROM cluster LEFT JOIN decision ON cluster = number WHERE number = ?
-
--- name: cluster_id
-SELECT id FROM cluster WHERE number = ?
-
--- name: decided_clusters
-SELECT cluster, state FROM decision WHERE state != 'open'
 
 -- name: crash_id
 SELECT id FROM crash WHERE number = ?
@@ -35,9 +23,6 @@ SELECT 1 FROM specimen WHERE crash = ?
 
 -- name: part_items
 SELECT key, value FROM json_each((SELECT body FROM part WHERE number = ?))
-
--- name: part_has
-SELECT 1 FROM json_each((SELECT body FROM part WHERE number = ?)) WHERE value = ?
 
 -- name: lacking_modules
 SELECT json_extract(value, '$.name') AS module, json_extract(value, '$.build_id') AS build_id,

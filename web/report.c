@@ -52,17 +52,16 @@ static void plan_each(struct report_plan *plan, enum page_kind kind, const json_
 static void plan_clusters(struct report_plan *plan, const group_list *clusters)
 {
     FOR_EACH (cluster, clusters)
-        plan_page(plan, PAGE_CLUSTER,
-                  page_look_up(&plan->reader, web_query(plan->website->store, "cluster_id"), cluster->value));
+        plan_page(plan, PAGE_CLUSTER, table_cluster_id(plan->website->table, cluster->value));
 }
 
 /* The evidence against a host is clusters of one crash each, which rank last. */
 static void plan_evidence(struct report_plan *plan, const struct crash_group *host)
 {
-    GUARD(vector_release) member_list members = members_with(&plan->reader, TRAIT_HOST, host->value);
-    GUARD(groups_release) group_list clusters = groups_of(&plan->reader, &members, TRAIT_CLUSTER);
+    GUARD(vector_release) member_list members = members_with(plan->website->table, CRASH_HOST, host->value);
+    GUARD(groups_release) group_list clusters = groups_of(plan->website->table, &members, CRASH_CLUSTER);
     FOR_EACH (cluster, &clusters)
-        cluster->place = crashes_with(&plan->website->census.counts[TRAIT_CLUSTER], cluster->value);
+        cluster->place = crashes_with(&plan->website->table->counts[CRASH_CLUSTER], cluster->value);
     groups_keep(&clusters, BY_PLACE, true, 0, CLUSTERS_OF_A_SUSPECT);
     plan_clusters(plan, &clusters);
 }
@@ -71,12 +70,12 @@ static void plan_evidence(struct report_plan *plan, const struct crash_group *ho
 static void plan_subjects(struct report_plan *plan, const member_list *members)
 {
     struct web_page *reader = &plan->reader;
-    GUARD(groups_release) group_list clusters = groups_of(reader, members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list clusters = groups_of(reader->website->table, members, CRASH_CLUSTER);
     struct page_listing listing = listing_read(reader, cluster_sorts(reader));
     clusters_keep_listed(reader, &clusters, &listing);
     plan_clusters(plan, &clusters);
 
-    GUARD(groups_release) group_list hosts = groups_of(reader, members, TRAIT_HOST);
+    GUARD(groups_release) group_list hosts = groups_of(reader->website->table, members, CRASH_HOST);
     listing = listing_read(reader, HOST_SORTS);
     hosts_place_by_verdict(reader, &hosts, true);
     hosts_keep_listed(reader, &hosts, &listing);
@@ -105,7 +104,7 @@ static bool make_plan(struct report_plan *plan, struct error *error)
     }
     FOR_EACH (label, &website->labels)
         plan_page(plan, PAGE_LABEL, label->text);
-    GUARD(vector_release) member_list members = members_all(&plan->reader);
+    GUARD(vector_release) member_list members = members_within(plan->website->table, ALL_TIME);
     plan_subjects(plan, &members);
     struct page_listing listing = listing_read(&plan->reader, CRASH_SORTS);
     GUARD(vector_release) member_list newest = crashes_listed(&plan->reader, &members, &listing);
@@ -175,10 +174,14 @@ bool report_write(struct store *store, struct report *report, struct error *erro
 {
     if (!folder_create(report->folder, error))
         return false;
+    GUARD(crash_table_release) struct crash_table table = {0};
+    if (!snapshot_refresh(store, error) || !crash_table_update(&table, store, error))
+        return false;
     GUARD(website_free) struct website *website = website_new(store, &report->options);
     GUARD(plan_release) struct report_plan plan = {website};
     website->most_listed = report->most_listed;
-    return snapshot_refresh(store, error) && website_look(website, error) && make_plan(&plan, error) &&
-           check_way_is_clear(&plan, report->folder, error) && write_pages(&plan, report, error) &&
-           remove_stale_pages(website, report, error);
+    if (!website_look(website, &table, error) || !make_plan(&plan, error) ||
+        !check_way_is_clear(&plan, report->folder, error))
+        return false;
+    return write_pages(&plan, report, error) && remove_stale_pages(website, report, error);
 }

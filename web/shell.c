@@ -1,7 +1,7 @@
 #include "web/shell.h"
 
 #include "base/text.h"
-#include "web/census/filter.h"
+#include "web/filter.h"
 
 #include <openssl/evp.h>
 #include <openssl/sha.h>
@@ -113,7 +113,7 @@ static void write_label_menu(struct web_page *page)
         return;
     html(page->out, "<div class=\"menu labels\"><p>Labels</p>");
     for (size_t i = 0; i < MIN(website->labels.count, LABELS_IN_MENU); i++) {
-        const struct trait_count *label = &website->labels.items[i];
+        const struct value_count *label = &website->labels.items[i];
         start_item(page, page_address(page, PAGE_LABEL, label->text),
                    page->kind == PAGE_LABEL && text_equal(page->key, label->text));
         html(page->out, "<i class=\"dot c%d\"></i><span>%s</span><small>%s</small></a>",
@@ -140,10 +140,10 @@ static void write_menu(struct web_page *page)
         write_search_box(page);
     html(page->out, "<div class=\"menu\">");
     menu_item(page, PAGE_OVERVIEW, "overview", "Overview", 0);
-    menu_item(page, PAGE_CLUSTERS, "clusters", "Clusters", website->census.counts[TRAIT_CLUSTER].distinct);
+    menu_item(page, PAGE_CLUSTERS, "clusters", "Clusters", website->table->counts[CRASH_CLUSTER].distinct);
     menu_item(page, PAGE_HOSTS, "hosts", "Hosts", fleet_hosts(website));
     menu_item(page, PAGE_LABELS, "labels", "Labels", (int64_t)website->labels.count);
-    menu_item(page, PAGE_CRASHES, "crashes", "Crashes", (int64_t)website->census.count);
+    menu_item(page, PAGE_CRASHES, "crashes", "Crashes", (int64_t)website->table->count);
     menu_item(page, PAGE_GAPS, "gaps", "Gaps", 0);
     menu_item(page, PAGE_STUDY, "study", "Study", 0);
     menu_item(page, PAGE_CONSOLE, "sql", "SQL", 0);

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "epidemiology/snapshot.h"
 #include "rules/classifier.h"
-#include "web/census/tally.h"
 #include "web/format.h"
 #include "web/pages/pages.h"
+#include "web/parts/tally.h"
 
 #include <math.h>
 
@@ -33,7 +33,7 @@ void website_free(struct website *website)
         return;
     store_rollback(website->store);
     forget_statistics(website);
-    census_release(&website->census);
+
     lacking_release(&website->lacking);
     arena_release(&website->names);
     map_release(&website->pages);
@@ -84,7 +84,7 @@ static void assign_colours(struct website *website, const struct tally *labels)
 {
     size_t used = 0;
     memset(website->colours, 0, sizeof website->colours);
-    website->colour_count = website->census.highest[TRAIT_LABEL] + 1UL;
+    website->colour_count = column_size(website->table, CRASH_LABEL);
     website->colour_ranks = arena_allocate(&website->names, website->colour_count, 1);
     for (int found = 1; found >= 0; found--)
         FOR_EACH (label, labels)
@@ -94,18 +94,18 @@ static void assign_colours(struct website *website, const struct tally *labels)
             }
 }
 
-bool website_look(struct website *website, struct error *error)
+bool website_look(struct website *website, const struct crash_table *table, struct error *error)
 {
-    uint64_t epoch = website->census.epoch;
-    if (!store_begin_read(website->store, error) || !load_statistics(website, error) ||
-        !census_update(&website->census, website->store, error))
+    if (!load_statistics(website, error))
         return false;
-    if (epoch != website->census.epoch)
+    if (website->epoch != table->epoch)
         lacking_release(&website->lacking);
-    website->whole_axis = axis_of_census(&website->census);
+    website->table = table;
+    website->epoch = table->epoch;
+    website->whole_axis = axis_of_table(website->table);
     arena_release(&website->names);
     struct web_page page = {.website = website, .arena = &website->names, .error = error};
-    website->labels = tally_fleet(&page, TRAIT_LABEL, SIZE_MAX);
+    website->labels = tally_fleet(&page, CRASH_LABEL, SIZE_MAX);
     assign_colours(website, &website->labels);
     return !page.failed;
 }

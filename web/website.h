@@ -5,9 +5,10 @@
 #include "base/map.h"
 #include "rules/ruleset.h"
 #include "web/address.h"
-#include "web/census/axis.h"
-#include "web/census/lacking.h"
+#include "web/charts/axis.h"
 #include "web/live.h"
+#include "web/parts/lacking.h"
+#include "web/parts/tally.h"
 
 #include <pthread.h>
 
@@ -22,6 +23,7 @@ struct website {
     /* Only for the service. */
     pthread_mutex_t lock;
     struct inquirer *inquirer;
+    struct shared_table *shared;
 
     /* Only for a report: how long its lists are, and the names of the pages that may be linked to. While that
      * is empty, all may. */
@@ -36,7 +38,8 @@ struct website {
     VECTOR(double) hourly_prices; /* by cluster, if they matter; NAN if unknown */
 
     /* These follow the crashes. */
-    struct census census;
+    const struct crash_table *table;
+    uint64_t epoch; /* of the table, when `lacking` was filled */
     struct lacking lacking;
     struct arena names;
     struct tally labels;
@@ -52,8 +55,8 @@ struct website *website_new(struct store *store, const struct website_options *o
 void website_free(struct website *website);
 DEFINE_GUARD(struct website *, website_free)
 
-/* Takes a view of the store, which the caller ends with store_rollback, and catches up with it. */
-MUST_CHECK bool website_look(struct website *website, struct error *error);
+/* Catches up with a table, which must agree with the store's read transaction. */
+MUST_CHECK bool website_look(struct website *website, const struct crash_table *table, struct error *error);
 
 /* Appends a whole page of a report. `key` is NULL unless the kind has one. */
 #define PAGE_MOST_BYTES (32 * MIB)
@@ -66,7 +69,7 @@ void website_write(struct web_page *page);
 /* Those that crashed, and those that are known not to have. */
 static inline int64_t fleet_hosts(const struct website *website)
 {
-    return MAX(website->judged_hosts, website->census.counts[TRAIT_HOST].distinct);
+    return MAX(website->judged_hosts, website->table->counts[CRASH_HOST].distinct);
 }
 
 /* Of that many crashes of a cluster; NAN if it is unknown. */

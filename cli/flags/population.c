@@ -3,11 +3,19 @@
 enum { TABLE_ROWS = 30 };
 static const double MOST_COST = 1e12;
 
-bool flag_window(const struct invocation *call, struct window *window)
+bool flag_filter(const struct invocation *call, struct arena *arena, struct crash_filter *filter)
 {
-    *window = ALL_TIME;
-    return flag_time(call, "since", &window->since) && flag_time(call, "until", &window->until) &&
-           (window->since < window->until || refuse(call, "--since must be before --until"));
+    struct error error;
+    *filter = NO_FILTER;
+    for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++) {
+        const char *text = flag_text(call, kind->flag);
+        if (!filter_set(filter, kind, text, arena, &error))
+            return refuse(call, "--%s: %s", kind->flag, error.message);
+        /* An unset variable in a script must not pass for no filter. */
+        if (text && !filter->values[kind - FILTER_KINDS])
+            return refuse(call, "--%s needs a value", kind->flag);
+    }
+    return filter->window.since < filter->window.until || refuse(call, "--since must be before --until");
 }
 
 bool flag_prices(const struct invocation *call, struct prices *prices)

@@ -4,12 +4,12 @@
 
 #include "cli/flags/values.h"
 #include "epidemiology/cost.h"
-#include "epidemiology/window.h"
+#include "epidemiology/table/filter.h"
 
 // clang-format off
-#define WINDOW_FLAGS \
-    {"since", "TIME", "only crashes from this time on, or from this long ago, such as 7d"}, \
-    {"until", "TIME", "only crashes before this time, or before this long ago"}
+#define FILTER_FLAG(name, flag, value, help, ...) {flag, value, help},
+/* It ends with a comma. */
+#define FILTER_FLAGS CRASH_FILTERS(FILTER_FLAG)
 #define PRICE_FLAGS \
     {"cost-per-crash", "AMOUNT", "what one crash costs"}, \
     {"restart-time", "DURATION", "for how long a crash wastes its host, at the inventory's price per hour"}
@@ -17,7 +17,8 @@
 #define LIMIT_FLAG {"limit", "N", "print at most N rows; 0 for all (default: 30 in a table, all as CSV or JSON)"}
 // clang-format on
 
-MUST_CHECK bool flag_window(const struct invocation *call, struct window *window);
+/* The filter's texts are kept in the arena. */
+MUST_CHECK bool flag_filter(const struct invocation *call, struct arena *arena, struct crash_filter *filter);
 MUST_CHECK bool flag_prices(const struct invocation *call, struct prices *prices);
 /* SIZE_MAX for all. */
 MUST_CHECK bool flag_limit(const struct invocation *call, size_t *limit);

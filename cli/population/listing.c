@@ -4,10 +4,12 @@
 #include "cli/output/terminal.h"
 #include "cli/population/print.h"
 #include "cli/population/tables.h"
-#include "epidemiology/snapshot.h"
+#include "epidemiology/listing.h"
 #include "epidemiology/study.h"
 #include "epidemiology/words.h"
 #include "triage/triage.h"
+
+#define NONE_PASSES "No crash passes that filter."
 
 /* The rows that will be shown. JSON that needs no ranking is printed as it comes, however much there is. A
  * table keeps every host that is not "ok", whatever the limit. */
@@ -31,9 +33,9 @@ static void take_row(json_t *row, void *context)
     const struct terminal_listing *listing = rows->listing;
     const char *verdict = json_object_get(row, "reasons") ? json_member_text(row, "verdict") : NULL;
     bool ranked = prices_given(&listing->prices);
-    if (rows->clusters_of && (listing->state || ranked || rows->count < listing->limit))
+    if (rows->clusters_of && (ranked || rows->count < listing->limit))
         rows->failed = rows->failed || !triage_annotate(rows->clusters_of, row, rows->error);
-    if (rows->failed || (listing->state && !text_equal(json_member_text(row, "state"), listing->state)))
+    if (rows->failed)
         return;
     if (rows->count++ >= listing->limit && !ranked &&
         (listing->format != ROWS_AS_TABLE || !verdict || text_equal(verdict, "ok")))
@@ -44,12 +46,57 @@ static void take_row(json_t *row, void *context)
         json_array_append(rows->kept, row);
 }
 
+/* The statistics are those of the filter's time. Its other terms choose among their rows. */
+static bool each_cohort(struct store *store, enum crash_column column, struct rows *rows, struct error *error)
+{
+    const struct crash_filter *filter = &rows->listing->filter;
+    if (!snapshot_within(store, filter->window, false, error))
+        return false;
+    if (!filter_has_terms(filter))
+        return snapshot_each_cohort(store, column == CRASH_LABEL ? "label" : "cluster", take_row, rows,
+                                    error);
+    GUARD(crash_table_release) struct crash_table table = {0};
+    GUARD(vector_release) member_list members = {0};
+    if (!crash_table_update(&table, store, error) || !filter_select(filter, &table, store, &members, error))
+        return false;
+    return each_cohort_of(store, &table, &members, column, take_row, rows, error);
+}
+
+struct host_choice {
+    const json_t *names;
+    result_visitor *visit;
+    void *context;
+};
+
+static void visit_chosen(json_t *host, void *context)
+{
+    const struct host_choice *choice = context;
+    if (json_object_get(choice->names, json_member_text(host, "host")))
+        choice->visit(host, choice->context);
+}
+
+/* Likewise, since a verdict that was drawn from only some kinds of crash could accuse a healthy host. */
+static bool each_host(struct store *store, const struct terminal_listing *listing, result_visitor *visit,
+                      void *context, struct error *error)
+{
+    const struct crash_filter *filter = &listing->filter;
+    if (!snapshot_within(store, filter->window, listing->with_ci, error))
+        return false;
+    if (!filter_has_terms(filter))
+        return snapshot_each_host(store, visit, context, error);
+    GUARD(crash_table_release) struct crash_table table = {0};
+    GUARD(vector_release) member_list members = {0};
+    if (!crash_table_update(&table, store, error) || !filter_select(filter, &table, store, &members, error))
+        return false;
+    GUARD(json_decref) json_t *names = hosts_of(&table, &members);
+    return snapshot_each_host(store, visit_chosen, &(struct host_choice){names, visit, context}, error);
+}
+
 static bool take_cohorts(struct store *store, const char *key, struct rows *rows, struct error *error)
 {
     if (!key || text_equal(key, "label"))
-        return snapshot_within(store, rows->listing->window, false, error) &&
-               snapshot_each_cohort(store, key ? key : "cluster", take_row, rows, error) && !rows->failed;
-    GUARD(json_decref) json_t *slices = study_slices(store, key, rows->listing->window, error);
+        return each_cohort(store, key ? CRASH_LABEL : CRASH_CLUSTER, rows, error) && !rows->failed;
+    GUARD(json_decref) json_t *slices = study_slices(store, key, &rows->listing->filter, error);
     for (size_t i = 0; i < json_array_size(slices); i++)
         take_row(json_array_get(slices, i), rows);
     return slices != NULL;
@@ -74,9 +121,9 @@ static void print_left_out(const struct rows *rows)
 
 static const char *why_no_clusters(const struct terminal_listing *listing)
 {
-    if (listing->state)
-        return "No cluster is in that state.";
-    return window_is_bounded(listing->window) ? "No crashes in that time." : "No crashes.";
+    if (filter_has_terms(&listing->filter))
+        return NONE_PASSES;
+    return window_is_bounded(listing->filter.window) ? "No crashes in that time." : "No crashes.";
 }
 
 static void print_splits(const json_t *slices)
@@ -120,7 +167,7 @@ bool list_clusters(struct store *store, const char *key, const struct terminal_l
     print_left_out(&rows);
     if (!studied)
         print_splits(rows.kept);
-    return !studied || print_overview(store, !key && !listing->state, error);
+    return !studied || print_overview(store, !key && !filter_has_terms(&listing->filter), error);
 }
 
 /* Hosts on one physical machine share their reasons, so only the first of them is explained. */
@@ -142,8 +189,7 @@ static void explain_verdicts(const json_t *hosts)
 bool list_hosts(struct store *store, const struct terminal_listing *listing, struct error *error)
 {
     GUARD(rows_release) struct rows rows = {listing, json_array()};
-    if (!snapshot_within(store, listing->window, listing->with_ci, error) ||
-        !snapshot_each_host(store, take_row, &rows, error))
+    if (!each_host(store, listing, take_row, &rows, error))
         return false;
     if (listing->format != ROWS_AS_TABLE) {
         print_host_table(rows.kept, listing->format);
@@ -153,7 +199,9 @@ bool list_hosts(struct store *store, const struct terminal_listing *listing, str
     uint64_t in_ci = (uint64_t)member_number(overview, "in_ci");
     if (in_ci)
         printf("Left out: %s in CI; --with-ci judges their hosts too.\n", counted(in_ci, "crash").text);
-    if (!rows.count && !in_ci)
+    if (!rows.count && filter_has_terms(&listing->filter))
+        puts(NONE_PASSES);
+    else if (!rows.count && !in_ci)
         puts("No hosts: no crash names one. A sidecar, --path-pattern or 'epicore import metadata' can.");
     if (!rows.count)
         return overview != NULL;
@@ -192,8 +240,7 @@ bool list_suspects(struct store *store, bool physical, size_t most, const struct
 {
     GUARD(json_decref) json_t *by_name = json_object();
     struct suspects suspects = {physical, by_name};
-    if (!snapshot_within(store, listing->window, listing->with_ci, error) ||
-        !snapshot_each_host(store, take_suspect, &suspects, error))
+    if (!each_host(store, listing, take_suspect, &suspects, error))
         return false;
     if (json_object_size(by_name) > most)
         return failure(
@@ -222,7 +269,7 @@ bool list_suspects(struct store *store, bool physical, size_t most, const struct
 bool print_study(struct store *store, const char *where, const struct terminal_listing *listing,
                  struct error *error)
 {
-    GUARD(json_decref) json_t *cohort = study_cohort(store, where, listing->window, error);
+    GUARD(json_decref) json_t *cohort = study_cohort(store, where, listing->filter.window, error);
     if (!cohort)
         return false;
     if (prices_given(&listing->prices))

@@ -3,16 +3,14 @@
 
 #include "cli/output/rows.h"
 #include "epidemiology/cost.h"
-#include "epidemiology/window.h"
-#include "schema/store.h"
+#include "epidemiology/table/filter.h"
 
 struct terminal_listing {
-    struct window window;
+    struct crash_filter filter;
     struct prices prices; /* if given, they rank the rows */
     size_t limit;
     enum row_format format;
-    bool with_ci;      /* CI's hosts get verdicts too */
-    const char *state; /* of triage: only those clusters; or NULL */
+    bool with_ci; /* CI's hosts get verdicts too */
 };
 
 /* `key` is one of study_slices, or NULL for the clusters themselves. */

@@ -4,19 +4,8 @@ SELECT host, start, finish, cpu_model, cpus, weight, price, labels FROM host_lif
 -- name: marks
 SELECT host, time, kind FROM host_mark ORDER BY time
 
--- name: crashes
-SELECT number, time, cpu, host, cpu_model, labels, modules, program, build_id, cluster, label, symbol, tags
-FROM crash
-WHERE NOT ?1 OR (time >= ?2 AND time < ?3)
-
--- name: name
-SELECT text FROM name WHERE number = ?
-
 -- name: part
 SELECT body FROM part WHERE number = ?
-
--- name: cluster
-SELECT id, signature FROM cluster WHERE number = ?
 
 -- name: hardware_errors
 -- A machine check reaches every CPU, each of which may have a series.

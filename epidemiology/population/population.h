@@ -6,8 +6,7 @@
 #include "base/vector.h"
 #include "epidemiology/population/mechanism.h"
 #include "epidemiology/population/traits.h"
-#include "epidemiology/window.h"
-#include "schema/store.h"
+#include "epidemiology/table/members.h"
 
 #define NO_TIME INT64_MIN
 /* Crashes of one kind on one host, each within this of the last, are one episode. */
@@ -133,13 +132,15 @@ struct population {
 };
 
 struct population_options {
-    struct window window; /* unless ALL_TIME, crashes without a time are left out too */
-    const char *where;    /* a condition on the view `crashes`, which sets `selected`; or NULL */
+    const struct crash_table *table;
+    const member_list *members;       /* the crashes */
+    struct window window;             /* of the hardware's reports */
+    const struct value_set *selected; /* the numbers of the crashes that get `selected`; or NULL */
     bool keep_crashes;
     bool with_ci; /* the hosts of crashes with the label `ci` count as any others */
 };
 
-/* Call it inside a transaction, so that it sees one moment. */
+/* Call it inside the table's read transaction. The population keeps nothing of the table. */
 struct population *population_load(struct store *store, const struct population_options *options,
                                    struct error *error);
 void population_free(struct population *population);

@@ -1,5 +1,5 @@
 /* /api/v1/clusters: the list, one cluster, and decisions. */
-#include "base/text.h"
+#include "epidemiology/listing.h"
 #include "epidemiology/snapshot.h"
 #include "epidemiology/words.h"
 #include "schema/rows/write.h"
@@ -13,22 +13,49 @@ static void add_link(struct exchange *exchange, json_t *cluster)
     json_object_set_new(cluster, "url", link_json(exchange, PAGE_CLUSTER, json_member_text(cluster, "id")));
 }
 
+static json_t *listed_cluster(struct exchange *exchange, const struct crash_group *group, struct error *error)
+{
+    struct query query = API_QUERY(exchange, "listed_cluster");
+    bind_text(&query, crash_text(exchange->table, CRASH_LABEL, group->label));
+    bind_integer(&query, group->value);
+    GUARD(json_decref) json_t *rows = rows_array(&query, error);
+    json_t *cluster = json_incref(json_array_get(rows, 0));
+    if (!cluster)
+        return NULL;
+    /* As in the view `clusters`, times are in whole seconds. */
+    struct crash_group counted = *group;
+    counted.first -= MAX(counted.first, 0) % SECOND;
+    counted.last -= MAX(counted.last, 0) % SECOND;
+    set_counts(cluster, &counted);
+    add_link(exchange, cluster);
+    return cluster;
+}
+
 void get_clusters(struct exchange *exchange)
 {
-    const char *state = parameter(&exchange->query, "state");
-    if (state &&
-        !text_among(state, (const char *const[]){"open", "resolved", "ignored", "regressed", NULL})) {
-        refuse(exchange, MHD_HTTP_BAD_REQUEST, "state is open, resolved, ignored or regressed");
+    GUARD(vector_release) member_list members = {0};
+    struct crash_filter filter;
+    struct paging paging;
+    struct error error;
+    if (!query_filter(exchange, &filter) || !query_paging(exchange, &paging) ||
+        !exchange_select(exchange, &filter, &members))
         return;
+    GUARD(groups_release) group_list groups = groups_of(exchange->table, &members, CRASH_CLUSTER);
+    bool more = groups.count > (size_t)(paging.offset + paging.limit);
+    /* Clusters of one size come in the order of their ids. */
+    FOR_EACH (group, &groups) {
+        char start[9] = {0};
+        strncpy(start, table_cluster_id(exchange->table, group->value), sizeof start - 1);
+        group->place = (int64_t)group->crashes << 32 | (UINT32_MAX - strtol(start, NULL, 16));
     }
-    struct query query = API_QUERY(exchange, "clusters");
-    bind_text(&query, state);
-    bind_text(&query, parameter(&exchange->query, "label"));
-    json_t *page = page_of_rows(exchange, &query, "clusters"), *clusters = json_object_get(page, "clusters");
-    for (size_t i = 0; i < json_array_size(clusters); i++)
-        add_link(exchange, json_array_get(clusters, i));
-    if (page)
-        answer_json(exchange, MHD_HTTP_OK, page);
+    groups_keep(&groups, BY_PLACE, false, (size_t)paging.offset, (size_t)paging.limit);
+    GUARD(json_decref) json_t *clusters = json_array();
+    FOR_EACH (group, &groups)
+        if (json_array_append_new(clusters, listed_cluster(exchange, group, &error))) {
+            answer_fault(exchange, &error);
+            return;
+        }
+    answer_json(exchange, MHD_HTTP_OK, json_pack("{sO sb}", "clusters", clusters, "more", more));
 }
 
 static json_t *cluster_json(struct exchange *exchange, int64_t number, struct error *error)

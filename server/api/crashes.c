@@ -7,22 +7,22 @@
 
 void get_crashes(struct exchange *exchange)
 {
-    const char *cluster_id = parameter(&exchange->query, "cluster"),
-               *host = parameter(&exchange->query, "host");
-    struct maybe since = {0}, until = {0};
-    int64_t cluster = 0, before = INT64_MAX;
-    if (!query_time(exchange, "since", &since) || !query_time(exchange, "until", &until) ||
+    GUARD(vector_release) member_list members = {0};
+    struct crash_filter filter;
+    struct paging paging;
+    int64_t before = INT64_MAX;
+    if (!query_filter(exchange, &filter) || !query_paging(exchange, &paging) ||
         !query_integer(exchange, "before", 1, INT64_MAX, &before) ||
-        (cluster_id && !cluster_named(exchange, cluster_id, &cluster)))
+        !exchange_select(exchange, &filter, &members))
         return;
+    /* One more than a page tells whether others follow. */
+    GUARD(json_decref) json_t *numbers = json_array();
+    for (size_t i = members.count; i-- && json_array_size(numbers) <= (size_t)paging.limit;)
+        if (crash_value(members.items[i], CRASH_NUMBER) < before)
+            json_array_append_new(numbers, json_integer(crash_value(members.items[i], CRASH_NUMBER)));
+    GUARD(free) char *chosen = json_dumps(numbers, 0);
     struct query query = API_QUERY(exchange, "crashes");
-    bind_integer(&query, before);
-    bind_reference(&query, cluster);
-    bind_text(&query, host);
-    bind_text(&query, parameter(&exchange->query, "program"));
-    bind_text(&query, parameter(&exchange->query, "label"));
-    bind_maybe(&query, since);
-    bind_maybe(&query, until);
+    bind_text(&query, chosen);
     json_t *page = page_of_rows(exchange, &query, "crashes");
     if (page)
         answer_json(exchange, MHD_HTTP_OK, page);

@@ -1,6 +1,6 @@
 /* /api/v1/hosts: the list, one host, and marks. */
 #include "base/text.h"
-#include "epidemiology/snapshot.h"
+#include "epidemiology/listing.h"
 #include "epidemiology/words.h"
 #include "server/api/parts.h"
 #include "server/api/routes.h"
@@ -13,8 +13,16 @@ void get_hosts(struct exchange *exchange)
         refuse(exchange, MHD_HTTP_BAD_REQUEST, "verdict is suspect, watch or ok");
         return;
     }
+    GUARD(vector_release) member_list members = {0};
+    struct crash_filter filter;
+    if (!query_filter(exchange, &filter) ||
+        (filter_is_set(&filter) && !exchange_select(exchange, &filter, &members)))
+        return;
+    GUARD(json_decref) json_t *names = exchange->table ? hosts_of(exchange->table, &members) : NULL;
+    GUARD(free) char *chosen = names ? json_dumps(names, 0) : NULL;
     struct query query = API_QUERY(exchange, "hosts");
     bind_text(&query, verdict);
+    bind_text(&query, chosen);
     json_t *page = page_of_rows(exchange, &query, "hosts"), *hosts = json_object_get(page, "hosts");
     for (size_t i = 0; i < json_array_size(hosts); i++)
         json_array_set_new(hosts, i, json_loads(json_member_text(json_array_get(hosts, i), "body"), 0, NULL));

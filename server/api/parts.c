@@ -21,21 +21,50 @@ json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *ke
                : json_null();
 }
 
+bool query_filter(struct exchange *exchange, struct crash_filter *filter)
+{
+    const char *cluster = parameter(&exchange->query, "cluster");
+    struct error error;
+    int64_t number;
+    *filter = NO_FILTER;
+    for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++)
+        if (!filter_set(filter, kind, parameter(&exchange->query, kind->name), &exchange->arena, &error))
+            return refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s: %s", kind->name, error.message);
+    return !cluster || cluster_named(exchange, cluster, &number);
+}
+
+bool exchange_select(struct exchange *exchange, const struct crash_filter *filter, member_list *members)
+{
+    struct error error;
+    exchange->table = shared_table_borrow(exchange->server->table, exchange->reader, &error);
+    if (!exchange->table || !filter_select(filter, exchange->table, exchange->reader, members, &error))
+        return answer_fault(exchange, &error);
+    return true;
+}
+
+bool query_paging(struct exchange *exchange, struct paging *paging)
+{
+    *paging = (struct paging){DEFAULT_LIMIT};
+    return query_integer(exchange, "limit", 1, HIGHEST_LIMIT, &paging->limit) &&
+           query_integer(exchange, "offset", 0, INT32_MAX, &paging->offset);
+}
+
 json_t *page_of_rows(struct exchange *exchange, struct query *query, const char *key)
 {
-    int64_t limit = DEFAULT_LIMIT, offset = 0;
+    struct paging paging;
     struct error error;
-    if (!query_integer(exchange, "limit", 1, HIGHEST_LIMIT, &limit) ||
-        !query_integer(exchange, "offset", 0, INT32_MAX, &offset)) {
+    if (!query_paging(exchange, &paging)) {
         query_end(query);
         return NULL;
     }
-    bind_integer(query, limit + 1);
-    bind_integer(query, offset);
+    bind_integer(query, paging.limit + 1);
+    bind_integer(query, paging.offset);
     json_t *rows = rows_array(query, &error);
-    if (!rows)
-        return answer_fault(exchange, &error), NULL;
-    return json_pack("{so sb}", key, rows, "more", !json_array_remove(rows, limit));
+    if (!rows) {
+        answer_fault(exchange, &error);
+        return NULL;
+    }
+    return json_pack("{so sb}", key, rows, "more", !json_array_remove(rows, paging.limit));
 }
 
 bool cluster_named(struct exchange *exchange, const char *id, int64_t *number)

@@ -1,6 +1,7 @@
 /* What several answers hold. */
 #pragma once
 
+#include "epidemiology/table/filter.h"
 #include "server/http/exchange.h"
 #include "server/queries.h"
 #include "web/actions.h"
@@ -14,6 +15,16 @@ json_t *record_answer(const struct exchange *exchange, const struct record *reco
 /* The URL of a page; JSON null for a NULL key. */
 json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *key);
 
+/* The first reads the query's filter. The second borrows the exchange's `table`, and gives the crashes that
+ * pass. Like query_paging, they refuse the request if they fail. */
+MUST_CHECK bool query_filter(struct exchange *exchange, struct crash_filter *filter);
+MUST_CHECK bool exchange_select(struct exchange *exchange, const struct crash_filter *filter,
+                                member_list *members);
+
+struct paging {
+    int64_t limit, offset;
+};
+MUST_CHECK bool query_paging(struct exchange *exchange, struct paging *paging);
 /* Binds the query's last two parameters to `limit` and `offset`, runs it, and gives {KEY: [rows], "more":
  * bool}. It ends the query. NULL once it has answered, for a bad parameter or a fault. */
 json_t *page_of_rows(struct exchange *exchange, struct query *query, const char *key);

@@ -1,6 +1,7 @@
 #include "server/api/routes.h"
 
 #include "base/text.h"
+#include "epidemiology/table/filter.h"
 
 #define API "/api/v1"
 #define UPLOAD "PUT POST"
@@ -20,17 +21,17 @@ static const struct route ROUTES[] = {
 
     {"GET", API "/overview", get_overview, ROLE_READ, "", .reads = true},
     {"GET", API "/digest", get_digest, ROLE_READ, "since", .reads = true},
-    {"GET", API "/labels", get_labels, ROLE_READ, "", .reads = true},
+    {"GET", API "/labels", get_labels, ROLE_READ, "", .reads = true, .filters = true},
     {"GET", API "/sources", get_sources, ROLE_READ, "", .reads = true},
     {"GET", API "/failures", get_failures, ROLE_READ, PAGING, .reads = true},
     {"GET", API "/symbols/missing", get_missing_symbols, ROLE_READ, "", .reads = true},
-    {"GET", API "/clusters", get_clusters, ROLE_READ, "state label " PAGING, .reads = true},
+    {"GET", API "/clusters", get_clusters, ROLE_READ, PAGING, .reads = true, .filters = true},
     {"GET", API "/clusters/*", get_cluster, ROLE_READ, "", .reads = true},
     {"PATCH POST", API "/clusters/*", put_decision, ROLE_FULL, "", BODY_JSON, .reads = true},
-    {"GET", API "/crashes", get_crashes, ROLE_READ, "cluster host program label since until limit before", .reads = true},
+    {"GET", API "/crashes", get_crashes, ROLE_READ, "limit before", .reads = true, .filters = true},
     {"GET", API "/crashes/*/specimen", get_specimen, ROLE_FULL, "", .reads = true},
     {"GET", API "/crashes/*", get_crash, ROLE_READ, "", .reads = true},
-    {"GET", API "/hosts", get_hosts, ROLE_READ, "verdict " PAGING, .reads = true},
+    {"GET", API "/hosts", get_hosts, ROLE_READ, "verdict " PAGING, .reads = true, .filters = true},
     {"POST", API "/hosts/*/mark", put_mark, ROLE_FULL, "", BODY_JSON},
     {"GET", API "/hosts/*", get_host, ROLE_READ, "", .reads = true},
     {"GET", API "/sql", get_sql, ROLE_READ, "q format"},
@@ -99,6 +100,8 @@ bool route_find(struct exchange *exchange)
 bool route_check_query(struct exchange *exchange)
 {
     const char *known = exchange->route->parameters;
+    for (const struct filter_kind *kind = FILTER_KINDS; exchange->route->filters && kind->name; kind++)
+        known = arena_format(&exchange->arena, "%s%s%s", known, *known ? " " : "", kind->name);
     FOR_EACH (each, &exchange->query)
         if (known && !has_word(known, each->key))
             return refuse(exchange, MHD_HTTP_BAD_REQUEST, "no parameter '%s' here; this route takes %s",

@@ -18,7 +18,8 @@ struct route {
     enum role role;
     const char *parameters; /* those that its query may have; NULL for any */
     enum body body;
-    bool reads; /* it needs the exchange's `reader` */
+    bool reads;   /* it needs the exchange's `reader` */
+    bool filters; /* its query may also have the parameters of epidemiology/table/filter.h */
 };
 
 /* These refuse the request if they fail. The first sets the exchange's route and name. */

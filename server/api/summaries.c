@@ -1,5 +1,5 @@
 /* The routes that sum up the store: the overview, labels, digest, sources, failures and missing symbols. */
-#include "epidemiology/snapshot.h"
+#include "epidemiology/listing.h"
 #include "ingest/store/specimens.h"
 #include "schema/rows/write.h"
 #include "server/api/parts.h"
@@ -31,10 +31,15 @@ void get_labels(struct exchange *exchange)
 {
     struct error error;
     GUARD(json_decref) json_t *labels = json_array();
-    answer_list(exchange, "labels",
-                snapshot_each_cohort(exchange->reader, "label", collect, labels, &error) ? TAKE(labels)
-                                                                                         : NULL,
-                &error);
+    GUARD(vector_release) member_list members = {0};
+    struct crash_filter filter;
+    if (!query_filter(exchange, &filter) ||
+        (filter_is_set(&filter) && !exchange_select(exchange, &filter, &members)))
+        return;
+    bool listed = exchange->table ? each_cohort_of(exchange->reader, exchange->table, &members, CRASH_LABEL,
+                                                   collect, labels, &error)
+                                  : snapshot_each_cohort(exchange->reader, "label", collect, labels, &error);
+    answer_list(exchange, "labels", listed ? TAKE(labels) : NULL, &error);
 }
 
 void get_digest(struct exchange *exchange)

@@ -154,6 +154,8 @@ static void run_handler(struct exchange *exchange)
         answer_fault(exchange, &error);
     else
         route->handle(exchange);
+    if (TAKE(exchange->table))
+        shared_table_return(exchange->server->table);
     readers_return(readers, TAKE(exchange->reader));
 }
 

@@ -26,7 +26,8 @@ struct exchange {
     uint64_t received;
     struct buffer text; /* the body is in one of these two, as the route says */
     struct spool spool;
-    struct store *reader; /* lent for the handler's time, if the route asks for one */
+    struct store *reader;            /* lent for the handler's time, if the route asks for one */
+    const struct crash_table *table; /* NULL until exchange_select, and then lent likewise */
 
     unsigned status;
     struct MHD_Response *response; /* NULL until there is an answer */

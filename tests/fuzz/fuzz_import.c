@@ -24,9 +24,9 @@ static void check_page(struct website *website, enum page_kind kind, const char 
 static void check_subjects(struct website *website)
 {
     GUARD(record_free)
-    struct record *record = crash_load(website->store, (int64_t)website->census.count, &error);
+    struct record *record = crash_load(website->store, (int64_t)website->table->count, &error);
     char cluster[CLUSTER_ID_SIZE];
-    require(record && cluster_id_of_crash(website->store, (int64_t)website->census.count, cluster, &error),
+    require(record && cluster_id_of_crash(website->store, (int64_t)website->table->count, cluster, &error),
             &error);
     check_page(website, PAGE_CRASH, record->id);
     check_page(website, PAGE_CLUSTER, cluster);
@@ -48,7 +48,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     GUARD(website_free)
     struct website *website = website_new(store, &(struct website_options){{1}, size % 2});
     website->most_listed = 4;
-    require(snapshot_refresh(store, &error) && website_look(website, &error), &error);
+    GUARD(crash_table_release) struct crash_table table = {0};
+    require(snapshot_refresh(store, &error) && crash_table_update(&table, store, &error) &&
+                website_look(website, &table, &error),
+            &error);
     for (enum page_kind kind = PAGE_OVERVIEW; !page_has_key(kind); kind++)
         check_page(website, kind, NULL);
     check_subjects(website);

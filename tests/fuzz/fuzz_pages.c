@@ -23,8 +23,9 @@ static struct website *small_site(void)
         require(classifier_put(classifier, record, PUT_MERGE, &result, &error), &error);
     }
     struct website *website = website_new(store, &(struct website_options){0});
-    require(store_commit(store, &error) && snapshot_refresh(store, &error) && website_look(website, &error),
-            &error);
+    require(store_commit(store, &error) && snapshot_refresh(store, &error), &error);
+    static struct crash_table table;
+    require(crash_table_update(&table, store, &error) && website_look(website, &table, &error), &error);
     return website;
 }
 

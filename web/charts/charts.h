@@ -3,7 +3,8 @@
  * No chart's SVG is scaled: lengths across are percentages, so that text keeps its size on any screen. */
 #pragma once
 
-#include "web/census/members.h"
+#include "epidemiology/table/members.h"
+#include "web/page.h"
 
 /* The risk ratios of a cohort's factors, with their intervals, on a logarithmic scale. */
 void chart_forest(struct web_page *page, const json_t *cohort);

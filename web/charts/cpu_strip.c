@@ -22,7 +22,7 @@ static void count_cpus(struct cpu_strip *strip, const member_list *members, cons
     if (json_is_integer(json_object_get(life, "cpu")))
         strip->suspect = known(count_at(life, "cpu"));
     FOR_EACH_MEMBER (member, members) {
-        int cpu = (int)trait_of(member, TRAIT_CPU) - 1;
+        int cpu = (int)crash_value(member, CRASH_CPU) - 1;
         if (cpu < 0 || cpu >= MOST_CPUS || !during(member, from, until))
             continue;
         strip->crashes[cpu]++;

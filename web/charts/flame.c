@@ -148,12 +148,12 @@ static size_t sample_paths(struct web_page *page, const member_list *members, pa
     for (; taken < size && frames.count < MOST_FRAMES_READ; taken++) {
         const struct crash_row *member = members->items[taken * STRIDE % size * members->count / size];
         const char *returned_from = page_look_up(page, web_query(page->website->store, "returned_from"),
-                                                 trait_of(member, TRAIT_CRASH));
-        const char *key = arena_format(page->arena, "%u %s", trait_of(member, TRAIT_STACK),
+                                                 crash_value(member, CRASH_NUMBER));
+        const char *key = arena_format(page->arena, "%u %s", crash_value(member, CRASH_STACK),
                                        returned_from ? returned_from : "");
         struct map_entry *entry = map_add(&seen, key, strlen(key));
         if (!entry->value)
-            load_path(page, &frames, trait_of(member, TRAIT_STACK), returned_from,
+            load_path(page, &frames, crash_value(member, CRASH_STACK), returned_from,
                       entry->value = &loaded[seen.count - 1]);
         ((struct path *)entry->value)->crashes++;
     }

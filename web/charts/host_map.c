@@ -1,8 +1,8 @@
 /* A row for each host, and a cell for each bucket of time in which it crashed. */
 #include "base/text.h"
-#include "web/census/tally.h"
 #include "web/charts/timeline.h"
 #include "web/parts/lists/hosts.h"
+#include "web/parts/tally.h"
 
 #include <math.h>
 
@@ -29,7 +29,7 @@ static void fill_rows(struct web_page *page, const member_list *members, struct 
     GUARD(groups_release) group_list hosts = {0};
     bool of_fleet = page->kind == PAGE_OVERVIEW;
     struct tally commonest =
-        of_fleet ? tally_fleet(page, TRAIT_HOST, ROWS) : tally_names(page, members, TRAIT_HOST, ROWS);
+        of_fleet ? tally_fleet(page, CRASH_HOST, ROWS) : tally_names(page, members, CRASH_HOST, ROWS);
     map->hosts = of_fleet ? (size_t)fleet_hosts(page->website) : commonest.distinct;
     FOR_EACH (host, &commonest)
         *vector_add(&hosts) =
@@ -38,7 +38,7 @@ static void fill_rows(struct web_page *page, const member_list *members, struct 
         hosts_place_by_verdict(page, &hosts, true);
         groups_keep(&hosts, BY_PLACE, true, 0, ROWS);
     }
-    const struct timeline *timelines = timelines_of(page, members, &hosts, TRAIT_HOST);
+    const struct timeline *timelines = timelines_of(page, members, &hosts, CRASH_HOST);
     FOR_EACH (host, &hosts)
         map->items[map->count++] =
             (struct host_map_row){host->name, host_life(page, host->name), timelines[host - hosts.items]};

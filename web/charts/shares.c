@@ -2,7 +2,7 @@
 #include "web/charts/charts.h"
 
 #include "epidemiology/profile/shares.h"
-#include "web/census/tally.h"
+#include "web/parts/tally.h"
 
 #include <math.h>
 
@@ -38,17 +38,17 @@ static struct kind_count *count_of(struct web_page *page, struct map *counts, st
 static json_t *count_symbols(struct web_page *page, const member_list *members)
 {
     enum { RECENT_BITS = 14 };
-    struct tally commonest = tally_trait(page, members, TRAIT_SYMBOL, MOST_SYMBOLS);
-    struct value_set symbols = value_set_new(page, TRAIT_SYMBOL);
+    struct tally commonest = tally_column(page, members, CRASH_SYMBOL, MOST_SYMBOLS);
+    struct value_set symbols = value_set_new(page->arena, page->website->table, CRASH_SYMBOL);
     FOR_EACH (symbol, &commonest)
         value_set_add(&symbols, symbol->value);
     GUARD(map_release) struct map counts = {0};
     /* A million look-ups in the map would take longer than the rest of the page. */
     struct kind_count **recent = arena_allocate(page->arena, 1 << RECENT_BITS, sizeof(struct kind_count *));
     FOR_EACH_MEMBER (member, members) {
-        struct kind kind = {trait_of(member, TRAIT_PROGRAM),
-                            trait_of(member, TRAIT_SYMBOL) * value_set_matches(&symbols, member),
-                            trait_of(member, TRAIT_CPU_MODEL)};
+        struct kind kind = {crash_value(member, CRASH_PROGRAM),
+                            crash_value(member, CRASH_SYMBOL) * value_set_matches(&symbols, member),
+                            crash_value(member, CRASH_CPU_MODEL)};
         struct kind_count **count =
             &recent[(kind.program * 0x9e3779b1U + kind.symbol * 0x85ebca6bU + kind.cpu_model * 0xc2b2ae35U) >>
                     (32 - RECENT_BITS)];

@@ -22,7 +22,7 @@ static inline void add_member(struct timeline *timeline, const struct axis *axis
     if (bucket < 0)
         timeline->off_axis++;
     else
-        timeline->counts[bucket][colour_of_number(website, trait_of(member, TRAIT_LABEL))]++;
+        timeline->counts[bucket][colour_of_number(website, crash_value(member, CRASH_LABEL))]++;
 }
 
 static void sum_up(struct timeline *timeline)
@@ -46,15 +46,15 @@ struct timeline *timeline_of(struct web_page *page, const member_list *members)
 }
 
 struct timeline *timelines_of(struct web_page *page, const member_list *members, const group_list *groups,
-                              enum trait trait)
+                              enum crash_column column)
 {
     struct timeline *timelines = arena_allocate(page->arena, groups->count, sizeof *timelines);
-    const uint32_t *places = group_places(page, groups, trait);
+    const uint32_t *places = group_places(page->arena, page->website->table, groups, column);
     GUARD(vector_release)
-    member_list own = members_in_groups(groups->own.items ? &groups->own : members, places, trait);
+    member_list own = members_in_groups(groups->own.items ? &groups->own : members, places, column);
     const struct axis axis = page->website->axis;
     FOR_EACH_MEMBER (member, &own)
-        add_member(&timelines[places[trait_of(member, trait)] - 1], &axis, page->website, member);
+        add_member(&timelines[places[crash_value(member, column)] - 1], &axis, page->website, member);
     for (size_t i = 0; i < groups->count; i++)
         sum_up(&timelines[i]);
     return timelines;

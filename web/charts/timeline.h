@@ -1,7 +1,8 @@
 /* Crashes over time: the epidemic curve, sparklines, and the host-by-time map. */
 #pragma once
 
-#include "web/census/groups.h"
+#include "epidemiology/table/groups.h"
+#include "web/page.h"
 
 /* Counts on the website's axis, by the colour of their label. A zeroed one is empty. */
 struct timeline {
@@ -13,7 +14,7 @@ struct timeline {
 struct timeline *timeline_of(struct web_page *page, const member_list *members);
 /* One for each group, in their order. */
 struct timeline *timelines_of(struct web_page *page, const member_list *members, const group_list *groups,
-                              enum trait trait);
+                              enum crash_column column);
 
 /* A moment to point out, or with `until` a span. */
 struct marker {

@@ -3,15 +3,15 @@
 #include "schema/crashes/crashes.h"
 #include "triage/triage.h"
 #include "web/actions.h"
-#include "web/census/filter.h"
-#include "web/census/tally.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
+#include "web/filter.h"
 #include "web/pages/pages.h"
 #include "web/parts/history.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/crashes.h"
 #include "web/parts/parts.h"
+#include "web/parts/tally.h"
 #include "web/parts/triage.h"
 
 enum { MOST_RELATED = 8, MOST_TAG_CARDS = 3 };
@@ -21,7 +21,7 @@ static void write_typical_crash(struct web_page *page, const member_list *member
     int64_t alike;
     const struct crash_row *typical = typical_crash(page, members, &alike);
     GUARD(record_free)
-    struct record *record = crash_load(page->website->store, trait_of(typical, TRAIT_CRASH), page->error);
+    struct record *record = crash_load(page->website->store, crash_value(typical, CRASH_NUMBER), page->error);
     if (!page_check(page, record != NULL))
         return;
     const char *id = utf8_copy(page->arena, record->id, CRASH_ID_DIGITS);
@@ -42,7 +42,7 @@ static bool is_linked(const struct web_page *page, const struct rule *other, con
 
 static void write_related(struct web_page *page, const char *label, const struct tally *tags, int64_t own)
 {
-    struct value_set related = value_set_new(page, TRAIT_CLUSTER);
+    struct value_set related = value_set_new(page->arena, page->website->table, CRASH_CLUSTER);
     const struct rule *other;
     for (size_t i = 0; (other = ruleset_at(page->website->ruleset, i)); i++) {
         bool linked = is_linked(page, other, label);
@@ -50,18 +50,18 @@ static void write_related(struct web_page *page, const char *label, const struct
             linked |= is_linked(page, other, tag->text);
         if (!linked)
             continue;
-        struct value_set set =
-            other->is_tag ? tags_having(page, other->name) : value_set_new(page, TRAIT_LABEL);
+        struct value_set set = other->is_tag ? tags_having(page->arena, page->website->table, other->name)
+                                             : value_set_new(page->arena, page->website->table, CRASH_LABEL);
         if (!other->is_tag)
             value_set_add(&set, page_name_number(page, other->name));
-        FOR_EACH_ROW (row, &page->website->census)
-            related.has[trait_of(row, TRAIT_CLUSTER)] |= value_set_matches(&set, row);
+        FOR_EACH_ROW (row, page->website->table)
+            related.has[crash_value(row, CRASH_CLUSTER)] |= value_set_matches(&set, row);
     }
     related.has[own] = false;
     if (!memchr(related.has, true, related.size))
         return;
-    GUARD(vector_release) member_list members = members_in(page, &related);
-    GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
+    GUARD(vector_release) member_list members = members_in(page->website->table, &related);
+    GUARD(groups_release) group_list clusters = groups_of(page->website->table, &members, CRASH_CLUSTER);
     clusters_keep_first(page, &clusters, MOST_RELATED);
     part_cluster_card(
         page, &clusters,
@@ -107,7 +107,7 @@ static void write_rules(struct web_page *page, const struct tally *tags, const s
     const struct ruleset *ruleset = page->website->ruleset;
     part_rule(page, first, NULL);
     for (size_t i = 0; i < MIN(tags->count, MOST_TAG_CARDS); i++) {
-        const struct trait_count *tag = &tags->items[i];
+        const struct value_count *tag = &tags->items[i];
         if (ruleset_find(ruleset, tag->text) != first)
             part_rule(page, ruleset_find(ruleset, tag->text),
                       format_share(page->arena, (double)tag->crashes / (double)crashes));
@@ -119,12 +119,12 @@ void write_cluster(struct web_page *page)
     int64_t number;
     if (!page_accept(page, action_find_cluster(page->website->store, page->key, &number, page->error)))
         return;
-    GUARD(vector_release) member_list members = members_with(page, TRAIT_CLUSTER, number);
+    GUARD(vector_release) member_list members = members_with(page->website->table, CRASH_CLUSTER, number);
     if (!members.count) {
         page_refuse(page, 404, "The crashes of the cluster '%.80s' were deleted.", page->key);
         return;
     }
-    const json_t *cluster = cluster_numbered(page, number, trait_of(members.items[0], TRAIT_LABEL));
+    const json_t *cluster = cluster_numbered(page, number, crash_value(members.items[0], CRASH_LABEL));
     if (strcmp(json_member_text(cluster, "id"), page->key)) {
         page->location = page_address(page, PAGE_CLUSTER, json_member_text(cluster, "id"));
         return;

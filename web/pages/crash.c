@@ -20,7 +20,7 @@ static void write_step(struct web_page *page, const struct crash_row *row, const
 static void write_neighbours(struct web_page *page, const struct crash_row *own)
 {
     GUARD(vector_release)
-    member_list members = members_with(page, TRAIT_CLUSTER, trait_of(own, TRAIT_CLUSTER));
+    member_list members = members_with(page->website->table, CRASH_CLUSTER, crash_value(own, CRASH_CLUSTER));
     const struct crash_row *older = NULL, *newer = NULL;
     FOR_EACH_MEMBER (member, &members) {
         if (is_later(own, member) && (!older || is_later(member, older)))
@@ -53,7 +53,8 @@ static void write_figures(struct web_page *page, const struct record *record)
 
 static void write_header(struct web_page *page, const struct record *record, const struct crash_row *row)
 {
-    const json_t *cluster = cluster_numbered(page, trait_of(row, TRAIT_CLUSTER), trait_of(row, TRAIT_LABEL));
+    const json_t *cluster =
+        cluster_numbered(page, crash_value(row, CRASH_CLUSTER), crash_value(row, CRASH_LABEL));
     const char *id = utf8_copy(page->arena, record->id, CRASH_ID_DIGITS);
     page_start(page, arena_format(page->arena, "Crash %s", id));
     html(page->out, "<p class=\"crumb\">");
@@ -194,8 +195,12 @@ void write_crash(struct web_page *page)
         page->location = page_address(page, PAGE_CRASH, record->id);
         return;
     }
-    /* The census has every crash of this read transaction. */
-    write_header(page, record, census_find(&page->website->census, number));
+    const struct crash_row *row = crash_table_find(page->website->table, number);
+    if (!row) {
+        page_refuse(page, 404, "The crash '%.80s' was stored after this request came.", page->key);
+        return;
+    }
+    write_header(page, record, row);
     html(page->out, "<div class=\"columns\"><div>");
     part_stack(page, record, "What happened", NULL);
     part_crash_history(page, record);

@@ -126,8 +126,8 @@ static bool is_during(const struct stay *stay, int64_t time)
 
 static member_list members_of_guests(struct web_page *page, const json_t *lives)
 {
-    const struct census *census = &page->website->census;
-    size_t hosts = census->highest[TRAIT_HOST] + 1UL;
+    const struct crash_table *table = page->website->table;
+    size_t hosts = column_size(table, CRASH_HOST);
     const struct stay **stays = arena_allocate(page->arena, hosts, sizeof(struct stay *));
     for (size_t i = 0; i < json_array_size(lives); i++) {
         const json_t *life = json_array_get(lives, i);
@@ -140,9 +140,9 @@ static member_list members_of_guests(struct web_page *page, const json_t *lives)
                               stays[host]};
         stays[host] = stay;
     }
-    member_list members = members_with_room(page);
-    FOR_EACH_ROW (row, census)
-        members_offer(&members, row, is_during(stays[trait_of(row, TRAIT_HOST)], time_of(row)));
+    member_list members = members_with_room(table->count);
+    FOR_EACH_ROW (row, table)
+        members_offer(&members, row, is_during(stays[crash_value(row, CRASH_HOST)], time_of(row)));
     return members;
 }
 
@@ -178,11 +178,11 @@ static void write_lives(struct web_page *page, const json_t *lives)
 /* The evidence against a host. */
 static void write_rare_clusters(struct web_page *page, const member_list *own)
 {
-    struct value_set set = value_set_new(page, TRAIT_CLUSTER);
+    struct value_set set = value_set_new(page->arena, page->website->table, CRASH_CLUSTER);
     FOR_EACH_MEMBER (member, own)
-        value_set_add(&set, trait_of(member, TRAIT_CLUSTER));
-    GUARD(vector_release) member_list members = members_in(page, &set);
-    GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
+        value_set_add(&set, crash_value(member, CRASH_CLUSTER));
+    GUARD(vector_release) member_list members = members_in(page->website->table, &set);
+    GUARD(groups_release) group_list clusters = groups_of(page->website->table, &members, CRASH_CLUSTER);
     groups_keep(&clusters, BY_SPREAD, true, 0, MOST_CLUSTERS);
     const char *all = page->unlisted ? NULL : clusters_address(page, "host", page->key);
     part_cluster_card(page, &clusters,
@@ -195,9 +195,9 @@ void write_host(struct web_page *page)
     const json_t *lives = page_hold(page, snapshot_host(page->website->store, page->key, page->error));
     const json_t *life = json_array_get(lives, 0);
     GUARD(vector_release)
-    member_list members = is_physical(page, lives)
-                              ? members_of_guests(page, lives)
-                              : members_with(page, TRAIT_HOST, page_name_number(page, page->key));
+    member_list members = is_physical(page, lives) ? members_of_guests(page, lives)
+                                                   : members_with(page->website->table, CRASH_HOST,
+                                                                  page_name_number(page, page->key));
     if (!page->failed && !life && !members.count)
         page_refuse(page, 404, "No host is named '%.80s'.", page->key);
     if (page->failed)

@@ -9,7 +9,7 @@
 void write_label(struct web_page *page)
 {
     GUARD(vector_release)
-    member_list members = members_with(page, TRAIT_LABEL, page_name_number(page, page->key));
+    member_list members = members_with(page->website->table, CRASH_LABEL, page_name_number(page, page->key));
     if (!members.count) {
         page_refuse(page, 404, "No crash has the label '%.80s'.", page->key);
         return;

@@ -16,8 +16,7 @@ static int64_t count_recent(const member_list *members)
     return count;
 }
 
-static void write_header(struct web_page *page, const member_list *members,
-                         const int64_t states[STATE_ANY + 1])
+static void write_header(struct web_page *page, const member_list *members, const int64_t states[STATE_COUNT])
 {
     const struct website *website = page->website;
     struct arena *arena = page->arena;
@@ -30,10 +29,11 @@ static void write_header(struct web_page *page, const member_list *members,
     page_figure(page, "Crashes", format_count(arena, (int64_t)members->count),
                 page->request ? arena_format(arena, "%s in 24 h", format_count(arena, count_recent(members)))
                               : NULL);
-    page_figure(page, "Clusters", format_count(arena, states[STATE_ANY]),
-                states[STATE_OPEN] < states[STATE_ANY]
-                    ? arena_format(arena, "%s open", format_count(arena, states[STATE_OPEN]))
-                    : NULL);
+    int64_t clusters = website->table->counts[CRASH_CLUSTER].distinct,
+            unresolved = states[STATE_OPEN] + states[STATE_REGRESSED];
+    page_figure(page, "Clusters", format_count(arena, clusters),
+                unresolved < clusters ? arena_format(arena, "%s unresolved", format_count(arena, unresolved))
+                                      : NULL);
     if (states[STATE_REGRESSED])
         page_figure(page, "Regressed", format_count(arena, states[STATE_REGRESSED]), NULL);
     page_figure(page, "Hosts", format_count(arena, fleet_hosts(website)), NULL);
@@ -50,7 +50,7 @@ static void write_no_findings(struct web_page *page)
     const json_t *overview = page->website->overview;
     part_lead(
         page, "Finding",
-        !page->website->census.count ? NO_CRASHES_YET
+        !page->website->table->count ? NO_CRASHES_YET
         : !count_at(overview, "crashes")
             ? "The statistics are being worked out. Each cluster's page already explains its crashes."
         : json_is_true(json_object_get(overview, "too_little_data"))
@@ -101,19 +101,19 @@ static void write_clusters(struct web_page *page, group_list *clusters, const ch
 static void write_regressed(struct web_page *page, const group_list *open)
 {
     GUARD(groups_release)
-    group_list regressed = {.census = open->census, .members = open->members, .trait = TRAIT_CLUSTER};
+    group_list regressed = {.table = open->table, .members = open->members, .column = CRASH_CLUSTER};
     FOR_EACH (cluster, open)
         *vector_add(&regressed) = *cluster;
-    clusters_keep_state(page, &regressed, STATE_REGRESSED, NULL);
+    clusters_keep_state(page, &regressed, "regressed", NULL);
     write_clusters(page, &regressed, "Regressed", "regressed");
 }
 
 void write_overview(struct web_page *page)
 {
-    GUARD(vector_release) member_list members = members_all(page);
-    GUARD(groups_release) group_list open = groups_of(page, &members, TRAIT_CLUSTER);
-    int64_t states[STATE_ANY + 1];
-    clusters_keep_state(page, &open, STATE_OPEN, states);
+    GUARD(vector_release) member_list members = members_within(page->website->table, ALL_TIME);
+    GUARD(groups_release) group_list open = groups_of(page->website->table, &members, CRASH_CLUSTER);
+    int64_t states[STATE_COUNT] = {0};
+    clusters_keep_state(page, &open, "unresolved", states);
     page_start(page, "Overview");
     write_header(page, &members, states);
     part_source_alerts(page);
@@ -128,7 +128,7 @@ void write_overview(struct web_page *page)
         chart_curve(page, timeline_of(page, &members), (struct marker){0});
         if (!suspects)
             chart_host_map(page, &members);
-        write_clusters(page, &open, "Top open clusters", NULL);
+        write_clusters(page, &open, "Top unresolved clusters", NULL);
         write_label_table(page);
         chart_shares(page, &members);
     }

@@ -1,8 +1,8 @@
 /* What the pages of a cluster, a label and a study start with. */
-#include "web/census/tally.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/parts/parts.h"
+#include "web/parts/tally.h"
 
 #include <math.h>
 
@@ -18,7 +18,7 @@ double members_cost(const struct web_page *page, const member_list *members)
     double total = NAN;
     if (prices_given(&page->website->prices))
         FOR_EACH_MEMBER (member, members) {
-            double cost = cost_of(page->website, trait_of(member, TRAIT_CLUSTER), 1);
+            double cost = cost_of(page->website, crash_value(member, CRASH_CLUSTER), 1);
             total = isnan(total) ? cost : isnan(cost) ? total : total + cost;
         }
     return total;
@@ -29,7 +29,7 @@ void part_cohort_summary(struct web_page *page, const json_t *cohort, const memb
     struct arena *arena = page->arena;
     int64_t crashes = (int64_t)members->count, on_suspects = count_at(cohort, "on_suspect_hosts");
     double cost = members_cost(page, members),
-           share = (double)crashes / (double)MAX(page->website->census.count, 1);
+           share = (double)crashes / (double)MAX(page->website->table->count, 1);
     struct maybe first = {0}, last = {0};
     FOR_EACH_MEMBER (member, members)
         if (time_of(member) >= 0) {
@@ -40,7 +40,7 @@ void part_cohort_summary(struct web_page *page, const json_t *cohort, const memb
     page_figure(page, "Crashes", format_count(arena, crashes),
                 arena_format(arena, "%s of all", format_share(arena, share)));
     page_figure(page, "Hosts",
-                format_count(arena, (int64_t)tally_trait(page, members, TRAIT_HOST, 0).distinct), NULL);
+                format_count(arena, (int64_t)tally_column(page, members, CRASH_HOST, 0).distinct), NULL);
     if (on_suspects)
         page_figure(page, "On suspect hosts", format_count(arena, on_suspects), NULL);
     if (count_at(cohort, "in_ci"))

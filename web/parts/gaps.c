@@ -6,7 +6,7 @@ enum { MOST_BUILDS = 3 };
 
 static void list_counts(struct web_page *page, text_list *gaps)
 {
-    int64_t failures = 0, homeless = crashes_with(&page->website->census.counts[TRAIT_HOST], 0);
+    int64_t failures = 0, homeless = crashes_with(&page->website->table->counts[CRASH_HOST], 0);
     struct query query = web_query(page->website->store, "failure_count");
     page_check(page, query_finish_integer(&query, &failures, page->error));
     if (failures)

@@ -1,7 +1,8 @@
 /* The sections that several pages have. Each writes nothing if it has nothing to show. */
 #pragma once
 
-#include "web/census/members.h"
+#include "epidemiology/table/members.h"
+#include "web/page.h"
 
 /* The fleet's findings: all of them on the overview, and elsewhere those that name the page's subject.
  * False if there are none. */

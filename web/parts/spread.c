@@ -1,8 +1,8 @@
 /* How some crashes are spread over hosts, CPUs, programs and labels. */
 #include "base/text.h"
-#include "web/census/tally.h"
 #include "web/charts/charts.h"
 #include "web/parts/parts.h"
+#include "web/parts/tally.h"
 
 enum { MOST_VALUES = 4, MOST_KEYS = 4 };
 
@@ -42,12 +42,13 @@ static void write_group(struct web_page *page, const char *title, const struct t
     html(page->out, "</div>");
 }
 
-static void write_trait(struct web_page *page, const char *title, const member_list *members,
-                        enum trait trait, const char *filter)
+static void write_column(struct web_page *page, const char *title, const member_list *members,
+                         enum crash_column column, const char *filter)
 {
-    struct tally tally = (trait == TRAIT_CPU ? tally_trait : tally_names)(page, members, trait, MOST_VALUES);
+    struct tally tally =
+        (column == CRASH_CPU ? tally_column : tally_names)(page, members, column, MOST_VALUES);
     FOR_EACH (count, &tally)
-        if (trait == TRAIT_CPU)
+        if (column == CRASH_CPU)
             count->text = arena_format(page->arena, "CPU %d", (int)count->value - 1);
     write_group(page, title, &tally, filter);
 }
@@ -59,15 +60,15 @@ void part_spread(struct web_page *page, const member_list *members)
     card_start(page, "Spread", NULL);
     html(page->out, "<div class=\"spread\">");
     if (page->kind == PAGE_HOST) {
-        write_trait(page, "Labels", members, TRAIT_LABEL, "label");
+        write_column(page, "Labels", members, CRASH_LABEL, "label");
     } else {
-        write_trait(page, "Hosts", members, TRAIT_HOST, "host");
-        write_trait(page, "CPU models", members, TRAIT_CPU_MODEL, "cpu_model");
-        write_trait(page, "Logical CPUs", members, TRAIT_CPU, "cpu");
+        write_column(page, "Hosts", members, CRASH_HOST, "host");
+        write_column(page, "CPU models", members, CRASH_CPU_MODEL, "cpu_model");
+        write_column(page, "Logical CPUs", members, CRASH_CPU, "cpu");
     }
-    write_trait(page, "Symbols", members, TRAIT_SYMBOL, "symbol");
-    write_trait(page, "Programs", members, TRAIT_PROGRAM, "program");
-    write_trait(page, "Builds", members, TRAIT_BUILD, "build_id");
+    write_column(page, "Symbols", members, CRASH_SYMBOL, "symbol");
+    write_column(page, "Programs", members, CRASH_PROGRAM, "program");
+    write_column(page, "Builds", members, CRASH_BUILD, "build_id");
     struct key_tally keys[MOST_KEYS];
     size_t count = tally_labels(page, members, MOST_VALUES, keys, MOST_KEYS);
     for (size_t i = 0; i < count; i++)

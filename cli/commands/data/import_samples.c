@@ -33,6 +33,14 @@ static enum exit_status summarize(const struct sample_import *import, const stru
     return refused || (server->unknown && !server->found) ? EXIT_FAILED : EXIT_DONE;
 }
 
+static bool read_window(const struct invocation *call, struct window *window)
+{
+    *window = ALL_TIME;
+    if (!flag_time(call, "since", &window->since) || !flag_time(call, "until", &window->until))
+        return false;
+    return window->since < window->until || refuse(call, "--since must be before --until");
+}
+
 static enum exit_status run(const struct invocation *call)
 {
     struct error error;
@@ -46,7 +54,7 @@ static enum exit_status run(const struct invocation *call)
                                    .host_label = flag_text(call, "host-label"),
                                    .refuse = complain_of};
     if (!flag_path_patterns(call, &import.path_patterns) || !flag_time(call, "time", &import.time) ||
-        !flag_window(call, &window) || !flag_needs(call, "since", "prometheus") ||
+        !read_window(call, &window) || !flag_needs(call, "since", "prometheus") ||
         !flag_needs(call, "until", "prometheus") || !flag_needs(call, "again", "prometheus"))
         return EXIT_USAGE;
     struct prometheus_options server = {flag_text(call, "prometheus"), window.since, window.until,
@@ -88,7 +96,8 @@ const struct command import_samples_command = {
              "which of node_exporter's series to take (default: pressure, NICs and hardware errors)"},
             {"prometheus", "URL", "fetch the 12 hours on each side of each stored crash, for its host"},
             {"host-label", "NAME", "the label that names a host in Prometheus (default: instance)"},
-            WINDOW_FLAGS,
+            {"since", "TIME", "with --prometheus: samples from this time on, or from this long ago"},
+            {"until", "TIME", "with --prometheus: samples before this time, or before this long ago"},
             {"again", NULL, "fetch the hours that are stored already, too"},
             {0}},
     .examples = "epicore import samples samples.jsonl\n"

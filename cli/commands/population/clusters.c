@@ -4,10 +4,10 @@
 
 static enum exit_status run(const struct invocation *call)
 {
-    struct terminal_listing listing = {.state = flag_text(call, "state")};
-    if (!flag_excludes(call, "state", "by") || !flag_row_format(call, &listing.format) ||
-        !flag_window(call, &listing.window) || !flag_prices(call, &listing.prices) ||
-        !flag_limit(call, &listing.limit))
+    GUARD(arena_release) struct arena arena = {0};
+    struct terminal_listing listing = {0};
+    if (!flag_row_format(call, &listing.format) || !flag_filter(call, &arena, &listing.filter) ||
+        !flag_prices(call, &listing.prices) || !flag_limit(call, &listing.limit))
         return EXIT_USAGE;
     struct error error;
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
@@ -21,16 +21,14 @@ const struct command clusters_command = {
     .description =
         "Lists the clusters, largest or costliest first, with the onset and the strongest factor of each, "
         "and then what the whole population says. 'epicore show ID' has the rest of one cluster.",
-    .flags =
-        (const struct flag[]){{"by", "KEY",
-                               "count by label, symbol, host, cpu, cpu_model, program, build_id or a "
-                               "key of the crashes' or the inventory's labels"},
-                              {"state", "open|resolved|ignored|regressed", "only the clusters in this state"},
-                              WINDOW_FLAGS,
-                              PRICE_FLAGS,
-                              LIMIT_FLAG,
-                              CSV_FLAG,
-                              {0}},
+    .flags = (const struct flag[]){{"by", "KEY",
+                                    "count by label, symbol, host, cpu, cpu_model, program, build_id or a "
+                                    "key of the crashes' or the inventory's labels"},
+
+                                   PRICE_FLAGS,
+                                   LIMIT_FLAG,
+                                   CSV_FLAG,
+                                   FILTER_FLAGS{0}},
     .examples = "epicore clusters\n"
                 "epicore clusters --by symbol --since 30d\n"
                 "epicore clusters --cost-per-crash 25 --json",

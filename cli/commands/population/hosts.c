@@ -4,10 +4,11 @@
 
 static enum exit_status run(const struct invocation *call)
 {
+    GUARD(arena_release) struct arena arena = {0};
     struct terminal_listing listing = {.with_ci = flag_given(call, "with-ci")};
     int64_t most = INT32_MAX;
     bool suspects = flag_given(call, "suspect"), physical = flag_given(call, "physical");
-    if (!flag_row_format(call, &listing.format) || !flag_window(call, &listing.window) ||
+    if (!flag_row_format(call, &listing.format) || !flag_filter(call, &arena, &listing.filter) ||
         !flag_limit(call, &listing.limit) || !flag_integer(call, "max", 0, INT32_MAX, &most) ||
         !flag_needs(call, "max", "suspect") || !flag_needs(call, "physical", "suspect") ||
         !flag_excludes(call, "limit", "suspect") || !flag_excludes(call, "csv", "suspect"))
@@ -32,10 +33,10 @@ const struct command hosts_command = {
             {"max", "N", "with --suspect: print none, and fail, if there are more than N"},
             {"physical", NULL, "with --suspect: name their physical hosts, where those are known"},
             CI_FLAG,
-            WINDOW_FLAGS,
+
             LIMIT_FLAG,
             CSV_FLAG,
-            {0}},
+            FILTER_FLAGS{0}},
     .examples = "epicore hosts\n"
                 "epicore hosts --suspect --max 3 --since 30d | xargs -r -n 1 kubectl cordon",
     .run = run,

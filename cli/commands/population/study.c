@@ -3,9 +3,10 @@
 
 static enum exit_status run(const struct invocation *call)
 {
+    GUARD(arena_release) struct arena arena = {0};
     struct terminal_listing listing = {.format = call->json ? ROWS_AS_JSON : ROWS_AS_TABLE};
     const char *where = flag_text(call, "where");
-    if (!flag_window(call, &listing.window) || !flag_prices(call, &listing.prices))
+    if (!flag_filter(call, &arena, &listing.filter) || !flag_prices(call, &listing.prices))
         return EXIT_USAGE;
     if (!where)
         return usage_error(call, "study needs --where SQL");
@@ -21,9 +22,9 @@ const struct command study_command = {
     .description = "Treats the crashes that meet a condition as one cohort, and finds what they go with, "
                    "when they began, and their commonest labels, hosts and clusters.",
     .flags = (const struct flag[]){{"where", "SQL", "which crashes: a condition on the view 'crashes'"},
-                                   WINDOW_FLAGS,
+
                                    PRICE_FLAGS,
-                                   {0}},
+                                   FILTER_FLAGS{0}},
     .examples =
         "epicore study --where \"label = 'misaligned-stack'\"\n"
         "epicore study --where \"id IN (SELECT crash_id FROM tags WHERE tag = 'bit-flip')\" --since 30d",

@@ -68,7 +68,7 @@ def test_capture_keeps_the_core_whatever_its_root(desk):
 
 @pytest.mark.parametrize("name, more, said", [
     ("clusters", "--csv --json", "--csv does not go with --json"),
-    ("clusters", "--state open --by host", "--state does not go with --by"),
+    ("clusters", "--labels region", "--labels: give KEY=VALUE, such as region=us-west"),
     ("clusters", "--since 1d --until 2d", "--since must be before --until"),
     ("hosts", "--suspect --limit 1", "--limit does not go with --suspect"),
     ("hosts", "--physical", "--physical needs --suspect"),

@@ -11,7 +11,7 @@ import sites
 from live_pages import listed, page, post
 from records import column, crash, load
 from service import READ, TOKENS, Service
-from sites import HOSTILE
+from sites import HOSTILE, day
 
 site = sites.site
 
@@ -27,7 +27,7 @@ def test_a_decision_moves_a_cluster_between_the_tabs(site):
                     "all": [first, second, third]}
     assert lab.sql(site.db, f"SELECT note, ticket FROM clusters WHERE id = '{second}'") == [
         {"note": "One\nTwo", "ticket": "OPS-1"}]
-    assert re.findall('href="/clusters/([^"]*)"', page(site, "/").partition("Top open")[2]) == [third]
+    assert re.findall('href="/clusters/([^"]*)"', page(site, "/").partition("Top unresolved")[2]) == [third]
 
     for path, fields, status in [(f"/clusters/{third}", {"state": "fixed"}, 400), ("/hosts/h0", {}, 400),
                                  (f"/clusters/{third}", {"state": "ignored", "note": "x" * 5000}, 400),
@@ -85,3 +85,19 @@ def test_any_host_name_has_a_page_and_can_be_marked(tmp_path):
             assert post(service, link, mark="drained").headers["Location"] == link + "#saved"
             assert ">drained<" in page(service, link)
     assert sorted(column(service.db, "SELECT host FROM marks")) == sorted([HOSTILE, "Web", "web", "..", ""])
+
+
+def test_a_state_means_the_same_on_the_pages_in_the_api_and_in_the_commands(db):
+    load(db, [crash(n, f"f{n}", "main", build_id="aa", time=day(n)) for n in range(4)])
+    opened, regressed, resolved, ignored = column(db, "SELECT cluster_id FROM crashes ORDER BY time")
+    for cluster, state in (regressed, "resolved"), (resolved, "resolved"), (ignored, "ignored"):
+        lab.run("triage", cluster, state, "--db", db)
+    load(db, [crash(9, "f1", "main", build_id="bb", time=day(9))])
+    with Service(db) as service:
+        for state, expected in [("open", {opened}), ("regressed", {regressed}), ("unresolved", {opened, regressed}),
+                                ("resolved", {resolved}), ("all", {opened, regressed, resolved, ignored})]:
+            assert {row[0] for row in listed(service, "/clusters", state=state)} == expected
+            assert {row["id"] for row in service.get(f"/clusters?state={state}")["clusters"]} == expected
+            assert {row["cluster_id"] for row in service.get(f"/crashes?state={state}")["crashes"]} == expected
+            assert {row["id"] for row in lab.rows("clusters", "--state", state, "--db", db)} == expected
+        assert {row[0] for row in listed(service, "/clusters")} == {opened, regressed}

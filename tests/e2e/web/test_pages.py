@@ -43,6 +43,29 @@ def check_lists(service, condition="1", **query):
         assert sorted(row for row in found if row[1]) == [tuple(row.values()) for row in expected], path
 
 
+def check_api_and_commands(service, condition, query):
+    crashes = f"FROM crashes WHERE ({condition})"
+    names = {"q": "search", "label": "mechanism"}
+    flags = [f"--{names.get(name, name).replace('_', '-')}={value}" for name, value in query.items()]
+
+    def answer(kind):
+        return service.get(f"/{kind}?" + urlencode(query if kind == "labels" else {**query, "limit": 1000}))[kind]
+
+    def printed(*words):
+        return lab.rows(*words, *flags, "--db", service.db)
+
+    assert [row["id"] for row in answer("crashes")] == column(service.db, f"SELECT id {crashes} ORDER BY number DESC")
+    for key, name, lists in [("cluster_id", "id", (answer("clusters"), printed("clusters"))),
+                             ("label", "label", (answer("labels"), printed("clusters", "--by", "label"))),
+                             ("program", "program", (printed("clusters", "--by", "program"),))]:
+        expected = lab.sql(service.db, f"SELECT {key}, count(*) {crashes} GROUP BY 1")
+        for rows in lists:
+            assert {(row[name], row["crashes"]) for row in rows} == {tuple(row.values()) for row in expected}
+    hosts = set(column(service.db, f"SELECT host {crashes} AND host IS NOT NULL"))
+    for rows in answer("hosts"), printed("hosts"):
+        assert {row["host"] for row in rows if row["crashes"]} == hosts
+
+
 @pytest.mark.parametrize("query, condition", [
     ({}, "1"),
     ({"program": "job"}, "program = 'job'"),
@@ -59,6 +82,7 @@ def check_lists(service, condition="1", **query):
 ], ids=lambda value: urlencode(value) if isinstance(value, dict) else "")
 def test_every_list_agrees_with_sql_under_a_filter(fleet, query, condition):
     check_lists(fleet, condition, **query)
+    check_api_and_commands(fleet, condition, query)
 
 
 @pytest.mark.parametrize("path, key, sort, measure", [

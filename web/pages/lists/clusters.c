@@ -1,6 +1,6 @@
 /* The list of clusters, with a tab for each triage state. */
 #include "web/parts/lists/clusters.h"
-#include "web/census/filter.h"
+#include "web/filter.h"
 #include "web/pages/pages.h"
 #include "web/parts/triage.h"
 
@@ -18,21 +18,23 @@ static void write_table(struct web_page *page, const group_list *clusters, const
 
 void write_cluster_list(struct web_page *page)
 {
-    struct tab tabs[] = {[STATE_OPEN] = {"open", "Open"},
-                         [STATE_REGRESSED] = {"regressed", "Regressed"},
-                         [STATE_RESOLVED] = {"resolved", "Resolved"},
-                         [STATE_IGNORED] = {"ignored", "Ignored"},
-                         [STATE_ANY] = {"all", "All"}};
-    int64_t counts[COUNT_OF(tabs)];
+    int64_t counts[STATE_COUNT] = {0};
     struct page_listing listing = listing_read(page, cluster_sorts(page));
     listing.can_pick = page_may_change(page);
-    GUARD(vector_release) member_list members = filter_members(page);
-    GUARD(groups_release) group_list clusters = groups_of(page, &members, TRAIT_CLUSTER);
-    clusters_keep_state(page, &clusters,
-                        page->request ? chosen_tab(page, "state", tabs, COUNT_OF(tabs)) : STATE_ANY, counts);
+    /* Each tab has its count, so the state is chosen among the clusters and not among the crashes. */
+    struct crash_filter filter = page_filter(page);
+    const char *state = TAKE(filter.values[filter_named("state") - FILTER_KINDS]) ?: "unresolved";
+    GUARD(vector_release) member_list members = page_select(page, &filter);
+    GUARD(groups_release) group_list clusters = groups_of(page->website->table, &members, CRASH_CLUSTER);
+    int64_t all = (int64_t)clusters.count;
+    clusters_keep_state(page, &clusters, page->request ? state : "all", counts);
     clusters_keep_listed(page, &clusters, &listing);
-    for (size_t i = 0; i < COUNT_OF(tabs); i++)
-        tabs[i].count = counts[i];
+    const struct tab tabs[] = {{"unresolved", "Unresolved", counts[STATE_OPEN] + counts[STATE_REGRESSED]},
+                               {"open", "Open", counts[STATE_OPEN]},
+                               {"regressed", "Regressed", counts[STATE_REGRESSED]},
+                               {"resolved", "Resolved", counts[STATE_RESOLVED]},
+                               {"ignored", "Ignored", counts[STATE_IGNORED]},
+                               {"all", "All", all}};
 
     page_start_titled(page, "Clusters", "A cluster is the crashes with one mechanism in the same functions.");
     write_tabs(page, "state", tabs, COUNT_OF(tabs));

@@ -1,7 +1,7 @@
 /* The list of crashes. */
 #include "web/parts/lists/crashes.h"
-#include "web/census/filter.h"
 #include "web/charts/timeline.h"
+#include "web/filter.h"
 #include "web/pages/pages.h"
 
 void write_crash_list(struct web_page *page)

@@ -1,6 +1,6 @@
 /* The list of hosts, with a tab for each verdict. */
 #include "web/parts/lists/hosts.h"
-#include "web/census/filter.h"
+#include "web/filter.h"
 #include "web/pages/pages.h"
 
 enum { ALL, SUSPECT, WATCH, TABS };
@@ -26,10 +26,10 @@ void write_host_list(struct web_page *page)
         [ALL] = {"all", "All"}, [SUSPECT] = {"suspect", "Suspect"}, [WATCH] = {"watch", "To watch"}};
     struct page_listing listing = listing_read(page, HOST_SORTS);
     GUARD(vector_release) member_list members = filter_members(page);
-    GUARD(groups_release) group_list hosts = groups_of(page, &members, TRAIT_HOST);
-    if (page->request && !filter_is_set(page))
+    GUARD(groups_release) group_list hosts = groups_of(page->website->table, &members, CRASH_HOST);
+    if (page->request && !page_is_filtered(page))
         hosts_add_idle(page, &hosts);
-    hosts_place_by_verdict(page, &hosts, !filter_is_set(page));
+    hosts_place_by_verdict(page, &hosts, !page_is_filtered(page));
     if (page_parameter(page, "name"))
         hosts_keep_named(page, &hosts, page_parameter(page, "name"));
     keep_tab(page, &hosts, tabs);

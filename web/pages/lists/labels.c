@@ -1,6 +1,6 @@
 /* The list of labels. */
-#include "web/census/filter.h"
 #include "web/charts/timeline.h"
+#include "web/filter.h"
 #include "web/pages/pages.h"
 #include "web/parts/lists/table.h"
 
@@ -35,7 +35,7 @@ static void write_table(struct web_page *page, const group_list *labels, const m
         SEEN_COLUMNS,
         {0},
     };
-    const struct timeline *timelines = timelines_of(page, members, labels, TRAIT_LABEL);
+    const struct timeline *timelines = timelines_of(page, members, labels, CRASH_LABEL);
     table_start(page, "", listing, COLUMNS);
     FOR_EACH (label, labels)
         write_row(page, label, &timelines[label - labels->items], members->count);
@@ -50,8 +50,8 @@ void write_label_list(struct web_page *page)
     struct page_listing listing =
         page->request ? listing_read(page, SORTS) : listing_start(SORTS, page->website->labels.count);
     GUARD(vector_release) member_list members = filter_members(page);
-    GUARD(groups_release) group_list labels = groups_of(page, &members, TRAIT_LABEL);
-    groups_place_by_name(page, &labels);
+    GUARD(groups_release) group_list labels = groups_of(page->website->table, &members, CRASH_LABEL);
+    groups_place_by_name(page->website->table, &labels);
     listing.total = labels.count;
     groups_keep(&labels, listing.sort.key, listing.sort.ascending, listing.from, listing.rows);
 

@@ -1,7 +1,7 @@
 /* The search for an id, a host or a symbol. */
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
-#include "web/census/filter.h"
+#include "web/filter.h"
 #include "web/pages/pages.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/hosts.h"
@@ -22,9 +22,9 @@ static const char *only_answer(struct web_page *page, const char *text)
 
 static bool write_hosts(struct web_page *page, const char *text)
 {
-    struct value_set names = names_matching(page, TRAIT_HOST, text);
-    GUARD(vector_release) member_list members = members_in(page, &names);
-    GUARD(groups_release) group_list hosts = groups_of(page, &members, TRAIT_HOST);
+    struct value_set names = values_with_words(page->arena, page->website->table, CRASH_HOST, text);
+    GUARD(vector_release) member_list members = members_in(page->website->table, &names);
+    GUARD(groups_release) group_list hosts = groups_of(page->website->table, &members, CRASH_HOST);
     struct page_listing listing = listing_start(HOST_SORTS, MOST_HOSTS);
     hosts_place_by_verdict(page, &hosts, false);
     hosts_keep_listed(page, &hosts, &listing);

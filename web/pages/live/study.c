@@ -41,7 +41,7 @@ void write_study(struct web_page *page)
     const json_t *numbers = json_object_get(page->result, "numbers");
     for (size_t i = 0; i < json_array_size(numbers); i++) {
         const struct crash_row *row =
-            census_find(&page->website->census, json_integer_value(json_array_get(numbers, i)));
+            crash_table_find(page->website->table, json_integer_value(json_array_get(numbers, i)));
         if (row)
             *vector_add(&members) = row;
     }

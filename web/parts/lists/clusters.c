@@ -66,30 +66,22 @@ const struct sort *cluster_sorts(const struct web_page *page)
     return SORTS + !prices_given(&page->website->prices);
 }
 
-void clusters_keep_state(struct web_page *page, group_list *clusters, enum state_choice state,
-                         int64_t counts[STATE_ANY + 1])
+void clusters_keep_state(struct web_page *page, group_list *clusters, const char *state,
+                         int64_t counts[STATE_COUNT])
 {
-    size_t size = page->website->census.highest[TRAIT_CLUSTER] + 1UL, kept = 0;
-    uint8_t *states = arena_allocate(page->arena, size, 1);
-    struct query query = web_query(page->website->store, "decided_clusters");
-    while (query_next(&query))
-        if ((size_t)column_integer(&query, 0) < size)
-            states[column_integer(&query, 0)] =
-                text_equal(column_text(&query, 1), "resolved")  ? STATE_RESOLVED
-                : text_equal(column_text(&query, 1), "ignored") ? STATE_IGNORED
-                                                                : STATE_REGRESSED;
-    page_check(page, query_finish(&query, page->error));
-    int64_t found[STATE_ANY + 1] = {[STATE_ANY] = (int64_t)clusters->count};
+    const uint8_t *states =
+        cluster_states(page->arena, page->website->table, page->website->store, page->error);
+    unsigned wanted = states_named(state);
+    size_t kept = 0;
+    if (!page_check(page, states != NULL))
+        return;
     FOR_EACH (cluster, clusters) {
-        enum state_choice own = states[cluster->value];
-        found[own]++;
-        if (state == STATE_ANY || state == own || (state == STATE_OPEN && own == STATE_REGRESSED))
+        if (counts)
+            counts[states[cluster->value]]++;
+        if (wanted >> states[cluster->value] & 1)
             clusters->items[kept++] = *cluster;
     }
     clusters->count = kept;
-    found[STATE_OPEN] += found[STATE_REGRESSED];
-    if (counts)
-        memcpy(counts, found, sizeof found);
 }
 
 void clusters_keep_listed(const struct web_page *page, group_list *clusters, struct page_listing *listing)
@@ -172,7 +164,7 @@ void part_cluster_table(struct web_page *page, const group_list *clusters, const
         SEEN_COLUMNS,
         {0},
     };
-    const struct timeline *timelines = timelines_of(page, clusters->members, clusters, TRAIT_CLUSTER);
+    const struct timeline *timelines = timelines_of(page, clusters->members, clusters, CRASH_CLUSTER);
     table_start(page, "", listing, columns);
     FOR_EACH (cluster, clusters)
         write_row(page, cluster, &timelines[cluster - clusters->items], listing->can_pick);
@@ -198,7 +190,7 @@ size_t clusters_keep_first(const struct web_page *page, group_list *clusters, si
 
 void part_top_clusters(struct web_page *page, const member_list *members, const char *title, const char *all)
 {
-    GUARD(groups_release) group_list clusters = groups_of(page, members, TRAIT_CLUSTER);
+    GUARD(groups_release) group_list clusters = groups_of(page->website->table, members, CRASH_CLUSTER);
     size_t total = clusters_keep_first(page, &clusters, TOP_CLUSTERS);
     const char *note = total > clusters.count ? arena_format(page->arena, "The top %zu of %s", clusters.count,
                                                              format_count(page->arena, (int64_t)total))

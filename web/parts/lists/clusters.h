@@ -1,7 +1,8 @@
 /* Clusters in lists. */
 #pragma once
 
-#include "web/census/groups.h"
+#include "epidemiology/table/filter.h"
+#include "epidemiology/table/groups.h"
 #include "web/parts/lists/listing.h"
 
 /* The statistics of the cluster with this number, as far as there are any yet, and always its id, signature,
@@ -16,11 +17,10 @@ void state_badge(struct web_page *page, const char *state);
 /* The default is the costliest first if there are prices, and otherwise the largest. */
 const struct sort *cluster_sorts(const struct web_page *page);
 
-/* Open ones include the regressed. */
-enum state_choice { STATE_OPEN, STATE_REGRESSED, STATE_RESOLVED, STATE_IGNORED, STATE_ANY };
-/* Keeps those in a state. `counts` may be NULL; it gets how many there were in each. */
-void clusters_keep_state(struct web_page *page, group_list *clusters, enum state_choice state,
-                         int64_t counts[STATE_ANY + 1]);
+/* Keeps those that a value of the filter `state` stands for. `counts` may be NULL; it gets how many there
+ * were in each state. */
+void clusters_keep_state(struct web_page *page, group_list *clusters, const char *state,
+                         int64_t counts[STATE_COUNT]);
 /* Keeps the listing's rows, in its order, and sets its total. */
 void clusters_keep_listed(const struct web_page *page, group_list *clusters, struct page_listing *listing);
 

@@ -1,29 +1,28 @@
 #include "web/parts/lists/crashes.h"
 
 #include "base/text.h"
-#include "web/census/ranking.h"
-#include "web/census/tally.h"
+#include "epidemiology/table/ranking.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/table.h"
+#include "web/parts/tally.h"
 
 enum { LATEST = 8 };
 
-/* The key is a trait; TRAIT_CRASH stands for the time. */
-const struct sort CRASH_SORTS[] = {
-    {"time", TRAIT_CRASH},        {"host", TRAIT_HOST, true}, {"program", TRAIT_PROGRAM, true},
-    {"label", TRAIT_LABEL, true}, {"cpu", TRAIT_CPU, true},   {0}};
+/* The key is a column; CRASH_NUMBER stands for the time. */
+const struct sort CRASH_SORTS[] = {{"time", CRASH_NUMBER},           {"host", CRASH_HOST, true},
+                                   {"program", CRASH_PROGRAM, true}, {"label", CRASH_LABEL, true},
+                                   {"cpu", CRASH_CPU, true},         {0}};
 
-/* For each of the trait's names, its place in alphabetical order, from 1. */
-static const uint32_t *alphabet_of(struct web_page *page, enum trait trait)
+/* For each of the column's names, its place in alphabetical order, from 1. */
+static const uint32_t *alphabet_of(struct web_page *page, enum crash_column column)
 {
-    const struct counts *counts = &page->website->census.counts[trait];
+    const struct counts *counts = &page->website->table->counts[column];
     GUARD(groups_release) group_list names = {0};
     for (uint32_t value = 1; value < counts->crashes.count; value++)
         if (counts->crashes.items[value])
             vector_add(&names)->value = value;
-    groups_place_by_name(page, &names);
-    uint32_t *places =
-        arena_allocate(page->arena, page->website->census.highest[trait] + 1UL, sizeof *places);
+    groups_place_by_name(page->website->table, &names);
+    uint32_t *places = arena_allocate(page->arena, column_size(page->website->table, column), sizeof *places);
     FOR_EACH (name, &names)
         places[name->value] = (uint32_t)name->place + 1;
     return places;
@@ -31,14 +30,15 @@ static const uint32_t *alphabet_of(struct web_page *page, enum trait trait)
 
 member_list crashes_listed(struct web_page *page, const member_list *members, struct page_listing *listing)
 {
-    enum trait trait = listing->sort.key;
-    const uint32_t *alphabet = trait == TRAIT_CRASH || trait == TRAIT_CPU ? NULL : alphabet_of(page, trait);
+    enum crash_column column = listing->sort.key;
+    const uint32_t *alphabet =
+        column == CRASH_NUMBER || column == CRASH_CPU ? NULL : alphabet_of(page, column);
     GUARD(free) struct rank *ranks = must_resize(NULL, members->count + 1, sizeof *ranks);
     for (uint32_t i = 0; i < members->count; i++) {
         const struct crash_row *row = members->items[i];
-        int64_t key = trait == TRAIT_CRASH ? time_of(row) + 1
-                      : alphabet           ? alphabet[trait_of(row, trait)]
-                                           : trait_of(row, trait);
+        int64_t key = column == CRASH_NUMBER ? time_of(row) + 1
+                      : alphabet             ? alphabet[crash_value(row, column)]
+                                             : crash_value(row, column);
         /* What is unknown comes last, and among equals the newest first. */
         ranks[i] = (struct rank){!key                      ? INT64_MAX
                                  : listing->sort.ascending ? key
@@ -56,7 +56,7 @@ member_list crashes_listed(struct web_page *page, const member_list *members, st
 const char *crash_id(struct web_page *page, const struct crash_row *row)
 {
     const char *id =
-        page_look_up(page, web_query(page->website->store, "crash_id"), trait_of(row, TRAIT_CRASH));
+        page_look_up(page, web_query(page->website->store, "crash_id"), crash_value(row, CRASH_NUMBER));
     return id ? id : "";
 }
 
@@ -68,23 +68,24 @@ static void write_row(struct web_page *page, const struct crash_row *row)
                  time_of(row) < 0 ? "unknown" : format_time(page->arena, time_of(row), AS_MOMENT));
     if (page->kind != PAGE_CLUSTER) {
         html(page->out, "</td><td class=\"wide\"><div class=\"who\"><i class=\"dot c%d\" title=\"%s\"></i>",
-             colour_of_number(page->website, trait_of(row, TRAIT_LABEL)),
-             page_name_text(page, trait_of(row, TRAIT_LABEL)));
-        link_cluster(page, cluster_numbered(page, trait_of(row, TRAIT_CLUSTER), trait_of(row, TRAIT_LABEL)));
+             colour_of_number(page->website, crash_value(row, CRASH_LABEL)),
+             page_name_text(page, crash_value(row, CRASH_LABEL)));
+        link_cluster(page,
+                     cluster_numbered(page, crash_value(row, CRASH_CLUSTER), crash_value(row, CRASH_LABEL)));
         html(page->out, "</div></td><td class=\"spare quiet\">%s",
-             page_name_text(page, trait_of(row, TRAIT_LABEL)));
+             page_name_text(page, crash_value(row, CRASH_LABEL)));
     }
     if (page->kind != PAGE_HOST) {
         html(page->out, "</td><td class=\"%s\"><div class=\"who\">",
              page->kind == PAGE_CLUSTER ? "wide" : "extra short");
-        if (trait_of(row, TRAIT_HOST))
-            link_host(page, page_name_text(page, trait_of(row, TRAIT_HOST)));
+        if (crash_value(row, CRASH_HOST))
+            link_host(page, page_name_text(page, crash_value(row, CRASH_HOST)));
         html(page->out, "</div>");
     }
     html(page->out, "</td><td class=\"extra short\"><div class=\"cut\">%.80s</div></td>",
-         page_name_text(page, trait_of(row, TRAIT_PROGRAM)));
+         page_name_text(page, crash_value(row, CRASH_PROGRAM)));
     html(page->out, "<td class=\"number extra\">%s</td>",
-         trait_of(row, TRAIT_CPU) ? format_count(page->arena, trait_of(row, TRAIT_CPU) - 1) : "–");
+         crash_value(row, CRASH_CPU) ? format_count(page->arena, crash_value(row, CRASH_CPU) - 1) : "–");
     html(page->out, "<td class=\"%s quiet\"><code>%s</code></td></tr>\n",
          page->kind == PAGE_CLUSTER ? "extra" : "spare", utf8_copy(page->arena, id, CRASH_ID_DIGITS));
 }
@@ -123,10 +124,10 @@ void part_latest(struct web_page *page, const member_list *members)
 
 const struct crash_row *typical_crash(struct web_page *page, const member_list *members, int64_t *alike)
 {
-    struct tally stacks = tally_trait(page, members, TRAIT_STACK, 1);
+    struct tally stacks = tally_column(page, members, CRASH_STACK, 1);
     const struct crash_row *typical = NULL;
     FOR_EACH_MEMBER (member, members)
-        if ((!stacks.count || trait_of(member, TRAIT_STACK) == stacks.items->value) &&
+        if ((!stacks.count || crash_value(member, CRASH_STACK) == stacks.items->value) &&
             (!typical || is_later(member, typical)))
             typical = member;
     *alike = stacks.count ? stacks.items->crashes : 0;

@@ -1,7 +1,7 @@
 /* Crashes in lists. */
 #pragma once
 
-#include "web/census/members.h"
+#include "epidemiology/table/members.h"
 #include "web/parts/lists/listing.h"
 
 enum { CRASH_ID_DIGITS = 12 };

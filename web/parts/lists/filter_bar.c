@@ -1,8 +1,8 @@
 /* The menus, the search box and the chips above a list. */
 #include "base/text.h"
-#include "web/census/filter.h"
-#include "web/census/tally.h"
+#include "web/filter.h"
 #include "web/parts/lists/listing.h"
+#include "web/parts/tally.h"
 
 enum { MOST_CHOICES = 100 };
 
@@ -25,7 +25,7 @@ static void start_form(struct web_page *page, const char *classes, const char *o
     json_t *value;
     html(page->out, "<form class=\"%s\" action=\"%s\">", classes, page_address(page, page->kind, NULL));
     json_object_foreach ((json_t *)page->request->query, key, value)
-        if ((text_among(key, FILTER_NAMES) || text_among(key, LIST_NAMES)) && !text_equal(key, "page") &&
+        if ((filter_named(key) || text_among(key, LIST_NAMES)) && !text_equal(key, "page") &&
             !text_equal(key, own) && !text_equal(key, other) && json_string_length(value))
             html(page->out, "<input type=\"hidden\" name=\"%s\" value=\"%s\">", key,
                  json_string_value(value));
@@ -73,7 +73,7 @@ static void write_name_menu(struct web_page *page, const char *name, const char 
     start_choice(page, name, NULL);
     html(page->out, "<span>%s</span></a>", unset);
     for (size_t i = 0; i < MIN(choices->count, MOST_CHOICES); i++) {
-        const struct trait_count *choice = &choices->items[i];
+        const struct value_count *choice = &choices->items[i];
         start_choice(page, name, choice->text);
         if (!strcmp(name, "label"))
             html(page->out, "<i class=\"dot c%d\"></i>", colour_of_number(page->website, choice->value));
@@ -91,11 +91,14 @@ static void write_chips(struct web_page *page, const char *searched)
 {
     static const char *const IN_MENUS[] = {"since", "until", "program", "label", NULL};
     html(page->out, "<p class=\"chips\">");
-    for (const char *const *name = FILTER_NAMES; *name; name++)
-        if (page_parameter(page, *name) && !text_among(*name, IN_MENUS) && strcmp(*name, searched))
+    for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++) {
+        const char *name = kind->name, *value = page_parameter(page, name);
+        bool in_tabs = page->kind == PAGE_CLUSTERS && text_equal(name, "state");
+        if (value && !in_tabs && !text_among(name, IN_MENUS) && !text_equal(name, searched))
             html(page->out,
                  "<a class=\"chip undo\" href=\"%s\" title=\"Remove this filter\">%s: <b>%.60s</b></a>",
-                 list_address(page, *name, NULL), *name, page_parameter(page, *name));
+                 list_address(page, name, NULL), name, value);
+    }
     html(page->out, "</p>");
 }
 
@@ -103,7 +106,7 @@ void write_filter_bar(struct web_page *page, const char *searched, const char *h
 {
     if (!page->request)
         return;
-    struct tally programs = tally_fleet(page, TRAIT_PROGRAM, MOST_CHOICES);
+    struct tally programs = tally_fleet(page, CRASH_PROGRAM, MOST_CHOICES);
     html(page->out, "<div class=\"filters\"><div class=\"joined\">");
     write_time_menu(page);
     write_name_menu(page, "program", "All programs", &programs);

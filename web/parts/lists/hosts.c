@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "epidemiology/snapshot.h"
-#include "web/census/filter.h"
+#include "epidemiology/table/filter.h"
 #include "web/charts/timeline.h"
 #include "web/parts/lists/table.h"
 
@@ -23,7 +23,7 @@ const json_t *host_life(struct web_page *page, const char *name)
 static struct crash_group host_of_row(struct web_page *page, const struct query *query)
 {
     int64_t number = column_integer(query, 0),
-            crashes = crashes_with(&page->website->census.counts[TRAIT_HOST], number);
+            crashes = crashes_with(&page->website->table->counts[CRASH_HOST], number);
     return (struct crash_group){.value = number && crashes ? (uint32_t)number : 0,
                                 .crashes = number ? (uint32_t)crashes : 0,
                                 .place = UNFLAGGED_PLACE,
@@ -77,7 +77,7 @@ void hosts_add_idle(struct web_page *page, group_list *hosts)
 
 void hosts_keep_named(struct web_page *page, group_list *hosts, const char *text)
 {
-    struct value_set names = names_matching(page, TRAIT_HOST, text);
+    struct value_set names = values_with_words(page->arena, page->website->table, CRASH_HOST, text);
     size_t kept = 0;
     FOR_EACH (host, hosts)
         if (host->value ? names.has[host->value] : strcasestr(host->name, text) != NULL)
@@ -88,7 +88,7 @@ void hosts_keep_named(struct web_page *page, group_list *hosts, const char *text
 void hosts_keep_listed(struct web_page *page, group_list *hosts, struct page_listing *listing)
 {
     if (text_equal(listing->sort.name, "name"))
-        groups_place_by_name(page, hosts);
+        groups_place_by_name(page->website->table, hosts);
     listing->total = hosts->count;
     groups_keep(hosts, listing->sort.key, listing->sort.ascending, listing->from, listing->rows);
     FOR_EACH (host, hosts)
@@ -130,7 +130,7 @@ void part_host_table(struct web_page *page, const group_list *hosts, const struc
         SEEN_COLUMNS,
         {0},
     };
-    const struct timeline *timelines = timelines_of(page, hosts->members, hosts, TRAIT_HOST);
+    const struct timeline *timelines = timelines_of(page, hosts->members, hosts, CRASH_HOST);
     table_start(page, "", listing, COLUMNS);
     FOR_EACH (host, hosts)
         write_row(page, host, &timelines[host - hosts->items]);

@@ -1,7 +1,7 @@
 /* Hosts in lists. */
 #pragma once
 
-#include "web/census/groups.h"
+#include "epidemiology/table/groups.h"
 #include "web/parts/lists/listing.h"
 
 /* The gravest life of a name, held by the page; NULL if the statistics have none. */

@@ -1,11 +1,11 @@
 #include "web/parts/lists/listing.h"
 
 #include "base/text.h"
-#include "web/census/filter.h"
+#include "web/filter.h"
 
 enum { MOST_PAGES = 100000000, LONGEST_ADDRESS = 16000 };
 
-const char *const LIST_NAMES[] = {"name", "state", "verdict", "sort", "order", "page", NULL};
+const char *const LIST_NAMES[] = {"name", "verdict", "sort", "order", "page", NULL};
 
 struct page_listing listing_start(const struct sort *sorts, size_t rows)
 {
@@ -45,18 +45,22 @@ static bool is_dropped(const char *key, const char *changed)
                        (!strcmp(changed, "sort") && !strcmp(key, "order")));
 }
 
+static const char *with_kept(struct web_page *page, const char *address, const char *key, const char *changed)
+{
+    const char *value = is_dropped(key, changed) ? NULL : json_member_text(page->request->query, key);
+    return address_with(page->arena, address, key, value);
+}
+
 /* Only what the lists know of goes along, so that an address cannot make a page grow. */
 const char *list_address(struct web_page *page, const char *name, const char *value)
 {
-    const char *const *const lists[] = {FILTER_NAMES, LIST_NAMES};
     if (!page->request)
         return NULL;
     const char *address = page_address(page, page->kind, page->key);
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const char *const *key = lists[i]; *key; key++)
-            if (!is_dropped(*key, name))
-                address =
-                    address_with(page->arena, address, *key, json_member_text(page->request->query, *key));
+    for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++)
+        address = with_kept(page, address, kind->name, name);
+    for (const char *const *key = LIST_NAMES; *key; key++)
+        address = with_kept(page, address, *key, name);
     return address_with(page->arena, address, name, value);
 }
 
@@ -123,7 +127,7 @@ void write_tabs(struct web_page *page, const char *name, const struct tab *tabs,
 void write_no_rows(struct web_page *page, const char *things)
 {
     write_nothing(page, arena_format(page->arena, "No %s here", things),
-                  !page->website->census.count ? NO_CRASHES_YET
-                  : filter_is_set(page)        ? "Try a longer time, or fewer filters."
+                  !page->website->table->count ? NO_CRASHES_YET
+                  : page_is_filtered(page)     ? "Try a longer time, or fewer filters."
                                                : NULL);
 }

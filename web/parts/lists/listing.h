@@ -2,11 +2,12 @@
  * controls that change those and the filter. A report has no controls, and shows the start of each list. */
 #pragma once
 
-#include "web/census/groups.h"
+#include "epidemiology/table/groups.h"
+#include "web/page.h"
 
 enum { LIST_ROWS = 50 };
 
-/* The parameters of a list's address beside FILTER_NAMES, then NULL. */
+/* The parameters of a list's address beside the filter's, then NULL. */
 extern const char *const LIST_NAMES[];
 
 struct sort {

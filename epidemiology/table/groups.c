@@ -1,15 +1,13 @@
-#include "web/census/groups.h"
+#include "epidemiology/table/groups.h"
 
-#include "web/census/ranking.h"
-#include "web/census/tally.h"
+#include "epidemiology/table/ranking.h"
 
-group_list groups_of(const struct web_page *page, const member_list *members, enum trait trait)
+group_list groups_of(const struct crash_table *table, const member_list *members, enum crash_column column)
 {
-    const struct census *census = &page->website->census;
-    size_t size;
-    GUARD(free) uint32_t *crashes = count_values(census, members, trait, &size);
-    group_list groups = {.census = census, .members = members, .trait = trait};
-    for (uint32_t value = 1; value < size; value++)
+
+    GUARD(free) uint32_t *crashes = count_values(table, members, column);
+    group_list groups = {.table = table, .members = members, .column = column};
+    for (uint32_t value = 1; value < column_size(table, column); value++)
         if (crashes[value])
             *vector_add(&groups) = (struct crash_group){value, crashes[value], .first = -1, .last = -1};
     return groups;
@@ -29,11 +27,11 @@ struct time_span {
 static void find_times(group_list *groups)
 {
     GUARD(free)
-    struct time_span *spans = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *spans);
+    struct time_span *spans = must_allocate(column_size(groups->table, groups->column), sizeof *spans);
     FOR_EACH (group, groups)
         spans[group->value] = (struct time_span){UINT64_MAX, -1};
     FOR_EACH_MEMBER (member, groups->members) {
-        struct time_span *span = &spans[trait_of(member, groups->trait)];
+        struct time_span *span = &spans[crash_value(member, groups->column)];
         int64_t time = time_of(member);
         *span = (struct time_span){MIN(span->first, (uint64_t)time), MAX(span->last, time)};
     }
@@ -44,21 +42,21 @@ static void find_times(group_list *groups)
         }
 }
 
-/* A trait of each group's crashes, laid out group by group. The caller frees it. */
-static uint32_t *lay_out(const group_list *groups, enum trait trait)
+/* A column of each group's crashes, laid out group by group. The caller frees it. */
+static uint32_t *lay_out(const group_list *groups, enum crash_column column)
 {
     size_t total = 0;
-    GUARD(free) uint32_t *next = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *next);
+    GUARD(free) uint32_t *next = must_allocate(column_size(groups->table, groups->column), sizeof *next);
     FOR_EACH (group, groups)
         if (group->value) {
             next[group->value] = (uint32_t)total + 1;
             total += group->crashes;
         }
-    /* Crashes without the trait all land in the first cell. */
+    /* Crashes without the column all land in the first cell. */
     uint32_t *values = must_allocate(total + 1, sizeof *values);
     FOR_EACH_MEMBER (member, groups->members) {
-        uint32_t *place = &next[trait_of(member, groups->trait)];
-        values[*place] = trait_of(member, trait);
+        uint32_t *place = &next[crash_value(member, groups->column)];
+        values[*place] = crash_value(member, column);
         *place += *place != 0;
     }
     return values;
@@ -66,9 +64,9 @@ static uint32_t *lay_out(const group_list *groups, enum trait trait)
 
 static void count_spreads(group_list *groups)
 {
-    enum trait other = groups->trait == TRAIT_HOST ? TRAIT_CLUSTER : TRAIT_HOST;
+    enum crash_column other = groups->column == CRASH_HOST ? CRASH_CLUSTER : CRASH_HOST;
     GUARD(free) uint32_t *values = lay_out(groups, other);
-    GUARD(free) uint32_t *met_by = must_allocate(groups->census->highest[other] + 1UL, sizeof *met_by);
+    GUARD(free) uint32_t *met_by = must_allocate(column_size(groups->table, other), sizeof *met_by);
     const uint32_t *value = values + 1;
     FOR_EACH (group, groups) {
         uint32_t spread = 0;
@@ -84,7 +82,7 @@ static void count_spreads(group_list *groups)
 /* Boyer and Moore's vote. */
 static void elect_labels(group_list *groups)
 {
-    GUARD(free) uint32_t *values = lay_out(groups, TRAIT_LABEL);
+    GUARD(free) uint32_t *values = lay_out(groups, CRASH_LABEL);
     const uint32_t *value = values + 1;
     FOR_EACH (group, groups) {
         int64_t lead = 0;
@@ -98,19 +96,21 @@ static void elect_labels(group_list *groups)
 /* What is unknown comes last, whichever way the list runs. */
 static int64_t key_of(const struct crash_group *group, enum group_order order, bool ascending)
 {
-    int64_t key = order == BY_CRASHES      ? group->crashes
-                  : order == BY_SPREAD     ? group->spread
-                  : order == BY_LAST_SEEN  ? group->last
-                  : order == BY_FIRST_SEEN ? group->first
-                                           : group->place;
-    return key < 0 ? INT64_MAX : ascending ? key : -key;
+    const int64_t keys[] = {[BY_CRASHES] = group->crashes,
+                            [BY_SPREAD] = group->spread,
+                            [BY_LAST_SEEN] = group->last,
+                            [BY_FIRST_SEEN] = group->first,
+                            [BY_PLACE] = group->place};
+    if (keys[order] < 0)
+        return INT64_MAX;
+    return ascending ? keys[order] : -keys[order];
 }
 
-member_list members_in_groups(const member_list *members, const uint32_t *places, enum trait trait)
+member_list members_in_groups(const member_list *members, const uint32_t *places, enum crash_column column)
 {
-    member_list kept = {must_resize(NULL, members->count + 1, sizeof *kept.items), 0, members->count + 1};
+    member_list kept = members_with_room(members->count);
     FOR_EACH_MEMBER (member, members)
-        members_offer(&kept, member, places[trait_of(member, trait)] != 0);
+        members_offer(&kept, member, places[crash_value(member, column)] != 0);
     return kept;
 }
 
@@ -125,16 +125,16 @@ static void fill_places(const group_list *groups, uint32_t *places)
 static void describe(group_list *groups, enum group_order order)
 {
     GUARD(free)
-    uint32_t *places = must_allocate(groups->census->highest[groups->trait] + 1UL, sizeof *places);
+    uint32_t *places = must_allocate(column_size(groups->table, groups->column), sizeof *places);
     fill_places(groups, places);
-    groups->own = members_in_groups(groups->members, places, groups->trait);
+    groups->own = members_in_groups(groups->members, places, groups->column);
     group_list narrowed = *groups;
     narrowed.members = &groups->own;
     if (order != BY_FIRST_SEEN && order != BY_LAST_SEEN)
         find_times(&narrowed);
     if (order != BY_SPREAD)
         count_spreads(&narrowed);
-    if (groups->trait != TRAIT_LABEL)
+    if (groups->column != CRASH_LABEL)
         elect_labels(&narrowed);
 }
 
@@ -150,7 +150,7 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
     from = MIN(from, groups->count);
     size_t until = from + MIN(count, groups->count - from);
     rank_part(ranks, groups->count, from, until);
-    group_list kept = {.census = groups->census, .members = groups->members, .trait = groups->trait};
+    group_list kept = {.table = groups->table, .members = groups->members, .column = groups->column};
     for (size_t i = from; i < until; i++)
         *vector_add(&kept) = groups->items[ranks[i].index];
     groups_release(groups);
@@ -159,10 +159,10 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
         describe(groups, order);
 }
 
-const uint32_t *group_places(struct web_page *page, const group_list *groups, enum trait trait)
+const uint32_t *group_places(struct arena *arena, const struct crash_table *table, const group_list *groups,
+                             enum crash_column column)
 {
-    uint32_t *places =
-        arena_allocate(page->arena, page->website->census.highest[trait] + 1UL, sizeof *places);
+    uint32_t *places = arena_allocate(arena, column_size(table, column), sizeof *places);
     fill_places(groups, places);
     return places;
 }
@@ -179,12 +179,12 @@ static int by_name(const void *a, const void *b)
     return order ? order : COMPARE(first->group, second->group);
 }
 
-void groups_place_by_name(struct web_page *page, group_list *groups)
+void groups_place_by_name(const struct crash_table *table, group_list *groups)
 {
     GUARD(vector_release) VECTOR(struct named) names = {0};
     FOR_EACH (group, groups)
-        *vector_add(&names) = (struct named){
-            group->value ? text_numbered(&page->website->census.names, group->value) : group->name, group};
+        *vector_add(&names) =
+            (struct named){group->value ? text_numbered(&table->names, group->value) : group->name, group};
     vector_sort(&names, by_name);
     FOR_EACH (each, &names)
         each->group->place = each - names.items;

@@ -1,7 +1,7 @@
-#include "web/census/lacking.h"
+#include "web/parts/lacking.h"
 
 #include "base/text.h"
-#include "web/census/ranking.h"
+#include "epidemiology/table/ranking.h"
 #include "web/page.h"
 
 enum { MODULE, BUILD_ID, SYMBOLS };
@@ -46,12 +46,12 @@ static const uint32_t *builds_of_list(struct web_page *page, int64_t modules)
 
 static void count_crashes(struct web_page *page)
 {
-    const struct census *census = &page->website->census;
+    const struct crash_table *table = page->website->table;
     struct lacking *lacking = &page->website->lacking;
-    size_t lists = census->highest[TRAIT_MODULES] + 1UL;
+    size_t lists = column_size(table, CRASH_MODULES);
     GUARD(free) uint32_t *crashes = must_allocate(lists, sizeof *crashes);
-    FOR_EACH_ROW (row, census)
-        crashes[trait_of(row, TRAIT_MODULES)]++;
+    FOR_EACH_ROW (row, table)
+        crashes[crash_value(row, CRASH_MODULES)]++;
     FOR_EACH (build, &lacking->builds)
         build->crashes = 0;
     for (size_t list = 1; list < lists; list++)

@@ -1,4 +1,4 @@
-#include "web/census/texts.h"
+#include "epidemiology/table/texts.h"
 
 bool texts_update(struct texts *texts, struct query query, struct error *error)
 {
@@ -27,15 +27,4 @@ void texts_release(struct texts *texts)
 const char *text_numbered(const struct texts *texts, size_t number)
 {
     return number < texts->starts.count ? texts->bytes.data + texts->starts.items[number] : "";
-}
-
-void texts_find(const struct texts *texts, const char *const *pieces, size_t count, bool *found, size_t size)
-{
-    for (size_t number = 1; number < MIN(size, texts->starts.count); number++) {
-        const char *text = text_numbered(texts, number);
-        size_t held = 0;
-        while (held < count && *text && strstr(text, pieces[held]))
-            held++;
-        found[number] = held && held == count;
-    }
 }

@@ -1,8 +1,8 @@
 /* The span of time that every chart shows, so that they can be compared, cut into equal buckets. */
 #pragma once
 
+#include "epidemiology/table/table.h"
 #include "epidemiology/window.h"
-#include "web/census/census.h"
 
 enum { MOST_BUCKETS = 104 };
 
@@ -13,7 +13,7 @@ struct axis {
 };
 
 /* Covers the stored crashes, but for a few whose clocks were so wrong that they would squash the rest. */
-struct axis axis_of_census(const struct census *census);
+struct axis axis_of_table(const struct crash_table *table);
 /* Covers a window, whose open ends are those of the whole. */
 struct axis axis_within(const struct axis *whole, struct window window, int64_t now);
 

@@ -1,11 +1,13 @@
-#include "web/census/tally.h"
+#include "web/parts/tally.h"
+
+#include "web/page.h"
 
 enum { MOST_TAGS = 64, MOST_LABEL_SETS = 2000 };
-typedef VECTOR(struct trait_count) count_list;
+typedef VECTOR(struct value_count) count_list;
 
 static int commonest_first(const void *a, const void *b)
 {
-    const struct trait_count *first = a, *second = b;
+    const struct value_count *first = a, *second = b;
     if (first->crashes != second->crashes)
         return COMPARE(second->crashes, first->crashes);
     return first->text ? strcmp(first->text, second->text) : COMPARE(first->value, second->value);
@@ -23,7 +25,7 @@ static struct tally commonest_values(struct web_page *page, const uint32_t *cras
         tally.crashes += crashes[value];
         if (crashes[value] <= too_few)
             continue;
-        *vector_add(&counts) = (struct trait_count){(int64_t)value, crashes[value]};
+        *vector_add(&counts) = (struct value_count){(int64_t)value, crashes[value]};
         if (counts.count / 2 > most) {
             vector_sort(&counts, commonest_first);
             too_few = counts.items[counts.count = most].crashes;
@@ -37,29 +39,11 @@ static struct tally commonest_values(struct web_page *page, const uint32_t *cras
     return tally;
 }
 
-uint32_t *count_values(const struct census *census, const member_list *members, enum trait trait,
-                       size_t *size)
+struct tally tally_column(struct web_page *page, const member_list *members, enum crash_column column,
+                          size_t most)
 {
-    uint32_t *crashes = must_allocate(census->highest[trait] + 1UL, sizeof *crashes), highest = 0;
-    if (members->count == census->count && trait >= TRAIT_HOST && trait <= TRAIT_CLUSTER) {
-        FOR_EACH (count, &census->counts[trait].crashes)
-            crashes[highest = (uint32_t)(count - census->counts[trait].crashes.items)] = *count;
-    } else {
-        FOR_EACH_MEMBER (member, members) {
-            uint32_t value = trait_of(member, trait);
-            crashes[value]++;
-            highest = MAX(highest, value);
-        }
-    }
-    *size = highest + 1UL;
-    return crashes;
-}
-
-struct tally tally_trait(struct web_page *page, const member_list *members, enum trait trait, size_t most)
-{
-    size_t size;
-    GUARD(free) uint32_t *crashes = count_values(&page->website->census, members, trait, &size);
-    return commonest_values(page, crashes, size, most);
+    GUARD(free) uint32_t *crashes = count_values(page->website->table, members, column);
+    return commonest_values(page, crashes, column_size(page->website->table, column), most);
 }
 
 static struct tally named(struct web_page *page, struct tally tally)
@@ -69,14 +53,15 @@ static struct tally named(struct web_page *page, struct tally tally)
     return tally;
 }
 
-struct tally tally_names(struct web_page *page, const member_list *members, enum trait trait, size_t most)
+struct tally tally_names(struct web_page *page, const member_list *members, enum crash_column column,
+                         size_t most)
 {
-    return named(page, tally_trait(page, members, trait, most));
+    return named(page, tally_column(page, members, column, most));
 }
 
-struct tally tally_fleet(struct web_page *page, enum trait trait, size_t most)
+struct tally tally_fleet(struct web_page *page, enum crash_column column, size_t most)
 {
-    const struct counts *counts = &page->website->census.counts[trait];
+    const struct counts *counts = &page->website->table->counts[column];
     return named(page, commonest_values(page, counts->crashes.items, counts->crashes.count, most));
 }
 
@@ -86,7 +71,7 @@ struct counter {
     count_list counts;
 };
 
-static struct trait_count *counter_at(struct counter *counter, const char *text)
+static struct value_count *counter_at(struct counter *counter, const char *text)
 {
     struct map_entry *entry = map_add(&counter->places, text, strlen(text));
     if (!entry->value) {
@@ -106,7 +91,7 @@ static struct tally commonest_texts(struct web_page *page, struct counter *count
     FOR_EACH (count, &counter->counts)
         if (tally.count < most)
             tally.items[tally.count++] =
-                (struct trait_count){0, count->crashes, arena_copy(page->arena, count->text)};
+                (struct value_count){0, count->crashes, arena_copy(page->arena, count->text)};
     map_release(&counter->places);
     vector_release(&counter->counts);
     return tally;
@@ -134,7 +119,7 @@ static void count_inside(struct web_page *page, const struct tally *parts, bool 
 struct tally tally_tags(struct web_page *page, const member_list *members)
 {
     GUARD(map_release) struct map counters = {0};
-    struct tally parts = tally_trait(page, members, TRAIT_TAGS, SIZE_MAX);
+    struct tally parts = tally_column(page, members, CRASH_TAGS, SIZE_MAX);
     count_inside(page, &parts, true, &counters);
     struct counter *tags = map_get(&counters, "", 0);
     return tags ? commonest_texts(page, tags, parts.crashes, MOST_TAGS) : (struct tally){0};
@@ -150,13 +135,13 @@ static int fewest_values_first(const void *a, const void *b)
 
 static struct tally label_sets(struct web_page *page, const member_list *members)
 {
-    struct tally parts = tally_trait(page, members, TRAIT_LABELS, MOST_LABEL_SETS);
+    struct tally parts = tally_column(page, members, CRASH_LABELS, MOST_LABEL_SETS);
     if (parts.count == parts.distinct)
         return parts;
     GUARD(vector_release) member_list sample = {0};
     for (size_t i = 0; i < MOST_LABEL_SETS; i++)
         *vector_add(&sample) = members->items[i * members->count / MOST_LABEL_SETS];
-    return tally_trait(page, &sample, TRAIT_LABELS, MOST_LABEL_SETS);
+    return tally_column(page, &sample, CRASH_LABELS, MOST_LABEL_SETS);
 }
 
 size_t tally_labels(struct web_page *page, const member_list *members, size_t most_values,

@@ -17,5 +17,3 @@ void texts_release(struct texts *texts);
 
 /* "" if there is none. */
 const char *text_numbered(const struct texts *texts, size_t number);
-/* Sets `found[number]`, for the numbers below `size` whose texts hold every piece. */
-void texts_find(const struct texts *texts, const char *const *pieces, size_t count, bool *found, size_t size);

@@ -1,7 +1,7 @@
 /* Crashes gathered by cluster, host or label: the rows of a list. */
 #pragma once
 
-#include "web/census/members.h"
+#include "epidemiology/table/members.h"
 
 struct crash_group {
     uint32_t value, crashes;
@@ -17,28 +17,28 @@ struct crash_group {
 typedef struct {
     struct crash_group *items;
     size_t count, capacity;
-    const struct census *census;
+    const struct crash_table *table;
     const member_list *members; /* NULL for a list that the caller made */
-    enum trait trait;
+    enum crash_column column;
     member_list own; /* after groups_keep, the members of the groups that it kept */
 } group_list;
 
 void groups_release(group_list *groups);
 #define groups_release_guard groups_release
 
-/* In order of their values. Crashes without the trait are left out. The caller releases the list, and keeps
+/* In order of their values. Crashes without the column are left out. The caller releases the list, and keeps
  * the members until then. */
-group_list groups_of(const struct web_page *page, const member_list *members, enum trait trait);
+group_list groups_of(const struct crash_table *table, const member_list *members, enum crash_column column);
 
 enum group_order { BY_CRASHES, BY_SPREAD, BY_LAST_SEEN, BY_FIRST_SEEN, BY_PLACE };
 
 /* Sorts them, highest first unless `ascending`, and keeps `count` of them from place `from` on. */
 void groups_keep(group_list *groups, enum group_order order, bool ascending, size_t from, size_t count);
 
-/* For each value up to the trait's highest, its place in the list plus one, or else 0. In the page's arena.
- */
-const uint32_t *group_places(struct web_page *page, const group_list *groups, enum trait trait);
+/* For each value up to the column's highest, its place in the list plus one, or else 0. */
+const uint32_t *group_places(struct arena *arena, const struct crash_table *table, const group_list *groups,
+                             enum crash_column column);
 /* Those that have such a place. The caller releases the list. */
-member_list members_in_groups(const member_list *members, const uint32_t *places, enum trait trait);
+member_list members_in_groups(const member_list *members, const uint32_t *places, enum crash_column column);
 /* Sets each `place` by the alphabetical order of the names. */
-void groups_place_by_name(struct web_page *page, group_list *groups);
+void groups_place_by_name(const struct crash_table *table, group_list *groups);

@@ -1,4 +1,4 @@
-#include "web/census/ranking.h"
+#include "epidemiology/table/ranking.h"
 
 static bool precedes(const struct rank *a, const struct rank *b)
 {

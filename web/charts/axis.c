@@ -1,4 +1,4 @@
-#include "web/census/axis.h"
+#include "web/charts/axis.h"
 
 #include "base/time.h"
 
@@ -54,12 +54,12 @@ static struct axis axis_over(int64_t first, int64_t last)
     return axis;
 }
 
-struct axis axis_of_census(const struct census *census)
+struct axis axis_of_table(const struct crash_table *table)
 {
     GUARD(vector_release) day_list days = {0};
-    FOR_EACH (crashes, &census->days.crashes)
+    FOR_EACH (crashes, &table->days.crashes)
         if (*crashes)
-            *vector_add(&days) = (struct day){crashes - census->days.crashes.items, *crashes};
+            *vector_add(&days) = (struct day){crashes - table->days.crashes.items, *crashes};
     if (!days.count)
         return (struct axis){.step = DAY, .unit = "day"};
 
@@ -69,7 +69,7 @@ struct axis axis_of_census(const struct census *census)
     if (axis.step >= DAY)
         return axis;
     int64_t earliest = INT64_MAX, latest = 0;
-    FOR_EACH_ROW (row, census)
+    FOR_EACH_ROW (row, table)
         if (time_of(row) >= first * DAY && time_of(row) < (last + 1) * DAY) {
             earliest = MIN(earliest, time_of(row));
             latest = MAX(latest, time_of(row));

@@ -10,7 +10,7 @@ struct lacking_build {
     int64_t crashes;
 };
 
-/* What is remembered of the lists of modules that have been read, for one epoch of the census. A zeroed one
+/* What is remembered of the lists of modules that have been read, for one epoch of the table. A zeroed one
  * is empty. */
 struct lacking {
     VECTOR(struct lacking_build) builds;

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "web/census/ranking.h"
+#include "epidemiology/table/ranking.h"
 
 static int in_order(const void *a, const void *b)
 {
