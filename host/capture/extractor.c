@@ -3,19 +3,18 @@
 #include "analyzer/analyzer.h"
 #include "analyzer/process/process.h"
 #include "base/system/file.h"
+#include "ingest/child/sandbox.h"
 #include "ingest/child/sieve.h"
 #include "net/url.h"
 
 #include <errno.h>
-#include <grp.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE_MILLISECONDS = 30000, BLOCK_BYTES = 256 << 10, NOBODY = 65534 };
+enum { PATIENCE_MILLISECONDS = 30000, BLOCK_BYTES = 256 << 10 };
 
 struct extractor {
     pid_t pid;
@@ -51,22 +50,6 @@ static json_t *list_modules(struct image *image)
     return modules;
 }
 
-static void confine(int line)
-{
-    dup2(line, STDIN_FILENO);
-    closefrom(STDIN_FILENO + 1);
-    /* In a user namespace there may be no such user, and root there is nobody outside. */
-    if (!geteuid() && !setgroups(0, NULL) && !setgid(NOBODY) && setuid(NOBODY))
-        _exit(EXIT_FAILURE);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
-    setrlimit(RLIMIT_NPROC, &(struct rlimit){0, 0});
-    /* A limit of 1 is the only one that keeps the kernel from piping this process's own core to another. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
-#ifndef EPICORE_SANITIZED
-    setrlimit(RLIMIT_DATA, &(struct rlimit){GIB, GIB});
-#endif
-}
-
 /* The report is one line of JSON, followed by the specimen. */
 static _Noreturn void extractor_main(int line)
 {
@@ -75,9 +58,10 @@ static _Noreturn void extractor_main(int line)
     struct sieve sieve = {0};
     struct error error = {"its headers are cut short or make no sense"};
     json_t *report = json_object();
-    confine(line);
+    dup2(line, STDIN_FILENO);
+    closefrom(STDIN_FILENO + 1);
     input->stream.produce = read_block;
-    if (sieve_pass(&sieve, &input->stream, &error)) {
+    if (sandbox_enter(SANDBOX_DESCRIPTORS, GIB, &error) && sieve_pass(&sieve, &input->stream, &error)) {
         image_settle(sieve.image);
         json_object_set_new(report, "modules", list_modules(sieve.image));
         if (analyzer_specimen(sieve.image, &specimen, &error) != OUTCOME_DONE)

@@ -1,45 +1,28 @@
 #include "ingest/child/main.h"
 
 #include "ingest/child/job.h"
+#include "ingest/child/sandbox.h"
 
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <locale.h>
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-/* Where seccomp is not to be had, the child still has no reason to use the network, and no credentials. */
-static void forbid_sockets(void)
+/* Emulators lack seccomp. There a user's own cores are still read, with a warning, but no upload is. */
+static bool confine(const struct child_options *options)
 {
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    if (!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(steps), steps});
-}
-
-static void limit_memory(uint64_t bytes UNUSED)
-{
-#ifndef EPICORE_SANITIZED
-    /* Mapped debug files do not count as data. */
-    setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes});
-    /* Each core frees what the next one allocates: keep it, and spare the page faults. */
-    mallopt(M_MMAP_THRESHOLD, 8 * MIB);
-    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
-#endif
+    struct error error;
+    if (sandbox_enter(SANDBOX_FILES, options->memory_limit, &error))
+        return true;
+    fprintf(stderr, "epicore: %s; %s\n", error.message,
+            options->analyzer.foreign ? "uploads are not read without it" : "going on without it");
+    return !options->analyzer.foreign;
 }
 
 /* False if the parent has died already. */
-static bool confine(void)
+static bool detach(void)
 {
     closefrom(ANSWERS_FD + 1); /* libcurl and libnats leave their connections open across an exec */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -48,9 +31,10 @@ static bool confine(void)
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the names in archives */
-    forbid_sockets();
+    /* Each core frees what the next one allocates: keep it, and spare the page faults. */
+    mallopt(M_MMAP_THRESHOLD, 8 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
     return poll(&(struct pollfd){ANSWERS_FD, POLLRDHUP}, 1, 0) == 0;
 }
 
@@ -103,15 +87,16 @@ int child_main(inquiry_handler *answer_inquiry)
                           .answers = channel_over(ANSWERS_FD),
                           .specimen.limit = SPECIMEN_MOST_BYTES};
     struct message message;
-    bool called = confine() && channel_await(&child.jobs, &message);
-    if (called && message.type == MESSAGE_INQUIRY) {
+    bool called = detach() && channel_await(&child.jobs, &message);
+    if (called && message.type == MESSAGE_INQUIRY && confine(&child.options)) {
         answer_inquiry(&child.jobs, &message.body);
     } else if (called && message.type == MESSAGE_SETUP) {
         take_options(&message.body, &child.arena, &child.options);
         /* The binaries in an uploaded archive are uploads too. */
         child.options.cache.symbol_store =
             child.options.analyzer.foreign ? child.options.analyzer.symbol_store : NULL;
-        limit_memory(child.options.memory_limit);
+        if (!confine(&child.options))
+            _exit(EXIT_UNCONFINED);
         child.analyzer = analyzer_new(&child.options.analyzer);
         while (channel_send(&child.jobs, true) && channel_await(&child.jobs, &message))
             obey(&child, &message);

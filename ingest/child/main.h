@@ -4,6 +4,8 @@
 #include "ingest/pool/channel.h"
 
 #define CHILD_ARGUMENT "--as-child"
+/* Its exit status if it needs the sandbox, and cannot have it. */
+enum { EXIT_UNCONFINED = 77 };
 
 /* Answers a MESSAGE_INQUIRY, for the layer that sends them. */
 typedef void inquiry_handler(struct channel *channel, struct cursor *body);

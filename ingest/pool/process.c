@@ -73,7 +73,8 @@ int child_process_end(pid_t pid, bool gently)
     if (!gently)
         kill(pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    if (WIFEXITED(status) && WEXITSTATUS(status) && WEXITSTATUS(status) != EXIT_OUT_OF_MEMORY)
+    if (WIFEXITED(status) && WEXITSTATUS(status) && WEXITSTATUS(status) != EXIT_OUT_OF_MEMORY &&
+        WEXITSTATUS(status) != EXIT_UNCONFINED)
         _exit(WEXITSTATUS(status));
     return status;
 }
@@ -95,6 +96,8 @@ void child_process_explain(int status, uint64_t memory_limit, struct error *caus
     else if (WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY)
         error_set(cause, "the analyzer needs more than %" PRIu64 " MiB; see --memory-limit",
                   memory_limit / MIB);
+    else if (WEXITSTATUS(status) == EXIT_UNCONFINED)
+        error_set(cause, "the analyzer reads uploads only under seccomp, which this system lacks");
     else
         error_set(cause, "the analyzer gave up on it (exit status %d)", WEXITSTATUS(status));
 }
