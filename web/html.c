@@ -42,40 +42,42 @@ static void write_text(struct buffer *out, const char *text, size_t most)
     }
 }
 
-static void write_number(struct buffer *out, const char *conversion, int precision, va_list *arguments)
+/* Takes one argument of the conversion's type, and has printf write it. */
+static void write_number(struct buffer *out, const char *conversion, va_list *arguments)
 {
-    if (*conversion == 'd')
-        buffer_printf(out, "%d", va_arg(*arguments, int));
-    else if (text_starts_with(conversion, "ld"))
-        buffer_printf(out, "%ld", va_arg(*arguments, long));
-    else if (text_starts_with(conversion, "lx"))
-        buffer_printf(out, "%lx", va_arg(*arguments, unsigned long));
-    else if (text_starts_with(conversion, "zu"))
-        buffer_printf(out, "%zu", va_arg(*arguments, size_t));
-    else if (*conversion == 'f')
-        buffer_printf(out, "%.*f", precision, va_arg(*arguments, double));
-    else if (*conversion == 'g')
-        buffer_printf(out, "%.*g", precision, va_arg(*arguments, double));
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the compiler has checked it in the call of html() */
+    if (strpbrk(conversion, "aefgAEFG"))
+        buffer_printf(out, conversion, va_arg(*arguments, double));
+    else if (strpbrk(conversion, "ljztp"))
+        buffer_printf(out, conversion, va_arg(*arguments, long));
     else
-        abort();
+        buffer_printf(out, conversion, va_arg(*arguments, int));
+#pragma GCC diagnostic pop
 }
 
-/* From just after a '%' to just after its conversion. */
+/* From a '%' to just after its conversion. */
 static const char *write_conversion(struct buffer *out, const char *at, va_list *arguments)
 {
-    int precision = -1;
-    if (*at == '.') {
-        char *end;
-        precision = (int)strtol(at + 1, &end, 10);
-        at = end;
+    const char *kind = at + 1 + strspn(at + 1, "-+ #.*hljzt" DECIMAL_DIGITS);
+    char conversion[64] = "";
+    for (size_t used = 0; at <= kind && used < sizeof conversion / 2; at++) {
+        if (*at == '*')
+            used +=
+                (size_t)snprintf(conversion + used, sizeof conversion - used, "%d", va_arg(*arguments, int));
+        else
+            conversion[used++] = *at;
     }
-    if (*at == '%')
+    const char *point = strchr(conversion, '.');
+    if (*kind == '%')
         buffer_append_text(out, "%");
-    else if (*at == 's')
-        write_text(out, va_arg(*arguments, const char *), precision < 0 ? SIZE_MAX : (size_t)precision);
+    else if (*kind == 's')
+        write_text(out, va_arg(*arguments, const char *), point ? strtoul(point + 1, NULL, 10) : SIZE_MAX);
+    else if (*kind == 'c')
+        write_text(out, (char[]){(char)va_arg(*arguments, int), '\0'}, 1);
     else
-        write_number(out, at, precision, arguments);
-    return at + 1 + (*at == 'l' || *at == 'z');
+        write_number(out, conversion, arguments);
+    return kind + 1;
 }
 
 void html(struct buffer *out, const char *format, ...)
@@ -87,7 +89,7 @@ void html(struct buffer *out, const char *format, ...)
         buffer_append(out, format, markup);
         format += markup;
         if (*format)
-            format = write_conversion(out, format + 1, &arguments);
+            format = write_conversion(out, format, &arguments);
     }
     va_end(arguments);
 }

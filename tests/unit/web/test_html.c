@@ -14,6 +14,9 @@ TEST(text_stays_text_and_the_format_is_markup)
     assert_string_equal(
         buffer_text(&out),
         "<p title=\"&quot;&#39;&lt;&amp;&gt;%s\">a\\u001b\\xff\\u2028|éé…|-1 2 0xff 0.2%</p>");
+    buffer_truncate(&out, 0);
+    html(&out, "%u %lu %lld %02x %+.*f %*d %c %.*s", 4000000000U, ~0UL, -5LL, 7U, 2, 0.5, 3, 1, '<', 1, "<<");
+    assert_string_equal(buffer_text(&out), "4000000000 18446744073709551615 -5 07 +0.50   1 &lt; &lt;…");
 }
 
 TEST(page_names_are_safe_and_distinct)
