@@ -177,9 +177,9 @@ struct result *pipeline_take(struct pipeline *pipeline)
     return NULL;
 }
 
-void pipeline_sate(struct pipeline *pipeline, uint64_t site)
+void pipeline_note_full_site(struct pipeline *pipeline, uint64_t site)
 {
-    pool_sate(pipeline->pool, site);
+    pool_note_full_site(pipeline->pool, site);
 }
 
 void pipeline_rescan(struct pipeline *pipeline)

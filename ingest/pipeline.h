@@ -32,6 +32,6 @@ void pipeline_step(struct pipeline *pipeline);
 struct result *pipeline_take(struct pipeline *pipeline);
 
 /* Crashes of this site need no more specimens, unless they lack symbols. */
-void pipeline_sate(struct pipeline *pipeline, uint64_t site);
+void pipeline_note_full_site(struct pipeline *pipeline, uint64_t site);
 /* Looks again for symbols that were not found. */
 void pipeline_rescan(struct pipeline *pipeline);

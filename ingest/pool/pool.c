@@ -130,7 +130,7 @@ void pool_answered(struct pool *pool, const void *job)
     member->heard_at = time_monotonic();
 }
 
-void pool_sate(struct pool *pool, uint64_t site)
+void pool_note_full_site(struct pool *pool, uint64_t site)
 {
     for (struct pool_member *member = pool->members; member < pool->members + pool->count; member++) {
         if (member->pid) {

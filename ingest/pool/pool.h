@@ -35,7 +35,7 @@ enum offer pool_offer(struct pool *pool, void *job, const struct input *input, b
 struct buffer *pool_answer(struct pool *pool, const void *job, enum message_type type);
 void pool_answered(struct pool *pool, const void *job);
 /* Tell each running child that a site needs no more specimens, and to look again for symbols. */
-void pool_sate(struct pool *pool, uint64_t site);
+void pool_note_full_site(struct pool *pool, uint64_t site);
 void pool_rescan(struct pool *pool);
 
 /* Sends what it can, and fills in what to wait for: up to two descriptors a child. */

@@ -108,7 +108,7 @@ static void count_answer(struct outbox *outbox, const struct finding *finding, c
     tally->new_clusters += json_is_true(json_object_get(crash, "new_cluster"));
     tally->lacking_symbols += still_lacks_names(finding->record, crash);
     if (json_is_true(json_object_get(crash, "sated")))
-        pipeline_sate(outbox->pipeline, finding->site);
+        pipeline_note_full_site(outbox->pipeline, finding->site);
 }
 
 /* The answer leaves out the crashes that were refused. The others are then sent again, and only their first

@@ -1,9 +1,8 @@
 #include "ingest/runs/ingest.h"
 
 #include "base/stop.h"
-#include "ingest/sidecar.h"
 #include "ingest/store/ledger.h"
-#include "ingest/store/specimens.h"
+#include "ingest/store/parcel.h"
 #include "ingest/symbols/wants.h"
 #include "schema/checkpoint.h"
 #include "triage/sources.h"
@@ -62,42 +61,30 @@ static struct input *input_at(void *context, size_t index)
     return input;
 }
 
-static bool store_finding(struct ingestion *ingestion, const struct finding *finding, enum put_mode mode)
+static bool note_stored(void *context, const struct stored_finding *stored, struct error *error UNUSED)
 {
-    struct put_result put;
-    bool full_sites;
-    if (!tally_put(ingestion->tally, ingestion->classifier, finding->record, mode, &put, ingestion->error) ||
-        !specimen_offer(ingestion->selection.store, finding, &put, &full_sites, ingestion->error))
-        return false;
+    struct ingestion *ingestion = context;
+    tally_put(ingestion->tally, stored->finding->record, &stored->put);
     if (ingestion->selection.stored)
-        ingestion->selection.stored(ingestion->selection.context, finding->record, &put);
-    if (full_sites)
-        pipeline_sate(ingestion->pipeline, finding->site);
+        ingestion->selection.stored(ingestion->selection.context, stored->finding->record, &stored->put);
+    if (stored->site_full)
+        pipeline_note_full_site(ingestion->pipeline, stored->finding->site);
     return true;
 }
 
-static bool store_result(struct ingestion *ingestion, const struct result *result)
+static bool store_result(struct ingestion *ingestion, struct result *result)
 {
     const struct selection *selection = &ingestion->selection;
-    struct maybe left_out = {0};
     bool lacked_symbols = false;
-    if (!store_begin(selection->store, ingestion->error))
-        return false;
-    FOR_EACH (finding, &result->findings) {
-        struct maybe time = finding->record->time;
-        if (selection->since.known && time.known && time.value < selection->since.value)
-            left_out = known(MAX(left_out.value, time.value));
-        else if (!store_finding(ingestion, finding, result->input->backfill ? PUT_BACKFILL : PUT_MERGE))
-            return false;
+    FOR_EACH (finding, &result->findings)
         lacked_symbols |= record_lacks_lines(finding->record);
-    }
-    if (result->findings.count && !left_out.known &&
-        !sidecar_store_samples(selection->store, result->input, ingestion->error))
+    uint64_t stamp = selection_stamp(selection, result->input->stamp, lacked_symbols);
+    struct parcel parcel = {result, result->input->backfill, known((int64_t)stamp), selection->since};
+    struct parcel_target target = {selection->store, ingestion->classifier, true, note_stored, ingestion};
+    if (!store_begin(selection->store, ingestion->error) || !parcel_store(&target, &parcel, ingestion->error))
         return false;
-    ingestion->tally->too_old += left_out.known;
-    return ledger_note(selection->store, result,
-                       selection_stamp(selection, result->input->stamp, lacked_symbols), left_out,
-                       ingestion->error);
+    ingestion->tally->too_old += parcel.left_out.known;
+    return true;
 }
 
 static bool note_polls(struct ingestion *ingestion)

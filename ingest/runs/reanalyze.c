@@ -54,8 +54,9 @@ static bool store_result(struct reanalysis *run, int64_t crash, struct result *r
         struct put_result put;
         finding->record->id = record_text(finding->record, stored->id);
         record_inherit_copy(finding->record, stored);
-        if (!tally_put(run->tally, run->classifier, finding->record, PUT_MERGE, &put, run->error))
+        if (!classifier_put(run->classifier, finding->record, PUT_MERGE, &put, run->error))
             return false;
+        tally_put(run->tally, finding->record, &put);
     }
     return true;
 }

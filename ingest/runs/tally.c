@@ -19,16 +19,12 @@ void tally_result(struct ingest_tally *tally, const struct reading_options *opti
     tally_failures(tally, options, &result->failures);
 }
 
-bool tally_put(struct ingest_tally *tally, struct classifier *classifier, struct record *record,
-               enum put_mode mode, struct put_result *put, struct error *error)
+void tally_put(struct ingest_tally *tally, const struct record *record, const struct put_result *put)
 {
-    if (!classifier_put(classifier, record, mode, put, error))
-        return false;
     tally->added += put->outcome == PUT_ADDED;
     tally->improved += put->outcome == PUT_IMPROVED;
     tally->unchanged += put->outcome == PUT_UNCHANGED;
     tally->deleted += put->outcome == PUT_DELETED;
     tally->new_clusters += put->new_cluster;
     tally->lacking_symbols += record_lacks_names(record);
-    return true;
 }

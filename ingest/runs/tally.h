@@ -30,6 +30,5 @@ void tally_result(struct ingest_tally *tally, const struct reading_options *opti
                   const struct result *result);
 void tally_failures(struct ingest_tally *tally, const struct reading_options *options,
                     const failure_list *failures);
-/* Merges a record into the store and counts it. */
-MUST_CHECK bool tally_put(struct ingest_tally *tally, struct classifier *classifier, struct record *record,
-                          enum put_mode mode, struct put_result *put, struct error *error);
+/* Counts a crash that has been stored. */
+void tally_put(struct ingest_tally *tally, const struct record *record, const struct put_result *put);

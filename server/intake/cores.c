@@ -88,7 +88,7 @@ void put_cores(struct exchange *exchange)
     bool has_crashes = result->findings.count > 0;
     if (!has_crashes && !result->failures.count)
         result_add_failure(result, result->input->source, why_no_crash(result), false);
-    vector_add(&receipt.parcels)->result = result;
+    vector_add(&receipt.parcels)->parcel.result = result;
     if (!receipt_store(&receipt))
         return;
     json_t *answer = receipt_json(&receipt);

@@ -65,9 +65,9 @@ static bool parse_stamp(const json_t *value, struct maybe *stamp, struct error *
            failure(error, "stamp: it must be up to 16 hex digits");
 }
 
-static bool parse_input(const json_t *object, struct receipt_parcel *parcel, struct error *error)
+static bool parse_input(const json_t *object, struct receipt_parcel *upload, struct error *error)
 {
-    struct result *result = parcel->result;
+    struct result *result = upload->parcel.result;
     const json_t *crashes = json_object_get(object, "crashes");
     if (!*result->input->source || strlen(result->input->source) > RECORD_MOST_TEXT)
         return failure(error, "input: it must be the name of a source, of at most %d bytes",
@@ -77,23 +77,23 @@ static bool parse_input(const json_t *object, struct receipt_parcel *parcel, str
     for (size_t i = 0; i < json_array_size(crashes); i++)
         if (!parse_crash(json_array_get(crashes, i), result, error))
             return failure_within(error, "crashes[%zu]", i);
-    parcel->listed_in = arena_copy(&result->arena, json_member_text(object, "listed_in"));
-    return parse_stamp(json_object_get(object, "stamp"), &parcel->stamp, error) &&
-           parse_time(object, "left_out", &parcel->left_out, error) &&
-           parse_time(object, "modified", &parcel->modified, error) &&
+    upload->listed_in = arena_copy(&result->arena, json_member_text(object, "listed_in"));
+    return parse_stamp(json_object_get(object, "stamp"), &upload->parcel.stamp, error) &&
+           parse_time(object, "left_out", &upload->parcel.left_out, error) &&
+           parse_time(object, "modified", &upload->modified, error) &&
            item_parse_failures(json_object_get(object, "failures"), result, error);
 }
 
-bool item_parse(const char *text, size_t size, struct receipt_parcel *parcel, struct error *error)
+bool item_parse(const char *text, size_t size, struct receipt_parcel *upload, struct error *error)
 {
     json_error_t fault;
     GUARD(json_decref) json_t *object = json_loadb(text, size, 0, &fault);
     if (!object)
         return failure(error, "not valid JSON: %s", fault.text);
-    parcel->result = result_new(input_new(json_member_text(object, "input") ?: ""));
-    if (json_object_get(object, "input") ? parse_input(object, parcel, error)
-                                         : parse_crash(object, parcel->result, error))
+    upload->parcel.result = result_new(input_new(json_member_text(object, "input") ?: ""));
+    if (json_object_get(object, "input") ? parse_input(object, upload, error)
+                                         : parse_crash(object, upload->parcel.result, error))
         return true;
-    result_free(TAKE(parcel->result));
+    result_free(TAKE(upload->parcel.result));
     return false;
 }

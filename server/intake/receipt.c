@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "epidemiology/words.h"
-#include "ingest/store/specimens.h"
 #include "schema/crashes/clusters.h"
 #include "server/api/parts.h"
 #include "server/work/writer.h"
@@ -23,6 +22,8 @@ struct stored {
 
 struct storing {
     const struct receipt *receipt;
+    struct parcel_target target;
+    bool gated; /* the current parcel */
     struct arena arena;
     VECTOR(struct stored) crashes;
 };
@@ -49,63 +50,45 @@ bool receipt_open(struct receipt *receipt, struct exchange *exchange)
             refuse(exchange, MHD_HTTP_BAD_REQUEST, "baseline: %s", error.message));
 }
 
-static bool store_finding(struct store *store, struct classifier *classifier, struct storing *storing,
-                          const struct finding *finding, enum put_mode mode, struct error *error)
+static bool note_stored(void *context, const struct stored_finding *found, struct error *error)
 {
-    const struct receipt *receipt = storing->receipt;
+    struct storing *storing = context;
+    struct store *store = storing->target.store;
     struct stored *stored = vector_add(&storing->crashes);
-    stored->record = finding->record;
-    if (!classifier_put(classifier, finding->record, mode, &stored->put, error))
-        return false;
-    if (!stored->put.crash)
+    *stored = (struct stored){found->finding->record, found->put, .full_sites = found->site_full};
+    if (stored->put.crash) {
+        const struct rule *rule =
+            ruleset_find(classifier_rules(storing->target.classifier), stored->record->label);
+        stored->summary = rule ? arena_copy(&storing->arena, rule->summary) : NULL;
+        if (!cluster_id_of(store, stored->put.cluster, stored->cluster_id, error))
+            return false;
+    }
+    if (!storing->gated)
         return true;
-    const struct rule *rule = ruleset_find(classifier_rules(classifier), finding->record->label);
-    stored->summary = rule ? arena_copy(&storing->arena, rule->summary) : NULL;
-    stored->full_sites = !receipt->exchange->server->for_uploads.pipeline.child.specimens;
-    return (stored->full_sites || specimen_offer(store, finding, &stored->put, &stored->full_sites, error)) &&
-           cluster_id_of(store, stored->put.cluster, stored->cluster_id, error);
-}
-
-static bool ask_gate(struct store *store, const struct receipt *receipt, struct stored *stored,
-                     struct error *error)
-{
     enum novelty novelty;
-    if (!gate_judge(store, stored->put.crash, &receipt->baseline, &novelty, error))
+    if (!gate_judge(store, stored->put.crash, &storing->receipt->baseline, &novelty, error))
         return false;
     stored->gate = novelty_name(novelty);
     return true;
-}
-
-static bool note_input(struct store *store, const struct receipt_parcel *parcel, struct error *error)
-{
-    const struct result *result = parcel->result;
-    struct ledger_entry earlier = {0};
-    bool noted = parcel->stamp.known || result->failures.count;
-    if (!noted && *result->input->source && !ledger_find(store, result->input->source, &earlier, error))
-        return false;
-    return (!noted && !earlier.failed_at.known) ||
-           ledger_note(store, result, parcel->stamp.value, parcel->left_out, error);
 }
 
 static bool store_parcels(struct store *store, struct classifier *classifier, void *context,
                           struct error *error)
 {
     struct storing *storing = context;
+    const struct receipt *receipt = storing->receipt;
+    bool specimens = receipt->exchange->server->for_uploads.pipeline.child.specimens;
+    storing->target = (struct parcel_target){store, classifier, specimens, note_stored, storing};
     storing->crashes.count = 0;
-    FOR_EACH (parcel, &storing->receipt->parcels) {
-        bool backfill = storing->receipt->backfill;
+    FOR_EACH (upload, &receipt->parcels) {
+        struct parcel *parcel = &upload->parcel;
         /* The gate may read a whole cluster, and no job waits for a bulk load. */
-        bool gated = !backfill && !parcel->listed_in;
-        if (!backfill &&
-            !source_is_backfill(store, parcel->listed_in, parcel->modified.value, &backfill, error))
+        storing->gated = !receipt->backfill && !upload->listed_in;
+        parcel->backfill = receipt->backfill;
+        if (!parcel->backfill &&
+            !source_is_backfill(store, upload->listed_in, upload->modified.value, &parcel->backfill, error))
             return false;
-        FOR_EACH (finding, &parcel->result->findings)
-            if (!store_finding(store, classifier, storing, finding, backfill ? PUT_BACKFILL : PUT_MERGE,
-                               error) ||
-                (gated && !ask_gate(store, storing->receipt,
-                                    &storing->crashes.items[storing->crashes.count - 1], error)))
-                return false;
-        if (!note_input(store, parcel, error))
+        if (!parcel_store(&storing->target, parcel, error))
             return false;
     }
     return true;
@@ -157,8 +140,8 @@ static json_t *records_as_sent(const struct receipt *receipt)
     json_t *sent = json_array();
     if (receipt->exchange->role == ROLE_FULL)
         return sent;
-    FOR_EACH (parcel, &receipt->parcels)
-        FOR_EACH (finding, &parcel->result->findings) {
+    FOR_EACH (upload, &receipt->parcels)
+        FOR_EACH (finding, &upload->parcel.result->findings) {
             const struct record *record = finding->record;
             json_array_append_new(sent, receipt->with_records
                                             ? record_answer(receipt->exchange, record)
@@ -202,8 +185,8 @@ static void list_failures(struct receipt *receipt, const struct result *result)
 
 static void drop_parcels(struct receipt *receipt)
 {
-    FOR_EACH (parcel, &receipt->parcels)
-        result_free(parcel->result);
+    FOR_EACH (upload, &receipt->parcels)
+        result_free(upload->parcel.result);
     vector_release(&receipt->parcels);
 }
 
@@ -221,8 +204,8 @@ bool receipt_store(struct receipt *receipt)
         if (json_array_size(receipt->crashes) < MOST_LISTED)
             list_crash(receipt, stored, json_array_get(sent, i));
     }
-    FOR_EACH (parcel, &receipt->parcels)
-        list_failures(receipt, parcel->result);
+    FOR_EACH (upload, &receipt->parcels)
+        list_failures(receipt, upload->parcel.result);
     drop_parcels(receipt);
     vector_release(&storing.crashes);
     arena_release(&storing.arena);

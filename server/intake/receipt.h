@@ -2,13 +2,12 @@
 #pragma once
 
 #include "base/system/json_stream.h"
+#include "ingest/store/parcel.h"
 #include "server/http/exchange.h"
 
 /* The crashes and failures of one input. */
 struct receipt_parcel {
-    struct result *result;
-    struct maybe stamp; /* what the ledger is to keep; unknown for an input that it need not remember */
-    struct maybe left_out;
+    struct parcel parcel;
     const char *listed_in; /* a source, which with `modified` says whether this is a back-fill; or NULL */
     struct maybe modified;
 };

@@ -59,15 +59,15 @@ static void use_symbol_store(struct record_batch *batch, struct finding *finding
 static bool take_item(void *context, const struct json_item *item)
 {
     struct record_batch *batch = context;
-    struct receipt_parcel parcel = {0};
+    struct receipt_parcel upload = {0};
     struct error error;
-    if (!item_parse(item->text, item->size, &parcel, &error)) {
+    if (!item_parse(item->text, item->size, &upload, &error)) {
         receipt_refuse(&batch->receipt, item->line, error.message);
         return true;
     }
-    FOR_EACH (finding, &parcel.result->findings)
+    FOR_EACH (finding, &upload.parcel.result->findings)
         use_symbol_store(batch, finding);
-    *vector_add(&batch->receipt.parcels) = parcel;
+    *vector_add(&batch->receipt.parcels) = upload;
     batch->taken++;
     if ((batch->bytes += item->size) < TRANSACTION_BYTES && batch->receipt.parcels.count < TRANSACTION_ITEMS)
         return true;

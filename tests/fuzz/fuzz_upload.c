@@ -8,11 +8,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     GUARD(arena_release) struct arena arena = {0};
     const char *text = arena_copy_span(&arena, data, size);
-    struct receipt_parcel parcel = {0};
+    struct receipt_parcel upload = {0};
     struct error error;
-    if (item_parse(text, size, &parcel, &error) != (parcel.result != NULL))
+    if (item_parse(text, size, &upload, &error) != (upload.parcel.result != NULL))
         abort();
-    result_free(parcel.result);
+    result_free(upload.parcel.result);
 
     /* Answers repeat them, and JSON takes only UTF-8. */
     GUARD(vector_release) parameter_list parameters = {0};
