@@ -6,42 +6,24 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-/* Keeps what comes before an ill-formed character. */
-static bool convert_utf16(struct buffer *contents)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return false;
-    size_t in_left = contents->size, out_left = in_left / 2 * 3;
-    struct buffer converted = {.limit = MAX(contents->limit, out_left)};
-    char *in = contents->data, *out = buffer_extend(&converted, out_left);
-    bool whole = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-    iconv_close(converter);
-    buffer_truncate(&converted, converted.size - out_left);
-    buffer_release(contents);
-    *contents = converted;
-    return whole;
-}
-
 bool text_decode(struct buffer *contents, size_t *bad_line)
 {
-    const char *text = buffer_text(contents);
-    bool is_utf16 = text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff");
-    bool whole = !is_utf16 || convert_utf16(contents);
-    size_t mark = (size_t)(text_skip_bom(buffer_text(contents)) - buffer_text(contents));
-    if (mark) {
-        memmove(contents->data, contents->data + mark, contents->size - mark);
-        buffer_truncate(contents, contents->size - mark);
+    /* 0xfe and 0xff never occur in UTF-8, and begin the mark by which UTF-16 declares itself. */
+    iconv_t converter = iconv_open("UTF-8", (uint8_t)*buffer_text(contents) >= 0xfe ? "UTF-16" : "UTF-8");
+    size_t in_left = contents->size, out_left = 2 * in_left;
+    GUARD(free) char *text = must_allocate(out_left + 1, 1);
+    char *in = contents->data, *out = text;
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &in, &in_left, &out, &out_left);
+        iconv_close(converter);
     }
-    size_t at = 0, line = 1, length;
-    for (uint32_t character;
-         (length = utf8_character(buffer_text(contents) + at, contents->size - at, &character)) && character;
-         at += length)
-        line += character == '\n';
-    if (whole && at == contents->size)
-        return true;
-    *bad_line = line;
-    return false;
+    *bad_line = 1;
+    for (const char *at = text; (at = strchr(at, '\n')); at++)
+        ++*bad_line;
+    contents->limit = MAX(contents->limit, (size_t)(out - text));
+    buffer_truncate(contents, 0);
+    buffer_append_text(contents, text_skip_bom(text));
+    return !in_left && text + strlen(text) == out;
 }
 
 char *base64_from_bytes(struct arena *arena, const void *bytes, size_t size)

@@ -141,19 +141,19 @@ static bool read_epoch(const char *text, int64_t *time)
     return true;
 }
 
-/* ctime's order, "Sun Mar  1 10:00:00 2026", has the clock inside the date. */
-static bool read_ctime(const char *text, int64_t *time)
-{
-    static const char *const FORMS[] = {"%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S UTC %Y",
-                                        "%a %b %d %I:%M:%S %p UTC %Y", NULL};
-    return read_dated(text, FORMS, time);
-}
-
 bool time_parse(const char *text, int64_t *time, struct error *error)
 {
-    static const char *const PLAIN[] = {
-        "%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d",     "%d.%m.%Y",    "%d %b %Y",      "%d-%b-%Y",    "%d/%b/%Y",
-        "%b %d %Y", "%b %d, %Y", "%a, %d %b %Y", "%a %Y-%m-%d", "%a, %b %d, %Y", "%a %d %b %Y", NULL};
+    static const char *const PLAIN[] = {"%Y-%m-%d",
+                                        "%Y/%m/%d",
+                                        "%d.%m.%Y",
+                                        "%d %b %Y",
+                                        "%d-%b-%Y",
+                                        "%b %d, %Y",                /* spreadsheets */
+                                        "%a, %d %b %Y",             /* HTTP */
+                                        "%a %Y-%m-%d",              /* systemd */
+                                        "%a %b %d %H:%M:%S %Y",     /* apport */
+                                        "%a %b %d %H:%M:%S UTC %Y", /* date -u */
+                                        NULL};
     static const char *const PACKED[] = {"%Y%m%d", NULL};
     static const char *const DAY_FIRST[] = {"%d/%m/%Y", "%d-%m-%Y", NULL};
     static const char *const MONTH_FIRST[] = {"%m/%d/%Y", "%m-%d-%Y", NULL};
@@ -162,8 +162,7 @@ bool time_parse(const char *text, int64_t *time, struct error *error)
         return failure(error, "'%.40s...' is too long to be a time", text);
     const char *trimmed = text_trim(memcpy(copy, text, strlen(text) + 1));
     size_t digits = strspn(trimmed, DECIMAL_DIGITS);
-    if (read_epoch(trimmed, time) ||
-        read_dated(trimmed, digits == 8 || digits == 14 ? PACKED : PLAIN, time) || read_ctime(trimmed, time))
+    if (read_epoch(trimmed, time) || read_dated(trimmed, digits == 8 || digits == 14 ? PACKED : PLAIN, time))
         return true;
 
     int64_t day_first, month_first;

@@ -35,14 +35,14 @@ enum exit_status command_failed(const struct error *error)
 /* Whether the word is "--NAME" or "--NAME=VALUE". */
 static bool spells(const char *word, const char *name)
 {
-    return name && text_starts_with(word, "--") && text_starts_with(word + 2, name) &&
+    return text_starts_with(word, "--") && text_starts_with(word + 2, name) &&
            strcspn(word + 2, "=") == strlen(name);
 }
 
 static const struct flag *find_among(const struct flag *flags, const char *word)
 {
     for (const struct flag *flag = flags; flag && flag->name; flag++)
-        if (spells(word, flag->name) || spells(word, flag->former_name))
+        if (spells(word, flag->name))
             return flag;
     return NULL;
 }

@@ -20,7 +20,6 @@ struct flag {
      * runs. */
     const char *value;
     const char *help;
-    const char *former_name; /* still accepted, and shown nowhere; may be NULL */
 };
 
 /* Those of every command. */

@@ -85,7 +85,7 @@ static bool find_header(struct csv *csv, const char *const *headings, struct are
 {
     for (; *csv->at && csv->line <= MOST_TITLE_ROWS; next_line(csv)) {
         size_t most = 0;
-        for (const char *separator = ",;\t|"; *separator; separator++) {
+        for (const char *separator = ",;\t"; *separator; separator++) {
             struct csv trial = {csv->at, csv->line, *separator};
             GUARD(arena_release) struct arena scratch = {0};
             if (read_header(&trial, headings, &scratch, keys) && keys->count > most) {
@@ -132,12 +132,6 @@ static bool add_cells(struct row_reader *reader, const field_list *keys, const f
     return true;
 }
 
-/* A comment, or the end of a Markdown block. */
-static bool is_remark(const struct csv *csv)
-{
-    return *csv->at == '#' || text_starts_with(csv->at, "```");
-}
-
 /* Taken for a host, a spreadsheet's row of sums would weigh as much as all the others. */
 static bool is_row_of_sums(struct arena *arena, const field_list *fields)
 {
@@ -167,7 +161,7 @@ bool read_csv_rows(struct row_reader *reader, const char *text, struct error *er
         return false;
     reader->points_may_group = csv.separator == ';';
     while (*csv.at) {
-        if (is_remark(&csv))
+        if (*csv.at == '#')
             next_line(&csv);
         else if (!read_row(&csv, reader, &keys, error))
             return false;

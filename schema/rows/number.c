@@ -14,7 +14,7 @@ static bool is_currency(uint32_t character)
            (character >= 0x20a0 && character <= 0x20cf);
 }
 
-/* Copies the text as ASCII, with a plain space for a narrow one and for a currency sign. */
+/* Copies the text as ASCII, with a plain space for any other kind and for a currency sign. */
 static bool to_ascii(const char *text, char out[LONGEST_NUMBER + 1])
 {
     size_t count = 0;
@@ -22,7 +22,7 @@ static bool to_ascii(const char *text, char out[LONGEST_NUMBER + 1])
         uint32_t character;
         if (!(length = utf8_character(text, left, &character)) || count == LONGEST_NUMBER)
             return false;
-        if (is_currency(character) || character == 0x2009 || character == 0x202f)
+        if (is_currency(character) || character == 0xa0 || character == 0x2009 || character == 0x202f)
             character = ' ';
         if (character > 0x7f)
             return false;

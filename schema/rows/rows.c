@@ -6,8 +6,6 @@
 
 #include <ctype.h>
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 char *heading_to_key(struct arena *arena, const char *heading)
 {
     char *key = text_trim(arena_copy(arena, heading)), *out = key;
@@ -52,8 +50,6 @@ bool reader_add(struct row_reader *reader, const char *key, char *text, struct e
     static const char *const BLANK[] = {"", "null", "NULL", "N/A", "n/a", "#N/A", "<none>", "\\N", "-", NULL};
     if (strlen(text) > ROWS_MOST_TEXT || strlen(key) > ROWS_MOST_TEXT)
         return failure(error, "the cell under '%.60s' is longer than %d bytes", key, ROWS_MOST_TEXT);
-    for (char *space = text; (space = strstr(space, NO_BREAK_SPACE)); *space = ' ')
-        memmove(space, space + 1, strlen(space));
     text = text_trim(text);
     if (text_among(text, BLANK))
         return true;

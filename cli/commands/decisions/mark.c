@@ -38,8 +38,7 @@ const struct command mark_command = {
     .summary = "record that a host was drained or repaired, so that it starts afresh",
     .description = "Records that a host or a physical host was drained or repaired. Its earlier crashes stay "
                    "in the database, but are no longer evidence against it. 'none' removes its marks.",
-    .flags = (const struct flag[]){{"time", "TIME", "when it was done, or how long ago (default: now)",
-                                    .former_name = "at"},
+    .flags = (const struct flag[]){{"time", "TIME", "when it was done, or how long ago (default: now)"},
                                    {"note", "TEXT", "a ticket or a remark, kept in the view 'marks'"},
                                    {0}},
     .examples = "epicore mark node-17 drained\n"

@@ -37,8 +37,6 @@ static bool read_options(const struct invocation *call, struct arena *arena, str
         .interval = 30 * SECOND,
         .log = log_message,
     };
-    if (flag_given(call, "watch") && !call->arguments.count)
-        return refuse(call, "--watch needs SOURCE...");
     return flag_needs(call, "cert", "key") && flag_needs(call, "key", "cert") &&
            flag_prices(call, &options->website.prices) &&
            flag_size(call, "upload-limit", 1, &options->upload_limit) &&
@@ -119,7 +117,6 @@ const struct command serve_command = {
             {"sql-timeout", "DURATION", "how long a user's query may run (default: 10s)"},
             {"refresh", "DURATION",
              "the least pause between two computations of the statistics (default: 2s)"},
-            {"watch", NULL, "keep polling the sources, which it does in any case"},
             {"interval", "DURATION", "the pause between polls of the sources (default: 30s)"},
             {"since", "TIME",
              "from the sources, only crashes from this time on, or from this long ago, such as 7d"},

@@ -9,8 +9,6 @@ import pytest
 
 import lab
 from commands import USE_OF, USES, flags_of, help_of
-from packing import eventually
-from records import column
 
 WHAT_IS_WANTED = {"N": "(a whole number|the number)", "SIZE": "a size", "DURATION": "a duration", "TIME": "a time",
                   "AMOUNT": "a number"}
@@ -83,7 +81,6 @@ def test_capture_keeps_the_core_whatever_its_root(desk):
     ("agent", "--spool s --db d", "--spool does not go with --db"),
     ("agent", "--stall 2", "--stall: '2' is not a duration from 1ms to 1s"),
     ("upload", "--full --no-specimens", "--full does not go with --no-specimens"),
-    ("serve", "--watch", "--watch needs SOURCE..."),
     ("serve", "--key gone", "--key needs --cert"),
     ("serve", "--cert gone --key core", "--cert: gone: No such file or directory"),
     ("clusters", "--sicne 1d", "unknown option --sicne (is it --since?)"),
@@ -131,22 +128,3 @@ def test_every_spelling_of_a_duration_is_the_same_duration(desk):
 def test_a_crashs_time_may_be_given_as_how_long_ago(small_core):
     time = datetime.fromisoformat(lab.analyze(small_core.path, "--time", "2d")["time"][:19] + "+00:00")
     assert abs(datetime.now(timezone.utc) - timedelta(days=2) - time) < timedelta(hours=1)
-
-
-@pytest.mark.parametrize("name, former, flag", [
-    ("mark", "--at", "--time"), ("worker", "--tries", "--deliveries"),
-    ("worker", "--retry-pause", "--delivery-pause")])
-def test_a_former_name_is_taken_for_the_new_one_and_not_shown(desk, name, former, flag):
-    assert former not in flags_of(name) and flag in flags_of(name)
-    assert refusal(desk, USE_OF[name], f"{former} soon") == refusal(desk, USE_OF[name], f"{flag} soon")
-
-
-def test_a_former_name_has_its_effect(desk):
-    desk.use(USE_OF["mark"], "--at=2026-03-02")
-    assert column(desk.db, "SELECT time FROM marks") == ["2026-03-02T00:00:00Z"]
-
-
-def test_serve_takes_watch_as_ingest_does(desk, background):
-    log = background("serve", "--listen", "127.0.0.1:0", "--watch", desk.folder / "core", "--db", desk.db).log
-    eventually(lambda: "Listening" in log.read_text())
-    eventually(lambda: column(desk.db, "SELECT count(*) FROM crashes") == [1002])

@@ -170,7 +170,7 @@ def test_a_window_bounds_the_evidence_and_leaves_the_snapshot_alone(db, two_susp
 
 def test_a_marked_host_starts_afresh(db, two_suspects):
     first, second = two_suspects
-    lab.run("mark", first, "repaired", "--at", stamp(60), "--note", "DIMM B2", "--db", db)
+    lab.run("mark", first, "repaired", "--time", stamp(60), "--note", "DIMM B2", "--db", db)
     row = fleets.host(db, first)
     assert (row["verdict"], row["mark"]) == ("ok", "repaired") and suspect_names(db) == [second]
 

@@ -23,12 +23,11 @@ SPELLINGS = {
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
     "semicolons": CLEAN.replace(",", ";").replace("1.5", "1,5").encode(),
     "title and blanks": ("Hosts, all regions\n\n" + CLEAN.replace("\nweb-2", "\n,,,,,,\n\n# new\nweb-2")).encode(),
-    "pasted": ("```csv\n" + CLEAN.replace("Zen ", "Zen\u00a0") + "Total,,,,160,3.5,\n```\n").encode(),
     "summed": (CLEAN + '"TOTAL",,,,160,3.5,\nGrand Total,,,,160,3.5,\n').encode(),
     "joined": (CLEAN + CLEAN).encode(),
-    "typed": ('Hostname | Start | End | CPU Model | vCPUs | Weight | Region\n'
-              '"web-1" | 5 Jan 2026 | 2026/02/20 | Zen 3 | 64.0 | 1.5 | "Zürich"\n'
-              'web-2 | 17.01.2026 | N/A | Zen 4 | 96 | 2 | east').encode(),
+    "typed": ('Hostname, Start, End, CPU Model, vCPUs, Weight, Region\n'
+              '"web-1", 5 Jan 2026, 2026/02/20, Zen 3, 64.0, 1.5, "Zürich"\n'
+              'web-2, 17.01.2026, N/A, Zen 4, 96, 2, east').encode(),
     "json lines": "".join(json.dumps(each) + "\n" for each in OBJECTS).encode(),
     "json array": json.dumps(OBJECTS, indent=2).encode(),
 }

@@ -112,7 +112,7 @@ def test_a_core_that_cannot_be_fetched_is_tried_again_and_then_recorded(queue, m
     mock.objects["cut"] = small_core.data[:100]
     mock.fault = refuse
     queue.add("s3://bucket/")
-    assert queue.drain("--tries", 3, "--retries", 0, "--retry-pause", 0.05, status=1) == {"added": 2, "failed": 2}
+    assert queue.drain("--deliveries", 3, "--retries", 0, "--delivery-pause", 0.05, status=1) == {"added": 2, "failed": 2}
     assert (len(mock.reads_of("core.0")), len(mock.reads_of("cut"))) == (3, 1) and queue.size() == 0
     assert column(queue.service.db, "SELECT source || transient FROM failures ORDER BY 1") == [
         "s3://bucket/core.01", "s3://bucket/cut0"]
@@ -137,7 +137,7 @@ def test_a_core_that_kills_its_workers_is_recorded_and_those_beside_it_are_store
     mock.fault = poison
     while not workers or workers[-1].wait(120) < 0:
         assert len(workers) < 3
-        workers.append(queue.worker("--until-empty", "--tries", 1, "--ack-wait", "1s", "--jobs", 4))
+        workers.append(queue.worker("--until-empty", "--deliveries", 1, "--ack-wait", "1s", "--jobs", 4))
     assert len(deaths) == 2 and stored(queue.service) == 2 and queue.size() == 0
     (failure,) = column(queue.service.db, "SELECT source || ': ' || reason FROM failures")
     assert failure.startswith("s3://bucket/core.1: no worker finished it in ")
