@@ -1,15 +1,6 @@
-/* The statistics of the whole population, kept in the store as of one moment. Results are JSON objects, the
- * very ones that the commands print under --json; docs/epidemiology.md has every key. Times are RFC 3339
- * text, and what is unknown or infinite is null.
- *
- * The overview has as_of, baseline ("inventory" or "other crashes"), baseline_note (a sentence), crashes,
- * in_ci, hosts, programs ({name: crashes}), suspects, watched, too_little_data and findings.
- *
- * A finding has kind ("split", "hardware", "known-issue", "onset", "factor" or "fleet-wide"), title, text,
- * clusters (ids), labels and hosts. The gravest come first.
- *
- * A cohort is a row of `clusters --json`, without its triage; a label's has `label` in place of id,
- * signature, symbol and split. A host is a row of `hosts --json`, once for each life of its name. */
+/* The statistics of the whole population, kept in the store as of one moment. Its rows are the JSON that the
+ * commands print under --json, and docs/epidemiology.md has every key. summary.h turns the overview and a
+ * cohort into structs. A host has a row for each life of its name. */
 #pragma once
 
 #include "epidemiology/window.h"

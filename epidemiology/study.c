@@ -43,10 +43,11 @@ static struct survey *read_survey(struct store *store, const char *where, const 
     return loaded ? TAKE(survey) : NULL;
 }
 
-static json_t *split_text(struct survey *survey, struct cohort cohort, const char *subject)
+static json_t *split_text(struct survey *survey, struct cohort cohort, const char *symbol)
 {
-    GUARD(json_decref) json_t *finding = find_split(survey, cohort, subject);
-    return text_json(json_member_text(finding, "text"));
+    GUARD(arena_release) struct arena arena = {0};
+    const struct fleet_finding *split = find_split(survey, cohort, symbol, &arena);
+    return text_json(split ? split->text : NULL);
 }
 
 json_t *study_cohort(struct store *store, const char *where, struct window window, struct error *error)
@@ -61,9 +62,11 @@ json_t *study_cohort(struct store *store, const char *where, struct window windo
             *vector_add(&selected) = episode;
     struct cohort cohort = {selected.items, selected.count};
 
-    json_t *result = json_pack("{so}", "where", text_json(where));
-    describe_cohort(survey, cohort, result);
-    json_object_set_new(result, "split", split_text(survey, cohort, "These crashes"));
+    GUARD(arena_release) struct arena arena = {0};
+    struct cohort_summary summary = describe_cohort(survey, cohort, &arena);
+    json_t *result = cohort_to_json(&summary);
+    json_object_set_new(result, "where", text_json(where));
+    json_object_set_new(result, "split", split_text(survey, cohort, NULL));
     json_object_set_new(result, "labels", slices_of(survey, "label", true, MOST_SLICES));
     json_object_set_new(result, "clusters", slices_of(survey, "id", true, MOST_SLICES));
     json_object_set_new(result, "top_hosts", slices_of(survey, "host", true, MOST_SLICES));
@@ -83,8 +86,8 @@ static void add_splits(struct survey *survey, json_t *slices)
     json_array_foreach (slices, index, slice) {
         const char *symbol = json_member_text(slice, "symbol");
         const struct cohort *cohort = symbol ? map_get(&cohorts, symbol, strlen(symbol)) : NULL;
-        GUARD(free) char *subject = cohort ? must_format("The crashes in %s", symbol) : NULL;
-        json_object_set_new(slice, "split", cohort ? split_text(survey, *cohort, subject) : json_null());
+
+        json_object_set_new(slice, "split", cohort ? split_text(survey, *cohort, symbol) : json_null());
     }
 }
 

@@ -7,6 +7,7 @@ struct window {
     int64_t since, until; /* INT64_MIN and INT64_MAX for an open end */
 };
 
+#define NO_TIME INT64_MIN
 #define ALL_TIME ((struct window){INT64_MIN, INT64_MAX})
 /* To be widened: any time moves both of its ends. */
 #define EMPTY_WINDOW ((struct window){INT64_MAX, INT64_MIN})

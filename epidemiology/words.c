@@ -74,7 +74,8 @@ json_t *object_of(const struct json_member *members)
 {
     json_t *object = json_object();
     for (; members->key; members++)
-        json_object_set_new_nocheck(object, members->key, members->value);
+        if (members->value)
+            json_object_set_new_nocheck(object, members->key, members->value);
     return object;
 }
 
@@ -85,4 +86,23 @@ void count_member(json_t *object, const char *key, int64_t more)
         json_integer_set(count, json_integer_value(count) + more);
     else
         json_object_set_new(object, key, json_integer(more));
+}
+
+int64_t count_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+double real_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+struct maybe time_at(const json_t *object, const char *key)
+{
+    int64_t time;
+    return json_member_text(object, key) && time_parse(json_member_text(object, key), &time, NULL)
+               ? known(time)
+               : (struct maybe){0};
 }

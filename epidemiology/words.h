@@ -37,9 +37,14 @@ static inline double member_number(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
+/* These give 0, NAN and unknown for one. */
+int64_t count_at(const json_t *object, const char *key);
+double real_at(const json_t *object, const char *key);
+struct maybe time_at(const json_t *object, const char *key);
+
 struct json_member {
     const char *key;
-    json_t *value; /* the reference is taken */
+    json_t *value; /* the reference is taken; NULL leaves the member out */
 };
 
 /* The members end with a NULL key. */

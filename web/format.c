@@ -75,31 +75,3 @@ const char *format_ago(struct arena *arena, int64_t time)
                             ago < HOUR ? "min" : "h");
     return arena_format(arena, "%d days ago", (int)(ago / DAY));
 }
-
-int64_t count_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
-double real_at(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-struct maybe time_at(const json_t *object, const char *key)
-{
-    int64_t time;
-    return json_member_text(object, key) && time_parse(json_member_text(object, key), &time, NULL)
-               ? known(time)
-               : (struct maybe){0};
-}
-
-bool listed_at(const json_t *object, const char *key, const char *text)
-{
-    const json_t *array = json_object_get(object, key);
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (text_equal(json_string_value(json_array_get(array, i)), text))
-            return true;
-    return false;
-}

@@ -1,5 +1,4 @@
-/* Numbers and times as a reader wants them, and the members of the statistics' JSON. The text is in `arena`.
- */
+/* Numbers and times as a reader wants them. The text is in `arena`. */
 #pragma once
 
 #include "epidemiology/words.h"
@@ -20,10 +19,3 @@ enum time_style { AS_CLOCK, AS_DAY, AS_MONTH, AS_DATE, AS_MOMENT };
 const char *format_time(struct arena *arena, int64_t time, enum time_style style);
 /* "5 min ago"; NULL for a time that is ahead, or over two weeks back. */
 const char *format_ago(struct arena *arena, int64_t time);
-
-/* A missing or null member gives 0, NAN and unknown. */
-int64_t count_at(const json_t *object, const char *key);
-double real_at(const json_t *object, const char *key);
-struct maybe time_at(const json_t *object, const char *key);
-/* Whether the member is an array that holds this string. */
-bool listed_at(const json_t *object, const char *key, const char *text);

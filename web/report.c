@@ -43,10 +43,10 @@ static void plan_page(struct report_plan *plan, enum page_kind kind, const char 
     plan->room[kind]--;
 }
 
-static void plan_each(struct report_plan *plan, enum page_kind kind, const json_t *keys)
+static void plan_each(struct report_plan *plan, enum page_kind kind, const struct references *keys)
 {
-    for (size_t i = 0; i < json_array_size(keys); i++)
-        plan_page(plan, kind, json_string_value(json_array_get(keys, i)));
+    FOR_EACH (key, keys)
+        plan_page(plan, kind, *key);
 }
 
 static void plan_clusters(struct report_plan *plan, const group_list *clusters)
@@ -82,11 +82,9 @@ static void plan_subjects(struct report_plan *plan, const member_list *members)
     FOR_EACH (host, &hosts)
         plan_page(plan, PAGE_HOST, host->name);
 
-    json_t *finding;
-    size_t index;
-    json_array_foreach (json_object_get(plan->website->overview, "findings"), index, finding) {
-        plan_each(plan, PAGE_CLUSTER, json_object_get(finding, "clusters"));
-        plan_each(plan, PAGE_HOST, json_object_get(finding, "hosts"));
+    FOR_EACH (finding, &plan->website->overview.findings) {
+        plan_each(plan, PAGE_CLUSTER, &finding->clusters);
+        plan_each(plan, PAGE_HOST, &finding->hosts);
     }
     FOR_EACH (host, &hosts)
         if (host->place < FIRST_WATCHED_PLACE)

@@ -174,15 +174,14 @@ void page_start_titled(struct web_page *page, const char *title, const char *pur
 
 void page_finish(struct web_page *page)
 {
-    const json_t *overview = page->website->overview;
+    const struct overview *overview = &page->website->overview;
     if (page_may_change(page))
         html(page->out, "<p id=\"saved\" role=\"status\">Saved</p>");
     html(page->out, "<footer>");
-    if (json_is_object(overview))
+    if (overview->as_of != NO_TIME)
         html(page->out, "%s as of %s. ",
              page->request ? "Counts are live; findings and verdicts are" : "Statistics",
-             format_moment(page->arena, time_at(overview, "as_of")));
-    html(page->out, "All times are UTC. %s%s</footer></main></body></html>\n",
-         json_member_text(overview, "baseline_note"),
+             format_moment(page->arena, known(overview->as_of)));
+    html(page->out, "All times are UTC. %s%s</footer></main></body></html>\n", overview->baseline_note,
          page->website->redact ? " Messages and words of process memory are hidden." : "");
 }

@@ -22,7 +22,8 @@ struct website *website_new(struct store *store, const struct website_options *o
 static void forget_statistics(struct website *website)
 {
     ruleset_free(TAKE(website->ruleset));
-    json_decref(TAKE(website->overview));
+    overview_release(&website->overview);
+    json_decref(TAKE(website->stored_overview));
     free(TAKE(website->version));
     vector_release(&website->hourly_prices);
 }
@@ -63,18 +64,18 @@ static bool load_statistics(struct website *website, struct error *error)
     query = web_query(website->store, "judged_hosts");
     if (!query_finish_integer(&query, &website->judged_hosts, error) ||
         !(website->ruleset = ruleset_of_store(website->store, error)) ||
-        !(website->overview = snapshot_overview(website->store, error)) ||
+        !(website->stored_overview = snapshot_overview(website->store, error)) ||
         (website->prices.restart_time > 0 && !load_prices(website, error)))
         return false;
+    website->overview = overview_from_json(website->stored_overview);
     website->version = TAKE(version);
     return true;
 }
 
 static bool in_a_finding(const struct website *website, const char *label)
 {
-    const json_t *findings = json_object_get(website->overview, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        if (listed_at(json_array_get(findings, i), "labels", label))
+    FOR_EACH (finding, &website->overview.findings)
+        if (refers_to(&finding->labels, label))
             return true;
     return false;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "epidemiology/summary.h"
 #include "rules/ruleset.h"
 #include "web/address.h"
 #include "web/charts/axis.h"
@@ -33,7 +34,8 @@ struct website {
     /* These hold until the rules or the statistics change. */
     char *version;
     struct ruleset *ruleset;
-    json_t *overview; /* as snapshot.h describes it; JSON null before the first snapshot */
+    json_t *stored_overview; /* which holds the texts of the next */
+    struct overview overview;
     int64_t judged_hosts;
     VECTOR(double) hourly_prices; /* by cluster, if they matter; NAN if unknown */
 

@@ -139,13 +139,14 @@ static void print_splits(const json_t *slices)
 
 static bool print_overview(struct store *store, bool findings, struct error *error)
 {
-    GUARD(json_decref) json_t *overview = snapshot_overview(store, error);
-    if (!overview)
+    GUARD(json_decref) json_t *json = snapshot_overview(store, error);
+    if (!json)
         return false;
+    GUARD(overview_release) struct overview overview = overview_from_json(json);
     if (findings)
-        print_findings(overview);
+        print_findings(&overview);
     putchar('\n');
-    print_wrapped(stdout, json_member_text(overview, "baseline_note"), 0, 0);
+    print_wrapped(stdout, overview.baseline_note, 0, 0);
     return true;
 }
 

@@ -45,11 +45,10 @@ void print_host(const json_t *host)
     print_field("next step", json_member_text(host, "next_step"));
 }
 
-void print_findings(const json_t *overview)
+void print_findings(const struct overview *overview)
 {
-    const json_t *findings = json_object_get(overview, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        print_heading(json_member_text(json_array_get(findings, i), "title"));
-        print_wrapped(stdout, json_member_text(json_array_get(findings, i), "text"), 0, 2);
+    FOR_EACH (finding, &overview->findings) {
+        print_heading(finding->title);
+        print_wrapped(stdout, finding->text, 0, 2);
     }
 }

@@ -1,10 +1,10 @@
 /* One result of epidemiology/ in words, on stdout. */
 #pragma once
 
-#include "record/json.h"
+#include "epidemiology/summary.h"
 
 /* Its finding, its counts and its factors. */
 void print_cohort(const json_t *cohort);
 /* Its verdict, with the reasons and the next step. */
 void print_host(const json_t *host);
-void print_findings(const json_t *overview);
+void print_findings(const struct overview *overview);

@@ -35,8 +35,10 @@ static bool show_cohort(struct store *store, enum share_scope scope, const char 
     if (!(*found = json_is_object(cohort)))
         return cohort != NULL;
     GUARD(lead_up_release) struct lead_up lead_up = {{store}};
+    GUARD(arena_release) struct arena arena = {0};
+    struct cohort_summary summary = cohort_from_json(&arena, cohort);
     if (is_cluster &&
-        (!triage_annotate(store, cohort, error) || !lead_up_of_cluster(&lead_up, cohort, error)))
+        (!triage_annotate(store, cohort, error) || !lead_up_of_cluster(&lead_up, &summary, error)))
         return false;
     add_lead_up(cohort, &lead_up);
     if (!json) {

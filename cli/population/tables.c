@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/output/terminal.h"
+#include "epidemiology/summary.h"
 #include "epidemiology/words.h"
 
 #include <ctype.h>
@@ -11,21 +12,20 @@
 // clang-format on
 
 /* The first factor that says more than which program it is, or else the pattern. */
-static const char *cause_cell(struct arena *arena, const json_t *cohort, UNUSED const char *key)
+static const char *cause_cell(struct arena *arena, const json_t *row, UNUSED const char *key)
 {
     enum { LONGEST_VALUE = 24 };
-    const json_t *factor = json_array_get(json_object_get(cohort, "factors"), 0);
-    const char *pattern = json_member_text(cohort, "pattern"), *title = json_member_text(factor, "title");
-    if (text_equal(pattern, "factor") && title)
-        return arena_copy_span(arena, title, strcspn(title, ","));
-    if (text_equal(pattern, "hardware") ||
-        (!text_equal(pattern, "factor") && !json_is_true(json_object_get(factor, "explains_onset"))))
-        return pattern;
-    const char *value = json_member_text(factor, "value") ?: "";
+    struct cohort_summary cohort = cohort_from_json(arena, row);
+    const struct factor_summary *factor = cohort.factors.items;
+    if (!cohort.factors.count || cohort.pattern == PATTERN_HARDWARE ||
+        (cohort.pattern != PATTERN_FACTOR && !factor->explains_onset))
+        return json_member_text(row, "pattern");
+    if (factor->title)
+        return arena_copy_span(arena, factor->title, strcspn(factor->title, ","));
+    const char *value = factor->value ?: "";
     size_t columns = LONGEST_VALUE;
     int length = (int)text_fitting(value, &columns);
-    return arena_format(arena, "%s=%.*s%s", json_member_text(factor, "dimension"), length, value,
-                        value[length] ? "..." : "");
+    return arena_format(arena, "%s=%.*s%s", factor->dimension, length, value, value[length] ? "..." : "");
 }
 
 void print_cohort_table(const json_t *cohorts, const char *key, enum row_format format)

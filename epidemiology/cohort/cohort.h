@@ -2,11 +2,11 @@
 #pragma once
 
 #include "epidemiology/population/population.h"
-#include "epidemiology/statistics.h"
+#include "epidemiology/summary.h"
 
 /* Factors and onsets pass at this false-discovery rate. */
 #define MOST_Q 0.01
-enum { MOST_FACTORS = 20, MOST_ARRIVALS = 4 };
+enum { MOST_FACTORS = 20 };
 
 /* Some of a population's episodes, in its order. */
 struct cohort {

@@ -174,17 +174,16 @@ static void arrange_strips(struct lead_up *lead_up, const text_list *names, size
             }
 }
 
-bool lead_up_of_cluster(struct lead_up *lead_up, const json_t *cluster, struct error *error)
+bool lead_up_of_cluster(struct lead_up *lead_up, const struct cohort_summary *cluster, struct error *error)
 {
     GUARD(vector_release) text_list names = {0};
-    const json_t *factors = json_object_get(cluster, "factors");
-    for (size_t i = 0; i < json_array_size(factors) && names.count < MOST_FACTOR_STRIPS; i++)
-        if (text_equal(json_member_text(json_array_get(factors, i), "baseline"), "same host"))
-            *vector_add(&names) = json_member_text(json_array_get(factors, i), "value");
+    FOR_EACH (factor, &cluster->factors)
+        if (factor->baseline == BASELINE_SAME_HOST && names.count < MOST_FACTOR_STRIPS)
+            *vector_add(&names) = factor->value;
     size_t factor_count = names.count;
     for (const char *const *name = PRESSURES; *name; name++)
         *vector_add(&names) = *name;
-    if (!overlay_recent(lead_up, json_member_text(cluster, "id"), &names, error))
+    if (!overlay_recent(lead_up, cluster->id, &names, error))
         return false;
     arrange_strips(lead_up, &names, factor_count);
     FOR_EACH (strip, &lead_up->strips)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "epidemiology/history/strip.h"
+#include "epidemiology/summary.h"
 #include "record/json.h"
 
 enum { MOST_STRIPS = 6 };
@@ -23,7 +24,8 @@ struct lead_up {
 
 /* Both leave it empty if there are no samples. `cluster` is the snapshot's; its newest episodes are taken. */
 MUST_CHECK bool lead_up_of_crash(struct lead_up *lead_up, const struct record *record, struct error *error);
-MUST_CHECK bool lead_up_of_cluster(struct lead_up *lead_up, const json_t *cluster, struct error *error);
+MUST_CHECK bool lead_up_of_cluster(struct lead_up *lead_up, const struct cohort_summary *cluster,
+                                   struct error *error);
 void lead_up_release(struct lead_up *lead_up);
 #define lead_up_release_guard lead_up_release
 

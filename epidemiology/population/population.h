@@ -8,7 +8,6 @@
 #include "epidemiology/population/traits.h"
 #include "epidemiology/table/members.h"
 
-#define NO_TIME INT64_MIN
 /* Crashes of one kind on one host, each within this of the last, are one episode. */
 #define EPISODE_GAP HOUR
 enum { MOST_CPUS = 65536 };
@@ -95,12 +94,13 @@ struct episode {
     const struct trait_set *labels, *modules;
     struct trait *cpu_model;
     int32_t cpu; /* -1 if unknown */
-    uint32_t crashes : 29;
+    uint32_t crashes : 28;
     uint32_t control : 1; /* it may stand in for exposure, where other crashes are the baseline */
     uint32_t selected : 1;
     uint32_t before_mark : 1;
-    uint32_t number; /* of its first crash */
-    uint32_t ci_job; /* 0 outside CI. There, a host is thrown away, and so taken as unknown */
+    uint32_t on_suspect : 1; /* set once the verdicts are known */
+    uint32_t number;         /* of its first crash */
+    uint32_t ci_job;         /* 0 outside CI. There, a host is thrown away, and so taken as unknown */
 };
 typedef VECTOR(struct episode) episode_list;
 

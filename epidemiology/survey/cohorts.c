@@ -1,4 +1,4 @@
-/* A studied cohort, in JSON and in words. */
+/* A studied cohort, in figures and in words. */
 #include "epidemiology/survey/survey.h"
 
 #include <inttypes.h>
@@ -25,47 +25,32 @@ const struct population_group *commonest_group(struct cohort cohort, enum groupi
     return leader;
 }
 
-static json_t *interval_json(struct interval interval)
-{
-    return json_pack("[oo]", number_json(interval.low), number_json(interval.high));
-}
-
-json_t *factor_json(const struct factor *factor)
+static struct factor_summary summarize_factor(const struct factor *factor, struct arena *arena)
 {
     const struct trait *cause = factor->travels_with;
-    return object_of((const struct json_member[]){
-        {"dimension", text_json(factor->dimension)},
-        {"value", text_json(factor->value)},
-        {"risk_ratio", number_json(factor->ratio.estimate)},
-        {"interval", interval_json(factor->ratio.interval)},
-        {"q", number_json(factor->q)},
-        {"crashes", json_integer(factor->crashes)},
-        {"episodes", json_integer(factor->episodes)},
-        {"hosts", json_integer(factor->hosts)},
-        {"expected", number_json(factor->expected)},
-        {"baseline", json_string(factor->among ? baseline_name(factor->by_exposure) : "before the onset")},
-        {"explains_onset", json_boolean(factor->explains_onset)},
-        {"travels_with", cause ? json_sprintf("%s=%s", cause->dimension->name, cause->value) : json_null()},
-        {0},
-    });
+    enum baseline baseline = factor->by_exposure ? BASELINE_INVENTORY : BASELINE_OTHER_CRASHES;
+    return (struct factor_summary){
+        factor->dimension,
+        factor->value,
+        factor->ratio,
+        factor->q,
+        factor->expected,
+        factor->crashes,
+        factor->episodes,
+        factor->hosts,
+        .baseline = factor->among ? baseline : BASELINE_BEFORE_ONSET,
+        .explains_onset = factor->explains_onset,
+        .travels_with = cause ? arena_format(arena, "%s=%s", cause->dimension->name, cause->value) : NULL};
 }
 
-static json_t *step_json(const struct onset *onset)
+static struct step_summary summarize_step(const struct onset *onset)
 {
-    json_t *arrived = json_array();
+    struct step_summary step = {onset->per_day_before, onset->per_day_after,       onset->ratio, onset->q,
+                                onset->raised.until,   .arrivals = onset->arrivals};
     for (size_t i = 0; i < onset->arrivals; i++)
-        json_array_append_new(arrived, json_pack("{ss ss}", "dimension", onset->arrived[i]->dimension->name,
-                                                 "value", onset->arrived[i]->value));
-    return object_of((const struct json_member[]){
-        {"per_day_before", number_json(onset->per_day_before)},
-        {"per_day_after", number_json(onset->per_day_after)},
-        {"risk_ratio", number_json(onset->ratio.estimate)},
-        {"interval", interval_json(onset->ratio.interval)},
-        {"q", number_json(onset->q)},
-        {"until", time_json(onset->raised.until)},
-        {"arrived", arrived},
-        {0},
-    });
+        step.arrived[i] =
+            (struct arrival_summary){onset->arrived[i]->dimension->name, onset->arrived[i]->value};
+    return step;
 }
 
 static void tell_onset(struct buffer *text, const struct onset *onset)
@@ -113,8 +98,8 @@ static bool is_worth_telling(const struct factor *factor)
 }
 
 /* Adds what its spread says, and names the pattern. */
-static const char *tell_spread(struct buffer *text, const struct cohort_result *result,
-                               const metric_factor_list *metrics, uint64_t on_suspects)
+static enum pattern tell_spread(struct buffer *text, const struct cohort_result *result,
+                                const metric_factor_list *metrics, uint64_t on_suspects)
 {
     size_t told = 0;
     if (2 * on_suspects > result->crashes) {
@@ -122,25 +107,25 @@ static const char *tell_spread(struct buffer *text, const struct cohort_result *
             add_sentence(text, "All are on suspect hardware.");
         else
             add_sentence(text, "%" PRIu64 " are on suspect hardware.", on_suspects);
-        return "hardware";
+        return PATTERN_HARDWARE;
     }
     FOR_EACH (factor, &result->factors)
         if (is_worth_telling(factor) && told++ < MOST_TOLD)
             tell_factor(text, result, factor);
     tell_metric_factors(text, metrics);
     if (told || metrics->count)
-        return "factor";
+        return PATTERN_FACTOR;
     if (result->episodes >= ENOUGH_EPISODES && result->machines >= ENOUGH_MACHINES) {
         add_sentence(text, "No host, CPU model or place stands out, as is usual for a software bug.");
-        return "fleet-wide";
+        return PATTERN_FLEET_WIDE;
     }
     if (result->episodes == 1 && result->crashes > 2) {
         add_sentence(text, "It is one crash loop.");
-        return "crash loop";
+        return PATTERN_CRASH_LOOP;
     }
     if (!result->onset.found)
         add_sentence(text, "That is too little data to say what it goes with.");
-    return NULL;
+    return PATTERN_UNKNOWN;
 }
 
 static void tell_size(struct buffer *text, const struct cohort_result *result, uint64_t in_ci)
@@ -156,42 +141,41 @@ static void tell_size(struct buffer *text, const struct cohort_result *result, u
     buffer_append_text(text, ".");
 }
 
-void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object)
+struct cohort_summary describe_cohort(struct survey *survey, struct cohort cohort, struct arena *arena)
 {
     GUARD(cohort_result_release) struct cohort_result result = cohort_study(survey->bench, cohort);
     GUARD(vector_release) metric_factor_list metrics = test_metrics(survey->measurements, cohort);
     uint64_t on_suspects = 0, in_ci = 0;
     FOR_EACH (episode, &cohort) {
-        on_suspects += on_suspect(survey->verdicts, *episode) ? (*episode)->crashes : 0;
+        on_suspects += (*episode)->on_suspect ? (*episode)->crashes : 0;
         in_ci += (*episode)->ci_job ? (*episode)->crashes : 0;
     }
-    json_t *factors = json_array();
-    FOR_EACH (factor, &result.factors)
-        json_array_append_new(factors, factor_json(factor));
-    add_metric_factors(factors, &metrics);
 
     GUARD(buffer_release) struct buffer finding = {.limit = MIB};
     tell_size(&finding, &result, in_ci);
     if (result.onset.found)
         tell_onset(&finding, &result.onset);
-    const char *pattern = tell_spread(&finding, &result, &metrics, on_suspects);
+    enum pattern pattern = tell_spread(&finding, &result, &metrics, on_suspects);
 
-    json_object_update_new(object,
-                           object_of((const struct json_member[]){
-                               {"crashes", json_integer((json_int_t)result.crashes)},
-                               {"episodes", json_integer((json_int_t)result.episodes)},
-                               {"hosts", json_integer(result.hosts)},
-                               {"first_seen", time_json(result.seen.since)},
-                               {"last_seen", time_json(result.seen.until)},
-                               {"baseline", json_string(baseline_name(survey->population->by_inventory))},
-                               {"finding", text_json(buffer_text(&finding))},
-                               {"pattern", text_json(pattern)},
-                               {"on_suspect_hosts", json_integer((json_int_t)on_suspects)},
-                               {"in_ci", json_integer((json_int_t)in_ci)},
-                               {"hourly_price", number_json(result.hourly_price)},
-                               {"onset", time_json(result.onset.found ? result.onset.raised.since : NO_TIME)},
-                               {"step", result.onset.found ? step_json(&result.onset) : json_null()},
-                               {"factors", factors},
-                               {0},
-                           }));
+    struct cohort_summary summary = {
+        .finding = arena_copy(arena, buffer_text(&finding)),
+        .crashes = (int64_t)result.crashes,
+        .episodes = (int64_t)result.episodes,
+        .hosts = result.hosts,
+        .on_suspect_hosts = (int64_t)on_suspects,
+        .in_ci = (int64_t)in_ci,
+        .first_seen = result.seen.until == NO_TIME ? NO_TIME : result.seen.since,
+        .last_seen = result.seen.until,
+        .onset = result.onset.found ? result.onset.raised.since : NO_TIME,
+        .baseline = survey->population->by_inventory ? BASELINE_INVENTORY : BASELINE_OTHER_CRASHES,
+        .pattern = pattern,
+        .hourly_price = result.hourly_price,
+        .step = summarize_step(&result.onset),
+        .factors = {arena_allocate(arena, result.factors.count + metrics.count,
+                                   sizeof(struct factor_summary))},
+    };
+    FOR_EACH (factor, &result.factors)
+        summary.factors.items[summary.factors.count++] = summarize_factor(factor, arena);
+    add_metric_factors(&summary, &metrics, arena);
+    return summary;
 }

@@ -1,50 +1,50 @@
-/* Counters that are factors, in JSON and in words. */
-#include "base/text.h"
+/* Counters that are factors, in figures and in words. */
+
 #include "epidemiology/history/wording.h"
 #include "epidemiology/survey/survey.h"
 
 enum { MOST_TOLD = 2 };
 
-static json_t *metric_json(const struct metric_factor *factor)
+static struct factor_summary summarize_metric(const struct metric_factor *factor, struct arena *arena)
 {
-    GUARD(arena_release) struct arena arena = {0};
     const struct series *leader = factor->travels_with;
-    json_t *object = factor_json(&(struct factor){
-        "metric", factor->series->name, .ratio = factor->ratio, .q = factor->q, .expected = factor->expected,
-        .episodes = factor->episodes, .crashes = factor->crashes, .hosts = factor->hosts});
-    json_t *own = object_of((const struct json_member[]){
-        {"baseline", json_string("same host")},
-        {"travels_with", text_json(leader ? arena_format(&arena, "metric=%s", leader->name) : NULL)},
-        {"title", text_json(arena_format(&arena, "%s%s", factor->low ? "low " : "",
-                                         series_title(&arena, factor->series->name)))},
-        {"direction", json_string(factor->low ? "low" : "high")},
-        {"tested", json_integer(factor->among)},
-        {"rate", number_json(factor->before)},
-        {"usual", number_json(factor->usual)},
-        {0},
-    });
-    json_object_update_new(object, own);
-    return object;
+    return (struct factor_summary){
+        "metric",
+        factor->series->name,
+        factor->ratio,
+        factor->q,
+        factor->expected,
+        factor->crashes,
+        factor->episodes,
+        factor->hosts,
+        BASELINE_SAME_HOST,
+        .travels_with = leader ? arena_format(arena, "metric=%s", leader->name) : NULL,
+        .title =
+            arena_format(arena, "%s%s", factor->low ? "low " : "", series_title(arena, factor->series->name)),
+        .low = factor->low,
+        .tested = factor->among,
+        .rate = factor->before,
+        .usual = factor->usual};
 }
 
-static bool outranks(const json_t *other, const struct metric_factor *factor)
+static bool outranks(const struct factor_summary *other, const struct metric_factor *factor)
 {
-    const char *dimension = json_member_text(other, "dimension");
-    if (json_is_true(json_object_get(other, "explains_onset")) ||
-        text_equal(json_member_text(other, "baseline"), "same host"))
+    if (other->explains_onset || other->baseline == BASELINE_SAME_HOST)
         return true;
-    return !json_member_text(other, "travels_with") && !text_equal(dimension, "program") &&
-           !text_equal(dimension, "build_id") &&
-           (factor->travels_with || member_number(other, "q") <= factor->q);
+    return !other->travels_with && !factor_names_the_program(other) &&
+           (factor->travels_with || other->q <= factor->q);
 }
 
-void add_metric_factors(json_t *factors, const metric_factor_list *metrics)
+void add_metric_factors(struct cohort_summary *summary, const metric_factor_list *metrics,
+                        struct arena *arena)
 {
-    size_t place = 0;
+    struct factor_summary *place = summary->factors.items;
     FOR_EACH (factor, metrics) {
-        while (place < json_array_size(factors) && outranks(json_array_get(factors, place), factor))
+        struct factor_summary *end = summary->factors.items + summary->factors.count++;
+        while (place < end && outranks(place, factor))
             place++;
-        json_array_insert_new(factors, place, metric_json(factor));
+        memmove(place + 1, place, (size_t)(end - place) * sizeof *place);
+        *place = summarize_metric(factor, arena);
     }
 }
 

@@ -3,7 +3,7 @@
 #include "epidemiology/cohort/partition.h"
 
 /* The overview's findings are drawn from this many of the largest clusters. */
-enum { LEADING_CLUSTERS = 300, LEAST_SPLIT_EPISODES = 6 };
+enum { LEADING_CLUSTERS = 300, LEAST_SPLIT_EPISODES = 6, MOST_SPLITS = 5 };
 /* An export may give every running host its own time as `until`. They are taken to live on for this long. */
 #define EXPORT_GRACE (2 * DAY)
 
@@ -41,61 +41,51 @@ static const char *body_of(struct results *results, const json_t *object)
     return arena_copy(&results->arena, text);
 }
 
-static void add_cohort(struct results *results, const char *kind, const struct ranked_result *ranked,
-                       const json_t *object)
+static void add_cohort(struct results *results, const char *kind, const char *key,
+                       const struct cohort_summary *cohort)
 {
+    GUARD(json_decref) json_t *json = cohort_to_json(cohort);
     *vector_add(&results->cohorts) =
-        (struct cohort_row){kind, ranked->group->name, body_of(results, object), ranked->crashes,
-                            (int64_t)member_number(object, "hosts")};
+        (struct cohort_row){kind, key, body_of(results, json), cohort->crashes, cohort->hosts};
 }
 
-/* Returns the findings by symbol, largest first. */
-static json_t *find_splits(struct survey *survey)
+/* Gives each symbol's split in words, or NULL, by its index. The largest splits become findings. */
+static const char **find_splits(struct survey *survey, finding_list *findings, struct arena *arena)
 {
     GUARD(partition_release) struct partition partition = partition_by(survey->population, BY_SYMBOL);
     GUARD(vector_release) ranking ranks = rank_groups(survey->population, &partition, BY_SYMBOL);
-    json_t *splits = json_object();
+    const char **texts = arena_allocate(arena, partition.count, sizeof *texts);
     FOR_EACH (ranked, &ranks) {
         if (ranked->cohort.count < LEAST_SPLIT_EPISODES)
             continue;
-        GUARD(free) char *subject = must_format("The crashes in %s", ranked->group->name);
-        json_t *finding = find_split(survey, ranked->cohort, subject);
-        if (!finding)
-            continue;
-        json_object_set_new(finding, "symbol", text_json(ranked->group->name));
-        json_object_set_new_nocheck(splits, ranked->group->name, finding);
+        const struct fleet_finding *split = find_split(survey, ranked->cohort, ranked->group->name, arena);
+        texts[ranked->group->index] = split ? split->text : NULL;
+        if (split && findings->count < MOST_SPLITS)
+            *vector_add(findings) = *split;
     }
-    return splits;
+    return texts;
 }
 
-static json_t *describe_cluster(struct survey *survey, const struct ranked_result *ranked,
-                                const json_t *splits)
-{
-    const char *symbol = commonest_group(ranked->cohort, BY_SYMBOL)->name;
-    json_t *cluster = object_of((const struct json_member[]){
-        {"id", text_json(ranked->group->name)},
-        {"label", text_json(commonest_group(ranked->cohort, BY_LABEL)->name)},
-        {"signature", text_json(ranked->group->signature)},
-        {"symbol", text_json(symbol)},
-        {0},
-    });
-    describe_cohort(survey, ranked->cohort, cluster);
-    const char *split = symbol ? json_member_text(json_object_get(splits, symbol), "text") : NULL;
-    json_object_set_new(cluster, "split", text_json(split));
-    return cluster;
-}
-
-/* Returns the leading ones. */
-static json_t *add_clusters(struct results *results, struct survey *survey, const json_t *splits)
+/* Gives the leading ones, for the caller to release. */
+static summary_list add_clusters(struct results *results, struct survey *survey, const char *const *splits)
 {
     GUARD(partition_release) struct partition partition = partition_by(survey->population, BY_CLUSTER);
     GUARD(vector_release) ranking ranks = rank_groups(survey->population, &partition, BY_CLUSTER);
-    json_t *leading = json_array();
+    summary_list leading = {0};
     FOR_EACH (ranked, &ranks) {
-        GUARD(json_decref) json_t *cluster = describe_cluster(survey, ranked, splits);
-        add_cohort(results, "cluster", ranked, cluster);
-        if (json_array_size(leading) < LEADING_CLUSTERS)
-            json_array_append(leading, cluster);
+        GUARD(arena_release) struct arena temporary = {0};
+        bool leads = leading.count < LEADING_CLUSTERS;
+        const struct population_group *symbol = commonest_group(ranked->cohort, BY_SYMBOL);
+        struct cohort_summary cluster =
+            describe_cohort(survey, ranked->cohort, leads ? &results->arena : &temporary);
+        cluster.id = ranked->group->name;
+        cluster.signature = ranked->group->signature;
+        cluster.label = commonest_group(ranked->cohort, BY_LABEL)->name;
+        cluster.symbol = symbol->name;
+        cluster.split = splits[symbol->index];
+        add_cohort(results, "cluster", cluster.id, &cluster);
+        if (leads)
+            *vector_add(&leading) = cluster;
     }
     return leading;
 }
@@ -105,9 +95,9 @@ static void add_labels(struct results *results, struct survey *survey)
     GUARD(partition_release) struct partition partition = partition_by(survey->population, BY_LABEL);
     GUARD(vector_release) ranking ranks = rank_groups(survey->population, &partition, BY_LABEL);
     FOR_EACH (ranked, &ranks) {
-        GUARD(json_decref) json_t *label = json_pack("{ss}", "label", ranked->group->name);
-        describe_cohort(survey, ranked->cohort, label);
-        add_cohort(results, "label", ranked, label);
+        struct cohort_summary label = describe_cohort(survey, ranked->cohort, &results->arena);
+        label.label = ranked->group->name;
+        add_cohort(results, "label", label.label, &label);
     }
 }
 
@@ -153,15 +143,27 @@ static void add_hosts(struct results *results, const struct survey *survey)
     vector_sort(&results->hosts, by_gravity);
 }
 
+static json_t *crashes_by_program(const struct population *population)
+{
+    json_t *programs = json_object();
+    FOR_EACH (episode, &population->episodes)
+        if (episode->build->program)
+            count_member(programs, episode->build->program->value, episode->crashes);
+    return programs;
+}
+
 struct results results_of(struct survey *survey, const struct ruleset *rules)
 {
     struct results results = {0};
-    GUARD(json_decref) json_t *splits = find_splits(survey);
-    GUARD(json_decref) json_t *leading = add_clusters(&results, survey, splits);
+    GUARD(overview_release) struct overview overview = {0};
+    const char **splits = find_splits(survey, &overview.findings, &results.arena);
+    GUARD(vector_release) summary_list leading = add_clusters(&results, survey, splits);
     add_labels(&results, survey);
     add_hosts(&results, survey);
-    GUARD(json_decref) json_t *overview = describe_overview(survey, rules, splits, leading);
-    results.overview = body_of(&results, overview);
+    describe_overview(&overview, survey, rules, &leading, &results.arena);
+    GUARD(json_decref) json_t *json = overview_to_json(&overview);
+    json_object_set_new(json, "programs", crashes_by_program(survey->population));
+    results.overview = body_of(&results, json);
     return results;
 }
 

@@ -51,8 +51,7 @@ static int64_t count_in(const struct survey *survey, const struct part *part, co
 {
     int64_t count = 0;
     FOR_EACH (episode, &part->episodes)
-        count += place ? factor_covers(survey->population, place, *episode)
-                       : on_suspect(survey->verdicts, *episode);
+        count += place ? factor_covers(survey->population, place, *episode) : (*episode)->on_suspect;
     return count;
 }
 
@@ -65,34 +64,33 @@ static bool tells_apart(const struct survey *survey, const struct part *local, c
     return a > b && d > c && fisher_tail((struct two_by_two){a, b, c, d}) <= MOST_Q;
 }
 
-/* Gives the part as a cohort, and makes the finding refer to it. */
-static json_t *describe_part(struct survey *survey, const struct part *part, json_t *finding)
+/* Gives the part's own finding in words, and makes the split refer to it. */
+static const char *describe_part(struct survey *survey, const struct part *part, struct fleet_finding *split,
+                                 struct arena *arena)
 {
-    json_t *object = json_object();
-    describe_cohort(survey, cohort_of(part), object);
-    finding_refer(finding, "labels", part->label->name);
+    refer_to(&split->labels, part->label->name);
     FOR_EACH (episode, &part->episodes) {
-        finding_refer(finding, "clusters", (*episode)->type->group[BY_CLUSTER]->name);
-        if (on_suspect(survey->verdicts, *episode))
-            finding_refer(finding, "hosts", (*episode)->life->name);
+        refer_to(&split->clusters, (*episode)->type->group[BY_CLUSTER]->name);
+        if ((*episode)->on_suspect)
+            refer_to(&split->hosts, (*episode)->life->name);
     }
-    return object;
+    return describe_cohort(survey, cohort_of(part), arena).finding;
 }
 
-static json_t *describe_split(struct survey *survey, const struct part *local, const struct part *other,
-                              const char *subject)
+static struct fleet_finding *describe_split(struct survey *survey, const struct part *local,
+                                            const struct part *other, const char *symbol, struct arena *arena)
 {
-    GUARD(free) char *title = must_format("%s are two populations", subject);
-    json_t *finding = finding_new("split", title, "");
-    GUARD(json_decref) json_t *first = describe_part(survey, other, finding);
-    GUARD(json_decref) json_t *second = describe_part(survey, local, finding);
-    json_object_set_new(
-        finding, "text",
-        json_sprintf("%s differ in mechanism and in place, so look for two causes. Labelled %s: %s "
-                     "Labelled %s: %s",
-                     subject, other->label->name, json_member_text(first, "finding"), local->label->name,
-                     json_member_text(second, "finding")));
-    return finding;
+    const char *subject = symbol ? arena_format(arena, "The crashes in %s", symbol) : "These crashes";
+    struct fleet_finding *split = arena_allocate(arena, 1, sizeof *split);
+    *split = (struct fleet_finding){FINDING_SPLIT, arena_format(arena, "%s are two populations", subject),
+                                    .symbol = symbol};
+    const char *first = describe_part(survey, other, split, arena);
+    const char *second = describe_part(survey, local, split, arena);
+    split->text = arena_format(arena,
+                               "%s differ in mechanism and in place, so look for two causes. Labelled %s: %s "
+                               "Labelled %s: %s",
+                               subject, other->label->name, first, local->label->name, second);
+    return split;
 }
 
 /* The part that is elsewhere than `local`, or NULL. */
@@ -111,7 +109,8 @@ static const struct part *find_other(struct survey *survey, const part_list *par
     return NULL;
 }
 
-json_t *find_split(struct survey *survey, struct cohort cohort, const char *subject)
+struct fleet_finding *find_split(struct survey *survey, struct cohort cohort, const char *symbol,
+                                 struct arena *arena)
 {
     GUARD(parts_release) part_list all = parts_of(cohort);
     part_list parts = {all.items};
@@ -122,7 +121,7 @@ json_t *find_split(struct survey *survey, struct cohort cohort, const char *subj
     for (size_t i = parts.count; parts.count > 1 && i--;) {
         const struct part *other = find_other(survey, &parts, &parts.items[i]);
         if (other)
-            return describe_split(survey, &parts.items[i], other, subject);
+            return describe_split(survey, &parts.items[i], other, symbol, arena);
     }
     return NULL;
 }

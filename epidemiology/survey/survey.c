@@ -7,6 +7,8 @@ struct survey *survey_new(struct store *store, const struct population_options *
         return NULL;
     struct survey *survey = NEW(struct survey);
     *survey = (struct survey){population, verdicts_new(population), workbench_new(population)};
+    FOR_EACH (episode, &population->episodes)
+        episode->on_suspect = on_suspect(survey->verdicts, episode);
     return survey;
 }
 

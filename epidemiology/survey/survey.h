@@ -1,4 +1,4 @@
-/* One population with its verdicts, and the results that are drawn from them, in JSON and in words. */
+/* One population with its verdicts, and the results that are drawn from them, in figures and in words. */
 #pragma once
 
 #include "epidemiology/cohort/cohort.h"
@@ -21,32 +21,27 @@ MUST_CHECK bool survey_measure(struct survey *survey, struct store *store, bool 
 void survey_free(struct survey *survey);
 DEFINE_GUARD(struct survey *, survey_free)
 
-static inline const char *baseline_name(bool by_inventory)
-{
-    return by_inventory ? "inventory" : "other crashes";
-}
+/* The texts of what follows are in `arena`, or in the population. */
 
-/* cohorts.c. Studies a cohort, and adds the members that snapshot.h lists to `object`, from `crashes` on. */
-void describe_cohort(struct survey *survey, struct cohort cohort, json_t *object);
-json_t *factor_json(const struct factor *factor);
+/* cohorts.c. Studies a cohort. It leaves the id, label, signature, symbol and split to the caller. */
+struct cohort_summary describe_cohort(struct survey *survey, struct cohort cohort, struct arena *arena);
 /* The cohort's commonest group, by crashes. */
 const struct population_group *commonest_group(struct cohort cohort, enum grouping grouping);
 
-/* counters.c. Puts the counters that pass among a cohort's `factors`, and says what they did. */
-void add_metric_factors(json_t *factors, const metric_factor_list *metrics);
+/* counters.c. Puts the counters that pass among a cohort's factors, which have room, and says what they did.
+ */
+void add_metric_factors(struct cohort_summary *summary, const metric_factor_list *metrics,
+                        struct arena *arena);
 void tell_metric_factors(struct buffer *text, const metric_factor_list *metrics);
 
 /* split.c. A finding if the cohort hides two populations that differ in mechanism and in place, else NULL.
- * `subject` begins its sentence: "The crashes in f". */
-json_t *find_split(struct survey *survey, struct cohort cohort, const char *subject);
+ * `symbol` is the function that its crashes share, or NULL. */
+struct fleet_finding *find_split(struct survey *survey, struct cohort cohort, const char *symbol,
+                                 struct arena *arena);
 
-/* findings.c */
+/* findings.c. Completes an overview whose findings so far are the splits. `clusters` are the largest ones,
+ * largest first. */
 struct ruleset;
-/* The overview of snapshot.h. `splits` are findings by symbol, and `clusters` the largest cohorts, largest
- * first. */
-json_t *describe_overview(const struct survey *survey, const struct ruleset *rules, json_t *splits,
-                          json_t *clusters);
-/* A finding that refers to nothing yet. */
-json_t *finding_new(const char *kind, const char *title, const char *text);
-/* Adds a name to the finding's "clusters", "labels" or "hosts", unless it is there or they are many. */
-void finding_refer(json_t *finding, const char *list, const char *name);
+typedef VECTOR(struct cohort_summary) summary_list;
+void describe_overview(struct overview *overview, const struct survey *survey, const struct ruleset *rules,
+                       const summary_list *clusters, struct arena *arena);

@@ -7,7 +7,7 @@
 #include "web/page.h"
 
 /* The risk ratios of a cohort's factors, with their intervals, on a logarithmic scale. */
-void chart_forest(struct web_page *page, const json_t *cohort);
+void chart_forest(struct web_page *page, const struct cohort_summary *cohort);
 /* The crashes during one life of a host, on each of its logical CPUs. */
 void chart_cpu_strip(struct web_page *page, const member_list *members, const json_t *life);
 /* The stacks of these crashes, merged from the outermost frame. */

@@ -135,10 +135,11 @@ void write_cluster(struct web_page *page)
     struct tally tags = tally_tags(page, &members);
     const struct rule *rule = main_rule(page, cluster, &tags);
     write_header(page, cluster, &tags, rule, triage);
-    part_cohort_summary(page, cluster, &members);
+    struct cohort_summary summary = cohort_from_json(page->arena, cluster);
+    part_cohort_summary(page, &summary, &members);
     html(page->out, "<div class=\"columns\"><div>");
-    part_cohort_charts(page, cluster, &members);
-    part_cluster_history(page, cluster);
+    part_cohort_charts(page, &summary, &members);
+    part_cluster_history(page, &summary);
     write_related(page, json_member_text(cluster, "label"), &tags, number);
     write_typical_crash(page, &members);
     chart_host_map(page, &members);

@@ -14,15 +14,16 @@ void write_label(struct web_page *page)
         page_refuse(page, 404, "No crash has the label '%.80s'.", page->key);
         return;
     }
-    const json_t *cohort = page_hold(page, snapshot_label(page->website->store, page->key, page->error));
+    struct cohort_summary cohort = cohort_from_json(
+        page->arena, page_hold(page, snapshot_label(page->website->store, page->key, page->error)));
     const struct rule *rule = ruleset_find(page->website->ruleset, page->key);
     page_start(page, page->key);
     html(page->out,
          "<p class=\"crumb\">Label</p><h1><i class=\"dot c%d\"></i>%s</h1><p class=\"quiet\">%.300s</p>",
          colour_of_label(page->website, page->key), page->key, rule ? rule->summary : NULL);
-    part_cohort_summary(page, cohort, &members);
+    part_cohort_summary(page, &cohort, &members);
     html(page->out, "<div class=\"columns\"><div>");
-    part_cohort_charts(page, cohort, &members);
+    part_cohort_charts(page, &cohort, &members);
     chart_host_map(page, &members);
     part_top_clusters(page, &members, "Clusters", clusters_address(page, "label", page->key));
     chart_flame(page, &members);

@@ -20,7 +20,7 @@ static void write_header(struct web_page *page, const member_list *members, cons
 {
     const struct website *website = page->website;
     struct arena *arena = page->arena;
-    int64_t watched = count_at(website->overview, "watched");
+    int64_t watched = website->overview.watched;
     html(page->out, "<h1>Overview</h1>");
     if (website->axis.buckets)
         html(page->out, "<p class=\"quiet\">%s to %s</p>", bucket_name(page, 0),
@@ -37,7 +37,7 @@ static void write_header(struct web_page *page, const member_list *members, cons
     if (states[STATE_REGRESSED])
         page_figure(page, "Regressed", format_count(arena, states[STATE_REGRESSED]), NULL);
     page_figure(page, "Hosts", format_count(arena, fleet_hosts(website)), NULL);
-    page_figure(page, "Suspect hosts", format_count(arena, count_at(website->overview, "suspects")),
+    page_figure(page, "Suspect hosts", format_count(arena, website->overview.suspects),
                 watched ? arena_format(arena, "and %s to watch", format_count(arena, watched)) : NULL);
     double cost = members_cost(page, members);
     if (!isnan(cost))
@@ -45,18 +45,16 @@ static void write_header(struct web_page *page, const member_list *members, cons
     html(page->out, "</dl></header>");
 }
 
-static void write_no_findings(struct web_page *page)
+static const char *why_no_findings(const struct website *website)
 {
-    const json_t *overview = page->website->overview;
-    part_lead(
-        page, "Finding",
-        !page->website->table->count ? NO_CRASHES_YET
-        : !count_at(overview, "crashes")
-            ? "The statistics are being worked out. Each cluster's page already explains its crashes."
-        : json_is_true(json_object_get(overview, "too_little_data"))
-            ? "There is too little data to compare hosts or to find shared causes. Each cluster's page "
-              "still explains its crashes."
-            : "Nothing stands out: no host is suspect, and no cluster has a shared cause or a sudden rise.");
+    if (!website->table->count)
+        return NO_CRASHES_YET;
+    if (!website->overview.crashes)
+        return "The statistics are being worked out. Each cluster's page already explains its crashes.";
+    if (website->overview.too_little_data)
+        return "There is too little data to compare hosts or to find shared causes. Each cluster's page "
+               "still explains its crashes.";
+    return "Nothing stands out: no host is suspect, and no cluster has a shared cause or a sudden rise.";
 }
 
 static void write_label_table(struct web_page *page)
@@ -118,11 +116,11 @@ void write_overview(struct web_page *page)
     write_header(page, &members, states);
     part_source_alerts(page);
     if (!part_findings(page))
-        write_no_findings(page);
+        part_lead(page, "Finding", why_no_findings(page->website));
     if (states[STATE_REGRESSED])
         write_regressed(page, &open);
     if (members.count) {
-        bool suspects = count_at(page->website->overview, "suspects") > 0;
+        bool suspects = page->website->overview.suspects > 0;
         if (suspects)
             chart_host_map(page, &members);
         chart_curve(page, timeline_of(page, &members), (struct marker){0});

@@ -19,15 +19,17 @@ double members_cost(const struct web_page *page, const member_list *members)
     if (prices_given(&page->website->prices))
         FOR_EACH_MEMBER (member, members) {
             double cost = cost_of(page->website, crash_value(member, CRASH_CLUSTER), 1);
-            total = isnan(total) ? cost : isnan(cost) ? total : total + cost;
+            if (!isnan(cost))
+                total = isnan(total) ? cost : total + cost;
         }
     return total;
 }
 
-void part_cohort_summary(struct web_page *page, const json_t *cohort, const member_list *members)
+void part_cohort_summary(struct web_page *page, const struct cohort_summary *cohort,
+                         const member_list *members)
 {
     struct arena *arena = page->arena;
-    int64_t crashes = (int64_t)members->count, on_suspects = count_at(cohort, "on_suspect_hosts");
+    int64_t crashes = (int64_t)members->count, on_suspects = cohort->on_suspect_hosts;
     double cost = members_cost(page, members),
            share = (double)crashes / (double)MAX(page->website->table->count, 1);
     struct maybe first = {0}, last = {0};
@@ -43,22 +45,22 @@ void part_cohort_summary(struct web_page *page, const json_t *cohort, const memb
                 format_count(arena, (int64_t)tally_column(page, members, CRASH_HOST, 0).distinct), NULL);
     if (on_suspects)
         page_figure(page, "On suspect hosts", format_count(arena, on_suspects), NULL);
-    if (count_at(cohort, "in_ci"))
-        page_figure(page, "In CI", format_count(arena, count_at(cohort, "in_ci")), NULL);
+    if (cohort->in_ci)
+        page_figure(page, "In CI", format_count(arena, cohort->in_ci), NULL);
     if (!isnan(cost))
         page_figure(page, "Cost", format_real(arena, cost), NULL);
     write_time_figure(page, "First seen", first);
     write_time_figure(page, "Last seen", last);
     html(page->out, "</dl></header>");
-    part_lead(page, "Finding", json_member_text(cohort, "finding"));
+    part_lead(page, "Finding", cohort->finding);
     if (!part_findings(page))
-        part_lead(page, SPLIT_CAPTION, json_member_text(cohort, "split"));
+        part_lead(page, SPLIT_CAPTION, cohort->split);
 }
 
-void part_cohort_charts(struct web_page *page, const json_t *cohort, const member_list *members)
+void part_cohort_charts(struct web_page *page, const struct cohort_summary *cohort,
+                        const member_list *members)
 {
     chart_curve(page, timeline_of(page, members),
-                (struct marker){"Onset", time_at(cohort, "onset"),
-                                time_at(json_object_get(cohort, "step"), "until")});
+                (struct marker){"Onset", time_known(cohort->onset), time_known(cohort->step.until)});
     chart_forest(page, cohort);
 }

@@ -30,7 +30,7 @@ void part_crash_history(struct web_page *page, const struct record *record)
     write_averages(page, &lead_up);
 }
 
-void part_cluster_history(struct web_page *page, const json_t *cluster)
+void part_cluster_history(struct web_page *page, const struct cohort_summary *cluster)
 {
     GUARD(lead_up_release) struct lead_up lead_up = {{page->website->store}};
     if (!page_check(page, lead_up_of_cluster(&lead_up, cluster, page->error)) || !lead_up.strips.count)

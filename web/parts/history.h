@@ -7,4 +7,4 @@
 void part_crash_history(struct web_page *page, const struct record *record);
 /* A cluster's crashes aligned at time zero, against the same hosts' usual level. `cluster` is the snapshot's.
  */
-void part_cluster_history(struct web_page *page, const json_t *cluster);
+void part_cluster_history(struct web_page *page, const struct cohort_summary *cluster);

@@ -7,15 +7,19 @@
 /* The fleet's findings: all of them on the overview, and elsewhere those that name the page's subject.
  * False if there are none. */
 bool part_findings(struct web_page *page);
+/* Some findings, with their links; `folded` shows only their titles until they are opened. */
+void part_finding_list(struct web_page *page, const finding_list *findings, bool folded);
 /* One finding with no title or links; nothing for a NULL text. */
 void part_lead(struct web_page *page, const char *caption, const char *text);
 #define SPLIT_CAPTION "Two causes"
 
 /* What the page of a cluster, a label or a study starts with: the figures, which end the header, and the
  * finding. `cohort` is the statistics', which may not have it yet. */
-void part_cohort_summary(struct web_page *page, const json_t *cohort, const member_list *members);
+void part_cohort_summary(struct web_page *page, const struct cohort_summary *cohort,
+                         const member_list *members);
 /* Their curve with its onset, and their factors. */
-void part_cohort_charts(struct web_page *page, const json_t *cohort, const member_list *members);
+void part_cohort_charts(struct web_page *page, const struct cohort_summary *cohort,
+                        const member_list *members);
 /* NAN if it is unknown. */
 double members_cost(const struct web_page *page, const member_list *members);
 /* A card with a rule's explanation and advice. */

@@ -23,9 +23,10 @@ static void write_examples(struct web_page *page)
 
 static void write_cohort(struct web_page *page, const member_list *members)
 {
-    part_cohort_summary(page, page->result, members);
+    struct cohort_summary cohort = cohort_from_json(page->arena, page->result);
+    part_cohort_summary(page, &cohort, members);
     html(page->out, "<div class=\"columns\"><div>");
-    part_cohort_charts(page, page->result, members);
+    part_cohort_charts(page, &cohort, members);
     chart_host_map(page, members);
     part_top_clusters(page, members, "Clusters", NULL);
     chart_flame(page, members);

@@ -95,37 +95,33 @@ void clusters_keep_listed(const struct web_page *page, group_list *clusters, str
     groups_keep(clusters, listing->sort.key, listing->sort.ascending, listing->from, listing->rows);
 }
 
-static void write_clues(struct web_page *page, const json_t *cluster)
+static void write_clues(struct web_page *page, const struct cohort_summary *cluster)
 {
-    const json_t *factor = json_array_get(json_object_get(cluster, "factors"), 0);
-    const char *dimension = json_member_text(factor, "dimension");
-    if (json_member_text(cluster, "onset"))
+    const struct factor_summary *factor = cluster->factors.count ? cluster->factors.items : NULL;
+    if (cluster->onset != NO_TIME)
         html(page->out, "<span class=\"badge watch\">rose %s</span>",
-             format_date(page->arena, time_at(cluster, "onset")));
-    if (text_equal(json_member_text(cluster, "pattern"), "crash loop"))
+             format_date(page->arena, known(cluster->onset)));
+    if (cluster->pattern == PATTERN_CRASH_LOOP)
         html(page->out, "<span class=\"badge\">crash loop</span>");
-    if (2 * count_at(cluster, "on_suspect_hosts") > count_at(cluster, "crashes"))
+    if (cluster->pattern == PATTERN_HARDWARE)
         html(page->out, "<span class=\"badge suspect\">suspect host</span>");
-    else if (json_member_text(factor, "title"))
-        html(page->out, "<span class=\"badge factor\">follows %.50s</span>",
-             json_member_text(factor, "title"));
-    /* That a function belongs to one program is no clue. */
-    else if (factor && !text_equal(dimension, "program") && !text_equal(dimension, "build_id"))
-        html(page->out, "<span class=\"badge factor\">%.30s: %.40s</span>", dimension,
-             json_member_text(factor, "value"));
+    else if (factor && factor->title)
+        html(page->out, "<span class=\"badge factor\">follows %.50s</span>", factor->title);
+    else if (factor && !factor_names_the_program(factor))
+        html(page->out, "<span class=\"badge factor\">%.30s: %.40s</span>", factor->dimension, factor->value);
 }
 
 static void write_about(struct web_page *page, const json_t *cluster, const struct crash_group *group)
 {
-    struct maybe first =
-        json_member_text(cluster, "first_seen") ? time_at(cluster, "first_seen") : time_known(group->first);
+    struct cohort_summary summary = cohort_from_json(page->arena, cluster);
+    struct maybe first = time_known(summary.first_seen == NO_TIME ? group->first : summary.first_seen);
     link_cluster(page, cluster);
     html(page->out, "<div class=\"chips\">");
     link_label(page, json_member_text(cluster, "label"));
     state_badge(page, json_member_text(cluster, "state"));
     if (page->request && first.known && time_now() - first.value < DAY)
         html(page->out, "<span class=\"badge new\">new</span>");
-    write_clues(page, cluster);
+    write_clues(page, &summary);
     write_ticket(page, json_member_text(cluster, "ticket"), "chip");
     html(page->out, "</div>");
 }
