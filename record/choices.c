@@ -4,7 +4,9 @@
 
 const char *const ORIGIN_NAMES[] = {NULL,       "file-time",    "core",    "file-name", "xattr",
                                     "metadata", "path-pattern", "sidecar", "flag",      NULL};
-const char *const TRUST_NAMES[] = {NULL, "context", "cfi", "frame-pointer", "reconstructed", "scan", NULL};
+const char *const TRUST_NAMES[] = {NULL,   "context", "cfi", "frame-pointer", "reconstructed",
+                                   "scan", "runtime", NULL};
+const char *const FRAME_KIND_NAMES[] = {NULL, "python", "generated", NULL};
 const char *const MODULE_SYMBOLS_NAMES[] = {NULL, "missing", "names", "dwarf", NULL};
 const char *const WORD_KIND_NAMES[] = {NULL,   "return-address", "code", "stack", "data",
                                        "heap", "text",           "zero", "other", NULL};

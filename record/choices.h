@@ -25,7 +25,16 @@ enum origin {
     ORIGIN_FLAG,
     ORIGIN_COUNT
 };
-enum trust { TRUST_UNKNOWN, TRUST_CONTEXT, TRUST_CFI, TRUST_FRAME_POINTER, TRUST_RECONSTRUCTED, TRUST_SCAN };
+enum trust {
+    TRUST_UNKNOWN,
+    TRUST_CONTEXT,
+    TRUST_CFI,
+    TRUST_FRAME_POINTER,
+    TRUST_RECONSTRUCTED,
+    TRUST_SCAN,
+    TRUST_RUNTIME, /* a language runtime's own record of the stack */
+};
+enum frame_kind { FRAME_NATIVE, FRAME_PYTHON, FRAME_GENERATED };
 /* A later one is better. */
 enum module_symbols { SYMBOLS_NOT_NEEDED, SYMBOLS_MISSING, SYMBOLS_NAMES, SYMBOLS_DWARF };
 enum word_kind {
@@ -70,6 +79,7 @@ extern const char *const ORIGIN_NAMES[],
                                                                         *const SLIP_EVIDENCE_NAMES[],
                                                                             *const CHAIN_END_NAMES[],
                                                                                 *const CROSS_CHECK_NAMES[];
+extern const char *const FRAME_KIND_NAMES[];
 
 /* The value that a word has in a table of names, or zero. */
 unsigned choice_named(const char *const *names, const char *word);

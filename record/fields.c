@@ -45,6 +45,7 @@ const struct field FEATURE_FIELDS[] = {
     CHOICE_FIELD(handler, HANDLER_NAMES),
     FIELD(handler_on_stack, FLAG),
     FIELD(aborted, FLAG),
+    FIELD(panicked, FLAG),
     CHOICE_FIELD(arrival, ARRIVAL_NAMES),
     FIELD(target, ADDRESS),
     CHOICE_FIELD(access, ACCESS_NAMES),
@@ -79,6 +80,7 @@ const struct field FRAME_FIELDS[] = {
     {"inline", FIELD_FLAG, offsetof(OWNER, inlined)},
     CHOICE_FIELD(trust, TRUST_NAMES),
     FIELD(omitted, INTEGER),
+    CHOICE_FIELD(kind, FRAME_KIND_NAMES),
     {0},
 };
 #undef OWNER

@@ -27,6 +27,7 @@ static inline struct maybe known(int64_t value)
 struct frame {
     const char *module, *function, *file;
     CHOICE(trust, trust);
+    CHOICE(frame_kind, kind);
     struct maybe offset, line;
     struct maybe inlined; /* "inline" */
     struct maybe omitted; /* how many frames of a deep recursion are left out after this one */
@@ -70,7 +71,7 @@ struct features {
     CHOICE(chain_end, chain_end);
     CHOICE(libunwind_verdict, cross_check);
     const char *impossible, *slip_function, *flipped_register;
-    struct maybe handler_on_stack, aborted, target, fault_mapped, near_null, flipped_bit;
+    struct maybe handler_on_stack, aborted, panicked, target, fault_mapped, near_null, flipped_bit;
     struct maybe stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
     struct maybe unwinding, race_proof, race_replay, truncated;
 };

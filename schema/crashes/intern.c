@@ -127,7 +127,7 @@ static bool intern_json(struct store *store, json_t *json, int64_t *number, stru
 }
 
 struct frame_names {
-    int64_t module, file, trust;
+    int64_t module, file, trust, kind;
 };
 
 static void bind_frame(struct query *query, const struct frame *frame, const struct frame_names *names)
@@ -143,6 +143,7 @@ static void bind_frame(struct query *query, const struct frame *frame, const str
     bind_maybe(query, frame->inlined);
     bind_reference(query, names->trust);
     bind_maybe(query, frame->omitted);
+    bind_reference(query, names->kind);
 }
 
 static void key_for_frames(struct store *store, enum key_kind kind, const struct frame *frames, size_t count)
@@ -160,7 +161,8 @@ static bool intern_frame(struct store *store, const struct frame *frame, int64_t
     struct frame_names names;
     if (!intern_name(store, frame->module, &names.module, error) ||
         !intern_name(store, frame->file, &names.file, error) ||
-        !intern_name(store, CHOICE_TEXT(TRUST_NAMES, frame->trust), &names.trust, error))
+        !intern_name(store, CHOICE_TEXT(TRUST_NAMES, frame->trust), &names.trust, error) ||
+        !intern_name(store, CHOICE_TEXT(FRAME_KIND_NAMES, frame->kind), &names.kind, error))
         return false;
     struct query query = START("find_frame");
     bind_frame(&query, frame, &names);
