@@ -17,6 +17,9 @@ const char *const ACCESS_NAMES[] = {NULL, "read", "write", "execute", "misaligne
 const char *const SLIP_EVIDENCE_NAMES[] = {NULL, "return-address", "frame-size", "alignment", NULL};
 const char *const CHAIN_END_NAMES[] = {NULL, "root", "broken", "not-in-core", "too-deep", NULL};
 const char *const CROSS_CHECK_NAMES[] = {NULL, "agrees", "extends", "stops", "differs", NULL};
+const char *const THREAD_STATE_NAMES[] = {NULL, "deadlocked", "blocking", "blocked", "busy", "idle", NULL};
+const char *const WAIT_NAMES[] = {NULL,        "mutex", "rwlock", "lock",        "join",
+                                  "condition", "event", "sleep",  "system-call", NULL};
 
 unsigned choice_named(const char *const *names, const char *word)
 {

@@ -69,16 +69,42 @@ enum libunwind_verdict {
     LIBUNWIND_DIFFERS,
 };
 
+/* What a thread has to do with a hang, from the most telling to the least. */
+enum thread_role {
+    THREAD_UNKNOWN,
+    THREAD_DEADLOCKED, /* it is on a cycle of threads that wait for each other */
+    THREAD_BLOCKING,   /* others wait for it, and it waits for no thread */
+    THREAD_BLOCKED,    /* it waits for a lock or a thread */
+    THREAD_BUSY,
+    THREAD_IDLE,
+};
+/* WAIT_NONE is a thread that was running. */
+enum wait_kind {
+    WAIT_NONE,
+    WAIT_MUTEX,
+    WAIT_RWLOCK,
+    WAIT_LOCK, /* of a kind that is not known */
+    WAIT_JOIN,
+    WAIT_CONDITION, /* or any other futex that is no lock */
+    WAIT_EVENT,
+    WAIT_SLEEP,
+    WAIT_SYSTEM_CALL,
+};
+
 /* Each table is indexed by its enum, and begins and ends with NULL. */
-extern const char *const ORIGIN_NAMES[],
-    *const TRUST_NAMES[], *const MODULE_SYMBOLS_NAMES[],
-                              *const WORD_KIND_NAMES[], *const SENDER_NAMES[],
-                                                            *const HANDLER_NAMES[],
-                                                                *const ARRIVAL_NAMES[],
-                                                                    *const ACCESS_NAMES[],
-                                                                        *const SLIP_EVIDENCE_NAMES[],
-                                                                            *const CHAIN_END_NAMES[],
-                                                                                *const CROSS_CHECK_NAMES[];
+extern const char *const ORIGIN_NAMES[];
+extern const char *const TRUST_NAMES[];
+extern const char *const MODULE_SYMBOLS_NAMES[];
+extern const char *const WORD_KIND_NAMES[];
+extern const char *const SENDER_NAMES[];
+extern const char *const HANDLER_NAMES[];
+extern const char *const ARRIVAL_NAMES[];
+extern const char *const ACCESS_NAMES[];
+extern const char *const SLIP_EVIDENCE_NAMES[];
+extern const char *const CHAIN_END_NAMES[];
+extern const char *const CROSS_CHECK_NAMES[];
+extern const char *const THREAD_STATE_NAMES[];
+extern const char *const WAIT_NAMES[];
 extern const char *const FRAME_KIND_NAMES[];
 
 /* The value that a word has in a table of names, or zero. */

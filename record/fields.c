@@ -31,6 +31,7 @@ const struct field RECORD_FIELDS[] = {
     FIELD(si_code, TEXT),
     FIELD(fault_address, ADDRESS),
     FIELD(instruction, TEXT),
+    FIELD(culprit, TEXT),
     FIELD(returned_from, TEXT),
     FIELD(exception, TEXT),
     FIELD(message, TEXT),
@@ -66,6 +67,10 @@ const struct field FEATURE_FIELDS[] = {
     FIELD(race_proof, FLAG),
     FIELD(race_replay, FLAG),
     FIELD(truncated, FLAG),
+    FIELD(culprit_frame, INTEGER),
+    FIELD(culprit_null, FLAG),
+    FIELD(wait_cycle, INTEGER),
+    FIELD(blocked_threads, INTEGER),
     {0},
 };
 #undef OWNER
@@ -101,6 +106,29 @@ const struct field RED_ZONE_FIELDS[] = {
     FIELD(value, ADDRESS),
     CHOICE_FIELD(kind, WORD_KIND_NAMES),
     FIELD(points_at, TEXT),
+    {0},
+};
+#undef OWNER
+
+#define OWNER struct thread_group
+const struct field THREAD_FIELDS[] = {
+    FIELD(count, INTEGER),
+    FIELD(name, TEXT),
+    CHOICE_FIELD(state, THREAD_STATE_NAMES),
+    CHOICE_FIELD(waits_for, WAIT_NAMES),
+    FIELD(lock, ADDRESS),
+    FIELD(lock_name, TEXT),
+    FIELD(holder, INTEGER),
+    FIELD(waiters, INTEGER),
+    {0},
+};
+#undef OWNER
+
+#define OWNER struct frame_variable
+const struct field VARIABLE_FIELDS[] = {
+    FIELD(name, TEXT),
+    FIELD(type, TEXT),
+    FIELD(value, TEXT),
     {0},
 };
 #undef OWNER

@@ -18,6 +18,8 @@ extern const struct field FEATURE_FIELDS[];  /* of struct features; no name is a
 extern const struct field FRAME_FIELDS[];    /* of struct frame */
 extern const struct field MODULE_FIELDS[];   /* of struct record_module */
 extern const struct field RED_ZONE_FIELDS[]; /* of struct red_zone_word */
+extern const struct field THREAD_FIELDS[];   /* of struct thread_group */
+extern const struct field VARIABLE_FIELDS[]; /* of struct frame_variable */
 
 const struct field *field_named(const struct field *table, const char *name);
 

@@ -60,6 +60,18 @@ static json_t *texts_to_json(const text_list *texts)
     return array;
 }
 
+static json_t *frames_to_json(const struct record *record, const frame_list *frames)
+{
+    json_t *array = LIST_TO_JSON(FRAME_FIELDS, *frames);
+    for (size_t i = 0; record->has_variables && i < frames->count; i++) {
+        const struct frame *frame = &frames->items[i];
+        json_object_set_new(json_array_get(array, i), "variables",
+                            frame->variables.items ? LIST_TO_JSON(VARIABLE_FIELDS, frame->variables)
+                                                   : json_null());
+    }
+    return array;
+}
+
 static json_t *threads_to_json(const struct record *record)
 {
     json_t *groups = json_array();
@@ -67,8 +79,9 @@ static json_t *threads_to_json(const struct record *record)
         json_t *tids = json_array();
         FOR_EACH (tid, &group->tids)
             json_array_append_new(tids, json_integer(*tid));
-        json_array_append_new(
-            groups, json_pack("{so so}", "tids", tids, "frames", LIST_TO_JSON(FRAME_FIELDS, group->frames)));
+        json_t *object = add_fields(json_pack("{so}", "tids", tids), THREAD_FIELDS, group);
+        json_object_set_new(object, "frames", frames_to_json(record, &group->frames));
+        json_array_append_new(groups, object);
     }
     return groups;
 }
@@ -85,7 +98,7 @@ json_t *record_to_json(const struct record *record)
     json_object_set_new(object, "labels", labels);
     json_object_set_new(object, "features", fields_to_json(FEATURE_FIELDS, &record->features));
     json_object_set_new(object, "registers", registers);
-    json_object_set_new(object, "frames", LIST_TO_JSON(FRAME_FIELDS, record->frames));
+    json_object_set_new(object, "frames", frames_to_json(record, &record->frames));
     json_object_set_new(object, "modules", LIST_TO_JSON(MODULE_FIELDS, record->modules));
     json_object_set_new(object, "red_zone", LIST_TO_JSON(RED_ZONE_FIELDS, record->red_zone));
     json_object_set_new(object, "problems", texts_to_json(&record->problems));
@@ -235,6 +248,36 @@ static bool read_collection(const json_t *object, const char *name, json_type ty
     return true;
 }
 
+static struct thread_group *last_group(struct record *record)
+{
+    return &record->threads.items[record->threads.count - 1];
+}
+
+static bool read_tid(struct record *record, UNUSED const char *key, const json_t *value, struct error *error)
+{
+    return read_number(value, FIELD_INTEGER, vector_add(&last_group(record)->tids), error);
+}
+
+static bool read_thread_frame(struct record *record, UNUSED const char *key, const json_t *value,
+                              struct error *error)
+{
+    return fields_from_json(FRAME_FIELDS, value, record, vector_add(&last_group(record)->frames), error);
+}
+
+static bool read_thread_group(struct record *record, UNUSED const char *key, const json_t *value,
+                              struct error *error)
+{
+    struct thread_group *group = vector_add(&record->threads);
+    if (!fields_from_json(THREAD_FIELDS, value, record, group, error) ||
+        !read_collection(value, "tids", JSON_ARRAY, read_tid, record, error))
+        return false;
+    if (!group->tids.count)
+        return failure(error, "tids: must name at least one thread");
+    if (group->count.value < (int64_t)group->tids.count)
+        group->count = known((int64_t)group->tids.count);
+    return read_collection(value, "frames", JSON_ARRAY, read_thread_frame, record, error);
+}
+
 static bool read_record(const json_t *object, struct record *record, struct error *error)
 {
     const json_t *format = json_object_get(object, "format"), *features = json_object_get(object, "features");
@@ -249,6 +292,7 @@ static bool read_record(const json_t *object, struct record *record, struct erro
            read_collection(object, "labels", JSON_OBJECT, read_label, record, error) &&
            read_collection(object, "registers", JSON_OBJECT, read_register, record, error) &&
            read_collection(object, "frames", JSON_ARRAY, read_frame, record, error) &&
+           read_collection(object, "threads", JSON_ARRAY, read_thread_group, record, error) &&
            read_collection(object, "modules", JSON_ARRAY, read_module, record, error) &&
            read_collection(object, "red_zone", JSON_ARRAY, read_red_zone_word, record, error) &&
            read_collection(object, "problems", JSON_ARRAY, read_problem, record, error);

@@ -6,6 +6,7 @@
 struct packer {
     struct buffer *out;
     struct cursor *in; /* over a copy in the record's arena, so that text can stay where it is */
+    struct record *record;
 };
 
 static void pass_word(struct packer *packer, uint64_t *word)
@@ -77,11 +78,29 @@ static void pass_length(struct packer *packer, void *vector, size_t item_size)
 }
 #define PASS_LENGTH(vector) pass_length(packer, vector, sizeof *(vector)->items)
 
+/* The length is one more than their number, and 0 where they are unknown. */
+static void pass_variables(struct packer *packer, struct frame *frame)
+{
+    uint64_t length = frame->variables.items ? frame->variables.count + 1 : 0;
+    pass_word(packer, &length);
+    if (packer->in && length) {
+        packer->in->failed |= length - 1 > packer->in->left;
+        frame->variables.count = packer->in->failed ? 0 : length - 1;
+        frame->variables.items =
+            arena_allocate(&packer->record->arena, frame->variables.count, sizeof *frame->variables.items);
+    }
+    FOR_EACH (variable, &frame->variables)
+        pass_fields(packer, VARIABLE_FIELDS, variable);
+}
+
 static void pass_frames(struct packer *packer, frame_list *frames)
 {
     PASS_LENGTH(frames);
-    FOR_EACH (frame, frames)
+    FOR_EACH (frame, frames) {
         pass_fields(packer, FRAME_FIELDS, frame);
+        if (packer->record->has_variables)
+            pass_variables(packer, frame);
+    }
 }
 
 static void pass_texts(struct packer *packer, text_list *texts)
@@ -93,6 +112,11 @@ static void pass_texts(struct packer *packer, text_list *texts)
 
 static void pass_record(struct packer *packer, struct record *record)
 {
+    uint64_t has_variables = record->has_variables;
+    packer->record = record;
+    pass_word(packer, &has_variables);
+    if (packer->in)
+        record->has_variables = has_variables;
     pass_fields(packer, RECORD_FIELDS, record);
     pass_fields(packer, FEATURE_FIELDS, &record->features);
     pass_frames(packer, &record->frames);
@@ -116,7 +140,10 @@ static void pass_record(struct packer *packer, struct record *record)
         pass_fields(packer, RED_ZONE_FIELDS, word);
     PASS_LENGTH(&record->threads);
     FOR_EACH (group, &record->threads) {
+        pass_fields(packer, THREAD_FIELDS, group);
         PASS_LENGTH(&group->tids);
+        if (packer->in && !group->tids.count)
+            packer->in->failed = true;
         FOR_EACH (tid, &group->tids)
             pass_word(packer, (uint64_t *)tid);
         pass_frames(packer, &group->frames);

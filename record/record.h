@@ -24,6 +24,11 @@ static inline struct maybe known(int64_t value)
     return (struct maybe){value, true};
 }
 
+/* An argument or a local variable. */
+struct frame_variable {
+    const char *name, *type, *value;
+};
+
 struct frame {
     const char *module, *function, *file;
     CHOICE(trust, trust);
@@ -31,6 +36,11 @@ struct frame {
     struct maybe offset, line;
     struct maybe inlined; /* "inline" */
     struct maybe omitted; /* how many frames of a deep recursion are left out after this one */
+    /* Only on request, and never stored. They are in the arena; `items` is NULL without debug info. */
+    struct {
+        struct frame_variable *items;
+        size_t count;
+    } variables;
 };
 typedef VECTOR(struct frame) frame_list;
 
@@ -55,9 +65,17 @@ struct attribute {
     const char *key, *value;
 };
 
-/* Threads that have one stack. */
+/* Threads that have one stack, and wait for the same thing. */
 struct thread_group {
-    VECTOR(int64_t) tids;
+    VECTOR(int64_t) tids; /* at least one; the first RECORD_MOST_ITEMS of them */
+    struct maybe count;
+    const char *name; /* of the first */
+    CHOICE(thread_role, state);
+    CHOICE(wait_kind, waits_for);
+    struct maybe lock; /* its address */
+    const char *lock_name;
+    struct maybe holder;  /* the thread that holds the lock, or is being joined */
+    struct maybe waiters; /* threads that wait for it, directly or through others */
     frame_list frames;
 };
 
@@ -74,6 +92,7 @@ struct features {
     struct maybe handler_on_stack, aborted, panicked, target, fault_mapped, near_null, flipped_bit;
     struct maybe stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
     struct maybe unwinding, race_proof, race_replay, truncated;
+    struct maybe culprit_frame, culprit_null, wait_cycle, blocked_threads;
 };
 
 struct record {
@@ -100,12 +119,14 @@ struct record {
     frame_list frames;
     VECTOR(struct record_module) modules;
     const char *returned_from;
+    const char *culprit; /* the source expression whose value was the bad pointer */
     VECTOR(struct red_zone_word) red_zone;
     const char *exception, *message;
     const char *traceparent; /* the process's TRACEPARENT */
     struct features features;
     text_list problems;
-    VECTOR(struct thread_group) threads; /* only under --all-threads, and never stored */
+    VECTOR(struct thread_group) threads; /* of a hang, or under --all-threads */
+    bool has_variables;                  /* they were asked for */
 
     /* Derived by the rules. */
     const char *label, *signature, *symbol;

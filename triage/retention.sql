@@ -29,6 +29,7 @@ DELETE FROM cluster_day WHERE crashes = 0;
 DELETE FROM notice WHERE crash IN chosen;
 DELETE FROM arrival WHERE crash IN chosen;
 DELETE FROM specimen WHERE crash IN chosen;
+DELETE FROM thread_group WHERE crash IN chosen;
 DELETE FROM crash_detail WHERE number IN chosen;
 DELETE FROM crash WHERE number IN chosen;
 UPDATE decision SET state = 'resolved', regressed_by = NULL
@@ -42,13 +43,15 @@ WHERE number NOT IN (
     UNION SELECT modules FROM crash WHERE modules UNION SELECT stack FROM crash WHERE stack
     UNION SELECT features FROM crash WHERE features UNION SELECT problems FROM crash_detail WHERE problems
     UNION SELECT register_names FROM crash_detail WHERE register_names
+    UNION SELECT stack FROM thread_group WHERE stack
     UNION SELECT red_zone FROM crash_detail WHERE red_zone);
 DELETE FROM frame
-WHERE number NOT IN (SELECT value FROM part, json_each(body) WHERE number IN (SELECT stack FROM crash));
+WHERE number NOT IN (SELECT value FROM part, json_each(body)
+                     WHERE number IN (SELECT stack FROM crash UNION SELECT stack FROM thread_group));
 DELETE FROM name
 WHERE number NOT IN (
     SELECT host FROM crash WHERE host UNION SELECT cpu_model FROM crash WHERE cpu_model
     UNION SELECT program FROM crash WHERE program UNION SELECT build_id FROM build
     UNION SELECT label FROM crash UNION SELECT symbol FROM crash WHERE symbol
     UNION SELECT module FROM frame WHERE module UNION SELECT file FROM frame WHERE file
-    UNION SELECT trust FROM frame WHERE trust);
+    UNION SELECT trust FROM frame WHERE trust UNION SELECT kind FROM frame WHERE kind);

@@ -2,6 +2,7 @@
 #include "record/json.h"
 #include "schema/crashes/columns.h"
 #include "schema/crashes/crashes.h"
+#include "schema/crashes/threads.h"
 #include "schema/internal.h"
 
 #include <endian.h>
@@ -195,7 +196,7 @@ static bool load_crash(struct store *store, int64_t number, struct record *recor
            load_labels(store, column_integer(&query, 2), record, error) &&
            load_modules(store, column_integer(&query, 3), record, error) &&
            load_features(store, column_integer(&query, 4), record, error) &&
-           load_detail(store, number, record, error);
+           load_detail(store, number, record, error) && threads_load(store, number, record, error);
 }
 
 struct record *crash_load(struct store *store, int64_t number, struct error *error)

@@ -6,6 +6,7 @@
 #include "schema/crashes/decisions.h"
 #include "schema/crashes/intern.h"
 #include "schema/crashes/merge.h"
+#include "schema/crashes/threads.h"
 #include "schema/internal.h"
 
 #include <endian.h>
@@ -194,6 +195,7 @@ static bool write_record(struct store *store, const struct record *record, const
     result->new_cluster = !before && judgement.new_cluster;
     return write_crash(store, record, &judgement, &result->crash, error) &&
            write_detail(store, record, result->crash, error) &&
+           threads_write(store, result->crash, record, before != NULL, error) &&
            note_build(store, record, result->crash, error) &&
            count_crash(store, result->crash, before, &judgement.member, error);
 }
