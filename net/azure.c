@@ -1,15 +1,14 @@
-/* Azure Blob Storage: SAS, Shared Key, connection strings and workload identity. */
+/* Azure Blob Storage: SAS, Shared Key, connection strings and bearer tokens. */
 #include "net/service.h"
 
 #include "base/encoding.h"
 #include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "net/credentials/entra.h"
 #include "net/reply.h"
-#include "net/token.h"
 #include "net/url.h"
 #include "net/xml.h"
-#include "record/json.h"
 
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
@@ -22,31 +21,13 @@
     "AccountName=devstoreaccount1;BlobEndpoint=http://127.0.0.1:10000/devstoreaccount1;AccountKey=" \
     "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw=="
 
-enum { MOST_TOKEN = 16384 };
-
 struct azure {
     struct service service;
     const char *account, *endpoint, *container, *sas;
     const char *key;
     size_t key_size;
-    struct token_exchange exchange;
-    char token[MOST_TOKEN];
+    struct entra_credentials entra;
 };
-
-static bool read_grant(struct service *service, const struct buffer *answer, struct arena *arena,
-                       struct grant *grant)
-{
-    struct azure *azure = (struct azure *)service;
-    GUARD(json_decref) json_t *object = json_loads(buffer_text(answer), 0, NULL);
-    const char *token = json_member_text(object, "access_token");
-    json_int_t seconds = json_integer_value(json_object_get(object, "expires_in"));
-    grant->lifetime = MAX(0, MIN(seconds, DAY / SECOND)) * SECOND;
-    grant->code = arena_copy(arena, json_member_text(object, "error"));
-    if (!token || strlen(token) >= MOST_TOKEN || strpbrk(token, "\r\n"))
-        return false;
-    snprintf(azure->token, sizeof azure->token, "%s", token);
-    return true;
-}
 
 static const char *shared_key(const struct azure *azure, struct call *call, const char *path,
                               const char *date)
@@ -80,24 +61,39 @@ static bool prepare(struct service *service, struct call *call, struct error *er
                              call->query ?: "", call->query && azure->sas ? "&" : "", azure->sas ?: "");
     *vector_add(&call->headers) = "x-ms-version: " VERSION;
     *vector_add(&call->headers) = arena_format(arena, "x-ms-date: %s", date);
-    if (azure->key_size) {
+    if (!token_renew(&azure->entra.token, error))
+        return false;
+    call->credentials = azure->entra.token.number;
+    if (azure->key_size)
         *vector_add(&call->headers) = shared_key(azure, call, url + strlen(url_origin(arena, url)), date);
-    } else if (azure->exchange.file) {
-        if (!token_renew(&azure->exchange, service, error))
-            return false;
-        call->credentials = azure->exchange.number;
-        *vector_add(&call->headers) = arena_format(arena, "Authorization: Bearer %s", azure->token);
-    }
+    else if (*azure->entra.bearer)
+        *vector_add(&call->headers) = arena_format(arena, "Authorization: Bearer %s", azure->entra.bearer);
     return true;
 }
 
 static bool recover(struct service *service, const struct refusal *refusal)
 {
     struct azure *azure = (struct azure *)service;
-    if (!azure->exchange.file || (refusal->status != 401 && strcmp(refusal->code, "AuthenticationFailed")))
-        return false;
-    token_revoke(&azure->exchange, refusal->credentials);
-    return true;
+    bool is_stale = refusal->status == 401 || !strcmp(refusal->code, "AuthenticationFailed");
+    return is_stale && token_revoke(&azure->entra.token, refusal->credentials);
+}
+
+static void advise(const struct service *service, struct error *advice)
+{
+    const struct azure *azure = (const struct azure *)service;
+    if (azure->sas || azure->key_size)
+        error_set(advice,
+                  "check AZURE_STORAGE_SAS_TOKEN, AZURE_STORAGE_KEY or AZURE_STORAGE_CONNECTION_STRING; it "
+                  "needs to read and to list");
+    else if (*azure->entra.bearer)
+        error_set(advice, "the token from %s needs the role Storage Blob Data Reader",
+                  azure->entra.token.issuer.name);
+    else
+        error_set(advice,
+                  "the request was anonymous, because no credentials were found in "
+                  "AZURE_STORAGE_CONNECTION_STRING, AZURE_STORAGE_SAS_TOKEN, AZURE_STORAGE_KEY, "
+                  "AZURE_CLIENT_SECRET and AZURE_FEDERATED_TOKEN_FILE; %s",
+                  azure->entra.token.failure.message);
 }
 
 static const char *list_query(struct arena *arena, const char *prefix, const char *marker)
@@ -152,24 +148,11 @@ static bool decode_key(struct azure *azure, const char *key, struct error *error
            failure(error, "a storage key needs the account's name: set AZURE_STORAGE_ACCOUNT");
 }
 
-static bool use_workload_identity(struct azure *azure, struct error *error)
+static bool is_of_azure(struct arena *arena, const char *endpoint)
 {
-    struct arena *arena = &azure->service.arena;
-    const char *tenant = setting(arena, "AZURE_TENANT_ID", NULL),
-               *client = setting(arena, "AZURE_CLIENT_ID", NULL);
-    const char *authority =
-        setting(arena, "AZURE_AUTHORITY_HOST", NULL) ?: "https://login.microsoftonline.com";
-    if (!tenant || !client)
-        return failure(error, "AZURE_FEDERATED_TOKEN_FILE needs AZURE_TENANT_ID and AZURE_CLIENT_ID");
-    azure->exchange.url =
-        arena_format(arena, "%s%s/%s/oauth2/v2.0/token", is_url(authority) ? "" : "https://",
-                     url_without_final_slash(arena, authority), url_encode(arena, tenant, ""));
-    azure->exchange.form = arena_format(
-        arena,
-        "grant_type=client_credentials&client_id=%s&scope=%s&client_assertion_type=%s&client_assertion=",
-        url_encode(arena, client, ""), url_encode(arena, "https://storage.azure.com/.default", ""),
-        url_encode(arena, "urn:ietf:params:oauth:client-assertion-type:jwt-bearer", ""));
-    return true;
+    const char *host = url_host(arena, endpoint);
+    return text_ends_with(host, ".core.windows.net") || text_ends_with(host, ".storage.azure.net") ||
+           text_ends_with(host, ".core.usgovcloudapi.net") || text_ends_with(host, ".core.chinacloudapi.cn");
 }
 
 static bool configure(struct azure *azure, const char *sas, struct error *error)
@@ -204,8 +187,7 @@ static bool configure(struct azure *azure, const char *sas, struct error *error)
     }
     if (key)
         return decode_key(azure, key, error);
-    azure->exchange.file = setting(arena, "AZURE_FEDERATED_TOKEN_FILE", NULL);
-    return !azure->exchange.file || use_workload_identity(azure, error);
+    return entra_credentials_choose(&azure->entra, !is_of_azure(arena, azure->endpoint), arena, error);
 }
 
 struct service *azure_service(const char *container, const char *sas, struct error *error)
@@ -213,17 +195,12 @@ struct service *azure_service(const char *container, const char *sas, struct err
     struct azure *azure = NEW(struct azure);
     struct service *service = &azure->service;
     *service = (struct service){
-        .credentials_advice =
-            "check AZURE_STORAGE_SAS_TOKEN, AZURE_STORAGE_KEY, AZURE_STORAGE_CONNECTION_STRING "
-            "or the workload identity; it needs to read and to list",
         .prepare = prepare,
         .recover = recover,
+        .advise = advise,
         .list_query = list_query,
         .read_page = azure_read_page,
     };
-    azure->exchange = (struct token_exchange){.issuer = "Entra ID",
-                                              .advice = "check AZURE_CLIENT_ID and AZURE_TENANT_ID",
-                                              .read_grant = read_grant};
     service->name = arena_format(&service->arena, "az://%s/", container);
     azure->container = url_encode(&service->arena, container, "$");
     if (configure(azure, sas, error))

@@ -33,6 +33,11 @@ void message_set_up(struct request *request)
     curl_easy_setopt(easy, CURLOPT_SSLKEY, message->key);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(message->timeout / 1000));
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, message->method);
+    if (message->is_local) {
+        /* What is that near connects at once, or is not there. */
+        curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
+        curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 1L);
+    }
     if (!message->content_type)
         return;
     GUARD(free) char *type = must_format("Content-Type: %s", message->content_type);

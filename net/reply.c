@@ -101,6 +101,11 @@ void reply_read_error(struct reply *reply, const char *bytes, size_t size)
         snprintf(reply->code, sizeof reply->code, "%s", code);
     if (region)
         snprintf(reply->region, sizeof reply->region, "%s", region);
+    /* A region that must be opted into may be named in the message alone. */
+    const char *message = xml_text(&arena, xml_root(document, "Error"), "Message");
+    if (!*reply->region && message && text_equal(code, "IllegalLocationConstraintException") &&
+        strstr(message, " location constraint") && !strstr(message, "unspecified"))
+        sscanf(message, "The %63[a-z0-9-]", reply->region);
 }
 
 void reply_release(struct reply *reply)
@@ -134,8 +139,10 @@ static struct refusal_kind judge(const struct reply *reply)
 enum fault reply_explain(const struct reply *reply, const struct service *service, struct error *error)
 {
     struct refusal_kind kind = judge(reply);
-    const char *advice = kind.fault == FAULT_DENIED && service ? service->credentials_advice : NULL;
+    struct error advice = {""};
+    if (kind.fault == FAULT_DENIED && service && service->advise)
+        service->advise(service, &advice);
     error_set(error, "%s (HTTP %ld%s%s)%s%s", kind.words, reply->status, *reply->code ? " " : "", reply->code,
-              advice ? "; " : "", advice ?: "");
+              *advice.message ? "; " : "", advice.message);
     return kind.fault;
 }

@@ -24,6 +24,7 @@ struct http_message {
     const void *bytes;
     int fd;
     uint64_t size;
+    bool is_local;   /* the server is on this machine or its link, where no proxy reaches */
     bool asks_first; /* the server may refuse the body before it is sent */
 
     uint64_t most_answer; /* in bytes; 0 for a MiB */

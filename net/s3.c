@@ -1,4 +1,4 @@
-/* S3 and its compatibles: keys, session tokens and web identity. Requests are signed here, because libcurl's
+/* S3 and its compatibles. Requests are signed here, because libcurl's
  * own Signature Version 4 treats paths and queries differently from one release to the next. */
 #include "net/service.h"
 
@@ -6,7 +6,7 @@
 #include "base/system/environment.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "net/token.h"
+#include "net/credentials/aws.h"
 #include "net/url.h"
 #include "net/xml.h"
 
@@ -20,32 +20,8 @@ struct s3 {
     struct service service;
     const char *bucket, *endpoint; /* NULL for AWS's own */
     char region[64];
-    char key_id[256], secret[256], session[16384];
-    struct token_exchange exchange;
+    struct aws_credentials keys;
 };
-
-#define KEEP(field, text) keep(field, sizeof(field), text)
-static bool keep(char *field, size_t size, const char *text)
-{
-    return text && !strpbrk(text, "\r\n") && (size_t)snprintf(field, size, "%s", text) < size;
-}
-
-static bool read_grant(struct service *service, const struct buffer *answer, struct arena *arena,
-                       struct grant *grant)
-{
-    struct s3 *s3 = (struct s3 *)service;
-    GUARD(xmlFreeDoc) xmlDoc *document = xml_parse(buffer_text(answer), answer->size);
-    const xmlNode *keys = xml_child(
-        xml_child(xml_root(document, "AssumeRoleWithWebIdentityResponse"), "AssumeRoleWithWebIdentityResult"),
-        "Credentials");
-    int64_t end;
-    if (time_parse(xml_text(arena, keys, "Expiration") ?: "", &end, NULL))
-        grant->lifetime = MAX(end - time_now(), SECOND);
-    grant->code = xml_text(arena, xml_child(xml_root(document, "ErrorResponse"), "Error"), "Code");
-    return KEEP(s3->key_id, xml_text(arena, keys, "AccessKeyId")) &&
-           KEEP(s3->secret, xml_text(arena, keys, "SecretAccessKey")) &&
-           KEEP(s3->session, xml_text(arena, keys, "SessionToken"));
-}
 
 static const char *address_of(const struct s3 *s3, struct call *call)
 {
@@ -63,7 +39,7 @@ static const char *address_of(const struct s3 *s3, struct call *call)
 /* Chains the secret through each part of the scope, then through the text. */
 static const char *signature_of(const struct s3 *s3, struct arena *arena, const char *day, const char *text)
 {
-    const char *secret = arena_format(arena, "AWS4%s", s3->secret);
+    const char *secret = arena_format(arena, "AWS4%s", s3->keys.secret);
     const char *const steps[] = {s3->region, "s3", "aws4_request", text};
     uint8_t key[SHA256_DIGEST_LENGTH], next[sizeof key];
     HMAC(EVP_sha256(), secret, (int)strlen(secret), (const uint8_t *)day, strlen(day), key, NULL);
@@ -83,7 +59,7 @@ static void sign(const struct s3 *s3, struct call *call, const char *address)
     const char *const headers[][2] = {{"host", strstr(origin, "://") + 3},
                                       {"x-amz-content-sha256", HASH_OF_NOTHING},
                                       {"x-amz-date", date},
-                                      {"x-amz-security-token", s3->session}};
+                                      {"x-amz-security-token", s3->keys.session}};
     const char *lines = "", *names = "";
     for (size_t i = 0; i < COUNT_OF(headers) && *headers[i][1]; i++) {
         *vector_add(&call->headers) = arena_format(arena, "%s: %s", headers[i][0], headers[i][1]);
@@ -96,19 +72,19 @@ static void sign(const struct s3 *s3, struct call *call, const char *address)
     const char *scope = arena_format(arena, "%s/%s/s3/aws4_request", day, s3->region);
     const char *text = arena_format(arena, "AWS4-HMAC-SHA256\n%s\n%s\n%s", date, scope, hash);
     *vector_add(&call->headers) = arena_format(
-        arena, "Authorization: AWS4-HMAC-SHA256 Credential=%s/%s, SignedHeaders=%s, Signature=%s", s3->key_id,
-        scope, names, signature_of(s3, arena, day, text));
+        arena, "Authorization: AWS4-HMAC-SHA256 Credential=%s/%s, SignedHeaders=%s, Signature=%s",
+        s3->keys.key_id, scope, names, signature_of(s3, arena, day, text));
 }
 
 static bool prepare(struct service *service, struct call *call, struct error *error)
 {
     struct s3 *s3 = (struct s3 *)service;
-    if (s3->exchange.file && !token_renew(&s3->exchange, service, error))
+    if (!token_renew(&s3->keys.token, error))
         return false;
     const char *address = address_of(s3, call);
     call->url = call->query ? arena_format(&call->arena, "%s?%s", address, call->query) : address;
-    call->credentials = s3->exchange.number;
-    if (*s3->key_id)
+    call->credentials = s3->keys.token.number;
+    if (*s3->keys.key_id)
         sign(s3, call, address);
     return true;
 }
@@ -122,13 +98,18 @@ static bool recover(struct service *service, const struct refusal *refusal)
 {
     static const char *const STALE[] = {"ExpiredToken",         "InvalidToken",       "InvalidTokenId",
                                         "TokenRefreshRequired", "InvalidAccessKeyId", NULL};
+    static const char *const ELSEWHERE[] = {"AuthorizationHeaderMalformed",
+                                            "IllegalLocationConstraintException", NULL};
     struct s3 *s3 = (struct s3 *)service;
-    if (s3->exchange.file && text_among(refusal->code, STALE)) {
-        token_revoke(&s3->exchange, refusal->credentials);
-        return true;
-    }
-    bool misdirected = refusal->status / 100 == 3 || !strcmp(refusal->code, "AuthorizationHeaderMalformed");
-    return misdirected && is_region(refusal->region) && KEEP(s3->region, refusal->region);
+    if (text_among(refusal->code, STALE))
+        return token_revoke(&s3->keys.token, refusal->credentials);
+    bool misdirected = refusal->status / 100 == 3 || text_among(refusal->code, ELSEWHERE);
+    return misdirected && is_region(refusal->region) && COPY_LINE(s3->region, refusal->region);
+}
+
+static void advise(const struct service *service, struct error *advice)
+{
+    aws_credentials_advise(&((const struct s3 *)service)->keys, advice);
 }
 
 static const char *list_query(struct arena *arena, const char *prefix, const char *marker)
@@ -167,44 +148,32 @@ bool s3_read_page(const char *bytes, size_t size, struct listing_page *page)
     return (page->next = xml_text(arena, root, "NextContinuationToken")) != NULL;
 }
 
-static bool use_web_identity(struct s3 *s3, struct error *error)
+static bool is_of_aws(struct arena *arena, const char *endpoint)
 {
-    struct arena *arena = &s3->service.arena;
-    const char *role = setting(arena, "AWS_ROLE_ARN", NULL);
-    if (!role)
-        return failure(error, "AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN");
-    s3->exchange.url = setting(arena, "AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL", NULL)
-                           ?: arena_format(arena, "https://sts.%s.amazonaws.com%s/", s3->region,
-                                           text_starts_with(s3->region, "cn-") ? ".cn" : "");
-    if (!is_web_url(s3->exchange.url))
-        return failure(error, "AWS_ENDPOINT_URL_STS must start with http:// or https://");
-    s3->exchange.form = arena_format(
-        arena,
-        "Action=AssumeRoleWithWebIdentity&Version=2011-06-15&RoleArn=%s&RoleSessionName=%s&WebIdentityToken=",
-        url_encode(arena, role, ""),
-        url_encode(arena, setting(arena, "AWS_ROLE_SESSION_NAME", NULL) ?: "epicore", ""));
-    return true;
+    const char *host = url_host(arena, endpoint);
+    return text_ends_with(host, ".amazonaws.com") || text_ends_with(host, ".amazonaws.com.cn");
 }
 
 static bool configure(struct s3 *s3, struct error *error)
 {
     struct arena *arena = &s3->service.arena;
-    const char *region = setting(arena, "AWS_REGION", "AWS_DEFAULT_REGION", NULL) ?: "us-east-1";
-    if (!is_region(region) || !KEEP(s3->region, region))
+    GUARD(aws_profile_release) struct aws_profile profile = {0};
+    if (!aws_profile_load(&profile, arena, error))
+        return false;
+    const char *region =
+        setting(arena, "AWS_REGION", NULL) ?: aws_setting(&profile, arena, "AWS_DEFAULT_REGION", "region");
+    region = region ?: "us-east-1";
+    if (!is_region(region) || !COPY_LINE(s3->region, region))
         return failure(error, "AWS_REGION is not the name of a region");
-    const char *endpoint = setting(arena, "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", NULL);
+    const char *endpoint = setting(arena, "AWS_ENDPOINT_URL_S3", NULL)
+                               ?: aws_setting(&profile, arena, "AWS_ENDPOINT_URL", "endpoint_url");
     if (endpoint && !is_web_url(endpoint))
         return failure(error, "AWS_ENDPOINT_URL must start with http:// or https://");
     s3->endpoint = endpoint ? url_without_final_slash(arena, endpoint) : NULL;
-
-    const char *key_id = setting(arena, "AWS_ACCESS_KEY_ID", NULL);
-    if (!key_id) {
-        s3->exchange.file = setting(arena, "AWS_WEB_IDENTITY_TOKEN_FILE", NULL);
-        return !s3->exchange.file || use_web_identity(s3, error);
-    }
-    return (KEEP(s3->key_id, key_id) && KEEP(s3->secret, setting(arena, "AWS_SECRET_ACCESS_KEY", NULL)) &&
-            KEEP(s3->session, setting(arena, "AWS_SESSION_TOKEN", NULL) ?: "")) ||
-           failure(error, "AWS_ACCESS_KEY_ID needs AWS_SECRET_ACCESS_KEY, and each must be one short line");
+    s3->service.authorities = aws_setting(&profile, arena, "AWS_CA_BUNDLE", "ca_bundle");
+    struct aws_context context = {&profile, region, s3->service.authorities,
+                                  endpoint && !is_of_aws(arena, endpoint)};
+    return aws_credentials_choose(&s3->keys, &context, arena, error);
 }
 
 struct service *s3_service(const char *bucket, struct error *error)
@@ -212,17 +181,12 @@ struct service *s3_service(const char *bucket, struct error *error)
     struct s3 *s3 = NEW(struct s3);
     struct service *service = &s3->service;
     *service = (struct service){
-        .credentials_advice =
-            "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN, or the web "
-            "identity; it needs s3:GetObject and s3:ListBucket",
         .prepare = prepare,
         .recover = recover,
+        .advise = advise,
         .list_query = list_query,
         .read_page = s3_read_page,
     };
-    s3->exchange =
-        (struct token_exchange){.issuer = "STS", .advice = "check AWS_ROLE_ARN", .read_grant = read_grant};
-    service->authorities = setting(&service->arena, "AWS_CA_BUNDLE", NULL);
     service->name = arena_format(&service->arena, "s3://%s/", bucket);
     s3->bucket = url_encode(&service->arena, bucket, "");
     if (configure(s3, error))

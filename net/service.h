@@ -38,13 +38,14 @@ struct listing_page {
 };
 
 struct service {
-    const char *name;               /* "az://container/"; "" for the web */
-    const char *credentials_advice; /* what to check when access is denied; or NULL */
-    const char *authorities;        /* a file of the certificates to trust for it alone; or NULL */
+    const char *name;        /* "az://container/"; "" for the web */
+    const char *authorities; /* a file of the certificates to trust for it alone; or NULL */
     /* Fills in the URL and the headers. It may wait for a token. */
     bool (*prepare)(struct service *service, struct call *call, struct error *error);
     /* Whether another attempt will differ: it renews credentials that have expired, for one. May be NULL. */
     bool (*recover)(struct service *service, const struct refusal *refusal);
+    /* Says what to check when access is denied. May be NULL. */
+    void (*advise)(const struct service *service, struct error *advice);
     /* NULL where there are no listings. */
     const char *(*list_query)(struct arena *arena, const char *prefix, const char *marker);
     bool (*read_page)(const char *bytes, size_t size, struct listing_page *page);

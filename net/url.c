@@ -83,6 +83,13 @@ const char *url_origin(struct arena *arena, const char *url)
     return arena_copy_span(arena, url, authority - url + strcspn(authority, "/?#"));
 }
 
+const char *url_host(struct arena *arena, const char *url)
+{
+    const char *host = past_user(authority_of(url_origin(arena, url)));
+    size_t length = *host == '[' && strchr(host, ']') ? strcspn(host, "]") + 1 : strcspn(host, ":");
+    return text_lower(arena_copy_span(arena, host, length));
+}
+
 const char *url_without_final_slash(struct arena *arena, const char *url)
 {
     size_t length = strlen(url);

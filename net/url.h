@@ -16,4 +16,6 @@ const char *url_decode(struct arena *arena, const char *text, size_t length);
 const char *url_without_secrets(struct arena *arena, const char *url);
 /* The scheme and the authority, with no slash after them. */
 const char *url_origin(struct arena *arena, const char *url);
+/* In lower case, without the user and the port. An IPv6 address keeps its brackets. */
+const char *url_host(struct arena *arena, const char *url);
 const char *url_without_final_slash(struct arena *arena, const char *url);

@@ -8,20 +8,21 @@
 enum { MOST_PAGES = 1000 * 1000, TRIES_A_PAGE = 3 };
 
 /* A server under strain can answer 200 with a body that breaks off. */
-static bool fetch_page(struct http *http, struct service *service, const char *query,
-                       struct listing_page *page, struct error *error)
+static enum fault fetch_page(struct http *http, struct service *service, const char *query,
+                             struct listing_page *page, struct error *error)
 {
     for (int tries = 0; tries < TRIES_A_PAGE; tries++) {
         GUARD(request_free)
         struct request *request =
             http_get(http, &(struct request_options){.service = service, .query = query});
         if (!http_finish(request, error))
-            return false;
+            return request->fault ?: FAULT_TRANSIENT;
         page->objects.count = 0;
         if (service->read_page(buffer_text(&request->body), request->body.size, page))
-            return true;
+            return FAULT_NONE;
     }
-    return failure(error, "the answer is not a listing; check the endpoint");
+    error_set(error, "the answer is not a listing; check the endpoint");
+    return FAULT_OTHER;
 }
 
 static bool add_objects(struct source_listing *listing, struct service *service,
@@ -42,24 +43,25 @@ static bool add_objects(struct source_listing *listing, struct service *service,
     return true;
 }
 
-static bool list_prefix(struct source_listing *listing, struct service *service, const char *prefix,
-                        struct error *error)
+static enum fault list_prefix(struct source_listing *listing, struct service *service, const char *prefix,
+                              struct error *error)
 {
     GUARD(map_release) struct map markers = {0};
     const char *marker = NULL;
-    do {
+    while (markers.count < MOST_PAGES) {
         GUARD(page_release) struct listing_page page = {0};
-        if (!fetch_page(listing->http, service, service->list_query(&page.arena, prefix, marker), &page,
-                        error))
-            return false;
-        if (!add_objects(listing, service, &page) || !page.next)
-            return true;
+        enum fault fault = fetch_page(listing->http, service,
+                                      service->list_query(&page.arena, prefix, marker), &page, error);
+        if (fault || !add_objects(listing, service, &page) || !page.next)
+            return fault;
         struct map_entry *next = map_add(&markers, page.next, strlen(page.next));
         if (next->value)
-            return failure(error, "the server repeats a page");
+            break;
         marker = next->value = (char *)next->key;
-    } while (markers.count < MOST_PAGES);
-    return failure(error, "more than a million pages");
+    }
+    error_set(error, "%s",
+              markers.count < MOST_PAGES ? "the server repeats a page" : "more than a million pages");
+    return FAULT_OTHER;
 }
 
 static bool lies_under(const struct source_entry *entry, const char *prefix)
@@ -116,12 +118,15 @@ void listing_add_remote(struct source_listing *listing, const char *url)
     }
     bool may_be_object = !text_ends_with(source, "/");
     bool is_object = !service->list_query || (listing->names_objects && may_be_object);
-    if (!is_object && !list_prefix(listing, service, key, &error)) {
-        is_object =
-            may_be_object && listing->entries.count == first && can_be_read(listing->http, service, key);
-        if (!is_object)
-            listing_fail(listing, source, arena_format(arena, "cannot list it: %s", error.message));
+    enum fault fault = is_object ? FAULT_NONE : list_prefix(listing, service, key, &error);
+    if (fault && may_be_object && listing->entries.count == first) {
+        /* A policy that is scoped to the prefix "cores/" does not let "cores" be listed. */
+        if (fault == FAULT_DENIED)
+            fault = list_prefix(listing, service, arena_format(arena, "%s/", key), &error);
+        is_object = listing->entries.count == first && can_be_read(listing->http, service, key);
     }
+    if (fault && !is_object)
+        listing_fail(listing, source, arena_format(arena, "cannot list it: %s", error.message));
     if (is_object)
         listing_add(listing,
                     (struct source_entry){source, key, .service = service, .size = -1, .named = true});

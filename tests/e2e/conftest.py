@@ -1,10 +1,13 @@
 import functools
+import os
 
 import pytest
 
 pytest.register_assert_rewrite("lab")
 import lab  # noqa: E402
 from ingest_fixtures import *  # noqa: E402, F401, F403
+
+os.environ.update(lab.NO_CLOUD_IDENTITY)
 
 
 @pytest.fixture(scope="session")

@@ -14,11 +14,16 @@ static bool prepare(struct service *service, struct call *call, UNUSED struct er
     return true;
 }
 
+static void advise(const struct service *service UNUSED, struct error *advice)
+{
+    error_set(advice, "set PROMETHEUS_TOKEN, or put a user and a password in the URL");
+}
+
 json_t *prometheus_get(struct prometheus *server, const char *path, const char *query, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
     server->service.name = "";
-    server->service.credentials_advice = "set PROMETHEUS_TOKEN, or put a user and a password in the URL";
+    server->service.advise = advise;
     server->service.prepare = prepare;
     GUARD(request_free)
     struct request *request =

@@ -209,7 +209,8 @@ def test_workload_identity_is_renewed_from_its_file_when_the_token_expires(small
             return handler.refuse(401, "InvalidAuthenticationInfo")
     mock.fault = entra
     env = {"AZURE_STORAGE_SERVICE_ENDPOINT": mock.url, "AZURE_AUTHORITY_HOST": f"{mock.url}/",
-           "AZURE_CLIENT_ID": "client", "AZURE_TENANT_ID": "tenant", "AZURE_FEDERATED_TOKEN_FILE": identity}
+           "AZURE_CLIENT_ID": "client", "AZURE_TENANT_ID": "tenant", "AZURE_FEDERATED_TOKEN_FILE": identity,
+           "AZURE_TOKEN_CREDENTIALS": "WorkloadIdentityCredential"}
     assert lab.rows("analyze", f"az://{BUCKET}/core", env=env)[0]["id"] == small_core.record["id"]
     assert mock.reads_of("core")[0].headers["Authorization"] == "Bearer first+jwt"
     assert len(mock.reads_of("tenant/oauth2/v2.0/token")) == 2

@@ -18,6 +18,9 @@ EPICORE = Path(os.environ.get("EPICORE", ROOT / "build" / "epicore")).resolve()
 FRAME_POINTERS = "gcc -O2 -g -fno-omit-frame-pointer -fstack-protector-strong"
 NO_FRAME_POINTERS = "gcc -O2 -g -fomit-frame-pointer -fstack-protector-strong"
 SANITIZER_EXIT = 99
+# The clouds' own switches, so that no test asks a real metadata service or uses the profiles of whoever runs it.
+NO_CLOUD_IDENTITY = {"AWS_EC2_METADATA_DISABLED": "true", "AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential",
+                     "AWS_CONFIG_FILE": os.devnull, "AWS_SHARED_CREDENTIALS_FILE": os.devnull}
 
 
 def missing(what):
@@ -50,10 +53,10 @@ def command(*arguments):
 
 def environment(extra=None):
     """The test's own, without whatever would send epicore to a server or a database of the user's."""
-    foreign = ("AWS_", "AZURE_", "DEBUGINFOD_", "EPICORE_", "OTEL_")
+    foreign = ("AWS_", "AZURE_", "DEBUGINFOD_", "EPICORE_", "IDENTITY_", "OTEL_")
     kept = {k: v for k, v in os.environ.items() if not k.startswith(foreign) and not k.lower().endswith("_proxy")}
     sanitizers = {name: f"exitcode={SANITIZER_EXIT}" for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS")}
-    return kept | sanitizers | {key: str(value) for key, value in (extra or {}).items()}
+    return kept | NO_CLOUD_IDENTITY | sanitizers | {key: str(value) for key, value in (extra or {}).items()}
 
 
 def rows(*arguments, **options):

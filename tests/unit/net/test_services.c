@@ -10,6 +10,8 @@
 static void set_only(const char *const *variables)
 {
     clearenv();
+    setenv("AWS_EC2_METADATA_DISABLED", "true", 1);
+    setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential", 1);
     for (; *variables; variables += 2)
         setenv(variables[0], variables[1], 1);
 }
