@@ -3,9 +3,30 @@
 #include "base/system/file.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "ingest/containers/decompress.h"
 #include "record/facts/companions.h"
 
 #define SAMPLE_KEY "\"sample\""
+
+bool companion_text(const struct companion *companion, struct buffer *text, struct error *error)
+{
+    GUARD(buffer_release) struct buffer file = {.limit = COMPANION_MOST_BYTES};
+    struct block stored = companion->text;
+    if (companion->location) {
+        if (!file_read(companion->location, &file, error))
+            return false;
+        stored = (struct block){(const uint8_t *)buffer_text(&file), file.size};
+    }
+    if (stored.size && stored.size <= COMPANION_MOST_BYTES && form_of(stored) == FORM_GZIP) {
+        GUARD(stream_free) struct stream *packed = stream_from_memory(stored.bytes, stored.size);
+        GUARD(stream_free) struct stream *plain = decompress(packed, FORM_GZIP);
+        if (!stream_collect(plain, text) && !text->overflowed)
+            return failure(error, "%s", plain->error.message);
+    } else {
+        buffer_append(text, stored.bytes, stored.size);
+    }
+    return !text->overflowed || failure(error, "larger than the limit of 1 MiB");
+}
 
 static json_t *value_of(const struct fact *fact)
 {
@@ -37,7 +58,7 @@ static void read_sample(const char *text, size_t size, struct arena *arena, samp
     GUARD(json_decref)
     json_t *sidecar = json_loadb(start, size - (start - text), JSON_DECODE_INT_AS_REAL, NULL);
     struct sample sample;
-    struct error ignored; /* the key may be somebody else's, and other keys are ignored */
+    struct error ignored; /* the key may be somebody else's */
     if (sample_from_json(json_object_get(sidecar, "sample"), NULL, arena, &sample, &ignored))
         *vector_add(samples) = sample;
 }
@@ -46,11 +67,9 @@ void sidecar_read_samples(const struct input *input, struct arena *arena, sample
 {
     FOR_EACH (companion, &input->companions) {
         GUARD(buffer_release) struct buffer text = {.limit = COMPANION_MOST_BYTES};
-        if (!text_ends_with(companion->source, ".json"))
-            continue;
-        if (companion->text.bytes)
-            read_sample((const char *)companion->text.bytes, companion->text.size, arena, samples);
-        else if (!input->service && companion->location && file_read(companion->location, &text, NULL))
+        bool is_at_hand = !companion->location || !input->service;
+        if (text_ends_with(companion->source, ".json") && is_at_hand &&
+            companion_text(companion, &text, NULL))
             read_sample(text.data, text.size, arena, samples);
     }
 }

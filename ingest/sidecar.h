@@ -5,6 +5,10 @@
 #include "ingest/input.h"
 #include "schema/samples/samples.h"
 
+/* Appends a companion's text, from its file or from what was fetched. One that a bucket stores with
+ * `Content-Encoding: gzip` is unpacked. `text` has the limit COMPANION_MOST_BYTES. */
+MUST_CHECK bool companion_text(const struct companion *companion, struct buffer *text, struct error *error);
+
 /* Appends the sidecar. Of two facts with one key, the later counts. `sample` may be NULL. */
 void sidecar_write(const struct facts *facts, const struct sample *sample, struct buffer *out);
 

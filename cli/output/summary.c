@@ -41,3 +41,17 @@ void print_summary(bool json, const struct summary_count *counts, const char *re
     json_decref(more);
     flush_output();
 }
+
+void print_table_summary(bool json, const struct summary_count *counts, const json_t *label_keys)
+{
+    GUARD(buffer_release) struct buffer remark = {.limit = MIB};
+    GUARD(json_decref) json_t *names = json_array();
+    const char *key;
+    const json_t *value;
+    json_object_foreach ((json_t *)label_keys, key, value) {
+        buffer_printf(&remark, "%s%s", remark.size ? ", " : "; these columns became labels: ", key);
+        json_array_append_new(names, json_string(key));
+    }
+    print_summary(json, counts, buffer_text(&remark),
+                  remark.size ? json_pack("{sO}", "labels", names) : NULL);
+}

@@ -17,3 +17,6 @@ struct summary_count {
  * and may be NULL. JSON has every count and the members of `more`, whose reference is taken; it may be NULL.
  */
 void print_summary(bool json, const struct summary_count *counts, const char *remark, json_t *more);
+/* For the import of a table. It also names the columns that became labels, which are the keys of the object,
+ * so that a heading that was not understood does not go unnoticed. */
+void print_table_summary(bool json, const struct summary_count *counts, const json_t *label_keys);

@@ -10,21 +10,26 @@
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 static const double MOST_NUMBER = 1e12;
 
-const char *const HOST_HEADINGS[] = {"host", "hostname", "node", "node_name", "name", "metadata.name", NULL};
+/* In a table of hosts, and nowhere else, a bare name is a host's. */
+static const char *const NAME_SPELLINGS[] = {"name", "metadata.name", NULL};
 
 enum inventory_column { HOST, START, FINISH, CPU_MODEL, CPUS, WEIGHT, PRICE, COLUMNS };
 
 static const char *const *const HEADINGS[COLUMNS] = {
-    [HOST] = HOST_HEADINGS,
-    [START] = NAMES("from", "start", "started", "start_time", "start_date", "created", "created_at",
-                    "launched", "launch_time", "metadata.creationtimestamp"),
-    [FINISH] = NAMES("until", "to", "end", "ended", "end_time", "end_date", "terminated", "terminated_at",
-                     "deleted_at"),
-    [CPU_MODEL] = NAMES("cpu_model"),
-    [CPUS] = NAMES("cpus", "vcpus", "cpu_count", "status.capacity.cpu"),
-    [WEIGHT] = NAMES("weight"),
-    [PRICE] = NAMES("price", "price_per_hour", "hourly_price", "cost_per_hour", "price_per_host_hour"),
+    [HOST] = HOST_SPELLINGS,           [START] = FROM_SPELLINGS, [FINISH] = UNTIL_SPELLINGS,
+    [CPU_MODEL] = CPU_MODEL_SPELLINGS, [CPUS] = CPUS_SPELLINGS,  [WEIGHT] = WEIGHT_SPELLINGS,
+    [PRICE] = PRICE_SPELLINGS,
 };
+
+text_list entry_headings(void)
+{
+    text_list headings = {0};
+    for (const char *const *name = HOST_SPELLINGS; *name; name++)
+        *vector_add(&headings) = *name;
+    for (size_t i = 0; i < COUNT_OF(NAME_SPELLINGS); i++)
+        *vector_add(&headings) = NAME_SPELLINGS[i];
+    return headings;
+}
 
 /* Keys that mean the same to everyone, and the short label that each becomes. */
 static const struct {
@@ -57,7 +62,8 @@ static const char *label_for(const char *key, bool kubernetes)
     return nested || !kubernetes ? key : NULL;
 }
 
-static const char *labels_of(const struct row *row, const struct row_cell *const *used, struct arena *arena)
+static const char *labels_of(const struct row *row, const struct row_cell *const *used, struct arena *arena,
+                             json_t *label_keys)
 {
     GUARD(json_decref) json_t *labels = json_object();
     bool kubernetes = text_equal(used[HOST]->key, "metadata.name");
@@ -65,8 +71,11 @@ static const char *labels_of(const struct row *row, const struct row_cell *const
         const char *label = label_for(cell->key, kubernetes);
         for (size_t column = 0; column < COLUMNS; column++)
             label = cell == used[column] ? NULL : label;
-        if (label)
-            json_object_set_new(labels, label, json_string(cell->text));
+        if (!label)
+            continue;
+        json_object_set_new(labels, label, json_string(cell->text));
+        if (!kubernetes)
+            json_object_set_new(label_keys, label, json_true());
     }
     GUARD(free)
     char *text = json_object_size(labels) ? json_dumps(labels, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
@@ -103,11 +112,12 @@ static bool read_cpus(const struct row_cell *cell, struct maybe *cpus, struct er
 }
 
 bool entry_from_row(const struct row *row, struct arena *arena, struct inventory_entry *entry,
-                    struct error *error)
+                    json_t *label_keys, struct error *error)
 {
     const struct row_cell *cells[COLUMNS], *kind = row_find(row, NAMES("kind"));
     for (size_t column = 0; column < COLUMNS; column++)
         cells[column] = row_find(row, HEADINGS[column]);
+    cells[HOST] = cells[HOST] ?: row_find(row, NAME_SPELLINGS);
     if (!cells[HOST])
         return failure(error, "the row names no host");
     bool kubernetes = text_equal(cells[HOST]->key, "metadata.name");
@@ -116,7 +126,7 @@ bool entry_from_row(const struct row *row, struct arena *arena, struct inventory
 
     *entry = (struct inventory_entry){arena_copy(arena, row->where), arena_copy(arena, cells[HOST]->text),
                                       cells[CPU_MODEL] ? arena_copy(arena, cells[CPU_MODEL]->text) : NULL,
-                                      .labels = labels_of(row, cells, arena)};
+                                      .labels = labels_of(row, cells, arena, label_keys)};
     if (!read_time(cells[START], &entry->start, error) || !read_time(cells[FINISH], &entry->finish, error) ||
         !read_cpus(cells[CPUS], &entry->cpus, error) || !read_number(cells[WEIGHT], &entry->weight, error) ||
         !read_number(cells[PRICE], &entry->price, error))

@@ -11,9 +11,9 @@ struct inventory_entry {
     const char *labels;   /* a JSON object, or NULL */
 };
 
-/* The headings under which a host's name may stand. */
-extern const char *const HOST_HEADINGS[];
+/* The headings under which a host's name may stand, ended by NULL. Release the list. */
+text_list entry_headings(void);
 
-/* Its text goes into `arena`. */
+/* Its text goes into `arena`, and the keys of the columns that became labels into the object `label_keys`. */
 MUST_CHECK bool entry_from_row(const struct row *row, struct arena *arena, struct inventory_entry *entry,
-                               struct error *error);
+                               json_t *label_keys, struct error *error);

@@ -15,6 +15,7 @@ enum { MOST_ROWS = 5000000 };
 struct inventory {
     struct arena arena;
     VECTOR(struct inventory_entry) all;
+    json_t *label_keys;
 };
 
 void inventory_free(struct inventory *inventory)
@@ -23,7 +24,13 @@ void inventory_free(struct inventory *inventory)
         return;
     arena_release(&inventory->arena);
     vector_release(&inventory->all);
+    json_decref(inventory->label_keys);
     free(inventory);
+}
+
+const json_t *inventory_label_keys(const struct inventory *inventory)
+{
+    return inventory->label_keys;
 }
 
 static bool add_entry(const struct row *row, void *context, struct error *error)
@@ -31,7 +38,7 @@ static bool add_entry(const struct row *row, void *context, struct error *error)
     struct inventory *inventory = context;
     if (inventory->all.count == MOST_ROWS)
         return failure(error, "more than %d rows", MOST_ROWS);
-    return entry_from_row(row, &inventory->arena, vector_add(&inventory->all), error);
+    return entry_from_row(row, &inventory->arena, vector_add(&inventory->all), inventory->label_keys, error);
 }
 
 static int64_t start_of(const struct inventory_entry *entry)
@@ -81,13 +88,15 @@ static bool check_overlaps(struct inventory *inventory, struct error *error)
 static bool read_file(struct inventory *inventory, const char *path, struct error *error)
 {
     size_t before = inventory->all.count;
-    return rows_read(path, HOST_HEADINGS, add_entry, inventory, error) &&
+    GUARD(vector_release) text_list headings = entry_headings();
+    return rows_read(path, headings.items, add_entry, inventory, error) &&
            (inventory->all.count > before || failure(error, "%s lists no hosts", input_name(path)));
 }
 
 struct inventory *inventory_read(const text_list *paths, struct error *error)
 {
     GUARD(inventory_free) struct inventory *inventory = NEW(struct inventory);
+    inventory->label_keys = json_object();
     FOR_EACH (path, paths)
         if (!read_file(inventory, *path, error))
             return NULL;

@@ -4,12 +4,16 @@
 #include "base/vector.h"
 #include "schema/store.h"
 
+#include <jansson.h>
+
 struct inventory;
 
 /* Reads tables of schema/rows/rows.h. A bad row is refused with its file and line. */
 struct inventory *inventory_read(const text_list *paths, struct error *error);
 void inventory_free(struct inventory *inventory);
 DEFINE_GUARD(struct inventory *, inventory_free)
+/* An object whose keys are those of the labels that were read. */
+const json_t *inventory_label_keys(const struct inventory *inventory);
 
 enum inventory_mode {
     INVENTORY_ADD,     /* a row takes the place of the stored one with its host and start */

@@ -4,6 +4,7 @@
 #include "ingest/child/examine.h"
 #include "ingest/child/packed.h"
 #include "ingest/child/source.h"
+#include "ingest/sidecar.h"
 #include "record/facts/collectors.h"
 #include "record/facts/companions.h"
 
@@ -53,18 +54,12 @@ static bool open_input(struct child_job *job)
 
 static void read_companion(struct child_job *job, const struct companion *companion)
 {
-    GUARD(buffer_release) struct buffer contents = {.limit = COMPANION_MOST_BYTES};
-    struct block text = companion->text;
+    GUARD(buffer_release) struct buffer text = {.limit = COMPANION_MOST_BYTES};
     struct error error;
-    bool sound = !companion->location || file_read(companion->location, &contents, &error);
-    if (companion->location)
-        text = (struct block){(const uint8_t *)buffer_text(&contents), contents.size};
-    if (text.size > COMPANION_MOST_BYTES)
-        sound = failure(&error, "larger than the limit of 1 MiB");
-    if (sound && text.bytes)
-        sound = companion_read(&job->input->facts, companion->source, (const char *)text.bytes, text.size,
-                               &error);
-    if (!sound)
+    if (!companion->location && !companion->text.bytes && !companion->text.size)
+        return;
+    if (!companion_text(companion, &text, &error) ||
+        !companion_read(&job->input->facts, companion->source, buffer_text(&text), text.size, &error))
         child_report_failure(job->child, companion->source, error.message, false);
 }
 

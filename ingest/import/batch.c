@@ -1,9 +1,18 @@
 #include "ingest/import/batch.h"
 
+#include "record/facts/spellings.h"
 #include "record/json.h"
 
 #define MOST_BYTES (2 * MIB)
 enum { MOST_ENTRIES = 256, LONGEST_ID = 128 };
+
+/* A record that a script made may spell a key as a sidecar would. */
+static void respell(json_t *object, const char *const *spellings)
+{
+    const char *key = json_spelled_key(object, spellings);
+    if (strcmp(key, spellings[0]))
+        json_object_set(object, spellings[0], json_object_get(object, key));
+}
 
 static struct record *parse_record(const struct batch_entry *entry, struct error *error)
 {
@@ -13,6 +22,10 @@ static struct record *parse_record(const struct batch_entry *entry, struct error
         error_set(error, "not valid JSON: %s", fault.text);
         return NULL;
     }
+    respell(object, HOST_SPELLINGS);
+    respell(object, TIME_SPELLINGS);
+    respell(object, CPU_SPELLINGS);
+    respell(object, CPU_MODEL_SPELLINGS);
     GUARD(record_free) struct record *record = record_from_json(object, error);
     if (record && (!record->id || !*record->id || strlen(record->id) > LONGEST_ID)) {
         error_set(error, "id: a record needs one, of at most %d characters", LONGEST_ID);

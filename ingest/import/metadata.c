@@ -6,13 +6,13 @@
 #include "schema/query.h"
 #include "schema/rows/rows.h"
 
+#include <inttypes.h>
+
 extern const struct asset ingest_assets[];
 
 static const char *const ID[] = {"id", "crash_id", NULL};
 static const char *const SOURCE[] = {"source", NULL};
 static const char *const HEADINGS[] = {"id", "crash_id", "source", NULL};
-static const char *const FIELDS[][4] = {
-    {"time", "timestamp", NULL}, {"host", "hostname", NULL}, {"cpu", NULL}, {"cpu_model", NULL}};
 
 struct file_import {
     struct metadata_import *import;
@@ -32,20 +32,39 @@ static bool correct(struct metadata_import *import, struct record *record, const
     return true;
 }
 
-/* The fact that a column holds, or NULL. An edited export has all the record's other keys too: those are not
- * labels. */
-static const char *fact_key(const char *key)
+/* An edited export has all the record's other keys too, and those are not labels. */
+static bool is_passed_over(const char *key)
 {
-    for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
-        if (key_among(key, FIELDS[i]))
-            return FIELDS[i][0];
+    if (fact_is_spelled(key))
+        return false;
+    return key_among(key, HEADINGS) || field_named(RECORD_FIELDS, key) || field_named(FEATURE_FIELDS, key) ||
+           text_starts_with(key, "features.") || text_starts_with(key, "registers.") ||
+           text_among(key, (const char *const[]){"format", "number", "cluster_id", NULL});
+}
+
+static bool add_cell(struct facts *facts, const char *key, const char *text, struct error *error)
+{
     if (text_starts_with(key, "labels."))
-        return key + strlen("labels.");
-    bool of_the_record = key_among(key, HEADINGS) || field_named(RECORD_FIELDS, key) ||
-                         field_named(FEATURE_FIELDS, key) || text_starts_with(key, "features.") ||
-                         text_starts_with(key, "registers.") ||
-                         text_among(key, (const char *const[]){"format", "number", "cluster_id", NULL});
-    return of_the_record ? NULL : key;
+        return facts_add(facts, ORIGIN_FLAG, key + strlen("labels."), text, error);
+    return is_passed_over(key) || facts_add_spelled(facts, ORIGIN_FLAG, key, text, error);
+}
+
+/* A spreadsheet often has the day in one column and the clock in the next. */
+static bool read_facts(const struct row *row, struct facts *facts, struct error *error)
+{
+    const struct row_cell *date = row_find(row, (const char *const[]){"date", NULL});
+    const struct row_cell *clock = row_find(row, (const char *const[]){"time", NULL});
+    bool is_split = date && clock && clock->text[strspn(clock->text, DECIMAL_DIGITS)] == ':';
+    FOR_EACH (cell, &row->cells) {
+        const char *text = cell->text;
+        if (is_split && cell == date)
+            continue;
+        if (is_split && cell == clock)
+            text = arena_format(&facts->arena, "%s %s", date->text, text);
+        if (!add_cell(facts, cell->key, text, error))
+            return failure_within(error, "%s", cell->key);
+    }
+    return true;
 }
 
 static bool find_by_source(struct file_import *file, const char *source, number_list *numbers,
@@ -92,13 +111,11 @@ static bool visit_row(const struct row *row, void *context, struct error *error)
     struct file_import *file = context;
     GUARD(facts_release) struct facts facts = {0};
     GUARD(vector_release) number_list numbers = {0};
-    FOR_EACH (cell, &row->cells) {
-        const char *key = fact_key(cell->key);
-        if (key && !facts_add(&facts, ORIGIN_FLAG, key, cell->text, error))
-            return failure_within(error, "%s", cell->key);
-    }
-    if (!find_crashes(file, row, &numbers, error))
+    if (!read_facts(row, &facts, error) || !find_crashes(file, row, &numbers, error))
         return false;
+    FOR_EACH (fact, &facts.list)
+        if (!fact_is_field(fact->key))
+            json_object_set_new(file->import->label_keys, fact->key, json_true());
     FOR_EACH (number, &numbers) {
         GUARD(record_free) struct record *record = crash_load(file->import->store, *number, error);
         if (!record || !correct(file->import, record, &facts, error))
@@ -109,8 +126,12 @@ static bool visit_row(const struct row *row, void *context, struct error *error)
 
 bool import_metadata_file(struct metadata_import *import, const char *path, struct error *error)
 {
-    return store_begin(import->store, error) &&
-           rows_read(path, HEADINGS, visit_row, &(struct file_import){import}, error);
+    if (!store_begin(import->store, error) ||
+        !rows_read(path, HEADINGS, visit_row, &(struct file_import){import}, error))
+        return false;
+    return !import->unknown ||
+           failure(error, "nothing was changed, because %" PRId64 " row%s no stored crash", import->unknown,
+                   import->unknown == 1 ? " names" : "s name");
 }
 
 /* As at ingest, a pattern is for the path of the file or object, and not for a member of an archive. */

@@ -3,11 +3,14 @@
 
 #include "rules/classifier.h"
 
+#include <jansson.h>
+
 struct metadata_import {
     struct store *store;
     struct classifier *classifier;
-    /* For a row that names no stored crash; it is counted, and the import goes on. */
+    /* For a row that names no stored crash; the import fails once it has named them all. */
     void (*unknown_row)(const char *where, const char *name);
+    json_t *label_keys; /* an object, which gets a key for each column that became a label */
     int64_t corrected, unchanged, unknown;
 };
 

@@ -1,6 +1,7 @@
 /* Saved pressure files, and what `rdma statistic` prints. */
 #include "base/text.h"
 #include "ingest/samples/readings.h"
+#include "record/facts/facts.h"
 #include "schema/samples/kernel.h"
 
 #include <ctype.h>
@@ -85,7 +86,7 @@ bool read_rdma_line(struct readings *readings, const char *line, struct sample *
 
 bool read_rdma_object(struct readings *readings, json_t *port, struct sample *part, struct error *error)
 {
-    static const char *const OTHERS[] = {"ifindex", "ifname", "port", "host", "time", NULL};
+    static const char *const OTHERS[] = {"ifindex", "ifname", "port", NULL};
     const char *device = json_member_text(port, "ifname"), *key;
     json_t *value = json_object_get(port, "port");
     const char *number = json_is_number(value)
@@ -97,7 +98,8 @@ bool read_rdma_object(struct readings *readings, json_t *port, struct sample *pa
         return failure(error, "these are the counters of queue pairs; save 'rdma -j statistic show'");
     json_object_foreach (port, key, value) {
         double count = json_number_value(value);
-        if (json_is_number(value) && !text_among(key, OTHERS) && count >= 0 && count < 0x1p64)
+        if (json_is_number(value) && !text_among(key, OTHERS) && !fact_is_spelled(key) && count >= 0 &&
+            count < 0x1p64)
             sample_add_rdma(part, &readings->scratch, device, number, key, (uint64_t)count);
     }
     return true;

@@ -105,7 +105,7 @@ static bool is_answer_to_a_guess(const struct companion *companion, const struct
     if (request->fault || request->body.size >= GUESSED_COMPANION_BYTES)
         return false;
     if (text_ends_with(companion->source, ".json"))
-        return *text == '{' || *text == '\xff';
+        return *text == '{' || *text == '\xff' || text_starts_with(text, "\x1f\x8b"); /* UTF-16, or gzip */
     return request->body.size < 256 && *text != '<' && *text != '{';
 }
 
@@ -122,7 +122,7 @@ static void take_companion(struct fetch *fetch, struct companion *companion, con
     const char *text = arena_copy_span(&input->arena, request->body.data, request->body.size);
     companion->text = (struct block){(const uint8_t *)text, request->body.size};
     if (fetch->unlisted && input->stamp)
-        input->stamp = stamp_text(input->stamp, text);
+        input->stamp = stamp_bytes(input->stamp, text, request->body.size);
 }
 
 static void take_piece(struct fetch *fetch, const struct request *request)

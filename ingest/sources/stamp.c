@@ -7,15 +7,19 @@ uint64_t stamp_number(uint64_t stamp, uint64_t number)
     return stamp ^ stamp >> 29;
 }
 
-uint64_t stamp_text(uint64_t stamp, const char *text)
+uint64_t stamp_bytes(uint64_t stamp, const char *bytes, size_t length)
 {
-    size_t length = text ? strlen(text) : 0;
     for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
         uint64_t word = 0;
-        memcpy(&word, text + at, MIN(sizeof word, length - at));
+        memcpy(&word, bytes + at, MIN(sizeof word, length - at));
         stamp = stamp_number(stamp, word);
     }
     return stamp_number(stamp, length);
+}
+
+uint64_t stamp_text(uint64_t stamp, const char *text)
+{
+    return stamp_bytes(stamp, text, text ? strlen(text) : 0);
 }
 
 uint64_t stamp_of_file(const struct stat *status)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "record/facts/spellings.h"
 
 #include <sys/xattr.h>
 
@@ -66,14 +67,8 @@ void facts_from_metadata(struct facts *facts, const char *key, const char *value
                                                 "mode",        "uid",      "gid",       NULL};
     if (!strcmp(key, "mtime"))
         facts_offer(facts, ORIGIN_FILE_TIME, "time", value);
-    else if (!strcmp(key, "timestamp"))
-        facts_offer(facts, ORIGIN_METADATA, "time", value);
-    else if (!strcmp(key, "hostname"))
-        facts_offer_hostname(facts, ORIGIN_METADATA, value);
-    else if (!strcmp(key, "node_hostname"))
-        facts_offer(facts, ORIGIN_METADATA, "host", value);
-    else if (!strcmp(key, "cpu-model"))
-        facts_offer(facts, ORIGIN_METADATA, "cpu_model", value);
-    else if (!text_among(key, UPLOADERS_OWN))
-        facts_offer(facts, ORIGIN_METADATA, key, value);
+    else if (text_among(key, UPLOADERS_OWN) || key_suggests_secrets(key))
+        return;
+    else if (!facts_add_spelled(facts, ORIGIN_METADATA, key, value, NULL))
+        facts_offer(facts, ORIGIN_METADATA, key, value); /* a "date" that is no time is still a label */
 }

@@ -2,10 +2,10 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
+#include "record/facts/spellings.h"
 #include "record/json.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 static const char *const ABRT_FILES[] = {"time", "hostname", "kernel", NULL};
 
@@ -68,7 +68,11 @@ static void read_pod_info(struct facts *facts, const char *text, size_t size)
     facts_offer(facts, ORIGIN_METADATA, "namespace", json_member_text(metadata, "namespace"));
 }
 
-static bool add_scalar(struct facts *facts, const char *key, const json_t *value, struct error *error)
+typedef bool fact_adder(struct facts *facts, enum origin origin, const char *key, const char *value,
+                        struct error *error);
+
+static bool add_scalar(struct facts *facts, fact_adder *add, const char *key, const json_t *value,
+                       struct error *error)
 {
     char number[40];
     const char *text = number;
@@ -84,7 +88,7 @@ static bool add_scalar(struct facts *facts, const char *key, const json_t *value
         text = json_is_true(value) ? "true" : "false";
     else
         return failure(error, "\"%s\" must be text or a number", key);
-    return facts_add(facts, ORIGIN_SIDECAR, key, text, error) || failure_within(error, "\"%s\"", key);
+    return add(facts, ORIGIN_SIDECAR, key, text, error) || failure_within(error, "\"%s\"", key);
 }
 
 static bool add_labels(struct facts *facts, json_t *labels, struct error *error)
@@ -95,7 +99,43 @@ static bool add_labels(struct facts *facts, json_t *labels, struct error *error)
     const char *key;
     json_t *value;
     json_object_foreach (labels, key, value)
-        sound &= add_scalar(facts, key, value, error);
+        sound &= add_scalar(facts, facts_add, key, value, error);
+    return sound;
+}
+
+/* As in a table, the keys of nested objects are joined with dots, and lists are left out. */
+static bool add_other(struct facts *facts, const char *key, json_t *value, struct error *error)
+{
+    static const char *const OF_VARIABLES[] = {"env", "environment", NULL};
+    bool holds_variables = json_is_object(value) && key_among(strrchr(key, '.') ?: key, OF_VARIABLES);
+    if (json_is_array(value) || holds_variables || key_suggests_secrets(key))
+        return true;
+    if (!json_is_object(value) || strlen(key) > FACT_MOST_KEY)
+        return add_scalar(facts, facts_add_spelled, key, value, error);
+    bool sound = true;
+    const char *inner;
+    json_t *member;
+    json_object_foreach (value, inner, member)
+        sound &= add_other(facts, arena_format(&facts->arena, "%s.%s", key, inner), member, error);
+    return sound;
+}
+
+/* A record may serve as a sidecar, and `capture` adds a sample to its own. Neither is a label. */
+static bool add_members(struct facts *facts, json_t *sidecar, struct error *error)
+{
+    bool is_record = json_object_get(sidecar, "format") && json_object_get(sidecar, "frames");
+    bool sound = true;
+    const char *key;
+    json_t *value;
+    json_object_foreach (sidecar, key, value)
+        if (key_is(key, "labels"))
+            sound &= add_labels(facts, value, error);
+    json_object_foreach (sidecar, key, value) {
+        if (fact_is_field(key))
+            sound &= add_scalar(facts, facts_add_spelled, key, value, error);
+        else if (!is_record && !key_is(key, "labels") && !(key_is(key, "sample") && json_is_object(value)))
+            sound &= add_other(facts, key, value, error);
+    }
     return sound;
 }
 
@@ -112,15 +152,9 @@ static bool read_sidecar(struct facts *facts, const char *text, size_t size, str
         return failure(error, "the sidecar is not JSON: line %d: %s", fault.line, fault.text);
     if (!json_is_object(sidecar))
         return failure(error, "the sidecar must be a JSON object");
-    bool sound = true;
-    const char *key;
-    json_t *value;
-    json_object_foreach (sidecar, key, value)
-        if (!strcasecmp(key, "labels"))
-            sound &= add_labels(facts, value, error);
-    json_object_foreach (sidecar, key, value)
-        if (fact_is_field(key))
-            sound &= add_scalar(facts, key, value, error);
+    GUARD(facts_release) struct facts found = {0};
+    bool sound = add_members(&found, sidecar, error);
+    facts_append(facts, &found);
     return sound;
 }
 

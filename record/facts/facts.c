@@ -2,16 +2,19 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "record/facts/spellings.h"
 
 #include <strings.h>
+
+static const char *const *const FIELDS[] = {TIME_SPELLINGS, HOST_SPELLINGS, CPU_SPELLINGS,
+                                            CPU_MODEL_SPELLINGS};
 
 /* The field that the key names, in any letter case; or NULL. */
 static const char *field_of(const char *key)
 {
-    static const char *const FIELDS[] = {"time", "host", "cpu", "cpu_model"};
     for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
-        if (!strcasecmp(key, FIELDS[i]))
-            return FIELDS[i];
+        if (!strcasecmp(key, FIELDS[i][0]))
+            return FIELDS[i][0];
     return NULL;
 }
 
@@ -90,6 +93,52 @@ void facts_offer_hostname(struct facts *facts, enum origin origin, const char *n
     name = copy ? text_trim(copy) : NULL;
     if (name && !text_among(name, (const char *const[]){"localhost", "localhost.localdomain", NULL}))
         facts_offer(facts, origin, names_a_container(name) ? "pod" : "host", name);
+}
+
+static const char *const *spellings_with(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
+        if (key_among(key, FIELDS[i]))
+            return FIELDS[i];
+    return NULL;
+}
+
+bool fact_is_spelled(const char *key)
+{
+    return spellings_with(key) != NULL;
+}
+
+/* The new claim is the last one. */
+static void demote_lesser_spelling(struct facts *facts, const char *const *spellings)
+{
+    struct fact *added = &facts->list.items[facts->list.count - 1];
+    for (struct fact *earlier = facts->list.items; earlier < added; earlier++) {
+        if (!earlier->spelled || strcmp(earlier->key, added->key))
+            continue;
+        bool is_better = key_rank(added->spelled, spellings) < key_rank(earlier->spelled, spellings);
+        struct fact *lesser = is_better ? earlier : added;
+        lesser->key = TAKE(lesser->spelled);
+        return;
+    }
+}
+
+bool facts_add_spelled(struct facts *facts, enum origin origin, const char *key, const char *value,
+                       struct error *error)
+{
+    const char *const *spellings = spellings_with(key);
+    size_t before = facts->list.count;
+    if (!spellings)
+        return facts_add(facts, origin, key, value, error);
+    /* A collector's "hostname" is what the process saw, which in a container is not the host's. */
+    if (origin < ORIGIN_FLAG && key_is(key, "hostname"))
+        facts_offer_hostname(facts, origin, value);
+    else if (!facts_add(facts, origin, spellings[0], value, error))
+        return false;
+    if (facts->list.count > before && !strcmp(facts->list.items[before].key, spellings[0])) {
+        facts->list.items[before].spelled = arena_copy(&facts->arena, key);
+        demote_lesser_spelling(facts, spellings);
+    }
+    return true;
 }
 
 void facts_append(struct facts *facts, const struct facts *more)

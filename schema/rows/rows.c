@@ -19,28 +19,11 @@ char *heading_to_key(struct arena *arena, const char *heading)
     return key;
 }
 
-static bool same_key(const char *key, const char *name)
-{
-    for (;; key++, name++) {
-        key += strspn(key, "-_");
-        name += strspn(name, "-_");
-        if (*key != *name || !*key)
-            return *key == *name;
-    }
-}
-
-bool key_among(const char *key, const char *const *names)
-{
-    while (*names && !same_key(key, *names))
-        names++;
-    return *names != NULL;
-}
-
 const struct row_cell *row_find(const struct row *row, const char *const *names)
 {
     for (; *names; names++)
         FOR_EACH (cell, &row->cells)
-            if (same_key(cell->key, *names))
+            if (key_is(cell->key, *names))
                 return cell;
     return NULL;
 }

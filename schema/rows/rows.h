@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "record/facts/spellings.h"
 
 #define ROWS_MOST_BYTES GIB
 enum { ROWS_MOST_COLUMNS = 4096, ROWS_MOST_TEXT = 4096 };
@@ -31,9 +32,6 @@ typedef bool row_visitor(const struct row *row, void *context, struct error *err
 MUST_CHECK bool rows_read(const char *path, const char *const *headings, row_visitor *visit, void *context,
                           struct error *error);
 
-/* Whether a key is one of a NULL-terminated list of names. "-" and "_" in the key count for nothing, so that
- * "CPU-Model", "cpuModel" and "cpu model" are all "cpu_model". */
-bool key_among(const char *key, const char *const *names);
 /* The cell under the first of `names` that the row has, or NULL. */
 const struct row_cell *row_find(const struct row *row, const char *const *names);
 /* A cell's number, with a decimal point or comma, and perhaps a currency sign and separators of thousands.

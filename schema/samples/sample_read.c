@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "record/facts/spellings.h"
 
 #include <math.h>
 
@@ -84,7 +85,7 @@ static bool read_inventory(const json_t *object, struct arena *arena, struct sam
 
 static bool read_clocks(const json_t *object, struct sample *sample, struct error *error)
 {
-    if (!read_time(object, "time", &sample->time, error))
+    if (!read_time(object, json_spelled_key(object, TIME_SPELLINGS), &sample->time, error))
         return false;
     double seconds;
     if (!read_number(json_object_get(object, "monotonic"), &seconds) || fabs(seconds) > 1e12)
@@ -117,7 +118,7 @@ bool sample_from_json(const json_t *object, const struct sample *defaults, struc
     if (defaults)
         read = (struct sample){defaults->host, defaults->time, defaults->boot_id};
     if (read_metrics(json_object_get(object, "metrics"), arena, &read, error) &&
-        read_text(object, "host", arena, &read.host, error) &&
+        read_text(object, json_spelled_key(object, HOST_SPELLINGS), arena, &read.host, error) &&
         read_text(object, "boot_id", arena, &read.boot_id, error) && read_clocks(object, &read, error) &&
         read_inventory(json_object_get(object, "inventory"), arena, &read, error) &&
         sample_check(&read, error)) {

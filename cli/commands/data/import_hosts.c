@@ -14,10 +14,10 @@ static enum exit_status run(const struct invocation *call)
     GUARD(store_close) struct store *store = inventory ? store_open(call->db, STORE_CREATE, &error) : NULL;
     if (!store || !inventory_store(store, inventory, mode, &counts, &error))
         return command_failed(&error);
-    print_summary(call->json,
-                  COUNTS({"rows", (int64_t)counts.rows, "host", "stored"},
-                         {"ended", (int64_t)counts.ended, "other", "ended"}),
-                  NULL, NULL);
+    print_table_summary(call->json,
+                        COUNTS({"rows", (int64_t)counts.rows, "host", "stored"},
+                               {"ended", (int64_t)counts.ended, "other", "ended"}),
+                        inventory_label_keys(inventory));
     return EXIT_DONE;
 }
 

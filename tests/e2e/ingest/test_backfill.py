@@ -91,7 +91,10 @@ def test_a_table_corrects_crashes_by_id_or_source_and_a_later_ingest_leaves_that
     table = put(tmp_path / "table.csv", f"\ufeffID;Source;Host;Time;Rack\r\n{small_core.record['id'][:12]};;a;"
                 f"2026-03-01 11:00+01:00;r1\r\n;{artifact};b;;\r\nffff0000;;c;;\r\n")
     done = lab.run("import", "metadata", table, "--db", db, status=1)
-    assert "3 corrected" in done.stdout and "table.csv:4: no stored crash is 'ffff0000'" in done.stderr
+    assert "nothing was changed" in done.stderr and "table.csv:4: no stored crash is 'ffff0000'" in done.stderr
+    assert column(db, "SELECT host FROM crashes ORDER BY host") == [None, "wrong", "wrong"]
+    put(table, table.read_bytes().replace(b"ffff0000;;c;;", b""))
+    assert lab.run("import", "metadata", table, "--db", db).stdout == "3 corrected; these columns became labels: rack\n"
     ingest(db, artifact, small_core.path, "--again")
     assert column(db, "SELECT host FROM crashes ORDER BY host") == ["a", "b", "b"]
     assert column(db, "SELECT time, key, value FROM crashes JOIN labels ON crash_id = id") == [WHEN, "rack", "r1"]
