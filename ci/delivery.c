@@ -62,6 +62,15 @@ static struct record *record_as_stored(const json_t *crash)
     for (size_t i = 0; i < json_array_size(tags); i++)
         if (json_is_string(json_array_get(tags, i)))
             *vector_add(&record->tags) = record_text(record, json_string_value(json_array_get(tags, i)));
+    const json_t *roles = json_object_get(crash, "frame_roles"),
+                 *chosen = json_object_get(crash, "signature_frames");
+    if (json_array_size(roles) != record->frames.count)
+        return record;
+    for (size_t i = 0; i < record->frames.count; i++) {
+        record->frames.items[i].role =
+            choice_named(FRAME_ROLE_NAMES, json_string_value(json_array_get(roles, i)));
+        record->frames.items[i].in_signature = json_is_true(json_array_get(chosen, i));
+    }
     return record;
 }
 

@@ -46,7 +46,7 @@ const char *excuse_for(const text_list *patterns, struct crash_names crash)
     return NULL;
 }
 
-bool judge_stored(struct store *store, int64_t crash, const text_list *baseline,
+bool judge_stored(struct store *store, struct ruleset *ruleset, int64_t crash, const text_list *baseline,
                   void (*show)(void *context, const struct ci_judgement *judgement), void *context,
                   struct error *error)
 {
@@ -56,6 +56,7 @@ bool judge_stored(struct store *store, int64_t crash, const text_list *baseline,
     if (!record || !cluster_id_of_crash(store, crash, cluster, error) ||
         !gate_judge(store, crash, baseline, &judgement.novelty, error))
         return false;
+    ruleset_judge_frames(ruleset, record);
     show(context, &judgement);
     return true;
 }

@@ -1,7 +1,7 @@
 /* What a crash means for a CI job. */
 #pragma once
 
-#include "record/record.h"
+#include "rules/ruleset.h"
 #include "triage/gate.h"
 
 struct ci_judgement {
@@ -29,6 +29,7 @@ struct crash_names {
 const char *excuse_for(const text_list *patterns, struct crash_names crash);
 
 /* Judges a crash that is in the store, and shows it. */
-MUST_CHECK bool judge_stored(struct store *store, int64_t crash, const text_list *baseline,
+MUST_CHECK bool judge_stored(struct store *store, struct ruleset *ruleset, int64_t crash,
+                             const text_list *baseline,
                              void (*show)(void *context, const struct ci_judgement *judgement), void *context,
                              struct error *error);

@@ -20,6 +20,8 @@ const char *const CROSS_CHECK_NAMES[] = {NULL, "agrees", "extends", "stops", "di
 const char *const THREAD_STATE_NAMES[] = {NULL, "deadlocked", "blocking", "blocked", "busy", "idle", NULL};
 const char *const WAIT_NAMES[] = {NULL,        "mutex", "rwlock", "lock",        "join",
                                   "condition", "event", "sleep",  "system-call", NULL};
+const char *const FRAME_ROLE_NAMES[] = {NULL,      "own",           "library",   "runtime",  "allocator",
+                                        "skipped", "never-returns", "uncertain", "nameless", NULL};
 
 unsigned choice_named(const char *const *names, const char *word)
 {

@@ -91,8 +91,22 @@ enum wait_kind {
     WAIT_SYSTEM_CALL,
 };
 
+/* What the rules make of a frame. Signatures are built from CODE_OWN; docs/rules.md explains the others. */
+enum frame_role {
+    CODE_UNJUDGED,
+    CODE_OWN,
+    CODE_LIBRARY,
+    CODE_RUNTIME,
+    CODE_ALLOCATOR,
+    CODE_SKIPPED,
+    CODE_NEVER_RETURNS,
+    CODE_UNCERTAIN, /* found by a scan, or only known to have existed */
+    CODE_NAMELESS,  /* nameless, and outside any module */
+};
+
 /* Each table is indexed by its enum, and begins and ends with NULL. */
 extern const char *const ORIGIN_NAMES[];
+extern const char *const FRAME_ROLE_NAMES[];
 extern const char *const TRUST_NAMES[];
 extern const char *const MODULE_SYMBOLS_NAMES[];
 extern const char *const WORD_KIND_NAMES[];

@@ -41,6 +41,10 @@ struct frame {
         struct frame_variable *items;
         size_t count;
     } variables;
+
+    /* Derived by the rules, and not stored. */
+    enum frame_role role;
+    bool in_signature;
 };
 typedef VECTOR(struct frame) frame_list;
 

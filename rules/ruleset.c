@@ -118,6 +118,11 @@ bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct err
     return true;
 }
 
+void ruleset_judge_frames(struct ruleset *ruleset, struct record *record)
+{
+    site_of(record, &ruleset->skip);
+}
+
 const struct rule *ruleset_find(const struct ruleset *ruleset, const char *name)
 {
     FOR_EACH (each, &ruleset->rules)

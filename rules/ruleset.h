@@ -28,6 +28,8 @@ DEFINE_GUARD(struct ruleset *, ruleset_free)
 
 /* Sets the record's label, tags, signature and symbol, in the record's own memory. */
 MUST_CHECK bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error);
+/* Gives each frame of a stored crash its role, as classifying does, and changes nothing else. */
+void ruleset_judge_frames(struct ruleset *ruleset, struct record *record);
 /* The label or tag of that name, or NULL. */
 const struct rule *ruleset_find(const struct ruleset *ruleset, const char *name);
 /* The labels, then the tags, each by priority. NULL past the last. */

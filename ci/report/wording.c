@@ -1,35 +1,10 @@
 #include "ci/report/wording.h"
 
 #include "base/text.h"
-#include "base/unprintable.h"
+#include "record/stack_text.h"
 #include "rules/evidence.h"
 
-#include <inttypes.h>
-
-enum { MOST_FRAMES = 32, MOST_NAME = 400 };
-
-/* Safe for a terminal; each line is indented, and ends with a newline. */
-static void append_stack(struct buffer *out, const struct record *record)
-{
-    GUARD(arena_release) struct arena arena = {0};
-    int64_t number = 0;
-    for (size_t i = 0; i < MIN(record->frames.count, MOST_FRAMES); i++) {
-        const struct frame *frame = &record->frames.items[i];
-        const char *line =
-            arena_format(&arena, "  #%-3" PRId64 " %.*s", number, MOST_NAME, frame->function ?: "??");
-        if (frame->file && frame->line.known)
-            line =
-                arena_format(&arena, "%s at %.*s:%" PRId64, line, MOST_NAME, frame->file, frame->line.value);
-        else if (frame->module && frame->offset.known)
-            line = arena_format(&arena, "%s [%.*s+0x%" PRIx64 "]", line, MOST_NAME, frame->module,
-                                (uint64_t)frame->offset.value);
-        append_printable_text(out, line);
-        buffer_append_text(out, "\n");
-        number += 1 + frame->omitted.value;
-    }
-    if (record->frames.count > MOST_FRAMES)
-        buffer_append_text(out, "  ...\n");
-}
+enum { MOST_STACK_LINES = 32 };
 
 static enum standing standing_of(const struct ci_judgement *judgement)
 {
@@ -54,7 +29,7 @@ struct job_entry entry_of_crash(struct arena *arena, const struct ci_judgement *
             .stack = "",
         };
     GUARD(buffer_release) struct buffer stack = {.limit = MIB};
-    append_stack(&stack, record);
+    stack_append_text(&stack, &record->frames, MOST_STACK_LINES, true);
     return (struct job_entry){
         .standing = standing_of(judgement),
         .title = record->signature,

@@ -37,7 +37,8 @@ bool flag_ingest_gate(const struct invocation *call, struct reading_options *opt
     return true;
 }
 
-enum exit_status ingest_gate_finish(struct ingest_gate *gate, struct store *store, enum exit_status status)
+enum exit_status ingest_gate_finish(struct ingest_gate *gate, struct store *store,
+                                    const struct classifier *classifier, enum exit_status status)
 {
     struct job_outcome *outcome = &gate->outcome;
     struct error error;
@@ -46,7 +47,8 @@ enum exit_status ingest_gate_finish(struct ingest_gate *gate, struct store *stor
     vector_sort(&gate->crashes, by_leading_key);
     FOR_EACH (crash, &gate->crashes) {
         if ((crash == gate->crashes.items || crash[-1] != *crash) &&
-            !judge_stored(store, *crash, &outcome->baseline, job_outcome_crash, outcome, &error)) {
+            !judge_stored(store, classifier_rules(classifier), *crash, &outcome->baseline, job_outcome_crash,
+                          outcome, &error)) {
             job_outcome_error(outcome, error.message);
             break;
         }

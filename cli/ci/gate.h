@@ -3,6 +3,7 @@
 
 #include "cli/ci/outcome.h"
 #include "ingest/runs/selection.h"
+#include "rules/classifier.h"
 
 struct ingest_gate {
     bool asked_for;
@@ -17,4 +18,5 @@ void ingest_gate_release(struct ingest_gate *gate);
 MUST_CHECK bool flag_ingest_gate(const struct invocation *call, struct reading_options *options,
                                  struct selection *selection, struct ingest_gate *gate);
 /* After the round, which ended with `status`: judges its crashes and gives the command's status. */
-enum exit_status ingest_gate_finish(struct ingest_gate *gate, struct store *store, enum exit_status status);
+enum exit_status ingest_gate_finish(struct ingest_gate *gate, struct store *store,
+                                    const struct classifier *classifier, enum exit_status status);

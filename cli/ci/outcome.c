@@ -78,7 +78,7 @@ static void print_crash(const struct job_outcome *outcome, const struct ci_judge
     const struct record *record = judgement->record;
     if (is_first && entry->standing == STANDING_UNJUDGED && outcome->ruleset) {
         putchar('\n');
-        explain_crash(record, outcome->ruleset);
+        explain_crash(record, outcome->ruleset, false);
         putchar('\n');
         return;
     }

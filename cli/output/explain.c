@@ -4,6 +4,7 @@
 #include "base/time.h"
 #include "base/unprintable.h"
 #include "cli/output/terminal.h"
+#include "record/stack_text.h"
 #include "rules/evidence.h"
 
 #include <inttypes.h>
@@ -65,43 +66,19 @@ static void print_identity(const struct record *record)
     print_unwrapped_field("id", record->id);
 }
 
-static void print_frame(const struct frame *frame, uint64_t number)
+static void print_frames(const frame_list *frames, bool all_frames)
 {
-    printf("  #%-4" PRIu64 " ", number);
-    print_safe(stdout, "%s",
-               frame->function       ? frame->function
-               : frame->offset.known ? "??"
-                                     : "(a lost frame)");
-    if (frame->file && frame->line.known)
-        print_safe(stdout, " at %s:%" PRId64, frame->file, frame->line.value);
-    set_style(stdout, STYLE_DIM);
-    if (frame->inlined.value)
-        fputs("  [inlined]", stdout);
-    else if (frame->offset.known)
-        print_safe(stdout, "  [%s%s0x%" PRIx64 ", %s]", frame->module ? frame->module : "",
-                   frame->module ? "+" : "", (uint64_t)frame->offset.value,
-                   CHOICE_TEXT(TRUST_NAMES, frame->trust) ?: "?");
-    set_style(stdout, STYLE_PLAIN);
-    putchar('\n');
-    if (frame->omitted.value > 0)
-        printf("        ... %" PRId64 " more frames ...\n", frame->omitted.value);
+    GUARD(buffer_release) struct buffer text = {.limit = GIB};
+    stack_append_text(&text, frames, SIZE_MAX, !all_frames);
+    fputs(buffer_text(&text), stdout);
 }
 
-static void print_frames(const frame_list *frames)
+static void print_stack(const struct record *record, bool all_frames)
 {
-    uint64_t number = 0;
-    FOR_EACH (frame, frames) {
-        print_frame(frame, number);
-        number += 1 + (uint64_t)frame->omitted.value;
-    }
-}
-
-static void print_stack(const struct record *record)
-{
-    print_heading("Stack");
+    print_heading("Stack (a star marks the frames that made the signature)");
     if (record->returned_from)
         print_safe(stdout, "        %s had just returned\n", record->returned_from);
-    print_frames(&record->frames);
+    print_frames(&record->frames, all_frames);
     if (!record->frames.count)
         puts("  No frame could be recovered.");
 }
@@ -160,7 +137,7 @@ static void print_threads(const struct record *record)
         char *title = must_format("%zu thread%s: %s%s", group->tids.count, plural(group->tids.count),
                                   buffer_text(&tids), group->tids.count > MOST_TIDS ? ", ..." : "");
         print_heading(title);
-        print_frames(&group->frames);
+        print_frames(&group->frames, true);
     }
 }
 
@@ -181,7 +158,7 @@ static void print_advice(const struct record *record, const struct ruleset *rule
     print_list("What to do", &advice);
 }
 
-void explain_crash(const struct record *record, const struct ruleset *ruleset)
+void explain_crash(const struct record *record, const struct ruleset *ruleset, bool all_frames)
 {
     GUARD(arena_release) struct arena arena = {0};
     GUARD(vector_release) text_list evidence = {0};
@@ -192,7 +169,7 @@ void explain_crash(const struct record *record, const struct ruleset *ruleset)
     print_identity(record);
     evidence_list(&arena, record, &evidence);
     print_list("Evidence", &evidence);
-    print_stack(record);
+    print_stack(record, all_frames);
     print_registers(record);
     print_red_zone(record);
     print_threads(record);

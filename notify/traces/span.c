@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/encoding.h"
 #include "base/text.h"
+#include "record/stack_text.h"
 
 #include <inttypes.h>
 
@@ -42,11 +43,12 @@ static void add_tags(json_t *attributes, const struct record *record)
 
 static void write_stack(struct buffer *out, const frame_list *frames)
 {
+    GUARD(arena_release) struct arena arena = {0};
+    const struct stack_line *lines = stack_lines(&arena, frames);
     for (size_t i = 0; i < MIN(frames->count, MOST_FRAMES); i++) {
-        const struct frame *frame = &frames->items[i];
-        buffer_printf(out, "%s#%zu %s", i ? "\n" : "", i, frame->function ?: frame->module ?: "??");
-        if (!frame->function && frame->offset.known)
-            buffer_printf(out, "+0x%" PRIx64, (uint64_t)frame->offset.value);
+        const struct frame *frame = lines[i].frame;
+        buffer_printf(out, "%s#%" PRIu64 " %s", i ? "\n" : "", lines[i].number,
+                      frame->function || !lines[i].address ? lines[i].name : lines[i].address);
         if (frame->file)
             buffer_printf(out, " at %s", frame->file);
         if (frame->file && frame->line.known)

@@ -74,8 +74,14 @@ struct site site_of(struct record *record, struct skip_list *skip)
     struct site site = {0};
     site_add(&site, returned_from_name(record, skip));
     size_t first = record->features.stack_exhausted.value ? add_cycle(&site, record, skip) : 0;
-    for (size_t i = first; i < record->frames.count && site.count < SIGNATURE_FUNCTIONS; i++)
-        site_add(&site, frame_name(record, skip, &record->frames.items[i]));
+    for (size_t i = 0; i < record->frames.count; i++) {
+        struct frame *frame = &record->frames.items[i];
+        const char *name = frame_name(record, skip, frame);
+        size_t before = site.count;
+        site_add(&site, i >= first ? name : NULL);
+        frame->role = name ? CODE_OWN : CODE_SKIPPED;
+        frame->in_signature = site.count > before;
+    }
     return site;
 }
 

@@ -1,7 +1,7 @@
 #include "rules/engine/skip_list.h"
 
 #include "base/text.h"
-#include "rules/engine/plain_name.h"
+#include "record/plain_name.h"
 
 #include <fnmatch.h>
 

@@ -157,6 +157,18 @@ static void copy_members(json_t *to, const json_t *from, const char *const *keys
         json_object_set(to, *keys, json_object_get(from, *keys));
 }
 
+/* What this service's rules made of each frame, so that a job prints the stack as the pages do. */
+static void add_frame_roles(json_t *crash, const struct record *record)
+{
+    json_t *roles = json_array(), *chosen = json_array();
+    FOR_EACH (frame, &record->frames) {
+        json_array_append_new(roles, text_json(FRAME_ROLE_NAMES[frame->role]));
+        json_array_append_new(chosen, json_boolean(frame->in_signature));
+    }
+    json_object_set_new(crash, "frame_roles", roles);
+    json_object_set_new(crash, "signature_frames", chosen);
+}
+
 /* `sent` is from records_as_sent, or NULL for a client that may read what is stored. */
 static void list_crash(struct receipt *receipt, const struct stored *stored, json_t *sent)
 {
@@ -166,9 +178,11 @@ static void list_crash(struct receipt *receipt, const struct stored *stored, jso
         copy_members(sent, crash, (const char *const[]){"label", "tags", "signature", NULL});
         json_object_set_new(sent, "symbol", text_json(stored->record->symbol));
     }
-    if (receipt->with_records)
+    if (receipt->with_records) {
+        add_frame_roles(crash, stored->record);
         json_object_set_new(crash, "record",
                             json_incref(sent) ?: record_answer(receipt->exchange, stored->record));
+    }
     json_array_append_new(receipt->crashes, crash);
 }
 

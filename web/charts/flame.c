@@ -1,5 +1,5 @@
 /* The flame graph. */
-#include "rules/engine/plain_name.h"
+#include "record/plain_name.h"
 #include "web/charts/charts.h"
 
 enum {

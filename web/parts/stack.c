@@ -1,9 +1,10 @@
 /* What happened in one crash: the evidence, and the stack. */
 #include "base/text.h"
+#include "record/stack_text.h"
 #include "rules/evidence.h"
 #include "web/parts/parts.h"
 
-enum { MOST_FRAMES = 40, MOST_OWN_FRAMES = 256, MOST_SENTENCES = 12, FEWEST_FOLDED = 3 };
+enum { MOST_FRAMES = 40, MOST_OWN_FRAMES = 256, MOST_SENTENCES = 12 };
 
 static const char *const TRUST_MEANINGS[] = {
     [TRUST_CONTEXT] = "From the registers at the fault",
@@ -13,20 +14,16 @@ static const char *const TRUST_MEANINGS[] = {
     [TRUST_SCAN] = "A guess: a word on the stack that looks like a return address",
 };
 
-static void write_frame(struct web_page *page, const struct record *record, size_t depth)
+static void write_frame(struct web_page *page, const struct stack_line *line)
 {
-    const struct frame *frame = &record->frames.items[depth];
-    bool library = !frame->module || strstr(frame->module, ".so");
-    html(page->out, "<li class=\"%s\"><span class=\"depth\">%zu</span><div>", library ? "library" : "",
-         depth);
-    if (frame->function)
-        html(page->out, "<code>%.400s</code>", frame->function);
-    else if (frame->offset.known && frame->module)
-        html(page->out, "<code>%.100s+0x%lx</code>", frame->module, (uint64_t)frame->offset.value);
-    else if (frame->offset.known)
-        html(page->out, "<code>%s</code>", shown_word(page, frame->offset));
-    else
-        html(page->out, "<code>unknown</code>");
+    const struct frame *frame = line->frame;
+    const char *name = line->name;
+    if (!frame->function && line->address)
+        name = frame->module ? line->address : shown_word(page, frame->offset);
+    html(page->out,
+         "<li class=\"%s\"><span class=\"depth\">%lu</span><div><code title=\"%.1000s\">%.200s</code>",
+         frame->role == CODE_OWN || frame->in_signature ? "" : "library", line->number, frame->function,
+         name);
     if (frame->file)
         html(page->out, " <span class=\"quiet\" title=\"%.400s\">%.100s%s</span>", frame->file,
              path_base_name(frame->file),
@@ -34,6 +31,14 @@ static void write_frame(struct web_page *page, const struct record *record, size
     if (frame->function)
         html(page->out, " <span class=\"faint\">%s%.100s</span>", frame->module ? "in " : "", frame->module);
     html(page->out, "</div>");
+    if (frame->in_signature)
+        html(page->out,
+             "<span class=\"badge chosen\" title=\"This frame made the signature\">signature</span>");
+    if (line->reason)
+        html(page->out, "<span class=\"faint\" title=\"Why the signature passes over it\">%s</span>",
+             line->reason);
+    if (frame->kind)
+        html(page->out, "<span class=\"badge\">%s</span>", FRAME_KIND_NAMES[frame->kind]);
     if (frame->inlined.value)
         html(page->out, "<span class=\"badge\">inline</span>");
     html(page->out, "<span class=\"badge trust-%s\" title=\"%s\">%.20s</span></li>\n",
@@ -44,33 +49,22 @@ static void write_frame(struct web_page *page, const struct record *record, size
              format_count(page->arena, frame->omitted.value));
 }
 
-static bool is_runtime(const struct record *record, const struct frame *frame)
+/* Writes up to `most` lines, of which a fold is one. */
+static void write_frames(struct web_page *page, const frame_list *frames, size_t most)
 {
-    static const char *const STARTS[] = {"libc.so", "libc-2.",  "libpthread", "libstdc++",
-                                         "libc++",  "libgcc_s", "ld-"};
-    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
-        if (text_starts_with(frame->module, STARTS[i]))
-            return !frame->function || !text_equal(frame->function, record->symbol);
-    return false;
-}
-
-/* An abort has a dozen frames of the runtime above the first that matters. */
-static void write_frames(struct web_page *page, const struct record *record, size_t count)
-{
-    for (size_t depth = 0; depth < count;) {
-        size_t run = 0;
-        while (depth + run < count && is_runtime(record, &record->frames.items[depth + run]))
-            run++;
-        bool folded = run > FEWEST_FOLDED && run < count;
+    const struct stack_line *line = stack_lines(page->arena, frames), *end = line + frames->count;
+    for (; line < end && most; most--) {
+        size_t folded = line->fold_length;
         if (folded)
-            html(page->out,
-                 "<li class=\"folded\"><details><summary>%zu frames of the runtime</summary>"
-                 "<ol class=\"stack\">",
-                 run);
-        for (size_t end = depth + MAX(run, 1); depth < end; depth++)
-            write_frame(page, record, depth);
+            html(page->out, "<li class=\"folded\"><details><summary>%s</summary><ol class=\"stack\">",
+                 line->fold_summary);
+        for (size_t i = 0; i < MIN(MAX(folded, 1), MOST_OWN_FRAMES); i++)
+            write_frame(page, line + i);
         html_trusted(page->out, folded ? "</ol></details></li>" : "");
+        line += MAX(folded, 1);
     }
+    if (line < end)
+        html(page->out, "<li class=\"gap\">%ld more frames</li>", end - line);
 }
 
 static void write_sentences(struct web_page *page, const text_list *sentences, const char *classes)
@@ -79,9 +73,10 @@ static void write_sentences(struct web_page *page, const text_list *sentences, c
         html(page->out, "<li class=\"%s\">%.1000s</li>", classes, shown_text(page, sentences->items[i]));
 }
 
-void part_stack(struct web_page *page, const struct record *record, const char *title, const char *note)
+void part_stack(struct web_page *page, struct record *record, const char *title, const char *note)
 {
     size_t most = page->kind == PAGE_CRASH ? MOST_OWN_FRAMES : MOST_FRAMES;
+    ruleset_judge_frames(page->website->ruleset, record);
     struct record shown = *record;
     if (page->website->redact)
         shown.message = NULL;
@@ -103,9 +98,7 @@ void part_stack(struct web_page *page, const struct record *record, const char *
              "<li><span class=\"depth\">↩</span><div><code>%.400s</code></div>"
              "<span class=\"badge suspect\">just returned</span></li>",
              record->returned_from);
-    write_frames(page, record, MIN(record->frames.count, most));
-    if (record->frames.count > most)
-        html(page->out, "<li class=\"gap\">%zu more frames</li>", record->frames.count - most);
+    write_frames(page, &record->frames, most);
     html(page->out, "</ol>");
     if (page->kind != PAGE_CRASH)
         write_link(page, page_address(page, PAGE_CRASH, record->id), "more", "All of this crash →");

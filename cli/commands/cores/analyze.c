@@ -8,7 +8,7 @@
 
 struct printer {
     struct ruleset *ruleset;
-    bool json, any;
+    bool json, all_frames, any;
 };
 
 static bool show(void *context, struct record *record)
@@ -24,7 +24,7 @@ static bool show(void *context, struct record *record)
     if (printer->json)
         print_json(record_to_json(record));
     else
-        explain_crash(record, printer->ruleset);
+        explain_crash(record, printer->ruleset, printer->all_frames);
     printer->any = true;
     return flush_output();
 }
@@ -40,9 +40,8 @@ static enum exit_status run(const struct invocation *call)
     GUARD(ruleset_free) struct ruleset *ruleset = load_rules(call, &error);
     if (!ruleset)
         return command_failed(&error);
-    return analyze_sources(&options, &call->arguments, show, &(struct printer){ruleset, call->json})
-               ? EXIT_DONE
-               : EXIT_FAILED;
+    struct printer printer = {ruleset, call->json, flag_given(call, "all-frames")};
+    return analyze_sources(&options, &call->arguments, show, &printer) ? EXIT_DONE : EXIT_FAILED;
 }
 
 const struct command analyze_command = {
@@ -57,6 +56,7 @@ const struct command analyze_command = {
     .flags = (const struct flag[]){{"all-threads", NULL, "show the other threads' stacks too"},
                                    {"cross-check", NULL,
                                     "always run the second unwinder, and report where it disagrees"},
+                                   ALL_FRAMES_FLAG,
                                    RULES_FLAG,
                                    SOURCE_FLAGS,
                                    WORKER_FLAGS,

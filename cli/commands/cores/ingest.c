@@ -72,7 +72,7 @@ static enum exit_status run(const struct invocation *call)
     enum exit_status status = run_round(call, ingestion, false);
     while (selection.interval && stop_or_sleep(selection.interval))
         run_round(call, ingestion, true);
-    return selection.interval ? EXIT_DONE : ingest_gate_finish(&gate, store, status);
+    return selection.interval ? EXIT_DONE : ingest_gate_finish(&gate, store, classifier, status);
 }
 
 const struct command ingest_command = {

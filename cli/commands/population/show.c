@@ -13,7 +13,8 @@
 enum { SHORTEST_PREFIX = 6 };
 #define HOST_MARK "host:"
 
-static bool show_crash(struct store *store, int64_t number, bool json, struct error *error)
+static bool show_crash(struct store *store, int64_t number, const struct invocation *call,
+                       struct error *error)
 {
     char cluster[CLUSTER_ID_SIZE];
     GUARD(record_free) struct record *record = crash_load(store, number, error);
@@ -21,7 +22,7 @@ static bool show_crash(struct store *store, int64_t number, bool json, struct er
     if (!record || !cluster_id_of_crash(store, number, cluster, error) ||
         !lead_up_of_crash(&lead_up, record, error))
         return false;
-    if (json) {
+    if (call->json) {
         json_t *object = record_to_json(record);
         json_object_set_new(object, "cluster_id", json_string(cluster));
         add_lead_up(object, &lead_up);
@@ -31,7 +32,8 @@ static bool show_crash(struct store *store, int64_t number, bool json, struct er
     GUARD(ruleset_free) struct ruleset *ruleset = ruleset_of_store(store, error);
     if (!ruleset)
         return false;
-    explain_crash(record, ruleset);
+    ruleset_judge_frames(ruleset, record);
+    explain_crash(record, ruleset, flag_given(call, "all-frames"));
     print_lead_up(&lead_up);
     printf("\n'epicore show %s' shows its cluster.\n", cluster);
     return true;
@@ -71,7 +73,7 @@ static bool show(struct store *store, const struct invocation *call, struct erro
         return crash ? write_specimen(store, crash, flag_text(call, "specimen"), call->json, error)
                      : failure(error, "no crash has the id '%s', and only a crash has a specimen", id);
     if (crash)
-        return show_crash(store, crash, call->json, error);
+        return show_crash(store, crash, call, error);
     if (cluster ? !show_cluster_statistics(store, cluster, call->json, &found, error)
                 : !show_label_statistics(store, id, call->json, &found, error))
         return false;
@@ -101,8 +103,10 @@ const struct command show_command = {
                    "other starts so. A cluster's former id leads to the cluster that took its crashes. For a "
                    "host that is named like a label, write host:NAME.",
     .flags =
-        (const struct flag[]){
-            {"specimen", "FILE", "write the crash's specimen, a small core that gdb opens"}, CI_FLAG, {0}},
+        (const struct flag[]){{"specimen", "FILE", "write the crash's specimen, a small core that gdb opens"},
+                              ALL_FRAMES_FLAG,
+                              CI_FLAG,
+                              {0}},
     .examples = "epicore show 3f2a9c\n"
                 "epicore show 3f2a9c --specimen core.3f2a9c\n"
                 "epicore show misaligned-stack\n"

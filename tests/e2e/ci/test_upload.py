@@ -37,7 +37,7 @@ def test_it_finds_the_cores_and_prints_each_verdict_stack_and_link(step, service
     before = {path: path.stat().st_mtime_ns for path in cores.rglob("*")}
     done = step("upload", cores, "--server", service.url + "/")
     assert "new: null-deref: null_deref | update_document | run_query" in done.stdout
-    assert "An assertion failed in failed_assert" in done.stdout and "#1   update_document at " in done.stdout
+    assert "An assertion failed in failed_assert" in done.stdout and "* #1    update_document at " in done.stdout
     links = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("  cluster ")]
     pages = [service.request("GET", link.removeprefix(service.url)).text for link in links]
     assert "null_deref" in pages[0] and "failed_assert" in pages[1]

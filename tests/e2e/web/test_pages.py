@@ -290,8 +290,8 @@ def test_the_runtimes_frames_are_folded_and_the_programs_are_not(db, core_of):
     lab.run("ingest", core_of("failed_assert"), "--db", db)
     with Service(db) as service:
         text = page(service, "/crashes/" + column(db, "SELECT id FROM crashes")[0])
-    folded, rest = text.split("frames of the runtime", 1)[1].split("</details>", 1)
-    assert "libc.so" in folded and "failed_assert" not in folded and "<code>failed_assert" in rest
+    folded, rest = text.split("library frames", 1)[1].split("</details>", 1)
+    assert "libc.so" in folded and "failed_assert" not in folded and ">failed_assert</code>" in rest
 
 
 @pytest.mark.parametrize("flags, found", [((), 3), (("--redact",), 0)])

@@ -1,4 +1,4 @@
-#include "rules/engine/plain_name.h"
+#include "record/plain_name.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "rules/engine/plain_name.h"
+#include "record/plain_name.h"
 
 TEST(arguments_and_hashes_go_and_operators_stay)
 {
