@@ -16,7 +16,7 @@ struct build *build_new(struct found_files files)
     build->go_table = go_table_of(files.binary);
     build->lacks_shared = !files.shared && files_shared_link(&files, &link);
     if (build->lacks_shared)
-        build->dwarf_problem = "the file that dwz made for it (.gnu_debugaltlink) is missing";
+        build->dwarf_problem = "the file that dwz made for it (.gnu_debugaltlink or .debug_sup) is missing";
     return build;
 }
 
@@ -27,6 +27,7 @@ void build_free(struct build *build)
     if (build->eh_frame)
         dwarf_cfi_end(build->eh_frame);
     lines_close(build->lines);
+    split_units_release(&build->split_units);
     vector_release(&build->symbols);
     map_release(&build->answers);
     arena_release(&build->arena);
@@ -53,12 +54,12 @@ void *build_answer(struct build *build, enum build_question question, uint64_t a
     return entry->value;
 }
 
-static struct lines *lines_of(struct build *build)
+struct lines *build_lines(struct build *build)
 {
     struct elf_file *file = files_dwarf(&build->files);
     if (!build->has_lines && file && !build->dwarf_problem) {
         build->dwarf_bytes = debug_sections_size(file) + debug_sections_size(build->files.shared);
-        if (!(build->lines = lines_open(file, build->files.shared, build->opens_split_units)))
+        if (!(build->lines = lines_open(file, build->files.shared, &build->split_units)))
             build->dwarf_problem = "it is damaged, or compressed with neither zlib nor zstd";
     }
     build->has_lines = true;
@@ -111,7 +112,7 @@ static const struct unwind_rule *find_rule(struct build *build, uint64_t address
     const struct unwind_rule *rule = cfi_rule(build->eh_frame, build->arch, address, &build->arena);
     if (!rule)
         rule = go_rule(build, address);
-    return rule ? rule : cfi_rule(lines_cfi(lines_of(build)), build->arch, address, &build->arena);
+    return rule ? rule : cfi_rule(lines_cfi(build_lines(build)), build->arch, address, &build->arena);
 }
 
 const struct unwind_rule *build_rule(struct build *build, uint64_t address)
@@ -136,15 +137,28 @@ const char *build_name(struct build *build, uint64_t address)
     return *name;
 }
 
+/* An inlined call whose name cannot be read is left out, so that its caller stands for it. */
+static size_t drop_nameless_calls(struct source_place *places, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (places[i].function || i + 1 == count)
+            places[kept++] = places[i];
+    return kept;
+}
+
 static void find_location(struct build *build, uint64_t address, struct location *location)
 {
     struct source_place places[MOST_INLINE_DEPTH] = {0};
     struct go_place go;
-    size_t count = lines_find(lines_of(build), address, &build->arena, places, &location->lacks_split_unit);
+    size_t count =
+        lines_find(build_lines(build), address, &build->arena, places, &location->lacks_split_unit);
     if (!count && find_go_place(build, address, &go))
         places[0] =
             (struct source_place){NULL, go.file ? utf8_copy(&build->arena, go.file, 1024) : NULL, go.line};
-    count = MAX(count, 1);
+    size_t named = drop_nameless_calls(places, count);
+    location->lacks_inlined_names = named < count;
+    count = MAX(named, 1);
     /* The symbol's name comes first, so that a function is called the same with and without debug info. */
     const char *name = build_name(build, address);
     if (name)

@@ -12,14 +12,14 @@
 struct location {
     const struct source_place *places;
     size_t count; /* at least 1 */
-    bool lacks_split_unit;
+    bool lacks_split_unit, lacks_inlined_names;
 };
 
 struct build {
     struct found_files files;
     const char *dwarf_problem; /* why its DWARF is not used; else NULL */
     bool lacks_shared;         /* that is because the file that dwz made is missing */
-    bool opens_split_units;    /* the .dwo files that its DWARF names may be opened */
+    struct split_units split_units;
     const struct arch *arch;
     struct cursor go_table;
 
@@ -47,6 +47,8 @@ static inline bool build_is_go(const struct build *build)
     return build && !build->go_table.failed;
 }
 
+/* NULL if it has no DWARF that can be used. */
+struct lines *build_lines(struct build *build);
 /* NULL where the build has no call frame information. */
 const struct unwind_rule *build_rule(struct build *build, uint64_t address);
 const struct location *build_locate(struct build *build, uint64_t address);

@@ -20,6 +20,7 @@ void catalog_forget(struct catalog *catalog)
     map_release(&catalog->by_build_id);
     map_release(&catalog->by_name);
     arena_release(&catalog->arena);
+    catalog->dwp_files = NULL;
     catalog->roots_listed = 0;
 }
 
@@ -30,12 +31,18 @@ void catalog_release(struct catalog *catalog)
     vector_release(&catalog->roots);
 }
 
+static struct catalog_entry *new_entry(struct catalog *catalog, const char *path,
+                                       const struct catalog_entry *next)
+{
+    struct catalog_entry *entry = arena_allocate(&catalog->arena, 1, sizeof *entry);
+    *entry = (struct catalog_entry){path, next};
+    return entry;
+}
+
 static void file_under(struct catalog *catalog, struct map *map, const char *key, const char *path)
 {
     struct map_entry *slot = map_add(map, key, strlen(key));
-    struct catalog_entry *entry = arena_allocate(&catalog->arena, 1, sizeof *entry);
-    *entry = (struct catalog_entry){path, slot->value};
-    slot->value = entry;
+    slot->value = new_entry(catalog, path, slot->value);
 }
 
 static void index_file(struct catalog *catalog, const char *found)
@@ -47,6 +54,8 @@ static void index_file(struct catalog *catalog, const char *found)
     if (*file->build_id)
         file_under(catalog, &catalog->by_build_id, file->build_id, path);
     file_under(catalog, &catalog->by_name, path_base_name(path), path);
+    if (file->is_dwp)
+        catalog->dwp_files = new_entry(catalog, path, catalog->dwp_files);
 }
 
 static void list_new_roots(struct catalog *catalog)
@@ -74,4 +83,10 @@ const struct catalog_entry *catalog_with_name(struct catalog *catalog, const cha
 {
     list_new_roots(catalog);
     return map_get(&catalog->by_name, name, strlen(name));
+}
+
+const struct catalog_entry *catalog_dwp_files(struct catalog *catalog)
+{
+    list_new_roots(catalog);
+    return catalog->dwp_files;
 }

@@ -18,6 +18,7 @@ struct catalog {
     struct map added; /* owns the roots */
     size_t roots_listed;
     struct map by_build_id, by_name;
+    const struct catalog_entry *dwp_files;
     struct arena arena;
 };
 
@@ -29,3 +30,5 @@ void catalog_release(struct catalog *catalog);
 
 const struct catalog_entry *catalog_with_build_id(struct catalog *catalog, const char *build_id);
 const struct catalog_entry *catalog_with_name(struct catalog *catalog, const char *name);
+/* The packages of split DWARF, which have no build id. */
+const struct catalog_entry *catalog_dwp_files(struct catalog *catalog);

@@ -72,19 +72,23 @@ static bool unpack(const struct section *section, uint8_t *out)
 }
 
 /* Some versions of libdw ask for a section's raw data, and others for its converted data. */
+bool debug_section_replace(Elf_Scn *section, void *bytes, size_t size)
+{
+    Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+    if (!views[0] || !views[1])
+        return false;
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        views[i]->d_buf = bytes;
+        views[i]->d_size = size;
+    }
+    return true;
+}
+
 static bool replace_contents(struct section *section, uint8_t *bytes)
 {
     section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-    if (!gelf_update_shdr(section->handle, &section->header))
-        return false;
-    Elf_Data *views[] = {elf_getdata(section->handle, NULL), elf_rawdata(section->handle, NULL)};
-    for (size_t i = 0; i < COUNT_OF(views); i++) {
-        if (!views[i])
-            return false;
-        views[i]->d_buf = bytes;
-        views[i]->d_size = section->packing.ch_size;
-    }
-    return true;
+    return gelf_update_shdr(section->handle, &section->header) &&
+           debug_section_replace(section->handle, bytes, section->packing.ch_size);
 }
 
 /* Faulting it in page by page would take a third as long as unpacking. */

@@ -9,3 +9,6 @@ uint64_t debug_sections_size(const struct elf_file *file);
 /* Call once, before libdw opens the file. It then finds those sections unpacked, and does not see the other
  * compressed ones. False if one is damaged, or neither zlib nor zstd. */
 MUST_CHECK bool debug_sections_unpack(struct elf_file *file);
+
+/* Makes libdw read these bytes as a section's contents. The caller keeps them. */
+bool debug_section_replace(Elf_Scn *section, void *bytes, size_t size);

@@ -6,13 +6,40 @@
 
 #include <unistd.h>
 
+bool build_id_to_text(struct cursor bytes, char out[BUILD_ID_TEXT_SIZE])
+{
+    return bytes.left >= 2 && bytes.left <= MOST_BUILD_ID && hex_encode(bytes.at, bytes.left, out);
+}
+
 bool notes_build_id(struct cursor notes, size_t alignment, char out[BUILD_ID_TEXT_SIZE])
 {
     for (struct note note; note_next(&notes, alignment == 8 ? 8 : 4, &note);)
-        if (note.type == NT_GNU_BUILD_ID && !strcmp(note.owner, "GNU") && note.body.left >= 2 &&
-            note.body.left <= MOST_BUILD_ID)
-            return hex_encode(note.body.at, note.body.left, out);
+        if (note.type == NT_GNU_BUILD_ID && !strcmp(note.owner, "GNU") && build_id_to_text(note.body, out))
+            return true;
     return false;
+}
+
+bool elf_file_supplement(const struct elf_file *file, struct supplement *supplement)
+{
+    struct cursor bytes = elf_file_section_bytes(file, ".debug_sup");
+    if (bytes.failed)
+        return false;
+    cursor_take(&bytes, 2); /* the version */
+    supplement->is_supplementary = cursor_integer(&bytes, 1);
+    supplement->path = cursor_text(&bytes);
+    uint64_t size = cursor_uleb(&bytes);
+    supplement->checksum = cursor_slice(&bytes, size);
+    return true;
+}
+
+/* A supplementary file has no build id, and its checksum serves as one. */
+static void survey_unidentified(struct elf_file *file)
+{
+    GElf_Shdr header;
+    struct supplement supplement;
+    file->is_dwp = elf_file_section(file, ".debug_cu_index", &header);
+    if (elf_file_supplement(file, &supplement) && supplement.is_supplementary)
+        build_id_to_text(supplement.checksum, file->build_id);
 }
 
 struct cursor elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
@@ -57,6 +84,8 @@ static struct elf_file *survey(struct elf_file *opened)
         file->header->e_phoff % 8)
         file->segment_count = 0;
     survey_sections(file);
+    if (!*file->build_id)
+        survey_unidentified(file);
     return TAKE(file);
 }
 

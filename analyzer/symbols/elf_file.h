@@ -18,6 +18,7 @@ struct elf_file {
     size_t segment_count;
     char build_id[BUILD_ID_TEXT_SIZE]; /* "" if it has none */
     bool has_code, has_dwarf, has_symtab;
+    bool is_dwp; /* a package of split DWARF */
 
     int fd;
     struct stat status;
@@ -50,3 +51,14 @@ struct cursor elf_file_at(const struct elf_file *file, uint64_t address, uint32_
 
 /* Looks through a run of notes. False if it has no GNU build id. */
 bool notes_build_id(struct cursor notes, size_t alignment, char out[BUILD_ID_TEXT_SIZE]);
+
+/* DWARF 5's .debug_sup. Both a supplementary file and the files that refer to it have one. */
+struct supplement {
+    bool is_supplementary;
+    const char *path; /* of the supplementary file, in a file that refers to it */
+    struct cursor checksum;
+};
+/* False if the file has no such section. */
+bool elf_file_supplement(const struct elf_file *file, struct supplement *supplement);
+/* False unless the bytes have a length that build ids have. */
+bool build_id_to_text(struct cursor bytes, char out[BUILD_ID_TEXT_SIZE]);

@@ -31,14 +31,17 @@ void files_close(struct found_files *files)
 
 bool files_shared_link(const struct found_files *files, struct shared_link *link)
 {
-    struct cursor bytes = elf_file_section_bytes(files_dwarf(files), ".gnu_debugaltlink");
-    if (bytes.failed)
+    const struct elf_file *dwarf = files_dwarf(files);
+    struct cursor bytes = elf_file_section_bytes(dwarf, ".gnu_debugaltlink");
+    struct supplement named = {0};
+    if (!bytes.failed) {
+        named.path = cursor_text(&bytes);
+        named.checksum = bytes;
+    } else if (!elf_file_supplement(dwarf, &named) || named.is_supplementary) {
         return false;
-    const char *path = cursor_text(&bytes);
-    *link = (struct shared_link){0};
-    if (path && bytes.left >= 2 && bytes.left <= MOST_BUILD_ID) {
-        link->path = path;
-        hex_encode(bytes.at, bytes.left, link->build_id);
     }
+    *link = (struct shared_link){0};
+    if (named.path && build_id_to_text(named.checksum, link->build_id))
+        link->path = named.path;
     return true;
 }

@@ -18,7 +18,7 @@ int files_worth(const struct found_files *files);
 bool files_changed(const struct found_files *files);
 void files_close(struct found_files *files);
 
-/* How DWARF names its shared file, in .gnu_debugaltlink. */
+/* How DWARF names its shared file, in .gnu_debugaltlink or .debug_sup. */
 struct shared_link {
     const char *path;                  /* NULL if the link is damaged */
     char build_id[BUILD_ID_TEXT_SIZE]; /* then "" */

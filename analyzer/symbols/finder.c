@@ -177,8 +177,49 @@ text_list finder_namesakes(struct finder *finder, const char *path, struct arena
     return paths;
 }
 
-bool finder_is_uploaded(const struct finder *finder, const struct elf_file *file)
+/* No path that an upload names may be opened. */
+static bool is_uploaded(const struct finder *finder, const struct elf_file *file)
 {
     return !file->path ||
            (finder->foreign && finder->symbol_store && text_starts_with(file->path, finder->symbol_store));
+}
+
+static void add_dwp_beside(const struct elf_file *file, struct arena *arena, text_list *paths)
+{
+    if (!file || !file->path)
+        return;
+    add_path(paths, arena_format(arena, "%s.dwp", file->path));
+    int stem = (int)(strlen(file->path) - strlen(".debug"));
+    if (text_ends_with(file->path, ".debug"))
+        add_path(paths, arena_format(arena, "%.*s.dwp", stem, file->path));
+}
+
+static void add_named_dwo(const char *beside, const char *name, const char *compiled_in, struct arena *arena,
+                          text_list *paths)
+{
+    add_path(paths, arena_format(arena, "%s/%s", beside, path_base_name(name)));
+    if (*name == '/') {
+        add_path(paths, name);
+        return;
+    }
+    add_path(paths, arena_format(arena, "%s/%s", beside, name));
+    if (compiled_in)
+        add_path(paths,
+                 arena_format(arena, "%s/%s/%s", *compiled_in == '/' ? "" : beside, compiled_in, name));
+}
+
+text_list finder_split_files(struct finder *finder, const struct found_files *files, const char *name,
+                             const char *compiled_in, struct arena *arena)
+{
+    const struct elf_file *dwarf = files_dwarf(files);
+    text_list paths = {0};
+    add_dwp_beside(files->binary, arena, &paths);
+    add_dwp_beside(files->debug, arena, &paths);
+    if (finder->symbol_store && *dwarf->build_id)
+        add_path(&paths, arena_format(arena, "%s/%s/dwp", finder->symbol_store, dwarf->build_id));
+    if (!is_uploaded(finder, dwarf))
+        add_named_dwo(folder_of(dwarf->path, arena), name, compiled_in, arena, &paths);
+    add_entries(&paths, catalog_with_name(&finder->catalog, path_base_name(name)));
+    add_entries(&paths, catalog_dwp_files(&finder->catalog));
+    return paths;
 }

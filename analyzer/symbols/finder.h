@@ -19,5 +19,7 @@ void finder_add_debug(struct finder *finder, struct found_files *files);
 void finder_add_shared(struct finder *finder, struct found_files *files);
 /* The files that have the name of a recorded path. Nothing says yet that any is the right one. */
 text_list finder_namesakes(struct finder *finder, const char *path, struct arena *arena);
-/* Whether a file is an upload's, so that no path which it names may be opened. */
-bool finder_is_uploaded(const struct finder *finder, const struct elf_file *file);
+/* The files that may hold a split unit, given the .dwo file and the folder that its skeleton names. Only the
+ * unit's id tells which does. */
+text_list finder_split_files(struct finder *finder, const struct found_files *files, const char *name,
+                             const char *compiled_in, struct arena *arena);

@@ -53,16 +53,24 @@ void library_free(struct library *library)
     free(library);
 }
 
+static void search_again(struct library *library)
+{
+    map_release(&library->searched);
+    for (size_t i = library->cache.count; i-- > 0;)
+        if (library->cache.items[i].build->split_units.any_missing)
+            drop(library, &library->cache.items[i]);
+}
+
 void library_add(struct library *library, const char *path)
 {
     if (catalog_add(&library->finder.catalog, path))
-        map_release(&library->searched);
+        search_again(library);
 }
 
 void library_rescan(struct library *library)
 {
     catalog_forget(&library->finder.catalog);
-    map_release(&library->searched);
+    search_again(library);
 }
 
 /* What the last core used stays, however large: the next core is likely to need it. */
@@ -112,7 +120,7 @@ static struct cached_build *add_to_cache(struct library *library, const char *ke
 {
     struct build *build = build_new(files);
     const struct elf_file *dwarf = files_dwarf(&files);
-    build->opens_split_units = dwarf && !finder_is_uploaded(&library->finder, dwarf);
+    build->split_units = (struct split_units){&library->finder, &build->files};
     if (debug_sections_size(dwarf) + debug_sections_size(files.shared) > library->most_debug_bytes) {
         build->dwarf_problem = "it is larger than the memory limit allows";
         build->lacks_shared = false;

@@ -2,12 +2,13 @@
 
 #include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/die.h"
 #include "base/text.h"
 #include "base/vector.h"
 
 #include <dwarf.h>
 
-enum { MOST_NESTING = 64, MOST_REFERENCES = 8, LONGEST_PATH = 1024 };
+enum { MOST_NESTING = 64, LONGEST_PATH = 1024 };
 
 /* Addresses that belong to a unit or a function. */
 struct address_span {
@@ -26,8 +27,8 @@ struct unit {
 
 struct lines {
     Dwarf *dwarf, *shared;
-    const char *path;
-    bool indexed, opens_split_units;
+    struct split_units *split_units;
+    bool indexed;
     VECTOR(struct unit) units;
     span_list spans;
 };
@@ -37,11 +38,10 @@ static Dwarf *begin(struct elf_file *file)
     return debug_sections_unpack(file) ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
 }
 
-struct lines *lines_open(struct elf_file *file, struct elf_file *shared, bool opens_split_units)
+struct lines *lines_open(struct elf_file *file, struct elf_file *shared, struct split_units *split_units)
 {
     struct lines *lines = NEW(struct lines);
-    lines->path = file->path;
-    lines->opens_split_units = opens_split_units;
+    lines->split_units = split_units;
     lines->dwarf = begin(file);
     lines->shared = shared ? begin(shared) : NULL;
     if (!lines->dwarf || (shared && !lines->shared)) {
@@ -104,39 +104,6 @@ static void index_units(struct lines *lines)
     lines->indexed = true;
 }
 
-static const char *text_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static bool is_special_file(const char *folder, const char *name)
-{
-    GUARD(free) char *path = must_format("%s/%s", *name == '/' || !folder ? "" : folder, name);
-    struct stat status;
-    return !stat(path, &status) && !S_ISREG(status.st_mode);
-}
-
-/* libdw opens the .dwo file by itself, so first make sure that neither place it tries holds a pipe. */
-static void join_split_unit(const struct lines *lines, struct unit *unit)
-{
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_dwo_name, &attribute));
-    if (!name && !(name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute))))
-        return;
-    const char *compiled_in = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-    const char *path = lines->path ? lines->path : "";
-    GUARD(free) char *beside = must_format("%.*s.", (int)(path_base_name(path) - path), path);
-    GUARD(free) char *relative = must_format("%s/%s", beside, compiled_in ? compiled_in : "");
-    Dwarf_Die split;
-    if (is_special_file(beside, name) || is_special_file(compiled_in, name) ||
-        is_special_file(relative, name) ||
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) || !split.addr)
-        return;
-    unit->full = split;
-    unit->lacks_split = false;
-}
-
 static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
 {
     Dwarf_Die die;
@@ -161,8 +128,8 @@ static struct unit *unit_at(struct lines *lines, uint64_t address)
         return NULL;
     struct unit *unit = &lines->units.items[span->owner];
     if (!unit->indexed) {
-        if (unit->lacks_split && lines->opens_split_units)
-            join_split_unit(lines, unit);
+        if (unit->lacks_split)
+            unit->lacks_split = !split_unit_join(lines->split_units, &unit->die, &unit->full);
         index_functions(unit, &unit->full, 0);
         vector_sort(&unit->spans, by_leading_key);
         unit->indexed = true;
@@ -170,23 +137,17 @@ static struct unit *unit_at(struct lines *lines, uint64_t address)
     return unit;
 }
 
-static bool follow(Dwarf_Die *die, unsigned reference)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr(die, reference, &attribute), die);
-}
-
 /* GCC gives no linkage name to a function that is local to its file, so its scopes have to qualify it. */
 static const char *qualify(Dwarf_Die die, const char *name, struct arena *arena)
 {
-    for (int hops = 0; hops < MOST_REFERENCES; hops++)
-        if (!follow(&die, DW_AT_abstract_origin) && !follow(&die, DW_AT_specification))
+    for (int hops = 0; hops < MOST_ORIGINS; hops++)
+        if (!die_follow_origin(&die))
             break;
     GUARD(free) Dwarf_Die *scopes = NULL;
     int count = dwarf_getscopes_die(&die, &scopes);
     for (int i = 1; i < MIN(count, MOST_NESTING); i++) {
         int tag = dwarf_tag(&scopes[i]);
-        const char *scope = text_attribute(&scopes[i], DW_AT_name);
+        const char *scope = die_text(&scopes[i], DW_AT_name);
         if (tag == DW_TAG_namespace)
             name = arena_format(arena, "%.200s::%s", scope ? scope : "(anonymous namespace)", name);
         else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_subprogram)
@@ -206,9 +167,9 @@ static bool is_cxx(struct unit *unit)
 
 static const char *function_name(struct unit *unit, Dwarf_Die *die, struct arena *arena)
 {
-    const char *linkage = text_attribute(die, DW_AT_linkage_name), *name = text_attribute(die, DW_AT_name);
+    const char *linkage = die_text(die, DW_AT_linkage_name), *name = die_text(die, DW_AT_name);
     if (!linkage)
-        linkage = text_attribute(die, DW_AT_MIPS_linkage_name);
+        linkage = die_text(die, DW_AT_MIPS_linkage_name);
     if (text_starts_with(linkage, "_Z") || text_starts_with(linkage, "_R"))
         return demangle_function(arena, linkage);
     return name ? demangle_function(arena, is_cxx(unit) ? qualify(*die, name, arena) : name) : NULL;
@@ -253,6 +214,20 @@ static bool enter_inlined(Dwarf_Die *scope, uint64_t address, int depth)
     return false;
 }
 
+static bool function_in(const struct unit *unit, uint64_t address, Dwarf_Die *function)
+{
+    const struct address_span *span = unit ? span_at(&unit->spans, address) : NULL;
+    if (!span || !unit->functions.items)
+        return false;
+    *function = unit->functions.items[span->owner];
+    return true;
+}
+
+bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *function)
+{
+    return lines && function_in(unit_at(lines, address), address, function);
+}
+
 size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
                   struct source_place places[MOST_INLINE_DEPTH], bool *lacks_split_unit)
 {
@@ -265,10 +240,9 @@ size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
     if (row && !dwarf_lineno(row, &places[0].line))
         places[0].file = keep_path(dwarf_linesrc(row, NULL, NULL), arena);
 
-    const struct address_span *span = span_at(&unit->spans, address);
-    if (!span || !unit->functions.items)
+    Dwarf_Die chain[MOST_INLINE_DEPTH];
+    if (!function_in(unit, address, &chain[0]))
         return 1;
-    Dwarf_Die chain[MOST_INLINE_DEPTH] = {unit->functions.items[span->owner]};
     size_t count = 1;
     for (Dwarf_Die scope = chain[0]; count < MOST_INLINE_DEPTH && enter_inlined(&scope, address, 0);)
         chain[count++] = scope;

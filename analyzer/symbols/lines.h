@@ -1,7 +1,7 @@
 /* From an address to functions, files and lines, through DWARF. */
 #pragma once
 
-#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/split_unit.h"
 #include "base/arena.h"
 
 #include <elfutils/libdw.h>
@@ -15,8 +15,8 @@ struct source_place {
 
 struct lines;
 
-/* `shared` is the file that dwz moved common entries to, or NULL. Both must outlive the result. */
-struct lines *lines_open(struct elf_file *file, struct elf_file *shared, bool opens_split_units);
+/* `shared` is the file that dwz moved common entries to, or NULL. The arguments must outlive the result. */
+struct lines *lines_open(struct elf_file *file, struct elf_file *shared, struct split_units *split_units);
 void lines_close(struct lines *lines);
 
 /* The rules of .debug_frame, or NULL. */
@@ -26,3 +26,5 @@ Dwarf_CFI *lines_cfi(struct lines *lines);
  * in. Returns their number. Sets `lacks_split_unit` if a .dwo file would have told more. */
 size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
                   struct source_place places[MOST_INLINE_DEPTH], bool *lacks_split_unit);
+/* The entry of the real function at an address. `lines` may be NULL. */
+bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *function);

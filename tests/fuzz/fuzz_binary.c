@@ -1,11 +1,12 @@
 /* Our readers of a binary: notes, symbol tables, compressed sections, the function table, Go's table,
- * names and machine code. DWARF and call frame information are libdw's to parse, and the child process
- * contains its faults. */
+ * .dwp packages, names and machine code. DWARF and call frame information are libdw's to parse, and the child
+ * process contains its faults. */
 #include "fuzz.h"
 
 #include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/go_table.h"
+#include "analyzer/symbols/split_file.h"
 #include "analyzer/unwind/shape.h"
 
 enum { MOST_PROBES = 16 };
@@ -27,6 +28,19 @@ static void probe_functions(struct build *build)
     build_variable(build, "__abort_msg");
 }
 
+/* The ids that a package has follow the header of its index. */
+static void probe_split_units(const struct elf_file *file)
+{
+    struct cursor index = elf_file_section_bytes(file, ".debug_cu_index");
+    cursor_take(&index, 16);
+    for (int i = 0; i < MOST_PROBES; i++) {
+        GUARD(buffer_release) struct buffer unit = {.limit = MIB};
+        if (split_file_extract(file, cursor_integer(&index, 8), &unit) &&
+            memcmp(unit.data, ELFMAG, SELFMAG) != 0)
+            abort();
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     GUARD(arena_release) struct arena arena = {0};
@@ -38,8 +52,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct build *build = file ? build_new((struct found_files){file}) : NULL;
     if (build && build->arch)
         probe_functions(build);
-    if (build && debug_sections_size(file) <= MIB && debug_sections_unpack(file))
+    if (build && debug_sections_size(file) <= MIB && debug_sections_unpack(file)) {
         build_name(build, file->header->e_entry + 1);
+        probe_split_units(file);
+    }
     build_free(build);
     return 0;
 }

@@ -109,10 +109,11 @@ def test_minidebuginfo_gives_names(tmp_path):
     assert lab.functions(lab.analyze(core)) == ["inlined", "main"]
 
 
-def test_dwz_shared_debug_info_is_used_or_reported_missing(tmp_path):
+@pytest.mark.parametrize("form", [[], ["--dwarf-5"]])
+def test_dwz_shared_debug_info_is_used_or_reported_missing(form, tmp_path):
     binary, core = crashed(tmp_path)
     shared = tmp_path / "shared.debug"
-    lab.shell("dwz", "-m", shared, binary, lab.build("odd.c", tmp_path / "twin", "gcc -O1 -g"))
+    lab.shell("dwz", *form, "-m", shared, binary, lab.build("odd.c", tmp_path / "twin", "gcc -O1 -g"))
     assert_full_detail(lab.analyze(core))
     shared.unlink()
     os.mkfifo(shared)
@@ -152,6 +153,32 @@ def test_an_uploaded_binary_cannot_have_a_dwo_file_opened(tmp_path, db):
     put(db.with_name(f"{db.name}.symbols") / crash["build_id"] / "executable", uploaded)
     lab.run("reanalyze", "--db", db)
     assert lab.functions(lab.rows("export", "--db", db)[0]) == ["inlined", "main"]
+
+
+@pytest.mark.parametrize("compiler, packer", [
+    ("gcc -gdwarf-4", "dwp"), ("clang -gdwarf-4 -Wl,--build-id", "llvm-dwp"), ("clang -gdwarf-5 -Wl,--build-id", "llvm-dwp")])
+def test_a_dwp_package_is_found_beside_its_binary_or_by_its_units(compiler, packer, tmp_path):
+    for source in "library.c", "odd.c":
+        lab.shell(*compiler.split(), "-w", "-O2", "-gsplit-dwarf", "-c", lab.VICTIMS / source, cwd=tmp_path)
+    lab.shell(*compiler.split(), "odd.o", "-o", "odd", cwd=tmp_path)
+    lab.shell(packer, "-o", "odd.dwp", "library.dwo", "odd.dwo", cwd=tmp_path)
+    (tmp_path / "odd.dwo").unlink()
+    core = lab.dump([tmp_path / "odd", "inlined"], tmp_path / "dumped")
+    assert_full_detail(lab.analyze(core))
+
+    put(tmp_path / "symbols" / "any name", (tmp_path / "odd.dwp").read_bytes())
+    lab.shell(packer, "-o", "odd.dwp", "library.dwo", cwd=tmp_path)
+    assert "split DWARF" in lab.analyze(core)["problems"][0]
+    assert_full_detail(lab.analyze(core, "--symbols", tmp_path / "symbols"))
+
+
+def test_dwo_files_are_found_among_the_symbols_after_the_build_folder_is_gone(tmp_path):
+    _, core = crashed(tmp_path, "gcc -O2 -g -gsplit-dwarf")
+    (split,) = tmp_path.glob("*.dwo")
+    put(tmp_path / "symbols" / "objects" / split.name, split.read_bytes())
+    lab.build("odd.c", tmp_path / "symbols" / "odd", "gcc -O1 -g -gsplit-dwarf")
+    split.unlink()
+    assert_full_detail(lab.analyze(core, "--symbols", tmp_path / "symbols"))
 
 
 def test_missing_split_dwarf_is_reported_and_lines_remain(tmp_path):

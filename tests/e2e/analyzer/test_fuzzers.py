@@ -28,6 +28,7 @@ def seed_binary(corpus, core_of):
     lab.build("library.c", corpus / "library", "gcc -O2 -shared -fPIC -Wl,-z,noseparate-code")
     lab.build("library.c", corpus / "packed", "gcc -O2 -g -gz -shared -fPIC -Wl,-z,noseparate-code")
     lab.build("freestanding.c", corpus / "arm", "clang --target=aarch64-linux-gnu -O2 -nostdlib -static -fuse-ld=lld")
+    lab.shell("dwp", "-e", lab.build("library.c", corpus / "split", "gcc -O2 -gdwarf-4 -gsplit-dwarf -shared -fPIC"))
     (corpus / "go").write_bytes(b"\xf0\xff\xff\xff\0\0\1\x08\2" + bytes(55) + b"\x48" + bytes(128))
     (corpus / "name").write_text("_ZN5store5IndexIiE4findB5cxx11Ev.isra.0")
 
