@@ -26,7 +26,9 @@ static void report_gaps(struct record *record, const struct module *module, cons
         record_add_problem(record, "the debug info of %s is not used: %s", name, build->dwarf_problem);
     if (module->lacks_split_unit)
         record_add_problem(
-            record, "%s has split DWARF and its .dwo files are missing, so inlined calls are not shown",
+            record,
+            "%s has split DWARF, and inlined calls are not shown without its .dwp or .dwo files; "
+            "add them to --symbols",
             name);
 }
 

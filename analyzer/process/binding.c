@@ -91,11 +91,17 @@ static struct build *find_build(struct process *process, struct module *module)
         return NULL;
     struct build *build =
         library_find_by_name(process->library, module->path, fits, &(struct binding_trial){process, module});
-    if (build) {
-        module->matched_by_name = true;
-        module_set_layout(module, build->files.binary->segments, build->files.binary->segment_count);
-    }
+    module->matched_by_name = build;
     return build;
+}
+
+/* For a module whose segment table the core lacks. */
+static void take_layout(struct module *module, const struct found_files *files)
+{
+    const struct elf_file *file = files->binary ?: files->debug;
+    struct module laid_out = *module;
+    if (file && module_set_layout(&laid_out, file->segments, file->segment_count))
+        *module = laid_out;
 }
 
 struct build *module_build(struct process *process, struct module *module)
@@ -105,6 +111,8 @@ struct build *module_build(struct process *process, struct module *module)
         module->build = find_build(process, module);
         if (module->build && module->build->arch != process->arch)
             module->build = NULL;
+        if (module->build && (module->matched_by_name || !module->text_end))
+            take_layout(module, &module->build->files);
     }
     return module->build;
 }

@@ -82,13 +82,18 @@ static void read_module_notes(struct process *process, struct module *module, co
         module->header_size = MAX(module->header_size, address + size - module->start);
 }
 
+static bool read_elf_header(const struct process *process, uint64_t start, Elf64_Ehdr *header)
+{
+    return core_read(&process->core, start, header, sizeof *header) == PRESENT &&
+           !memcmp(header->e_ident, ELFMAG, SELFMAG) && header->e_ident[EI_CLASS] == ELFCLASS64 &&
+           header->e_machine == process->arch->machine && header->e_phnum <= MOST_PROGRAM_HEADERS;
+}
+
 bool module_read_header(struct process *process, struct module *module)
 {
     Elf64_Ehdr header;
     Elf64_Phdr segments[MOST_PROGRAM_HEADERS];
-    if (core_read(&process->core, module->start, &header, sizeof header) != PRESENT ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        header.e_machine != process->arch->machine || header.e_phnum > MOST_PROGRAM_HEADERS ||
+    if (!read_elf_header(process, module->start, &header) ||
         core_read(&process->core, module->start + header.e_phoff, segments,
                   header.e_phnum * sizeof *segments) != PRESENT ||
         !module_set_layout(module, segments, header.e_phnum))
@@ -98,5 +103,23 @@ bool module_read_header(struct process *process, struct module *module)
     for (size_t i = 0; i < header.e_phnum; i++)
         if (segments[i].p_type == PT_NOTE)
             read_module_notes(process, module, &segments[i]);
+    return true;
+}
+
+bool module_read_header_without_table(struct process *process, struct module *module)
+{
+    Elf64_Ehdr header;
+    uint8_t page[PAGE];
+    char build_id[BUILD_ID_TEXT_SIZE];
+    if (!read_elf_header(process, module->start, &header) || header.e_phoff < PAGE ||
+        core_read(&process->core, module->start, page, PAGE) != PRESENT)
+        return false;
+    module->bias = header.e_type == ET_EXEC ? 0 : module->start;
+    module->header_size = PAGE;
+    /* The notes stay where the linker put them. That of the build id is known by its type and its owner. */
+    const uint8_t *type = memmem(page + sizeof header, PAGE - sizeof header, "\3\0\0\0GNU", 8);
+    const uint8_t *note = type ? type - offsetof(Elf64_Nhdr, n_type) : NULL;
+    if (note && notes_build_id(cursor_over(note, (size_t)(page + PAGE - note)), 4, build_id))
+        module->build_id = arena_copy(&process->arena, build_id);
     return true;
 }

@@ -12,3 +12,6 @@ bool module_read_header(struct process *process, struct module *module);
 /* A program may also map an ELF file as plain data. A real load has executable code where the table says,
  * and a mapping of its own for the data. */
 bool module_is_real_load(const struct process *process, const struct module *module);
+/* BOLT moves the segment table to the end of the file, which cores leave out. Whether that is so for the
+ * header at `start`. If it is, this sets what the rest of the first page tells. */
+bool module_read_header_without_table(struct process *process, struct module *module);

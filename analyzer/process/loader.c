@@ -21,7 +21,7 @@ uint64_t module_dynamic_entry(struct process *process, const struct module *modu
 uint64_t loader_head(struct process *process)
 {
     struct module *program = process->program;
-    if (program && !program->header_size)
+    if (program && !program->text_end)
         module_build(process, program);
     return program ? module_dynamic_entry(process, program, DT_DEBUG) : 0;
 }

@@ -59,12 +59,16 @@ static struct module *add_by_header(struct process *process, uint64_t start)
     return insert(process, &module);
 }
 
-/* Without its header, a module is a run of mappings of one file of which one may be executable. */
+/* Without its segment table, a module is a run of mappings of one file of which one may be executable. */
 static void add_by_mappings(struct process *process, const struct mapping *first)
 {
     const struct core *core = &process->core;
     const struct mapping *last = first, *end = core->mappings.items + core->mappings.count;
     struct module module = {.start = first->start, .bias = first->start};
+    uint32_t magic;
+    if (core_read(core, first->start, &magic, sizeof magic) != ABSENT &&
+        !module_read_header_without_table(process, &module))
+        return;
     bool may_run = false;
     for (; last < end && last - first < MOST_PROGRAM_HEADERS && !strcmp(last->path, first->path); last++) {
         const struct segment *segment = core_segment(core, last->start);
@@ -106,13 +110,12 @@ static void add_mapped_files(struct process *process, bool with_header)
     const struct core *core = &process->core;
     size_t probes = 0;
     FOR_EACH (mapping, &core->mappings) {
-        uint32_t magic;
         if (!may_start_module(mapping, core_segment(core, mapping->start)) ||
             module_at(process, mapping->start) || probes++ > MOST_PROBES)
             continue;
         if (with_header)
             add_by_header(process, mapping->start);
-        else if (core_read(core, mapping->start, &magic, sizeof magic) == ABSENT)
+        else
             add_by_mappings(process, mapping);
     }
 }

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import struct
 
 import pytest
 
@@ -156,7 +157,8 @@ def test_an_uploaded_binary_cannot_have_a_dwo_file_opened(tmp_path, db):
 
 
 @pytest.mark.parametrize("compiler, packer", [
-    ("gcc -gdwarf-4", "dwp"), ("clang -gdwarf-4 -Wl,--build-id", "llvm-dwp"), ("clang -gdwarf-5 -Wl,--build-id", "llvm-dwp")])
+    ("gcc -gdwarf-4", "dwp"), ("clang -gdwarf-4 -Wl,--build-id", "llvm-dwp"),
+    ("clang -gdwarf-5 -Wl,--build-id", "llvm-dwp")])
 def test_a_dwp_package_is_found_beside_its_binary_or_by_its_units(compiler, packer, tmp_path):
     for source in "library.c", "odd.c":
         lab.shell(*compiler.split(), "-w", "-O2", "-gsplit-dwarf", "-c", lab.VICTIMS / source, cwd=tmp_path)
@@ -215,6 +217,34 @@ def test_a_core_without_header_pages_is_matched_by_layout(tmp_path):
     assert lab.functions(lab.analyze(core)) == STACK
     lab.build("crash.c", binary, "gcc -O1 -g")
     assert set(lab.functions(lab.analyze(core), "crash")) == {None}
+
+
+def move_segment_table(binary):
+    """As BOLT does: the table goes to a new segment after the others, and the first page stays as it was."""
+    data = bytearray(binary.read_bytes())
+    at, count = struct.unpack_from("<Q", data, 32)[0], struct.unpack_from("<H", data, 56)[0]
+    table = [list(struct.unpack_from("<IIQQQQQQ", data, at + 56 * number)) for number in range(count)]
+    loads = [segment for segment in table if segment[0] == 1]
+    offset, size = 4 << 20, 56 * (count + 1)
+    moved = [offset, loads[0][3] + offset, loads[0][3] + offset, size, size]
+    table[0][2:7] = moved
+    table.insert(table.index(loads[-1]) + 1, [1, 5, *moved, 4096])
+    struct.pack_into("<Q", data, 32, offset)
+    struct.pack_into("<H", data, 56, count + 1)
+    binary.write_bytes(data.ljust(offset, b"\0") + b"".join(struct.pack("<IIQQQQQQ", *segment) for segment in table))
+
+
+@pytest.mark.parametrize("flags", ["", "-no-pie", "-Wl,--build-id=none"])
+def test_a_binary_whose_segment_table_is_not_in_its_first_page(flags, tmp_path, db):
+    binary = lab.build("odd.c", tmp_path / "odd", f"gcc -O2 -g {flags}")
+    move_segment_table(binary)
+    core = lab.dump([binary, "inlined"], tmp_path / "dumped")
+    assert_full_detail(lab.analyze(core))
+    hidden = put(tmp_path / "symbols" / "odd", binary.read_bytes())
+    binary.unlink()
+    lab.run("ingest", core, "--db", db)
+    lab.run("reanalyze", "--symbols", hidden, "--db", db)
+    assert_full_detail(lab.rows("export", "--db", db)[0])
 
 
 def test_a_deleted_binary_and_one_started_through_the_loader_keep_their_name(tmp_path):
