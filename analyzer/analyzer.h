@@ -8,7 +8,7 @@
 #include "record/record.h"
 
 /* Rises whenever the same core could give a better record. */
-enum { ANALYZER_VERSION = 1 };
+enum { ANALYZER_VERSION = 2 };
 
 /* The strings must outlive the analyzer. */
 struct analyzer_options {

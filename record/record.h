@@ -33,6 +33,7 @@ struct frame {
     const char *module, *function, *file;
     CHOICE(trust, trust);
     CHOICE(frame_kind, kind);
+    struct maybe noreturn; /* the function does nothing but end the process, as die() does */
     struct maybe offset, line;
     struct maybe inlined; /* "inline" */
     struct maybe omitted; /* how many frames of a deep recursion are left out after this one */
@@ -92,7 +93,7 @@ struct features {
     CHOICE(slip_evidence, slip_evidence);
     CHOICE(chain_end, chain_end);
     CHOICE(libunwind_verdict, cross_check);
-    const char *impossible, *slip_function, *flipped_register;
+    const char *impossible, *slip_function, *flipped_register, *poison;
     struct maybe handler_on_stack, aborted, panicked, target, fault_mapped, near_null, flipped_bit;
     struct maybe stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
     struct maybe unwinding, race_proof, race_replay, truncated;
@@ -115,7 +116,7 @@ struct record {
     VECTOR(struct attribute) labels;
 
     const char *program, *build_id, *arch;
-    struct maybe pid, tid, thread_count;
+    struct maybe pid, tid, thread_count, sender_pid;
 
     const char *signal, *si_code, *instruction;
     struct maybe fault_address;
@@ -134,6 +135,7 @@ struct record {
 
     /* Derived by the rules. */
     const char *label, *signature, *symbol;
+    const char *symbol_module; /* of the frame that gave the symbol; not stored */
     text_list tags;
 };
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/arch/arch.h"
 #include "base/text.h"
+#include "rules/engine/signature.h"
 
 #include <inttypes.h>
 
@@ -9,7 +10,8 @@ static const char *place_of(struct arena *arena, const struct record *record)
 {
     const struct frame *found = NULL;
     FOR_EACH (frame, &record->frames)
-        if (!found && (record->symbol ? text_equal(frame->function, record->symbol) : !!frame->module))
+        if (!found &&
+            (record->symbol ? text_equal(frame_name(arena, frame), record->symbol) : !!frame->module))
             found = frame;
     const char *name = record->symbol ? record->symbol : found ? found->function : NULL;
     if (name && found && found->file && found->line.known)

@@ -9,7 +9,7 @@
 struct ruleset {
     struct arena arena;
     rule_list rules;
-    struct skip_list skip;
+    struct frame_lists lists;
     struct matcher *matcher;
     char fingerprint[SHA256_TEXT_SIZE];
 };
@@ -26,9 +26,10 @@ static int by_rank(const void *a, const void *b)
 static bool read_files(struct ruleset *ruleset, const struct rule_files *files, struct error *error)
 {
     FOR_EACH (file, files) {
-        if (text_ends_with(file->path, ".list"))
-            skip_list_add(&ruleset->skip, file->text);
-        else if (!rule_parse(file, &ruleset->arena, vector_add(&ruleset->rules), error))
+        bool is_read = text_ends_with(file->path, ".list")
+                           ? frame_lists_add(&ruleset->lists, file, error)
+                           : rule_parse(file, &ruleset->arena, vector_add(&ruleset->rules), error);
+        if (!is_read)
             return false;
     }
     vector_sort(&ruleset->rules, by_rank);
@@ -52,14 +53,14 @@ static bool check_names(const struct ruleset *ruleset, struct error *error)
 static void take_fingerprint(struct ruleset *ruleset)
 {
     GUARD(buffer_release) struct buffer text = {.limit = GIB};
-    buffer_printf(&text, "%d\n", SIGNATURE_VERSION);
+    buffer_printf(&text, "%d %zu\n", SIGNATURE_VERSION, signature_functions(&ruleset->lists));
     FOR_EACH (each, &ruleset->rules) {
         const struct rule *rule = &each->rule;
         buffer_printf(&text, "%d %s\n%s\n%s\r", rule->is_tag, rule->name,
                       rule->signature ? rule->signature : "", rule->when);
     }
-    FOR_EACH (pattern, &ruleset->skip.patterns)
-        buffer_printf(&text, "%d %s\n", pattern->of_module, pattern->glob);
+    FOR_EACH (pattern, &ruleset->lists.patterns)
+        buffer_printf(&text, "%d %d %s\n", pattern->role, pattern->subject, pattern->glob);
     sha256_hex(text.data, text.size, ruleset->fingerprint);
 }
 
@@ -90,15 +91,16 @@ void ruleset_free(struct ruleset *ruleset)
         return;
     matcher_free(ruleset->matcher);
     vector_release(&ruleset->rules);
-    skip_list_release(&ruleset->skip);
+    frame_lists_release(&ruleset->lists);
     arena_release(&ruleset->arena);
     free(ruleset);
 }
 
 bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error)
 {
-    struct site site = site_of(record, &ruleset->skip);
+    struct site site = site_of(record, &ruleset->lists, signature_functions(&ruleset->lists));
     record->symbol = site.functions[0];
+    record->symbol_module = site.module;
     const bool *matched = matcher_run(ruleset->matcher, record, error);
     if (!matched)
         return failure_within(error, "crash %s", record->id ? record->id : "without an id");
@@ -120,7 +122,30 @@ bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct err
 
 void ruleset_judge_frames(struct ruleset *ruleset, struct record *record)
 {
-    site_of(record, &ruleset->skip);
+    site_of(record, &ruleset->lists, signature_functions(&ruleset->lists));
+}
+
+void ruleset_judge_stack(struct ruleset *ruleset, frame_list *frames)
+{
+    frames_judge(&ruleset->lists, frames);
+}
+
+size_t ruleset_functions(struct ruleset *ruleset, struct record *record, const char **names, size_t most)
+{
+    struct site site = site_of(record, &ruleset->lists, most);
+    memcpy(names, site.functions, site.count * sizeof *names);
+    ruleset_judge_frames(ruleset, record);
+    return site.count;
+}
+
+const char *ruleset_longer_signature(struct ruleset *ruleset, struct record *record, size_t more)
+{
+    size_t usual = signature_functions(&ruleset->lists);
+    struct site site = site_of(record, &ruleset->lists, usual);
+    if (!text_equal(signature_of(record, &site), record->signature))
+        return record->signature;
+    site = site_of(record, &ruleset->lists, usual + more);
+    return signature_of(record, &site);
 }
 
 const struct rule *ruleset_find(const struct ruleset *ruleset, const char *name)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "record/json.h"
+#include "rules/engine/assertion.h"
 
 /* Lists are spelled "|first|second|", so that a GLOB can match a whole item. */
 static void add_item(struct buffer *text, size_t start, const char *item)
@@ -37,6 +38,21 @@ static void spell_module_names(const struct record *record, struct buffer *text)
     buffer_append_text(text, "|");
 }
 
+/* The role of the first frame that is neither the runtime's nor on the skip list. */
+static void spell_died_in(const struct record *record, struct buffer *text)
+{
+    const struct frame *frame = record->frames.items, *end = frame + record->frames.count;
+    while (frame < end && (frame->role == CODE_RUNTIME || frame->role == CODE_SKIPPED))
+        frame++;
+    buffer_append_text(text, frame < end && frame->role ? FRAME_ROLE_NAMES[frame->role] : "runtime");
+}
+
+static void spell_assertion(const struct record *record, struct buffer *text)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    buffer_append_text(text, assertion_in(&arena, record->message).condition ?: "");
+}
+
 static void spell_labels(const struct record *record, struct buffer *text)
 {
     GUARD(json_decref) json_t *object = json_object();
@@ -56,6 +72,8 @@ void columns_list(column_list *columns)
     *vector_add(columns) = (struct rule_column){"stack", .spell = spell_stack};
     *vector_add(columns) = (struct rule_column){"stack_modules", .spell = spell_stack_modules};
     *vector_add(columns) = (struct rule_column){"module_names", .spell = spell_module_names};
+    *vector_add(columns) = (struct rule_column){"died_in", .spell = spell_died_in};
+    *vector_add(columns) = (struct rule_column){"assertion", .spell = spell_assertion};
     *vector_add(columns) = (struct rule_column){"labels", .spell = spell_labels};
 }
 

@@ -1,98 +1,218 @@
 #include "rules/engine/signature.h"
 
 #include "base/text.h"
+#include "rules/engine/assertion.h"
+#include "rules/engine/source_name.h"
 
 #include <inttypes.h>
 
-enum { FRAMES_OF_A_CYCLE = 256, TURNS_OF_A_CYCLE = 3 };
+enum { TURNS_OF_A_CYCLE = 3 };
 
-/* These two give NULL for what is not meaningful. */
+/* A site while it is being filled. */
+struct site_builder {
+    struct record *record;
+    struct site site;
+    size_t most;
+};
 
-static const char *frame_name(struct record *record, struct skip_list *skip, const struct frame *frame)
+void frames_judge(struct frame_lists *lists, frame_list *frames)
 {
-    if (frame->trust == TRUST_SCAN)
-        return NULL;
+    FOR_EACH (frame, frames) {
+        frame->role = frame_lists_role(lists, frame);
+        frame->in_signature = false;
+    }
+}
+
+const char *frame_name(struct arena *arena, const struct frame *frame)
+{
     if (frame->function)
-        return meaningful_name(skip, &record->arena, frame->function);
-    /* Outside any module, an address differs from run to run. */
-    if (!frame->module || !frame->offset.known || skip_list_has_module(skip, frame->module))
-        return NULL;
-    return arena_format(&record->arena, "%s+0x%" PRIx64,
-                        utf8_copy(&record->arena, frame->module, LONGEST_FUNCTION),
+        return utf8_copy(arena, source_name(arena, frame->function), LONGEST_FUNCTION);
+    return arena_format(arena, "%s+0x%" PRIx64, utf8_copy(arena, frame->module ?: "", LONGEST_FUNCTION),
                         (uint64_t)frame->offset.value);
 }
 
-static const char *returned_from_name(struct record *record, struct skip_list *skip)
+size_t signature_functions(const struct frame_lists *lists)
 {
-    const char *name = record->returned_from, *plus = name ? strrchr(name, '+') : NULL;
-    uint64_t offset;
-    if (plus && text_to_address(plus + 1, &offset)) {
-        struct frame frame = {.module = arena_copy_span(&record->arena, name, (size_t)(plus - name)),
-                              .offset = known((int64_t)offset)};
-        return frame_name(record, skip, &frame);
+    return lists->signature_functions ?: USUAL_SIGNATURE_FUNCTIONS;
+}
+
+/* The best code that the stack has: the user's, or else a library's, or else the runtime's. */
+static enum frame_role naming_role(const struct record *record)
+{
+    enum frame_role best = CODE_RUNTIME;
+    FOR_EACH (frame, &record->frames)
+        best = MIN(best, frame->role);
+    return best;
+}
+
+/* A function like die() says how the program ended, and its caller says why. The last function that could
+ * name the crash always stays. */
+static void pass_over_dying(struct record *record, struct frame_lists *lists, enum frame_role naming)
+{
+    struct frame *dying = NULL;
+    FOR_EACH (frame, &record->frames) {
+        if (frame->role != naming)
+            continue;
+        if (dying)
+            dying->role = CODE_NEVER_RETURNS;
+        if (!frame->noreturn.value || frame_lists_insist_on(lists, frame))
+            return;
+        dying = frame;
     }
-    return name ? meaningful_name(skip, &record->arena, name) : NULL;
 }
 
 /* Leaving out a function that is there already folds recursion, mutual too. */
-static void site_add(struct site *site, const char *name)
+static void add_function(struct site_builder *builder, struct frame *frame, const char *name)
 {
+    struct site *site = &builder->site;
     for (size_t i = 0; i < site->count; i++)
-        if (text_equal(site->functions[i], name))
+        if (!strcmp(site->functions[i], name))
             return;
-    if (name && site->count < SIGNATURE_FUNCTIONS)
-        site->functions[site->count++] = name;
+    if (site->count == builder->most)
+        return;
+    if (!site->count)
+        site->module = frame->module;
+    site->functions[site->count++] = name;
+    frame->in_signature = true;
 }
 
-static int by_text(const void *a, const void *b)
+/* After a bad return, the function that returned has no frame, but it comes first. */
+static void add_returner(struct site_builder *builder, struct frame_lists *lists, enum frame_role naming)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    struct arena *arena = &builder->record->arena;
+    const char *name = builder->record->returned_from, *plus = name ? strrchr(name, '+') : NULL;
+    struct frame frame = {.function = name};
+    uint64_t offset;
+    if (!name)
+        return;
+    if (plus && text_to_address(plus + 1, &offset))
+        frame = (struct frame){arena_copy_span(arena, name, (size_t)(plus - name)),
+                               .offset = known((int64_t)offset)};
+    if (frame_lists_role(lists, &frame) <= naming)
+        add_function(builder, &frame, frame_name(arena, &frame));
 }
 
-/* Where a runaway recursion meets the end of the stack is chance. So its site is the functions of the cycle,
- * in alphabetical order, and not what they last called. Gives the index of the frame to go on from. */
-static size_t add_cycle(struct site *site, struct record *record, struct skip_list *skip)
+struct visits {
+    const char *name;
+    struct frame *first, *last;
+    size_t count;
+};
+
+static int by_name(const void *a, const void *b)
 {
-    const char *names[FRAMES_OF_A_CYCLE], *cycle[FRAMES_OF_A_CYCLE];
-    size_t count = MIN(record->frames.count, FRAMES_OF_A_CYCLE), members = 0, last = 0;
-    for (size_t i = 0; i < count; i++) {
-        names[i] = frame_name(record, skip, &record->frames.items[i]);
-        size_t turns = 0;
-        for (size_t j = 0; names[i] && j <= i && turns < TURNS_OF_A_CYCLE; j++)
-            turns += text_equal(names[j], names[i]);
-        if (turns == TURNS_OF_A_CYCLE)
-            cycle[members++] = names[last = i];
+    return strcmp(((const struct visits *)a)->name, ((const struct visits *)b)->name);
+}
+
+/* A frame in the midst of the recursion: where most were left out, or else the middle one. */
+static const struct frame *midst_of(const frame_list *frames)
+{
+    const struct frame *midst = &frames->items[frames->count / 2];
+    FOR_EACH (frame, frames)
+        if (frame->omitted.value > midst->omitted.value)
+            midst = frame;
+    return midst;
+}
+
+/* Where a runaway recursion meets the end of the stack is chance, and so is who started it. Its site is the
+ * functions of the cycle alone, in alphabetical order. They recur on both sides of its midst, unlike those of
+ * a short recursion at either end. */
+static void add_cycle(struct site_builder *builder, enum frame_role naming)
+{
+    struct record *record = builder->record;
+    GUARD(map_release) struct map by_function = {0};
+    GUARD(vector_release) VECTOR(struct visits) cycle = {0};
+    FOR_EACH (frame, &record->frames) {
+        if (frame->role != naming)
+            continue;
+        const char *name = frame_name(&by_function.keys, frame);
+        struct map_entry *entry = map_add(&by_function, name, strlen(name));
+        entry->value = entry->value ?: arena_allocate(&by_function.keys, 1, sizeof(struct visits));
+        struct visits *visits = entry->value;
+        *visits = (struct visits){name, visits->first ?: frame, frame, visits->count + 1};
     }
-    qsort(cycle, members, sizeof *cycle, by_text);
-    for (size_t i = 0; i < members; i++)
-        site_add(site, cycle[i]);
-    return last;
+    const struct frame *midst = by_function.count ? midst_of(&record->frames) : NULL;
+    /* A stack that was cut short may end there. */
+    bool has_far_side = record->features.chain_end == CHAIN_ROOT;
+    for (struct map_entry *entry = NULL; (entry = map_next(&by_function, entry));) {
+        const struct visits *visits = entry->value;
+        if (visits->count >= TURNS_OF_A_CYCLE && visits->first <= midst &&
+            (visits->last > midst || !has_far_side))
+            *vector_add(&cycle) = *visits;
+    }
+    vector_sort(&cycle, by_name);
+    FOR_EACH (member, &cycle)
+        add_function(builder, member->first, arena_copy(&record->arena, member->name));
 }
 
-struct site site_of(struct record *record, struct skip_list *skip)
+static bool holds_own_code(const struct record *record, const char *module)
 {
-    struct site site = {0};
-    site_add(&site, returned_from_name(record, skip));
-    size_t first = record->features.stack_exhausted.value ? add_cycle(&site, record, skip) : 0;
-    for (size_t i = 0; i < record->frames.count; i++) {
-        struct frame *frame = &record->frames.items[i];
-        const char *name = frame_name(record, skip, frame);
-        size_t before = site.count;
-        site_add(&site, i >= first ? name : NULL);
-        frame->role = name ? CODE_OWN : CODE_SKIPPED;
-        frame->in_signature = site.count > before;
+    FOR_EACH (frame, &record->frames)
+        if (frame->role == CODE_OWN && text_equal(frame->module, module))
+            return true;
+    return !module || text_equal(module, record->program);
+}
+
+/* The innermost frame of a third-party shared library that the user's code had called, or NULL. Offsets
+ * change with each build of the library, so a frame with a name comes first. */
+static struct frame *frame_in_shared_library(struct record *record)
+{
+    struct frame *nameless = NULL;
+    FOR_EACH (frame, &record->frames) {
+        if (frame->role == CODE_OWN)
+            break;
+        if (frame->role != CODE_LIBRARY || frame->noreturn.value || holds_own_code(record, frame->module))
+            continue;
+        if (frame->function)
+            return frame;
+        nameless = nameless ?: frame;
     }
-    return site;
+    return nameless;
+}
+
+struct site site_of(struct record *record, struct frame_lists *lists, size_t most)
+{
+    struct arena *arena = &record->arena;
+    struct assertion assertion = assertion_in(arena, record->message);
+    struct site_builder builder = {
+        record, {.condition = assertion.condition}, MIN(most, MOST_SITE_FUNCTIONS)};
+    frames_judge(lists, &record->frames);
+    enum frame_role naming = naming_role(record);
+    /* An optimiser that knows assert() to fail leaves a copy of its function that never returns. */
+    bool asserted_in_place = assertion.condition && strstr(record->message, "Assertion `") &&
+                             !assertion_is_unconditional(&assertion);
+    if (!asserted_in_place)
+        pass_over_dying(record, lists, naming);
+    if (record->features.stack_exhausted.value)
+        add_cycle(&builder, naming);
+    if (builder.site.count)
+        return builder.site;
+
+    add_returner(&builder, lists, naming);
+    struct frame *in_library =
+        naming == CODE_OWN && !builder.site.count ? frame_in_shared_library(record) : NULL;
+    if (in_library) {
+        builder.site.library_function = frame_name(arena, in_library);
+        in_library->in_signature = true;
+    }
+    FOR_EACH (frame, &record->frames)
+        if (frame->role == naming && builder.site.count < builder.most)
+            add_function(&builder, frame, frame_name(arena, frame));
+    return builder.site;
 }
 
 const char *signature_of(struct record *record, const struct site *site)
 {
     struct arena *arena = &record->arena;
+    GUARD(buffer_release) struct buffer functions = {.limit = MIB};
+    if (site->library_function)
+        buffer_append_text(&functions, site->library_function);
+    for (size_t i = 0; i < site->count; i++)
+        buffer_add_item(&functions, " | ", "%s", site->functions[i]);
     if (!site->count)
-        return arena_format(arena, "%s: somewhere in %s", record->label,
-                            record->program ? utf8_copy(arena, record->program, LONGEST_FUNCTION)
-                                            : "an unknown program");
-    const char *const *names = site->functions;
-    return arena_format(arena, "%s: %s%s%s%s%s", record->label, names[0], names[1] ? " | " : "",
-                        names[1] ? names[1] : "", names[2] ? " | " : "", names[2] ? names[2] : "");
+        buffer_printf(&functions, "somewhere in %s",
+                      utf8_copy(arena, record->program ?: "an unknown program", LONGEST_FUNCTION));
+    /* An allocator's own checks differ from one allocator to the next. */
+    if (site->condition && !text_equal(record->label, "heap-corruption"))
+        buffer_printf(&functions, " [%s]", site->condition);
+    return arena_format(arena, "%s: %s", record->label, buffer_text(&functions));
 }

@@ -1,20 +1,30 @@
-/* The functions that say where a crash happened. */
+/* The functions that say where a crash happened, and the signature that they make. */
 #pragma once
 
-#include "record/record.h"
-#include "rules/engine/skip_list.h"
+#include "rules/engine/frame_lists.h"
 
 /* Rises whenever the same record could get another signature, so that stored crashes are classified again. */
-enum { SIGNATURE_VERSION = 1 };
-enum { SIGNATURE_FUNCTIONS = 3 };
+enum { SIGNATURE_VERSION = 2 };
+enum { LONGEST_FUNCTION = 1024, MOST_SITE_FUNCTIONS = 2 * MOST_SIGNATURE_FUNCTIONS };
 
-/* The first meaningful functions, innermost first. */
+/* All text here is in the record's arena. */
 struct site {
-    const char *functions[SIGNATURE_FUNCTIONS];
+    const char *functions[MOST_SITE_FUNCTIONS]; /* the user's, innermost first; the first is the symbol */
     size_t count;
+    const char *module;           /* of the first, or NULL */
+    const char *library_function; /* the innermost, if the crash was inside a third-party shared library */
+    const char *condition;        /* of the assertion that failed, or NULL */
 };
 
-/* Both put their text in the record's arena. */
-struct site site_of(struct record *record, struct skip_list *skip);
+/* Gives each frame of any stack its role. */
+void frames_judge(struct frame_lists *lists, frame_list *frames);
+/* What a signature calls a frame: its source name, or else "module+0xoffset". */
+const char *frame_name(struct arena *arena, const struct frame *frame);
+
+/* The number of functions in a signature under these lists. */
+size_t signature_functions(const struct frame_lists *lists);
+/* Judges the record's frames, takes up to `most` functions from them, and marks the frames that gave those.
+ */
+struct site site_of(struct record *record, struct frame_lists *lists, size_t most);
 /* The record must have its label. */
 const char *signature_of(struct record *record, const struct site *site);

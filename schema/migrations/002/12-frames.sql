@@ -1,5 +1,6 @@
 -- A frame may be of Python or of generated code. NULL is native code.
 ALTER TABLE frame ADD COLUMN kind INTEGER REFERENCES name;
+ALTER TABLE crash_detail ADD COLUMN sender_pid INTEGER;
 
 DROP VIEW frames;
 CREATE VIEW frames AS

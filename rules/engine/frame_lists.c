@@ -1,0 +1,170 @@
+#include "rules/engine/frame_lists.h"
+
+#include "base/text.h"
+#include "rules/engine/source_name.h"
+
+#include <fnmatch.h>
+
+#define MOST_REMEMBERED_BYTES (4 * MIB)
+
+/* The role that a key such as "library-path" begins with, or zero. */
+static enum frame_role role_of_key(const char *key)
+{
+    for (enum frame_role role = CODE_OWN; role <= CODE_ALLOCATOR; role++)
+        if (text_starts_with(key, FRAME_ROLE_NAMES[role]) && key[strlen(FRAME_ROLE_NAMES[role])] == '-')
+            return role;
+    return CODE_UNJUDGED;
+}
+
+static bool set_signature_functions(struct frame_lists *lists, const char *text, struct error *error)
+{
+    int64_t count;
+    if (!text_to_integer(text, &count) || count < 1 || count > MOST_SIGNATURE_FUNCTIONS)
+        return failure(error, "signature-functions must be a number from 1 to %d, not '%.64s'",
+                       MOST_SIGNATURE_FUNCTIONS, text);
+    lists->signature_functions = (size_t)count;
+    return true;
+}
+
+static void add_pattern(struct frame_lists *lists, enum frame_role role, enum list_subject subject,
+                        const char *glob)
+{
+    if (*glob)
+        *vector_add(&lists->patterns) = (struct list_pattern){role, subject, glob, strcspn(glob, "*?[\\")};
+}
+
+/* A line is "KEY: VALUE", or else a glob for the skip list, which may hold colons itself. */
+static bool add_line(struct frame_lists *lists, char *line, struct error *error)
+{
+    static const char *const SUBJECTS[] = {NULL, "function", "symbol", "path", "module", NULL};
+    size_t length = strspn(line, ASCII_LETTERS "-_ \t");
+    bool has_key = line[length] == ':' && line[length + 1] != ':';
+    char *key = text_lower(text_trim(arena_copy_span(&lists->arena, line, has_key ? length : 0)));
+    const char *value = has_key ? text_trim(line + length + 1) : NULL;
+    for (char *separator = key; (separator = strpbrk(separator, "_ "));)
+        *separator = '-';
+    enum frame_role role = role_of_key(key);
+    unsigned subject = role ? choice_named(SUBJECTS, strchr(key, '-') + 1) : 0;
+    if (!strcmp(key, "signature-functions"))
+        return set_signature_functions(lists, value, error);
+    if (role && !subject)
+        return failure(error, "unknown key '%.64s'; it must end in -function, -symbol, -path or -module",
+                       key);
+    if (role)
+        add_pattern(lists, role, LIST_FUNCTION + subject - 1, value);
+    else if (!strcmp(key, "module"))
+        add_pattern(lists, CODE_SKIPPED, LIST_NAMELESS_MODULE, value);
+    else
+        add_pattern(lists, CODE_SKIPPED, LIST_FUNCTION, line);
+    return true;
+}
+
+bool frame_lists_add(struct frame_lists *lists, const struct rule_file *file, struct error *error)
+{
+    size_t number = 0;
+    for (char *rest = arena_copy(&lists->arena, file->text); rest;) {
+        char *line = text_trim(strsep(&rest, "\n"));
+        number++;
+        if (*line != '#' && !add_line(lists, line, error))
+            return failure_within(error, "%s:%zu", file->shown, number);
+    }
+    return true;
+}
+
+void frame_lists_release(struct frame_lists *lists)
+{
+    vector_release(&lists->patterns);
+    map_release(&lists->remembered);
+    buffer_release(&lists->key);
+    arena_release(&lists->arena);
+}
+
+static bool matches(const struct list_pattern *pattern, const char *text)
+{
+    if (!text || (pattern->literal && *text != *pattern->glob))
+        return false;
+    return !strncmp(text, pattern->glob, pattern->literal) && !fnmatch(pattern->glob, text, 0);
+}
+
+struct listing {
+    enum frame_role role;
+    bool is_spelled_out;
+};
+
+/* `claimed` says by which subjects an own- line claims the frame. That overrules the other lines about the
+ * same subject; a claim of the function overrules them all, but not the skip list. */
+static bool is_overruled(const struct list_pattern *pattern, const bool claimed[LIST_SUBJECT_COUNT])
+{
+    if (pattern->role == CODE_SKIPPED)
+        return false;
+    return claimed[pattern->subject] || claimed[LIST_FUNCTION] || claimed[LIST_SYMBOL];
+}
+
+static struct listing look_up(const struct frame_lists *lists, const struct frame *frame)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const char *name = frame->function ? source_name(&arena, frame->function) : NULL;
+    const char *path = frame->file;
+    if (path && *path != '/')
+        path = arena_format(&arena, "./%s", path);
+    const char *const texts[LIST_SUBJECT_COUNT] = {
+        [LIST_FUNCTION] = name,
+        [LIST_SYMBOL] = path ? NULL : name,
+        [LIST_PATH] = path,
+        [LIST_MODULE] = frame->module,
+        [LIST_NAMELESS_MODULE] = name ? NULL : frame->module,
+    };
+    bool claimed[LIST_SUBJECT_COUNT] = {0};
+    FOR_EACH (pattern, &lists->patterns) {
+        if (pattern->role != CODE_OWN || !matches(pattern, texts[pattern->subject]))
+            continue;
+        if (pattern->subject == LIST_FUNCTION && !pattern->glob[pattern->literal])
+            return (struct listing){CODE_OWN, .is_spelled_out = true};
+        claimed[pattern->subject] = true;
+    }
+    /* Of the roles that the lines give it, the last in the enum wins, unless that would hide an allocator. */
+    enum frame_role role = CODE_OWN;
+    FOR_EACH (pattern, &lists->patterns) {
+        bool skips_full_name = pattern->role == CODE_SKIPPED && pattern->subject == LIST_FUNCTION &&
+                               name != frame->function && matches(pattern, frame->function);
+        if (is_overruled(pattern, claimed) || !(skips_full_name || matches(pattern, texts[pattern->subject])))
+            continue;
+        if (pattern->role == CODE_ALLOCATOR)
+            return (struct listing){CODE_ALLOCATOR};
+        role = MAX(role, pattern->role);
+    }
+    return (struct listing){role};
+}
+
+static struct listing listing_of(struct frame_lists *lists, const struct frame *frame)
+{
+    const char *const parts[] = {frame->function, frame->file, frame->module};
+    if (lists->remembered.keys.bytes > MOST_REMEMBERED_BYTES)
+        map_release(&lists->remembered);
+    lists->key.limit = GIB;
+    buffer_truncate(&lists->key, 0);
+    /* 0xff is in no UTF-8 text. */
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        buffer_append(&lists->key, parts[i] ?: "\xff", parts[i] ? strlen(parts[i]) + 1 : 1);
+    struct map_entry *entry = map_add(&lists->remembered, lists->key.data, lists->key.size);
+    if (!entry->value) {
+        entry->value = arena_allocate(&lists->remembered.keys, 1, sizeof(struct listing));
+        *(struct listing *)entry->value = look_up(lists, frame);
+    }
+    return *(struct listing *)entry->value;
+}
+
+enum frame_role frame_lists_role(struct frame_lists *lists, const struct frame *frame)
+{
+    if (frame->trust == TRUST_SCAN || (!frame->function && !frame->offset.known))
+        return CODE_UNCERTAIN;
+    /* Outside any module, an address differs from run to run. */
+    if (!frame->function && !frame->module)
+        return CODE_NAMELESS;
+    return listing_of(lists, frame).role;
+}
+
+bool frame_lists_insist_on(struct frame_lists *lists, const struct frame *frame)
+{
+    return listing_of(lists, frame).is_spelled_out;
+}
