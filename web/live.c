@@ -1,6 +1,6 @@
 #include "web/live.h"
 
-#include "base/system/lock.h"
+#include "base/system/turns.h"
 #include "base/text.h"
 #include "web/pages/live/forms.h"
 #include "web/pages/live/user_query.h"
@@ -8,33 +8,83 @@
 
 #define HTML_TYPE "text/html; charset=utf-8"
 
+/* The websites that pages are made with. Each has a connection and caches of its own, and they share the
+ * table. The one that live_open gives holds only the options. */
+struct website_pool {
+    struct turns turns;
+    pthread_mutex_t lock;
+    VECTOR(struct website *) idle;
+};
+
+static struct website *take_idle(struct website_pool *pool)
+{
+    turn_begin(&pool->turns);
+    LOCKED(&pool->lock);
+    return pool->idle.items[--pool->idle.count];
+}
+
+static void put_idle(struct website_pool *pool, struct website *website)
+{
+    LOCKED(&pool->lock);
+    *vector_add(&pool->idle) = website;
+    turn_end(&pool->turns);
+}
+
+static void write_with(struct website *website, struct web_page *page)
+{
+    const struct crash_table *table = shared_table_borrow(website->shared, website->store, page->error);
+    if (!page_check(page, table != NULL))
+        return;
+    page->website = website;
+    if (page_check(page, website_look(website, table, page->error)))
+        website_write(page);
+    shared_table_return(website->shared);
+    store_rollback(website->store);
+}
+
+/* A first page fills its caches. */
+static bool warm_up(struct website *website, struct error *error)
+{
+    GUARD(buffer_release) struct buffer unseen = {.limit = PAGE_MOST_BYTES};
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(json_decref) json_t *held = json_array();
+    struct web_page page = {website, PAGE_GAPS, NULL, &unseen, &arena, held, error};
+    write_with(website, &page);
+    return !page.failed;
+}
+
 struct website *live_open(const char *path, const struct website_options *options,
                           struct shared_table *shared, struct inquirer *inquirer, struct error *error)
 {
-    struct store *store = store_open(path, STORE_EXISTING, error);
-    if (!store)
-        return NULL;
-    GUARD(live_close) struct website *website = website_new(store, options);
-    website->inquirer = inquirer;
-    website->shared = shared;
-    const struct crash_table *table = shared_table_borrow(shared, store, error);
-    if (!table)
-        return NULL;
-    /* A first page fills the caches. */
-    GUARD(buffer_release) struct buffer unseen = {.limit = PAGE_MOST_BYTES};
-    bool good = website_look(website, table, error) && website_page(website, PAGE_GAPS, NULL, &unseen, error);
-    shared_table_return(shared);
-    store_rollback(store);
-    return good ? TAKE(website) : NULL;
+    GUARD(live_close) struct website *front = website_new(NULL, options);
+    front->inquirer = inquirer;
+    front->shared = shared;
+    front->pool = NEW(struct website_pool);
+    front->pool->turns.width = shared_table_width();
+    while (front->pool->idle.count < front->pool->turns.width) {
+        struct store *store = shared_table_connect(path, error);
+        if (!store)
+            return NULL;
+        struct website *website = *vector_add(&front->pool->idle) = website_new(store, options);
+        website->shared = shared;
+        if (!warm_up(website, error))
+            return NULL;
+    }
+    return TAKE(front);
 }
 
-void live_close(struct website *website)
+void live_close(struct website *front)
 {
-    if (!website)
+    if (!front)
         return;
-    struct store *store = website->store;
-    website_free(website);
-    store_close(store);
+    FOR_EACH (website, &front->pool->idle) {
+        struct store *store = (*website)->store;
+        website_free(*website);
+        store_close(store);
+    }
+    vector_release(&front->pool->idle);
+    free(front->pool);
+    free(front);
 }
 
 void page_reply_release(struct page_reply *reply)
@@ -58,15 +108,10 @@ static void send_to_sign_in(struct web_page *page)
 
 static void write_from_store(struct web_page *page)
 {
-    struct website *website = page->website;
-    LOCKED(&website->lock);
-    const struct crash_table *table = shared_table_borrow(website->shared, website->store, page->error);
-    if (!page_check(page, table != NULL))
-        return;
-    if (page_check(page, website_look(website, table, page->error)))
-        website_write(page);
-    shared_table_return(website->shared);
-    store_rollback(website->store);
+    struct website *front = page->website, *website = take_idle(front->pool);
+    write_with(website, page);
+    page->website = front;
+    put_idle(front->pool, website);
 }
 
 static void dispatch(struct web_page *page, struct page_reply *reply)

@@ -25,7 +25,7 @@ struct website_options {
     bool redact; /* keep messages and words of process memory out */
 };
 
-/* Opens a connection of its own to an existing file, and reads every crash's columns: about a second for a
+/* Opens connections of its own to an existing file, and fills the table: about a second for a
  * million. It never computes the statistics: pages show the snapshot as it stands, beside live counts. It
  * borrows the table and the inquirer. */
 struct website *live_open(const char *path, const struct website_options *options,
@@ -62,9 +62,9 @@ struct page_reply {
 void page_reply_release(struct page_reply *reply);
 #define page_reply_release_guard page_reply_release
 
-/* Always answers: what goes wrong becomes a page with a status of 400 or more. Any thread may call it. Pages
- * take turns; but /sql, /sql.csv, /study and forms, which can take seconds, do their work apart, and hold
- * nobody up. */
+/* Always answers: what goes wrong becomes a page with a status of 400 or more. Any thread may call it. A few
+ * pages are made at once, and the rest wait in turn; but /sql, /sql.csv, /study and forms, which can take
+ * seconds, do their work apart, and hold nobody up. */
 void live_answer(struct website *website, const struct page_request *request, struct page_reply *reply);
 /* Makes the reply a page that only says why not, for the server's own refusals. */
 void live_refuse(int status, const char *reason, struct page_reply *reply);

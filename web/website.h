@@ -1,5 +1,5 @@
 /* What the pages of a store share, in a report and in the service alike, and the one way to make a page. It
- * is for one thread at a time: report.c and live.c each put a front on it. */
+ * is for one thread at a time: report.c has one, and live.c one for each page that it makes at once. */
 #pragma once
 
 #include "base/map.h"
@@ -11,8 +11,6 @@
 #include "web/parts/lacking.h"
 #include "web/parts/tally.h"
 
-#include <pthread.h>
-
 /* Labels past the last colour share one grey, which is colour COLOURS. */
 enum { COLOURS = 10 };
 
@@ -22,7 +20,7 @@ struct website {
     bool redact;
 
     /* Only for the service. */
-    pthread_mutex_t lock;
+    struct website_pool *pool;
     struct inquirer *inquirer;
     struct shared_table *shared;
 

@@ -1,18 +1,30 @@
 #include "epidemiology/table/shared.h"
 
-#include "base/time.h"
+#include "base/system/turns.h"
+#include "epidemiology/queries.h"
 
-#include <pthread.h>
+#include <sched.h>
+
+enum { FEWEST_READERS = 2, MOST_READERS = 4 };
 
 struct shared_table {
+    struct turns turns;
     pthread_rwlock_t lock;
     struct crash_table table;
     int64_t updated; /* when the last update began */
 };
 
+size_t shared_table_width(void)
+{
+    cpu_set_t cpus;
+    int count = sched_getaffinity(0, sizeof cpus, &cpus) ? MOST_READERS : CPU_COUNT(&cpus);
+    return (size_t)MIN(MAX(count, FEWEST_READERS), MOST_READERS);
+}
+
 struct shared_table *shared_table_new(void)
 {
     struct shared_table *shared = NEW(struct shared_table);
+    shared->turns.width = shared_table_width();
     shared->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     return shared;
 }
@@ -49,6 +61,7 @@ const struct crash_table *shared_table_borrow(struct shared_table *shared, struc
                                               struct error *error)
 {
     int64_t asked = time_monotonic();
+    turn_begin(&shared->turns);
     for (;;) {
         struct table_version stored;
         pthread_rwlock_rdlock(&shared->lock);
@@ -57,12 +70,22 @@ const struct crash_table *shared_table_borrow(struct shared_table *shared, struc
             return &shared->table;
         pthread_rwlock_unlock(&shared->lock);
         store_rollback(store);
-        if (!read || !update(shared, store, error))
+        if (!read || !update(shared, store, error)) {
+            turn_end(&shared->turns);
             return NULL;
+        }
     }
 }
 
 void shared_table_return(struct shared_table *shared)
 {
     pthread_rwlock_unlock(&shared->lock);
+    turn_end(&shared->turns);
+}
+
+struct store *shared_table_connect(const char *path, struct error *error)
+{
+    GUARD(store_close) struct store *store = store_open(path, STORE_EXISTING, error);
+    return store && store_run(store, epidemiology_assets, "table/small_cache.sql", error) ? TAKE(store)
+                                                                                          : NULL;
 }

@@ -3,13 +3,21 @@
 
 #include "epidemiology/table/table.h"
 
+/* How many read it at once. Each needs memory in proportion to the table, and more than there are CPUs would
+ * finish no sooner. */
+size_t shared_table_width(void);
+
 struct shared_table;
 struct shared_table *shared_table_new(void);
 void shared_table_free(struct shared_table *shared);
 
-/* Begins a read transaction, and lends the table. It has every crash that was stored before the call, and
- * each of its rows agrees with the transaction. NULL on failure. A thread borrows it once at a time. */
+/* Waits for a turn, begins a read transaction, and lends the table. It has every crash that was stored before
+ * the call, and each of its rows agrees with the transaction. NULL on failure. A thread borrows it once at a
+ * time. */
 const struct crash_table *shared_table_borrow(struct shared_table *shared, struct store *store,
                                               struct error *error);
 /* Ends the loan, and leaves the transaction open. */
 void shared_table_return(struct shared_table *shared);
+
+/* Opens a store for such a reader, whose page cache is small: the kernel caches the file for them all. */
+struct store *shared_table_connect(const char *path, struct error *error);

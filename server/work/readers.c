@@ -1,6 +1,7 @@
 #include "server/work/readers.h"
 
 #include "base/system/lock.h"
+#include "epidemiology/table/shared.h"
 
 struct readers {
     pthread_mutex_t lock;
@@ -8,6 +9,8 @@ struct readers {
     const char *database;
     struct store *idle[MOST_READERS];
     size_t idle_count, lent;
+    pthread_mutex_t probe_lock;
+    struct store *probe; /* NULL until it is needed */
 };
 
 struct readers *readers_new(const char *database)
@@ -21,6 +24,8 @@ void readers_free(struct readers *readers)
 {
     for (size_t i = 0; readers && i < readers->idle_count; i++)
         store_close(readers->idle[i]);
+    if (readers)
+        store_close(readers->probe);
     free(readers);
 }
 
@@ -30,7 +35,7 @@ struct store *readers_borrow(struct readers *readers, struct error *error)
     while (readers->lent == MOST_READERS)
         pthread_cond_wait(&readers->freed, &readers->lock);
     struct store *store = readers->idle_count ? readers->idle[--readers->idle_count]
-                                              : store_open(readers->database, STORE_EXISTING, error);
+                                              : shared_table_connect(readers->database, error);
     readers->lent += store != NULL;
     return store;
 }
@@ -44,4 +49,13 @@ void readers_return(struct readers *readers, struct store *store)
     readers->idle[readers->idle_count++] = store;
     readers->lent--;
     pthread_cond_broadcast(&readers->freed);
+}
+
+bool readers_probe(struct readers *readers, struct error *error)
+{
+    int64_t changes;
+    LOCKED(&readers->probe_lock);
+    if (!readers->probe)
+        readers->probe = shared_table_connect(readers->database, error);
+    return readers->probe && store_changes(readers->probe, &changes, error);
 }

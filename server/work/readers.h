@@ -13,3 +13,6 @@ void readers_free(struct readers *readers);
 struct store *readers_borrow(struct readers *readers, struct error *error);
 /* Takes NULL too. */
 void readers_return(struct readers *readers, struct store *store);
+
+/* Whether the database can be read. It has a connection of its own, and so never waits for the others. */
+MUST_CHECK bool readers_probe(struct readers *readers, struct error *error);
