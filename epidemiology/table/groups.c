@@ -144,15 +144,15 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
         count_spreads(groups);
     if ((order == BY_FIRST_SEEN || order == BY_LAST_SEEN) && groups->members)
         find_times(groups);
-    GUARD(free) struct rank *ranks = must_resize(NULL, groups->count + 1, sizeof *ranks);
-    for (uint32_t i = 0; i < groups->count; i++)
-        ranks[i] = (struct rank){key_of(&groups->items[i], order, ascending), ~groups->items[i].crashes, i};
     from = MIN(from, groups->count);
-    size_t until = from + MIN(count, groups->count - from);
-    rank_part(ranks, groups->count, from, until);
+    GUARD(shortlist_release) struct shortlist best = {.until = from + MIN(count, groups->count - from)};
+    for (uint32_t i = 0; i < groups->count; i++)
+        shortlist_offer(
+            &best, (struct rank){key_of(&groups->items[i], order, ascending), ~groups->items[i].crashes, i});
+    shortlist_finish(&best, from);
     group_list kept = {.table = groups->table, .members = groups->members, .column = groups->column};
-    for (size_t i = from; i < until; i++)
-        *vector_add(&kept) = groups->items[ranks[i].index];
+    FOR_EACH (rank, &best.ranks)
+        *vector_add(&kept) = groups->items[rank->index];
     groups_release(groups);
     *groups = kept;
     if (groups->members)

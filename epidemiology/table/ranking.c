@@ -1,10 +1,5 @@
 #include "epidemiology/table/ranking.h"
 
-static bool precedes(const struct rank *a, const struct rank *b)
-{
-    return a->key != b->key ? a->key < b->key : a->tie != b->tie ? a->tie < b->tie : a->index < b->index;
-}
-
 static void exchange(struct rank *a, struct rank *b)
 {
     struct rank held = *a;
@@ -19,9 +14,9 @@ static size_t partition(struct rank *ranks, size_t count)
     exchange(ranks, &ranks[(ranks[count / 2].index * 2654435761UL + count) % count]);
     struct rank pivot = ranks[0];
     for (size_t low = 0, high = count - 1;; low++, high--) {
-        while (precedes(&ranks[low], &pivot))
+        while (rank_precedes(&ranks[low], &pivot))
             low++;
-        while (precedes(&pivot, &ranks[high]))
+        while (rank_precedes(&pivot, &ranks[high]))
             high--;
         if (low >= high)
             return high + 1;
@@ -29,7 +24,8 @@ static size_t partition(struct rank *ranks, size_t count)
     }
 }
 
-void rank_part(struct rank *ranks, size_t count, size_t from, size_t until)
+/* Puts into the places from `from` up to `until` what a full sort would put there. */
+static void rank_part(struct rank *ranks, size_t count, size_t from, size_t until)
 {
     while (count > 1 && from < MIN(until, count)) {
         size_t middle = partition(ranks, count);
@@ -43,4 +39,25 @@ void rank_part(struct rank *ranks, size_t count, size_t from, size_t until)
         from -= MIN(from, middle);
         until -= middle;
     }
+}
+
+void shortlist_add(struct shortlist *list, struct rank rank)
+{
+    enum { LEAST_SPARE = 256 };
+    *vector_add(&list->ranks) = rank;
+    if (list->ranks.count < list->until ||
+        list->ranks.count - list->until < MAX(list->until / 2, LEAST_SPARE))
+        return;
+    rank_part(list->ranks.items, list->ranks.count, list->until - 1, list->until);
+    list->ranks.count = list->until;
+    list->is_cut = true;
+}
+
+void shortlist_finish(struct shortlist *list, size_t from)
+{
+    size_t until = MIN(list->until, list->ranks.count);
+    rank_part(list->ranks.items, list->ranks.count, from, until);
+    list->ranks.count = until - MIN(from, until);
+    for (size_t i = 0; i < list->ranks.count; i++)
+        list->ranks.items[i] = list->ranks.items[from + i];
 }

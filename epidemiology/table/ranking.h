@@ -11,5 +11,32 @@ struct rank {
 };
 typedef VECTOR(struct rank) rank_list;
 
-/* Puts into the places from `from` up to `until` what a full sort would put there. */
-void rank_part(struct rank *ranks, size_t count, size_t from, size_t until);
+static inline bool rank_precedes(const struct rank *a, const struct rank *b)
+{
+    if (a->key != b->key)
+        return a->key < b->key;
+    return a->tie != b->tie ? a->tie < b->tie : a->index < b->index;
+}
+
+/* The first `until` of all the ranks that are offered. Start with zeroes but for that, which may be SIZE_MAX.
+ */
+struct shortlist {
+    rank_list ranks;
+    size_t until;
+    bool is_cut; /* then the rank at `until` - 1 is the one to beat */
+};
+
+static inline void shortlist_release_guard(struct shortlist *list)
+{
+    vector_release(&list->ranks);
+}
+
+void shortlist_add(struct shortlist *list, struct rank rank);
+/* It is quickest if the best come first. */
+static inline void shortlist_offer(struct shortlist *list, struct rank rank)
+{
+    if (list->until && (!list->is_cut || rank_precedes(&rank, &list->ranks.items[list->until - 1])))
+        shortlist_add(list, rank);
+}
+/* Leaves only the places from `from` on in `ranks`, in order. */
+void shortlist_finish(struct shortlist *list, size_t from);

@@ -63,18 +63,18 @@ static void count_crashes(struct web_page *page)
 struct lacking_builds lacking_builds(struct web_page *page, size_t most)
 {
     const struct lacking *lacking = &page->website->lacking;
-    GUARD(vector_release) rank_list ranks = {0};
+    GUARD(shortlist_release) struct shortlist best = {.until = most};
+    struct lacking_builds first = {arena_allocate(page->arena, most, sizeof *first.items)};
     count_crashes(page);
     FOR_EACH (build, &lacking->builds)
-        if (build->crashes)
-            *vector_add(&ranks) = (struct rank){!build->is_binary, ~(uint32_t)build->crashes,
-                                                (uint32_t)(build - lacking->builds.items)};
-    rank_part(ranks.items, ranks.count, 0, most);
-    struct lacking_builds first = {arena_allocate(page->arena, most, sizeof *first.items),
-                                   .total = ranks.count};
-    FOR_EACH (rank, &ranks)
-        if (first.count < most)
-            first.items[first.count++] = lacking->builds.items[rank->index];
+        if (build->crashes) {
+            first.total++;
+            shortlist_offer(&best, (struct rank){!build->is_binary, ~(uint32_t)build->crashes,
+                                                 (uint32_t)(build - lacking->builds.items)});
+        }
+    shortlist_finish(&best, 0);
+    FOR_EACH (rank, &best.ranks)
+        first.items[first.count++] = lacking->builds.items[rank->index];
     return first;
 }
 

@@ -1,5 +1,6 @@
 #include "web/parts/tally.h"
 
+#include "epidemiology/table/ranking.h"
 #include "web/page.h"
 
 enum { MOST_TAGS = 64, MOST_LABEL_SETS = 2000 };
@@ -10,32 +11,25 @@ static int commonest_first(const void *a, const void *b)
     const struct value_count *first = a, *second = b;
     if (first->crashes != second->crashes)
         return COMPARE(second->crashes, first->crashes);
-    return first->text ? strcmp(first->text, second->text) : COMPARE(first->value, second->value);
+    return strcmp(first->text, second->text);
 }
 
-/* Of `size` counts by value. Most values are too rare to matter, so the list is cut whenever it has doubled.
- */
+/* Of `size` counts by value. */
 static struct tally commonest_values(struct web_page *page, const uint32_t *crashes, size_t size, size_t most)
 {
-    GUARD(vector_release) count_list counts = {0};
+    GUARD(shortlist_release) struct shortlist best = {.until = most};
     struct tally tally = {.crashes = size ? crashes[0] : 0};
-    int64_t too_few = 0;
-    for (size_t value = 1; value < size; value++) {
-        tally.distinct += crashes[value] > 0;
-        tally.crashes += crashes[value];
-        if (crashes[value] <= too_few)
+    for (uint32_t value = 1; value < size; value++) {
+        if (!crashes[value])
             continue;
-        *vector_add(&counts) = (struct value_count){(int64_t)value, crashes[value]};
-        if (counts.count / 2 > most) {
-            vector_sort(&counts, commonest_first);
-            too_few = counts.items[counts.count = most].crashes;
-        }
+        tally.distinct++;
+        tally.crashes += crashes[value];
+        shortlist_offer(&best, (struct rank){-(int64_t)crashes[value], 0, value});
     }
-    vector_sort(&counts, commonest_first);
-    tally.items = arena_allocate(page->arena, MIN(most, counts.count), sizeof *tally.items);
-    FOR_EACH (count, &counts)
-        if (tally.count < most)
-            tally.items[tally.count++] = *count;
+    shortlist_finish(&best, 0);
+    tally.items = arena_allocate(page->arena, best.ranks.count, sizeof *tally.items);
+    FOR_EACH (rank, &best.ranks)
+        tally.items[tally.count++] = (struct value_count){rank->index, -rank->key};
     return tally;
 }
 

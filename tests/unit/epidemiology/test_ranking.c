@@ -12,10 +12,10 @@ static int in_order(const void *a, const void *b)
 
 TEST(any_part_is_what_a_full_sort_gives)
 {
-    enum { MOST = 300 };
+    enum { MOST = 900 };
     struct rank ranks[MOST], sorted[MOST];
     unsigned seed = 1;
-    for (int round = 0; round < 3000; round++) {
+    for (int round = 0; round < 1000; round++) {
         size_t count = (size_t)rand_r(&seed) % MOST, from = (size_t)rand_r(&seed) % (count + 5),
                until = from + (size_t)rand_r(&seed) % 60;
         for (uint32_t i = 0; i < count; i++) {
@@ -24,9 +24,13 @@ TEST(any_part_is_what_a_full_sort_gives)
                 (struct rank){shapes[round % COUNT_OF(shapes)], (uint32_t)rand_r(&seed) % 2, i};
         }
         qsort(sorted, count, sizeof *sorted, in_order);
-        rank_part(ranks, count, from, until);
+        GUARD(shortlist_release) struct shortlist best = {.until = until};
+        for (size_t i = 0; i < count; i++)
+            shortlist_offer(&best, ranks[i]);
+        shortlist_finish(&best, from);
+        assert_int_equal(best.ranks.count, MIN(until, count) - MIN(from, count));
         for (size_t i = from; i < MIN(until, count); i++)
-            assert_int_equal(ranks[i].index, sorted[i].index);
+            assert_int_equal(best.ranks.items[i - from].index, sorted[i].index);
     }
 }
 

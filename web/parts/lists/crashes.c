@@ -33,23 +33,25 @@ member_list crashes_listed(struct web_page *page, const member_list *members, st
     enum crash_column column = listing->sort.key;
     const uint32_t *alphabet =
         column == CRASH_NUMBER || column == CRASH_CPU ? NULL : alphabet_of(page, column);
-    GUARD(free) struct rank *ranks = must_resize(NULL, members->count + 1, sizeof *ranks);
-    for (uint32_t i = 0; i < members->count; i++) {
+    GUARD(shortlist_release) struct shortlist best = {.until = listing->from + listing->rows};
+    int64_t direction = listing->sort.ascending ? 1 : -1;
+    /* Crashes arrive roughly in time order, and the newest are wanted unless the oldest are asked for. */
+    bool oldest_first = column == CRASH_NUMBER && listing->sort.ascending;
+    for (uint32_t step = 0; step < members->count; step++) {
+        uint32_t i = oldest_first ? step : (uint32_t)members->count - 1 - step;
         const struct crash_row *row = members->items[i];
-        int64_t key = column == CRASH_NUMBER ? time_of(row) + 1
-                      : alphabet             ? alphabet[crash_value(row, column)]
-                                             : crash_value(row, column);
+        int64_t key = column == CRASH_NUMBER ? time_of(row) + 1 : crash_value(row, column);
+        if (alphabet)
+            key = alphabet[key];
         /* What is unknown comes last, and among equals the newest first. */
-        ranks[i] = (struct rank){!key                      ? INT64_MAX
-                                 : listing->sort.ascending ? key
-                                                           : -key,
-                                 ~(uint32_t)(MAX(time_of(row), 0) / (2 * SECOND)), ~i};
+        shortlist_offer(&best, (struct rank){key ? direction * key : INT64_MAX,
+                                             ~(uint32_t)(MAX(time_of(row), 0) / (2 * SECOND)), ~i});
     }
-    size_t until = MIN(listing->from + listing->rows, listing->total = members->count);
-    rank_part(ranks, members->count, listing->from, until);
+    shortlist_finish(&best, listing->from);
+    listing->total = members->count;
     member_list listed = {0};
-    for (size_t i = listing->from; i < until; i++)
-        *vector_add(&listed) = members->items[~ranks[i].index];
+    FOR_EACH (rank, &best.ranks)
+        *vector_add(&listed) = members->items[~rank->index];
     return listed;
 }
 
