@@ -11,6 +11,7 @@ struct ci_job {
     const char *system, *repository, *commit, *branch, *pull_request, *pipeline, *name, *url;
     const char *target; /* the branch that the pull request is for */
     bool from_fork;
+    const char *doubted; /* the event, if it does not show which branch the job tests */
 };
 
 #define VARIABLE(...) setting(arena, __VA_ARGS__, NULL)
@@ -25,19 +26,66 @@ static bool differ(const char *a, const char *b)
     return a && b && strcmp(a, b);
 }
 
-/* Only the event's file says where a pull request comes from. Under pull_request_target it is also alone in
- * having the number and the commit: the variables then describe the target. */
+static const char *text_at(struct arena *arena, const json_t *object, const char *path)
+{
+    for (char *keys = arena_copy(arena, path); keys;)
+        object = json_object_get(object, strsep(&keys, "."));
+    if (json_is_integer(object))
+        return arena_format(arena, "%lld", (long long)json_integer_value(object));
+    return arena_copy(arena, json_string_value(object));
+}
+
+/* Under any other event, GITHUB_REF is the default branch whatever the job checks out. */
+static bool is_about_its_ref(const char *event)
+{
+    static const char *const EVENTS[] = {"push", "schedule", "workflow_dispatch", "merge_group", "release",
+                                         "create", "deployment", "deployment_status", NULL};
+    return text_among(event, EVENTS);
+}
+
+/* Under pull_request_target the variables describe the target. A fork that is deleted has no name. */
+static void read_pull_request(struct arena *arena, const json_t *request, struct ci_job *job)
+{
+    job->pull_request = text_at(arena, request, "number");
+    job->commit = text_at(arena, request, "head.sha");
+    job->branch = text_at(arena, request, "head.ref") ?: job->branch;
+    job->target = job->target ?: text_at(arena, request, "base.ref");
+    job->from_fork = !text_equal(text_at(arena, request, "head.repo.full_name"), job->repository);
+}
+
+/* The job goes on from another, which says what was tested. GitHub lists no pull requests for a fork's. */
+static void read_workflow_run(struct arena *arena, const json_t *run, struct ci_job *job)
+{
+    const json_t *request = json_array_get(json_object_get(run, "pull_requests"), 0);
+    const char *event = text_at(arena, run, "event");
+    bool is_own = text_equal(text_at(arena, run, "head_repository.full_name"), job->repository);
+    job->commit = text_at(arena, run, "head_sha");
+    job->branch = text_at(arena, run, "head_branch");
+    if (is_own && request && text_equal(event, "pull_request")) {
+        job->pull_request = text_at(arena, request, "number");
+        job->target = text_at(arena, request, "base.ref");
+    } else if (!is_own || !is_about_its_ref(event)) {
+        job->doubted = "workflow_run";
+    }
+}
+
+/* Only the event's file says where the code comes from. */
 static void read_github_event(struct arena *arena, struct ci_job *job)
 {
-    const char *path = VARIABLE("GITHUB_EVENT_PATH"), *origin = NULL, *commit = NULL;
+    const char *path = VARIABLE("GITHUB_EVENT_PATH"), *name = VARIABLE("GITHUB_EVENT_NAME");
     GUARD(json_decref) json_t *event = path ? json_load_file(path, 0, NULL) : NULL;
-    json_int_t number;
-    if (json_unpack(event, "{s{sI s{ss}}}", "pull_request", "number", &number, "head", "sha", &commit))
-        return;
-    json_unpack(event, "{s{s{s{ss}}}}", "pull_request", "head", "repo", "full_name", &origin);
-    job->pull_request = arena_format(arena, "%lld", (long long)number);
-    job->commit = arena_copy(arena, commit);
-    job->from_fork = differ(origin, job->repository);
+    if (text_at(arena, event, "pull_request.head.sha")) {
+        read_pull_request(arena, json_object_get(event, "pull_request"), job);
+    } else if (json_object_get(event, "workflow_run") && !is_about_its_ref(name)) {
+        read_workflow_run(arena, json_object_get(event, "workflow_run"), job);
+    } else if (json_object_get(json_object_get(event, "issue"), "pull_request")) {
+        /* A comment's event names the pull request, but not its head. */
+        job->pull_request = text_at(arena, event, "issue.number");
+        job->commit = NULL;
+        job->branch = arena_format(arena, "pull/%s", job->pull_request ?: "");
+    } else if (name && !is_about_its_ref(name)) {
+        job->doubted = name;
+    }
 }
 
 static struct ci_job github_job(struct arena *arena)
@@ -121,6 +169,8 @@ bool job_add_labels(struct facts *facts)
     /* A fork's branch may be called main, and must not pass for the baseline. */
     if (job.pull_request && job.branch && (job.from_fork || text_equal(job.branch, job.target)))
         job.branch = arena_format(&arena, "pull/%s/%s", job.pull_request, job.branch);
+    else if (job.doubted && job.branch)
+        job.branch = arena_format(&arena, "%s/%s", job.doubted, job.branch);
     const struct attribute labels[] = {{"ci", job.system},
                                        {"repository", job.repository},
                                        {"commit", job.commit},

@@ -3,6 +3,9 @@
 #include "base/buffer.h"
 #include "ci/job.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 /* `variables` and `expected` are words of the form KEY=VALUE. */
 static void check(const char *variables, const char *expected)
 {
@@ -59,6 +62,51 @@ TEST(a_forks_branch_cannot_pass_for_the_baseline)
         "ci=buildkite repository=git@g.example:a/b.git branch=pull/9/main pull_request=9");
 }
 
+/* A job of a/b whose variables say main. The event is JSON with single quotes. */
+static void check_event(const char *name, const char *event, const char *expected)
+{
+    GUARD(close) int fd = memfd_create("event", 0);
+    for (; *event; event++)
+        assert_int_equal(write(fd, *event == '\'' ? "\"" : event, 1), 1);
+    GUARD(free)
+    char *variables =
+        must_format("GITHUB_ACTIONS=true GITHUB_REPOSITORY=a/b GITHUB_SHA=tip GITHUB_REF_NAME=main "
+                    "GITHUB_EVENT_NAME=%s GITHUB_EVENT_PATH=/proc/self/fd/%d",
+                    name, fd);
+    GUARD(free) char *labels = must_format("ci=github repository=a/b %s", expected);
+    check(variables, labels);
+}
+
+#define RUN_OF(event, branch, repository, more)                                         \
+    "{'workflow_run': {'event': '" event "', 'head_sha': 'c2', 'head_branch': '" branch \
+    "', 'head_repository': {'full_name': '" repository "'}" more "}}"
+
+TEST(a_job_that_github_runs_on_the_default_branch_is_labelled_by_its_event)
+{
+    check_event("workflow_run", RUN_OF("push", "main", "a/b", ""), "commit=c2 branch=main");
+    check_event("workflow_run", RUN_OF("push", "fix", "a/b", ""), "commit=c2 branch=fix");
+    check_event("workflow_run", RUN_OF("pull_request", "fix", "a/b", ", 'pull_requests': [{'number': 9}]"),
+                "commit=c2 branch=fix pull_request=9");
+    check_event("workflow_run", RUN_OF("pull_request", "main", "eve/b", ""),
+                "commit=c2 branch=workflow_run/main");
+    check_event("workflow_run", RUN_OF("issue_comment", "main", "a/b", ""),
+                "commit=c2 branch=workflow_run/main");
+    check_event("issue_comment", "{'issue': {'number': 9, 'pull_request': {}}}",
+                "branch=pull/9 pull_request=9");
+    check_event("pull_request_target",
+                "{'pull_request': {'number': 9, 'head': {'sha': 'c2', 'ref': 'stable', 'repo': null}}}",
+                "commit=c2 branch=pull/9/stable pull_request=9");
+    check_event("schedule", "{}", "commit=tip branch=main");
+}
+
+TEST(a_branch_in_doubt_cannot_pass_for_the_baseline)
+{
+    check_event("repository_dispatch", "{}", "commit=tip branch=repository_dispatch/main");
+    check_event("issue_comment", "{'issue': {'number': 9}}", "commit=tip branch=issue_comment/main");
+    check_event("workflow_run", "not JSON", "commit=tip branch=workflow_run/main");
+    check_event("pull_request_target", "", "commit=tip branch=pull_request_target/main");
+}
+
 TEST(another_system_is_only_marked_as_ci)
 {
     check("CI=1", "ci=other");
@@ -71,6 +119,8 @@ int main(void)
         cmocka_unit_test(a_push_is_labelled_from_each_systems_variables),
         cmocka_unit_test(a_pull_request_has_its_own_branch),
         cmocka_unit_test(a_forks_branch_cannot_pass_for_the_baseline),
+        cmocka_unit_test(a_job_that_github_runs_on_the_default_branch_is_labelled_by_its_event),
+        cmocka_unit_test(a_branch_in_doubt_cannot_pass_for_the_baseline),
         cmocka_unit_test(another_system_is_only_marked_as_ci),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
