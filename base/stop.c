@@ -18,7 +18,6 @@ void stop_on_signals(void)
     struct sigaction action = {.sa_handler = note_request, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size then fails a write, as a full disk does */
 }
 
 bool stop_requested(void)

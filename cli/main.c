@@ -10,6 +10,8 @@
 
 #define SEE_HELP "; see 'epicore --help'"
 
+#include <signal.h>
+
 static bool asks_for_help(const char *word)
 {
     return text_among(word, (const char *const[]){"--help", "-h", "help", NULL});
@@ -101,8 +103,15 @@ static enum exit_status run(text_list *words)
     return refuse_name(NULL, name);
 }
 
+static void do_nothing(int signal UNUSED)
+{
+}
+
 int main(int argc, char **argv)
 {
+    /* A limit on file size then fails a write, as a full disk does. SIG_IGN would pass to the command of
+     * `run`. */
+    signal(SIGXFSZ, do_nothing);
     if (argc == 2 && !strcmp(argv[1], CHILD_ARGUMENT))
         return child_main(inquiry_answer);
     GUARD(vector_release) text_list words = {0};

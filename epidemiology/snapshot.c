@@ -49,16 +49,16 @@ static bool replace(struct store *store, const struct results *results, int64_t 
 }
 
 /* Another process may have stored a later snapshot while this one was computed. */
-static bool swap_in(struct store *store, const struct results *results, int64_t changes)
+static bool swap_in(struct store *store, const struct results *results, int64_t changes, struct error *error)
 {
     int64_t overtaken = 0;
-    if (!store_begin(store, NULL))
+    if (!store_begin(store, error))
         return false;
     struct query query = query_start(store, epidemiology_assets, SQL("is_overtaken"));
     bind_integer(&query, changes);
     bind_integer(&query, METHOD);
-    bool done = query_finish_integer(&query, &overtaken, NULL) &&
-                (overtaken || replace(store, results, changes, METHOD, NULL));
+    bool done = query_finish_integer(&query, &overtaken, error) &&
+                (overtaken || replace(store, results, changes, METHOD, error));
     store_rollback(store);
     return done;
 }
@@ -94,7 +94,8 @@ static struct survey *read_survey(struct store *store, struct window window, boo
                       error);
 }
 
-static bool compute(struct store *store, struct window window, bool with_ci, struct error *error)
+static bool compute(struct store *store, struct window window, bool with_ci, bool must_save,
+                    struct error *error)
 {
     int64_t changes = 0;
     GUARD(survey_free) struct survey *survey = read_survey(store, window, with_ci, &changes, error);
@@ -106,20 +107,33 @@ static bool compute(struct store *store, struct window window, bool with_ci, str
     GUARD(results_release) struct results results = results_of(survey, rules);
     if (window_is_bounded(window) || with_ci)
         return keep_privately(store, &results, changes, NO_METHOD, error);
-    return swap_in(store, &results, changes) || keep_privately(store, &results, changes, METHOD, error);
+    if (swap_in(store, &results, changes, error))
+        return true;
+    return !must_save && keep_privately(store, &results, changes, METHOD, error);
 }
 
-bool snapshot_refresh(struct store *store, struct error *error)
+static bool refresh(struct store *store, bool must_save, struct error *error)
 {
     int64_t fresh;
     struct query query = query_start(store, epidemiology_assets, SQL("is_fresh"));
     bind_integer(&query, METHOD);
-    return query_finish_integer(&query, &fresh, error) && (fresh || compute(store, ALL_TIME, false, error));
+    return query_finish_integer(&query, &fresh, error) &&
+           (fresh || compute(store, ALL_TIME, false, must_save, error));
+}
+
+bool snapshot_refresh(struct store *store, struct error *error)
+{
+    return refresh(store, false, error);
+}
+
+bool snapshot_save(struct store *store, struct error *error)
+{
+    return refresh(store, true, error);
 }
 
 bool snapshot_within(struct store *store, struct window window, bool with_ci, struct error *error)
 {
-    return window_is_bounded(window) || with_ci ? compute(store, window, with_ci, error)
+    return window_is_bounded(window) || with_ci ? compute(store, window, with_ci, false, error)
                                                 : snapshot_refresh(store, error);
 }
 

@@ -11,6 +11,8 @@
  * one short transaction. If the file cannot be written, the result goes into temporary tables of the same
  * names, which this store alone sees, and so do its later results. Call it outside a transaction. */
 MUST_CHECK bool snapshot_refresh(struct store *store, struct error *error);
+/* The same for a snapshot that others are to read: it fails if the file cannot be written. */
+MUST_CHECK bool snapshot_save(struct store *store, struct error *error);
 
 /* Computes one of only the crashes within a window, or one in which CI's hosts count too, into the temporary
  * tables. */

@@ -10,7 +10,8 @@ DELETE FROM snapshot_cohort;
 DELETE FROM snapshot_host;
 
 -- name: shadow
--- A temporary table hides the file's table of the same name.
+-- A temporary table hides the file's table of the same name. It stays in memory, since the disk may be full.
+PRAGMA temp.cache_size = -4194304;
 SAVEPOINT shadow;
 CREATE TEMP TABLE IF NOT EXISTS snapshot AS SELECT * FROM main.snapshot WHERE 0;
 CREATE TEMP TABLE IF NOT EXISTS snapshot_cohort AS SELECT * FROM main.snapshot_cohort WHERE 0;

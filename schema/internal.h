@@ -8,6 +8,8 @@
 struct store {
     sqlite3 *db;
     char *path;
+    char *why_read_only;   /* the error that a write gives; NULL if the file was opened for writing */
+    bool write_failed;     /* for want of room or of permission */
     struct map statements; /* name to sqlite3_stmt */
     struct map numbers;    /* what has been stored once, to its row's number; see crashes/intern.h */
     struct buffer key;     /* room to build a key of `numbers` */

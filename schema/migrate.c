@@ -3,6 +3,7 @@
 #include "schema/crashes/columns.h"
 #include "schema/internal.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MIGRATIONS "migrations/"
@@ -56,13 +57,32 @@ static bool use_write_ahead_log(struct store *store, struct error *error)
     return true;
 }
 
+/* Format 1 was made with the umask's mode. The group keeps its access, which somebody may have arranged. */
+static void close_to_others(const struct store *store)
+{
+    for (const char *const *suffix = (const char *const[]){"", "-wal", "-shm", NULL}; *suffix; suffix++) {
+        GUARD(free) char *path = must_format("%s%s", sqlite3_db_filename(store->db, "main"), *suffix);
+        struct stat status;
+        if (*path == '/' && !stat(path, &status) && status.st_mode & S_IRWXO &&
+            chmod(path, status.st_mode & 0770))
+            fprintf(stderr,
+                    "epicore: every user can read %s, which holds process memory; run 'chmod o=' on it\n",
+                    path);
+    }
+}
+
 static bool upgrade(struct store *store, struct error *error)
 {
     long version = 0;
+    if (store->why_read_only)
+        return failure(error, "%s; it must be written once, to bring it up to this version",
+                       store->why_read_only);
     /* Another process may have done it while this one waited for the lock. */
     if (!use_write_ahead_log(store, error) || !store_begin(store, error) ||
         !read_version(store, &version, error))
         return false;
+    if (version < 2)
+        close_to_others(store);
     for (const struct asset *asset = schema_assets; asset->path; asset++)
         if (migration_of(asset) > version && !execute(store, asset->text, error))
             return failure_within(error, "%s", asset->path);

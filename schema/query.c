@@ -4,6 +4,7 @@
 #include "schema/internal.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 #define SECTION_MARK "-- name: "
 
@@ -191,8 +192,32 @@ static const char *cure_for(int code)
     }
 }
 
+/* SQLite keeps errno in several places, by the call that failed. */
+static int system_cause(sqlite3 *db)
+{
+    int cause = sqlite3_system_errno(db);
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    if (!cause && log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    if (!cause)
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause;
+}
+
 bool store_failure(struct store *store, struct error *error)
 {
-    return failure(error, "%s: %s%s", store->path, sqlite3_errmsg(store->db),
-                   cure_for(sqlite3_errcode(store->db)));
+    int code = sqlite3_errcode(store->db) & 0xff;
+    bool of_system = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+    store->write_failed |= of_system || code == SQLITE_FULL || code == SQLITE_READONLY;
+    if (code == SQLITE_READONLY && store->why_read_only)
+        return failure(error, "%s", store->why_read_only);
+    error_set(error, "%s: %s", store->path, sqlite3_errmsg(store->db));
+    int cause = of_system ? system_cause(store->db) : 0;
+    if (error && cause)
+        error_set(error, "%s (%s)", error->message, strerror(cause));
+    if (cause == ENOSPC || cause == EDQUOT)
+        code = SQLITE_FULL;
+    const char *cure = cause == EFBIG ? "; raise the limit on file size (ulimit -f)" : cure_for(code);
+    return failure(error, "%s%s", error ? error->message : "", cure);
 }

@@ -5,6 +5,7 @@
 #include "schema/internal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +20,14 @@ static int wait_for_lock(void *unused, int retries)
     return retries < MOST_RETRIES;
 }
 
+/* It holds stacks from cores, which the kernel writes for their owner alone. SQLite gives its other files the
+ * same mode as this one. */
+static bool create_privately(const char *path, struct error *error)
+{
+    GUARD(close) int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return fd >= 0 || failure_errno(error, "cannot make %s", path);
+}
+
 static bool check_path(const char *path, enum store_mode mode, struct error *error)
 {
     struct stat status;
@@ -26,16 +35,37 @@ static bool check_path(const char *path, enum store_mode mode, struct error *err
         return S_ISREG(status.st_mode) || failure(error, "%s is not a file; name another with --db", path);
     if (errno != ENOENT)
         return failure_errno(error, "%s", path);
-    return mode == STORE_CREATE ||
-           failure(error, "%s: no such database; make one with 'epicore ingest', or name another with --db",
+    if (mode == STORE_CREATE)
+        return create_privately(path, error);
+    return failure(error, "%s: no such database; make one with 'epicore ingest', or name another with --db",
                    path);
+}
+
+/* Without a log, the file is all there is. With one, its index is read but neither made nor changed. */
+static const char *read_only_options(const char *path)
+{
+    GUARD(free) char *log = must_format("%s-wal", path);
+    GUARD(free) char *index = must_format("%s-shm", path);
+    struct stat status;
+    bool has_log = !stat(log, &status) && (status.st_size || !access(index, F_OK));
+    return has_log ? "?mode=ro&readonly_shm=1" : "?mode=ro&immutable=1";
+}
+
+/* The prefix keeps a name such as ":memory:" a plain file's name. */
+static char *uri_of(const char *path, bool read_only)
+{
+    struct buffer uri = {.limit = MIB};
+    buffer_append_text(&uri, *path == '/' ? "file://" : "file:./");
+    for (const char *at = path; *at; at++)
+        buffer_printf(&uri, strchr("%?#", *at) ? "%%%02x" : "%c", *at);
+    buffer_append_text(&uri, read_only ? read_only_options(path) : "");
+    return uri.data;
 }
 
 static bool connect_to(struct store *store, const char *path, struct error *error)
 {
-    /* The prefix keeps a name such as "file:x" or ":memory:" a plain file's name. */
-    GUARD(free) char *name = path ? must_format("%s%s", *path == '/' ? "" : "./", path) : NULL;
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    GUARD(free) char *name = path ? uri_of(path, store->why_read_only) : NULL;
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* a lock around each malloc; refused after the first time */
     if (sqlite3_open_v2(name ? name : ":memory:", &store->db, flags, NULL) != SQLITE_OK)
         return store_failure(store, error);
@@ -47,16 +77,44 @@ static bool connect_to(struct store *store, const char *path, struct error *erro
            store_run(store, schema_assets, "store.sql:configure", error);
 }
 
+static struct store *store_new(const char *path, const char *why_read_only)
+{
+    struct store *store = NEW(struct store);
+    store->path = must_copy(path ? path : "memory");
+    store->why_read_only = must_copy(why_read_only);
+    store->key.limit = MOST_KEY_BYTES;
+    return store;
+}
+
+static struct store *open_read_only(const char *path, const char *why, struct error *error)
+{
+    GUARD(store_close) struct store *store = store_new(path, why);
+    return connect_to(store, path, error) && store_migrate(store, error) ? TAKE(store) : NULL;
+}
+
 struct store *store_open(const char *path, enum store_mode mode, struct error *error)
 {
+    struct error cause;
     if (path && !check_path(path, mode, error))
         return NULL;
-    GUARD(store_close) struct store *store = NEW(struct store);
-    store->path = must_copy(path ? path : "memory");
-    store->key.limit = MOST_KEY_BYTES;
-    if (!connect_to(store, path, error) || !store_migrate(store, error))
+    /* SQLite would make a log that belongs to this user, and so lock out the file's owner. */
+    if (path && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS)) {
+        error_set_errno(&cause, "cannot %s %s", access(path, R_OK) ? "read" : "write", path);
+        if (mode == STORE_EXISTING && !access(path, R_OK))
+            return open_read_only(path, cause.message, error);
+        error_set(error, "%s", cause.message);
         return NULL;
-    return TAKE(store);
+    }
+    GUARD(store_close) struct store *store = store_new(path, NULL);
+    if (connect_to(store, path, &cause) && store_migrate(store, &cause))
+        return TAKE(store);
+    /* Even a reader makes the log's index, which a full disk or a closed folder prevents. */
+    bool may_read = path && mode == STORE_EXISTING && store->write_failed;
+    store_close(TAKE(store));
+    if (may_read)
+        return open_read_only(path, cause.message, error);
+    error_set(error, "%s", cause.message);
+    return NULL;
 }
 
 void store_close(struct store *store)
@@ -72,6 +130,7 @@ void store_close(struct store *store)
     buffer_release(&store->key);
     free(store->detail_write);
     free(store->detail_read);
+    free(store->why_read_only);
     free(store->path);
     free(store);
 }
@@ -79,6 +138,13 @@ void store_close(struct store *store)
 const char *store_path(const struct store *store)
 {
     return store->path;
+}
+
+bool store_write_failed(struct store *store)
+{
+    bool failed = store->write_failed;
+    store->write_failed = false;
+    return failed;
 }
 
 static bool run(struct store *store, const char *name, struct error *error)
@@ -103,6 +169,8 @@ bool store_begin(struct store *store, struct error *error)
 {
     if (store_in_transaction(store))
         return true;
+    if (store->why_read_only)
+        return failure(error, "%s", store->why_read_only);
     if (store->began) /* SQLite rolled the last one back by itself, as it does on a full disk */
         forget(store);
     if (!run(store, "store.sql:begin", error))

@@ -9,13 +9,16 @@ struct store;
 enum store_mode { STORE_EXISTING, STORE_CREATE };
 
 /* Opens the file and brings its schema up to date. A file of another program or of a newer epicore is
- * refused untouched. A NULL path gives an empty store in memory. */
+ * refused untouched. A new file is for its owner alone. STORE_EXISTING opens a file that cannot be written
+ * for reading, and store_begin then says why. A NULL path gives an empty store in memory. */
 struct store *store_open(const char *path, enum store_mode mode, struct error *error);
 /* Rolls back an open transaction. */
 void store_close(struct store *store);
 DEFINE_GUARD(struct store *, store_close)
 
 const char *store_path(const struct store *store);
+/* Whether the file, and not a statement, has been at fault since the last call. */
+bool store_write_failed(struct store *store);
 
 /* Takes the write lock, waiting up to a minute for another writer. Does nothing if this store has it
  * already. After any write fails, call store_rollback or store_close: never commit. */

@@ -30,7 +30,6 @@ static bool detach(void)
     /* A terminal and systemd signal the whole group; stopping is the parent's decision. */
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the names in archives */
     /* Each core frees what the next one allocates: keep it, and spare the page faults. */
     mallopt(M_MMAP_THRESHOLD, 8 * MIB);

@@ -42,8 +42,12 @@ static bool copy_pages(struct store *store, const char *path, struct error *erro
     sqlite3_backup *run = status ? NULL : sqlite3_backup_init(copy, "main", store_connection(store), "main");
     status = run ? sqlite3_backup_step(run, -1) : sqlite3_errcode(copy);
     sqlite3_backup_finish(run);
-    return status == SQLITE_DONE ||
-           failure(error, "cannot copy %s to %s: %s", store_path(store), path, sqlite3_errstr(status));
+    if (status == SQLITE_DONE)
+        return true;
+    int cause = 0;
+    sqlite3_file_control(copy, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return failure(error, "cannot copy %s to %s: %s", store_path(store), path,
+                   cause ? strerror(cause) : sqlite3_errstr(status));
 }
 
 static bool copy_database(struct store *store, struct backup *backup, const char *partial,
