@@ -3,12 +3,13 @@
 
 #include "base/buffer.h"
 
-/* Controls, line separators, direction overrides, and the two that XML cannot hold. */
+/* Controls, line separators, direction marks and overrides, and the two that XML cannot hold. */
 static inline bool is_unprintable(uint32_t character)
 {
     return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
            (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069) ||
-           character == 0xfffe || character == 0xffff;
+           character == 0x61c || character == 0x200e || character == 0x200f || character == 0xfffe ||
+           character == 0xffff;
 }
 
 /* Appends `left` bytes of text, with those characters and bad UTF-8 as escapes such as \x1b and \n. */

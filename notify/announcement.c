@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "epidemiology/words.h"
 #include "net/url.h"
+#include "triage/doubt.h"
 
 enum { MOST_QUOTED_BYTES = 500 };
 
@@ -43,13 +44,21 @@ static void describe_host(struct buffer *text, const json_t *notice)
     append_escaped(text, json_member_text(notice, "next_step") ?: "");
 }
 
+static const char *opening_of(const char *kind, enum doubt doubt)
+{
+    if (doubt)
+        return doubt == DOUBT_TRUNCATED ? "Truncated core: " : "Crash without symbols: ";
+    if (text_equal(kind, "new"))
+        return "New crash: ";
+    return text_equal(kind, "regressed") ? "Regressed: " : "Spiking: ";
+}
+
 static void describe_cluster(struct buffer *text, const json_t *notice, const char *kind)
 {
-    append_quoted(text,
-                  text_equal(kind, "new")         ? "New crash: "
-                  : text_equal(kind, "regressed") ? "Regressed: "
-                                                  : "Spiking: ",
-                  json_member_text(notice, "signature"));
+    enum doubt doubt = DOUBT_SYMBOLS;
+    while (doubt && !text_equal(json_member_text(notice, "doubt"), doubt_name(doubt)))
+        doubt--;
+    append_quoted(text, opening_of(kind, doubt), json_member_text(notice, "signature"));
     append_quoted(text, " in ", json_member_text(notice, "program"));
     if (text_equal(kind, "spike"))
         buffer_printf(text, "\n%s in the last hour, where %s is usual.",
@@ -57,6 +66,8 @@ static void describe_cluster(struct buffer *text, const json_t *notice, const ch
                       rounded(member_number(notice, "usual")).text);
     else
         append_quoted(text, " on ", json_member_text(notice, "host"));
+    if (doubt)
+        buffer_printf(text, "\n%s", doubt_sentence(doubt));
     if (json_member_text(notice, "ticket")) {
         buffer_append_text(text, "\nTicket: ");
         append_escaped(text, json_member_text(notice, "ticket"));

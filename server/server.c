@@ -7,6 +7,7 @@
 #include "net/url.h"
 #include "server/http/daemon.h"
 #include "server/http/spool.h"
+#include "server/http/throttle.h"
 #include "server/http/watchdog.h"
 #include "server/inquiry/inquiry.h"
 #include "server/work/background.h"
@@ -31,6 +32,12 @@ void server_log(const struct server *server, const char *format, ...)
     va_start(arguments, format);
     server->options->log(arena_vformat(&arena, format, arguments));
     va_end(arguments);
+}
+
+void server_note_job(const struct server *server, enum service_job job, const char *problem)
+{
+    if (health_note(job, problem))
+        server_log(server, "%s: %s", job_name(job), problem ?: "all is well again");
 }
 
 static bool check_tokens(const char *const *tokens, struct error *error)
@@ -132,10 +139,12 @@ bool server_start(struct server *server, struct error *error)
 {
     const struct server_options *options = server->options;
     mkdir(server->symbol_store, 0700); /* for its owner alone; folder_create says why if it failed */
+    health_publish(options->database);
     server->readers = readers_new(options->database);
     server->table = shared_table_new();
     server->inquirer = inquirer_new(options->database, options->website.redact, options->sql_timeout);
     server->watchdog = watchdog_new(options->request_timeout, !options->key);
+    server->throttle = throttle_new();
     server->late_symbols = late_symbols_new();
     return folder_create(server->symbol_store, error) &&
            file_sync(arena_format(&server->arena, "%s/..", server->symbol_store), error) &&
@@ -173,9 +182,11 @@ void server_free(struct server *server)
     live_close(server->website);
     shared_table_free(server->table);
     inquirer_free(server->inquirer);
+    throttle_free(server->throttle);
     watchdog_free(server->watchdog);
     readers_free(server->readers);
     writer_close(server->writer);
+    health_withdraw();
     close_guard(&server->listener.fd);
     close_guard(&server->spool_lock);
     vector_release(&server->for_uploads.pipeline.child.analyzer.symbols);

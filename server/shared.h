@@ -4,6 +4,7 @@
 
 #include "server/http/listener.h"
 #include "server/server.h"
+#include "triage/health.h"
 
 #include <stdatomic.h>
 
@@ -30,9 +31,12 @@ struct server {
     struct background *background;
     struct website *website;
     struct watchdog *watchdog;
+    struct throttle *throttle;
     struct MHD_Daemon *daemon;
 
     _Atomic int64_t under_way, answers[STATUS_COUNT], bytes_received, outcomes[PUT_DELETED + 1];
 };
 
 void server_log(const struct server *server, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Notes how a job went, and logs a change. `problem` is NULL if it went well. */
+void server_note_job(const struct server *server, enum service_job job, const char *problem);

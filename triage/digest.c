@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "epidemiology/words.h"
+#include "triage/health.h"
 #include "triage/queries.h"
 #include "triage/sources.h"
 #include "triage/spike.h"
@@ -66,6 +67,7 @@ static json_t *read_digest(struct store *store, int64_t since, int64_t now, stru
     if (!totals || json_object_update(digest, totals) || !add_clusters(store, digest, since, until, error) ||
         !add_member(digest, "sources", sources_health(store, error)))
         return NULL;
+    json_object_set_new(digest, "troubles", health_troubles(store_path(store)));
     query = start(store, "digest.sql:suspects", since, until);
     return add_member(digest, "suspects", rows_array(&query, error)) ? TAKE(digest) : NULL;
 }

@@ -1,6 +1,8 @@
 #include "triage/notices.h"
 
 #include "base/time.h"
+#include "schema/crashes/crashes.h"
+#include "triage/doubt.h"
 #include "triage/queries.h"
 #include "triage/spike.h"
 
@@ -47,10 +49,14 @@ static bool gather_spikes(struct store *store, int64_t now, struct error *error)
 
 static bool gather(struct store *store, struct error *error)
 {
+    static const char *const STEPS[] = {"notices.sql:forget_arrivals", "notices.sql:hold_truncated",
+                                        "notices.sql:drop_held",       "notices.sql:free_held",
+                                        "notices.sql:add_new",         "notices.sql:add_regressed"};
     int64_t now = time_now();
-    return run_at(START("forget_arrivals"), now, error) && run_at(START("add_new"), now, error) &&
-           run_at(START("add_regressed"), now, error) && gather_spikes(store, now, error) &&
-           run_at(START("add_suspects"), now, error) &&
+    for (size_t i = 0; i < COUNT_OF(STEPS); i++)
+        if (!run_at(query_start(store, triage_assets, STEPS[i]), now, error))
+            return false;
+    return gather_spikes(store, now, error) && run_at(START("add_suspects"), now, error) &&
            store_run(store, triage_assets, "notices.sql:advance", error);
 }
 
@@ -58,6 +64,7 @@ bool notices_gather(struct store *store, struct error *error)
 {
     int64_t changed;
     struct query query = START("any_change");
+    bind_integer(&query, time_now());
     if (!query_finish_integer(&query, &changed, error))
         return false;
     if (!changed || (store_begin(store, error) && gather(store, error)))
@@ -66,23 +73,35 @@ bool notices_gather(struct store *store, struct error *error)
     return false;
 }
 
-json_t *notice_due(struct store *store, struct error *error)
+static bool add_doubt(struct store *store, int64_t crash, json_t *notice, struct error *error)
 {
+    GUARD(record_free) struct record *record = crash_load(store, crash, error);
+    enum doubt doubt = record ? doubt_of(record) : DOUBT_NONE;
+    if (doubt)
+        json_object_set_new(notice, "doubt", json_string(doubt_name(doubt)));
+    return record != NULL;
+}
+
+json_t *notice_due(struct store *store, const json_t *passed_over, struct error *error)
+{
+    GUARD(free) char *numbers = json_dumps(passed_over, JSON_COMPACT);
     struct query query = START("due");
     bind_integer(&query, time_now());
+    bind_text(&query, numbers);
     GUARD(json_decref)
     json_t *notice = query_next(&query) ? json_loads(column_text(&query, 0), 0, NULL) : NULL;
-    if (!query_finish(&query, error))
+    int64_t new_crash = notice ? column_integer(&query, 1) : 0;
+    if (!query_finish(&query, error) || (new_crash && !add_doubt(store, new_crash, notice, error)))
         return NULL;
     return notice ? TAKE(notice) : json_null();
 }
 
-bool notice_attempted(struct store *store, int64_t number, const char *problem, int64_t retry_at,
-                      struct error *error)
+bool notice_attempted(struct store *store, const struct notice_attempt *attempt, struct error *error)
 {
     struct query query = START("attempted");
-    bind_integer(&query, number);
-    bind_text(&query, problem);
-    bind_reference(&query, retry_at);
+    bind_integer(&query, attempt->number);
+    bind_text(&query, *attempt->problem.message ? attempt->problem.message : NULL);
+    bind_reference(&query, attempt->retry_at);
+    bind_integer(&query, attempt->attempts);
     return query_finish(&query, error);
 }

@@ -2,6 +2,7 @@
 
 -- name: any_change
 SELECT changes IS NOT (SELECT changes FROM state) OR snapshot IS NOT (SELECT changes FROM snapshot)
+       OR EXISTS (SELECT 1 FROM notice WHERE due <= ?1 AND body IS NULL)
 FROM notice_cursor
 
 -- name: advance
@@ -14,6 +15,32 @@ SET crash = max(crash, coalesce((SELECT max(crash) FROM arrival), 0)),
 -- Rows are in order of time, so this reads only what it removes.
 DELETE FROM arrival
 WHERE crash < coalesce((SELECT crash FROM arrival WHERE time > ?1 - 86400000000 ORDER BY crash LIMIT 1), 1 << 62)
+
+-- name: hold_truncated
+-- A core that is cut short may be still being written. Its notice is held, without a body, for up to two minutes,
+-- whichever cluster it is in for now.
+INSERT OR IGNORE INTO notice (kind, occasion, crash, time, due)
+SELECT 'new', id, crash.number, ?1, ?1 + 120000000
+FROM arrival CROSS JOIN crash ON crash.number = arrival.crash CROSS JOIN part ON part.number = crash.features
+WHERE arrival.crash > (SELECT crash FROM notice_cursor) AND json_extract(body, '$.truncated')
+
+-- name: drop_held
+-- When the time is up or the rest has come, it is news only if add_new would find it so.
+DELETE FROM notice
+WHERE due IS NOT NULL AND body IS NULL
+      AND EXISTS (SELECT 1 FROM crash AS own LEFT JOIN part ON part.number = own.features
+                  WHERE own.number = notice.crash AND (due <= ?1 OR json_extract(part.body, '$.truncated') IS NOT 1)
+                        AND (own.cluster IN (SELECT cluster FROM decision WHERE state = 'ignored')
+                             OR EXISTS (SELECT 1 FROM crash WHERE cluster = own.cluster
+                                        AND (number < own.number OR time < ?1 - 86400000000))
+                             OR EXISTS (SELECT 1 FROM notice AS told CROSS JOIN crash ON crash.number = told.crash
+                                        WHERE told.kind = 'new' AND told.body IS NOT NULL AND cluster = own.cluster)))
+
+-- name: free_held
+UPDATE notice SET body = '{}', due = ?1
+WHERE due IS NOT NULL AND body IS NULL
+      AND (due <= ?1 OR (SELECT json_extract(part.body, '$.truncated') FROM crash JOIN part ON part.number = features
+                         WHERE crash.number = notice.crash) IS NOT 1)
 
 -- name: add_new
 -- A crash that has been looked at is never looked at again, so a change of its signature makes no news.
@@ -68,9 +95,11 @@ SELECT json_patch(json_object('number', notice.number, 'attempts', attempts, 'ki
                               'time', strftime('%Y-%m-%dT%H:%M:%SZ', notice.time / 1000000, 'unixepoch'),
                               'cluster_id', cluster_id, 'signature', signature, 'program', program, 'host', host,
                               'crash_id', crashes.id, 'ticket', (SELECT ticket FROM clusters WHERE id = cluster_id)),
-                  body)
+                  body),
+       iif(kind = 'new', notice.crash, NULL)
 FROM notice LEFT JOIN crashes ON crashes.number = notice.crash
-WHERE due <= ?1 ORDER BY due, notice.number LIMIT 1
+WHERE due <= ?1 AND body IS NOT NULL AND notice.number NOT IN (SELECT value FROM json_each(?2))
+ORDER BY due, notice.number LIMIT 1
 
 -- name: attempted
-UPDATE notice SET attempts = attempts + 1, problem = ?2, due = ?3 WHERE number = ?1
+UPDATE notice SET attempts = ?4, problem = ?2, due = ?3 WHERE number = ?1

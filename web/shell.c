@@ -1,6 +1,7 @@
 #include "web/shell.h"
 
 #include "base/text.h"
+#include "web/parts/health.h"
 #include "web/filter.h"
 
 #include <openssl/evp.h>
@@ -163,7 +164,9 @@ void page_start(struct web_page *page, const char *title)
 {
     page_start_bare(page, title);
     write_menu(page);
-    html(page->out, "<main id=\"main\"><header>");
+    html(page->out, "<main id=\"main\">");
+    part_troubles(page);
+    html(page->out, "<header>");
 }
 
 void page_start_titled(struct web_page *page, const char *title, const char *purpose)

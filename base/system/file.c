@@ -1,7 +1,10 @@
 #include "base/system/file.h"
 
+#include "base/map.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -82,6 +85,26 @@ bool folder_create(const char *path, struct error *error)
     }
     struct stat status;
     return (!stat(path, &status) && S_ISDIR(status.st_mode)) || failure(error, "%s is not a folder", path);
+}
+
+DEFINE_GUARD(FTS *, fts_close)
+
+uint64_t folder_bytes(const char *path)
+{
+    GUARD(fts_close)
+    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    struct map linked = {0};
+    uint64_t bytes = 0;
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+        const struct stat *status = entry->fts_statp;
+        if (entry->fts_info != FTS_F || map_get(&linked, &status->st_ino, sizeof status->st_ino))
+            continue;
+        if (status->st_nlink > 1)
+            map_add(&linked, &status->st_ino, sizeof status->st_ino)->value = &linked;
+        bytes += (uint64_t)status->st_size;
+    }
+    map_release(&linked);
+    return bytes;
 }
 
 ssize_t fd_read_at(int fd, void *out, size_t size, uint64_t offset)

@@ -20,6 +20,8 @@ MUST_CHECK bool file_replace(const char *path, const void *bytes, size_t size, s
 MUST_CHECK bool file_sync(const char *path, struct error *error);
 /* As mkdir -p. */
 MUST_CHECK bool folder_create(const char *path, struct error *error);
+/* The size of the files under a folder. One with several names counts once. */
+uint64_t folder_bytes(const char *path);
 
 /* Reads until `size` bytes or the end. The count, or -1 with errno set. */
 ssize_t fd_read_at(int fd, void *out, size_t size, uint64_t offset);

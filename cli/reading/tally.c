@@ -11,6 +11,9 @@ static void advise(const struct ingest_tally *tally)
         complain("symbols are lacking for %s; see 'epicore symbols missing', then run "
                  "'epicore reanalyze --symbols DIR'",
                  counted(tally->lacking_symbols, "crash").text);
+    if (tally->moved)
+        complain("%s had been stored under another host, and moved to the one that is given now",
+                 counted(tally->moved, "crash").text);
     if (tally->unmatched)
         complain("no --path-pattern fits %s; --dry-run shows what is read from each",
                  counted(tally->unmatched, "path").text);

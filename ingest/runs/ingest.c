@@ -65,6 +65,7 @@ static bool note_stored(void *context, const struct stored_finding *stored, stru
 {
     struct ingestion *ingestion = context;
     tally_put(ingestion->tally, stored->finding->record, &stored->put);
+    ingestion->tally->moved += stored->former_host != NULL;
     if (ingestion->selection.stored)
         ingestion->selection.stored(ingestion->selection.context, stored->finding->record, &stored->put);
     if (stored->site_full)
@@ -79,7 +80,8 @@ static bool store_result(struct ingestion *ingestion, struct result *result)
     FOR_EACH (finding, &result->findings)
         lacked_symbols |= record_lacks_lines(finding->record);
     uint64_t stamp = selection_stamp(selection, result->input->stamp, lacked_symbols);
-    struct parcel parcel = {result, result->input->backfill, known((int64_t)stamp), selection->since};
+    struct parcel parcel = {result, result->input->backfill, known((int64_t)stamp),
+                            .since = selection->since};
     struct parcel_target target = {selection->store, ingestion->classifier, true, note_stored, ingestion};
     if (!store_begin(selection->store, ingestion->error) || !parcel_store(&target, &parcel, ingestion->error))
         return false;

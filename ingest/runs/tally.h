@@ -13,6 +13,7 @@ struct ingest_tally {
     /* Crashes. */
     int64_t added, improved, unchanged;
     int64_t deleted; /* by the user, and so not stored again */
+    int64_t moved;   /* stored ones, to another host */
     int64_t new_clusters;
     int64_t lacking_symbols;
     /* Inputs. */

@@ -45,13 +45,13 @@ static bool add_failures(struct store *store, const char *input, const failure_l
     return true;
 }
 
-static bool write_input(struct query query, const struct result *result, uint64_t stamp,
+static bool write_input(struct query query, const char *key, const struct result *result, uint64_t stamp,
                         struct maybe left_out, struct error *error)
 {
     struct maybe transient = {0, result->failures.count > 0};
     FOR_EACH (failure, &result->failures)
         transient.value |= failure->transient;
-    bind_text(&query, result->input->source);
+    bind_text(&query, key);
     bind_integer(&query, (int64_t)stamp);
     bind_maybe(&query, left_out);
     bind_maybe(&query, transient.known ? known(time_now()) : (struct maybe){0});
@@ -66,16 +66,15 @@ static bool clear_failures(struct store *store, const char *input, struct error 
     return query_finish(&query, error);
 }
 
-bool ledger_note(struct store *store, const struct result *result, uint64_t stamp, struct maybe left_out,
+bool ledger_note(struct store *store, const char *key, const struct result *result, uint64_t stamp, struct maybe left_out,
                  struct error *error)
 {
-    const char *source = result->input->source;
-    if (!write_input(START("add"), result, stamp, left_out, error))
+    if (!write_input(START("add"), key, result, stamp, left_out, error))
         return false;
     bool is_new = sqlite3_changes(store_connection(store));
-    return (is_new || (write_input(START("update"), result, stamp, left_out, error) &&
-                       clear_failures(store, source, error))) &&
-           add_failures(store, source, &result->failures, error);
+    return (is_new || (write_input(START("update"), key, result, stamp, left_out, error) &&
+                       clear_failures(store, key, error))) &&
+           add_failures(store, key, &result->failures, error);
 }
 
 bool ledger_note_listing(struct store *store, const text_list *listed, const failure_list *failures,
@@ -94,4 +93,17 @@ bool ledger_note_listing(struct store *store, const text_list *listed, const fai
             return false;
     }
     return add_failures(store, "", failures, error);
+}
+
+bool ledger_prune(struct store *store, int64_t before, bool dry_run, int64_t *count, struct error *error)
+{
+    struct query query = START("count_old");
+    bind_integer(&query, before);
+    if (!query_finish_integer(&query, count, error))
+        return false;
+    if (dry_run || !*count)
+        return true;
+    query = START("drop_old");
+    bind_integer(&query, before);
+    return query_finish(&query, error);
 }

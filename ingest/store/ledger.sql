@@ -22,3 +22,9 @@ SELECT EXISTS (SELECT 1 FROM failure WHERE input = '')
 
 -- name: clear_unlisted
 DELETE FROM failure WHERE input = '' AND source = ?
+
+-- name: count_old
+SELECT count(*) FROM failure WHERE time < ?
+
+-- name: drop_old
+DELETE FROM failure WHERE time < ?

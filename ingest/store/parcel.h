@@ -9,6 +9,7 @@ struct parcel {
     struct result *result;
     bool backfill;         /* its crashes are no news */
     struct maybe stamp;    /* what the ledger is to keep; unknown for an input that it need not remember */
+    uint64_t contents;     /* without a stamp: a hash that tells it from other inputs of its name; or 0 */
     struct maybe since;    /* older crashes are left out */
     struct maybe left_out; /* the time of the newest one that was */
 };
@@ -16,6 +17,7 @@ struct parcel {
 struct stored_finding {
     const struct finding *finding;
     struct put_result put;
+    const char *former_host; /* if this has moved a stored crash to another; it holds during the call */
     bool site_full; /* no more specimens of such crashes are wanted */
 };
 

@@ -41,6 +41,13 @@ bool symbol_store_improves(const char *symbol_store, const char *build_id, bool 
            (lacks_binary && symbol_store_has(symbol_store, build_id, SYMBOL_STORE_EXECUTABLE));
 }
 
+void symbol_store_touch(const char *symbol_store, const char *build_id)
+{
+    GUARD(free) char *folder = must_format("%s/%s", symbol_store, build_id);
+    if (is_build_id(build_id))
+        utimensat(AT_FDCWD, folder, NULL, 0);
+}
+
 static const char *why_not_elf(const char *path)
 {
     uint8_t head[STREAM_PEEK];

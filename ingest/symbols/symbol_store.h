@@ -1,6 +1,6 @@
 /* The binaries and debug files that were uploaded to a service. They lie beside its database, as
  * DB.symbols/BUILD_ID/executable and DB.symbols/BUILD_ID/debuginfo; an unstripped binary is one file under
- * both names. Unlike the cache, the symbol store drops nothing. A file is never changed, only replaced whole.
+ * both names. Unlike the cache, the symbol store drops nothing unasked. A file is never changed, only replaced whole.
  */
 #pragma once
 
@@ -20,6 +20,8 @@ const char *symbol_store_path(struct arena *arena, const char *symbol_store, con
 bool symbol_store_has(const char *symbol_store, const char *build_id, enum symbol_store_kind kind);
 /* Whether it has more than a crash had that lacked the build's debug info, and perhaps its binary too. */
 bool symbol_store_improves(const char *symbol_store, const char *build_id, bool lacks_binary);
+/* Notes that a client still uses a build, so that `prune` takes it for new. */
+void symbol_store_touch(const char *symbol_store, const char *build_id);
 
 /* Opens a file that is fit for the symbol store; otherwise NULL, with the reason. */
 struct elf_file *symbol_store_examine(const char *path, struct error *error);

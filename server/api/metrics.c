@@ -1,5 +1,6 @@
 /* For monitoring: /healthz, and /metrics in Prometheus's text format. */
 #include "base/text.h"
+#include "base/unprintable.h"
 #include "server/api/parts.h"
 #include "server/api/routes.h"
 #include "server/http/watchdog.h"
@@ -23,14 +24,22 @@ static const struct stored_gauge {
     {"database_bytes", "The size of the database."},
 };
 
+/* A restart would not mend a failing job, so that is no 503. Anybody may ask, and learns only the jobs'
+ * names. */
 void get_health(struct exchange *exchange)
 {
     struct error error;
     int64_t changes;
-    if (store_changes(exchange->reader, &changes, &error))
-        answer_json(exchange, MHD_HTTP_OK, json_pack("{ss}", "status", "ok"));
-    else
+    if (!store_changes(exchange->reader, &changes, &error)) {
         refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the database cannot be read");
+        return;
+    }
+    GUARD(json_decref) json_t *troubles = health_troubles(exchange->server->options->database);
+    json_t *failing = json_array_size(troubles) ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(troubles); i++)
+        json_array_append(failing, json_object_get(json_array_get(troubles, i), "job"));
+    answer_json(exchange, MHD_HTTP_OK,
+                json_pack("{ss so*}", "status", failing ? "degraded" : "ok", "failing", failing));
 }
 
 static void introduce(struct buffer *out, const char *name, const char *type, const char *help)
@@ -40,12 +49,13 @@ static void introduce(struct buffer *out, const char *name, const char *type, co
 
 static void append_label(struct buffer *out, const char *key, const char *value, bool first)
 {
-    GUARD(arena_release) struct arena arena = {0};
+    GUARD(buffer_release) struct buffer printable = {.limit = MIB};
+    append_printable_text(&printable, value);
     buffer_printf(out, "%s%s=\"", first ? "{" : ",", key);
-    for (const char *at = utf8_copy(&arena, value, strlen(value)); *at; at++) {
-        if (strchr("\\\"\n", *at))
+    for (const char *at = buffer_text(&printable); *at; at++) {
+        if (*at == '\\' || *at == '"')
             buffer_append_text(out, "\\");
-        buffer_append(out, *at == '\n' ? "n" : at, 1);
+        buffer_append(out, at, 1);
     }
     buffer_append_text(out, "\"");
 }
@@ -95,6 +105,27 @@ static void append_own(struct buffer *out, struct server *server)
     append_single(out, "start_time_seconds", "gauge", "When the service started.", server->started / SECOND);
 }
 
+static void append_health(struct buffer *out, const struct server *server)
+{
+    GUARD(json_decref) json_t *troubles = health_troubles(server->options->database);
+    introduce(out, "job_failing", "gauge", "1 if the job's last round failed, or the disk is nearly full.");
+    for (enum service_job job = 0; job < JOB_COUNT; job++) {
+        bool failing = false;
+        for (size_t i = 0; i < json_array_size(troubles); i++)
+            failing |= text_equal(json_member_text(json_array_get(troubles, i), "job"), job_name(job));
+        buffer_printf(out, "epicore_job_failing{name=\"%s\"} %d\n", job_name(job), failing);
+    }
+    struct room room = health_room();
+    if (!room.disk_size)
+        return;
+    introduce(out, "room_bytes", "gauge", "What the service keeps on its disk, by part.");
+    for (enum room_part part = 0; part < ROOM_PART_COUNT; part++)
+        buffer_printf(out, "epicore_room_bytes{part=\"%s\"} %" PRId64 "\n", room_part_name(part),
+                      room.parts[part]);
+    append_single(out, "disk_free_bytes", "gauge", "What is free on the database's disk.", room.disk_free);
+    append_single(out, "disk_size_bytes", "gauge", "The size of the database's disk.", room.disk_size);
+}
+
 void get_metrics(struct exchange *exchange)
 {
     GUARD(buffer_release) struct buffer out = {.limit = 64 * MIB};
@@ -106,5 +137,6 @@ void get_metrics(struct exchange *exchange)
         }
     }
     append_own(&out, exchange->server);
+    append_health(&out, exchange->server);
     answer_bytes(exchange, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", out.data, out.size);
 }

@@ -100,8 +100,10 @@ void sign_in(struct exchange *exchange)
     if (!read_form(exchange, &form))
         return;
     const char *next = address_is_local(parameter(&form, "next")) ? parameter(&form, "next") : "/";
-    enum role role = role_of_token(exchange->server,
-                                   text_trim(arena_copy(&exchange->arena, parameter(&form, "token") ?: "")));
+    const char *token = text_trim(arena_copy(&exchange->arena, parameter(&form, "token") ?: ""));
+    enum role role = role_of_token(exchange->server, token);
+    if (!access_count_attempt(exchange, token, role))
+        return;
     if (role >= ROLE_READ) {
         answer_redirect(exchange, next);
         session_set(exchange, role);

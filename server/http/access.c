@@ -2,6 +2,8 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
+#include "server/http/peer.h"
+#include "server/http/throttle.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
@@ -146,17 +148,55 @@ static const char *token_in(struct exchange *exchange, const char *header)
     return colon ? colon + 1 : NULL;
 }
 
-void access_identify(struct exchange *exchange, bool by_cookie_too)
+bool access_count_attempt(struct exchange *exchange, const char *secret, enum role role)
+{
+    const struct sockaddr *client =
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    int64_t wait = throttle_try(exchange->server->throttle, client, secret, role != ROLE_NONE, time_monotonic());
+    if (!wait)
+        return true;
+    refuse(exchange, MHD_HTTP_TOO_MANY_REQUESTS, "too many wrong tokens have come from this address; try again");
+    answer_header(exchange, "Retry-After", arena_format(&exchange->arena, "%" PRId64, wait / SECOND + 1));
+    return false;
+}
+
+bool access_identify(struct exchange *exchange, bool by_cookie_too)
 {
     const char *header = exchange_header(exchange, "Authorization");
     const char *cookie = MHD_lookup_connection_value(exchange->connection, MHD_COOKIE_KIND, COOKIE);
-    if (!exchange->server->options->tokens[ROLE_FULL])
+    if (!exchange->server->options->tokens[ROLE_FULL]) {
         exchange->role = ROLE_FULL;
-    else if (header)
-        exchange->role = role_of_token(exchange->server, token_in(exchange, header));
+        return true;
+    }
+    const char *token = header ? token_in(exchange, header) : NULL;
+    exchange->role = role_of_token(exchange->server, token);
+    if (token && !access_count_attempt(exchange, token, exchange->role))
+        return false;
     /* Even after a header, which may be meant for a proxy in front. */
-    if (!exchange->role && by_cookie_too && (exchange->role = role_of_session(exchange, cookie)))
-        exchange->session = cookie;
+    if (exchange->role || !by_cookie_too || !cookie)
+        return true;
+    exchange->role = role_of_session(exchange, cookie);
+    exchange->session = exchange->role ? cookie : NULL;
+    /* A forged cookie is a guess at the token that signs it. */
+    return access_count_attempt(exchange, cookie, exchange->role);
+}
+
+/* A proxy asks for others, whoever runs it. */
+static bool is_relayed(const struct exchange *exchange)
+{
+    static const char *const HEADERS[] = {"Forwarded", "X-Forwarded-For", "X-Real-IP", "Via"};
+    for (size_t i = 0; i < COUNT_OF(HEADERS); i++)
+        if (exchange_header(exchange, HEADERS[i]))
+            return true;
+    return false;
+}
+
+bool access_sees_memory(const struct exchange *exchange)
+{
+    if (exchange->server->options->tokens[ROLE_FULL])
+        return exchange->role == ROLE_FULL;
+    int fd = MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return !is_relayed(exchange) && peer_is_owner(fd);
 }
 
 const char *csrf_token(struct exchange *exchange)

@@ -13,8 +13,13 @@ MUST_CHECK bool access_check_origin(struct exchange *exchange);
 /* The exchange's role covers `needed`. */
 MUST_CHECK bool access_check_role(struct exchange *exchange, enum role needed);
 
-/* Sets the exchange's role and session. */
-void access_identify(struct exchange *exchange, bool by_cookie_too);
+/* Whether it may have raw memory: it has the full token, or there is none and it is root or the service's user. */
+bool access_sees_memory(const struct exchange *exchange);
+
+/* Sets the exchange's role and session. It fails only as the next does. */
+MUST_CHECK bool access_identify(struct exchange *exchange, bool by_cookie_too);
+/* Counts a secret that gave `role`. It fails while the client is throttled for wrong ones. */
+MUST_CHECK bool access_count_attempt(struct exchange *exchange, const char *secret, enum role role);
 enum role role_of_token(const struct server *server, const char *token);
 
 /* What this viewer's forms must send back. */

@@ -126,7 +126,8 @@ static bool admit(struct exchange *exchange)
     if (stop_requested())
         return refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the service is stopping");
     /* Only a form carries the proof that it came from one of these pages. */
-    access_identify(exchange, exchange_only_reads(exchange) || exchange->route->body == BODY_FORM);
+    if (!access_identify(exchange, exchange_only_reads(exchange) || exchange->route->body == BODY_FORM))
+        return false;
     return access_check_role(exchange, exchange->route->role) && route_check_query(exchange) &&
            prepare_for_body(exchange);
 }

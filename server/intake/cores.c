@@ -1,4 +1,5 @@
 /* Uploads of cores, which are analyzed here. */
+#include "base/system/file.h"
 #include "ingest/symbols/symbol_store.h"
 #include "net/url.h"
 #include "record/facts/collectors.h"
@@ -6,6 +7,8 @@
 #include "server/intake/receipt.h"
 #include "server/work/late_symbols.h"
 #include "server/work/upload_pool.h"
+
+#include <fcntl.h>
 
 static bool add_fact(struct exchange *exchange, struct facts *facts, const struct attribute *given)
 {
@@ -72,6 +75,15 @@ static void announce_binaries(struct server *server, const struct result *result
                 late_symbols_arrived(server->late_symbols, module->build_id);
 }
 
+/* Its size and its start, which in a core has the notes of its process. */
+static uint64_t hash_contents(const struct spool *spool)
+{
+    char head[16 * KIB];
+    GUARD(close) int fd = open(spool->path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd_read_at(fd, head, sizeof head, 0);
+    return stamp_number(hash_bytes(head, (size_t)MAX(got, 0)), spool->size) | 1;
+}
+
 void put_cores(struct exchange *exchange)
 {
     GUARD(receipt_release) struct receipt receipt = {0};
@@ -88,7 +100,7 @@ void put_cores(struct exchange *exchange)
     bool has_crashes = result->findings.count > 0;
     if (!has_crashes && !result->failures.count)
         result_add_failure(result, result->input->source, why_no_crash(result), false);
-    vector_add(&receipt.parcels)->parcel.result = result;
+    vector_add(&receipt.parcels)->parcel = (struct parcel){result, .contents = hash_contents(&exchange->spool)};
     if (!receipt_store(&receipt))
         return;
     json_t *answer = receipt_json(&receipt);

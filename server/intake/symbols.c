@@ -17,6 +17,7 @@ static char *in_lower_case(struct arena *arena, const char *text)
 
 static json_t *build_json(const char *symbol_store, const char *build_id)
 {
+    symbol_store_touch(symbol_store, build_id);
     return json_pack("{ss sb sb}", "build_id", build_id, "executable",
                      symbol_store_has(symbol_store, build_id, SYMBOL_STORE_EXECUTABLE), "debuginfo",
                      symbol_store_has(symbol_store, build_id, SYMBOL_STORE_DEBUGINFO));

@@ -5,6 +5,8 @@
 #include "ingest/runs/ingest.h"
 #include "schema/samples/samples.h"
 #include "server/work/late_symbols.h"
+#include "server/work/room.h"
+#include "triage/health.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -13,17 +15,17 @@
 
 #define NAP (SECOND / 50)
 #define PAUSE_AFTER_FAULT (5 * SECOND)
-enum { MOST_CHORES = 5, STATISTICS_NICENESS = 10, STATISTICS_RESTS = 4 };
+enum { MOST_CHORES = 6, STATISTICS_NICENESS = 10, STATISTICS_RESTS = 4, ROOM_RESTS = 200 };
 
 struct chore {
-    const char *name;
+    enum service_job job;
     bool (*round)(struct chore *chore, struct error *error);
     int64_t pause; /* a round may change it */
     struct background *background;
     struct server *server;
     pthread_t thread;
     struct store *store;
-    struct error last_fault;
+    struct webhook webhook;
     int64_t changes; /* of the store, at the last statistics */
     struct classifier *classifier;
     struct ingestion *ingestion;
@@ -35,8 +37,7 @@ struct background {
     atomic_bool stopped;
 };
 
-/* On a new connection: its cache is as large as the population, and one that once failed to swap a snapshot
- * in would keep the later ones to itself. */
+/* On a new connection, since its cache grows as large as the population. */
 static bool refresh_statistics(struct chore *chore, struct error *error)
 {
     const struct server_options *options = chore->server->options;
@@ -48,7 +49,7 @@ static bool refresh_statistics(struct chore *chore, struct error *error)
         return true;
     setpriority(PRIO_PROCESS, gettid(), STATISTICS_NICENESS);
     GUARD(store_close) struct store *store = store_open(options->database, STORE_EXISTING, error);
-    if (!store || !snapshot_refresh(store, error))
+    if (!store || !snapshot_save(store, error))
         return false;
     chore->changes = changes;
     chore->pause = MAX(chore->pause, STATISTICS_RESTS * (time_monotonic() - began));
@@ -63,8 +64,18 @@ static bool use_late_symbols(struct chore *chore, struct error *error)
 static bool notify(struct chore *chore, struct error *error)
 {
     const struct server *server = chore->server;
-    return webhook_round(chore->store,
-                         &(struct webhook){server->options->webhook, server->url ?: server->address}, error);
+    chore->webhook.url = server->options->webhook;
+    chore->webhook.site = server->url ?: server->address;
+    return webhook_round(chore->store, &chore->webhook, error);
+}
+
+static bool check_room(struct chore *chore, struct error *error)
+{
+    int64_t began = time_monotonic();
+    bool enough = room_check(chore->server, chore->store, error);
+    chore->pause =
+        MIN(MAX(chore->server->options->refresh, ROOM_RESTS * (time_monotonic() - began)), 2 * MINUTE);
+    return enough;
 }
 
 static bool thin_samples(struct chore *chore, struct error *error)
@@ -102,7 +113,6 @@ static bool rest(const struct chore *chore, int64_t duration)
     return !chore->background->stopped;
 }
 
-/* A fault that lasts is logged once. */
 static bool run_round(struct chore *chore)
 {
     struct error error = {0};
@@ -111,9 +121,8 @@ static bool run_round(struct chore *chore)
                 chore->round(chore, &error);
     if (chore->store)
         store_rollback(chore->store);
-    if (!done && !stop_requested() && strcmp(error.message, chore->last_fault.message))
-        server_log(chore->server, "%s: %s", chore->name, error.message);
-    chore->last_fault = done ? (struct error){0} : error;
+    if (!stop_requested())
+        server_note_job(chore->server, chore->job, done ? NULL : error.message);
     return done;
 }
 
@@ -122,8 +131,9 @@ static void *work(void *context)
     struct chore *chore = context;
     for (bool goes_on = true; goes_on;) {
         bool done = run_round(chore) || chore->round == notify; /* which paces its own attempts */
-        goes_on = rest(chore, done ? chore->pause : MAX(chore->pause, PAUSE_AFTER_FAULT));
+        goes_on = rest(chore, done ? chore->pause : MIN(MAX(chore->pause, PAUSE_AFTER_FAULT), MINUTE));
     }
+    webhook_release(&chore->webhook);
     ingestion_free(chore->ingestion);
     classifier_free(chore->classifier);
     store_close(chore->store);
@@ -134,7 +144,7 @@ static bool start(struct background *background, struct server *server, struct c
                   struct error *error)
 {
     struct chore *chore = &background->chores[background->count];
-    *chore = (struct chore){kind.name, kind.round, kind.pause, background, server, .changes = -1};
+    *chore = (struct chore){kind.job, kind.round, kind.pause, background, server, .changes = -1};
     int fault = pthread_create(&chore->thread, NULL, work, chore);
     background->count += !fault;
     return !fault || failure(error, "cannot start a thread: %s", strerror(fault));
@@ -144,11 +154,12 @@ struct background *background_start(struct server *server, struct error *error)
 {
     const struct server_options *options = server->options;
     const struct chore kinds[MOST_CHORES] = {
-        {"statistics", refresh_statistics, options->refresh},
-        {"late symbols", use_late_symbols, SECOND / 4},
-        {"thinning samples", thin_samples, HOUR},
-        {"webhook", options->webhook ? notify : NULL, SECOND / 2},
-        {"watching", options->sources.count ? watch_sources : NULL, options->interval},
+        {JOB_STATISTICS, refresh_statistics, options->refresh},
+        {JOB_LATE_SYMBOLS, use_late_symbols, SECOND / 4},
+        {JOB_DISK, check_room},
+        {JOB_THINNING, thin_samples, HOUR},
+        {JOB_WEBHOOK, options->webhook ? notify : NULL, SECOND / 2},
+        {JOB_WATCHING, options->sources.count ? watch_sources : NULL, options->interval},
     };
     struct background *background = NEW(struct background);
     for (size_t i = 0; i < MOST_CHORES; i++) {

@@ -1,5 +1,6 @@
-/* The work that no request waits for: the statistics, late symbols, the webhook, thinning samples, and
- * watching sources. Each has a thread and a connection of its own, and outlasts its failures. */
+/* The work that no request waits for: the statistics, late symbols, the webhook, thinning samples,
+ * watching sources, and watching the disk. Each has a thread and a connection of its own, and outlasts its
+ * failures. */
 #pragma once
 
 #include "server/shared.h"

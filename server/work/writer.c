@@ -3,6 +3,7 @@
 #include "base/system/lock.h"
 #include "base/time.h"
 #include "schema/query.h"
+#include "triage/health.h"
 
 #include <unistd.h>
 
@@ -65,10 +66,16 @@ static bool run_together(struct writer *writer, struct turn *first, const struct
     bool sound = first->alone || store_begin(writer->store, first->error);
     struct turn *turn = first;
     bool begun = sound;
+    int changes = sqlite3_total_changes(store_connection(writer->store));
     for (; sound && turn != end; turn = turn->next)
         sound = turn->job(writer->store, writer->classifier, turn->context, first->error);
     sound = sound && store_commit(writer->store, first->error) && sync_log(writer->store, first->error);
     store_rollback(writer->store);
+    /* A request that is refused, or that changes nothing, says nothing of the file. */
+    if (store_write_failed(writer->store))
+        health_note(JOB_STORING, first->error->message);
+    else if (sound && changes != sqlite3_total_changes(store_connection(writer->store)))
+        health_note(JOB_STORING, NULL);
     for (turn = first; turn != end; turn = turn->next) {
         turn->succeeded = sound;
         if (!sound && turn != first)

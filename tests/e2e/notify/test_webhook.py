@@ -1,8 +1,10 @@
 """What the service tells its webhook, and what it keeps quiet about."""
 
+import contextlib
 import itertools
 import json
 import os
+import sqlite3
 import time
 
 import pytest
@@ -146,3 +148,26 @@ def test_news_outlasts_a_failing_webhook_and_a_kill_and_the_url_stays_secret(cha
         assert service.sql("SELECT status FROM notices") == [["delivered"], ["failed"]]
         assert "hush" not in service.log
     assert b"hush" not in db.read_bytes()
+
+
+def test_a_core_that_is_cut_short_is_news_only_once_it_is_whole_and_new(channel, db):
+    def cut(name):
+        return crash(name, frame(None, None, "0x7000"), core_size=10, features={"truncated": True})
+
+    with Service(db, *channel.flags) as service:
+        send(service, crash(0, "parse"), cut(1), cut(2))
+        assert channel.news(service) == [("new", "parse")]
+        send(service, crash(1, "parse", core_size=99), crash(2, "render", core_size=99))
+        assert channel.news(service) == [("new", "render")]
+        assert all(message["text"].startswith("New crash: ") for message in channel.messages)
+
+
+def test_a_crash_that_stays_in_doubt_is_told_of_as_that(channel, db):
+    with Service(db, *channel.flags) as service:
+        send(service, crash(0, frame(None)), crash(1, "parse", features={"truncated": True}))
+        eventually(lambda: column(db, "SELECT count(*) FROM notice") == [2])
+        with contextlib.closing(sqlite3.connect(db, timeout=60)) as connection, connection:
+            connection.execute("UPDATE notice SET due = 1 WHERE body IS NULL")  # the two minutes pass
+        eventually(lambda: len(channel.messages) == 2)
+        assert {(each["text"].split(":")[0], each["epicore"]["doubt"]) for each in channel.messages} == {
+            ("Crash without symbols", "no-symbols"), ("Truncated core", "truncated")}

@@ -1,6 +1,7 @@
 /* The page of what the store lacks: sources that do not answer, failed inputs and missing symbols. */
 #include "schema/rows/write.h"
 #include "web/pages/pages.h"
+#include "web/parts/health.h"
 #include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
 
@@ -93,5 +94,6 @@ void write_gaps(struct web_page *page)
     part_sources(page);
     write_failures(page);
     write_builds(page);
+    part_room(page);
     page_finish(page);
 }
