@@ -5,8 +5,6 @@
 #include "epidemiology/words.h"
 #include "schema/rows/write.h"
 
-#include <unistd.h>
-
 static void print_query_table(struct query *query, const char *const *names)
 {
     GUARD(table_free) struct terminal_table *table = table_new(names);
@@ -30,7 +28,7 @@ static void print_line(struct buffer *line, bool on_terminal)
 
 static void print_query_csv(struct query *query, const char *const *names)
 {
-    bool on_terminal = isatty(STDOUT_FILENO);
+    bool on_terminal = terminal_width(stdout) > 0;
     GUARD(buffer_release) struct buffer line = {.limit = SIZE_MAX / 2};
     csv_append_names(&line, names);
     print_line(&line, on_terminal);
@@ -106,7 +104,7 @@ static void append_csv_cell(struct buffer *line, const struct output_column *col
 
 static void print_csv(const column_list *columns, const json_t *rows)
 {
-    bool on_terminal = isatty(STDOUT_FILENO);
+    bool on_terminal = terminal_width(stdout) > 0;
     GUARD(buffer_release) struct buffer line = {.limit = SIZE_MAX / 2};
     GUARD(vector_release) text_list keys = {0};
     FOR_EACH (column, columns)

@@ -49,13 +49,17 @@ static void introduce(struct buffer *out, const char *name, const char *type, co
 
 static void append_label(struct buffer *out, const char *key, const char *value, bool first)
 {
-    GUARD(buffer_release) struct buffer printable = {.limit = MIB};
-    append_printable_text(&printable, value);
     buffer_printf(out, "%s%s=\"", first ? "{" : ",", key);
-    for (const char *at = buffer_text(&printable); *at; at++) {
-        if (*at == '\\' || *at == '"')
-            buffer_append_text(out, "\\");
-        buffer_append(out, at, 1);
+    for (size_t left = strlen(value), length; left; value += length, left -= length) {
+        uint32_t character = 0;
+        length = utf8_character(value, left, &character);
+        if (character == '\\' || character == '"' || character == '\n')
+            buffer_printf(out, "\\%c", character == '\n' ? 'n' : *value);
+        else if (length && !is_unprintable(character))
+            buffer_append(out, value, length);
+        else
+            buffer_append_text(out, "?");
+        length = MAX(length, 1);
     }
     buffer_append_text(out, "\"");
 }
