@@ -38,8 +38,9 @@ static const char *text_at(struct arena *arena, const json_t *object, const char
 /* Under any other event, GITHUB_REF is the default branch whatever the job checks out. */
 static bool is_about_its_ref(const char *event)
 {
-    static const char *const EVENTS[] = {"push", "schedule", "workflow_dispatch", "merge_group", "release",
-                                         "create", "deployment", "deployment_status", NULL};
+    static const char *const EVENTS[] = {"push",        "schedule",          "workflow_dispatch",
+                                         "merge_group", "release",           "create",
+                                         "deployment",  "deployment_status", NULL};
     return text_among(event, EVENTS);
 }
 

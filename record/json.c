@@ -93,7 +93,7 @@ json_t *record_to_json(const struct record *record)
     FOR_EACH (label, &record->labels)
         json_object_set_new(labels, label->key, json_string(label->value));
     FOR_EACH (word, &record->registers)
-        json_object_set_new(registers, word->name, address_to_json(word->value));
+        json_object_set_new(registers, word->name, word->hidden ? json_null() : address_to_json(word->value));
     json_object_set_new(object, "tags", texts_to_json(&record->tags));
     json_object_set_new(object, "labels", labels);
     json_object_set_new(object, "features", fields_to_json(FEATURE_FIELDS, &record->features));
@@ -211,6 +211,8 @@ static bool read_problem(struct record *record, UNUSED const char *key, const js
 
 static bool read_register(struct record *record, const char *key, const json_t *value, struct error *error)
 {
+    if (json_is_null(value))
+        return true; /* it was hidden */
     struct named_word *word = vector_add(&record->registers);
     word->name = record_text(record, key);
     return read_address(value, &word->value, error);

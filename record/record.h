@@ -13,10 +13,14 @@ enum {
     RECORD_MOST_ITEMS = 8192, /* entries in one list */
 };
 
+/* What stands in place of a word that its reader may not see (record/disclosure.h). */
+enum hidden { NOT_HIDDEN, HIDDEN_TEXT, HIDDEN_DATA };
+
 /* An integer, an address, a flag or a time (base/time.h) that may be unknown. */
 struct maybe {
     int64_t value;
     bool known;
+    enum hidden hidden; /* a hidden value is not known */
 };
 
 static inline struct maybe known(int64_t value)
@@ -64,6 +68,7 @@ struct red_zone_word {
 struct named_word {
     const char *name;
     uint64_t value;
+    enum hidden hidden;
 };
 
 struct attribute {

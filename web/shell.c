@@ -1,8 +1,8 @@
 #include "web/shell.h"
 
 #include "base/text.h"
-#include "web/parts/health.h"
 #include "web/filter.h"
+#include "web/parts/health.h"
 
 #include <openssl/evp.h>
 #include <openssl/sha.h>

@@ -66,8 +66,8 @@ static bool clear_failures(struct store *store, const char *input, struct error 
     return query_finish(&query, error);
 }
 
-bool ledger_note(struct store *store, const char *key, const struct result *result, uint64_t stamp, struct maybe left_out,
-                 struct error *error)
+bool ledger_note(struct store *store, const char *key, const struct result *result, uint64_t stamp,
+                 struct maybe left_out, struct error *error)
 {
     if (!write_input(START("add"), key, result, stamp, left_out, error))
         return false;

@@ -21,7 +21,8 @@ MUST_CHECK bool ledger_find(struct store *store, const char *source, struct ledg
 MUST_CHECK bool ledger_note(struct store *store, const char *key, const struct result *result, uint64_t stamp,
                             struct maybe left_out, struct error *error);
 /* Forgets the failures from before a time, and counts them. It commits. */
-MUST_CHECK bool ledger_prune(struct store *store, int64_t before, bool dry_run, int64_t *count, struct error *error);
+MUST_CHECK bool ledger_prune(struct store *store, int64_t before, bool dry_run, int64_t *count,
+                             struct error *error);
 /* Forgets the listing failures of the sources in `listed`, then notes `failures`. It begins a transaction
  * only if there is something to write. */
 MUST_CHECK bool ledger_note_listing(struct store *store, const text_list *listed,

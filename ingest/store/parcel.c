@@ -11,7 +11,8 @@
 extern const struct asset ingest_assets[];
 
 /* The host under which the crash is stored, if that is another than the record's; else NULL. */
-static bool find_other_host(struct store *store, const struct record *record, char **host, struct error *error)
+static bool find_other_host(struct store *store, const struct record *record, char **host,
+                            struct error *error)
 {
     if (!record->host)
         return true;
@@ -38,13 +39,14 @@ static bool store_finding(const struct parcel_target *target, const struct findi
     return target->stored(target->context, &stored, error);
 }
 
-/* Uploads share names, so one without a stamp goes into the ledger under its contents too, and only if it fails or
- * has failed. Nothing but the same bytes, read at last, then clears a failure. */
+/* Uploads share names, so one without a stamp goes into the ledger under its contents too, and only if it
+ * fails or has failed. Nothing but the same bytes, read at last, then clears a failure. */
 static bool note_input(struct store *store, const struct parcel *parcel, struct error *error)
 {
     const struct result *result = parcel->result;
     if (parcel->stamp.known)
-        return ledger_note(store, result->input->source, result, parcel->stamp.value, parcel->left_out, error);
+        return ledger_note(store, result->input->source, result, parcel->stamp.value, parcel->left_out,
+                           error);
     if (!result->failures.count && !parcel->contents)
         return true;
     uint64_t contents = parcel->contents ?: stamp_text(0, result->failures.items->reason);
@@ -52,7 +54,8 @@ static bool note_input(struct store *store, const struct parcel *parcel, struct 
     struct ledger_entry earlier = {0};
     if (!ledger_find(store, key, &earlier, error))
         return false;
-    return (!result->failures.count && !earlier.failed_at.known) || ledger_note(store, key, result, 0, parcel->left_out, error);
+    return (!result->failures.count && !earlier.failed_at.known) ||
+           ledger_note(store, key, result, 0, parcel->left_out, error);
 }
 
 bool parcel_store(const struct parcel_target *target, struct parcel *parcel, struct error *error)

@@ -1,6 +1,7 @@
 /* The binaries and debug files that were uploaded to a service. They lie beside its database, as
  * DB.symbols/BUILD_ID/executable and DB.symbols/BUILD_ID/debuginfo; an unstripped binary is one file under
- * both names. Unlike the cache, the symbol store drops nothing unasked. A file is never changed, only replaced whole.
+ * both names. Unlike the cache, the symbol store drops nothing unasked. A file is never changed, only
+ * replaced whole.
  */
 #pragma once
 

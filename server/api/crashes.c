@@ -64,7 +64,9 @@ void get_crash(struct exchange *exchange)
 static bool send_specimen(struct exchange *exchange, int64_t number)
 {
     if (!access_sees_memory(exchange))
-        return refuse(exchange, MHD_HTTP_FORBIDDEN, "a specimen holds process memory, so it is only for root and the service's own user; to share them, set EPICORE_TOKEN");
+        return refuse(exchange, MHD_HTTP_FORBIDDEN,
+                      "a specimen holds process memory, so it is only for root and the service's own user; "
+                      "to share them, set EPICORE_TOKEN");
     GUARD(buffer_release) struct buffer core = {.limit = SPECIMEN_MOST_BYTES};
     struct error error;
     if (!specimen_unpack(exchange->reader, number, &core, &error))

@@ -152,10 +152,12 @@ bool access_count_attempt(struct exchange *exchange, const char *secret, enum ro
 {
     const struct sockaddr *client =
         MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    int64_t wait = throttle_try(exchange->server->throttle, client, secret, role != ROLE_NONE, time_monotonic());
+    int64_t wait =
+        throttle_try(exchange->server->throttle, client, secret, role != ROLE_NONE, time_monotonic());
     if (!wait)
         return true;
-    refuse(exchange, MHD_HTTP_TOO_MANY_REQUESTS, "too many wrong tokens have come from this address; try again");
+    refuse(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
+           "too many wrong tokens have come from this address; try again");
     answer_header(exchange, "Retry-After", arena_format(&exchange->arena, "%" PRId64, wait / SECOND + 1));
     return false;
 }

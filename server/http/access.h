@@ -13,7 +13,8 @@ MUST_CHECK bool access_check_origin(struct exchange *exchange);
 /* The exchange's role covers `needed`. */
 MUST_CHECK bool access_check_role(struct exchange *exchange, enum role needed);
 
-/* Whether it may have raw memory: it has the full token, or there is none and it is root or the service's user. */
+/* Whether it may have raw memory: it has the full token, or there is none and it is root or the service's
+ * user. */
 bool access_sees_memory(const struct exchange *exchange);
 
 /* Sets the exchange's role and session. It fails only as the next does. */

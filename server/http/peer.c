@@ -26,7 +26,8 @@ static void describe_end(const union tcp_end *end, __be16 *port, __be32 address[
 bool peer_is_owner(int fd)
 {
     union tcp_end ours = {0}, theirs = {0};
-    if (getsockname(fd, &ours.any, &(socklen_t){sizeof ours}) || getpeername(fd, &theirs.any, &(socklen_t){sizeof theirs}))
+    if (getsockname(fd, &ours.any, &(socklen_t){sizeof ours}) ||
+        getpeername(fd, &theirs.any, &(socklen_t){sizeof theirs}))
         return false;
     struct {
         struct nlmsghdr header;
@@ -43,7 +44,8 @@ bool peer_is_owner(int fd)
     GUARD(close) int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     if (kernel < 0 || send(kernel, &question, sizeof question, 0) < 0)
         return false;
-    if (recv(kernel, &answer, sizeof answer, MSG_DONTWAIT) != sizeof answer || answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
+    if (recv(kernel, &answer, sizeof answer, MSG_DONTWAIT) != sizeof answer ||
+        answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
         return false;
     /* A socket that its process has closed has no inode, and passes for root's. */
     bool is_held = answer.body.idiag_inode && answer.body.idiag_state != TCP_LISTEN;

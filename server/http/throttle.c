@@ -41,8 +41,8 @@ static uint64_t hash_client(const struct sockaddr *client)
     return hash_bytes(address, IN6_IS_ADDR_V4MAPPED(address) ? sizeof *address : NETWORK_BYTES);
 }
 
-int64_t throttle_try(struct throttle *throttle, const struct sockaddr *client, const char *secret, bool is_right,
-                     int64_t now)
+int64_t throttle_try(struct throttle *throttle, const struct sockaddr *client, const char *secret,
+                     bool is_right, int64_t now)
 {
     uint8_t digest[SHA256_DIGEST_LENGTH];
     uint64_t fingerprint;

@@ -100,7 +100,8 @@ void put_cores(struct exchange *exchange)
     bool has_crashes = result->findings.count > 0;
     if (!has_crashes && !result->failures.count)
         result_add_failure(result, result->input->source, why_no_crash(result), false);
-    vector_add(&receipt.parcels)->parcel = (struct parcel){result, .contents = hash_contents(&exchange->spool)};
+    vector_add(&receipt.parcels)->parcel =
+        (struct parcel){result, .contents = hash_contents(&exchange->spool)};
     if (!receipt_store(&receipt))
         return;
     json_t *answer = receipt_json(&receipt);
