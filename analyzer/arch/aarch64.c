@@ -140,6 +140,7 @@ const struct arch ARCH_AARCH64 = {
     .fp = X29,
     .link = X30,
     .exception = 0,
+    .goroutine = 28,
     .syscall_arguments = {0, 1, 2},
     .callee_saved = 0x7ffU << 19,
     .tls_above = true,

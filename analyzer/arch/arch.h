@@ -61,6 +61,7 @@ struct arch {
     int sp, fp;
     int link;      /* where a call puts its return address; NO_REGISTER if it pushes it */
     int exception; /* carries the exception into a landing pad */
+    int goroutine; /* where Go's code keeps the running goroutine */
     int syscall_arguments[3];
     uint32_t callee_saved;
     int push_orders[2][MOST_PUSHES]; /* in which prologues push them, where calls push too */

@@ -102,6 +102,7 @@ const struct arch ARCH_X86_64 = {
     .fp = RBP,
     .link = NO_REGISTER,
     .exception = RAX,
+    .goroutine = R14,
     .syscall_arguments = {RDI, RSI, RDX},
     .callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     .push_orders = {{R15, R14, R13, R12, RBP, RBX}, {RBP, R15, R14, R13, R12, RBX}},

@@ -1,11 +1,27 @@
 /* Puts the stacks into the record, with their names. */
 #include "analyzer/forensics/crash.h"
 
+#include "analyzer/runtimes/runtimes.h"
 #include "analyzer/unwind/libunwind_check.h"
 #include "analyzer/unwind/recursion.h"
 #include "base/map.h"
 
 enum { MOST_RECORD_FRAMES = 1024 };
+
+static void add_interpreted_frame(struct record *record, const struct walked_frame *walked,
+                                  frame_list *frames)
+{
+    const struct interpreted_frame *place = walked->interpreted;
+    *vector_add(frames) = (struct frame){
+        .kind = place->kind,
+        .function = record_text(record, place->function),
+        .file = record_text(record, place->file),
+        .line = {place->line, place->line > 0},
+        .inlined = known(false),
+        .trust = walked->trust,
+        .omitted = {(int64_t)walked->omitted, walked->omitted > 0},
+    };
+}
 
 static void add_frame(struct crash *crash, const struct walked_frame *walked, frame_list *frames)
 {
@@ -20,6 +36,8 @@ static void add_frame(struct crash *crash, const struct walked_frame *walked, fr
         module->is_on_stack = true;
         module->lacks_split_unit |= location.lacks_split_unit;
         frame.module = record_text(record, module->name);
+    } else if (memory_is_code(crash->process, walked->pc)) {
+        frame.kind = FRAME_GENERATED;
     }
     if (walked->pc)
         frame.offset = known((int64_t)(walked->pc - (module ? module->bias : 0)));
@@ -40,8 +58,12 @@ static void add_frame(struct crash *crash, const struct walked_frame *walked, fr
 static void add_frames(struct crash *crash, struct walk *walk, frame_list *frames)
 {
     recursion_fold(walk);
-    FOR_EACH (walked, &walk->frames)
-        add_frame(crash, walked, frames);
+    FOR_EACH (walked, &walk->frames) {
+        if (walked->interpreted)
+            add_interpreted_frame(crash->record, walked, frames);
+        else
+            add_frame(crash, walked, frames);
+    }
 }
 
 static void consult_second_unwinder(struct crash *crash, bool reports)
@@ -81,6 +103,7 @@ void crash_describe_stack(struct crash *crash, bool cross_check)
     else
         record->features.stack_depth = known((int64_t)walk_depth(&crash->walk));
     record->features.return_slot_damaged = known(crash->walk.return_slot_damaged);
+    runtimes_add_frames(crash, crash->process->core.threads.items, &crash->walk);
     add_frames(crash, &crash->walk, &record->frames);
     if (crash->walk.end == CHAIN_NOT_IN_CORE)
         record_add_problem(record, "the stack is incomplete: the core does not hold the rest of it");
@@ -125,6 +148,7 @@ void crash_describe_threads(struct crash *crash)
     for (const struct thread *thread = first + 1; thread < end; thread++) {
         GUARD(walk_release) struct walk walk = {0};
         walk_stack(process, &thread->registers, &walk);
+        runtimes_add_frames(crash, thread, &walk);
         add_thread(crash, thread->tid, &walk, &groups);
     }
     if (record->threads.items)

@@ -89,6 +89,8 @@ struct region memory_region(const struct process *process, uint64_t address)
 
 struct region memory_stack(const struct process *process, uint64_t sp)
 {
+    if (region_has(process->heap_stack, sp))
+        return process->heap_stack;
     const struct core *core = &process->core;
     const struct segment *floor = vector_floor(&core->segments, sp);
     for (size_t i = floor ? (size_t)(floor - core->segments.items) : 0; i < core->segments.count; i++) {

@@ -5,6 +5,8 @@
 
 /* The largest stack frame that is believed. */
 #define LARGEST_FRAME (256 * MIB)
+/* Go lets a stack grow to a gigabyte. */
+#define LARGEST_STACK (2048 * MIB)
 
 /* False if the bytes were not dumped, were cut off or are not fetched yet. Never invents zeros. Code and
  * constants, which cores leave out, come from the module's binary. */
@@ -30,9 +32,6 @@ static inline bool memory_is_code(struct process *process, uint64_t address)
 /* False unless the code is there and decodes. */
 bool memory_instruction(struct process *process, uint64_t address, struct instruction *instruction);
 
-struct region {
-    uint64_t start, end;
-};
 /* The run of adjacent segments with equal flags around an address; empty if it has no segment. */
 struct region memory_region(const struct process *process, uint64_t address);
 /* The writable region that holds a stack pointer or, if the stack overflowed, the one above it. For the main

@@ -6,6 +6,10 @@
 
 enum { MOST_MODULES = 4096, PAGE = 4096 };
 
+struct region {
+    uint64_t start, end;
+};
+
 /* One load of a program or library. */
 struct module {
     uint64_t start, end;
@@ -30,6 +34,7 @@ struct process {
     VECTOR(struct module) modules;   /* by address */
     struct module *program, *loader; /* either may be NULL */
     bool listed_by_loader;           /* the notes did not name them all */
+    struct region heap_stack;        /* the last stack that a runtime said it had placed in its heap */
     struct arena arena;
 };
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/forensics/crash.h"
 #include "analyzer/process/loader.h"
+#include "analyzer/runtimes/runtimes.h"
 #include "analyzer/specimen/first_reads.h"
 #include "analyzer/specimen/links.h"
 
@@ -86,6 +87,18 @@ static struct region add_stack(struct memory_selection *selection, uint64_t sp)
     return (struct region){start, start + kept};
 }
 
+/* It comes before the stack at the registers, since a runtime may know where that ends. */
+static void add_runtime_state(struct memory_selection *selection, const struct thread *thread,
+                              const struct registers *registers)
+{
+    struct process *process = selection->process;
+    struct runtime_memory memory = {selection->verbatim};
+    runtimes_select_memory(process, thread, registers, &memory);
+    uint64_t sp = registers->value[process->arch->sp];
+    if (memory.other_sp && !region_has(memory_stack(process, memory.other_sp), sp))
+        add_code_on_stack(selection, add_stack(selection, memory.other_sp));
+}
+
 /* A handler's frames lead to other registers, and from an alternate stack to another stack. */
 static void add_context(struct memory_selection *selection, const struct registers *registers,
                         struct region covered)
@@ -99,6 +112,7 @@ static void add_context(struct memory_selection *selection, const struct registe
     add(selection, sp - MIN(sp, RED_ZONE), RED_ZONE + sizeof sp); /* up to the slot that `ret` reads */
     add_code(selection, registers->pc);
     selection->aborted |= signal_just_raised(process, registers) == SIGABRT;
+    add_runtime_state(selection, process->core.threads.items, registers);
     struct region stack = region_has(covered, sp) ? (struct region){0} : add_stack(selection, sp);
     if (image_incomplete(process->core.image))
         return;

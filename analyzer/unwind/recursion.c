@@ -60,7 +60,7 @@ bool recursion_leap(struct process *process, struct walk *walk, struct position 
         return false;
     *tried = true;
     uint64_t left = memory_stack(process, sp).end - sp;
-    if (left < RECURSION_LANDING + SEARCH_REACH || left > LARGEST_FRAME || stride > RECURSION_LANDING / 4)
+    if (left < RECURSION_LANDING + SEARCH_REACH || left > LARGEST_STACK || stride > RECURSION_LANDING / 4)
         return false;
 
     uint64_t turns = (left - RECURSION_LANDING) / stride;
@@ -119,7 +119,7 @@ bool recursion_cross(struct process *process, struct walk *walk, struct position
 {
     uint64_t sp = position_sp(process, at), end = memory_stack(process, sp).end;
     if ((!image_is_sparse(process->core.image) && !process->core.original.core_size) ||
-        end - sp < UNEVEN_SAMPLE + RECURSION_LANDING || end - sp > LARGEST_FRAME)
+        end - sp < UNEVEN_SAMPLE + RECURSION_LANDING || end - sp > LARGEST_STACK)
         return false;
     GUARD(map_release) struct map visits = {0};
     FOR_EACH (frame, &walk->frames) {

@@ -1,6 +1,7 @@
 #include "analyzer/unwind/walk.h"
 
 #include "analyzer/process/signal_frame.h"
+#include "analyzer/runtimes/runtimes.h"
 #include "analyzer/unwind/recursion.h"
 #include "analyzer/unwind/search.h"
 
@@ -152,7 +153,13 @@ static bool leave_frame(struct walker *walker)
     struct slip slip = {0};
     if (frame.interrupted && frame.trust != TRUST_CONTEXT && code_starts_context(process, frame.registers.pc))
         return finish(walker, CHAIN_ROOT);
-    switch (step_by_rule(process, &frame, &caller, &slip)) {
+    enum step_result result = runtimes_step(process, &frame, &caller);
+    if (result == STEP_TAKEN) {
+        walker->at = caller;
+        walker->first_sp = walker->expected_to = position_sp(process, &caller);
+        return true;
+    }
+    switch (result == STEP_NO_RULE ? step_by_rule(process, &frame, &caller, &slip) : result) {
     case STEP_TAKEN:
         note_slip(walker, slip);
         add_tail_caller(walker, position_pc(&frame), &caller);

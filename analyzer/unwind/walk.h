@@ -6,9 +6,10 @@
 enum { MOST_WALKED_FRAMES = 1 << 20, MOST_SIGNAL_FRAMES = 64 };
 
 struct walked_frame {
-    uint64_t pc;      /* 0: a frame that is known to be there, and no more */
-    uint64_t sp;      /* 0 unless it is exact */
-    uint64_t omitted; /* frames of a recursion that are left out after this one */
+    uint64_t pc;                                 /* 0: a frame that is known to be there, and no more */
+    uint64_t sp;                                 /* 0 unless it is exact */
+    uint64_t omitted;                            /* frames of a recursion that are left out after this one */
+    const struct interpreted_frame *interpreted; /* if set, `pc` only tells one place from another */
     enum trust trust;
     bool interrupted;
     bool has_left;      /* by a tail call, so that nothing of it is on the stack */
