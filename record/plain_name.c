@@ -94,3 +94,8 @@ const char *plain_name(struct arena *arena, const char *function)
     }
     return *plain ? plain : function;
 }
+
+const char *name_within(struct arena *arena, const char *function, size_t most)
+{
+    return utf8_copy(arena, strlen(function) > most ? plain_name(arena, function) : function, most);
+}

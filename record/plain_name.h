@@ -6,3 +6,5 @@
 /* Drops template and generic arguments, ABI tags and Rust's hashes. Operators, lambdas and Rust's
  * `<Type as Trait>` stay. Gives `function` itself if there is nothing to drop. */
 const char *plain_name(struct arena *arena, const char *function);
+/* A copy of at most `most` bytes. A longer name is first made plain, since its end matters most. */
+const char *name_within(struct arena *arena, const char *function, size_t most);

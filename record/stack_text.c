@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { LONG_NAME = 100, LONGEST_NAME = 200, FEWEST_FOLDED = 4 };
+enum { LONGEST_NAME = 140, FEWEST_FOLDED = 4 };
 
 static const char *const REASONS[] = {
     [CODE_OWN] = "adds nothing",       [CODE_LIBRARY] = "library",
@@ -18,11 +18,8 @@ static const char *const REASONS[] = {
 static struct stack_line line_of(struct arena *arena, const struct frame *frame, uint64_t number)
 {
     struct stack_line line = {frame, number, frame->offset.known ? "??" : "(a lost frame)"};
-    if (frame->function) {
-        bool is_long = strlen(frame->function) > LONG_NAME;
-        line.name =
-            utf8_copy(arena, is_long ? plain_name(arena, frame->function) : frame->function, LONGEST_NAME);
-    }
+    if (frame->function)
+        line.name = name_within(arena, frame->function, LONGEST_NAME);
     if (frame->offset.known)
         line.address = arena_format(arena, "%s%s0x%" PRIx64, frame->module ?: "", frame->module ? "+" : "",
                                     (uint64_t)frame->offset.value);

@@ -42,6 +42,7 @@ void crash_describe_red_zone(struct crash *crash); /* returns/red_zone.c */
 /* Asks the second unwinder where our chain is incomplete, or always if `cross_check`; then folds the walk and
  * fills record.frames. */
 void crash_describe_stack(struct crash *crash, bool cross_check); /* stack.c */
+void crash_find_noreturn(struct crash *crash);                    /* noreturn.c */
 void crash_describe_threads(struct crash *crash);                 /* stack.c */
 /* It comes last, when every module that a stack enters is known. */
 void crash_describe_modules(struct crash *crash); /* modules.c */

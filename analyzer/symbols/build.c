@@ -206,6 +206,19 @@ bool build_function(struct build *build, uint64_t address, uint64_t *start, uint
     return bounds->end != 0;
 }
 
+uint64_t build_entry(struct build *build, uint64_t address)
+{
+    const struct symbol *symbol = symtab_find(symbols_of(build), address);
+    const char *cold = symbol ? strstr(symbol->name, ".cold") : NULL;
+    uint64_t start, end;
+    if (symbol && strstr(symbol->name, ".part."))
+        return 0;
+    if (cold)
+        return build_variable(build,
+                              arena_copy_span(&build->arena, symbol->name, (size_t)(cold - symbol->name)));
+    return build_function(build, address, &start, &end) ? start : 0;
+}
+
 uint64_t build_variable(struct build *build, const char *name)
 {
     bool is_new;

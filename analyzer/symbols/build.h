@@ -56,6 +56,9 @@ const struct location *build_locate(struct build *build, uint64_t address);
 const char *build_name(struct build *build, uint64_t address);
 /* The bounds of the function around an address. The end may include padding. */
 bool build_function(struct build *build, uint64_t address, uint64_t *start, uint64_t *end);
+/* Where the source's function around an address is entered, also from its cold part. 0 if that is unknown,
+ * or if the code is only a part that the compiler made a function of. */
+uint64_t build_entry(struct build *build, uint64_t address);
 /* The address of a symbol, or 0. */
 uint64_t build_variable(struct build *build, const char *name);
 
@@ -69,6 +72,7 @@ enum build_question {
     ASK_CALL,
     ASK_SHAPE,
     ASK_NAME,
+    ASK_ENDINGS,
     ASK_STUB
 };
 void *build_answer(struct build *build, enum build_question question, uint64_t address, size_t size,

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "record/plain_name.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
@@ -66,7 +67,7 @@ static const char *demangle(struct arena *arena, const char *name, int options)
         cut_abi_tags(out.data);
         cut_inherent_brackets(out.data);
     }
-    return *name ? utf8_copy(arena, out.size ? out.data : name, LONGEST_NAME) : NULL;
+    return *name ? name_within(arena, out.size ? out.data : name, LONGEST_NAME) : NULL;
 }
 
 const char *demangle_function(struct arena *arena, const char *symbol)

@@ -5,10 +5,11 @@
 #include "analyzer/symbols/die.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "record/plain_name.h"
 
 #include <dwarf.h>
 
-enum { MOST_NESTING = 64, LONGEST_PATH = 1024 };
+enum { MOST_NESTING = 64, LONGEST_PATH = 1024, LONGEST_SCOPE = 200 };
 
 /* Addresses that belong to a unit or a function. */
 struct address_span {
@@ -137,25 +138,6 @@ static struct unit *unit_at(struct lines *lines, uint64_t address)
     return unit;
 }
 
-/* GCC gives no linkage name to a function that is local to its file, so its scopes have to qualify it. */
-static const char *qualify(Dwarf_Die die, const char *name, struct arena *arena)
-{
-    for (int hops = 0; hops < MOST_ORIGINS; hops++)
-        if (!die_follow_origin(&die))
-            break;
-    GUARD(free) Dwarf_Die *scopes = NULL;
-    int count = dwarf_getscopes_die(&die, &scopes);
-    for (int i = 1; i < MIN(count, MOST_NESTING); i++) {
-        int tag = dwarf_tag(&scopes[i]);
-        const char *scope = die_text(&scopes[i], DW_AT_name);
-        if (tag == DW_TAG_namespace)
-            name = arena_format(arena, "%.200s::%s", scope ? scope : "(anonymous namespace)", name);
-        else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_subprogram)
-            name = arena_format(arena, "%.200s::%s", scope ? scope : "{lambda}", name);
-    }
-    return name;
-}
-
 static bool is_cxx(struct unit *unit)
 {
     enum { CXX_17 = 0x2a, CXX_20 = 0x2b, CXX_23 = 0x3a }; /* newer than some dwarf.h */
@@ -165,14 +147,47 @@ static bool is_cxx(struct unit *unit)
            language == CXX_20 || language == CXX_23;
 }
 
+static const char *mangled_name(const Dwarf_Die *die)
+{
+    const char *name = die_text(die, DW_AT_linkage_name) ?: die_text(die, DW_AT_MIPS_linkage_name);
+    return text_starts_with(name, "_Z") || text_starts_with(name, "_R") ? name : NULL;
+}
+
+/* GCC gives no linkage name to a function that is local to its file, so its scopes have to qualify it. The
+ * function around a lambda or a local class is defined outside its own class, and is qualified in turn. */
+static const char *qualified_name(Dwarf_Die die, struct arena *arena, int depth)
+{
+    const char *name = die_text(&die, DW_AT_name), *mangled = mangled_name(&die);
+    if (mangled)
+        return demangle_function(arena, mangled);
+    for (int hops = 0; hops < MOST_ORIGINS; hops++)
+        if (!die_follow_origin(&die))
+            break;
+    GUARD(free) Dwarf_Die *scopes = NULL;
+    int count = name && depth < MOST_ORIGINS ? dwarf_getscopes_die(&die, &scopes) : 0;
+    for (int i = 1; i < MIN(count, MOST_NESTING); i++) {
+        int tag = dwarf_tag(&scopes[i]);
+        const char *scope = die_text(&scopes[i], DW_AT_name);
+        if (tag == DW_TAG_subprogram)
+            return arena_format(arena, "%s::%s", qualified_name(scopes[i], arena, depth + 1) ?: "{lambda}",
+                                name);
+        if (tag == DW_TAG_namespace)
+            scope = scope ?: "(anonymous namespace)";
+        else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type)
+            scope = scope ?: "{lambda}";
+        else
+            continue;
+        name = arena_format(arena, "%s::%s", name_within(arena, scope, LONGEST_SCOPE), name);
+    }
+    return name;
+}
+
 static const char *function_name(struct unit *unit, Dwarf_Die *die, struct arena *arena)
 {
-    const char *linkage = die_text(die, DW_AT_linkage_name), *name = die_text(die, DW_AT_name);
-    if (!linkage)
-        linkage = die_text(die, DW_AT_MIPS_linkage_name);
-    if (text_starts_with(linkage, "_Z") || text_starts_with(linkage, "_R"))
-        return demangle_function(arena, linkage);
-    return name ? demangle_function(arena, is_cxx(unit) ? qualify(*die, name, arena) : name) : NULL;
+    const char *name = mangled_name(die);
+    if (!name)
+        name = is_cxx(unit) ? qualified_name(*die, arena, 0) : die_text(die, DW_AT_name);
+    return name ? demangle_function(arena, name) : NULL;
 }
 
 static const char *keep_path(const char *path, struct arena *arena)
@@ -228,6 +243,16 @@ bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *function)
     return lines && function_in(unit_at(lines, address), address, function);
 }
 
+size_t lines_scopes(struct lines *lines, uint64_t address, Dwarf_Die scopes[MOST_INLINE_DEPTH])
+{
+    if (!lines_function(lines, address, &scopes[0]))
+        return 0;
+    size_t count = 1;
+    for (Dwarf_Die scope = scopes[0]; count < MOST_INLINE_DEPTH && enter_inlined(&scope, address, 0);)
+        scopes[count++] = scope;
+    return count;
+}
+
 size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
                   struct source_place places[MOST_INLINE_DEPTH], bool *lacks_split_unit)
 {
@@ -241,15 +266,11 @@ size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
         places[0].file = keep_path(dwarf_linesrc(row, NULL, NULL), arena);
 
     Dwarf_Die chain[MOST_INLINE_DEPTH];
-    if (!function_in(unit, address, &chain[0]))
-        return 1;
-    size_t count = 1;
-    for (Dwarf_Die scope = chain[0]; count < MOST_INLINE_DEPTH && enter_inlined(&scope, address, 0);)
-        chain[count++] = scope;
+    size_t count = lines_scopes(lines, address, chain);
     for (size_t i = 0; i < count; i++) {
         if (i)
             places[i] = call_site(&chain[count - i], unit, arena);
         places[i].function = function_name(unit, &chain[count - 1 - i], arena);
     }
-    return count;
+    return MAX(count, 1);
 }

@@ -28,3 +28,5 @@ size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
                   struct source_place places[MOST_INLINE_DEPTH], bool *lacks_split_unit);
 /* The entry of the real function at an address. `lines` may be NULL. */
 bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *function);
+/* That entry, and then those of the calls that are inlined there, outermost first. Returns their number. */
+size_t lines_scopes(struct lines *lines, uint64_t address, Dwarf_Die scopes[MOST_INLINE_DEPTH]);
