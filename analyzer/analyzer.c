@@ -107,6 +107,7 @@ static void examine(struct crash *crash, const struct analyzer_options *options)
     if (image_incomplete(process->core.image))
         return;
     crash_describe_stack(crash, options->cross_check);
+    crash_find_noreturn(crash);
     if (options->all_threads)
         crash_describe_threads(crash);
     crash_describe_modules(crash);

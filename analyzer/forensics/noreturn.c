@@ -109,6 +109,8 @@ void crash_find_noreturn(struct crash *crash)
     size_t count = died_on_purpose(crash) ? MIN(crash->walk.frames.count, MOST_EXAMINED_FRAMES) : 0;
     bool callee_ends = false;
     for (size_t i = 0; i < count; i++) {
+        if (walked[i].interpreted)
+            continue;
         struct frame_run run = next_run(&next, end);
         uint64_t site;
         struct build *build = build_at(process, walked_pc(&walked[i]), &site);
