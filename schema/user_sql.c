@@ -7,6 +7,8 @@
 struct inspection {
     struct user_sql_cell *cell; /* or NULL */
     bool refused, reads_snapshot;
+    column_visitor *visit; /* or NULL */
+    void *context;
 };
 
 static bool only_reads(int action, const char *first, const char *second)
@@ -36,6 +38,9 @@ static int authorize(void *context, int action, const char *first, const char *s
 {
     struct inspection *inspection = context;
     inspection->reads_snapshot |= action == SQLITE_READ && text_starts_with(first, "snapshot");
+    /* What a view reads for itself is left out. SQLite gives a named subquery as a view too. */
+    if (inspection->visit && action == SQLITE_READ && (!view || text_equal(first, "crashes")))
+        inspection->visit(inspection->context, first, second);
     if (only_reads(action, first, second))
         return inspection->cell ? cell_authorize(inspection->cell, action, first, second, database, view)
                                 : SQLITE_OK;
@@ -76,10 +81,9 @@ static bool prepare_checked(struct query *query, const char *sql, const struct i
     return is_blank(db, rest) || failure(error, "give one statement at a time");
 }
 
-bool user_query_start(struct store *store, const char *sql, struct query *query, bool *reads_snapshot,
-                      struct error *error)
+static bool start_inspected(struct store *store, const char *sql, struct inspection inspection,
+                            struct query *query, bool *reads_snapshot, struct error *error)
 {
-    struct inspection inspection = {cell_of(store)};
     GUARD(query_end) struct query prepared = {.store = store, .owned = true};
     if (inspection.cell && !cell_check_text(inspection.cell, sql, error))
         return false;
@@ -97,15 +101,37 @@ bool user_query_start(struct store *store, const char *sql, struct query *query,
     return true;
 }
 
-bool user_cohort_start(struct store *store, const char *condition, struct query *query, bool *reads_snapshot,
-                       struct error *error)
+bool user_query_start(struct store *store, const char *sql, struct query *query, bool *reads_snapshot,
+                      struct error *error)
+{
+    return start_inspected(store, sql, (struct inspection){cell_of(store)}, query, reads_snapshot, error);
+}
+
+static bool start_condition(struct store *store, const char *condition, struct inspection inspection,
+                            struct query *query, bool *reads_snapshot, struct error *error)
 {
     /* Text that compiles both bare and in parentheses is one whole expression. */
-    GUARD(free) char *bare = must_format("SELECT number FROM crashes WHERE %s", condition);
+    GUARD(free) char *bare = must_format("SELECT 1 FROM crashes WHERE %s", condition);
     GUARD(free)
     char *wrapped = must_format("SELECT number FROM crashes WHERE (%s\n) ORDER BY number", condition);
     GUARD(query_end) struct query trial = {0};
-    return user_query_start(store, bare, &trial, NULL, error) &&
-           (user_query_start(store, wrapped, query, reads_snapshot, error) ||
-            failure(error, "the condition must be one SQL expression"));
+    if (!start_inspected(store, bare, inspection, &trial, NULL, error))
+        return false;
+    return user_query_start(store, wrapped, query, reads_snapshot, error) ||
+           failure(error, "the condition must be one SQL expression");
+}
+
+bool user_cohort_start(struct store *store, const char *condition, struct query *query, bool *reads_snapshot,
+                       struct error *error)
+{
+    return start_condition(store, condition, (struct inspection){cell_of(store)}, query, reads_snapshot,
+                           error);
+}
+
+bool user_condition_inspect(struct store *store, const char *condition, column_visitor *visit, void *context,
+                            struct error *error)
+{
+    GUARD(query_end) struct query query = {0};
+    struct inspection inspection = {cell_of(store), .visit = visit, .context = context};
+    return start_condition(store, condition, inspection, &query, NULL, error);
 }

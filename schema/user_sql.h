@@ -12,3 +12,7 @@ MUST_CHECK bool user_query_start(struct store *store, const char *sql, struct qu
 /* The same for the `number` of each row of the view `crashes` that meets a condition, in order. */
 MUST_CHECK bool user_cohort_start(struct store *store, const char *condition, struct query *query,
                                   bool *reads_snapshot, struct error *error);
+/* Checks that a condition is one expression, and tells `visit` of each column that its own text reads. */
+typedef void column_visitor(void *context, const char *view, const char *column);
+MUST_CHECK bool user_condition_inspect(struct store *store, const char *condition, column_visitor *visit,
+                                       void *context, struct error *error);

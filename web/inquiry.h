@@ -3,27 +3,21 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "epidemiology/window.h"
+#include "epidemiology/study/study.h"
+#include "epidemiology/table/filter.h"
+#include "epidemiology/table/shared.h"
 
 enum inquiry_kind {
-    INQUIRY_ROWS,  /* JSON: {columns: [name], rows: [[value]], truncated} */
-    INQUIRY_CSV,   /* rows that do not fit are an error */
-    INQUIRY_STUDY, /* `sql` is a condition, and the answer the JSON of study_cohort */
-    /* The same with the crashes' `numbers`, which is all there is if they are none. */
-    INQUIRY_COHORT,
+    INQUIRY_ROWS,      /* JSON: {columns: [name], rows: [[value]], truncated} */
+    INQUIRY_CSV,       /* rows that do not fit are an error */
+    INQUIRY_CONDITION, /* the answer is a struct condition */
 };
 
 struct inquiry {
     enum inquiry_kind kind;
     const char *sql;
     uint64_t most_rows, most_cells, most_bytes;
-    struct window window; /* of a study */
 };
-
-static inline bool inquiry_is_study(const struct inquiry *inquiry)
-{
-    return inquiry->kind == INQUIRY_STUDY || inquiry->kind == INQUIRY_COHORT;
-}
 
 enum inquiry_outcome {
     INQUIRY_ANSWERED,
@@ -32,8 +26,21 @@ enum inquiry_outcome {
     INQUIRY_BROKEN,  /* no process could be started, or it could not open the database */
 };
 
+/* The HTTP status of a failure, or 0. */
+static inline int inquiry_status(enum inquiry_outcome outcome)
+{
+    static const int STATUSES[] = {
+        [INQUIRY_ANSWERED] = 0, [INQUIRY_REFUSED] = 400, [INQUIRY_BUSY] = 503, [INQUIRY_BROKEN] = 500};
+    return STATUSES[outcome];
+}
+
 struct inquirer {
     /* Waits for a turn, and appends the answer. Any thread may call it. */
     enum inquiry_outcome (*run)(struct inquirer *inquirer, const struct inquiry *inquiry,
                                 struct buffer *answer, struct error *error);
+    /* The same for a study, of the crashes that pass a filter and a condition, which may be NULL. Only the
+     * condition is the user's SQL. The caller releases the study, whatever the outcome. */
+    enum inquiry_outcome (*study)(struct inquirer *inquirer, struct shared_table *table, const char *where,
+                                  const struct crash_filter *filter, struct study *study,
+                                  struct error *error);
 };

@@ -114,7 +114,7 @@ static void write_from_store(struct web_page *page)
     put_idle(front->pool, website);
 }
 
-static void dispatch(struct web_page *page, struct page_reply *reply)
+static void dispatch(struct web_page *page, struct study *study, struct page_reply *reply)
 {
     const struct page_request *request = page->request;
     if (page->kind == PAGE_SIGN_IN) {
@@ -133,7 +133,7 @@ static void dispatch(struct web_page *page, struct page_reply *reply)
     } else if (request->form) {
         form_take(page);
     } else {
-        user_query_run(page);
+        user_query_run(page, study);
         if (!page->failed)
             write_from_store(page);
     }
@@ -146,12 +146,13 @@ void live_answer(struct website *website, const struct page_request *request, st
         return;
     GUARD(arena_release) struct arena arena = {0};
     GUARD(json_decref) json_t *held = json_array();
+    GUARD(study_release) struct study study = {0};
     struct error error;
     struct web_page page = {website, .out = &reply->body, &arena, held, &error, .request = request};
     page.kind = page_at(request->path, &page.key);
     if (page.key && !*page.key && json_member_text(request->query, "key"))
         page.key = json_member_text(request->query, "key");
-    dispatch(&page, reply);
+    dispatch(&page, &study, reply);
     if (page.failed) {
         live_refuse(page.status ? page.status : 500, error.message, reply);
 

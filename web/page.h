@@ -22,7 +22,8 @@ struct web_page {
     int status;                         /* 0 if all is well, or if the failure is the program's own */
     bool unlisted;                      /* no filter of a list gives the crashes that it is about */
     const char *location;               /* where to go instead */
-    const json_t *result;               /* of the console's query, or of a study */
+    const json_t *result;               /* of the console's query */
+    struct study *study;                /* NULL unless one was made */
     const char *complaint;              /* why there is none, or why a form was refused */
 };
 

@@ -33,7 +33,7 @@ void print_lead_up(const struct lead_up *lead_up)
 {
     if (lead_up->strips.count) {
         GUARD(free)
-        char *several = must_format("The half hour before: the median of %zu crashes", lead_up->crashes);
+        char *several = must_format("The half hour before: the median of %zu episodes", lead_up->crashes);
         print_heading(lead_up->crashes > 1 ? several : "The half hour before");
         set_style(stdout, STYLE_DIM);
         printf("  %-*scrash   +5 last 5 min      usual\n", COLUMNS_BEFORE - 4, "-30 min");

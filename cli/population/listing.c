@@ -5,7 +5,8 @@
 #include "cli/population/print.h"
 #include "cli/population/tables.h"
 #include "epidemiology/listing.h"
-#include "epidemiology/study.h"
+#include "epidemiology/study/slices.h"
+#include "epidemiology/study/study.h"
 #include "epidemiology/words.h"
 #include "triage/triage.h"
 
@@ -92,14 +93,47 @@ static bool each_host(struct store *store, const struct terminal_listing *listin
     return snapshot_each_host(store, visit_chosen, &(struct host_choice){names, visit, context}, error);
 }
 
+/* The store is left in its read transaction. The table is let go before the tests begin. */
+static struct study_sample *load_sample(struct store *store, const struct crash_filter *filter,
+                                        const char *where, bool only_count, struct error *error)
+{
+    GUARD(buffer_release) struct buffer condition = {.limit = 4 * GIB};
+    GUARD(crash_table_release) struct crash_table table = {0};
+    if (where && !condition_evaluate(store, where, &condition, error)) {
+        error_prefix(error, "--where");
+        return NULL;
+    }
+    if (!crash_table_update(&table, store, error))
+        return NULL;
+    return study_sample_load(store, &table, filter, condition_in(&condition), only_count, error);
+}
+
+static bool take_slices(struct store *store, const char *key, struct rows *rows, struct error *error)
+{
+    const struct terminal_listing *listing = rows->listing;
+    bool has_splits = text_equal(key, "symbol"), needs_verdicts = has_splits || text_equal(key, "host");
+    if (needs_verdicts && !snapshot_refresh(store, error))
+        return false;
+    GUARD(study_sample_free)
+    struct study_sample *sample = load_sample(store, &listing->filter, NULL, !has_splits, error);
+    if (!sample)
+        return false;
+    if (sample->cohort.count && !is_slice_key(sample, key))
+        return failure(
+            error,
+            "no crash or host has a label '%s'; --by also takes label, symbol, host, cpu, cpu_model, "
+            "program and build_id",
+            key);
+    rows->count =
+        each_slice(sample, key, prices_given(&listing->prices) ? SIZE_MAX : listing->limit, take_row, rows);
+    return true;
+}
+
 static bool take_cohorts(struct store *store, const char *key, struct rows *rows, struct error *error)
 {
     if (!key || text_equal(key, "label"))
         return each_cohort(store, key ? CRASH_LABEL : CRASH_CLUSTER, rows, error) && !rows->failed;
-    GUARD(json_decref) json_t *slices = study_slices(store, key, &rows->listing->filter, error);
-    for (size_t i = 0; i < json_array_size(slices); i++)
-        take_row(json_array_get(slices, i), rows);
-    return slices != NULL;
+    return take_slices(store, key, rows, error);
 }
 
 static bool rank_rows(struct rows *rows, struct error *error)
@@ -270,17 +304,22 @@ bool list_suspects(struct store *store, bool physical, size_t most, const struct
 bool print_study(struct store *store, const char *where, const struct terminal_listing *listing,
                  struct error *error)
 {
-    GUARD(json_decref) json_t *cohort = study_cohort(store, where, listing->filter.window, error);
-    if (!cohort)
+    if (!snapshot_refresh(store, error))
         return false;
+    GUARD(study_release) struct study study = {0};
+    struct study_sample *sample = load_sample(store, &listing->filter, where, false, error);
+    if (!sample || !study_conclude(&study, sample, store, error))
+        return false;
+    GUARD(json_decref) json_t *cohort = study_to_json(&study, where);
     if (prices_given(&listing->prices))
         json_object_set_new(cohort, "cost", number_json(cohort_cost(cohort, &listing->prices)));
     if (listing->format == ROWS_AS_JSON) {
         print_json(TAKE(cohort));
-    } else if (member_number(cohort, "crashes") == 0) {
+    } else if (!study.summary.crashes) {
         puts("No crash meets the condition.");
     } else {
-        print_safe(stdout, "Crashes where %s\n", where);
+        if (where)
+            print_safe(stdout, "Crashes where %s\n", where);
         print_cohort(cohort);
         print_heading("Commonest labels");
         print_slice_table(json_object_get(cohort, "labels"), "label", ROWS_AS_TABLE);

@@ -13,7 +13,7 @@ struct terminal_listing {
     bool with_ci; /* CI's hosts get verdicts too */
 };
 
-/* `key` is one of study_slices, or NULL for the clusters themselves. */
+/* `key` is one of epidemiology/study/slices.h, or NULL for the clusters themselves. */
 MUST_CHECK bool list_clusters(struct store *store, const char *key, const struct terminal_listing *listing,
                               struct error *error);
 MUST_CHECK bool list_hosts(struct store *store, const struct terminal_listing *listing, struct error *error);

@@ -138,7 +138,7 @@ static void credit_arrival(struct cohort_result *result, const struct trait *tra
 struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
 {
     struct cohort_result result = count_cohort(bench, cohort);
-    if (cohort.count < LEAST_EPISODES)
+    if (cohort.count < LEAST_EPISODES || bench->population->extent == EXTENT_UNKNOWN)
         return result;
     GUARD(vector_release) VECTOR(const struct episode *) timed = {0};
     FOR_EACH (episode, &cohort)

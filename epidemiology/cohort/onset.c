@@ -112,7 +112,8 @@ static double dispersion_around(const struct onset_series *series, struct onset_
 }
 
 /* Without an inventory, a fleet that grew looks like an onset in every cluster, so the step must also show
- * against the other crashes, where there are enough. */
+ * against the other crashes, where there are enough. A part of the fleet, such as a build that is rolled
+ * out, is so likely to have grown that it has no onset without them. */
 static double against_other_crashes(const struct onset_series *series, struct onset_step step,
                                     double dispersion)
 {
@@ -124,7 +125,7 @@ static double against_other_crashes(const struct onset_series *series, struct on
     double raised = (double)(step.end - step.start), others_before = (double)before - step.start;
     double others_after = fmax((double)(all - before) - raised, 0);
     if (others_before < 1 || others_before + others_after < LEAST_CONTROLS)
-        return 0;
+        return population->extent == EXTENT_PART ? 1 : 0;
     return fisher_tail(
         (struct two_by_two){(int64_t)(raised / dispersion), (int64_t)ceil(step.start / dispersion),
                             (int64_t)ceil(others_after / dispersion), (int64_t)(others_before / dispersion)});

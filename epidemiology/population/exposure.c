@@ -46,6 +46,10 @@ static void fill_weights(struct population *population)
     FOR_EACH (life, &population->lives)
         if (!(*life)->listed || isnan((*life)->weight))
             (*life)->weight = sum > 0 ? sum / count : 1;
+    /* Only a crash shows that a host belongs to a part of the fleet. */
+    FOR_EACH (life, &population->lives)
+        if (population->extent == EXTENT_PART && !(*life)->crashes)
+            (*life)->weight = 0;
 }
 
 static void measure_machines(struct population *population)
@@ -137,7 +141,8 @@ void measure_exposure(struct population *population)
     fill_weights(population);
     measure_machines(population);
     adopt_cpu_models(population);
-    population->by_inventory = population->listed && 2 * population->listed >= population->placed;
+    population->by_inventory = population->extent != EXTENT_PART && population->listed &&
+                               2 * population->listed >= population->placed;
     if (!population->by_inventory)
         return;
     traits_add_age_bands(&population->traits);

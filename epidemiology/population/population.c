@@ -208,9 +208,9 @@ struct population *population_load(struct store *store, const struct population_
         !load_reports(&loader, options->window, error) || !load_machines(&loader, error))
         return NULL;
     place_reports(&loader);
-    if (options->keep_crashes)
-        FOR_EACH (crash, &population->episodes)
-            *vector_add(&population->crashes) = *crash;
+    if (options->only_count)
+        return TAKE(population);
+    population->extent = options->extent;
     sort_by_machine(&population->episodes, population->machines.count);
     fold_crash_loops(&population->episodes);
     count_episodes(population);
@@ -230,7 +230,7 @@ void population_free(struct population *population)
     for (size_t grouping = 0; grouping < GROUPINGS; grouping++)
         vector_release(&population->groups[grouping]);
     vector_release(&population->episodes);
-    vector_release(&population->crashes);
+
     vector_release(&population->by_time);
     vector_release(&population->lives);
     vector_release(&population->machines);

@@ -110,11 +110,18 @@ struct exposure_step {
     double weight, before;
 };
 
+/* Which crashes a population was loaded from, within its span. */
+enum population_extent {
+    EXTENT_FLEET,   /* all, or a fair sample of them */
+    EXTENT_PART,    /* those of some places, builds or hours, whose exposure the inventory does not tell */
+    EXTENT_UNKNOWN, /* the selected ones were chosen by place or time, and the others were not */
+};
+
 struct population {
     struct arena arena;
-    struct window span;                     /* from the first crash to the last, less strays */
-    episode_list episodes;                  /* by machine, then life, type and time */
-    episode_list crashes;                   /* each on its own; only under keep_crashes */
+    struct window span;    /* from the first crash to the last, less strays */
+    episode_list episodes; /* by machine, then life, type and time */
+
     VECTOR(const struct episode *) by_time; /* those that have one, unless it is after the span */
     VECTOR(struct life *) lives;
     VECTOR(struct machine *) machines;
@@ -125,6 +132,7 @@ struct population {
     uint64_t crash_count, placed, listed; /* all crashes, those with a host, and those with a listed one */
     uint64_t in_ci;                       /* crashes whose hosts were left out */
 
+    enum population_extent extent;
     bool by_inventory; /* the baseline: it covers most crashes */
     double exposure;   /* of all machines */
     double period_exposure[PERIODS];
@@ -136,8 +144,10 @@ struct population_options {
     const member_list *members;       /* the crashes */
     struct window window;             /* of the hardware's reports */
     const struct value_set *selected; /* the numbers of the crashes that get `selected`; or NULL */
-    bool keep_crashes;
-    bool with_ci; /* the hosts of crashes with the label `ci` count as any others */
+    enum population_extent extent;
+    bool only_count; /* each crash stays an episode, with its life and machine, and nothing more is worked out
+                      */
+    bool with_ci;    /* the hosts of crashes with the label `ci` count as any others */
 };
 
 /* Call it inside the table's read transaction. The population keeps nothing of the table. */

@@ -97,9 +97,27 @@ static bool is_worth_telling(const struct factor *factor)
            (factor_is_place(factor) || factor->trait->dimension->kind == DIMENSION_MODULE);
 }
 
+/* That nothing stands out says less where the baseline is a part of the fleet. */
+static void tell_narrow_baseline(struct buffer *text, const struct population *population,
+                                 const struct cohort_result *result)
+{
+    uint64_t others = population->episodes.count - result->episodes;
+    if (population->extent == EXTENT_UNKNOWN)
+        add_sentence(text,
+                     "The condition mixes when or where with what went wrong, so no comparison would be "
+                     "fair. Join its terms on time, place and build to the rest with AND.");
+    else if (others < ENOUGH_EPISODES)
+        add_sentence(text,
+                     "Too few other crashes are of the same time, place and build to compare them with.");
+    else
+        add_sentence(
+            text, "Beside the other crashes of the same time, place and build, no host or place stands out.");
+}
+
 /* Adds what its spread says, and names the pattern. */
-static enum pattern tell_spread(struct buffer *text, const struct cohort_result *result,
-                                const metric_factor_list *metrics, uint64_t on_suspects)
+static enum pattern tell_spread(struct buffer *text, const struct population *population,
+                                const struct cohort_result *result, const metric_factor_list *metrics,
+                                uint64_t on_suspects)
 {
     size_t told = 0;
     if (2 * on_suspects > result->crashes) {
@@ -115,6 +133,10 @@ static enum pattern tell_spread(struct buffer *text, const struct cohort_result 
     tell_metric_factors(text, metrics);
     if (told || metrics->count)
         return PATTERN_FACTOR;
+    if (population->extent != EXTENT_FLEET && result->episodes >= ENOUGH_EPISODES) {
+        tell_narrow_baseline(text, population, result);
+        return PATTERN_UNKNOWN;
+    }
     if (result->episodes >= ENOUGH_EPISODES && result->machines >= ENOUGH_MACHINES) {
         add_sentence(text, "No host, CPU model or place stands out, as is usual for a software bug.");
         return PATTERN_FLEET_WIDE;
@@ -155,7 +177,7 @@ struct cohort_summary describe_cohort(struct survey *survey, struct cohort cohor
     tell_size(&finding, &result, in_ci);
     if (result.onset.found)
         tell_onset(&finding, &result.onset);
-    enum pattern pattern = tell_spread(&finding, &result, &metrics, on_suspects);
+    enum pattern pattern = tell_spread(&finding, survey->population, &result, &metrics, on_suspects);
 
     struct cohort_summary summary = {
         .finding = arena_copy(arena, buffer_text(&finding)),

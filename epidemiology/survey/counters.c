@@ -53,12 +53,12 @@ void tell_metric_factors(struct buffer *text, const metric_factor_list *metrics)
     GUARD(arena_release) struct arena arena = {0};
     for (size_t i = 0; i < MIN(metrics->count, MOST_TOLD) && !metrics->items[i].travels_with; i++) {
         const struct metric_factor *factor = &metrics->items[i];
-        add_sentence(text,
-                     "It follows %s%s: before %u of %u separate crashes, that was in the host's %s %.0f%%, "
-                     "typically at %s against a usual %s.",
-                     factor->low ? "low " : "", series_title(&arena, factor->series->name), factor->episodes,
-                     factor->among, factor->low ? "lowest" : "highest", 100 * factor->share,
-                     level_text(factor->series, factor->before).text,
-                     level_text(factor->series, factor->usual).text);
+        add_sentence(
+            text,
+            "It follows %s%s: before %u of %u episodes with host history, that was in the host's %s %.0f%%, "
+            "typically at %s against a usual %s.",
+            factor->low ? "low " : "", series_title(&arena, factor->series->name), factor->episodes,
+            factor->among, factor->low ? "lowest" : "highest", 100 * factor->share,
+            level_text(factor->series, factor->before).text, level_text(factor->series, factor->usual).text);
     }
 }

@@ -18,13 +18,17 @@ bool survey_measure(struct survey *survey, struct store *store, bool selected_on
     return survey->measurements != NULL;
 }
 
-void survey_free(struct survey *survey)
+void survey_release(struct survey *survey)
 {
-    if (!survey)
-        return;
     measurements_free(survey->measurements);
     workbench_free(survey->bench);
     verdicts_free(survey->verdicts);
     population_free(survey->population);
+}
+
+void survey_free(struct survey *survey)
+{
+    if (survey)
+        survey_release(survey);
     free(survey);
 }

@@ -18,6 +18,8 @@ struct survey *survey_new(struct store *store, const struct population_options *
 /* Reads the hosts' counters, in the same transaction, so that they can be factors. It is the slow part. */
 MUST_CHECK bool survey_measure(struct survey *survey, struct store *store, bool selected_only,
                                struct error *error);
+/* The first is for one that the caller has put together. */
+void survey_release(struct survey *survey);
 void survey_free(struct survey *survey);
 DEFINE_GUARD(struct survey *, survey_free)
 

@@ -1,14 +1,15 @@
 /* Users' SQL: whole queries, and the conditions of studies. */
 #include "base/text.h"
+#include "server/api/parts.h"
 #include "server/api/routes.h"
-#include "web/actions.h"
+#include "server/work/readers.h"
 
 #define MOST_ANSWER_BYTES (32 * MIB)
 enum { MOST_ROWS = 100000 };
 
-static void inquire(struct exchange *exchange, enum inquiry_kind kind, const char *sql, struct window window)
+static void inquire(struct exchange *exchange, enum inquiry_kind kind, const char *sql)
 {
-    struct inquiry inquiry = {kind, sql, MOST_ROWS, UINT64_MAX, MOST_ANSWER_BYTES, window};
+    struct inquiry inquiry = {kind, sql, MOST_ROWS, UINT64_MAX, MOST_ANSWER_BYTES};
     GUARD(buffer_release) struct buffer out = {.limit = 2 * MOST_ANSWER_BYTES};
     struct error error;
     if (!exchange_accept(exchange, action_inquire(exchange->server->inquirer, &inquiry, &out, &error),
@@ -25,7 +26,7 @@ static void run_query(struct exchange *exchange, const char *sql)
     const char *format = parameter(&exchange->query, "format") ?: "json";
     bool csv = !strcmp(format, "csv");
     if (csv || !strcmp(format, "json"))
-        inquire(exchange, csv ? INQUIRY_CSV : INQUIRY_ROWS, sql, ALL_TIME);
+        inquire(exchange, csv ? INQUIRY_CSV : INQUIRY_ROWS, sql);
     else
         refuse(exchange, MHD_HTTP_BAD_REQUEST, "format is json or csv");
 }
@@ -43,10 +44,20 @@ void post_sql(struct exchange *exchange)
 void get_study(struct exchange *exchange)
 {
     const char *where = parameter(&exchange->query, "where");
-    struct maybe since = {INT64_MIN}, until = {INT64_MAX};
-    if (!where)
+    GUARD(study_release) struct study study = {0};
+    struct inquirer *inquirer = exchange->server->inquirer;
+    struct crash_filter filter;
+    struct error error;
+    if (!query_filter(exchange, &filter))
+        return;
+    /* A study may wait long for its turn, and has a connection of its own. */
+    readers_return(exchange->server->readers, TAKE(exchange->reader));
+    if (!where && !filter_is_set(&filter))
         refuse(exchange, MHD_HTTP_BAD_REQUEST,
-               "a study needs the parameter 'where': a condition on the view 'crashes'");
-    else if (query_time(exchange, "since", &since) && query_time(exchange, "until", &until))
-        inquire(exchange, INQUIRY_STUDY, where, (struct window){since.value, until.value});
+               "a study needs a filter, or the parameter 'where': a condition on the view 'crashes'");
+    else if (exchange_accept(exchange,
+                             inquiry_status(inquirer->study(inquirer, exchange->server->table, where, &filter,
+                                                            &study, &error)),
+                             &error))
+        answer_json(exchange, MHD_HTTP_OK, study_to_json(&study, where));
 }

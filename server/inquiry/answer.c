@@ -1,6 +1,6 @@
 #include "server/inquiry/answer.h"
 
-#include "epidemiology/study.h"
+#include "epidemiology/study/condition.h"
 #include "schema/rows/write.h"
 #include "schema/user_sql.h"
 #include "schema/user_sql_cell.h"
@@ -81,35 +81,6 @@ static bool answer_query(struct store *store, const struct inquiry *inquiry, str
                             inquiry->most_bytes / MIB, inquiry->most_rows);
 }
 
-static json_t *numbers_of(struct store *store, const char *condition, struct error *error)
-{
-    GUARD(query_end) struct query query = {0};
-    GUARD(json_decref) json_t *numbers = json_array();
-    if (!user_cohort_start(store, condition, &query, NULL, error))
-        return NULL;
-    while (query_next(&query))
-        json_array_append_new(numbers, json_integer(column_integer(&query, 0)));
-    return user_query_finish(&query, error) ? TAKE(numbers) : NULL;
-}
-
-static bool answer_study(struct store *store, const struct inquiry *inquiry, struct buffer *out,
-                         struct error *error)
-{
-    GUARD(json_decref) json_t *numbers = NULL;
-    if (inquiry->kind == INQUIRY_COHORT && !(numbers = numbers_of(store, inquiry->sql, error)))
-        return false;
-    json_t *study = numbers && !json_array_size(numbers)
-                        ? json_object()
-                        : study_cohort(store, inquiry->sql, inquiry->window, error);
-    if (!study)
-        return false;
-    if (numbers)
-        json_object_set(study, "numbers", numbers);
-    append_json(out, study);
-    buffer_append_text(out, "\n");
-    return !out->overflowed || failure(error, "the answer is too large");
-}
-
 static enum inquiry_outcome answer(const struct inquiry *inquiry, const char *database, bool redact,
                                    struct buffer *out, struct error *error)
 {
@@ -119,7 +90,8 @@ static enum inquiry_outcome answer(const struct inquiry *inquiry, const char *da
         return INQUIRY_BROKEN;
     GUARD(user_sql_leave) struct user_sql_cell cell;
     user_sql_enter(&cell, store, redact);
-    if ((inquiry_is_study(inquiry) ? answer_study : answer_query)(store, inquiry, out, error))
+    if (inquiry->kind == INQUIRY_CONDITION ? condition_evaluate(store, inquiry->sql, out, error)
+                                           : answer_query(store, inquiry, out, error))
         return INQUIRY_ANSWERED;
     user_sql_explain(&cell, error);
     return INQUIRY_REFUSED;

@@ -2,11 +2,14 @@
 
 #include "base/stop.h"
 #include "base/system/lock.h"
+#include "epidemiology/study/sample.h"
 #include "ingest/pool/process.h"
 #include "ingest/pool/protocol.h"
 
 #include <poll.h>
 
+/* A condition takes a byte for each crash that was ever stored. */
+#define MOST_CONDITION_BYTES (256 * MIB)
 enum { LONGEST_WAIT_MS = 50 };
 
 struct child_inquirer {
@@ -88,12 +91,12 @@ static enum inquiry_outcome run_in_child(const struct child_inquirer *inquirer, 
         return INQUIRY_BROKEN;
     struct channel channel = channel_over(fd);
     struct message reply;
-    int64_t time = inquirer->time_limit * (inquiry_is_study(inquiry) ? STUDY_TIMES_AS_LONG : 1);
+    int64_t time = inquirer->time_limit * (inquiry->kind == INQUIRY_CONDITION ? STUDY_TIMES_AS_LONG : 1);
     ask(&channel, inquirer, inquiry);
     bool replied = await_reply(&channel, time, &reply, error);
-    enum inquiry_outcome outcome = replied            ? take_reply(reply.body, answer, error)
-                                   : stop_requested() ? INQUIRY_BUSY
-                                                      : INQUIRY_REFUSED;
+    enum inquiry_outcome outcome = stop_requested() ? INQUIRY_BUSY : INQUIRY_REFUSED;
+    if (replied)
+        outcome = take_reply(reply.body, answer, error);
     channel_release(&channel);
     child_process_end(pid, replied);
     return outcome;
@@ -110,11 +113,50 @@ static enum inquiry_outcome run_in_turn(struct inquirer *interface, const struct
     return outcome;
 }
 
+static bool study_here(const struct child_inquirer *inquirer, struct shared_table *shared,
+                       const struct crash_filter *filter, const struct condition *condition,
+                       struct study *study, struct error *error)
+{
+    GUARD(store_close) struct store *store = shared_table_connect(inquirer->database, error);
+    const struct crash_table *table = store ? shared_table_borrow(shared, store, error) : NULL;
+    if (!table)
+        return false;
+    struct study_sample *sample = study_sample_load(store, table, filter, condition, false, error);
+    shared_table_return(shared);
+    return sample && study_conclude(study, sample, store, error);
+}
+
+static enum inquiry_outcome study_in_turn(struct inquirer *interface, struct shared_table *shared,
+                                          const char *where, const struct crash_filter *filter,
+                                          struct study *study, struct error *error)
+{
+    struct child_inquirer *inquirer = (struct child_inquirer *)interface;
+    struct inquiry inquiry = {INQUIRY_CONDITION, where, .most_bytes = MOST_CONDITION_BYTES};
+    GUARD(buffer_release) struct buffer answer = {.limit = MOST_CONDITION_BYTES + MIB};
+    if (!begin_turn(inquirer, error))
+        return INQUIRY_BUSY;
+    enum inquiry_outcome outcome =
+        where ? run_in_child(inquirer, &inquiry, &answer, error) : INQUIRY_ANSWERED;
+    if (outcome == INQUIRY_ANSWERED && where && !condition_in(&answer)) {
+        error_set(error, "the query's answer cannot be read");
+        outcome = INQUIRY_BROKEN;
+    }
+    if (outcome == INQUIRY_ANSWERED &&
+        !study_here(inquirer, shared, filter, condition_in(&answer), study, error))
+        outcome = INQUIRY_BROKEN;
+    end_turn(inquirer);
+    return outcome;
+}
+
 struct inquirer *inquirer_new(const char *database, bool redact, int64_t time_limit)
 {
     struct child_inquirer *inquirer = NEW(struct child_inquirer);
-    *inquirer = (struct child_inquirer){
-        {run_in_turn}, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, database, redact, time_limit};
+    *inquirer = (struct child_inquirer){{run_in_turn, study_in_turn},
+                                        PTHREAD_MUTEX_INITIALIZER,
+                                        PTHREAD_COND_INITIALIZER,
+                                        database,
+                                        redact,
+                                        time_limit};
     return &inquirer->interface;
 }
 

@@ -41,6 +41,8 @@ void part_cohort_summary(struct web_page *page, const struct cohort_summary *coh
     html(page->out, "<dl class=\"figures\">");
     page_figure(page, "Crashes", format_count(arena, crashes),
                 arena_format(arena, "%s of all", format_share(arena, share)));
+    if (cohort->episodes < cohort->crashes)
+        page_figure(page, "Episodes", format_count(arena, cohort->episodes), "a crash loop is one");
     page_figure(page, "Hosts",
                 format_count(arena, (int64_t)tally_column(page, members, CRASH_HOST, 0).distinct), NULL);
     if (on_suspects)

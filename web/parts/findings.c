@@ -11,8 +11,15 @@ static const char *const CAPTIONS[FINDING_KINDS] = {SPLIT_CAPTION,   "Hardware",
 static void write_links(struct web_page *page, const struct fleet_finding *finding)
 {
     html(page->out, "<p class=\"chips\">");
-    for (size_t i = 0; i < MIN(finding->labels.count, MOST_LINKS); i++)
-        link_label(page, finding->labels.items[i]);
+    for (size_t i = 0; i < MIN(finding->labels.count, MOST_LINKS); i++) {
+        const char *label = finding->labels.items[i];
+        /* The halves of a study that has two causes are studies too. */
+        if (page->study)
+            write_link(page, list_address(page, "label", label), "chip",
+                       arena_format(page->arena, "Study only %s →", label));
+        else
+            link_label(page, label);
+    }
     for (size_t i = 0; i < MIN(finding->hosts.count, MOST_LINKS); i++)
         link_or_text(page, page_address(page, PAGE_HOST, finding->hosts.items[i]), "chip",
                      finding->hosts.items[i]);
@@ -56,7 +63,7 @@ static void write_finding(struct web_page *page, const struct fleet_finding *fin
 /* A host's verdict and a cohort's own finding stand on their pages already; a split is news to each. */
 static bool belongs_here(const struct web_page *page, const struct fleet_finding *finding)
 {
-    if (page->kind == PAGE_OVERVIEW)
+    if (page->kind == PAGE_OVERVIEW || page->study)
         return true;
     if (!page->key || finding->kind != FINDING_SPLIT)
         return false;
@@ -96,7 +103,7 @@ bool part_findings(struct web_page *page)
 {
     GUARD(vector_release) finding_list current = {0}, settled = {0}, open = {0}, folded = {0};
     bool overview = page->kind == PAGE_OVERVIEW;
-    FOR_EACH (finding, &page->website->overview.findings)
+    FOR_EACH (finding, page->study ? &page->study->findings : &page->website->overview.findings)
         if (belongs_here(page, finding))
             *vector_add(overview && settled_state(page, finding) != STATE_OPEN ? &settled : &current) =
                 *finding;

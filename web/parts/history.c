@@ -36,8 +36,8 @@ void part_cluster_history(struct web_page *page, const struct cohort_summary *cl
     if (!page_check(page, lead_up_of_cluster(&lead_up, cluster, page->error)) || !lead_up.strips.count)
         return;
     card_start(page, "The half hour before",
-               arena_format(page->arena, "%s with host history, aligned at the crash",
-                            format_crashes(page->arena, (int64_t)lead_up.crashes)));
+               arena_format(page->arena, "The latest %s with host history, each aligned at its first crash",
+                            counted(lead_up.crashes, "episode").text));
     chart_history(page, &lead_up);
     card_finish(page);
 }

@@ -8,8 +8,8 @@ static enum exit_status run(const struct invocation *call)
     const char *where = flag_text(call, "where");
     if (!flag_filter(call, &arena, &listing.filter) || !flag_prices(call, &listing.prices))
         return EXIT_USAGE;
-    if (!where)
-        return usage_error(call, "study needs --where SQL");
+    if (!where && !filter_is_set(&listing.filter))
+        return usage_error(call, "study needs --where SQL or a filter");
     struct error error;
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
     return store && print_study(store, where, &listing, &error) ? EXIT_DONE : command_failed(&error);
@@ -17,10 +17,12 @@ static enum exit_status run(const struct invocation *call)
 
 const struct command study_command = {
     .name = "study",
-    .arguments = "--where SQL",
+
     .summary = "find the factors, the onset and the hosts of any set of crashes",
-    .description = "Treats the crashes that meet a condition as one cohort, and finds what they go with, "
-                   "when they began, and their commonest labels, hosts and clusters.",
+    .description = "Treats the crashes that pass the filters and meet a condition as one cohort, and finds "
+                   "what they go with, "
+                   "when they began, and their commonest labels, hosts and clusters. A term on time, place "
+                   "or build narrows what they are compared with too.",
     .flags = (const struct flag[]){{"where", "SQL", "which crashes: a condition on the view 'crashes'"},
 
                                    PRICE_FLAGS,

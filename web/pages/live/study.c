@@ -1,6 +1,7 @@
-/* The page of any cohort that an SQL condition picks. */
+/* The page of any cohort that a filter and an SQL condition pick. */
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
+#include "web/filter.h"
 #include "web/pages/pages.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/crashes.h"
@@ -14,8 +15,7 @@ static void write_examples(struct web_page *page)
     card_start(page, "Examples", NULL);
     html(page->out, "<div class=\"choices\">");
     for (size_t i = 0; i < COUNT_OF(EXAMPLES); i++)
-        html(page->out, "<a href=\"%s\"><code>%s</code></a>",
-             address_with(page->arena, page_address(page, PAGE_STUDY, NULL), "where", EXAMPLES[i]),
+        html(page->out, "<a href=\"%s\"><code>%s</code></a>", list_address(page, "where", EXAMPLES[i]),
              EXAMPLES[i]);
     html(page->out, "</div>");
     card_finish(page);
@@ -23,10 +23,10 @@ static void write_examples(struct web_page *page)
 
 static void write_cohort(struct web_page *page, const member_list *members)
 {
-    struct cohort_summary cohort = cohort_from_json(page->arena, page->result);
-    part_cohort_summary(page, &cohort, members);
+    const struct cohort_summary *cohort = &page->study->summary;
+    part_cohort_summary(page, cohort, members);
     html(page->out, "<div class=\"columns\"><div>");
-    part_cohort_charts(page, &cohort, members);
+    part_cohort_charts(page, cohort, members);
     chart_host_map(page, members);
     part_top_clusters(page, members, "Clusters", NULL);
     chart_flame(page, members);
@@ -38,22 +38,25 @@ static void write_cohort(struct web_page *page, const member_list *members)
 
 void write_study(struct web_page *page)
 {
-    GUARD(vector_release) member_list members = {0};
-    const json_t *numbers = json_object_get(page->result, "numbers");
-    for (size_t i = 0; i < json_array_size(numbers); i++) {
-        const struct crash_row *row =
-            crash_table_find(page->website->table, json_integer_value(json_array_get(numbers, i)));
-        if (row)
-            *vector_add(&members) = row;
+    GUARD(vector_release) member_list members = filter_members(page);
+    member_list chosen = {members.items};
+    FOR_EACH_MEMBER (member, &members) {
+        const struct value_set *selected = page->study ? &page->study->selected : NULL;
+        if (selected && crash_value(member, CRASH_NUMBER) < selected->size &&
+            value_set_matches(selected, member))
+            chosen.items[chosen.count++] = member;
     }
+    members.count = chosen.count;
     page->unlisted = true;
 
     page_start_titled(page, "Study",
                       "The factors, the onset and the hosts of any cohort: "
-                      "give a condition on the view 'crashes'.");
+                      "choose filters, or give a condition on the view 'crashes'.");
+    write_filter_bar(page, "q", "Search by symbol");
+    start_list_form(page, "condition", "where", NULL);
     html(page->out,
-         "<form class=\"condition\"><label for=\"where\">WHERE</label>"
-         "<input id=\"where\" name=\"where\" value=\"%s\" required spellcheck=\"false\""
+         "<label for=\"where\">WHERE</label>"
+         "<input id=\"where\" name=\"where\" value=\"%s\"  spellcheck=\"false\""
          " placeholder=\"signal = 'SIGILL'\">"
          "<button class=\"button primary\">Study</button></form>",
          page_parameter(page, "where"));
@@ -61,7 +64,7 @@ void write_study(struct web_page *page)
         write_cohort(page, &members);
     } else {
         html(page->out, "</header>");
-        if (page->complaint || page->result)
+        if (page->complaint || page->study)
             html(page->out, "<p class=\"alert %s\" role=\"alert\">%s</p>", page->complaint ? "failing" : "",
                  page->complaint ? page->complaint : "No crash meets that condition.");
         write_examples(page);

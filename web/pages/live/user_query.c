@@ -1,21 +1,26 @@
 #include "web/pages/live/user_query.h"
 
 #include "web/actions.h"
+#include "web/filter.h"
 
 enum { MOST_ROWS = 1000, MOST_CELLS = 50000, MOST_CSV_ROWS = 1000000 };
 #define MOST_SHOWN_BYTES (2 * MIB)
-#define MOST_COHORT_BYTES (256 * MIB)
 
-static void inquire(struct web_page *page, const struct inquiry *inquiry)
+/* What is the user's fault stands on the page, beside the form. Returns whether all is well. */
+static bool take_status(struct web_page *page, int status)
 {
-    GUARD(buffer_release) struct buffer text = {.limit = MOST_COHORT_BYTES};
+    page->status = status;
+    page->complaint = status ? arena_copy(page->arena, page->error->message) : NULL;
+    return page_check(page, status != 500) && !status;
+}
+
+static void run_query(struct web_page *page, const char *sql)
+{
+    struct inquiry inquiry = {INQUIRY_ROWS, sql, MOST_ROWS, MOST_CELLS, MOST_SHOWN_BYTES};
+    GUARD(buffer_release) struct buffer text = {.limit = 2 * MOST_SHOWN_BYTES};
     int64_t began = time_monotonic();
-    page->status = action_inquire(page->website->inquirer, inquiry, &text, page->error);
-    if (page->status) {
-        page->complaint = arena_copy(page->arena, page->error->message);
-        page_check(page, page->status != 500);
+    if (!take_status(page, action_inquire(page->website->inquirer, &inquiry, &text, page->error)))
         return;
-    }
     json_t *result = json_loads(buffer_text(&text), 0, NULL);
     if (!result)
         error_set(page->error, "the query's answer cannot be read");
@@ -23,14 +28,24 @@ static void inquire(struct web_page *page, const struct inquiry *inquiry)
     page->result = page_hold(page, result);
 }
 
-void user_query_run(struct web_page *page)
+static void run_study(struct web_page *page, struct study *study)
 {
-    const char *sql;
-    if (page->kind == PAGE_CONSOLE && (sql = page_parameter(page, "q")))
-        inquire(page, &(struct inquiry){INQUIRY_ROWS, sql, MOST_ROWS, MOST_CELLS, MOST_SHOWN_BYTES});
-    if (page->kind == PAGE_STUDY && (sql = page_parameter(page, "where")))
-        inquire(page,
-                &(struct inquiry){INQUIRY_COHORT, sql, .most_bytes = MOST_COHORT_BYTES, .window = ALL_TIME});
+    const char *where = page_parameter(page, "where");
+    struct crash_filter filter = page_filter(page);
+    if (page->failed || (!where && !filter_is_set(&filter)))
+        return;
+    struct inquirer *inquirer = page->website->inquirer;
+    if (take_status(page, inquiry_status(inquirer->study(inquirer, page->website->shared, where, &filter,
+                                                         study, page->error))))
+        page->study = study;
+}
+
+void user_query_run(struct web_page *page, struct study *study)
+{
+    if (page->kind == PAGE_CONSOLE && page_parameter(page, "q"))
+        run_query(page, page_parameter(page, "q"));
+    if (page->kind == PAGE_STUDY)
+        run_study(page, study);
 }
 
 void user_query_as_csv(struct web_page *page)

@@ -9,6 +9,6 @@
 /* Does nothing if the page has no SQL. Otherwise it sets the page's `result`: for the console the JSON of
  * INQUIRY_ROWS with `milliseconds`, and for a study that of INQUIRY_COHORT. For SQL that is refused it sets
  * the `complaint`, to be shown beside it. */
-void user_query_run(struct web_page *page);
+void user_query_run(struct web_page *page, struct study *study);
 /* Writes all of the console's rows in place of a page, or fails if they do not fit. */
 void user_query_as_csv(struct web_page *page);

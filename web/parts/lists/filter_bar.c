@@ -18,8 +18,7 @@ static void start_choice(struct web_page *page, const char *name, const char *va
          text_equal(page_parameter(page, name), value) ? "true" : "false");
 }
 
-/* A form that keeps the list as it is, but for its own fields. */
-static void start_form(struct web_page *page, const char *classes, const char *own, const char *other)
+void start_list_form(struct web_page *page, const char *classes, const char *own, const char *other)
 {
     const char *key;
     json_t *value;
@@ -58,7 +57,7 @@ static void write_time_menu(struct web_page *page)
         start_choice(page, "since", PERIODS[i][0]);
         html(page->out, "<span>%s</span></a>", PERIODS[i][1]);
     }
-    start_form(page, "fields", "since", "until");
+    start_list_form(page, "fields", "since", "until");
     html(page->out,
          "<label>Since <input name=\"since\" value=\"%s\" placeholder=\"2026-03-01, or 36h\"></label>"
          "<label>Before <input name=\"until\" value=\"%s\" placeholder=\"2026-03-02 14:00\"></label>"
@@ -81,7 +80,7 @@ static void write_name_menu(struct web_page *page, const char *name, const char 
              format_count(page->arena, choice->crashes));
     }
     if (choices->distinct > MOST_CHOICES) {
-        start_form(page, "fields", name, NULL);
+        start_list_form(page, "fields", name, NULL);
         html(page->out, "<label>Another <input name=\"%s\"></label></form>", name);
     }
     html(page->out, "</div></details>");
@@ -112,7 +111,7 @@ void write_filter_bar(struct web_page *page, const char *searched, const char *h
     write_name_menu(page, "program", "All programs", &programs);
     write_name_menu(page, "label", "All labels", &page->website->labels);
     html(page->out, "</div>");
-    start_form(page, "find", searched, NULL);
+    start_list_form(page, "find", searched, NULL);
     write_icon(page, "search");
     html(page->out,
          "<input type=\"search\" name=\"%s\" value=\"%s\" placeholder=\"%s\" aria-label=\"%s\"></form>",

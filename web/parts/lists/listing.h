@@ -46,6 +46,8 @@ void write_tabs(struct web_page *page, const char *name, const struct tab *tabs,
 /* Which of them the address chooses. */
 size_t chosen_tab(struct web_page *page, const char *name, const struct tab *tabs, size_t count);
 
+/* Opens a form that keeps the list as it is, but for its own one or two fields. */
+void start_list_form(struct web_page *page, const char *classes, const char *own, const char *other);
 /* The menus of time, program and label, a box that sets the parameter `searched`, and a chip for each other
  * part of the filter. */
 void write_filter_bar(struct web_page *page, const char *searched, const char *hint);

@@ -1,0 +1,211 @@
+#include "epidemiology/study/slices.h"
+
+#include <math.h>
+
+enum slice_key {
+    KEY_ID,
+    KEY_LABEL,
+    KEY_SYMBOL,
+    KEY_HOST,
+    KEY_PHYSICAL_HOST,
+    KEY_CPU,
+    KEY_CPU_MODEL,
+    KEY_PROGRAM,
+    KEY_BUILD_ID,
+    KEY_OTHER
+};
+static const char *const KEYS[] = {"id",  "label",     "symbol",  "host",     "physical_host",
+                                   "cpu", "cpu_model", "program", "build_id", NULL};
+
+struct slice {
+    const char *value; /* NULL for the crashes that have none */
+    struct cohort cohort;
+    int64_t crashes;
+};
+typedef VECTOR(struct slice) slice_list;
+
+static enum slice_key key_named(const char *name)
+{
+    enum slice_key key = 0;
+    while (KEYS[key] && strcmp(KEYS[key], name))
+        key++;
+    return key;
+}
+
+bool is_slice_key(const struct study_sample *sample, const char *key)
+{
+    const struct population *population = sample->survey.population;
+    return key_named(key) != KEY_OTHER || (map_get(&population->traits.names, key, strlen(key)) &&
+                                           strcmp(key, "module") && strcmp(key, "host_age"));
+}
+
+static const char *trait_value(const struct trait *trait)
+{
+    return trait ? trait->value : NULL;
+}
+
+static const char *value_of(const struct episode *crash, enum slice_key key, const char *name,
+                            struct phrase *room)
+{
+    const char *listed = crash->life ? trait_set_value(&crash->life->traits, name) : NULL;
+    switch (key) {
+    case KEY_ID:
+        return crash->type->group[BY_CLUSTER]->name;
+    case KEY_LABEL:
+        return crash->type->group[BY_LABEL]->name;
+    case KEY_SYMBOL:
+        return crash->type->group[BY_SYMBOL]->name;
+    case KEY_HOST:
+        return crash->life ? crash->life->name : NULL;
+    case KEY_PHYSICAL_HOST:
+        return crash->machine && crash->machine->physical ? crash->machine->name : NULL;
+    case KEY_CPU:
+        snprintf(room->text, sizeof room->text, "%d", crash->cpu);
+        return crash->cpu < 0 ? NULL : room->text;
+    case KEY_CPU_MODEL:
+        return listed ? listed : trait_value(crash->cpu_model);
+    case KEY_PROGRAM:
+        return trait_value(crash->build->program);
+    case KEY_BUILD_ID:
+        return trait_value(crash->build->id);
+    default:
+        return listed ? listed : trait_set_value(crash->labels, name);
+    }
+}
+
+static int by_size(const void *first, const void *second)
+{
+    const struct slice *a = first, *b = second;
+    if (a->crashes != b->crashes)
+        return COMPARE(b->crashes, a->crashes);
+    return a->value && b->value ? strverscmp(a->value, b->value) : COMPARE(b->value, a->value);
+}
+
+/* The texts and the cohorts are in the arena. The caller releases the list. */
+static slice_list slices_of(struct cohort cohort, const char *name, struct arena *arena)
+{
+    GUARD(map_release) struct map places = {0}; /* from a value to its place in the list, plus one */
+    GUARD(free) uint32_t *place_of = must_allocate(cohort.count, sizeof *place_of);
+    enum slice_key key = key_named(name);
+    slice_list slices = {0};
+    for (size_t i = 0; i < cohort.count; i++) {
+        struct phrase room;
+        const char *value = value_of(cohort.items[i], key, name, &room);
+        struct map_entry *entry = map_add(&places, value ?: "", value ? strlen(value) + 1 : 0);
+        if (!entry->value) {
+            vector_add(&slices)->value = key == KEY_CPU ? arena_copy(arena, value) : value;
+            entry->value = (void *)slices.count; // NOLINT(performance-no-int-to-ptr): maps hold pointers
+        }
+        place_of[i] = (uint32_t)(size_t)entry->value - 1;
+        slices.items[place_of[i]].cohort.count++;
+        slices.items[place_of[i]].crashes += cohort.items[i]->crashes;
+    }
+    FOR_EACH (slice, &slices)
+        slice->cohort = (struct cohort){arena_allocate(arena, slice->cohort.count, sizeof(struct episode *))};
+    for (size_t i = 0; i < cohort.count; i++) {
+        struct cohort *own = &slices.items[place_of[i]].cohort;
+        own->items[own->count++] = cohort.items[i];
+    }
+    vector_sort(&slices, by_size);
+    return slices;
+}
+
+/* What is kept from one slice to the next. */
+struct slice_counter {
+    struct study_sample *sample;
+    const char *name;
+    int64_t total;
+    const struct slice **life_met_by, **cluster_met_by; /* by their indexes */
+};
+
+static bool meets(const struct slice **met_by, const struct slice *slice)
+{
+    bool first = *met_by != slice;
+    *met_by = slice;
+    return first;
+}
+
+static json_t *count_slice(const struct slice_counter *counter, const struct slice *slice)
+{
+    struct window seen = EMPTY_WINDOW;
+    int64_t hosts = 0, clusters = 0;
+    double price = 0, priced = 0;
+    json_t *labels = json_object();
+    FOR_EACH (each, &slice->cohort) {
+        const struct episode *episode = *each;
+        hosts += episode->life && meets(&counter->life_met_by[episode->life->index], slice);
+        clusters += meets(&counter->cluster_met_by[episode->type->group[BY_CLUSTER]->index], slice);
+        count_member(labels, episode->type->group[BY_LABEL]->name, episode->crashes);
+        if (episode->time != NO_TIME)
+            seen = (struct window){MIN(seen.since, episode->time), MAX(seen.until, episode->last)};
+        if (episode->life && !isnan(episode->life->price)) {
+            price += episode->life->price * episode->crashes;
+            priced += episode->crashes;
+        }
+    }
+    return object_of((const struct json_member[]){
+        {"crashes", json_integer(slice->crashes)},
+        {"share", number_json((double)slice->crashes / (double)counter->total)},
+        {"hosts", json_integer(hosts)},
+        {"clusters", json_integer(clusters)},
+        {"labels", labels},
+        {"first_seen", time_json(seen.since)},
+        {"last_seen", time_json(seen.until)},
+        {"hourly_price", number_json(priced > 0 ? price / priced : NAN)},
+        {0},
+    });
+}
+
+/* Of the life that crashed last, which is the one that the name most likely means now. */
+static const char *slice_verdict(const struct study_sample *sample, const struct slice *slice)
+{
+    const struct episode *last = slice->cohort.items[0];
+    FOR_EACH (episode, &slice->cohort)
+        if ((*episode)->last > last->last)
+            last = *episode;
+    return last->life ? verdict_name(sample->verdicts[last->life->index]) : NULL;
+}
+
+static json_t *split_json(struct study_sample *sample, const struct slice *slice)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const struct fleet_finding *split =
+        slice->value ? find_split(&sample->survey, slice->cohort, slice->value, &arena) : NULL;
+    return text_json(split ? split->text : NULL);
+}
+
+static json_t *slice_json(const struct slice_counter *counter, const struct slice *slice)
+{
+    enum slice_key key = key_named(counter->name);
+    const struct episode *first = slice->cohort.items[0];
+    json_t *object = json_object();
+    json_object_set_new(object, counter->name,
+                        key == KEY_CPU && slice->value ? json_integer(first->cpu) : text_json(slice->value));
+    if (key == KEY_ID)
+        json_object_set_new(object, "signature", text_json(first->type->group[BY_CLUSTER]->signature));
+    if (key == KEY_HOST)
+        json_object_set_new(object, "verdict", text_json(slice_verdict(counter->sample, slice)));
+    json_object_update_missing_new(object, count_slice(counter, slice));
+    if (key == KEY_SYMBOL)
+        json_object_set_new(object, "split", split_json(counter->sample, slice));
+    return object;
+}
+
+size_t each_slice(struct study_sample *sample, const char *name, size_t most, result_visitor *visit,
+                  void *context)
+{
+    const struct population *population = sample->survey.population;
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(vector_release) slice_list slices = slices_of(sample->cohort, name, &arena);
+    struct slice_counter counter = {
+        sample, name, .life_met_by = arena_allocate(&arena, population->lives.count, sizeof(struct slice *)),
+        .cluster_met_by =
+            arena_allocate(&arena, population->groups[BY_CLUSTER].count, sizeof(struct slice *))};
+    FOR_EACH (slice, &slices)
+        counter.total += slice->crashes;
+    for (size_t i = 0; i < MIN(most, slices.count); i++) {
+        GUARD(json_decref) json_t *json = slice_json(&counter, &slices.items[i]);
+        visit(json, context);
+    }
+    return slices.count;
+}
