@@ -24,6 +24,9 @@ static void report_gaps(struct record *record, const struct module *module, cons
                            name);
     if (build && build->dwarf_problem)
         record_add_problem(record, "the debug info of %s is not used: %s", name, build->dwarf_problem);
+    if (module->lacks_inlined_names)
+        record_add_problem(
+            record, "the debug info of %s does not name some inlined calls, so they are left out", name);
     if (module->lacks_split_unit)
         record_add_problem(
             record,

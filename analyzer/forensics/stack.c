@@ -35,6 +35,7 @@ static void add_frame(struct crash *crash, const struct walked_frame *walked, fr
     if (module) {
         module->is_on_stack = true;
         module->lacks_split_unit |= location.lacks_split_unit;
+        module->lacks_inlined_names |= location.lacks_inlined_names;
         frame.module = record_text(record, module->name);
     } else if (memory_is_code(crash->process, walked->pc)) {
         frame.kind = FRAME_GENERATED;

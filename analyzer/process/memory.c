@@ -54,7 +54,7 @@ bool memory_allows(struct process *process, uint64_t address, uint32_t flags)
     struct module *module = module_at(process, address);
     if (!module || !(flags & PF_X))
         return !(flags & (PF_W | PF_X)) && core_mapping(&process->core, address);
-    if (!module->header_size)
+    if (!module->text_end)
         module_build(process, module);
     return !module->text_end || (address >= module->text_start && address < module->text_end);
 }

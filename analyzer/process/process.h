@@ -23,7 +23,7 @@ struct module {
 
     struct build *build; /* through module_build */
     bool looked_up, matched_by_name;
-    bool is_on_stack, lacks_split_unit;
+    bool is_on_stack, lacks_split_unit, lacks_inlined_names;
 };
 
 struct process {
