@@ -1,6 +1,8 @@
 /* Network interfaces, and InfiniBand and RoCE ports. */
 #include "host/probe/parts.h"
 
+#include "schema/samples/devices.h"
+
 #include <fnmatch.h>
 
 #define NETDEV "sys/class/net"
@@ -28,10 +30,6 @@ static const struct {
      {"tx_carrier_errors", "tx_aborted_errors", "tx_window_errors", "tx_heartbeat_errors"}},
 };
 
-/* A node has one of these for each pod or guest, under a name that is never used again. */
-static const char *const GUEST_ENDS[] = {
-    "veth*", "cali*", "lxc*", "azv*", "eni???????????", "gke*", "tap*", "vnet*", "br-????????????", "ifb*"};
-
 static bool matches_any(const char *const *patterns, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++)
@@ -43,8 +41,7 @@ static bool matches_any(const char *const *patterns, size_t count, const char *n
 static bool is_wanted(const struct probe *probe, const char *name)
 {
     const text_list *chosen = &probe->options.nics;
-    return chosen->count ? matches_any(chosen->items, chosen->count, name)
-                         : !matches_any(GUEST_ENDS, COUNT_OF(GUEST_ENDS), name);
+    return chosen->count ? matches_any(chosen->items, chosen->count, name) : !device_is_guest_end(name);
 }
 
 static bool add_interface(struct probe *probe, struct sample *sample, const char *name)

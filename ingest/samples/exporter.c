@@ -1,6 +1,7 @@
 #include "ingest/samples/exporter.h"
 
 #include "base/text.h"
+#include "schema/samples/devices.h"
 #include "schema/samples/names.h"
 
 #include <ctype.h>
@@ -90,20 +91,12 @@ void learn_target_labels(const struct exported *exported, struct map *target_lab
             map_add(target_labels, label->key, strlen(label->key))->value = target_labels;
 }
 
-static bool is_pod_device(const char *device)
-{
-    for (const char *at = POD_DEVICES; device && at; at = strchr(at, '|') ? strchr(at, '|') + 1 : NULL)
-        if (!strncmp(device, at, strcspn(at, "|")))
-            return true;
-    return false;
-}
-
 static bool is_wanted(const struct sample_import *import, const struct exported *exported)
 {
     if (!import->metrics && text_equal(exported->name, "node_interrupts_total"))
         return text_equal(exported_label(exported, "type"), "MCE");
     return !regexec(&import->wanted, exported->name, 0, NULL, 0) &&
-           (import->metrics || !is_pod_device(exported_label(exported, "device")));
+           (import->metrics || !device_is_guest_end(exported_label(exported, "device")));
 }
 
 static int by_key(const void *a, const void *b)

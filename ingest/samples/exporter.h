@@ -6,8 +6,6 @@
 #define BOOT_TIME_METRIC "node_boot_time_seconds"
 #define TIME_METRIC "node_time_seconds"
 #define UNAME_METRIC "node_uname_info"
-/* How the names begin of a container's end of the network, which comes and goes with it and never returns. */
-#define POD_DEVICES "veth|cali|lxc"
 
 struct exported_label {
     const char *key, *value;

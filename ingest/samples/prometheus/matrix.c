@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ingest/samples/prometheus/prometheus.h"
 #include "net/url.h"
+#include "schema/samples/devices.h"
 #include "schema/samples/names.h"
 
 #include <inttypes.h>
@@ -117,7 +118,9 @@ bool prometheus_fetch(struct prometheus *server, const char *host, const char *t
     GUARD(matrix_release) struct matrix matrix = {import, host, nodename};
     const char *names = arena_format(&matrix.arena, "up|" BOOT_TIME_METRIC "|" UNAME_METRIC "|%s",
                                      import->metrics ? import->metrics : USUAL_METRICS);
-    const char *others = import->metrics ? "" : "device!~\"(" POD_DEVICES ").*\",";
+    const char *others = import->metrics ? ""
+                                         : arena_format(&matrix.arena, "device!~\"%s\",",
+                                                        guest_ends_expression(&matrix.arena));
     /* Interrupts have a series for each CPU and line, so they are asked for apart. */
     const char *queries[] = {
         query_for(&matrix.arena, server, names, others, target, since, until),

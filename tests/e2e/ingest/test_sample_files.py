@@ -142,6 +142,8 @@ node_cpu_seconds_total{{cpu="0",mode="idle"}} 5
 node_infiniband_np_cnp_packets_sent_total{{port="1", device="mlx5_0",}} NaN
 {BYTES} {received:e}
 node_network_receive_bytes_total{{device="veth1f"}} 1
+node_network_receive_bytes_total{{device="eni0a1b2c3d4e5"}} 1
+node_network_receive_bytes_total{{device="azv5c0ffee"}} 1
 node_time_seconds {START + seconds:.9e}
 node_uname_info{{nodename="web-1",version="#1 SMP \\"x\\""}} 1
 """
