@@ -9,7 +9,8 @@
 
 const struct flag COMMON_FLAGS[] = {
     {"db", "FILE", "the database, where one is used (default: $EPICORE_DB, or epicore.db)"},
-    {"symbols", "DIR", "where to look for binaries and debug files, where cores are read; repeatable"},
+    {"symbols", "DIR",
+     "a folder, file or package of binaries and debug files, where cores are read; repeatable"},
     {"json", NULL, "print one JSON object a line"},
     {"help", NULL, "print this help"},
     {0},

@@ -3,6 +3,7 @@
 #include "base/time.h"
 #include "ingest/pool/pool.h"
 #include "ingest/pool/task.h"
+#include "ingest/symbols/package.h"
 
 enum { MOST_REMOTE = 64 };
 /* A local file above this size may be a long stream, so nothing is queued behind it. */
@@ -20,6 +21,18 @@ struct pipeline {
     size_t remote;
 };
 
+/* The children then find each package in the cache. */
+static void check_named_symbols(struct pipeline_options *options)
+{
+    FOR_EACH (path, &options->child.analyzer.symbols) {
+        GUARD(package_release) struct package package = {0};
+        if (package_is_possible(*path))
+            package_open(&package, *path, &(struct package_options){&options->fetcher.cache});
+        if (package.problem)
+            options->fetcher.warn(arena_format(&package.arena, "--symbols %s: %s", *path, package.problem));
+    }
+}
+
 struct pipeline *pipeline_new(struct http *http, const struct pipeline_options *options)
 {
     struct pipeline *pipeline = NEW(struct pipeline);
@@ -29,6 +42,7 @@ struct pipeline *pipeline_new(struct http *http, const struct pipeline_options *
     child->tiers[TIER_PATTERNS] = options->fetcher.patterns.count > 0;
     child->tiers[TIER_DEBUGINFOD] = options->fetcher.debuginfod != NULL;
     child->cache = options->fetcher.cache;
+    check_named_symbols(&pipeline->options);
     pipeline->pool = pool_new(options->jobs, options->time_limit, child,
                               (struct pool_events){task_on_message, task_on_lost});
     pool_warm(pipeline->pool);

@@ -51,6 +51,13 @@ bool flag_facts(const struct invocation *call, struct facts *facts)
     return true;
 }
 
+bool flag_symbol_cache(const struct invocation *call, struct arena *arena, struct symbol_cache *cache)
+{
+    *cache = (struct symbol_cache){flag_text(call, "symbol-cache") ?: symbol_cache_default_folder(arena),
+                                   10 * GIB};
+    return flag_size(call, "symbol-cache-limit", 1, &cache->limit);
+}
+
 static bool read_symbols(const struct invocation *call, struct reading_options *options)
 {
     struct analyzer_options *analyzer = &options->pipeline.child.analyzer;
@@ -65,9 +72,7 @@ static bool read_symbols(const struct invocation *call, struct reading_options *
     }
     analyzer->sysroot = flag_text(call, "sysroot");
     fetcher->debuginfod = setting(&options->arena, "DEBUGINFOD_URLS", NULL);
-    fetcher->cache.folder = flag_text(call, "symbol-cache") ?: symbol_cache_default_folder(&options->arena);
-    return flag_paths_exist(call, "sysroot") &&
-           flag_size(call, "symbol-cache-limit", 1, &fetcher->cache.limit);
+    return flag_paths_exist(call, "sysroot") && flag_symbol_cache(call, &options->arena, &fetcher->cache);
 }
 
 static int64_t default_jobs(void)
@@ -88,7 +93,7 @@ bool flag_reading_options(const struct invocation *call, struct reading_options 
 {
     *options = (struct reading_options){
         .pipeline = {.child.memory_limit = 4 * GIB,
-                     .fetcher = {.cache.limit = 10 * GIB, .warn = progress_warn},
+                     .fetcher = {.warn = progress_warn},
                      .time_limit = 2 * MINUTE},
         .spool_limit = 16 * GIB,
         .failed = progress_failure,

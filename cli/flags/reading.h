@@ -23,10 +23,12 @@
 #define HTTP_FLAGS \
     {"retries", "N", "how often to repeat a request that fails (default: 5)"}, \
     {"timeout", "DURATION", "how long a server may be silent (default: 30s)"}
+#define SYMBOL_CACHE_FLAGS \
+    {"symbol-cache", "DIR", "where to keep fetched and unpacked symbols (default: ~/.cache/epicore/symbols)"}, \
+    {"symbol-cache-limit", "SIZE", "how large that may grow (default: 10G)"}
 #define WORKER_FLAGS \
     {"sysroot", "DIR", "where the paths that the cores record are rooted"}, \
-    {"symbol-cache", "DIR", "where to keep fetched symbols (default: ~/.cache/epicore/symbols)"}, \
-    {"symbol-cache-limit", "SIZE", "how large that may grow (default: 10G)"}, \
+    SYMBOL_CACHE_FLAGS, \
     {"jobs", "N", "how many cores to analyze at once (default: the number of CPUs, up to 16)"}, \
     {"memory-limit", "SIZE", "the most memory for each job (default: 4G)"}, \
     {"time-limit", "DURATION", "how long a job may go without progress (default: 2m)"}, \
@@ -38,3 +40,5 @@ MUST_CHECK bool flag_reading_options(const struct invocation *call, struct readi
 MUST_CHECK bool flag_facts(const struct invocation *call, struct facts *facts);
 MUST_CHECK bool flag_http_options(const struct invocation *call, struct http_options *options);
 MUST_CHECK bool flag_path_patterns(const struct invocation *call, text_list *patterns);
+MUST_CHECK bool flag_symbol_cache(const struct invocation *call, struct arena *arena,
+                                  struct symbol_cache *cache);

@@ -15,6 +15,7 @@ struct child {
     struct map full_sites; /* sites */
     struct map asked;      /* wishes that have been made */
     struct map offered;    /* folders of cores that have been offered as symbols */
+    enum { NO_PACKAGES_OFFERED, NAMED_PACKAGES_OFFERED, ALL_PACKAGES_OFFERED } packages;
     int64_t alive_at;
 };
 

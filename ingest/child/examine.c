@@ -1,6 +1,7 @@
 #include "ingest/child/examine.h"
 
 #include "base/text.h"
+#include "ingest/child/packages.h"
 #include "ingest/symbols/wants.h"
 #include "record/fields.h"
 
@@ -39,6 +40,8 @@ static bool ask_for_symbols(struct child *child, const struct record *record, en
 
 static bool find_more_symbols(struct child *child, const struct record *record, const char *folder)
 {
+    if (record_lacks_lines(record) && child_offer_found_packages(child))
+        return true;
     if (folder && record_lacks_names(record) && child_remember(&child->offered, folder, strlen(folder))) {
         analyzer_add_symbols(child->analyzer, folder);
         return true;
@@ -51,6 +54,7 @@ static bool find_more_symbols(struct child *child, const struct record *record, 
 
 static enum outcome analyze(struct child *child, struct examination *examination, struct record **record)
 {
+    child_offer_named_packages(child);
     for (int round = 0;; round++) {
         enum outcome outcome = analyzer_run(child->analyzer, examination->image, record, &examination->error);
         if (outcome != OUTCOME_DONE || round == MOST_SYMBOL_ROUNDS ||

@@ -48,9 +48,11 @@ static void run_job(struct child *child, struct cursor *body)
     struct analyzer *usual = child->analyzer;
     frugal.most_debug_bytes = 1;
     child->analyzer = analyzer_new(&frugal);
+    child->packages = NO_PACKAGES_OFFERED;
     job_run(child, input);
     analyzer_free(child->analyzer);
     child->analyzer = usual;
+    child->packages = NO_PACKAGES_OFFERED;
     map_release(&child->asked);
     map_release(&child->offered);
 }
@@ -61,6 +63,7 @@ static void obey(struct child *child, struct message *message)
         run_job(child, &message->body);
     } else if (message->type == MESSAGE_RESCAN) {
         analyzer_rescan_symbols(child->analyzer);
+        child->packages = NO_PACKAGES_OFFERED;
         map_release(&child->asked);
         child_forget_full_sites(child);
     }

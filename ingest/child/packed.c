@@ -5,6 +5,7 @@
 #include "ingest/child/sieve.h"
 #include "ingest/child/source.h"
 #include "ingest/containers/unpack.h"
+#include "ingest/symbols/package.h"
 #include "ingest/symbols/wants.h"
 #include "record/facts/companions.h"
 
@@ -98,24 +99,10 @@ static void begin_core(struct packed_reading *reading, const struct unpacked *fi
     read_core(reading, core, file->stream);
 }
 
-static const char *name_of_member(const char *member)
-{
-    const char *name = path_base_name(strrchr(member, '#') + 1);
-    return strspn(name, ".") == strlen(name) || strlen(name) > 255 ? "binary" : name;
-}
-
 static bool save_binary(struct packed_reading *reading, const struct unpacked *file, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
-    GUARD(cache_file_free) struct cache_file *saved = cache_file_new(&reading->child->options.cache, error);
-    if (!saved)
-        return false;
-    for (struct block block; (block = stream_read(file->stream)).size;)
-        if (!cache_file_write(saved, block.bytes, block.size, error))
-            return false;
-    if (file->stream->state != STREAM_ENDED)
-        return failure(error, "cut short or damaged");
-    const char *path = cache_file_keep(saved, &arena, NULL, name_of_member(file->member), error);
+    const char *path = member_save(file, &reading->child->options.cache, &arena, error);
     if (!path)
         return false;
     analyzer_add_symbols(reading->child->analyzer, path);
@@ -148,9 +135,9 @@ static bool meet_file(struct packed_reading *reading, const struct unpacked *fil
     reading->first_unseen = ordinal + 1;
     if (file->form == FORM_CORE)
         begin_core(reading, file, ordinal);
-    else if (*file->member && file->form == FORM_BINARY && !save_binary(reading, file, &error))
+    else if (*file->member && member_has_symbols(file) && !save_binary(reading, file, &error))
         fail(reading, file->member, error.message, true);
-    else if (*file->member && file->form == FORM_OTHER && companion_possible(name_of_member(file->member)))
+    else if (*file->member && file->form == FORM_OTHER && companion_possible(member_name(file->member)))
         save_companion(reading, file);
     return true;
 }

@@ -1,16 +1,9 @@
 #include "ingest/child/source.h"
 
-#include "base/system/file.h"
-
-#include <errno.h>
-
-enum { FILE_BLOCK = 128 << 10 };
-
 struct source {
     struct stream stream;
     struct child *child;
     const struct input *input;
-    int fd;
     uint64_t position;
     struct buffer block;
 };
@@ -40,16 +33,6 @@ static struct block advance(struct source *source, struct block block)
     return block.size ? block : stream_end(&source->stream, STREAM_ENDED);
 }
 
-static struct block produce_from_file(struct stream *stream)
-{
-    struct source *source = (struct source *)stream;
-    buffer_truncate(&source->block, 0);
-    uint8_t *room = buffer_extend(&source->block, FILE_BLOCK);
-    ssize_t got = fd_read_at(source->fd, room, FILE_BLOCK, source->position);
-    return got < 0 ? stream_fail(stream, "cannot read it: %s", strerror(errno))
-                   : advance(source, (struct block){room, got});
-}
-
 /* If the transfer fails, this sees only an early end; the parent knows better, and drops what is reported. */
 static struct block produce_from_parent(struct stream *stream)
 {
@@ -74,11 +57,12 @@ static void release(struct stream *stream)
 
 struct stream *source_stream(struct child *child, const struct input *input, int fd)
 {
+    if (fd >= 0)
+        return stream_from_file(fd);
     struct source *source = NEW(struct source);
-    *source = (struct source){.stream = {fd < 0 ? produce_from_parent : produce_from_file, release},
+    *source = (struct source){.stream = {produce_from_parent, release},
                               .child = child,
                               .input = input,
-                              .fd = fd,
                               .block.limit = CHANNEL_MOST_BYTES};
     return &source->stream;
 }

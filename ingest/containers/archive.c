@@ -87,17 +87,23 @@ static void release(struct stream *stream)
     archive_read_free(((struct members *)stream)->archive);
 }
 
+/* Anything but ARCHIVE_OK from one of these would mean that an outside program does the work. */
 static bool enable(struct archive *archive, enum form form)
 {
-    if (form == FORM_TAR)
-        return !archive_read_support_format_tar(archive);
-    if (form == FORM_ZIP)
-        return !archive_read_support_format_zip_streamable(archive);
-    /* Anything but ARCHIVE_OK would mean that an outside program does the work. */
-    return !archive_read_support_format_raw(archive) && !archive_read_support_format_empty(archive) &&
-           !(form == FORM_LZ4  ? archive_read_support_filter_lz4(archive)
-             : form == FORM_XZ ? archive_read_support_filter_xz(archive)
-                               : archive_read_support_filter_bzip2(archive));
+    static int (*const READERS[FORM_COUNT])(struct archive *) = {
+        [FORM_TAR] = archive_read_support_format_tar,
+        [FORM_ZIP] = archive_read_support_format_zip_streamable,
+        [FORM_DEB] = archive_read_support_format_ar,
+        [FORM_CPIO] = archive_read_support_format_cpio,
+        [FORM_LZ4] = archive_read_support_filter_lz4,
+        [FORM_XZ] = archive_read_support_filter_xz,
+        [FORM_BZIP2] = archive_read_support_filter_bzip2,
+        [FORM_RPM] = archive_read_support_filter_rpm,
+    };
+    if (READERS[form](archive))
+        return false;
+    return form_has_members(form) ||
+           (!archive_read_support_format_raw(archive) && !archive_read_support_format_empty(archive));
 }
 
 struct members *members_open(struct stream *input, enum form form)

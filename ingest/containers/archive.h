@@ -1,4 +1,4 @@
-/* tar and zip, and the compressors that are left to libarchive, over a stream that outlives them. */
+/* Archives, and the compressors that are left to libarchive, over a stream that outlives them. */
 #pragma once
 
 #include "ingest/containers/form.h"
@@ -6,7 +6,7 @@
 
 struct members;
 
-/* `form` is FORM_TAR or FORM_ZIP. */
+/* `form` is one that has members. */
 struct members *members_open(struct stream *input, enum form form);
 void members_free(struct members *members);
 DEFINE_GUARD(struct members *, members_free)
@@ -17,5 +17,5 @@ struct stream *members_next(struct members *members, const char **name, struct f
 /* After the last member: false if the archive was cut or damaged, so that some may be missing. */
 MUST_CHECK bool members_were_whole(const struct members *members, struct error *error);
 
-/* `form` is FORM_XZ, FORM_BZIP2, or FORM_LZ4 in its legacy format. */
+/* `form` is FORM_XZ, FORM_BZIP2, FORM_RPM, or FORM_LZ4 in its legacy format. */
 struct stream *archive_decompress(struct stream *input, enum form form);

@@ -119,7 +119,7 @@ static bool start(struct decompressor *decoder, enum form form)
 struct stream *decompress(struct stream *input, enum form form)
 {
     bool legacy_lz4 = form == FORM_LZ4 && stream_peek(input).bytes[0] == LZ4_LEGACY_MARK;
-    if (form == FORM_XZ || form == FORM_BZIP2 || legacy_lz4)
+    if (form == FORM_XZ || form == FORM_BZIP2 || form == FORM_RPM || legacy_lz4)
         return archive_decompress(input, form);
     struct decompressor *decoder = NEW(struct decompressor);
     *decoder = (struct decompressor){

@@ -22,6 +22,10 @@ static const struct {
     MAGIC(FORM_ZIP, 0, "PK\3\4"),
     MAGIC(FORM_TAR, 257, "ustar"),
     MAGIC(FORM_APPORT, 0, "ProblemType: "),
+    MAGIC(FORM_DEB, 0, "!<arch>\ndebian-binary"),
+    MAGIC(FORM_RPM, 0, "\xed\xab\xee\xdb"),
+    MAGIC(FORM_CPIO, 0, "070701"),
+    MAGIC(FORM_CPIO, 0, "070702"),
 };
 
 static enum form elf_form(struct block head)
@@ -45,9 +49,14 @@ enum form form_of(struct block head)
     return FORM_OTHER;
 }
 
+bool is_symbol_file(struct block head)
+{
+    return head.size >= SELFMAG && !memcmp(head.bytes, ELFMAG, SELFMAG) && elf_form(head) != FORM_CORE;
+}
+
 const char *form_name(enum form form)
 {
-    static const char *const NAMES[FORM_COUNT] = {"other", "core",  "binary", "zstd", "gzip",  "lz4",
-                                                  "xz",    "bzip2", "tar",    "zip",  "apport"};
+    static const char *const NAMES[FORM_COUNT] = {"other", "core", "binary", "zstd",   "gzip", "lz4", "xz",
+                                                  "bzip2", "tar",  "zip",    "apport", "deb",  "rpm", "cpio"};
     return NAMES[form];
 }

@@ -15,6 +15,9 @@ enum form {
     FORM_TAR,
     FORM_ZIP,
     FORM_APPORT,
+    FORM_DEB,
+    FORM_RPM,
+    FORM_CPIO, /* as in an RPM */
     FORM_COUNT
 };
 
@@ -27,3 +30,12 @@ static inline bool form_is_streamed(enum form form)
 {
     return form >= FORM_ZSTD;
 }
+
+/* Whether it holds files with names, and not one stream. */
+static inline bool form_has_members(enum form form)
+{
+    return form == FORM_TAR || form == FORM_ZIP || form == FORM_DEB || form == FORM_CPIO;
+}
+
+/* Whether it is an ELF file but no core. What dwz and dwp write is neither a program nor a library. */
+bool is_symbol_file(struct block head);

@@ -1,5 +1,9 @@
 #include "ingest/containers/stream.h"
 
+#include "base/system/file.h"
+
+#include <errno.h>
+
 static struct block produce(struct stream *stream)
 {
     struct block block = {0};
@@ -84,6 +88,32 @@ struct stream *stream_from_memory(const void *bytes, size_t size)
     struct memory_stream *memory = NEW(struct memory_stream);
     *memory = (struct memory_stream){.stream.produce = produce_all, .all = {bytes, size}};
     return &memory->stream;
+}
+
+struct file_stream {
+    struct stream stream;
+    int fd;
+    uint64_t position;
+    uint8_t block[128 << 10];
+};
+
+static struct block produce_from_file(struct stream *stream)
+{
+    struct file_stream *file = (struct file_stream *)stream;
+    ssize_t got = fd_read_at(file->fd, file->block, sizeof file->block, file->position);
+    if (got < 0)
+        return stream_fail(stream, "cannot read it: %s", strerror(errno));
+    file->position += got;
+    return got ? (struct block){file->block, got} : stream_end(stream, STREAM_ENDED);
+}
+
+struct stream *stream_from_file(int fd)
+{
+    struct file_stream *file = must_resize(NULL, 1, sizeof *file);
+    file->stream = (struct stream){.produce = produce_from_file};
+    file->fd = fd;
+    file->position = 0;
+    return &file->stream;
 }
 
 void stream_free(struct stream *stream)

@@ -43,5 +43,7 @@ struct block stream_end_with(struct stream *stream, const struct stream *input, 
 
 /* Over bytes that outlive the stream. */
 struct stream *stream_from_memory(const void *bytes, size_t size);
+/* Over a file from its start. The descriptor must outlive the stream. */
+struct stream *stream_from_file(int fd);
 void stream_free(struct stream *stream);
 DEFINE_GUARD(struct stream *, stream_free)

@@ -3,6 +3,7 @@
 #include "ingest/containers/apport.h"
 #include "ingest/containers/archive.h"
 #include "ingest/containers/decompress.h"
+#include "ingest/containers/unfinished_zip.h"
 #include "record/facts/collectors.h"
 
 #include <inttypes.h>
@@ -42,7 +43,9 @@ static void report(struct unpacking *walk, const char *member, const char *reaso
 
 static void visit_members(struct unpacking *walk, const struct unpacked *archive, int depth)
 {
-    GUARD(members_free) struct members *members = members_open(archive->stream, archive->form);
+    GUARD(stream_free)
+    struct stream *zip = archive->form == FORM_ZIP ? zip_mark_unfinished(archive->stream) : NULL;
+    GUARD(members_free) struct members *members = members_open(zip ?: archive->stream, archive->form);
     while (!walk->ended) {
         GUARD(facts_release) struct facts facts = {0};
         facts_append(&facts, archive->facts);
@@ -92,7 +95,7 @@ static void visit(struct unpacking *walk, struct stream *input, const char *memb
         walk->ended = !walk->visitor->file(walk->visitor->context, &file);
     else if (depth == UNPACK_MOST_DEPTH)
         report(walk, member, "too many containers, one within another");
-    else if (file.form == FORM_TAR || file.form == FORM_ZIP)
+    else if (form_has_members(file.form))
         visit_members(walk, &file, depth + 1);
     else if (file.form == FORM_APPORT)
         visit_report(walk, &file, facts, depth + 1);

@@ -44,14 +44,19 @@ void symbol_cache_key(const char *text, char key[CACHE_KEY_SIZE])
     snprintf(key, CACHE_KEY_SIZE, "%.*s", CACHE_KEY_SIZE - 1, sha256_hex(text, strlen(text), hash));
 }
 
+bool symbol_cache_use(const char *path)
+{
+    if (access(path, R_OK))
+        return false;
+    utimensat(AT_FDCWD, path, NULL, 0);
+    return true;
+}
+
 const char *symbol_cache_find(const struct symbol_cache *cache, struct arena *arena, const char *key,
                               const char *name)
 {
     const char *path = arena_format(arena, "%s/%s.epicore/%s", cache->folder, key, name);
-    if (access(path, R_OK))
-        return NULL;
-    utimensat(AT_FDCWD, path, NULL, 0);
-    return path;
+    return symbol_cache_use(path) ? path : NULL;
 }
 
 /* The folder may be one that the user keeps other things in, so only names of the cache's own making match.

@@ -18,6 +18,8 @@ struct symbol_cache {
 /* $XDG_CACHE_HOME/epicore/symbols, or the like. */
 const char *symbol_cache_default_folder(struct arena *arena);
 void symbol_cache_key(const char *text, char key[CACHE_KEY_SIZE]);
+/* Whether a file is still in the cache. Asking counts as a use. */
+bool symbol_cache_use(const char *path);
 /* The path of a cached file, which counts as a use; or NULL. */
 const char *symbol_cache_find(const struct symbol_cache *cache, struct arena *arena, const char *key,
                               const char *name);

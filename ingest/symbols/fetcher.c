@@ -8,10 +8,13 @@
 #include "ingest/symbols/whole.h"
 #include "net/url.h"
 
+#include <unistd.h>
+
 enum { MOST_MISSES = 100000 };
 /* How long a place that has failed is left alone. */
 #define REST MINUTE
 #define FILE_NAME "symbols"
+#define FILE_SCHEME "file://"
 
 struct place {
     const char *pattern;
@@ -61,23 +64,44 @@ bool symbol_pattern_check(const char *pattern, struct error *error)
     return true;
 }
 
-struct fetcher *fetcher_new(struct http *http, const struct fetcher_options *options)
+/* "ima:enforcing" demands that the files of the servers after it are signed, until another "ima:" entry. */
+static void add_debuginfod_servers(struct fetcher *fetcher, const char *urls)
 {
-    struct fetcher *fetcher = NEW(struct fetcher);
-    *fetcher = (struct fetcher){.http = http, .cache = options->cache, .warn = options->warn};
     struct arena *arena = &fetcher->arena;
-    FOR_EACH (pattern, &options->patterns)
-        vector_add(&fetcher->patterns)->pattern = *pattern;
-    char *servers = arena_copy(arena, options->debuginfod);
-    for (const char *server; (server = strsep(&servers, " \t\n"));) {
-        if (!text_starts_with(server, "http"))
+    char *entries = arena_copy(arena, urls);
+    bool needs_signatures = false;
+    for (const char *entry; (entry = strsep(&entries, " \t\n"));) {
+        if (!*entry)
             continue;
-        server = url_without_final_slash(arena, server);
+        if (text_starts_with(entry, "ima:")) {
+            needs_signatures = text_equal(entry, "ima:enforcing");
+            continue;
+        }
+        bool is_usable = text_starts_with(entry, "http://") || text_starts_with(entry, "https://") ||
+                         text_starts_with(entry, FILE_SCHEME "/");
+        if (!is_usable || needs_signatures) {
+            fetcher->warn(arena_format(arena, "DEBUGINFOD_URLS: %s is not used: %s",
+                                       is_usable ? url_without_secrets(arena, entry) : "an entry",
+                                       is_usable
+                                           ? "it follows ima:enforcing, and epicore cannot check signatures"
+                                           : "it does not start with http://, https:// or file:///"));
+            continue;
+        }
+        const char *server = url_without_final_slash(arena, entry);
         vector_add(&fetcher->debug_files)->pattern =
             arena_format(arena, "%s/buildid/{build_id}/debuginfo", server);
         vector_add(&fetcher->executables)->pattern =
             arena_format(arena, "%s/buildid/{build_id}/executable", server);
     }
+}
+
+struct fetcher *fetcher_new(struct http *http, const struct fetcher_options *options)
+{
+    struct fetcher *fetcher = NEW(struct fetcher);
+    *fetcher = (struct fetcher){.http = http, .cache = options->cache, .warn = options->warn};
+    FOR_EACH (pattern, &options->patterns)
+        vector_add(&fetcher->patterns)->pattern = *pattern;
+    add_debuginfod_servers(fetcher, options->debuginfod);
     return fetcher;
 }
 
@@ -143,6 +167,13 @@ static enum fetch_progress look(struct fetcher *fetcher, struct place *place, co
                                 struct arena *arena, text_list *paths)
 {
     const char *url = expand(arena, place->pattern, build_id);
+    if (text_starts_with(url, FILE_SCHEME)) {
+        const char *local = url + strlen(FILE_SCHEME);
+        if (access(local, R_OK))
+            return NOT_THERE;
+        *vector_add(paths) = local;
+        return FOUND;
+    }
     char key[CACHE_KEY_SIZE];
     /* A signature in the URL changes from run to run; the file does not. */
     symbol_cache_key(arena_format(arena, "%s %s", build_id, url_without_secrets(arena, url)), key);
@@ -187,12 +218,6 @@ bool fetcher_poll(struct fetcher *fetcher, const struct symbol_wish *wish, struc
     if (wish->binary)
         ended = look_in_turn(fetcher, &fetcher->executables, build_id, arena, paths);
     return look_in_turn(fetcher, &fetcher->debug_files, build_id, arena, paths) && ended;
-}
-
-/* Not only programs and libraries: the file that dwz makes is relocatable. */
-static bool is_symbol_file(struct block head)
-{
-    return head.size >= SELFMAG && !memcmp(head.bytes, ELFMAG, SELFMAG) && form_of(head) != FORM_CORE;
 }
 
 static bool write_arrived(struct fetcher *fetcher, struct download *download, struct error *error)

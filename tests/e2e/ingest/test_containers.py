@@ -1,6 +1,7 @@
 """Cores as collectors store them."""
 
 import gzip
+import io
 import json
 import os
 import subprocess
@@ -122,6 +123,22 @@ def test_the_dump_handlers_pod_is_not_taken_for_the_host(small_core, tmp_path, u
     record = lab.analyze(tmp_path)
     assert [record[key] for key in ("host", "time", "labels")] == [
         "node-9", WHEN, {"pod": "web-6f9", "namespace": "shop"}]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED])
+@pytest.mark.parametrize("zip64", [False, True])
+def test_a_zip_whose_writer_was_killed_gives_a_truncated_crash(large_core, tmp_path, db, method, zip64):
+    lab.needs_kernel_cores()
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", method) as archive:
+        archive.writestr("a-dump-info.json", '{"node_hostname": "node-9"}')
+        archive.writestr("empty", "")
+        with archive.open("a.core", "w", force_zip64=zip64) as member:
+            member.write(large_core.data[:1500000])
+            unfinished = put(tmp_path / "a.zip", out.getvalue())
+    assert ingest(db, unfinished, status=1) == {"added": 1, "failed": 1}
+    (crash,) = lab.rows("export", "--db", db)
+    assert (crash["id"], crash["host"]) == (large_core.record["id"], "node-9") and "truncated" in crash["tags"]
 
 
 @pytest.mark.parametrize("hostname, host, labels", [
