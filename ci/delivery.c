@@ -82,11 +82,18 @@ static void show_answer(struct delivery *delivery, const struct record *record, 
                                      .url = json_member_text(crash, "url")};
     const char *gate =
         text_equal(json_member_text(crash, "id"), record->id) ? json_member_text(crash, "gate") : NULL;
-    for (enum novelty novelty = NOVELTY_KNOWN; novelty <= NOVELTY_REGRESSED; novelty++) {
+    for (enum novelty novelty = NOVELTY_KNOWN; novelty < NOVELTY_COUNT; novelty++) {
         if (text_equal(gate, novelty_name(novelty))) {
             judgement.judged = true;
             judgement.novelty = novelty;
         }
+    }
+    if (json_member_text(crash, "former_host")) {
+        GUARD(free)
+        char *message =
+            must_format("%s: this crash had been stored under the host %s, and has moved to %s",
+                        record->source, json_member_text(crash, "former_host"), record->host ?: "another");
+        delivery->options->warn(message);
     }
     delivery->tally.crashes += judgement.judged;
     if (delivery->client && !judgement.judged)

@@ -54,7 +54,7 @@ bool judge_stored(struct store *store, struct ruleset *ruleset, int64_t crash, c
     GUARD(record_free) struct record *record = crash_load(store, crash, error);
     struct ci_judgement judgement = {record, .judged = true, .cluster_id = cluster};
     if (!record || !cluster_id_of_crash(store, crash, cluster, error) ||
-        !gate_judge(store, crash, baseline, &judgement.novelty, error))
+        !gate_judge(store, crash, doubt_of(record), baseline, &judgement.novelty, error))
         return false;
     ruleset_judge_frames(ruleset, record);
     show(context, &judgement);

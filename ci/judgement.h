@@ -12,7 +12,7 @@ struct ci_judgement {
     const char *cluster_id, *cluster_url, *url; /* each may be NULL */
 };
 
-/* "expected", "leak", "new", "regressed" or "known"; NULL if nobody has judged it. */
+/* "expected", "leak", "new", "regressed", "uncertain" or "known"; NULL if nobody has judged it. */
 const char *judgement_name(const struct ci_judgement *judgement);
 
 /* Whether LeakSanitizer aborted the program as it ended. All such cores look alike, and none says what

@@ -66,10 +66,7 @@ static bool swap_in(struct store *store, const struct results *results, int64_t 
 static bool shadow_views(struct store *store, struct error *error)
 {
     struct query query = query_start(store, epidemiology_assets, SQL("shadow_views"));
-    GUARD(free) char *sql = query_next(&query) ? must_copy(column_text(&query, 0)) : NULL;
-    return query_finish(&query, error) &&
-           (sqlite3_exec(store_connection(store), sql, NULL, NULL, NULL) == SQLITE_OK ||
-            store_failure(store, error));
+    return query_finish_and_run(&query, error);
 }
 
 static bool keep_privately(struct store *store, const struct results *results, int64_t changes, int method,

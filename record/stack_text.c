@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/unprintable.h"
+#include "record/disclosure.h"
 #include "record/plain_name.h"
 
 #include <inttypes.h>
@@ -17,12 +18,13 @@ static const char *const REASONS[] = {
 
 static struct stack_line line_of(struct arena *arena, const struct frame *frame, uint64_t number)
 {
-    struct stack_line line = {frame, number, frame->offset.known ? "??" : "(a lost frame)"};
+    struct stack_line line = {frame, number,
+                              frame->offset.known || frame->offset.hidden ? "??" : "(a lost frame)"};
     if (frame->function)
         line.name = name_within(arena, frame->function, LONGEST_NAME);
-    if (frame->offset.known)
-        line.address = arena_format(arena, "%s%s0x%" PRIx64, frame->module ?: "", frame->module ? "+" : "",
-                                    (uint64_t)frame->offset.value);
+    if (frame->offset.known || frame->offset.hidden)
+        line.address = arena_format(arena, "%s%s%s", frame->module ?: "", frame->module ? "+" : "",
+                                    word_text(arena, frame->offset));
     return line;
 }
 

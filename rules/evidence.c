@@ -22,6 +22,8 @@ static const char *place_of(struct arena *arena, const struct record *record)
 
 static const char *address_of(struct arena *arena, struct maybe address)
 {
+    if (address.hidden)
+        return address.hidden == HIDDEN_TEXT ? "an address that is text" : "a hidden address";
     return address.known ? arena_format(arena, "address 0x%" PRIx64, (uint64_t)address.value)
                          : "an unknown address";
 }

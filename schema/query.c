@@ -162,6 +162,15 @@ bool query_finish_insert(struct query *query, int64_t *number, struct error *err
     return true;
 }
 
+bool query_finish_and_run(struct query *query, struct error *error)
+{
+    struct store *store = query->store;
+    GUARD(free) char *sql = query_next(query) ? must_copy(column_text(query, 0)) : NULL;
+    if (!query_finish(query, error))
+        return false;
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_failure(store, error);
+}
+
 bool store_run(struct store *store, const struct asset *assets, const char *name, struct error *error)
 {
     GUARD(free) char *sql = sql_named(assets, name);

@@ -49,6 +49,8 @@ MUST_CHECK bool query_finish(struct query *query, struct error *error);
 MUST_CHECK bool query_finish_integer(struct query *query, int64_t *value, struct error *error);
 /* Finishes an INSERT, and gives the number of its row. */
 MUST_CHECK bool query_finish_insert(struct query *query, int64_t *number, struct error *error);
+/* For a query that writes SQL: runs the statements in its first cell. */
+MUST_CHECK bool query_finish_and_run(struct query *query, struct error *error);
 /* Abandons a query. Harmless after query_finish. */
 void query_end(struct query *query);
 #define query_end_guard query_end

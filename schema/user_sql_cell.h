@@ -2,6 +2,7 @@
  * specimens. It is for the process of server/inquiry/, which adds the deadline and the caps on rows. */
 #pragma once
 
+#include "record/disclosure.h"
 #include "schema/query.h"
 
 #define CELL_MOST_BYTES (256 * MIB)
@@ -10,15 +11,18 @@
 
 struct user_sql_cell {
     struct store *store;
-    bool redact;       /* messages and addresses read as NULL; registers and the red zone are refused */
-    const char *fault; /* why it stopped the statement */
+    enum disclosure disclosure;
+    struct store *records; /* a second connection, once the disclosure needs one */
+    const char *fault;     /* why it stopped the statement */
 };
 
 /* Caps the memory of SQLite in this whole process. Call it before the first store is opened. */
 void user_sql_cap_memory(void);
 
-/* One cell at a time. After leaving it, the store is good only for closing. */
-void user_sql_enter(struct user_sql_cell *cell, struct store *store, bool redact);
+/* One cell at a time. After leaving it, the store is good only for closing. Leave it even if entering fails.
+ */
+MUST_CHECK bool user_sql_enter(struct user_sql_cell *cell, struct store *store, enum disclosure disclosure,
+                               struct error *error);
 void user_sql_leave(struct user_sql_cell *cell);
 #define user_sql_leave_guard user_sql_leave
 

@@ -142,7 +142,7 @@ bool server_start(struct server *server, struct error *error)
     health_publish(options->database);
     server->readers = readers_new(options->database);
     server->table = shared_table_new();
-    server->inquirer = inquirer_new(options->database, options->website.redact, options->sql_timeout);
+    server->inquirer = inquirer_new(options->database, options->sql_timeout);
     server->watchdog = watchdog_new(options->request_timeout, !options->key);
     server->throttle = throttle_new();
     server->late_symbols = late_symbols_new();

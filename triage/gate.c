@@ -6,7 +6,7 @@
 
 const char *novelty_name(enum novelty novelty)
 {
-    return (const char *const[]){"known", "new", "regressed"}[novelty];
+    return (const char *const[]){"known", "new", "regressed", "uncertain"}[novelty];
 }
 
 bool baseline_check(const text_list *baseline, struct error *error)
@@ -116,8 +116,26 @@ static bool ask_about_twins(const struct gate_question *question, int64_t stack,
     return query_finish(&query, error);
 }
 
-bool gate_judge(struct store *store, int64_t crash, const text_list *baseline, enum novelty *novelty,
-                struct error *error)
+static bool weigh_doubt(const struct gate_question *question, enum doubt doubt, int64_t stack,
+                        enum novelty *novelty, struct error *error)
+{
+    int64_t is_sure;
+    struct query query = TRIAGE_QUERY(question->store, "gate.sql:sure");
+    bind_integer(&query, question->crash);
+    bind_integer(&query, doubt == DOUBT_SYMBOLS);
+    if (!query_finish_integer(&query, &is_sure, error))
+        return false;
+    if (!is_sure)
+        *novelty = NOVELTY_NEW;
+    if (doubt == DOUBT_SYMBOLS && !ask_about_twins(question, stack, novelty, error))
+        return false;
+    if (*novelty == NOVELTY_NEW)
+        *novelty = NOVELTY_UNCERTAIN;
+    return true;
+}
+
+bool gate_judge(struct store *store, int64_t crash, enum doubt doubt, const text_list *baseline,
+                enum novelty *novelty, struct error *error)
 {
     if (!baseline_check(baseline, error))
         return false;
@@ -128,7 +146,13 @@ bool gate_judge(struct store *store, int64_t crash, const text_list *baseline, e
     int64_t cluster = query_next(&query) ? column_integer(&query, 0) : 0;
     int64_t stack = cluster ? column_integer(&query, 1) : 0;
     *novelty = NOVELTY_KNOWN;
-    return query_finish(&query, error) &&
-           (!cluster || ask_about_cluster(&question, cluster, novelty, error)) &&
-           (*novelty != NOVELTY_NEW || ask_about_twins(&question, stack, novelty, error));
+    if (!query_finish(&query, error))
+        return false;
+    if (!cluster)
+        return true;
+    if (!ask_about_cluster(&question, cluster, novelty, error))
+        return false;
+    if (doubt)
+        return weigh_doubt(&question, doubt, stack, novelty, error);
+    return *novelty != NOVELTY_NEW || ask_about_twins(&question, stack, novelty, error);
 }

@@ -43,3 +43,10 @@ SELECT DISTINCT other.stack, other.cluster
 FROM crash AS own JOIN build USING (build_id)
 CROSS JOIN crash AS other ON other.number BETWEEN build.crash AND own.number
 WHERE own.number = ? AND +other.build_id = own.build_id AND +other.label = own.label AND other.cluster != own.cluster
+
+-- name: sure
+-- Whether the cluster of crash ?1 can speak for it: it is ignored, or, if ?2, it has met this stack in these builds.
+SELECT cluster IN (SELECT cluster FROM decision WHERE state = 'ignored')
+       OR (?2 AND EXISTS (SELECT 1 FROM crash WHERE cluster = own.cluster AND +number < ?1 AND stack = own.stack
+                                                    AND modules IS own.modules AND build_id IS own.build_id))
+FROM crash AS own WHERE number = ?1

@@ -6,6 +6,7 @@
 #include "epidemiology/study/study.h"
 #include "epidemiology/table/filter.h"
 #include "epidemiology/table/shared.h"
+#include "record/disclosure.h"
 
 enum inquiry_kind {
     INQUIRY_ROWS,      /* JSON: {columns: [name], rows: [[value]], truncated} */
@@ -17,6 +18,7 @@ struct inquiry {
     enum inquiry_kind kind;
     const char *sql;
     uint64_t most_rows, most_cells, most_bytes;
+    enum disclosure disclosure;
 };
 
 enum inquiry_outcome {
@@ -41,6 +43,6 @@ struct inquirer {
     /* The same for a study, of the crashes that pass a filter and a condition, which may be NULL. Only the
      * condition is the user's SQL. The caller releases the study, whatever the outcome. */
     enum inquiry_outcome (*study)(struct inquirer *inquirer, struct shared_table *table, const char *where,
-                                  const struct crash_filter *filter, struct study *study,
-                                  struct error *error);
+                                  enum disclosure disclosure, const struct crash_filter *filter,
+                                  struct study *study, struct error *error);
 };

@@ -22,8 +22,13 @@
 
 struct website_options {
     struct prices prices;
-    bool redact; /* keep messages and words of process memory out */
+    enum disclosure disclosure; /* of a report; or the most that any viewer of the service gets */
 };
+
+static inline enum disclosure disclosure_to_viewer(enum disclosure most, bool sees_memory)
+{
+    return most == DISCLOSE_ALL && !sees_memory ? DISCLOSE_EVIDENCE : most;
+}
 
 /* Opens connections of its own to an existing file, and fills the table: about a second for a
  * million. It never computes the statistics: pages show the snapshot as it stands, beside live counts. It
@@ -35,9 +40,10 @@ DEFINE_GUARD(struct website *, live_close)
 
 struct viewer {
     bool may_read;    /* without it, every page but the two open ones redirects to /sign-in */
-    bool may_change;  /* full access: triage forms, and links to specimens */
+    bool may_change;  /* full access: triage forms */
     bool signed_in;   /* has a session to sign out of */
     const char *csrf; /* goes into each form that posts, as the field `csrf`; may be NULL */
+    bool sees_memory; /* may have specimens, and the words that are no evidence */
 };
 
 struct page_request {

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "epidemiology/table/filter.h"
-#include "web/redact.h"
 
 const char *page_parameter(const struct web_page *page, const char *name)
 {
@@ -38,14 +37,16 @@ int64_t page_name_number(struct web_page *page, const char *text)
     return number;
 }
 
-const char *shown_text(struct web_page *page, const char *text)
+enum disclosure page_disclosure(const struct web_page *page)
 {
-    return page->website->redact ? redact_text(page->arena, text) : text;
+    return disclosure_to_viewer(page->website->disclosure,
+                                !page->request || page->request->viewer.sees_memory);
 }
 
-const char *shown_word(struct web_page *page, struct maybe word)
+const struct record *page_disclose(struct web_page *page, struct record *record)
 {
-    return word.known ? shown_text(page, arena_format(page->arena, "0x%lx", (uint64_t)word.value)) : NULL;
+    ruleset_judge_frames(page->website->ruleset, record);
+    return record_disclosed(page->arena, record, page_disclosure(page));
 }
 
 void page_figure(struct web_page *page, const char *caption, const char *value, const char *note)

@@ -60,9 +60,9 @@ const char *page_look_up(struct web_page *page, struct query query, int64_t numb
 const char *page_name_text(struct web_page *page, int64_t number);
 int64_t page_name_number(struct web_page *page, const char *text);
 
-/* Text that may quote an address, and an address as text, without what --redact hides. NULL for unknown. */
-const char *shown_text(struct web_page *page, const char *text);
-const char *shown_word(struct web_page *page, struct maybe word);
+enum disclosure page_disclosure(const struct web_page *page);
+/* A stored record as this page may show it, with its frames judged. It holds while the record does. */
+const struct record *page_disclose(struct web_page *page, struct record *record);
 
 /* One of the headline figures. `note` may be NULL. */
 void page_figure(struct web_page *page, const char *caption, const char *value, const char *note);

@@ -177,6 +177,10 @@ void page_start_titled(struct web_page *page, const char *title, const char *pur
 
 void page_finish(struct web_page *page)
 {
+    static const char *const HIDDEN[] = {
+        [DISCLOSE_EVIDENCE] = " Words of process memory are hidden unless they are evidence.",
+        [DISCLOSE_ALL] = "",
+        [DISCLOSE_REDACTED] = " Messages and words of process memory are hidden."};
     const struct overview *overview = &page->website->overview;
     if (page_may_change(page))
         html(page->out, "<p id=\"saved\" role=\"status\">Saved</p>");
@@ -186,5 +190,5 @@ void page_finish(struct web_page *page)
              page->request ? "Counts are live; findings and verdicts are" : "Statistics",
              format_moment(page->arena, known(overview->as_of)));
     html(page->out, "All times are UTC. %s%s</footer></main></body></html>\n", overview->baseline_note,
-         page->website->redact ? " Messages and words of process memory are hidden." : "");
+         HIDDEN[page_disclosure(page)]);
 }

@@ -12,7 +12,7 @@
 struct website *website_new(struct store *store, const struct website_options *options)
 {
     struct website *website = NEW(struct website);
-    *website = (struct website){.store = store, .prices = options->prices, .redact = options->redact};
+    *website = (struct website){.store = store, .prices = options->prices, .disclosure = options->disclosure};
     return website;
 }
 

@@ -17,7 +17,7 @@ enum { COLOURS = 10 };
 struct website {
     struct store *store;
     struct prices prices;
-    bool redact;
+    enum disclosure disclosure;
 
     /* Only for the service. */
     struct website_pool *pool;

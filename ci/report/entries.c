@@ -39,8 +39,8 @@ void job_entries_sort(struct job_entries *entries)
 
 const char *standing_name(enum standing standing)
 {
-    return (const char *const[]){
-        "new", "regressed", "crash", "leak", "no core", "error", "known", "expected"}[standing];
+    return (const char *const[]){"new",     "regressed", "uncertain", "crash",   "leak",
+                                 "no core", "error",     "known",     "expected"}[standing];
 }
 
 void job_entries_headline(const struct job_entries *entries, struct buffer *out)

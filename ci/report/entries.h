@@ -9,7 +9,8 @@
 enum standing {
     STANDING_NEW,
     STANDING_REGRESSED,
-    STANDING_UNJUDGED, /* a crash that no database has seen */
+    STANDING_UNCERTAIN, /* its core or its symbols are not enough to tell */
+    STANDING_UNJUDGED,  /* a crash that no database has seen */
     STANDING_LEAK,
     STANDING_NO_CORE,
     STANDING_ERROR, /* of epicore's own work */

@@ -10,7 +10,8 @@ static enum standing standing_of(const struct ci_judgement *judgement)
 {
     static const enum standing BY_NOVELTY[] = {[NOVELTY_KNOWN] = STANDING_KNOWN,
                                                [NOVELTY_NEW] = STANDING_NEW,
-                                               [NOVELTY_REGRESSED] = STANDING_REGRESSED};
+                                               [NOVELTY_REGRESSED] = STANDING_REGRESSED,
+                                               [NOVELTY_UNCERTAIN] = STANDING_UNCERTAIN};
     return judgement->excuse                   ? STANDING_EXPECTED
            : is_leak_report(judgement->record) ? STANDING_LEAK
            : judgement->judged                 ? BY_NOVELTY[judgement->novelty]
@@ -28,12 +29,15 @@ struct job_entry entry_of_crash(struct arena *arena, const struct ci_judgement *
             .program = record->program,
             .stack = "",
         };
+    const char *verdict = evidence_verdict(arena, record);
+    if (standing_of(judgement) == STANDING_UNCERTAIN && doubt_of(record))
+        verdict = arena_format(arena, "%s %s", verdict, doubt_sentence(doubt_of(record)));
     GUARD(buffer_release) struct buffer stack = {.limit = MIB};
     stack_append_text(&stack, &record->frames, MOST_STACK_LINES, true);
     return (struct job_entry){
         .standing = standing_of(judgement),
         .title = record->signature,
-        .verdict = evidence_verdict(arena, record),
+        .verdict = verdict,
         .program = record->program,
         .stack = arena_copy(arena, buffer_text(&stack)),
         .cluster_id = judgement->cluster_id,

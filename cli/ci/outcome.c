@@ -8,6 +8,7 @@
 #include "cli/output/progress.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
+#include "record/disclosure.h"
 #include "record/json.h"
 
 #include <inttypes.h>
@@ -55,10 +56,10 @@ bool flag_job_outcome(const struct invocation *call, struct job_outcome *outcome
 static void print_as_json(const struct ci_judgement *judgement)
 {
     json_t *object = record_to_json(judgement->record);
-    json_object_update_new(object,
-                           json_pack("{ss? ss? ss? ss? ss?}", "gate", judgement_name(judgement),
-                                     "expected_by", judgement->excuse, "cluster_id", judgement->cluster_id,
-                                     "cluster_url", judgement->cluster_url, "url", judgement->url));
+    json_object_update_new(object, json_pack("{ss? ss? ss? ss? ss? ss?}", "gate", judgement_name(judgement),
+                                             "doubt", doubt_name(doubt_of(judgement->record)), "expected_by",
+                                             judgement->excuse, "cluster_id", judgement->cluster_id,
+                                             "cluster_url", judgement->cluster_url, "url", judgement->url));
     print_json(object);
 }
 
@@ -94,10 +95,13 @@ static void print_crash(const struct job_outcome *outcome, const struct ci_judge
     putchar('\n');
 }
 
-void job_outcome_crash(void *context, const struct ci_judgement *judgement)
+void job_outcome_crash(void *context, const struct ci_judgement *whole)
 {
     struct job_outcome *outcome = context;
     GUARD(arena_release) struct arena arena = {0};
+    /* A job's output is read by many, and no CI masks a secret that is spelled in hex. */
+    struct ci_judgement shown = *whole, *judgement = &shown;
+    shown.record = record_disclosed(&arena, whole->record, DISCLOSE_EVIDENCE);
     struct job_entry entry = entry_of_crash(&arena, judgement);
     bool is_first = job_entries_add(&outcome->entries, entry);
     if (outcome->only_news && entry.standing == STANDING_KNOWN)
@@ -163,7 +167,8 @@ enum exit_status job_outcome_finish(struct job_outcome *outcome)
     job_entries_headline(&outcome->entries, &headline);
     if (outcome->entries.list.count)
         complain("%s", buffer_text(&headline));
-    if (outcome->fail_on_new && (counts[STANDING_NEW] || counts[STANDING_REGRESSED]))
+    if (outcome->fail_on_new &&
+        (counts[STANDING_NEW] || counts[STANDING_REGRESSED] || counts[STANDING_UNCERTAIN]))
         return EXIT_NEW_CRASH;
     bool unjudged = counts[STANDING_NO_CORE] || counts[STANDING_LEAK];
     return counts[STANDING_ERROR] || (outcome->fail_on_new && unjudged) ? EXIT_FAILED : EXIT_DONE;

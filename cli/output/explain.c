@@ -4,6 +4,7 @@
 #include "base/time.h"
 #include "base/unprintable.h"
 #include "cli/output/terminal.h"
+#include "record/disclosure.h"
 #include "record/stack_text.h"
 #include "rules/evidence.h"
 
@@ -86,6 +87,7 @@ static void print_stack(const struct record *record, bool all_frames)
 static void print_registers(const struct record *record)
 {
     enum { PER_LINE = 4 };
+    GUARD(arena_release) struct arena arena = {0};
     if (record->instruction) {
         print_heading("Instruction");
         print_safe(stdout, "  %s\n", record->instruction);
@@ -95,8 +97,8 @@ static void print_registers(const struct record *record)
     for (size_t i = 0; i < record->registers.count; i++) {
         bool ends_line = i % PER_LINE == PER_LINE - 1 || i + 1 == record->registers.count;
         const struct named_word *word = &record->registers.items[i];
-        print_safe(stdout, "%s%-6s 0x%-*" PRIx64, i % PER_LINE ? " " : "  ", word->name, ends_line ? 0 : 16,
-                   word->value);
+        print_safe(stdout, "%s%-6s %-*s", i % PER_LINE ? " " : "  ", word->name, ends_line ? 0 : 18,
+                   word_text(&arena, (struct maybe){(int64_t)word->value, true, word->hidden}));
         if (ends_line)
             putchar('\n');
     }
@@ -106,7 +108,7 @@ static void print_red_zone(const struct record *record)
 {
     bool any = false;
     FOR_EACH (word, &record->red_zone)
-        any |= word->value.known;
+        any |= word->value.known || word->value.hidden;
     if (!any)
         return;
     print_heading("Red zone (the words under the stack pointer)");
@@ -115,7 +117,7 @@ static void print_red_zone(const struct record *record)
         if (word->value.known)
             printf("0x%016" PRIx64, (uint64_t)word->value.value);
         else
-            fputs("not in the core", stdout);
+            printf("%-18s", word->value.hidden ? "(hidden)" : "not in the core");
         if (word->kind && word->kind != WORD_OTHER && word->kind != WORD_ZERO)
             print_safe(stdout, "  %s%s%s", WORD_KIND_NAMES[word->kind], word->points_at ? ": " : "",
                        word->points_at ? word->points_at : "");

@@ -1,6 +1,7 @@
 #include "notify/traces/batch.h"
 
 #include "notify/traces/span.h"
+#include "record/disclosure.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
 
@@ -16,7 +17,9 @@ bool span_batch_add(struct span_batch *batch, struct store *store, int64_t crash
         return false;
     if (!record->time.known)
         return true;
-    GUARD(json_decref) json_t *span = span_of_crash(record, cluster, collector_resource(batch->collector));
+    GUARD(arena_release) struct arena arena = {0};
+    const struct record *shown = record_disclosed(&arena, record, DISCLOSE_EVIDENCE);
+    GUARD(json_decref) json_t *span = span_of_crash(shown, cluster, collector_resource(batch->collector));
     GUARD(free) char *text = json_dumps(span, JSON_COMPACT);
     batch->body.limit = 128 * MIB; /* more than the largest record makes */
     return (text &&

@@ -121,6 +121,8 @@ static bool repeats_header(struct arena *arena, const field_list *keys, const fi
 static bool add_cells(struct row_reader *reader, const field_list *keys, const field_list *fields,
                       struct error *error)
 {
+    if (fields->count == 1 && *fields->items[0] && keys->count > 2)
+        return failure(error, "one cell under a header of %zu; remove the line if it is no row", keys->count);
     for (size_t i = 0; i < fields->count; i++) {
         if (i >= keys->count && *fields->items[i])
             return failure(error, "%zu cells under a header of %zu; quote a cell that holds the separator",

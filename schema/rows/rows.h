@@ -1,4 +1,4 @@
-/* A table in a file, as people export it: CSV with commas, semicolons, tabs or bars, JSON Lines, a JSON array
+/* A table in a file, as people export it: CSV with commas, semicolons or tabs, JSON Lines, a JSON array
  * or a Kubernetes list. It copes with a byte order mark (UTF-16 too), any line ending, title rows above the
  * header, comments and blank rows. */
 #pragma once

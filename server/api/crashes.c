@@ -52,7 +52,7 @@ void get_crash(struct exchange *exchange)
     if (!record)
         return;
     json_t *answer = cluster_id_of_crash(exchange->reader, number, cluster, &error)
-                         ? record_answer(exchange, record)
+                         ? record_answer(record, exchange_disclosure(exchange))
                          : NULL;
     if (answer) {
         json_object_set_new(answer, "cluster_id", json_string(cluster));

@@ -57,7 +57,8 @@ static void show(struct exchange *exchange, const parameter_list *query, const p
     GUARD(json_decref) json_t *query_object = object_from(query);
     GUARD(json_decref) json_t *form_object = form ? object_from(form) : NULL;
     struct viewer viewer = {exchange->role >= ROLE_READ, exchange->role == ROLE_FULL,
-                            exchange->session != NULL, csrf_token(exchange)};
+                            exchange->session != NULL, csrf_token(exchange),
+                            .sees_memory = access_sees_memory(exchange)};
     struct visit visit = {exchange->server->website,
                           {exchange->path, query_object, form_object, viewer, notice}};
     struct error error;

@@ -1,18 +1,21 @@
 #include "server/api/parts.h"
 
 #include "schema/rows/write.h"
-#include "web/redact.h"
+#include "server/http/access.h"
 
 enum { DEFAULT_LIMIT = 100, HIGHEST_LIMIT = 1000 };
 
 const char *const OUTCOME_NAMES[] = {"added", "improved", "unchanged", "deleted"};
 
-json_t *record_answer(const struct exchange *exchange, const struct record *record)
+enum disclosure exchange_disclosure(const struct exchange *exchange)
 {
-    json_t *object = record_to_json(record);
-    if (exchange->server->options->website.redact)
-        redact_record(object);
-    return object;
+    return disclosure_to_viewer(exchange->server->options->website.disclosure, access_sees_memory(exchange));
+}
+
+json_t *record_answer(const struct record *record, enum disclosure disclosure)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    return record_to_json(record_disclosed(&arena, record, disclosure));
 }
 
 json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *key)

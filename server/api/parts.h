@@ -10,8 +10,9 @@
 /* By the outcome of a put_result. */
 extern const char *const OUTCOME_NAMES[PUT_DELETED + 1];
 
-/* The record's JSON, without what --redact hides. */
-json_t *record_answer(const struct exchange *exchange, const struct record *record);
+enum disclosure exchange_disclosure(const struct exchange *exchange);
+/* The JSON of as much of the record as that allows. */
+json_t *record_answer(const struct record *record, enum disclosure disclosure);
 /* The URL of a page; JSON null for a NULL key. */
 json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *key);
 

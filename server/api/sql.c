@@ -9,7 +9,8 @@ enum { MOST_ROWS = 100000 };
 
 static void inquire(struct exchange *exchange, enum inquiry_kind kind, const char *sql)
 {
-    struct inquiry inquiry = {kind, sql, MOST_ROWS, UINT64_MAX, MOST_ANSWER_BYTES};
+    struct inquiry inquiry = {
+        kind, sql, MOST_ROWS, UINT64_MAX, MOST_ANSWER_BYTES, exchange_disclosure(exchange)};
     GUARD(buffer_release) struct buffer out = {.limit = 2 * MOST_ANSWER_BYTES};
     struct error error;
     if (!exchange_accept(exchange, action_inquire(exchange->server->inquirer, &inquiry, &out, &error),
@@ -55,9 +56,10 @@ void get_study(struct exchange *exchange)
     if (!where && !filter_is_set(&filter))
         refuse(exchange, MHD_HTTP_BAD_REQUEST,
                "a study needs a filter, or the parameter 'where': a condition on the view 'crashes'");
-    else if (exchange_accept(exchange,
-                             inquiry_status(inquirer->study(inquirer, exchange->server->table, where, &filter,
-                                                            &study, &error)),
-                             &error))
+    else if (exchange_accept(
+                 exchange,
+                 inquiry_status(inquirer->study(inquirer, exchange->server->table, where,
+                                                exchange_disclosure(exchange), &filter, &study, &error)),
+                 &error))
         answer_json(exchange, MHD_HTTP_OK, study_to_json(&study, where));
 }

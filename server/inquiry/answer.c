@@ -81,15 +81,16 @@ static bool answer_query(struct store *store, const struct inquiry *inquiry, str
                             inquiry->most_bytes / MIB, inquiry->most_rows);
 }
 
-static enum inquiry_outcome answer(const struct inquiry *inquiry, const char *database, bool redact,
-                                   struct buffer *out, struct error *error)
+static enum inquiry_outcome answer(const struct inquiry *inquiry, const char *database, struct buffer *out,
+                                   struct error *error)
 {
     user_sql_cap_memory();
     GUARD(store_close) struct store *store = store_open(database, STORE_EXISTING, error);
     if (!store)
         return INQUIRY_BROKEN;
     GUARD(user_sql_leave) struct user_sql_cell cell;
-    user_sql_enter(&cell, store, redact);
+    if (!user_sql_enter(&cell, store, inquiry->disclosure, error))
+        return INQUIRY_BROKEN;
     if (inquiry->kind == INQUIRY_CONDITION ? condition_evaluate(store, inquiry->sql, out, error)
                                            : answer_query(store, inquiry, out, error))
         return INQUIRY_ANSWERED;
@@ -102,14 +103,13 @@ void inquiry_answer(struct channel *channel, struct cursor *body)
     struct inquiry inquiry;
     struct error error;
     cursor_read(body, &inquiry, sizeof inquiry);
-    bool redact = cursor_integer(body, 1);
     const char *database = take_text(body);
     inquiry.sql = take_text(body);
     if (!database || !inquiry.sql)
         return;
     /* There is room for the head and the end, whatever the rows take. */
     GUARD(buffer_release) struct buffer out = {.limit = inquiry.most_bytes + MIB};
-    uint8_t outcome = answer(&inquiry, database, redact, &out, &error);
+    uint8_t outcome = answer(&inquiry, database, &out, &error);
     struct buffer *reply = channel_begin(channel, MESSAGE_FINISHED);
     buffer_append(reply, &outcome, 1);
     if (outcome == INQUIRY_ANSWERED)

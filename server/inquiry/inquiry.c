@@ -17,7 +17,6 @@ struct child_inquirer {
     pthread_mutex_t lock;
     pthread_cond_t turn_ended;
     const char *database;
-    bool redact;
     int64_t time_limit;
     size_t running, waiting;
 };
@@ -46,7 +45,6 @@ static void ask(struct channel *channel, const struct child_inquirer *inquirer, 
 {
     struct buffer *out = channel_begin(channel, MESSAGE_INQUIRY);
     buffer_append(out, inquiry, sizeof *inquiry);
-    buffer_append(out, &(uint8_t){inquirer->redact}, 1);
     put_text(out, inquirer->database);
     put_text(out, inquiry->sql);
     channel_end(channel);
@@ -127,11 +125,12 @@ static bool study_here(const struct child_inquirer *inquirer, struct shared_tabl
 }
 
 static enum inquiry_outcome study_in_turn(struct inquirer *interface, struct shared_table *shared,
-                                          const char *where, const struct crash_filter *filter,
-                                          struct study *study, struct error *error)
+                                          const char *where, enum disclosure disclosure,
+                                          const struct crash_filter *filter, struct study *study,
+                                          struct error *error)
 {
     struct child_inquirer *inquirer = (struct child_inquirer *)interface;
-    struct inquiry inquiry = {INQUIRY_CONDITION, where, .most_bytes = MOST_CONDITION_BYTES};
+    struct inquiry inquiry = {INQUIRY_CONDITION, where, .most_bytes = MOST_CONDITION_BYTES, disclosure};
     GUARD(buffer_release) struct buffer answer = {.limit = MOST_CONDITION_BYTES + MIB};
     if (!begin_turn(inquirer, error))
         return INQUIRY_BUSY;
@@ -148,14 +147,13 @@ static enum inquiry_outcome study_in_turn(struct inquirer *interface, struct sha
     return outcome;
 }
 
-struct inquirer *inquirer_new(const char *database, bool redact, int64_t time_limit)
+struct inquirer *inquirer_new(const char *database, int64_t time_limit)
 {
     struct child_inquirer *inquirer = NEW(struct child_inquirer);
     *inquirer = (struct child_inquirer){{run_in_turn, study_in_turn},
                                         PTHREAD_MUTEX_INITIALIZER,
                                         PTHREAD_COND_INITIALIZER,
                                         database,
-                                        redact,
                                         time_limit};
     return &inquirer->interface;
 }

@@ -10,6 +10,6 @@
 enum { STUDY_TIMES_AS_LONG = 6, MOST_INQUIRIES = 2, MOST_INQUIRIES_WAITING = 16 };
 
 /* Runs the inquiries of one database. They take turns, since each has a process and much memory.
- * The path must outlive it. For `redact`, see schema/user_sql_cell.h. */
-struct inquirer *inquirer_new(const char *database, bool redact, int64_t time_limit);
+ * The path must outlive it. */
+struct inquirer *inquirer_new(const char *database, int64_t time_limit);
 void inquirer_free(struct inquirer *inquirer);

@@ -4,6 +4,7 @@
 #include "epidemiology/words.h"
 #include "schema/crashes/clusters.h"
 #include "server/api/parts.h"
+#include "server/http/access.h"
 #include "server/work/writer.h"
 #include "triage/gate.h"
 #include "triage/sources.h"
@@ -15,7 +16,7 @@ struct stored {
     const struct record *record;
     struct put_result put;
     char cluster_id[CLUSTER_ID_SIZE];
-    const char *summary;
+    const char *summary, *former_host;
     const char *gate; /* NULL if it was not asked */
     bool full_sites;
 };
@@ -56,6 +57,7 @@ static bool note_stored(void *context, const struct stored_finding *found, struc
     struct store *store = storing->target.store;
     struct stored *stored = vector_add(&storing->crashes);
     *stored = (struct stored){found->finding->record, found->put, .full_sites = found->site_full};
+    stored->former_host = arena_copy(&storing->arena, found->former_host);
     if (stored->put.crash) {
         const struct rule *rule =
             ruleset_find(classifier_rules(storing->target.classifier), stored->record->label);
@@ -66,7 +68,8 @@ static bool note_stored(void *context, const struct stored_finding *found, struc
     if (!storing->gated)
         return true;
     enum novelty novelty;
-    if (!gate_judge(store, stored->put.crash, &storing->receipt->baseline, &novelty, error))
+    if (!gate_judge(store, stored->put.crash, doubt_of(stored->record), &storing->receipt->baseline, &novelty,
+                    error))
         return false;
     stored->gate = novelty_name(novelty);
     return true;
@@ -117,6 +120,7 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
         {"id", text_json(record->id)},
         {"source", text_json(record->source)},
         {"outcome", text_json(OUTCOME_NAMES[stored->put.outcome])},
+        {"former_host", text_json(stored->former_host)},
         {"program", text_json(record->program)},
         {"signal", text_json(record->signal)},
         {"label", text_json(record->label)},
@@ -134,17 +138,23 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
     });
 }
 
+/* Whoever gets a record back has sent it, or may see what is stored. */
+static enum disclosure disclosure_of(const struct receipt *receipt)
+{
+    return receipt->exchange->server->options->website.disclosure;
+}
+
 /* Storing merges a record with the stored one, which a token that only uploads must not read by its id. */
 static json_t *records_as_sent(const struct receipt *receipt)
 {
     json_t *sent = json_array();
-    if (receipt->exchange->role == ROLE_FULL)
+    if (access_sees_memory(receipt->exchange))
         return sent;
     FOR_EACH (upload, &receipt->parcels)
         FOR_EACH (finding, &upload->parcel.result->findings) {
             const struct record *record = finding->record;
             json_array_append_new(sent, receipt->with_records
-                                            ? record_answer(receipt->exchange, record)
+                                            ? record_answer(record, disclosure_of(receipt))
                                             : json_pack("{ss? ss? ss?}", "source", record->source, "program",
                                                         record->program, "signal", record->signal));
         }
@@ -181,7 +191,7 @@ static void list_crash(struct receipt *receipt, const struct stored *stored, jso
     if (receipt->with_records) {
         add_frame_roles(crash, stored->record);
         json_object_set_new(crash, "record",
-                            json_incref(sent) ?: record_answer(receipt->exchange, stored->record));
+                            json_incref(sent) ?: record_answer(stored->record, disclosure_of(receipt)));
     }
     json_array_append_new(receipt->crashes, crash);
 }
@@ -215,6 +225,9 @@ bool receipt_store(struct receipt *receipt)
         const struct stored *stored = &storing.crashes.items[i];
         receipt->outcomes[stored->put.outcome]++;
         server->outcomes[stored->put.outcome]++;
+        if (stored->former_host)
+            server_log(server, "an upload has moved crash %s from the host %s to %s", stored->record->id,
+                       stored->former_host, stored->record->host);
         if (json_array_size(receipt->crashes) < MOST_LISTED)
             list_crash(receipt, stored, json_array_get(sent, i));
     }

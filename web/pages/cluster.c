@@ -21,9 +21,10 @@ static void write_typical_crash(struct web_page *page, const member_list *member
     int64_t alike;
     const struct crash_row *typical = typical_crash(page, members, &alike);
     GUARD(record_free)
-    struct record *record = crash_load(page->website->store, crash_value(typical, CRASH_NUMBER), page->error);
-    if (!page_check(page, record != NULL))
+    struct record *stored = crash_load(page->website->store, crash_value(typical, CRASH_NUMBER), page->error);
+    if (!page_check(page, stored != NULL))
         return;
+    const struct record *record = page_disclose(page, stored);
     const char *id = utf8_copy(page->arena, record->id, CRASH_ID_DIGITS);
     part_stack(page, record, "A typical crash",
                alike && members->count > 1 ? arena_format(page->arena, "%s; %s of %s have this very stack",

@@ -78,13 +78,16 @@ static void write_header(struct web_page *page, const struct record *record, con
 
 static void write_registers(struct web_page *page, const struct record *record)
 {
-    if (!record->registers.count || page->website->redact)
+    if (!record->registers.count)
         return;
     card_start(page, "Registers", "At the original fault");
     html(page->out, "<dl class=\"registers\">");
-    for (size_t i = 0; i < MIN(record->registers.count, MOST_ITEMS); i++)
-        html(page->out, "<div><dt>%.12s</dt><dd>0x%lx</dd></div>", record->registers.items[i].name,
-             record->registers.items[i].value);
+    for (size_t i = 0; i < MIN(record->registers.count, MOST_ITEMS); i++) {
+        const struct named_word *word = &record->registers.items[i];
+        html(page->out, "<div><dt>%.12s</dt><dd class=\"%s\">%s</dd></div>", word->name,
+             word->hidden ? "quiet" : "",
+             word_text(page->arena, (struct maybe){(int64_t)word->value, true, word->hidden}));
+    }
     html(page->out, "</dl>");
     card_finish(page);
 }
@@ -115,7 +118,7 @@ static const char *field_in_words(struct web_page *page, const struct field *fie
         return field_text(field, owner);
     struct maybe number = *field_number(field, owner);
     if (!number.known || field->type == FIELD_ADDRESS)
-        return shown_word(page, number);
+        return word_text(page->arena, number);
     if (field->type == FIELD_TIME)
         return arena_copy(page->arena, time_to_text(number.value, time));
     return field->type != FIELD_FLAG ? arena_format(page->arena, "%ld", number.value)
@@ -172,14 +175,15 @@ static void write_downloads(struct web_page *page, int64_t number)
     bool kept = page_look_up(page, web_query(page->website->store, "has_specimen"), number) != NULL;
     card_start(page, "Go deeper", NULL);
     html(page->out, "<div class=\"prose\"><p class=\"actions\">");
-    if (kept && page_may_change(page))
+    if (kept && page->request->viewer.sees_memory)
         html(page->out, "<a class=\"button primary\" href=\"%s/specimen\" download>Download the specimen</a>",
              api);
     html(page->out, "<a class=\"button\" href=\"%s\">JSON</a></p><p><small>%s</small></p></div>", api,
          !kept ? "No specimen of this crash was kept."
-         : page_may_change(page)
+         : page->request->viewer.sees_memory
              ? "A specimen is a small core. With DEBUGINFOD_URLS set to this server, gdb finds its symbols."
-             : "A specimen was kept. It holds process memory, so it takes full access.");
+             : "A specimen was kept. It holds process memory, so it takes the full token, or the service's "
+               "own user.");
     card_finish(page);
 }
 
@@ -188,9 +192,10 @@ void write_crash(struct web_page *page)
     int64_t number;
     if (!page_accept(page, action_find_crash(page->website->store, page->key, &number, page->error)))
         return;
-    GUARD(record_free) struct record *record = crash_load(page->website->store, number, page->error);
-    if (!page_check(page, record != NULL))
+    GUARD(record_free) struct record *stored = crash_load(page->website->store, number, page->error);
+    if (!page_check(page, stored != NULL))
         return;
+    const struct record *record = page_disclose(page, stored);
     if (strcmp(record->id, page->key)) {
         page->location = page_address(page, PAGE_CRASH, record->id);
         return;

@@ -28,7 +28,7 @@ void part_rule(struct web_page *page, const struct rule *rule, const char *note)
 void part_spread(struct web_page *page, const member_list *members);
 
 /* Cards for one crash: its evidence and stack, and its red zone. */
-void part_stack(struct web_page *page, struct record *record, const char *title, const char *note);
+void part_stack(struct web_page *page, const struct record *record, const char *title, const char *note);
 void part_red_zone(struct web_page *page, const struct record *record);
 
 /* A warning for each source that has stopped answering, and a card with all of them. */

@@ -19,7 +19,7 @@ static void write_frame(struct web_page *page, const struct stack_line *line)
     const struct frame *frame = line->frame;
     const char *name = line->name;
     if (!frame->function && line->address)
-        name = frame->module ? line->address : shown_word(page, frame->offset);
+        name = line->address;
     html(page->out,
          "<li class=\"%s\"><span class=\"depth\">%lu</span><div><code title=\"%.1000s\">%.200s</code>",
          frame->role == CODE_OWN || frame->in_signature ? "" : "library", line->number, frame->function,
@@ -70,28 +70,23 @@ static void write_frames(struct web_page *page, const frame_list *frames, size_t
 static void write_sentences(struct web_page *page, const text_list *sentences, const char *classes)
 {
     for (size_t i = 0; i < MIN(sentences->count, MOST_SENTENCES); i++)
-        html(page->out, "<li class=\"%s\">%.1000s</li>", classes, shown_text(page, sentences->items[i]));
+        html(page->out, "<li class=\"%s\">%.1000s</li>", classes, sentences->items[i]);
 }
 
-void part_stack(struct web_page *page, struct record *record, const char *title, const char *note)
+void part_stack(struct web_page *page, const struct record *record, const char *title, const char *note)
 {
     size_t most = page->kind == PAGE_CRASH ? MOST_OWN_FRAMES : MOST_FRAMES;
-    ruleset_judge_frames(page->website->ruleset, record);
-    struct record shown = *record;
-    if (page->website->redact)
-        shown.message = NULL;
     GUARD(vector_release) text_list evidence = {0};
-    evidence_list(page->arena, &shown, &evidence);
+    evidence_list(page->arena, record, &evidence);
     card_start(page, title, note);
-    html(page->out, "<div class=\"prose\"><p><b>%.1000s</b></p><ul>",
-         shown_text(page, evidence_verdict(page->arena, record)));
+    html(page->out, "<div class=\"prose\"><p><b>%.1000s</b></p><ul>", evidence_verdict(page->arena, record));
     write_sentences(page, &evidence, "");
     write_sentences(page, &record->problems, "problem");
     html(page->out, "</ul>");
     if (record->instruction)
         html(page->out,
              "<p><span class=\"quiet\">Faulting instruction</span> <code class=\"boxed\">%.200s</code></p>",
-             shown_text(page, record->instruction));
+             record->instruction);
     html(page->out, "</div><ol class=\"stack\">");
     if (record->returned_from)
         html(page->out,

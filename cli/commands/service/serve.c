@@ -26,7 +26,7 @@ static bool read_options(const struct invocation *call, struct arena *arena, str
         .tokens = {[ROLE_FULL] = setting(arena, "EPICORE_TOKEN", NULL),
                    [ROLE_READ] = setting(arena, "EPICORE_READ_TOKEN", NULL),
                    [ROLE_UPLOAD] = setting(arena, "EPICORE_UPLOAD_TOKEN", NULL)},
-        .website.redact = flag_given(call, "redact"),
+        .website.disclosure = flag_given(call, "redact") ? DISCLOSE_REDACTED : DISCLOSE_ALL,
         .webhook = flag_text(call, "webhook") ?: setting(arena, "EPICORE_WEBHOOK", NULL),
         .upload_limit = 64 * GIB,
         .request_timeout = 30 * SECOND,

@@ -150,8 +150,9 @@ def test_redact_keeps_messages_and_words_out_of_every_answer(tmp_path):
                    redacting.request("GET", "/sql.csv?q=SELECT+*+FROM+crashes")]
         assert [reply.status for reply in replies] == [200] * 5
         assert [reply.text for reply in replies if SECRET_MESSAGE in reply.text or word in reply.text] == []
-        for view in ("registers", "red_zone", "crash_detail", "[Frame]",
-                     "(WITH crashes AS (SELECT * FROM part) VALUES (1))"):
-            assert "--redact" in redacting.api("POST", "/sql", f"SELECT * FROM {view}", status=400)["error"]
+        for view in ("registers", "red_zone", "crash_detail", "[Frame]", "problems",
+                     "(WITH crashes AS (SELECT * FROM part) SELECT * FROM crashes)"):
+            rows = str(redacting.sql(f"SELECT * FROM {view}"))
+            assert word[2:] not in rows and str(int(word, 16)) not in rows and SECRET_MESSAGE not in rows
         assert redacting.sql("SELECT count(*) FROM crashes WHERE message LIKE 'pass%'") == [[0]]
     assert records.column(tmp_path / "db", "SELECT message FROM crashes") == [SECRET_MESSAGE]

@@ -300,3 +300,13 @@ def test_50_uploaders_and_repeated_kills_lose_nothing_that_was_acknowledged(tmp_
     assert (lost, load.refusals) == (0, []) and load.broken_off
     load.acknowledged["cores"].append(-1)
     assert uploads.count_lost(bench, load, made) == 1
+
+
+def test_a_core_that_comes_again_with_another_host_moves_and_says_so(shared, small_core, tmp_path):
+    core = packing.put(tmp_path / "core", variant(small_core.data, 77))
+    moves = [only_crash(shared.api("PUT", f"/cores?host={host}", core))["former_host"] for host in "aab"]
+    assert moves == [None, None, "a"] and "from the host a to b" in shared.log
+    said = lab.run("upload", core, "--host", "c", "--server", shared.url, env=shared.env).stderr
+    assert "stored under the host b, and has moved to c" in said
+    said = lab.run("ingest", core, "--host", "d", "--db", shared.db).stderr
+    assert "1 crash had been stored under another host" in said

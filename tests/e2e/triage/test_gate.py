@@ -9,6 +9,7 @@ import pytest
 import lab
 from ci_jobs import *  # noqa: F401, F403
 from ci_jobs import github, lines_of, pull_request
+from packing import put, variant
 from service import TOKENS, UPLOAD, Service, eventually
 
 MAIN = ("--baseline", "branch=main")
@@ -97,13 +98,20 @@ def test_an_ignored_cluster_is_known_whatever_the_baseline(gate):
 
 
 def test_symbols_that_arrive_late_do_not_make_a_known_crash_new(gate):
-    assert gate.job(github("c1"), build="first-stripped") == "new"
+    assert gate.job(github("c1"), build="first-stripped") == "uncertain"
     assert gate.job(github("c2"), build="first-stripped") == "known"
     assert gate.job(github("c3"), build="first") == "known"
     gate.bring_symbols("first")
     assert gate.job(github("c4"), build="second") == "known"
     assert gate.job(github("c5"), build="first-stripped") == "known"
     assert gate.job(github("c1"), build="first") == "new"
+
+
+def test_a_truncated_core_never_passes_as_known_and_the_job_says_why(step, db, tmp_path, small_core):
+    for number in range(2):
+        core = put(tmp_path / f"core-{number}", variant(small_core.data, number)[:32768])
+        done = step("ingest", core, "--db", db, "--fail-on-new", env=github(f"c{number}"), status=3)
+        assert "\nuncertain: " in "\n" + done.stdout and "The core is cut short" in done.stdout
 
 
 def test_a_stripped_build_is_judged_with_the_symbols_that_were_pushed_ahead(step, builds, service):

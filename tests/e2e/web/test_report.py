@@ -109,12 +109,12 @@ def test_the_overview_says_what_is_missing(db, tmp_path, core_of):
     assert "libx.so was not found for 1 crash" in text and "liby.so" not in text
 
 
-@pytest.mark.parametrize("flags, found", [((), 3), (("--redact",), 0)])
+@pytest.mark.parametrize("flags, found", [(("--show-memory",), 3), ((), 2), (("--redact",), 0)])
 def test_redact_leaves_out_messages_and_words_of_memory_but_not_what_they_mean(db, tmp_path, flags, found):
     load(db, [sites.secretive_crash()])
     text = "".join(page.read_text() for page in report(db, tmp_path / "out", *flags).iterdir())
     assert len(sites.secrets_in(text)) == found
-    assert "decode returned to address 0x" in text and "decode+0x12" in text and "taken by ret" in text
+    assert "decode returned to a" in text and "decode+0x12" in text and "taken by ret" in text
 
 
 def test_a_report_shows_decisions_and_has_no_forms(db, tmp_path):

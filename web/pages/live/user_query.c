@@ -16,7 +16,8 @@ static bool take_status(struct web_page *page, int status)
 
 static void run_query(struct web_page *page, const char *sql)
 {
-    struct inquiry inquiry = {INQUIRY_ROWS, sql, MOST_ROWS, MOST_CELLS, MOST_SHOWN_BYTES};
+    struct inquiry inquiry = {INQUIRY_ROWS,         sql, MOST_ROWS, MOST_CELLS, MOST_SHOWN_BYTES,
+                              page_disclosure(page)};
     GUARD(buffer_release) struct buffer text = {.limit = 2 * MOST_SHOWN_BYTES};
     int64_t began = time_monotonic();
     if (!take_status(page, action_inquire(page->website->inquirer, &inquiry, &text, page->error)))
@@ -35,8 +36,9 @@ static void run_study(struct web_page *page, struct study *study)
     if (page->failed || (!where && !filter_is_set(&filter)))
         return;
     struct inquirer *inquirer = page->website->inquirer;
-    if (take_status(page, inquiry_status(inquirer->study(inquirer, page->website->shared, where, &filter,
-                                                         study, page->error))))
+    if (take_status(page,
+                    inquiry_status(inquirer->study(inquirer, page->website->shared, where,
+                                                   page_disclosure(page), &filter, study, page->error))))
         page->study = study;
 }
 
@@ -50,7 +52,8 @@ void user_query_run(struct web_page *page, struct study *study)
 
 void user_query_as_csv(struct web_page *page)
 {
-    struct inquiry inquiry = {INQUIRY_CSV, page_parameter(page, "q") ?: "", MOST_CSV_ROWS, UINT64_MAX,
-                              page->out->limit};
+    struct inquiry inquiry = {INQUIRY_CSV,      page_parameter(page, "q") ?: "",
+                              MOST_CSV_ROWS,    UINT64_MAX,
+                              page->out->limit, page_disclosure(page)};
     page_accept(page, action_inquire(page->website->inquirer, &inquiry, page->out, page->error));
 }
