@@ -1,7 +1,7 @@
 #include "rules/engine/frame_lists.h"
 
 #include "base/text.h"
-#include "rules/engine/source_name.h"
+#include "rules/engine/python_frames.h"
 
 #include <fnmatch.h>
 
@@ -30,7 +30,15 @@ static void add_pattern(struct frame_lists *lists, enum frame_role role, enum li
                         const char *glob)
 {
     if (*glob)
-        *vector_add(&lists->patterns) = (struct list_pattern){role, subject, glob, strcspn(glob, "*?[\\")};
+        *vector_add(&lists->patterns) =
+            (struct list_pattern){role, subject, glob, .literal = strcspn(glob, "*?[\\")};
+}
+
+static void add_fatal_function(struct frame_lists *lists, const char *glob)
+{
+    add_pattern(lists, CODE_SKIPPED, LIST_FUNCTION, glob);
+    if (*glob)
+        lists->patterns.items[lists->patterns.count - 1].is_fatal = true;
 }
 
 /* A line is "KEY: VALUE", or else a glob for the skip list, which may hold colons itself. */
@@ -52,6 +60,8 @@ static bool add_line(struct frame_lists *lists, char *line, struct error *error)
                        key);
     if (role)
         add_pattern(lists, role, LIST_FUNCTION + subject - 1, value);
+    else if (!strcmp(key, "fatal-function"))
+        add_fatal_function(lists, value);
     else if (!strcmp(key, "module"))
         add_pattern(lists, CODE_SKIPPED, LIST_NAMELESS_MODULE, value);
     else
@@ -88,7 +98,7 @@ static bool matches(const struct list_pattern *pattern, const char *text)
 
 struct listing {
     enum frame_role role;
-    bool is_spelled_out;
+    bool is_spelled_out, is_fatal;
 };
 
 /* `claimed` says by which subjects an own- line claims the frame. That overrules the other lines about the
@@ -103,7 +113,7 @@ static bool is_overruled(const struct list_pattern *pattern, const bool claimed[
 static struct listing look_up(const struct frame_lists *lists, const struct frame *frame)
 {
     GUARD(arena_release) struct arena arena = {0};
-    const char *name = frame->function ? source_name(&arena, frame->function) : NULL;
+    const char *name = frame->function ? frame_source_name(&arena, frame) : NULL;
     const char *path = frame->file;
     if (path && *path != '/')
         path = arena_format(&arena, "./%s", path);
@@ -123,22 +133,28 @@ static struct listing look_up(const struct frame_lists *lists, const struct fram
         claimed[pattern->subject] = true;
     }
     /* Of the roles that the lines give it, the last in the enum wins, unless that would hide an allocator. */
-    enum frame_role role = CODE_OWN;
+    struct listing listing = {CODE_OWN};
+    bool is_python = frame->kind == FRAME_PYTHON;
     FOR_EACH (pattern, &lists->patterns) {
         bool skips_full_name = pattern->role == CODE_SKIPPED && pattern->subject == LIST_FUNCTION &&
-                               name != frame->function && matches(pattern, frame->function);
+                               !is_python && name != frame->function && matches(pattern, frame->function);
         if (is_overruled(pattern, claimed) || !(skips_full_name || matches(pattern, texts[pattern->subject])))
             continue;
         if (pattern->role == CODE_ALLOCATOR)
             return (struct listing){CODE_ALLOCATOR};
-        role = MAX(role, pattern->role);
+        /* Python's installed packages lie inside the folder of its standard library. */
+        if (pattern->role != CODE_RUNTIME || pattern->subject != LIST_PATH || !python_is_installed(frame))
+            listing.role = MAX(listing.role, pattern->role);
+        listing.is_fatal |= pattern->is_fatal;
     }
-    return (struct listing){role};
+    if (is_python && !claimed[LIST_PATH] && python_adds_nothing(frame))
+        listing.role = CODE_SKIPPED;
+    return listing;
 }
 
 static struct listing listing_of(struct frame_lists *lists, const struct frame *frame)
 {
-    const char *const parts[] = {frame->function, frame->file, frame->module};
+    const char *const parts[] = {frame->function, frame->file, frame->module, FRAME_KIND_NAMES[frame->kind]};
     if (lists->remembered.keys.bytes > MOST_REMEMBERED_BYTES)
         map_release(&lists->remembered);
     lists->key.limit = GIB;
@@ -162,6 +178,11 @@ enum frame_role frame_lists_role(struct frame_lists *lists, const struct frame *
     if (!frame->function && !frame->module)
         return CODE_NAMELESS;
     return listing_of(lists, frame).role;
+}
+
+bool frame_lists_is_fatal(struct frame_lists *lists, const struct frame *frame)
+{
+    return frame->function && listing_of(lists, frame).is_fatal;
 }
 
 bool frame_lists_insist_on(struct frame_lists *lists, const struct frame *frame)

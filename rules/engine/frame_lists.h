@@ -23,6 +23,7 @@ struct list_pattern {
     enum frame_role role;
     enum list_subject subject;
     const char *glob;
+    bool is_fatal;  /* of a fatal-function line */
     size_t literal; /* the length of its start that has no wildcard */
 };
 
@@ -41,5 +42,7 @@ void frame_lists_release(struct frame_lists *lists);
 
 /* The role that a frame has wherever it stands, which is never CODE_NEVER_RETURNS. */
 enum frame_role frame_lists_role(struct frame_lists *lists, const struct frame *frame);
+/* Whether a fatal-function line names it, so that all that it called is passed over too. */
+bool frame_lists_is_fatal(struct frame_lists *lists, const struct frame *frame);
 /* Whether an own-function line spells out this function's name, so that it is never passed over. */
 bool frame_lists_insist_on(struct frame_lists *lists, const struct frame *frame);

@@ -13,7 +13,7 @@
 enum { STACK_WORDS = 1024, NEIGHBOURS = 3, STR_SIZE = 16, STRING_SIZE = 24, MOST_LINES = 1 << 24 };
 #define EXCEPTION_CLASS 0x54535552005a4f4dULL     /* "MOZ\0RUST" in memory */
 #define OLD_EXCEPTION_CLASS 0x4d4f5a0052555354ULL /* the same as a big-endian number */
-#define HEAP_REACH (1 * MIB)
+#define HEAP_REACH (32 * MIB)
 
 struct rust_panic {
     uint64_t slot; /* where the hook's struct is */
@@ -61,42 +61,97 @@ static bool read_payload(struct runtime_reader reader, uint64_t address, uint64_
     return MIN(words[0], words[1]) >= words[2] && reader_text(reader, MAX(words[0], words[1]), words[2], out);
 }
 
+/* The file's name is in the binary. Without that, the numbers must do: a vtable has no column. */
 static bool read_location(struct runtime_reader reader, uint64_t address, struct rust_panic *panic)
 {
+    struct process *process = reader.process;
     struct rust_location location;
-    if (!is_constant(reader.process, address) ||
-        !memory_read(reader.process, address, &location, sizeof location) ||
-        !module_at(reader.process, location.file) || location.length - 1 >= PAGE ||
-        location.line - 1 >= MOST_LINES || location.column >= MOST_LINES)
+    char first;
+    if (!is_constant(process, address) || !memory_read(process, address, &location, sizeof location) ||
+        !module_at(process, location.file) || location.length - 1 >= RUNTIME_TEXT_SIZE - 1 ||
+        location.line - 1 >= MOST_LINES || location.column - 1 >= MOST_LINES)
         return false;
-    reader_bytes(reader, address, &location, sizeof location);
     panic->has_file = reader_text(reader, location.file, location.length, panic->file);
+    if (!panic->has_file && memory_read(process, location.file, &first, sizeof first))
+        return false;
     panic->line = location.line;
     panic->column = location.column;
-    return true;
+    return reader_bytes(reader, address, &location, sizeof location);
 }
 
-/* The innermost panic among the words from `sp` on. */
-static bool find_panic(struct runtime_reader reader, uint64_t sp, struct rust_panic *panic)
+/* The top of a stack. */
+struct stack_words {
+    uint64_t sp, words[STACK_WORDS];
+    size_t count;
+};
+
+static bool points_up(const struct stack_words *stack, size_t index)
 {
-    uint64_t words[STACK_WORDS];
-    sp &= -(uint64_t)8;
-    uint64_t end = memory_stack(reader.process, sp).end;
-    size_t count = memory_read_some(reader.process, sp, words, MIN(end - sp, sizeof words)) / 8;
-    for (size_t i = NEIGHBOURS; i + NEIGHBOURS < count; i++) {
-        uint64_t slot = sp + 8 * i;
-        uint64_t size = words[i] - slot < sizeof words ? payload_size(reader, words[i + 1]) : 0;
+    return stack->words[index] - (stack->sp + 8 * index) < sizeof stack->words;
+}
+
+/* PanicHookInfo. */
+static bool find_by_hook_info(struct runtime_reader reader, const struct stack_words *stack,
+                              struct rust_panic *panic)
+{
+    const uint64_t *words = stack->words;
+    for (size_t i = 1; i + NEIGHBOURS < stack->count; i++) {
+        uint64_t size = points_up(stack, i) ? payload_size(reader, words[i + 1]) : 0;
         const uint64_t beside[] = {words[i + 2], words[i + 3], words[i - 1]};
         for (size_t j = 0; size && j < COUNT_OF(beside); j++) {
             if (!read_location(reader, beside[j], panic))
                 continue;
-            panic->slot = slot;
+            panic->slot = stack->sp + 8 * i;
             panic->length = reader_pointer(reader, words[i] + size - 8);
             panic->has_text = read_payload(reader, words[i], size, panic->text);
             return true;
         }
     }
     return false;
+}
+
+static bool is_pointed_to(const struct stack_words *stack, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (stack->words[i] == stack->sp + 8 * index)
+            return true;
+    return false;
+}
+
+/* Link-time optimization may do away with the hook's struct, and an older release reuses its place. But the
+ * panic handler's own argument has the location too, after the message or a pointer to it. The payload is
+ * in a frame just inside that one, and was passed on by its address. */
+static bool find_by_handler_info(struct runtime_reader reader, const struct stack_words *stack,
+                                 struct rust_panic *panic)
+{
+    enum { PAYLOAD_REACH = 24 };
+    const uint64_t *words = stack->words;
+    for (size_t info = PAYLOAD_REACH; info + 1 < stack->count; info++) {
+        bool may_be_message = points_up(stack, info) || words[info] - 1 < RUNTIME_TEXT_SIZE;
+        if (!may_be_message || !read_location(reader, words[info + 1], panic))
+            continue;
+        for (size_t i = info - 2; i > info - PAYLOAD_REACH; i--) {
+            bool is_constant_text =
+                module_at(reader.process, words[i]) && words[i + 1] - 1 < RUNTIME_TEXT_SIZE;
+            uint64_t size = is_constant_text ? STR_SIZE : STRING_SIZE;
+            panic->slot = stack->sp + 8 * i;
+            panic->length = words[i + size / 8 - 1];
+            panic->has_text = is_pointed_to(stack, i) && read_payload(reader, panic->slot, size, panic->text);
+            if (panic->has_text || (is_constant_text && !panic->has_file && is_pointed_to(stack, i)))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The innermost panic among the words from `sp` on. */
+static bool find_panic(struct runtime_reader reader, uint64_t sp, struct rust_panic *panic)
+{
+    struct stack_words stack;
+    stack.sp = sp & -(uint64_t)8;
+    uint64_t size = MIN(memory_stack(reader.process, sp).end - stack.sp, sizeof stack.words);
+    stack.count = memory_read_some(reader.process, stack.sp, stack.words, size) / 8;
+    return find_by_hook_info(reader, &stack, panic) || find_by_handler_info(reader, &stack, panic);
 }
 
 /* The struct of a panic that was caught may linger in a part of a later frame that nothing has written to. */
@@ -129,16 +184,23 @@ static bool read_exception(struct runtime_reader reader, uint64_t address, struc
     return false;
 }
 
+/* It reads in growing pieces, since most heaps are small, and printing a backtrace makes them large. */
 static bool search_heap(struct runtime_reader reader, uint64_t start, struct region stack, char *out)
 {
-    enum { ALIGNMENT = 16 };
-    uint64_t end = MIN(start + HEAP_REACH, memory_region(reader.process, start).end), class;
-    core_expect(&reader.process->core, start, end - start);
-    for (uint64_t at = start & -(uint64_t)ALIGNMENT; at < end; at += ALIGNMENT)
-        if (core_read(&reader.process->core, at, &class, sizeof class) == PRESENT &&
-            (class == EXCEPTION_CLASS || class == OLD_EXCEPTION_CLASS) &&
-            read_exception(reader, at, stack, out))
-            return true;
+    const struct core *core = &reader.process->core;
+    uint64_t end = MIN(start + HEAP_REACH, memory_region(reader.process, start).end), words[PAGE / 8];
+    uint64_t expected = start &= -(uint64_t)PAGE;
+    for (uint64_t at = start; at < end && !image_incomplete(core->image); at += PAGE) {
+        if (at == expected) {
+            expected = MIN(end, at + MAX(MIB, 7 * (at - start)));
+            core_expect(core, at, expected - at);
+        }
+        size_t count = memory_read_some(reader.process, at, words, sizeof words) / 8;
+        for (size_t i = 0; i < count; i += 2)
+            if ((words[i] == EXCEPTION_CLASS || words[i] == OLD_EXCEPTION_CLASS) &&
+                read_exception(reader, at + 8 * i, stack, out))
+                return true;
+    }
     return false;
 }
 
@@ -160,7 +222,7 @@ static bool find_first_panic(struct runtime_reader reader, const struct thread *
             continue;
         if (search_heap(reader, words[i], stack, out))
             return true;
-        searched = (struct region){words[i], words[i] + HEAP_REACH};
+        searched = memory_region(process, words[i]);
         heaps++;
     }
     return false;

@@ -33,3 +33,12 @@ void stall(void)
     for (;;)
         pause();
 }
+
+/* As an extension of Python's gives up. The interpreter has the function, if this is loaded into one. */
+__attribute__((weak, noreturn)) void _Py_FatalErrorFunc(const char *function, const char *message);
+
+void lose_rows(void)
+{
+    if (_Py_FatalErrorFunc)
+        _Py_FatalErrorFunc(__func__, "no rows are left");
+}

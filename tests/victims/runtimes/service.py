@@ -43,8 +43,8 @@ def lose_state():
     ctypes.pythonapi.Py_FatalError(noted(b"the state is lost"))
 
 
-def lose_thread():
-    ctypes.pythonapi._Py_FatalErrorFunc(b"take_turn", noted(b"no current thread"))
+def lose_rows():
+    noted(ctypes.PyDLL(sys.argv[2])).lose_rows()
 
 
 class Store:
