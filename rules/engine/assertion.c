@@ -34,15 +34,19 @@ static const char *closing_quote(const char *at)
     return at[1] ? at + 1 : at;
 }
 
-/* Whether the text at a space carries an expression on: an operator comes before it, or after it and before
- * another space. Two operands in a row are the end of the expression and the start of a remark. */
+/* Whether a word is an operator between two operands, which sources write with a space on both sides. */
+static bool is_binary_operator(const char *word, bool in_conditional)
+{
+    size_t length = strspn(word, in_conditional ? "=!<>&|+-*/%^?:" : "=!<>&|+-*/%^?");
+    return length && length <= 3 && word[length] == ' ';
+}
+
+/* Two operands in a row are the end of the expression and the start of a remark. */
 static bool continues_at(const char *start, const char *space, bool in_conditional)
 {
-    static const char OPERATORS[] = "=!<>&|+-*/%^?~";
-    size_t length = strspn(space + 1, OPERATORS);
-    if (space > start && (strchr(OPERATORS, space[-1]) || (in_conditional && space[-1] == ':')))
-        return true;
-    return (length && length <= 3 && space[1 + length] == ' ') || (in_conditional && space[1] == ':');
+    const char *before = memrchr(start, ' ', (size_t)(space - start));
+    return is_binary_operator(before ? before + 1 : start, in_conditional) ||
+           is_binary_operator(space + 1, in_conditional);
 }
 
 static const char *expression_end(const char *start)

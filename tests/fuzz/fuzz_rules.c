@@ -1,4 +1,4 @@
-/* A rule file, a skip list, and the names that signatures are made from. */
+/* A rule file, a list, and the names and the message that signatures are made from. */
 #include "fuzz.h"
 
 #include "base/text.h"
@@ -16,15 +16,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (good ? !parsed.rule.when : !text_starts_with(error.message, "x.rule"))
         abort();
 
-    GUARD(skip_list_release) struct skip_list skip = {0};
+    struct frame_lists lists = {0};
     char *rest = text;
-    skip_list_add(&skip, strsep(&rest, "\n"));
-    while (rest && record->frames.count < 64)
-        vector_add(&record->frames)->function = strsep(&rest, "\n");
+    record->message = arena_format(&record->arena, "Check failed: %s", text);
+    if (!frame_lists_add(&lists, &(struct rule_file){"x.list", "x.list", strsep(&rest, "\n")}, &error) &&
+        !text_starts_with(error.message, "x.list:1"))
+        abort();
+    while (rest && record->frames.count < 64) {
+        const char *function = strsep(&rest, "\n");
+        *vector_add(&record->frames) =
+            (struct frame){"x", function, .noreturn = known((int64_t)(strlen(function) % 2))};
+    }
     record->label = "other";
     record->features.stack_exhausted = known((int64_t)(size % 2));
-    struct site site = site_of(record, &skip);
+    struct site site = site_of(record, &lists, signature_functions(&lists));
     if (!text_starts_with(signature_of(record, &site), "other: "))
         abort();
+    frame_lists_release(&lists);
     return 0;
 }
