@@ -1,6 +1,7 @@
 /* The record as JSON: what `analyze --json` and `export` print and `import crashes` reads. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "record/fields.h"
 
@@ -14,7 +15,10 @@ static inline const char *json_member_text(const json_t *object, const char *key
     return json_string_value(json_object_get(object, key));
 }
 
-/* A new reference, with every key present and null where unknown. */
+/* Appends one object, with every key present and null where unknown. It is ASCII, so that no C1 control or
+ * direction override reaches a terminal. */
+void record_write_json(const struct record *record, struct buffer *out);
+/* The same as a new reference. */
 json_t *record_to_json(const struct record *record);
 /* Keys may be missing and unknown keys are ignored; a value of the wrong type is refused by its path.
  * The label, tags, signature and symbol are left for the rules. */

@@ -15,6 +15,8 @@ struct store {
     struct buffer key;     /* room to build a key of `numbers` */
     struct map parts;      /* a part's number to its parsed JSON */
     size_t part_bytes;
+    struct map lists;       /* a part's number and its table of fields, to its decoded items */
+    struct record *decoded; /* has the memory of `lists`; or NULL */
     char *detail_write, *detail_read;
     int64_t began; /* when the write lock was taken; 0 without it */
     int64_t held;  /* for how long batches have had it since the last rest */

@@ -10,6 +10,7 @@
 
 #define START(name) query_start(store, schema_assets, "crashes/crashes.sql:" name)
 #define MOST_PARSED_BYTES (2 * MIB)
+#define MOST_DECODED_BYTES (16 * MIB)
 
 bool crash_find(struct store *store, const char *id, int64_t *number, struct error *error)
 {
@@ -57,6 +58,8 @@ void store_forget_parts(struct store *store)
         json_decref(entry->value);
     map_release(&store->parts);
     store->part_bytes = 0;
+    map_release(&store->lists);
+    record_free(TAKE(store->decoded));
 }
 
 /* The JSON holds until the next call. It is NULL for part 0, which jansson treats as empty. */
@@ -107,41 +110,114 @@ static bool load_labels(struct store *store, int64_t part, struct record *record
     return true;
 }
 
+/* The items of a part, as structs. Many crashes share a part, so it is decoded once. */
+struct decoded_list {
+    size_t count;
+    _Alignas(max_align_t) char items[];
+};
+
+static struct decoded_list *new_list(struct store *store, size_t count, size_t size)
+{
+    store->decoded = store->decoded ?: record_new();
+    struct decoded_list *list = arena_allocate(&store->decoded->arena, 1, sizeof *list + count * size);
+    list->count = count;
+    return list;
+}
+
+static struct decoded_list *decode_stack(struct store *store, int64_t part, struct error *error)
+{
+    GUARD(vector_release) frame_list frames = {0};
+    store->decoded = store->decoded ?: record_new();
+    if (!stack_load(store, part, &store->decoded->arena, &frames, error))
+        return NULL;
+    struct decoded_list *list = new_list(store, frames.count, sizeof *frames.items);
+    if (frames.count)
+        memcpy(list->items, frames.items, frames.count * sizeof *frames.items);
+    return list;
+}
+
+/* An object counts as a list of one. */
+static struct decoded_list *decode_json(struct store *store, int64_t part, const struct field *table,
+                                        size_t size, struct error *error)
+{
+    json_t *json;
+    if (!load_part(store, part, &json, error))
+        return NULL;
+    struct decoded_list *list = new_list(store, json_is_object(json) ? 1 : json_array_size(json), size);
+    for (size_t i = 0; i < list->count; i++)
+        if (!fields_from_json(table, json_array_get(json, i) ?: json, store->decoded, list->items + i * size,
+                              error))
+            return NULL;
+    return list;
+}
+
+/* The list holds until the next call. */
+static const struct decoded_list *load_list(struct store *store, int64_t part, const struct field *table,
+                                            size_t size, struct error *error)
+{
+    const int64_t key[] = {part, (intptr_t)table};
+    struct decoded_list *list = map_get(&store->lists, key, sizeof key);
+    if (list)
+        return list;
+    if (store->decoded && store->decoded->arena.bytes > MOST_DECODED_BYTES)
+        store_forget_parts(store);
+    list = table == FRAME_FIELDS ? decode_stack(store, part, error)
+                                 : decode_json(store, part, table, size, error);
+    if (list)
+        map_add(&store->lists, key, sizeof key)->value = list;
+    return list;
+}
+
+static void copy_item(const struct field *table, void *to, const void *from, size_t size, struct arena *arena)
+{
+    memcpy(to, from, size);
+    for (; table->name; table++)
+        if (table->type == FIELD_TEXT && !table->names)
+            field_set_text(table, to, arena_copy(arena, field_text(table, from)));
+}
+
+/* Appends a part's items to one of the record's vectors, and says whether all went well. */
+#define LOAD_LIST(store, part, table, record, vector, error)                                          \
+    ({                                                                                                \
+        size_t size_ = sizeof *(vector)->items;                                                       \
+        const struct decoded_list *list_ = load_list(store, part, table, size_, error);               \
+        for (size_t i_ = 0; list_ && i_ < list_->count; i_++)                                         \
+            copy_item(table, vector_add(vector), list_->items + i_ * size_, size_, &(record)->arena); \
+        list_ != NULL;                                                                                \
+    })
+
+static bool load_frames(struct store *store, int64_t part, struct record *record, struct error *error)
+{
+    return LOAD_LIST(store, part, FRAME_FIELDS, record, &record->frames, error);
+}
+
 static bool load_modules(struct store *store, int64_t part, struct record *record, struct error *error)
 {
-    json_t *array, *item;
-    size_t index;
-    if (!load_part(store, part, &array, error))
-        return false;
-    json_array_foreach (array, index, item)
-        if (!fields_from_json(MODULE_FIELDS, item, record, vector_add(&record->modules), error))
-            return false;
-    return true;
+    return LOAD_LIST(store, part, MODULE_FIELDS, record, &record->modules, error);
 }
 
 static bool load_features(struct store *store, int64_t part, struct record *record, struct error *error)
 {
-    json_t *object;
-    return load_part(store, part, &object, error) &&
-           (!object || fields_from_json(FEATURE_FIELDS, object, record, &record->features, error));
+    const struct decoded_list *list = load_list(store, part, FEATURE_FIELDS, sizeof record->features, error);
+    if (list && list->count)
+        copy_item(FEATURE_FIELDS, &record->features, list->items, sizeof record->features, &record->arena);
+    return list;
 }
 
-/* A part in one column, and its values in the next. */
-static bool load_words(const struct query *query, int column, json_t **array, struct cursor *values,
-                       struct error *error)
+/* Registers and the red zone have a part in one column, and their values in the next. */
+static struct cursor values_beside(const struct query *query, int column)
 {
     size_t size;
     const void *bytes = column_blob(query, column + 1, &size);
-    *values = cursor_over(bytes, size);
-    return load_part(query->store, column_integer(query, column), array, error);
+    return cursor_over(bytes, size);
 }
 
 static bool load_registers(const struct query *query, int column, struct record *record, struct error *error)
 {
     json_t *array, *item;
-    struct cursor values;
+    struct cursor values = values_beside(query, column);
     size_t index;
-    if (!load_words(query, column, &array, &values, error))
+    if (!load_part(query->store, column_integer(query, column), &array, error))
         return false;
     json_array_foreach (array, index, item)
         *vector_add(&record->registers) =
@@ -151,17 +227,12 @@ static bool load_registers(const struct query *query, int column, struct record 
 
 static bool load_red_zone(const struct query *query, int column, struct record *record, struct error *error)
 {
-    json_t *array, *item;
-    struct cursor values;
-    size_t index;
-    if (!load_words(query, column, &array, &values, error))
+    struct cursor values = values_beside(query, column);
+    int64_t part = column_integer(query, column);
+    if (!LOAD_LIST(query->store, part, RED_ZONE_FIELDS, record, &record->red_zone, error))
         return false;
-    json_array_foreach (array, index, item) {
-        struct red_zone_word *word = vector_add(&record->red_zone);
-        if (!fields_from_json(RED_ZONE_FIELDS, item, record, word, error))
-            return false;
+    FOR_EACH (word, &record->red_zone)
         word->value.value = (int64_t)be64toh(cursor_integer(&values, 8));
-    }
     return true;
 }
 
@@ -191,7 +262,7 @@ static bool load_crash(struct store *store, int64_t number, struct record *recor
         *texts[i] = arena_copy(&record->arena, column_text(&query, column++));
     record->time = column_maybe(&query, column++);
     record->cpu = column_maybe(&query, column);
-    return stack_load(store, column_integer(&query, 0), &record->arena, &record->frames, error) &&
+    return load_frames(store, column_integer(&query, 0), record, error) &&
            load_texts(store, column_integer(&query, 1), record, &record->tags, error) &&
            load_labels(store, column_integer(&query, 2), record, error) &&
            load_modules(store, column_integer(&query, 3), record, error) &&

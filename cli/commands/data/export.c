@@ -9,11 +9,14 @@
 
 static bool print_records(struct store *store, struct query *cohort, struct error *error)
 {
+    GUARD(buffer_release) struct buffer line = {.limit = SIZE_MAX / 2};
     while (!ferror(stdout) && query_next(cohort)) {
         GUARD(record_free) struct record *record = crash_load(store, column_integer(cohort, 0), error);
         if (!record)
             return false;
-        print_json(record_to_json(record));
+        buffer_truncate(&line, 0);
+        record_write_json(record, &line);
+        puts(line.data);
     }
     return query_finish(cohort, error);
 }
