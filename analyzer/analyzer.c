@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <openssl/evp.h>
 
+enum { MOST_VARIABLES = 1 << 15 };
+
 struct analyzer {
     struct analyzer_options options;
     struct library *library;
@@ -91,7 +93,7 @@ static void examine(struct crash *crash, const struct analyzer_options *options)
     static void (*const STEPS[])(struct crash *) = {
         crash_explain_access,    crash_check_possible, crash_find_bit_flip, crash_find_exception,
         crash_find_race,         crash_name_returner,  crash_find_slip,     crash_find_message,
-        crash_describe_red_zone, runtimes_explain,
+        crash_describe_red_zone, crash_find_culprit,   runtimes_explain,
     };
     struct process *process = crash->process;
     expect_first_reads(process);
@@ -108,8 +110,7 @@ static void examine(struct crash *crash, const struct analyzer_options *options)
         return;
     crash_describe_stack(crash, options->cross_check);
     crash_find_noreturn(crash);
-    if (options->all_threads)
-        crash_describe_threads(crash);
+    crash_describe_threads(crash, options->all_threads);
     crash_describe_modules(crash);
     describe_process(process, crash->record);
 }
@@ -123,7 +124,8 @@ enum outcome analyzer_run(struct analyzer *analyzer, struct image *image, struct
     GUARD(record_free) struct record *record = record_new();
     enum outcome outcome = process_open(&process, image, error);
     if (outcome == OUTCOME_DONE) {
-        struct crash crash = {&process, record};
+        struct crash crash = {&process, record, .variables_left = MOST_VARIABLES};
+        record->has_variables = analyzer->options.variables;
         examine(&crash, &analyzer->options);
         walk_release(&crash.walk);
     }

@@ -17,7 +17,8 @@ struct analyzer_options {
     const char
         *symbol_store; /* a folder of BUILD_ID/executable and BUILD_ID/debuginfo, never listed; or NULL */
     bool foreign;      /* the cores are uploads: no path that they or their binaries name is opened */
-    bool all_threads;  /* fill record.threads */
+    bool all_threads;  /* fill record.threads, even for a crash that is no hang */
+    bool variables;    /* give each frame its arguments and locals */
     bool cross_check;  /* always run the second unwinder, and report any disagreement */
     uint64_t most_debug_bytes; /* a module with more DWARF than this gets symbol-table names; 0 for 2 GiB */
 };

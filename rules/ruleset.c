@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "rules/engine/matcher.h"
 #include "rules/engine/signature.h"
+#include "rules/hangs/hang.h"
 
 struct ruleset {
     struct arena arena;
@@ -96,7 +97,7 @@ void ruleset_free(struct ruleset *ruleset)
     free(ruleset);
 }
 
-bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error)
+static bool classify(struct ruleset *ruleset, struct record *record, struct error *error)
 {
     struct site site = site_of(record, &ruleset->lists, signature_functions(&ruleset->lists));
     record->symbol = site.functions[0];
@@ -118,6 +119,15 @@ bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct err
     }
     record->signature = fixing ? arena_copy(&record->arena, fixing->signature) : signature_of(record, &site);
     return true;
+}
+
+/* The label says whether a crash is a hang, and a hang has another symbol, which a tag may test. */
+bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error)
+{
+    record->label = NULL;
+    if (!classify(ruleset, record, error))
+        return false;
+    return !hang_of(record).count || classify(ruleset, record, error);
 }
 
 void ruleset_judge_frames(struct ruleset *ruleset, struct record *record)

@@ -1,4 +1,5 @@
 #include "analyzer/arch/arch.h"
+#include "analyzer/arch/moves.h"
 
 #include <capstone.h>
 #include <elf.h>
@@ -141,7 +142,16 @@ const struct arch ARCH_AARCH64 = {
     .link = X30,
     .exception = 0,
     .goroutine = 28,
-    .syscall_arguments = {0, 1, 2},
+    .arguments = {0, 1, 2, 3, 4, 5, 6, 7},
+    .argument_count = 8,
+    .results = {0, 1},
+    .first_vector = 64,
+    .vector_count = 32,
+    .syscall_number = 8,
+    .syscall_arguments = {0, 1, 2, 3},
+    .syscall_code = 0xd4000001,
+    .syscall_length = 4,
+    .waiting_calls = AARCH64_SYSTEM_CALLS,
     .callee_saved = 0x7ffU << 19,
     .tls_above = true,
     .signs_pointers = true,
@@ -155,4 +165,5 @@ const struct arch ARCH_AARCH64 = {
     .capstone_arch = CS_ARCH_ARM64,
     .capstone_mode = CS_MODE_ARM,
     .describe = describe,
+    .describe_moves = aarch64_moves,
 };

@@ -3,15 +3,18 @@
 
 #include "analyzer/arch/instruction.h"
 #include "base/cursor.h"
+#include "record/choices.h"
 
-enum { MOST_REGISTERS = 32, MOST_PUSHES = 6, NO_REGISTER = -1 };
+enum { MOST_REGISTERS = 32, MOST_PUSHES = 6, MOST_ARGUMENTS = 8, NO_REGISTER = -1 };
 /* The bytes under the stack pointer that signal handlers leave alone on x86-64. */
 enum { RED_ZONE = 128 };
 
 /* The general registers, by their DWARF numbers. */
 struct registers {
     uint64_t value[MOST_REGISTERS];
-    uint32_t known; /* a bit for each value */
+    uint32_t known;       /* a bit for each value */
+    uint32_t system_call; /* one more than the number of the one that the thread is in; 0 if that is not
+                             recorded */
     uint64_t pc, flags;
 };
 
@@ -49,7 +52,15 @@ struct signal_frame {
     bool on_alternate_stack;
 };
 
+/* A table of them starts with futex, and ends with WAIT_NONE. */
+struct system_call {
+    int number;
+    enum wait_kind kind;
+};
+extern const struct system_call X86_64_SYSTEM_CALLS[], AARCH64_SYSTEM_CALLS[];
+
 struct cs_insn;
+struct moves;
 
 struct arch {
     const char *name;
@@ -62,7 +73,12 @@ struct arch {
     int link;      /* where a call puts its return address; NO_REGISTER if it pushes it */
     int exception; /* carries the exception into a landing pad */
     int goroutine; /* where Go's code keeps the running goroutine */
-    int syscall_arguments[3];
+    int arguments[MOST_ARGUMENTS], argument_count, results[2];
+    int first_vector;                /* the DWARF number of the first vector register */
+    size_t vectors_at, vector_count; /* in NT_FPREGSET */
+    int syscall_number, syscall_arguments[4];
+    uint32_t syscall_code, syscall_length; /* the instruction that makes a system call */
+    const struct system_call *waiting_calls;
     uint32_t callee_saved;
     int push_orders[2][MOST_PUSHES]; /* in which prologues push them, where calls push too */
     uint64_t fault_flag;             /* set in `flags` after a fault; 0 if the CPU has none */
@@ -85,6 +101,8 @@ struct arch {
     size_t shortest_call, longest_call;
     int capstone_arch, capstone_mode;
     void (*describe)(const struct cs_insn *decoded, struct instruction *instruction);
+    void (*describe_moves)(const struct cs_insn *decoded, const uint16_t *written, size_t count,
+                           struct moves *moves);
 };
 
 extern const struct arch ARCH_X86_64, ARCH_AARCH64;
@@ -100,4 +118,12 @@ const char *machine_name(unsigned machine, bool is_64_bit);
 static inline uint64_t call_pushes(const struct arch *arch)
 {
     return arch->link == NO_REGISTER ? 8 : 0;
+}
+
+static inline bool arch_passes_argument_in(const struct arch *arch, int number)
+{
+    for (int i = 0; i < arch->argument_count; i++)
+        if (arch->arguments[i] == number)
+            return true;
+    return false;
 }

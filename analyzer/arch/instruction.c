@@ -1,6 +1,7 @@
 #include "analyzer/arch/instruction.h"
 
 #include "analyzer/arch/arch.h"
+#include "analyzer/arch/moves.h"
 
 #include <capstone.h>
 
@@ -54,4 +55,14 @@ bool instruction_decode(struct instruction_decoder *decoder, const struct arch *
              *decoded->op_str ? " " : "", decoded->op_str);
     arch->describe(decoded, instruction);
     return true;
+}
+
+struct moves instruction_moves(struct instruction_decoder *decoder)
+{
+    cs_regs read, written;
+    uint8_t read_count, written_count = 0;
+    struct moves moves = {0};
+    cs_regs_access(decoder->handle, decoder->scratch, read, &read_count, written, &written_count);
+    decoder->arch->describe_moves(decoder->scratch, written, written_count, &moves);
+    return moves;
 }

@@ -1,5 +1,7 @@
 #include "analyzer/arch/x86_64.h"
 
+#include "analyzer/arch/moves.h"
+
 #include <capstone.h>
 #include <elf.h>
 #include <signal.h>
@@ -16,7 +18,7 @@ static void read_status(struct cursor *bytes, struct registers *registers, uint6
 {
     static const int ORDER[] = {R15, R14, R13, R12, RBP, RBX, R11, R10, R9, R8, RAX, RCX, RDX, RSI, RDI};
     read_general(bytes, ORDER, COUNT_OF(ORDER), registers);
-    cursor_take(bytes, 8); /* orig_rax */
+    registers->system_call = (uint32_t)(cursor_integer(bytes, 8) + 1); /* orig_rax */
     registers->pc = cursor_integer(bytes, 8);
     cursor_take(bytes, 8); /* cs */
     registers->flags = cursor_integer(bytes, 8);
@@ -103,7 +105,17 @@ const struct arch ARCH_X86_64 = {
     .link = NO_REGISTER,
     .exception = RAX,
     .goroutine = R14,
-    .syscall_arguments = {RDI, RSI, RDX},
+    .arguments = {RDI, RSI, RDX, RCX, R8, R9},
+    .argument_count = 6,
+    .results = {RAX, RDX},
+    .first_vector = 17,
+    .vectors_at = 160,
+    .vector_count = 16,
+    .syscall_number = RAX,
+    .syscall_arguments = {RDI, RSI, RDX, R10},
+    .syscall_code = 0x050f,
+    .syscall_length = 2,
+    .waiting_calls = X86_64_SYSTEM_CALLS,
     .callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     .push_orders = {{R15, R14, R13, R12, RBP, RBX}, {RBP, R15, R14, R13, R12, RBX}},
     .fault_flag = RESUME_FLAG,
@@ -118,4 +130,5 @@ const struct arch ARCH_X86_64 = {
     .capstone_arch = CS_ARCH_X86,
     .capstone_mode = CS_MODE_64,
     .describe = x86_64_describe,
+    .describe_moves = x86_64_moves,
 };

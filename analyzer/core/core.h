@@ -28,6 +28,8 @@ struct thread {
     int32_t tid;
     struct registers registers;
     uint64_t thread_pointer;
+    const char *name;     /* NULL unless epicore wrote the core, since the kernel leaves it out */
+    struct cursor floats; /* NT_FPREGSET, which a specimen lacks */
 };
 
 struct note {
@@ -44,7 +46,8 @@ struct specimen_note {
     uint64_t core_size, thread_count, truncated;
 };
 #define SPECIMEN_NOTE_OWNER "EPICORE"
-enum { SPECIMEN_NOTE_TYPE = 0x45504931 };
+/* The second follows a thread's status, and holds its name with a NUL. */
+enum { SPECIMEN_NOTE_TYPE = 0x45504931, THREAD_NAME_NOTE_TYPE = 0x45504932 };
 
 struct core {
     struct image *image;

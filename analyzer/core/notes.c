@@ -73,6 +73,8 @@ static void read_core_note(struct core *core, const struct note *note)
 {
     if (note->type == NT_PRSTATUS) {
         read_status(core, note->body);
+    } else if (note->type == NT_FPREGSET && core->threads.count) {
+        core->threads.items[core->threads.count - 1].floats = note->body;
     } else if (note->type == NT_PRPSINFO) {
         read_process_info(core, note->body);
     } else if (note->type == NT_AUXV && !core->auxv.at) {
@@ -95,6 +97,15 @@ static void read_linux_note(struct core *core, const struct note *note)
         cursor_take(&body, 8); /* the mask for data */
         core->code_mask = ~(cursor_integer(&body, 8) | core->arch->address_tag_mask);
     }
+}
+
+static void read_own_note(struct core *core, const struct note *note)
+{
+    struct cursor body = note->body;
+    if (note->type == SPECIMEN_NOTE_TYPE)
+        cursor_read(&body, &core->original, sizeof core->original);
+    else if (note->type == THREAD_NAME_NOTE_TYPE && core->threads.count)
+        core->threads.items[core->threads.count - 1].name = cursor_text(&body);
 }
 
 static const char *foreign_system(const char *owner)
@@ -121,8 +132,8 @@ static bool parse_notes(struct core *core, struct error *error)
             read_core_note(core, &note);
         else if (!strcmp(note.owner, "LINUX"))
             read_linux_note(core, &note);
-        else if (!strcmp(note.owner, SPECIMEN_NOTE_OWNER) && note.type == SPECIMEN_NOTE_TYPE)
-            cursor_read(&note.body, &core->original, sizeof core->original);
+        else if (!strcmp(note.owner, SPECIMEN_NOTE_OWNER))
+            read_own_note(core, &note);
     }
     /* Without the auxiliary vector the crash would get another id than its whole copy has. */
     if (core->notes_cut && (!core->threads.count || !core->auxv.at))

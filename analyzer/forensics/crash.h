@@ -19,6 +19,12 @@ struct crash {
     /* Once crash_explain_access has run. */
     const struct memory_operand *operand; /* the one that faulted, or NULL */
     bool misaligned_operand;
+
+    /* Once crash_find_culprit has named one: the `offset` and the `function` of its frame. */
+    uint64_t culprit_offset;
+    const char *culprit_function;
+
+    size_t variables_left; /* how many more the record may get */
 };
 
 static inline uint64_t crash_sp(const struct crash *crash)
@@ -33,6 +39,7 @@ void crash_read_environment(struct crash *crash);  /* environment.c */
 void crash_explain_access(struct crash *crash);    /* fault/access.c */
 void crash_check_possible(struct crash *crash);    /* fault/impossible.c */
 void crash_find_bit_flip(struct crash *crash);     /* fault/bit_flip.c */
+void crash_find_culprit(struct crash *crash);      /* fault/culprit.c */
 void crash_find_exception(struct crash *crash);    /* exception.c */
 void crash_find_race(struct crash *crash);         /* returns/race.c */
 void crash_name_returner(struct crash *crash);     /* returns/returner.c */
@@ -43,9 +50,16 @@ void crash_describe_red_zone(struct crash *crash); /* returns/red_zone.c */
  * fills record.frames. */
 void crash_describe_stack(struct crash *crash, bool cross_check); /* stack.c */
 void crash_find_noreturn(struct crash *crash);                    /* noreturn.c */
-void crash_describe_threads(struct crash *crash);                 /* stack.c */
+/* Of a crash that may be a hang, or with `all` of any. */
+void crash_describe_threads(struct crash *crash, bool all); /* threads/describe.c */
 /* It comes last, when every module that a stack enters is known. */
 void crash_describe_modules(struct crash *crash); /* modules.c */
+
+/* Folds a thread's walk, and appends its frames with their names. */
+void crash_add_frames(struct crash *crash, const struct thread *thread, struct walk *walk,
+                      frame_list *frames);
+/* Finds the culprit's function among record.frames. */
+void crash_place_culprit(struct crash *crash);
 
 /* "module+0x1234". */
 const char *crash_module_offset(struct crash *crash, const struct module *module, uint64_t address);

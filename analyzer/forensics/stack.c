@@ -4,7 +4,7 @@
 #include "analyzer/runtimes/runtimes.h"
 #include "analyzer/unwind/libunwind_check.h"
 #include "analyzer/unwind/recursion.h"
-#include "base/map.h"
+#include "analyzer/variables/frame.h"
 
 enum { MOST_RECORD_FRAMES = 1024 };
 
@@ -56,14 +56,31 @@ static void add_frame(struct crash *crash, const struct walked_frame *walked, fr
     }
 }
 
-static void add_frames(struct crash *crash, struct walk *walk, frame_list *frames)
+/* The core has the vector registers as they were last, and so not those under a signal handler. */
+static void add_variables(struct crash *crash, struct stack_frame frame, const struct thread *thread,
+                          struct frame *places, size_t count)
+{
+    const struct arch *arch = crash->process->arch;
+    const struct registers *registers = walk_registers(frame.walk, frame.index);
+    struct cursor floats = thread->floats;
+    cursor_take(&floats, arch->vectors_at);
+    if (!frame.index && registers && registers->pc == thread->registers.pc)
+        frame.vectors = cursor_slice(&floats, arch->vector_count * VECTOR_SIZE);
+    frame_describe_variables(&frame, crash->record, places, count, &crash->variables_left);
+}
+
+void crash_add_frames(struct crash *crash, const struct thread *thread, struct walk *walk, frame_list *frames)
 {
     recursion_fold(walk);
     FOR_EACH (walked, &walk->frames) {
+        size_t first = frames->count;
         if (walked->interpreted)
             add_interpreted_frame(crash->record, walked, frames);
         else
             add_frame(crash, walked, frames);
+        struct stack_frame frame = {crash->process, walk, (size_t)(walked - walk->frames.items)};
+        if (crash->record->has_variables && !walked->interpreted)
+            add_variables(crash, frame, thread, frames->items + first, frames->count - first);
     }
 }
 
@@ -105,54 +122,10 @@ void crash_describe_stack(struct crash *crash, bool cross_check)
         record->features.stack_depth = known((int64_t)walk_depth(&crash->walk));
     record->features.return_slot_damaged = known(crash->walk.return_slot_damaged);
     runtimes_add_frames(crash, crash->process->core.threads.items, &crash->walk);
-    add_frames(crash, &crash->walk, &record->frames);
+    crash_add_frames(crash, crash->process->core.threads.items, &crash->walk, &record->frames);
+    crash_place_culprit(crash);
     if (crash->walk.end == CHAIN_NOT_IN_CORE)
         record_add_problem(record, "the stack is incomplete: the core does not hold the rest of it");
     else if (crash->walk.end != CHAIN_ROOT)
         record_add_problem(record, "the stack could not be followed to the thread's start");
-}
-
-static int by_size_then_tid(const void *left, const void *right)
-{
-    const struct thread_group *a = left, *b = right;
-    return a->tids.count != b->tids.count ? COMPARE(b->tids.count, a->tids.count)
-                                          : COMPARE(*a->tids.items, *b->tids.items);
-}
-
-static void add_thread(struct crash *crash, int64_t tid, struct walk *walk, struct map *groups)
-{
-    struct record *record = crash->record;
-    GUARD(vector_release) VECTOR(uint64_t) key = {0};
-    recursion_fold(walk);
-    FOR_EACH (frame, &walk->frames)
-        *vector_add(&key) = frame->pc;
-    struct map_entry *entry = map_add(groups, key.items, key.count * sizeof *key.items);
-    if (!entry->value) {
-        entry->value = arena_allocate(&crash->process->arena, 1, sizeof(size_t));
-        *(size_t *)entry->value = record->threads.count;
-        add_frames(crash, walk, &vector_add(&record->threads)->frames);
-    }
-    *vector_add(&record->threads.items[*(size_t *)entry->value].tids) = tid;
-}
-
-void crash_describe_threads(struct crash *crash)
-{
-    struct process *process = crash->process;
-    struct record *record = crash->record;
-    GUARD(map_release) struct map groups = {0};
-    const struct thread *first = process->core.threads.items, *end = first + process->core.threads.count;
-    for (const struct thread *thread = first + 1; thread < end; thread++)
-        core_expect(&process->core, thread->registers.value[process->arch->sp], 2 * PAGE);
-    if (image_incomplete(process->core.image))
-        return;
-    add_thread(crash, first->tid, &crash->walk, &groups);
-    for (const struct thread *thread = first + 1; thread < end; thread++) {
-        GUARD(walk_release) struct walk walk = {0};
-        walk_stack(process, &thread->registers, &walk);
-        runtimes_add_frames(crash, thread, &walk);
-        add_thread(crash, thread->tid, &walk, &groups);
-    }
-    if (record->threads.items)
-        qsort(record->threads.items + 1, record->threads.count - 1, sizeof *record->threads.items,
-              by_size_then_tid);
 }

@@ -42,6 +42,13 @@ bool signal_is_fault(const struct signal_info *info)
            (!info->has_code || info->code > 0);
 }
 
+bool signal_may_end_hang(const struct signal_info *info)
+{
+    bool is_sent = info->has_code && info->code <= 0;
+    return !info->number || is_sent || info->number == SIGABRT || info->number == SIGQUIT ||
+           info->number == SIGXCPU;
+}
+
 int signal_just_raised(const struct process *process, const struct registers *registers)
 {
     const struct arch *arch = process->arch;

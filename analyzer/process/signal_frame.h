@@ -20,3 +20,7 @@ int signal_just_raised(const struct process *process, const struct registers *re
 bool signal_is_fatal(int number);
 /* Whether it reports that an instruction failed, and not that someone sent it. */
 bool signal_is_fault(const struct signal_info *info);
+
+/* Whether it may be a watchdog's or a person's, or is none at all, so that the thread that took it says
+ * little. */
+bool signal_may_end_hang(const struct signal_info *info);

@@ -5,6 +5,7 @@
 #include "analyzer/runtimes/runtimes.h"
 #include "analyzer/specimen/first_reads.h"
 #include "analyzer/specimen/links.h"
+#include "analyzer/threads/graph.h"
 
 #include <signal.h>
 
@@ -13,7 +14,13 @@
 #define STACK_TOP (128 * KIB)
 #define STACK_ROOT (64 * KIB)
 #define LINKAGE_TABLE (16 * KIB)
+/* Of a hang, the other threads' stacks share this much. Those that cause it get STACK_TOP besides. */
+#define THREAD_STACKS (8 * MIB)
+#define THREAD_STACK (32 * KIB)
 enum {
+    MOST_KEPT_THREADS = 12000,
+    MOST_CAUSES = 16,
+    THREAD_DESCRIPTOR = 2304,
     MOST_CONTEXTS = 4,
     POINTED_BEFORE = 64,
     POINTED_AFTER = 192,
@@ -27,6 +34,7 @@ struct memory_selection {
     range_list *bulk, *verbatim;
     size_t contexts, code_pointers;
     bool aborted;
+    bool faulted, has_reason; /* a message or an exception says why it aborted */
 };
 
 static void add(struct memory_selection *selection, uint64_t start, uint64_t size)
@@ -116,15 +124,69 @@ static void add_context(struct memory_selection *selection, const struct registe
     struct region stack = region_has(covered, sp) ? (struct region){0} : add_stack(selection, sp);
     if (image_incomplete(process->core.image))
         return;
+    size_t before = selection->verbatim->count;
     exception_memory(process, registers, selection->verbatim);
+    selection->has_reason |= selection->verbatim->count > before;
     add_code_on_stack(selection, stack);
     struct region unsearched = stack;
     for (struct signal_frame frame; signal_frame_find(process, unsearched, &frame);
          unsearched.start = frame.address + 1) {
         add(selection, frame.address, process->arch->signal_frame_size); /* without the vector registers */
+        struct signal_info cause = signal_frame_cause(process, &frame);
+        selection->faulted |= signal_is_fault(&cause);
         if (selection->contexts++ < MOST_CONTEXTS)
             add_context(selection, &frame.registers, stack);
     }
+}
+
+static void add_thread(struct memory_selection *selection, const struct thread *thread, uint64_t size)
+{
+    struct process *process = selection->process;
+    struct range top = thread_stack_top(process, thread, size);
+    add_bulk(selection, top.offset - RED_ZONE, top.size + RED_ZONE);
+    if (thread->thread_pointer && top.size + THREAD_DESCRIPTOR <= size)
+        add_bulk(selection, thread->thread_pointer, THREAD_DESCRIPTOR);
+    add_code(selection, thread->registers.pc);
+    add_code_on_stack(selection, (struct region){top.offset, top.offset + top.size});
+    add_runtime_state(selection, thread, &thread->registers);
+}
+
+/* As the analyzer decides, but from the core alone. Process 1 of a container ends its abort in a fault. */
+static bool may_be_hang(const struct memory_selection *selection)
+{
+    const struct process *process = selection->process;
+    const struct core *core = &process->core;
+    if (core->threads.count > MOST_KEPT_THREADS || image_incomplete(core->image) || selection->faulted)
+        return false;
+    if (core->pid == 1 && core->signal.number == SIGSEGV && core->signal.code == SI_KERNEL)
+        return true;
+    return signal_may_end_hang(&core->signal) &&
+           !(core->threads.items->registers.flags & process->arch->fault_flag &&
+             core->signal.sender == core->pid);
+}
+
+/* Returns whether all threads are kept. */
+static bool add_threads(struct memory_selection *selection)
+{
+    struct process *process = selection->process;
+    const struct core *core = &process->core;
+    if (!may_be_hang(selection))
+        return false;
+    GUARD(wait_graph_release) struct wait_graph graph = {0};
+    wait_graph_read(process, &core->threads.items->registers, &graph);
+    wait_graph_solve(&graph);
+    bool is_own = core->signal.number && core->signal.sender == core->pid;
+    if (is_own && selection->has_reason && !graph.deadlocked && !graph.blocked_on_locks)
+        return false;
+    size_t causes = 0;
+    FOR_EACH (waiter, &graph.threads) {
+        bool is_cause = waiter->role <= THREAD_BLOCKING && causes++ < MOST_CAUSES;
+        wait_memory(process, &waiter->thread->registers, selection->verbatim);
+        if (waiter != graph.threads.items)
+            add_thread(selection, waiter->thread,
+                       is_cause ? STACK_TOP : MIN(THREAD_STACK, THREAD_STACKS / graph.threads.count));
+    }
+    return true;
 }
 
 /* The head of the loader's list, and the list itself where none can be made. */
@@ -154,7 +216,7 @@ static void add_modules(struct memory_selection *selection)
     }
 }
 
-void select_specimen_memory(struct process *process, range_list *memory, range_list *verbatim)
+bool select_specimen_memory(struct process *process, range_list *memory, range_list *verbatim)
 {
     const struct core *core = &process->core;
     struct memory_selection selection = {process, memory, verbatim,
@@ -169,8 +231,12 @@ void select_specimen_memory(struct process *process, range_list *memory, range_l
     cpu_memory(process, verbatim);
     struct region strings = environment_within_reach(process);
     add(&selection, strings.start, strings.end - strings.start);
+    size_t before = verbatim->count;
     if (selection.aborted)
         message_memory(process, core->threads.items[0].registers.value[process->arch->sp], verbatim);
+    selection.has_reason |= verbatim->count > before;
+    bool keeps_threads = add_threads(&selection);
     FOR_EACH (range, verbatim)
         *vector_add(memory) = *range;
+    return keeps_threads;
 }

@@ -1,4 +1,5 @@
-/* Writes a specimen: the core's segment table with most of the contents left out, and one thread's notes. */
+/* Writes a specimen: the core's segment table with most of the contents left out, and one thread's notes,
+ * or of a hang those of all. */
 #include "analyzer/core/write.h"
 #include "analyzer/specimen/blank.h"
 #include "analyzer/specimen/first_reads.h"
@@ -14,17 +15,19 @@ struct specimen_writer {
     VECTOR(Elf64_Phdr) table; /* offsets count from the start of `contents` until the end */
     struct buffer contents;
     uint64_t links_root;
+    bool keeps_threads;
 };
 
 /* The vector registers stay out: they are large, and hold whatever the process last copied. */
-static bool is_kept(const struct note *note, size_t threads_seen)
+static bool is_kept(const struct note *note, bool of_kept_thread)
 {
     uint32_t type = note->type;
+    if (!strcmp(note->owner, SPECIMEN_NOTE_OWNER))
+        return of_kept_thread && type == THREAD_NAME_NOTE_TYPE;
     if (!strcmp(note->owner, "LINUX"))
-        return threads_seen == 1 && (type == NT_ARM_TLS || type == NT_ARM_PAC_MASK);
-    return !strcmp(note->owner, "CORE") &&
-           (type == NT_PRPSINFO || type == NT_AUXV || type == NT_FILE ||
-            (threads_seen <= 1 && (type == NT_PRSTATUS || type == NT_SIGINFO)));
+        return of_kept_thread && (type == NT_ARM_TLS || type == NT_ARM_PAC_MASK);
+    return !strcmp(note->owner, "CORE") && (type == NT_PRPSINFO || type == NT_AUXV || type == NT_FILE ||
+                                            (of_kept_thread && (type == NT_PRSTATUS || type == NT_SIGINFO)));
 }
 
 static void write_notes(struct specimen_writer *writer)
@@ -36,7 +39,7 @@ static void write_notes(struct specimen_writer *writer)
     size_t threads_seen = 0;
     for (struct note note; note_next(&notes, 4, &note);) {
         threads_seen += note.type == NT_PRSTATUS && !strcmp(note.owner, "CORE");
-        if (!is_kept(&note, threads_seen))
+        if (!is_kept(&note, threads_seen <= 1 || writer->keeps_threads))
             continue;
         note_append(out, note.owner, note.type, note.body.at, note.body.left);
         size_t padded = (note.body.left + 3) & ~(size_t)3;
@@ -143,8 +146,9 @@ static enum outcome write_specimen(struct process *process, struct buffer *out, 
             error, "the core does not say where the environment is, so a specimen could not blank it");
     expect_first_reads(process);
     process_list_modules(process);
+    bool keeps_threads = false;
     if (!image_incomplete(process->core.image))
-        select_specimen_memory(process, &memory, &verbatim);
+        keeps_threads = select_specimen_memory(process, &memory, &verbatim);
     ranges_merge(&verbatim, 0);
     tidy(&memory);
     if (image_is_settled(process->core.image))
@@ -152,7 +156,7 @@ static enum outcome write_specimen(struct process *process, struct buffer *out, 
 
     GUARD(blanker_release) struct blanker blanker = blanker_make(process, &verbatim);
     struct specimen_writer writer = {process, &blanker, .contents.limit = SPECIMEN_MOST_BYTES,
-                                     .links_root = links_root(process)};
+                                     .links_root = links_root(process), .keeps_threads = keeps_threads};
     write_notes(&writer);
     FOR_EACH (segment, &process->core.segments)
         write_segment(&writer, segment, &memory);

@@ -72,6 +72,7 @@ enum build_question {
     ASK_CALL,
     ASK_SHAPE,
     ASK_NAME,
+    ASK_CULPRIT,
     ASK_ENDINGS,
     ASK_STUB
 };

@@ -10,7 +10,9 @@ struct expression_stack {
     uint64_t cfa;
     uint64_t stack[MOST_DEPTH];
     size_t depth;
+    struct expression_extension *extension; /* or NULL */
     bool failed, is_value;
+    bool is_typed; /* a value has been converted, and the stack does not keep its width or its sign */
 };
 
 static void push(struct expression_stack *machine, uint64_t value)
@@ -45,17 +47,32 @@ static uint64_t read_register(struct expression_stack *machine, uint64_t number)
 
 static void dereference(struct expression_stack *machine, uint64_t size)
 {
-    uint64_t value = 0;
-    machine->failed |= size > sizeof value || !memory_read(machine->process, pop(machine), &value, size);
+    uint64_t address = pop(machine), value = 0;
+    machine->failed |= size > sizeof value;
+    if (!machine->failed && !memory_read(machine->process, address, &value, size)) {
+        machine->failed = true;
+        if (machine->extension)
+            machine->extension->lacked_memory = true;
+    }
     push(machine, value);
+}
+
+static uint64_t divide(struct expression_stack *machine, uint8_t operation, uint64_t left, uint64_t right)
+{
+    machine->failed |= !right || (left == (uint64_t)INT64_MIN && right == UINT64_MAX);
+    if (machine->failed)
+        return 0;
+    return operation == DW_OP_mod ? left % right : (uint64_t)((int64_t)left / (int64_t)right);
 }
 
 static uint64_t combine(struct expression_stack *machine, uint8_t operation)
 {
     uint64_t right = pop(machine), left = pop(machine);
     int order = COMPARE((int64_t)left, (int64_t)right);
+    machine->failed |= machine->is_typed && operation != DW_OP_and;
     // clang-format off
     switch (operation) {
+    case DW_OP_div: case DW_OP_mod: return divide(machine, operation, left, right);
     case DW_OP_plus: return left + right;
     case DW_OP_minus: return left - right;
     case DW_OP_mul: return left * right;
@@ -87,6 +104,9 @@ static void rearrange_or_combine(struct expression_stack *machine, const Dwarf_O
         uint64_t top = pop(machine), next = pop(machine);
         push(machine, top);
         push(machine, next);
+    } else if (atom == DW_OP_abs) {
+        uint64_t value = pop(machine);
+        push(machine, (int64_t)value < 0 ? -value : value);
     } else if (atom == DW_OP_neg || atom == DW_OP_not) {
         push(machine, ~pop(machine) + (atom == DW_OP_neg));
     } else if (atom == DW_OP_plus_uconst) {
@@ -96,10 +116,31 @@ static void rearrange_or_combine(struct expression_stack *machine, const Dwarf_O
     }
 }
 
+static bool needs_extension(uint8_t atom)
+{
+    static const uint8_t ATOMS[] = {DW_OP_addr,        DW_OP_addrx,           DW_OP_GNU_addr_index,
+                                    DW_OP_fbreg,       DW_OP_call_frame_cfa,  DW_OP_GNU_parameter_ref,
+                                    DW_OP_entry_value, DW_OP_GNU_entry_value, DW_OP_convert,
+                                    DW_OP_GNU_convert};
+    return memchr(ATOMS, atom, sizeof ATOMS) != NULL;
+}
+
+static void extend(struct expression_stack *machine, const Dwarf_Op *operation)
+{
+    bool converts = operation->atom == DW_OP_convert || operation->atom == DW_OP_GNU_convert;
+    uint64_t value = converts ? pop(machine) : 0;
+    if (converts)
+        machine->is_typed = operation->number != 0;
+    machine->failed |= !machine->extension->perform(machine->extension->context, operation, &value);
+    push(machine, value);
+}
+
 static void perform(struct expression_stack *machine, const Dwarf_Op *operation)
 {
     uint8_t atom = operation->atom;
-    if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
+    if (machine->extension && needs_extension(atom)) {
+        extend(machine, operation);
+    } else if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
         push(machine, atom - DW_OP_lit0);
     } else if (atom >= DW_OP_const1u && atom <= DW_OP_consts) {
         push(machine, operation->number);
@@ -132,19 +173,33 @@ static size_t branch_target(const struct expression *expression, const Dwarf_Op 
     return index;
 }
 
+static bool run(struct expression_stack *machine, const struct expression *expression, uint64_t *result,
+                bool *is_value)
+{
+    for (size_t at = 0, steps = 0; at < expression->count && !machine->failed; steps++) {
+        const Dwarf_Op *operation = &expression->operations[at++];
+        if (operation->atom != DW_OP_skip && operation->atom != DW_OP_bra)
+            perform(machine, operation);
+        else if (operation->atom == DW_OP_skip || pop(machine))
+            at = branch_target(expression, operation);
+        machine->failed |= steps == MOST_STEPS;
+    }
+    *result = pop(machine);
+    *is_value = machine->is_value;
+    return !machine->failed;
+}
+
 bool expression_evaluate(struct process *process, const struct expression *expression,
                          const struct registers *registers, uint64_t cfa, uint64_t *result, bool *is_value)
 {
     struct expression_stack machine = {.process = process, .registers = registers, .cfa = cfa};
-    for (size_t at = 0, steps = 0; at < expression->count && !machine.failed; steps++) {
-        const Dwarf_Op *operation = &expression->operations[at++];
-        if (operation->atom != DW_OP_skip && operation->atom != DW_OP_bra)
-            perform(&machine, operation);
-        else if (operation->atom == DW_OP_skip || pop(&machine))
-            at = branch_target(expression, operation);
-        machine.failed |= steps == MOST_STEPS;
-    }
-    *result = pop(&machine);
-    *is_value = machine.is_value;
-    return !machine.failed;
+    return run(&machine, expression, result, is_value);
+}
+
+bool expression_evaluate_extended(struct process *process, const struct expression *expression,
+                                  const struct registers *registers, struct expression_extension *extension,
+                                  uint64_t *result, bool *is_value)
+{
+    struct expression_stack machine = {.process = process, .registers = registers, .extension = extension};
+    return run(&machine, expression, result, is_value);
 }

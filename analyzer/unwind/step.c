@@ -15,8 +15,8 @@ struct position position_above(const struct process *process, const struct posit
     return caller;
 }
 
-static bool cfa_by_rule(struct process *process, const struct position *frame, const struct unwind_rule *rule,
-                        uint64_t *cfa)
+bool cfa_by_rule(struct process *process, const struct position *frame, const struct unwind_rule *rule,
+                 uint64_t *cfa)
 {
     bool is_value;
     if (rule->cfa_register == NO_REGISTER)

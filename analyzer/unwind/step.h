@@ -27,6 +27,9 @@ static inline uint64_t position_sp(const struct process *process, const struct p
 struct position position_above(const struct process *process, const struct position *callee,
                                uint64_t return_address, uint64_t sp, enum trust trust);
 
+bool cfa_by_rule(struct process *process, const struct position *frame, const struct unwind_rule *rule,
+                 uint64_t *cfa);
+
 /* A stack pointer that was not where the code had put it. */
 struct slip {
     int bytes;   /* -8: too low; 0: no slip */

@@ -6,7 +6,7 @@
 #include "analyzer/unwind/search.h"
 
 /* Searches cost far more than steps, so a hostile stack must not ask for a million. */
-enum { MOST_SEARCHES = 1 << 16, ENTRY_CODE_SIZE = 64 };
+enum { MOST_SEARCHES = 1 << 16, ENTRY_CODE_SIZE = 64, MOST_KEPT_REGISTERS = 512 };
 
 struct walker {
     struct process *process;
@@ -14,6 +14,7 @@ struct walker {
     struct position at;
     bool is_context;             /* `at` has all the registers, of the thread or from a signal frame */
     bool has_leapt, has_crossed; /* or has tried to */
+    bool has_guessed; /* since the last context, so that saved registers may have been passed over */
     size_t searches;
     uint64_t first_sp, expected_to;
 };
@@ -26,6 +27,20 @@ static void add_frame(struct walker *walker, const struct position *position)
         .trust = position->trust,
         .interrupted = position->interrupted,
     };
+}
+
+static void keep_registers(struct walker *walker)
+{
+    struct walk *walk = walker->walk;
+    const struct position *at = &walker->at;
+    if (walk->registers.count == MOST_KEPT_REGISTERS || !at->sp_is_exact || at->trust == TRUST_SCAN)
+        return;
+    struct registers *kept = vector_add(&walk->registers);
+    *kept = at->registers;
+    if (walker->has_guessed)
+        kept->known &= 1U << walker->process->arch->sp |
+                       (at->trust == TRUST_FRAME_POINTER ? 1U << walker->process->arch->fp : 0);
+    walk->frames.items[walk->frames.count - 1].registers = (uint16_t)walk->registers.count;
 }
 
 static void note_slip(struct walker *walker, struct slip slip)
@@ -52,6 +67,7 @@ static void enter_context(struct walker *walker, const struct registers *registe
     walker->at =
         (struct position){*registers, .interrupted = true, .sp_is_exact = true, .trust = TRUST_CONTEXT};
     walker->is_context = true;
+    walker->has_guessed = false;
     uint64_t sp = position_sp(walker->process, &walker->at);
     walker->first_sp = walker->expected_to = sp;
     if (walker->walk->signals.count)
@@ -67,6 +83,7 @@ static bool may_search(struct walker *walker)
 static bool recover(struct walker *walker, const struct position *lost, uint64_t callee)
 {
     struct lost_frame found;
+    walker->has_guessed = true;
     if (!may_search(walker) || !search_lost_frame(walker->process, lost, callee, &found))
         return give_up(walker, lost);
     if (found.slipped)
@@ -184,6 +201,7 @@ static bool leave_frame(struct walker *walker)
     uint64_t from = position_sp(process, &frame), to = position_sp(process, &caller);
     if (to == from ? !frame.interrupted : to < from && region_has(memory_stack(process, to), from))
         return finish(walker, CHAIN_BROKEN);
+    walker->has_guessed |= caller.trust != TRUST_CFI;
     walker->at = caller;
     return true;
 }
@@ -210,6 +228,7 @@ static void skip_recursion(struct walker *walker)
         walker->has_crossed = true;
         moved = recursion_cross(process, walker->walk, &walker->at);
     }
+    walker->has_guessed |= moved;
     if (moved)
         walker->first_sp = walker->expected_to = position_sp(process, &walker->at);
 }
@@ -233,6 +252,7 @@ static bool advance(struct walker *walker)
         return walk->signals.count < MOST_SIGNAL_FRAMES || finish(walker, CHAIN_TOO_DEEP);
     }
     add_frame(walker, &walker->at);
+    keep_registers(walker);
     skip_recursion(walker);
     expect_more_stack(walker);
     if (walk->frames.count >= MOST_WALKED_FRAMES)
@@ -251,6 +271,7 @@ void walk_stack(struct process *process, const struct registers *registers, stru
 void walk_release(struct walk *walk)
 {
     vector_release(&walk->frames);
+    vector_release(&walk->registers);
     vector_release(&walk->signals);
     *walk = (struct walk){0};
 }
@@ -261,4 +282,18 @@ uint64_t walk_depth(const struct walk *walk)
     FOR_EACH (frame, &walk->frames)
         depth += frame->omitted;
     return depth;
+}
+
+const struct registers *walk_registers(const struct walk *walk, size_t frame)
+{
+    size_t number = walk->frames.items[frame].registers;
+    return number ? &walk->registers.items[number - 1] : NULL;
+}
+
+bool walk_cfa(struct process *process, const struct walk *walk, size_t frame, uint64_t *cfa)
+{
+    const struct registers *registers = walk_registers(walk, frame);
+    const struct unwind_rule *rule =
+        registers ? code_rule(process, walked_pc(&walk->frames.items[frame])) : NULL;
+    return rule && cfa_by_rule(process, &(struct position){*registers}, rule, cfa);
 }

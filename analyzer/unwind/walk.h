@@ -11,6 +11,7 @@ struct walked_frame {
     uint64_t omitted;                            /* frames of a recursion that are left out after this one */
     const struct interpreted_frame *interpreted; /* if set, `pc` only tells one place from another */
     enum trust trust;
+    uint16_t registers; /* one more than their index in the walk's; 0 if they are not kept */
     bool interrupted;
     bool has_left;      /* by a tail call, so that nothing of it is on the stack */
     bool function_only; /* the pc is the function's start, and not the place in it */
@@ -24,6 +25,7 @@ static inline uint64_t walked_pc(const struct walked_frame *frame)
 
 struct walk {
     VECTOR(struct walked_frame) frames;
+    VECTOR(struct registers) registers;
     VECTOR(struct signal_frame) signals; /* those of running handlers, innermost first */
     struct arrival arrival;              /* of the first frame */
     struct slip slip;                    /* the innermost */
@@ -39,3 +41,7 @@ void walk_release(struct walk *walk);
 
 /* How many frames there are, the omitted ones too. */
 uint64_t walk_depth(const struct walk *walk);
+
+/* What is sure of a frame's registers; NULL if nothing is. They are kept for the innermost frames. */
+const struct registers *walk_registers(const struct walk *walk, size_t frame);
+bool walk_cfa(struct process *process, const struct walk *walk, size_t frame, uint64_t *cfa);

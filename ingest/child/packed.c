@@ -264,8 +264,10 @@ void packed_read(struct child *child, const struct input *input, int fd)
 {
     struct packed_reading reading = {child, input};
     make_passes(&reading, fd);
-    /* A specimen holds one thread, so for all of them the cores are read again, with the binaries known. */
-    if (child->options.analyzer.all_threads && reading.cores.count &&
+    /* A specimen may lack threads and variables, so for those the cores are read again, with the binaries
+     * known. */
+    const struct analyzer_options *options = &child->options.analyzer;
+    if ((options->all_threads || options->variables) && reading.cores.count &&
         reading.binaries > reading.cores.items[0].binaries_before) {
         release(&reading);
         reading = (struct packed_reading){child, input, .failures = MOST_FAILURES};

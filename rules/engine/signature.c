@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "rules/engine/assertion.h"
 #include "rules/engine/source_name.h"
+#include "rules/hangs/hang.h"
 
 #include <inttypes.h>
 
@@ -169,6 +170,26 @@ static struct frame *frame_in_shared_library(struct record *record)
     return nameless;
 }
 
+/* A deadlock is the functions on its cycle, in alphabetical order. Any other hang is the stack of its cause.
+ */
+static void add_hang(struct site_builder *builder, const struct hang *hang)
+{
+    struct arena *arena = &builder->record->arena;
+    GUARD(vector_release) VECTOR(struct visits) members = {0};
+    for (size_t i = 0; i < hang->count; i++) {
+        struct frame *first = hang_frame(hang->groups[i]);
+        FOR_EACH (frame, &hang->groups[i]->frames)
+            if (first && (frame == first || (!hang->is_cycle && frame > first && frame->role == first->role)))
+                *vector_add(&members) = (struct visits){frame_name(arena, frame), frame};
+    }
+    if (hang->is_cycle) {
+        vector_sort(&members, by_name);
+        builder->most = MOST_SITE_FUNCTIONS;
+    }
+    FOR_EACH (member, &members)
+        add_function(builder, member->first, member->name);
+}
+
 struct site site_of(struct record *record, struct frame_lists *lists, size_t most)
 {
     struct arena *arena = &record->arena;
@@ -176,6 +197,15 @@ struct site site_of(struct record *record, struct frame_lists *lists, size_t mos
     struct site_builder builder = {
         record, {.condition = assertion.condition}, MIN(most, MOST_SITE_FUNCTIONS)};
     frames_judge(lists, &record->frames);
+    FOR_EACH (group, &record->threads)
+        frames_judge(lists, &group->frames);
+    struct hang hang = hang_of(record);
+    add_hang(&builder, &hang);
+    if (builder.site.count) {
+        builder.site.condition = NULL;
+        return builder.site;
+    }
+
     enum frame_role naming = naming_role(record);
     /* An optimiser that knows assert() to fail leaves a copy of its function that never returns. */
     bool asserted_in_place = assertion.condition && strstr(record->message, "Assertion `") &&

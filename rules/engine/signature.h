@@ -24,6 +24,7 @@ const char *frame_name(struct arena *arena, const struct frame *frame);
 /* The number of functions in a signature under these lists. */
 size_t signature_functions(const struct frame_lists *lists);
 /* Judges the record's frames, takes up to `most` functions from them, and marks the frames that gave those.
+ * Once the record has the label of a hang, they come from the threads that cause it.
  */
 struct site site_of(struct record *record, struct frame_lists *lists, size_t most);
 /* The record must have its label. */

@@ -35,12 +35,14 @@ static enum exit_status run(const struct invocation *call)
     if (!flag_reading_options(call, &options))
         return EXIT_USAGE;
     options.pipeline.child.analyzer.all_threads = flag_given(call, "all-threads");
+    options.pipeline.child.analyzer.variables = flag_given(call, "variables");
     options.pipeline.child.analyzer.cross_check = flag_given(call, "cross-check");
     struct error error;
     GUARD(ruleset_free) struct ruleset *ruleset = load_rules(call, &error);
     if (!ruleset)
         return command_failed(&error);
-    struct printer printer = {ruleset, call->json, flag_given(call, "all-frames")};
+    struct printer printer = {ruleset, call->json,
+                              flag_given(call, "all-frames") || flag_given(call, "all-threads")};
     return analyze_sources(&options, &call->arguments, show, &printer) ? EXIT_DONE : EXIT_FAILED;
 }
 
@@ -53,14 +55,16 @@ const struct command analyze_command = {
     .description = "Explains each core, in the order given, and needs no database. A core may be a file, a "
                    "URL (az://, s3://, http://, https://) or - for standard input, and may be compressed, in "
                    "an archive or in an apport report.",
-    .flags = (const struct flag[]){{"all-threads", NULL, "show the other threads' stacks too"},
-                                   {"cross-check", NULL,
-                                    "always run the second unwinder, and report where it disagrees"},
-                                   ALL_FRAMES_FLAG,
-                                   RULES_FLAG,
-                                   SOURCE_FLAGS,
-                                   WORKER_FLAGS,
-                                   {0}},
+    .flags =
+        (const struct flag[]){
+            {"all-threads", NULL, "show the other threads' stacks too"},
+            {"variables", NULL, "show each frame's arguments and locals, which may be secrets"},
+            {"cross-check", NULL, "always run the second unwinder, and report where it disagrees"},
+            ALL_FRAMES_FLAG,
+            RULES_FLAG,
+            SOURCE_FLAGS,
+            WORKER_FLAGS,
+            {0}},
     .examples = "epicore analyze core.4711\n"
                 "epicore analyze core.zst --symbols build/ --json\n"
                 "epicore analyze s3://cores/node-7/core.4711",
