@@ -8,7 +8,7 @@
 
 /* Rises whenever the same crashes would give another snapshot. One of a window has none, so it is never
  * fresh. */
-enum { METHOD = 3, NO_METHOD = 0 };
+enum { METHOD = 4, NO_METHOD = 0 };
 
 static bool put_rows(struct store *store, const struct results *results, struct error *error)
 {

@@ -13,7 +13,7 @@ static double log_gamma(double x)
     return lgamma_r(x, &sign);
 }
 
-static double log_beta(double a, double b)
+double log_beta(double a, double b)
 {
     return log_gamma(a) + log_gamma(b) - log_gamma(a + b);
 }

@@ -8,6 +8,9 @@ struct interval {
     double low, high; /* `high` may be INFINITY */
 };
 
+/* The logarithm of the beta function. */
+double log_beta(double a, double b);
+
 /* Of x successes in n trials. Both may be fractional, as counts deflated for overdispersion are. */
 double binomial_tail(double x, double n, double p);
 /* The same when p itself is uncertain: beta-distributed with this mean, and with `shape` as its first

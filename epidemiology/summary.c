@@ -43,12 +43,6 @@ static int choice_at(const json_t *json, const char *key, const char *const *nam
     return 0;
 }
 
-static int64_t moment_at(const json_t *json, const char *key)
-{
-    struct maybe time = time_at(json, key);
-    return time.known ? time.value : NO_TIME;
-}
-
 static json_t *interval_json(struct interval interval)
 {
     return json_pack("[oo]", number_json(interval.low), number_json(interval.high));

@@ -1,6 +1,7 @@
 #include "epidemiology/words.h"
 
 #include "base/text.h"
+#include "epidemiology/window.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -68,6 +69,12 @@ json_t *time_json(int64_t time)
 json_t *number_json(double value)
 {
     return isfinite(value) ? json_real(strtod(phrase_of("%.6g", value).text, NULL)) : json_null();
+}
+
+int64_t moment_at(const json_t *object, const char *key)
+{
+    struct maybe time = time_at(object, key);
+    return time.known ? time.value : NO_TIME;
 }
 
 json_t *object_of(const struct json_member *members)

@@ -41,6 +41,8 @@ static inline double member_number(const json_t *object, const char *key)
 int64_t count_at(const json_t *object, const char *key);
 double real_at(const json_t *object, const char *key);
 struct maybe time_at(const json_t *object, const char *key);
+/* The same, with NO_TIME for unknown. */
+int64_t moment_at(const json_t *object, const char *key);
 
 struct json_member {
     const char *key;

@@ -1,188 +1,259 @@
 /* A cloud hides its physical hosts, so a bad one shows as short-lived virtual machines in one place, each
- * beginning when the last has ended and each with too few crashes to convict it. */
-#include "epidemiology/hosts/evidence.h"
-
-#include "base/buffer.h"
-#include "epidemiology/statistics.h"
+ * beginning when the last has ended and each with too few crashes to convict it. The odds of such a chain are
+ * the product of its members' ratios and of its links' ratios. */
+#include "epidemiology/hosts/model.h"
 
 #include <math.h>
 
 #define LONGEST_LIFE (30 * DAY)
-/* Beyond this, more sites on one member make the succession no less likely by chance. */
-enum { MOST_SITES = 4 };
-/* Each link could have had other gaps and numbers of sites, and the chain could have ended at it. */
-static const double CHOICES_PER_LINK = 8;
+/* Half of all replacements come within this of the end of the last one. */
+#define TYPICAL_GAP (3.0 * HOUR)
+/* The chances that a faulty guest has a faulty successor, that this begins after its end and not before, and
+ * that it crashes at one of the same sites. */
+static const double CONTINUES = 0.5, AFTER_THE_END = 0.8, SAME_SITE = 0.3;
+/* A healthy guest may join a real chain by chance, so a member must fit this much better than it otherwise
+ * would. One that falls short of LEAST_MEMBER_ODDS even so is left out. */
+static const double MEMBER_MARGIN = 2, LEAST_MEMBER_ODDS = 1;
 
+/* A short-lived host that has crashed. Odds and ratios are logarithms here. */
 struct guest {
-    struct assessment *assessment;
-    const char *place; /* a key of `places`, so equal places are one pointer */
+    struct candidate *candidate;
     struct window alive;
-    uint32_t sites;
+    double ratio;
+    double odds;            /* of the best chain that ends with it */
+    struct guest *previous; /* in that chain */
+    bool taken;
 };
 
-struct succession_search {
-    struct verdicts *verdicts;
-    struct map places;
-    VECTOR(struct guest) guests;        /* by place, then start */
-    double load;                        /* of the whole fleet */
-    int64_t sites;                      /* on machines that are not suspect */
-    double first_links[MOST_SITES + 1]; /* see chance_of_chain; 0 until needed */
+/* The guests of one place, by their starts. */
+struct guests {
+    const struct model *model;
+    struct guest *items;
+    size_t count;
 };
 
-typedef VECTOR(struct guest *) chain;
+typedef VECTOR(struct guest *) guest_list;
 
-static const char *place_of(struct map *places, const struct life *life)
+/* A replacement may come up a little before the old one is gone, or after a guest or two that did not crash.
+ */
+static struct window successors_start(const struct guest *guest)
 {
-    static const char *const KEYS[] = {
-        "region", "location", "datacenter", "dc",  "site", "zone", "availability_zone",
-        "az",     "cluster",  "cell",       "row", "rack", NULL};
-    GUARD(buffer_release) struct buffer place = {.limit = MIB};
-    for (const char *const *key = KEYS; *key; key++) {
-        const char *value = trait_set_value(&life->traits, *key);
-        if (value)
-            buffer_add_item(&place, ", ", "%s %s", *key, value);
+    int64_t length = (int64_t)window_length(guest->alive);
+    return (struct window){guest->alive.until - MAX(HOUR, length / 20),
+                           guest->alive.until + MAX(DAY, 2 * length)};
+}
+
+static double gap_density(const struct guest *earlier, const struct guest *later)
+{
+    double gap = (double)(later->alive.since - earlier->alive.until), scale = fabs(gap) + TYPICAL_GAP;
+    return (gap >= 0 ? AFTER_THE_END : 1 - AFTER_THE_END) * TYPICAL_GAP / (scale * scale);
+}
+
+/* The guests that could have followed one. */
+static struct guests successors_of(const struct guests *place, struct guest *guest)
+{
+    struct window window = successors_start(guest);
+    struct guest *first = guest + 1, *end = place->items + place->count;
+    for (struct guest *high = end; first < high;) {
+        struct guest *middle = first + (high - first) / 2;
+        if (middle->alive.since < window.since)
+            first = middle + 1;
+        else
+            high = middle;
     }
-    return map_add(places, buffer_text(&place), place.size)->key;
+    struct guests successors = {place->model, first};
+    while (first + successors.count < end && first[successors.count].alive.since <= window.until)
+        successors.count++;
+    return successors;
+}
+
+static bool has_hardware_site(const struct candidate *candidate, const struct population_group *site)
+{
+    FOR_EACH (observation, &candidate->observations)
+        if (kind_is_hardware(observation->kind) && observation->episode->type->group[BY_SITE] == site)
+            return true;
+    return false;
+}
+
+/* A fault often strikes the same instructions each time. By chance, two guests share a site as often as the
+ * site has a part in the fleet's hardware mechanisms. */
+static double site_ratio(const struct model *model, const struct candidate *earlier,
+                         const struct candidate *later)
+{
+    double best = 0, sites = 0;
+    FOR_EACH (observation, &later->observations) {
+        if (!kind_is_hardware(observation->kind))
+            continue;
+        sites++;
+        const struct population_group *site = observation->episode->type->group[BY_SITE];
+        double machines = (double)site->machines - model->set_aside_with[site->index];
+        if (has_hardware_site(earlier, site))
+            best = fmax(best, (model->hardware_sites + 1) / (machines + 1));
+    }
+    return 1 - SAME_SITE + SAME_SITE * best / fmax(sites, 1);
+}
+
+/* How much better `later` fits as the successor than chance would have some guest fit. `densities` is the sum
+ * of gap_density over all that could have followed. */
+static double link_ratio(const struct guests *place, const struct guest *earlier, const struct guest *later,
+                         double densities)
+{
+    double density = gap_density(earlier, later);
+    double starts = (double)place->count / window_length(place->model->population->span);
+    double sites = site_ratio(place->model, earlier->candidate, later->candidate);
+    return log(CONTINUES * density / fmax(starts, densities - density) * sites);
+}
+
+static double total_density(const struct guest *guest, const struct guests *successors)
+{
+    double sum = 0;
+    FOR_EACH (successor, successors)
+        sum += gap_density(guest, successor);
+    return sum;
+}
+
+/* The same for any two guests; minus infinity if the second could not have followed the first. */
+static double link_between(const struct guests *place, struct guest *earlier, const struct guest *later)
+{
+    struct guests successors = successors_of(place, earlier);
+    if (later < successors.items || later >= successors.items + successors.count)
+        return -INFINITY;
+    return link_ratio(place, earlier, later, total_density(earlier, &successors));
+}
+
+static double odds_alone(const struct guest *guest)
+{
+    return log(guest->candidate->prior / 2) + guest->ratio;
+}
+
+/* Finds the best chain that ends with each guest. */
+static void link_guests(const struct guests *place)
+{
+    FOR_EACH (guest, place)
+        guest->odds = odds_alone(guest);
+    FOR_EACH (guest, place) {
+        if (guest->ratio <= 0)
+            continue;
+        struct guests successors = successors_of(place, guest);
+        double densities = total_density(guest, &successors);
+        FOR_EACH (next, &successors) {
+            if (next->ratio <= 0)
+                continue;
+            double odds = guest->odds + link_ratio(place, guest, next, densities) + next->ratio;
+            if (odds > next->odds) {
+                next->odds = odds;
+                next->previous = guest;
+            }
+        }
+    }
+}
+
+/* The odds that one guest belongs to a chain: those of the chain, against the best of no chain, the part
+ * before the guest, the part after it, and both. */
+static double odds_of_member(const struct guests *place, const guest_list *chain, size_t index)
+{
+    struct guest *const *guests = chain->items;
+    double whole = guests[chain->count - 1]->odds;
+    double before = index ? guests[index - 1]->odds : 0, without = fmax(before, 0);
+    if (index + 1 < chain->count) {
+        struct guest *next = guests[index + 1];
+        double rest = whole - next->odds;
+        without = fmax(without, fmax(before, 0) + odds_alone(next) + rest);
+        if (index)
+            without =
+                fmax(without, before + link_between(place, guests[index - 1], next) + next->ratio + rest);
+    }
+    return exp(fmin(whole - without, 200)) / MEMBER_MARGIN;
+}
+
+static void add_succession(struct model *model, const struct guests *place, const guest_list *chain)
+{
+    GUARD(free) double *odds = must_allocate(chain->count, sizeof *odds);
+    size_t members = 0;
+    for (size_t i = 0; i < chain->count; i++) {
+        odds[i] = odds_of_member(place, chain, i);
+        members += odds[i] >= LEAST_MEMBER_ODDS;
+    }
+    if (members < 2)
+        return;
+    struct succession *succession = NEW(struct succession);
+    *vector_add(&model->verdicts->successions) = succession;
+    succession->place = model->places.items[place->items->candidate->place];
+    for (size_t i = 0; i < chain->count; i++) {
+        struct candidate *member = chain->items[i]->candidate;
+        if (odds[i] < LEAST_MEMBER_ODDS)
+            continue;
+        member->odds = fmax(member->odds, odds[i]);
+        member->assessment->succession = succession;
+        *vector_add(&succession->members) = member->assessment;
+    }
+}
+
+static int by_odds(const void *first, const void *second)
+{
+    const struct guest *a = *(struct guest *const *)first, *b = *(struct guest *const *)second;
+    return a->odds != b->odds ? COMPARE(b->odds, a->odds) : COMPARE(a, b);
+}
+
+/* The best chains are taken first. One that shares a guest with a better one is a branch of it, and no chain.
+ */
+static void search_place(struct model *model, const struct guests *place)
+{
+    link_guests(place);
+    GUARD(vector_release) guest_list ends = {0};
+    FOR_EACH (guest, place)
+        if (guest->previous && guest->odds > 0)
+            *vector_add(&ends) = guest;
+    vector_sort(&ends, by_odds);
+    FOR_EACH (end, &ends) {
+        GUARD(vector_release) guest_list chain = {0};
+        struct guest *guest = *end;
+        for (; guest && !guest->taken; guest = guest->previous) {
+            guest->taken = true;
+            *vector_insert(&chain, 0) = guest;
+        }
+        if (!guest)
+            add_succession(model, place, &chain);
+    }
 }
 
 static int by_place_then_start(const void *first, const void *second)
 {
     const struct guest *a = first, *b = second;
-    return a->place != b->place ? strcmp(a->place, b->place) : COMPARE(a->alive.since, b->alive.since);
+    if (a->candidate->place != b->candidate->place)
+        return COMPARE(a->candidate->place, b->candidate->place);
+    return a->alive.since != b->alive.since ? COMPARE(a->alive.since, b->alive.since)
+                                            : COMPARE(a->candidate, b->candidate);
 }
 
-static void find_guests(struct succession_search *search)
+void weigh_successions(struct model *model)
 {
-    FOR_EACH (assessment, search->verdicts) {
-        const struct life *life = assessment->machine->lives.items[0];
-        uint32_t sites = assessment->tests[TEST_HARDWARE].sites;
-        struct window alive = {life->alive.since,
-                               MIN(life->alive.until, search->verdicts->population->span.until)};
-        search->load += assessment->least_load;
-        search->sites += assessment->verdict == VERDICT_SUSPECT ? 0 : sites;
-        if (!assessment->machine->physical && life->age_known && window_length(alive) <= LONGEST_LIFE)
-            *vector_add(&search->guests) = (struct guest){assessment, place_of(&search->places, life), alive,
-                                                          assessment->own_build ? 0 : sites};
+    successions_clear(model->verdicts);
+    GUARD(vector_release) VECTOR(struct guest) guests = {0};
+    FOR_EACH (candidate, model) {
+        const struct machine *machine = candidate->assessment->machine;
+        const struct life *life = machine->lives.items[0];
+        struct window alive = {life->alive.since, MIN(life->alive.until, model->population->span.until)};
+        if (!machine->physical && life->age_known && candidate->observations.count &&
+            window_length(alive) <= LONGEST_LIFE)
+            *vector_add(&guests) = (struct guest){candidate, alive, log(fmax(candidate->hardware_ratio, 1))};
     }
-    vector_sort(&search->guests, by_place_then_start);
-}
-
-/* A replacement may come up a little before the old one is gone. */
-static int64_t overlap_allowed(const struct guest *guest)
-{
-    return MAX(HOUR, (int64_t)window_length(guest->alive) / 20);
-}
-
-/* Leaves room for a guest or two that did not crash. */
-static struct guest *successor_of(struct succession_search *search, struct guest *guest)
-{
-    int64_t latest = guest->alive.until + MAX(DAY, 2 * (int64_t)window_length(guest->alive));
-    for (struct guest *next = guest + 1; next < search->guests.items + search->guests.count; next++) {
-        if (next->place != guest->place || next->alive.since > latest)
-            break;
-        if (next->sites && !next->assessment->succession &&
-            next->alive.since >= guest->alive.until - overlap_allowed(guest))
-            return next;
-    }
-    return NULL;
-}
-
-static double chance_of_sites(const struct succession_search *search, const struct guest *guest,
-                              uint32_t sites, int64_t among)
-{
-    const struct assessment *assessment = guest->assessment;
-    return beta_binomial_tail(MIN(sites, MOST_SITES), among, assessment->load / search->load,
-                              assessment->shape);
-}
-
-/* How many guests would, by chance, fit beside `neighbour` as well as `member` does, and have as many sites,
- * if the fleet had `among` of them. */
-static double chance_neighbours(const struct succession_search *search, const struct guest *member,
-                                const struct guest *neighbour, int64_t among)
-{
-    bool after = member > neighbour;
-    int64_t gap =
-        after ? member->alive.since - neighbour->alive.until : neighbour->alive.since - member->alive.until;
-    int64_t most = MAX(2 * gap, (int64_t)window_length(neighbour->alive) / 4);
-    int64_t least = MIN(gap, -overlap_allowed(neighbour));
-    double sum = 0;
-    FOR_EACH (guest, &search->guests) {
-        gap =
-            after ? guest->alive.since - neighbour->alive.until : neighbour->alive.since - guest->alive.until;
-        if (guest->place == member->place && gap >= least && gap <= most)
-            sum += chance_of_sites(search, guest, member->sites, MAX(among, member->sites));
-    }
-    return sum;
-}
-
-/* A bound on the chance that a healthy fleet holds such a chain: the expected number of them. */
-static double chance_of_chain(struct succession_search *search, const chain *members)
-{
-    uint32_t sites = MIN(members->items[0]->sites, MOST_SITES);
-    if (search->first_links[sites] == 0)
-        FOR_EACH (guest, &search->guests)
-            search->first_links[sites] += chance_of_sites(search, guest, sites, search->sites);
-    double expected = MOST_SITES * search->first_links[sites];
-    for (size_t i = 1; i < members->count; i++)
-        expected *= CHOICES_PER_LINK *
-                    chance_neighbours(search, members->items[i], members->items[i - 1], search->sites);
-    return expected;
-}
-
-/* A bug in one place strikes the guests that run side by side, too. */
-static bool stands_alone(const struct succession_search *search, const chain *members, int64_t sites)
-{
-    struct window span = {members->items[0]->alive.since, members->items[members->count - 1]->alive.until};
-    int64_t in_place = 0;
-    FOR_EACH (guest, &search->guests)
-        if (guest->place == members->items[0]->place && window_length(window_overlap(guest->alive, span)) > 0)
-            in_place += guest->sites;
-    return 4 * sites >= 3 * in_place;
-}
-
-static void judge_chain(struct succession_search *search, const chain *members)
-{
-    int64_t sites = 0, elsewhere = search->sites;
-    double p = 1;
-    FOR_EACH (member, members) {
-        const struct assessment *assessment = (*member)->assessment;
-        sites += (*member)->sites;
-        if (assessment->verdict == VERDICT_SUSPECT)
-            p = fmin(p, assessment->p * FALSE_ACCUSAL[TEST_SUCCESSION] / WHOLE_FALSE_ACCUSAL);
-        else
-            elsewhere -= (*member)->sites;
-    }
-    if (!stands_alone(search, members, sites))
-        return;
-    if (p == 1 && (p = chance_of_chain(search, members)) > WATCH_P)
-        return;
-
-    struct succession *succession = *vector_add(&search->verdicts->successions) = NEW(struct succession);
-    *succession = (struct succession){.place = must_copy(members->items[0]->place), .sites = (uint32_t)sites};
-    for (size_t i = 0; i < members->count; i++) {
-        /* The chain may be real, and this member in it by chance. */
-        const struct guest *member = members->items[i];
-        double stray = chance_neighbours(search, member, members->items[i ? i - 1 : 1], elsewhere + 1);
-        struct assessment *assessment = *vector_add(&succession->members) = member->assessment;
-        assessment->succession = succession;
-        assessment->tests[TEST_SUCCESSION] = assessment->tests[TEST_HARDWARE];
-        assessment->tests[TEST_SUCCESSION].p =
-            fmax(p, stray * FALSE_ACCUSAL[TEST_SUCCESSION] / WHOLE_FALSE_ACCUSAL);
+    vector_sort(&guests, by_place_then_start);
+    for (size_t first = 0, end = 0; first < guests.count; first = end) {
+        while (end < guests.count &&
+               guests.items[end].candidate->place == guests.items[first].candidate->place)
+            end++;
+        search_place(model, &(struct guests){model, guests.items + first, end - first});
     }
 }
 
-void test_successions(struct verdicts *verdicts)
+void successions_clear(struct verdicts *verdicts)
 {
-    struct succession_search search = {verdicts};
-    find_guests(&search);
-    FOR_EACH (first, &search.guests) {
-        GUARD(vector_release) chain members = {0};
-        if (first->sites && !first->assessment->succession)
-            for (struct guest *guest = first; guest; guest = successor_of(&search, guest))
-                *vector_add(&members) = guest;
-        if (members.count > 1)
-            judge_chain(&search, &members);
+    FOR_EACH (succession, &verdicts->successions) {
+        FOR_EACH (member, &(*succession)->members)
+            (*member)->succession = NULL;
+        vector_release(&(*succession)->members);
+        free(*succession);
     }
-    vector_release(&search.guests);
-    map_release(&search.places);
+    vector_release(&verdicts->successions);
 }

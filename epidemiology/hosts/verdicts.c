@@ -1,191 +1,166 @@
-#include "epidemiology/hosts/evidence.h"
+#include "epidemiology/hosts/model.h"
 
-#include "epidemiology/statistics.h"
+#include "epidemiology/queries.h"
 
 #include <math.h>
 
-const double FALSE_ACCUSAL[TESTS] = {[TEST_HARDWARE] = 0.005,
-                                     [TEST_CORRUPTION] = 0.001,
-                                     [TEST_CPU] = 0.002,
-                                     [TEST_SUCCESSION] = 0.002,
-                                     /* No part of the 1%: a machine that takes this test is not healthy. */
-                                     [TEST_REPORTED] = 0.01};
-
-/* Ordinary bugs favour some hosts more than their common crashes show. */
-static const double CORRUPTION_SHAPE = 2;
-/* Every other fleet has a healthy host with such a hint. */
-static const double HINT_P = 0.5;
-enum { LEAST_SITES = 3, LEAST_MACHINES = 3, LEAST_EPISODES = 20, MOST_ROUNDS = 4 };
-/* Healthy memory has a corrected error now and then. */
+static const double WATCH_P = 0.1;
+/* Of the machines whose hardware has reported errors, the chance that any with merely unlucky crashes is
+ * accused. */
+static const double REPORTED_P = 0.1;
+/* Even healthy memory has a corrected error now and then. */
 enum { MANY_CORRECTED_IN_A_DAY = 100, OCCASIONS_OF_A_FAULT = 2 };
+enum { LEAST_EXHIBITS = 3, LEAST_MACHINES = 3, LEAST_EPISODES = 20, MOST_ROUNDS = 6 };
+/* An export may give every running host its own time as `until`. They are taken to live on for this long. */
+#define EXPORT_GRACE (2 * DAY)
+/* Work takes a while to leave a host, and its last crashes come after the mark. */
+#define TIME_TO_DRAIN DAY
 
-static struct test_result count_sites(const struct assessment *assessment, enum test kind)
+/* Returns whether that changed for any machine. */
+static bool set_aside_likely_faults(struct model *model)
 {
-    struct test_result result = {.p = 1, .since = NO_TIME};
-    FOR_EACH (site, &assessment->sites)
-        if (site->counts[kind] && !result.sites++)
-            result.since = site->episode->time;
-    return result;
-}
-
-static struct test_result test_sites(const struct verdicts *verdicts, const struct assessment *assessment,
-                                     const struct expectation *expectation, enum test kind)
-{
-    struct test_result result = count_sites(assessment, kind);
-    double shape = kind == TEST_HARDWARE ? assessment->shape : fmin(assessment->shape, CORRUPTION_SHAPE);
-    int64_t among = expectation->among[kind];
-    result.expected = expectation->sites[kind];
-    if (result.sites)
-        result.p = verdicts->count * beta_binomial_tail(result.sites, among, result.expected / among, shape);
-    return result;
-}
-
-/* How many of the machine's hardware sites one build of its own could account for. */
-static uint32_t most_in_one_build(const struct assessment *assessment, const bool *has_rival)
-{
-    GUARD(map_release) struct map counts = {0};
-    uintptr_t most = 0;
-    FOR_EACH (site, &assessment->sites) {
-        const struct population_build *build = site->episode->build;
-        if (site->counts[TEST_HARDWARE] && site->episode->type->mechanism == MECHANISM_HARDWARE &&
-            has_rival[build->index]) {
-            struct map_entry *entry = map_add(&counts, &build->index, sizeof build->index);
-            entry->value = (void *)((uintptr_t)entry->value + 1); // NOLINT(performance-no-int-to-ptr)
-            most = MAX(most, (uintptr_t)entry->value);
-        }
+    bool changed = false;
+    FOR_EACH (candidate, model) {
+        changed = changed || (candidate->odds >= 1 && !candidate->set_aside);
+        candidate->set_aside = candidate->set_aside || candidate->odds >= 1;
+        candidate->cleared = candidate->ratio < 1 && candidate->hardware_ratio < 1;
     }
-    return (uint32_t)most;
+    return changed;
 }
 
-/* Software seldom causes these mechanisms, so they are also set against the whole fleet, hosts that never
- * crashed included; but for those that a single build could explain. */
-static void test_against_fleet(const struct verdicts *verdicts, const struct expectations *fleet,
-                               struct assessment *assessment)
+/* Faulty machines make each other look normal, so each round leaves out of the fleet those that the last
+ * found likely to be faulty. The first also measures how much healthy machines differ. */
+static void weigh(struct model *model)
 {
-    struct test_result *result = &assessment->tests[TEST_HARDWARE];
-    if (!result->sites)
-        return;
-    double share = assessment->load / (assessment->load + fmax(fleet->load - assessment->least_load, 0));
-    uint32_t doubtful = most_in_one_build(assessment, fleet->has_rival);
-    double p =
-        verdicts->count * beta_binomial_tail(result->sites - doubtful, fleet->hardware_sites - doubtful,
-                                             share, assessment->shape);
-    assessment->own_build = doubtful == result->sites &&
-                            result->expected > 10 * share * fleet->hardware_sites &&
-                            4 * result->expected >= result->sites;
-    if (p < result->p) {
-        result->p = p;
-        result->expected = share * fleet->hardware_sites;
+    GUARD(placements_free) struct placements *placements = placements_new(model);
+    model->shape = 1;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        weigh_kinds(model);
+        if (!round)
+            model->shape = estimate_shape(model);
+        weigh_placements(placements);
+        weigh_faults(model, placements);
+        weigh_successions(model);
+        if (!set_aside_likely_faults(model) && round)
+            return;
     }
 }
 
-static bool has_machine_check(const struct assessment *assessment)
+/* One poisoned page kills every process that touches it, so a day's machine checks are one occasion. */
+static void find_machine_checks(struct assessment *assessment)
 {
-    FOR_EACH (site, &assessment->sites)
-        if (site->episode->type->mechanism == MECHANISM_MACHINE_CHECK)
-            return true;
-    return false;
-}
-
-bool has_reported(const struct machine *machine)
-{
-    return machine->reports &&
-           (machine->reports->occasions || machine->reports->in_worst_day >= MANY_CORRECTED_IN_A_DAY);
-}
-
-bool has_reported_a_fault(const struct machine *machine)
-{
-    return machine->reports && machine->reports->occasions >= OCCASIONS_OF_A_FAULT;
-}
-
-/* The hardware has singled the machine out, so its crashes need not stand out from a whole fleet's. */
-static void test_reported(const struct verdicts *verdicts, struct assessment *assessment)
-{
-    const struct test_result *hardware = &assessment->tests[TEST_HARDWARE],
-                             *any = &assessment->tests[TEST_CORRUPTION];
-    struct test_result *result = &assessment->tests[TEST_REPORTED];
-    if (!has_reported(assessment->machine))
-        return;
-    *result = hardware->sites && (!any->sites || hardware->p <= any->p) ? *hardware : *any;
-    result->p *= 2.0 * (double)verdicts->reporting / (double)verdicts->count;
-}
-
-/* One site can be any bug, however unlikely its host. */
-static uint32_t least_sites(const struct assessment *assessment, enum test test)
-{
-    if (test == TEST_SUCCESSION)
-        return 1;
-    return test == TEST_REPORTED || (test == TEST_HARDWARE && has_machine_check(assessment)) ? 2
-                                                                                             : LEAST_SITES;
-}
-
-/* Hints that are worth a look even where they fall short of any test. */
-static bool has_hardware_hint(const struct verdicts *verdicts, const struct assessment *assessment)
-{
-    const struct test_result *hardware = &assessment->tests[TEST_HARDWARE];
-    return has_machine_check(assessment) ||
-           (hardware->sites >= 2 &&
-            (verdicts->too_little_data || assessment->own_build || hardware->p <= HINT_P));
-}
-
-static void judge(const struct verdicts *verdicts, struct assessment *assessment)
-{
-    const struct test_result *accusing = NULL, *hinting = NULL;
-    if (has_hardware_hint(verdicts, assessment))
-        hinting = &assessment->tests[TEST_HARDWARE];
-    assessment->p = 1;
-    for (enum test test = 0; test < TESTS; test++) {
-        const struct test_result *result = &assessment->tests[test];
-        if (result->sites < least_sites(assessment, test))
+    struct window all = EMPTY_WINDOW;
+    FOR_EACH (episode, &assessment->machine->episodes) {
+        if (episode->type->mechanism != MECHANISM_MACHINE_CHECK || episode->before_repair)
             continue;
-        if (result->p <= WATCH_P && !hinting)
-            hinting = result;
-        if (result->p * WHOLE_FALSE_ACCUSAL < assessment->p * FALSE_ACCUSAL[test]) {
-            assessment->p = result->p * WHOLE_FALSE_ACCUSAL / FALSE_ACCUSAL[test];
-            accusing = assessment->p <= WHOLE_FALSE_ACCUSAL ? result : NULL;
-        }
+        *vector_add(&assessment->machine_checks) = (struct exhibit){episode};
+        if (episode->time != NO_TIME)
+            all = (struct window){MIN(all.since, episode->time), MAX(all.until, episode->time)};
     }
-    const struct machine *machine = assessment->machine;
-    const struct test_result reported = {.since = machine->reports ? machine->reports->since : NO_TIME};
-    if (!hinting && has_reported(machine))
-        hinting = &reported;
-    if (!accusing && has_reported_a_fault(machine))
-        accusing = &reported;
-    const struct test_result *grounds = accusing ? accusing : hinting;
-    assessment->verdict = accusing ? VERDICT_SUSPECT : hinting ? VERDICT_WATCH : VERDICT_OK;
-    assessment->since = grounds ? grounds->since : NO_TIME;
-    bool named = grounds && (assessment->gathers || accusing == &assessment->tests[TEST_CPU]);
-    assessment->cpu = named ? assessment->busiest_cpu : -1;
+    const struct hardware_reports *reports = assessment->machine->reports;
+    assessment->has_reported_a_fault =
+        window_length(all) >= DAY || (reports && reports->occasions >= OCCASIONS_OF_A_FAULT);
+    assessment->has_reported =
+        assessment->machine_checks.count ||
+        (reports && (reports->occasions || reports->in_worst_day >= MANY_CORRECTED_IN_A_DAY));
 }
 
-/* Returns whether it found a new suspect. */
-static bool run_round(struct verdicts *verdicts, const struct cpu_habits *habits)
+/* Hardware mechanisms that are worth a look, though too few others run the software to compare with. */
+static bool is_uncompared(const struct verdicts *verdicts, const struct assessment *assessment)
 {
-    GUARD(expectations_release) struct expectations fleet = expect_sites(verdicts);
-    bool found = false;
+    size_t sites = 0;
+    FOR_EACH (exhibit, &assessment->exhibits)
+        sites += kind_is_hardware(exhibit->kind) && exhibit->kind_chance >= 0.25;
+    return sites >= 2 || (verdicts->too_little_data && assessment->exhibits.count >= 2 &&
+                          kind_is_hardware(assessment->exhibits.items->kind));
+}
+
+static size_t exhibits_with_succession(const struct assessment *assessment)
+{
+    if (!assessment->succession)
+        return assessment->exhibits.count;
+    size_t count = 0;
+    FOR_EACH (member, &assessment->succession->members)
+        count += (*member)->exhibits.count;
+    return count;
+}
+
+static void find_grounds(struct assessment *assessment, const struct model *model, size_t reporting)
+{
+    const struct candidate *candidate = &model->items[assessment->machine->index];
+    size_t exhibits = exhibits_with_succession(assessment);
+    assessment->verdict = VERDICT_SUSPECT;
+    if (assessment->p <= FALSE_ACCUSAL && exhibits >= LEAST_EXHIBITS) {
+        assessment->grounds = GROUNDS_CRASHES;
+    } else if (assessment->has_reported_a_fault) {
+        assessment->grounds = GROUNDS_REPORTS;
+    } else if (assessment->has_reported && exhibits >= 2 &&
+               candidate->ratio * REPORTED_P >= (double)reporting) {
+        assessment->grounds = GROUNDS_BOTH;
+    } else {
+        if (assessment->p <= WATCH_P && exhibits >= 2)
+            assessment->grounds = GROUNDS_CRASHES;
+        else if (assessment->has_reported)
+            assessment->grounds = GROUNDS_REPORTS;
+        else if (is_uncompared(model->verdicts, assessment))
+            assessment->grounds = GROUNDS_UNCOMPARED;
+        assessment->verdict = assessment->grounds == GROUNDS_NONE ? VERDICT_OK : VERDICT_WATCH;
+    }
+}
+
+static void widen(struct window *window, int64_t time)
+{
+    if (time != NO_TIME)
+        *window = (struct window){MIN(window->since, time), MAX(window->until, time)};
+}
+
+/* Keeps only the evidence that the verdict rests on, and dates it. */
+static void settle_evidence(struct assessment *assessment)
+{
+    if (assessment->grounds == GROUNDS_NONE || assessment->grounds == GROUNDS_REPORTS) {
+        vector_release(&assessment->exhibits);
+        assessment->core.life = NULL;
+    }
+    struct window evidence = EMPTY_WINDOW;
+    FOR_EACH (exhibit, &assessment->exhibits)
+        widen(&evidence, exhibit->episode->time);
+    FOR_EACH (exhibit, &assessment->machine_checks)
+        widen(&evidence, exhibit->episode->time);
+    if (assessment->has_reported && assessment->machine->reports)
+        widen(&evidence, assessment->machine->reports->since);
+    assessment->since = evidence.since == INT64_MAX ? NO_TIME : evidence.since;
+}
+
+static void judge(struct verdicts *verdicts, const struct model *model)
+{
+    size_t reporting = 0;
     FOR_EACH (assessment, verdicts) {
-        const struct expectation *expectation = &fleet.by_machine[assessment->machine->index];
-        if (assessment->verdict == VERDICT_SUSPECT)
-            continue;
-        for (enum test kind = 0; kind < (enum test)SITE_KINDS; kind++)
-            assessment->tests[kind] = test_sites(verdicts, assessment, expectation, kind);
-        assessment->peerless = assessment->sites.count >= LEAST_SITES &&
-                               2 * expectation->sites[TEST_ANY] > expectation->among[TEST_ANY];
-        test_against_fleet(verdicts, &fleet, assessment);
-        test_cpus(verdicts, habits, expectation, assessment);
-        test_reported(verdicts, assessment);
-        judge(verdicts, assessment);
-        found = found || assessment->verdict == VERDICT_SUSPECT;
+        find_machine_checks(assessment);
+        reporting += assessment->has_reported;
     }
-    return found;
+    FOR_EACH (candidate, model) {
+        struct assessment *assessment = candidate->assessment;
+        assessment->p = 1 / fmax(candidate->odds, 1);
+        find_grounds(assessment, model, reporting);
+        bool peerless = assessment->rare_sites >= LEAST_EXHIBITS &&
+                        2 * assessment->expected_rare_sites > (double)candidate->observations.count;
+        assessment->too_little_data =
+            assessment->verdict != VERDICT_SUSPECT && (verdicts->too_little_data || peerless);
+    }
+    FOR_EACH (assessment, verdicts)
+        settle_evidence(assessment);
 }
 
-static bool fleet_is_too_small(const struct verdicts *verdicts)
+static int64_t export_time(const struct population *population)
 {
-    size_t episodes = 0;
-    FOR_EACH (assessment, verdicts)
-        episodes += assessment->machine->episodes.count;
-    return verdicts->count < LEAST_MACHINES || episodes < LEAST_EPISODES;
+    int64_t last = NO_TIME;
+    size_t ending = 0;
+    FOR_EACH (life, &population->lives)
+        if ((*life)->listed && (*life)->alive.until >= last) {
+            ending = (*life)->alive.until == last ? ending + 1 : 1;
+            last = (*life)->alive.until;
+        }
+    return ending > 1 && last != INT64_MAX ? last : NO_TIME;
 }
 
 struct verdicts *verdicts_new(const struct population *population)
@@ -194,23 +169,16 @@ struct verdicts *verdicts_new(const struct population *population)
     verdicts->population = population;
     verdicts->count = population->machines.count;
     verdicts->items = must_allocate(verdicts->count, sizeof *verdicts->items);
-    for (size_t i = 0; i < verdicts->count; i++)
-        verdicts->items[i] =
-            (struct assessment){population->machines.items[i], .cpu = -1, .since = NO_TIME, .p = 1};
-    FOR_EACH (machine, &population->machines)
-        verdicts->reporting += has_reported(*machine);
-    verdicts->too_little_data = fleet_is_too_small(verdicts);
-    gather_evidence(verdicts);
-
-    GUARD(free) struct cpu_habits *habits = cpu_habits_new(population);
-    for (int round = 0; round < MOST_ROUNDS && run_round(verdicts, habits);)
-        round++;
-    test_successions(verdicts);
-    FOR_EACH (assessment, verdicts) {
-        judge(verdicts, assessment);
-        assessment->too_little_data =
-            assessment->verdict != VERDICT_SUSPECT && (verdicts->too_little_data || assessment->peerless);
+    size_t episodes = 0;
+    for (size_t i = 0; i < verdicts->count; i++) {
+        verdicts->items[i].machine = population->machines.items[i];
+        episodes += population->machines.items[i]->episodes.count;
     }
+    verdicts->too_little_data = verdicts->count < LEAST_MACHINES || episodes < LEAST_EPISODES;
+    verdicts->exported = export_time(population);
+    GUARD(model_release) struct model model = model_of(verdicts);
+    weigh(&model);
+    judge(verdicts, &model);
     return verdicts;
 }
 
@@ -218,36 +186,70 @@ void verdicts_free(struct verdicts *verdicts)
 {
     if (!verdicts)
         return;
-    FOR_EACH (succession, &verdicts->successions) {
-        vector_release(&(*succession)->members);
-        free((*succession)->place);
-        free(*succession);
+    successions_clear(verdicts);
+    FOR_EACH (assessment, verdicts) {
+        vector_release(&assessment->exhibits);
+        vector_release(&assessment->machine_checks);
     }
-    vector_release(&verdicts->successions);
-    vector_release(&verdicts->sites);
+    arena_release(&verdicts->arena);
     free(verdicts->items);
     free(verdicts);
 }
 
+static bool name_crashes(struct arena *arena, exhibit_list *exhibits, struct store *store,
+                         struct error *error)
+{
+    FOR_EACH (exhibit, exhibits) {
+        struct query query = query_start(store, epidemiology_assets, "hosts/verdicts.sql:crash_id");
+        bind_integer(&query, exhibit->episode->number);
+        if (query_next(&query))
+            exhibit->id = arena_copy(arena, column_text(&query, 0));
+        if (!query_finish(&query, error))
+            return false;
+    }
+    return true;
+}
+
+bool verdicts_name_crashes(struct verdicts *verdicts, struct store *store, struct error *error)
+{
+    FOR_EACH (assessment, verdicts)
+        if (!name_crashes(&verdicts->arena, &assessment->exhibits, store, error) ||
+            !name_crashes(&verdicts->arena, &assessment->machine_checks, store, error))
+            return false;
+    return true;
+}
+
 bool on_suspect(const struct verdicts *verdicts, const struct episode *episode)
 {
-    return episode->machine && !episode->before_mark &&
+    return episode->machine && !episode->before_repair &&
            verdicts->items[episode->machine->index].verdict == VERDICT_SUSPECT;
+}
+
+/* The time of the last of some exhibits on a life: INT64_MIN if it has none, and one more if none has a time.
+ */
+static int64_t last_on(const exhibit_list *exhibits, const struct life *life)
+{
+    int64_t last = INT64_MIN;
+    FOR_EACH (exhibit, exhibits)
+        if (exhibit->episode->life == life)
+            last = MAX(last, MAX(exhibit->episode->time, INT64_MIN + 1));
+    return last;
 }
 
 enum verdict verdict_of(const struct verdicts *verdicts, const struct life *life)
 {
     const struct assessment *assessment = assessment_of(verdicts, life);
-    if (!life->machine->physical)
-        return assessment->verdict;
-    FOR_EACH (site, &assessment->sites)
-        if (site->episode->life == life && (!life->mark || site->episode->time >= life->mark->time))
-            return assessment->verdict;
-    bool drained = life->mark && life->mark != life->machine->mark;
-    return drained || life->alive.until <= assessment->since ? VERDICT_OK : assessment->verdict;
+    if (assessment->verdict == VERDICT_OK)
+        return VERDICT_OK;
+    int64_t last = MAX(last_on(&assessment->exhibits, life), last_on(&assessment->machine_checks, life));
+    if (life->machine->physical && last == INT64_MIN && life->alive.until <= assessment->since)
+        return VERDICT_OK;
+    const struct mark *mark = mark_of(life);
+    bool drained = mark && !mark->repaired && last < mark->time + TIME_TO_DRAIN;
+    return drained && assessment->verdict == VERDICT_SUSPECT ? VERDICT_DRAINED : assessment->verdict;
 }
 
-const char *verdict_name(enum verdict verdict)
+int64_t end_of(const struct verdicts *verdicts, const struct life *life)
 {
-    return (const char *const[]){"ok", "watch", "suspect"}[verdict];
+    return life->alive.until + (life->alive.until == verdicts->exported ? EXPORT_GRACE : 0);
 }

@@ -5,7 +5,8 @@
 static struct machine *add_machine(struct population *population, const char *name, bool physical)
 {
     struct machine *machine = arena_allocate(&population->arena, 1, sizeof *machine);
-    *machine = (struct machine){name, physical, .index = (uint32_t)population->machines.count};
+    *machine =
+        (struct machine){name, physical, .repaired = NO_TIME, .index = (uint32_t)population->machines.count};
     return *vector_add(&population->machines) = machine;
 }
 
@@ -59,17 +60,20 @@ static bool load_marks(struct loader *loader, const struct map *physical, struct
     while (query_next(&query)) {
         const char *text = column_text(&query, 0);
         struct mark *mark = arena_allocate(arena, 1, sizeof *mark);
-        *mark = (struct mark){column_integer(&query, 1), arena_copy(arena, column_text(&query, 2))};
+        *mark = (struct mark){arena_copy(arena, text), column_integer(&query, 1),
+                              text_equal(column_text(&query, 2), "repaired")};
         struct machine *machine = map_get(physical, text, strlen(text));
         const struct host_name *name = map_get(&loader->hosts, text, strlen(text));
         struct life *life = name ? life_marked_at(name, mark->time) : NULL;
         if (life)
             life->mark = mark;
         /* Draining one virtual machine does not mend the physical host under it. */
-        if (life && !machine && (!life->machine->physical || text_equal(mark->kind, "repaired")))
+        if (life && !machine && (!life->machine->physical || mark->repaired))
             machine = life->machine;
         if (machine)
             machine->mark = mark;
+        if (machine && mark->repaired)
+            machine->repaired = mark->time;
     }
     return query_finish(&query, error);
 }
@@ -85,8 +89,7 @@ bool load_machines(struct loader *loader, struct error *error)
     FOR_EACH (crash, &population->episodes) {
         if (crash->life && !crash->machine)
             crash->machine = crash->life->machine;
-        crash->before_mark =
-            crash->machine && crash->machine->mark && crash->time < crash->machine->mark->time;
+        crash->before_repair = crash->machine && crash->time < crash->machine->repaired;
     }
     return true;
 }

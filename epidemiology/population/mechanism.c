@@ -4,11 +4,11 @@
 #include "record/json.h"
 
 /* Any other label, a user's too, is MECHANISM_GAVE_UP. */
-static const struct {
-    const char *label;
+static const struct named_mechanism {
+    const char *name;
     enum mechanism mechanism;
 } LABELS[] = {
-    {"machine-check", MECHANISM_MACHINE_CHECK}, {"misaligned-stack", MECHANISM_HARDWARE},
+    {"machine-check", MECHANISM_MACHINE_CHECK}, {"misaligned-stack", MECHANISM_SLIP},
     {"return-to-null", MECHANISM_CORRUPTION},   {"return-to-garbage", MECHANISM_CORRUPTION},
     {"call-to-null", MECHANISM_CORRUPTION},     {"call-to-garbage", MECHANISM_CORRUPTION},
     {"stack-protector", MECHANISM_CORRUPTION},  {"heap-corruption", MECHANISM_CORRUPTION},
@@ -17,15 +17,16 @@ static const struct {
     {"snapshot", MECHANISM_ENVIRONMENT},        {"bus-error", MECHANISM_ENVIRONMENT},
 };
 
-static const char *const HARDWARE_TAGS[] = {"bit-flip", "impossible-fault"};
+static const struct named_mechanism TAGS[] = {{"bit-flip", MECHANISM_FLIP},
+                                              {"impossible-fault", MECHANISM_IMPOSSIBLE}};
 
-static const char *hardware_tag(const char *tags)
+static const struct named_mechanism *hardware_tag(const char *tags)
 {
     GUARD(json_decref) json_t *list = tags ? json_loads(tags, 0, NULL) : NULL;
     for (size_t i = 0; i < json_array_size(list); i++)
-        for (size_t k = 0; k < COUNT_OF(HARDWARE_TAGS); k++)
-            if (text_equal(json_string_value(json_array_get(list, i)), HARDWARE_TAGS[k]))
-                return HARDWARE_TAGS[k];
+        for (size_t k = 0; k < COUNT_OF(TAGS); k++)
+            if (text_equal(json_string_value(json_array_get(list, i)), TAGS[k].name))
+                return &TAGS[k];
     return NULL;
 }
 
@@ -33,10 +34,10 @@ enum mechanism mechanism_of(const char *label, const char *tags, const char **na
 {
     enum mechanism mechanism = MECHANISM_GAVE_UP;
     for (size_t i = 0; i < COUNT_OF(LABELS); i++)
-        if (text_equal(label, LABELS[i].label))
+        if (text_equal(label, LABELS[i].name))
             mechanism = LABELS[i].mechanism;
-    const char *tag =
+    const struct named_mechanism *tag =
         mechanism == MECHANISM_GAVE_UP || mechanism == MECHANISM_CORRUPTION ? hardware_tag(tags) : NULL;
-    *name = tag ? tag : label;
-    return tag ? MECHANISM_HARDWARE : mechanism;
+    *name = tag ? tag->name : label;
+    return tag ? tag->mechanism : mechanism;
 }

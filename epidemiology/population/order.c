@@ -12,7 +12,7 @@ static int by_kind(const struct episode *a, const struct episode *b)
         return COMPARE(a->type->index, b->type->index);
     if (a->build != b->build)
         return COMPARE(a->build->index, b->build->index);
-    return COMPARE(2 * a->selected + a->before_mark, 2 * b->selected + b->before_mark);
+    return COMPARE(2 * a->selected + a->before_repair, 2 * b->selected + b->before_repair);
 }
 
 bool same_kind(const struct episode *a, const struct episode *b)

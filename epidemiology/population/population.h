@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/time.h"
 #include "base/vector.h"
+#include "epidemiology/hosts/summary.h"
 #include "epidemiology/population/mechanism.h"
 #include "epidemiology/population/traits.h"
 #include "epidemiology/table/members.h"
@@ -30,13 +31,17 @@ struct life {
 };
 
 struct mark {
+    const char *name; /* of the host or the physical host that was marked */
     int64_t time;
-    const char *kind;
+    bool repaired; /* else drained */
 };
 
-enum report_kind { REPORT_CORRECTED, REPORT_UNCORRECTED, REPORT_MACHINE_CHECK, REPORT_KINDS };
+static inline const char *mark_word(const struct mark *mark)
+{
+    return mark->repaired ? "repaired" : "drained";
+}
 
-/* A machine's EDAC and machine-check counts, since any mark. */
+/* A machine's EDAC and machine-check counts, since any repair. */
 struct hardware_reports {
     double counts[REPORT_KINDS];
     int64_t since;
@@ -50,7 +55,8 @@ struct machine {
     const char *name;
     bool physical;
     VECTOR(struct life *) lives;      /* that ever ran on it */
-    const struct mark *mark;          /* the last, of itself or of any life */
+    const struct mark *mark;          /* the last that holds for all of it */
+    int64_t repaired;                 /* when it last was, or NO_TIME */
     double exposure;                  /* weight times hours, within the population's span */
     struct hardware_reports *reports; /* NULL if there are none */
     struct episode_run {
@@ -97,7 +103,7 @@ struct episode {
     uint32_t crashes : 28;
     uint32_t control : 1; /* it may stand in for exposure, where other crashes are the baseline */
     uint32_t selected : 1;
-    uint32_t before_mark : 1;
+    uint32_t before_repair : 1;
     uint32_t on_suspect : 1; /* set once the verdicts are known */
     uint32_t number;         /* of its first crash */
     uint32_t ci_job;         /* 0 outside CI. There, a host is thrown away, and so taken as unknown */
@@ -166,10 +172,11 @@ static inline bool episode_is_listed(const struct episode *episode)
     return episode->life && episode->life->listed;
 }
 
-/* Its own last mark, or else its machine's; or NULL. */
+/* The later of its own last mark and its machine's; or NULL. */
 static inline const struct mark *mark_of(const struct life *life)
 {
-    return life->mark ? life->mark : life->machine->mark;
+    const struct mark *own = life->mark, *shared = life->machine->mark;
+    return own && (!shared || own->time >= shared->time) ? own : shared;
 }
 
 /* For a walk through scattered episodes, which ends at `end`: fetches one that it will soon reach. */

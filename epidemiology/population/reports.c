@@ -41,7 +41,7 @@ void place_reports(struct loader *loader)
 {
     FOR_EACH (report, &loader->reports) {
         struct machine *machine = report->life->machine;
-        if (machine->mark && report->time < machine->mark->time)
+        if (report->time < machine->repaired)
             continue;
         if (!machine->reports)
             machine->reports = arena_allocate(&loader->population->arena, 1, sizeof *machine->reports);

@@ -1,1 +1,1 @@
-SELECT host, strftime('%s', json_extract(body, '$.from')), verdict = 'suspect' FROM snapshot_host WHERE verdict != 'ok'
+SELECT host, strftime('%s', json_extract(body, '$.from')), verdict FROM snapshot_host WHERE verdict != 'ok'

@@ -111,7 +111,7 @@ static bool load_verdicts(struct study_sample *sample, struct store *store, stru
     struct query query = query_start(store, epidemiology_assets, "study/flagged_lives.sql");
     while (query_next(&query)) {
         enum verdict *verdict = arena_allocate(&sample->arena, 1, sizeof *verdict);
-        *verdict = column_integer(&query, 2) ? VERDICT_SUSPECT : VERDICT_WATCH;
+        *verdict = verdict_named(column_text(&query, 2));
         life_entry(&flagged, column_text(&query, 0), column_maybe(&query, 1))->value = verdict;
     }
     sample->verdicts = arena_allocate(&sample->arena, population->lives.count, sizeof *sample->verdicts);
@@ -121,10 +121,10 @@ static bool load_verdicts(struct study_sample *sample, struct store *store, stru
         struct maybe since = {life->alive.since / SECOND, life->listed && life->alive.since != NO_TIME};
         const enum verdict *verdict = life_entry(&flagged, life->name, since)->value;
         sample->verdicts[i] = verdict ? *verdict : VERDICT_OK;
-        suspect[life->machine->index] |= sample->verdicts[i] == VERDICT_SUSPECT;
+        suspect[life->machine->index] |= sample->verdicts[i] >= VERDICT_DRAINED;
     }
     FOR_EACH (episode, &population->episodes)
-        episode->on_suspect = episode->machine && !episode->before_mark && suspect[episode->machine->index];
+        episode->on_suspect = episode->machine && !episode->before_repair && suspect[episode->machine->index];
     return query_finish(&query, error);
 }
 

@@ -6,90 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_MACHINES = 10, MOST_OF_A_KIND = 3 };
-
-static void refer_to_machine(struct fleet_finding *finding, const struct verdicts *verdicts,
-                             const struct assessment *assessment)
-{
-    FOR_EACH (life, &assessment->machine->lives)
-        if (verdict_of(verdicts, *life) != VERDICT_OK)
-            refer_to(&finding->hosts, (*life)->name);
-    FOR_EACH (site, &assessment->sites)
-        if (site->counts[TEST_HARDWARE])
-            refer_to(&finding->labels, site->episode->type->group[BY_LABEL]->name);
-}
-
-static struct fleet_finding describe_machine(const struct verdicts *verdicts,
-                                             const struct assessment *assessment, struct arena *arena)
-{
-    GUARD(buffer_release) struct buffer title = {.limit = MIB};
-    GUARD(buffer_release) struct buffer text = {.limit = MIB};
-    buffer_printf(&title, "%s %s is probably faulty",
-                  assessment->machine->physical ? "Physical host" : "Host", assessment->machine->name);
-    if (assessment->cpu >= 0)
-        buffer_printf(&title, ", at logical CPU %d", assessment->cpu);
-    tell_suspicion(&text, assessment);
-    struct fleet_finding finding = {FINDING_HARDWARE, arena_copy(arena, buffer_text(&title)),
-                                    arena_copy(arena, buffer_text(&text))};
-    refer_to_machine(&finding, verdicts, assessment);
-    return finding;
-}
-
-static struct fleet_finding describe_succession(const struct verdicts *verdicts,
-                                                const struct succession *succession, struct arena *arena)
-{
-    GUARD(buffer_release) struct buffer text = {.limit = MIB};
-    size_t count = succession->members.count;
-    const struct assessment *first = succession->members.items[0];
-    const char *title =
-        arena_format(arena, "One faulty physical host is probably behind %zu short-lived hosts%s%s", count,
-                     *succession->place ? " in " : "", succession->place);
-    struct fleet_finding finding = {FINDING_HARDWARE, title};
-    for (size_t i = 0; i < count; i++) {
-        buffer_printf(&text, "%s%s", list_joint(i, count), succession->members.items[i]->machine->name);
-        refer_to_machine(&finding, verdicts, succession->members.items[i]);
-    }
-    buffer_printf(&text,
-                  " followed each other without overlapping. Between them they have %u crash sites that the "
-                  "rest of the fleet hardly sees, with a mechanism that points to hardware (",
-                  succession->sites);
-    for (size_t i = 0; i < finding.labels.count; i++)
-        buffer_printf(&text, "%s%s", i ? ", " : "", finding.labels.items[i]);
-    buffer_append_text(&text, ")");
-    if (first->tests[TEST_HARDWARE].since != NO_TIME)
-        buffer_printf(&text, ", since %s", date_of(first->tests[TEST_HARDWARE].since).text);
-    buffer_append_text(&text,
-                       ". A bug breaks the same code in many places; this breaks unrelated code in one.");
-    tell_next_step(&text, first, VERDICT_SUSPECT);
-    finding.text = arena_copy(arena, buffer_text(&text));
-    return finding;
-}
-
-static int by_p(const void *first, const void *second)
-{
-    const struct assessment *a = *(const struct assessment *const *)first,
-                            *b = *(const struct assessment *const *)second;
-    return a->p != b->p ? COMPARE(a->p, b->p) : COMPARE(a, b);
-}
-
-static void add_hardware(finding_list *findings, const struct verdicts *verdicts, struct arena *arena)
-{
-    GUARD(vector_release) VECTOR(const struct assessment *) suspects = {0};
-    GUARD(map_release) struct map told = {0};
-    FOR_EACH (assessment, verdicts)
-        if (assessment->verdict == VERDICT_SUSPECT)
-            *vector_add(&suspects) = assessment;
-    vector_sort(&suspects, by_p);
-    FOR_EACH (suspect, &suspects) {
-        struct succession *succession = (*suspect)->succession;
-        const void *subject = succession ? (const void *)succession : *suspect;
-        size_t before = told.count;
-        map_add(&told, &subject, sizeof subject);
-        if (told.count > before && before < MOST_MACHINES)
-            *vector_add(findings) = succession ? describe_succession(verdicts, succession, arena)
-                                               : describe_machine(verdicts, *suspect, arena);
-    }
-}
+enum { MOST_OF_A_KIND = 3 };
 
 /* The rule that gathers a known issue under this signature, or NULL. */
 static const struct rule *rule_behind(const struct ruleset *rules, const char *signature)
@@ -174,7 +91,7 @@ void describe_overview(struct overview *overview, const struct survey *survey, c
                        const summary_list *clusters, struct arena *arena)
 {
     const struct population *population = survey->population;
-    add_hardware(&overview->findings, survey->verdicts, arena);
+    add_hardware_findings(&overview->findings, survey->verdicts, arena);
     for (enum finding_kind kind = FINDING_KNOWN_ISSUE; kind < FINDING_KINDS; kind++)
         add_clusters(&overview->findings, rules, clusters, kind, arena);
     FOR_EACH (life, &population->lives) {

@@ -4,8 +4,6 @@
 
 /* The overview's findings are drawn from this many of the largest clusters. */
 enum { LEADING_CLUSTERS = 300, LEAST_SPLIT_EPISODES = 6, MOST_SPLITS = 5 };
-/* An export may give every running host its own time as `until`. They are taken to live on for this long. */
-#define EXPORT_GRACE (2 * DAY)
 
 struct ranked_result {
     const struct population_group *group;
@@ -101,11 +99,14 @@ static void add_labels(struct results *results, struct survey *survey)
     }
 }
 
+/* Within a verdict, the hosts that still run come first. */
 static int by_gravity(const void *first, const void *second)
 {
     const struct host_row *a = first, *b = second;
     if (a->verdict != b->verdict)
         return COMPARE(b->verdict, a->verdict);
+    if (a->verdict != VERDICT_OK && a->alive != b->alive)
+        return COMPARE(b->alive, a->alive);
     if (a->verdict != VERDICT_OK && a->p != b->p)
         return COMPARE(a->p, b->p);
     if (a->life->crashes != b->life->crashes)
@@ -114,31 +115,21 @@ static int by_gravity(const void *first, const void *second)
     return order ? order : COMPARE(a->life->alive.since, b->life->alive.since);
 }
 
-/* The time at which the whole inventory ends, if several hosts end with it; else NO_TIME. */
-static int64_t export_time(const struct population *population)
-{
-    int64_t last = NO_TIME;
-    size_t ending = 0;
-    FOR_EACH (life, &population->lives)
-        if ((*life)->listed && (*life)->alive.until >= last) {
-            ending = (*life)->alive.until == last ? ending + 1 : 1;
-            last = (*life)->alive.until;
-        }
-    return ending > 1 && last != INT64_MAX ? last : NO_TIME;
-}
-
 static void add_hosts(struct results *results, const struct survey *survey)
 {
-    int64_t exported = export_time(survey->population);
-    FOR_EACH (each, &survey->population->lives) {
-        const struct life *life = *each;
-        GUARD(json_decref) json_t *host = host_to_json(survey->verdicts, life);
-        int64_t until = life->alive.until + (life->alive.until == exported ? EXPORT_GRACE : 0);
-        *vector_add(&results->hosts) = (struct host_row){life,
-                                                         verdict_of(survey->verdicts, life),
-                                                         assessment_of(survey->verdicts, life)->p,
-                                                         {until, until != INT64_MAX},
-                                                         body_of(results, host)};
+    FOR_EACH (life, &survey->population->lives) {
+        GUARD(arena_release) struct arena arena = {0};
+        struct host_summary host = summarize_host(survey->verdicts, *life, &arena);
+        GUARD(json_decref) json_t *json = host_to_json(&host);
+        int64_t end = end_of(survey->verdicts, *life);
+        *vector_add(&results->hosts) = (struct host_row){
+            .life = *life,
+            .verdict = host.verdict,
+            .alive = host.alive,
+            .p = assessment_of(survey->verdicts, *life)->p,
+            .finish = {end, end != INT64_MAX},
+            .body = body_of(results, json),
+        };
     }
     vector_sort(&results->hosts, by_gravity);
 }

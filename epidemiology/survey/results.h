@@ -11,6 +11,7 @@ struct cohort_row {
 struct host_row {
     const struct life *life;
     enum verdict verdict;
+    bool alive;
     double p;
     struct maybe finish; /* unknown while it is alive */
     const char *body;

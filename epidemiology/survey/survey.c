@@ -5,11 +5,11 @@ struct survey *survey_new(struct store *store, const struct population_options *
     struct population *population = population_load(store, options, error);
     if (!population)
         return NULL;
-    struct survey *survey = NEW(struct survey);
+    GUARD(survey_free) struct survey *survey = NEW(struct survey);
     *survey = (struct survey){population, verdicts_new(population), workbench_new(population)};
     FOR_EACH (episode, &population->episodes)
         episode->on_suspect = on_suspect(survey->verdicts, episode);
-    return survey;
+    return verdicts_name_crashes(survey->verdicts, store, error) ? TAKE(survey) : NULL;
 }
 
 bool survey_measure(struct survey *survey, struct store *store, bool selected_only, struct error *error)

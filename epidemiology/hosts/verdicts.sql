@@ -1,0 +1,2 @@
+-- name: crash_id
+SELECT id FROM crash WHERE number = ?
