@@ -18,6 +18,16 @@ static bool classify(void *ruleset, struct record *record, struct error *error)
     return ruleset_classify(ruleset, record, error);
 }
 
+static const char *lengthen(void *ruleset, struct record *record, size_t more)
+{
+    return ruleset_longer_signature(ruleset, record, more);
+}
+
+struct judge ruleset_judge(struct ruleset *ruleset)
+{
+    return (struct judge){classify, ruleset, lengthen};
+}
+
 struct ruleset *ruleset_of_store(struct store *store, struct error *error)
 {
     GUARD(rule_files_release) struct rule_files files = {0};
@@ -62,7 +72,7 @@ static bool classify_all(struct classifier *classifier, struct error *error)
             return query_finish(&query, error);
         }
         bool changed;
-        if (!crash_rejudge(store, number, (struct judge){classify, classifier->ruleset}, &changed, error))
+        if (!crash_rejudge(store, number, ruleset_judge(classifier->ruleset), &changed, error))
             break;
         classifier->reclassified.crashes++;
         classifier->reclassified.changed += changed;
@@ -150,7 +160,7 @@ bool classifier_put(struct classifier *classifier, struct record *record, enum p
     struct store *store = classifier->store;
     return store_begin(store, error) &&
            (classifier->epoch == store_epoch(store) || follow_store(classifier, error)) &&
-           crash_put(store, record, mode, (struct judge){classify, classifier->ruleset}, result, error);
+           crash_put(store, record, mode, ruleset_judge(classifier->ruleset), result, error);
 }
 
 struct ruleset *classifier_rules(const struct classifier *classifier)

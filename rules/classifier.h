@@ -35,3 +35,5 @@ struct reclassification classifier_reclassified(const struct classifier *classif
 
 /* The rules that a store remembers, for their explanations. It writes nothing. */
 struct ruleset *ruleset_of_store(struct store *store, struct error *error);
+/* The rules in the form that schema/crashes/ takes. */
+struct judge ruleset_judge(struct ruleset *ruleset);

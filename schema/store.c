@@ -1,6 +1,7 @@
 #include "schema/store.h"
 
 #include "base/time.h"
+#include "schema/crashes/releases.h"
 #include "schema/history/tables.h"
 #include "schema/internal.h"
 
@@ -73,7 +74,7 @@ static bool connect_to(struct store *store, const char *path, struct error *erro
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     /* Otherwise a misspelt "column" would be taken for a string. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    return history_tables_register(store, error) &&
+    return history_tables_register(store, error) && releases_register(store, error) &&
            store_run(store, schema_assets, "store.sql:configure", error);
 }
 

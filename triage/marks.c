@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "triage/queries.h"
 #include "triage/triage.h"
+#include "triage/undo.h"
 
 #define SQL(name) "marks.sql:" name
 
@@ -23,8 +24,7 @@ bool mark_check(const char *word, const char *note, struct error *error)
         return failure(error, "the mark is 'drained', 'repaired' or 'none'");
     if (!text_among(word, (const char *const[]){"drained", "repaired", "none", NULL}))
         return failure(error, "the mark is 'drained', 'repaired' or 'none', not '%.60s'", word);
-    return !note || strlen(note) <= TRIAGE_MOST_NOTE ||
-           failure(error, "a note has at most %d bytes", TRIAGE_MOST_NOTE);
+    return change_check_text("note", note, TRIAGE_MOST_NOTE, error);
 }
 
 static bool put_mark(struct store *store, const char *host, const char *word, int64_t time, const char *note,
@@ -41,16 +41,52 @@ static bool put_mark(struct store *store, const char *host, const char *word, in
     return query_finish(&query, error);
 }
 
-bool inventory_mark(struct store *store, const char *host, const char *word, int64_t time, const char *note,
-                    struct error *error)
+static enum change_outcome mark(struct store *store, const char *host, const char *word, int64_t time,
+                                const char *note, const struct change *change, struct error *error)
+{
+    struct query query = query_start(store, triage_assets, SQL("save"));
+    bind_text(&query, host);
+    GUARD(json_decref) json_t *before = rows_array(&query, error);
+    if (!before)
+        return CHANGE_FAILED;
+    bool removes = text_equal(word, "none");
+    GUARD(free) char *summary = removes ? must_copy("Cleared its marks") : must_format("Marked %s", word);
+    GUARD(json_decref) json_t *facts = json_pack("{ss ss?}", "mark", word, "note", note);
+    struct trail_entry entry = {TRAIL_MARK, {.host = host}, change->author, summary, facts, before};
+    enum change_outcome outcome = change_check_revision(store, change, &entry, error);
+    if (outcome != CHANGE_MADE)
+        return outcome;
+    if (removes && !json_array_size(before))
+        return CHANGE_NEEDLESS;
+    if (!put_mark(store, host, word, time, note, error) || !trail_add(store, &entry, NULL, error))
+        return CHANGE_FAILED;
+    return store_mark_changed(store, error) ? CHANGE_MADE : CHANGE_FAILED;
+}
+
+enum change_outcome inventory_mark(struct store *store, const char *host, const char *word, int64_t time,
+                                   const char *note, const struct change *change, struct error *error)
 {
     bool is_known;
-    if (!mark_check(word, note, error) || !inventory_knows(store, host, &is_known, error))
-        return false;
+    if (!mark_check(word, note, error))
+        return CHANGE_REFUSED;
+    if (!inventory_knows(store, host, &is_known, error))
+        return CHANGE_FAILED;
     if (!is_known)
-        return failure(error, "no host is named '%s'; 'epicore hosts --limit 0' lists them", host);
-    bool done = store_begin(store, error) && put_mark(store, host, word, time, note, error) &&
-                store_mark_changed(store, error) && store_commit(store, error);
-    store_rollback(store);
-    return done;
+        return change_refuse(error, "no host is named '%s'; 'epicore hosts --limit 0' lists them", host);
+    enum change_outcome outcome = change_begin(store, change, error);
+    if (outcome == CHANGE_MADE)
+        outcome = mark(store, host, word, time, note, change, error);
+    return change_finish(store, outcome, error);
+}
+
+enum change_outcome undo_mark(const struct undoing *undoing, struct error *error)
+{
+    struct store *store = undoing->store;
+    GUARD(free) char *marks = json_dumps(undoing->before, JSON_COMPACT);
+    if (!put_mark(store, undoing->subject.host, "none", 0, NULL, error))
+        return CHANGE_FAILED;
+    struct query query = query_start(store, triage_assets, SQL("restore"));
+    bind_text(&query, undoing->subject.host);
+    bind_text(&query, marks);
+    return query_finish(&query, error) && store_mark_changed(store, error) ? CHANGE_MADE : CHANGE_FAILED;
 }

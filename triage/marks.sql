@@ -11,3 +11,10 @@ INSERT OR REPLACE INTO host_mark (host, time, kind, note) VALUES (?, ?, ?, ?)
 
 -- name: unmark
 DELETE FROM host_mark WHERE host = ?
+
+-- name: save
+SELECT time, kind, note FROM host_mark WHERE host = ?
+
+-- name: restore
+INSERT INTO host_mark (host, time, kind, note)
+SELECT ?1, json_extract(value, '$.time'), json_extract(value, '$.kind'), json_extract(value, '$.note') FROM json_each(?2)

@@ -1,10 +1,12 @@
 /* For the files of this folder, each of which keeps its SQL in a file of the same name. */
 #pragma once
 
+#include "schema/numbers.h"
 #include "schema/rows/write.h"
 
 extern const struct asset triage_assets[];
 #define TRIAGE_QUERY(store, name) query_start(store, triage_assets, "" name)
+#define TRIAGE_NUMBERS(store, name, ...) NUMBERS_QUERY(store, triage_assets, "" name, __VA_ARGS__)
 
 /* Finishes a query of one row, and gives its object, or JSON null if there is none. NULL on failure. */
 static inline json_t *first_row(struct query *query, struct error *error)

@@ -30,6 +30,8 @@ DELETE FROM notice WHERE crash IN chosen;
 DELETE FROM arrival WHERE crash IN chosen;
 DELETE FROM specimen WHERE crash IN chosen;
 DELETE FROM thread_group WHERE crash IN chosen;
+DELETE FROM grouping_crash WHERE crash IN chosen;
+DELETE FROM crash_signature WHERE crash IN chosen;
 DELETE FROM crash_detail WHERE number IN chosen;
 DELETE FROM crash WHERE number IN chosen;
 UPDATE decision SET state = 'resolved', regressed_by = NULL
@@ -48,10 +50,13 @@ WHERE number NOT IN (
 DELETE FROM frame
 WHERE number NOT IN (SELECT value FROM part, json_each(body)
                      WHERE number IN (SELECT stack FROM crash UNION SELECT stack FROM thread_group));
+DELETE FROM release WHERE name NOT IN (SELECT release FROM crash WHERE release)
+                          AND name NOT IN (SELECT number FROM name JOIN decision ON text = resolved_in);
 DELETE FROM name
 WHERE number NOT IN (
     SELECT host FROM crash WHERE host UNION SELECT cpu_model FROM crash WHERE cpu_model
     UNION SELECT program FROM crash WHERE program UNION SELECT build_id FROM build
+    UNION SELECT name FROM release UNION SELECT library FROM crash WHERE library
     UNION SELECT label FROM crash UNION SELECT symbol FROM crash WHERE symbol
     UNION SELECT module FROM frame WHERE module UNION SELECT file FROM frame WHERE file
     UNION SELECT trust FROM frame WHERE trust UNION SELECT kind FROM frame WHERE kind);

@@ -3,6 +3,8 @@
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
 #include "triage/marks.h"
+#include "triage/regroup.h"
+#include "triage/undo.h"
 
 /* A look-up that fails with a number has met several that start alike. */
 static int status_of_look_up(bool sound, int64_t number, const char *thing, const char *id,
@@ -39,27 +41,71 @@ int action_find_host(struct store *store, const char *name, struct error *error)
     return is_known ? 0 : 404;
 }
 
-int action_decide(struct store *store, const char *cluster_id, const struct decision *decision,
-                  struct error *error)
+static int find_clusters(struct action *action, const text_list *ids, number_list *numbers)
 {
-    int64_t number;
-    if (!decision_check(decision, error))
-        return 400;
-    int status = action_find_cluster(store, cluster_id, &number, error);
-    if (status)
-        return status;
-    return triage_decide(store, number, decision, error) ? 0 : 500;
+    int status = 0;
+    for (size_t i = 0; i < ids->count && !status; i++)
+        status = action_find_cluster(action->store, ids->items[i], vector_add(numbers), action->error);
+    return status;
 }
 
-int action_mark(struct store *store, const struct host_mark *mark, struct error *error)
+static int conclude(struct action *action, enum change_outcome outcome)
+{
+    static const int STATUSES[] = {[CHANGE_REFUSED] = 400, [CHANGE_STALE] = 409, [CHANGE_FAILED] = 500};
+    action->outcome = outcome;
+    return STATUSES[outcome];
+}
+
+int action_decide(struct action *action, const text_list *cluster_ids, const struct decision *decision)
+{
+    GUARD(vector_release) number_list clusters = {0};
+    int status = find_clusters(action, cluster_ids, &clusters);
+    return status
+               ?: conclude(action,
+                           triage_decide(action->store, &clusters, decision, &action->change, action->error));
+}
+
+int action_merge(struct action *action, const char *target_id, const text_list *other_ids)
+{
+    GUARD(vector_release) number_list others = {0};
+    int64_t target;
+    int status = action_find_cluster(action->store, target_id, &target, action->error);
+    if (!status)
+        status = find_clusters(action, other_ids, &others);
+    return status
+               ?: conclude(action,
+                           triage_merge(action->store, target, &others, &action->change, action->error));
+}
+
+int action_split(struct action *action, const char *cluster_id, int64_t functions)
+{
+    int64_t cluster;
+    int status = action_find_cluster(action->store, cluster_id, &cluster, action->error);
+    return status
+               ?: conclude(action,
+                           triage_split(action->store, cluster, functions, &action->change, action->error));
+}
+
+int action_mark(struct action *action, const struct host_mark *mark)
 {
     const char *note = mark->note && *mark->note ? mark->note : NULL;
-    if (!mark_check(mark->word, note, error))
+    if (!mark_check(mark->word, note, action->error))
         return 400;
-    int status = action_find_host(store, mark->host, error);
+    int status = action_find_host(action->store, mark->host, action->error);
     if (status)
         return status;
-    return inventory_mark(store, mark->host, mark->word, mark->time, note, error) ? 0 : 500;
+    return conclude(action, inventory_mark(action->store, mark->host, mark->word, mark->time, note,
+                                           &action->change, action->error));
+}
+
+int action_undo(struct action *action, const char *cluster_id, const char *host, int64_t entry)
+{
+    struct subject subject = {.host = host};
+    int status = host ? action_find_host(action->store, host, action->error)
+                      : action_find_cluster(action->store, cluster_id, &subject.cluster, action->error);
+    return status
+               ?: conclude(action,
+                           triage_undo(action->store, subject, entry, &action->change, action->error));
 }
 
 int action_inquire(struct inquirer *inquirer, const struct inquiry *inquiry, struct buffer *answer,

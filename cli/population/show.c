@@ -4,10 +4,12 @@
 #include "cli/population/history.h"
 #include "cli/population/print.h"
 #include "cli/population/tables.h"
+#include "cli/population/trail.h"
 #include "epidemiology/profile/shares.h"
 #include "epidemiology/snapshot.h"
 #include "epidemiology/words.h"
 #include "schema/crashes/clusters.h"
+#include "triage/dossier.h"
 #include "triage/triage.h"
 
 /* Prints the result as JSON with its symbols, or else its symbols alone. */
@@ -22,6 +24,8 @@ static bool finish_with_symbols(struct store *store, json_t *result, enum share_
         putchar('\n');
         print_share_table(shares);
     }
+    if (shares && !json)
+        print_dossier(result);
     return shares != NULL;
 }
 
@@ -39,6 +43,10 @@ static bool show_cohort(struct store *store, enum share_scope scope, const char 
     struct cohort_summary summary = cohort_from_json(&arena, cohort);
     if (is_cluster &&
         (!triage_annotate(store, cohort, error) || !lead_up_of_cluster(&lead_up, &summary, error)))
+        return false;
+    int64_t number;
+    if (is_cluster &&
+        (!cluster_find(store, key, &number, error) || !cluster_annotate(store, number, cohort, error)))
         return false;
     add_lead_up(cohort, &lead_up);
     if (!json) {
@@ -81,6 +89,9 @@ bool show_host_statistics(struct store *store, const char *name, bool with_ci, b
             fputs(index ? "\n" : "", stdout);
             print_host(host);
         }
+        bool is_last = index + 1 == json_array_size(hosts);
+        if ((json || is_last) && !trail_annotate(store, (struct subject){.host = name}, host, error))
+            return false;
         if (!finish_with_symbols(store, host, SHARES_OF_HOST, json_member_text(host, "host"), json, error))
             return false;
     }

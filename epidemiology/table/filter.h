@@ -19,6 +19,7 @@
     ROW("host", "host", "NAME", "only crashes on this host", .choose = choose_name, .column = CRASH_HOST, .is_setting = true) \
     ROW("cluster", "cluster", "NAME", "only the crashes of the cluster with this id", .choose = choose_cluster) \
     ROW("symbol", "symbol", "NAME", "only crashes in this function", .choose = choose_name, .column = CRASH_SYMBOL) \
+    ROW("release", "release", "NAME", "only this release's crashes", .choose = choose_name, .column = CRASH_RELEASE, .is_setting = true) \
     ROW("build_id", "build-id", "NAME", "only this build's crashes", .choose = choose_name, .column = CRASH_BUILD, .is_setting = true) \
     ROW("cpu_model", "cpu-model", "NAME", "only crashes on this CPU model", .choose = choose_name, .column = CRASH_CPU_MODEL, .is_setting = true) \
     ROW("cpu", "cpu", "N", "only crashes on this logical CPU", .read = read_cpu, .choose = choose_cpu, .is_setting = true) \

@@ -19,6 +19,7 @@ enum crash_column {
     CRASH_LABELS,
     CRASH_STACK,
     CRASH_MODULES,
+    CRASH_RELEASE,
     CRASH_CPU, /* the logical CPU, plus one */
     CRASH_COLUMNS
 };

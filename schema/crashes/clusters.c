@@ -3,10 +3,12 @@
 #include "base/encoding.h"
 #include "base/time.h"
 #include "schema/crashes/intern.h"
+#include "schema/numbers.h"
 
 enum { SHORTEST_ID = 12, ID_GROWTH = 4 };
 
 #define START(name) query_start(store, schema_assets, "crashes/clusters.sql:" name)
+#define SQL(name, ...) NUMBERS_QUERY(store, schema_assets, "crashes/clusters.sql:" name, __VA_ARGS__)
 
 bool cluster_find(struct store *store, const char *id, int64_t *number, struct error *error)
 {
@@ -28,101 +30,123 @@ bool cluster_id_of(struct store *store, int64_t number, char id[CLUSTER_ID_SIZE]
     return query_finish(&query, error);
 }
 
+bool cluster_now(struct store *store, int64_t *number, struct error *error)
+{
+    return query_number(SQL("now", *number), number, error);
+}
+
 bool cluster_id_of_crash(struct store *store, int64_t crash, char id[CLUSTER_ID_SIZE], struct error *error)
 {
     int64_t number;
-    struct query query = START("of_crash");
-    bind_integer(&query, crash);
-    return query_finish_integer(&query, &number, error) && cluster_id_of(store, number, id, error);
+    return query_number(SQL("of_crash", crash), &number, error) && cluster_id_of(store, number, id, error);
 }
 
-static bool run_on(struct query query, int64_t number, struct error *error)
-{
-    bind_integer(&query, number);
-    return query_finish(&query, error);
-}
+struct cluster_row {
+    int64_t number;           /* 0 if there is none */
+    bool retired;             /* it is an alias */
+    char id[CLUSTER_ID_SIZE]; /* that it has, or would get */
+};
 
-static bool run_on_pair(struct query query, int64_t first, int64_t second, struct error *error)
+static bool look_up(struct store *store, const char *signature, struct cluster_row *row, struct error *error)
 {
-    bind_integer(&query, first);
-    return run_on(query, second, error);
-}
-
-static bool add_cluster(struct store *store, const char *id, const char *signature, int64_t *number,
-                        struct error *error)
-{
-    struct query query = START("add");
-    bind_text(&query, id);
-    bind_text(&query, signature);
-    return query_finish_insert(&query, number, error);
-}
-
-static bool find_or_add(struct store *store, const char *signature, int64_t *number, bool *is_new,
-                        struct error *error)
-{
-    char digest[SHA256_TEXT_SIZE], id[CLUSTER_ID_SIZE];
+    char digest[SHA256_TEXT_SIZE];
     sha256_hex(signature, strlen(signature), digest);
     /* Of two signatures whose ids would be the same, the later gets a longer one. */
     for (size_t digits = SHORTEST_ID; digits < CLUSTER_ID_SIZE; digits += ID_GROWTH) {
-        snprintf(id, sizeof id, "%.*s", (int)digits, digest);
+        *row = (struct cluster_row){0};
+        snprintf(row->id, sizeof row->id, "%.*s", (int)digits, digest);
         struct query query = START("by_id");
-        bind_text(&query, id);
+        bind_text(&query, row->id);
         bind_text(&query, signature);
-        *is_new = !query_next(&query);
-        *number = !*is_new && column_integer(&query, 1) ? column_integer(&query, 0) : 0;
-        bool retired = *number && column_integer(&query, 2);
+        bool taken = query_next(&query);
+        if (taken && column_integer(&query, 1)) {
+            row->number = column_integer(&query, 0);
+            row->retired = column_integer(&query, 2);
+        }
         if (!query_finish(&query, error))
             return false;
-        if (*is_new)
-            return add_cluster(store, id, signature, number, error);
-        if (*number)
-            return !retired ||
-                   (run_on(START("revive"), *number, error) && run_on(START("forget_moves"), *number, error));
+        if (row->number || !taken)
+            return true;
     }
     return failure(error, "%s: no id is free for the signature '%s'", store_path(store), signature);
+}
+
+static bool add_cluster(struct store *store, const char *signature, struct cluster_row *row,
+                        struct error *error)
+{
+    struct query query = START("add");
+    bind_text(&query, row->id);
+    bind_text(&query, signature);
+    return query_finish_insert(&query, &row->number, error);
+}
+
+bool signature_find(struct store *store, const char *signature, int64_t *number, struct error *error)
+{
+    struct cluster_row row;
+    if (!look_up(store, signature, &row, error))
+        return false;
+    *number = row.number;
+    return true;
+}
+
+bool signature_number(struct store *store, const char *signature, int64_t *number, struct error *error)
+{
+    struct cluster_row row;
+    if (!look_up(store, signature, &row, error))
+        return false;
+    if (!row.number && !add_cluster(store, signature, &row, error))
+        return false;
+    *number = row.number;
+    return true;
 }
 
 bool cluster_for(struct store *store, const char *signature, int64_t *number, bool *is_new,
                  struct error *error)
 {
+    struct cluster_row row;
     *is_new = false;
     if ((*number = recall_text(store, KEY_CLUSTER, signature)))
         return true;
-    if (!find_or_add(store, signature, number, is_new, error))
+    if (!look_up(store, signature, &row, error))
         return false;
+    *is_new = !row.number;
+    if (*is_new && !add_cluster(store, signature, &row, error))
+        return false;
+    if (row.retired &&
+        (!query_run(SQL("revive", row.number), error) || !query_run(SQL("forget_moves", row.number), error)))
+        return false;
+    *number = row.number;
     remember_text(store, KEY_CLUSTER, signature, *number);
     return true;
 }
 
-static bool run_on_day(struct query query, const struct membership *member, struct error *error)
+static int64_t day_of(const struct membership *member)
 {
-    bind_integer(&query, member->cluster);
-    bind_integer(&query, member->time.known ? member->time.value / DAY : -1);
-    return run_on(query, member->label, error);
+    return member->time.known ? member->time.value / DAY : -1;
 }
 
 static bool record_move(struct store *store, int64_t origin, int64_t destination, struct error *error)
 {
-    if (!run_on_pair(START("move"), origin, destination, error))
-        return false;
     int64_t heir;
-    struct query query = START("heir");
-    bind_integer(&query, origin);
-    if (!query_finish_integer(&query, &heir, error))
+    if (!query_run(SQL("move", origin, destination), error) ||
+        !query_run(SQL("share_trail", origin, destination), error) ||
+        !query_number(SQL("heir", origin), &heir, error))
         return false;
     if (!heir)
         return true;
     forget_numbers(store); /* so that the next crash with its signature revives it */
-    return run_on_pair(START("retire"), origin, heir, error);
+    return query_run(SQL("retire", origin, heir), error);
 }
 
 bool cluster_count(struct store *store, const struct membership *from, const struct membership *to,
                    struct error *error)
 {
-    if (!run_on_day(START("count"), to, error))
+    if (!query_run(SQL("count", to->cluster, day_of(to), to->label), error))
         return false;
     if (!from)
         return true;
-    return run_on_day(START("uncount_last"), from, error) && run_on_day(START("uncount"), from, error) &&
-           (from->cluster == to->cluster || record_move(store, from->cluster, to->cluster, error));
+    if (!query_run(SQL("uncount_last", from->cluster, day_of(from), from->label), error) ||
+        !query_run(SQL("uncount", from->cluster, day_of(from), from->label), error))
+        return false;
+    return from->cluster == to->cluster || record_move(store, from->cluster, to->cluster, error);
 }

@@ -44,3 +44,9 @@ GROUP BY heir ORDER BY sum(crashes) DESC, heir LIMIT 1
 
 -- name: retire
 UPDATE cluster SET successor = ?2 WHERE number = ?1 OR successor = ?1
+
+-- name: now
+SELECT coalesce(successor, number) FROM cluster WHERE number = ?
+
+-- name: share_trail
+INSERT OR IGNORE INTO cluster_trail (cluster, entry) SELECT ?2, entry FROM cluster_trail WHERE cluster = ?1

@@ -19,14 +19,19 @@ struct put_result {
     bool new_analysis;      /* the stored stack and features are now this copy's: it is new, or better */
 };
 
-/* Sets a record's label, tags, signature and symbol. */
+enum { SPLIT_MOST_FUNCTIONS = 16 };
+
 struct judge {
+    /* Sets a record's label, tags, signature and symbol. */
     bool (*classify)(void *context, struct record *record, struct error *error);
     void *context;
+    /* A classified record's signature with up to `more` further functions. Only a split needs it. */
+    const char *(*lengthen)(void *context, struct record *record, size_t more);
 };
 
 /* Stores a record, which must have an id, inside the caller's transaction. `record` is left as it is stored:
- * merged, then classified. Pointers into it from before the call are void. */
+ * merged, then classified, with the signature of its cluster. Pointers into it from before the call are void.
+ */
 MUST_CHECK bool crash_put(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
                           struct put_result *result, struct error *error);
 /* Classifies a stored crash again, and writes only what that changes. */

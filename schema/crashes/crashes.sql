@@ -11,22 +11,19 @@ SELECT number FROM crash WHERE id BETWEEN lower(?1) AND lower(?1) || char(0x10ff
 SELECT number FROM crash WHERE number > ? ORDER BY number LIMIT 1
 
 -- name: add
-INSERT INTO crash (number, label, symbol, cluster, tags,
-                   id, time, cpu, host, cpu_model, program, build_id, labels, modules, stack, features)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+INSERT INTO crash (number, label, symbol, cluster, tags, library,
+                   id, time, cpu, host, cpu_model, program, build_id, labels, modules, stack, features, release)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 
 -- name: update
 UPDATE crash
-SET label = ?2, symbol = ?3, cluster = ?4, tags = ?5, time = ?7, cpu = ?8, host = ?9, cpu_model = ?10,
-    program = ?11, build_id = ?12, labels = ?13, modules = ?14, stack = ?15, features = ?16
-WHERE number = ?1 AND id = ?6
+SET label = ?2, symbol = ?3, cluster = ?4, tags = ?5, library = ?6, time = ?8, cpu = ?9, host = ?10, cpu_model = ?11,
+    program = ?12, build_id = ?13, labels = ?14, modules = ?15, stack = ?16, features = ?17, release = ?18
+WHERE number = ?1 AND id = ?7
 
 -- name: update_judgement
-UPDATE crash SET label = ?2, symbol = ?3, cluster = ?4, tags = ?5
-WHERE number = ?1 AND (label, symbol, cluster, tags) IS NOT (?2, ?3, ?4, ?5)
-
--- name: note_build
-INSERT INTO build (build_id, time, crash) VALUES (?1, ?2, ?3) ON CONFLICT (build_id) DO UPDATE SET time = ?2 WHERE ?2 < time
+UPDATE crash SET label = ?2, symbol = ?3, cluster = ?4, tags = ?5, library = ?6
+WHERE number = ?1 AND (label, symbol, cluster, tags, library) IS NOT (?2, ?3, ?4, ?5, ?6)
 
 -- name: note_arrival
 INSERT INTO arrival (crash, time) VALUES (?, ?)

@@ -1,57 +1,77 @@
 #include "schema/crashes/decisions.h"
 
 #include "base/time.h"
-#include "schema/query.h"
-
-#define NAMED(name) "crashes/decisions.sql:" name
+#include "schema/numbers.h"
 
 struct move {
     int64_t crash, origin, cluster;
+    enum move_cause cause;
 };
 
-/* Each statement takes the first few of: the time, the crash, its cluster, its old cluster. */
-static struct query start(struct store *store, const char *name, struct move move)
+#define SQL(name, move)                                                                          \
+    NUMBERS_QUERY(store, schema_assets, "crashes/decisions.sql:" name, time_now(), (move).crash, \
+                  (move).cluster, (move).origin)
+
+static bool test_crash(struct store *store, struct move move, struct error *error)
 {
-    struct query query = query_start(store, schema_assets, name);
-    const int64_t values[] = {time_now(), move.crash, move.cluster, move.origin};
-    for (int i = 0; i < (int)COUNT_OF(values) && i < sqlite3_bind_parameter_count(query.statement); i++)
-        bind_integer(&query, values[i]);
-    return query;
+    int64_t recurs;
+    if (!query_number(SQL("recurs", move), &recurs, error))
+        return false;
+    if (!recurs)
+        return true;
+    return query_run(move.cause == MOVED_BY_FACTS ? SQL("regress", move) : SQL("reopen", move), error);
 }
 
-static bool run(struct store *store, const char *name, struct move move, struct error *error)
+static bool test_cluster(struct store *store, struct move move, struct error *error)
 {
-    struct query query = start(store, name, move);
-    return query_finish(&query, error);
+    GUARD(vector_release) number_list crashes = {0};
+    if (!query_numbers(SQL("recurrences", move), &crashes, error))
+        return false;
+    FOR_EACH (crash, &crashes) {
+        move.crash = *crash;
+        if (!test_crash(store, move, error))
+            return false;
+    }
+    return true;
 }
 
 /* The cluster's other crashes come under the decision too, so they are tested as if they had joined it. */
 static bool inherit(struct store *store, struct move move, struct error *error)
 {
-    if (!run(store, NAMED("copy"), move, error) || !run(store, NAMED("reopen_for_others"), move, error))
-        return false;
-    struct query query = start(store, NAMED("latest_recurrence"), move);
-    return query_finish_integer(&query, &move.crash, error) && run(store, NAMED("regress"), move, error);
+    return query_run(SQL("copy", move), error) && query_run(SQL("reopen_for_others", move), error) &&
+           test_cluster(store, move, error);
 }
 
 static bool carry_over(struct store *store, struct move move, bool from_decided, bool to_decided,
                        struct error *error)
 {
     if (!from_decided)
-        return !to_decided || run(store, NAMED("reopen_for_this"), move, error);
-    return (to_decided ? run(store, NAMED("merge"), move, error) : inherit(store, move, error)) &&
-           run(store, NAMED("drop_if_left"), move, error);
+        return !to_decided || query_run(SQL("reopen_for_this", move), error);
+    bool carried = to_decided ? query_run(SQL("merge", move), error) : inherit(store, move, error);
+    return carried && query_run(SQL("drop_if_left", move), error);
 }
 
 bool decisions_follow(struct store *store, int64_t crash, int64_t origin, int64_t cluster,
-                      struct error *error)
+                      enum move_cause cause, struct error *error)
 {
-    struct move move = {crash, origin, cluster};
-    struct query query = start(store, NAMED("decided"), move);
+    struct move move = {crash, origin, cluster, cause};
+    struct query query = SQL("decided", move);
     bool has_row = query_next(&query);
-    bool to_decided = has_row && column_integer(&query, 0),
-         from_decided = has_row && column_integer(&query, 1);
-    return query_finish(&query, error) &&
-           (!origin || origin == cluster || carry_over(store, move, from_decided, to_decided, error)) &&
-           (!to_decided || run(store, NAMED("regress"), move, error));
+    bool to_decided = has_row && column_integer(&query, 0);
+    bool from_decided = has_row && column_integer(&query, 1);
+    if (!query_finish(&query, error))
+        return false;
+    if (!to_decided && !from_decided)
+        return true;
+    if (origin && origin != cluster && !carry_over(store, move, from_decided, to_decided, error))
+        return false;
+    if (origin && !query_run(SQL("note_library", move), error))
+        return false;
+    return test_crash(store, move, error);
+}
+
+bool decision_review(struct store *store, int64_t cluster, struct error *error)
+{
+    struct move move = {.cluster = cluster, .cause = MOVED_BY_FACTS};
+    return query_run(SQL("disown_regression", move), error) && test_cluster(store, move, error);
 }

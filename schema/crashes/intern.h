@@ -19,7 +19,20 @@ MUST_CHECK bool intern_list(struct store *store, const struct field *table, cons
                             size_t size, int64_t *number, struct error *error);
 
 /* The memory itself. recall_text gives 0 for what it does not hold. */
-enum key_kind { KEY_NAME, KEY_CLUSTER, KEY_FRAME, KEY_STACK, KEY_TEXTS, KEY_LABELS, KEY_FEATURES, KEY_LIST };
+enum key_kind {
+    KEY_NAME,
+    KEY_CLUSTER,
+    KEY_FRAME,
+    KEY_STACK,
+    KEY_TEXTS,
+    KEY_LABELS,
+    KEY_FEATURES,
+    KEY_LIST,
+    KEY_UNGROUPED,
+    KEY_MERGED,
+    KEY_RELEASE,
+    KEY_SIGHTING
+};
 int64_t recall_text(struct store *store, enum key_kind kind, const char *text);
 void remember_text(struct store *store, enum key_kind kind, const char *text, int64_t number);
 void forget_numbers(struct store *store);

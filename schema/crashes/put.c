@@ -4,8 +4,10 @@
 #include "schema/crashes/columns.h"
 #include "schema/crashes/crashes.h"
 #include "schema/crashes/decisions.h"
+#include "schema/crashes/groupings.h"
 #include "schema/crashes/intern.h"
 #include "schema/crashes/merge.h"
+#include "schema/crashes/releases.h"
 #include "schema/crashes/threads.h"
 #include "schema/internal.h"
 
@@ -16,7 +18,7 @@
 /* The rows that hold what the rules made of a crash. */
 struct classification_row {
     struct membership member;
-    int64_t symbol, tags;
+    int64_t symbol, tags, library;
     bool new_cluster;
 };
 
@@ -27,6 +29,7 @@ static bool intern_judgement(struct store *store, const struct record *record,
     return intern_name(store, record->label, &judgement->member.label, error) &&
            intern_name(store, record->symbol, &judgement->symbol, error) &&
            intern_texts(store, &record->tags, &judgement->tags, error) &&
+           intern_name(store, library_of(record), &judgement->library, error) &&
            cluster_for(store, record->signature, &judgement->member.cluster, &judgement->new_cluster, error);
 }
 
@@ -37,6 +40,7 @@ static void bind_judgement(struct query *query, int64_t number, const struct cla
     bind_reference(query, judgement->symbol);
     bind_integer(query, judgement->member.cluster);
     bind_reference(query, judgement->tags);
+    bind_reference(query, judgement->library);
 }
 
 static bool read_membership(struct store *store, int64_t number, struct membership *member,
@@ -55,7 +59,7 @@ static bool write_crash(struct store *store, const struct record *record,
                         const struct classification_row *judgement, int64_t *number, struct error *error)
 {
     const char *names[] = {record->host, record->cpu_model, record->program, record->build_id};
-    int64_t references[COUNT_OF(names) + 4], *parts = references + COUNT_OF(names);
+    int64_t references[COUNT_OF(names) + 4], *parts = references + COUNT_OF(names), release;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!intern_name(store, names[i], &references[i], error))
             return false;
@@ -63,7 +67,8 @@ static bool write_crash(struct store *store, const struct record *record,
         !intern_list(store, MODULE_FIELDS, record->modules.items, record->modules.count,
                      sizeof *record->modules.items, &parts[1], error) ||
         !intern_stack(store, &record->frames, &parts[2], error) ||
-        !intern_features(store, &record->features, &parts[3], error))
+        !intern_features(store, &record->features, &parts[3], error) ||
+        !release_of(store, record, &release, error))
         return false;
 
     struct query query = *number ? START("update") : START("add");
@@ -73,7 +78,10 @@ static bool write_crash(struct store *store, const struct record *record,
     bind_maybe(&query, record->cpu);
     for (size_t i = 0; i < COUNT_OF(references); i++)
         bind_reference(&query, references[i]);
-    return *number ? query_finish(&query, error) : query_finish_insert(&query, number, error);
+    bind_reference(&query, release);
+    bool written = *number ? query_finish(&query, error) : query_finish_insert(&query, number, error);
+    struct sighting sighting = {*number, .build = references[3], .modules = parts[1], release, record->time};
+    return written && releases_note(store, &sighting, error);
 }
 
 /* Values differ from crash to crash, as addresses are random, but what they mean does not. So the values go
@@ -138,21 +146,6 @@ static bool write_detail(struct store *store, const struct record *record, int64
     return query_finish(&query, error);
 }
 
-/* Builds are ordered by when they were first seen. */
-static bool note_build(struct store *store, const struct record *record, int64_t number, struct error *error)
-{
-    int64_t build;
-    if (!record->build_id)
-        return true;
-    if (!intern_name(store, record->build_id, &build, error))
-        return false;
-    struct query query = START("note_build");
-    bind_integer(&query, build);
-    bind_integer(&query, record->time.known ? record->time.value : time_now());
-    bind_integer(&query, number);
-    return query_finish(&query, error);
-}
-
 /* A crash that is more than a day old is no news. */
 static bool note_arrival(struct store *store, const struct record *record, int64_t number,
                          struct error *error)
@@ -177,10 +170,10 @@ static bool records_equal(const struct record *a, const struct record *b)
 
 /* Here and below, `before` is NULL for a new crash. */
 static bool count_crash(struct store *store, int64_t number, const struct membership *before,
-                        const struct membership *now, struct error *error)
+                        const struct membership *now, enum move_cause cause, struct error *error)
 {
     return cluster_count(store, before, now, error) &&
-           decisions_follow(store, number, before ? before->cluster : 0, now->cluster, error) &&
+           decisions_follow(store, number, before ? before->cluster : 0, now->cluster, cause, error) &&
            store_mark_changed(store, error);
 }
 
@@ -196,60 +189,121 @@ static bool write_record(struct store *store, const struct record *record, const
     return write_crash(store, record, &judgement, &result->crash, error) &&
            write_detail(store, record, result->crash, error) &&
            threads_write(store, result->crash, record, before != NULL, error) &&
-           note_build(store, record, result->crash, error) &&
-           count_crash(store, result->crash, before, &judgement.member, error);
+           count_crash(store, result->crash, before, &judgement.member, MOVED_BY_FACTS, error);
 }
 
-static bool add_record(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
+/* What one call of this file's functions carries from crash to crash. */
+struct put_run {
+    struct store *store;
+    struct judge judge;
+    enum move_cause cause;
+    struct unsettled *unsettled;
+};
+
+static bool classify(const struct put_run *run, struct record *record, int64_t number, number_list *passed,
+                     struct error *error)
+{
+    return run->judge.classify(run->judge.context, record, error) &&
+           groupings_place(run->store, record, number, run->judge, passed, run->unsettled, error);
+}
+
+static bool rejudge(const struct put_run *run, int64_t number, bool *changed, struct error *error)
+{
+    struct store *store = run->store;
+    struct membership before = {0};
+    struct classification_row judgement;
+    GUARD(vector_release) number_list passed = {0};
+    GUARD(record_free) struct record *record = crash_load(store, number, error);
+    if (!record || !classify(run, record, number, &passed, error) ||
+        !read_membership(store, number, &before, error) ||
+        !intern_judgement(store, record, &judgement, error))
+        return false;
+    struct query query = START("update_judgement");
+    bind_judgement(&query, number, &judgement);
+    *changed = false;
+    if (!query_change(query, changed, error))
+        return false;
+    if (*changed && !count_crash(store, number, &before, &judgement.member, run->cause, error))
+        return false;
+    return groupings_note(store, number, judgement.member.cluster, false, &passed, error);
+}
+
+static bool settle(const struct put_run *run, struct error *error)
+{
+    while (run->unsettled->merged.count || run->unsettled->split.count) {
+        GUARD(vector_release) number_list crashes = {0};
+        bool changed;
+        if (!groupings_misplaced(run->store, run->unsettled, &crashes, error))
+            return false;
+        FOR_EACH (crash, &crashes)
+            if (!rejudge(run, *crash, &changed, error))
+                return false;
+    }
+    return true;
+}
+
+static bool add_record(const struct put_run *run, struct record *record, enum put_mode mode,
                        struct put_result *result, struct error *error)
 {
+    struct store *store = run->store;
+    GUARD(vector_release) number_list passed = {0};
     int64_t deleted;
     struct query query = START("is_deleted");
     bind_text(&query, record->id);
-    if (!query_finish_integer(&query, &deleted, error) || !judge.classify(judge.context, record, error))
+    if (!query_finish_integer(&query, &deleted, error) || !classify(run, record, 0, &passed, error))
         return false;
-    if (deleted)
+    if (deleted) {
         *result = (struct put_result){.outcome = PUT_DELETED};
-    return deleted || (write_record(store, record, NULL, result, error) &&
-                       (mode == PUT_BACKFILL || note_arrival(store, record, result->crash, error)));
+        return true;
+    }
+    if (!write_record(store, record, NULL, result, error) ||
+        !groupings_note(store, result->crash, result->cluster, true, &passed, error))
+        return false;
+    return mode == PUT_BACKFILL || note_arrival(store, record, result->crash, error);
 }
 
-bool crash_put(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
-               struct put_result *result, struct error *error)
+static bool improve_record(const struct put_run *run, struct record *record, enum put_mode mode,
+                           struct put_result *result, struct error *error)
 {
-    *result = (struct put_result){.outcome = PUT_UNCHANGED, .new_analysis = true};
-    if (!record->id || !*record->id)
-        return failure(error, "a record needs an id");
-    if (!crash_find(store, record->id, &result->crash, error))
-        return false;
-    if (!result->crash)
-        return add_record(store, record, mode, judge, result, error);
-
+    struct store *store = run->store;
     struct membership before = {0};
+    GUARD(vector_release) number_list passed = {0};
     GUARD(record_free) struct record *stored = crash_load(store, result->crash, error);
     if (!stored || !read_membership(store, result->crash, &before, error))
         return false;
     result->cluster = before.cluster;
     if (mode != PUT_REPLACE)
         result->new_analysis = record_merge(record, stored);
-    return judge.classify(judge.context, record, error) &&
-           (records_equal(record, stored) || write_record(store, record, &before, result, error));
+    if (!classify(run, record, result->crash, &passed, error))
+        return false;
+    if (!records_equal(record, stored) && !write_record(store, record, &before, result, error))
+        return false;
+    return groupings_note(store, result->crash, result->cluster, false, &passed, error) && settle(run, error);
+}
+
+bool crash_put(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
+               struct put_result *result, struct error *error)
+{
+    GUARD(unsettled_release) struct unsettled unsettled = {0};
+    struct put_run run = {store, judge, MOVED_BY_FACTS, &unsettled};
+    *result = (struct put_result){.outcome = PUT_UNCHANGED, .new_analysis = true};
+    if (!record->id || !*record->id)
+        return failure(error, "a record needs an id");
+    if (!crash_find(store, record->id, &result->crash, error))
+        return false;
+    return result->crash ? improve_record(&run, record, mode, result, error)
+                         : add_record(&run, record, mode, result, error);
 }
 
 bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool *changed,
                    struct error *error)
 {
-    struct membership before = {0};
-    struct classification_row judgement;
-    GUARD(record_free) struct record *record = crash_load(store, number, error);
-    if (!record || !judge.classify(judge.context, record, error) ||
-        !read_membership(store, number, &before, error) ||
-        !intern_judgement(store, record, &judgement, error))
-        return false;
-    struct query query = START("update_judgement");
-    bind_judgement(&query, number, &judgement);
-    if (!query_finish(&query, error))
-        return false;
-    *changed = sqlite3_changes(store->db) > 0;
-    return !*changed || count_crash(store, number, &before, &judgement.member, error);
+    GUARD(unsettled_release) struct unsettled unsettled = {0};
+    struct put_run run = {store, judge, MOVED_BY_RULES, &unsettled};
+    return rejudge(&run, number, changed, error) && settle(&run, error);
+}
+
+bool crashes_settle(struct store *store, struct unsettled *unsettled, struct judge judge, struct error *error)
+{
+    return settle(&(struct put_run){store, judge, MOVED_BY_FACTS, unsettled}, error);
 }

@@ -15,6 +15,7 @@ SELECT crash.id,
        (SELECT text FROM name WHERE number = crash.cpu_model) AS cpu_model,
        (SELECT text FROM name WHERE number = crash.program) AS program,
        (SELECT text FROM name WHERE number = crash.build_id) AS build_id,
+       (SELECT text FROM name WHERE number = crash.release) AS release,
        1 AS format
 
 -- name: end

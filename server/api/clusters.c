@@ -3,10 +3,10 @@
 #include "epidemiology/snapshot.h"
 #include "epidemiology/words.h"
 #include "schema/rows/write.h"
+#include "server/api/changes.h"
 #include "server/api/parts.h"
 #include "server/api/routes.h"
-#include "server/work/writer.h"
-#include "triage/triage.h"
+#include "triage/dossier.h"
 
 static void add_link(struct exchange *exchange, json_t *cluster)
 {
@@ -65,8 +65,16 @@ static json_t *cluster_json(struct exchange *exchange, int64_t number, struct er
     GUARD(json_decref) json_t *rows = rows_array(&query, error);
     GUARD(json_decref) json_t *triage = rows ? triage_of(exchange->reader, number, error) : NULL;
     json_t *cluster = json_array_get(rows, 0);
-    json_t *statistics =
-        triage ? snapshot_cluster(exchange->reader, json_member_text(cluster, "id"), error) : NULL;
+    if (!triage)
+        return NULL;
+    /* All its crashes have been deleted. */
+    if (!cluster) {
+        cluster = json_pack("{sO si}", "id", json_object_get(triage, "cluster_id"), "crashes", 0);
+        json_array_append_new(rows, cluster);
+    }
+    if (!cluster_annotate(exchange->reader, number, cluster, error))
+        return NULL;
+    json_t *statistics = snapshot_cluster(exchange->reader, json_member_text(cluster, "id"), error);
     if (!statistics)
         return NULL;
     json_object_del(triage, "cluster_id");
@@ -87,37 +95,91 @@ void get_cluster(struct exchange *exchange)
 }
 
 struct ruling {
-    const char *cluster_id;
+    text_list ids;
     struct decision decision;
 };
 
-static int decide(struct store *store, void *context, struct error *error)
+static int decide(struct action *action, void *context)
 {
     const struct ruling *ruling = context;
-    return action_decide(store, ruling->cluster_id, &ruling->decision, error);
+    return action_decide(action, &ruling->ids, &ruling->decision);
+}
+
+/* JSON's null clears a text, as "" does in a decision. */
+static bool read_clearable(struct exchange *exchange, const json_t *body, const char *key, const char **text)
+{
+    if (!object_text(exchange, body, key, text))
+        return false;
+    if (json_is_null(json_object_get(body, key)))
+        *text = "";
+    return true;
 }
 
 static bool read_decision(struct exchange *exchange, const json_t *body, struct decision *decision)
 {
-    if (!object_has_only(exchange, body, (const char *const[]){"state", "note", "ticket", NULL}) ||
-        !object_text(exchange, body, "state", &decision->state) ||
-        !object_text(exchange, body, "note", &decision->note) ||
-        !object_text(exchange, body, "ticket", &decision->ticket))
+    const char *state;
+    struct error error;
+    if (!object_text(exchange, body, "state", &state) ||
+        !read_clearable(exchange, body, "note", &decision->note) ||
+        !read_clearable(exchange, body, "ticket", &decision->ticket) ||
+        !read_clearable(exchange, body, "resolved_in", &decision->release))
         return false;
-    if (json_is_null(json_object_get(body, "note")))
-        decision->note = "";
-    if (json_is_null(json_object_get(body, "ticket")))
-        decision->ticket = "";
-    return true;
+    return decision_set_state(decision, state, &error) ||
+           refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.message);
 }
 
 void put_decision(struct exchange *exchange)
 {
-    GUARD(json_decref) json_t *body = exchange_object(exchange);
-    struct ruling ruling = {exchange->name};
-    struct error error;
+    GUARD(json_decref)
+    json_t *body = change_body(exchange, CHANGE_KEYS("state", "note", "ticket", "resolved_in"));
+    struct ruling ruling = {{&exchange->name, 1}};
     if (body && read_decision(exchange, body, &ruling.decision) &&
-        exchange_accept(exchange, writer_run_alone(exchange->server->writer, decide, &ruling, &error),
-                        &error))
+        change_run(exchange, body, PAGE_CLUSTER, decide, &ruling))
+        get_cluster(exchange);
+}
+
+struct merger {
+    const char *target;
+    text_list others;
+};
+
+static int merge(struct action *action, void *context)
+{
+    const struct merger *merger = context;
+    return action_merge(action, merger->target, &merger->others);
+}
+
+void put_merge(struct exchange *exchange)
+{
+    GUARD(json_decref) json_t *body = change_body(exchange, CHANGE_KEYS("clusters"));
+    GUARD(vector_release) text_list others = {0};
+    if (body && object_texts(exchange, body, "clusters", &others) &&
+        change_run(exchange, body, PAGE_CLUSTER, merge, &(struct merger){exchange->name, others}))
+        get_cluster(exchange);
+}
+
+struct splitting {
+    const char *id;
+    struct maybe functions;
+};
+
+static int split(struct action *action, void *context)
+{
+    const struct splitting *splitting = context;
+    return action_split(action, splitting->id, splitting->functions.value);
+}
+
+void put_split(struct exchange *exchange)
+{
+    GUARD(json_decref) json_t *body = change_body(exchange, CHANGE_KEYS("frames"));
+    struct splitting splitting = {exchange->name};
+    if (body && change_number(exchange, body, "frames", &splitting.functions) &&
+        change_run(exchange, body, PAGE_CLUSTER, split, &splitting))
+        get_cluster(exchange);
+}
+
+void put_cluster_undo(struct exchange *exchange)
+{
+    if (change_undo(exchange, PAGE_CLUSTER))
         get_cluster(exchange);
 }

@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "epidemiology/listing.h"
 #include "epidemiology/words.h"
+#include "server/api/changes.h"
 #include "server/api/parts.h"
 #include "server/api/routes.h"
-#include "server/work/writer.h"
 
 void get_hosts(struct exchange *exchange)
 {
@@ -34,26 +34,30 @@ void get_host(struct exchange *exchange)
 {
     struct error error;
     GUARD(json_decref) json_t *lives = snapshot_host(exchange->reader, exchange->name, &error);
-    if (!lives)
+    if (!lives) {
         answer_fault(exchange, &error);
-    else if (json_array_size(lives) ||
-             exchange_accept(exchange, action_find_host(exchange->reader, exchange->name, &error), &error))
-        answer_json(exchange, MHD_HTTP_OK,
-                    json_pack("{ss so sO}", "host", exchange->name, "url",
-                              link_json(exchange, PAGE_HOST, exchange->name), "lives", lives));
+        return;
+    }
+    if (!json_array_size(lives) &&
+        !exchange_accept(exchange, action_find_host(exchange->reader, exchange->name, &error), &error))
+        return;
+    GUARD(json_decref)
+    json_t *host = json_pack("{ss so sO}", "host", exchange->name, "url",
+                             link_json(exchange, PAGE_HOST, exchange->name), "lives", lives);
+    bool whole = trail_annotate(exchange->reader, (struct subject){.host = exchange->name}, host, &error);
+    answer_result(exchange, whole ? TAKE(host) : NULL, &error);
 }
 
-static int store_mark(struct store *store, void *mark, struct error *error)
+static int store_mark(struct action *action, void *mark)
 {
-    return action_mark(store, mark, error);
+    return action_mark(action, mark);
 }
 
 static bool read_mark(struct exchange *exchange, const json_t *body, struct host_mark *mark)
 {
     const char *time;
     struct error error;
-    return object_has_only(exchange, body, (const char *const[]){"mark", "note", "time", NULL}) &&
-           object_text(exchange, body, "mark", &mark->word) &&
+    return object_text(exchange, body, "mark", &mark->word) &&
            object_text(exchange, body, "note", &mark->note) && object_text(exchange, body, "time", &time) &&
            (!time || time_parse_or_ago(time, &mark->time, &error) ||
             refuse(exchange, MHD_HTTP_BAD_REQUEST, "time: %s", error.message));
@@ -61,15 +65,19 @@ static bool read_mark(struct exchange *exchange, const json_t *body, struct host
 
 void put_mark(struct exchange *exchange)
 {
-    GUARD(json_decref) json_t *body = exchange_object(exchange);
+    GUARD(json_decref) json_t *body = change_body(exchange, CHANGE_KEYS("mark", "note", "time"));
     struct host_mark mark = {exchange->name, .time = time_now()};
-    struct error error;
     if (!body || !read_mark(exchange, body, &mark) ||
-        !exchange_accept(exchange, writer_run_alone(exchange->server->writer, store_mark, &mark, &error),
-                         &error))
+        !change_run(exchange, body, PAGE_HOST, store_mark, &mark))
         return;
     bool marked = strcmp(mark.word, "none");
     answer_json(exchange, MHD_HTTP_OK,
                 json_pack("{ss ss? so}", "host", mark.host, "mark", marked ? mark.word : NULL, "time",
                           marked ? time_json(mark.time) : json_null()));
+}
+
+void put_host_undo(struct exchange *exchange)
+{
+    if (change_undo(exchange, PAGE_HOST))
+        get_host(exchange);
 }

@@ -1,7 +1,7 @@
 -- name: listed_cluster
 -- The counts are filled in from the crash table.
 SELECT id, ? AS label, signature, NULL AS crashes, NULL AS hosts, NULL AS first_seen, NULL AS last_seen,
-       state, note, ticket
+       state, note, ticket, first_release, last_release, resolved_in
 FROM clusters WHERE id = (SELECT id FROM cluster WHERE number = ?)
 
 -- name: cluster

@@ -2,8 +2,10 @@
 #include "ci/release.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/server.h"
+#include "cli/flags/values.h"
 #include "cli/output/summary.h"
 #include "cli/output/terminal.h"
+#include "triage/releases.h"
 
 struct push {
     bool json, failed;
@@ -35,10 +37,35 @@ static void show(void *context, const struct ci_binary *binary, bool sent, const
                    binary->has_dwarf ? "" : "  (no debug info)");
 }
 
+static bool name_release(const struct invocation *call, const struct binaries *binaries,
+                         struct client *client, struct error *error)
+{
+    json_t *ids = json_array();
+    FOR_EACH (binary, &binaries->offered)
+        json_array_append_new(ids, json_string(binary->build_id));
+    GUARD(json_decref)
+    json_t *body = json_pack("{ss so sb}", "release", flag_text(call, "release"), "build_ids", ids, "replace",
+                             flag_given(call, "replace"));
+    GUARD(json_decref)
+    json_t *answer =
+        client_call(client, &(struct client_request){.path = "/api/v1/releases", .json = body}, error);
+    size_t index;
+    const json_t *build;
+    json_array_foreach (json_object_get(answer, "kept"), index, build)
+        complain("build %s stays in release %s, which had it first; --replace changes that",
+                 json_member_text(build, "build_id"), json_member_text(build, "release"));
+    return answer != NULL;
+}
+
 static enum exit_status run(const struct invocation *call)
 {
     struct error error;
     struct push push = {call->json};
+    const char *release = flag_text(call, "release");
+    if (!flag_needs(call, "replace", "release"))
+        return EXIT_USAGE;
+    if (release && !release_check(release, &error))
+        return usage_error(call, "--release: %s", error.message);
     GUARD(client_free) struct client *client = flag_client(call, NULL);
     if (!client)
         return EXIT_USAGE;
@@ -46,6 +73,9 @@ static enum exit_status run(const struct invocation *call)
     release_offer(&binaries, &call->arguments, fail);
     if (!binaries.offered.count && !push.failed)
         fail(&push, call->arguments.items[0], "no binary with a build id is in it", true);
+    /* First, so that a crash which waits for these symbols is judged by its release when it gets them. */
+    if (release && binaries.offered.count && !name_release(call, &binaries, client, &error))
+        return command_failed(&error);
     if (!binaries_send(&binaries, client, &error))
         return command_failed(&error);
     GUARD(free) char *size = must_format("sent (%s)", size_text(push.bytes).text);
@@ -65,7 +95,12 @@ const struct command symbols_push_command = {
     .description =
         "Sends the service those programs, libraries and debug files under the paths that it lacks, by build "
         "id. Crashes of those builds then get their names, whether they come later or came before.",
-    .flags = (const struct flag[]){SERVER_FLAG, HTTP_FLAGS, {0}},
-    .examples = "epicore symbols push build/bin build/lib --server https://epicore.example",
+    .flags =
+        (const struct flag[]){{"release", "NAME", "the release that these builds are of, such as 2.4.1"},
+                              {"replace", NULL, "also for builds that were said to be of another release"},
+                              SERVER_FLAG,
+                              HTTP_FLAGS,
+                              {0}},
+    .examples = "epicore symbols push build/bin build/lib --release 2.4.1 --server https://epicore.example",
     .run = run,
 };

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/flags/change.h"
 #include "cli/flags/values.h"
 #include "cli/output/terminal.h"
 #include "epidemiology/words.h"
@@ -18,7 +19,8 @@ static enum exit_status run(const struct invocation *call)
     if (!mark_check(word, note, &error))
         return usage_error(call, "%s", error.message);
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
-    if (!store || !inventory_mark(store, host, word, time, note, &error))
+    struct change change = flag_change(call);
+    if (!store || !change_succeeded(inventory_mark(store, host, word, time, note, &change, &error)))
         return command_failed(&error);
     if (call->json)
         print_json(json_pack("{so so so}", "host", text_json(host), "mark", text_json(kind), "time",
@@ -40,6 +42,7 @@ const struct command mark_command = {
                    "in the database, but are no longer evidence against it. 'none' removes its marks.",
     .flags = (const struct flag[]){{"time", "TIME", "when it was done, or how long ago (default: now)"},
                                    {"note", "TEXT", "a ticket or a remark, kept in the view 'marks'"},
+                                   BY_FLAG,
                                    {0}},
     .examples = "epicore mark node-17 drained\n"
                 "epicore mark node-17 repaired --time 2026-03-02 --note 'DIMM B2 replaced'",

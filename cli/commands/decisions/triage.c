@@ -1,8 +1,8 @@
 #include "triage/triage.h"
+#include "cli/flags/change.h"
 #include "cli/flags/values.h"
 #include "cli/output/terminal.h"
 #include "epidemiology/words.h"
-#include "schema/crashes/clusters.h"
 
 #define STATES "open|resolved|ignored"
 
@@ -10,6 +10,7 @@ static void print_triage(const json_t *triage)
 {
     print_safe(stdout, "Cluster %s is %s\n", json_member_text(triage, "cluster_id"),
                json_member_text(triage, "state"));
+    print_field("in", json_member_text(triage, "resolved_in"));
     print_field("why", json_member_text(triage, "state_reason"));
     print_field("note", json_member_text(triage, "note"));
     print_unwrapped_field("ticket", json_member_text(triage, "ticket"));
@@ -17,21 +18,22 @@ static void print_triage(const json_t *triage)
 
 static enum exit_status run(const struct invocation *call)
 {
-    const char *id = call->arguments.items[0];
-    struct decision decision = {call->arguments.count > 1 ? call->arguments.items[1] : NULL,
-                                flag_text(call, "note"), flag_text(call, "ticket")};
+    const char *state = call->arguments.count > 1 ? call->arguments.items[1] : NULL;
+    struct decision decision = {
+        .note = flag_text(call, "note"), flag_text(call, "ticket"), flag_text(call, "release")};
+    struct change change = flag_change(call);
     struct error error;
-    if (decision.state && !check_choice(call, NULL, decision.state, STATES))
+    if (state && !check_choice(call, NULL, state, STATES))
         return EXIT_USAGE;
-    if (!decision_check(&decision, &error))
+    if (!decision_set_state(&decision, state, &error) || !decision_check(&decision, &error))
         return usage_error(call, "%s", error.message);
     int64_t cluster;
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
-    if (!store || !cluster_find(store, id, &cluster, &error) ||
-        !(cluster || failure(&error, "no cluster has the id '%s'; 'epicore clusters' lists them", id)))
+    if (!store || !cluster_argument(store, call->arguments.items[0], &cluster, &error))
         return command_failed(&error);
-    if ((decision.state || decision.note || decision.ticket) &&
-        !triage_decide(store, cluster, &decision, &error))
+    bool decides = state || decision.note || decision.ticket;
+    if (decides &&
+        !change_succeeded(triage_decide(store, &(number_list){&cluster, 1}, &decision, &change, &error)))
         return command_failed(&error);
     GUARD(json_decref) json_t *triage = triage_of(store, cluster, &error);
     if (!triage)
@@ -52,10 +54,14 @@ const struct command triage_command = {
     .description = "Sets a cluster's state, note or ticket, and prints them. A resolved cluster that recurs "
                    "in a newer build becomes regressed. An ignored one fires no webhook and fails no CI job.",
     .flags =
-        (const struct flag[]){{"note", "TEXT", "a remark; an empty one clears it"},
-                              {"ticket", "TEXT", "a link, or a name such as OPS-123; an empty one clears it"},
-                              {0}},
+        (const struct flag[]){
+            {"note", "TEXT", "a remark; an empty one clears it"},
+            {"ticket", "TEXT", "a link, or a name such as OPS-123; an empty one clears it"},
+            {"release", "NAME", "the release that has the fix; only it or a later one regresses the cluster"},
+            BY_FLAG,
+            {0}},
     .examples = "epicore triage 3f2a9c resolved --ticket https://bugs.example.org/4711\n"
+                "epicore triage 3f2a9c resolved --release 2.4.1\n"
                 "epicore triage 3f2a9c ignored --note 'the load test kills it on purpose'",
     .run = run,
 };

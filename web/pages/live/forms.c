@@ -21,7 +21,9 @@ static const char *field(struct web_page *page, const char *name)
 
 static void decide(struct web_page *page, const char *id, struct decision decision)
 {
-    page_accept(page, action_decide(page->request->writer, id, &decision, page->error));
+    struct action action = {page->request->writer, .error = page->error};
+    if (page_accept(page, decision_set_state(&decision, field(page, "state"), page->error) ? 0 : 400))
+        page_accept(page, action_decide(&action, &(text_list){&id, 1}, &decision));
 }
 
 static void decide_picked(struct web_page *page)
@@ -36,13 +38,13 @@ static void decide_picked(struct web_page *page)
         page_refuse(page, 400, "Select at most %d clusters at once.", LIST_ROWS);
     FOR_EACH (id, &ids)
         if (!page->failed)
-            decide(page, *id, (struct decision){field(page, "state")});
+            decide(page, *id, (struct decision){0});
 }
 
 static void mark(struct web_page *page)
 {
     struct host_mark mark = {page->key, field(page, "mark"), field(page, "note"), time_now()};
-    page_accept(page, action_mark(page->request->writer, &mark, page->error));
+    page_accept(page, action_mark(&(struct action){page->request->writer, .error = page->error}, &mark));
 }
 
 void form_take(struct web_page *page)
@@ -53,8 +55,7 @@ void form_take(struct web_page *page)
         page_refuse(page, 403,
                     "Your token is read-only. Sign in with the server's EPICORE_TOKEN to change this.");
     else if (page->kind == PAGE_CLUSTER)
-        decide(page, page->key,
-               (struct decision){field(page, "state"), field(page, "note"), field(page, "ticket")});
+        decide(page, page->key, (struct decision){.note = field(page, "note"), field(page, "ticket")});
     else if (page->kind == PAGE_CLUSTERS)
         decide_picked(page);
     else

@@ -1,0 +1,34 @@
+#include "cli/flags/change.h"
+#include "cli/population/trail.h"
+#include "triage/regroup.h"
+
+static enum exit_status run(const struct invocation *call)
+{
+    struct error error;
+    struct change change = flag_change(call);
+    GUARD(vector_release) number_list clusters = {0};
+    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    if (!store)
+        return command_failed(&error);
+    FOR_EACH (id, &call->arguments)
+        if (!cluster_argument(store, *id, vector_add(&clusters), &error))
+            return command_failed(&error);
+    number_list others = {clusters.items + 1, clusters.count - 1};
+    enum change_outcome outcome = triage_merge(store, clusters.items[0], &others, &change, &error);
+    return print_change(call, store, (struct subject){clusters.items[0]}, outcome, &error);
+}
+
+const struct command merge_command = {
+    .name = "merge",
+    .arguments = "CLUSTER DUPLICATE...",
+    .least_arguments = 2,
+    .most_arguments = ANY_NUMBER,
+    .summary = "make clusters that are one bug into one cluster",
+    .description =
+        "Merges the duplicates into the first cluster, which keeps its id and its state, and gains their "
+        "notes and tickets. Their later crashes join it too, whatever rules or symbols come. 'epicore "
+        "show CLUSTER' suggests duplicates, and 'epicore undo' takes a merge back.",
+    .flags = (const struct flag[]){BY_FLAG, {0}},
+    .examples = "epicore merge 3f2a9c 62effb",
+    .run = run,
+};

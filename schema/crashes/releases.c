@@ -1,0 +1,96 @@
+#include "schema/crashes/releases.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "base/version.h"
+#include "schema/crashes/intern.h"
+#include "schema/numbers.h"
+
+#include <inttypes.h>
+
+#define SQL(name, ...) NUMBERS_QUERY(store, schema_assets, "crashes/releases.sql:" name, __VA_ARGS__)
+
+/* Remembered for a build of which nothing was said, as 0 is for what is not remembered. */
+enum { NO_RELEASE = -1 };
+
+static void version_key_function(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
+{
+    const char *name = (const char *)sqlite3_value_text(values[0]);
+    sqlite3_result_text(context, name ? version_key(name) : NULL, -1, free);
+}
+
+bool releases_register(struct store *store, struct error *error)
+{
+    int status =
+        sqlite3_create_function(store_connection(store), "version_key", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                NULL, version_key_function, NULL, NULL);
+    return status == SQLITE_OK || store_failure(store, error);
+}
+
+static const char *label_value(const struct record *record, const char *key)
+{
+    FOR_EACH (label, &record->labels)
+        if (text_equal(label->key, key) && label->value && *label->value)
+            return label->value;
+    return NULL;
+}
+
+static const char *package_version(const struct record *record)
+{
+    FOR_EACH (module, &record->modules)
+        if (module->version && *module->version && module->build_id &&
+            text_equal(module->build_id, record->build_id))
+            return module->version;
+    return NULL;
+}
+
+static bool pushed_release(struct store *store, const char *build_id, int64_t *name, struct error *error)
+{
+    *name = recall_text(store, KEY_RELEASE, build_id);
+    if (!*name) {
+        GUARD(arena_release) struct arena arena = {0};
+        const char *release;
+        struct query query = query_start(store, schema_assets, "crashes/releases.sql:pushed");
+        bind_text(&query, build_id);
+        if (!query_text(query, &arena, &release, error) || !intern_name(store, release, name, error))
+            return false;
+        remember_text(store, KEY_RELEASE, build_id, *name ?: NO_RELEASE);
+    }
+    *name = MAX(*name, 0);
+    return true;
+}
+
+bool release_of(struct store *store, const struct record *record, int64_t *name, struct error *error)
+{
+    const char *release = label_value(record, "release");
+    if (!release)
+        release = label_value(record, "version");
+    if (!release)
+        release = package_version(record);
+    if (!release && record->build_id)
+        return pushed_release(store, record->build_id, name, error);
+    return intern_name(store, release, name, error);
+}
+
+const char *library_of(const struct record *record)
+{
+    FOR_EACH (module, &record->modules)
+        if (record->symbol_module && text_equal(module->name, record->symbol_module))
+            return text_equal(module->build_id, record->build_id) ? NULL : module->build_id;
+    return NULL;
+}
+
+bool releases_note(struct store *store, const struct sighting *sighting, struct error *error)
+{
+    int64_t time = sighting->time.known ? sighting->time.value : time_now();
+    char key[64];
+    snprintf(key, sizeof key, "%" PRId64 " %" PRId64 " %" PRId64, sighting->build, sighting->modules,
+             sighting->release);
+    int64_t earliest = recall_text(store, KEY_SIGHTING, key);
+    if (earliest && earliest <= time)
+        return true;
+    remember_text(store, KEY_SIGHTING, key, time);
+    return query_run(SQL("note_build", sighting->build, time, sighting->crash), error) &&
+           query_run(SQL("note_modules", sighting->modules, time, sighting->crash), error) &&
+           query_run(SQL("note_release", sighting->release, time), error);
+}

@@ -1,0 +1,33 @@
+-- name: of_cluster
+SELECT text AS release, crashes,
+       strftime('%Y-%m-%dT%H:%M:%SZ', first / 1000000, 'unixepoch') AS first_seen,
+       strftime('%Y-%m-%dT%H:%M:%SZ', last / 1000000, 'unixepoch') AS last_seen
+FROM (SELECT release AS own, count(*) AS crashes, min(time) AS first, max(time) AS last
+      FROM crash WHERE cluster = ? AND release IS NOT NULL GROUP BY release)
+JOIN release ON release.name = own JOIN name ON number = own
+ORDER BY version, time, text
+
+-- name: in_order
+SELECT release.name FROM release JOIN name ON number = release.name ORDER BY version, time, text
+
+-- name: of_build
+SELECT release FROM build_release WHERE build_id = ?
+
+-- name: name_build
+INSERT OR REPLACE INTO build_release (build_id, release) VALUES (?, ?)
+
+-- name: name_crashes
+-- Gives release ?2 to the crashes of build ?1 that have none, or have ?3, which was said of the build before.
+UPDATE crash SET release = ?2
+WHERE number >= (SELECT crash FROM build JOIN name ON name.number = build.build_id WHERE text = ?1)
+      AND build_id = (SELECT number FROM name WHERE text = ?1)
+      AND (release IS NULL OR release = (SELECT number FROM name WHERE text = ?3))
+
+-- name: date
+INSERT INTO release (name, version, time)
+SELECT ?1, version_key((SELECT text FROM name WHERE number = ?1)), coalesce(min(time), ?2)
+FROM crash WHERE release = ?1 GROUP BY release
+ON CONFLICT (name) DO UPDATE SET time = min(time, excluded.time)
+
+-- name: awaited
+SELECT cluster FROM decision WHERE state = 'resolved' AND resolved_in IS NOT NULL
