@@ -40,7 +40,9 @@ SELECT body FROM snapshot
 SELECT body FROM snapshot_cohort WHERE kind = ? AND key = ?
 
 -- name: cohorts
-SELECT body FROM snapshot_cohort WHERE +kind = ? ORDER BY rowid
+-- The rows of one kind lie together.
+SELECT body FROM snapshot_cohort
+WHERE rowid >= (SELECT min(+rowid) FROM snapshot_cohort WHERE kind = ?1) AND +kind = ?1 ORDER BY rowid
 
 -- name: hosts
 SELECT body, finish FROM snapshot_host ORDER BY rowid

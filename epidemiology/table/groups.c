@@ -106,6 +106,18 @@ static int64_t key_of(const struct crash_group *group, enum group_order order, b
     return ascending ? keys[order] : -keys[order];
 }
 
+/* Among equals the larger comes first, and clusters of one size come in the order of their ids. */
+static uint32_t tie_of(const group_list *groups, const struct crash_group *group, enum group_order order)
+{
+    if (order != BY_CRASHES || groups->column != CRASH_CLUSTER)
+        return ~group->crashes;
+    const char *id = table_cluster_id(groups->table, group->value);
+    uint32_t start = 0;
+    for (int i = 0; i < 8 && id[i]; i++)
+        start = start << 4 | (uint32_t)((id[i] & 15) + 9 * (id[i] >> 6));
+    return start;
+}
+
 member_list members_in_groups(const member_list *members, const uint32_t *places, enum crash_column column)
 {
     member_list kept = members_with_room(members->count);
@@ -147,8 +159,8 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
     from = MIN(from, groups->count);
     GUARD(shortlist_release) struct shortlist best = {.until = from + MIN(count, groups->count - from)};
     for (uint32_t i = 0; i < groups->count; i++)
-        shortlist_offer(
-            &best, (struct rank){key_of(&groups->items[i], order, ascending), ~groups->items[i].crashes, i});
+        shortlist_offer(&best, (struct rank){key_of(&groups->items[i], order, ascending),
+                                             tie_of(groups, &groups->items[i], order), i});
     shortlist_finish(&best, from);
     group_list kept = {.table = groups->table, .members = groups->members, .column = groups->column};
     FOR_EACH (rank, &best.ranks)

@@ -4,6 +4,7 @@
 #include "server/api/parts.h"
 #include "server/api/routes.h"
 #include "server/http/watchdog.h"
+#include "server/work/readers.h"
 #include "server/work/upload_pool.h"
 
 #include <inttypes.h>
@@ -12,8 +13,7 @@
 static const struct stored_gauge {
     const char *name, *help;
 } GAUGES[] = {
-    {"crashes", "Stored crashes, by mechanism."},
-    {"clusters", "Clusters, by triage state."},
+
     {"hosts", "Lives of hosts, by verdict."},
     {"suspect_host", "1 for each running host whose hardware is suspect."},
     {"failures", "Inputs that could not be read."},
@@ -29,8 +29,8 @@ static const struct stored_gauge {
 void get_health(struct exchange *exchange)
 {
     struct error error;
-    int64_t changes;
-    if (!store_changes(exchange->reader, &changes, &error)) {
+
+    if (!readers_probe(exchange->server->readers, &error)) {
         refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the database cannot be read");
         return;
     }
@@ -78,6 +78,28 @@ static bool append_stored(struct buffer *out, struct store *store, const struct 
         buffer_printf(out, "%s %" PRId64 "\n", labels ? "}" : "", column_integer(&query, labels));
     }
     return query_finish(&query, error);
+}
+
+static bool append_counted(struct buffer *out, struct exchange *exchange, struct error *error)
+{
+    const struct counts *counts = exchange->table->counts;
+    introduce(out, "crashes", "gauge", "Stored crashes, by mechanism.");
+    for (size_t label = 1; label < counts[CRASH_LABEL].crashes.count; label++) {
+        if (!crashes_with(&counts[CRASH_LABEL], label))
+            continue;
+        buffer_append_text(out, "epicore_crashes");
+        append_label(out, "label", crash_text(exchange->table, CRASH_LABEL, label), true);
+        buffer_printf(out, "} %" PRId64 "\n", crashes_with(&counts[CRASH_LABEL], label));
+    }
+    const uint8_t *states = cluster_states(&exchange->arena, exchange->table, exchange->reader, error);
+    int64_t clusters[STATE_COUNT] = {0};
+    for (size_t cluster = 1; states && cluster < counts[CRASH_CLUSTER].crashes.count; cluster++)
+        clusters[states[cluster]] += crashes_with(&counts[CRASH_CLUSTER], cluster) > 0;
+    introduce(out, "clusters", "gauge", "Clusters, by triage state.");
+    for (enum cluster_state state = STATE_OPEN; state < STATE_COUNT; state++)
+        buffer_printf(out, "epicore_clusters{state=\"%s\"} %" PRId64 "\n", cluster_state_name(state),
+                      clusters[state]);
+    return states != NULL;
 }
 
 static void append_single(struct buffer *out, const char *name, const char *type, const char *help,
@@ -134,11 +156,14 @@ void get_metrics(struct exchange *exchange)
 {
     GUARD(buffer_release) struct buffer out = {.limit = 64 * MIB};
     struct error error;
-    for (size_t i = 0; i < COUNT_OF(GAUGES); i++) {
-        if (!append_stored(&out, exchange->reader, &GAUGES[i], &error)) {
-            answer_fault(exchange, &error);
-            return;
-        }
+    if (!exchange_borrow_table(exchange))
+        return;
+    bool read = append_counted(&out, exchange, &error);
+    for (size_t i = 0; read && i < COUNT_OF(GAUGES); i++)
+        read = append_stored(&out, exchange->reader, &GAUGES[i], &error);
+    if (!read) {
+        answer_fault(exchange, &error);
+        return;
     }
     append_own(&out, exchange->server);
     append_health(&out, exchange->server);

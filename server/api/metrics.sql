@@ -1,12 +1,3 @@
--- name: crashes
-SELECT (SELECT text FROM name WHERE number = cluster_day.label) AS label, sum(crashes)
-FROM cluster_day GROUP BY cluster_day.label
-
--- name: clusters
-WITH kind (state) AS (VALUES ('open'), ('resolved'), ('ignored'), ('regressed'))
-SELECT kind.state, live.clusters
-FROM kind LEFT JOIN (SELECT state, count(*) AS clusters FROM clusters GROUP BY state) AS live USING (state)
-
 -- name: hosts
 SELECT verdict, count(*) FROM snapshot_host GROUP BY verdict
 

@@ -46,8 +46,8 @@ void get_digest(struct exchange *exchange)
 {
     struct maybe since = known(time_now() - DAY);
     struct error error;
-    if (query_time(exchange, "since", &since))
-        answer_result(exchange, digest_since(exchange->reader, since.value, &error), &error);
+    if (query_time(exchange, "since", &since) && exchange_borrow_table(exchange))
+        answer_result(exchange, digest_since(exchange->reader, exchange->table, since.value, &error), &error);
 }
 
 void get_sources(struct exchange *exchange)

@@ -218,3 +218,11 @@ void answer_as_download(struct exchange *exchange, const char *name)
     answer_header(exchange, "Content-Disposition",
                   arena_format(&exchange->arena, "attachment; filename=\"%s\"", name));
 }
+
+bool exchange_borrow_table(struct exchange *exchange)
+{
+    struct error error;
+    if (!exchange->table)
+        exchange->table = shared_table_borrow(exchange->server->table, exchange->reader, &error);
+    return exchange->table || answer_fault(exchange, &error);
+}

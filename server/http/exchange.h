@@ -27,7 +27,7 @@ struct exchange {
     struct buffer text; /* the body is in one of these two, as the route says */
     struct spool spool;
     struct store *reader;            /* lent for the handler's time, if the route asks for one */
-    const struct crash_table *table; /* NULL until exchange_select, and then lent likewise */
+    const struct crash_table *table; /* NULL until exchange_borrow_table, and then lent likewise */
 
     unsigned status;
     struct MHD_Response *response; /* NULL until there is an answer */
@@ -46,6 +46,10 @@ const char *exchange_header(const struct exchange *exchange, const char *name);
 bool exchange_only_reads(const struct exchange *exchange);
 /* The service's address as users reach it, for links. */
 const char *exchange_website(struct exchange *exchange);
+
+/* Sets the exchange's `table`, unless it has it, and begins its reader's transaction. It answers if it fails.
+ */
+MUST_CHECK bool exchange_borrow_table(struct exchange *exchange);
 
 /* Logs a fault of the service, with the request that met it. */
 void exchange_log(const struct exchange *exchange, const struct error *fault);

@@ -14,8 +14,10 @@ static enum exit_status run(const struct invocation *call)
         return usage_error(call, "--since is in the future");
     struct error error;
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
-    GUARD(json_decref)
-    json_t *digest = store && snapshot_refresh(store, &error) ? digest_since(store, since, &error) : NULL;
+    GUARD(crash_table_release) struct crash_table table = {0};
+    if (!store || !snapshot_refresh(store, &error) || !crash_table_update(&table, store, &error))
+        return command_failed(&error);
+    GUARD(json_decref) json_t *digest = digest_since(store, &table, since, &error);
     if (!digest)
         return command_failed(&error);
     if (call->json)
