@@ -20,6 +20,8 @@ static struct stack_line line_of(struct arena *arena, const struct frame *frame,
 {
     struct stack_line line = {frame, number,
                               frame->offset.known || frame->offset.hidden ? "??" : "(a lost frame)"};
+    if (frame->kind == FRAME_GENERATED)
+        line.name = "(generated code)";
     if (frame->function)
         line.name = name_within(arena, frame->function, LONGEST_NAME);
     if (frame->offset.known || frame->offset.hidden)
@@ -75,7 +77,7 @@ static void append_frame(struct buffer *out, const struct stack_line *line)
     buffer_append_text(out, line->name);
     if (frame->file && frame->line.known)
         buffer_printf(out, " at %s:%" PRId64, frame->file, frame->line.value);
-    if (frame->kind)
+    if (frame->kind == FRAME_PYTHON)
         buffer_printf(out, "  [%s]", FRAME_KIND_NAMES[frame->kind]);
     if (frame->inlined.value)
         buffer_append_text(out, "  [inlined]");

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "rules/engine/assertion.h"
-#include "rules/engine/source_name.h"
+#include "rules/engine/python_frames.h"
 #include "rules/hangs/hang.h"
 
 #include <inttypes.h>
@@ -22,12 +22,21 @@ void frames_judge(struct frame_lists *lists, frame_list *frames)
         frame->role = frame_lists_role(lists, frame);
         frame->in_signature = false;
     }
+    /* Whatever a fatal function called, a hook of the user's too, says only how the program ended. */
+    bool is_dying = false;
+    for (size_t i = frames->count; i-- > 0;) {
+        struct frame *frame = &frames->items[i];
+        if (is_dying && frame->role < CODE_ALLOCATOR)
+            frame->role = CODE_SKIPPED;
+        is_dying = is_dying || (frame->role == CODE_SKIPPED && frame_lists_is_fatal(lists, frame));
+    }
+    python_judge_extensions(frames);
 }
 
 const char *frame_name(struct arena *arena, const struct frame *frame)
 {
     if (frame->function)
-        return utf8_copy(arena, source_name(arena, frame->function), LONGEST_FUNCTION);
+        return utf8_copy(arena, frame_source_name(arena, frame), LONGEST_FUNCTION);
     return arena_format(arena, "%s+0x%" PRIx64, utf8_copy(arena, frame->module ?: "", LONGEST_FUNCTION),
                         (uint64_t)frame->offset.value);
 }
@@ -190,6 +199,37 @@ static void add_hang(struct site_builder *builder, const struct hang *hang)
         add_function(builder, member->first, member->name);
 }
 
+/* Generated code that no frame of the user's lies inside of, or NULL. Its functions have no names, and the
+ * native code that entered it is not to blame. */
+static struct frame *innermost_generated(struct record *record)
+{
+    FOR_EACH (frame, &record->frames) {
+        if (frame->role == CODE_OWN || frame->kind == FRAME_PYTHON)
+            break;
+        if (frame->kind == FRAME_GENERATED && frame->role == CODE_NAMELESS)
+            return frame;
+    }
+    return NULL;
+}
+
+static void add_frames(struct site_builder *builder, enum frame_role naming)
+{
+    struct record *record = builder->record;
+    struct frame *generated = innermost_generated(record);
+    FOR_EACH (frame, &record->frames) {
+        if (builder->site.count == builder->most)
+            return;
+        if (frame->role == naming)
+            add_function(builder, frame, frame_name(&record->arena, frame));
+        if (frame != generated)
+            continue;
+        const char *program = utf8_copy(&record->arena, record->program ?: "a program", LONGEST_FUNCTION);
+        add_function(builder, frame, arena_format(&record->arena, "generated code in %s", program));
+        if (naming != CODE_OWN)
+            return;
+    }
+}
+
 struct site site_of(struct record *record, struct frame_lists *lists, size_t most)
 {
     struct arena *arena = &record->arena;
@@ -224,9 +264,7 @@ struct site site_of(struct record *record, struct frame_lists *lists, size_t mos
         builder.site.library_function = frame_name(arena, in_library);
         in_library->in_signature = true;
     }
-    FOR_EACH (frame, &record->frames)
-        if (frame->role == naming && builder.site.count < builder.most)
-            add_function(&builder, frame, frame_name(arena, frame));
+    add_frames(&builder, naming);
     return builder.site;
 }
 
