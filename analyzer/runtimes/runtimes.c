@@ -2,6 +2,15 @@
 
 static const struct runtime *const RUNTIMES[] = {&PYTHON_RUNTIME, &GO_RUNTIME, &RUST_RUNTIME};
 
+struct thread *runtimes_failed_thread(struct process *process)
+{
+    struct thread *failed = NULL;
+    for (size_t i = 0; i < COUNT_OF(RUNTIMES) && !failed; i++)
+        if (RUNTIMES[i]->failed_thread)
+            failed = RUNTIMES[i]->failed_thread(process);
+    return failed ? failed : process->core.threads.items;
+}
+
 enum step_result runtimes_step(struct process *process, const struct position *frame, struct position *caller)
 {
     enum step_result result = STEP_NO_RULE;
@@ -25,10 +34,10 @@ void runtimes_add_frames(struct crash *crash, const struct thread *thread, struc
             RUNTIMES[i]->add_frames(crash, thread, walk);
 }
 
-bool runtimes_holds_global_lock(struct process *process, const struct thread *thread)
+bool runtimes_find_global_lock(struct process *process, struct global_lock *lock)
 {
     for (size_t i = 0; i < COUNT_OF(RUNTIMES); i++)
-        if (RUNTIMES[i]->holds_global_lock && RUNTIMES[i]->holds_global_lock(process, thread))
+        if (RUNTIMES[i]->find_global_lock && RUNTIMES[i]->find_global_lock(process, lock))
             return true;
     return false;
 }

@@ -17,17 +17,27 @@ struct runtime_memory {
     uint64_t other_sp; /* where the thread has left another stack; or 0 */
 };
 
+/* A lock without which no thread can run the runtime's code. */
+struct global_lock {
+    const char *name;
+    struct region place; /* a thread that waits for it waits on a futex in there */
+    int32_t holder;
+};
+
 /* Any hook may be NULL. The functions below say what each does. */
 struct runtime {
+    struct thread *(*failed_thread)(struct process *);
     enum step_result (*step)(struct process *, const struct position *frame, struct position *caller);
     void (*explain)(struct crash *);
     void (*add_frames)(struct crash *, const struct thread *, struct walk *);
-    bool (*holds_global_lock)(struct process *, const struct thread *);
+    bool (*find_global_lock)(struct process *, struct global_lock *);
     void (*select_memory)(struct process *, const struct thread *, const struct registers *,
                           struct runtime_memory *);
 };
 extern const struct runtime PYTHON_RUNTIME, GO_RUNTIME, RUST_RUNTIME;
 
+/* The thread that failed. That is the first, which dumped the core, unless a runtime passed the signal on. */
+struct thread *runtimes_failed_thread(struct process *process);
 /* Leaves a frame that call frame information cannot: one that switched stacks, or that no call made.
  * STEP_NO_RULE for any other. */
 enum step_result runtimes_step(struct process *process, const struct position *frame,
@@ -36,8 +46,8 @@ enum step_result runtimes_step(struct process *process, const struct position *f
 void runtimes_explain(struct crash *crash);
 /* Puts a thread's interpreted frames into its walk, in place of the interpreter's frames that run them. */
 void runtimes_add_frames(struct crash *crash, const struct thread *thread, struct walk *walk);
-/* Whether the thread holds the lock without which no other can run the runtime's code. */
-bool runtimes_holds_global_lock(struct process *process, const struct thread *thread);
+/* False unless a runtime has such a lock, and a thread holds it. */
+bool runtimes_find_global_lock(struct process *process, struct global_lock *lock);
 /* Appends what the hooks would read about a thread, judging by the core alone. `registers` are the thread's
  * own, or those of one of its signal frames. */
 void runtimes_select_memory(struct process *process, const struct thread *thread,

@@ -1,6 +1,25 @@
 #include "analyzer/threads/graph.h"
 
 #include "analyzer/process/signal_frame.h"
+#include "analyzer/runtimes/runtimes.h"
+
+/* A thread that aborts the process holds the lock only because it is running, and keeps nobody waiting. */
+static void add_global_lock(struct process *process, const struct registers *first, struct wait_graph *graph)
+{
+    struct global_lock lock;
+    if (!runtimes_find_global_lock(process, &lock))
+        return;
+    graph->global_lock_holder = lock.holder;
+    if (lock.holder == graph->threads.items->thread->tid && signal_just_raised(process, first))
+        return;
+    FOR_EACH (waiter, &graph->threads) {
+        const struct registers *registers =
+            waiter == graph->threads.items ? first : &waiter->thread->registers;
+        uint64_t futex = registers->value[process->arch->syscall_arguments[0]];
+        if (waiter->wait.kind && region_has(lock.place, futex) && waiter->thread->tid != lock.holder)
+            waiter->wait = (struct wait){WAIT_LOCK, lock.place.start, lock.name, lock.holder};
+    }
+}
 
 void wait_graph_read(struct process *process, const struct registers *first, struct wait_graph *graph)
 {
@@ -17,6 +36,7 @@ void wait_graph_read(struct process *process, const struct registers *first, str
             waiter->wait =
                 wait_of(process, &graph->identities, is_first ? first : &waiter->thread->registers);
     }
+    add_global_lock(process, first, graph);
 }
 
 static void link_waiters(struct wait_graph *graph)

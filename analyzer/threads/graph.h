@@ -17,6 +17,7 @@ struct waiter {
 struct wait_graph {
     VECTOR(struct waiter) threads; /* in the core's order */
     struct map identities;
+    int32_t global_lock_holder; /* 0 unless a thread holds a runtime's global lock */
     size_t deadlocked, blocked, blocked_on_locks;
 };
 

@@ -3,7 +3,49 @@
 #include "analyzer/runtimes/runtimes.h"
 #include "base/text.h"
 
+#include <signal.h>
+
+#define SIGNAL_STACK (32 * KIB)
 enum { MOST_DYING_FRAMES = 16, MOST_THROW_WORDS = 16 };
+
+/* The outermost signal that a thread is handling in Go's code; its number is 0 if there is none. */
+static struct signal_info handled_signal(struct process *process, const struct thread *thread)
+{
+    struct signal_info signal = {0};
+    struct region stack;
+    uint64_t running = thread->registers.value[process->arch->goroutine];
+    if (!go_machine_of((struct runtime_reader){process}, &thread->registers) ||
+        !memory_read(process, running, &stack, sizeof stack) || stack.end - stack.start > SIGNAL_STACK)
+        return signal;
+    stack.start = thread->registers.value[process->arch->sp];
+    for (struct signal_frame frame; signal_frame_find(process, stack, &frame);
+         stack.start = frame.address + 1)
+        signal = signal_frame_cause(process, &frame);
+    return signal;
+}
+
+static bool is_relayed(const struct process *process, struct signal_info signal)
+{
+    return signal.number == SIGQUIT && signal.has_code && signal.code <= 0 &&
+           signal.sender == process->core.pid;
+}
+
+/* Up to Go 1.21, a thread that gets a fatal signal sends SIGQUIT on from thread to thread, so that each
+ * prints its stack, and the last one dumps the core. The others still wait in their handlers. */
+static struct thread *failed_thread(struct process *process)
+{
+    struct core *core = &process->core;
+    bool may_be_go = !process->library || code_is_go(process, core->threads.items->registers.pc);
+    if (core->signal.number != SIGABRT || !may_be_go ||
+        !is_relayed(process, handled_signal(process, core->threads.items)))
+        return NULL;
+    FOR_EACH (thread, &core->threads) {
+        struct signal_info signal = handled_signal(process, thread);
+        if (signal_is_fatal(signal.number) && !is_relayed(process, signal))
+            return thread;
+    }
+    return NULL;
+}
 
 /* The first frames of the system stack. The linker calls assembly functions "NAME.abi0". */
 static bool is_switch(const char *function)
@@ -173,4 +215,5 @@ static void select_memory(struct process *process, const struct thread *thread,
         memory->other_sp = goroutine.saved_sp;
 }
 
-const struct runtime GO_RUNTIME = {.step = step, .explain = explain, .select_memory = select_memory};
+const struct runtime GO_RUNTIME = {
+    .failed_thread = failed_thread, .step = step, .explain = explain, .select_memory = select_memory};

@@ -89,13 +89,23 @@ static void explain(struct crash *crash)
         crash->record->message = record_text(crash->record, text);
 }
 
-static bool holds_gil(struct process *process, const struct thread *thread)
+static bool find_gil(struct process *process, struct global_lock *lock)
 {
+    enum { GIL_SIZE = 224 };
     struct python_release release;
     struct python_thread python;
-    return find_release(process, NULL, &release) &&
-           python_thread_find((struct runtime_reader){process}, &release, thread, &python) &&
-           python_thread_holds_gil(&python);
+    if (!find_release(process, NULL, &release))
+        return false;
+    FOR_EACH (thread, &process->core.threads) {
+        uint64_t gil = python_thread_find((struct runtime_reader){process}, &release, thread, &python)
+                           ? python_held_gil(&python)
+                           : 0;
+        if (gil) {
+            *lock = (struct global_lock){"the GIL", {gil, gil + GIL_SIZE}, thread->tid};
+            return true;
+        }
+    }
+    return false;
 }
 
 static void select_memory(struct process *process, const struct thread *thread,
@@ -116,7 +126,7 @@ static void select_memory(struct process *process, const struct thread *thread,
     for (release.minor = first; release.minor <= last; release.minor++) {
         if (!python_thread_find(reader, &release, thread, &python))
             continue;
-        python_thread_holds_gil(&python);
+        python_held_gil(&python);
         python_script(&python);
         python_read_stack(&python, sp, &stack);
         vector_release(&stack.frames);
@@ -125,5 +135,5 @@ static void select_memory(struct process *process, const struct thread *thread,
 
 const struct runtime PYTHON_RUNTIME = {.explain = explain,
                                        .add_frames = add_frames,
-                                       .holds_global_lock = holds_gil,
+                                       .find_global_lock = find_gil,
                                        .select_memory = select_memory};

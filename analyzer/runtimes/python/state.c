@@ -166,7 +166,7 @@ bool python_thread_find(struct runtime_reader reader, const struct python_releas
     return !image_incomplete(reader.process->core.image) && find_in_list(found, release, thread);
 }
 
-bool python_thread_holds_gil(const struct python_thread *thread)
+uint64_t python_held_gil(const struct python_thread *thread)
 {
     const struct python_layout *layout = &thread->layout;
     struct runtime_reader reader = thread->reader;
@@ -175,7 +175,7 @@ bool python_thread_holds_gil(const struct python_thread *thread)
             ? reader_pointer(reader, thread->interpreter + layout->interpreter.runtime) + layout->gil.at
             : reader_pointer(reader, thread->interpreter + layout->gil.at);
     bool is_last_holder = reader_pointer(reader, gil + layout->gil.holder) == thread->state;
-    return reader_integer(reader, gil + layout->gil.locked, sizeof(int)) == 1 && is_last_holder;
+    return reader_integer(reader, gil + layout->gil.locked, sizeof(int)) == 1 && is_last_holder ? gil : 0;
 }
 
 /* The end of PyConfig, which has kept this shape while its place in the interpreter has moved. */

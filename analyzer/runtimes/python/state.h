@@ -30,6 +30,7 @@ struct python_thread {
 /* False if the thread has never run Python, or if its state is damaged or not in the core. */
 bool python_thread_find(struct runtime_reader reader, const struct python_release *release,
                         const struct thread *thread, struct python_thread *found);
-bool python_thread_holds_gil(const struct python_thread *thread);
+/* The address of the GIL if the thread holds it, or 0. */
+uint64_t python_held_gil(const struct python_thread *thread);
 /* The base name of the script, or the name of the module, that the interpreter was started with; or NULL. */
 const char *python_script(const struct python_thread *thread);
