@@ -111,7 +111,5 @@ int action_undo(struct action *action, const char *cluster_id, const char *host,
 int action_inquire(struct inquirer *inquirer, const struct inquiry *inquiry, struct buffer *answer,
                    struct error *error)
 {
-    static const int STATUSES[] = {
-        [INQUIRY_ANSWERED] = 0, [INQUIRY_REFUSED] = 400, [INQUIRY_BUSY] = 503, [INQUIRY_BROKEN] = 500};
-    return STATUSES[inquirer->run(inquirer, inquiry, answer, error)];
+    return inquiry_status(inquirer->run(inquirer, inquiry, answer, error));
 }

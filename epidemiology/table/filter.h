@@ -13,7 +13,7 @@
 #define CRASH_FILTERS(ROW) \
     ROW("since", "since", "TIME", "only crashes from this time on, or from this long ago, such as 7d", .read = read_since) \
     ROW("until", "until", "TIME", "only crashes before this time, or before this long ago", .read = read_until) \
-    ROW("program", "program", "NAME", "only this program's crashes", .choose = choose_name, .column = CRASH_PROGRAM, .is_setting = true) \
+    ROW("program", "program", "NAME", "only this program's crashes", .choose = choose_name, .column = CRASH_PROGRAM) \
     ROW("label", "mechanism", "NAME", "only crashes with this label, such as null-deref", .choose = choose_name, .column = CRASH_LABEL) \
     ROW("q", "search", "TEXT", "only crashes whose symbol or signature has all these words", .read = read_words, .choose = choose_words) \
     ROW("host", "host", "NAME", "only crashes on this host", .choose = choose_name, .column = CRASH_HOST, .is_setting = true) \

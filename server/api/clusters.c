@@ -42,13 +42,7 @@ void get_clusters(struct exchange *exchange)
         return;
     GUARD(groups_release) group_list groups = groups_of(exchange->table, &members, CRASH_CLUSTER);
     bool more = groups.count > (size_t)(paging.offset + paging.limit);
-    /* Clusters of one size come in the order of their ids. */
-    FOR_EACH (group, &groups) {
-        char start[9] = {0};
-        strncpy(start, table_cluster_id(exchange->table, group->value), sizeof start - 1);
-        group->place = (int64_t)group->crashes << 32 | (UINT32_MAX - strtol(start, NULL, 16));
-    }
-    groups_keep(&groups, BY_PLACE, false, (size_t)paging.offset, (size_t)paging.limit);
+    groups_keep(&groups, BY_CRASHES, false, (size_t)paging.offset, (size_t)paging.limit);
     GUARD(json_decref) json_t *clusters = json_array();
     FOR_EACH (group, &groups)
         if (json_array_append_new(clusters, listed_cluster(exchange, group, &error))) {
@@ -60,19 +54,19 @@ void get_clusters(struct exchange *exchange)
 
 static json_t *cluster_json(struct exchange *exchange, int64_t number, struct error *error)
 {
-    struct query query = API_QUERY(exchange, "cluster");
-    bind_integer(&query, number);
-    GUARD(json_decref) json_t *rows = rows_array(&query, error);
-    GUARD(json_decref) json_t *triage = rows ? triage_of(exchange->reader, number, error) : NULL;
-    json_t *cluster = json_array_get(rows, 0);
+    GUARD(vector_release) member_list members = members_with(exchange->table, CRASH_CLUSTER, number);
+    GUARD(groups_release) group_list groups = groups_of(exchange->table, &members, CRASH_CLUSTER);
+    GUARD(json_decref) json_t *triage = triage_of(exchange->reader, number, error);
     if (!triage)
         return NULL;
-    /* All its crashes have been deleted. */
-    if (!cluster) {
+    groups_keep(&groups, BY_CRASHES, false, 0, 1);
+    /* All its crashes may have been deleted. */
+    GUARD(json_decref) json_t *cluster = NULL;
+    if (groups.count)
+        cluster = listed_cluster(exchange, groups.items, error);
+    else
         cluster = json_pack("{sO si}", "id", json_object_get(triage, "cluster_id"), "crashes", 0);
-        json_array_append_new(rows, cluster);
-    }
-    if (!cluster_annotate(exchange->reader, number, cluster, error))
+    if (!cluster || !cluster_annotate(exchange->reader, number, cluster, error))
         return NULL;
     json_t *statistics = snapshot_cluster(exchange->reader, json_member_text(cluster, "id"), error);
     if (!statistics)
@@ -81,16 +75,14 @@ static json_t *cluster_json(struct exchange *exchange, int64_t number, struct er
     json_object_update(cluster, triage);
     add_link(exchange, cluster);
     json_object_set_new(cluster, "statistics", statistics);
-    return json_incref(cluster);
+    return TAKE(cluster);
 }
 
 void get_cluster(struct exchange *exchange)
 {
     struct error error;
     int64_t number;
-    if (!store_begin_read(exchange->reader, &error))
-        answer_fault(exchange, &error);
-    else if (cluster_named(exchange, exchange->name, &number))
+    if (exchange_borrow_table(exchange) && cluster_named(exchange, exchange->name, &number))
         answer_result(exchange, cluster_json(exchange, number, &error), &error);
 }
 

@@ -39,10 +39,10 @@ bool query_filter(struct exchange *exchange, struct crash_filter *filter)
 bool exchange_select(struct exchange *exchange, const struct crash_filter *filter, member_list *members)
 {
     struct error error;
-    exchange->table = shared_table_borrow(exchange->server->table, exchange->reader, &error);
-    if (!exchange->table || !filter_select(filter, exchange->table, exchange->reader, members, &error))
-        return answer_fault(exchange, &error);
-    return true;
+    if (!exchange_borrow_table(exchange))
+        return false;
+    return filter_select(filter, exchange->table, exchange->reader, members, &error) ||
+           answer_fault(exchange, &error);
 }
 
 bool query_paging(struct exchange *exchange, struct paging *paging)

@@ -43,10 +43,10 @@ static const struct route ROUTES[] = {
     {"GET", API "/hosts/*", get_host, ROLE_READ, "", .reads = true},
     {"GET", API "/sql", get_sql, ROLE_READ, "q format"},
     {"POST", API "/sql", post_sql, ROLE_READ, "format", BODY_JSON},
-    {"GET", API "/study", get_study, ROLE_READ, "where since until"},
+    {"GET", API "/study", get_study, ROLE_READ, "where", .reads = true, .filters = true},
 
     {"GET", "/buildid/*", get_debuginfod, ROLE_READ},
-    {"GET", "/healthz", get_health, ROLE_NONE, .reads = true},
+    {"GET", "/healthz", get_health, ROLE_NONE},
     {"GET", "/metrics", get_metrics, ROLE_READ, .reads = true},
 
     /* The pages decide for themselves who may see them. */

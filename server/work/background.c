@@ -9,6 +9,7 @@
 #include "triage/health.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -49,7 +50,10 @@ static bool refresh_statistics(struct chore *chore, struct error *error)
         return true;
     setpriority(PRIO_PROCESS, gettid(), STATISTICS_NICENESS);
     GUARD(store_close) struct store *store = store_open(options->database, STORE_EXISTING, error);
-    if (!store || !snapshot_save(store, error))
+    bool saved = store && snapshot_save(store, error);
+    store_close(TAKE(store));
+    malloc_trim(0);
+    if (!saved)
         return false;
     chore->changes = changes;
     chore->pause = MAX(chore->pause, STATISTICS_RESTS * (time_monotonic() - began));

@@ -72,7 +72,7 @@ static bool belongs_here(const struct web_page *page, const struct fleet_finding
     return refers_to(page->kind == PAGE_LABEL ? &finding->labels : &finding->hosts, page->key);
 }
 
-void part_finding_list(struct web_page *page, const finding_list *findings, bool folded)
+static void write_findings(struct web_page *page, const finding_list *findings, bool folded)
 {
     if (!findings->count)
         return;
@@ -111,8 +111,8 @@ bool part_findings(struct web_page *page)
         *vector_add(!overview || is_prominent(&current, finding) ? &open : &folded) = *finding;
     FOR_EACH (finding, &settled)
         *vector_add(&folded) = *finding;
-    part_finding_list(page, &open, false);
-    part_finding_list(page, &folded, true);
+    write_findings(page, &open, false);
+    write_findings(page, &folded, true);
     return open.count + folded.count > 0;
 }
 

@@ -4,11 +4,10 @@
 #include "epidemiology/table/members.h"
 #include "web/page.h"
 
-/* The fleet's findings: all of them on the overview, and elsewhere those that name the page's subject.
- * False if there are none. */
+/* The fleet's findings: all of them on the overview, a study's own on its page, and elsewhere those that name
+ * the page's subject. False if there are none. */
 bool part_findings(struct web_page *page);
-/* Some findings, with their links; `folded` shows only their titles until they are opened. */
-void part_finding_list(struct web_page *page, const finding_list *findings, bool folded);
+
 /* One finding with no title or links; nothing for a NULL text. */
 void part_lead(struct web_page *page, const char *caption, const char *text);
 #define SPLIT_CAPTION "Two causes"

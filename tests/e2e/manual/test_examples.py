@@ -48,6 +48,7 @@ OUTCOMES = {
     "reclassify --rules": Outcome("SELECT crashes = 8 FROM clusters WHERE signature = 'known: cache eviction race'"),
     "reclassify --built-in": Outcome("SELECT count(*) = 0 FROM tags WHERE tag = 'known-cache-race'"),
     "clusters --by symbol": Outcome(r"updateDocument .* misaligned-stack"),
+    "clusters --program": Outcome(r"open +4 +4 .* fleet-wide +return-to-null"),
     "epicore clusters": Outcome("is a fleet-wide bug"),
     "epicore study": Outcome("15 crashes on 4 hosts"),
     "hosts --suspect": Outcome(r"^vm-17b483\n(?!vm-)"),
