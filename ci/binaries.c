@@ -16,10 +16,11 @@ void binaries_release(struct binaries *binaries)
     arena_release(&binaries->arena);
 }
 
-void binaries_offer(struct binaries *binaries, const struct elf_file *file)
+void binaries_offer(struct binaries *binaries, const struct elf_file *file, const char *source)
 {
     *vector_add(&binaries->offered) = (struct ci_binary){arena_copy(&binaries->arena, file->path),
                                                          arena_copy(&binaries->arena, file->build_id),
+                                                         arena_copy(&binaries->arena, source),
                                                          file->size,
                                                          file->has_code,
                                                          file->has_dwarf,
@@ -41,7 +42,7 @@ static void seek(struct binaries *binaries, const char *build_id, const struct p
     const struct elf_file *const found[] = {files.binary, files.debug, files.shared};
     for (size_t i = 0; i < COUNT_OF(found); i++)
         if (found[i])
-            binaries_offer(binaries, found[i]);
+            binaries_offer(binaries, found[i], found[i]->path);
     files_close(&files);
 }
 

@@ -4,9 +4,11 @@
 #include "analyzer/symbols/finder.h"
 #include "ingest/client/client.h"
 #include "ingest/input.h"
+#include "ingest/symbols/cache.h"
 
 struct ci_binary {
     const char *path, *build_id;
+    const char *source; /* what the user calls it */
     uint64_t size;
     bool has_code, has_dwarf, has_symtab;
 };
@@ -17,6 +19,7 @@ struct binaries {
      * be NULL. */
     void (*settled)(void *context, const struct ci_binary *binary, bool sent, const char *refusal);
     void *context;
+    struct symbol_cache cache; /* for release_offer, which unpacks packages */
 
     struct arena arena;
     struct map sought; /* build ids */
@@ -26,7 +29,7 @@ void binaries_release(struct binaries *binaries);
 #define binaries_release_guard binaries_release
 
 /* The file must have a build id. */
-void binaries_offer(struct binaries *binaries, const struct elf_file *file);
+void binaries_offer(struct binaries *binaries, const struct elf_file *file, const char *source);
 /* Offers the files, as far as they are here, of the modules that a crash's stack enters. */
 void binaries_offer_for(struct binaries *binaries, const struct finding *finding);
 /* Sends those of the offered files that the service lacks. False if it is down or refuses the token. */

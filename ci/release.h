@@ -3,7 +3,9 @@
 
 #include "ci/binaries.h"
 
-/* Offers each. Other files in a folder are passed over. `fail` hears of a path that cannot be read, a named
- * file that is no binary, and a binary without a build id, which is `fatal` only if it was named. */
-void release_offer(struct binaries *binaries, const text_list *paths,
-                   void (*fail)(void *context, const char *path, const char *reason, bool fatal));
+/* Hears of a path that cannot be read, a named file that gives no binary, and a binary without a build id,
+ * which is `fatal` only if it was named. */
+typedef void release_failure(void *context, const char *path, const char *reason, bool fatal);
+
+/* Offers each, and those in packages. Other files in a folder are passed over. */
+void release_offer(struct binaries *binaries, const text_list *paths, release_failure *fail);

@@ -24,16 +24,16 @@ static void show(void *context, const struct ci_binary *binary, bool sent, const
     struct push *push = context;
 
     if (refusal)
-        return fail(push, binary->path, refusal, true);
+        return fail(push, binary->source, refusal, true);
     push->sent += sent;
     push->present += !sent;
     push->bytes += sent ? binary->size : 0;
     if (push->json)
-        print_json(json_pack("{so ss sb sb sb}", "path", json_of_bytes(binary->path), "build_id",
+        print_json(json_pack("{so ss sb sb sb}", "path", json_of_bytes(binary->source), "build_id",
                              binary->build_id, "executable", binary->has_code, "debuginfo", binary->has_dwarf,
                              "sent", sent));
     else if (sent)
-        print_safe(stdout, "%s  %s%s\n", binary->build_id, binary->path,
+        print_safe(stdout, "%s  %s%s\n", binary->build_id, binary->source,
                    binary->has_dwarf ? "" : "  (no debug info)");
 }
 
@@ -70,6 +70,8 @@ static enum exit_status run(const struct invocation *call)
     if (!client)
         return EXIT_USAGE;
     GUARD(binaries_release) struct binaries binaries = {.settled = show, .context = &push};
+    if (!flag_symbol_cache(call, &binaries.arena, &binaries.cache))
+        return EXIT_USAGE;
     release_offer(&binaries, &call->arguments, fail);
     if (!binaries.offered.count && !push.failed)
         fail(&push, call->arguments.items[0], "no binary with a build id is in it", true);
@@ -94,7 +96,8 @@ const struct command symbols_push_command = {
     .summary = "send a release's binaries and debug files to the service",
     .description =
         "Sends the service those programs, libraries and debug files under the paths that it lacks, by build "
-        "id. Crashes of those builds then get their names, whether they come later or came before.",
+        "id. A path may be a folder, a .deb, an RPM, a tar or zip archive, or a saved container image. "
+        "Crashes of those builds then get their names, whether they come later or came before.",
     .flags =
         (const struct flag[]){{"release", "NAME", "the release that these builds are of, such as 2.4.1"},
                               {"replace", NULL, "also for builds that were said to be of another release"},

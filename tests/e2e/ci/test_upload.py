@@ -193,6 +193,6 @@ def test_symbols_push_sends_each_file_once_and_names_what_it_cannot_take(step, s
     assert "anonymous: it has no build id" in done.stderr and "NEWS" not in done.stderr
     done = step("symbols", "push", release, crash_program, "--server", service.url)
     assert "0 sent (0 B), 4 there already" in done.stdout
-    for path, words in ((release / "NEWS", "not a 64-bit ELF"), (release / "anonymous", "--build-id"),
+    for path, words in ((release / "NEWS", "is no binary"), (release / "anonymous", "--build-id"),
                         (".", "no binary")):
         assert words in step("symbols", "push", path, "--server", service.url, status=1).stderr

@@ -6,6 +6,7 @@ import pytest
 
 import lab
 from packing import analysis, compressed, put, tar, zipped
+from service import Service
 
 
 def files_of(orphan_core):
@@ -79,6 +80,16 @@ def test_a_named_file_that_gives_too_little_gets_a_warning(orphan_core, tmp_path
         path = put(tmp_path / "symbols", data)
         done = lab.run("analyze", orphan_core.path, "--symbols", path, "--symbol-cache", tmp_path / words, *flags)
         assert f"--symbols {path}: " in done.stderr and words in done.stderr
+
+
+def test_symbols_push_sends_the_files_of_a_package(orphan_core, tmp_path, db):
+    package = put(tmp_path / "leaf.deb", make_deb(files_of(orphan_core), tmp_path, "gzip"))
+    with Service(db) as service:
+        sent = lab.rows("symbols", "push", package, "--server", service.url)
+    assert {row["path"] for row in sent if row["sent"]} == {
+        f"{package}#data.tar.gz#{name}" for name in files_of(orphan_core)}
+    stored = db.with_name(f"{db.name}.symbols") / orphan_core.record["build_id"]
+    assert (stored / "debuginfo").read_bytes() == orphan_core.debug
 
 
 def test_each_entry_of_debuginfod_urls_is_used_or_gets_a_warning(orphan_core, mock, tmp_path):
