@@ -101,6 +101,8 @@ struct features {
     const char *impossible, *slip_function, *flipped_register, *poison;
     struct maybe handler_on_stack, aborted, panicked, target, fault_mapped, near_null, flipped_bit;
     struct maybe stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
+    const char *system_call;
+    struct maybe among_libraries, has_exception;
     struct maybe unwinding, race_proof, race_replay, truncated;
     struct maybe culprit_frame, culprit_null, wait_cycle, blocked_threads;
 };

@@ -1,11 +1,29 @@
 #include "analyzer/unwind/arrival.h"
 
+#include "analyzer/arch/thunks.h"
+
+static struct cursor read_code(struct process *process, uint64_t address, uint8_t bytes[LONGEST_THUNK])
+{
+    return cursor_over(bytes, memory_read_some(process, address, bytes, LONGEST_THUNK));
+}
+
+static bool read_branch(struct process *process, uint64_t address, struct instruction *instruction)
+{
+    uint8_t own[LONGEST_THUNK], target[LONGEST_THUNK];
+    if (!memory_instruction(process, address, instruction))
+        return false;
+    if (instruction->target)
+        thunk_see_through(process->arch, read_code(process, address, own),
+                          read_code(process, instruction->target, target), instruction);
+    return true;
+}
+
 static bool goes_to(struct process *process, uint64_t address, const struct registers *registers,
                     uint64_t target)
 {
     struct instruction instruction;
     uint64_t destination;
-    return memory_instruction(process, address, &instruction) &&
+    return read_branch(process, address, &instruction) &&
            (instruction.kind == INSTRUCTION_CALL || instruction.kind == INSTRUCTION_JUMP) &&
            code_destination(process, &instruction, registers, &destination) && destination == target;
 }
@@ -233,16 +251,34 @@ static struct arrival refused_transfer(struct process *process, const struct pos
     return (struct arrival){kind, target};
 }
 
+static struct arrival completed_transfer(struct process *process, const struct position *at)
+{
+    struct arrival arrival = {ARRIVAL_UNKNOWN, at->registers.pc, .completed = true};
+    arrival.caller = position_above(process, at, 0, position_sp(process, at), TRUST_RECONSTRUCTED);
+    if (call_pushes(process->arch))
+        judge_by_stack(process, at, &arrival);
+    else
+        judge_by_link_register(process, at, &arrival);
+    return arrival;
+}
+
+static bool ends_retpoline(struct process *process, uint64_t pc)
+{
+    uint8_t bytes[LONGEST_THUNK];
+    return thunk_ending_register(process->arch, read_code(process, pc - RETPOLINE_STORE_SIZE, bytes)) !=
+           NO_REGISTER;
+}
+
 struct arrival arrival_of(struct process *process, const struct position *interrupted)
 {
-    if (memory_is_code(process, interrupted->registers.pc))
-        return refused_transfer(process, interrupted);
-    struct arrival arrival = {ARRIVAL_UNKNOWN, interrupted->registers.pc, .completed = true};
-    arrival.caller =
-        position_above(process, interrupted, 0, position_sp(process, interrupted), TRUST_RECONSTRUCTED);
-    if (call_pushes(process->arch))
-        judge_by_stack(process, interrupted, &arrival);
-    else
-        judge_by_link_register(process, interrupted, &arrival);
-    return arrival;
+    if (!memory_is_code(process, interrupted->registers.pc))
+        return completed_transfer(process, interrupted);
+    struct arrival refused = refused_transfer(process, interrupted);
+    if (refused.kind != ARRIVAL_RETURN || !ends_retpoline(process, interrupted->registers.pc))
+        return refused;
+    /* That `ret` is the second half of a call or a jump, so judge it as if it had gone through. */
+    struct position after = *interrupted;
+    after.registers.pc = refused.target;
+    after.registers.value[process->arch->sp] += 8;
+    return completed_transfer(process, &after);
 }

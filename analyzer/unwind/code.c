@@ -1,5 +1,7 @@
 #include "analyzer/unwind/code.h"
 
+#include "analyzer/arch/thunks.h"
+
 enum { MOST_TAIL_CALLS = 3 };
 /* Where no table gives a function's bounds, code this far after a call's target may be its own. */
 #define LIKELY_FUNCTION_SIZE (64 * KIB)
@@ -92,6 +94,9 @@ struct call_site code_call_before(struct process *process, uint64_t return_addre
         struct cursor code = elf_file_at(build->files.binary, linked + 1 - size, 0);
         *kept = code.left >= size ? shifted(decode_call(process, code.at + size, size, return_address), -bias)
                                   : (struct call_site){SITE_NO_CALL};
+        if (kept->target &&
+            thunk_register(process->arch, elf_file_at(build->files.binary, kept->target, 0)) != NO_REGISTER)
+            kept->target = 0;
         if (kept->target)
             kept->slot = stub_slot(build, process->decoder, kept->target);
     }

@@ -1,5 +1,7 @@
 #include "analyzer/unwind/shape.h"
 
+#include "analyzer/arch/thunks.h"
+
 enum { UNREACHED = 0, CONFLICT = -1, MOST_HEIGHT = 1 << 30 };
 
 struct node {
@@ -20,7 +22,12 @@ static bool decode_linked(struct build *build, struct instruction_decoder *decod
                           struct instruction *instruction)
 {
     struct cursor code = elf_file_at(build->files.binary, address, 0);
-    return !code.failed && instruction_decode(decoder, build->arch, code.at, code.left, address, instruction);
+    if (code.failed || !instruction_decode(decoder, build->arch, code.at, code.left, address, instruction))
+        return false;
+    if (instruction->target)
+        thunk_see_through(build->arch, code, elf_file_at(build->files.binary, instruction->target, 0),
+                          instruction);
+    return true;
 }
 
 uint64_t stub_slot(struct build *build, struct instruction_decoder *decoder, uint64_t address)

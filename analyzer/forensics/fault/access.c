@@ -5,6 +5,7 @@
 
 /* Linux maps nothing under this by default. */
 #define NULL_REACH (64 * KIB)
+#define LARGEST_LIBRARY (256 * MIB)
 
 static bool signal_has_address(const struct signal_info *signal)
 {
@@ -68,12 +69,40 @@ static bool is_near_null(struct crash *crash, uint64_t address)
     return address < NULL_REACH || -address <= PAGE || null_base;
 }
 
+/* A frame that is larger than the guard under its stack ends in whatever lies beyond. The fault is then in
+ * that frame, or in those of the functions that it has called. */
+static bool has_jumped_guard(struct crash *crash, struct maybe fault)
+{
+    enum { NEAR_TOP = 16 };
+    const struct walk *walk = &crash->walk;
+    for (size_t i = 0; i + 1 < MIN(walk->frames.count, NEAR_TOP); i++) {
+        const struct walked_frame *frame = &walk->frames.items[i], *caller = frame + 1;
+        while (caller->has_left && caller + 1 < walk->frames.items + walk->frames.count)
+            caller++;
+        if (!frame->sp || caller->sp <= frame->sp || caller->trust != TRUST_CFI)
+            continue;
+        struct region stack = memory_region(crash->process, caller->sp - 8);
+        if (frame->sp >= stack.start)
+            continue;
+        /* Code that switches stacks has such a rule too, so only the innermost frame may be of any size. */
+        if (i && caller->sp - frame->sp > LARGEST_FRAME)
+            return false;
+        struct region frames = {crash_sp(crash) - RED_ZONE, stack.start};
+        return fault.known ? region_has(frames, (uint64_t)fault.value) : !i;
+    }
+    return false;
+}
+
 /* The fault lies under the stack, in the frame that the stack pointer was making room for. */
 static bool is_stack_exhausted(struct crash *crash, struct maybe fault)
 {
     uint64_t sp = crash_sp(crash), address = (uint64_t)fault.value;
     struct region stack = memory_stack(crash->process, sp);
-    if (stack.start == stack.end || crash->walk.arrival.kind)
+    if (crash->walk.arrival.kind)
+        return false;
+    if (has_jumped_guard(crash, fault))
+        return true;
+    if (stack.start == stack.end)
         return false;
     /* A stack pointer far under a stack is a large frame only if the chain leads back to that stack. */
     const struct walk *walk = &crash->walk;
@@ -86,6 +115,26 @@ static bool is_stack_exhausted(struct crash *crash, struct maybe fault)
     return address < stack.start && address + (sp < stack.start ? RED_ZONE : NULL_REACH) >= sp;
 }
 
+/* Whether an unmapped address lies where an unloaded library would have left a hole. The kernel maps
+ * downwards, so that is between two libraries, or under the lowest mapping of their area. */
+static bool is_among_libraries(struct process *process, uint64_t address)
+{
+    const struct module *loader = process->loader;
+    const struct segment *segment = vector_floor(&process->core.segments, address);
+    /* An overwritten pointer that leads into a freed mapping points at its start, or at a block of malloc. */
+    if (address % PAGE == 0 || address % PAGE == 16)
+        return false;
+    const struct segment *end = process->core.segments.items + process->core.segments.count;
+    if (!loader || !segment || address >= loader->start || module_at(process, address) ||
+        memory_allows(process, address, 0))
+        return false;
+    /* From the hole up to the loader, which is mapped first, no gap is larger than a library. */
+    for (uint64_t reached = address; ++segment < end && reached < loader->start; reached = segment->end)
+        if (segment->start - reached > LARGEST_LIBRARY)
+            return false;
+    return true;
+}
+
 static void describe_arrival(struct crash *crash)
 {
     const struct arrival *arrival = &crash->walk.arrival;
@@ -93,6 +142,7 @@ static void describe_arrival(struct crash *crash)
     features->arrival = arrival->kind == ARRIVAL_UNKNOWN ? ARRIVAL_NONE : arrival->kind;
     if (arrival->kind) {
         features->target = known((int64_t)arrival->target);
+        features->among_libraries = known(is_among_libraries(crash->process, arrival->target));
         features->access = FAULT_EXECUTE;
     } else if (crash->operand && crash->misaligned_operand) {
         features->access = FAULT_MISALIGNED;

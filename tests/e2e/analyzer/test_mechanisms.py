@@ -1,0 +1,38 @@
+"""Ordinary bugs that must not be taken for stranger mechanisms."""
+
+import pytest
+
+import lab
+
+
+@pytest.fixture(scope="module")
+def crash(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mechanisms")
+    binary = lab.build("mechanisms.c", folder / "mechanisms",
+                       "gcc -O2 -g -falign-functions=1 -fno-stack-clash-protection")
+    library = lab.build("mechanisms.c", folder / "plugin.so", "gcc -O2 -shared -fPIC")
+    return lambda scenario: lab.dump([binary, scenario, library], folder / scenario)
+
+
+@pytest.mark.parametrize("compiler", [
+    "gcc -mindirect-branch=thunk -mfunction-return=thunk", "gcc -mindirect-branch=thunk-inline", "clang -mretpoline"])
+def test_a_bad_callback_through_a_retpoline_is_a_call(compiler, tmp_path):
+    binary = lab.build("mechanisms.c", tmp_path / "mechanisms", f"{compiler} -O2 -g -fcf-protection=none")
+    truths = {"null_callback": "call-to-null: fire | main", "garbage_callback": "call-to-garbage: fire | main",
+              "null_tail_callback": "call-to-null: pass_on | main"}
+    records = lab.analyze_all([lab.dump([binary, scenario], tmp_path / scenario) for scenario in truths])
+    assert [record["signature"] for record in records] == list(truths.values())
+    assert not any(record["features"]["stack_slip"] or record["features"]["return_slot_damaged"] for record in records)
+
+
+def test_a_frame_that_jumps_the_guard_is_a_stack_overflow(crash):
+    assert lab.analyze(crash("large_frame"))["signature"] == "stack-overflow: has_large_frame | run_large_frame"
+
+
+@pytest.mark.parametrize("scenario, arrival", [("unloaded_callback", "call"), ("unloaded_caller", "return")])
+def test_an_unloaded_library_is_named_as_the_cause(crash, scenario, arrival):
+    core = crash(scenario)
+    record = lab.analyze(core)
+    assert (record["label"], record["features"]["arrival"]) == ("unloaded-code", arrival)
+    text = lab.run("analyze", core).stdout
+    assert "dlclose" in text and "overflow" not in text
