@@ -47,6 +47,22 @@ static bool is_consistent(const struct cpu_features *cpu)
            cpu->model == model && cpu->stepping == (cpu->signature & 15);
 }
 
+/* CPUID's words follow the numbers. Before glibc 2.32 they came first, for a few leaves of 16 bytes. */
+static bool read_features(struct cursor bytes, size_t at, struct cpu_features *cpu)
+{
+    enum { LEAF_SIZE = 16, MOST_LEAVES = 12 };
+    memcpy(cpu, bytes.at + at, sizeof *cpu);
+    if (is_consistent(cpu))
+        return true;
+    /* There the flags of the usable features, of 8 bytes, lie between the leaves and the numbers. */
+    for (size_t back = LEAF_SIZE + 8; back <= MIN(at, MOST_LEAVES * LEAF_SIZE); back += 4) {
+        memcpy(&cpu->signature, bytes.at + at - back, sizeof cpu->signature);
+        if (is_consistent(cpu))
+            return true;
+    }
+    return false;
+}
+
 static bool find_model(struct process *process, struct cpu_features *cpu, range_list *read)
 {
     uint8_t bytes[FEATURES_REACH];
@@ -57,7 +73,7 @@ static bool find_model(struct process *process, struct cpu_features *cpu, range_
         block = libc_variable(process, "_dl_x86_cpu_features");
     size_t size = block ? memory_read_some(process, block, bytes, sizeof bytes) : 0;
     for (size_t at = 0; at + sizeof *cpu <= size; at += 4)
-        if (is_consistent(memcpy(cpu, bytes + at, sizeof *cpu))) {
+        if (read_features(cursor_over(bytes, size), at, cpu)) {
             *vector_add(read) = (struct range){block, at + sizeof *cpu};
             return true;
         }
