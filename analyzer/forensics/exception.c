@@ -104,6 +104,7 @@ static void describe(struct crash *crash, uint64_t exception)
     struct record *record = crash->record;
     char text[LONGEST_TEXT];
     uint64_t type, what;
+    record->features.has_exception = known(true);
     exception = primary_of(process, exception);
     if (!memory_word(process, exception - TYPE_BEFORE, &type) || !read_type_name(process, type, text)) {
         record_add_problem(record,

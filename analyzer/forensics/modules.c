@@ -1,9 +1,11 @@
 /* Lists the modules in the record, and says which files of those on the stack are missing. */
 #include "analyzer/forensics/crash.h"
 
+#include "analyzer/unwind/missing_code.h"
+
 static void report_gaps(struct record *record, const struct module *module, const char *name)
 {
-    const struct build *build = module->build;
+    const struct build *build = module->is_from_core ? NULL : module->build;
     if (module->is_vdso)
         return;
     if (!build && module->build_id)
@@ -37,12 +39,33 @@ static void report_gaps(struct record *record, const struct module *module, cons
 
 static enum module_symbols symbols_state(const struct module *module)
 {
-    const struct build *build = module->build;
+    const struct build *build = module->is_from_core ? NULL : module->build;
     if (!module->is_on_stack || module->is_vdso)
         return SYMBOLS_NOT_NEEDED;
     if (!build || !build->files.binary)
         return SYMBOLS_MISSING;
     return build->lines ? SYMBOLS_DWARF : SYMBOLS_NAMES;
+}
+
+/* A signature leaves out scanned frames, so it may not be the one that the crash has with all its binaries.
+ */
+static void report_guessed_frames(struct crash *crash)
+{
+    const struct walk *walk = &crash->walk;
+    for (size_t i = 1; i < walk->frames.count; i++) {
+        const struct walked_frame *frame = &walk->frames.items[i];
+        const struct module *callee = module_at(crash->process, walked_pc(frame - 1));
+        if (frame->trust != TRUST_SCAN || !callee || !callee->name || callee == crash->process->program ||
+            !code_is_missing(crash->process, walked_pc(frame - 1)) ||
+            code_is_missing(crash->process, walked_pc(frame)))
+            continue;
+        record_add_problem(
+            crash->record,
+            "without %s, the frame that called it is a guess, so the crash may be in the wrong "
+            "cluster; pass that file, its package or the saved container image to --symbols",
+            record_text(crash->record, callee->name));
+        return;
+    }
 }
 
 void crash_describe_modules(struct crash *crash)
@@ -56,4 +79,5 @@ void crash_describe_modules(struct crash *crash)
         if (module->is_on_stack)
             report_gaps(record, module, name ? name : "a module without a name");
     }
+    report_guessed_frames(crash);
 }

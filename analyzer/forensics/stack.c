@@ -46,7 +46,7 @@ static void add_frame(struct crash *crash, const struct walked_frame *walked, fr
     bool room_for_inlines = frames->count + location.count < MOST_RECORD_FRAMES && !walked->function_only;
     for (size_t i = room_for_inlines ? 0 : location.count - 1; i < location.count; i++) {
         const struct source_place *place = &location.places[i];
-        frame.function = arena_copy(&record->arena, place->function);
+        frame.function = arena_copy(&record->arena, place->function ?: walked->imported_name);
         frame.file = arena_copy(&record->arena, place->file);
         frame.line = place->line > 0 && !walked->function_only ? known(place->line) : (struct maybe){0};
         frame.inlined = known(i + 1 < location.count);

@@ -3,6 +3,7 @@
 #include "analyzer/process/memory.h"
 
 #define MOST_VDSO_BYTES (256 * KIB)
+#define MOST_COPIED_BYTES (16 * MIB)
 
 struct binding_trial {
     struct process *process;
@@ -81,6 +82,43 @@ static struct build *build_from_core(struct process *process, const struct modul
     return library_from_bytes(process->library, bytes, size);
 }
 
+/* Appends a read-only segment at its place in the file. */
+static bool copy_segment(const struct core *core, const struct module *module, const Elf64_Phdr *load,
+                         struct buffer *file)
+{
+    if (load->p_offset > file->limit || load->p_filesz > file->limit)
+        return false;
+    size_t end = load->p_offset + load->p_filesz, before = file->size;
+    if (end > before && !buffer_extend(file, end - before))
+        return false;
+    if (end > before)
+        memset(file->data + before, 0, end - before);
+    return core_read(core, module->bias + load->p_vaddr, file->data + load->p_offset, load->p_filesz) ==
+           PRESENT;
+}
+
+/* With file-backed pages in its coredump_filter, a core holds a module's code and unwind tables. */
+static struct build *build_from_segments(struct process *process, const struct module *module)
+{
+    const struct core *core = &process->core;
+    const struct segment *text = module->text_end ? core_segment(core, module->text_end - 1) : NULL;
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MOST_PROGRAM_HEADERS];
+    if (!text || module->text_end <= module->start + PAGE || text->start + text->saved < module->text_end ||
+        !module_read_segments(process, module, &header, segments))
+        return NULL;
+    GUARD(buffer_release) struct buffer file = {.limit = MOST_COPIED_BYTES};
+    for (const Elf64_Phdr *load = segments; load < segments + header.e_phnum; load++)
+        if (load->p_type == PT_LOAD && !(load->p_flags & PF_W) && load->p_filesz &&
+            !copy_segment(core, module, load, &file))
+            return NULL;
+    if (file.size < sizeof header)
+        return NULL;
+    header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
+    memcpy(file.data, &header, sizeof header);
+    return library_from_bytes(process->library, file.data, file.size);
+}
+
 static struct build *find_build(struct process *process, struct module *module)
 {
     if (module->is_vdso)
@@ -109,6 +147,9 @@ struct build *module_build(struct process *process, struct module *module)
     if (!module->looked_up && process->library) {
         module->looked_up = true;
         module->build = find_build(process, module);
+        module->is_from_core = !module->build;
+        if (module->is_from_core)
+            module->build = build_from_segments(process, module);
         if (module->build && module->build->arch != process->arch)
             module->build = NULL;
         if (module->build && (module->matched_by_name || !module->text_end))

@@ -89,13 +89,19 @@ static bool read_elf_header(const struct process *process, uint64_t start, Elf64
            header->e_machine == process->arch->machine && header->e_phnum <= MOST_PROGRAM_HEADERS;
 }
 
+bool module_read_segments(const struct process *process, const struct module *module, Elf64_Ehdr *header,
+                          Elf64_Phdr segments[MOST_PROGRAM_HEADERS])
+{
+    return read_elf_header(process, module->start, header) &&
+           core_read(&process->core, module->start + header->e_phoff, segments,
+                     header->e_phnum * sizeof *segments) == PRESENT;
+}
+
 bool module_read_header(struct process *process, struct module *module)
 {
     Elf64_Ehdr header;
     Elf64_Phdr segments[MOST_PROGRAM_HEADERS];
-    if (!read_elf_header(process, module->start, &header) ||
-        core_read(&process->core, module->start + header.e_phoff, segments,
-                  header.e_phnum * sizeof *segments) != PRESENT ||
+    if (!module_read_segments(process, module, &header, segments) ||
         !module_set_layout(module, segments, header.e_phnum))
         return false;
     module->entry = header.e_entry + module->bias;

@@ -7,6 +7,9 @@ enum { MOST_PROGRAM_HEADERS = 64 };
 
 /* Sets a module's addresses from its segment table and `start`. False if the table loads nothing. */
 bool module_set_layout(struct module *module, const Elf64_Phdr *segments, size_t count);
+/* Reads the header at `start` and its segment table. False unless the core holds both. */
+bool module_read_segments(const struct process *process, const struct module *module, Elf64_Ehdr *header,
+                          Elf64_Phdr segments[MOST_PROGRAM_HEADERS]);
 /* Sets those, the build id and the version from the header at `start`. False unless the core holds one. */
 bool module_read_header(struct process *process, struct module *module);
 /* A program may also map an ELF file as plain data. A real load has executable code where the table says,

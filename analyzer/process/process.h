@@ -23,6 +23,7 @@ struct module {
 
     struct build *build; /* through module_build */
     bool looked_up, matched_by_name;
+    bool is_from_core; /* no file was found, so a build has only code and unwind tables */
     bool is_on_stack, lacks_split_unit, lacks_inlined_names;
 };
 

@@ -71,6 +71,7 @@ enum build_question {
     ASK_VARIABLE,
     ASK_CALL,
     ASK_SHAPE,
+    ASK_IMPORT,
     ASK_NAME,
     ASK_CULPRIT,
     ASK_ENDINGS,

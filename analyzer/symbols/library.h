@@ -24,7 +24,7 @@ typedef bool build_test(const struct elf_file *binary, void *context);
 struct build *library_find_by_name(struct library *library, const char *path, build_test *fits,
                                    void *context);
 
-/* The build of the one binary that a core itself holds, the vDSO; or NULL. */
+/* The build of a binary that a core itself holds, such as the vDSO; or NULL. */
 struct build *library_from_bytes(struct library *library, const void *bytes, size_t size);
 
 /* Whether a cached build's DWARF is unused for want of the file that dwz made, and which that is. */

@@ -1,6 +1,7 @@
 #include "analyzer/unwind/search.h"
 
 #include "analyzer/process/signal_frame.h"
+#include "analyzer/unwind/missing_code.h"
 
 /* Walks the words of a stack that follow a call. */
 struct sweep {
@@ -142,9 +143,49 @@ static bool find_return_address(struct process *process, const struct position *
     return has_record;
 }
 
+/* A record that holds no further one would end the chain, and any zero before a code address looks like it.
+ */
+static bool is_worth_following(struct process *process, const struct position *guess)
+{
+    if (!code_is_missing(process, position_pc(guess)))
+        return guess->trust == TRUST_FRAME_POINTER;
+    return guess->registers.value[process->arch->fp];
+}
+
+/* The program's entry has no caller, and a link register is never stale in a leaf. So for these it is proof
+ * enough that the call leads into the frame's module. */
+static bool needs_no_chain(struct process *process, const struct position *frame,
+                           const struct position *guess)
+{
+    const char *name;
+    const struct unwind_rule *rule = code_rule(process, position_pc(guess));
+    bool is_entry = rule && rule->returns == RETURN_NOWHERE;
+    bool is_in_register = !call_pushes(process->arch) && guess->sp_is_exact;
+    uint64_t callee = is_entry || is_in_register ? missing_callee(process, guess->registers.pc, &name) : 0;
+    return callee && module_at(process, callee) == module_at(process, position_pc(frame));
+}
+
+/* What the code proves comes before a guess, and before a frame pointer that leads past it. */
+static bool leave_missing_code(struct process *process, const struct position *frame, struct position *caller)
+{
+    struct position guess;
+    bool has_guess = find_return_address(process, frame, &guess);
+    uint64_t limit =
+        has_guess && is_worth_following(process, &guess) ? recorded_slot(process, &guess) : UINT64_MAX;
+    if (call_pushes(process->arch) && search_past_missing_code(process, frame, limit, caller))
+        return true;
+    if (!has_guess)
+        return false;
+    *caller = guess;
+    if (guess.trust == TRUST_SCAN && needs_no_chain(process, frame, &guess))
+        caller->trust = TRUST_RECONSTRUCTED;
+    return true;
+}
+
 bool search_caller(struct process *process, const struct position *frame, struct position *caller)
 {
-    bool found = find_return_address(process, frame, caller);
+    bool found = code_is_missing(process, position_pc(frame)) ? leave_missing_code(process, frame, caller)
+                                                              : find_return_address(process, frame, caller);
     uint64_t reach = sweep_above(process, frame).end;
     return find_fatal_frame(process, frame, found ? MIN(position_sp(process, caller), reach) : reach,
                             caller) ||

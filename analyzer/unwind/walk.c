@@ -2,6 +2,7 @@
 
 #include "analyzer/process/signal_frame.h"
 #include "analyzer/runtimes/runtimes.h"
+#include "analyzer/unwind/missing_code.h"
 #include "analyzer/unwind/recursion.h"
 #include "analyzer/unwind/search.h"
 
@@ -133,6 +134,19 @@ static void add_tail_caller(struct walker *walker, uint64_t callee, const struct
         add_departed(walker, entry, ways == 1 ? jump : 0);
 }
 
+/* Of the frames in missing code, the one that known code called can be named. It is listed already if the
+ * last frame may lie in it. */
+static void add_missing_callee(struct walker *walker, uint64_t last_pc, const struct position *caller)
+{
+    const char *name;
+    uint64_t entry =
+        caller->trust == TRUST_SCAN ? 0 : missing_callee(walker->process, caller->registers.pc, &name);
+    if (!entry || !name || last_pc - entry < USUAL_FUNCTION_SIZE)
+        return;
+    add_departed(walker, entry, 0);
+    walker->walk->frames.items[walker->walk->frames.count - 1].imported_name = name;
+}
+
 /* Each of these moves `at` outwards and returns true, or ends the walk. */
 
 static bool leave_bad_address(struct walker *walker, const struct arrival *arrival)
@@ -195,6 +209,7 @@ static bool leave_frame(struct walker *walker)
             return finish(walker, CHAIN_ROOT);
         if (!may_search(walker) || !search_caller(process, &frame, &caller))
             return give_up(walker, &frame);
+        add_missing_callee(walker, position_pc(&frame), &caller);
         break;
     }
     /* Only a frame with its return address in a register can be empty; a switch of stacks is allowed. */

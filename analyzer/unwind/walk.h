@@ -10,6 +10,7 @@ struct walked_frame {
     uint64_t sp;                                 /* 0 unless it is exact */
     uint64_t omitted;                            /* frames of a recursion that are left out after this one */
     const struct interpreted_frame *interpreted; /* if set, `pc` only tells one place from another */
+    const char *imported_name; /* of a function whose module is missing, as its caller knows it */
     enum trust trust;
     uint16_t registers; /* one more than their index in the walk's; 0 if they are not kept */
     bool interrupted;
