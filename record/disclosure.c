@@ -33,7 +33,7 @@ static bool is_poison(uint64_t value)
                                      0xbebebebe, 0xcccccccc, 0xcdcdcdcd, 0xdddddddd, 0xdfdfdfdf, 0xfdfdfdfd,
                                      0xfefefefe, 0xdeadbeef, 0xdeadc0de, 0xbaadf00d, 0xfeeefeee};
     for (size_t i = 0; i < COUNT_OF(FILLS); i++)
-        if (value == FILLS[i] || value - FILLS[i] * 0x100000001 < 4 * KIB)
+        if (value == FILLS[i] || value - ((uint64_t)FILLS[i] << 32 | FILLS[i]) < 4 * KIB)
             return true;
     return value - 0xdead000000000000 < 4 * KIB;
 }
