@@ -41,6 +41,8 @@ static void spell_module_names(const struct record *record, struct buffer *text)
 /* The role of the first frame that is neither the runtime's nor on the skip list. */
 static void spell_died_in(const struct record *record, struct buffer *text)
 {
+    if (!record->frames.count)
+        return;
     const struct frame *frame = record->frames.items, *end = frame + record->frames.count;
     while (frame < end && (frame->role == CODE_RUNTIME || frame->role == CODE_SKIPPED))
         frame++;
