@@ -2,7 +2,6 @@
 
 #include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
-#include "analyzer/symbols/go_table.h"
 #include "base/text.h"
 
 struct build *build_new(struct found_files files)
@@ -81,9 +80,7 @@ static const symbol_list *symbols_of(struct build *build)
 
 static bool find_go_place(const struct build *build, uint64_t address, struct go_place *place)
 {
-    GElf_Shdr text;
-    return build_is_go(build) && elf_file_section(build->files.binary, ".text", &text) &&
-           go_table_find(build->go_table, text.sh_addr, address, place);
+    return build_is_go(build) && go_table_find(&build->go_table, address, place);
 }
 
 /* Go's own table gives each frame's size, which is all that its call frame information holds. */
@@ -147,15 +144,28 @@ static size_t drop_nameless_calls(struct source_place *places, size_t count)
     return kept;
 }
 
+/* Go's own table has all that its DWARF says of lines and inlined calls, and needs no unpacking. */
+static size_t find_go_places(struct build *build, uint64_t address, struct source_place *places)
+{
+    enum { LONGEST_PATH = 1024 };
+    struct go_place go;
+    size_t count = 0;
+    for (; count < MOST_INLINE_DEPTH && find_go_place(build, address, &go); address = go.call) {
+        const char *file = go.file ? utf8_copy(&build->arena, go.file, LONGEST_PATH) : NULL;
+        const char *function = demangle_function(&build->arena, go.inlined ? go.inlined : go.function);
+        places[count++] = (struct source_place){function, file, go.line};
+        if (!go.inlined)
+            break;
+    }
+    return count;
+}
+
 static void find_location(struct build *build, uint64_t address, struct location *location)
 {
     struct source_place places[MOST_INLINE_DEPTH] = {0};
-    struct go_place go;
-    size_t count =
-        lines_find(build_lines(build), address, &build->arena, places, &location->lacks_split_unit);
-    if (!count && find_go_place(build, address, &go))
-        places[0] =
-            (struct source_place){NULL, go.file ? utf8_copy(&build->arena, go.file, 1024) : NULL, go.line};
+    size_t count = find_go_places(build, address, places);
+    if (!count)
+        count = lines_find(build_lines(build), address, &build->arena, places, &location->lacks_split_unit);
     size_t named = drop_nameless_calls(places, count);
     location->lacks_inlined_names = named < count;
     count = MAX(named, 1);

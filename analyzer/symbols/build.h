@@ -4,6 +4,7 @@
 
 #include "analyzer/symbols/cfi.h"
 #include "analyzer/symbols/files.h"
+#include "analyzer/symbols/go_table.h"
 #include "analyzer/symbols/lines.h"
 #include "analyzer/symbols/symtab.h"
 #include "base/map.h"
@@ -21,7 +22,7 @@ struct build {
     bool lacks_shared;         /* that is because the file that dwz made is missing */
     struct split_units split_units;
     const struct arch *arch;
-    struct cursor go_table;
+    struct go_table go_table;
 
     struct arena arena;
     struct map answers;
@@ -44,7 +45,7 @@ uint64_t build_weight(const struct build *build);
 
 static inline bool build_is_go(const struct build *build)
 {
-    return build && !build->go_table.failed;
+    return build && !build->go_table.bytes.failed;
 }
 
 /* NULL if it has no DWARF that can be used. */

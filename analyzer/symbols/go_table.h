@@ -4,14 +4,21 @@
 
 #include "analyzer/symbols/elf_file.h"
 
+struct go_table {
+    struct cursor bytes;         /* failed unless the binary is Go's */
+    struct cursor function_data; /* holds the trees of inlined calls; failed if it was not found */
+    uint64_t text;               /* the address that the table counts from, unless its header has one */
+};
+
 struct go_place {
     uint64_t start, end;
     const char *function, *file; /* in the binary's memory */
     int line;
     int64_t frame_size; /* under the return address; -1 if unknown */
+    /* If the code at the address was inlined: from which function, and an address on the line of the call. */
+    const char *inlined;
+    uint64_t call;
 };
 
-/* A failed cursor unless the binary is Go's. */
-struct cursor go_table_of(const struct elf_file *binary);
-/* `text` is the address of the binary's .text section. */
-bool go_table_find(struct cursor table, uint64_t text, uint64_t address, struct go_place *place);
+struct go_table go_table_of(const struct elf_file *binary);
+bool go_table_find(const struct go_table *table, uint64_t address, struct go_place *place);

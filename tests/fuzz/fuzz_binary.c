@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     GUARD(arena_release) struct arena arena = {0};
     struct go_place place;
-    go_table_find(cursor_over(data, size), 0, 0x100, &place);
+    go_table_find(&(struct go_table){cursor_over(data, size), cursor_over(data, size)}, 0x100, &place);
     demangle_function(&arena, arena_copy_span(&arena, data, MIN(size, 256)));
 
     struct elf_file *file = size ? elf_file_adopt(memcpy(must_allocate(size, 1), data, size), size) : NULL;
