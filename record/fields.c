@@ -76,6 +76,7 @@ const struct field FEATURE_FIELDS[] = {
     FIELD(culprit_null, FLAG),
     FIELD(wait_cycle, INTEGER),
     FIELD(blocked_threads, INTEGER),
+    FIELD(gil_holder, INTEGER),
     {0},
 };
 #undef OWNER

@@ -104,7 +104,7 @@ struct features {
     const char *system_call;
     struct maybe among_libraries, has_exception;
     struct maybe unwinding, race_proof, race_replay, truncated;
-    struct maybe culprit_frame, culprit_null, wait_cycle, blocked_threads;
+    struct maybe culprit_frame, culprit_null, wait_cycle, blocked_threads, gil_holder;
 };
 
 struct record {

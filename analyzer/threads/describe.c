@@ -167,6 +167,7 @@ void crash_describe_threads(struct crash *crash, bool all)
     if (suspected) {
         record->features.wait_cycle = known((int64_t)graph.deadlocked);
         record->features.blocked_threads = known((int64_t)graph.blocked);
+        record->features.gil_holder = (struct maybe){graph.global_lock_holder, graph.global_lock_holder != 0};
     }
     if (!suspected && !all)
         return;
