@@ -29,6 +29,8 @@ if(EPICORE_FUZZ)
 endif()
 
 find_package(PkgConfig REQUIRED)
+add_link_options(LINKER:--gc-sections)
+include(cmake/Deferred.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Optional.cmake)
 

@@ -1,1 +1,2 @@
-add_layer(base PACKAGES libcrypto LIBRARIES m)
+add_layer(base PACKAGES libcrypto LIBRARIES m ${CMAKE_DL_LIBS})
+set_source_files_properties(deferred.c PROPERTIES COMPILE_OPTIONS -fno-lto)

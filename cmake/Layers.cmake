@@ -1,4 +1,5 @@
-# add_layer(NAME [ABOVE LAYER] [PACKAGES pkg-config names...] [LIBRARIES ...] [EMBED globs...] [EXCEPT files...])
+# add_layer(NAME [ABOVE LAYER] [PACKAGES pkg-config names...] [DEFERRED the same...] [LIBRARIES ...]
+#           [EMBED globs...] [EXCEPT files...])
 #
 # Makes the static library epicore_NAME from every .c file under the current folder. The source root
 # is on no include path: each layer is reached through a folder that holds only a link to it, so a file
@@ -7,9 +8,11 @@
 # With EPICORE_TESTS, each layer is also linked by itself, with only what it declares. So the build fails if it calls
 # a layer below it, or a library of one, such as SQLite in the analyzer.
 #
+# A DEFERRED package is loaded when it is first used (Deferred.cmake).
+#
 # Files that match EMBED become `const struct asset NAME_assets[]` (base/asset.h).
 function(add_layer name)
-  cmake_parse_arguments(ARG "" "ABOVE" "PACKAGES;LIBRARIES;EMBED;EXCEPT" ${ARGN})
+  cmake_parse_arguments(ARG "" "ABOVE" "PACKAGES;DEFERRED;LIBRARIES;EMBED;EXCEPT" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   foreach(file IN LISTS ARG_EXCEPT)
     list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/${file})
@@ -33,6 +36,9 @@ function(add_layer name)
     pkg_check_modules(${name}_packages REQUIRED IMPORTED_TARGET GLOBAL ${ARG_PACKAGES})
     target_link_libraries(epicore_${name} PUBLIC PkgConfig::${name}_packages)
   endif()
+  foreach(module IN LISTS ARG_DEFERRED)
+    defer_library(epicore_${name} ${module})
+  endforeach()
   target_link_libraries(epicore_${name} PUBLIC ${ARG_LIBRARIES})
   if(EPICORE_TESTS AND NOT EPICORE_SANITIZE AND NOT EPICORE_FUZZ)
     link_alone(${name})
@@ -54,6 +60,6 @@ function(link_alone name)
   file(CONFIGURE OUTPUT alone.c CONTENT "int main(void) { return 0; }\n")
   add_executable(${name}_alone ${CMAKE_CURRENT_BINARY_DIR}/alone.c)
   target_link_options(${name}_alone PRIVATE
-                      LINKER:--strip-all,--whole-archive,$<TARGET_FILE:epicore_${name}>,--no-whole-archive)
+                      LINKER:--strip-all,--no-gc-sections,--whole-archive,$<TARGET_FILE:epicore_${name}>,--no-whole-archive)
   target_link_libraries(${name}_alone PRIVATE epicore_${name})
 endfunction()

@@ -1,1 +1,1 @@
-add_layer(net ABOVE triage PACKAGES libcurl libxml-2.0)
+add_layer(net ABOVE triage DEFERRED libcurl libxml-2.0)

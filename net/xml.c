@@ -45,6 +45,13 @@ const char *xml_text(struct arena *arena, const xmlNode *parent, const char *nam
     const xmlNode *child = xml_child(parent, name);
     xmlChar *content = child ? xmlNodeGetContent(child) : NULL;
     const char *text = content && *content ? arena_copy(arena, (const char *)content) : NULL;
-    xmlFree(content);
+    xml_free(content);
     return text;
+}
+
+void xml_free(void *text)
+{
+    xmlFreeFunc release;
+    if (!xmlMemGet(&release, NULL, NULL, NULL))
+        release(text);
 }

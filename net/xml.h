@@ -16,3 +16,6 @@ xmlNode *xml_child(const xmlNode *parent, const char *name);
 xmlNode *xml_next(const xmlNode *node);
 /* The text of a child; NULL if there is none, or it is empty. */
 const char *xml_text(struct arena *arena, const xmlNode *parent, const char *name);
+
+/* In place of xmlFree, which is a variable, and so out of reach in a library that is loaded late. */
+void xml_free(void *text);

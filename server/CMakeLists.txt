@@ -1,1 +1,1 @@
-add_layer(server ABOVE web PACKAGES libmicrohttpd EMBED *.sql)
+add_layer(server ABOVE web DEFERRED libmicrohttpd EMBED *.sql)

@@ -84,6 +84,6 @@ bool junit_write(const struct job_entries *entries, const char *path, struct err
     GUARD(close) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool written = (bytes && fd >= 0 && fd_write_all(fd, bytes, (size_t)size)) ||
                    failure_errno(error, "cannot write %s", path);
-    xmlFree(bytes);
+    xml_free(bytes);
     return written;
 }
