@@ -53,7 +53,7 @@ bool flag_facts(const struct invocation *call, struct facts *facts)
 
 bool flag_symbol_cache(const struct invocation *call, struct arena *arena, struct symbol_cache *cache)
 {
-    *cache = (struct symbol_cache){flag_text(call, "symbol-cache") ?: symbol_cache_default_folder(arena),
+    *cache = (struct symbol_cache){flag_text(call, "symbol-cache") ?: cache_folder_default(arena, "symbols"),
                                    10 * GIB};
     return flag_size(call, "symbol-cache-limit", 1, &cache->limit);
 }

@@ -2,20 +2,14 @@
 #include "ingest/symbols/cache.h"
 
 #include "base/encoding.h"
-#include "base/system/environment.h"
 #include "base/system/file.h"
 #include "base/text.h"
-#include "base/time.h"
-#include "base/vector.h"
 #include "ingest/symbols/symbol_store.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <openssl/evp.h>
 #include <unistd.h>
-
-#define PARTIAL "epicore-partial-"
 
 struct cache_file {
     struct symbol_cache *cache;
@@ -25,98 +19,23 @@ struct cache_file {
     EVP_MD_CTX *hash;
 };
 
-struct cached {
-    uint64_t used_at, size;
-    char *path;
-};
-
-const char *symbol_cache_default_folder(struct arena *arena)
-{
-    const char *caches = setting(arena, "XDG_CACHE_HOME", NULL), *home = setting(arena, "HOME", NULL);
-    if (caches || home)
-        return arena_format(arena, "%s%s/epicore/symbols", caches ?: home, caches ? "" : "/.cache");
-    return "/var/cache/epicore/symbols";
-}
-
 void symbol_cache_key(const char *text, char key[CACHE_KEY_SIZE])
 {
     char hash[SHA256_TEXT_SIZE];
     snprintf(key, CACHE_KEY_SIZE, "%.*s", CACHE_KEY_SIZE - 1, sha256_hex(text, strlen(text), hash));
 }
 
-bool symbol_cache_use(const char *path)
-{
-    if (access(path, R_OK))
-        return false;
-    utimensat(AT_FDCWD, path, NULL, 0);
-    return true;
-}
-
 const char *symbol_cache_find(const struct symbol_cache *cache, struct arena *arena, const char *key,
                               const char *name)
 {
     const char *path = arena_format(arena, "%s/%s.epicore/%s", cache->folder, key, name);
-    return symbol_cache_use(path) ? path : NULL;
-}
-
-/* The folder may be one that the user keeps other things in, so only names of the cache's own making match.
- */
-static void find_own(const struct symbol_cache *cache, glob_t *found)
-{
-    GUARD(buffer_release) struct buffer pattern = {.limit = MIB};
-    for (const char *at = cache->folder; *at; at++)
-        buffer_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-    size_t folder = pattern.size;
-    buffer_append_text(&pattern, "/" PARTIAL "??????");
-    glob(buffer_text(&pattern), GLOB_NOSORT, NULL, found);
-    buffer_truncate(&pattern, folder);
-    buffer_append_text(&pattern, "/");
-    for (int digit = 1; digit < CACHE_KEY_SIZE; digit++)
-        buffer_append_text(&pattern, "[0-9a-f]");
-    buffer_append_text(&pattern, ".epicore/*");
-    glob(buffer_text(&pattern), GLOB_NOSORT | GLOB_APPEND | GLOB_PERIOD, NULL, found);
-}
-
-static void evict(char *path)
-{
-    unlink(path);
-    *strrchr(path, '/') = '\0';
-    rmdir(path);
-}
-
-/* Measures the cache and, if `room` more bytes would not fit, frees a tenth more than they need. */
-static void make_room(struct symbol_cache *cache, uint64_t room)
-{
-    glob_t found = {0};
-    GUARD(vector_release) VECTOR(struct cached) files = {0};
-    find_own(cache, &found);
-    cache->bytes = 0;
-    cache->measured = true;
-    for (char **path = found.gl_pathv; path && *path; path++) {
-        struct stat status;
-        if (lstat(*path, &status) || !S_ISREG(status.st_mode))
-            continue;
-        int64_t used_at = time_from_timespec(status.st_mtim);
-        if (!text_starts_with(*path + strlen(cache->folder), "/" PARTIAL)) {
-            *vector_add(&files) = (struct cached){MAX(used_at, 0), status.st_size, *path};
-            cache->bytes += status.st_size;
-        } else if (time_now() - used_at > HOUR) {
-            unlink(*path);
-        }
-    }
-    vector_sort(&files, by_leading_key);
-    uint64_t target = cache->bytes + room > cache->limit ? cache->limit / 10 * 9 : cache->limit;
-    for (size_t i = 0; i < files.count && cache->bytes + room > target; i++) {
-        evict(files.items[i].path);
-        cache->bytes -= files.items[i].size;
-    }
-    globfree(&found);
+    return cache_folder_use(path) ? path : NULL;
 }
 
 struct cache_file *cache_file_new(struct symbol_cache *cache, struct error *error)
 {
     GUARD(cache_file_free) struct cache_file *file = NEW(struct cache_file);
-    *file = (struct cache_file){cache, must_format("%s/" PARTIAL "XXXXXX", cache->folder), -1, 0,
+    *file = (struct cache_file){cache, must_format("%s/" CACHE_PARTIAL_NAME, cache->folder), -1, 0,
                                 EVP_MD_CTX_new()};
     if (!folder_create(cache->folder, error))
         return error_set(error, "%s; set --symbol-cache", error->message), NULL;
@@ -162,7 +81,8 @@ const char *cache_file_keep(struct cache_file *file, struct arena *arena, const 
     if (present)
         return present;
     if (!cache->measured || cache->bytes + file->size > cache->limit)
-        make_room(cache, file->size);
+        cache->bytes = cache_folder_make_room(cache->folder, cache->limit, file->size);
+    cache->measured = true;
     const char *folder = arena_format(arena, "%s/%s.epicore", cache->folder, key);
     const char *path = arena_format(arena, "%s/%s", folder, name);
     if (!folder_create(folder, error))

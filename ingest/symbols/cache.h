@@ -4,8 +4,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-
-enum { CACHE_KEY_SIZE = 33 };
+#include "base/system/cache_folder.h"
 
 struct symbol_cache {
     const char *folder;
@@ -15,11 +14,7 @@ struct symbol_cache {
     const char *symbol_store; /* gets each file too, if it is fit for it (symbol_store.h); or NULL */
 };
 
-/* $XDG_CACHE_HOME/epicore/symbols, or the like. */
-const char *symbol_cache_default_folder(struct arena *arena);
 void symbol_cache_key(const char *text, char key[CACHE_KEY_SIZE]);
-/* Whether a file is still in the cache. Asking counts as a use. */
-bool symbol_cache_use(const char *path);
 /* The path of a cached file, which counts as a use; or NULL. */
 const char *symbol_cache_find(const struct symbol_cache *cache, struct arena *arena, const char *key,
                               const char *name);

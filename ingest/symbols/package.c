@@ -107,7 +107,7 @@ static void show_progress(void *context)
 static bool are_all_cached(const struct package *package)
 {
     FOR_EACH (file, &package->files)
-        if (!symbol_cache_use(file->path))
+        if (!cache_folder_use(file->path))
             return false;
     return true;
 }
