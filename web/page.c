@@ -136,15 +136,18 @@ void link_label(struct web_page *page, const char *label)
     link_finish(page, linked);
 }
 
-void verdict_badge(struct web_page *page, const json_t *host)
+void verdict_badge(struct web_page *page, const struct host_summary *host)
 {
-    const char *verdict = json_member_text(host, "verdict");
-    bool unsure =
-        !verdict || (text_equal(verdict, "ok") && json_is_true(json_object_get(host, "too_little_data")));
-    html(page->out, "<span class=\"badge %s\">%s</span>", unsure ? "" : verdict,
-         !verdict ? "not judged"
-         : unsure ? "too little data"
-                  : verdict);
+    if (!host) {
+        html(page->out, "<span class=\"badge\">not judged</span>");
+        return;
+    }
+    const char *style = verdict_name(host->verdict);
+    if (host->verdict == VERDICT_OK && host->too_little_data)
+        style = "";
+    if (host->verdict == VERDICT_SUSPECT && !host->alive)
+        style = "ended";
+    html(page->out, "<span class=\"badge %s\">%s</span>", style, verdict_in_words(host));
 }
 
 void write_paragraphs(struct web_page *page, const char *text)

@@ -2,6 +2,7 @@
  * the writing goes on, so that only the caller of website_write has to check. */
 #pragma once
 
+#include "epidemiology/hosts/summary.h"
 #include "web/format.h"
 #include "web/html.h"
 #include "web/queries.h"
@@ -92,7 +93,7 @@ void link_host(struct web_page *page, const char *host);
 /* A label, with its colour. */
 void link_label(struct web_page *page, const char *label);
 /* `host` is NULL for one that the statistics have not seen. */
-void verdict_badge(struct web_page *page, const json_t *host);
+void verdict_badge(struct web_page *page, const struct host_summary *host);
 /* A newline parts paragraphs. */
 void write_paragraphs(struct web_page *page, const char *text);
 /* As a <time>. On a live page, a recent one says how long ago it was. */

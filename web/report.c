@@ -55,9 +55,15 @@ static void plan_clusters(struct report_plan *plan, const group_list *clusters)
         plan_page(plan, PAGE_CLUSTER, table_cluster_id(plan->website->table, cluster->value));
 }
 
-/* The evidence against a host is clusters of one crash each, which rank last. */
+/* The evidence against a host is the crashes that its reasons cite, and clusters that are small and rank
+ * last. */
 static void plan_evidence(struct report_plan *plan, const struct crash_group *host)
 {
+    const struct host_summary *life = host_life(&plan->reader, host->name);
+    for (size_t i = 0; life && i < life->reasons.count; i++)
+        FOR_EACH (id, &life->reasons.items[i].crashes)
+            if (plan->room[PAGE_CRASH] > plan->website->most_listed)
+                plan_page(plan, PAGE_CRASH, *id);
     GUARD(vector_release) member_list members = members_with(plan->website->table, CRASH_HOST, host->value);
     GUARD(groups_release) group_list clusters = groups_of(plan->website->table, &members, CRASH_CLUSTER);
     FOR_EACH (cluster, &clusters)

@@ -4,6 +4,7 @@
 #include "cli/output/terminal.h"
 #include "cli/population/print.h"
 #include "cli/population/tables.h"
+#include "epidemiology/hosts/summary.h"
 #include "epidemiology/listing.h"
 #include "epidemiology/study/slices.h"
 #include "epidemiology/study/study.h"
@@ -32,14 +33,15 @@ static void take_row(json_t *row, void *context)
 {
     struct rows *rows = context;
     const struct terminal_listing *listing = rows->listing;
-    const char *verdict = json_object_get(row, "reasons") ? json_member_text(row, "verdict") : NULL;
+    bool flagged = json_object_get(row, "reasons") && verdict_in_json(row) != VERDICT_OK;
+    if (listing->only_marked && !json_member_text(row, "mark"))
+        return;
     bool ranked = prices_given(&listing->prices);
     if (rows->clusters_of && (ranked || rows->count < listing->limit))
         rows->failed = rows->failed || !triage_annotate(rows->clusters_of, row, rows->error);
     if (rows->failed)
         return;
-    if (rows->count++ >= listing->limit && !ranked &&
-        (listing->format != ROWS_AS_TABLE || !verdict || text_equal(verdict, "ok")))
+    if (rows->count++ >= listing->limit && !ranked && (listing->format != ROWS_AS_TABLE || !flagged))
         return;
     if (listing->format == ROWS_AS_JSON && !ranked)
         print_json(json_incref(row));
@@ -211,8 +213,7 @@ static void explain_verdicts(const json_t *hosts)
     GUARD(json_decref) json_t *told = json_object();
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         const json_t *host = json_array_get(hosts, i), *peers = json_object_get(host, "peers");
-        if (text_equal(json_member_text(host, "verdict"), "ok") ||
-            json_object_get(told, json_member_text(host, "host")))
+        if (verdict_in_json(host) == VERDICT_OK || json_object_get(told, json_member_text(host, "host")))
             continue;
         putchar('\n');
         print_host(host);
@@ -234,7 +235,9 @@ bool list_hosts(struct store *store, const struct terminal_listing *listing, str
     uint64_t in_ci = (uint64_t)member_number(overview, "in_ci");
     if (in_ci)
         printf("Left out: %s in CI; --with-ci judges their hosts too.\n", counted(in_ci, "crash").text);
-    if (!rows.count && filter_has_terms(&listing->filter))
+    if (!rows.count && listing->only_marked)
+        puts("No such host has a mark.");
+    else if (!rows.count && filter_has_terms(&listing->filter))
         puts(NONE_PASSES);
     else if (!rows.count && !in_ci)
         puts("No hosts: no crash names one. A sidecar, --path-pattern or 'epicore import metadata' can.");
@@ -256,7 +259,7 @@ static void take_suspect(json_t *host, void *context)
 {
     struct suspects *suspects = context;
     const char *name = suspects->physical ? json_member_text(host, "physical_host") : NULL;
-    if (!text_equal(json_member_text(host, "verdict"), "suspect"))
+    if (verdict_in_json(host) != VERDICT_SUSPECT)
         return;
     if (json_is_true(json_object_get(host, "alive")))
         json_object_set(suspects->by_name, name ? name : json_member_text(host, "host"), host);

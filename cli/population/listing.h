@@ -10,7 +10,8 @@ struct terminal_listing {
     struct prices prices; /* if given, they rank the rows */
     size_t limit;
     enum row_format format;
-    bool with_ci; /* CI's hosts get verdicts too */
+    bool only_marked; /* of hosts */
+    bool with_ci;     /* CI's hosts get verdicts too */
 };
 
 /* `key` is one of epidemiology/study/slices.h, or NULL for the clusters themselves. */

@@ -1,8 +1,8 @@
 #include "cli/population/print.h"
 
-#include "base/text.h"
 #include "cli/output/terminal.h"
 #include "cli/population/tables.h"
+#include "epidemiology/hosts/summary.h"
 #include "epidemiology/words.h"
 
 void print_cohort(const json_t *cohort)
@@ -25,24 +25,38 @@ void print_cohort(const json_t *cohort)
     }
 }
 
-void print_host(const json_t *host)
+static void print_names(const char *caption, const struct name_list *names, int length)
 {
-    set_style(stdout, text_equal(json_member_text(host, "verdict"), "suspect") ? STYLE_ALERT : STYLE_BOLD);
-    print_safe(stdout, "%s: %s\n", json_member_text(host, "host"), json_member_text(host, "verdict"));
+    GUARD(buffer_release) struct buffer text = {.limit = MIB};
+    FOR_EACH (name, names)
+        add_sentence(&text, "%.*s", length, *name);
+    print_field(caption, text.size ? buffer_text(&text) : NULL);
+}
+
+static void print_moment(const char *caption, int64_t time)
+{
+    char text[TIME_TEXT_SIZE];
+    print_field(caption, time == NO_TIME ? NULL : time_to_text(time, text));
+}
+
+void print_host(const json_t *json)
+{
+    enum { SHORT_ID = 12 };
+    GUARD(arena_release) struct arena arena = {0};
+    struct host_summary host = host_from_json(&arena, json);
+    set_style(stdout, host.verdict == VERDICT_SUSPECT ? STYLE_ALERT : STYLE_BOLD);
+    print_safe(stdout, "%s: %s\n", host.name, verdict_in_words(&host));
     set_style(stdout, STYLE_PLAIN);
-    print_field("runs on", json_member_text(host, "physical_host"));
-    print_field("cpu model", json_member_text(host, "cpu_model"));
-    print_field("from", json_member_text(host, "from"));
-    print_field("until", json_member_text(host, "until"));
-    const json_t *reasons = json_object_get(host, "reasons");
-    for (size_t i = 0; i < json_array_size(reasons); i++)
-        print_field(i ? "" : "why", json_string_value(json_array_get(reasons, i)));
-    GUARD(buffer_release) struct buffer peers = {.limit = MIB};
-    const json_t *names = json_object_get(host, "peers");
-    for (size_t i = 0; i < json_array_size(names); i++)
-        add_sentence(&peers, "%s", json_string_value(json_array_get(names, i)));
-    print_field("with", peers.size ? buffer_text(&peers) : NULL);
-    print_field("next step", json_member_text(host, "next_step"));
+    print_field("runs on", host.physical_host);
+    print_field("cpu model", host.cpu_model);
+    print_moment("from", host.from);
+    print_moment("until", host.until);
+    FOR_EACH (reason, &host.reasons) {
+        print_field(reason == host.reasons.items ? "why" : "", reason->text);
+        print_names("crashes", &reason->crashes, SHORT_ID);
+    }
+    print_names("with", &host.peers, INT32_MAX);
+    print_field("next step", host.next_step);
 }
 
 void print_findings(const struct overview *overview)

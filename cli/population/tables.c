@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/output/terminal.h"
+#include "epidemiology/hosts/summary.h"
 #include "epidemiology/summary.h"
 #include "epidemiology/words.h"
 
@@ -99,7 +100,7 @@ static const char *alive_cell(UNUSED struct arena *arena, const json_t *host, co
 
 static const char *first_reason_cell(UNUSED struct arena *arena, const json_t *host, const char *key)
 {
-    return text_equal(json_member_text(host, "verdict"), "ok")
+    return verdict_in_json(host) == VERDICT_OK
                ? json_string_value(json_array_get(json_object_get(host, key), 0))
                : "see below";
 }

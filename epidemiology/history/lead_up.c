@@ -7,10 +7,9 @@
 
 #include <math.h>
 
-/* Shown whatever they did, in this order. */
-static const char *const PRESSURES[] = {"node_pressure_memory_stalled_seconds_total",
-                                        "node_pressure_io_waiting_seconds_total",
-                                        "node_pressure_cpu_waiting_seconds_total", NULL};
+const char *const PRESSURES[] = {"node_pressure_memory_stalled_seconds_total",
+                                 "node_pressure_io_waiting_seconds_total",
+                                 "node_pressure_cpu_waiting_seconds_total", NULL};
 /* A level stands out if few of the host's stretches reach it, and it is well clear of their usual range. */
 static const double RARE_PERCENT = 2.5, CLEAR = 1.5;
 /* Pressure below this is not worth a look, however unusual. */

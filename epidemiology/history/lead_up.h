@@ -32,3 +32,6 @@ void lead_up_release(struct lead_up *lead_up);
 /* Unless it is empty, sets "history": [{metric, title, stands_out, crashes, rate, usual, usual_high,
  * percentile, levels}]; an average has no levels. */
 void add_lead_up(json_t *object, const struct lead_up *lead_up);
+
+/* The series that are shown whatever they did, in this order. They end with NULL. */
+extern const char *const PRESSURES[];

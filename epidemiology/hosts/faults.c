@@ -63,6 +63,7 @@ struct likeliest {
     double ratio, share;
     hit_list hits;
     uint32_t episodes;
+    bool at_one_site;
 };
 
 struct fault_search {
@@ -70,6 +71,7 @@ struct fault_search {
     double powers[KNOWN_POWERS][SHARES]; /* of 1 - share */
     hit_list placed, by_core, hits;
     VECTOR(uint32_t) starts; /* of each core in by_core */
+    bool at_one_site;        /* the episodes that are being searched */
     struct likeliest on_machine, on_core;
 };
 
@@ -113,7 +115,8 @@ static double weigh_hits(const struct fault_search *search, uint32_t episodes, d
         best = highest[i] > highest[best] ? i : best;
     }
     if (ratio > likeliest->ratio) {
-        *likeliest = (struct likeliest){ratio, SHARE_VALUES[best], likeliest->hits, episodes};
+        *likeliest =
+            (struct likeliest){ratio, SHARE_VALUES[best], likeliest->hits, episodes, search->at_one_site};
         likeliest->hits.count = 0;
         FOR_EACH (hit, &search->hits)
             *vector_add(&likeliest->hits) = *hit;
@@ -207,7 +210,7 @@ static double weigh_core(struct fault_search *search, const struct core_search *
 static double weigh_cores(struct fault_search *search, const struct core_search *episodes)
 {
     double ratio = 0;
-    for (enum reach reach = 0; episodes->count > 1 && reach < REACHES; reach++) {
+    for (enum reach reach = 0; reach < REACHES; reach++) {
         sort_by_core(search, episodes, reach);
         const struct hit *last = search->by_core.items + search->by_core.count;
         for (const struct hit *first = search->by_core.items, *end = first; first < last; first = end) {
@@ -232,9 +235,12 @@ static double weigh_host(struct fault_search *search, const struct candidate *ca
                          const struct life *life)
 {
     search->placed.count = 0;
+    search->at_one_site = false;
     FOR_EACH (observation, &candidate->observations)
         if (observation->has_cpu && observation->episode->life == life)
             *vector_add(&search->placed) = (struct hit){observation, .site = observation->site};
+    if (search->placed.count < 2)
+        return 0;
     uint32_t cpus = (uint32_t)placements_cpus(search->placements, life);
     double prior = 1 / (double)candidate->assessment->machine->lives.count;
     double ratio = weigh_cores(search, &(struct core_search){search->placed.items, search->placed.count, cpus,
@@ -248,6 +254,7 @@ static double weigh_host(struct fault_search *search, const struct candidate *ca
         if (end - first >= LEAST_AT_ONE_SITE)
             *vector_add(&sites) = (struct core_search){first, (size_t)(end - first), cpus};
     }
+    search->at_one_site = true;
     double repeats = 0;
     FOR_EACH (site, &sites)
         repeats += (double)(site->count - LEAST_AT_ONE_SITE + 1);
@@ -291,6 +298,7 @@ static void blame_core(struct assessment *assessment, const struct fault_search 
     assessment->core.cpus[0] = lead >= 0 ? episode->cpu : other;
     assessment->core.cpus[1] = lead >= 0 ? other : episode->cpu;
     assessment->core.of = placements_cpus(search->placements, episode->life);
+    assessment->core.at_one_site = fault->at_one_site;
     assessment->core.episodes = fault->episodes - first->position;
 }
 

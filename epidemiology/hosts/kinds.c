@@ -162,15 +162,15 @@ static double typical_count(const struct kind_tally *tally, const struct candida
     return tally->of_kind[kind] - (discounts ? tally->most[kind].count - 1 : 0);
 }
 
-/* Every site is rare in software that no other machine is known to run. */
+/* The share of a kind that is not of hardware. Every site is rare in software that no other machine is known
+ * to run. */
 static double share_in_software(const struct kind_tallies *tallies, const struct episode *episode,
                                 enum crash_kind kind)
 {
     const struct kind_tally *program = &tallies->programs[program_slot(episode)],
                             *build = &tallies->builds[episode->build->index];
-    double more = kind_is_hardware(kind) ? 0 : 1;
-    return MAX((program->of_kind[kind] + more) / (program->all + 1.0),
-               (build->of_kind[kind] + more) / (build->all + 1.0));
+    return MAX((program->of_kind[kind] + 1) / (program->all + 1.0),
+               (build->of_kind[kind] + 1) / (build->all + 1.0));
 }
 
 /* The share in a part of the fleet that has had `count` of `all`. It is the usual one, unless the part has a
@@ -256,8 +256,9 @@ static void weigh_machine(const struct model *model, struct kind_tallies *tallie
             observation->kind_chance = (float)fmin(chance * fmax(fmax(unusual, upset), 1), 1);
         }
         seen[kind]++;
+        const struct kind_tally *program = &tallies->programs[program_slot(episode)];
         for (enum crash_kind each = KIND_RARE_OTHER; each < KINDS; each++)
-            expected[each] += share_in_software(tallies, episode, each);
+            expected[each] += program->of_kind[each] / (program->all + 1.0);
         count_episode(tallies, candidate, observation, 1);
     }
     struct assessment *assessment = candidate->assessment;

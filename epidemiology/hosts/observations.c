@@ -13,6 +13,8 @@ static const double LEAST_SITE_SHARE = 0.02;
 static const double LEADING_MACHINES = 50;
 /* A machine whose excess is greater stands out by the number of its crashes. */
 static const double NOTABLE_EXCESS = 2;
+/* A hardware mechanism seldom comes back at all. */
+static const double RECURRING_HARDWARE_EXCESS = 8;
 
 static int by_time(const void *first, const void *second)
 {
@@ -109,6 +111,8 @@ static double site_excess(const struct model *model, const struct candidate *can
     FOR_EACH (observation, &candidate->observations) {
         uint32_t count = counts[observation->site];
         counts[observation->site] = 0;
+        if (count > 1 && mechanism_is_hardware(observation->episode->type->mechanism))
+            most = fmax(most, RECURRING_HARDWARE_EXCESS);
         if (count < LEAST_AT_ONE_SITE)
             continue;
         /* Any first episode is at some site, so only those that follow it count. */

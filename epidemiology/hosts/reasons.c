@@ -79,6 +79,8 @@ static void explain_core(struct reasons *reasons, const struct assessment *asses
                             ? arena_format(reasons->arena, "%s's", assessment->core.life->name)
                             : "its";
     tell_count(&text, exhibits.count, assessment->core.episodes, whose, exhibits.items->episode->time);
+    if (assessment->core.at_one_site)
+        buffer_append_text(&text, " at one site");
     buffer_printf(&text, " were on logical CPU %d", cpus[0]);
     if (both)
         buffer_printf(&text, " or its sibling %d,", cpus[1]);
@@ -226,7 +228,7 @@ static void explain_health(struct reasons *reasons, const struct assessment *ass
                    assessment->machine->name);
     else if (assessment->rare_sites)
         add_reason(reasons,
-                   "%s that the fleet hardly sees; a healthy host with its crashes and builds would have %s.",
+                   "%s that the fleet hardly sees; a healthy host with as many crashes would have %s.",
                    counted(assessment->rare_sites, "crash site").text,
                    rounded(assessment->expected_rare_sites).text);
     else if (reasons->count == earlier)

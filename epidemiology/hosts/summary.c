@@ -10,6 +10,22 @@ enum verdict verdict_named(const char *word)
     return choice_named(VERDICT_NAMES, word);
 }
 
+enum report_kind report_kind_named(const char *word)
+{
+    return choice_named((const char *const[]){"corrected", "uncorrected", "machine-check", NULL}, word);
+}
+
+const char *verdict_in_words(const struct host_summary *host)
+{
+    if (host->verdict == VERDICT_DRAINED)
+        return "drained, was suspect";
+    if (host->verdict == VERDICT_SUSPECT && !host->alive)
+        return "ended, was suspect";
+    if (host->verdict == VERDICT_OK && host->too_little_data)
+        return "too little data";
+    return verdict_name(host->verdict);
+}
+
 static json_t *names_json(const struct name_list *names)
 {
     json_t *array = json_array();
@@ -72,6 +88,11 @@ static struct name_list names_in(struct arena *arena, const json_t *array)
     return names;
 }
 
+enum verdict verdict_in_json(const json_t *json)
+{
+    return verdict_named(json_member_text(json, "verdict"));
+}
+
 struct host_summary host_from_json(struct arena *arena, const json_t *json)
 {
     const json_t *cpu = json_object_get(json, "cpu"), *errors = json_object_get(json, "hardware_errors");
@@ -80,7 +101,7 @@ struct host_summary host_from_json(struct arena *arena, const json_t *json)
     struct host_summary host = {
         .name = json_member_text(json, "host"),
         .physical_host = json_member_text(json, "physical_host"),
-        .verdict = verdict_named(json_member_text(json, "verdict")),
+        .verdict = verdict_in_json(json),
         .too_little_data = json_is_true(json_object_get(json, "too_little_data")),
         .cpu = json_is_integer(cpu) ? (int32_t)json_integer_value(cpu) : -1,
         .since = moment_at(json, "since"),

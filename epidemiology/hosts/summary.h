@@ -21,6 +21,9 @@ enum verdict verdict_named(const char *word);
 
 enum report_kind { REPORT_CORRECTED, REPORT_UNCORRECTED, REPORT_MACHINE_CHECK, REPORT_KINDS };
 
+/* By the words of the view hardware_errors. */
+enum report_kind report_kind_named(const char *word);
+
 enum { MOST_REASONS = 12, MOST_CITED = 50, MOST_PEERS = 50 };
 
 struct name_list {
@@ -61,7 +64,20 @@ struct host_summary {
     const char *mark;   /* "drained", "repaired" or NULL */
 };
 
+/* When it lived; all time for NULL. */
+static inline struct window life_window(const struct host_summary *life)
+{
+    if (!life)
+        return ALL_TIME;
+    return (struct window){life->from, life->until == NO_TIME ? INT64_MAX : life->until};
+}
+
+/* "suspect", "drained, was suspect", "ended, was suspect", "too little data", and so on. */
+const char *verdict_in_words(const struct host_summary *host);
+
 /* A new reference, without `alive`. */
 json_t *host_to_json(const struct host_summary *host);
+/* The verdict alone. */
+enum verdict verdict_in_json(const json_t *json);
 /* The texts point into the JSON or the arena. */
 struct host_summary host_from_json(struct arena *arena, const json_t *json);

@@ -75,6 +75,16 @@ static bool is_uncompared(const struct verdicts *verdicts, const struct assessme
                           kind_is_hardware(assessment->exhibits.items->kind));
 }
 
+/* Most of its crashes are at rare sites, as they would be anywhere, since hardly another machine runs its
+ * builds. */
+static bool is_peerless(const struct candidate *candidate)
+{
+    size_t expected = 0;
+    FOR_EACH (observation, &candidate->observations)
+        expected += observation->kind != KIND_COMMON && observation->kind_chance >= 0.5;
+    return expected >= LEAST_EXHIBITS && 2 * expected > candidate->observations.count;
+}
+
 static size_t exhibits_with_succession(const struct assessment *assessment)
 {
     if (!assessment->succession)
@@ -142,10 +152,8 @@ static void judge(struct verdicts *verdicts, const struct model *model)
         struct assessment *assessment = candidate->assessment;
         assessment->p = 1 / fmax(candidate->odds, 1);
         find_grounds(assessment, model, reporting);
-        bool peerless = assessment->rare_sites >= LEAST_EXHIBITS &&
-                        2 * assessment->expected_rare_sites > (double)candidate->observations.count;
         assessment->too_little_data =
-            assessment->verdict != VERDICT_SUSPECT && (verdicts->too_little_data || peerless);
+            assessment->verdict != VERDICT_SUSPECT && (verdicts->too_little_data || is_peerless(candidate));
     }
     FOR_EACH (assessment, verdicts)
         settle_evidence(assessment);

@@ -63,6 +63,7 @@ struct assessment {
         int32_t cpus[2];         /* the busier of its threads, then the other or -1 */
         int32_t of;              /* the host's CPUs */
         uint32_t episodes;       /* of that host with a known CPU, since the first exhibit on the core */
+        bool at_one_site;        /* only the episodes at the exhibits' site were counted */
     } core;
     struct succession *succession; /* that it is in, or NULL */
     uint32_t rare_sites;

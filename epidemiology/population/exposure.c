@@ -89,8 +89,11 @@ static void adopt_cpu_models(struct population *population)
         struct life *life = *each;
         struct trait *model = models[life->index];
         life->cpu_model = model ? model->value : NULL;
-        if (model && life->listed && told >= NEARLY_ALL * all)
-            life->traits = trait_set_with(&population->traits, &life->traits, model);
+        if (!model || !life->listed || told < NEARLY_ALL * all)
+            continue;
+        life->traits = trait_set_with(&population->traits, &life->traits, model);
+        FOR_EACH (earlier, &life->earlier)
+            earlier->traits = trait_set_with(&population->traits, &earlier->traits, model);
     }
 }
 
@@ -101,16 +104,27 @@ static void credit(struct population *population, struct trait *trait, size_t pe
     trait->exposure[period] += (float)exposure;
 }
 
+static void credit_all(struct population *population, const struct trait_set *traits, size_t period,
+                       double exposure)
+{
+    FOR_EACH (trait, traits) {
+        (*trait)->dimension->by_exposure = true;
+        credit(population, *trait, period, exposure);
+    }
+}
+
 static void measure_traits(struct population *population, const struct life *life)
 {
     for (size_t period = 0; period < PERIODS; period++) {
         struct window window = period_window(population, period);
-        double exposure = life_exposure(life, window);
-        population->period_exposure[period] += exposure;
-        FOR_EACH (trait, &life->traits) {
-            (*trait)->dimension->by_exposure = true;
-            credit(population, *trait, period, exposure);
+        population->period_exposure[period] += life_exposure(life, window);
+        struct window rest = window;
+        FOR_EACH (earlier, &life->earlier) {
+            struct window before = {rest.since, MIN(rest.until, earlier->until)};
+            credit_all(population, &earlier->traits, period, life_exposure(life, before));
+            rest.since = MAX(rest.since, earlier->until);
         }
+        credit_all(population, &life->traits, period, life_exposure(life, rest));
         for (size_t band = 0; band < AGE_BANDS; band++) {
             struct window young = {0, life->age_known ? life->alive.since + AGE_LIMITS[band] : 0};
             credit(population, population->traits.age[band], period,

@@ -65,13 +65,30 @@ static void find_known_ages(struct population *population)
         (*life)->age_known = (*life)->alive.since != INT64_MIN && (*life)->alive.since - HOUR > earliest;
 }
 
+static bool load_earlier_labels(struct loader *loader, struct error *error)
+{
+    struct trait_table *traits = &loader->population->traits;
+    struct query query =
+        query_start(loader->store, epidemiology_assets, "population/load.sql:earlier_labels");
+    while (query_next(&query)) {
+        int64_t until = column_integer(&query, 1);
+        struct life *life = life_marked_at(host_name_for(loader, column_text(&query, 0)), until - 1);
+        if (!life)
+            continue;
+        struct trait *model = trait_for(traits, DIMENSION_PLACE, "cpu_model", NULL, life->cpu_model);
+        *vector_add(&life->earlier) =
+            (struct earlier_traits){until, traits_of_labels(traits, column_text(&query, 2), model)};
+    }
+    return query_finish(&query, error);
+}
+
 bool load_inventory(struct loader *loader, struct error *error)
 {
     struct query query = query_start(loader->store, epidemiology_assets, "population/load.sql:inventory");
     while (query_next(&query))
         add_listed_life(loader, &query);
     find_known_ages(loader->population);
-    return query_finish(&query, error);
+    return query_finish(&query, error) && load_earlier_labels(loader, error);
 }
 
 /* How many of the name's listed lives had begun by a time. */

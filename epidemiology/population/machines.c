@@ -18,14 +18,24 @@ static struct machine *physical_machine(struct population *population, struct ma
     return entry->value;
 }
 
-/* A crash may name its physical host where the inventory does not, and a virtual machine may have moved. */
+/* A crash may name its physical host where the inventory does not, and a virtual machine may have moved. NULL
+ * if it happened on the one that the inventory names last. */
+static const char *other_physical_host(const struct episode *crash)
+{
+    const struct life *life = crash->life;
+    const char *name =
+        life->earlier.count ? trait_set_value(traits_at(life, crash->time), "physical_host") : NULL;
+    if (!life->physical_host)
+        return name ? name : trait_set_value(crash->labels, "physical_host");
+    return text_equal(name, life->physical_host) ? NULL : name;
+}
+
 static void place_crashes(struct population *population, struct map *physical)
 {
     GUARD(map_release) struct map stays = {0};
     FOR_EACH (crash, &population->episodes) {
         struct life *life = crash->life;
-        const char *name =
-            life && !life->physical_host ? trait_set_value(crash->labels, "physical_host") : NULL;
+        const char *name = life ? other_physical_host(crash) : NULL;
         if (!name)
             continue;
         crash->machine = physical_machine(population, physical, name);
@@ -33,7 +43,7 @@ static void place_crashes(struct population *population, struct map *physical)
         struct map_entry *entry = map_add(&stays, stay, sizeof stay);
         if (!entry->value)
             entry->value = *vector_add(&crash->machine->lives) = life;
-        if (crash->time >= life->last_crash) {
+        if (!life->physical_host && crash->time >= life->last_crash) {
             life->last_crash = crash->time;
             life->machine = crash->machine;
         }

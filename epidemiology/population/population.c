@@ -161,7 +161,7 @@ void episode_traits(const struct population *population, const struct episode *e
 {
     traits->count = 0;
     if (episode->life)
-        FOR_EACH (trait, &episode->life->traits)
+        FOR_EACH (trait, traits_at(episode->life, episode->time))
             *vector_add(traits) = *trait;
     size_t listed = traits->count;
     for (size_t band = 0; band < AGE_BANDS; band++)
@@ -191,7 +191,8 @@ bool episode_has(const struct population *population, const struct episode *epis
     for (size_t band = 0; band < AGE_BANDS; band++)
         if (trait == population->traits.age[band])
             return is_younger(episode, band);
-    const struct trait *listed = episode->life ? value_in(&episode->life->traits, dimension) : NULL;
+    const struct trait *listed =
+        episode->life ? value_in(traits_at(episode->life, episode->time), dimension) : NULL;
     if (listed || dimension->by_exposure)
         return listed == trait;
     return trait == episode->cpu_model || trait == episode->build->program || trait == episode->build->id ||
@@ -227,6 +228,8 @@ void population_free(struct population *population)
         return;
     FOR_EACH (machine, &population->machines)
         vector_release(&(*machine)->lives);
+    FOR_EACH (life, &population->lives)
+        vector_release(&(*life)->earlier);
     for (size_t grouping = 0; grouping < GROUPINGS; grouping++)
         vector_release(&population->groups[grouping]);
     vector_release(&population->episodes);

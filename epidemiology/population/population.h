@@ -13,6 +13,12 @@
 #define EPISODE_GAP HOUR
 enum { MOST_CPUS = 65536 };
 
+/* What an agent said of its host until it sent other labels. */
+struct earlier_traits {
+    int64_t until;
+    struct trait_set traits;
+};
+
 /* One life of a host name: a row of the inventory, or else a stretch of time that no row covers. */
 struct life {
     const char *name;
@@ -20,12 +26,13 @@ struct life {
     bool listed;    /* in the inventory */
     bool age_known; /* it began after the inventory did */
     const char *cpu_model, *labels, *physical_host;
-    int64_t cpus;  /* 0 if unknown */
-    double weight; /* 1 if unknown */
-    double price;  /* of an hour; NAN if unknown */
-    struct trait_set traits;
-    struct machine *machine; /* the last that it ran on */
-    const struct mark *mark; /* the last */
+    int64_t cpus;                          /* 0 if unknown */
+    double weight;                         /* 1 if unknown */
+    double price;                          /* of an hour; NAN if unknown */
+    struct trait_set traits;               /* the latest */
+    VECTOR(struct earlier_traits) earlier; /* in time order */
+    struct machine *machine;               /* the last that it ran on */
+    const struct mark *mark;               /* the last */
     uint32_t index, crashes;
     int64_t last_crash;
 };
@@ -170,6 +177,15 @@ bool episode_has(const struct population *population, const struct episode *epis
 static inline bool episode_is_listed(const struct episode *episode)
 {
     return episode->life && episode->life->listed;
+}
+
+/* Those that the inventory gives it at a time. They are the latest for NO_TIME. */
+static inline const struct trait_set *traits_at(const struct life *life, int64_t time)
+{
+    FOR_EACH (earlier, &life->earlier)
+        if (time < earlier->until && time != NO_TIME)
+            return &earlier->traits;
+    return &life->traits;
 }
 
 /* The later of its own last mark and its machine's; or NULL. */

@@ -1,21 +1,22 @@
 /* What each machine's own hardware has reported: EDAC and machine-check counts. */
-#include "base/text.h"
 #include "epidemiology/population/loader.h"
 
 bool load_reports(struct loader *loader, struct window window, struct error *error)
 {
     struct query query =
         query_start(loader->store, epidemiology_assets, "population/load.sql:hardware_errors");
+    bind_text(&query, NULL);
     while (query_next(&query)) {
         int64_t time = column_integer(&query, 1);
-        const char *kind = column_text(&query, 2);
-        if (time >= window.since && time < window.until)
-            *vector_add(&loader->reports) =
-                (struct hardware_report){life_at(loader, host_name_for(loader, column_text(&query, 0)), time),
-                                         time, column_real(&query, 3), column_real(&query, 4),
-                                         text_equal(kind, "corrected")     ? REPORT_CORRECTED
-                                         : text_equal(kind, "uncorrected") ? REPORT_UNCORRECTED
-                                                                           : REPORT_MACHINE_CHECK};
+        if (time < window.since || time >= window.until)
+            continue;
+        *vector_add(&loader->reports) = (struct hardware_report){
+            .life = life_at(loader, host_name_for(loader, column_text(&query, 0)), time),
+            .time = time,
+            .count = column_real(&query, 3),
+            .undated = column_real(&query, 4),
+            .kind = report_kind_named(column_text(&query, 2)),
+        };
     }
     return query_finish(&query, error);
 }

@@ -47,7 +47,7 @@ static const char *trait_value(const struct trait *trait)
 static const char *value_of(const struct episode *crash, enum slice_key key, const char *name,
                             struct phrase *room)
 {
-    const char *listed = crash->life ? trait_set_value(&crash->life->traits, name) : NULL;
+    const char *listed = crash->life ? trait_set_value(traits_at(crash->life, crash->time), name) : NULL;
     switch (key) {
     case KEY_ID:
         return crash->type->group[BY_CLUSTER]->name;

@@ -32,13 +32,16 @@ void probe_edac(struct probe *probe, struct sample *sample)
         probe_say_once(probe, "no EDAC memory controller in %s", probe_path(probe, EDAC));
 }
 
-static double sum_of_row(const char *counts)
+/* One error can interrupt every CPU of a package, and a machine check reaches them all. So the count of the
+ * CPU that had most is the most errors that there are known to have been. */
+static double most_in_row(const char *counts)
 {
-    double sum = 0;
+    double most = 0;
     for (char *end;; counts = end) {
-        sum += (double)strtoull(counts, &end, 10);
+        double count = (double)strtoull(counts, &end, 10);
+        most = MAX(most, count);
         if (end == counts)
-            return sum;
+            return most;
     }
 }
 
@@ -50,7 +53,7 @@ static void add_row(struct sample *sample, const char *row)
                                           {"DFR:", "node_mce_deferred_errors_total"}};
     for (size_t i = 0; i < COUNT_OF(ROWS); i++)
         if (text_starts_with(row, ROWS[i][0]))
-            sample_add(sample, ROWS[i][1], sum_of_row(row + strlen(ROWS[i][0])));
+            sample_add(sample, ROWS[i][1], most_in_row(row + strlen(ROWS[i][0])));
 }
 
 void probe_machine_checks(struct probe *probe, struct sample *sample)

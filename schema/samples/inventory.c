@@ -4,6 +4,18 @@
 /* A host whose agent has fallen silent adds no exposure after this. */
 #define LEASE HOUR
 
+/* Labels hold from when they were seen, so that a new kernel is not credited with earlier crashes. */
+static bool keep_earlier_labels(struct store *store, int64_t life, const struct sample *sample,
+                                struct error *error)
+{
+    struct query query = samples_query(store, "keep_earlier_labels");
+    bind_integer(&query, life);
+    bind_integer(&query, sample->time);
+    bind_text(&query, sample->inventory->labels);
+    bind_integer(&query, sample->time + LEASE);
+    return query_finish(&query, error);
+}
+
 bool inventory_hear(struct store *store, const struct sample *sample, struct error *error)
 {
     const struct self_description *self = sample->inventory;
@@ -19,6 +31,8 @@ bool inventory_hear(struct store *store, const struct sample *sample, struct err
             from = MAX(from, column_integer(&query, 2) + 1);
     }
     if (!query_finish(&query, error))
+        return false;
+    if (life && !keep_earlier_labels(store, life, sample, error))
         return false;
     query = life ? samples_query(store, "renew_life") : samples_query(store, "add_life");
     bind_text(&query, sample->host);

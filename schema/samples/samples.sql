@@ -43,6 +43,11 @@ ORDER BY ifnull(start, 0) > ?2, abs(?2 - ifnull(start, 0)) LIMIT 1
 INSERT OR REPLACE INTO host_life (host, start, finish, machine, cpu_model, cpus, labels, by_agent)
 VALUES (?, ?, ?, ?, ?, ?, ?, 1)
 
+-- name: keep_earlier_labels
+-- Of life ?1, if a sample of time ?2 that is not late brings other labels, ?3. ?4 is the life's new finish.
+INSERT OR REPLACE INTO host_earlier_labels (host, until, labels)
+SELECT host, ?2, labels FROM host_life WHERE rowid = ?1 AND by_agent AND ?4 >= finish AND labels IS NOT ?3
+
 -- name: renew_life
 -- What was imported has the last word, and a late sample has none.
 UPDATE OR IGNORE host_life

@@ -1,5 +1,6 @@
 /* /api/v1/hosts: the list, one host, and marks. */
 #include "base/text.h"
+#include "epidemiology/hosts/summary.h"
 #include "epidemiology/listing.h"
 #include "epidemiology/words.h"
 #include "server/api/changes.h"
@@ -9,8 +10,13 @@
 void get_hosts(struct exchange *exchange)
 {
     const char *verdict = parameter(&exchange->query, "verdict");
-    if (verdict && !text_among(verdict, (const char *const[]){"suspect", "watch", "ok", NULL})) {
-        refuse(exchange, MHD_HTTP_BAD_REQUEST, "verdict is suspect, watch or ok");
+    if (verdict && !text_among(verdict, VERDICT_NAMES)) {
+        refuse(exchange, MHD_HTTP_BAD_REQUEST, "verdict is suspect, drained, watch or ok");
+        return;
+    }
+    const char *mark = parameter(&exchange->query, "mark");
+    if (mark && !text_among(mark, (const char *const[]){"drained", "repaired", "any", NULL})) {
+        refuse(exchange, MHD_HTTP_BAD_REQUEST, "mark is drained, repaired or any");
         return;
     }
     GUARD(vector_release) member_list members = {0};
@@ -23,6 +29,7 @@ void get_hosts(struct exchange *exchange)
     struct query query = API_QUERY(exchange, "hosts");
     bind_text(&query, verdict);
     bind_text(&query, chosen);
+    bind_text(&query, mark);
     json_t *page = page_of_rows(exchange, &query, "hosts"), *hosts = json_object_get(page, "hosts");
     for (size_t i = 0; i < json_array_size(hosts); i++)
         json_array_set_new(hosts, i, json_loads(json_member_text(json_array_get(hosts, i), "body"), 0, NULL));

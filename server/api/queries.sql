@@ -16,7 +16,8 @@ SELECT json_set(body, '$.alive',
                 json(iif(finish IS NULL OR finish > strftime('%s', 'now') * 1000000, 'true', 'false'))) AS body
 FROM snapshot_host
 WHERE (?1 IS NULL OR verdict = ?1) AND (?2 IS NULL OR host IN (SELECT key FROM json_each(?2)))
-ORDER BY rowid LIMIT ?3 OFFSET ?4
+  AND (?3 IS NULL OR json_extract(body, '$.mark') GLOB iif(?3 = 'any', '*', ?3))
+ORDER BY rowid LIMIT ?4 OFFSET ?5
 
 -- name: failures
 SELECT * FROM failures ORDER BY time DESC, source LIMIT ? OFFSET ?

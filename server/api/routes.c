@@ -37,7 +37,7 @@ static const struct route ROUTES[] = {
     {"GET", API "/crashes", get_crashes, ROLE_READ, "limit before", .reads = true, .filters = true},
     {"GET", API "/crashes/*/specimen", get_specimen, ROLE_FULL, "", .reads = true},
     {"GET", API "/crashes/*", get_crash, ROLE_READ, "", .reads = true},
-    {"GET", API "/hosts", get_hosts, ROLE_READ, "verdict " PAGING, .reads = true, .filters = true},
+    {"GET", API "/hosts", get_hosts, ROLE_READ, "verdict mark " PAGING, .reads = true, .filters = true},
     {"POST", API "/hosts/*/mark", put_mark, ROLE_FULL, "", BODY_JSON, .reads = true},
     {"POST", API "/hosts/*/undo", put_host_undo, ROLE_FULL, "", BODY_JSON, .reads = true},
     {"GET", API "/hosts/*", get_host, ROLE_READ, "", .reads = true},

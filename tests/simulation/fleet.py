@@ -61,6 +61,7 @@ class Fleet:
         self.random, self.days, self.spread = random.Random(seed), days, spread
         self.hosts: list[Host] = []
         self.crashes: list[Crash] = []
+        self.bugs: list[tuple[str, str, str]] = []  # the kind, symbol and program of each, commonest first
         self.numbers = itertools.count()
         for _ in range(hosts - int(hosts * churn)):
             self.add_host(0, days)
@@ -117,8 +118,8 @@ class Fleet:
 
     def add_background(self, count: int) -> None:
         """Bugs without a cause. One crash in 12 is a one-off, and one of 40 one-offs looks like hardware."""
-        bugs = [(self.random.choice(EVERYDAY), f"common{n}::run", self.random.choice(PROGRAMS))
-                for n in range(max(count // 50, 5))]
+        bugs = self.bugs = [(self.random.choice(EVERYDAY), f"common{n}::run", self.random.choice(PROGRAMS))
+                            for n in range(max(count // 50, 5))]
         drawn = self.random.choices(bugs, [1 / (rank + 1) ** 1.1 for rank in range(len(bugs))], k=count)
         for host, (kind, symbol, program) in zip(self.draw(count), drawn):
             if self.random.random() > 1 / 12:

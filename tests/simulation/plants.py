@@ -53,7 +53,74 @@ def physical_host(fleet: Fleet, crashes: int) -> list[Host]:
     return guests(fleet, hosts, "physical host", crashes)
 
 
-FAULTS: list[Callable[[Fleet, int], list[Host]]] = [slipping, bad_core, bad_memory, succession, physical_host]
+def hot_bug(fleet: Fleet) -> tuple[str, str, str]:
+    """One of the background's bugs, by how common it is. So plant what uses it after the background."""
+    return fleet.random.choices(fleet.bugs, [1 / (rank + 1) for rank in range(len(fleet.bugs))])[0]
+
+
+def wide_host(fleet: Fleet, role: str) -> Host:
+    """A faulty host whose software may run on any of at least 24 CPUs."""
+    host = fleet.take(role, faulty=True)
+    while host.cpus < 24 or host.pinned is not None:
+        host.role, host.faulty = "healthy", False
+        host = fleet.take(role, faulty=True)
+    return host
+
+
+def slips_in_one_function(fleet: Fleet, crashes: int) -> list[Host]:
+    host = wide_host(fleet, "slips in one function")
+    _, symbol, program = fleet.bugs[0]
+    for _ in range(crashes):
+        fleet.crash(host, "misaligned-stack", symbol, since=fleet.days * 2 / 3, cpu=host.cpus - 1, program=program)
+    return [host]
+
+
+def one_wrong_result(fleet: Fleet, crashes: int) -> list[Host]:
+    """One CPU fails a check that a common bug fails too."""
+    host = wide_host(fleet, "one wrong result")
+    kind, symbol, program = fleet.bugs[2]
+    for _ in range(crashes):
+        fleet.crash(host, kind, symbol, since=fleet.days * 2 / 3, cpu=host.cpus - 1, program=program)
+    return [host]
+
+
+def sibling_threads(fleet: Fleet, crashes: int) -> list[Host]:
+    """The fleet's everyday crashes, on the two threads of one core."""
+    host = wide_host(fleet, "sibling threads")
+    for number in range(crashes):
+        kind, symbol, program = hot_bug(fleet)
+        fleet.crash(host, kind, symbol, since=fleet.days * 2 / 3, cpu=5 + number % 2 * host.cpus // 2, program=program)
+    return [host]
+
+
+def flips_in_hot_code(fleet: Fleet, crashes: int) -> list[Host]:
+    host = fleet.take("flips in hot code", faulty=True)
+    for _ in range(crashes):
+        _, symbol, program = hot_bug(fleet)
+        fleet.crash(host, "bit-flip", symbol, since=fleet.days * 2 / 3, program=program)
+    return [host]
+
+
+HOT_FAULTS: list[Callable[[Fleet, int], list[Host]]] = [
+    slips_in_one_function, one_wrong_result, sibling_threads, flips_in_hot_code]
+FAULTS: list[Callable[[Fleet, int], list[Host]]] = [
+    slipping, bad_core, bad_memory, *HOT_FAULTS, succession, physical_host]
+
+
+def add_poison_decoys(fleet: Fleet) -> None:
+    """Healthy hosts whose data is bad, and a program whose threads are pinned."""
+    late = fleet.days * 3 / 4
+    one_site, many_sites, pinned_shard = map(fleet.take, ["poisoned shard", "poisoned heap", "poisoned pinned shard"])
+    for _ in range(15):
+        fleet.crash(one_site, "bad-access", "Shard::scan", since=late, program="index")
+        fleet.crash(many_sites, fleet.random.choice(["bad-access", "heap-corruption"]), since=late, program="ranker")
+        fleet.crash(pinned_shard, "null-deref", "Shard::merge", since=late, cpu=7, program="sharded")
+    for host in fleet.draw(len(fleet.hosts) // 10):
+        cpu, symbol = fleet.random.randrange(host.cpus), f"Shard::step{fleet.random.randrange(10)}"
+        for _ in range(fleet.random.randint(1, 4)):
+            fleet.crash(host, "null-deref", symbol, cpu=cpu, program="sharded")
+    for host in fleet.draw(len(fleet.hosts) // 20) + [fleet.take("tagged pointers")] * 8:
+        fleet.crash(host, "bit-flip", "Value::untag", program="gateway")
 
 
 def add_host_decoys(fleet: Fleet) -> None:

@@ -9,21 +9,20 @@ struct cpu_strip {
     struct maybe suspect;
 };
 
-static bool during(const struct crash_row *member, struct maybe from, struct maybe until)
+static bool during(const struct crash_row *member, struct window life)
 {
-    return time_of(member) < 0 || ((!from.known || time_of(member) >= from.value) &&
-                                   (!until.known || time_of(member) <= until.value));
+    return time_of(member) < 0 || (time_of(member) >= life.since && time_of(member) <= life.until);
 }
 
-static void count_cpus(struct cpu_strip *strip, const member_list *members, const json_t *life)
+static void count_cpus(struct cpu_strip *strip, const member_list *members, const struct host_summary *life)
 {
-    struct maybe from = time_at(life, "from"), until = time_at(life, "until");
-    strip->cpus = (int)MIN(MAX(count_at(life, "cpus"), 0), MOST_CPUS);
-    if (json_is_integer(json_object_get(life, "cpu")))
-        strip->suspect = known(count_at(life, "cpu"));
+    if (life) {
+        strip->cpus = (int)MIN(MAX(life->cpus, 0), MOST_CPUS);
+        strip->suspect = (struct maybe){life->cpu, life->cpu >= 0};
+    }
     FOR_EACH_MEMBER (member, members) {
         int cpu = (int)crash_value(member, CRASH_CPU) - 1;
-        if (cpu < 0 || cpu >= MOST_CPUS || !during(member, from, until))
+        if (cpu < 0 || cpu >= MOST_CPUS || !during(member, life_window(life)))
             continue;
         strip->crashes[cpu]++;
         strip->total++;
@@ -56,7 +55,7 @@ static void draw_cpu(struct web_page *page, const struct cpu_strip *strip, int c
              cpu);
 }
 
-void chart_cpu_strip(struct web_page *page, const member_list *members, const json_t *life)
+void chart_cpu_strip(struct web_page *page, const member_list *members, const struct host_summary *life)
 {
     struct cpu_strip *strip = arena_allocate(page->arena, 1, sizeof *strip);
     count_cpus(strip, members, life);

@@ -1,5 +1,4 @@
 /* A row for each host, and a cell for each bucket of time in which it crashed. */
-#include "base/text.h"
 #include "web/charts/timeline.h"
 #include "web/parts/lists/hosts.h"
 #include "web/parts/tally.h"
@@ -10,7 +9,7 @@ enum { ROWS = 14, ROW_HEIGHT = 16 };
 
 struct host_map_row {
     const char *host;
-    const json_t *life;
+    const struct host_summary *life;
     struct timeline timeline;
 };
 
@@ -19,9 +18,9 @@ struct host_map {
     size_t count, hosts;
 };
 
-static bool is_flagged(const json_t *life)
+static enum verdict verdict_in(const struct host_map_row *row)
 {
-    return life && !text_equal(json_member_text(life, "verdict"), "ok");
+    return row->life ? row->life->verdict : VERDICT_OK;
 }
 
 static void fill_rows(struct web_page *page, const member_list *members, struct host_map *map)
@@ -47,7 +46,7 @@ static void fill_rows(struct web_page *page, const member_list *members, struct 
 static int by_birth(const void *a, const void *b)
 {
     const struct host_map_row *first = a, *second = b;
-    int order = COMPARE(time_at(first->life, "from").value, time_at(second->life, "from").value);
+    int order = COMPARE(first->life->from, second->life->from);
     return order ? order : COMPARE(second->timeline.shown, first->timeline.shown);
 }
 
@@ -55,8 +54,7 @@ static int by_birth(const void *a, const void *b)
 static void order_leading_suspects(struct host_map *map)
 {
     size_t suspects = 0;
-    while (suspects < map->count &&
-           text_equal(json_member_text(map->items[suspects].life, "verdict"), "suspect"))
+    while (suspects < map->count && verdict_in(&map->items[suspects]) >= VERDICT_DRAINED)
         suspects++;
     qsort(map->items, suspects, sizeof *map->items, by_birth);
 }
@@ -73,12 +71,12 @@ static int main_colour(const int64_t counts[COLOURS + 1])
 static void draw_row(struct web_page *page, const struct host_map_row *row, int64_t highest)
 {
     const struct axis *axis = &page->website->axis;
-    struct maybe from = time_at(row->life, "from"), until = time_at(row->life, "until");
-    double start = from.known ? axis_percent(axis, from.value) : 0, width = 100.0 / axis->buckets;
-    double end = until.known ? axis_percent(axis, until.value) : 100;
+    struct window life = window_overlap(life_window(row->life), (struct window){axis->start, axis_end(axis)});
+    double start = axis_percent(axis, life.since), end = axis_percent(axis, life.until);
+    double width = 100.0 / axis->buckets;
     html(page->out, "<div class=\"who\">");
     link_host(page, row->host);
-    if (is_flagged(row->life))
+    if (verdict_in(row) != VERDICT_OK)
         verdict_badge(page, row->life);
     html(page->out,
          "</div><svg role=\"img\" aria-label=\"Crashes over time\" height=\"%d\">"

@@ -3,6 +3,7 @@
 #include "web/charts/timeline.h"
 #include "web/pages/pages.h"
 #include "web/parts/lists/clusters.h"
+#include "web/parts/lists/hosts.h"
 #include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
 
@@ -16,11 +17,21 @@ static int64_t count_recent(const member_list *members)
     return count;
 }
 
+static const char *note_on_suspects(struct web_page *page)
+{
+    const struct overview *overview = &page->website->overview;
+    GUARD(buffer_release) struct buffer note = {.limit = KIB};
+    if (overview->suspects)
+        buffer_add_item(&note, ", ", "%s still running", format_count(page->arena, running_suspects(page)));
+    if (overview->watched)
+        buffer_add_item(&note, ", ", "and %s to watch", format_count(page->arena, overview->watched));
+    return note.size ? arena_copy(page->arena, buffer_text(&note)) : NULL;
+}
+
 static void write_header(struct web_page *page, const member_list *members, const int64_t states[STATE_COUNT])
 {
     const struct website *website = page->website;
     struct arena *arena = page->arena;
-    int64_t watched = website->overview.watched;
     html(page->out, "<h1>Overview</h1>");
     if (website->axis.buckets)
         html(page->out, "<p class=\"quiet\">%s to %s</p>", bucket_name(page, 0),
@@ -38,7 +49,7 @@ static void write_header(struct web_page *page, const member_list *members, cons
         page_figure(page, "Regressed", format_count(arena, states[STATE_REGRESSED]), NULL);
     page_figure(page, "Hosts", format_count(arena, fleet_hosts(website)), NULL);
     page_figure(page, "Suspect hosts", format_count(arena, website->overview.suspects),
-                watched ? arena_format(arena, "and %s to watch", format_count(arena, watched)) : NULL);
+                note_on_suspects(page));
     double cost = members_cost(page, members);
     if (!isnan(cost))
         page_figure(page, "Cost", format_real(arena, cost), NULL);

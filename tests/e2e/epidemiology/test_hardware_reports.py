@@ -43,3 +43,10 @@ def test_reported_errors_convict_where_crashes_alone_fall_short(db):
     assert fleets.host(fleets.load(fleet, db), reported.name)["verdict"] != "suspect"
     hosts = reporting(db, **{reported.name: (CORRECTED, range(0, 500, 20))})
     assert [name for name, row in hosts.items() if row["verdict"] == "suspect"] == [reported.name]
+
+
+def test_an_error_that_edac_and_the_interrupts_both_count_is_counted_once(db):
+    history.load(db, [{"host": "a", "time": stamp(30 + n / 144), "metrics": {
+        CORRECTED: 10 * min(n, 6), "node_mce_threshold_interrupts_total": 60 * (n > 7)}} for n in range(12)])
+    row = fleets.host(db, "a")
+    assert (row["verdict"], row["hardware_errors"]["corrected"]) == ("ok", 60)

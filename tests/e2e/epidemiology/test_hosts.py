@@ -1,5 +1,7 @@
 """Host verdicts, on simulated fleets."""
 
+import re
+
 import fleets
 import lab
 import pytest
@@ -35,6 +37,28 @@ def test_healthy_fleets_are_not_accused(tmp_path, hosts, churn, inventory):
         fleet = Fleet(seed, hosts, churn=churn, spread=1)
         fleet.add_background(400)
         assert not fleet.suspects(fleets.hosts(fleets.load(fleet, tmp_path / f"{seed}.db", inventory))), seed
+
+
+def test_faults_in_hot_code_are_found_and_poisoned_software_is_not_accused(db):
+    fleet = Fleet(3, 400)
+    plants.add_poison_decoys(fleet)
+    fleet.add_background(2000)
+    slips, wrong, siblings, flips = (plant(fleet, 12)[0] for plant in plants.HOT_FAULTS)
+    kind, symbol, program = fleet.bugs[2]
+    for day in 3, 11, 20:  # they show that the host does not pin that program
+        fleet.crash(wrong, kind, symbol, day=day, cpu=day, program=program)
+    rows = fleets.hosts(fleets.load(fleet, db))
+    assert {row["host"]: row["cpu"] for row in rows if row["verdict"] == "suspect"} == {
+        slips.name: slips.cpus - 1, wrong.name: wrong.cpus - 1, siblings.name: 5, flips.name: None}
+
+    (row,) = (row for row in rows if row["host"] == wrong.name)
+    counted, among = map(int, re.match(r"(\d+) of its (\d+) separate crashes since", row["reasons"][0]).groups())
+    since = lab.sql(db, f"""SELECT id, cpu FROM (SELECT *, lag(time, 1, '2000-01-01') OVER (ORDER BY time) AS before
+                                                 FROM crashes WHERE host = '{wrong.name}' AND symbol = '{symbol}')
+                            WHERE time >= '{row['since']}' AND unixepoch(time) - unixepoch(before) > 3600""")
+    assert f"at one site were on logical CPU {wrong.cpus - 1} of {wrong.cpus}" in row["reasons"][0]
+    assert set(row["evidence"][0]) == {crash["id"] for crash in since if crash["cpu"] == wrong.cpus - 1}
+    assert (counted, among) == (len(row["evidence"][0]), len(since))
 
 
 def test_five_hosts_need_no_inventory(db):
@@ -138,6 +162,7 @@ def test_a_successor_does_not_inherit_a_verdict(db, successor_listed):
         fleet.hosts.remove(successor)
     lives = lab.rows("show", bad.name, "--db", fleets.load(fleet, db))
     assert [(row["verdict"], row["alive"], row["crashes"]) for row in lives] == [("suspect", False, 8), ("ok", True, 1)]
+    assert "Drain" not in lives[0]["next_step"]
     assert suspect_names(db) == []
 
 
@@ -185,6 +210,21 @@ def test_a_marked_host_starts_afresh(db, two_suspects):
     lab.run("mark", first, "none", "--db", db)
     assert day_of(fleets.host(db, first)["since"]) < 60
     assert "no host is named" in lab.run("mark", "nobody", "drained", "--db", db, status=1).stderr
+
+
+def test_a_drained_suspect_keeps_its_evidence_until_it_is_repaired(db, two_suspects):
+    first, second = two_suspects
+    before = fleets.host(db, first)
+    lab.run("mark", first, "drained", "--db", db)
+    (row,) = fleets.hosts(db, "--marked")
+    assert (row["host"], row["verdict"], row["since"]) == (first, "drained", before["since"])
+    assert row["evidence"][0] == before["evidence"][0] != [] and "Drain" not in row["next_step"]
+    assert suspect_names(db) == [second] and "drained, was suspect" in lab.run("show", first, "--db", db).stdout
+
+    lab.run("mark", second, "drained", "--time", stamp(31), "--db", db)
+    assert suspect_names(db) == [second] and "has gone on crashing" in fleets.host(db, second)["reasons"][-1]
+    lab.run("mark", first, "repaired", "--db", db)
+    assert fleets.host(db, first)["verdict"] == "ok"
 
 
 def test_crashes_in_ci_accuse_no_host_unless_asked_to(db):

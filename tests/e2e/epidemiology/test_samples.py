@@ -188,3 +188,10 @@ def test_an_imported_row_has_the_last_word_and_the_agent_fills_its_gaps(db, agen
     load(db, [describing(600, zone="west", kernel="6.1")])
     assert inventory(db, "until, weight, cpus, cpu_model, labels") == [
         (None, 3, 64, "Milan", '{"kernel":"6.1","zone":"east"}')]
+
+
+def test_an_agents_labels_hold_from_when_they_were_seen(db):
+    load(db, [describing(0, kernel="6.1"), describing(3000, kernel="6.1"), describing(9000, booted=8900, kernel="6.6")])
+    records.load(db, [records.crash(n, f"f{n}", host="a", time=at(time)) for n, time in enumerate((100, 8000, 9500))])
+    assert {row["kernel"]: row["crashes"] for row in lab.rows("clusters", "--by", "kernel", "--db", db)} == {
+        "6.1": 2, "6.6": 1}

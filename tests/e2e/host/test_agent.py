@@ -102,7 +102,7 @@ def test_each_kind_of_counter_has_node_exporters_name_and_unit(node, db):
         "node_pressure_io_waiting_seconds_total": 30e-6, "node_pressure_io_stalled_seconds_total": 20e-6,
         'node_edac_correctable_errors_total{controller="0"}': 17,
         'node_edac_uncorrectable_errors_total{controller="0"}': 0,
-        "node_mce_exceptions_total": 5, "node_mce_threshold_interrupts_total": 1,
+        "node_mce_exceptions_total": 3, "node_mce_threshold_interrupts_total": 1,
         'node_network_receive_bytes_total{device="eth0"}': 5000, 'node_network_receive_drop_total{device="eth0"}': 7,
         f"node_infiniband_port_data_received_bytes_total{port}": 4 << 40, f"node_infiniband_link_downed_total{port}": 2,
         CNP: 700, f"node_infiniband_rp_cnp_packets_handled_total{port}": 65535,

@@ -3,27 +3,33 @@
 #include "web/filter.h"
 #include "web/pages/pages.h"
 
-enum { ALL, SUSPECT, WATCH, TABS };
+enum { ALL, SUSPECT, WATCH, MARKED, TABS };
 
 static void keep_tab(struct web_page *page, group_list *hosts, struct tab tabs[TABS])
 {
     size_t chosen = chosen_tab(page, "verdict", tabs, TABS), kept = 0;
+    const bool *marked = hosts_marked(page, hosts);
     FOR_EACH (host, hosts) {
-        size_t own = host->place < FIRST_WATCHED_PLACE ? SUSPECT
-                     : host->place < UNFLAGGED_PLACE   ? WATCH
-                                                       : ALL;
-        tabs[own].count++;
-        if (chosen == ALL || chosen == own)
+        bool is_in[TABS] = {
+            [ALL] = true,
+            [SUSPECT] = host->place < FIRST_WATCHED_PLACE,
+            [WATCH] = host->place >= FIRST_WATCHED_PLACE && host->place < UNFLAGGED_PLACE,
+            [MARKED] = marked[host - hosts->items],
+        };
+        for (size_t tab = 0; tab < TABS; tab++)
+            tabs[tab].count += is_in[tab];
+        if (is_in[chosen])
             hosts->items[kept++] = *host;
     }
-    tabs[ALL].count = (int64_t)hosts->count;
     hosts->count = kept;
 }
 
 void write_host_list(struct web_page *page)
 {
-    struct tab tabs[] = {
-        [ALL] = {"all", "All"}, [SUSPECT] = {"suspect", "Suspect"}, [WATCH] = {"watch", "To watch"}};
+    struct tab tabs[] = {[ALL] = {"all", "All"},
+                         [SUSPECT] = {"suspect", "Suspect"},
+                         [WATCH] = {"watch", "To watch"},
+                         [MARKED] = {"marked", "Marked"}};
     struct page_listing listing = listing_read(page, HOST_SORTS);
     GUARD(vector_release) member_list members = filter_members(page);
     GUARD(groups_release) group_list hosts = groups_of(page->website->table, &members, CRASH_HOST);
@@ -35,9 +41,10 @@ void write_host_list(struct web_page *page)
     keep_tab(page, &hosts, tabs);
     hosts_keep_listed(page, &hosts, &listing);
 
-    page_start_titled(page, "Hosts",
-                      "Bad hardware breaks unrelated code in one place, so the evidence against a host "
-                      "is its crashes at sites that are rare in the fleet.");
+    page_start_titled(
+        page, "Hosts",
+        "The evidence against a host is crashes that gather on one CPU, have a mechanism that points "
+        "to hardware, or strike rare sites in unrelated programs.");
     write_tabs(page, "verdict", tabs, TABS);
     write_filter_bar(page, "name", "Search by name");
     html(page->out, "<section class=\"card list\">");
@@ -50,5 +57,10 @@ void write_host_list(struct web_page *page)
         write_no_rows(page, "hosts");
     write_pager(page, &listing);
     card_finish(page);
+    int64_t idle = fleet_hosts(page->website) - (int64_t)listing.total;
+    if (!page->request && idle > 0)
+        html(page->out,
+             "<p class=\"quiet\">The fleet also has %s without crashes, which a report does not list.</p>",
+             counted((uint64_t)idle, "host").text);
     page_finish(page);
 }

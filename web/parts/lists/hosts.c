@@ -14,9 +14,40 @@ const struct sort HOST_SORTS[] = {{"verdict", BY_PLACE, true},
                                   {"first_seen", BY_FIRST_SEEN},
                                   {0}};
 
-const json_t *host_life(struct web_page *page, const char *name)
+#define hosts_query(page, name) query_start((page)->website->store, web_assets, "parts/lists/hosts.sql:" name)
+
+struct host_lives host_lives_of(struct web_page *page, const char *name)
 {
-    return json_array_get(page_hold(page, snapshot_host(page->website->store, name, page->error)), 0);
+    const json_t *rows = page_hold(page, snapshot_host(page->website->store, name, page->error));
+    struct host_lives lives = {arena_allocate(page->arena, json_array_size(rows), sizeof *lives.items)};
+    for (; lives.count < json_array_size(rows); lives.count++)
+        lives.items[lives.count] = host_from_json(page->arena, json_array_get(rows, lives.count));
+    return lives;
+}
+
+const struct host_summary *host_life(struct web_page *page, const char *name)
+{
+    struct host_lives lives = host_lives_of(page, name);
+    return lives.count ? lives.items : NULL;
+}
+
+const struct host_summary *latest_life(const struct host_lives *lives)
+{
+    const struct host_summary *latest = NULL;
+    FOR_EACH (life, lives)
+        if (!latest || life->alive > latest->alive ||
+            (life->alive == latest->alive && life->from > latest->from))
+            latest = life;
+    return latest;
+}
+
+int64_t running_suspects(struct web_page *page)
+{
+    int64_t count = 0;
+    struct query query = hosts_query(page, "running_suspects");
+    bind_integer(&query, time_now());
+    page_check(page, query_finish_integer(&query, &count, page->error));
+    return count;
 }
 
 /* The query gives a name's number, if it has one, and the name. */
@@ -44,12 +75,13 @@ void hosts_place_by_verdict(struct web_page *page, group_list *hosts, bool add)
 {
     enum { VERDICT = 2, RANK };
     GUARD(map_release) struct map flagged = {0};
-    struct query query = web_query(page->website->store, "flagged_hosts");
+    struct query query = hosts_query(page, "flagged");
     while (query_next(&query)) {
         struct crash_group *host = arena_allocate(page->arena, 1, sizeof *host);
         *host = host_of_row(page, &query);
-        host->place = column_integer(&query, RANK) +
-                      (text_equal(column_text(&query, VERDICT), "suspect") ? 0 : FIRST_WATCHED_PLACE);
+        host->place =
+            column_integer(&query, RANK) +
+            (verdict_named(column_text(&query, VERDICT)) >= VERDICT_DRAINED ? 0 : FIRST_WATCHED_PLACE);
         entry_of(page, &flagged, host)->value = host;
     }
     page_check(page, query_finish(&query, page->error));
@@ -66,13 +98,28 @@ void hosts_place_by_verdict(struct web_page *page, group_list *hosts, bool add)
 
 void hosts_add_idle(struct web_page *page, group_list *hosts)
 {
-    struct query query = web_query(page->website->store, "idle_hosts");
+    struct query query = hosts_query(page, "idle");
     while (query_next(&query)) {
         struct crash_group host = host_of_row(page, &query);
         if (!host.crashes)
             *vector_add(hosts) = host;
     }
     page_check(page, query_finish(&query, page->error));
+}
+
+const bool *hosts_marked(struct web_page *page, const group_list *hosts)
+{
+    bool *marked = arena_allocate(page->arena, hosts->count, sizeof *marked);
+    GUARD(map_release) struct map names = {0};
+    struct query query = hosts_query(page, "marked");
+    while (query_next(&query)) {
+        struct crash_group host = host_of_row(page, &query);
+        entry_of(page, &names, &host)->value = marked;
+    }
+    page_check(page, query_finish(&query, page->error));
+    for (size_t i = 0, any = names.count; any && i < hosts->count; i++)
+        marked[i] = entry_of(page, &names, &hosts->items[i])->value != NULL;
+    return marked;
 }
 
 void hosts_keep_named(struct web_page *page, group_list *hosts, const char *text)
@@ -96,24 +143,37 @@ void hosts_keep_listed(struct web_page *page, group_list *hosts, struct page_lis
             host->name = "";
 }
 
+/* What stands under a host's name. */
+static const char *remark_on(struct web_page *page, const struct host_lives *lives)
+{
+    const struct host_summary *gravest = lives->items, *latest = latest_life(lives);
+    if (!latest)
+        return NULL;
+    if (gravest->verdict == VERDICT_OK)
+        return latest->cpu_model;
+    if (gravest != latest)
+        return arena_format(page->arena,
+                            "That was an earlier machine of this name, until %s. The latest one is %s.",
+                            format_date(page->arena, time_known(gravest->until)), verdict_in_words(latest));
+    return gravest->reasons.count ? gravest->reasons.items->text : NULL;
+}
+
 static void write_row(struct web_page *page, const struct crash_group *host, const struct timeline *timeline)
 {
-    const json_t *life = host_life(page, host->name);
-    const char *reason = json_string_value(json_array_get(json_object_get(life, "reasons"), 0));
+    struct host_lives lives = host_lives_of(page, host->name);
+    const struct host_summary *life = lives.count ? lives.items : NULL;
     html(page->out, "<tr><td class=\"wide\"><div class=\"who\">");
     link_host(page, host->name);
-    if (json_member_text(life, "mark"))
-        html(page->out, "<span class=\"badge\">%.20s</span>", json_member_text(life, "mark"));
-    html(page->out, "</div><div class=\"cut quiet\">%.300s</div></td><td>",
-         text_equal(json_member_text(life, "verdict"), "ok") ? json_member_text(life, "cpu_model") : reason);
+    if (life && life->mark && life->verdict != VERDICT_DRAINED)
+        html(page->out, "<span class=\"badge\">%.20s</span>", life->mark);
+    html(page->out, "</div><div class=\"cut quiet\">%.300s</div></td><td>", remark_on(page, &lives));
     verdict_badge(page, life);
+    if (life && life->verdict == VERDICT_SUSPECT && life->alive && life->listed)
+        html(page->out, "<div class=\"quiet\">still runs</div>");
     html(page->out, "</td><td class=\"trend\">");
     chart_sparkline(page, timeline, host->label ? colour_of_number(page->website, host->label) : COLOURS);
     html(page->out, "</td><td class=\"number\"><b>%s</b></td><td class=\"number extra\">%s</td>",
          format_count(page->arena, host->crashes), format_count(page->arena, host->spread));
-    html(page->out, "<td class=\"number spare\">%s <small>/ %s</small></td>",
-         life ? format_count(page->arena, count_at(life, "rare_sites")) : "–",
-         format_real(page->arena, real_at(life, "expected_rare_sites")));
     write_seen(page, host);
     html(page->out, "</tr>\n");
 }
@@ -126,7 +186,6 @@ void part_host_table(struct web_page *page, const group_list *hosts, const struc
         {"Trend", "trend"},
         {"Crashes", "number", "crashes"},
         {"Clusters", "number extra", "clusters"},
-        {"Rare / expected", "number spare"},
         SEEN_COLUMNS,
         {0},
     };
