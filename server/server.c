@@ -6,6 +6,7 @@
 #include "ingest/symbols/symbol_store.h"
 #include "net/url.h"
 #include "server/http/daemon.h"
+#include "server/http/sessions.h"
 #include "server/http/spool.h"
 #include "server/http/throttle.h"
 #include "server/http/watchdog.h"
@@ -149,6 +150,7 @@ bool server_start(struct server *server, struct error *error)
     return folder_create(server->symbol_store, error) &&
            file_sync(arena_format(&server->arena, "%s/..", server->symbol_store), error) &&
            (server->writer = writer_open(options->database, error)) &&
+           (server->ended_sessions = ended_sessions_load(server->writer, error)) &&
            (server->website =
                 live_open(options->database, &options->website, server->table, server->inquirer, error)) &&
            (server->upload_pool = upload_pool_start(&server->for_uploads, error)) &&
@@ -182,6 +184,7 @@ void server_free(struct server *server)
     live_close(server->website);
     shared_table_free(server->table);
     inquirer_free(server->inquirer);
+    ended_sessions_free(server->ended_sessions);
     throttle_free(server->throttle);
     watchdog_free(server->watchdog);
     readers_free(server->readers);

@@ -15,6 +15,7 @@ struct server_options {
     const char *listen;             /* HOST:PORT, [IPV6]:PORT, :PORT or PORT */
     const char *url;                /* where users reach it, if not there; may be NULL */
     text_list allowed_hosts;        /* further names for the Host header */
+    const char *user_header;        /* in which a trusted proxy names the user; may be NULL */
     const char *certificate, *key;  /* paths of PEM files; both or neither */
     const char *tokens[ROLE_COUNT]; /* NULL where there is none */
     struct website_options website;

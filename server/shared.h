@@ -32,6 +32,7 @@ struct server {
     struct website *website;
     struct watchdog *watchdog;
     struct throttle *throttle;
+    struct ended_sessions *ended_sessions;
     struct MHD_Daemon *daemon;
 
     _Atomic int64_t under_way, answers[STATUS_COUNT], bytes_received, outcomes[PUT_DELETED + 1];

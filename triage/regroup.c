@@ -39,6 +39,8 @@ bool regroup_remove(const struct undoing *undoing, struct error *error)
         return false;
     if (!delete_grouping(store, undoing->number, error) || !regroup_settle(store, &unsettled, error))
         return false;
+    if (!query_run(SQL("forget_moves", undoing->subject.cluster), error))
+        return false;
     FOR_EACH (crash, &samples) {
         int64_t cluster;
         if (!query_number(SQL("cluster_of", *crash), &cluster, error) ||

@@ -49,3 +49,7 @@ FROM (SELECT DISTINCT longer FROM grouping_crash
 JOIN cluster AS part ON part.number = longer
 JOIN cluster AS live ON live.number = coalesce(part.successor, part.number)
 WHERE live.number != ?1 ORDER BY crashes DESC, live.id LIMIT 200
+
+-- name: forget_moves
+-- Crashes that were only handed back must not decide where its id leads once it has none.
+DELETE FROM cluster_move WHERE origin = ?1 AND EXISTS (SELECT 1 FROM cluster_day WHERE cluster = ?1)

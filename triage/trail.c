@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "schema/crashes/clusters.h"
 #include "triage/queries.h"
 
 #define START(name) TRIAGE_QUERY(store, "trail.sql:" name)
@@ -98,9 +99,13 @@ enum change_outcome change_check_revision(struct store *store, const struct chan
     if (same_facts && text_equal(json_member_text(last, "kind"), trail_kind_name(entry->kind)))
         return CHANGE_REPEATED;
     const char *author = json_member_text(last, "author");
-    error_set(error, "the %s has changed since you looked (%s%s%s: %s)",
-              entry->subject.host ? "host" : "cluster", json_member_text(last, "time"), author ? ", " : "",
-              author ?: "", json_member_text(last, "summary"));
+    char id[CLUSTER_ID_SIZE];
+    if (!cluster_id_of(store, entry->subject.cluster, id, error))
+        return CHANGE_FAILED;
+    error_set(error, "the %s %.80s has changed since you looked (%s%s%s: %s)",
+              entry->subject.host ? "host" : "cluster", entry->subject.host ?: id,
+              json_member_text(last, "time"), author ? ", " : "", author ?: "",
+              json_member_text(last, "summary"));
     return CHANGE_STALE;
 }
 

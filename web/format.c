@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <time.h>
 
@@ -74,4 +75,12 @@ const char *format_ago(struct arena *arena, int64_t time)
         return arena_format(arena, "%d %s ago", (int)(ago / (ago < HOUR ? MINUTE : HOUR)),
                             ago < HOUR ? "min" : "h");
     return arena_format(arena, "%d days ago", (int)(ago / DAY));
+}
+
+const char *format_sentence(struct arena *arena, const char *message)
+{
+    char *sentence = arena_format(arena, "%s%s", message, text_ends_with(message, ".") ? "" : ".");
+    if (sentence[strcspn(sentence, " :")] != ':')
+        *sentence = (char)toupper((unsigned char)*sentence);
+    return sentence;
 }

@@ -19,3 +19,6 @@ enum time_style { AS_CLOCK, AS_DAY, AS_MONTH, AS_DATE, AS_MOMENT };
 const char *format_time(struct arena *arena, int64_t time, enum time_style style);
 /* "5 min ago"; NULL for a time that is ahead, or over two weeks back. */
 const char *format_ago(struct arena *arena, int64_t time);
+
+/* An error's message, with a capital and a full stop. A parameter's name before it keeps its case. */
+const char *format_sentence(struct arena *arena, const char *message);

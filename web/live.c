@@ -120,6 +120,9 @@ static void dispatch(struct web_page *page, struct study *study, struct page_rep
     if (page->kind == PAGE_SIGN_IN) {
         page->status = request->notice ? 401 : 0;
         write_sign_in(page);
+    } else if (request->form && !request->viewer.may_change) {
+        page->status = request->viewer.may_read ? 403 : 401;
+        write_sign_in(page);
     } else if (!request->viewer.may_read) {
         send_to_sign_in(page);
     } else if (text_equal(request->path, CSV_PATH) && !request->form) {
@@ -132,6 +135,8 @@ static void dispatch(struct web_page *page, struct study *study, struct page_rep
         page->location = page_address(page, page->kind - PAGE_CLUSTER + PAGE_CLUSTERS, NULL);
     } else if (request->form) {
         form_take(page);
+        if (page->complaint)
+            write_from_store(page);
     } else {
         user_query_run(page, study);
         if (!page->failed)
@@ -154,8 +159,7 @@ void live_answer(struct website *website, const struct page_request *request, st
         page.key = json_member_text(request->query, "key");
     dispatch(&page, &study, reply);
     if (page.failed) {
-        live_refuse(page.status ? page.status : 500, error.message, reply);
-
+        live_refuse_form(page.status ?: 500, error.message, request->form, reply);
     } else if (page.location) {
         buffer_truncate(&reply->body, 0);
         reply->status = 303;
@@ -167,6 +171,11 @@ void live_answer(struct website *website, const struct page_request *request, st
 
 void live_refuse(int status, const char *reason, struct page_reply *reply)
 {
+    live_refuse_form(status, reason, NULL, reply);
+}
+
+void live_refuse_form(int status, const char *reason, const json_t *form, struct page_reply *reply)
+{
     GUARD(arena_release) struct arena arena = {0};
     page_reply_release(reply);
     *reply = (struct page_reply){status, HTML_TYPE, .body.limit = PAGE_MOST_BYTES};
@@ -174,7 +183,7 @@ void live_refuse(int status, const char *reason, struct page_reply *reply)
     write_problem(&(struct web_page){.kind = PAGE_PROBLEM,
                                      .out = &reply->body,
                                      .arena = &arena,
-                                     .request = &(struct page_request){0},
+                                     .request = &(struct page_request){.form = form},
                                      .status = status,
                                      .complaint = reason});
 }

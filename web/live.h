@@ -43,6 +43,8 @@ struct viewer {
     bool may_change;  /* full access: triage forms */
     bool signed_in;   /* has a session to sign out of */
     const char *csrf; /* goes into each form that posts, as the field `csrf`; may be NULL */
+    const char *name; /* for the trail; may be NULL */
+    bool named_by_proxy;
     bool sees_memory; /* may have specimens, and the words that are no evidence */
 };
 
@@ -51,7 +53,7 @@ struct page_request {
     const json_t *query; /* an object of decoded strings, or NULL */
     const json_t *form;  /* the same for the fields of a POST; NULL for GET and HEAD */
     struct viewer viewer;
-    const char *notice;   /* for /sign-in: why the last attempt failed, which makes the status 401 */
+    const char *notice;   /* why a sign-in has failed, or why the form must not be taken */
     struct store *writer; /* for a form from a viewer who may change things */
 };
 
@@ -74,3 +76,5 @@ void page_reply_release(struct page_reply *reply);
 void live_answer(struct website *website, const struct page_request *request, struct page_reply *reply);
 /* Makes the reply a page that only says why not, for the server's own refusals. */
 void live_refuse(int status, const char *reason, struct page_reply *reply);
+/* The same, with what was typed into a form. */
+void live_refuse_form(int status, const char *reason, const json_t *form, struct page_reply *reply);

@@ -38,7 +38,8 @@ FROM snapshot_host WHERE verdict != 'ok' ORDER BY +rowid DESC
 SELECT (SELECT number FROM name WHERE text = host), host FROM snapshot_host WHERE crashes = 0 GROUP BY host
 
 -- name: marks
-SELECT kind AS mark, time, note FROM host_mark WHERE host = ? ORDER BY time DESC LIMIT 10
+SELECT host, kind AS mark, time, note FROM host_mark
+WHERE host = ?1 OR host IN (SELECT physical_host FROM snapshot_host WHERE host = ?1) ORDER BY time DESC LIMIT 10
 
 -- name: failure_count
 SELECT count(*) FROM failure

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "web/filter.h"
+#include "web/parts/changes.h"
 #include "web/parts/health.h"
 
 #include <openssl/evp.h>
@@ -166,6 +167,7 @@ void page_start(struct web_page *page, const char *title)
     write_menu(page);
     html(page->out, "<main id=\"main\">");
     part_troubles(page);
+    part_refusal(page);
     html(page->out, "<header>");
 }
 
@@ -183,7 +185,9 @@ void page_finish(struct web_page *page)
         [DISCLOSE_REDACTED] = " Messages and words of process memory are hidden."};
     const struct overview *overview = &page->website->overview;
     if (page_may_change(page))
-        html(page->out, "<p id=\"saved\" role=\"status\">Saved</p>");
+        html(page->out, "<p id=\"saved\" class=\"outcome\" role=\"status\">Saved</p>"
+                        "<p id=\"already\" class=\"outcome\" role=\"status\">That had been done already</p>"
+                        "<p id=\"unchanged\" class=\"outcome\" role=\"status\">Nothing changed</p>");
     html(page->out, "<footer>");
     if (overview->as_of != NO_TIME)
         html(page->out, "%s as of %s. ",

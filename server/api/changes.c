@@ -1,6 +1,7 @@
 #include "server/api/changes.h"
 
 #include "server/api/parts.h"
+#include "server/http/access.h"
 #include "server/work/writer.h"
 
 json_t *change_body(struct exchange *exchange, const char *const *keys)
@@ -58,6 +59,7 @@ bool change_run(struct exchange *exchange, const json_t *body, enum page_kind ki
     if (!object_text(exchange, body, "by", &call.change.author) ||
         !change_number(exchange, body, "revision", &call.change.revision))
         return false;
+    call.change.author = access_proxy_user(exchange) ?: call.change.author;
     int status = writer_run_alone(exchange->server->writer, call_job, &call, &error);
     if (status != MHD_HTTP_CONFLICT)
         return exchange_accept(exchange, status, &error);

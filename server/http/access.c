@@ -2,8 +2,11 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
+#include "net/url.h"
 #include "server/http/peer.h"
+#include "server/http/sessions.h"
 #include "server/http/throttle.h"
+#include "triage/trail.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
@@ -15,6 +18,8 @@
 
 #define COOKIE "epicore_session"
 #define SESSION_LIFE (14 * DAY)
+#define NAME_COOKIE "epicore_name"
+#define NAME_LIFE (365 * DAY)
 
 static const char *without_port(struct arena *arena, const char *host)
 {
@@ -123,12 +128,19 @@ static const char *sign(struct exchange *exchange, enum role role, const char *p
 }
 
 /* A cookie is END.NONCE.SIGNATURE. */
+static const char *claim_of(struct exchange *exchange, const char *cookie)
+{
+    return arena_copy_span(&exchange->arena, cookie, (size_t)(strrchr(cookie, '.') - cookie));
+}
+
 static enum role role_of_session(struct exchange *exchange, const char *cookie)
 {
     const char *signature = cookie ? strrchr(cookie, '.') : NULL;
     if (!signature || strtoll(cookie, NULL, 10) < time_now() / SECOND)
         return ROLE_NONE;
-    const char *claim = arena_copy_span(&exchange->arena, cookie, signature - cookie);
+    const char *claim = claim_of(exchange, cookie);
+    if (session_has_ended(exchange->server->ended_sessions, claim))
+        return ROLE_NONE;
     for (enum role role = ROLE_READ; role < ROLE_COUNT; role++)
         if (exchange->server->options->tokens[role] &&
             is_same_secret(signature + 1, sign(exchange, role, "session", claim)))
@@ -211,18 +223,61 @@ bool csrf_matches(struct exchange *exchange, const char *sent)
     return is_same_secret(sent, csrf_token(exchange));
 }
 
-void session_set(struct exchange *exchange, enum role role)
+static void set_cookie(struct exchange *exchange, const char *name, const char *value, int64_t life)
+{
+    bool is_secure = !strncasecmp(exchange_website(exchange), "https:", strlen("https:"));
+    answer_header(exchange, "Set-Cookie",
+                  arena_format(&exchange->arena,
+                               "%s=%s; Path=/; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s", name, value,
+                               life / SECOND, is_secure ? "; Secure" : ""));
+}
+
+void session_begin(struct exchange *exchange, enum role role)
 {
     struct arena *arena = &exchange->arena;
     uint64_t nonce = 0;
     RAND_bytes((uint8_t *)&nonce, sizeof nonce);
     const char *claim =
         arena_format(arena, "%" PRId64 ".%" PRIx64, (time_now() + SESSION_LIFE) / SECOND, nonce);
-    const char *value =
-        role ? arena_format(arena, "%s.%s", claim, sign(exchange, role, "session", claim)) : "";
-    answer_header(
-        exchange, "Set-Cookie",
-        arena_format(arena, COOKIE "=%s; Path=/; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s", value,
-                     role ? SESSION_LIFE / SECOND : 0,
-                     !strncasecmp(exchange_website(exchange), "https:", strlen("https:")) ? "; Secure" : ""));
+    exchange->role = role;
+    exchange->session = arena_format(arena, "%s.%s", claim, sign(exchange, role, "session", claim));
+}
+
+void session_send(struct exchange *exchange)
+{
+    set_cookie(exchange, COOKIE, exchange->session, SESSION_LIFE);
+}
+
+void session_finish(struct exchange *exchange)
+{
+    const char *cookie = MHD_lookup_connection_value(exchange->connection, MHD_COOKIE_KIND, COOKIE);
+    struct error error;
+    if (role_of_session(exchange, cookie) &&
+        !session_end(exchange->server->ended_sessions, claim_of(exchange, cookie), &error))
+        exchange_log(exchange, &error);
+    set_cookie(exchange, COOKIE, "", 0);
+}
+
+static const char *as_name(struct exchange *exchange, const char *text)
+{
+    const char *name = text ? text_trim(utf8_copy(&exchange->arena, text, AUTHOR_MOST_BYTES)) : "";
+    return *name ? name : NULL;
+}
+
+const char *access_proxy_user(struct exchange *exchange)
+{
+    const char *header = exchange->server->options->user_header;
+    return header ? as_name(exchange, exchange_header(exchange, header)) : NULL;
+}
+
+const char *access_remembered_name(struct exchange *exchange)
+{
+    const char *cookie = MHD_lookup_connection_value(exchange->connection, MHD_COOKIE_KIND, NAME_COOKIE);
+    return cookie ? as_name(exchange, url_decode(&exchange->arena, cookie, strlen(cookie))) : NULL;
+}
+
+void access_remember_name(struct exchange *exchange, const char *name)
+{
+    set_cookie(exchange, NAME_COOKIE, url_encode(&exchange->arena, as_name(exchange, name) ?: "", ""),
+               NAME_LIFE);
 }

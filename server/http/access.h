@@ -27,6 +27,15 @@ enum role role_of_token(const struct server *server, const char *token);
 const char *csrf_token(struct exchange *exchange);
 bool csrf_matches(struct exchange *exchange, const char *sent);
 
-/* Adds the cookie to the answer; ROLE_NONE removes it. A session is signed with its role's token and stored
- * nowhere, so it outlasts a restart and ends when the token is changed. */
-void session_set(struct exchange *exchange, enum role role);
+/* A session is signed with its role's token, so it outlasts a restart and ends when the token is changed. The
+ * first gives the exchange a new one, and the second adds its cookie to the answer. The third ends it for
+ * every copy of the cookie, and removes this one. */
+void session_begin(struct exchange *exchange, enum role role);
+void session_send(struct exchange *exchange);
+void session_finish(struct exchange *exchange);
+
+/* The name in the header that --user-header names, or NULL. */
+const char *access_proxy_user(struct exchange *exchange);
+/* The name that this browser last gave, or NULL; and the way to have it remember another. */
+const char *access_remembered_name(struct exchange *exchange);
+void access_remember_name(struct exchange *exchange, const char *name);

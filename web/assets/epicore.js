@@ -23,6 +23,11 @@ function onKey(event) {
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "j" || event.key === "k") moveAlongRows(event.key === "j" ? 1 : -1);
   if (event.key === "x") event.target.closest("tr")?.querySelector("[name^=pick]")?.click();
+  if (event.key === "b") document.querySelector(".bulk .button")?.focus();
+  if (event.key === "n" && document.querySelector("[name=note]")) {
+    event.preventDefault();
+    document.querySelector("[name=note]").focus();
+  }
   if (event.key === "/") {
     event.preventDefault();
     const box = document.querySelector("main [type=search]") ?? document.querySelector("[type=search]");

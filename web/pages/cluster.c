@@ -1,12 +1,15 @@
 /* A cluster's page. */
 #include "base/text.h"
 #include "schema/crashes/crashes.h"
+#include "triage/releases.h"
 #include "triage/triage.h"
 #include "web/actions.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/filter.h"
 #include "web/pages/pages.h"
+#include "web/parts/changes.h"
+#include "web/parts/grouping.h"
 #include "web/parts/history.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/crashes.h"
@@ -82,9 +85,10 @@ static const struct rule *main_rule(const struct web_page *page, const json_t *c
 }
 
 static void write_header(struct web_page *page, const json_t *cluster, const struct tally *tags,
-                         const struct rule *rule, const json_t *triage)
+                         const struct rule *rule, const json_t *triage, const json_t *releases)
 {
     page_start(page, json_member_text(cluster, "signature"));
+    decision_form_start(page);
     html(page->out,
          "<p class=\"crumb\">Cluster <code>%s</code></p><div class=\"headline\"><h1 class=\"signature\">",
          page->key);
@@ -95,10 +99,12 @@ static void write_header(struct web_page *page, const json_t *cluster, const str
     link_label(page, json_member_text(cluster, "label"));
     state_badge(page, json_member_text(triage, "state"));
     write_ticket(page, json_member_text(triage, "ticket"), "chip");
+    write_release_span(page, releases);
     FOR_EACH (tag, tags)
         html(page->out, "<span class=\"badge factor\" title=\"%s\">%s</span>",
              format_crashes(page->arena, tag->crashes), tag->text);
     html(page->out, "<span class=\"quiet\">%.300s</span></p>", rule ? rule->summary : NULL);
+    decision_form_finish(page, triage);
     part_state_reason(page, triage);
 }
 
@@ -131,16 +137,18 @@ void write_cluster(struct web_page *page)
         return;
     }
     const json_t *triage = page_hold(page, triage_of(page->website->store, number, page->error));
+    const json_t *releases = page_hold(page, releases_of_cluster(page->website->store, number, page->error));
     if (page->failed)
         return;
     struct tally tags = tally_tags(page, &members);
     const struct rule *rule = main_rule(page, cluster, &tags);
-    write_header(page, cluster, &tags, rule, triage);
+    write_header(page, cluster, &tags, rule, triage, releases);
     struct cohort_summary summary = cohort_from_json(page->arena, cluster);
     part_cohort_summary(page, &summary, &members);
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, &summary, &members);
     part_cluster_history(page, &summary);
+    part_duplicates(page, number);
     write_related(page, json_member_text(cluster, "label"), &tags, number);
     write_typical_crash(page, &members);
     chart_host_map(page, &members);
@@ -148,9 +156,11 @@ void write_cluster(struct web_page *page)
     chart_shares(page, &members);
     part_latest(page, &members);
     html(page->out, "</div><aside>");
-    part_note(page, triage);
+    part_trail(page, (struct subject){number});
+    part_releases(page, releases);
     write_rules(page, &tags, rule, members.count);
     part_spread(page, &members);
+    part_grouping(page, number);
     html(page->out, "</aside></div>");
     page_finish(page);
 }

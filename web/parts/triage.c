@@ -4,6 +4,7 @@
 #include "net/url.h"
 #include "schema/rows/write.h"
 #include "triage/triage.h"
+#include "web/parts/changes.h"
 
 /* The end of an address is the part that names a ticket. */
 static const char *short_ticket(struct web_page *page, const char *url)
@@ -26,49 +27,80 @@ void write_ticket(struct web_page *page, const char *ticket, const char *classes
         html(page->out, "<span class=\"ticket %s\">%.60s</span>", classes, ticket);
 }
 
-static void write_button(struct web_page *page, const char *name, const char *value, const char *classes,
-                         const char *text)
+void decision_form_start(struct web_page *page)
 {
-    html(page->out, "<button class=\"button %s\" name=\"%s\" value=\"%s\">%s</button>", classes, name, value,
-         text);
+    if (page_may_change(page))
+        change_form_start(page, page_address(page, PAGE_CLUSTER, page->key), "decision", "deciding", true);
+}
+
+/* Each button keeps its place whatever the state, so that a second click never meets another. */
+static void write_state_buttons(struct web_page *page, enum cluster_state present)
+{
+    write_button(page, "state", "resolved", present == STATE_RESOLVED ? "off" : "primary", "Resolve");
+    write_button(page, "state", "ignored", present == STATE_IGNORED ? "off" : "", "Ignore");
+    write_button(page, "state", "open", present == STATE_OPEN ? "off" : "", "Reopen");
+}
+
+static enum cluster_state state_of(const json_t *triage)
+{
+    return cluster_state_named(json_member_text(triage, "state"));
 }
 
 void part_state_buttons(struct web_page *page, const json_t *triage)
 {
-    const char *state = json_member_text(triage, "state");
     if (!page_may_change(page))
         return;
-    form_start(page, page_address(page, PAGE_CLUSTER, page->key), "actions");
-    if (text_equal(state, "resolved") || text_equal(state, "ignored"))
-        write_button(page, "state", "open", "", "Reopen");
-    if (!text_equal(state, "resolved"))
-        write_button(page, "state", "resolved", text_equal(state, "ignored") ? "" : "primary", "Resolve");
-    if (!text_equal(state, "ignored"))
-        write_button(page, "state", "ignored", "", "Ignore");
-    html(page->out, "</form>");
+    html(page->out, "<div class=\"actions\">");
+    write_state_buttons(page, state_of(triage));
+    html(page->out, "</div>");
 }
 
 void part_bulk_buttons(struct web_page *page)
 {
-    html(page->out, "<div class=\"actions bulk\"><span>Selected clusters</span>");
-    write_button(page, "state", "resolved", "primary", "Resolve");
-    write_button(page, "state", "ignored", "", "Ignore");
-    write_button(page, "state", "open", "", "Reopen");
+    html(page->out, "<div class=\"actions bulk\"><span>Selected clusters <kbd>b</kbd></span>");
+    write_state_buttons(page, STATE_COUNT);
+    write_button(page, "merge", "1", "", "Merge");
     html(page->out, "</div>");
+}
+
+void decision_form_finish(struct web_page *page, const json_t *triage)
+{
+    const char *note = json_member_text(triage, "note");
+    if (!page_may_change(page)) {
+        if (note)
+            html(page->out, "<blockquote>%s</blockquote>", note);
+        return;
+    }
+    const char *release = state_of(triage) == STATE_RESOLVED ? json_member_text(triage, "resolved_in") : NULL;
+    html(page->out, "<div class=\"fields\">");
+    write_text_field(page,
+                     (struct text_field){"note", "Note", "What is known, and who is on it", note, true});
+    write_text_field(page, (struct text_field){"ticket", "Ticket", "https://… or OPS-123",
+                                               json_member_text(triage, "ticket")});
+    write_text_field(page, (struct text_field){"release", "Resolve in release", "any newer build", release});
+    write_author_field(page);
+    html(page->out, "<div class=\"actions\"><button class=\"button\">Save</button>");
+    write_unsaved_sign(page);
+    html(page->out, "</div></div></form>");
 }
 
 void part_state_reason(struct web_page *page, const json_t *triage)
 {
-    const char *state = json_member_text(triage, "state"), *reason = json_member_text(triage, "state_reason"),
+    enum cluster_state state = state_of(triage);
+    const char *reason = json_member_text(triage, "state_reason"),
                *crash = json_member_text(triage, "regressed_by");
-    if (text_equal(state, "resolved"))
+    const char *release = json_member_text(triage, "resolved_in");
+    if (state == STATE_RESOLVED && release)
+        reason = arena_format(page->arena, "If it recurs in release %s or a later one, it turns regressed.",
+                              release);
+    else if (state == STATE_RESOLVED)
         reason = "If it recurs in a newer build, it turns regressed.";
-    else if (text_equal(state, "ignored"))
+    else if (state == STATE_IGNORED)
         reason = "It fails no CI job, and the webhook is silent about it.";
     if (!reason)
         return;
-    html(page->out, "<p class=\"alert %s\"><b>%s</b> ", state,
-         text_equal(state, "open") ? "reopened" : state);
+    html(page->out, "<p class=\"alert %s\"><b>%s</b> ", cluster_state_name(state),
+         state == STATE_OPEN ? "reopened" : cluster_state_name(state));
     write_time(page, time_at(triage, "state_since"), AS_MOMENT);
     html(page->out, ". %.600s ", reason);
     if (crash)
@@ -76,45 +108,36 @@ void part_state_reason(struct web_page *page, const json_t *triage)
     html(page->out, "</p>");
 }
 
-void part_note(struct web_page *page, const json_t *triage)
-{
-    const char *note = json_member_text(triage, "note"), *ticket = json_member_text(triage, "ticket");
-    if (!note && !ticket && !page_may_change(page))
-        return;
-    card_start(page, "Triage", NULL);
-    if (page_may_change(page)) {
-        form_start(page, page_address(page, PAGE_CLUSTER, page->key), "fields");
-        html(page->out,
-             "<label>Note <textarea name=\"note\" rows=\"3\" maxlength=\"%d\""
-             " placeholder=\"What is known, and who is on it\">\n%s</textarea></label>"
-             "<label>Ticket <input name=\"ticket\" maxlength=\"%d\" value=\"%s\""
-             " placeholder=\"https://… or OPS-123\"></label>"
-             "<div class=\"actions\"><button class=\"button\">Save</button></div></form>",
-             TRIAGE_MOST_NOTE, note, TRIAGE_MOST_TICKET, ticket);
-    } else {
-        html(page->out, "<div class=\"prose\">");
-        write_paragraphs(page, note);
-        write_ticket(page, ticket, "");
-        html(page->out, "</div>");
-    }
-    card_finish(page);
-}
-
 static void write_mark_form(struct web_page *page, bool marked)
 {
-    form_start(page, page_address(page, PAGE_HOST, page->key), "fields");
-    /* Enter in a field presses the form's first button, and must not mark the host. */
-    html(page->out,
-         "<button disabled hidden></button>"
-         "<label>Note <input name=\"note\" maxlength=\"%d\" placeholder=\"DIMM B2 replaced\"></label>"
-         "<div class=\"actions\">",
-         TRIAGE_MOST_NOTE);
+    change_form_start(page, page_address(page, PAGE_HOST, page->key), "mark", "fields", false);
+    write_text_field(page, (struct text_field){"note", "Note", "DIMM B2 replaced"});
+    write_author_field(page);
+    html(page->out, "<div class=\"actions\">");
     write_button(page, "mark", "drained", "", "Drained");
     write_button(page, "mark", "repaired", "", "Repaired");
-    if (marked)
-        write_button(page, "mark", "none", "", "Clear marks");
+    write_unsaved_sign(page);
     html(page->out,
-         "</div><small>From then on, its earlier crashes are no evidence against it.</small></form>");
+         "</div><small>Once it is repaired, its earlier crashes are no evidence against it.</small>");
+    if (marked) {
+        html(page->out, "<details><summary>Clear its marks…</summary>");
+        write_button(page, "mark", "none", "", "Yes, clear them all");
+        html(page->out, "</details>");
+    }
+    html(page->out, "</form>");
+}
+
+/* It may be of the host's physical host. */
+static void write_mark(struct web_page *page, const json_t *mark)
+{
+    const char *host = json_member_text(mark, "host");
+    html(page->out, "<p class=\"mark\"><span class=\"badge factor\">%s</span> ",
+         json_member_text(mark, "mark"));
+    if (!text_equal(host, page->key))
+        link_host(page, host);
+    html(page->out, " <span class=\"quiet\">");
+    write_time(page, known(count_at(mark, "time")), AS_MOMENT);
+    html(page->out, "</span> %.600s</p>", json_member_text(mark, "note"));
 }
 
 void part_marks(struct web_page *page)
@@ -123,16 +146,17 @@ void part_marks(struct web_page *page)
     bind_text(&query, page->key);
     json_t *marks = page_hold(page, rows_array(&query, page->error)), *mark;
     size_t index;
-    if (!json_array_size(marks) && !page_may_change(page))
-        return;
-    card_start(page, "Marks", NULL);
-    json_array_foreach (marks, index, mark) {
-        html(page->out, "<p class=\"mark\"><span class=\"badge factor\">%s</span> <span class=\"quiet\">",
-             json_member_text(mark, "mark"));
-        write_time(page, known(count_at(mark, "time")), AS_MOMENT);
-        html(page->out, "</span> %.600s</p>", json_member_text(mark, "note"));
+    bool marked = false;
+    json_array_foreach (marks, index, mark)
+        marked |= text_equal(json_member_text(mark, "host"), page->key);
+    if (json_array_size(marks) || page_may_change(page)) {
+        card_start(page, "Marks", NULL);
+        /* The form comes first, so that a new mark does not move its buttons. */
+        if (page_may_change(page))
+            write_mark_form(page, marked);
+        json_array_foreach (marks, index, mark)
+            write_mark(page, mark);
+        card_finish(page);
     }
-    if (page_may_change(page))
-        write_mark_form(page, json_array_size(marks) > 0);
-    card_finish(page);
+    part_trail(page, (struct subject){.host = page->key});
 }

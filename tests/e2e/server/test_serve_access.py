@@ -137,7 +137,7 @@ def test_a_change_from_a_browser_needs_full_access_and_its_sessions_own_form(gua
     refused = [post(path, owner), post(path, owner, csrf=csrf(other)), post(path, reader, csrf=csrf(reader)),
                post(path, owner | {"Origin": "http://other.test"}, csrf=csrf(owner)), post("/sign-out", owner)]
     assert [reply.status for reply in refused] == [403] * 5
-    assert post(path, {}).headers["Location"].startswith("/sign-in")
+    assert post(path, {}).status == 401
     guarded.api("PATCH", path, {"state": "ignored"}, token=None, headers=owner, status=401)
     assert guarded.get(path)["state"] == "open"
     assert post(path, owner, csrf=csrf(owner)).status == 303 and guarded.get(path)["state"] == "ignored"

@@ -2,6 +2,7 @@
 #include "web/parts/lists/clusters.h"
 #include "web/filter.h"
 #include "web/pages/pages.h"
+#include "web/parts/changes.h"
 #include "web/parts/triage.h"
 
 static void write_table(struct web_page *page, const group_list *clusters, const struct page_listing *listing)
@@ -10,9 +11,9 @@ static void write_table(struct web_page *page, const group_list *clusters, const
         part_cluster_table(page, clusters, listing);
         return;
     }
-    form_start(page, own_address(page), "picking");
-    part_cluster_table(page, clusters, listing);
+    change_form_start(page, own_address(page), "picks", "picking", false);
     part_bulk_buttons(page);
+    part_cluster_table(page, clusters, listing);
     html(page->out, "</form>");
 }
 

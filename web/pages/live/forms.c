@@ -1,15 +1,17 @@
 #include "web/pages/live/forms.h"
 
+#include "base/encoding.h"
 #include "base/text.h"
+#include "schema/crashes/clusters.h"
 #include "web/actions.h"
 #include "web/parts/lists/listing.h"
 
-#define PICKED "pick-"
+enum { MARK_DIGITS = 16 };
 
 /* A browser sends each line break as CR LF. */
-static const char *field(struct web_page *page, const char *name)
+static const char *normalized(struct arena *arena, const char *sent)
 {
-    char *text = arena_copy(page->arena, json_member_text(page->request->form, name)), *out = text;
+    char *text = arena_copy(arena, sent), *out = text;
     if (!text)
         return NULL;
     for (const char *at = text; *at; at++)
@@ -19,46 +21,163 @@ static const char *field(struct web_page *page, const char *name)
     return text_trim(text);
 }
 
-static void decide(struct web_page *page, const char *id, struct decision decision)
+const char *form_field(const struct web_page *page, const char *name)
 {
-    struct action action = {page->request->writer, .error = page->error};
-    if (page_accept(page, decision_set_state(&decision, field(page, "state"), page->error) ? 0 : 400))
-        page_accept(page, action_decide(&action, &(text_list){&id, 1}, &decision));
+    return page->request ? normalized(page->arena, json_member_text(page->request->form, name)) : NULL;
 }
 
-static void decide_picked(struct web_page *page)
+const char *form_text_mark(struct arena *arena, const char *text)
+{
+    char digest[SHA256_TEXT_SIZE];
+    text = normalized(arena, text ?: "");
+    return arena_copy_span(arena, sha256_hex(text, strlen(text), digest), MARK_DIGITS);
+}
+
+static const char *seen_mark(const struct web_page *page, const char *name)
+{
+    return form_field(page, arena_format(page->arena, "%s_seen", name));
+}
+
+const char *form_edit(const struct web_page *page, const char *name)
+{
+    const char *text = form_field(page, name);
+    return text && !text_equal(seen_mark(page, name), form_text_mark(page->arena, text)) ? text : NULL;
+}
+
+/* These give 0 or an HTTP status, as those of web/actions.h do. */
+
+static int read_number(struct web_page *page, const char *name, struct maybe *number)
+{
+    const char *text = form_field(page, name);
+    number->known = text && *text;
+    if (!number->known || text_to_integer(text, &number->value))
+        return 0;
+    error_set(page->error, "'%.40s' is not a number", text);
+    return 400;
+}
+
+/* New rules can join another cluster's note to this one with no entry in the trail, and a draft can be older
+ * than its page. */
+static int check_edits(struct web_page *page, struct action *action, const json_t *triage)
+{
+    static const char *const NAMES[] = {"note", "ticket"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *edit = form_edit(page, NAMES[i]), *seen = seen_mark(page, NAMES[i]);
+        const char *stored = json_member_text(triage, NAMES[i]) ?: "";
+        if (!edit || !seen || text_equal(edit, stored) ||
+            text_equal(seen, form_text_mark(page->arena, stored)))
+            continue;
+        error_set(action->error, "the %s has changed since you looked", NAMES[i]);
+        return 409;
+    }
+    return 0;
+}
+
+static int decide(struct web_page *page, struct action *action)
+{
+    struct decision decision = {
+        .note = form_edit(page, "note"), form_edit(page, "ticket"), form_edit(page, "release")};
+    int64_t cluster;
+    int status = action_find_cluster(action->store, page->key, &cluster, action->error);
+    if (status)
+        return status;
+    GUARD(json_decref) json_t *triage = triage_of(action->store, cluster, action->error);
+    if (!triage)
+        return 500;
+    const char *state = form_field(page, "state");
+    if (!state && decision.release && text_equal(json_member_text(triage, "state"), "resolved"))
+        state = "resolved";
+    if (!decision_set_state(&decision, state, action->error))
+        return 400;
+    if (state && decision.state == STATE_RESOLVED)
+        decision.release = form_field(page, "release");
+    if (!state && !decision.note && !decision.ticket && !decision.release)
+        return 0;
+    return check_edits(page, action, triage) ?: action_decide(action, &(text_list){&page->key, 1}, &decision);
+}
+
+static int change_cluster(struct web_page *page, struct action *action)
+{
+    const char *duplicate = form_field(page, "merge");
+    struct maybe frames = {0};
+    if (duplicate) {
+        /* It may have been pasted as the address of its page. */
+        duplicate = path_base_name(duplicate);
+        int status = action_merge(action, page->key, &(text_list){&duplicate, 1});
+        return status == 404 ? 400 : status;
+    }
+    if (form_field(page, "split"))
+        return read_number(page, "frames", &frames) ?: action_split(action, page->key, frames.value);
+    return decide(page, action);
+}
+
+static int change_picked(struct web_page *page, struct action *action)
 {
     GUARD(vector_release) text_list ids = {0};
+    struct decision decision = {0};
     const char *name;
     json_t *value;
     json_object_foreach ((json_t *)page->request->form, name, value)
         if (text_starts_with(name, PICKED))
             *vector_add(&ids) = name + strlen(PICKED);
-    if (ids.count > LIST_ROWS)
-        page_refuse(page, 400, "Select at most %d clusters at once.", LIST_ROWS);
-    FOR_EACH (id, &ids)
-        if (!page->failed)
-            decide(page, *id, (struct decision){0});
+    bool merges = form_field(page, "merge") != NULL;
+    if (ids.count <= merges || ids.count > LIST_ROWS) {
+        error_set(page->error, "select from %d to %d clusters first", 1 + merges, LIST_ROWS);
+        return 400;
+    }
+    if (merges)
+        return action_merge(action, ids.items[0], &(text_list){ids.items + 1, ids.count - 1});
+    if (!decision_set_state(&decision, form_field(page, "state"), page->error))
+        return 400;
+    return action_decide(action, &ids, &decision);
 }
 
-static void mark(struct web_page *page)
+static int change(struct web_page *page, struct action *action)
 {
-    struct host_mark mark = {page->key, field(page, "mark"), field(page, "note"), time_now()};
-    page_accept(page, action_mark(&(struct action){page->request->writer, .error = page->error}, &mark));
+    bool is_host = page->kind == PAGE_HOST;
+    struct maybe undone;
+    int status =
+        read_number(page, "revision", &action->change.revision) ?: read_number(page, "undo", &undone);
+    if (status)
+        return status;
+    if (page->kind == PAGE_CLUSTERS)
+        return change_picked(page, action);
+    if (undone.known)
+        return action_undo(action, is_host ? NULL : page->key, is_host ? page->key : NULL, undone.value);
+    if (!is_host)
+        return change_cluster(page, action);
+    return action_mark(action, &(struct host_mark){page->key, form_field(page, "mark"),
+                                                   form_field(page, "note"), time_now()});
+}
+
+/* A merge or a split may have left the page's id an alias. */
+static void follow_cluster(struct web_page *page, struct store *store)
+{
+    char id[CLUSTER_ID_SIZE];
+    int64_t cluster;
+    if (page->kind == PAGE_CLUSTER && cluster_find(store, page->key, &cluster, NULL) && cluster &&
+        cluster_id_of(store, cluster, id, NULL))
+        page->key = arena_copy(page->arena, id);
 }
 
 void form_take(struct web_page *page)
 {
-    if (page->kind != PAGE_CLUSTER && page->kind != PAGE_CLUSTERS && page->kind != PAGE_HOST)
+    static const char *const OUTCOMES[] = {
+        [CHANGE_MADE] = "saved", [CHANGE_REPEATED] = "already", [CHANGE_NEEDLESS] = "unchanged"};
+    const struct page_request *request = page->request;
+    if (page->kind != PAGE_CLUSTER && page->kind != PAGE_CLUSTERS && page->kind != PAGE_HOST) {
         page_refuse(page, 405, "This page has no form.");
-    else if (!page_may_change(page))
-        page_refuse(page, 403,
-                    "Your token is read-only. Sign in with the server's EPICORE_TOKEN to change this.");
-    else if (page->kind == PAGE_CLUSTER)
-        decide(page, page->key, (struct decision){.note = field(page, "note"), field(page, "ticket")});
-    else if (page->kind == PAGE_CLUSTERS)
-        decide_picked(page);
-    else
-        mark(page);
-    page->location = arena_format(page->arena, "%s#saved", own_address(page));
+        return;
+    }
+    struct action action = {request->writer, {request->viewer.name}, page->error, CHANGE_NEEDLESS};
+    int status = request->notice ? 403 : change(page, &action);
+    follow_cluster(page, request->writer);
+    if (!status) {
+        page->location = arena_format(page->arena, "%s#%s", own_address(page), OUTCOMES[action.outcome]);
+    } else if (status == 404 || status >= 500) {
+        page_accept(page, status);
+    } else {
+        page->status = status;
+        page->complaint = request->notice ?: arena_copy(page->arena, page->error->message);
+    }
 }

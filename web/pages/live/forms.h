@@ -1,12 +1,26 @@
 /* What the pages' forms change:
  *
- *   a cluster      state, note, ticket; a field that is left out stays as it is
- *   the clusters   state, and pick-ID for each
- *   a host         mark ("drained", "repaired" or "none"), note
+ *   a cluster      state, note, ticket, release; or merge (the id of a duplicate); or split and frames; or
+ * undo the clusters   state or merge, and pick-ID for each a host         mark ("drained", "repaired" or
+ * "none") and note; or undo
+ *
+ * Each may have `revision`, the last entry of the trail when its page was made. A text that is left out stays
+ * as it is, and so does one that matches its NAME_seen, which is the mark of the text that the page showed.
  */
 #pragma once
 
 #include "web/page.h"
 
-/* Takes the request's form, through its writer, and sets where to go next. A failure is the page's. */
+#define PICKED "pick-"
+
+/* Takes the request's form, through its writer. It sets where to go next; or else a complaint, with which the
+ * page is to be shown again; or else it fails the page. */
 void form_take(struct web_page *page);
+
+/* A field of the request's form, without white space around it; NULL if there is no such field, or no form.
+ */
+const char *form_field(const struct web_page *page, const char *name);
+/* The same, but NULL if it is as the page showed it. */
+const char *form_edit(const struct web_page *page, const char *name);
+/* What goes into NAME_seen. */
+const char *form_text_mark(struct arena *arena, const char *text);

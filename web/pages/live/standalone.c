@@ -1,8 +1,9 @@
 /* The pages that stand alone, because they must show nothing of the store. */
 #include "base/text.h"
+#include "web/pages/live/forms.h"
 #include "web/pages/pages.h"
-
-#include <ctype.h>
+#include "web/parts/changes.h"
+#include "web/parts/lists/listing.h"
 
 static void start_alone(struct web_page *page, const char *title)
 {
@@ -17,33 +18,58 @@ static void finish_alone(struct web_page *page)
     html(page->out, "</div></main></body></html>\n");
 }
 
+/* So that it can be copied, whatever else goes wrong. */
+static void write_typed(struct web_page *page)
+{
+    static const char *const NAMES[] = {"note", "ticket", "release"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *text = form_edit(page, NAMES[i]);
+        if (text && *text)
+            html(page->out, "<div><small>Your %s, not saved yet</small><blockquote>%s</blockquote></div>",
+                 NAMES[i], text);
+    }
+}
+
+/* The sign-in goes to the form's own address, with its fields, and so completes it. */
+static void start_interrupted_form(struct web_page *page)
+{
+    static const char *const OWN[] = {"csrf", "token", "user", "by", NULL};
+    const char *name;
+    json_t *value;
+    html(page->out, "<p class=\"alert open\" role=\"alert\">Nothing is saved yet. %s</p>",
+         page->request->viewer.may_read ? "Your token is read-only; sign in with the full one to finish."
+                                        : "Your sign-in has ended; sign in again to finish.");
+    write_typed(page);
+    form_start(page, own_address(page), "fields");
+    json_object_foreach ((json_t *)page->request->form, name, value)
+        if (!text_among(name, OWN))
+            html(page->out, "<input type=\"hidden\" name=\"%s\" value=\"%s\">", name, form_field(page, name));
+}
+
 void write_sign_in(struct web_page *page)
 {
     const char *next = page_parameter(page, "next");
+    bool interrupts = page->request->form && page->kind < PAGE_SIGN_IN;
     start_alone(page, "Sign in");
     if (page->request->notice)
         html(page->out, "<p class=\"alert failing\" role=\"alert\">%s</p>", page->request->notice);
-    form_start(page, page_address(page, PAGE_SIGN_IN, NULL), "fields");
+    if (interrupts) {
+        start_interrupted_form(page);
+    } else {
+        form_start(page, page_address(page, PAGE_SIGN_IN, NULL), "fields");
+        html(page->out, "<input type=\"hidden\" name=\"next\" value=\"%s\">",
+             address_is_local(next) ? next : "/");
+    }
+    html(page->out, "<input name=\"user\" value=\"epicore\" autocomplete=\"username\" hidden>"
+                    "<label>Token <input type=\"password\" name=\"token\" autocomplete=\"current-password\""
+                    " required autofocus></label>");
+    write_author_field(page);
     html(page->out,
-         "<input type=\"hidden\" name=\"next\" value=\"%s\">"
-         "<input name=\"user\" value=\"epicore\" autocomplete=\"username\" hidden>"
-         "<label>Token <input type=\"password\" name=\"token\" autocomplete=\"current-password\""
-         " required autofocus></label>"
-         "<button class=\"button primary\">Sign in</button>"
+         "<button class=\"button primary\">%s</button>"
          "<small>The server's <code>EPICORE_TOKEN</code> gives full access. "
          "A read-only token shows every page, and changes nothing.</small></form>",
-         address_is_local(next) ? next : "/");
+         interrupts ? "Sign in and save" : "Sign in");
     finish_alone(page);
-}
-
-/* An error's message starts in lower case and has no full stop. A parameter's name before it keeps its case.
- */
-static const char *as_sentence(struct web_page *page, const char *message)
-{
-    char *sentence = arena_format(page->arena, "%s%s", message, text_ends_with(message, ".") ? "" : ".");
-    if (sentence[strcspn(sentence, " :")] != ':')
-        *sentence = (char)toupper((unsigned char)*sentence);
-    return sentence;
 }
 
 void write_problem(struct web_page *page)
@@ -56,6 +82,7 @@ void write_problem(struct web_page *page)
          "<p role=\"alert\">%s</p><p class=\"actions\">"
          "<button class=\"button primary back\">Go back</button>"
          "<a class=\"button\" href=\"/\">Go to the overview</a></p>",
-         as_sentence(page, page->complaint));
+         format_sentence(page->arena, page->complaint));
+    write_typed(page);
     finish_alone(page);
 }

@@ -4,6 +4,7 @@
 #include "epidemiology/snapshot.h"
 #include "schema/rows/write.h"
 #include "web/charts/timeline.h"
+#include "web/pages/live/forms.h"
 #include "web/parts/lists/table.h"
 #include "web/parts/triage.h"
 
@@ -131,11 +132,12 @@ static void write_row(struct web_page *page, const struct crash_group *group, co
 {
     const json_t *cluster = cluster_numbered(page, group->value, group->label);
     const char *id = json_member_text(cluster, "id");
+    const char *box = arena_format(page->arena, PICKED "%s", id);
     html(page->out, "<tr>");
     if (can_pick)
         html(page->out,
-             "<td class=\"pick\"><input type=\"checkbox\" name=\"pick-%s\" aria-label=\"Select %s\"></td>",
-             id, id);
+             "<td class=\"pick\"><input type=\"checkbox\" name=\"%s\" aria-label=\"Select %s\"%s></td>", box,
+             id, form_field(page, box) ? " checked" : "");
     html(page->out, "<td class=\"wide\">");
     write_about(page, cluster, group);
     html(page->out, "</td><td class=\"trend\">");
