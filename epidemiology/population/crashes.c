@@ -1,5 +1,6 @@
 /* Turns rows of the crash table, whose columns are all numbers, into episodes. What a number stands for is
  * worked out once. */
+#include "base/system/large.h"
 #include "epidemiology/population/loader.h"
 
 enum { MOST_KEY_COLUMNS = 4 };
@@ -224,6 +225,8 @@ bool load_crashes(struct loader *loader, const struct population_options *option
         .types = {{CRASH_CLUSTER, CRASH_LABEL, CRASH_SYMBOL, CRASH_TAGS}, 4},
         .last_lives = must_allocate(column_size(options->table, CRASH_HOST), sizeof(struct last_life)),
     };
+    size_t count = options->members->count;
+    scan.population->episodes = (episode_list){must_allocate_large(count, sizeof(struct episode)), 0, count};
     FOR_EACH_MEMBER (member, options->members) {
         scan.row = member;
         struct episode crash = episode_of_row(&scan);

@@ -1,6 +1,9 @@
 #include "epidemiology/population/order.h"
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW = 512 };
+#include "base/system/large.h"
+#include "base/system/parallel.h"
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW = 512, EPISODES_A_JOB = 50000 };
 
 static int by_kind(const struct episode *a, const struct episode *b)
 {
@@ -27,6 +30,22 @@ static int by_kind_then_time(const void *first, const void *second)
     return order ? order : COMPARE(a->time, b->time);
 }
 
+/* Episodes that are in order of machine, to be sorted within each. */
+struct machine_runs {
+    struct episode *episodes;
+    const size_t *ends;
+    size_t count, jobs;
+};
+
+static void sort_runs(void *context, size_t job, UNUSED size_t thread)
+{
+    const struct machine_runs *runs = context;
+    for (size_t run = job * runs->count / runs->jobs; run < (job + 1) * runs->count / runs->jobs; run++) {
+        size_t start = run ? runs->ends[run - 1] : 0;
+        qsort(runs->episodes + start, runs->ends[run] - start, sizeof *runs->episodes, by_kind_then_time);
+    }
+}
+
 void sort_by_machine(episode_list *episodes, size_t machines)
 {
     /* Bucket 0 is for crashes with no host. A bucket's `next` moves from its start to its end. */
@@ -38,13 +57,13 @@ void sort_by_machine(episode_list *episodes, size_t machines)
     }
     for (size_t bucket = 1; bucket <= machines; bucket++)
         next[bucket] += next[bucket - 1];
-    struct episode *sorted = must_allocate(episodes->count, sizeof *sorted);
+    struct episode *sorted = must_allocate_large(episodes->count, sizeof *sorted);
     for (size_t i = 0; i < episodes->count; i++)
         sorted[next[buckets[i]]++] = episodes->items[i];
     free(episodes->items);
     *episodes = (episode_list){sorted, episodes->count, episodes->count};
-    for (size_t bucket = 0, start = 0; bucket <= machines; start = next[bucket++])
-        qsort(sorted + start, next[bucket] - start, sizeof *sorted, by_kind_then_time);
+    struct machine_runs runs = {sorted, next, machines + 1, episodes->count / EPISODES_A_JOB + 1};
+    parallel_for(runs.jobs, sort_runs, &runs);
 }
 
 struct timed {
@@ -65,7 +84,7 @@ static void sort_by_digit(const struct timed *from, struct timed *to, size_t cou
 
 void sort_by_time(const struct episode **episodes, size_t count)
 {
-    GUARD(free) struct timed *room = must_allocate(2 * count, sizeof *room);
+    GUARD(free) struct timed *room = must_allocate_large(2 * count, sizeof *room);
     struct timed *keys = room, *spare = room + count;
     uint64_t varying = 0;
     for (size_t i = 0; i < count; i++) {

@@ -33,70 +33,87 @@ static ranking rank_groups(const struct population *population, const struct par
     return ranks;
 }
 
-static const char *body_of(struct results *results, const json_t *object)
+/* The cohorts and the hosts are independent of each other, and so are jobs for several threads. Each job
+ * fills a place of its own. */
+struct survey_jobs {
+    struct results *results;
+    struct survey surveys[WIDEST_PARALLEL]; /* they differ only in their workbenches */
+    struct partition partitions[BY_SYMBOL + 1];
+    ranking ranks[BY_SYMBOL + 1];
+    struct fleet_finding **splits; /* by a symbol's index */
+    summary_list leading;
+};
+
+/* It takes the reference. */
+static const char *body_of(struct arena *arena, json_t *object)
 {
     GUARD(free) char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(6));
-    return arena_copy(&results->arena, text);
+    json_decref(object);
+    return arena_copy(arena, text);
 }
 
-static void add_cohort(struct results *results, const char *kind, const char *key,
-                       const struct cohort_summary *cohort)
+static struct cohort_row row_of(const char *kind, const char *key, const struct cohort_summary *cohort,
+                                struct arena *arena)
 {
-    GUARD(json_decref) json_t *json = cohort_to_json(cohort);
-    *vector_add(&results->cohorts) =
-        (struct cohort_row){kind, key, body_of(results, json), cohort->crashes, cohort->hosts};
+    return (struct cohort_row){kind, key, body_of(arena, cohort_to_json(cohort)), cohort->crashes,
+                               cohort->hosts};
 }
 
-/* Gives each symbol's split in words, or NULL, by its index. The largest splits become findings. */
-static const char **find_splits(struct survey *survey, finding_list *findings, struct arena *arena)
+static void rank_grouping(void *context, size_t grouping, size_t thread)
 {
-    GUARD(partition_release) struct partition partition = partition_by(survey->population, BY_SYMBOL);
-    GUARD(vector_release) ranking ranks = rank_groups(survey->population, &partition, BY_SYMBOL);
-    const char **texts = arena_allocate(arena, partition.count, sizeof *texts);
-    FOR_EACH (ranked, &ranks) {
-        if (ranked->cohort.count < LEAST_SPLIT_EPISODES)
-            continue;
-        const struct fleet_finding *split = find_split(survey, ranked->cohort, ranked->group->name, arena);
-        texts[ranked->group->index] = split ? split->text : NULL;
-        if (split && findings->count < MOST_SPLITS)
-            *vector_add(findings) = *split;
-    }
-    return texts;
+    struct survey_jobs *jobs = context;
+    const struct population *population = jobs->surveys[thread].population;
+    jobs->partitions[grouping] = partition_by(population, grouping);
+    jobs->ranks[grouping] = rank_groups(population, &jobs->partitions[grouping], grouping);
 }
 
-/* Gives the leading ones, for the caller to release. */
-static summary_list add_clusters(struct results *results, struct survey *survey, const char *const *splits)
+static void split_symbol(void *context, size_t index, size_t thread)
 {
-    GUARD(partition_release) struct partition partition = partition_by(survey->population, BY_CLUSTER);
-    GUARD(vector_release) ranking ranks = rank_groups(survey->population, &partition, BY_CLUSTER);
-    summary_list leading = {0};
-    FOR_EACH (ranked, &ranks) {
-        GUARD(arena_release) struct arena temporary = {0};
-        bool leads = leading.count < LEADING_CLUSTERS;
-        const struct population_group *symbol = commonest_group(ranked->cohort, BY_SYMBOL);
-        struct cohort_summary cluster =
-            describe_cohort(survey, ranked->cohort, leads ? &results->arena : &temporary);
-        cluster.id = ranked->group->name;
-        cluster.signature = ranked->group->signature;
-        cluster.label = commonest_group(ranked->cohort, BY_LABEL)->name;
-        cluster.symbol = symbol->name;
-        cluster.split = splits[symbol->index];
-        add_cohort(results, "cluster", cluster.id, &cluster);
-        if (leads)
-            *vector_add(&leading) = cluster;
-    }
-    return leading;
+    struct survey_jobs *jobs = context;
+    const struct ranked_result *ranked = &jobs->ranks[BY_SYMBOL].items[index];
+    if (ranked->cohort.count >= LEAST_SPLIT_EPISODES)
+        jobs->splits[ranked->group->index] = find_split(&jobs->surveys[thread], ranked->cohort,
+                                                        ranked->group->name, &jobs->results->arenas[thread]);
 }
 
-static void add_labels(struct results *results, struct survey *survey)
+static struct cohort_row describe_label(struct survey_jobs *jobs, size_t index, size_t thread)
 {
-    GUARD(partition_release) struct partition partition = partition_by(survey->population, BY_LABEL);
-    GUARD(vector_release) ranking ranks = rank_groups(survey->population, &partition, BY_LABEL);
-    FOR_EACH (ranked, &ranks) {
-        struct cohort_summary label = describe_cohort(survey, ranked->cohort, &results->arena);
-        label.label = ranked->group->name;
-        add_cohort(results, "label", label.label, &label);
-    }
+    const struct ranked_result *ranked = &jobs->ranks[BY_LABEL].items[index];
+    struct arena *arena = &jobs->results->arenas[thread];
+    struct cohort_summary label = describe_cohort(&jobs->surveys[thread], ranked->cohort, arena);
+    label.label = ranked->group->name;
+    return row_of("label", label.label, &label, arena);
+}
+
+static struct cohort_row describe_cluster(struct survey_jobs *jobs, size_t index, size_t thread)
+{
+    const struct ranked_result *ranked = &jobs->ranks[BY_CLUSTER].items[index];
+    struct arena *arena = &jobs->results->arenas[thread];
+    GUARD(arena_release) struct arena temporary = {0};
+    bool leads = index < jobs->leading.count;
+    const struct population_group *symbol = commonest_group(ranked->cohort, BY_SYMBOL);
+    struct cohort_summary cluster =
+        describe_cohort(&jobs->surveys[thread], ranked->cohort, leads ? arena : &temporary);
+    cluster.id = ranked->group->name;
+    cluster.signature = ranked->group->signature;
+    cluster.label = commonest_group(ranked->cohort, BY_LABEL)->name;
+    cluster.symbol = symbol->name;
+    cluster.split = jobs->splits[symbol->index] ? jobs->splits[symbol->index]->text : NULL;
+    if (leads)
+        jobs->leading.items[index] = cluster;
+    return row_of("cluster", cluster.id, &cluster, arena);
+}
+
+/* The labels are the longest jobs, and so begin first. Their rows come after the clusters'. */
+static void describe_group(void *context, size_t index, size_t thread)
+{
+    struct survey_jobs *jobs = context;
+    struct cohort_row *rows = jobs->results->cohorts.items;
+    size_t labels = jobs->ranks[BY_LABEL].count;
+    if (index < labels)
+        rows[jobs->ranks[BY_CLUSTER].count + index] = describe_label(jobs, index, thread);
+    else
+        rows[index - labels] = describe_cluster(jobs, index - labels, thread);
 }
 
 /* Within a verdict, the hosts that still run come first. */
@@ -115,23 +132,22 @@ static int by_gravity(const void *first, const void *second)
     return order ? order : COMPARE(a->life->alive.since, b->life->alive.since);
 }
 
-static void add_hosts(struct results *results, const struct survey *survey)
+static void describe_host(void *context, size_t index, size_t thread)
 {
-    FOR_EACH (life, &survey->population->lives) {
-        GUARD(arena_release) struct arena arena = {0};
-        struct host_summary host = summarize_host(survey->verdicts, *life, &arena);
-        GUARD(json_decref) json_t *json = host_to_json(&host);
-        int64_t end = end_of(survey->verdicts, *life);
-        *vector_add(&results->hosts) = (struct host_row){
-            .life = *life,
-            .verdict = host.verdict,
-            .alive = host.alive,
-            .p = assessment_of(survey->verdicts, *life)->p,
-            .finish = {end, end != INT64_MAX},
-            .body = body_of(results, json),
-        };
-    }
-    vector_sort(&results->hosts, by_gravity);
+    struct survey_jobs *jobs = context;
+    const struct verdicts *verdicts = jobs->surveys[thread].verdicts;
+    const struct life *life = verdicts->population->lives.items[index];
+    GUARD(arena_release) struct arena arena = {0};
+    struct host_summary host = summarize_host(verdicts, life, &arena);
+    int64_t end = end_of(verdicts, life);
+    jobs->results->hosts.items[index] = (struct host_row){
+        .life = life,
+        .verdict = host.verdict,
+        .alive = host.alive,
+        .p = assessment_of(verdicts, life)->p,
+        .finish = {end, end != INT64_MAX},
+        .body = body_of(&jobs->results->arenas[thread], host_to_json(&host)),
+    };
 }
 
 static json_t *crashes_by_program(const struct population *population)
@@ -143,18 +159,55 @@ static json_t *crashes_by_program(const struct population *population)
     return programs;
 }
 
+static void survey_jobs_release_guard(struct survey_jobs *jobs)
+{
+    for (size_t thread = 1; thread < WIDEST_PARALLEL; thread++)
+        workbench_free(jobs->surveys[thread].bench);
+    for (size_t grouping = 0; grouping <= BY_SYMBOL; grouping++) {
+        partition_release(&jobs->partitions[grouping]);
+        vector_release(&jobs->ranks[grouping]);
+    }
+    free(jobs->splits);
+    vector_release(&jobs->leading);
+}
+
+static void run_jobs(struct survey_jobs *jobs, const struct population *population)
+{
+    struct results *results = jobs->results;
+    parallel_for(COUNT_OF(jobs->ranks), rank_grouping, jobs);
+    jobs->splits = must_allocate(population->groups[BY_SYMBOL].count, sizeof(struct fleet_finding *));
+    parallel_for(jobs->ranks[BY_SYMBOL].count, split_symbol, jobs);
+
+    while (jobs->leading.count < MIN(jobs->ranks[BY_CLUSTER].count, LEADING_CLUSTERS))
+        vector_add(&jobs->leading);
+    while (results->cohorts.count < jobs->ranks[BY_CLUSTER].count + jobs->ranks[BY_LABEL].count)
+        vector_add(&results->cohorts);
+    parallel_for(results->cohorts.count, describe_group, jobs);
+
+    while (results->hosts.count < population->lives.count)
+        vector_add(&results->hosts);
+    parallel_for(results->hosts.count, describe_host, jobs);
+    vector_sort(&results->hosts, by_gravity);
+}
+
 struct results results_of(struct survey *survey, const struct ruleset *rules)
 {
     struct results results = {0};
+    GUARD(survey_jobs_release) struct survey_jobs jobs = {&results, {*survey}};
+    for (size_t thread = 1; thread < WIDEST_PARALLEL; thread++) {
+        jobs.surveys[thread] = *survey;
+        jobs.surveys[thread].bench = workbench_new(survey->population);
+    }
+    run_jobs(&jobs, survey->population);
+
     GUARD(overview_release) struct overview overview = {0};
-    const char **splits = find_splits(survey, &overview.findings, &results.arena);
-    GUARD(vector_release) summary_list leading = add_clusters(&results, survey, splits);
-    add_labels(&results, survey);
-    add_hosts(&results, survey);
-    describe_overview(&overview, survey, rules, &leading, &results.arena);
-    GUARD(json_decref) json_t *json = overview_to_json(&overview);
+    FOR_EACH (ranked, &jobs.ranks[BY_SYMBOL])
+        if (jobs.splits[ranked->group->index] && overview.findings.count < MOST_SPLITS)
+            *vector_add(&overview.findings) = *jobs.splits[ranked->group->index];
+    describe_overview(&overview, survey, rules, &jobs.leading, results.arenas);
+    json_t *json = overview_to_json(&overview);
     json_object_set_new(json, "programs", crashes_by_program(survey->population));
-    results.overview = body_of(&results, json);
+    results.overview = body_of(results.arenas, json);
     return results;
 }
 
@@ -162,5 +215,6 @@ void results_release(struct results *results)
 {
     vector_release(&results->cohorts);
     vector_release(&results->hosts);
-    arena_release(&results->arena);
+    for (size_t thread = 0; thread < WIDEST_PARALLEL; thread++)
+        arena_release(&results->arenas[thread]);
 }

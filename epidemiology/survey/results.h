@@ -1,6 +1,7 @@
 /* A snapshot as it is computed, before it is stored: each body is JSON text. */
 #pragma once
 
+#include "base/system/parallel.h"
 #include "epidemiology/survey/survey.h"
 
 struct cohort_row {
@@ -18,7 +19,7 @@ struct host_row {
 };
 
 struct results {
-    struct arena arena;
+    struct arena arenas[WIDEST_PARALLEL];
     const char *overview;
     VECTOR(struct cohort_row) cohorts; /* each kind largest first */
     VECTOR(struct host_row) hosts;     /* gravest first */

@@ -1,8 +1,10 @@
 #include "epidemiology/table/members.h"
 
+#include "base/system/large.h"
+
 member_list members_with_room(size_t count)
 {
-    return (member_list){must_resize(NULL, count + 1, sizeof(struct crash_row *)), 0, count + 1};
+    return (member_list){must_allocate_large(count + 1, sizeof(struct crash_row *)), 0, count + 1};
 }
 
 member_list members_within(const struct crash_table *table, struct window window)

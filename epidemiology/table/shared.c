@@ -1,11 +1,8 @@
 #include "epidemiology/table/shared.h"
 
+#include "base/system/parallel.h"
 #include "base/system/turns.h"
 #include "epidemiology/queries.h"
-
-#include <sched.h>
-
-enum { FEWEST_READERS = 2, MOST_READERS = 4 };
 
 struct shared_table {
     struct turns turns;
@@ -16,9 +13,7 @@ struct shared_table {
 
 size_t shared_table_width(void)
 {
-    cpu_set_t cpus;
-    int count = sched_getaffinity(0, sizeof cpus, &cpus) ? MOST_READERS : CPU_COUNT(&cpus);
-    return (size_t)MIN(MAX(count, FEWEST_READERS), MOST_READERS);
+    return MAX(parallel_width(), 2);
 }
 
 struct shared_table *shared_table_new(void)
