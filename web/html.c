@@ -48,6 +48,7 @@ static void write_number(struct buffer *out, const char *conversion, va_list *ar
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the compiler has checked it in the call of html() */
     if (strpbrk(conversion, "aefgAEFG"))
+        // NOLINTNEXTLINE(bugprone-branch-clone): the types differ
         buffer_printf(out, conversion, va_arg(*arguments, double));
     else if (strpbrk(conversion, "ljztp"))
         buffer_printf(out, conversion, va_arg(*arguments, long));

@@ -24,7 +24,7 @@ static const char FILE_CALLS[] =
 /* The leak check traces its own process, and a report runs a symbolizer. */
 static const char SANITIZER_CALLS[] =
     "clone fork vfork execve wait4 ptrace prctl arch_prctl set_tid_address getppid "
-    "pipe pipe2 dup2 dup3";
+    "getdents pipe pipe2 dup2 dup3";
 #else
 static const char SANITIZER_CALLS[] = "";
 #endif

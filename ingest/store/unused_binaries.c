@@ -20,7 +20,7 @@ static void keep(struct map *kept, const char *build_id)
 
 static bool is_kept(const struct map *kept, const char *build_id)
 {
-    return map_get(kept, build_id, strlen(build_id));
+    return build_id && map_get(kept, build_id, strlen(build_id));
 }
 
 static bool keep_those_of_crashes(struct store *store, struct map *kept, struct error *error)

@@ -41,12 +41,10 @@ static void spell_module_names(const struct record *record, struct buffer *text)
 /* The role of the first frame that is neither the runtime's nor on the skip list. */
 static void spell_died_in(const struct record *record, struct buffer *text)
 {
-    if (!record->frames.count)
-        return;
-    const struct frame *frame = record->frames.items, *end = frame + record->frames.count;
-    while (frame < end && (frame->role == CODE_RUNTIME || frame->role == CODE_SKIPPED))
-        frame++;
-    buffer_append_text(text, frame < end && frame->role ? FRAME_ROLE_NAMES[frame->role] : "runtime");
+    enum frame_role role = CODE_RUNTIME;
+    for (size_t i = 0; i < record->frames.count && (role == CODE_RUNTIME || role == CODE_SKIPPED); i++)
+        role = record->frames.items[i].role;
+    buffer_append_text(text, FRAME_ROLE_NAMES[role && role != CODE_SKIPPED ? role : CODE_RUNTIME]);
 }
 
 static void spell_assertion(const struct record *record, struct buffer *text)
