@@ -1,6 +1,6 @@
 /* Bytes of one core in, a record out. An analyzer keeps what it has learnt about each build (unwind rules,
- * symbols, resolved addresses) for the next core, in a bounded cache. It uses no network, and is for one
- * thread. Run it in a child process: libdw can abort on a hostile binary. */
+ * symbols, resolved addresses) for the next core, in a bounded cache, and the expensive part on disk. It uses
+ * no network, and is for one thread. Run it in a child process: libdw can abort on a hostile binary. */
 #pragma once
 
 #include "analyzer/core/outcome.h"
@@ -16,10 +16,11 @@ struct analyzer_options {
     const char *sysroot; /* where the paths that cores record are rooted; NULL for "/" */
     const char
         *symbol_store; /* a folder of BUILD_ID/executable and BUILD_ID/debuginfo, never listed; or NULL */
-    bool foreign;      /* the cores are uploads: no path that they or their binaries name is opened */
-    bool all_threads;  /* fill record.threads, even for a crash that is no hang */
-    bool variables;    /* give each frame its arguments and locals */
-    bool cross_check;  /* always run the second unwinder, and report any disagreement */
+    const char *build_cache;   /* a folder for what is learnt about builds (symbols/disk_cache.h); or NULL */
+    bool foreign;              /* the cores are uploads: no path that they or their binaries name is opened */
+    bool all_threads;          /* fill record.threads, even for a crash that is no hang */
+    bool variables;            /* give each frame its arguments and locals */
+    bool cross_check;          /* always run the second unwinder, and report any disagreement */
     uint64_t most_debug_bytes; /* a module with more DWARF than this gets symbol-table names; 0 for 2 GiB */
 };
 

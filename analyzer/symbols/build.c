@@ -2,6 +2,7 @@
 
 #include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/kept_answers.h"
 #include "base/text.h"
 
 struct build *build_new(struct found_files files)
@@ -58,7 +59,7 @@ struct lines *build_lines(struct build *build)
     struct elf_file *file = files_dwarf(&build->files);
     if (!build->has_lines && file && !build->dwarf_problem) {
         build->dwarf_bytes = debug_sections_size(file) + debug_sections_size(build->files.shared);
-        if (!(build->lines = lines_open(file, build->files.shared, &build->split_units)))
+        if (!(build->lines = lines_open(file, build->files.shared, &build->split_units, &build->disk)))
             build->dwarf_problem = "it is damaged, or compressed with neither zlib nor zstd";
     }
     build->has_lines = true;
@@ -67,14 +68,15 @@ struct lines *build_lines(struct build *build)
 
 static const symbol_list *symbols_of(struct build *build)
 {
-    if (!build->has_symbols) {
+    if (!build->has_symbols && !symtab_load(&build->symbols, &build->files, &build->disk)) {
         build->embedded = build->files.debug ? NULL : symtab_open_embedded(build->files.binary);
         symtab_add(&build->symbols, build->files.binary);
         symtab_add(&build->symbols, build->files.debug);
         symtab_add(&build->symbols, build->embedded);
         symtab_sort(&build->symbols);
-        build->has_symbols = true;
+        symtab_keep(&build->symbols, &build->files, &build->disk);
     }
+    build->has_symbols = true;
     return &build->symbols;
 }
 
@@ -182,8 +184,11 @@ const struct location *build_locate(struct build *build, uint64_t address)
 {
     bool is_new;
     struct location *location = build_answer(build, ASK_LOCATION, address, sizeof *location, &is_new);
-    if (is_new)
-        find_location(build, address, location);
+    if (!is_new)
+        return location;
+    find_location(build, address, location);
+    if (build->lines)
+        kept_answers_add_location(build, address, location);
     return location;
 }
 
@@ -232,9 +237,13 @@ uint64_t build_entry(struct build *build, uint64_t address)
 uint64_t build_variable(struct build *build, const char *name)
 {
     bool is_new;
-    uint64_t *address =
-        build_answer(build, ASK_VARIABLE, hash_bytes(name, strlen(name)), sizeof *address, &is_new);
-    if (is_new && !(*address = symtab_address_of(build->files.binary, name)))
+    uint64_t key = hash_bytes(name, strlen(name));
+    uint64_t *address = build_answer(build, ASK_VARIABLE, key, sizeof *address, &is_new);
+    if (!is_new)
+        return *address;
+    *address = symtab_address_of(build->files.binary, name);
+    if (!*address)
         *address = symtab_address_of(build->files.debug, name);
+    kept_answers_add(build, ASK_VARIABLE, key, address, sizeof *address);
     return *address;
 }

@@ -24,6 +24,7 @@ struct build {
     const struct arch *arch;
     struct go_table go_table;
 
+    struct disk_slot disk;
     struct arena arena;
     struct map answers;
 

@@ -10,6 +10,7 @@
 
 enum { COMPRESSED_WITH_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, from glibc 2.37 */
 #define HUGE_PAGE (2 * MIB)
+#define WORTH_KEEPING (64 * KIB)
 
 DEFINE_GUARD(struct libdeflate_decompressor *, libdeflate_free_decompressor)
 
@@ -101,19 +102,40 @@ static uint8_t *allocate_in_huge_pages(size_t size)
     return memory;
 }
 
-bool debug_sections_unpack(struct elf_file *file)
+/* Lays the needed sections in `room`, one after another. */
+static bool place_sections(struct elf_file *file, struct cursor room, bool is_filled)
 {
-    uint64_t size = sum_sizes(file, true);
-    struct cursor room = cursor_over(file->unpacked = allocate_in_huge_pages(size), size);
     for (struct section section = {0}; next_section(file, &section);) {
         if (section.is_packed && section.is_needed) {
             uint8_t *bytes = (uint8_t *)cursor_take(&room, section.packing.ch_size);
-            if (!bytes || !unpack(&section, bytes) || !replace_contents(&section, bytes))
+            if (!bytes || !(is_filled || unpack(&section, bytes)) || !replace_contents(&section, bytes))
                 return false;
         } else if (section.is_packed) {
             section.header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section.handle, &section.header);
         }
     }
+    return true;
+}
+
+bool debug_sections_unpack(struct elf_file *file)
+{
+    uint64_t size = sum_sizes(file, true);
+    file->unpacked = allocate_in_huge_pages(size);
+    return place_sections(file, cursor_over(file->unpacked, size), false);
+}
+
+bool debug_sections_unpack_cached(struct elf_file *file, const struct disk_slot *slot, const char *name,
+                                  struct disk_entry *kept)
+{
+    uint64_t size = sum_sizes(file, true);
+    if (size < WORTH_KEEPING)
+        return debug_sections_unpack(file);
+    struct cursor bytes = disk_entry_open(slot, name, kept) ? disk_entry_next(kept) : (struct cursor){0};
+    if (bytes.left == size)
+        return place_sections(file, bytes, true);
+    if (!debug_sections_unpack(file))
+        return false;
+    disk_entry_put(slot, name, file->unpacked, size);
     return true;
 }

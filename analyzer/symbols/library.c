@@ -2,6 +2,7 @@
 
 #include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/finder.h"
+#include "analyzer/symbols/kept_answers.h"
 #include "base/text.h"
 
 enum { MOST_MISSES = 1 << 16 };
@@ -15,6 +16,7 @@ struct cached_build {
 
 struct library {
     struct finder finder;
+    struct disk_cache disk;
     uint64_t most_debug_bytes;
     VECTOR(struct cached_build) cache;
     struct map searched; /* each build id and path that was looked for since the symbols last changed */
@@ -27,6 +29,7 @@ struct library *library_new(const struct analyzer_options *options)
     library->finder.sysroot = options->sysroot;
     library->finder.symbol_store = options->symbol_store;
     library->finder.foreign = options->foreign;
+    library->disk = (struct disk_cache){options->build_cache, DISK_CACHE_BYTES};
     library->most_debug_bytes = options->most_debug_bytes ? options->most_debug_bytes : 2 * GIB;
     FOR_EACH (path, &options->symbols)
         catalog_add(&library->finder.catalog, *path);
@@ -124,6 +127,10 @@ static struct cached_build *add_to_cache(struct library *library, const char *ke
     if (debug_sections_size(dwarf) + debug_sections_size(files.shared) > library->most_debug_bytes) {
         build->dwarf_problem = "it is larger than the memory limit allows";
         build->lacks_shared = false;
+    }
+    if (!build->dwarf_problem) {
+        build->disk = disk_slot_of(&library->disk, key, &build->files);
+        kept_answers_load(build);
     }
     struct cached_build *cached = vector_add(&library->cache);
     *cached = (struct cached_build){must_copy(key), hash_bytes(key, strlen(key)), build};

@@ -3,6 +3,7 @@
 #include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/die.h"
+#include "base/buffer.h"
 #include "base/text.h"
 #include "base/vector.h"
 #include "record/plain_name.h"
@@ -19,6 +20,7 @@ struct address_span {
 typedef VECTOR(struct address_span) span_list;
 
 struct unit {
+    uint64_t offset; /* of its DIE, which is read when the unit is indexed */
     Dwarf_Die die;
     Dwarf_Die full; /* the same, or its other half in a .dwo file */
     bool indexed, lacks_split;
@@ -29,22 +31,27 @@ struct unit {
 struct lines {
     Dwarf *dwarf, *shared;
     struct split_units *split_units;
+    const struct disk_slot *disk;
+    struct disk_entry unpacked[2];
     bool indexed;
     VECTOR(struct unit) units;
     span_list spans;
 };
 
-static Dwarf *begin(struct elf_file *file)
+static Dwarf *begin(struct lines *lines, struct elf_file *file, const char *name, struct disk_entry *kept)
 {
-    return debug_sections_unpack(file) ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+    bool is_unpacked = debug_sections_unpack_cached(file, lines->disk, name, kept);
+    return is_unpacked ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
 }
 
-struct lines *lines_open(struct elf_file *file, struct elf_file *shared, struct split_units *split_units)
+struct lines *lines_open(struct elf_file *file, struct elf_file *shared, struct split_units *split_units,
+                         const struct disk_slot *disk)
 {
     struct lines *lines = NEW(struct lines);
     lines->split_units = split_units;
-    lines->dwarf = begin(file);
-    lines->shared = shared ? begin(shared) : NULL;
+    lines->disk = disk;
+    lines->dwarf = begin(lines, file, "dwarf", &lines->unpacked[0]);
+    lines->shared = shared ? begin(lines, shared, "shared-dwarf", &lines->unpacked[1]) : NULL;
     if (!lines->dwarf || (shared && !lines->shared)) {
         lines_close(lines);
         return NULL;
@@ -66,6 +73,8 @@ void lines_close(struct lines *lines)
     vector_release(&lines->spans);
     dwarf_end(lines->dwarf);
     dwarf_end(lines->shared);
+    for (size_t i = 0; i < COUNT_OF(lines->unpacked); i++)
+        disk_entry_close(&lines->unpacked[i]);
     free(lines);
 }
 
@@ -91,18 +100,51 @@ static const struct address_span *span_at(const span_list *spans, uint64_t addre
     return span && address < span->end ? span : NULL;
 }
 
+/* In the disk cache, the index is the number of spans, the spans, and a word for each unit. */
+static bool load_unit_index(struct lines *lines)
+{
+    GUARD(disk_entry_close) struct disk_entry entry = {0};
+    if (!disk_entry_open(lines->disk, "units", &entry))
+        return false;
+    struct cursor words = disk_entry_next(&entry);
+    struct cursor spans = cursor_slice(&words, cursor_integer(&words, 4) * sizeof(struct address_span));
+    for (uint64_t word; cursor_read(&words, &word, sizeof word);)
+        *vector_add(&lines->units) = (struct unit){.offset = word >> 1, .lacks_split = word & 1};
+    for (struct address_span span;
+         cursor_read(&spans, &span, sizeof span) && span.owner < lines->units.count;)
+        *vector_add(&lines->spans) = span;
+    return true;
+}
+
+static void keep_unit_index(const struct lines *lines)
+{
+    enum { WORTH_KEEPING = 16 };
+    GUARD(buffer_release) struct buffer out = {.limit = GIB};
+    if (lines->units.count < WORTH_KEEPING)
+        return;
+    buffer_append(&out, &(uint32_t){(uint32_t)lines->spans.count}, 4);
+    buffer_append(&out, lines->spans.items, lines->spans.count * sizeof *lines->spans.items);
+    FOR_EACH (unit, &lines->units)
+        buffer_append(&out, &(uint64_t){unit->offset << 1 | unit->lacks_split}, sizeof(uint64_t));
+    if (!out.overflowed)
+        disk_entry_put(lines->disk, "units", out.data, out.size);
+}
+
 /* Not through .debug_aranges, which clang leaves out. */
 static void index_units(struct lines *lines)
 {
     Dwarf_Die die;
     uint8_t type;
+    lines->indexed = true;
+    if (load_unit_index(lines))
+        return;
     for (Dwarf_CU *unit = NULL; !dwarf_get_units(lines->dwarf, unit, &unit, NULL, &type, &die, NULL);)
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
             add_spans(&lines->spans, &die, lines->units.count))
             *vector_add(&lines->units) =
-                (struct unit){.die = die, .full = die, .lacks_split = type == DW_UT_skeleton};
+                (struct unit){.offset = dwarf_dieoffset(&die), .lacks_split = type == DW_UT_skeleton};
     vector_sort(&lines->spans, by_leading_key);
-    lines->indexed = true;
+    keep_unit_index(lines);
 }
 
 static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
@@ -129,6 +171,9 @@ static struct unit *unit_at(struct lines *lines, uint64_t address)
         return NULL;
     struct unit *unit = &lines->units.items[span->owner];
     if (!unit->indexed) {
+        if (!dwarf_offdie(lines->dwarf, unit->offset, &unit->die))
+            return NULL;
+        unit->full = unit->die;
         if (unit->lacks_split)
             unit->lacks_split = !split_unit_join(lines->split_units, &unit->die, &unit->full);
         index_functions(unit, &unit->full, 0);

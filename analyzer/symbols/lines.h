@@ -1,6 +1,7 @@
 /* From an address to functions, files and lines, through DWARF. */
 #pragma once
 
+#include "analyzer/symbols/disk_cache.h"
 #include "analyzer/symbols/split_unit.h"
 #include "base/arena.h"
 
@@ -16,7 +17,8 @@ struct source_place {
 struct lines;
 
 /* `shared` is the file that dwz moved common entries to, or NULL. The arguments must outlive the result. */
-struct lines *lines_open(struct elf_file *file, struct elf_file *shared, struct split_units *split_units);
+struct lines *lines_open(struct elf_file *file, struct elf_file *shared, struct split_units *split_units,
+                         const struct disk_slot *disk);
 void lines_close(struct lines *lines);
 
 /* The rules of .debug_frame, or NULL. */

@@ -108,6 +108,52 @@ const struct symbol *symtab_find(const symbol_list *symbols, uint64_t address)
     return symbol && address < symbol->end ? symbol : NULL;
 }
 
+/* `name` is an offset into the binary or, past its size, into the debug file. */
+struct kept_symbol {
+    uint64_t start, end, name;
+};
+
+bool symtab_load(symbol_list *symbols, const struct found_files *files, const struct disk_slot *disk)
+{
+    GUARD(disk_entry_close) struct disk_entry entry = {0};
+    if (!disk_entry_open(disk, "symbols", &entry))
+        return false;
+    struct cursor in = disk_entry_next(&entry);
+    uint64_t binary_size = files->binary ? files->binary->size : 0;
+    for (struct kept_symbol kept; cursor_read(&in, &kept, sizeof kept);) {
+        const struct elf_file *file = kept.name < binary_size ? files->binary : files->debug;
+        uint64_t offset = kept.name < binary_size ? kept.name : kept.name - binary_size;
+        if (file && offset < file->size)
+            *vector_add(symbols) = (struct symbol){kept.start, kept.end, (const char *)file->bytes + offset};
+    }
+    return true;
+}
+
+static bool offset_in(const struct elf_file *file, const char *name, uint64_t *offset)
+{
+    *offset = file ? (uintptr_t)name - (uintptr_t)file->bytes : 0;
+    return file && *offset < file->size;
+}
+
+void symtab_keep(const symbol_list *symbols, const struct found_files *files, const struct disk_slot *disk)
+{
+    enum { WORTH_KEEPING = 256 };
+    GUARD(vector_release) VECTOR(struct kept_symbol) all = {0};
+    if (!disk->cache || symbols->count < WORTH_KEEPING)
+        return;
+    FOR_EACH (symbol, symbols) {
+        struct kept_symbol *kept = vector_add(&all);
+        *kept = (struct kept_symbol){symbol->start, symbol->end};
+        if (offset_in(files->binary, symbol->name, &kept->name))
+            continue;
+        /* Names that had to be unpacked are in neither file. */
+        if (!offset_in(files->debug, symbol->name, &kept->name))
+            return;
+        kept->name += files->binary ? files->binary->size : 0;
+    }
+    disk_entry_put(disk, "symbols", all.items, all.count * sizeof *all.items);
+}
+
 uint64_t symtab_address_of(const struct elf_file *file, const char *name)
 {
     struct symbol_walk walk = {.file = file};

@@ -1,7 +1,7 @@
 /* A build's symbol tables, sorted once. */
 #pragma once
 
-#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/disk_cache.h"
 #include "base/vector.h"
 
 struct symbol {
@@ -17,6 +17,10 @@ void symtab_add(symbol_list *symbols, const struct elf_file *file);
 /* Call once after the last add. */
 void symtab_sort(symbol_list *symbols);
 const struct symbol *symtab_find(const symbol_list *symbols, uint64_t address);
+
+/* A sorted table of the binary's and the debug file's symbols, in the disk cache. */
+bool symtab_load(symbol_list *symbols, const struct found_files *files, const struct disk_slot *disk);
+void symtab_keep(const symbol_list *symbols, const struct found_files *files, const struct disk_slot *disk);
 
 /* The link-time address of a defined symbol of any kind, by a linear search; 0 if there is none. */
 uint64_t symtab_address_of(const struct elf_file *file, const char *name);

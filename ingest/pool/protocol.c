@@ -23,6 +23,9 @@ void put_options(struct buffer *out, const struct child_options *options)
     put_text(out, options->analyzer.sysroot);
     put_text(out, options->analyzer.symbol_store);
     put_text(out, options->cache.folder);
+    /* Every command uses the same one, and the child has no environment to find it by. */
+    GUARD(arena_release) struct arena arena = {0};
+    put_text(out, cache_folder_default(&arena, "builds"));
 }
 
 void take_options(struct cursor *in, struct arena *arena, struct child_options *options)
@@ -33,6 +36,7 @@ void take_options(struct cursor *in, struct arena *arena, struct child_options *
     options->analyzer.sysroot = arena_copy(arena, take_text(in));
     options->analyzer.symbol_store = arena_copy(arena, take_text(in));
     options->cache.folder = arena_copy(arena, take_text(in));
+    options->analyzer.build_cache = arena_copy(arena, take_text(in));
 }
 
 void put_ranges(struct buffer *out, const range_list *ranges)

@@ -19,6 +19,15 @@ def own_symbol_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def cache_home(own_symbol_cache, tmp_path_factory, monkeypatch):
+    """Each test begins with an empty cache, so that what another left there cannot hide a fault."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 @pytest.fixture(scope="session")
 def small_core(core_of):
     """A small core: its path, its bytes and its record."""

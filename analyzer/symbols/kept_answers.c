@@ -1,0 +1,85 @@
+#include "analyzer/symbols/kept_answers.h"
+
+#include "base/buffer.h"
+
+/* All of them are read for a build's first core, so past this it is quicker to find a new one again. */
+#define MOST_KEPT_BYTES (512 * KIB)
+static const char ENTRY[] = "answers";
+
+struct answer_head {
+    uint64_t address, question;
+};
+
+static void put_optional_text(struct buffer *out, const char *text)
+{
+    buffer_append(out, &(uint8_t){text != NULL}, 1);
+    if (text)
+        buffer_append(out, text, strlen(text) + 1);
+}
+
+static const char *take_optional_text(struct cursor *in, struct arena *arena)
+{
+    return cursor_integer(in, 1) ? arena_copy(arena, cursor_text(in)) : NULL;
+}
+
+static void load_location(struct build *build, uint64_t address, struct cursor in)
+{
+    bool is_new, lacks_inlined_names = cursor_integer(&in, 1);
+    size_t count = cursor_integer(&in, 1);
+    struct source_place *places = arena_allocate(&build->arena, count + 1, sizeof *places);
+    for (size_t i = 0; i < count; i++) {
+        places[i].line = (int)cursor_integer(&in, sizeof(int));
+        places[i].function = take_optional_text(&in, &build->arena);
+        places[i].file = take_optional_text(&in, &build->arena);
+    }
+    if (in.failed || !count)
+        return;
+    struct location *location = build_answer(build, ASK_LOCATION, address, sizeof *location, &is_new);
+    *location = (struct location){places, count, .lacks_inlined_names = lacks_inlined_names};
+}
+
+void kept_answers_load(struct build *build)
+{
+    GUARD(disk_entry_close) struct disk_entry entry = {0};
+    if (!disk_entry_open(&build->disk, ENTRY, &entry))
+        return;
+    struct answer_head head;
+    bool is_new;
+    for (struct cursor in = disk_entry_next(&entry); cursor_read(&in, &head, sizeof head);
+         in = disk_entry_next(&entry)) {
+        if (head.question == ASK_LOCATION) {
+            load_location(build, head.address, in);
+            continue;
+        }
+        void *answer = build_answer(build, head.question, head.address, in.left, &is_new);
+        if (is_new)
+            memcpy(answer, in.at, in.left);
+    }
+}
+
+/* What was found for want of a file is not kept, since the file may yet arrive. */
+void kept_answers_add(struct build *build, enum build_question question, uint64_t address, const void *answer,
+                      size_t size)
+{
+    GUARD(buffer_release) struct buffer record = {.limit = MOST_KEPT_BYTES};
+    if (!build->disk.cache || build->dwarf_problem || build->split_units.any_missing)
+        return;
+    buffer_append(&record, &(struct answer_head){address, question}, sizeof(struct answer_head));
+    buffer_append(&record, answer, size);
+    if (!record.overflowed)
+        disk_entry_append(&build->disk, ENTRY, record.data, record.size, MOST_KEPT_BYTES);
+}
+
+void kept_answers_add_location(struct build *build, uint64_t address, const struct location *location)
+{
+    GUARD(buffer_release) struct buffer out = {.limit = MOST_KEPT_BYTES};
+    buffer_append(&out, (uint8_t[]){location->lacks_inlined_names, (uint8_t)location->count}, 2);
+    for (const struct source_place *place = location->places; place < location->places + location->count;
+         place++) {
+        buffer_append(&out, &place->line, sizeof place->line);
+        put_optional_text(&out, place->function);
+        put_optional_text(&out, place->file);
+    }
+    if (!out.overflowed && !location->lacks_split_unit)
+        kept_answers_add(build, ASK_LOCATION, address, out.data, out.size);
+}
