@@ -87,6 +87,16 @@ static void append_frame(struct buffer *out, const struct stack_line *line)
         buffer_printf(out, "  (%s)", line->reason);
 }
 
+static void append_variables(struct buffer *out, const struct frame *frame)
+{
+    FOR_EACH (variable, &frame->variables) {
+        GUARD(free)
+        char *line = must_format("          %s = %s  [%s]", variable->name, variable->value, variable->type);
+        append_printable_text(out, line);
+        buffer_append_text(out, "\n");
+    }
+}
+
 void stack_append_text(struct buffer *out, const frame_list *frames, size_t most, bool fold)
 {
     GUARD(arena_release) struct arena arena = {0};
@@ -101,6 +111,8 @@ void stack_append_text(struct buffer *out, const frame_list *frames, size_t most
             append_frame(&text, line);
         append_printable_text(out, buffer_text(&text));
         buffer_append_text(out, "\n");
+        if (!folded)
+            append_variables(out, line->frame);
         if (!folded && line->frame->omitted.value > 0)
             buffer_printf(out, "        ... %" PRId64 " more frames ...\n", line->frame->omitted.value);
         line += MAX(folded, 1);

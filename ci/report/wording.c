@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "record/stack_text.h"
 #include "rules/evidence.h"
+#include "rules/hangs/story.h"
 
 enum { MOST_STACK_LINES = 32 };
 
@@ -33,7 +34,10 @@ struct job_entry entry_of_crash(struct arena *arena, const struct ci_judgement *
     if (standing_of(judgement) == STANDING_UNCERTAIN && doubt_of(record))
         verdict = arena_format(arena, "%s %s", verdict, doubt_sentence(doubt_of(record)));
     GUARD(buffer_release) struct buffer stack = {.limit = MIB};
-    stack_append_text(&stack, &record->frames, MOST_STACK_LINES, true);
+    if (hang_of(record).count)
+        threads_append_text(&stack, record, MOST_STACK_LINES, true);
+    else
+        stack_append_text(&stack, &record->frames, MOST_STACK_LINES, true);
     return (struct job_entry){
         .standing = standing_of(judgement),
         .title = record->signature,

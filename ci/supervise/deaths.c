@@ -64,7 +64,7 @@ bool signal_dumps(int signal)
 struct death *deaths_add(struct deaths *deaths, struct death death)
 {
     if (death.signal == SIGTERM || death.signal == SIGINT || death.signal == SIGHUP ||
-        death.signal == SIGPIPE)
+        death.signal == SIGPIPE || (death.signal == SIGKILL && deaths->ignores_kills))
         return NULL;
     /* Harnesses kill by the thousand, and must not use up the room of the crashes. */
     bool crash = !death.signal || signal_dumps(death.signal);

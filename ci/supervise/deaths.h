@@ -29,6 +29,7 @@ struct deaths {
     size_t uncounted;   /* crashes past MOST_DEATHS */
     const char *folder; /* absolute */
     bool temporary;
+    bool ignores_kills; /* from now on, SIGKILL is our own */
     text_list binaries; /* copies in the folder */
 };
 

@@ -3,6 +3,7 @@
 #include "base/time.h"
 #include "ci/supervise/kernel/watcher.h"
 #include "ci/supervise/task.h"
+#include "ci/supervise/time_limit.h"
 #include "ci/supervise/trace/ptracer.h"
 
 #include <errno.h>
@@ -15,6 +16,8 @@
 #include <unistd.h>
 
 #define LEAVING_PATIENCE (2 * SECOND)
+#define DUMPING_PATIENCE MINUTE
+#define KILLING_PATIENCE (10 * SECOND)
 
 struct supervisor {
     const struct supervision *options;
@@ -158,10 +161,36 @@ static void take_turn(struct supervisor *supervisor, int64_t timeout)
         pass_signals_on(supervisor);
 }
 
+/* A process that could not be traced has been sent SIGABRT, and gets time to write its core. */
+static void end_hung_tree(struct supervisor *supervisor)
+{
+    struct deaths *deaths = supervisor->deaths;
+    GUARD(vector_release)
+    task_list aborted = time_limit_take_cores(deaths, supervisor->options->full, supervisor->options->warn);
+    deaths->ignores_kills = true;
+    for (int64_t deadline = time_monotonic() + DUMPING_PATIENCE;
+         time_limit_awaits_cores(&aborted) && time_monotonic() < deadline;)
+        take_turn(supervisor, SECOND / 20);
+    for (int64_t deadline = time_monotonic() + KILLING_PATIENCE;
+         !supervisor->tree_ended && time_monotonic() < deadline;) {
+        time_limit_kill_tree();
+        take_turn(supervisor, SECOND / 20);
+    }
+    *supervisor->ending =
+        (struct ending){supervisor->launch.pid, .status = STATUS_TIMED_OUT, .timed_out = true};
+}
+
 static void follow(struct supervisor *supervisor)
 {
-    while (!supervisor->command_ended && !supervisor->tree_ended)
-        take_turn(supervisor, MINUTE);
+    int64_t limit = supervisor->options->time_limit, started = time_monotonic();
+    while (!supervisor->command_ended && !supervisor->tree_ended) {
+        int64_t left = limit ? started + limit - time_monotonic() : MINUTE;
+        if (left <= 0) {
+            end_hung_tree(supervisor);
+            break;
+        }
+        take_turn(supervisor, MIN(left + SECOND / 1000, MINUTE));
+    }
     int64_t deadline = time_monotonic() + supervisor->options->linger;
     while (!supervisor->tree_ended && !supervisor->impatient && time_monotonic() < deadline)
         take_turn(supervisor, SECOND / 20);

@@ -78,6 +78,32 @@ void task_command_line(pid_t tid, struct buffer *line)
     buffer_append_text(line, text_trim(bytes));
 }
 
+static task_list tasks_in(const char *path)
+{
+    task_list tasks = {0};
+    GUARD(closedir) DIR *folder = opendir(path);
+    int64_t id;
+    for (const struct dirent *item; folder && (item = readdir(folder));)
+        if (text_to_integer(item->d_name, &id))
+            *vector_add(&tasks) = (pid_t)id;
+    return tasks;
+}
+
+task_list task_threads(pid_t pid)
+{
+    return tasks_in(path_of(pid, "task").text);
+}
+
+task_list task_descendants(pid_t ancestor)
+{
+    GUARD(vector_release) task_list all = tasks_in("/proc");
+    task_list descendants = {0};
+    FOR_EACH (pid, &all)
+        if (task_descends_from(*pid, ancestor))
+            *vector_add(&descendants) = *pid;
+    return descendants;
+}
+
 bool task_descends_from(pid_t tid, pid_t ancestor)
 {
     enum { MOST_GENERATIONS = 4096 };

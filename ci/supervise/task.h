@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/system/file.h"
+#include "base/vector.h"
 
 struct task_status {
     pid_t tid, pid, parent, tracer;
@@ -26,6 +27,10 @@ MUST_CHECK bool task_file_read(pid_t tid, const char *name, struct buffer *conte
 int task_file_open(pid_t tid, const char *name);
 /* Appends the arguments with spaces between them, cut to the buffer's limit. */
 void task_command_line(pid_t tid, struct buffer *line);
+/* The caller releases these. */
+typedef VECTOR(pid_t) task_list;
+task_list task_threads(pid_t pid);
+task_list task_descendants(pid_t ancestor);
 bool task_descends_from(pid_t tid, pid_t ancestor);
 /* Whether `tid` is the task that `viewer` knows as `inner_tid`, both being in one pid namespace. */
 bool task_is_known_as(pid_t tid, pid_t viewer, pid_t inner_tid);

@@ -7,6 +7,7 @@
 #include "record/disclosure.h"
 #include "record/stack_text.h"
 #include "rules/evidence.h"
+#include "rules/hangs/story.h"
 
 #include <inttypes.h>
 
@@ -128,19 +129,14 @@ static void print_red_zone(const struct record *record)
     }
 }
 
-static void print_threads(const struct record *record)
+static void print_threads(const struct record *record, bool all_frames)
 {
-    enum { MOST_TIDS = 8 };
-    FOR_EACH (group, &record->threads) {
-        GUARD(buffer_release) struct buffer tids = {.limit = KIB};
-        for (size_t i = 0; i < MIN(group->tids.count, MOST_TIDS); i++)
-            add_part(&tids, "%" PRId64, group->tids.items[i]);
-        GUARD(free)
-        char *title = must_format("%zu thread%s: %s%s", group->tids.count, plural(group->tids.count),
-                                  buffer_text(&tids), group->tids.count > MOST_TIDS ? ", ..." : "");
-        print_heading(title);
-        print_frames(&group->frames, true);
-    }
+    if (!record->threads.count)
+        return;
+    GUARD(buffer_release) struct buffer text = {.limit = GIB};
+    threads_append_text(&text, record, SIZE_MAX, !all_frames);
+    print_heading("Threads");
+    fputs(buffer_text(&text), stdout);
 }
 
 static void print_advice(const struct record *record, const struct ruleset *ruleset)
@@ -171,10 +167,17 @@ void explain_crash(const struct record *record, const struct ruleset *ruleset, b
     print_identity(record);
     evidence_list(&arena, record, &evidence);
     print_list("Evidence", &evidence);
-    print_stack(record, all_frames);
-    print_registers(record);
-    print_red_zone(record);
-    print_threads(record);
+    bool is_hang = hang_of(record).count > 0;
+    if (is_hang)
+        print_threads(record, all_frames);
+    else
+        print_stack(record, all_frames);
+    /* The registers of a hang are those of whichever thread took the signal. */
+    if (!is_hang) {
+        print_registers(record);
+        print_red_zone(record);
+        print_threads(record, all_frames);
+    }
     print_list("Problems", &record->problems);
     print_advice(record, ruleset);
 }

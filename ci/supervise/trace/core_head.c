@@ -45,6 +45,14 @@ static void note_other_registers(struct buffer *notes, const struct thread_state
         note_append(notes, "LINUX", NT_ARM_PAC_MASK, thread->pointer_masks, thread->masks_size);
 }
 
+/* A thread that was never named has the name of its program, which says nothing. */
+static void note_name(struct buffer *notes, const struct thread_state *thread, const char *program)
+{
+    if (strncmp(thread->name, program, sizeof thread->name - 1))
+        note_append(notes, SPECIMEN_NOTE_OWNER, THREAD_NAME_NOTE_TYPE, thread->name,
+                    strlen(thread->name) + 1);
+}
+
 static void note_files(struct buffer *notes, const struct layout *layout)
 {
     GUARD(buffer_release) struct buffer table = {.limit = MOST_NOTE_BYTES};
@@ -88,12 +96,14 @@ static bool make_notes(struct buffer *notes, const struct stopped_process *proce
         note_append(notes, "CORE", NT_AUXV, buffer_text(&auxv), auxv.size);
         note_files(notes, layout);
         note_other_registers(notes, thread);
+        note_name(notes, thread, process->program);
     }
     FOR_EACH (thread, process->threads) {
         if (thread->tid == process->task->tid)
             continue;
         note_status(notes, thread, process->signal);
         note_other_registers(notes, thread);
+        note_name(notes, thread, process->program);
     }
     return !notes->overflowed || failure(error, "it has too many threads or mappings");
 }

@@ -10,7 +10,7 @@ struct stopped_process {
     const thread_states *threads;   /* that one among them */
     int signal;
     const siginfo_t *info; /* or NULL */
-    const char *command_line;
+    const char *command_line, *program;
 };
 
 /* Fills an empty `head` with whole pages, and gives each area its `core_offset` after them. */

@@ -4,7 +4,6 @@
 #include "base/time.h"
 #include "ci/supervise/trace/live_core.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
@@ -78,20 +77,25 @@ static const char *program_of(struct arena *arena, const struct task_status *tas
     return arena_copy(arena, length > 0 ? path_base_name(path_without_deleted(path)) : task->name);
 }
 
+static struct death *add_death(struct deaths *deaths, const struct task_status *task, int signal)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(buffer_release) struct buffer line = {.limit = RECORD_MOST_TEXT};
+    task_command_line(task->tid, &line);
+    return deaths_add(
+        deaths,
+        (struct death){task->pid, task->parent, signal, .program = program_of(&arena, task),
+                       .command_line = buffer_text(&line),
+                       .why_none = signal_dumps(signal) ? "no thread was seen to take the signal" : NULL});
+}
+
 static struct dying_process *dying_of(struct dumper *dumper, const struct task_status *task, int signal)
 {
     FOR_EACH (dying, &dumper->dying)
         if (dying->pid == task->pid)
             return dying;
-    GUARD(arena_release) struct arena arena = {0};
-    GUARD(buffer_release) struct buffer line = {.limit = RECORD_MOST_TEXT};
     struct deaths *deaths = dumper->deaths;
-    task_command_line(task->tid, &line);
-    struct death *death = deaths_add(
-        deaths,
-        (struct death){task->pid, task->parent, signal, .program = program_of(&arena, task),
-                       .command_line = buffer_text(&line),
-                       .why_none = signal_dumps(signal) ? "no thread was seen to take the signal" : NULL});
+    struct death *death = add_death(deaths, task, signal);
     struct dying_process *dying = vector_add(&dumper->dying);
     dying->pid = task->pid;
     if (death && signal_dumps(signal))
@@ -127,15 +131,11 @@ static void await_thread(struct dying_process *dying, pid_t tid, int64_t deadlin
  * them. */
 static void await_other_threads(struct dying_process *dying)
 {
-    GUARD(free) char *path = must_format("/proc/%d/task", (int)dying->pid);
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    int64_t deadline = time_monotonic() + THREADS_PATIENCE, tid;
-    for (const struct dirent *item; (item = readdir(folder));)
-        if (text_to_integer(item->d_name, &tid) && !has_thread(dying, (pid_t)tid))
-            await_thread(dying, (pid_t)tid, deadline);
-    closedir(folder);
+    GUARD(vector_release) task_list tids = task_threads(dying->pid);
+    int64_t deadline = time_monotonic() + THREADS_PATIENCE;
+    FOR_EACH (tid, &tids)
+        if (!has_thread(dying, *tid))
+            await_thread(dying, *tid, deadline);
 }
 
 static void take_core(struct dumper *dumper, struct dying_process *dying, const struct task_status *task,
@@ -146,7 +146,8 @@ static void take_core(struct dumper *dumper, struct dying_process *dying, const 
     dying->death.known = false;
     death->self_sent = info && info->si_code <= 0 && info->si_pid == task->inner_pid;
     GUARD(close) int out = deaths_create_core(dumper->deaths, death);
-    struct stopped_process process = {task, &dying->threads, death->signal, info, death->command_line};
+    struct stopped_process process = {task, &dying->threads,     death->signal,
+                                      info, death->command_line, death->program};
     if (out >= 0 && !live_core_write(&process, dumper->full, out, &error))
         deaths_lose_core(dumper->deaths, death, error.message);
     if (death->core)
@@ -185,6 +186,30 @@ void dumper_thread_doomed(struct dumper *dumper, const struct task_status *task,
         return;
     await_other_threads(dying);
     take_core(dumper, dying, task, &last_signal->info);
+}
+
+void dumper_stop_process(pid_t pid)
+{
+    GUARD(vector_release) task_list tids = task_threads(pid);
+    FOR_EACH (tid, &tids) {
+        ptrace(PTRACE_SEIZE, *tid, 0, 0); /* which fails for one that is traced already */
+        ptrace(PTRACE_INTERRUPT, *tid, 0, 0);
+    }
+}
+
+bool dumper_take_snapshot(struct dumper *dumper, pid_t pid)
+{
+    struct dying_process running = {pid};
+    struct task_status task;
+    await_other_threads(&running);
+    bool is_stopped = running.threads.count && task_status_read(running.threads.items->tid, &task);
+    const struct death *death = is_stopped ? add_death(dumper->deaths, &task, 0) : NULL;
+    if (death) {
+        running.death = known(death - dumper->deaths->list.items);
+        take_core(dumper, &running, &task, NULL);
+    }
+    vector_release(&running.threads);
+    return is_stopped;
 }
 
 void dumper_forget(struct dumper *dumper, pid_t tid)

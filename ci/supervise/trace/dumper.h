@@ -15,5 +15,9 @@ void dumper_thread_exits(struct dumper *dumper, pid_t tid, int signal, const str
 /* The thread is about to be given a signal that will kill its process, and will not be seen again. */
 void dumper_thread_doomed(struct dumper *dumper, const struct task_status *task,
                           const struct last_signal *last_signal);
+/* Asks each thread of a running process to stop, tracing those that are not traced yet. */
+void dumper_stop_process(pid_t pid);
+/* Takes the core of such a process, and leaves it stopped. False if it could not be traced. */
+bool dumper_take_snapshot(struct dumper *dumper, pid_t pid);
 /* No task has that id any more. */
 void dumper_forget(struct dumper *dumper, pid_t tid);

@@ -19,6 +19,7 @@ bool thread_state_read(const struct task_status *task, struct thread_state *stat
 {
     pid_t tid = task->tid;
     *state = (struct thread_state){tid, task->inner_tid};
+    snprintf(state->name, sizeof state->name, "%.15s", task->name);
     if (!registers_read(tid, state->registers))
         return false;
     state->floats_size = register_set_read(tid, NT_FPREGSET, &state->floats, sizeof state->floats);

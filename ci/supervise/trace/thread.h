@@ -9,6 +9,7 @@
 
 struct thread_state {
     pid_t tid, inner_tid;
+    char name[16];
     elf_gregset_t registers;
     elf_fpregset_t floats;
     uint64_t tls[2], pointer_masks[2]; /* aarch64's */

@@ -14,7 +14,7 @@ static bool read_supervision(const struct invocation *call, struct supervision *
     supervision->capture = text_equal(capture, "kernel")  ? CAPTURE_KERNEL
                            : text_equal(capture, "trace") ? CAPTURE_TRACE
                                                           : CAPTURE_AUTO;
-    return flag_paths_exist(call, "cores-in") &&
+    return flag_paths_exist(call, "cores-in") && flag_duration(call, "max-time", &supervision->time_limit) &&
            flag_duration_within(call, "linger", "0s", "365d", &supervision->linger);
 }
 
@@ -35,8 +35,8 @@ static int choose_status(const struct invocation *call, const struct ci_step *st
     const struct ending *ending = aftermath->ending;
     bool own_counts =
         own == EXIT_NEW_CRASH || (step->delivery.client && step->outcome.entries.counts[STANDING_ERROR]);
-    bool ignored =
-        flag_given(call, "ignore-status") && ending->ran && (!ending->signal || signal_dumps(ending->signal));
+    bool ignored = flag_given(call, "ignore-status") && ending->ran && !ending->timed_out &&
+                   (!ending->signal || signal_dumps(ending->signal));
     bool forgiven = step->outcome.fail_on_new && aftermath_died_of_known_crash(aftermath);
     return own_counts || ignored || forgiven || !ending->status ? (int)own : ending->status;
 }
@@ -114,6 +114,8 @@ const struct command run_command = {
             {"full", NULL, "take and send whole cores, and not only specimens"},
             {"capture", "auto|kernel|trace", "take the kernel's cores, or trace the tree (default: auto)"},
             {"cores-in", "DIR", "where the kernel may write cores, beside the working folder; repeatable"},
+            {"max-time", "DURATION",
+             "after this long, explain each process that still runs, end them all and exit with 124"},
             {"linger", "DURATION", "how long to wait for processes that outlive the command (default: 2s)"},
             RULES_FLAG,
             {"host", "NAME", "the host to record (default: this one's name)"},
@@ -121,6 +123,7 @@ const struct command run_command = {
             WORKER_FLAGS,
             {0}},
     .examples = "epicore run -- ctest -j8\n"
+                "epicore run --max-time 20m -- make check\n"
                 "epicore run --expect '*DeathTest*' --keep cores -- make check\n"
                 "epicore run --server https://epicore.example --fail-on-new --baseline branch=main -- ctest",
     .run = run,

@@ -112,7 +112,7 @@ def test_all_threads_are_shown_with_equal_stacks_grouped(odd):
     record = lab.analyze(core, "--all-threads")
     faulting, sleepers = record["threads"][:2]
     assert record["thread_count"] == count == sum(len(group["tids"]) for group in record["threads"])
-    assert faulting == {"tids": [record["tid"]], "frames": record["frames"]}
+    assert (faulting["tids"], faulting["frames"]) == ([record["tid"]], record["frames"])
     assert len(sleepers["tids"]) > count / 2 and lab.functions(sleepers, "odd") == ["sleeper", "worker"]
     assert f"\n{len(sleepers['tids'])} threads: " in lab.run("analyze", core, "--all-threads").stdout
     assert "threads" not in lab.analyze(core)
