@@ -1,6 +1,7 @@
 /* Puts the stacks into the record, with their names. */
 #include "analyzer/forensics/crash.h"
 
+#include "analyzer/forensics/twins.h"
 #include "analyzer/runtimes/runtimes.h"
 #include "analyzer/unwind/libunwind_check.h"
 #include "analyzer/unwind/recursion.h"
@@ -23,7 +24,8 @@ static void add_interpreted_frame(struct record *record, const struct walked_fra
     };
 }
 
-static void add_frame(struct crash *crash, const struct walked_frame *walked, frame_list *frames)
+static void add_frame(struct crash *crash, const struct walk *walk, const struct walked_frame *walked,
+                      frame_list *frames)
 {
     static const struct source_place NOWHERE;
     struct record *record = crash->record;
@@ -31,6 +33,8 @@ static void add_frame(struct crash *crash, const struct walked_frame *walked, fr
     struct build *build = build_at(crash->process, walked_pc(walked), &linked);
     struct module *module = module_at(crash->process, walked_pc(walked));
     struct location location = build ? *build_locate(build, linked) : (struct location){&NOWHERE, 1};
+    if (location.is_shared)
+        location = crash_locate_twin(crash, walk, walked, location);
     struct frame frame = {.trust = walked->trust};
     if (module) {
         module->is_on_stack = true;
@@ -77,7 +81,7 @@ void crash_add_frames(struct crash *crash, const struct thread *thread, struct w
         if (walked->interpreted)
             add_interpreted_frame(crash->record, walked, frames);
         else
-            add_frame(crash, walked, frames);
+            add_frame(crash, walk, walked, frames);
         struct stack_frame frame = {crash->process, walk, (size_t)(walked - walk->frames.items)};
         if (crash->record->has_variables && !walked->interpreted)
             add_variables(crash, frame, thread, frames->items + first, frames->count - first);

@@ -178,6 +178,8 @@ static void find_location(struct build *build, uint64_t address, struct location
     location->places =
         memcpy(arena_allocate(&build->arena, count, sizeof *places), places, count * sizeof *places);
     location->count = count;
+    const struct symbol *symbol = symtab_find(symbols_of(build), address);
+    location->is_shared = symbol && symbol->is_shared && build_twins(build, address)->count;
 }
 
 const struct location *build_locate(struct build *build, uint64_t address)
@@ -190,6 +192,41 @@ const struct location *build_locate(struct build *build, uint64_t address)
     if (build->lines)
         kept_answers_add_location(build, address, location);
     return location;
+}
+
+static void find_twins(struct build *build, const struct symbol *symbol, struct twins *twins)
+{
+    enum { MOST_TWINS = 4096 };
+    GUARD(vector_release) text_list mangled = {0};
+    GUARD(map_release) struct map seen = {0};
+    symtab_twins_at(build->files.binary, symbol->start, &mangled);
+    symtab_twins_at(build->files.debug, symbol->start, &mangled);
+    mangled.count = MIN(mangled.count, MOST_TWINS);
+    twins->items = arena_allocate(&build->arena, mangled.count + 1, sizeof *twins->items);
+    /* The variants of a constructor, and overloads, are one name once they are demangled. */
+    FOR_EACH (each, &mangled) {
+        const char *name = demangle_function(&build->arena, *each);
+        struct map_entry *entry = map_add(&seen, name, strlen(name));
+        if (!entry->value)
+            twins->items[twins->count++] = name;
+        entry->value = twins;
+    }
+    if (twins->count < 2) {
+        twins->count = 0;
+        return;
+    }
+    twins->described = lines_function_name(build_lines(build), symbol->start, &build->arena);
+    twins->lines_are_mixed = lines_overlap(build_lines(build), symbol->end);
+}
+
+const struct twins *build_twins(struct build *build, uint64_t address)
+{
+    bool is_new;
+    const struct symbol *symbol = symtab_find(symbols_of(build), address);
+    struct twins *twins = build_answer(build, ASK_TWINS, symbol ? symbol->start : 0, sizeof *twins, &is_new);
+    if (is_new && symbol)
+        find_twins(build, symbol, twins);
+    return twins;
 }
 
 struct bounds {

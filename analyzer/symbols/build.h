@@ -14,6 +14,7 @@ struct location {
     const struct source_place *places;
     size_t count; /* at least 1 */
     bool lacks_split_unit, lacks_inlined_names;
+    bool is_shared; /* by the functions that build_twins names */
 };
 
 struct build {
@@ -56,6 +57,14 @@ const struct unwind_rule *build_rule(struct build *build, uint64_t address);
 const struct location *build_locate(struct build *build, uint64_t address);
 /* The name of the real function at an address, without touching DWARF; or NULL. */
 const char *build_name(struct build *build, uint64_t address);
+/* The different names of the function at an address, if the linker has folded several into one; else none. */
+struct twins {
+    const char **items;
+    size_t count;
+    const char *described; /* the one whose inlined calls the debug info gives, or NULL */
+    bool lines_are_mixed;  /* a line may be that of any of them */
+};
+const struct twins *build_twins(struct build *build, uint64_t address);
 /* The bounds of the function around an address. The end may include padding. */
 bool build_function(struct build *build, uint64_t address, uint64_t *start, uint64_t *end);
 /* Where the source's function around an address is entered, also from its cold part. 0 if that is unknown,
@@ -74,6 +83,8 @@ enum build_question {
     ASK_CALL,
     ASK_SHAPE,
     ASK_IMPORT,
+    ASK_TWINS,
+    ASK_CALLEE,
     ASK_NAME,
     ASK_CULPRIT,
     ASK_ENDINGS,

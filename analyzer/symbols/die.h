@@ -16,3 +16,6 @@ bool die_follow_origin(Dwarf_Die *die);
 Dwarf_Attribute *die_attribute(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *attribute);
 /* That attribute as a string, or NULL. */
 const char *die_text(const Dwarf_Die *die, unsigned name);
+
+/* The entry of a function's call that returns to an address; its `addr` is NULL if there is none. */
+Dwarf_Die die_call_site(Dwarf_Die function, uint64_t returns_to);

@@ -25,6 +25,7 @@ static const char *take_optional_text(struct cursor *in, struct arena *arena)
 static void load_location(struct build *build, uint64_t address, struct cursor in)
 {
     bool is_new, lacks_inlined_names = cursor_integer(&in, 1);
+    bool is_shared = cursor_integer(&in, 1);
     size_t count = cursor_integer(&in, 1);
     struct source_place *places = arena_allocate(&build->arena, count + 1, sizeof *places);
     for (size_t i = 0; i < count; i++) {
@@ -35,7 +36,8 @@ static void load_location(struct build *build, uint64_t address, struct cursor i
     if (in.failed || !count)
         return;
     struct location *location = build_answer(build, ASK_LOCATION, address, sizeof *location, &is_new);
-    *location = (struct location){places, count, .lacks_inlined_names = lacks_inlined_names};
+    *location =
+        (struct location){places, count, .lacks_inlined_names = lacks_inlined_names, .is_shared = is_shared};
 }
 
 void kept_answers_load(struct build *build)
@@ -73,7 +75,8 @@ void kept_answers_add(struct build *build, enum build_question question, uint64_
 void kept_answers_add_location(struct build *build, uint64_t address, const struct location *location)
 {
     GUARD(buffer_release) struct buffer out = {.limit = MOST_KEPT_BYTES};
-    buffer_append(&out, (uint8_t[]){location->lacks_inlined_names, (uint8_t)location->count}, 2);
+    buffer_append(
+        &out, (uint8_t[]){location->lacks_inlined_names, location->is_shared, (uint8_t)location->count}, 3);
     for (const struct source_place *place = location->places; place < location->places + location->count;
          place++) {
         buffer_append(&out, &place->line, sizeof place->line);

@@ -319,3 +319,43 @@ size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
     }
     return MAX(count, 1);
 }
+
+const char *lines_function_name(struct lines *lines, uint64_t address, struct arena *arena)
+{
+    Dwarf_Die function;
+    return lines_function(lines, address, &function)
+               ? function_name(unit_at(lines, address), &function, arena)
+               : NULL;
+}
+
+const char *lines_callee(struct lines *lines, uint64_t returns_to, struct arena *arena)
+{
+    Dwarf_Die caller, callee;
+    Dwarf_Attribute attribute;
+    if (!lines_function(lines, returns_to - 1, &caller))
+        return NULL;
+    Dwarf_Die site = die_call_site(caller, returns_to);
+    if (!site.addr)
+        return NULL;
+    unsigned origin = dwarf_hasattr(&site, DW_AT_call_origin) ? DW_AT_call_origin : DW_AT_abstract_origin;
+    if (!die_referred_to(dwarf_attr(&site, origin, &attribute), &callee))
+        return NULL;
+    return function_name(unit_at(lines, returns_to - 1), &callee, arena);
+}
+
+bool lines_overlap(struct lines *lines, uint64_t end)
+{
+    struct unit *unit = lines ? unit_at(lines, end - 1) : NULL;
+    Dwarf_Lines *rows;
+    size_t count, sequences = 0;
+    if (!unit || dwarf_getsrclines(&unit->die, &rows, &count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        Dwarf_Addr address;
+        bool is_end;
+        if (!dwarf_lineaddr(row, &address) && address == end && !dwarf_lineendsequence(row, &is_end))
+            sequences += is_end;
+    }
+    return sequences > 1;
+}

@@ -32,3 +32,10 @@ size_t lines_find(struct lines *lines, uint64_t address, struct arena *arena,
 bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *function);
 /* That entry, and then those of the calls that are inlined there, outermost first. Returns their number. */
 size_t lines_scopes(struct lines *lines, uint64_t address, Dwarf_Die scopes[MOST_INLINE_DEPTH]);
+/* The name of the function that the source calls where a call returns to an address; or NULL. */
+const char *lines_callee(struct lines *lines, uint64_t returns_to, struct arena *arena);
+/* The name that the debug info gives the real function at an address; or NULL. */
+const char *lines_function_name(struct lines *lines, uint64_t address, struct arena *arena);
+/* Whether the line table describes the code that ends at an address more than once, as it may after folding.
+ */
+bool lines_overlap(struct lines *lines, uint64_t end);

@@ -54,6 +54,26 @@ static uint64_t end_of_label(const struct elf_file *file, const Elf64_Sym *entry
     return in_code ? section.sh_addr + section.sh_size : 0;
 }
 
+/* A linker that folds identical functions leaves all their names at one address. */
+static bool may_be_twin(const Elf64_Sym *entry, const char *name)
+{
+    bool is_mangled = text_starts_with(name, "_Z");
+    bool is_alias =
+        !is_mangled && (*name == '_' || strchr(name, '@') || ELF64_ST_BIND(entry->st_info) == STB_WEAK);
+    return ELF64_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size && !is_alias;
+}
+
+void symtab_twins_at(const struct elf_file *file, uint64_t start, text_list *names)
+{
+    struct symbol_walk walk = {.file = file};
+    for (Elf64_Sym entry; next_defined(&walk, &entry);) {
+        const char *name =
+            entry.st_value == start && walk.header.sh_type == SHT_SYMTAB ? name_of(&walk, &entry) : NULL;
+        if (name && may_be_twin(&entry, name))
+            *vector_add(names) = name;
+    }
+}
+
 enum { RANK_UNSIZED = 1 << 20 };
 
 void symtab_add(symbol_list *symbols, const struct elf_file *file)
@@ -68,12 +88,16 @@ void symtab_add(symbol_list *symbols, const struct elf_file *file)
             (!entry.st_size && walk.header.sh_type == SHT_DYNSYM))
             continue;
         uint64_t end = entry.st_size ? entry.st_value + entry.st_size : end_of_label(file, &entry);
-        int underscores = name[1] == 'Z' ? 0 : (int)MIN(strspn(name, "_"), 3);
+        /* A sanitizer's wrapper must not pass for the function of libc whose name it also has. */
+        int underscores =
+            name[1] == 'Z' || text_starts_with(name, "__interceptor_") ? 0 : (int)MIN(strspn(name, "_"), 3);
         int scope = binding == STB_GLOBAL ? 0 : binding == STB_WEAK ? 1 : 2;
         int rank =
             !entry.st_size * RANK_UNSIZED + (underscores << 12) + (scope << 10) + (int)strnlen(name, 64);
         if (end > entry.st_value)
-            *vector_add(symbols) = (struct symbol){entry.st_value, end, name, rank};
+            *vector_add(symbols) =
+                (struct symbol){entry.st_value, end, name, rank,
+                                walk.header.sh_type == SHT_SYMTAB && may_be_twin(&entry, name)};
     }
 }
 
@@ -93,6 +117,9 @@ void symtab_sort(symbol_list *symbols)
         struct symbol *last = kept ? &symbols->items[kept - 1] : NULL;
         bool inner_label =
             last && symbol->rank >= RANK_UNSIZED && last->rank < RANK_UNSIZED && symbol->start < last->end;
+        if (last && last->start == symbol->start && symbol->may_be_twin &&
+            strcmp(last->name, symbol->name) != 0)
+            last->is_shared = true;
         if (last && (last->start == symbol->start || inner_label))
             continue;
         if (last && last->rank >= RANK_UNSIZED)
@@ -110,7 +137,7 @@ const struct symbol *symtab_find(const symbol_list *symbols, uint64_t address)
 
 /* `name` is an offset into the binary or, past its size, into the debug file. */
 struct kept_symbol {
-    uint64_t start, end, name;
+    uint64_t start, end, name, is_shared;
 };
 
 bool symtab_load(symbol_list *symbols, const struct found_files *files, const struct disk_slot *disk)
@@ -124,7 +151,8 @@ bool symtab_load(symbol_list *symbols, const struct found_files *files, const st
         const struct elf_file *file = kept.name < binary_size ? files->binary : files->debug;
         uint64_t offset = kept.name < binary_size ? kept.name : kept.name - binary_size;
         if (file && offset < file->size)
-            *vector_add(symbols) = (struct symbol){kept.start, kept.end, (const char *)file->bytes + offset};
+            *vector_add(symbols) = (struct symbol){kept.start, kept.end, (const char *)file->bytes + offset,
+                                                   .is_shared = kept.is_shared};
     }
     return true;
 }
@@ -143,7 +171,7 @@ void symtab_keep(const symbol_list *symbols, const struct found_files *files, co
         return;
     FOR_EACH (symbol, symbols) {
         struct kept_symbol *kept = vector_add(&all);
-        *kept = (struct kept_symbol){symbol->start, symbol->end};
+        *kept = (struct kept_symbol){symbol->start, symbol->end, .is_shared = symbol->is_shared};
         if (offset_in(files->binary, symbol->name, &kept->name))
             continue;
         /* Names that had to be unpacked are in neither file. */

@@ -8,6 +8,8 @@ struct symbol {
     uint64_t start, end;
     const char *name; /* mangled; in its file's memory */
     int rank;         /* among aliases, the lowest is the name that people know */
+    bool may_be_twin; /* its name is not of the kind that libraries give their aliases */
+    bool is_shared;   /* another such name has the same code */
 };
 
 typedef VECTOR(struct symbol) symbol_list;
@@ -27,3 +29,6 @@ uint64_t symtab_address_of(const struct elf_file *file, const char *name);
 
 /* The symbol table that .gnu_debugdata holds (MiniDebugInfo), or NULL. */
 struct elf_file *symtab_open_embedded(const struct elf_file *file);
+
+/* Appends the mangled names that may be twins at a function's start, by a linear search. */
+void symtab_twins_at(const struct elf_file *file, uint64_t start, text_list *names);

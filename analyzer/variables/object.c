@@ -4,7 +4,7 @@
 #include "analyzer/unwind/expression.h"
 
 /* An entry value is worked out in the caller, where it may be an entry value again. */
-enum { MOST_NESTED = 12, MOST_EVALUATIONS = 64, MOST_SITE_DEPTH = 128 };
+enum { MOST_NESTED = 12, MOST_EVALUATIONS = 64 };
 
 struct evaluation {
     struct stack_frame frame;
@@ -47,26 +47,6 @@ static bool evaluate_attribute(const struct evaluation *outer, size_t index, Dwa
     bool is_value;
     return attribute_expression(&inner.frame, inner.attribute, &expression) &&
            evaluate(&inner, expression, value, &is_value) == VALUE_PRESENT;
-}
-
-static Dwarf_Die find_call_site(Dwarf_Die scope, uint64_t returns_to, int depth)
-{
-    FOR_EACH_CHILD(child, depth < MOST_SITE_DEPTH ? scope : (Dwarf_Die){0})
-    {
-        int tag = die_tag(child);
-        Dwarf_Attribute attribute;
-        Dwarf_Addr address;
-        if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
-            unsigned name = tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc;
-            if (!dwarf_formaddr(dwarf_attr(&child, name, &attribute), &address) && address == returns_to)
-                return child;
-        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) {
-            Dwarf_Die site = find_call_site(child, returns_to, depth + 1);
-            if (site.addr)
-                return site;
-        }
-    }
-    return (Dwarf_Die){0};
 }
 
 /* After a tail call, also one that leads back to the same function, the caller's arguments are another's. */
@@ -125,7 +105,7 @@ static bool find_entry_value(const struct evaluation *evaluation, const Dwarf_Op
         caller.walk->frames.items[caller.index - 1].omitted)
         return false;
     Dwarf_Die function = scopes_function(caller.process, frame_pc(&caller));
-    Dwarf_Die site = find_call_site(function, frame_pc(&caller) + 1 - frame_bias(&caller), 0);
+    Dwarf_Die site = die_call_site(function, frame_pc(&caller) + 1 - frame_bias(&caller));
     if (!site.addr || !was_entered_by(evaluation, site))
         return false;
     FOR_EACH_CHILD(passed, site)

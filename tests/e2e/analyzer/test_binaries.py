@@ -219,6 +219,17 @@ def test_a_core_without_header_pages_is_matched_by_layout(tmp_path):
     assert set(lab.functions(lab.analyze(core), "crash")) == {None}
 
 
+@pytest.mark.parametrize("compiler", ["gcc -fno-ipa-icf -fuse-ld=gold", "clang -fuse-ld=lld -Wl,--build-id"])
+def test_folded_code_is_named_after_the_twin_that_was_called(compiler, tmp_path):
+    binary = lab.build("twins.c", tmp_path / "twins", f"{compiler} -O2 -g -ffunction-sections -Wl,--icf=all")
+    invoice, session, pointer = lab.analyze_all(
+        [lab.dump([binary, name], tmp_path / name) for name in ("invoice", "session", "pointer")])
+    assert invoice["frames"][0]["offset"] == session["frames"][0]["offset"]
+    for record, function, line in (invoice, "invoice_total", 11), (session, "session_age", 16):
+        assert (record["symbol"], record["problems"]) == (function, []) and record["frames"][0]["line"] in (line, None)
+    assert "shares its code with" in pointer["problems"][0]
+
+
 def move_segment_table(binary):
     """As BOLT does: the table goes to a new segment after the others, and the first page stays as it was."""
     data = bytearray(binary.read_bytes())
