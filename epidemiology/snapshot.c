@@ -208,12 +208,23 @@ json_t *snapshot_host(struct store *store, const char *name, struct error *error
                                             : hosts_by(store, SQL("physical_host"), name, error);
 }
 
-bool snapshot_each_cohort(struct store *store, const char *kind, result_visitor *visit, void *context,
-                          struct error *error)
+bool snapshot_each_cohort(struct store *store, const char *kind, size_t most, result_visitor *visit,
+                          void *context, struct error *error)
 {
     struct query query = query_start(store, epidemiology_assets, SQL("cohorts"));
     bind_text(&query, kind);
+    bind_integer(&query, (int64_t)MIN(most, INT64_MAX));
     return visit_rows(&query, visit, context, error);
+}
+
+bool snapshot_count_cohorts(struct store *store, const char *kind, size_t *count, struct error *error)
+{
+    int64_t found = 0;
+    struct query query = query_start(store, epidemiology_assets, SQL("cohort_count"));
+    bind_text(&query, kind);
+    bool counted = query_finish_integer(&query, &found, error);
+    *count = (size_t)found;
+    return counted;
 }
 
 bool snapshot_each_host(struct store *store, result_visitor *visit, void *context, struct error *error)

@@ -31,9 +31,11 @@ json_t *snapshot_host(struct store *store, const char *name, struct error *error
 /* Takes one result, and borrows it. */
 typedef void result_visitor(json_t *result, void *context);
 
-/* Every cohort of a kind ("cluster" or "label"), largest first. */
-MUST_CHECK bool snapshot_each_cohort(struct store *store, const char *kind, result_visitor *visit,
-                                     void *context, struct error *error);
+/* The `most` largest cohorts of a kind ("cluster" or "label"), largest first. */
+MUST_CHECK bool snapshot_each_cohort(struct store *store, const char *kind, size_t most,
+                                     result_visitor *visit, void *context, struct error *error);
+MUST_CHECK bool snapshot_count_cohorts(struct store *store, const char *kind, size_t *count,
+                                       struct error *error);
 /* Every host, gravest first. */
 MUST_CHECK bool snapshot_each_host(struct store *store, result_visitor *visit, void *context,
                                    struct error *error);

@@ -43,6 +43,10 @@ SELECT body FROM snapshot_cohort WHERE kind = ? AND key = ?
 -- The rows of one kind lie together.
 SELECT body FROM snapshot_cohort
 WHERE rowid >= (SELECT min(+rowid) FROM snapshot_cohort WHERE kind = ?1) AND +kind = ?1 ORDER BY rowid
+LIMIT ?2
+
+-- name: cohort_count
+SELECT count(*) FROM snapshot_cohort WHERE kind = ?
 
 -- name: hosts
 SELECT body, finish FROM snapshot_host ORDER BY rowid

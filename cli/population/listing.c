@@ -49,15 +49,22 @@ static void take_row(json_t *row, void *context)
         json_array_append(rows->kept, row);
 }
 
+/* Any row may turn out the costliest. */
+static size_t rows_wanted(const struct terminal_listing *listing)
+{
+    return prices_given(&listing->prices) ? SIZE_MAX : listing->limit;
+}
+
 /* The statistics are those of the filter's time. Its other terms choose among their rows. */
 static bool each_cohort(struct store *store, enum crash_column column, struct rows *rows, struct error *error)
 {
     const struct crash_filter *filter = &rows->listing->filter;
     if (!snapshot_within(store, filter->window, false, error))
         return false;
+    const char *kind = column == CRASH_LABEL ? "label" : "cluster";
     if (!filter_has_terms(filter))
-        return snapshot_each_cohort(store, column == CRASH_LABEL ? "label" : "cluster", take_row, rows,
-                                    error);
+        return snapshot_each_cohort(store, kind, rows_wanted(rows->listing), take_row, rows, error) &&
+               snapshot_count_cohorts(store, kind, &rows->count, error);
     GUARD(crash_table_release) struct crash_table table = {0};
     GUARD(vector_release) member_list members = {0};
     if (!crash_table_update(&table, store, error) || !filter_select(filter, &table, store, &members, error))
@@ -126,8 +133,7 @@ static bool take_slices(struct store *store, const char *key, struct rows *rows,
             "no crash or host has a label '%s'; --by also takes label, symbol, host, cpu, cpu_model, "
             "program and build_id",
             key);
-    rows->count =
-        each_slice(sample, key, prices_given(&listing->prices) ? SIZE_MAX : listing->limit, take_row, rows);
+    rows->count = each_slice(sample, key, rows_wanted(listing), take_row, rows);
     return true;
 }
 

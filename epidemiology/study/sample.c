@@ -3,7 +3,7 @@
 #include "epidemiology/queries.h"
 
 /* A baseline of more crashes than this would hardly narrow any interval. */
-enum { MOST_CONTROLS = 100000 };
+enum { MOST_CONTROLS = 40000 };
 
 static struct crash_filter setting_of(const struct crash_filter *filter)
 {

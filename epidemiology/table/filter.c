@@ -5,6 +5,9 @@
 #include "record/json.h"
 #include "schema/crashes/clusters.h"
 
+#include <ctype.h>
+#include <strings.h>
+
 enum { MOST_WORDS = 8 };
 
 /* One filter, while its crashes are being chosen. */
@@ -111,6 +114,17 @@ static bool read_words(UNUSED struct crash_filter *filter, const char *text, str
     return words.count <= MOST_WORDS || failure(error, "a search takes at most %d words", MOST_WORDS);
 }
 
+/* On many short texts this is far quicker than strcasestr, which prepares the word anew for each. */
+static bool holds_word(const char *text, const char *word)
+{
+    const char first[] = {(char)tolower((unsigned char)*word), (char)toupper((unsigned char)*word), '\0'};
+    size_t length = strlen(word);
+    for (const char *at = text; (at = strpbrk(at, first)); at++)
+        if (!strncasecmp(at, word, length))
+            return true;
+    return false;
+}
+
 struct value_set values_with_words(struct arena *arena, const struct crash_table *table,
                                    enum crash_column column, const char *text)
 {
@@ -119,7 +133,7 @@ struct value_set values_with_words(struct arena *arena, const struct crash_table
     for (size_t value = 1; value < set.size; value++) {
         const char *searched = crash_text(table, column, value);
         size_t held = 0;
-        while (searched && held < words.count && strcasestr(searched, words.items[held]))
+        while (searched && held < words.count && holds_word(searched, words.items[held]))
             held++;
         set.has[value] = held && held == words.count;
     }

@@ -79,20 +79,6 @@ static void count_spreads(group_list *groups)
     }
 }
 
-/* Boyer and Moore's vote. */
-static void elect_labels(group_list *groups)
-{
-    GUARD(free) uint32_t *values = lay_out(groups, CRASH_LABEL);
-    const uint32_t *value = values + 1;
-    FOR_EACH (group, groups) {
-        int64_t lead = 0;
-        for (const uint32_t *end = value + group->crashes; value < end; value++) {
-            group->label = lead ? group->label : *value;
-            lead += group->label == *value ? 1 : -1;
-        }
-    }
-}
-
 /* What is unknown comes last, whichever way the list runs. */
 static int64_t key_of(const struct crash_group *group, enum group_order order, bool ascending)
 {
@@ -133,6 +119,23 @@ static void fill_places(const group_list *groups, uint32_t *places)
             places[group->value] = (uint32_t)(group - groups->items) + 1;
 }
 
+/* One pass finds their times, and their labels by Boyer and Moore's vote. */
+static void find_times_and_labels(group_list *groups, const uint32_t *places)
+{
+    GUARD(free) int64_t *leads = must_allocate(groups->count, sizeof *leads);
+    FOR_EACH (group, groups)
+        group->first = group->last = -1;
+    FOR_EACH_MEMBER (member, &groups->own) {
+        size_t place = places[crash_value(member, groups->column)] - 1;
+        struct crash_group *group = &groups->items[place];
+        uint32_t label = crash_value(member, CRASH_LABEL);
+        group->first = (int64_t)MIN((uint64_t)group->first, (uint64_t)time_of(member));
+        group->last = MAX(group->last, time_of(member));
+        group->label = leads[place] ? group->label : label;
+        leads[place] += group->label == label ? 1 : -1;
+    }
+}
+
 /* Works out what their order has not needed. */
 static void describe(group_list *groups, enum group_order order)
 {
@@ -142,12 +145,9 @@ static void describe(group_list *groups, enum group_order order)
     groups->own = members_in_groups(groups->members, places, groups->column);
     group_list narrowed = *groups;
     narrowed.members = &groups->own;
-    if (order != BY_FIRST_SEEN && order != BY_LAST_SEEN)
-        find_times(&narrowed);
+    find_times_and_labels(groups, places);
     if (order != BY_SPREAD)
         count_spreads(&narrowed);
-    if (groups->column != CRASH_LABEL)
-        elect_labels(&narrowed);
 }
 
 void groups_keep(group_list *groups, enum group_order order, bool ascending, size_t from, size_t count)

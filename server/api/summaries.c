@@ -36,9 +36,10 @@ void get_labels(struct exchange *exchange)
     if (!query_filter(exchange, &filter) ||
         (filter_is_set(&filter) && !exchange_select(exchange, &filter, &members)))
         return;
-    bool listed = exchange->table ? each_cohort_of(exchange->reader, exchange->table, &members, CRASH_LABEL,
-                                                   collect, labels, &error)
-                                  : snapshot_each_cohort(exchange->reader, "label", collect, labels, &error);
+    bool listed = exchange->table
+                      ? each_cohort_of(exchange->reader, exchange->table, &members, CRASH_LABEL, collect,
+                                       labels, &error)
+                      : snapshot_each_cohort(exchange->reader, "label", SIZE_MAX, collect, labels, &error);
     answer_list(exchange, "labels", listed ? TAKE(labels) : NULL, &error);
 }
 

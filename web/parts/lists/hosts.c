@@ -166,7 +166,7 @@ static void write_row(struct web_page *page, const struct crash_group *host, con
     link_host(page, host->name);
     if (life && life->mark && life->verdict != VERDICT_DRAINED)
         html(page->out, "<span class=\"badge\">%.20s</span>", life->mark);
-    html(page->out, "</div><div class=\"cut quiet\">%.300s</div></td><td>", remark_on(page, &lives));
+    html(page->out, "</div><div class=\"cut quiet\">%.300s</div></td><td>", remark_on(page, &lives) ?: "");
     verdict_badge(page, life);
     if (life && life->verdict == VERDICT_SUSPECT && life->alive && life->listed)
         html(page->out, "<div class=\"quiet\">still runs</div>");
