@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <unistr.h>
 
 bool text_ends_with(const char *text, const char *suffix)
 {
@@ -106,34 +107,16 @@ char *hex_encode(const void *bytes, size_t size, char *out)
 
 size_t utf8_character(const char *text, size_t left, uint32_t *code_point)
 {
-    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text;
-    if (!left)
-        return 0;
-    size_t length = bytes[0] < 0x80 ? 1 : bytes[0] < 0xc0 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    if (!length || length > left || bytes[0] > 0xf4)
-        return 0;
-    uint32_t value = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        value = value << 6 | (bytes[i] & 0x3f);
-    }
-    if (value < SMALLEST[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
-        return 0;
-    *code_point = value;
-    return length;
+    int length = left ? u8_mbtoucr(code_point, (const uint8_t *)text, left) : 0;
+    return (size_t)MAX(length, 0);
 }
 
 char *utf8_copy(struct arena *arena, const char *text, size_t length)
 {
     length = strnlen(text, length);
     char *copy = arena_copy_span(arena, text, length);
-    uint32_t ignored;
-    for (size_t at = 0, step; at < length; at += MAX(step, 1)) {
-        step = (uint8_t)copy[at] < 0x80 ? 1 : utf8_character(copy + at, length - at, &ignored);
-        if (!step)
-            copy[at] = '?';
-    }
+    const uint8_t *end = (uint8_t *)copy + length;
+    for (uint8_t *at = (uint8_t *)copy; (at = (uint8_t *)u8_check(at, (size_t)(end - at)));)
+        *at = '?';
     return copy;
 }

@@ -52,7 +52,7 @@ char *address_to_text(uint64_t value, char out[ADDRESS_TEXT_SIZE]);
 /* Two lower-case digits a byte, then a NUL. Returns `out`. */
 char *hex_encode(const void *bytes, size_t size, char *out);
 
-/* The length of the well-formed UTF-8 character at `text`, or 0. */
+/* The length of the well-formed UTF-8 character at `text`; or 0, and U+FFFD. */
 size_t utf8_character(const char *text, size_t left, uint32_t *code_point);
 /* A copy of at most `length` bytes, up to a NUL, with '?' for each byte that is not UTF-8. */
 char *utf8_copy(struct arena *arena, const char *text, size_t length);

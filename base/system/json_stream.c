@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
+#include <unistr.h>
 
 enum { CHUNK_BYTES = 1 << 16, PATIENCE_MS = 100 };
 
@@ -106,18 +107,13 @@ static void take_object(struct json_stream *stream, bool began_line)
 
 static bool check_encoding(struct json_stream *stream, struct error *error)
 {
-    static const char *const UTF16[] = {"\xff\xfe", "\xfe\xff"};
-    static const char *const PACKED[] = {"\x1f\x8b", "\x28\xb5\x2f\xfd", "\xfd\x37zXZ", "BZh", "PK\3\4"};
     stream->started = true;
     peek(stream);
     stream->at = (size_t)(text_skip_bom(stream->chunk) - stream->chunk);
-    for (size_t i = 0; i < COUNT_OF(UTF16); i++)
-        if (text_starts_with(stream->chunk, UTF16[i]))
-            return failure(error, "is UTF-16; save it as UTF-8");
-    for (size_t i = 0; i < COUNT_OF(PACKED); i++)
-        if (text_starts_with(stream->chunk, PACKED[i]))
-            return failure(error, "is compressed; unpack it into a pipe, and give - as the file");
-    return !memchr(stream->chunk, 0, MIN(stream->end, 64)) || failure(error, "is not UTF-8 text");
+    const char *bad = (const char *)u8_check((uint8_t *)stream->chunk, stream->end);
+    bool starts_badly = bad && bad < stream->chunk + 2; /* a later bad byte spoils only its own item */
+    return (!starts_badly && !memchr(stream->chunk, 0, MIN(stream->end, 64))) ||
+           failure(error, "is not UTF-8 text; if it is compressed or in UTF-16, convert it first");
 }
 
 enum json_step json_stream_next(struct json_stream *stream, struct json_item *item, struct error *error)

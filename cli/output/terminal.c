@@ -4,10 +4,9 @@
 #include "base/unprintable.h"
 #include "cli/output/streams.h"
 
-#include <locale.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
+#include <uniwidth.h>
 
 #define MOST_TEXT (64 * MIB)
 enum { WIDEST_PROSE = 100, FIELD_COLUMN = 14 };
@@ -46,25 +45,14 @@ void log_message(const char *message)
     complain("%s", message);
 }
 
-/* Chinese and Japanese take two columns, and accents none. The process's own locale stays "C". */
-static size_t character_columns(uint32_t character)
-{
-    static locale_t utf8;
-    if (character < 0x80 || !(utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)))
-        return 1;
-    locale_t before = uselocale(utf8);
-    int columns = wcwidth((wchar_t)character);
-    uselocale(before);
-    return columns < 0 ? 1 : (size_t)columns;
-}
-
 size_t text_fitting(const char *text, size_t *columns)
 {
     size_t size = strlen(text), at = 0, used = 0;
     while (at < size) {
         uint32_t character = 0;
         size_t length = utf8_character(text + at, size - at, &character) ?: 1;
-        size_t more = character_columns(character);
+        int width = uc_width(character, "UTF-8"); /* two for Chinese and Japanese, and none for accents */
+        size_t more = width < 0 ? 1 : (size_t)width;
         if (more > *columns - used)
             break;
         used += more;
