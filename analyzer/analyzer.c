@@ -91,9 +91,9 @@ static void describe_process(const struct process *process, struct record *recor
 static void examine(struct crash *crash, const struct analyzer_options *options)
 {
     static void (*const STEPS[])(struct crash *) = {
-        crash_explain_access,    crash_check_possible, crash_find_bit_flip, crash_find_exception,
-        crash_find_race,         crash_name_returner,  crash_find_slip,     crash_find_message,
-        crash_describe_red_zone, crash_find_culprit,   runtimes_explain,
+        crash_explain_access, crash_check_possible,    crash_find_bit_flip, crash_find_poison,
+        crash_find_exception, crash_find_race,         crash_name_returner, crash_find_slip,
+        crash_find_message,   crash_describe_red_zone, crash_find_culprit,  runtimes_explain,
     };
     struct process *process = crash->process;
     expect_first_reads(process);

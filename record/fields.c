@@ -92,6 +92,7 @@ const struct field FRAME_FIELDS[] = {
     CHOICE_FIELD(trust, TRUST_NAMES),
     FIELD(omitted, INTEGER),
     CHOICE_FIELD(kind, FRAME_KIND_NAMES),
+    FIELD(noreturn, FLAG),
     {0},
 };
 #undef OWNER

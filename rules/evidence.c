@@ -125,6 +125,8 @@ static void say_signal(struct sentences *out, const struct record *record)
             record->si_code ? record->si_code : "", record->si_code ? ")" : "",
             record->fault_address.known ? " at " : "",
             record->fault_address.known ? address_of(out->arena, record->fault_address) : "", from);
+    if (record->sender_pid.known)
+        say(out, "The sender was process %" PRId64 ".", record->sender_pid.value);
     if (handler == HANDLER_NESTED || handler == HANDLER_CRASHED)
         say(out,
             "A signal handler then %s. The registers and the stack are those of the original signal, from "
@@ -191,6 +193,8 @@ void evidence_list(struct arena *arena, const struct record *record, text_list *
     if (features->flipped_bit.known)
         say(&out, "With bit %" PRId64 " of %s flipped, the address is valid.", features->flipped_bit.value,
             features->flipped_register ? features->flipped_register : "the target");
+    if (features->poison)
+        say(&out, "The pointer looks freed: %s.", features->poison);
     if (features->impossible)
         say(&out, "The instruction cannot have caused this fault: %s.", features->impossible);
     if (features->stack_exhausted.value && !features->stack_depth.known)

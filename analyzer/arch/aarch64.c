@@ -47,6 +47,7 @@ static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct sig
     *frame = (struct signal_frame){
         .address = address,
         .info = signal_info_parse(cursor_over(saved.info, sizeof saved.info)),
+        .blocked = saved.mask[0],
         .on_alternate_stack = address - saved.stack_start < saved.stack_size,
     };
     struct cursor general = cursor_over(saved.general, sizeof saved.general);

@@ -49,6 +49,7 @@ struct signal_frame {
     struct registers registers;
     struct signal_info info; /* stale bytes, unless the handler asked for SA_SIGINFO */
     struct signal_info trap; /* the CPU's own account, if the interrupted instruction faulted */
+    uint64_t blocked;        /* the signal mask before the handler ran */
     bool on_alternate_stack;
 };
 

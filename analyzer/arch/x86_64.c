@@ -80,6 +80,7 @@ static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct sig
         .registers = {.pc = saved.pc, .flags = saved.eflags},
         .info = signal_info_parse(cursor_over(saved.info, sizeof saved.info)),
         .trap = trap_account(&saved),
+        .blocked = saved.mask,
     };
     struct cursor general = cursor_over(saved.general, sizeof saved.general);
     read_general(&general, ORDER, COUNT_OF(ORDER), &frame->registers);

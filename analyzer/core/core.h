@@ -28,6 +28,7 @@ struct thread {
     int32_t tid;
     struct registers registers;
     uint64_t thread_pointer;
+    uint64_t blocked;     /* its signal mask */
     const char *name;     /* NULL unless epicore wrote the core, since the kernel leaves it out */
     struct cursor floats; /* NT_FPREGSET, which a specimen lacks */
 };

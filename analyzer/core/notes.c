@@ -22,12 +22,13 @@ bool note_next(struct cursor *notes, size_t alignment, struct note *note)
 
 static void read_status(struct core *core, struct cursor body)
 {
-    enum { SIGNAL_AT = 12, TID_AT = 32, REGISTERS_AT = 112 };
+    enum { SIGNAL_AT = 12, BLOCKED_AT = 24, TID_AT = 32, REGISTERS_AT = 112 };
     struct cursor status = body;
     struct thread thread = {0};
     cursor_take(&status, SIGNAL_AT);
     int signal = (int)cursor_integer(&status, 2);
-    cursor_take(&status, TID_AT - SIGNAL_AT - 2);
+    cursor_take(&status, BLOCKED_AT - SIGNAL_AT - 2);
+    thread.blocked = cursor_integer(&status, 8);
     thread.tid = (int32_t)cursor_integer(&status, 4);
     cursor_take(&status, REGISTERS_AT - TID_AT - 4);
     core->arch->read_status(&status, &thread.registers, &thread.thread_pointer);

@@ -14,7 +14,7 @@ struct crash {
     struct signal_info signal;
     struct walk walk;
     struct instruction instruction;
-    bool has_instruction;
+    bool has_instruction, sender_is_unknown;
 
     /* Once crash_explain_access has run. */
     const struct memory_operand *operand; /* the one that faulted, or NULL */
@@ -40,6 +40,7 @@ void crash_explain_access(struct crash *crash);    /* fault/access.c */
 void crash_check_possible(struct crash *crash);    /* fault/impossible.c */
 void crash_find_bit_flip(struct crash *crash);     /* fault/bit_flip.c */
 void crash_find_culprit(struct crash *crash);      /* fault/culprit.c */
+void crash_find_poison(struct crash *crash);       /* fault/poison.c */
 void crash_find_exception(struct crash *crash);    /* exception.c */
 void crash_find_race(struct crash *crash);         /* returns/race.c */
 void crash_name_returner(struct crash *crash);     /* returns/returner.c */

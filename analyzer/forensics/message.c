@@ -1,6 +1,7 @@
 /* The text that a program left behind as it gave up. */
 #include "analyzer/forensics/crash.h"
 
+#include "analyzer/forensics/last_words/on_stack.h"
 #include "analyzer/process/loader.h"
 #include "base/text.h"
 
@@ -38,7 +39,7 @@ static struct found find_pages(struct process *process, uint64_t start, size_t s
     core_expect(&process->core, start, size);
     for (uint64_t word, slot = start; slot - start < size; slot += 8)
         if (core_read(&process->core, slot, &word, sizeof word) == PRESENT && word && word % PAGE == 0 &&
-            !module_at(process, word) && memory_allows(process, word, PF_W) &&
+            !core_mapping(&process->core, word) && memory_allows(process, word, PF_W) &&
             memory_read(process, word, head, sizeof head) && test(head))
             return (struct found){word, slot, word};
     return (struct found){0};
@@ -76,16 +77,6 @@ static struct found find_abort_message(struct process *process)
     return found;
 }
 
-/* The offset of the text in "F20260301 10:00:00.000000  4711 file.cc:12] text", whose year is optional. */
-static size_t match_fatal_line(const char *line)
-{
-    int date = 0, length = 0;
-    if (line[0] != 'F' || !isdigit((unsigned char)line[1]))
-        return 0;
-    sscanf(line, "F%*8[0-9]%n %*2[0-9]:%*2[0-9]:%*2[0-9].%*9[0-9] %*[0-9a-fx] %*[^] \n]]%n", &date, &length);
-    return (date == 5 || date == 9) && length && line[length] == ' ' ? (size_t)length + 1 : 0;
-}
-
 static struct found fatal_line_among(struct process *process, uint64_t start, uint64_t size)
 {
     enum { LONGEST_PREFIX = 256 };
@@ -96,7 +87,7 @@ static struct found fatal_line_among(struct process *process, uint64_t start, ui
         bytes[got] = '\0';
         for (const char *line = bytes; (line = memchr(line, 'F', MIN(got, PAGE) - (size_t)(line - bytes)));
              line++) {
-            size_t prefix = match_fatal_line(line);
+            size_t prefix = fatal_line_prefix(line);
             if (prefix)
                 return (struct found){at + (uint64_t)(line - bytes) + prefix, 0, at};
         }
@@ -166,14 +157,22 @@ void crash_find_message(struct crash *crash)
         keep(crash, find_glog_message(crash->process), true);
     if (aborted && !record->message)
         keep(crash, find_sanitizer_summary(crash->process, crash_sp(crash)), true);
+    if (aborted && !record->message && record->features.sender == SENDER_SELF)
+        keep(crash, (struct found){last_words_on_stack(crash->process, crash_sp(crash)).text}, true);
 }
 
 void message_memory(struct process *process, uint64_t sp, range_list *memory)
 {
     struct found found = find_abort_message(process);
     if (!found.text && !(found = find_glog_message(process)).text &&
-        !(found = find_sanitizer_summary(process, sp)).text)
+        !(found = find_sanitizer_summary(process, sp)).text) {
+        struct last_words words = last_words_on_stack(process, sp);
+        if (words.text) {
+            *vector_add(memory) = words.pointer;
+            *vector_add(memory) = words.line;
+        }
         return;
+    }
     *vector_add(memory) = (struct range){found.pointer, 8};
     *vector_add(memory) = (struct range){found.start, found.text + LONGEST_MESSAGE - found.start};
 }

@@ -1,13 +1,17 @@
-/* Finds the functions that do nothing but end the process, such as a program's own die(). */
+/* Finds the functions that do nothing but end the process, such as a program's own die(), and what they were
+ * told. */
 #include "analyzer/forensics/crash.h"
 
+#include "analyzer/forensics/last_words/fatal_call.h"
+#include "analyzer/forensics/last_words/on_stack.h"
 #include "analyzer/symbols/die.h"
 #include "analyzer/unwind/ending.h"
 #include "base/text.h"
 
 #include <dwarf.h>
+#include <inttypes.h>
 
-enum { MOST_EXAMINED_FRAMES = 24, MOST_INLINED_RANGES = 64 };
+enum { MOST_EXAMINED_FRAMES = 24, MOST_DYING_FRAMES = 10, MOST_INLINED_RANGES = 64 };
 
 static bool is_declared_noreturn(const Dwarf_Die *scope)
 {
@@ -73,6 +77,20 @@ static bool is_called_by_name(struct process *process, const struct walked_frame
     return site.target == code_function_start(process, walked_pc(callee));
 }
 
+/* Otherwise it called something else, which may return, and which went on to the callee by a tail call. */
+static bool is_called_directly(struct process *process, const struct walked_frame *callee,
+                               const struct walked_frame *caller)
+{
+    if (caller->interrupted)
+        return caller->has_left;
+    struct call_site site = code_call_before(process, caller->pc);
+    uint64_t called = code_callee(process, &site);
+    const char *name = called ? code_name(process, called) : NULL;
+    if (name)
+        return text_equal(name, code_name(process, walked_pc(callee)));
+    return called && called == code_function_start(process, walked_pc(callee));
+}
+
 /* The record's frames for one walked frame: the inlined calls, then the real function. */
 struct frame_run {
     struct frame *first;
@@ -100,18 +118,77 @@ static bool died_on_purpose(const struct crash *crash)
     return features->aborted.value || features->sender == SENDER_SELF || (trapped && crash->signal.number);
 }
 
+static bool has_word(const char *function, const char *const *words)
+{
+    for (; function && *words; words++)
+        if (strcasestr(function, *words))
+            return true;
+    return false;
+}
+
+/* The function that a frame called, which may since have left by a tail call. */
+static const char *callee_name(struct process *process, const struct walked_frame *caller)
+{
+    struct call_site site = code_call_before(process, caller->pc);
+    return code_name(process, site.target && !site.slot ? site.target : walked_pc(caller - 1));
+}
+
+static const char *message_of(struct crash *crash, const struct fatal_call *call, bool is_check)
+{
+    char formatted[1024];
+    struct arena *arena = &crash->record->arena;
+    if (is_check && call->line)
+        return arena_format(arena, "%s:%" PRId64 ": Assertion '%s' failed.", call->file, call->line,
+                            call->text);
+    if (is_check)
+        return arena_format(arena, "%s: Assertion '%s' failed.", call->file, call->text);
+    uint64_t address = formatted_on_stack(crash->process, crash_sp(crash), call->text);
+    if (!address || !memory_text(crash->process, address, formatted, sizeof formatted))
+        return record_text(crash->record, call->text);
+    formatted[strcspn(formatted, "\n")] = '\0';
+    return record_text(crash->record, text_trim(formatted));
+}
+
+/* Takes the message from the outermost call that gives up. A function that is named like a check or a panic,
+ * and is told a source file, gives up even if its code could return; so does all that it called. */
+static void read_fatal_call(struct crash *crash, const struct frame_run *runs, size_t count)
+{
+    static const char *const CHECKS[] = {"assert", "check", "condition", "verify", NULL};
+    static const char *const PANICS[] = {"panic", "fatal", NULL};
+    const struct walked_frame *walked = crash->walk.frames.items;
+    for (size_t i = MIN(count, MOST_DYING_FRAMES); i-- > 1;) {
+        if (!runs[i].count || !runs[i - 1].count || walked[i].interrupted || walked[i].function_only)
+            continue;
+        const char *callee = callee_name(crash->process, &walked[i]);
+        bool is_check = has_word(callee, CHECKS), is_named = is_check || has_word(callee, PANICS);
+        bool ends =
+            runs[i - 1].first[runs[i - 1].count - 1].noreturn.value || text_equal(callee, "errfinish");
+        if (raises(callee) && !is_check)
+            continue;
+        const struct fatal_call *call =
+            ends || is_named ? fatal_call_before(crash->process, walked[i].pc) : NULL;
+        if (!call || !call->text || !(call->file || (ends && strchr(call->text, ' '))))
+            continue;
+        crash->record->message = message_of(crash, call, is_check && call->file);
+        for (struct frame *frame = crash->record->frames.items; call->file && frame < runs[i].first; frame++)
+            frame->noreturn = known(true);
+        return;
+    }
+}
+
 void crash_find_noreturn(struct crash *crash)
 {
+    struct frame_run runs[MOST_EXAMINED_FRAMES] = {0};
     struct process *process = crash->process;
     const struct walked_frame *walked = crash->walk.frames.items;
-    struct frame *next = crash->record->frames.items, *end = next + crash->record->frames.count,
+    struct frame *next = crash->record->frames.items, *end = next ? next + crash->record->frames.count : NULL,
                  *unsure = NULL;
     size_t count = died_on_purpose(crash) ? MIN(crash->walk.frames.count, MOST_EXAMINED_FRAMES) : 0;
     bool callee_ends = false;
     for (size_t i = 0; i < count; i++) {
         if (walked[i].interpreted)
             continue;
-        struct frame_run run = next_run(&next, end);
+        struct frame_run run = runs[i] = next_run(&next, end);
         uint64_t site;
         struct build *build = build_at(process, walked_pc(&walked[i]), &site);
         if (!run.count || !build || !build->files.binary || walked[i].function_only) {
@@ -119,7 +196,8 @@ void crash_find_noreturn(struct crash *crash)
             unsure = NULL;
             continue;
         }
-        uint64_t endings = find_endings(process, build, site, callee_ends);
+        bool site_is_fatal = callee_ends && is_called_directly(process, &walked[i - 1], &walked[i]);
+        uint64_t endings = find_endings(process, build, site, site_is_fatal);
         struct frame *real = &run.first[run.count - 1];
         for (size_t depth = 0; depth < run.count; depth++)
             (real - depth)->noreturn = known((int64_t)(endings >> depth & 1));
@@ -131,4 +209,6 @@ void crash_find_noreturn(struct crash *crash)
             i + 1 < crash->walk.frames.count && !is_called_by_name(process, &walked[i], &walked[i + 1]);
         unsure = is_hook ? real : NULL;
     }
+    if (!crash->record->message && !crash->record->exception && !crash->record->features.panicked.value)
+        read_fatal_call(crash, runs, count);
 }

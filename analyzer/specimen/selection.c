@@ -34,6 +34,7 @@ struct memory_selection {
     range_list *bulk, *verbatim;
     size_t contexts, code_pointers;
     bool aborted;
+    uint64_t abort_sp;        /* with which the thread first raised SIGABRT, or 0 */
     bool faulted, has_reason; /* a message or an exception says why it aborted */
 };
 
@@ -119,7 +120,10 @@ static void add_context(struct memory_selection *selection, const struct registe
     add(selection, registers->pc - MIN(registers->pc, POINTED_BEFORE), 2 * POINTED_BEFORE);
     add(selection, sp - MIN(sp, RED_ZONE), RED_ZONE + sizeof sp); /* up to the slot that `ret` reads */
     add_code(selection, registers->pc);
-    selection->aborted |= signal_just_raised(process, registers) == SIGABRT;
+    if (signal_just_raised(process, registers) == SIGABRT) {
+        selection->aborted = true;
+        selection->abort_sp = sp;
+    }
     add_runtime_state(selection, process->core.threads.items, registers);
     struct region stack = region_has(covered, sp) ? (struct region){0} : add_stack(selection, sp);
     if (image_incomplete(process->core.image))
@@ -233,7 +237,9 @@ bool select_specimen_memory(struct process *process, range_list *memory, range_l
     add(&selection, strings.start, strings.end - strings.start);
     size_t before = verbatim->count;
     if (selection.aborted)
-        message_memory(process, core->threads.items[0].registers.value[process->arch->sp], verbatim);
+        message_memory(process,
+                       selection.abort_sp ?: core->threads.items[0].registers.value[process->arch->sp],
+                       verbatim);
     selection.has_reason |= verbatim->count > before;
     bool keeps_threads = add_threads(&selection);
     FOR_EACH (range, verbatim)

@@ -51,6 +51,7 @@ SELECT body FROM part WHERE number = ?
 -- In the order of FRAME_FIELDS.
 SELECT (SELECT text FROM name WHERE number = module), offset, function,
        (SELECT text FROM name WHERE number = file), line, inline,
-       (SELECT text FROM name WHERE number = trust), omitted, (SELECT text FROM name WHERE number = frame.kind)
+       (SELECT text FROM name WHERE number = trust), omitted, (SELECT text FROM name WHERE number = frame.kind),
+       noreturn
 FROM part CROSS JOIN json_each(body) AS item CROSS JOIN frame ON frame.number = item.value
 WHERE part.number = ?

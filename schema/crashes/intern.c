@@ -144,6 +144,7 @@ static void bind_frame(struct query *query, const struct frame *frame, const str
     bind_reference(query, names->trust);
     bind_maybe(query, frame->omitted);
     bind_reference(query, names->kind);
+    bind_maybe(query, frame->noreturn);
 }
 
 static void key_for_frames(struct store *store, enum key_kind kind, const struct frame *frames, size_t count)

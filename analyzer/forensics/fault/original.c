@@ -2,6 +2,7 @@
 #include "analyzer/forensics/crash.h"
 
 #include "analyzer/forensics/signal_names.h"
+#include "base/text.h"
 
 #include <signal.h>
 
@@ -27,6 +28,35 @@ static bool halts_at(struct crash *crash, uint64_t pc)
     return memory_instruction(crash->process, pc, &instruction) && instruction.kind == INSTRUCTION_HALT;
 }
 
+static bool has_frame_of(struct crash *crash, const struct signal_frame *under, const char *function)
+{
+    FOR_EACH (frame, &crash->walk.frames) {
+        if (frame->pc == under->registers.pc && frame->trust == TRUST_CONTEXT)
+            break;
+        if (text_equal(code_name(crash->process, walked_pc(frame)), function))
+            return true;
+    }
+    return false;
+}
+
+/* A handler without SA_SIGINFO has raised SIGABRT, and its frame does not say which signal it had caught. The
+ * kernel blocks that signal while the handler runs, unless it is told to block none or more. So one other
+ * signal that is newly blocked was the handler's, and the abort is the program's own. Several tell nothing,
+ * but a handler that raises a signal without abort() passes its own on. */
+static enum signal_sender sender_under_aborting_handler(struct crash *crash, const struct signal_frame *frame)
+{
+    static const char *const RAISERS[] = {"raise", "gsignal", "abort", NULL};
+    uint64_t others =
+        crash->process->core.threads.items[0].blocked & ~frame->blocked & ~(1ULL << (SIGABRT - 1));
+    if (__builtin_popcountll(others) == 1)
+        return SENDER_SELF;
+    /* Older C libraries take the signal that they raised a few instructions after they sent it. */
+    if (text_among(code_name(crash->process, frame->registers.pc), RAISERS))
+        return SENDER_SELF;
+    bool has_names = code_function_start(crash->process, crash->registers.pc);
+    return has_names && (!others || !has_frame_of(crash, frame, "abort")) ? SENDER_OUTSIDE : SENDER_UNKNOWN;
+}
+
 /* The handler is still running. The outermost fatal signal came first; any other signal is a bystander, and a
  * crash inside its handler keeps its frames. */
 static bool leave_running_handlers(struct crash *crash)
@@ -40,12 +70,18 @@ static bool leave_running_handlers(struct crash *crash)
     FOR_EACH (frame, &crash->walk.signals) {
         struct signal_info cause = signal_frame_cause(crash->process, frame);
         /* Without SA_SIGINFO a frame does not say which signal was sent; a handler re-raises its own. */
-        if (!cause.number && !left && sent_by_itself(crash, &last) && last.number != SIGABRT) {
-            cause = (struct signal_info){last.number};
-            crash->record->features.sender = SENDER_OUTSIDE;
+        if (!cause.number && !left && sent_by_itself(crash, &last)) {
+            enum signal_sender sender =
+                last.number == SIGABRT ? sender_under_aborting_handler(crash, frame) : SENDER_OUTSIDE;
+            if (sender == SENDER_OUTSIDE) {
+                cause = (struct signal_info){last.number};
+                crash->record->features.sender = sender;
+            }
+            crash->sender_is_unknown = sender == SENDER_UNKNOWN;
         }
         if (signal_is_fatal(cause.number)) {
             adopt(crash, frame, cause, crashed ? HANDLER_CRASHED : HANDLER_NESTED);
+            crash->sender_is_unknown = false;
             left = true;
         }
     }
@@ -124,8 +160,13 @@ static void describe(struct crash *crash)
         return;
     record->signal = signal_name(&record->arena, crash->signal.number);
     record->si_code = signal_code_name(&record->arena, &crash->signal);
-    if (!record->features.sender || crash->signal.has_code)
+    if (!crash->sender_is_unknown && (!record->features.sender || crash->signal.has_code))
         record->features.sender = sender_of(crash);
+    /* A process outside the pid namespace shows as 0. */
+    int code = crash->signal.code;
+    if (record->features.sender == SENDER_OTHER_PROCESS && crash->signal.sender > 0 &&
+        (code == SI_USER || code == SI_TKILL || code == SI_QUEUE))
+        record->sender_pid = known(crash->signal.sender);
     bool halted = crash->has_instruction && crash->instruction.kind == INSTRUCTION_HALT &&
                   signal_is_fault(&crash->signal);
     record->features.aborted = known(crash->signal.number == SIGABRT || halted);

@@ -1,5 +1,6 @@
 -- A frame may be of Python or of generated code. NULL is native code.
 ALTER TABLE frame ADD COLUMN kind INTEGER REFERENCES name;
+ALTER TABLE frame ADD COLUMN noreturn INTEGER;
 ALTER TABLE crash_detail ADD COLUMN sender_pid INTEGER;
 
 DROP VIEW frames;
@@ -14,7 +15,8 @@ SELECT crash.id AS crash_id,
        frame.inline,
        (SELECT text FROM name WHERE number = frame.trust) AS trust,
        frame.omitted,
-       (SELECT text FROM name WHERE number = frame.kind) AS kind
+       (SELECT text FROM name WHERE number = frame.kind) AS kind,
+       frame.noreturn
 FROM crash
 CROSS JOIN part ON part.number = crash.stack
 CROSS JOIN json_each(part.body) AS item
