@@ -1,6 +1,7 @@
 #include "rules/classifier.h"
 
 #include "rules/engine/files.h"
+#include "rules/revision.h"
 #include "schema/query.h"
 
 extern const struct asset rules_assets[];
@@ -11,6 +12,7 @@ struct classifier {
     struct ruleset *ruleset;
     uint64_t epoch; /* of the store, when the rules were last seen to be its own */
     struct reclassification reclassified;
+    struct map revised; /* for revise_older_crashes, within one epoch */
 };
 
 static bool classify(void *ruleset, struct record *record, struct error *error)
@@ -128,6 +130,7 @@ void classifier_free(struct classifier *classifier)
     if (!classifier)
         return;
     ruleset_free(classifier->ruleset);
+    map_release(&classifier->revised);
     free(classifier);
 }
 
@@ -151,6 +154,7 @@ static bool follow_store(struct classifier *classifier, struct error *error)
         classifier->ruleset = TAKE(theirs);
     }
     classifier->epoch = store_epoch(store);
+    map_release(&classifier->revised);
     return true;
 }
 
@@ -158,9 +162,13 @@ bool classifier_put(struct classifier *classifier, struct record *record, enum p
                     struct put_result *result, struct error *error)
 {
     struct store *store = classifier->store;
-    return store_begin(store, error) &&
-           (classifier->epoch == store_epoch(store) || follow_store(classifier, error)) &&
-           crash_put(store, record, mode, ruleset_judge(classifier->ruleset), result, error);
+    if (!store_begin(store, error))
+        return false;
+    if (classifier->epoch != store_epoch(store) && !follow_store(classifier, error))
+        return false;
+    if (!revise_older_crashes(store, classifier->ruleset, record, &classifier->revised, error))
+        return false;
+    return crash_put(store, record, mode, ruleset_judge(classifier->ruleset), result, error);
 }
 
 struct ruleset *classifier_rules(const struct classifier *classifier)

@@ -94,3 +94,23 @@ bool reanalyze(const struct reading_options *options, struct store *store, struc
     vector_release(&run.crashes);
     return !run.store_failed && store_commit(store, error);
 }
+
+bool reanalyze_outdated(const struct reading_options *options, struct store *store,
+                        struct classifier *classifier, struct ingest_tally *tally, struct error *error)
+{
+    extern const struct asset ingest_assets[];
+    int64_t is_outdated;
+    struct query query = query_start(store, ingest_assets, "store/specimens.sql:outdated");
+    if (!query_finish_integer(&query, &is_outdated, error))
+        return false;
+    if (!is_outdated)
+        return true;
+    GUARD(free) char *condition = sql_named(ingest_assets, "store/specimens.sql:deliberate");
+    if (!reanalyze(options, store, classifier, condition, tally, error))
+        return false;
+    if (tally->left)
+        return true;
+    return store_begin(store, error) &&
+           store_run(store, ingest_assets, "store/specimens.sql:renewed", error) &&
+           store_commit(store, error);
+}

@@ -9,3 +9,9 @@
 MUST_CHECK bool reanalyze(const struct reading_options *options, struct store *store,
                           struct classifier *classifier, const char *condition, struct ingest_tally *tally,
                           struct error *error);
+
+/* Once after an upgrade, analyzes again the specimens of the crashes that a program caused on purpose. What
+ * they show of its functions then holds for the crashes that have no specimen (rules/revision.h). */
+MUST_CHECK bool reanalyze_outdated(const struct reading_options *options, struct store *store,
+                                   struct classifier *classifier, struct ingest_tally *tally,
+                                   struct error *error);

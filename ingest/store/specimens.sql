@@ -13,6 +13,16 @@ SELECT bytes FROM specimen WHERE crash = ?
 -- name: all
 SELECT crash FROM specimen ORDER BY crash
 
+-- name: outdated
+SELECT specimens_outdated FROM state
+
+-- name: deliberate
+-- A condition on the view `crashes`.
+id IN (SELECT crash_id FROM specimens) AND (aborted OR signal IN ('SIGILL', 'SIGTRAP'))
+
+-- name: renewed
+UPDATE state SET specimens_outdated = 0
+
 -- name: missing_symbols
 WITH wanted AS (
     SELECT crash.modules, count(*) AS crashes, count(specimen.crash) AS specimens, max(crash.time) AS latest

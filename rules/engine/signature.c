@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "rules/engine/assertion.h"
 #include "rules/engine/python_frames.h"
+#include "rules/engine/source_name.h"
 #include "rules/hangs/hang.h"
 
 #include <inttypes.h>
@@ -39,6 +40,24 @@ const char *frame_name(struct arena *arena, const struct frame *frame)
         return utf8_copy(arena, frame_source_name(arena, frame), LONGEST_FUNCTION);
     return arena_format(arena, "%s+0x%" PRIx64, utf8_copy(arena, frame->module ?: "", LONGEST_FUNCTION),
                         (uint64_t)frame->offset.value);
+}
+
+/* The first analyzer left the class off a lambda that GCC had inlined in a local function. But the frames
+ * that hold such a lambda have its function's whole name: as their own, or in their template arguments. */
+static const char *name_on_stack(struct arena *arena, const struct record *record, const struct frame *frame)
+{
+    const char *name = frame_name(arena, frame);
+    if (record->analyzer.value != 1 || !frame->function || !strstr(frame->function, "::{lambda}"))
+        return name;
+    for (const struct frame *outer = frame + 1; outer < record->frames.items + record->frames.count;
+         outer++) {
+        const char *whole = outer->function ? whole_name_in(arena, outer->function, name) : NULL;
+        if (whole)
+            return utf8_copy(arena, whole, LONGEST_FUNCTION);
+        if (!outer->inlined.value)
+            break;
+    }
+    return name;
 }
 
 size_t signature_functions(const struct frame_lists *lists)
@@ -134,7 +153,7 @@ static void add_cycle(struct site_builder *builder, enum frame_role naming)
     FOR_EACH (frame, &record->frames) {
         if (frame->role != naming)
             continue;
-        const char *name = frame_name(&by_function.keys, frame);
+        const char *name = name_on_stack(&by_function.keys, record, frame);
         struct map_entry *entry = map_add(&by_function, name, strlen(name));
         entry->value = entry->value ?: arena_allocate(&by_function.keys, 1, sizeof(struct visits));
         struct visits *visits = entry->value;
@@ -220,7 +239,7 @@ static void add_frames(struct site_builder *builder, enum frame_role naming)
         if (builder->site.count == builder->most)
             return;
         if (frame->role == naming)
-            add_function(builder, frame, frame_name(&record->arena, frame));
+            add_function(builder, frame, name_on_stack(&record->arena, record, frame));
         if (frame != generated)
             continue;
         const char *program = utf8_copy(&record->arena, record->program ?: "a program", LONGEST_FUNCTION);

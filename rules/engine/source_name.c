@@ -103,3 +103,26 @@ const char *source_name(struct arena *arena, const char *function)
         name = thunk + strlen("thunk to ");
     return strstr(name, "::") ? without_closures(arena, name) : without_numbered_closure(arena, name);
 }
+
+/* Back from inside a qualified name to its start, over the brackets of its scopes. */
+static const char *start_of_name(const char *text, const char *at)
+{
+    for (int depth = 0; at > text && (depth || !strchr("<(, ", at[-1])); at--)
+        depth += !!strchr(">)", at[-1]) - !!strchr("<(", at[-1]);
+    return at;
+}
+
+const char *whole_name_in(struct arena *arena, const char *function, const char *name)
+{
+    enum { MOST_LAMBDAS = 8 };
+    const char *ending = arena_format(arena, "::%s", name), *lambda = function;
+    for (int tries = 0; tries < MOST_LAMBDAS && (lambda = strstr(lambda, "::{lambda(")); tries++, lambda++) {
+        const char *parameters_end = memrchr(function, ')', (size_t)(lambda - function));
+        const char *whole =
+            source_name(arena, start_of_name(function, parameters_end ? parameters_end + 1 : lambda));
+        if (text_ends_with(whole, ending))
+            return whole;
+    }
+    const char *own = source_name(arena, function);
+    return text_ends_with(own, ending) ? own : NULL;
+}

@@ -7,3 +7,7 @@
  * library's version. A lambda or closure gets the name of the function that defines it. The result may be
  * `function` itself. */
 const char *source_name(struct arena *arena, const char *function);
+
+/* The source name of the function `name`, with all its scopes, where `function` is that function or has one
+ * of its lambdas among its template arguments. NULL otherwise. */
+const char *whole_name_in(struct arena *arena, const char *function, const char *name);

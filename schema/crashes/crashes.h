@@ -9,6 +9,7 @@ enum put_mode {
     PUT_MERGE,    /* a stored copy keeps whatever it knows better; see merge.h */
     PUT_BACKFILL, /* the same, for a crash that is no news: the webhook keeps quiet about it */
     PUT_REPLACE,  /* for a record that was loaded and then corrected */
+    PUT_REVISE,   /* the same, where the correction is due to an upgrade, and so is no news */
 };
 
 struct put_result {

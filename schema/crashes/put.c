@@ -178,7 +178,7 @@ static bool count_crash(struct store *store, int64_t number, const struct member
 }
 
 static bool write_record(struct store *store, const struct record *record, const struct membership *before,
-                         struct put_result *result, struct error *error)
+                         enum move_cause cause, struct put_result *result, struct error *error)
 {
     struct classification_row judgement;
     if (!intern_judgement(store, record, &judgement, error))
@@ -189,7 +189,7 @@ static bool write_record(struct store *store, const struct record *record, const
     return write_crash(store, record, &judgement, &result->crash, error) &&
            write_detail(store, record, result->crash, error) &&
            threads_write(store, result->crash, record, before != NULL, error) &&
-           count_crash(store, result->crash, before, &judgement.member, MOVED_BY_FACTS, error);
+           count_crash(store, result->crash, before, &judgement.member, cause, error);
 }
 
 /* What one call of this file's functions carries from crash to crash. */
@@ -256,13 +256,13 @@ static bool add_record(const struct put_run *run, struct record *record, enum pu
         *result = (struct put_result){.outcome = PUT_DELETED};
         return true;
     }
-    if (!write_record(store, record, NULL, result, error) ||
+    if (!write_record(store, record, NULL, run->cause, result, error) ||
         !groupings_note(store, result->crash, result->cluster, true, &passed, error))
         return false;
     return mode == PUT_BACKFILL || note_arrival(store, record, result->crash, error);
 }
 
-static bool improve_record(const struct put_run *run, struct record *record, enum put_mode mode,
+static bool improve_record(struct put_run *run, struct record *record, enum put_mode mode,
                            struct put_result *result, struct error *error)
 {
     struct store *store = run->store;
@@ -272,11 +272,14 @@ static bool improve_record(const struct put_run *run, struct record *record, enu
     if (!stored || !read_membership(store, result->crash, &before, error))
         return false;
     result->cluster = before.cluster;
-    if (mode != PUT_REPLACE)
+    if (mode != PUT_REPLACE && mode != PUT_REVISE)
         result->new_analysis = record_merge(record, stored);
+    /* Like other rules, another analyzer only sees the same crash differently. */
+    if (mode == PUT_REVISE || (stored->analyzer.known && stored->analyzer.value < record->analyzer.value))
+        run->cause = MOVED_BY_RULES;
     if (!classify(run, record, result->crash, &passed, error))
         return false;
-    if (!records_equal(record, stored) && !write_record(store, record, &before, result, error))
+    if (!records_equal(record, stored) && !write_record(store, record, &before, run->cause, result, error))
         return false;
     return groupings_note(store, result->crash, result->cluster, false, &passed, error) && settle(run, error);
 }

@@ -11,6 +11,9 @@ static enum exit_status run(const struct invocation *call)
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
     if (!store || !reclassify(store, &folders, flag_given(call, "built-in"), &done, &error))
         return command_failed(&error);
+    GUARD(classifier_free) struct classifier *classifier = classifier_open(store, NULL, &error);
+    if (!classifier || !finish_upgrade(call, store, classifier, &error))
+        return command_failed(&error);
     print_summary(call->json,
                   COUNTS({"changed", done.changed, NULL, "changed in label, tags or signature"},
                          {NULL, done.crashes - done.changed, NULL, "unchanged"}, {"crashes", done.crashes}),
