@@ -15,7 +15,8 @@ import lab
 from freeze_database import DECISIONS, thaw
 from records import column
 
-BUGS = [(owner, method) for owner in ("Catalog", "Basket") for method in ("append", "timeout", "charge", "evict", "odd")]
+BUGS = [(owner, method) for owner in ("Catalog", "Basket")
+        for method in ("append", "timeout", "charge", "evict", "odd")]
 
 
 @pytest.fixture
