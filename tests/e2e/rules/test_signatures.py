@@ -43,7 +43,7 @@ def test_the_users_code_names_a_crash_and_a_librarys_only_where_there_is_none(db
     inflate = [frame(None, "libz.so.1"), frame("inflate", "libz.so.1"), frame("uncompress", "libz.so.1")]
     cases = {
         "load | main": ["std::__1::vector<int>::at", "absl::lts_20240116::Cord::size", "folly::f", "load", "main"],
-        "read | main": [frame("parse", file="third_party/ini.h"), frame("get", file="/usr/include/x.h"), "read", "main"],
+        "read | main": [frame("parse", file="third_party/a.h"), frame("get", file="/usr/include/x.h"), "read", "main"],
         "scan": [frame("printf_core", "libc.so.6"), "__vfprintf_internal", "snprintf", "scan"],
         "__wt_split | main": [frame("__wt_split", file="split.c"), "main"],
         "inflate | a | b | c": [*inflate, "a", "b", "c", "d"],
@@ -79,7 +79,7 @@ def test_the_lists_and_the_length_are_the_users_to_change(db, lines, site):
     assert signature(db, *stack, files={"ours.list": lines}) == f"null-deref: {site}"
 
 
-@pytest.mark.parametrize("line, cause", [("library-namespace: x", "unknown key"), ("signature-functions: 0", "1 to 16")])
+@pytest.mark.parametrize("line, cause", [("library-name: x", "unknown key"), ("signature-functions: 0", "1 to 16")])
 def test_a_wrong_line_of_a_list_is_refused_by_its_number(db, line, cause):
     folder = rules(db.parent / "rules", {"ours.list": f"# ours\n{line}\n"})
     message = lab.run("import", "crashes", "/dev/null", "--rules", folder, "--db", db, status=1).stderr
