@@ -12,7 +12,7 @@ bool companion_text(const struct companion *companion, struct buffer *text, stru
 {
     GUARD(buffer_release) struct buffer file = {.limit = COMPANION_MOST_BYTES};
     struct block stored = companion->text;
-    if (companion->location) {
+    if (!stored.bytes && companion->location) {
         if (!file_read(companion->location, &file, error))
             return false;
         stored = (struct block){(const uint8_t *)buffer_text(&file), file.size};
@@ -67,7 +67,7 @@ void sidecar_read_samples(const struct input *input, struct arena *arena, sample
 {
     FOR_EACH (companion, &input->companions) {
         GUARD(buffer_release) struct buffer text = {.limit = COMPANION_MOST_BYTES};
-        bool is_at_hand = !companion->location || !input->service;
+        bool is_at_hand = companion->text.bytes || !input->service;
         if (text_ends_with(companion->source, ".json") && is_at_hand &&
             companion_text(companion, &text, NULL))
             read_sample(text.data, text.size, arena, samples);
