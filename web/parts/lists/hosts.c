@@ -148,14 +148,14 @@ static const char *remark_on(struct web_page *page, const struct host_lives *liv
 {
     const struct host_summary *gravest = lives->items, *latest = latest_life(lives);
     if (!latest)
-        return NULL;
+        return "";
     if (gravest->verdict == VERDICT_OK)
-        return latest->cpu_model;
+        return latest->cpu_model ? latest->cpu_model : "";
     if (gravest != latest)
         return arena_format(page->arena,
                             "That was an earlier machine of this name, until %s. The latest one is %s.",
                             format_date(page->arena, time_known(gravest->until)), verdict_in_words(latest));
-    return gravest->reasons.count ? gravest->reasons.items->text : NULL;
+    return gravest->reasons.count ? gravest->reasons.items->text : "";
 }
 
 static void write_row(struct web_page *page, const struct crash_group *host, const struct timeline *timeline)
