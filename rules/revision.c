@@ -45,12 +45,17 @@ static bool is_same_function(const struct frame *a, const struct frame *b)
     return is_same_name && text_equal(a->module, b->module);
 }
 
+static bool is_dying(const struct frame *frame)
+{
+    return frame->role == CODE_NEVER_RETURNS || (frame->role == CODE_LIBRARY && frame->noreturn.value);
+}
+
 /* Whether it marked any. */
 static bool mark_dying_frames(struct record *older, const struct record *newer)
 {
     bool marked = false;
     FOR_EACH (dying, &newer->frames) {
-        if (dying->role != CODE_NEVER_RETURNS)
+        if (!is_dying(dying))
             continue;
         FOR_EACH (frame, &older->frames) {
             if (!frame->noreturn.known && is_same_function(frame, dying)) {
@@ -62,16 +67,18 @@ static bool mark_dying_frames(struct record *older, const struct record *newer)
     return marked;
 }
 
-/* An older crash that died in this function is named after it. */
+/* An older crash that died in this function is named after it, unless it is a library's. */
 static bool revise_dying(struct revision *revision, const struct frame *dying)
 {
     struct record *newer = revision->newer;
-    const char *name = frame_name(&newer->arena, dying);
+    const char *function = frame_name(&newer->arena, dying);
+    const char *symbol = dying->role == CODE_LIBRARY ? newer->symbol : function;
     GUARD(vector_release) number_list crashes = {0};
-    if (!is_first_time(revision, arena_format(&newer->arena, "%s in %s", name, dying->module ?: "")))
+    if (!is_first_time(revision, arena_format(&newer->arena, "%s %s in %s", symbol ?: "", function,
+                                              dying->module ?: "")))
         return true;
     struct query query = START("named_after");
-    bind_text(&query, name);
+    bind_text(&query, symbol);
     if (!query_numbers(query, &crashes, revision->error))
         return false;
     FOR_EACH (number, &crashes) {
@@ -169,7 +176,7 @@ bool revise_older_crashes(struct store *store, struct ruleset *ruleset, struct r
     if (!ruleset_classify(ruleset, record, error))
         return false;
     FOR_EACH (frame, &record->frames)
-        if (frame->role == CODE_NEVER_RETURNS && !revise_dying(&revision, frame))
+        if (is_dying(frame) && !revise_dying(&revision, frame))
             return false;
     struct assertion assertion = assertion_in(&record->arena, record->message);
     return !assertion.condition || revise_assertion(&revision, &assertion);

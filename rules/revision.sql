@@ -9,7 +9,8 @@ WHERE name.text = ?1
 -- Of the cluster with signature ?1, whose id is a start of the digest ?2, newest first.
 SELECT crash.number FROM cluster CROSS JOIN crash ON crash.cluster = cluster.number
 CROSS JOIN crash_detail ON crash_detail.number = crash.number
-WHERE cluster.id BETWEEN substr(?2, 1, 12) AND ?2 AND signature = ?1 AND message IS NULL AND analyzer < ?3
+WHERE cluster.id BETWEEN substr(?2, 1, 12) AND ?2 AND signature = ?1 AND message IS NULL
+      AND (analyzer < ?3 OR crash.number <= (SELECT last_older_crash FROM state))
 ORDER BY crash.number DESC
 
 -- name: has_crashes

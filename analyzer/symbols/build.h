@@ -88,6 +88,7 @@ enum build_question {
     ASK_NAME,
     ASK_CULPRIT,
     ASK_ENDINGS,
+    ASK_FATAL_CALL,
     ASK_STUB
 };
 void *build_answer(struct build *build, enum build_question question, uint64_t address, size_t size,

@@ -149,7 +149,7 @@ const struct fatal_call *fatal_call_before(struct process *process, uint64_t ret
     struct build *build = build_at(process, return_address - 1, &site);
     if (!build || !build->files.binary)
         return &NONE;
-    struct fatal_call *call = build_answer(build, ASK_ENDINGS, ~site, sizeof *call, &is_new);
+    struct fatal_call *call = build_answer(build, ASK_FATAL_CALL, site, sizeof *call, &is_new);
     if (is_new)
         *call = find_call(process, build, return_address - 1, return_address - 1 - site);
     return call;

@@ -1,3 +1,5 @@
 -- 1 until the specimens that an older analyzer read have been analyzed again.
 ALTER TABLE state ADD COLUMN specimens_outdated INTEGER;
-UPDATE state SET specimens_outdated = EXISTS (SELECT 1 FROM specimen);
+-- The last crash whose specimen may lack the text of a failed check.
+ALTER TABLE state ADD COLUMN last_older_crash INTEGER;
+UPDATE state SET specimens_outdated = EXISTS (SELECT 1 FROM specimen), last_older_crash = (SELECT max(number) FROM crash);
