@@ -100,6 +100,9 @@ static void examine(struct crash *crash, const struct analyzer_options *options)
     process_list_modules(process);
     if (image_incomplete(process->core.image))
         return;
+    struct thread *failed = runtimes_failed_thread(process), dumper = process->core.threads.items[0];
+    process->core.threads.items[0] = *failed;
+    *failed = dumper;
     crash_find_fault(crash);
     bool has_stack = crash->walk.end == CHAIN_ROOT || !image_incomplete(process->core.image);
     crash_find_cpu(crash);

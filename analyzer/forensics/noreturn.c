@@ -5,6 +5,7 @@
 #include "analyzer/forensics/last_words/fatal_call.h"
 #include "analyzer/forensics/last_words/on_stack.h"
 #include "analyzer/symbols/die.h"
+#include "analyzer/symbols/kept_answers.h"
 #include "analyzer/unwind/ending.h"
 #include "base/text.h"
 
@@ -49,6 +50,7 @@ static uint64_t find_endings(struct process *process, struct build *build, uint6
     question.entry = build_entry(build, site);
     question.declared = count && is_declared_noreturn(&scopes[0]);
     *endings |= question.entry && code_only_ends(build, process->decoder, &question);
+    kept_answers_add(build, ASK_ENDINGS, site * 2 + site_is_fatal, endings, sizeof *endings);
     return *endings;
 }
 
@@ -197,7 +199,8 @@ void crash_find_noreturn(struct crash *crash)
             continue;
         }
         bool site_is_fatal = callee_ends && is_called_directly(process, &walked[i - 1], &walked[i]);
-        uint64_t endings = find_endings(process, build, site, site_is_fatal);
+        uint64_t endings =
+            walked[i].is_dying ? UINT64_MAX : find_endings(process, build, site, site_is_fatal);
         struct frame *real = &run.first[run.count - 1];
         for (size_t depth = 0; depth < run.count; depth++)
             (real - depth)->noreturn = known((int64_t)(endings >> depth & 1));
@@ -205,8 +208,8 @@ void crash_find_noreturn(struct crash *crash)
         if (unsure && !run.first->noreturn.value)
             unsure->noreturn = known(false);
         callee_ends = real->noreturn.value || raises(real->function);
-        bool is_hook =
-            i + 1 < crash->walk.frames.count && !is_called_by_name(process, &walked[i], &walked[i + 1]);
+        bool is_hook = !walked[i].is_dying && i + 1 < crash->walk.frames.count &&
+                       !is_called_by_name(process, &walked[i], &walked[i + 1]);
         unsure = is_hook ? real : NULL;
     }
     if (!crash->record->message && !crash->record->exception && !crash->record->features.panicked.value)

@@ -14,7 +14,8 @@ struct interpreted_frame {
 /* Memory for a specimen. */
 struct runtime_memory {
     range_list *verbatim;
-    uint64_t other_sp; /* where the thread has left another stack; or 0 */
+    range_list *guessed; /* it may be anything, so copies of the arguments and the environment are blanked */
+    uint64_t other_sp;   /* where the thread has left another stack; or 0 */
 };
 
 /* A lock without which no thread can run the runtime's code. */

@@ -101,7 +101,7 @@ static void add_runtime_state(struct memory_selection *selection, const struct t
                               const struct registers *registers)
 {
     struct process *process = selection->process;
-    struct runtime_memory memory = {selection->verbatim};
+    struct runtime_memory memory = {selection->verbatim, selection->bulk};
     runtimes_select_memory(process, thread, registers, &memory);
     uint64_t sp = registers->value[process->arch->sp];
     if (memory.other_sp && !region_has(memory_stack(process, memory.other_sp), sp))
@@ -241,7 +241,13 @@ bool select_specimen_memory(struct process *process, range_list *memory, range_l
                        selection.abort_sp ?: core->threads.items[0].registers.value[process->arch->sp],
                        verbatim);
     selection.has_reason |= verbatim->count > before;
-    bool keeps_threads = add_threads(&selection);
+    const struct thread *failed = runtimes_failed_thread(process);
+    if (failed != core->threads.items) {
+        selection.contexts = 0;
+        add_context(&selection, &failed->registers, (struct region){0});
+        add_bulk(&selection, failed->thread_pointer - TLS_BELOW, TLS_BELOW + TLS_ABOVE);
+    }
+    bool keeps_threads = add_threads(&selection) || failed != core->threads.items;
     FOR_EACH (range, verbatim)
         *vector_add(memory) = *range;
     return keeps_threads;

@@ -14,6 +14,7 @@ struct walked_frame {
     enum trust trust;
     uint16_t registers; /* one more than their index in the walk's; 0 if they are not kept */
     bool interrupted;
+    bool is_dying;      /* a language runtime's own way to end the process, so that it never returns */
     bool has_left;      /* by a tail call, so that nothing of it is on the stack */
     bool function_only; /* the pc is the function's start, and not the place in it */
 };

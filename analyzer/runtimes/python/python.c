@@ -119,7 +119,7 @@ static void select_memory(struct process *process, const struct thread *thread,
     if (!python_release_by_names(process, &release))
         return;
     if (signal_just_raised(process, registers) == SIGABRT)
-        python_note_fatal_error(reader, sp);
+        python_note_fatal_error((struct runtime_reader){process, memory->guessed}, sp);
     int first = release.major ? release.minor : OLDEST_PYTHON, last = release.major ? first : NEWEST_PYTHON;
     /* Where only the symbols can tell the release, the specimen keeps what any release would read. */
     release.major = release.major ? release.major : 3;

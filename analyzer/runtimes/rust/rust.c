@@ -4,27 +4,21 @@
  * process aborts. Rust fixes no layout, so the struct is known by its shape: a trait object whose data is a
  * String or a &str further up the stack, and beside it a pointer to a file, a line and a column. That needs
  * no symbols, and holds for every release and either panic strategy. */
-#include "analyzer/runtimes/reader.h"
 #include "analyzer/runtimes/runtimes.h"
+#include "analyzer/runtimes/rust/payload.h"
 #include "base/text.h"
 
 #include <signal.h>
 
-enum { STACK_WORDS = 1024, NEIGHBOURS = 3, STR_SIZE = 16, STRING_SIZE = 24, MOST_LINES = 1 << 24 };
-#define EXCEPTION_CLASS 0x54535552005a4f4dULL     /* "MOZ\0RUST" in memory */
-#define OLD_EXCEPTION_CLASS 0x4d4f5a0052555354ULL /* the same as a big-endian number */
-#define HEAP_REACH (32 * MIB)
+enum { STACK_WORDS = 1024, NEIGHBOURS = 3, MOST_LINES = 1 << 24 };
 
 struct rust_panic {
     uint64_t slot; /* where the hook's struct is */
+    uint64_t location;
     char text[RUNTIME_TEXT_SIZE], file[RUNTIME_TEXT_SIZE];
     bool has_text, has_file;
     uint64_t length; /* of the text, which a specimen's writer knows even where the text is in the binary */
     uint32_t line, column;
-};
-
-struct rust_vtable {
-    uint64_t drop, size, alignment, type_id;
 };
 
 struct rust_location {
@@ -32,48 +26,20 @@ struct rust_location {
     uint32_t line, column;
 };
 
-static bool is_constant(struct process *process, uint64_t address)
-{
-    return address % 8 == 0 && module_at(process, address) && !memory_allows(process, address, PF_W);
-}
-
-/* The size of the value behind a `dyn Any` if it can be a &str or a String, or 0. */
-static uint64_t payload_size(struct runtime_reader reader, uint64_t address)
-{
-    struct rust_vtable table;
-    if (!is_constant(reader.process, address) ||
-        !memory_read(reader.process, address, &table, sizeof table) ||
-        (table.size != STR_SIZE && table.size != STRING_SIZE) || table.alignment != 8 ||
-        !memory_is_code(reader.process, table.type_id))
-        return 0;
-    reader_bytes(reader, address, &table, sizeof table);
-    return table.size;
-}
-
-/* A String ends with its length. The order of its capacity and its address has changed three times. */
-static bool read_payload(struct runtime_reader reader, uint64_t address, uint64_t size, char *out)
-{
-    uint64_t words[STRING_SIZE / 8];
-    if (!reader_bytes(reader, address, words, size))
-        return false;
-    if (size == STR_SIZE)
-        return reader_text(reader, words[0], words[1], out);
-    return MIN(words[0], words[1]) >= words[2] && reader_text(reader, MAX(words[0], words[1]), words[2], out);
-}
-
 /* The file's name is in the binary. Without that, the numbers must do: a vtable has no column. */
 static bool read_location(struct runtime_reader reader, uint64_t address, struct rust_panic *panic)
 {
     struct process *process = reader.process;
     struct rust_location location;
     char first;
-    if (!is_constant(process, address) || !memory_read(process, address, &location, sizeof location) ||
+    if (!rust_is_constant(process, address) || !memory_read(process, address, &location, sizeof location) ||
         !module_at(process, location.file) || location.length - 1 >= RUNTIME_TEXT_SIZE - 1 ||
         location.line - 1 >= MOST_LINES || location.column - 1 >= MOST_LINES)
         return false;
     panic->has_file = reader_text(reader, location.file, location.length, panic->file);
     if (!panic->has_file && memory_read(process, location.file, &first, sizeof first))
         return false;
+    panic->location = address;
     panic->line = location.line;
     panic->column = location.column;
     return reader_bytes(reader, address, &location, sizeof location);
@@ -96,14 +62,14 @@ static bool find_by_hook_info(struct runtime_reader reader, const struct stack_w
 {
     const uint64_t *words = stack->words;
     for (size_t i = 1; i + NEIGHBOURS < stack->count; i++) {
-        uint64_t size = points_up(stack, i) ? payload_size(reader, words[i + 1]) : 0;
+        uint64_t size = points_up(stack, i) ? rust_payload_size(reader, words[i + 1]) : 0;
         const uint64_t beside[] = {words[i + 2], words[i + 3], words[i - 1]};
         for (size_t j = 0; size && j < COUNT_OF(beside); j++) {
             if (!read_location(reader, beside[j], panic))
                 continue;
             panic->slot = stack->sp + 8 * i;
             panic->length = reader_pointer(reader, words[i] + size - 8);
-            panic->has_text = read_payload(reader, words[i], size, panic->text);
+            panic->has_text = rust_read_payload(reader, words[i], size, panic->text);
             return true;
         }
     }
@@ -136,7 +102,8 @@ static bool find_by_handler_info(struct runtime_reader reader, const struct stac
             uint64_t size = is_constant_text ? STR_SIZE : STRING_SIZE;
             panic->slot = stack->sp + 8 * i;
             panic->length = words[i + size / 8 - 1];
-            panic->has_text = is_pointed_to(stack, i) && read_payload(reader, panic->slot, size, panic->text);
+            panic->has_text =
+                is_pointed_to(stack, i) && rust_read_payload(reader, panic->slot, size, panic->text);
             if (panic->has_text || (is_constant_text && !panic->has_file && is_pointed_to(stack, i)))
                 return true;
         }
@@ -167,67 +134,6 @@ static bool is_live(struct crash *crash, uint64_t slot)
     return !holder || text_starts_with(holder, "std::panicking::");
 }
 
-/* An exception in flight names the frame that is to catch it, which tells whose it is. Freeing one erases its
- * class. The boxed payload follows a header whose size differs between releases. */
-static bool read_exception(struct runtime_reader reader, uint64_t address, struct region stack, char *out)
-{
-    enum { CATCHING_FRAME = 3, WORDS = 12 };
-    uint64_t words[WORDS];
-    if (!memory_read(reader.process, address, words, sizeof words) ||
-        !region_has(stack, words[CATCHING_FRAME]))
-        return false;
-    for (size_t i = CATCHING_FRAME + 1; i + 1 < WORDS; i++) {
-        uint64_t size = may_be_structure(reader.process, words[i]) ? payload_size(reader, words[i + 1]) : 0;
-        if (size && read_payload(reader, words[i], size, out))
-            return reader_bytes(reader, address, words, sizeof words);
-    }
-    return false;
-}
-
-/* It reads in growing pieces, since most heaps are small, and printing a backtrace makes them large. */
-static bool search_heap(struct runtime_reader reader, uint64_t start, struct region stack, char *out)
-{
-    const struct core *core = &reader.process->core;
-    uint64_t end = MIN(start + HEAP_REACH, memory_region(reader.process, start).end), words[PAGE / 8];
-    uint64_t expected = start &= -(uint64_t)PAGE;
-    for (uint64_t at = start; at < end && !image_incomplete(core->image); at += PAGE) {
-        if (at == expected) {
-            expected = MIN(end, at + MAX(MIB, 7 * (at - start)));
-            core_expect(core, at, expected - at);
-        }
-        size_t count = memory_read_some(reader.process, at, words, sizeof words) / 8;
-        for (size_t i = 0; i < count; i += 2)
-            if ((words[i] == EXCEPTION_CLASS || words[i] == OLD_EXCEPTION_CLASS) &&
-                read_exception(reader, at + 8 * i, stack, out))
-                return true;
-    }
-    return false;
-}
-
-/* A panic that unwinds into a function that must not unwind ends in a second panic, which says only that.
- * Nothing points to the first one's exception then, but the allocator's thread-local variables point to the
- * thread's heap. */
-static bool find_first_panic(struct runtime_reader reader, const struct thread *thread, uint64_t sp,
-                             char *out)
-{
-    enum { TLS_WORDS = 128, MOST_HEAPS = 4 };
-    struct process *process = reader.process;
-    struct region stack = {sp, memory_stack(process, sp).end}, searched = {0};
-    uint64_t words[TLS_WORDS];
-    uint64_t start = thread->thread_pointer - (process->arch->tls_above ? 0 : sizeof words);
-    size_t count = memory_read_some(process, start, words, sizeof words) / 8;
-    for (size_t i = 0, heaps = 0; i < count && heaps < MOST_HEAPS; i++) {
-        if (!may_be_structure(process, words[i]) || module_at(process, words[i]) ||
-            region_has(memory_region(process, sp), words[i]) || region_has(searched, words[i]))
-            continue;
-        if (search_heap(reader, words[i], stack, out))
-            return true;
-        searched = memory_region(process, words[i]);
-        heaps++;
-    }
-    return false;
-}
-
 static bool follows_another(const struct rust_panic *panic)
 {
     static const char *const SECOND_PANICS[] = {"panic in a function that cannot unwind",
@@ -239,14 +145,26 @@ static bool follows_another(const struct rust_panic *panic)
     return false;
 }
 
+/* The panic handler's argument is the last to point to the location, and lies in the first frame of the
+ * standard library's that the program called. */
+static uint64_t end_of_panicking(struct process *process, const struct rust_panic *panic)
+{
+    enum { REACH = 512 };
+    uint64_t end = panic->slot;
+    for (uint64_t slot = panic->slot, word; slot < panic->slot + REACH; slot += sizeof word)
+        if (memory_word(process, slot, &word) && word == panic->location)
+            end = slot;
+    return end;
+}
+
 static const char *message_of(struct crash *crash, const struct rust_panic *panic)
 {
     struct process *process = crash->process;
     struct arena *arena = &crash->record->arena;
     char first[RUNTIME_TEXT_SIZE];
     if (panic->has_text && follows_another(panic) &&
-        find_first_panic((struct runtime_reader){process}, process->core.threads.items, crash_sp(crash),
-                         first))
+        rust_find_first_panic((struct runtime_reader){process}, process->core.threads.items, crash_sp(crash),
+                              first))
         return arena_format(arena, "%s (then: %s)", first, panic->text);
     const char *text = panic->has_text ? panic->text : NULL;
     if (!panic->has_file)
@@ -272,6 +190,10 @@ static void explain(struct crash *crash)
         return;
     record->features.panicked = known(true);
     record->message = record_text(record, message_of(crash, &panic));
+    uint64_t end = end_of_panicking(crash->process, &panic);
+    /* Where they have names, the lists of library code pass over them. */
+    FOR_EACH (frame, &crash->walk.frames)
+        frame->is_dying = frame->sp && frame->sp <= end && !code_name(crash->process, walked_pc(frame));
 }
 
 static void select_memory(struct process *process, const struct thread *thread,
@@ -285,7 +207,7 @@ static void select_memory(struct process *process, const struct thread *thread,
     if (thread != process->core.threads.items || !gave_up || !find_panic(reader, sp, &panic))
         return;
     if (follows_another(&panic))
-        find_first_panic(reader, thread, sp, panic.text);
+        rust_find_first_panic(reader, thread, sp, panic.text);
 }
 
 const struct runtime RUST_RUNTIME = {.explain = explain, .select_memory = select_memory};

@@ -44,7 +44,7 @@ func release() { lock.Unlock(); sink++ }
 func descend() { descend(); sink++ }
 
 //go:noinline
-func reserve() { sink = len(make([]byte, sink+1<<46)) }
+func reserve() { sink = len(make([]byte, sink+1<<47)) }
 
 //go:noinline
 func readRow() { sink = int(C.read_row(nil)) }
