@@ -16,7 +16,8 @@ static const char BASIC_CALLS[] =
     "nanosleep clock_nanosleep getpid gettid getuid geteuid getgid getegid getrandom getrusage sysinfo uname "
     "exit exit_group";
 static const char FILE_CALLS[] =
-    "open openat stat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat "
+    "open openat openat2 stat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink "
+    "readlinkat "
     "getdents64 getcwd getxattr lgetxattr fgetxattr listxattr flistxattr fcntl flock dup fadvise64 readahead "
     "mincore memfd_create ftruncate fallocate fsync fdatasync sendfile copy_file_range umask fchmod fchown "
     "utimensat mkdir mkdirat rmdir rename renameat renameat2 link linkat unlink unlinkat";
