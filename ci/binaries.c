@@ -24,7 +24,15 @@ void binaries_offer(struct binaries *binaries, const struct elf_file *file, cons
                                                          file->size,
                                                          file->has_code,
                                                          file->has_dwarf,
-                                                         file->has_symtab};
+                                                         file->has_symtab,
+                                                         file->is_dwp};
+}
+
+void binaries_offer_dwp(struct binaries *binaries, struct elf_file *dwp, const char *source,
+                        const char *build_id)
+{
+    snprintf(dwp->build_id, sizeof dwp->build_id, "%s", build_id);
+    binaries_offer(binaries, dwp, source);
 }
 
 static void seek(struct binaries *binaries, const char *build_id, const struct process *process)
@@ -43,6 +51,10 @@ static void seek(struct binaries *binaries, const char *build_id, const struct p
     for (size_t i = 0; i < COUNT_OF(found); i++)
         if (found[i])
             binaries_offer(binaries, found[i], found[i]->path);
+    GUARD(free) char *beside = files.binary ? must_format("%s.dwp", files.binary->path) : NULL;
+    GUARD(elf_file_close) struct elf_file *dwp = beside ? elf_file_open(beside) : NULL;
+    if (dwp && dwp->is_dwp)
+        binaries_offer_dwp(binaries, dwp, beside, build_id);
     files_close(&files);
 }
 
@@ -93,7 +105,7 @@ static json_t *ask_about(const struct ci_binary *first, size_t count, struct cli
 /* What the service has of one build. */
 struct holding {
     const char *build_id;
-    bool code, dwarf;
+    bool code, dwarf, dwp;
 };
 
 static bool send_if_lacking(struct binaries *binaries, const struct ci_binary *binary,
@@ -102,13 +114,17 @@ static bool send_if_lacking(struct binaries *binaries, const struct ci_binary *b
     bool names_only = !binary->has_code && !binary->has_dwarf && binary->has_symtab;
     bool lacking =
         (binary->has_code && !holding->code) || ((binary->has_dwarf || names_only) && !holding->dwarf);
-    struct client_request request = {"PUT", "/api/v1/symbols", .file = binary->path};
+    if (binary->is_dwp)
+        lacking = !holding->dwp;
+    GUARD(free) char *owned = must_format("/api/v1/symbols/%s", binary->build_id);
+    struct client_request request = {"PUT", binary->is_dwp ? owned : "/api/v1/symbols", .file = binary->path};
     GUARD(json_decref) json_t *answer = lacking ? client_call(client, &request, error) : NULL;
     bool refused = lacking && !answer;
     if (refused && client_fault(client) != FAULT_OTHER)
         return false;
     holding->code |= answer && binary->has_code;
     holding->dwarf |= answer && binary->has_dwarf;
+    holding->dwp |= answer && binary->is_dwp;
     if (binaries->settled)
         binaries->settled(binaries->context, binary, answer, refused ? error->message : NULL);
     return true;
@@ -131,7 +147,8 @@ bool binaries_send(struct binaries *binaries, struct client *client, struct erro
         const json_t *build = json_array_get(builds, i % MOST_IDS_A_QUESTION);
         if (!text_equal(holding.build_id, binary->build_id))
             holding = (struct holding){binary->build_id, json_is_true(json_object_get(build, "executable")),
-                                       json_is_true(json_object_get(build, "debuginfo"))};
+                                       json_is_true(json_object_get(build, "debuginfo")),
+                                       json_is_true(json_object_get(build, "dwp"))};
         if (!send_if_lacking(binaries, binary, &holding, client, error))
             return false;
     }

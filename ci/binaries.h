@@ -10,7 +10,7 @@ struct ci_binary {
     const char *path, *build_id;
     const char *source; /* what the user calls it */
     uint64_t size;
-    bool has_code, has_dwarf, has_symtab;
+    bool has_code, has_dwarf, has_symtab, is_dwp;
 };
 
 struct binaries {
@@ -30,6 +30,9 @@ void binaries_release(struct binaries *binaries);
 
 /* The file must have a build id. */
 void binaries_offer(struct binaries *binaries, const struct elf_file *file, const char *source);
+/* Offers a .dwp package as that of a build. */
+void binaries_offer_dwp(struct binaries *binaries, struct elf_file *dwp, const char *source,
+                        const char *build_id);
 /* Offers the files, as far as they are here, of the modules that a crash's stack enters. */
 void binaries_offer_for(struct binaries *binaries, const struct finding *finding);
 /* Sends those of the offered files that the service lacks. False if it is down or refuses the token. */

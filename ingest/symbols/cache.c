@@ -63,7 +63,7 @@ int cache_file_fd(const struct cache_file *file)
 static bool give_to_symbol_store(const struct cache_file *file, struct error *error)
 {
     bool stored;
-    GUARD(elf_file_close) struct elf_file *binary = symbol_store_examine(file->path, NULL);
+    GUARD(elf_file_close) struct elf_file *binary = symbol_store_examine(file->path, NULL, NULL);
     return !binary || symbol_store_put(file->cache->symbol_store, binary, &stored, error);
 }
 

@@ -12,7 +12,8 @@
 
 const char *symbol_store_kind_name(enum symbol_store_kind kind)
 {
-    return kind == SYMBOL_STORE_EXECUTABLE ? "executable" : "debuginfo";
+    static const char *const NAMES[SYMBOL_STORE_KIND_COUNT] = {"executable", "debuginfo", "dwp"};
+    return NAMES[kind];
 }
 
 const char *symbol_store_beside(struct arena *arena, const char *database)
@@ -32,7 +33,7 @@ bool symbol_store_has(const char *symbol_store, const char *build_id, enum symbo
     GUARD(elf_file_close)
     struct elf_file *file =
         is_build_id(build_id) ? elf_file_open(symbol_store_path(&arena, symbol_store, build_id, kind)) : NULL;
-    return file && (kind == SYMBOL_STORE_EXECUTABLE || file->has_dwarf);
+    return file && (kind != SYMBOL_STORE_DEBUGINFO || file->has_dwarf);
 }
 
 bool symbol_store_improves(const char *symbol_store, const char *build_id, bool lacks_binary)
@@ -59,16 +60,25 @@ static const char *why_not_elf(const char *path)
                                     : "this is not a 64-bit little-endian ELF program, library or debug file";
 }
 
-struct elf_file *symbol_store_examine(const char *path, struct error *error)
+static const char *why_unfit(const struct elf_file *file)
+{
+    if (!elf_is_whole(file->fd))
+        return "this ELF file is cut short";
+    if (file->is_dwp)
+        return is_build_id(file->build_id) ? NULL : "a .dwp package must be sent under its binary's build id";
+    if (!is_build_id(file->build_id))
+        return "this ELF file has no build id; link it with -Wl,--build-id";
+    if (!file->has_code && !file->has_dwarf && !file->has_symtab)
+        return "this ELF file has no code, symbols or debug info";
+    return NULL;
+}
+
+struct elf_file *symbol_store_examine(const char *path, const char *dwp_owner, struct error *error)
 {
     GUARD(elf_file_close) struct elf_file *file = elf_file_open(path);
-    const char *fault = !file                     ? why_not_elf(path)
-                        : !elf_is_whole(file->fd) ? "this ELF file is cut short"
-                        : !is_build_id(file->build_id)
-                            ? "this ELF file has no build id; link it with -Wl,--build-id"
-                        : !file->has_code && !file->has_dwarf && !file->has_symtab
-                            ? "this ELF file has no code, symbols or debug info"
-                            : NULL;
+    if (file && file->is_dwp && is_build_id(dwp_owner))
+        snprintf(file->build_id, sizeof file->build_id, "%s", dwp_owner);
+    const char *fault = file ? why_unfit(file) : why_not_elf(path);
     if (fault)
         error_set(error, "%s", fault);
     return fault ? NULL : TAKE(file);
@@ -79,6 +89,8 @@ static int worth(const struct elf_file *file, enum symbol_store_kind kind)
 {
     if (!file)
         return 0;
+    if (kind == SYMBOL_STORE_DWP || file->is_dwp)
+        return kind == SYMBOL_STORE_DWP && file->is_dwp;
     if (kind == SYMBOL_STORE_EXECUTABLE)
         return file->has_code ? 1 + file->has_symtab : 0;
     return file->has_dwarf ? 2 : file->has_symtab && !file->has_code;

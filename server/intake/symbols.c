@@ -18,9 +18,12 @@ static char *in_lower_case(struct arena *arena, const char *text)
 static json_t *build_json(const char *symbol_store, const char *build_id)
 {
     symbol_store_touch(symbol_store, build_id);
-    return json_pack("{ss sb sb}", "build_id", build_id, "executable",
-                     symbol_store_has(symbol_store, build_id, SYMBOL_STORE_EXECUTABLE), "debuginfo",
-                     symbol_store_has(symbol_store, build_id, SYMBOL_STORE_DEBUGINFO));
+    json_t *build = json_pack("{ss sb sb}", "build_id", build_id, "executable",
+                              symbol_store_has(symbol_store, build_id, SYMBOL_STORE_EXECUTABLE), "debuginfo",
+                              symbol_store_has(symbol_store, build_id, SYMBOL_STORE_DEBUGINFO));
+    if (symbol_store_has(symbol_store, build_id, SYMBOL_STORE_DWP))
+        json_object_set_new(build, "dwp", json_true());
+    return build;
 }
 
 static bool store_file(struct exchange *exchange, const struct elf_file *file)
@@ -48,7 +51,8 @@ static bool store_file(struct exchange *exchange, const struct elf_file *file)
 void put_symbols(struct exchange *exchange)
 {
     struct error error;
-    GUARD(elf_file_close) struct elf_file *file = symbol_store_examine(exchange->spool.path, &error);
+    const char *name = in_lower_case(&exchange->arena, exchange->name);
+    GUARD(elf_file_close) struct elf_file *file = symbol_store_examine(exchange->spool.path, name, &error);
     if (file)
         store_file(exchange, file);
     else

@@ -34,7 +34,7 @@ static void show(void *context, const struct ci_binary *binary, bool sent, const
                              "sent", sent));
     else if (sent)
         print_safe(stdout, "%s  %s%s\n", binary->build_id, binary->source,
-                   binary->has_dwarf ? "" : "  (no debug info)");
+                   binary->has_dwarf || binary->is_dwp ? "" : "  (no debug info)");
 }
 
 static bool name_release(const struct invocation *call, const struct binaries *binaries,

@@ -92,6 +92,21 @@ def test_symbols_push_sends_the_files_of_a_package(orphan_core, tmp_path, db):
     assert (stored / "debuginfo").read_bytes() == orphan_core.debug
 
 
+def test_a_pushed_dwp_package_gives_the_service_the_inlined_calls(tmp_path, db):
+    binary = lab.build("odd.c", tmp_path / "release" / "odd", "gcc -O2 -gdwarf-4 -gsplit-dwarf")
+    lab.shell("dwp", "-e", binary)
+    next(binary.parent.glob("*.dwo")).unlink()
+    core = lab.dump([binary, "inlined"], tmp_path / "dumped")
+    with Service(db) as service:
+        alone = lab.run("symbols", "push", f"{binary}.dwp", "--server", service.url, status=1)
+        assert "with its binary" in alone.stderr
+        for sent in True, False:
+            rows = lab.rows("symbols", "push", binary.parent, "--server", service.url)
+            assert [row["sent"] for row in rows] == [sent, sent]
+        service.api("PUT", "/cores/core", core.read_bytes())
+    assert lab.functions(lab.rows("export", "--db", db)[0]) == ["innermost", "inner", "inlined", "main"]
+
+
 def test_each_entry_of_debuginfod_urls_is_used_or_gets_a_warning(orphan_core, mock, tmp_path):
     build = tmp_path / "buildid" / orphan_core.record["build_id"]
     put(build / "executable", orphan_core.stripped)
