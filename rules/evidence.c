@@ -88,9 +88,15 @@ const char *evidence_verdict(struct arena *arena, const struct record *record)
                             features->slip_function ? features->slip_function : place);
     if (text_equal(label, "uncaught-exception") && record->exception)
         return arena_format(arena, "Nothing caught a %s, at %s.", record->exception, place);
-    if (text_starts_with(label, "return-to-"))
+    if (text_equal(label, "uncaught-exception"))
+        return arena_format(arena, "Nothing caught an exception, at %s.", place);
+    if (features->system_call)
+        return arena_format(arena, "seccomp refused the system call %s, in %s.", features->system_call,
+                            place);
+    bool is_unloaded = text_equal(label, "unloaded-code");
+    if (text_starts_with(label, "return-to-") || (is_unloaded && features->arrival == ARRIVAL_RETURN))
         return bad_return(arena, record);
-    if (text_starts_with(label, "call-to-"))
+    if (text_starts_with(label, "call-to-") || is_unloaded)
         return arena_format(arena, "%s %s %s.", place,
                             features->arrival == ARRIVAL_JUMP ? "jumped to" : "called",
                             address_of(arena, features->target));

@@ -54,6 +54,8 @@ struct signal_info signal_info_parse(struct cursor bytes)
     cursor_take(&bytes, 4);
     info.address = cursor_integer(&bytes, 8);
     info.sender = (int32_t)info.address;
+    info.system_call = (int32_t)cursor_integer(&bytes, 4);
+    info.system_call_arch = (uint32_t)cursor_integer(&bytes, 4);
     bool sane = info.number > 0 && info.number <= 64 && error_number <= UINT16_MAX && info.code >= -60 &&
                 info.code <= 0x80;
     return sane && !bytes.failed ? info : (struct signal_info){0};

@@ -16,6 +16,7 @@ struct registers {
     uint32_t system_call; /* one more than the number of the one that the thread is in; 0 if that is not
                              recorded */
     uint64_t pc, flags;
+    bool after_trap; /* the pc is just past the breakpoint instruction that stopped the thread */
 };
 
 static inline bool register_get(const struct registers *registers, int number, uint64_t *value)
@@ -39,6 +40,8 @@ struct signal_info {
     bool has_code;
     uint64_t address; /* of a fault; the same bytes hold the sender of a sent signal */
     int32_t sender;
+    int32_t system_call;       /* that seccomp refused, ... */
+    uint32_t system_call_arch; /* ... in this AUDIT_ARCH_ numbering */
 };
 enum { SIGNAL_INFO_SIZE = 128 };
 struct signal_info signal_info_parse(struct cursor bytes);
@@ -50,6 +53,7 @@ struct signal_frame {
     struct signal_info info; /* stale bytes, unless the handler asked for SA_SIGINFO */
     struct signal_info trap; /* the CPU's own account, if the interrupted instruction faulted */
     uint64_t blocked;        /* the signal mask before the handler ran */
+    bool met_breakpoint;     /* the thread's last trap, which may be long past, was a breakpoint */
     bool on_alternate_stack;
 };
 

@@ -61,7 +61,7 @@ static struct signal_info trap_account(const struct x86_64_context *saved)
 
 static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct signal_frame *frame)
 {
-    enum { USER_MODE = 3, KNOWN_FLAGS = 7, FPSTATE_ALIGNMENT = 64 };
+    enum { USER_MODE = 3, KNOWN_FLAGS = 7, FPSTATE_ALIGNMENT = 64, BREAKPOINT = 3 };
     static const int ORDER[] = {R8, R9, R10, R11, R12, R13, R14, R15, RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP};
     struct x86_64_context saved;
     /* cs is 0x33, but after a sigreturn through a bad frame only its privilege level is sure. */
@@ -80,6 +80,7 @@ static bool read_signal_frame(const uint8_t *bytes, uint64_t address, struct sig
         .registers = {.pc = saved.pc, .flags = saved.eflags},
         .info = signal_info_parse(cursor_over(saved.info, sizeof saved.info)),
         .trap = trap_account(&saved),
+        .met_breakpoint = saved.trap == BREAKPOINT,
         .blocked = saved.mask,
     };
     struct cursor general = cursor_over(saved.general, sizeof saved.general);

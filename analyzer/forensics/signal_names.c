@@ -1,5 +1,6 @@
 #include "analyzer/forensics/signal_names.h"
 
+#include <seccomp.h>
 #include <signal.h>
 
 const char *signal_name(struct arena *arena, int number)
@@ -37,4 +38,13 @@ const char *signal_code_name(struct arena *arena, const struct signal_info *info
     bool listed = code > 0 && code <= MOST_CODES && info->number < (int)COUNT_OF(FAULT_CODES);
     const char *name = listed ? FAULT_CODES[info->number][code - 1] : NULL;
     return name ? name : arena_format(arena, "%d", code);
+}
+
+const char *refused_call_name(struct arena *arena, const struct signal_info *signal)
+{
+    enum { BY_SECCOMP = 1 };
+    if (signal->number != SIGSYS || !signal->has_code || signal->code != BY_SECCOMP)
+        return NULL;
+    GUARD(free) char *name = seccomp_syscall_resolve_num_arch(signal->system_call_arch, signal->system_call);
+    return name ? arena_copy(arena, name) : arena_format(arena, "%d", signal->system_call);
 }

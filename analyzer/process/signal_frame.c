@@ -96,12 +96,22 @@ static bool is_borne_out(struct process *process, const struct signal_frame *fra
             instruction.kind == INSTRUCTION_DIVIDE);
 }
 
+static bool follows_breakpoint(struct process *process, const struct signal_frame *frame)
+{
+    struct instruction last;
+    return frame->met_breakpoint && !frame->trap.number &&
+           memory_instruction(process, frame->registers.pc - 1, &last) && last.kind == INSTRUCTION_TRAP &&
+           last.length == 1;
+}
+
 struct signal_info signal_frame_cause(struct process *process, const struct signal_frame *frame)
 {
     const struct signal_info *info = &frame->info, *trap = &frame->trap;
     int raised = signal_just_raised(process, &frame->registers);
     if (trap->number && agrees(info, trap))
         return *info;
+    if (follows_breakpoint(process, frame))
+        return (struct signal_info){SIGTRAP, SI_KERNEL, true};
     if (raised)
         return (struct signal_info){raised, SI_TKILL, true, .sender = process->core.pid};
     if (trap->number && is_borne_out(process, frame))

@@ -271,6 +271,8 @@ static bool ends_retpoline(struct process *process, uint64_t pc)
 
 struct arrival arrival_of(struct process *process, const struct position *interrupted)
 {
+    if (interrupted->registers.after_trap)
+        return (struct arrival){ARRIVAL_NONE};
     if (!memory_is_code(process, interrupted->registers.pc))
         return completed_transfer(process, interrupted);
     struct arrival refused = refused_transfer(process, interrupted);

@@ -65,8 +65,8 @@ static bool give_up(struct walker *walker, const struct position *at)
 
 static void enter_context(struct walker *walker, const struct registers *registers)
 {
-    walker->at =
-        (struct position){*registers, .interrupted = true, .sp_is_exact = true, .trust = TRUST_CONTEXT};
+    walker->at = (struct position){*registers, .interrupted = !registers->after_trap, .sp_is_exact = true,
+                                   .trust = TRUST_CONTEXT};
     walker->is_context = true;
     walker->has_guessed = false;
     uint64_t sp = position_sp(walker->process, &walker->at);

@@ -90,6 +90,17 @@ int call_back(int (*function)(int))
     return function(1) + 1;
 }
 
+FUNCTION static int read_null(void)
+{
+    return *(int *)library;
+}
+
+/* And one that crashes in a function which it does not export. */
+int fault(int number)
+{
+    return read_null() + number;
+}
+
 static void raise_again(int number)
 {
     signal(number, SIG_DFL);
@@ -108,6 +119,8 @@ int main(int count, char **arguments)
     }
     if (!strcmp(scenario, "unloaded_caller"))
         sink = ((__typeof__(&call_back))dlsym(library, "call_back"))(unload);
+    if (!strcmp(scenario, "fault_in_library"))
+        sink = ((int (*)(int))dlsym(library, "fault"))(count);
     if (!strcmp(scenario, "null_tail_callback"))
         sink = pass_on(count);
     if (!strcmp(scenario, "large_frame"))

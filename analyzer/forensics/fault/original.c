@@ -152,7 +152,8 @@ static void describe(struct crash *crash)
             (struct named_word){arch->register_names[number], crash->registers.value[number]};
     *vector_add(&record->registers) = (struct named_word){arch->flags_name, crash->registers.flags};
 
-    crash->has_instruction = memory_instruction(crash->process, crash->registers.pc, &crash->instruction);
+    uint64_t pc = crash->registers.pc - crash->registers.after_trap;
+    crash->has_instruction = memory_instruction(crash->process, pc, &crash->instruction);
     if (crash->has_instruction &&
         (signal_is_fault(&crash->signal) || crash->instruction.kind == INSTRUCTION_TRAP))
         record->instruction = record_text(record, crash->instruction.text);
@@ -160,6 +161,7 @@ static void describe(struct crash *crash)
         return;
     record->signal = signal_name(&record->arena, crash->signal.number);
     record->si_code = signal_code_name(&record->arena, &crash->signal);
+    record->features.system_call = refused_call_name(&record->arena, &crash->signal);
     if (!crash->sender_is_unknown && (!record->features.sender || crash->signal.has_code))
         record->features.sender = sender_of(crash);
     /* A process outside the pid namespace shows as 0. */
@@ -172,17 +174,30 @@ static void describe(struct crash *crash)
     record->features.aborted = known(crash->signal.number == SIGABRT || halted);
 }
 
+/* x86 reports `int3` with the pc after it, which may be the start of another function. */
+static bool is_breakpoint(const struct signal_info *signal)
+{
+    return signal->number == SIGTRAP && signal->has_code && signal->code == SI_KERNEL;
+}
+
+static void walk_from_fault(struct crash *crash)
+{
+    crash->registers.after_trap = is_breakpoint(&crash->signal);
+    walk_release(&crash->walk);
+    walk_stack(crash->process, &crash->registers, &crash->walk);
+}
+
 void crash_find_fault(struct crash *crash)
 {
     struct process *process = crash->process;
     crash->registers = process->core.threads.items[0].registers;
     crash->signal = process->core.signal;
-    walk_stack(process, &crash->registers, &crash->walk);
-    if (crash->signal.number && leave_running_handlers(crash)) {
-        walk_release(&crash->walk);
-        walk_stack(process, &crash->registers, &crash->walk);
-    }
+    walk_from_fault(crash);
+    if (crash->signal.number && leave_running_handlers(crash))
+        walk_from_fault(crash);
     if (crash->signal.number)
         leave_finished_handler(crash);
+    if (is_breakpoint(&crash->signal) && !crash->registers.after_trap)
+        walk_from_fault(crash);
     describe(crash);
 }

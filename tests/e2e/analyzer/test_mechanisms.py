@@ -29,6 +29,12 @@ def test_a_frame_that_jumps_the_guard_is_a_stack_overflow(crash):
     assert lab.analyze(crash("large_frame"))["signature"] == "stack-overflow: has_large_frame | run_large_frame"
 
 
+@pytest.mark.parametrize("scenario", ["trap", "handled_trap"])
+def test_a_trap_that_ends_its_function_keeps_its_frame(crash, scenario):
+    record = lab.analyze(crash(scenario))
+    assert (lab.functions(record), record["instruction"], record["problems"]) == (["ends_in_trap", "main"], "int3", [])
+
+
 @pytest.mark.parametrize("scenario, arrival", [("unloaded_callback", "call"), ("unloaded_caller", "return")])
 def test_an_unloaded_library_is_named_as_the_cause(crash, scenario, arrival):
     core = crash(scenario)
@@ -36,3 +42,10 @@ def test_an_unloaded_library_is_named_as_the_cause(crash, scenario, arrival):
     assert (record["label"], record["features"]["arrival"]) == ("unloaded-code", arrival)
     text = lab.run("analyze", core).stdout
     assert "dlclose" in text and "overflow" not in text
+
+
+def test_a_seccomp_kill_names_the_system_call(crash):
+    core = crash("refused")
+    record = lab.analyze(core)
+    assert (record["signature"], record["features"]["system_call"]) == ("seccomp: is_refused | main", "getppid")
+    assert "refused the system call getppid" in lab.run("analyze", core).stdout
