@@ -113,7 +113,7 @@ static bool load_labels(struct store *store, int64_t part, struct record *record
 /* The items of a part, as structs. Many crashes share a part, so it is decoded once. */
 struct decoded_list {
     size_t count;
-    _Alignas(max_align_t) char items[];
+    _Alignas(int64_t) char items[];
 };
 
 static struct decoded_list *new_list(struct store *store, size_t count, size_t size)

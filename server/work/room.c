@@ -44,6 +44,6 @@ bool room_check(const struct server *server, struct store *store, struct error *
     if (!size || available >= low)
         return true;
     /* The words stay the same while it lasts, so that the log has them once. */
-    return failure(error, "less than %s of %s is free; see the page Gaps, and 'epicore prune --help'",
-                   size_text(low).text, size_text(size).text);
+    return failure(error, "less than %s is free; see the page Gaps, and 'epicore prune --help'",
+                   size_text(low).text);
 }

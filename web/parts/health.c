@@ -27,18 +27,18 @@ void part_room(struct web_page *page)
         [ROOM_UNUSED] = {"Freed within the database, and used again"},
         [ROOM_LOG] = {"The database's log"},
         [ROOM_BINARIES] = {"Uploaded binaries", "epicore prune --binaries 90d"},
-        [ROOM_UPLOADS] = {"Uploads under way"},
+        [ROOM_UPLOADS] = {"The spool of uploads"},
     };
     struct room room = health_room();
     if (!page->request || !room.disk_size)
         return;
     card_start(page, "Room",
-               arena_format(page->arena, "%s of the disk's %s is free. Nothing is dropped unless you ask",
-                            size_text(room.disk_free).text, size_text(room.disk_size).text));
+               arena_format(page->arena, "%s free of %s", size_text(room.disk_free).text,
+                            size_text(room.disk_size).text));
     table_start(page, "dense", NULL, COLUMNS);
     for (enum room_part part = 0; part < ROOM_PART_COUNT; part++)
         html(page->out,
-             "<tr><td>%s</td><td class=\"extra quiet\"><code>%s</code></td><td "
+             "<tr><td class=\"wide wrap\">%s</td><td class=\"extra quiet\"><code>%s</code></td><td "
              "class=\"number\">%s</td></tr>\n",
              WORDS[part][0], WORDS[part][1], size_text(room.parts[part]).text);
     table_finish(page);
