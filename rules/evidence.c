@@ -203,6 +203,8 @@ void evidence_list(struct arena *arena, const struct record *record, text_list *
         say(&out, "The pointer looks freed: %s.", features->poison);
     if (features->impossible)
         say(&out, "The instruction cannot have caused this fault: %s.", features->impossible);
+    if (features->gil_holder.known)
+        say(&out, "Thread %" PRId64 " holds the GIL.", features->gil_holder.value);
     if (features->stack_exhausted.value && !features->stack_depth.known)
         say(&out, "The fault lies just under the end of the stack.");
     else if (features->stack_exhausted.value)

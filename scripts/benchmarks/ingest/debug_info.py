@@ -24,8 +24,10 @@ def run(bench: Bench) -> None:
     bench.figure("the binary", f"{debug_bytes / 1e6:.0f} MB of DWARF, {UNITS} units, {UNITS * TYPES} functions")
 
     cores = victims.population(bench.scratch / "cores", binary, COUNT)
-    first = min(bench.epicore("analyze", cores[0]) for _ in range(3))
+    first = bench.epicore("analyze", cores[0])
     bench.figure("epicore analyze, one core", f"{first.seconds:.2f} s, {first.peak_mib:.0f} MiB")
+    later = sorted(bench.epicore("analyze", core) for core in cores[1:6])[2]
+    bench.figure("  another crash of that build", f"{later.seconds:.2f} s, {later.peak_mib:.0f} MiB")
     db = bench.scratch / "crashes.db"
     every = bench.epicore("ingest", bench.scratch / "cores", "--jobs", 1, "--db", db)
     bench.expect(db, victims.WITH_LINES, COUNT)

@@ -34,3 +34,6 @@ def run(bench: Bench) -> None:
         bench.expect(db, "SELECT count(DISTINCT build_id) FROM crashes", builds)
         bench.figure(f"{builds * COPIES} compressed cores of {builds} builds",
                      f"{cost.peak_mib:.0f} MiB in the larger process; {cost.seconds:.1f} s")
+    warm = bench.epicore("ingest", bench.scratch / "all", "--jobs", 1, "--db", bench.scratch / "warm.db")
+    bench.expect(bench.scratch / "warm.db", victims.WITH_LINES, BUILDS * COPIES)
+    bench.figure("  the same, with the cache of builds warm", f"{warm.seconds:.1f} s")

@@ -24,6 +24,13 @@ def seed_core(corpus, core_of):
         lab.run("show", row["id"], "--specimen", corpus / row["id"], "--db", db)
 
 
+def seed_runtimes(corpus, core_of):
+    """The specimen of a crash of Python, from which the target takes the state that it damages."""
+    db, source = corpus.parent / "seeds.db", "import ctypes; sorted([1], key=lambda _: ctypes.string_at(0))"
+    lab.run("ingest", lab.dump(["/usr/bin/python3", "-c", source], corpus.parent / "python"), "--db", db)
+    lab.run("show", lab.sql(db, "SELECT id FROM crashes")[0]["id"], "--specimen", corpus / "python", "--db", db)
+
+
 def seed_binary(corpus, core_of):
     lab.build("library.c", corpus / "library", "gcc -O2 -shared -fPIC -Wl,-z,noseparate-code")
     lab.build("library.c", corpus / "packed", "gcc -O2 -g -gz -shared -fPIC -Wl,-z,noseparate-code")

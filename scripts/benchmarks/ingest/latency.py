@@ -1,0 +1,48 @@
+"""one core, with an empty cache and of a known build, beside eu-stack, gdb and pystack"""
+
+import shutil
+import statistics
+from pathlib import Path
+
+from benchmarks import victims
+from benchmarks.harness import ROOT, Bench
+
+ROUNDS, PYTHON = 7, "/usr/bin/python3"
+
+
+def compare(bench: Bench, name: str, cores: list[Path], peers: dict[str, list[object]]) -> None:
+    """In each round the first core meets an empty cache, and the others are other crashes of its build. In a
+    peer's command, None stands for the core."""
+    first, later = [], []
+    for _ in range(ROUNDS):
+        shutil.rmtree(bench.environment["XDG_CACHE_HOME"], ignore_errors=True)
+        first.append(bench.epicore("analyze", cores[0]).seconds)
+        later += [bench.epicore("analyze", core).seconds for core in cores[1:]]
+    cold, warm = statistics.median(first), statistics.median(later)
+    bench.figure(f"{name}: epicore analyze", f"{cold * 1e3:.0f} ms with an empty cache, {warm * 1e3:.0f} ms later")
+    for peer, words in peers.items():
+        if not shutil.which(str(words[0])):
+            bench.figure(f"  {peer}", "not installed")
+            continue
+        theirs = statistics.median(bench.measure(*(word or core for word in words), check=False).seconds
+                                   for core in cores)
+        bench.figure(f"  {peer}", f"{theirs * 1e3:.0f} ms: {theirs / cold:.1f} and {theirs / warm:.1f} times ours")
+
+
+def native_peers(binary: object) -> dict[str, list[object]]:
+    return {"eu-stack -s -i": ["eu-stack", "-s", "-i", "-e", binary, "--core", None],
+            "gdb -batch -ex bt": ["gdb", "-nx", "-batch", "-ex", "bt", binary, None]}
+
+
+def run(bench: Bench) -> None:
+    binary = victims.build(bench.scratch / "crash")
+    cores = [victims.dump(bench.scratch / name, binary, name)
+             for name in ("null_deref", "failed_assert", "double_free")]
+    compare(bench, "a small program", cores, native_peers(binary))
+
+    service = ROOT / "tests" / "victims" / "runtimes" / "service.py"
+    cores = [victims.dump(bench.scratch / name, PYTHON, service, name, "libc.so.6")
+             for name in ("load_index", "drain_queue", "lose_state")]
+    compare(bench, "Python", cores, native_peers(PYTHON) | {
+        "pystack core": ["pystack", "core", None, PYTHON],
+        "pystack core --native": ["pystack", "core", "--native", None, PYTHON]})

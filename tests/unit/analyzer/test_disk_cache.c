@@ -1,0 +1,60 @@
+#include "unit.h"
+
+#include "analyzer/symbols/disk_cache.h"
+#include "base/system/file.h"
+
+#include <ftw.h>
+
+static int remove_path(const char *path, const struct stat *status UNUSED, int type UNUSED,
+                       struct FTW *at UNUSED)
+{
+    return remove(path);
+}
+
+static bool has_entry(struct disk_cache *cache, const char *build)
+{
+    GUARD(disk_entry_close) struct disk_entry entry = {0};
+    struct disk_slot slot = disk_slot_of(cache, build, &(struct found_files){0});
+    return disk_entry_open(&slot, "table", &entry);
+}
+
+TEST(the_cache_stays_within_its_limit_and_keeps_the_newest)
+{
+    static const char BYTES[100 * KIB];
+    char folder[] = "/tmp/epicore-test-XXXXXX", build[16];
+    struct disk_cache cache = {mkdtemp(folder), MIB};
+    for (int number = 0; number < 40; number++) {
+        snprintf(build, sizeof build, "build %d", number);
+        struct disk_slot slot = disk_slot_of(&cache, build, &(struct found_files){0});
+        disk_entry_put(&slot, "table", BYTES, sizeof BYTES);
+        assert_true(has_entry(&cache, build));
+        assert_true(folder_bytes(folder) <= MIB + 64 * KIB);
+    }
+    assert_false(has_entry(&cache, "build 0"));
+    nftw(folder, remove_path, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+TEST(appended_records_come_back_in_order_up_to_the_limit)
+{
+    char folder[] = "/tmp/epicore-test-XXXXXX";
+    struct disk_cache cache = {mkdtemp(folder), MIB};
+    struct disk_slot slot = disk_slot_of(&cache, "build", &(struct found_files){0});
+    const char *const words[] = {"one", "a second that is longer than a record's head", "three", "too many"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        disk_entry_append(&slot, "words", words[i], strlen(words[i]) + 1, 128);
+    GUARD(disk_entry_close) struct disk_entry entry = {0};
+    assert_true(disk_entry_open(&slot, "words", &entry));
+    for (size_t i = 0; i < 3; i++)
+        assert_string_equal(disk_entry_next(&entry).at, words[i]);
+    assert_true(disk_entry_next(&entry).failed);
+    nftw(folder, remove_path, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_cache_stays_within_its_limit_and_keeps_the_newest),
+        cmocka_unit_test(appended_records_come_back_in_order_up_to_the_limit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
