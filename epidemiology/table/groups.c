@@ -24,7 +24,7 @@ struct time_span {
     int64_t last;
 };
 
-static void find_times(group_list *groups)
+void groups_find_times(group_list *groups)
 {
     GUARD(free)
     struct time_span *spans = must_allocate(column_size(groups->table, groups->column), sizeof *spans);
@@ -155,7 +155,7 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
     if (order == BY_SPREAD && groups->members)
         count_spreads(groups);
     if ((order == BY_FIRST_SEEN || order == BY_LAST_SEEN) && groups->members)
-        find_times(groups);
+        groups_find_times(groups);
     from = MIN(from, groups->count);
     GUARD(shortlist_release) struct shortlist best = {.until = from + MIN(count, groups->count - from)};
     for (uint32_t i = 0; i < groups->count; i++)

@@ -30,6 +30,9 @@ void groups_release(group_list *groups);
  * the members until then. */
 group_list groups_of(const struct crash_table *table, const member_list *members, enum crash_column column);
 
+/* Sets each one's `first` and `last`. */
+void groups_find_times(group_list *groups);
+
 enum group_order { BY_CRASHES, BY_SPREAD, BY_LAST_SEEN, BY_FIRST_SEEN, BY_PLACE };
 
 /* Sorts them, highest first unless `ascending`, and keeps `count` of them from place `from` on. */

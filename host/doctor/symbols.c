@@ -74,13 +74,16 @@ void check_stored_symbols(struct checkup *checkup)
     if (access(checkup->options->db, F_OK))
         return;
     GUARD(store_close) struct store *store = store_open(checkup->options->db, STORE_EXISTING, &error);
-    GUARD(query_end) struct query query = store ? missing_symbols_query(store) : (struct query){0};
+    GUARD(crash_table_release) struct crash_table table = {0};
+    bool read = store && crash_table_update(&table, store, &error);
+    GUARD(query_end)
+    struct query query = read ? missing_symbols_query(store, &table, &checkup->arena) : (struct query){0};
     const char *first = NULL;
     uint64_t builds = 0;
-    while (store && query_next(&query))
+    while (read && query_next(&query))
         if (text_equal(column_text(&query, MISSING), "binary") && !builds++)
             first = arena_copy(&checkup->arena, column_text(&query, MODULE));
-    if (!store || !query_finish(&query, &error))
+    if (!read || !query_finish(&query, &error))
         diagnose(checkup, HEALTH_PROBLEM, "name the database with --db", "%s", error.message);
     else if (builds)
         diagnose(checkup, HEALTH_WARNING,

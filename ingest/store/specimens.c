@@ -2,6 +2,7 @@
 
 #include "analyzer/analyzer.h"
 #include "base/system/file.h"
+#include "epidemiology/table/groups.h"
 #include "ingest/specimen.h"
 #include "ingest/symbols/wants.h"
 
@@ -85,7 +86,15 @@ struct query specimens_query(struct store *store)
     return START("all");
 }
 
-struct query missing_symbols_query(struct store *store)
+struct query missing_symbols_query(struct store *store, const struct crash_table *table, struct arena *arena)
 {
-    return START("missing_symbols");
+    GUARD(vector_release) member_list members = members_within(table, ALL_TIME);
+    GUARD(groups_release) group_list lists = groups_of(table, &members, CRASH_MODULES);
+    GUARD(buffer_release) struct buffer counts = {.limit = GIB};
+    groups_find_times(&lists);
+    FOR_EACH (list, &lists)
+        buffer_add_item(&counts, ",", "[%u,%u,%ld]", list->value, list->crashes, list->last);
+    struct query query = START("missing_symbols");
+    bind_text(&query, arena_format(arena, "[%s]", buffer_text(&counts)));
+    return query;
 }

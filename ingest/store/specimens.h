@@ -1,6 +1,7 @@
 /* Specimens in the store: small cores that outlive the real ones. Crashes are given by their numbers. */
 #pragma once
 
+#include "epidemiology/table/table.h"
 #include "ingest/input.h"
 #include "schema/crashes/crashes.h"
 #include "schema/query.h"
@@ -22,4 +23,4 @@ MUST_CHECK bool specimen_export(struct store *store, int64_t crash, const char *
 /* The numbers of the crashes that have one. */
 struct query specimens_query(struct store *store);
 /* The builds that crashes lack the binary or the debug info of, those of the most crashes first. */
-struct query missing_symbols_query(struct store *store);
+struct query missing_symbols_query(struct store *store, const struct crash_table *table, struct arena *arena);

@@ -24,10 +24,14 @@ id IN (SELECT crash_id FROM specimens) AND (aborted OR signal IN ('SIGILL', 'SIG
 UPDATE state SET specimens_outdated = 0
 
 -- name: missing_symbols
-WITH wanted AS (
-    SELECT crash.modules, count(*) AS crashes, count(specimen.crash) AS specimens, max(crash.time) AS latest
-    FROM crash LEFT JOIN specimen ON specimen.crash = crash.number
-    GROUP BY crash.modules
+-- The parameter has [list of modules, crashes, latest time] for each list that the crash table has.
+WITH kept AS MATERIALIZED (
+    SELECT crash.modules, count(*) AS specimens
+    FROM specimen CROSS JOIN crash ON crash.number = specimen.crash GROUP BY crash.modules
+), wanted AS MATERIALIZED (
+    SELECT json_extract(value, '$[0]') AS modules, json_extract(value, '$[1]') AS crashes,
+           ifnull(specimens, 0) AS specimens, nullif(json_extract(value, '$[2]'), -1) AS latest
+    FROM json_each(?) LEFT JOIN kept ON kept.modules = json_extract(value, '$[0]')
 )
 SELECT min(json_extract(item.value, '$.name')) AS module,
        json_extract(item.value, '$.build_id') AS build_id,

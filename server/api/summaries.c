@@ -73,6 +73,8 @@ void get_failures(struct exchange *exchange)
 void get_missing_symbols(struct exchange *exchange)
 {
     struct error error;
-    struct query query = missing_symbols_query(exchange->reader);
+    if (!exchange_borrow_table(exchange))
+        return;
+    struct query query = missing_symbols_query(exchange->reader, exchange->table, &exchange->arena);
     answer_list(exchange, "builds", rows_array(&query, &error), &error);
 }

@@ -18,9 +18,11 @@ static enum exit_status run(const struct invocation *call)
         return EXIT_USAGE;
     struct error error;
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
-    if (!store)
+    GUARD(crash_table_release) struct crash_table table = {0};
+    if (!store || !crash_table_update(&table, store, &error))
         return command_failed(&error);
-    struct query query = missing_symbols_query(store);
+    GUARD(arena_release) struct arena arena = {0};
+    struct query query = missing_symbols_query(store, &table, &arena);
     GUARD(json_decref) json_t *builds = rows_array(&query, &error);
     if (!builds)
         return command_failed(&error);
