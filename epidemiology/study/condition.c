@@ -111,7 +111,7 @@ static void take_terms(struct condition_terms *terms, const char *text)
 
 /* Gives a standing to the crashes that meet some SQL. One that skips a standing makes the condition mixed:
  * an OR has let it past a term that was taken for the setting. */
-static bool raise_standings(struct store *store, const char *sql, enum standing standing,
+static bool raise_standings(struct store *store, const char *sql, enum study_standing standing,
                             struct condition *condition, struct error *error)
 {
     GUARD(query_end) struct query query = {0};

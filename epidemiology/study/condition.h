@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "schema/store.h"
 
-enum standing { STANDING_OUTSIDE, STANDING_IN_SETTING, STANDING_SELECTED };
+enum study_standing { STANDING_OUTSIDE, STANDING_IN_SETTING, STANDING_SELECTED };
 
 struct condition {
     bool fixes_place;    /* the setting is more than a time */
@@ -16,7 +16,7 @@ struct condition {
     bool fixes_counters; /* likewise the hosts' counters */
     bool is_mixed;       /* some term is about the setting and the fault at once, so no baseline is fair */
     uint64_t size;
-    uint8_t standings[]; /* an enum standing for each number of a crash, below `size` */
+    uint8_t standings[]; /* an enum study_standing for each number of a crash, below `size` */
 };
 
 /* Makes an empty buffer hold the struct, which has no pointers and so can be sent to another process. A
@@ -27,7 +27,7 @@ MUST_CHECK bool condition_evaluate(struct store *store, const char *where, struc
 const struct condition *condition_in(const struct buffer *buffer);
 
 /* A crash that was stored since is outside. A NULL condition selects every crash. */
-static inline enum standing standing_of(const struct condition *condition, uint32_t number)
+static inline enum study_standing standing_of(const struct condition *condition, uint32_t number)
 {
     if (!condition)
         return STANDING_SELECTED;

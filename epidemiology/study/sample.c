@@ -14,7 +14,7 @@ static struct crash_filter setting_of(const struct crash_filter *filter)
     return setting;
 }
 
-static void keep_standing(member_list *members, const struct condition *condition, enum standing least)
+static void keep_standing(member_list *members, const struct condition *condition, enum study_standing least)
 {
     member_list kept = {members->items, 0, members->capacity};
     FOR_EACH_MEMBER (member, members)

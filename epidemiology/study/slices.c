@@ -97,6 +97,7 @@ static slice_list slices_of(struct cohort cohort, const char *name, struct arena
             entry->value = (void *)slices.count; // NOLINT(performance-no-int-to-ptr): maps hold pointers
         }
         place_of[i] = (uint32_t)(size_t)entry->value - 1;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map holds only places in the list
         slices.items[place_of[i]].cohort.count++;
         slices.items[place_of[i]].crashes += cohort.items[i]->crashes;
     }

@@ -40,7 +40,6 @@ static void add_one_machine(struct study *study, struct fleet_finding finding, c
                             : "Several of these hosts are probably one machine";
     finding.text = arena_copy(arena, text.data);
     *vector_add(&study->findings) = finding;
-    study->summary.finding = arena_format(arena, "%s %s", study->summary.finding, finding.text);
 }
 
 /* In a fleet whose hosts are all guests, this is news only of a machine that is suspect or has most of them.
@@ -119,7 +118,11 @@ json_t *study_to_json(const struct study *study, const char *where)
 {
     static const char *const LISTS[][2] = {{"labels", "label"}, {"clusters", "id"}, {"top_hosts", "host"}};
     json_t *json = json_pack("{so}", "where", text_json(where));
-    json_object_update_new(json, cohort_to_json(&study->summary));
+    struct cohort_summary summary = study->summary;
+    FOR_EACH (finding, &study->findings)
+        if (finding->kind == FINDING_HARDWARE)
+            summary.finding = arena_format(&study->sample->arena, "%s %s", summary.finding, finding->text);
+    json_object_update_new(json, cohort_to_json(&summary));
     for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
         json_t *slices = json_array();
         each_slice(study->sample, LISTS[i][1], MOST_SLICES, collect, slices);

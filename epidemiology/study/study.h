@@ -17,5 +17,6 @@ MUST_CHECK bool study_conclude(struct study *study, struct study_sample *sample,
 void study_release(struct study *study);
 #define study_release_guard study_release
 
-/* The cohort's JSON, with also `where`, which may be NULL, and its largest slices. */
+/* The cohort's JSON, with also `where`, which may be NULL, and its largest slices. Its `finding` also
+ * says which hosts are one machine. */
 json_t *study_to_json(const struct study *study, const char *where);

@@ -76,9 +76,9 @@ MUST_CHECK bool filter_select(const struct crash_filter *filter, const struct cr
 
 /* The number of a name, or 0. */
 MUST_CHECK bool name_number(struct store *store, const char *name, int64_t *number, struct error *error);
-/* The values of a column whose texts hold all the words, in any letter case. */
+/* The values of a column whose texts hold all the words of `text`, in any letter case. */
 struct value_set values_with_words(struct arena *arena, const struct crash_table *table,
-                                   enum crash_column column, const char *words);
+                                   enum crash_column column, const char *text);
 /* The lists of tags that have this one. */
 struct value_set tags_having(struct arena *arena, const struct crash_table *table, const char *tag);
 /* Each cluster's enum cluster_state, by its number. NULL on failure. */

@@ -43,8 +43,11 @@ void part_cohort_summary(struct web_page *page, const struct cohort_summary *coh
                 arena_format(arena, "%s of all", format_share(arena, share)));
     if (cohort->episodes < cohort->crashes)
         page_figure(page, "Episodes", format_count(arena, cohort->episodes), "a crash loop is one");
-    page_figure(page, "Hosts",
-                format_count(arena, (int64_t)tally_column(page, members, CRASH_HOST, 0).distinct), NULL);
+    int64_t names = (int64_t)tally_column(page, members, CRASH_HOST, 0).distinct;
+    page_figure(page, "Hosts", format_count(arena, names),
+                cohort->hosts > names
+                    ? arena_format(arena, "%s with reused names apart", format_count(arena, cohort->hosts))
+                    : NULL);
     if (on_suspects)
         page_figure(page, "On suspect hosts", format_count(arena, on_suspects), NULL);
     if (cohort->in_ci)

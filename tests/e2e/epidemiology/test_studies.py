@@ -101,4 +101,4 @@ def test_the_page_links_two_causes_and_says_which_hosts_are_one_machine(tmp_path
         assert sorted(label for _, label in halves) == ["misaligned-stack", "null-deref"]
         for address, label in halves:
             half = study(db, f"label = '{label}'", "--since", stamp(1))
-            assert half["finding"] in html.unescape(service.request("GET", html.unescape(address)).text)
+            assert half["finding"].partition(". ")[0] in service.request("GET", html.unescape(address)).text
