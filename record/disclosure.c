@@ -204,8 +204,14 @@ static void disclose_words(const struct disclosing *work, struct record *shown)
             word->value = 0;
     }
     DETACH(work->arena, &shown->red_zone);
-    FOR_EACH (word, &shown->red_zone)
-        hide(&word->value, word_hidden(work, (uint64_t)word->value.value));
+    /* Upwards, as strings run: the last letters of one look like a small number. */
+    bool follows_text = false;
+    for (size_t i = shown->red_zone.count; i-- > 0;) {
+        struct maybe *word = &shown->red_zone.items[i].value;
+        bool ends_text = follows_text && word->value && (uint64_t)word->value <= MOST_SMALL;
+        hide(word, ends_text ? HIDDEN_TEXT : word_hidden(work, (uint64_t)word->value));
+        follows_text = word->hidden == HIDDEN_TEXT && !ends_text;
+    }
 }
 
 static void disclose_texts(const struct disclosing *work, struct record *shown)

@@ -55,6 +55,18 @@ TEST(no_piece_of_a_string_shows_even_as_the_bad_address)
     }
 }
 
+TEST(the_last_letters_of_a_string_in_the_red_zone_are_no_small_number)
+{
+    static const int64_t WORDS[] = {42, 0x656d, 0x6f732d6e6568742d};
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(record_free) struct record *record = record_new();
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        vector_add(&record->red_zone)->value = known(WORDS[i]);
+    const struct red_zone_word *shown = record_disclosed(&arena, record, DISCLOSE_EVIDENCE)->red_zone.items;
+    assert_int_equal(shown[0].value.value, 42);
+    assert_int_equal(shown[1].value.hidden, HIDDEN_TEXT);
+}
+
 TEST(text_loses_the_addresses_that_are_hidden)
 {
     GUARD(arena_release) struct arena arena = {0};
@@ -70,6 +82,7 @@ int main(void)
         cmocka_unit_test(evidence_shows),
         cmocka_unit_test(other_data_is_hidden),
         cmocka_unit_test(no_piece_of_a_string_shows_even_as_the_bad_address),
+        cmocka_unit_test(the_last_letters_of_a_string_in_the_red_zone_are_no_small_number),
         cmocka_unit_test(text_loses_the_addresses_that_are_hidden),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
