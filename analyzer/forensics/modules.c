@@ -47,25 +47,38 @@ static enum module_symbols symbols_state(const struct module *module)
     return build->lines ? SYMBOLS_DWARF : SYMBOLS_NAMES;
 }
 
+/* The missing library under a frame that is only a guess, or that ends a stack with no known code; or NULL.
+ */
+static const struct module *library_in_the_way(struct crash *crash)
+{
+    struct process *process = crash->process;
+    const struct module *missing = NULL;
+    bool has_known_code = false;
+    FOR_EACH (frame, &crash->walk.frames) {
+        const struct module *module = frame->interpreted ? NULL : module_at(process, walked_pc(frame));
+        if (module && code_is_missing(process, walked_pc(frame))) {
+            missing = module != process->program && module->name ? module : NULL;
+            continue;
+        }
+        if (missing && frame->trust == TRUST_SCAN)
+            return missing;
+        missing = NULL;
+        has_known_code = true;
+    }
+    return has_known_code ? NULL : missing;
+}
+
 /* A signature leaves out scanned frames, so it may not be the one that the crash has with all its binaries.
  */
 static void report_guessed_frames(struct crash *crash)
 {
-    const struct walk *walk = &crash->walk;
-    for (size_t i = 1; i < walk->frames.count; i++) {
-        const struct walked_frame *frame = &walk->frames.items[i];
-        const struct module *callee = module_at(crash->process, walked_pc(frame - 1));
-        if (frame->trust != TRUST_SCAN || !callee || !callee->name || callee == crash->process->program ||
-            !code_is_missing(crash->process, walked_pc(frame - 1)) ||
-            code_is_missing(crash->process, walked_pc(frame)))
-            continue;
+    const struct module *library = library_in_the_way(crash);
+    if (library)
         record_add_problem(
             crash->record,
-            "without %s, the frame that called it is a guess, so the crash may be in the wrong "
+            "without %s, the frame that called it cannot be proved, so the crash may be in the wrong "
             "cluster; pass that file, its package or the saved container image to --symbols",
-            record_text(crash->record, callee->name));
-        return;
-    }
+            record_text(crash->record, library->name));
 }
 
 void crash_describe_modules(struct crash *crash)

@@ -10,11 +10,12 @@
 
 enum { LONGEST_CHAIN = 128, MOST_CANDIDATES = 64 };
 
-/* A word of the stack that follows a call into missing code. */
+/* A word of the stack that follows a call which can lead into missing code. */
 struct candidate {
     struct position position;
-    uint64_t callee;
-    bool by_tail_call;   /* it called a function that can jump to the callee */
+    uint64_t callee;     /* 0 for a call through a pointer */
+    bool is_direct;      /* the call itself goes there, and not a jump in the function that it calls */
+    bool is_called;      /* its own caller calls it directly */
     uint64_t certain_to; /* up to this stack address, each frame's caller calls it directly */
     uint64_t open_at;    /* the stack address at which its chain returns into missing code, or 0 */
     uint64_t outermost;  /* an address in the function that returns there */
@@ -157,6 +158,7 @@ static bool follow_chain(struct process *process, struct candidate *candidate)
             return true;
         }
         is_certain &= code_call_fits(process, &site, position_pc(&frame)) == FIT_YES;
+        candidate->is_called |= is_certain;
     }
     return true;
 }
@@ -169,15 +171,15 @@ static bool never_returns(struct process *process, const struct candidate *candi
            is_last_call(process, candidate);
 }
 
-/* Whether the callee can be seen to be running, under the candidate. */
-static bool callee_has_a_frame(struct process *process, const struct position *frame,
+/* Whether the callee can be seen to be running, between `from` and the candidate. */
+static bool callee_has_a_frame(struct process *process, const struct position *frame, uint64_t from,
                                const struct candidate *candidate)
 {
     uint64_t least = candidate->callee, most = least + USUAL_FUNCTION_SIZE;
-    struct region under = {position_sp(process, frame) & -(uint64_t)8,
-                           position_sp(process, &candidate->position) - 8};
-    return (frame->registers.pc >= least && frame->registers.pc <= most) ||
-           has_word(process, under, least, most);
+    struct region under = {from, position_sp(process, &candidate->position) - 8};
+    bool is_innermost =
+        frame->registers.pc >= least && frame->registers.pc <= most && from <= position_sp(process, frame);
+    return candidate->callee && (is_innermost || has_word(process, under, least, most));
 }
 
 /* Missing code that has called a function through a pointer usually still holds that pointer. */
@@ -198,10 +200,11 @@ static bool next_candidate(struct process *process, const struct position *frame
         *candidate =
             (struct candidate){position_above(process, frame, word, slots->start, TRUST_RECONSTRUCTED)};
         candidate->callee = callee_in_missing_code(process, candidate->position.registers.pc, &site);
-        candidate->by_tail_call = !candidate->callee;
-        if (candidate->by_tail_call)
+        candidate->is_direct = candidate->callee;
+        if (!candidate->is_direct)
             candidate->callee = tail_callees_of(process, &site).first;
-        if (!candidate->callee)
+        bool is_through_pointer = site.kind == SITE_CALL && !site.target && !site.slot;
+        if (!candidate->callee && !is_through_pointer)
             continue;
         bool is_sound =
             restore_registers(process, frame, &candidate->position) && follow_chain(process, candidate);
@@ -223,7 +226,10 @@ static bool is_outermost(struct process *process, const struct position *frame,
 {
     struct region slots = {candidate->open_at, MIN(candidate->open_at + SEARCH_REACH, end)};
     struct candidate next;
-    return !next_candidate(process, frame, &slots, &next) || is_entry(process, &next);
+    while (next_candidate(process, frame, &slots, &next))
+        if (next.callee)
+            return is_entry(process, &next);
+    return true;
 }
 
 /* A chain that returns into missing code is that of a callback, of main or of a thread. But a dead chain
@@ -233,12 +239,6 @@ static bool is_running(struct process *process, const struct position *frame,
 {
     return !candidate->open_at || never_returns(process, candidate) || was_called_back(process, candidate) ||
            is_outermost(process, frame, candidate, end);
-}
-
-static int evidence_for(struct process *process, const struct position *frame,
-                        const struct candidate *candidate)
-{
-    return 2 * never_returns(process, candidate) + callee_has_a_frame(process, frame, candidate);
 }
 
 bool search_past_missing_code(struct process *process, const struct position *frame, uint64_t limit,
@@ -259,12 +259,18 @@ bool search_past_missing_code(struct process *process, const struct position *fr
             continue;
         /* An indirect call can have led to two functions, one after the other, so they may be rivals. */
         slots.end = MIN(slots.end, candidate.certain_to);
-        int evidence = evidence_for(process, frame, &candidate);
-        if (evidence > best)
+        int evidence =
+            2 * never_returns(process, &candidate) + callee_has_a_frame(process, frame, start, &candidate);
+        if (evidence > best) {
             *caller = candidate.position;
-        else if (evidence == best && !candidate.by_tail_call)
+            /* Between two calls through pointers, nothing ties a frame to this stack. */
+            if (!candidate.callee && !candidate.is_called)
+                caller->trust = TRUST_SCAN;
+            best = evidence;
+            start = position_sp(process, caller);
+        } else if (evidence == best && candidate.is_direct) {
             caller->trust = TRUST_SCAN;
-        best = MAX(best, evidence);
+        }
     }
     return best >= 0;
 }

@@ -134,14 +134,14 @@ static void add_tail_caller(struct walker *walker, uint64_t callee, const struct
         add_departed(walker, entry, ways == 1 ? jump : 0);
 }
 
-/* Of the frames in missing code, the one that known code called can be named. It is listed already if the
- * last frame may lie in it. */
+/* Of the frames in missing code, the one that known code called can be named. A debug file may have named it
+ * already. */
 static void add_missing_callee(struct walker *walker, uint64_t last_pc, const struct position *caller)
 {
     const char *name;
     uint64_t entry =
         caller->trust == TRUST_SCAN ? 0 : missing_callee(walker->process, caller->registers.pc, &name);
-    if (!entry || !name || last_pc - entry < USUAL_FUNCTION_SIZE)
+    if (!entry || !name || (last_pc - entry < USUAL_FUNCTION_SIZE && code_name(walker->process, last_pc)))
         return;
     add_departed(walker, entry, 0);
     walker->walk->frames.items[walker->walk->frames.count - 1].imported_name = name;

@@ -22,7 +22,7 @@ def test_a_crash_lands_in_the_same_cluster_with_its_libraries_and_without(compil
     for function, whole, bare in zip(INNERMOST, lab.analyze_all(cores), lab.analyze_all(cores, *alone(binary))):
         assert bare["signature"] == whole["signature"] and bare["symbol"] == function
         assert {module["symbols"] for module in bare["modules"] if module["name"] == "libc.so.6"} == {"missing"}
-        assert "is a guess" not in str(bare["problems"])
+        assert "cannot be proved" not in str(bare["problems"])
 
 
 def test_the_function_that_the_program_called_is_named_from_its_imports(crash_program, core_of, tmp_path):
@@ -45,13 +45,17 @@ def test_unwind_tables_that_the_core_holds_are_used(tmp_path):
     assert "no binary with build id" in bare["problems"][0]
 
 
-def test_a_caller_that_cannot_be_proved_is_called_a_guess(tmp_path):
+def test_a_call_through_a_pointer_is_proved_by_its_caller_or_else_called_a_guess(tmp_path):
     source = tmp_path / "through_pointer.c"
     source.write_text("#include <stdlib.h>\nvoid (*volatile stop[2])(void) = {abort, abort};\n"
-                      "__attribute__((noinline)) int inner(int n) { stop[n](); return n; }\n"
-                      "__attribute__((noinline)) int outer(int n) { return inner(n) + 1; }\n"
+                      "__attribute__((noinline)) int inner(int n) { stop[n & 1](); return n; }\n"
+                      "int (*volatile step[2])(int) = {inner, inner};\n"
+                      "__attribute__((noinline)) int outer(int n) { "
+                      "return n + (n > 1 ? step[n & 1](n) : inner(n)); }\n"
                       "int main(int n, char **v) { return outer(n) + 1; }\n")
-    binary = lab.build(source, tmp_path / "program", "gcc -O2 -g")
-    record = lab.analyze(lab.dump([binary], tmp_path / "dumped"), *alone(binary))
-    assert [frame["trust"] for frame in record["frames"] if frame["function"] == "inner"] == ["scan"]
-    assert "without libc.so.6" in record["problems"][-1] and "saved container image" in record["problems"][-1]
+    binary = lab.build(source, tmp_path / "program", "gcc -O1 -g")
+    proved, guessed = lab.analyze_all([lab.dump([binary], tmp_path / "1"), lab.dump([binary, 2], tmp_path / "2")],
+                                      *alone(binary))
+    assert proved["signature"] == "abort: inner | outer | main" and "cannot be proved" not in str(proved["problems"])
+    assert [frame["trust"] for frame in guessed["frames"] if frame["function"] == "inner"] == ["scan"]
+    assert "without libc.so.6" in guessed["problems"][-1] and "saved container image" in guessed["problems"][-1]
