@@ -4,6 +4,7 @@
 #include "base/time.h"
 #include "ingest/client/records.h"
 #include "ingest/sidecar.h"
+#include "ingest/symbols/wants.h"
 #include "net/url.h"
 
 #define BATCH_BYTES (8 * MIB)
@@ -15,7 +16,8 @@ struct delivery {
     struct source_listing listing;
     struct binaries binaries;
     struct delivery_tally tally;
-    struct map seen; /* ids: paths may overlap, and a core may lie beside its packed copy */
+    struct map seen;     /* ids: paths may overlap, and a core may lie beside its packed copy */
+    struct map nameless; /* builds whose names the user has been told are missing */
     /* The batch. */
     VECTOR(struct record *) records;
     json_t *items;
@@ -74,6 +76,28 @@ static struct record *record_as_stored(const json_t *crash)
     return record;
 }
 
+/* Once for each build, of the record as the service has it. */
+static void warn_of_missing_names(struct delivery *delivery, const struct record *record)
+{
+    FOR_EACH (module, &record->modules) {
+        if (!module_lacks_names(record, module))
+            continue;
+        const char *key = module->build_id ?: module->name ?: "";
+        struct map_entry *told = map_add(&delivery->nameless, key, strlen(key));
+        if (told->value)
+            continue;
+        told->value = delivery;
+        GUARD(free)
+        char *message =
+            must_format("%s (build id %s) %s, so function names are missing. Where its unstripped binary or "
+                        "its debug file is, run: epicore symbols push BUILD_FOLDER --server %s",
+                        module->name, module->build_id ?: "unknown",
+                        module->symbols == SYMBOLS_MISSING ? "was not found" : "is stripped",
+                        client_url(delivery->client));
+        delivery->options->warn(message);
+    }
+}
+
 static void show_answer(struct delivery *delivery, const struct record *record, const json_t *crash)
 {
     GUARD(record_free) struct record *stored = record_as_stored(crash);
@@ -99,6 +123,8 @@ static void show_answer(struct delivery *delivery, const struct record *record, 
     if (delivery->client && !judgement.judged)
         fail_on(delivery, record->source, "the server gave no verdict on it");
     delivery->options->show(delivery->options->context, &judgement, record->source);
+    if (delivery->client && judgement.judged)
+        warn_of_missing_names(delivery, judgement.record);
 }
 
 /* The binaries go first, so that the service never judges a crash without them. */
@@ -261,6 +287,7 @@ struct delivery_tally deliver(const struct delivery_options *options, const text
     send_batch(&delivery);
     vector_release(&delivery.records);
     map_release(&delivery.seen);
+    map_release(&delivery.nameless);
     binaries_release(&delivery.binaries);
     listing_release(&delivery.listing);
     return delivery.tally;

@@ -5,7 +5,8 @@
 #include "triage/regroup.h"
 #include "triage/releases.h"
 
-bool cluster_annotate(struct store *store, int64_t cluster, json_t *object, struct error *error)
+bool cluster_annotate(struct store *store, const struct crash_table *table, int64_t cluster, json_t *object,
+                      struct error *error)
 {
     GUARD(ruleset_free) struct ruleset *ruleset = ruleset_of_store(store, error);
     GUARD(json_decref) json_t *releases = ruleset ? releases_of_cluster(store, cluster, error) : NULL;
@@ -17,7 +18,7 @@ bool cluster_annotate(struct store *store, int64_t cluster, json_t *object, stru
     json_object_set(object, "last_release", json_object_get(last, "release") ?: json_null());
     json_object_set(object, "releases", releases);
     if (json_object_update_new(object, grouping_of(store, cluster, error)) ||
-        json_object_set_new(object, "duplicates", likely_duplicates(store, ruleset, cluster, error)))
+        json_object_set_new(object, "duplicates", likely_duplicates(store, table, ruleset, cluster, error)))
         return false;
     return trail_annotate(store, (struct subject){cluster}, object, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "epidemiology/population/mechanism.h"
 #include "epidemiology/words.h"
 #include "schema/crashes/crashes.h"
 #include "triage/queries.h"
@@ -10,6 +11,7 @@
 
 enum {
     MOST_FUNCTIONS = 10,
+    MOST_CANDIDATES = 300,
     SOUGHT_FUNCTIONS = 4,
     NEAR_THE_TOP = 3,
     MOST_SUGGESTED = 5,
@@ -127,6 +129,12 @@ static bool is_renamed(struct store *store, const struct outline *old, const str
     return query_finish(&query, error);
 }
 
+static bool points_to_hardware(const struct outline *cluster)
+{
+    const char *name;
+    return mechanism_of(cluster->record->label, NULL, &name) >= MECHANISM_SLIP;
+}
+
 struct likeness {
     const char *kind; /* NULL if there is none */
     json_t *reason;
@@ -138,7 +146,7 @@ static struct likeness compare_stacks(const struct outline *own, const struct ou
     const char *ours = own->functions[0], *theirs = other->functions[0];
     double similar = similarity(own, other);
     if (!text_equal(own->record->label, other->record->label)) {
-        if (!text_equal(ours, theirs))
+        if (!text_equal(ours, theirs) || points_to_hardware(own) || points_to_hardware(other))
             return (struct likeness){0};
         return (struct likeness){"same-function",
                                  json_sprintf("It crashes in the same function, %s, as %s instead of %s.",
@@ -196,7 +204,31 @@ static void suggest(json_t *list, double *scores, json_t *suggestion, double sco
     json_array_remove(list, MOST_SUGGESTED);
 }
 
-json_t *likely_duplicates(struct store *store, struct ruleset *ruleset, int64_t cluster, struct error *error)
+/* [[number, score], ...] of the other live clusters whose signatures name most of this one's first functions.
+ * The innermost counts as much as the rest together. */
+static char *clusters_naming(const struct crash_table *table, const struct outline *own)
+{
+    enum { BEST_SCORE = 2 * (SOUGHT_FUNCTIONS - 1) };
+    size_t size = column_size(table, CRASH_CLUSTER);
+    GUARD(free) uint8_t *scores = must_allocate(size, 1);
+    GUARD(json_decref) json_t *list = json_array();
+    for (size_t cluster = 1; cluster < size; cluster++) {
+        if (!crashes_with(&table->counts[CRASH_CLUSTER], cluster) || cluster == (size_t)own->number)
+            continue;
+        const char *signature = crash_text(table, CRASH_CLUSTER, cluster);
+        for (size_t i = 0; i < MIN(own->count, (size_t)SOUGHT_FUNCTIONS); i++)
+            if (strstr(signature, own->functions[i]))
+                scores[cluster] += i ? 1 : BEST_SCORE / 2;
+    }
+    for (int score = BEST_SCORE; score; score--)
+        for (size_t cluster = size; cluster-- && json_array_size(list) < MOST_CANDIDATES;)
+            if (scores[cluster] == score)
+                json_array_append_new(list, json_pack("[I i]", (json_int_t)cluster, score));
+    return json_dumps(list, JSON_COMPACT);
+}
+
+json_t *likely_duplicates(struct store *store, const struct crash_table *table, struct ruleset *ruleset,
+                          int64_t cluster, struct error *error)
 {
     GUARD(outline_release) struct outline own = {cluster};
     GUARD(json_decref) json_t *list = json_array();
@@ -205,9 +237,9 @@ json_t *likely_duplicates(struct store *store, struct ruleset *ruleset, int64_t 
         return NULL;
     if (!own.count)
         return TAKE(list);
+    GUARD(free) char *named = clusters_naming(table, &own);
     GUARD(query_end) struct query query = TRIAGE_NUMBERS(store, "duplicates.sql:candidates", cluster);
-    for (size_t i = 0; i < SOUGHT_FUNCTIONS; i++)
-        bind_text(&query, own.functions[i]);
+    bind_text(&query, named);
     while (query_next(&query)) {
         GUARD(outline_release) struct outline other = {column_integer(&query, 0)};
         struct likeness likeness = {0};

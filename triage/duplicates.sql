@@ -6,14 +6,17 @@ FROM (SELECT number, stack FROM crash WHERE cluster = ?1 ORDER BY time DESC LIMI
 GROUP BY stack ORDER BY count(*) DESC, 1 DESC LIMIT 1
 
 -- name: candidates
--- Live clusters whose signatures name some of the functions ?2 to ?5, of which the first counts most. Among equals,
--- those come first that begin nearest to where cluster ?1 ends, or end nearest to where it begins. A person has
--- said that the parts of one split differ.
-WITH named AS MATERIALIZED (
-    SELECT number, id, signature,
-           3 * (instr(signature, ?2) > 0) + coalesce(instr(signature, ?3) > 0, 0)
-               + coalesce(instr(signature, ?4) > 0, 0) + coalesce(instr(signature, ?5) > 0, 0) AS score
-    FROM cluster WHERE successor IS NULL AND number != ?1 AND score ORDER BY score DESC, number DESC LIMIT 1000
+-- Of the clusters in the list ?2, those with the best scores. Among equals, those come first that begin nearest to where
+-- cluster ?1 ends, or end nearest to where it begins. A person has said that the parts of one split differ, and the
+-- statistics have said so of two causes, or of a cluster that is on faulty hardware.
+WITH named AS (
+    SELECT number, cluster.id, signature, json_extract(value, '$[1]') AS score
+    FROM json_each(?2) CROSS JOIN cluster ON number = json_extract(value, '$[0]')
+),
+own AS (SELECT id FROM cluster WHERE number = ?1),
+two_causes AS MATERIALIZED (
+    SELECT json_extract(value, '$.clusters') AS clusters FROM snapshot, json_each(body, '$.findings')
+    WHERE json_extract(value, '$.kind') = 'split'
 )
 SELECT number, id, signature, coalesce((SELECT state FROM decision WHERE cluster = number), 'open')
 FROM named
@@ -21,6 +24,10 @@ WHERE NOT EXISTS (SELECT 1 FROM grouping
                   WHERE EXISTS (SELECT 1 FROM grouping_crash WHERE grouping = grouping.number AND longer = ?1)
                         AND EXISTS (SELECT 1 FROM grouping_crash
                                     WHERE grouping = grouping.number AND longer = named.number))
+      AND NOT EXISTS (SELECT 1 FROM snapshot_cohort WHERE kind = 'cluster' AND key IN (named.id, (SELECT id FROM own))
+                                                          AND json_extract(body, '$.pattern') = 'hardware')
+      AND named.id NOT IN (SELECT value FROM two_causes, json_each(clusters)
+                           WHERE (SELECT id FROM own) IN (SELECT value FROM json_each(clusters)))
 ORDER BY score DESC,
          min(abs((SELECT min(time) FROM crash WHERE cluster = named.number) - (SELECT max(time) FROM crash WHERE cluster = ?1)),
              abs((SELECT max(time) FROM crash WHERE cluster = named.number) - (SELECT min(time) FROM crash WHERE cluster = ?1)))

@@ -24,6 +24,7 @@ static const struct {
     [PAGE_SEARCH] = {"/search", "search"},
     [PAGE_CONSOLE] = {"/sql", "sql"},
     [PAGE_STUDY] = {"/study", "study"},
+    [PAGE_RELEASES] = {"/releases", "releases"},
     [PAGE_SIGN_IN] = {"/sign-in", "sign-in"},
 };
 

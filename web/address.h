@@ -19,6 +19,7 @@ enum page_kind {
     PAGE_SEARCH,
     PAGE_CONSOLE,
     PAGE_STUDY,
+    PAGE_RELEASES,
     PAGE_SIGN_IN,
     PAGE_PROBLEM, /* what is shown in place of any other */
 };

@@ -35,8 +35,10 @@ struct crash_filter page_filter(struct web_page *page)
 {
     struct crash_filter filter = NO_FILTER;
     for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++)
-        if (!filter_set(&filter, kind, given(page, kind), page->arena, page->error))
-            page_refuse(page, 400, "%s: %s.", kind->name, page->error->message);
+        if (!filter_set(&filter, kind, given(page, kind), page->arena, page->error) && !page->complaint) {
+            page->status = 400;
+            page->complaint = arena_format(page->arena, "%s: %s.", kind->name, page->error->message);
+        }
     return filter;
 }
 

@@ -4,7 +4,7 @@
 #include "epidemiology/table/filter.h"
 #include "web/page.h"
 
-/* A value that makes no sense refuses the page. */
+/* A value that makes no sense is left out, and sets the page's complaint and status. */
 struct crash_filter page_filter(struct web_page *page);
 /* The crashes that pass. It also narrows the charts' axis to the filter's time. */
 member_list page_select(struct web_page *page, const struct crash_filter *filter);

@@ -19,12 +19,13 @@ struct inquiry {
     const char *sql;
     uint64_t most_rows, most_cells, most_bytes;
     enum disclosure disclosure;
+    int client; /* the asker's socket: the query ends when that is closed. 0 for none */
 };
 
 enum inquiry_outcome {
     INQUIRY_ANSWERED,
     INQUIRY_REFUSED, /* the SQL is wrong, or passes a limit; the error is for whoever wrote it */
-    INQUIRY_BUSY,    /* too many wait, or the service is stopping */
+    INQUIRY_BUSY,    /* too many wait, the service is stopping, or the asker has gone */
     INQUIRY_BROKEN,  /* no process could be started, or it could not open the database */
 };
 
@@ -40,9 +41,11 @@ struct inquirer {
     /* Waits for a turn, and appends the answer. Any thread may call it. */
     enum inquiry_outcome (*run)(struct inquirer *inquirer, const struct inquiry *inquiry,
                                 struct buffer *answer, struct error *error);
-    /* The same for a study, of the crashes that pass a filter and a condition, which may be NULL. Only the
-     * condition is the user's SQL. The caller releases the study, whatever the outcome. */
-    enum inquiry_outcome (*study)(struct inquirer *inquirer, struct shared_table *table, const char *where,
-                                  enum disclosure disclosure, const struct crash_filter *filter,
+    /* The same for a study, of the crashes that pass a filter and a condition, whose `sql` may be NULL. Only
+     * that is the user's SQL. The caller releases the study, whatever the outcome. */
+    enum inquiry_outcome (*study)(struct inquirer *inquirer, struct shared_table *table,
+                                  struct inquiry condition, const struct crash_filter *filter,
                                   struct study *study, struct error *error);
+    /* How many are running or waiting. */
+    size_t (*count)(struct inquirer *inquirer);
 };

@@ -66,6 +66,7 @@ struct website *live_open(const char *path, const struct website_options *option
         if (!store)
             return NULL;
         struct website *website = *vector_add(&front->pool->idle) = website_new(store, options);
+        website->inquirer = inquirer;
         website->shared = shared;
         if (!warm_up(website, error))
             return NULL;

@@ -1,7 +1,7 @@
 /* The live pages of a store: a request in, a reply out. It knows nothing of HTTP's wire, of sessions or of
  * tokens: the server decides who is asking, and checks a form's CSRF field before it passes the form on.
  *
- *   GET  /  /clusters  /hosts  /labels  /crashes  /search  /gaps  /sql  /sql.csv  /study
+ *   GET  /  /clusters  /hosts  /labels  /crashes  /search  /gaps  /releases  /sql  /sql.csv  /study
  *        /clusters/ID  /crashes/ID  /hosts/NAME  /labels/NAME
  *   GET  /sign-in?next=PATH and /assets/NAME, which need no access and read nothing from the store
  *   POST /clusters, /clusters/ID and /hosts/NAME (web/pages/live/forms.h), which need `may_change`
@@ -35,7 +35,7 @@ static inline enum disclosure disclosure_to_viewer(enum disclosure most, bool se
  * borrows the table and the inquirer. */
 struct website *live_open(const char *path, const struct website_options *options,
                           struct shared_table *shared, struct inquirer *inquirer, struct error *error);
-void live_close(struct website *website);
+void live_close(struct website *front);
 DEFINE_GUARD(struct website *, live_close)
 
 struct viewer {
@@ -53,7 +53,11 @@ struct page_request {
     const json_t *query; /* an object of decoded strings, or NULL */
     const json_t *form;  /* the same for the fields of a POST; NULL for GET and HEAD */
     struct viewer viewer;
-    const char *notice;   /* why a sign-in has failed, or why the form must not be taken */
+    const char *notice;       /* why a sign-in has failed, or why the form must not be taken */
+    const char *url;          /* the service's address as users reach it, for the commands that pages give */
+    const char *symbol_store; /* its folder; may be NULL */
+    bool needs_token;
+    int client;           /* the socket whose closing ends a query; 0 for none */
     struct store *writer; /* for a form from a viewer who may change things */
 };
 

@@ -132,7 +132,7 @@ void link_host(struct web_page *page, const char *host)
 void link_label(struct web_page *page, const char *label)
 {
     bool linked = link_start(page, PAGE_LABEL, label, "chip");
-    html(page->out, "<i class=\"dot c%d\"></i>%s", colour_of_label(page->website, label), label);
+    html(page->out, "<i class=\"dot c%d\"></i>%s", colour_of_label(label), label);
     link_finish(page, linked);
 }
 

@@ -146,6 +146,7 @@ static void write_menu(struct web_page *page)
     menu_item(page, PAGE_HOSTS, "hosts", "Hosts", fleet_hosts(website));
     menu_item(page, PAGE_LABELS, "labels", "Labels", (int64_t)website->labels.count);
     menu_item(page, PAGE_CRASHES, "crashes", "Crashes", (int64_t)website->table->count);
+    menu_item(page, PAGE_RELEASES, "releases", "Releases", 0);
     menu_item(page, PAGE_GAPS, "gaps", "Gaps", 0);
     menu_item(page, PAGE_STUDY, "study", "Study", 0);
     menu_item(page, PAGE_CONSOLE, "sql", "SQL", 0);

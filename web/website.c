@@ -69,27 +69,41 @@ static bool load_statistics(struct website *website, struct error *error)
     return true;
 }
 
-static bool in_a_finding(const struct website *website, const char *label)
+/* A label keeps its colour whatever its rank, and in every database. The user's own share the spare ones. */
+static const char *const COLOURED_LABELS[] = {
+    "null-deref",   "return-to-null",  "misaligned-stack",  "uncaught-exception",
+    "assertion",    "bad-access",      "heap-corruption",   "external-signal",
+    "bus-error",    "abort",           "stack-overflow",    "illegal-instruction",
+    "call-to-null", "call-to-garbage", "return-to-garbage", "stack-protector",
+    "sanitizer",    "panic",           "deadlock",          "machine-check",
+    "divide-error", "unloaded-code",   "snapshot"};
+
+int colour_of_label(const char *label)
 {
-    FOR_EACH (finding, &website->overview.findings)
-        if (refers_to(&finding->labels, label))
-            return true;
-    return false;
+    if (!label || text_equal(label, "other"))
+        return COLOURS;
+    for (size_t colour = 0; colour < COUNT_OF(COLOURED_LABELS); colour++)
+        if (text_equal(label, COLOURED_LABELS[colour]))
+            return (int)colour;
+    size_t sum = 0;
+    for (const char *at = label; *at; at++)
+        sum += (unsigned char)*at;
+    return (int)(COUNT_OF(COLOURED_LABELS) + sum % (COLOURS - COUNT_OF(COLOURED_LABELS)));
 }
 
-/* A rare label may be the one that matters, so those in a finding come first. */
 static void assign_colours(struct website *website, const struct tally *labels)
 {
-    size_t used = 0;
     memset(website->colours, 0, sizeof website->colours);
     website->colour_count = column_size(website->table, CRASH_LABEL);
     website->colour_ranks = arena_allocate(&website->names, website->colour_count, 1);
-    for (int found = 1; found >= 0; found--)
-        FOR_EACH (label, labels)
-            if (used < COLOURS && in_a_finding(website, label->text) == found) {
-                website->colour_ranks[label->value] = (uint8_t)(COLOURS - used);
-                website->colours[used++] = label->text;
-            }
+    FOR_EACH (label, labels) {
+        int colour = colour_of_label(label->text);
+        website->colour_ranks[label->value] = (uint8_t)(COLOURS - colour);
+        if (colour == COLOURS)
+            continue;
+        const char **name = &website->colours[colour];
+        *name = *name ? arena_format(&website->names, "%.80s, %s", *name, label->text) : label->text;
+    }
 }
 
 bool website_look(struct website *website, const struct crash_table *table, struct error *error)
@@ -117,7 +131,7 @@ void website_write(struct web_page *page)
         [PAGE_CLUSTER] = write_cluster,    [PAGE_HOST] = write_host,
         [PAGE_LABEL] = write_label,        [PAGE_CRASH] = write_crash,
         [PAGE_SEARCH] = write_search,      [PAGE_CONSOLE] = write_console,
-        [PAGE_STUDY] = write_study,
+        [PAGE_STUDY] = write_study,        [PAGE_RELEASES] = write_releases,
     };
     page->website->axis = page->website->whole_axis;
     WRITERS[page->kind](page);
@@ -143,12 +157,4 @@ double cost_of(const struct website *website, int64_t cluster, int64_t crashes)
         return website->prices.per_crash > 0 ? (double)crashes * website->prices.per_crash : NAN;
     return (double)crashes *
            (website->prices.per_crash + hourly * (double)website->prices.restart_time / HOUR);
-}
-
-int colour_of_label(const struct website *website, const char *label)
-{
-    int colour = 0;
-    while (colour < COLOURS && !(label && text_equal(website->colours[colour], label)))
-        colour++;
-    return colour;
 }

@@ -11,8 +11,8 @@
 #include "web/parts/lacking.h"
 #include "web/parts/tally.h"
 
-/* Labels past the last colour share one grey, which is colour COLOURS. */
-enum { COLOURS = 10 };
+/* The label 'other' is grey, which is colour COLOURS. */
+enum { COLOURS = 28 };
 
 struct website {
     struct store *store;
@@ -43,7 +43,7 @@ struct website {
     struct lacking lacking;
     struct arena names;
     struct tally labels;
-    const char *colours[COLOURS]; /* each one's label */
+    const char *colours[COLOURS]; /* the labels that have each */
     uint8_t *colour_ranks;        /* by the number of a name: how far its colour is from the last */
     size_t colour_count;
     struct axis whole_axis;
@@ -76,7 +76,7 @@ static inline int64_t fleet_hosts(const struct website *website)
 double cost_of(const struct website *website, int64_t cluster, int64_t crashes);
 
 /* From 0 to COLOURS. */
-int colour_of_label(const struct website *website, const char *label);
+int colour_of_label(const char *label);
 static inline int colour_of_number(const struct website *website, int64_t label)
 {
     return (size_t)label < website->colour_count ? COLOURS - website->colour_ranks[label] : COLOURS;

@@ -29,6 +29,14 @@ static bool finish_with_symbols(struct store *store, json_t *result, enum share_
     return shares != NULL;
 }
 
+static bool add_dossier(struct store *store, const char *id, json_t *cluster, struct error *error)
+{
+    GUARD(crash_table_release) struct crash_table table = {0};
+    int64_t number;
+    return crash_table_update(&table, store, error) && cluster_find(store, id, &number, error) &&
+           cluster_annotate(store, &table, number, cluster, error);
+}
+
 static bool show_cohort(struct store *store, enum share_scope scope, const char *key, bool json, bool *found,
                         struct error *error)
 {
@@ -44,9 +52,7 @@ static bool show_cohort(struct store *store, enum share_scope scope, const char 
     if (is_cluster &&
         (!triage_annotate(store, cohort, error) || !lead_up_of_cluster(&lead_up, &summary, error)))
         return false;
-    int64_t number;
-    if (is_cluster &&
-        (!cluster_find(store, key, &number, error) || !cluster_annotate(store, number, cohort, error)))
+    if (is_cluster && !add_dossier(store, key, cohort, error))
         return false;
     add_lead_up(cohort, &lead_up);
     if (!json) {

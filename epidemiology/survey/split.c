@@ -1,6 +1,7 @@
 /* Grouped by symbol, two causes look like one impossible bug. Their labels and their places tell them apart.
  */
 #include "epidemiology/survey/survey.h"
+#include "epidemiology/words.h"
 
 enum { LEAST_EPISODES = 3, MOST_PARTS = 4 };
 
@@ -74,7 +75,15 @@ static const char *describe_part(struct survey *survey, const struct part *part,
         if ((*episode)->on_suspect)
             refer_to(&split->hosts, (*episode)->life->name);
     }
-    return describe_cohort(survey, cohort_of(part), arena).finding;
+    struct cohort_summary summary = describe_cohort(survey, cohort_of(part), arena);
+    if (summary.pattern != PATTERN_HARDWARE)
+        return summary.finding;
+    /* The hardware's own finding says since when, from all its crashes and not only from these. */
+    bool is_all = summary.on_suspect_hosts == summary.crashes;
+    return arena_format(arena, "%s on %s. %s are on suspect hardware.",
+                        counted((uint64_t)summary.crashes, "crash").text,
+                        counted((uint64_t)summary.hosts, "host").text,
+                        is_all ? "All" : in_thousands((uint64_t)summary.on_suspect_hosts).text);
 }
 
 static struct fleet_finding *describe_split(struct survey *survey, const struct part *local,

@@ -21,16 +21,25 @@ static bool has_unnamed_frame(const struct record *record, const char *module)
     return false;
 }
 
+static bool module_lacks(const struct record *record, const struct record_module *module, bool lines)
+{
+    if (module->symbols == SYMBOLS_MISSING)
+        return true;
+    return module->symbols == SYMBOLS_NAMES && !is_runtime(module->name) &&
+           (lines || has_unnamed_frame(record, module->name));
+}
+
 static bool lacks(const struct record *record, bool lines)
 {
-    FOR_EACH (module, &record->modules) {
-        if (module->symbols == SYMBOLS_MISSING)
+    FOR_EACH (module, &record->modules)
+        if (module_lacks(record, module, lines))
             return true;
-        if (module->symbols == SYMBOLS_NAMES && !is_runtime(module->name) &&
-            (lines || has_unnamed_frame(record, module->name)))
-            return true;
-    }
     return false;
+}
+
+bool module_lacks_names(const struct record *record, const struct record_module *module)
+{
+    return module_lacks(record, module, false);
 }
 
 bool record_lacks_names(const struct record *record)

@@ -66,7 +66,7 @@ static json_t *cluster_json(struct exchange *exchange, int64_t number, struct er
         cluster = listed_cluster(exchange, groups.items, error);
     else
         cluster = json_pack("{sO si}", "id", json_object_get(triage, "cluster_id"), "crashes", 0);
-    if (!cluster || !cluster_annotate(exchange->reader, number, cluster, error))
+    if (!cluster || !cluster_annotate(exchange->reader, exchange->table, number, cluster, error))
         return NULL;
     json_t *statistics = snapshot_cluster(exchange->reader, json_member_text(cluster, "id"), error);
     if (!statistics)

@@ -70,7 +70,9 @@ static void show(struct exchange *exchange, const parameter_list *query, const p
     GUARD(json_decref) json_t *form_object = form ? object_from(form) : NULL;
     const char *name = json_member_text(form_object, "by");
     struct visit visit = {exchange->server->website,
-                          {exchange->path, query_object, form_object, viewer_of(exchange, name), notice}};
+                          {exchange->path, query_object, form_object, viewer_of(exchange, name), notice,
+                           exchange_website(exchange), exchange->server->symbol_store,
+                           exchange->server->options->tokens[ROLE_FULL] != NULL, exchange_socket(exchange)}};
     struct error error;
     if (!form || !visit.request.viewer.may_change)
         live_answer(visit.website, &visit.request, &visit.reply);

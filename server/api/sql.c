@@ -9,8 +9,13 @@ enum { MOST_ROWS = 100000 };
 
 static void inquire(struct exchange *exchange, enum inquiry_kind kind, const char *sql)
 {
-    struct inquiry inquiry = {
-        kind, sql, MOST_ROWS, UINT64_MAX, MOST_ANSWER_BYTES, exchange_disclosure(exchange)};
+    struct inquiry inquiry = {kind,
+                              sql,
+                              MOST_ROWS,
+                              UINT64_MAX,
+                              MOST_ANSWER_BYTES,
+                              exchange_disclosure(exchange),
+                              exchange_socket(exchange)};
     GUARD(buffer_release) struct buffer out = {.limit = 2 * MOST_ANSWER_BYTES};
     struct error error;
     if (!exchange_accept(exchange, action_inquire(exchange->server->inquirer, &inquiry, &out, &error),
@@ -47,6 +52,8 @@ void get_study(struct exchange *exchange)
     const char *where = parameter(&exchange->query, "where");
     GUARD(study_release) struct study study = {0};
     struct inquirer *inquirer = exchange->server->inquirer;
+    struct inquiry condition = {INQUIRY_CONDITION, where, .disclosure = exchange_disclosure(exchange),
+                                exchange_socket(exchange)};
     struct crash_filter filter;
     struct error error;
     if (!query_filter(exchange, &filter))
@@ -56,10 +63,9 @@ void get_study(struct exchange *exchange)
     if (!where && !filter_is_set(&filter))
         refuse(exchange, MHD_HTTP_BAD_REQUEST,
                "a study needs a filter, or the parameter 'where': a condition on the view 'crashes'");
-    else if (exchange_accept(
-                 exchange,
-                 inquiry_status(inquirer->study(inquirer, exchange->server->table, where,
-                                                exchange_disclosure(exchange), &filter, &study, &error)),
-                 &error))
+    else if (exchange_accept(exchange,
+                             inquiry_status(inquirer->study(inquirer, exchange->server->table, condition,
+                                                            &filter, &study, &error)),
+                             &error))
         answer_json(exchange, MHD_HTTP_OK, study_to_json(&study, where));
 }

@@ -56,6 +56,11 @@ const char *exchange_header(const struct exchange *exchange, const char *name)
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
+int exchange_socket(const struct exchange *exchange)
+{
+    return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 bool exchange_only_reads(const struct exchange *exchange)
 {
     return !strcmp(exchange->method, "GET") || !strcmp(exchange->method, "HEAD");

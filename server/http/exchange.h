@@ -42,6 +42,7 @@ MUST_CHECK bool parameters_parse(struct arena *arena, const char *text, paramete
 const char *parameter(const parameter_list *parameters, const char *name);
 
 const char *exchange_header(const struct exchange *exchange, const char *name);
+int exchange_socket(const struct exchange *exchange);
 /* Whether the method is GET or HEAD. */
 bool exchange_only_reads(const struct exchange *exchange);
 /* The service's address as users reach it, for links. */

@@ -21,17 +21,37 @@ struct child_inquirer {
     size_t running, waiting;
 };
 
-static bool begin_turn(struct child_inquirer *inquirer, struct error *error)
+static bool has_gone(int client, struct error *error)
+{
+    struct pollfd socket = {client, POLLRDHUP};
+    if (!client || poll(&socket, 1, 0) <= 0)
+        return false;
+    error_set(error, "the query was abandoned");
+    return true;
+}
+
+static bool begin_turn(struct child_inquirer *inquirer, int client, struct error *error)
 {
     LOCKED(&inquirer->lock);
     if (inquirer->waiting >= MOST_INQUIRIES_WAITING)
         return failure(error, "too many queries are running; try again");
     inquirer->waiting++;
-    while (inquirer->running == MOST_INQUIRIES)
-        pthread_cond_wait(&inquirer->turn_ended, &inquirer->lock);
+    bool gone = false;
+    while (inquirer->running == MOST_INQUIRIES && !gone) {
+        struct timespec until = time_to_timespec(time_now() + LONGEST_WAIT_MS * SECOND / 1000);
+        pthread_cond_timedwait(&inquirer->turn_ended, &inquirer->lock, &until);
+        gone = has_gone(client, error);
+    }
     inquirer->waiting--;
-    inquirer->running++;
-    return true;
+    inquirer->running += !gone;
+    return !gone;
+}
+
+static size_t count_inquiries(struct inquirer *interface)
+{
+    struct child_inquirer *inquirer = (struct child_inquirer *)interface;
+    LOCKED(&inquirer->lock);
+    return inquirer->running + inquirer->waiting;
 }
 
 static void end_turn(struct child_inquirer *inquirer)
@@ -50,7 +70,8 @@ static void ask(struct channel *channel, const struct child_inquirer *inquirer, 
     channel_end(channel);
 }
 
-static bool await_reply(struct channel *channel, int64_t time, struct message *reply, struct error *error)
+static bool await_reply(struct channel *channel, int64_t time, int client, struct message *reply,
+                        struct error *error)
 {
     for (int64_t end = time_monotonic() + time; !channel_next(channel, reply);) {
         if (time_monotonic() > end)
@@ -58,6 +79,8 @@ static bool await_reply(struct channel *channel, int64_t time, struct message *r
                            (double)time / SECOND);
         if (stop_requested())
             return failure(error, "the service is stopping");
+        if (has_gone(client, error))
+            return false;
         channel_send(channel, false);
         poll(&(struct pollfd){channel->fd, (short)(POLLIN | (channel_has_unsent(channel) ? POLLOUT : 0))}, 1,
              LONGEST_WAIT_MS);
@@ -91,7 +114,7 @@ static enum inquiry_outcome run_in_child(const struct child_inquirer *inquirer, 
     struct message reply;
     int64_t time = inquirer->time_limit * (inquiry->kind == INQUIRY_CONDITION ? STUDY_TIMES_AS_LONG : 1);
     ask(&channel, inquirer, inquiry);
-    bool replied = await_reply(&channel, time, &reply, error);
+    bool replied = await_reply(&channel, time, inquiry->client, &reply, error);
     enum inquiry_outcome outcome = stop_requested() ? INQUIRY_BUSY : INQUIRY_REFUSED;
     if (replied)
         outcome = take_reply(reply.body, answer, error);
@@ -104,7 +127,7 @@ static enum inquiry_outcome run_in_turn(struct inquirer *interface, const struct
                                         struct buffer *answer, struct error *error)
 {
     struct child_inquirer *inquirer = (struct child_inquirer *)interface;
-    if (!begin_turn(inquirer, error))
+    if (!begin_turn(inquirer, inquiry->client, error))
         return INQUIRY_BUSY;
     enum inquiry_outcome outcome = run_in_child(inquirer, inquiry, answer, error);
     end_turn(inquirer);
@@ -125,14 +148,14 @@ static bool study_here(const struct child_inquirer *inquirer, struct shared_tabl
 }
 
 static enum inquiry_outcome study_in_turn(struct inquirer *interface, struct shared_table *shared,
-                                          const char *where, enum disclosure disclosure,
-                                          const struct crash_filter *filter, struct study *study,
-                                          struct error *error)
+                                          struct inquiry inquiry, const struct crash_filter *filter,
+                                          struct study *study, struct error *error)
 {
     struct child_inquirer *inquirer = (struct child_inquirer *)interface;
-    struct inquiry inquiry = {INQUIRY_CONDITION, where, .most_bytes = MOST_CONDITION_BYTES, disclosure};
+    const char *where = inquiry.sql;
+    inquiry.most_bytes = MOST_CONDITION_BYTES;
     GUARD(buffer_release) struct buffer answer = {.limit = MOST_CONDITION_BYTES + MIB};
-    if (!begin_turn(inquirer, error))
+    if (!begin_turn(inquirer, inquiry.client, error))
         return INQUIRY_BUSY;
     enum inquiry_outcome outcome =
         where ? run_in_child(inquirer, &inquiry, &answer, error) : INQUIRY_ANSWERED;
@@ -150,7 +173,7 @@ static enum inquiry_outcome study_in_turn(struct inquirer *interface, struct sha
 struct inquirer *inquirer_new(const char *database, int64_t time_limit)
 {
     struct child_inquirer *inquirer = NEW(struct child_inquirer);
-    *inquirer = (struct child_inquirer){{run_in_turn, study_in_turn},
+    *inquirer = (struct child_inquirer){{run_in_turn, study_in_turn, count_inquiries},
                                         PTHREAD_MUTEX_INITIALIZER,
                                         PTHREAD_COND_INITIALIZER,
                                         database,

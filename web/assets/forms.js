@@ -73,6 +73,11 @@ if (OUTCOMES.includes(location.hash)) {
 }
 document.addEventListener("click", onButtonClick);
 document.addEventListener("submit", onSubmit);
-window.addEventListener("pageshow", () => {
-  for (const sign of document.querySelectorAll(".running")) sign.hidden = true;
-});
+// Stopping the page closes its connection, which ends the query on the server.
+for (const sign of document.querySelectorAll(".running")) {
+  window.addEventListener("pageshow", () => (sign.hidden = true));
+  sign.querySelector("button").addEventListener("click", () => {
+    window.stop();
+    sign.hidden = true;
+  });
+}

@@ -92,7 +92,8 @@ void chart_shares(struct web_page *page, const member_list *members)
                     "<div class=\"heading\">Share of crashes</div>"
                     "<div class=\"heading\">Share of cycles</div>");
     for (size_t i = 0; i < count; i++) {
-        html(page->out, "<div class=\"cut\"><code>%.200s</code> <span class=\"quiet\">%.60s</span></div>",
+        html(page->out,
+             "<div class=\"cut tail\"><code>%.200s</code> <span class=\"quiet\">%.60s</span></div>",
              json_member_text(rows[i], "symbol"), json_member_text(rows[i], "program"));
         draw_share(page, real_at(rows[i], "crash_share"), widest, "fill");
         draw_share(page, real_at(rows[i], "cycle_share"), widest, "cycles");

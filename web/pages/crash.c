@@ -8,6 +8,7 @@
 #include "web/parts/lists/crashes.h"
 #include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
+#include "web/parts/symbols.h"
 
 enum { MOST_ITEMS = 200 };
 
@@ -69,6 +70,9 @@ static void write_header(struct web_page *page, const struct record *record, con
     html(page->out, "</div><p class=\"chips\">");
     link_label(page, record->label);
     state_badge(page, json_member_text(cluster, "state"));
+    if (crash_value(row, CRASH_RELEASE))
+        html(page->out, "<span class=\"chip\">release %.60s</span>",
+             page_name_text(page, crash_value(row, CRASH_RELEASE)));
     FOR_EACH (tag, &record->tags)
         html(page->out, "<span class=\"badge factor\">%s</span>", *tag);
     html(page->out, "</p>");
@@ -169,7 +173,7 @@ static void write_labels(struct web_page *page, const struct record *record)
     card_finish(page);
 }
 
-static void write_downloads(struct web_page *page, int64_t number)
+static void write_downloads(struct web_page *page, const struct record *record, int64_t number)
 {
     const char *api = arena_format(page->arena, "/api/v1%s", page_address(page, PAGE_CRASH, page->key));
     bool kept = page_look_up(page, web_query(page->website->store, "has_specimen"), number) != NULL;
@@ -178,12 +182,16 @@ static void write_downloads(struct web_page *page, int64_t number)
     if (kept && page->request->viewer.sees_memory)
         html(page->out, "<a class=\"button primary\" href=\"%s/specimen\" download>Download the specimen</a>",
              api);
-    html(page->out, "<a class=\"button\" href=\"%s\">JSON</a></p><p><small>%s</small></p></div>", api,
-         !kept ? "No specimen of this crash was kept."
-         : page->request->viewer.sees_memory
-             ? "A specimen is a small core. With DEBUGINFOD_URLS set to this server, gdb finds its symbols."
-             : "A specimen was kept. It holds process memory, so it takes the full token, or the service's "
-               "own user.");
+    html(page->out, "<a class=\"button\" href=\"%s\">JSON</a></p>", api);
+    if (!kept)
+        html(page->out, "<p><small>No specimen of this crash was kept.</small></p>");
+    else if (page->request->viewer.sees_memory)
+        write_gdb_command(page, record);
+    else
+        html(page->out,
+             "<p><small>A specimen was kept. It holds process memory, so it takes the full token, or the "
+             "service's own user.</small></p>");
+    html(page->out, "</div>");
     card_finish(page);
 }
 
@@ -206,6 +214,7 @@ void write_crash(struct web_page *page)
         return;
     }
     write_header(page, record, row);
+    part_missing_names(page, record);
     html(page->out, "<div class=\"columns\"><div>");
     part_stack(page, record, "What happened", NULL);
     part_crash_history(page, record);
@@ -214,7 +223,7 @@ void write_crash(struct web_page *page)
     write_modules(page, record);
     html(page->out, "</div><aside>");
     if (page->request)
-        write_downloads(page, number);
+        write_downloads(page, record, number);
     write_labels(page, record);
     write_fields(page, "Record", RECORD_FIELDS, record);
     write_fields(page, "Features", FEATURE_FIELDS, &record->features);

@@ -20,7 +20,7 @@ void write_label(struct web_page *page)
     page_start(page, page->key);
     html(page->out,
          "<p class=\"crumb\">Label</p><h1><i class=\"dot c%d\"></i>%s</h1><p class=\"quiet\">%.300s</p>",
-         colour_of_label(page->website, page->key), page->key, rule ? rule->summary : NULL);
+         colour_of_label(page->key), page->key, rule ? rule->summary : NULL);
     part_cohort_summary(page, &cohort, &members);
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, &cohort, &members);

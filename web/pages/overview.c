@@ -84,7 +84,7 @@ static void write_label_table(struct web_page *page)
              "</td><td class=\"wide extra\"><div class=\"cut quiet\">%.300s</div></td><td class=\"trend\">",
              rule ? rule->summary : NULL);
         chart_meter(page, (double)count->crashes / (double)website->labels.crashes,
-                    arena_format(page->arena, "c%d", colour_of_label(website, label)));
+                    arena_format(page->arena, "c%d", colour_of_label(label)));
         html(page->out, "</td><td class=\"number\"><b>%s</b></td></tr>\n",
              format_count(page->arena, count->crashes));
     }

@@ -18,6 +18,7 @@ void write_crash(struct web_page *page);
 void write_search(struct web_page *page);
 void write_console(struct web_page *page);
 void write_study(struct web_page *page);
+void write_releases(struct web_page *page);
 /* These two read nothing of the store. The second shows the page's status and complaint. */
 void write_sign_in(struct web_page *page);
 void write_problem(struct web_page *page);

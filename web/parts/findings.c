@@ -1,6 +1,7 @@
 /* The statistics' findings, in words. */
 #include "base/text.h"
 #include "web/parts/lists/clusters.h"
+#include "web/parts/next_steps.h"
 #include "web/parts/parts.h"
 
 enum { OPEN_FINDINGS = 4, MOST_LINKS = 6, MOST_CLUSTER_LINKS = 2 };
@@ -56,6 +57,8 @@ static void write_finding(struct web_page *page, const struct fleet_finding *fin
              caption, finding->title);
     }
     write_paragraphs(page, finding->text);
+    if (finding->kind == FINDING_SPLIT)
+        write_next_steps(page, finding);
     write_links(page, finding);
     html_trusted(page->out, folded ? "</details>\n" : "</article>\n");
 }

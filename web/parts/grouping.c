@@ -46,8 +46,8 @@ void part_releases(struct web_page *page, const json_t *releases)
 void part_duplicates(struct web_page *page, int64_t cluster)
 {
     struct website *website = page->website;
-    json_t *duplicates =
-               page_hold(page, likely_duplicates(website->store, website->ruleset, cluster, page->error)),
+    json_t *duplicates = page_hold(page, likely_duplicates(website->store, website->table, website->ruleset,
+                                                           cluster, page->error)),
            *other;
     size_t index;
     if (!json_array_size(duplicates))

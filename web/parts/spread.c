@@ -10,7 +10,8 @@ enum { MOST_VALUES = 4, MOST_KEYS = 4 };
 static void write_value(struct web_page *page, const char *filter, const char *value, const char *text)
 {
     const char *list = crashes_address(page);
-    html(page->out, "<div class=\"cut\" title=\"%.300s\">", text);
+    html(page->out, "<div class=\"cut %s\" title=\"%.300s\">",
+         text_equal(filter, "symbol") || text_equal(filter, "host") ? "tail" : "", text);
     if (text_equal(filter, "host"))
         link_host(page, text);
     else
@@ -34,7 +35,7 @@ static void write_group(struct web_page *page, const char *title, const struct t
                     count->text);
         chart_meter(page, share,
                     text_equal(filter, "label")
-                        ? arena_format(page->arena, "c%d", colour_of_label(page->website, count->text))
+                        ? arena_format(page->arena, "c%d", colour_of_label(count->text))
                         : "fill");
         html(page->out, "<div class=\"number\" title=\"%s\">%s</div>",
              format_crashes(page->arena, count->crashes), format_share(page->arena, share));

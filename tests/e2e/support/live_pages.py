@@ -29,7 +29,9 @@ def listed(service, path, **query):
     while address:
         text = page(service, address)
         for row in re.findall("<tr>(<td.*?)</tr>", text.partition("<tbody>")[2]):
-            rows.append((re.search(f'href="{path}/([^"]*)"', row)[1],
+            # Under a filter, a label leads to the list of its clusters.
+            link = re.search(f'href="{path}/([^"]*)"', row) or re.search('href="/clusters[^"]*label=([^"&]*)"', row)
+            rows.append((link[1],
                          [words(cell) for cell in re.findall('<td class="number.*?</td>', row)]))
         following = re.search('rel="next" href="([^"]*)"', text)
         address = following and html.unescape(following[1])

@@ -231,9 +231,9 @@ def test_likely_duplicates_are_named_with_the_reason_and_mere_neighbours_are_not
               at(2, 4, "parse", *callers, fault_address="0x7000000", features={"access": "read"}),
               at(3, 5, "peek", "parse", *callers),
               at(4, 6, "neighbour", *callers), at(10, 7, "later", *callers, build=NEW, fault_address="0x40"),
-              at(5, 8, "parse", "import", "batch", "cron")])
+              at(5, 8, "parse", "import", "batch", "cron"), at(6, 9, "parse", *callers, features={"stack_slip": 8})])
     found = {each["id"]: each for each in lab.rows("show", cluster_of(db, 0), "--db", db)[0]["duplicates"]}
     assert {id: each["kind"] for id, each in found.items()} == {
         cluster_of(db, 2): "renamed", cluster_of(db, 4): "same-function", cluster_of(db, 5): "similar-stack"}
     assert found[cluster_of(db, 2)]["reason"].startswith("parse may have been renamed parse_request")
-    assert "Likely duplicates" in do(db, "show", 2).stdout and len(groups(db)) == 7
+    assert "Likely duplicates" in do(db, "show", 2).stdout and len(groups(db)) == 8

@@ -39,7 +39,8 @@ def every_page(service, text, host):
     queries = [("/crashes", dict.fromkeys(("q", "host", "program"), text)), ("/search", {"q": text}),
                ("/hosts/", {"key": host}), ("/sql", {"q": "SELECT host, * FROM crashes LIMIT 5"}),
                ("/study", {"where": "1"})]
-    return ["/", "/clusters", "/hosts", "/labels", "/crashes", "/gaps", f"/clusters/{first['cluster_id']}",
+    return ["/", "/releases",
+            "/clusters", "/hosts", "/labels", "/crashes", "/gaps", f"/clusters/{first['cluster_id']}",
             f"/crashes/{first['id']}", f"/labels/{first['label']}", "/sign-in?next=/" + quote(text),
             *(f"{path}?{urlencode(query)}" for path, query in queries)]
 
@@ -74,7 +75,8 @@ def test_a_crash_is_uploaded_found_resolved_and_seen_to_regress(chromium, tmp_pa
         chromium.click("button", "Resolve")
         assert chromium.each("header .state") == ["resolved"]
         chromium.click("nav a", "Clusters")
-        assert chromium.each(".tabs a") == ["Open 0", "Regressed 0", "Resolved 1", "Ignored 0", "All 1"]
+        assert chromium.each(".tabs a") == [
+            "Unresolved 0", "Open 0", "Regressed 0", "Resolved 1", "Ignored 0", "All 1"]
 
         again = lab.dump([tmp_path / "1" / "released", "null_deref"], tmp_path / "core")
         service.api("PUT", "/cores?host=node-1", again)
@@ -104,7 +106,7 @@ def test_the_menus_headings_and_bars_keep_their_state_in_the_address(chromium, f
     chromium.type("2026-02-11", "[name=since]")
     chromium.enter()
     assert chromium.address == "/clusters?label=null-deref&sort=hosts&order=asc&since=2026-02-11&until="
-    assert chromium.each(".drop summary") == ["Since 11 Feb 2026", "All programs", "null-deref"]
+    assert chromium.each(".drop summary") == ["Since 11 Feb 2026", "All programs", "null-deref", "All hosts"]
     assert chromium.each("a.signature b")[0] == "beta"
     chromium.click("nav a", "Crashes")
     assert chromium.address == "/crashes?since=2026-02-11&label=null-deref"
@@ -148,7 +150,7 @@ def test_a_host_is_marked_and_cleared_from_its_page(chromium, fleet):
     assert lab.sql(fleet.db, "SELECT host, mark, note FROM marks") == [
         {"host": "h7", "mark": "repaired", "note": "DIMM B2"}]
     assert "DIMM B2" in chromium.each(".mark")[0]
-    chromium.click("button", "Clear marks")
+    chromium.click("button", "Yes, clear them all")
     assert chromium.each(".mark") == [] == column(fleet.db, "SELECT host FROM marks")
 
 
@@ -160,7 +162,8 @@ def test_hostile_names_stay_text_on_every_page_and_fit_a_phone(chromium, hostile
         requests = [event["request"]["url"] for event in chromium.seen("Network.requestWillBeSent")]
         assert all(url.startswith((hostile.url, "data:")) for url in requests)
         shown = "".join(chromium.each("body, input", "e.value ?? e.textContent"))
-        assert "<script>alert(1)</script>" in shown or path.startswith(("/gaps", "/labels", "/sign-in")), path
+        assert "<script>alert(1)</script>" in shown or path.startswith(
+            ("/gaps", "/labels", "/releases", "/sign-in")), path
         assert "\u202e" not in shown
 
 

@@ -4,6 +4,7 @@
 #include "web/parts/health.h"
 #include "web/parts/lists/table.h"
 #include "web/parts/parts.h"
+#include "web/parts/symbols.h"
 
 enum { MOST_BUILDS = 100 };
 
@@ -75,9 +76,9 @@ static void write_builds(struct web_page *page)
         FOR_EACH (build, &builds)
             write_build(page, build);
         table_finish(page);
-        html(page->out,
-             "<p class=\"more quiet\">Send the files with <code class=\"boxed\">epicore symbols push</code>, "
-             "or run <code class=\"boxed\">epicore reanalyze --symbols DIR</code>.</p>");
+        html(page->out, "<p class=\"more quiet\">Where the builds' files are, run ");
+        write_symbols_command(page);
+        html(page->out, "</p>");
     } else {
         write_nothing(page, "No crash lacks symbols", NULL);
     }

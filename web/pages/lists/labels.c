@@ -2,6 +2,7 @@
 #include "web/charts/timeline.h"
 #include "web/filter.h"
 #include "web/pages/pages.h"
+#include "web/parts/lists/clusters.h"
 #include "web/parts/lists/table.h"
 
 static void write_row(struct web_page *page, const struct crash_group *label, const struct timeline *timeline,
@@ -11,7 +12,11 @@ static void write_row(struct web_page *page, const struct crash_group *label, co
     const struct rule *rule = name ? ruleset_find(page->website->ruleset, name) : NULL;
     html(page->out, "<tr><td class=\"wide\"><div class=\"who\"><i class=\"dot c%d\"></i>",
          colour_of_number(page->website, label->value));
-    write_link(page, page_address(page, PAGE_LABEL, name ? name : ""), "name", name);
+    /* A label's own page is of all its crashes. */
+    write_link(page,
+               page_is_filtered(page) ? clusters_address(page, "label", name)
+                                      : page_address(page, PAGE_LABEL, name ?: ""),
+               "name", name);
     html(page->out, "</div><div class=\"cut quiet\">%.300s</div></td><td class=\"trend\">",
          rule ? rule->summary : NULL);
     chart_sparkline(page, timeline, colour_of_number(page->website, label->value));

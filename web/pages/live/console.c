@@ -105,8 +105,10 @@ static void write_editor(struct web_page *page, const char *sql)
          "<textarea name=\"q\" rows=\"8\" spellcheck=\"false\" required aria-label=\"Query\""
          " placeholder=\"SELECT label, count(*) FROM crashes GROUP BY label\">\n%s</textarea>"
          "<div class=\"actions\"><button class=\"button primary\">Run</button>"
-         "<small><kbd>Ctrl</kbd> <kbd>Enter</kbd></small></div></form>",
+         "<small><kbd>Ctrl</kbd> <kbd>Enter</kbd></small>",
          sql);
+    write_running_sign(page);
+    html(page->out, "</div></form>");
 }
 
 void write_console(struct web_page *page)

@@ -2,6 +2,7 @@
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/filter.h"
+#include "web/pages/live/user_query.h"
 #include "web/pages/pages.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/lists/crashes.h"
@@ -58,8 +59,10 @@ void write_study(struct web_page *page)
          "<label for=\"where\">WHERE</label>"
          "<input id=\"where\" name=\"where\" value=\"%s\"  spellcheck=\"false\""
          " placeholder=\"signal = 'SIGILL'\">"
-         "<button class=\"button primary\">Study</button></form>",
+         "<button class=\"button primary\">Study</button>",
          page_parameter(page, "where"));
+    write_running_sign(page);
+    html(page->out, "</form>");
     if (members.count) {
         write_cohort(page, &members);
     } else {

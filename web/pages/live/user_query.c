@@ -16,8 +16,9 @@ static bool take_status(struct web_page *page, int status)
 
 static void run_query(struct web_page *page, const char *sql)
 {
-    struct inquiry inquiry = {INQUIRY_ROWS,         sql, MOST_ROWS, MOST_CELLS, MOST_SHOWN_BYTES,
-                              page_disclosure(page)};
+    struct inquiry inquiry = {
+        INQUIRY_ROWS,         sql, MOST_ROWS, MOST_CELLS, MOST_SHOWN_BYTES, page_disclosure(page),
+        page->request->client};
     GUARD(buffer_release) struct buffer text = {.limit = 2 * MOST_SHOWN_BYTES};
     int64_t began = time_monotonic();
     if (!take_status(page, action_inquire(page->website->inquirer, &inquiry, &text, page->error)))
@@ -33,12 +34,13 @@ static void run_study(struct web_page *page, struct study *study)
 {
     const char *where = page_parameter(page, "where");
     struct crash_filter filter = page_filter(page);
-    if (page->failed || (!where && !filter_is_set(&filter)))
+    if (page->complaint || (!where && !filter_is_set(&filter)))
         return;
+    struct inquiry condition = {INQUIRY_CONDITION, where, .disclosure = page_disclosure(page),
+                                page->request->client};
     struct inquirer *inquirer = page->website->inquirer;
-    if (take_status(page,
-                    inquiry_status(inquirer->study(inquirer, page->website->shared, where,
-                                                   page_disclosure(page), &filter, study, page->error))))
+    if (take_status(page, inquiry_status(inquirer->study(inquirer, page->website->shared, condition, &filter,
+                                                         study, page->error))))
         page->study = study;
 }
 
@@ -52,8 +54,18 @@ void user_query_run(struct web_page *page, struct study *study)
 
 void user_query_as_csv(struct web_page *page)
 {
-    struct inquiry inquiry = {INQUIRY_CSV,      page_parameter(page, "q") ?: "",
-                              MOST_CSV_ROWS,    UINT64_MAX,
-                              page->out->limit, page_disclosure(page)};
+    struct inquiry inquiry = {
+        INQUIRY_CSV,      page_parameter(page, "q") ?: "", MOST_CSV_ROWS,        UINT64_MAX,
+        page->out->limit, page_disclosure(page),           page->request->client};
     page_accept(page, action_inquire(page->website->inquirer, &inquiry, page->out, page->error));
+}
+
+void write_running_sign(struct web_page *page)
+{
+    struct inquirer *inquirer = page->website->inquirer;
+    size_t others = inquirer ? inquirer->count(inquirer) : 0;
+    html(page->out, "<span class=\"running\" role=\"status\" hidden>Running… <button class=\"button\" "
+                    "type=\"button\">Cancel</button></span>");
+    if (others)
+        html(page->out, "<small>%zu other quer%s running.</small>", others, others == 1 ? "y is" : "ies are");
 }

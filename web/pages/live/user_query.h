@@ -12,3 +12,6 @@
 void user_query_run(struct web_page *page, struct study *study);
 /* Writes all of the console's rows in place of a page, or fails if they do not fit. */
 void user_query_as_csv(struct web_page *page);
+
+/* Inside the form of a query: the sign that a script shows while it runs, and how many others are running. */
+void write_running_sign(struct web_page *page);

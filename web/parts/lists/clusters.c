@@ -42,7 +42,7 @@ void write_signature(struct web_page *page, const json_t *cluster)
         if (name == first)
             html(page->out, "<b>%.200s</b>", name);
         else
-            html(page->out, " <span class=\"caller\">‹ %.120s</span>", name);
+            html(page->out, " <span class=\"caller\">‹ <span>%.120s</span></span>", name);
     }
 }
 
@@ -141,7 +141,7 @@ static void write_row(struct web_page *page, const struct crash_group *group, co
     html(page->out, "<td class=\"wide\">");
     write_about(page, cluster, group);
     html(page->out, "</td><td class=\"trend\">");
-    chart_sparkline(page, timeline, colour_of_label(page->website, json_member_text(cluster, "label")));
+    chart_sparkline(page, timeline, colour_of_label(json_member_text(cluster, "label")));
     html(page->out, "</td><td class=\"number\"><b>%s</b></td><td class=\"number extra\">%s</td>",
          format_count(page->arena, group->crashes), format_count(page->arena, group->spread));
     if (prices_given(&page->website->prices))
@@ -200,6 +200,12 @@ const char *clusters_address(struct web_page *page, const char *filter, const ch
 {
     if (!page->request)
         return NULL;
-    const char *list = address_with(page->arena, page_address(page, PAGE_CLUSTERS, NULL), "state", "all");
+    const char *list = page_address(page, PAGE_CLUSTERS, NULL);
+    if (!page_parameter(page, "state"))
+        list = address_with(page->arena, list, "state", "all");
+    for (const struct filter_kind *kind = FILTER_KINDS; !page->key && kind->name; kind++)
+        if (!text_equal(kind->name, filter))
+            list = address_with(page->arena, list, kind->name,
+                                json_member_text(page->request->query, kind->name));
     return address_with(page->arena, list, filter, value);
 }

@@ -6,7 +6,7 @@
 #include "web/parts/lists/table.h"
 #include "web/parts/tally.h"
 
-enum { LATEST = 8 };
+enum { LATEST = 8, BUILD_DIGITS = 8 };
 
 /* The key is a column; CRASH_NUMBER stands for the time. */
 const struct sort CRASH_SORTS[] = {{"time", CRASH_NUMBER},           {"host", CRASH_HOST, true},
@@ -86,6 +86,14 @@ static void write_row(struct web_page *page, const struct crash_row *row)
     }
     html(page->out, "</td><td class=\"extra short\"><div class=\"cut\">%.80s</div></td>",
          page_name_text(page, crash_value(row, CRASH_PROGRAM)));
+    const char *release = page_name_text(page, crash_value(row, CRASH_RELEASE));
+    const char *build = page_name_text(page, crash_value(row, CRASH_BUILD)),
+               *list = page_address(page, PAGE_CRASHES, NULL);
+    html(page->out, "<td class=\"extra short quiet\" title=\"%.64s\"><div class=\"who\">", build);
+    if (build || release)
+        link_or_text(page, page->request && build ? address_with(page->arena, list, "build_id", build) : NULL,
+                     "plain cut", release ?: utf8_copy(page->arena, build, BUILD_DIGITS));
+    html(page->out, "</div></td>");
     html(page->out, "<td class=\"number extra\">%s</td>",
          crash_value(row, CRASH_CPU) ? format_count(page->arena, crash_value(row, CRASH_CPU) - 1) : "–");
     html(page->out, "<td class=\"%s quiet\"><code>%s</code></td></tr>\n",
@@ -101,6 +109,7 @@ void part_crash_table(struct web_page *page, const member_list *crashes, const s
         {"Label", "spare", "label", .left_out = of_cluster},
         {"Host", of_cluster ? "" : "extra", "host", .left_out = page->kind == PAGE_HOST},
         {"Program", "extra", "program"},
+        {"Build", "extra"},
         {"CPU", "number extra", "cpu"},
         {"ID", of_cluster ? "extra" : "spare"},
         {0},

@@ -6,10 +6,10 @@
 
 enum { MOST_CHOICES = 100 };
 
-static void start_menu(struct web_page *page, const char *caption, const char *unset)
+static void start_menu(struct web_page *page, const char *caption, const char *unset, bool is_open)
 {
-    html(page->out, "<details class=\"drop\"><summary class=\"button%s\"><span>%.60s</span></summary><div>",
-         caption ? " set" : "", caption ? caption : unset);
+    html(page->out, "<details class=\"drop\"%s><summary class=\"button%s\"><span>%.60s</span></summary><div>",
+         is_open ? " open" : "", caption ? " set" : "", caption ? caption : unset);
 }
 
 static void start_choice(struct web_page *page, const char *name, const char *value)
@@ -52,7 +52,10 @@ static void write_time_menu(struct web_page *page)
     for (size_t i = 1; i < COUNT_OF(PERIODS); i++)
         if (!until && text_equal(since, PERIODS[i][0]))
             caption = PERIODS[i][1];
-    start_menu(page, caption, PERIODS[0][1]);
+    int64_t time;
+    bool is_mistyped = (since && !time_parse_or_ago(since, &time, NULL)) ||
+                       (until && !time_parse_or_ago(until, &time, NULL));
+    start_menu(page, is_mistyped ? NULL : caption, PERIODS[0][1], is_mistyped);
     for (size_t i = 0; i < COUNT_OF(PERIODS); i++) {
         start_choice(page, "since", PERIODS[i][0]);
         html(page->out, "<span>%s</span></a>", PERIODS[i][1]);
@@ -65,10 +68,43 @@ static void write_time_menu(struct web_page *page)
          since, until);
 }
 
-static void write_name_menu(struct web_page *page, const char *name, const char *unset,
-                            const struct tally *choices)
+static const struct name_menu {
+    const char *name, *unset;
+} NAME_MENUS[] = {{"program", "All programs"},
+                  {"label", "All labels"},
+                  {"release", "All releases"},
+                  {"build_id", "All builds"},
+                  {"host", "All hosts"}};
+
+/* What the menus count. */
+struct menu_crashes {
+    struct crash_filter filter;
+    member_list members;
+};
+
+/* Each choice has the number of crashes that the list would show with it. */
+static struct tally choices_of(struct web_page *page, const struct menu_crashes *crashes,
+                               const struct filter_kind *kind)
 {
-    start_menu(page, page_parameter(page, name), unset);
+    struct crash_filter others = crashes->filter;
+    bool is_set = TAKE(others.values[kind - FILTER_KINDS]) != NULL;
+    if (!filter_is_set(&others) && kind->column <= CRASH_LABEL)
+        return tally_fleet(page, kind->column, MOST_CHOICES);
+    if (!is_set)
+        return tally_names(page, &crashes->members, kind->column, MOST_CHOICES);
+    GUARD(vector_release) member_list members = page_select(page, &others);
+    return tally_names(page, &members, kind->column, MOST_CHOICES);
+}
+
+static void write_name_menu(struct web_page *page, const struct menu_crashes *crashes,
+                            const struct name_menu *menu)
+{
+    const char *name = menu->name, *unset = menu->unset;
+    const struct filter_kind *kind = filter_named(name);
+    if (!page->website->table->highest[kind->column] && !page_parameter(page, name))
+        return;
+    struct tally tally = choices_of(page, crashes, kind), *choices = &tally;
+    start_menu(page, page_parameter(page, name), unset, false);
     start_choice(page, name, NULL);
     html(page->out, "<span>%s</span></a>", unset);
     for (size_t i = 0; i < MIN(choices->count, MOST_CHOICES); i++) {
@@ -88,7 +124,8 @@ static void write_name_menu(struct web_page *page, const char *name, const char 
 
 static void write_chips(struct web_page *page, const char *searched)
 {
-    static const char *const IN_MENUS[] = {"since", "until", "program", "label", NULL};
+    static const char *const IN_MENUS[] = {"since",   "until",    "program", "label",
+                                           "release", "build_id", "host",    NULL};
     html(page->out, "<p class=\"chips\">");
     for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++) {
         const char *name = kind->name, *value = page_parameter(page, name);
@@ -105,11 +142,20 @@ void write_filter_bar(struct web_page *page, const char *searched, const char *h
 {
     if (!page->request)
         return;
-    struct tally programs = tally_fleet(page, CRASH_PROGRAM, MOST_CHOICES);
+    struct menu_crashes crashes = {page_filter(page)};
+    const char **state = &crashes.filter.values[filter_named("state") - FILTER_KINDS];
+    if (page->kind == PAGE_CLUSTERS && !*state)
+        *state = "unresolved";
+    crashes.members = page_select(page, &crashes.filter);
+    if (page->complaint && page->kind != PAGE_STUDY && !page->request->form)
+        html(page->out,
+             "<p class=\"alert failing\" role=\"alert\">%s The list is shown without that filter.</p>",
+             page->complaint);
     html(page->out, "<div class=\"filters\"><div class=\"joined\">");
     write_time_menu(page);
-    write_name_menu(page, "program", "All programs", &programs);
-    write_name_menu(page, "label", "All labels", &page->website->labels);
+    for (size_t i = 0; i < COUNT_OF(NAME_MENUS) && !page->failed; i++)
+        write_name_menu(page, &crashes, &NAME_MENUS[i]);
+    vector_release(&crashes.members);
     html(page->out, "</div>");
     start_list_form(page, "find", searched, NULL);
     write_icon(page, "search");

@@ -5,7 +5,7 @@
 
 enum { MOST_PAGES = 100000000, LONGEST_ADDRESS = 16000 };
 
-const char *const LIST_NAMES[] = {"name", "verdict", "sort", "order", "page", "where", NULL};
+const char *const LIST_NAMES[] = {"name", "verdict", "sort", "order", "page", "where", "old", "new", NULL};
 
 struct page_listing listing_start(const struct sort *sorts, size_t rows)
 {
