@@ -18,6 +18,7 @@
 #include "server/work/writer.h"
 
 #include <link.h>
+#include <malloc.h>
 #include <openssl/rand.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -106,12 +107,22 @@ static void derive_reading_options(struct server *server)
     dl_iterate_phdr(offer_library, &analyzer->symbols);
 }
 
+/* A page's lists take megabytes. Fresh memory for each page would add a third to its time, so freed memory is
+ * kept; and it is kept in only two heaps, or each connection's thread would hold a page's worth. */
+static void share_heaps(void)
+{
+    mallopt(M_ARENA_MAX, 2);
+    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
+}
+
 static void prepare_process(void)
 {
     struct rlimit files;
     if (!getrlimit(RLIMIT_NOFILE, &files))
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGPIPE, SIG_IGN);
+    share_heaps();
 }
 
 struct server *server_new(const struct server_options *options, struct error *error)
