@@ -120,3 +120,10 @@ char *utf8_copy(struct arena *arena, const char *text, size_t length)
         *at = '?';
     return copy;
 }
+
+const char *text_replaced(struct arena *arena, const char *text, const char *name, const char *value)
+{
+    for (const char *at; (at = strstr(text, name));)
+        text = arena_format(arena, "%.*s%s%s", (int)(at - text), text, value, at + strlen(name));
+    return text;
+}

@@ -36,6 +36,8 @@ char *text_lower(char *text);
 char *text_trim(char *text);
 /* Past a UTF-8 byte order mark, if there is one. */
 const char *text_skip_bom(const char *text);
+/* With `value` in place of each `name`, which `value` must not hold. */
+const char *text_replaced(struct arena *arena, const char *text, const char *name, const char *value);
 /* What follows the last slash. */
 const char *path_base_name(const char *path);
 /* Cuts, in place, the " (deleted)" that the kernel adds to the path of an unlinked file. Returns `path`. */

@@ -46,6 +46,13 @@ struct frame {
         struct frame_variable *items;
         size_t count;
     } variables;
+    /* Looked up for one reader (ingest/source_code.h), and in no stored or packed form. */
+    struct {
+        const char **lines;
+        size_t count;
+        int64_t first_line;
+        const char *url;
+    } source;
 
     /* Derived by the rules, and not stored. */
     enum frame_role role;

@@ -87,13 +87,32 @@ static void append_frame(struct buffer *out, const struct stack_line *line)
         buffer_printf(out, "  (%s)", line->reason);
 }
 
+static void append_detail(struct buffer *out, const char *text)
+{
+    buffer_append_text(out, "          ");
+    append_printable_text(out, text);
+    buffer_append_text(out, "\n");
+}
+
+static void append_source(struct buffer *out, const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->source.count; i++) {
+        int64_t number = frame->source.first_line + (int64_t)i;
+        GUARD(free)
+        char *line = must_format("%c%5" PRId64 " | %s", number == frame->line.value ? '>' : ' ', number,
+                                 frame->source.lines[i]);
+        append_detail(out, line);
+    }
+    if (frame->source.url)
+        append_detail(out, frame->source.url);
+}
+
 static void append_variables(struct buffer *out, const struct frame *frame)
 {
     FOR_EACH (variable, &frame->variables) {
         GUARD(free)
-        char *line = must_format("          %s = %s  [%s]", variable->name, variable->value, variable->type);
-        append_printable_text(out, line);
-        buffer_append_text(out, "\n");
+        char *line = must_format("%s = %s  [%s]", variable->name, variable->value, variable->type);
+        append_detail(out, line);
     }
 }
 
@@ -111,8 +130,10 @@ void stack_append_text(struct buffer *out, const frame_list *frames, size_t most
             append_frame(&text, line);
         append_printable_text(out, buffer_text(&text));
         buffer_append_text(out, "\n");
-        if (!folded)
+        if (!folded) {
+            append_source(out, line->frame);
             append_variables(out, line->frame);
+        }
         if (!folded && line->frame->omitted.value > 0)
             buffer_printf(out, "        ... %" PRId64 " more frames ...\n", line->frame->omitted.value);
         line += MAX(folded, 1);

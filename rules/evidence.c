@@ -3,8 +3,17 @@
 #include "analyzer/arch/arch.h"
 #include "base/text.h"
 #include "rules/engine/signature.h"
+#include "rules/hangs/story.h"
 
 #include <inttypes.h>
+
+const char *evidence_place(struct arena *arena, const struct frame *frame)
+{
+    const char *name = frame_name(arena, frame);
+    if (!frame->file || !frame->line.known)
+        return name;
+    return arena_format(arena, "%s (%s:%" PRId64 ")", name, path_base_name(frame->file), frame->line.value);
+}
 
 static const char *place_of(struct arena *arena, const struct record *record)
 {
@@ -14,9 +23,8 @@ static const char *place_of(struct arena *arena, const struct record *record)
             (record->symbol ? text_equal(frame_name(arena, frame), record->symbol) : !!frame->module))
             found = frame;
     const char *name = record->symbol ? record->symbol : found ? found->function : NULL;
-    if (name && found && found->file && found->line.known)
-        return arena_format(arena, "%s (%s:%" PRId64 ")", name, path_base_name(found->file),
-                            found->line.value);
+    if (name && found)
+        return evidence_place(arena, found);
     return name ? name : found ? found->module : "unknown code";
 }
 
@@ -60,13 +68,14 @@ static const char *bad_access(struct arena *arena, const struct record *record)
                         address_of(arena, record->fault_address), why);
 }
 
-const char *evidence_verdict(struct arena *arena, const struct record *record)
+static const char *mechanism_of(struct arena *arena, const struct record *record)
 {
     /* Each goes before the place. */
     static const char *const OPENINGS[][2] = {
         {"machine-check", "The hardware reported a memory error during"},
         {"external-signal", "Another process killed the program while it was in"},
         {"snapshot", "The program was running, and had not crashed, in"},
+        {"deadlock", "Threads waited for each other, and the program was ended in"},
         {"stack-overflow", "The stack overflowed in"},
         {"sanitizer", "A sanitizer stopped the program in"},
         {"stack-protector", "A buffer overflow was caught in"},
@@ -104,6 +113,25 @@ const char *evidence_verdict(struct arena *arena, const struct record *record)
         return bad_access(arena, record);
     return arena_format(arena, "The program died of %s in %s.", record->signal ? record->signal : "no signal",
                         place);
+}
+
+static const char *culprit_sentence(struct arena *arena, const struct record *record)
+{
+    const struct features *features = &record->features;
+    bool is_placed =
+        features->culprit_frame.known && (uint64_t)features->culprit_frame.value < record->frames.count;
+    return arena_format(
+        arena, "`%s` was %s in %s.", record->culprit, features->culprit_null.value ? "NULL" : "a bad pointer",
+        is_placed ? evidence_place(arena, &record->frames.items[features->culprit_frame.value])
+                  : place_of(arena, record));
+}
+
+const char *evidence_verdict(struct arena *arena, const struct record *record)
+{
+    const char *story = hang_story(arena, record);
+    if (story)
+        return story;
+    return record->culprit ? culprit_sentence(arena, record) : mechanism_of(arena, record);
 }
 
 struct sentences {
@@ -183,6 +211,8 @@ void evidence_list(struct arena *arena, const struct record *record, text_list *
 {
     struct sentences out = {arena, sentences};
     const struct features *features = &record->features;
+    if (record->culprit)
+        say(&out, "%s", mechanism_of(arena, record));
     if (record->exception)
         say(&out, "An exception of type %s was in flight.", record->exception);
     if (record->message)

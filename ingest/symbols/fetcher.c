@@ -39,18 +39,11 @@ struct fetcher {
     struct map misses; /* by key */
 };
 
-static const char *replace(struct arena *arena, const char *text, const char *name, const char *value)
-{
-    for (const char *at; (at = strstr(text, name));)
-        text = arena_format(arena, "%.*s%s%s", (int)(at - text), text, value, at + strlen(name));
-    return text;
-}
-
 static const char *expand(struct arena *arena, const char *pattern, const char *build_id)
 {
-    pattern = replace(arena, pattern, "{build_id}", build_id);
-    pattern = replace(arena, pattern, "{build_id_head}", arena_copy_span(arena, build_id, 2));
-    return replace(arena, pattern, "{build_id_tail}", build_id + 2);
+    pattern = text_replaced(arena, pattern, "{build_id}", build_id);
+    pattern = text_replaced(arena, pattern, "{build_id_head}", arena_copy_span(arena, build_id, 2));
+    return text_replaced(arena, pattern, "{build_id_tail}", build_id + 2);
 }
 
 bool symbol_pattern_check(const char *pattern, struct error *error)

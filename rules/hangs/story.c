@@ -3,21 +3,12 @@
 #include "base/text.h"
 #include "base/unprintable.h"
 #include "record/stack_text.h"
-#include "rules/engine/signature.h"
 #include "rules/evidence.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
 enum { MOST_TOLD = 4, MOST_TIDS = 4, MOST_UNFOLDED_GROUPS = 24 };
-
-const char *evidence_place(struct arena *arena, const struct frame *frame)
-{
-    const char *name = frame_name(arena, frame);
-    if (!frame->file || !frame->line.known)
-        return name;
-    return arena_format(arena, "%s (%s:%" PRId64 ")", name, path_base_name(frame->file), frame->line.value);
-}
 
 const char *threads_name(struct arena *arena, const struct thread_group *group)
 {

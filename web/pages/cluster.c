@@ -15,6 +15,7 @@
 #include "web/parts/lists/crashes.h"
 #include "web/parts/parts.h"
 #include "web/parts/tally.h"
+#include "web/parts/threads.h"
 #include "web/parts/triage.h"
 
 enum { MOST_RELATED = 8, MOST_TAG_CARDS = 3 };
@@ -159,6 +160,7 @@ void write_cluster(struct web_page *page)
     part_trail(page, (struct subject){number});
     part_releases(page, releases);
     write_rules(page, &tags, rule, members.count);
+    part_culprits(page, &members);
     part_spread(page, &members);
     part_grouping(page, number);
     html(page->out, "</aside></div>");

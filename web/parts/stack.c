@@ -2,7 +2,8 @@
 #include "base/text.h"
 #include "record/stack_text.h"
 #include "rules/evidence.h"
-#include "web/parts/parts.h"
+#include "rules/hangs/hang.h"
+#include "web/parts/threads.h"
 
 enum { MOST_FRAMES = 40, MOST_OWN_FRAMES = 256, MOST_SENTENCES = 12 };
 
@@ -13,6 +14,41 @@ static const char *const TRUST_MEANINGS[] = {
     [TRUST_RECONSTRUCTED] = "Lost from the stack, and worked out from the calls around it",
     [TRUST_SCAN] = "A guess: a word on the stack that looks like a return address",
 };
+
+static void write_place(struct web_page *page, const struct frame *frame)
+{
+    const char *line = frame->line.known ? arena_format(page->arena, ":%ld", frame->line.value) : "";
+    if (frame->source.url)
+        html(page->out, " <a href=\"%s\" rel=\"noreferrer\" title=\"%.400s\">%.100s%s</a>", frame->source.url,
+             frame->file, path_base_name(frame->file), line);
+    else
+        html(page->out, " <span class=\"quiet\" title=\"%.400s\">%.100s%s</span>", frame->file,
+             path_base_name(frame->file), line);
+}
+
+static void write_source(struct web_page *page, const struct frame *frame)
+{
+    if (!frame->source.count)
+        return;
+    html(page->out, "<li class=\"detail\"><pre class=\"excerpt\" tabindex=\"0\">");
+    for (size_t i = 0; i < frame->source.count; i++) {
+        int64_t number = frame->source.first_line + (int64_t)i;
+        html(page->out, "<span class=\"%s\">%s  %s</span>", number == frame->line.value ? "here" : "",
+             arena_format(page->arena, "%4ld", number), frame->source.lines[i]);
+    }
+    html(page->out, "</pre></li>");
+}
+
+static void write_variables(struct web_page *page, const struct frame *frame)
+{
+    if (!frame->variables.count)
+        return;
+    html(page->out, "<li class=\"detail\"><dl class=\"variables\">");
+    FOR_EACH (variable, &frame->variables)
+        html(page->out, "<dt>%.100s</dt><dd>%s <span class=\"faint\">%.80s</span></dd>", variable->name,
+             variable->value, variable->type);
+    html(page->out, "</dl></li>");
+}
 
 static void write_frame(struct web_page *page, const struct stack_line *line)
 {
@@ -25,9 +61,7 @@ static void write_frame(struct web_page *page, const struct stack_line *line)
          frame->role == CODE_OWN || frame->in_signature ? "" : "library", line->number, frame->function,
          name);
     if (frame->file)
-        html(page->out, " <span class=\"quiet\" title=\"%.400s\">%.100s%s</span>", frame->file,
-             path_base_name(frame->file),
-             frame->line.known ? arena_format(page->arena, ":%ld", frame->line.value) : "");
+        write_place(page, frame);
     if (frame->function)
         html(page->out, " <span class=\"faint\">%s%.100s</span>", frame->module ? "in " : "", frame->module);
     html(page->out, "</div>");
@@ -44,13 +78,14 @@ static void write_frame(struct web_page *page, const struct stack_line *line)
     html(page->out, "<span class=\"badge trust-%s\" title=\"%s\">%.20s</span></li>\n",
          TRUST_NAMES[frame->trust], TRUST_MEANINGS[frame->trust],
          CHOICE_TEXT(TRUST_NAMES, frame->trust) ?: "unknown");
+    write_source(page, frame);
+    write_variables(page, frame);
     if (frame->omitted.value > 0)
         html(page->out, "<li class=\"gap\">%s frames left out</li>",
              format_count(page->arena, frame->omitted.value));
 }
 
-/* Writes up to `most` lines, of which a fold is one. */
-static void write_frames(struct web_page *page, const frame_list *frames, size_t most)
+void write_frames(struct web_page *page, const frame_list *frames, size_t most)
 {
     const struct stack_line *line = stack_lines(page->arena, frames), *end = line + frames->count;
     for (; line < end && most; most--) {
@@ -93,9 +128,12 @@ void part_stack(struct web_page *page, const struct record *record, const char *
              "<li><span class=\"depth\">↩</span><div><code>%.400s</code></div>"
              "<span class=\"badge suspect\">just returned</span></li>",
              record->returned_from);
-    write_frames(page, &record->frames, most);
+    /* Of a hang, the thread that took the signal is one among the others. */
+    if (!hang_of(record).count)
+        write_frames(page, &record->frames, most);
     html(page->out, "</ol>");
     if (page->kind != PAGE_CRASH)
         write_link(page, page_address(page, PAGE_CRASH, record->id), "more", "All of this crash →");
     card_finish(page);
+    part_threads(page, record);
 }

@@ -1,6 +1,7 @@
 #include "ingest/runs/analyze.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
+#include "cli/flags/source_code.h"
 #include "cli/output/explain.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
@@ -9,6 +10,7 @@
 struct printer {
     struct ruleset *ruleset;
     bool json, all_frames, any;
+    struct source_code_options source_code;
 };
 
 static bool show(void *context, struct record *record)
@@ -19,6 +21,8 @@ static bool show(void *context, struct record *record)
         complain("%s: %s", record->source, error.message);
         return false;
     }
+    if (!printer->json)
+        source_code_for_terminal(printer->source_code, record);
     if (printer->any && !printer->json)
         putchar('\n');
     if (printer->json)
@@ -43,6 +47,9 @@ static enum exit_status run(const struct invocation *call)
         return command_failed(&error);
     struct printer printer = {ruleset, call->json,
                               flag_given(call, "all-frames") || flag_given(call, "all-threads")};
+    if (!flag_source_code(call, &options.arena, &printer.source_code))
+        return EXIT_USAGE;
+    printer.source_code.opens_recorded_paths = true;
     return analyze_sources(&options, &call->arguments, show, &printer) ? EXIT_DONE : EXIT_FAILED;
 }
 
@@ -61,6 +68,7 @@ const struct command analyze_command = {
             {"variables", NULL, "show each frame's arguments and locals, which may be secrets"},
             {"cross-check", NULL, "always run the second unwinder, and report where it disagrees"},
             ALL_FRAMES_FLAG,
+            SOURCE_CODE_FLAGS,
             RULES_FLAG,
             SOURCE_FLAGS,
             WORKER_FLAGS,

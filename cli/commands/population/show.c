@@ -1,6 +1,7 @@
 #include "cli/population/show.h"
 #include "base/text.h"
 #include "cli/flags/population.h"
+#include "cli/flags/source_code.h"
 #include "cli/output/explain.h"
 #include "cli/output/terminal.h"
 #include "cli/population/history.h"
@@ -14,7 +15,7 @@ enum { SHORTEST_PREFIX = 6 };
 #define HOST_MARK "host:"
 
 static bool show_crash(struct store *store, int64_t number, const struct invocation *call,
-                       struct error *error)
+                       struct source_code_options source_code, struct error *error)
 {
     char cluster[CLUSTER_ID_SIZE];
     GUARD(record_free) struct record *record = crash_load(store, number, error);
@@ -33,6 +34,7 @@ static bool show_crash(struct store *store, int64_t number, const struct invocat
     if (!ruleset)
         return false;
     ruleset_judge_frames(ruleset, record);
+    source_code_for_terminal(source_code, record);
     explain_crash(record, ruleset, flag_given(call, "all-frames"));
     print_lead_up(&lead_up);
     printf("\n'epicore show %s' shows its cluster.\n", cluster);
@@ -62,7 +64,8 @@ static bool find_id(struct store *store, const char *id, int64_t *crash, int64_t
             failure(error, "a crash and a cluster both start with '%s'; give more of the id", id));
 }
 
-static bool show(struct store *store, const struct invocation *call, struct error *error)
+static bool show(struct store *store, const struct invocation *call, struct source_code_options source_code,
+                 struct error *error)
 {
     const char *id = call->arguments.items[0];
     int64_t crash = 0, cluster = 0;
@@ -73,7 +76,7 @@ static bool show(struct store *store, const struct invocation *call, struct erro
         return crash ? write_specimen(store, crash, flag_text(call, "specimen"), call->json, error)
                      : failure(error, "no crash has the id '%s', and only a crash has a specimen", id);
     if (crash)
-        return show_crash(store, crash, call, error);
+        return show_crash(store, crash, call, source_code, error);
     if (cluster ? !show_cluster_statistics(store, cluster, call->json, &found, error)
                 : !show_label_statistics(store, id, call->json, &found, error))
         return false;
@@ -88,9 +91,13 @@ static bool show(struct store *store, const struct invocation *call, struct erro
 
 static enum exit_status run(const struct invocation *call)
 {
+    GUARD(arena_release) struct arena arena = {0};
+    struct source_code_options source_code;
+    if (!flag_source_code(call, &arena, &source_code))
+        return EXIT_USAGE;
     struct error error;
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
-    return store && show(store, call, &error) ? EXIT_DONE : command_failed(&error);
+    return store && show(store, call, source_code, &error) ? EXIT_DONE : command_failed(&error);
 }
 
 const struct command show_command = {
@@ -105,6 +112,7 @@ const struct command show_command = {
     .flags =
         (const struct flag[]){{"specimen", "FILE", "write the crash's specimen, a small core that gdb opens"},
                               ALL_FRAMES_FLAG,
+                              SOURCE_CODE_FLAGS,
                               CI_FLAG,
                               {0}},
     .examples = "epicore show 3f2a9c\n"
