@@ -41,7 +41,8 @@ int cell_authorize(void *context, int action, const char *table, const char *col
     struct user_sql_cell *cell = context;
     if (action != SQLITE_READ)
         return SQLITE_OK;
-    if (is_raw_storage(table))
+    /* The index of searches holds messages. */
+    if (is_raw_storage(table) || (database && text_starts_with(table, "search_")))
         return deny(cell, "the database's own storage cannot be read through the service");
     /* A query can give its own subquery the view's name, so the view gets no more than NULL. */
     if (text_equal(table, "specimen") && text_equal(column, "bytes"))

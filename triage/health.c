@@ -22,6 +22,7 @@ static const struct {
     [JOB_WATCHING] = {"watching", "Crashes from the sources are not being stored."},
     [JOB_LATE_SYMBOLS] = {"late-symbols", "Crashes are not getting the symbols that came late."},
     [JOB_THINNING] = {"thinning", "Old samples are not being thinned."},
+    [JOB_SEARCH] = {"search", "A search misses the latest crashes."},
     [JOB_DISK] = {"disk", "The disk is nearly full."},
 };
 

@@ -12,6 +12,7 @@ enum service_job {
     JOB_WATCHING,
     JOB_LATE_SYMBOLS,
     JOB_THINNING,
+    JOB_SEARCH,
     JOB_DISK, /* it fails when the disk is nearly full */
     JOB_COUNT
 };

@@ -2,6 +2,7 @@
 
 #include "schema/checkpoint.h"
 #include "schema/crashes/intern.h"
+#include "schema/search/index.h"
 #include "schema/user_sql.h"
 #include "triage/queries.h"
 
@@ -59,8 +60,11 @@ static bool choose_crashes(struct store *store, const struct deletion *deletion,
 static bool remove_chosen(struct store *store, const struct deletion *deletion, struct error *error)
 {
     forget_numbers(store);
-    return (deletion->allow_again || RUN("remember_ids")) && RUN("remove") && RUN("sweep") &&
-           store_mark_changed(store, error) && store_commit(store, error) &&
+    if (!deletion->allow_again && !RUN("remember_ids"))
+        return false;
+    if (!RUN("remove") || !RUN("sweep") || !search_index_sweep(store, error))
+        return false;
+    return store_mark_changed(store, error) && store_commit(store, error) &&
            checkpoint_and_truncate(store, error);
 }
 

@@ -6,17 +6,18 @@ extern const struct command agent_command, analyze_command, backup_command, capt
     delete_command, digest_command, doctor_command, export_command, hosts_command, import_crashes_command,
     import_hosts_command, import_metadata_command, import_profile_command, import_samples_command,
     ingest_command, mark_command, prune_command, reanalyze_command, reclassify_command, report_command,
-    run_command, serve_command, show_command, sql_command, study_command, symbols_missing_command,
-    symbols_push_command, releases_command, triage_command, merge_command, split_command, undo_command,
-    upload_command, worker_command;
+    run_command, search_command, serve_command, show_command, sql_command, study_command,
+    symbols_missing_command, symbols_push_command, releases_command, triage_command, merge_command,
+    split_command, undo_command, upload_command, worker_command;
 
 #define COMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
 
 const struct command_group COMMAND_GROUPS[] = {
     {"Read cores", COMMANDS(&analyze_command, &ingest_command, &symbols_missing_command, &reanalyze_command,
                             &reclassify_command)},
-    {"Study the population", COMMANDS(&clusters_command, &hosts_command, &releases_command, &show_command,
-                                      &study_command, &digest_command, &sql_command, &report_command)},
+    {"Study the population",
+     COMMANDS(&clusters_command, &hosts_command, &releases_command, &search_command, &show_command,
+              &study_command, &digest_command, &sql_command, &report_command)},
     {"Record decisions",
      COMMANDS(&triage_command, &merge_command, &split_command, &mark_command, &undo_command)},
     {"Move data in and out",

@@ -7,6 +7,7 @@ bool flag_filter(const struct invocation *call, struct arena *arena, struct cras
 {
     struct error error;
     *filter = NO_FILTER;
+    filter->with_messages = true;
     for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++) {
         const char *text = flag_text(call, kind->flag);
         if (!filter_set(filter, kind, text, arena, &error))

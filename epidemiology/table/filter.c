@@ -4,11 +4,14 @@
 #include "epidemiology/queries.h"
 #include "record/json.h"
 #include "schema/crashes/clusters.h"
+#include "schema/search/search.h"
+#include "schema/search/words.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-enum { MOST_WORDS = 8 };
+/* So that a few typed words give nothing rather than something else. */
+enum { LEAST_PASTED_WORDS = 4 };
 
 /* One filter, while its crashes are being chosen. */
 struct filter_choice {
@@ -17,6 +20,7 @@ struct filter_choice {
     struct store *store;
     struct arena *arena;
     struct error *error;
+    bool with_messages;
     VECTOR(struct value_set) sets;
 };
 
@@ -83,35 +87,10 @@ static bool choose_cpu(struct filter_choice *choice, const char *text)
     return true;
 }
 
-/* A debugger prints a function with its parameters, and a record has none. */
-static void cut_parameters(char *text)
-{
-    size_t at = strlen(text);
-    for (int depth = 0; at > 1 && (depth || text[at - 1] == ')');) {
-        at--;
-        depth += (text[at] == ')') - (text[at] == '(');
-        if (!depth)
-            text[at] = '\0';
-    }
-}
-
-/* The caller releases the list. */
-static text_list words_of(struct arena *arena, const char *text)
-{
-    text_list words = {0};
-    char *rest = arena_copy(arena, text);
-    cut_parameters(rest);
-    for (const char *word; (word = strsep(&rest, " \t"));)
-        if (*word)
-            *vector_add(&words) = word;
-    return words;
-}
-
 static bool read_words(UNUSED struct crash_filter *filter, const char *text, struct error *error)
 {
-    GUARD(arena_release) struct arena arena = {0};
-    GUARD(vector_release) text_list words = words_of(&arena, text);
-    return words.count <= MOST_WORDS || failure(error, "a search takes at most %d words", MOST_WORDS);
+    return strlen(text) <= LONGEST_SEARCH ||
+           failure(error, "a search has at most %d KiB", LONGEST_SEARCH / 1024);
 }
 
 /* On many short texts this is far quicker than strcasestr, which prepares the word anew for each. */
@@ -129,7 +108,7 @@ struct value_set values_with_words(struct arena *arena, const struct crash_table
                                    enum crash_column column, const char *text)
 {
     struct value_set set = value_set_new(arena, table, column);
-    GUARD(vector_release) text_list words = words_of(arena, text);
+    GUARD(vector_release) text_list words = typed_words(arena, text);
     for (size_t value = 1; value < set.size; value++) {
         const char *searched = crash_text(table, column, value);
         size_t held = 0;
@@ -142,7 +121,14 @@ struct value_set values_with_words(struct arena *arena, const struct crash_table
 
 static bool choose_words(struct filter_choice *choice, const char *text)
 {
-    *vector_add(&choice->sets) = values_with_words(choice->arena, choice->table, CRASH_CLUSTER, text);
+    GUARD(search_release)
+    struct search search = {choice->store, text, choice->with_messages, LEAST_PASTED_WORDS};
+    if (!search_clusters(&search, choice->error))
+        return false;
+    struct value_set *clusters = add_set(choice, CRASH_CLUSTER);
+    FOR_EACH (hit, &search.hits)
+        value_set_add(clusters, hit->cluster);
+    /* The table may be ahead of the index. */
     *vector_add(&choice->sets) = values_with_words(choice->arena, choice->table, CRASH_SYMBOL, text);
     return true;
 }
@@ -264,7 +250,7 @@ bool filter_select(const struct crash_filter *filter, const struct crash_table *
         if (!filter->values[i] || !FILTER_KINDS[i].choose)
             continue;
         GUARD(arena_release) struct arena arena = {0};
-        struct filter_choice choice = {&FILTER_KINDS[i], table, store, &arena, error};
+        struct filter_choice choice = {&FILTER_KINDS[i], table, store, &arena, error, filter->with_messages};
         bool chosen = choice.kind->choose(&choice, filter->values[i]);
         members_keep(members, choice.sets.items, choice.sets.count);
         vector_release(&choice.sets);

@@ -15,7 +15,7 @@
     ROW("until", "until", "TIME", "only crashes before this time, or before this long ago", .read = read_until) \
     ROW("program", "program", "NAME", "only this program's crashes", .choose = choose_name, .column = CRASH_PROGRAM) \
     ROW("label", "mechanism", "NAME", "only crashes with this label, such as null-deref", .choose = choose_name, .column = CRASH_LABEL) \
-    ROW("q", "search", "TEXT", "only crashes whose symbol or signature has all these words", .read = read_words, .choose = choose_words) \
+    ROW("q", "search", "TEXT", "only the crashes of the clusters that 'epicore search' finds", .read = read_words, .choose = choose_words) \
     ROW("host", "host", "NAME", "only crashes on this host", .choose = choose_name, .column = CRASH_HOST, .is_setting = true) \
     ROW("cluster", "cluster", "NAME", "only the crashes of the cluster with this id", .choose = choose_cluster) \
     ROW("symbol", "symbol", "NAME", "only crashes in this function", .choose = choose_name, .column = CRASH_SYMBOL) \
@@ -36,6 +36,7 @@ enum { FILTER_COUNT = 0 CRASH_FILTERS(FILTER_ONE) };
 struct crash_filter {
     const char *values[FILTER_COUNT]; /* by row; NULL where it is not given */
     struct window window;
+    bool with_messages; /* the reader may see them, so `q` may match them */
 };
 #define NO_FILTER ((struct crash_filter){.window = ALL_TIME})
 

@@ -30,6 +30,7 @@ bool query_filter(struct exchange *exchange, struct crash_filter *filter)
     struct error error;
     int64_t number;
     *filter = NO_FILTER;
+    filter->with_messages = exchange_disclosure(exchange) != DISCLOSE_REDACTED;
     for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++)
         if (!filter_set(filter, kind, parameter(&exchange->query, kind->name), &exchange->arena, &error))
             return refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s: %s", kind->name, error.message);

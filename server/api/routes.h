@@ -36,5 +36,5 @@ handler get_clusters, get_cluster, put_decision, get_crashes, get_crash, get_spe
     put_mark;
 handler get_releases, get_comparison, put_release;
 handler put_merge, put_split, put_cluster_undo, put_host_undo;
-handler get_overview, get_labels, get_digest, get_sources, get_failures, get_missing_symbols;
+handler get_search, get_overview, get_labels, get_digest, get_sources, get_failures, get_missing_symbols;
 handler get_sql, post_sql, get_study, get_health, get_metrics, get_page, post_form, sign_in, sign_out;

@@ -4,6 +4,7 @@
 #include "epidemiology/snapshot.h"
 #include "ingest/runs/ingest.h"
 #include "schema/samples/samples.h"
+#include "schema/search/index.h"
 #include "server/work/late_symbols.h"
 #include "server/work/room.h"
 #include "triage/health.h"
@@ -16,7 +17,7 @@
 
 #define NAP (SECOND / 50)
 #define PAUSE_AFTER_FAULT (5 * SECOND)
-enum { MOST_CHORES = 6, STATISTICS_NICENESS = 10, STATISTICS_RESTS = 4, ROOM_RESTS = 200 };
+enum { MOST_CHORES = 7, STATISTICS_NICENESS = 10, STATISTICS_RESTS = 4, ROOM_RESTS = 200 };
 
 struct chore {
     enum service_job job;
@@ -63,6 +64,11 @@ static bool refresh_statistics(struct chore *chore, struct error *error)
 static bool use_late_symbols(struct chore *chore, struct error *error)
 {
     return late_symbols_round(chore->server, chore->store, error);
+}
+
+static bool index_for_search(struct chore *chore, struct error *error)
+{
+    return search_index_update(chore->store, error);
 }
 
 static bool notify(struct chore *chore, struct error *error)
@@ -160,6 +166,7 @@ struct background *background_start(struct server *server, struct error *error)
     const struct chore kinds[MOST_CHORES] = {
         {JOB_STATISTICS, refresh_statistics, options->refresh},
         {JOB_LATE_SYMBOLS, use_late_symbols, SECOND / 4},
+        {JOB_SEARCH, index_for_search, SECOND / 2},
         {JOB_DISK, check_room},
         {JOB_THINNING, thin_samples, HOUR},
         {JOB_WEBHOOK, options->webhook ? notify : NULL, SECOND / 2},

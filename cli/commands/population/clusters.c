@@ -1,6 +1,7 @@
 #include "cli/flags/format.h"
 #include "cli/flags/population.h"
 #include "cli/population/listing.h"
+#include "cli/population/search_index.h"
 
 static enum exit_status run(const struct invocation *call)
 {
@@ -10,7 +11,7 @@ static enum exit_status run(const struct invocation *call)
         !flag_prices(call, &listing.prices) || !flag_limit(call, &listing.limit))
         return EXIT_USAGE;
     struct error error;
-    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    GUARD(store_close) struct store *store = open_to_filter(call->db, &listing.filter, &error);
     return store && list_clusters(store, flag_text(call, "by"), &listing, &error) ? EXIT_DONE
                                                                                   : command_failed(&error);
 }

@@ -1,6 +1,7 @@
 #include "cli/flags/format.h"
 #include "cli/flags/population.h"
 #include "cli/population/listing.h"
+#include "cli/population/search_index.h"
 
 static enum exit_status run(const struct invocation *call)
 {
@@ -16,7 +17,7 @@ static enum exit_status run(const struct invocation *call)
         !flag_excludes(call, "marked", "suspect"))
         return EXIT_USAGE;
     struct error error;
-    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    GUARD(store_close) struct store *store = open_to_filter(call->db, &listing.filter, &error);
     bool done = store && (suspects ? list_suspects(store, physical, (size_t)most, &listing, &error)
                                    : list_hosts(store, &listing, &error));
     return done ? EXIT_DONE : command_failed(&error);

@@ -3,6 +3,7 @@
 #include "cli/flags/format.h"
 #include "cli/flags/population.h"
 #include "cli/output/terminal.h"
+#include "cli/population/search_index.h"
 #include "epidemiology/words.h"
 #include "triage/comparison.h"
 
@@ -76,7 +77,7 @@ static enum exit_status run(const struct invocation *call)
         return usage_error(call, "name two releases to compare, or none to list them");
     if (!flag_row_format(call, &format) || !flag_filter(call, &arena, &filter))
         return EXIT_USAGE;
-    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    GUARD(store_close) struct store *store = open_to_filter(call->db, &filter, &error);
     if (!store || !crash_table_update(&table, store, &error) ||
         !filter_select(&filter, &table, store, &members, &error))
         return command_failed(&error);

@@ -1,5 +1,6 @@
 #include "cli/flags/population.h"
 #include "cli/population/listing.h"
+#include "cli/population/search_index.h"
 
 static enum exit_status run(const struct invocation *call)
 {
@@ -11,7 +12,7 @@ static enum exit_status run(const struct invocation *call)
     if (!where && !filter_is_set(&listing.filter))
         return usage_error(call, "study needs --where SQL or a filter");
     struct error error;
-    GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
+    GUARD(store_close) struct store *store = open_to_filter(call->db, &listing.filter, &error);
     return store && print_study(store, where, &listing, &error) ? EXIT_DONE : command_failed(&error);
 }
 

@@ -106,6 +106,7 @@ def run(bench: Bench) -> None:
     for hosts, crashes, inventory, decoys in [(500, 2000, True, True), (500, 2000, False, True),
                                               (50, 2000, True, False), (5, 150, False, False)]:
         false_alarms(bench, hosts, crashes, inventory, decoys)
+    for hosts, crashes, inventory, decoys in [(500, 2000, True, True), (50, 2000, True, False), (5, 150, False, False)]:
         daily_looks(bench, hosts, crashes, inventory, decoys)
     for hosts, crashes, inventory in [(500, 2000, True), (500, 2000, False), (5, 150, False)]:
         faults(bench, hosts, crashes, inventory)

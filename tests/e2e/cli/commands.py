@@ -33,6 +33,7 @@ USES = [
     Use("clusters", ""),
     Use("hosts", ""),
     Use("releases", ""),
+    Use("search", "main"),
     Use("show", CRASH),
     Use("study", "--where 1"),
     Use("digest", ""),

@@ -142,7 +142,7 @@ def test_every_kind_of_link_leads_to_a_page(fleet):
     ("/crashes?page=99999999999999999999", 400, "page: "), ("/hosts?sort=colour", 400, "sorted by 'colour'"),
     ("/labels?order=up", 400, "asc or desc"), ("/clusters?state=fixed", 400, "no 'fixed'"),
     ("/crashes?cpu=-1", 400, "cpu: "), ("/crashes?labels=region", 400, "KEY=VALUE"),
-    ("/crashes?q=" + "+".join("abcdefghi"), 400, "8 words"), ("/crashes?q=" + "x" * 17000, 414, "at most"),
+    ("/crashes?q=" + "x" * 17000, 414, "at most"),
     ("/crashes?page=900", 200, "Past the end of 790"),
 ], ids=lambda value: str(value)[:30])
 def test_a_wrong_address_says_what_is_wrong(fleet, address, status, reason):

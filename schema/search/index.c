@@ -1,0 +1,229 @@
+#include "schema/search/index.h"
+
+#include "base/map.h"
+#include "base/stop.h"
+#include "base/text.h"
+#include "record/disclosure.h"
+
+#define SQL(name) "search/index.sql:" name
+#define START(store, name) query_start(store, schema_assets, SQL(name))
+#define MOST_REMEMBERED_BYTES (48 * MIB)
+
+/* Other writers wait for one batch. */
+enum { CRASHES_A_BATCH = 2000, LONGEST_TEXT = 4096, MOST_COLUMNS = 3 };
+
+const char *const MATCH_NAMES[MATCH_KINDS] = {
+    "signature", "message", "exception", "culprit", "function", "source",   "note",    "ticket",
+    "label",     "tag",     "signal",    "program", "module",   "build_id", "release", "labels"};
+
+/* A column of the query `crashes`. It is a text, or else a number for which a query gives texts. */
+static const struct text_source {
+    const char *sql;
+    enum match_kind kinds[MOST_COLUMNS]; /* of the text, or of the query's columns */
+} SOURCES[] = {
+    {SQL("signature"), {MATCH_SIGNATURE}},
+    {SQL("stack"), {MATCH_FUNCTION, MATCH_SOURCE, MATCH_MODULE}},
+    {SQL("name"), {MATCH_LABEL}},
+    {SQL("tags"), {MATCH_TAG}},
+    {SQL("name"), {MATCH_PROGRAM}},
+    {SQL("name"), {MATCH_BUILD_ID}},
+    {SQL("name"), {MATCH_RELEASE}},
+    {SQL("modules"), {MATCH_MODULE, MATCH_BUILD_ID}},
+    {SQL("labels"), {MATCH_LABELS}},
+    {SQL("threads"), {MATCH_FUNCTION, MATCH_SOURCE, MATCH_MODULE}},
+    {NULL, {MATCH_MESSAGE}},
+    {NULL, {MATCH_EXCEPTION}},
+    {NULL, {MATCH_CULPRIT}},
+    {NULL, {MATCH_FUNCTION}},
+    {NULL, {MATCH_SIGNAL}},
+    {NULL, {MATCH_SIGNAL}},
+};
+enum { CRASH_NUMBER_COLUMN, CLUSTER_COLUMN, FIRST_SOURCE_COLUMN };
+
+struct indexer {
+    struct store *store;
+    struct error *error;
+    int64_t crash, cluster; /* that are being read */
+    bool is_behind;
+    /* What is known to be in the index, while the state's `edits` is this. */
+    int64_t edits;
+    struct map texts; /* a kind and a text, to its number */
+    struct map done;  /* a cluster, a source and its value */
+};
+
+static void indexer_forget(struct indexer *indexer)
+{
+    map_release(&indexer->texts);
+    map_release(&indexer->done);
+}
+#define indexer_forget_guard indexer_forget
+
+static bool store_text(struct indexer *indexer, enum match_kind kind, const char *text, int64_t *number)
+{
+    struct query query = START(indexer->store, "find_text");
+    bind_text(&query, text);
+    bind_integer(&query, kind);
+    if (!query_finish_integer(&query, number, indexer->error))
+        return false;
+    if (*number)
+        return true;
+    query = START(indexer->store, "add_text");
+    bind_text(&query, text);
+    bind_integer(&query, kind);
+    return query_finish_insert(&query, number, indexer->error);
+}
+
+static bool number_of(struct indexer *indexer, enum match_kind kind, const char *text, int64_t *number)
+{
+    char key[1 + LONGEST_TEXT];
+    size_t length = strnlen(text, LONGEST_TEXT);
+    key[0] = (char)kind;
+    memcpy(key + 1, text, length);
+    struct map_entry *entry = map_add(&indexer->texts, key, 1 + length);
+    if (entry->value) {
+        *number = (intptr_t)entry->value;
+        return true;
+    }
+    if (!store_text(indexer, kind, entry->key + 1, number))
+        return false;
+    entry->value =
+        (void *)(intptr_t)*number; // NOLINT(performance-no-int-to-ptr): the map holds only pointers
+    return true;
+}
+
+static bool add_use(struct indexer *indexer, int64_t text)
+{
+    struct query query = START(indexer->store, "add_use");
+    bind_integer(&query, text);
+    bind_integer(&query, indexer->cluster);
+    bind_integer(&query, indexer->crash);
+    return query_finish(&query, indexer->error);
+}
+
+/* True the first time that the cluster is seen with this value of this source. */
+static bool is_news(struct indexer *indexer, const struct text_source *source, int64_t value)
+{
+    int64_t key[] = {indexer->cluster * (int64_t)COUNT_OF(SOURCES) + (source - SOURCES), value};
+    size_t before = indexer->done.count;
+    map_add(&indexer->done, key, sizeof key);
+    return indexer->done.count > before;
+}
+
+static bool add_texts_of(struct indexer *indexer, const struct text_source *source, int64_t value)
+{
+    if (!value || !is_news(indexer, source, value))
+        return true;
+    GUARD(query_end) struct query query = query_start(indexer->store, schema_assets, source->sql);
+    bind_integer(&query, value);
+    while (query_next(&query)) {
+        for (int column = 0; column < sqlite3_column_count(query.statement); column++) {
+            const char *text = column_text(&query, column);
+            int64_t number;
+            if (text &&
+                !(number_of(indexer, source->kinds[column], text, &number) && add_use(indexer, number)))
+                return false;
+        }
+    }
+    return query_finish(&query, indexer->error);
+}
+
+static bool add_text(struct indexer *indexer, const struct text_source *source, const char *text)
+{
+    if (!text)
+        return true;
+    /* An address would make each crash's message a new one, and no reader may be shown some of them. */
+    GUARD(arena_release) struct arena arena = {0};
+    if (source->kinds[0] == MATCH_MESSAGE)
+        text = text_disclosed(&arena, text, DISCLOSE_REDACTED);
+    int64_t number;
+    if (!number_of(indexer, source->kinds[0], text, &number))
+        return false;
+    return !is_news(indexer, source, number) || add_use(indexer, number);
+}
+
+static bool add_crash(struct indexer *indexer, const struct query *row)
+{
+    indexer->crash = column_integer(row, CRASH_NUMBER_COLUMN);
+    indexer->cluster = column_integer(row, CLUSTER_COLUMN);
+    for (int i = 0; i < (int)COUNT_OF(SOURCES); i++) {
+        const struct text_source *source = &SOURCES[i];
+        bool added = source->sql ? add_texts_of(indexer, source, column_integer(row, FIRST_SOURCE_COLUMN + i))
+                                 : add_text(indexer, source, column_text(row, FIRST_SOURCE_COLUMN + i));
+        if (!added)
+            return false;
+    }
+    return true;
+}
+
+static bool run_with(struct indexer *indexer, const char *sql, int64_t value)
+{
+    struct query query = query_start(indexer->store, schema_assets, sql);
+    bind_integer(&query, value);
+    return query_finish(&query, indexer->error);
+}
+
+static size_t bytes_of(const struct map *map)
+{
+    return map->keys.bytes + map->capacity * sizeof *map->entries;
+}
+
+static bool add_batch(struct indexer *indexer)
+{
+    struct query state = START(indexer->store, "state");
+    query_next(&state);
+    int64_t indexed = column_integer(&state, 0), edits = column_integer(&state, 1);
+    int64_t last_text = column_integer(&state, 2);
+    if (!query_finish(&state, indexer->error) ||
+        !store_run(indexer->store, schema_assets, SQL("list_changed_clusters"), indexer->error))
+        return false;
+    if (edits != indexer->edits ||
+        bytes_of(&indexer->texts) + bytes_of(&indexer->done) > MOST_REMEMBERED_BYTES)
+        indexer_forget(indexer);
+    indexer->edits = edits;
+    indexer->is_behind = false;
+
+    GUARD(query_end) struct query crashes = START(indexer->store, "crashes");
+    bind_integer(&crashes, indexed);
+    bind_integer(&crashes, CRASHES_A_BATCH);
+    for (int count = 1; query_next(&crashes); count++) {
+        indexer->is_behind = count >= CRASHES_A_BATCH;
+        if (!add_crash(indexer, &crashes))
+            return false;
+        indexed = MAX(indexed, indexer->crash);
+    }
+    if (!query_finish(&crashes, indexer->error) || !run_with(indexer, SQL("add_trigrams"), last_text))
+        return false;
+    return run_with(indexer, SQL("drop_changed"), CRASHES_A_BATCH) &&
+           run_with(indexer, SQL("advance"), indexed);
+}
+
+bool search_index_lag(struct store *store, int64_t *crashes, struct error *error)
+{
+    struct query query = START(store, "lag");
+    return query_finish_integer(&query, crashes, error);
+}
+
+bool search_index_update(struct store *store, struct error *error)
+{
+    GUARD(indexer_forget) struct indexer indexer = {store, error};
+    int64_t lag;
+    if (!search_index_lag(store, &lag, error))
+        return false;
+    /* A batch that is not full has caught up, whatever has arrived since. */
+    for (indexer.is_behind = lag > 0; indexer.is_behind && !stop_requested();) {
+        bool added = store_begin(store, error) && add_batch(&indexer) && store_commit_after(store, 0, error);
+        store_rollback(store);
+        if (!added)
+            return false;
+    }
+    return true;
+}
+
+bool search_index_sweep(struct store *store, struct error *error)
+{
+    struct query query = START(store, "drop_unused");
+    if (!query_finish(&query, error))
+        return false;
+    return !sqlite3_changes(store_connection(store)) ||
+           store_run(store, schema_assets, SQL("rebuild"), error);
+}
