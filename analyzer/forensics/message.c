@@ -157,7 +157,10 @@ void crash_find_message(struct crash *crash)
         keep(crash, find_glog_message(crash->process), true);
     if (aborted && !record->message)
         keep(crash, find_sanitizer_summary(crash->process, crash_sp(crash)), true);
-    if (aborted && !record->message && record->features.sender == SENDER_SELF)
+    /* Whatever a thread that was killed from outside has on its stack is not about its death. */
+    bool was_killed =
+        record->features.sender == SENDER_OTHER_PROCESS || record->features.sender == SENDER_OUTSIDE;
+    if (aborted && !record->message && !was_killed)
         keep(crash, (struct found){last_words_on_stack(crash->process, crash_sp(crash)).text}, true);
 }
 

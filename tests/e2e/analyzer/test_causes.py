@@ -10,7 +10,8 @@ CALLERS = ["update_document", "run_query", "main"]
 ORDINARY = {
     "null_deref": ("null-deref", "SIGSEGV", ["null_deref"], {"fault_address": "0x18", "si_code": "SEGV_MAPERR"}),
     "wild_pointer": ("bad-access", "SIGSEGV", ["wild_pointer"], {"fault_address": "0x3a5c96e1d7b0"}),
-    "poisoned_pointer": ("bad-access", "SIGSEGV", ["poisoned_pointer"], {"fault_address": "0xdeadbeefdeadbeef"}),
+    "poisoned_pointer": ("bad-access", "SIGSEGV", ["poisoned_pointer"],
+                         {"tags": ["use-after-free"], "fault_address": "0xdeadbeefdeadbeef"}),
     "flipped_pointer": ("bad-access", "SIGSEGV", ["flipped_pointer"], {"tags": ["bit-flip"]}),
     "overrun": ("bad-access", "SIGSEGV", ["overrun"], {}),
     "null_call": ("call-to-null", "SIGSEGV", ["null_call"], {}),
@@ -92,7 +93,7 @@ def test_with_no_binary_at_all_the_fault_and_the_message_are_still_found(core_of
 
 def test_a_recursion_is_folded_and_keeps_the_frames_where_it_began(core_of):
     for record in lab.analyze_all([core_of("recurse", handler) for handler in HANDLERS]):
-        assert record["signature"] == "stack-overflow: recurse | update_document | run_query"
+        assert record["signature"] == "stack-overflow: recurse"
         assert lab.functions(record)[:3] == ["recurse"] * 3 and lab.functions(record)[-3:] == CALLERS
         omitted = sum(frame["omitted"] or 0 for frame in record["frames"])
         assert omitted > 30000 and omitted + len(record["frames"]) == record["features"]["stack_depth"]

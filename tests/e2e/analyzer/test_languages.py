@@ -35,8 +35,8 @@ def test_cxx(compiler, tmp_path):
 
 def test_two_glog_checks_are_two_clusters_each_with_its_text(tmp_path):
     records = records_of(lab.build("checks.cc", tmp_path / "checks", "g++ -O2 -g", "-lglog"), ["quota", "order"])
-    assert records["quota"]["signature"] == "assertion: charge_quota | main"
-    assert records["order"]["signature"] == "assertion: append_entry | main"
+    assert records["quota"]["signature"] == "assertion: charge_quota | main [used <= 10]"
+    assert records["order"]["signature"] == "assertion: append_entry | main [used == 0]"
     assert records["quota"]["message"] == "Check failed: used <= 10 (11 vs. 10) quota exceeded"
     assert records["order"]["message"] == "Check failed: used == 0 entries out of order"
 

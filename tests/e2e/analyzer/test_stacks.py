@@ -95,12 +95,12 @@ def test_a_program_that_moved_itself_to_anonymous_memory_keeps_its_names(odd):
 
 @pytest.mark.parametrize("pointers", [True, False])
 @pytest.mark.parametrize("scenario, signature, root", [
-    ("mutual_recursion", {"ping", "pong", "mutual_recursion"}, ["mutual_recursion", "main"]),
-    ("uneven_recursion", {"uneven", "uneven_recursion", "main"}, ["uneven_recursion", "main"]),
-    ("thread_overflow", {"ping", "pong", "mutual_recursion"}, ["mutual_recursion", "worker"]),
+    ("mutual_recursion", {"ping", "pong"}, ["mutual_recursion", "main"]),
+    ("uneven_recursion", {"uneven"}, ["uneven_recursion", "main"]),
+    ("thread_overflow", {"ping", "pong"}, ["mutual_recursion", "worker"]),
     ("huge_frame", {"huge_frame", "main"}, ["huge_frame", "main"]),
 ])
-def test_any_overflow_is_named_with_the_frames_where_it_began(odd, scenario, signature, root, pointers):
+def test_any_overflow_is_its_cycle_and_keeps_the_frames_where_it_began(odd, scenario, signature, root, pointers):
     record = lab.analyze(odd(scenario, pointers=pointers))
     assert record["label"] == "stack-overflow" and set(record["signature"].split(": ")[1].split(" | ")) == signature
     assert lab.functions(record, "odd")[-2:] == root and len(record["frames"]) < 40

@@ -150,7 +150,8 @@ def test_the_overview_leads_to_the_suspect_and_its_cpu(chromium, fleet):
 def test_a_cluster_shows_its_stack_red_zone_and_spread(chromium, fleet):
     open_cluster(chromium, fleet, "decode")
     assert chromium.each(".stack code") == ["decode", "scan", "main", "stale"]
-    assert chromium.each(".stack .badge") == ["just returned", "reconstructed", "cfi", "scan"]
+    assert chromium.each(".stack .badge") == [
+        "just returned", "signature", "reconstructed", "signature", "cfi", "scan"]
     assert chromium.each(".word") == ["live frames", "0x0", "0x5511", "0x7", "the same"]
     assert chromium.each(".word.popped") == ["0x0"]
     assert {"Hosts", "CPU models", "Logical CPUs", "Symbols", "region"} <= set(
