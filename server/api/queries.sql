@@ -5,7 +5,7 @@ SELECT id, ? AS label, signature, NULL AS crashes, NULL AS hosts, NULL AS first_
 FROM clusters WHERE id = (SELECT id FROM cluster WHERE number = ?)
 
 -- name: crashes
-SELECT id, number, time, host, cpu, program, build_id, label, signature, cluster_id
+SELECT id, number, time, host, cpu, program, build_id, release, label, signature, cluster_id
 FROM crashes WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT ? OFFSET ?
 
 -- name: hosts

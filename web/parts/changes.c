@@ -44,7 +44,7 @@ void write_text_field(struct web_page *page, struct text_field field)
                *seen_name = arena_format(page->arena, "%s_seen", field.name);
     const char *seen = typed && page->status != 409 ? form_field(page, seen_name) : NULL;
     html(page->out, "<input type=\"hidden\" name=\"%s\" value=\"%s\"><label class=\"%s\">%s ", seen_name,
-         seen ?: form_text_mark(page->arena, field.stored), field.name, field.caption);
+         seen ?: form_text_mark(page->arena, field.stored), field.is_long ? "long" : "", field.caption);
     /* A browser drops a line break at the start of a <textarea>, so one is put there. */
     if (field.is_long)
         html(page->out,

@@ -171,3 +171,15 @@ def test_a_crash_that_stays_in_doubt_is_told_of_as_that(channel, db):
         eventually(lambda: len(channel.messages) == 2)
         assert {(each["text"].split(":")[0], each["epicore"]["doubt"]) for each in channel.messages} == {
             ("Crash without symbols", "no-symbols"), ("Truncated core", "truncated")}
+
+
+def test_a_merge_and_a_split_are_no_news_and_the_trail_has_what_was_told(channel, db):
+    top = ("copy", "append", "write")
+    with Service(db, *channel.flags) as service:
+        whole, _, other = send(service, crash(0, *top, "a"), crash(1, *top, "b"), crash(2, "other"))
+        assert channel.news(service) == [("new", "copy"), ("new", "other")]
+        part = service.api("POST", f"/clusters/{whole['cluster_id']}/split")
+        merged = service.api("POST", f"/clusters/{part['id']}/merge", {"clusters": [other["cluster_id"]]})
+        send(service, crash(3, *top, "a"), crash(4, *top, "b"), crash(5, "other"))
+        assert channel.news(service) == []
+        assert [entry["kind"] for entry in merged["trail"]] == ["merge", "split", "notice", "notice"]

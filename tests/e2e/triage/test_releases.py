@@ -1,11 +1,14 @@
 """Which release a crash is of, what that means for a resolved cluster, and two releases compared."""
 
+import contextlib
+import sqlite3
 import subprocess
 from datetime import datetime, timedelta
 
 import pytest
 
 import lab
+from freeze_database import thaw
 from records import column, crash, frame, load
 
 OLD, NEW = "aa" * 20, "bb" * 20
@@ -82,6 +85,35 @@ def test_a_newer_build_of_the_library_that_holds_the_symbol_regresses_a_cluster(
     triage(db, "resolved")
     load(db, [loaded("newer again", 15, "c2")])
     assert triage(db)["state"] == "resolved"
+
+
+def test_a_real_library_that_is_rebuilt_with_its_bug_regresses_under_the_same_program(db, tmp_path):
+    def build(output, source, *flags):
+        lab.shell("gcc", "-g", "-Wl,--build-id", "-x", "c", "-", "-o", tmp_path / output, *flags, input=source)
+
+    def crash_with(version, day):
+        build("libcodec.so", f"int version = {version}; int decode(int *at) {{ return *at; }}", "-shared", "-fPIC")
+        if not (tmp_path / "program").exists():
+            build("program", "int decode(int *); int main(void) { return decode(0); }", f"-L{tmp_path}", "-lcodec",
+                  f"-Wl,-rpath,{tmp_path}")
+        lab.run("ingest", lab.dump([tmp_path / "program"], tmp_path / f"core.{day}"), "--time", f"2026-03-0{day}",
+                "--db", db)
+        return triage(db)
+
+    crash_with(1, 1)
+    triage(db, "resolved")
+    assert crash_with(1, 2)["state"] == "resolved"
+    assert "a newer build of libcodec.so" in crash_with(2, 3)["state_reason"]
+
+
+def test_crashes_from_before_there_were_releases_get_theirs_and_decisions_their_trail(db):
+    thaw(1, db)
+    with contextlib.closing(sqlite3.connect(db)) as old, old:
+        old.execute("""INSERT INTO part VALUES (1000000, 0, '{"version":"1.10"}'), (1000001, 0, '{"release":"1.9"}')""")
+        old.execute("UPDATE crash SET labels = 1000000 + number % 2")
+    assert [row["release"] for row in lab.rows("releases", "--db", db)] == ["1.10", "1.9"]
+    assert column(db, "SELECT count(*) FROM crashes WHERE release IS NULL") == [0]
+    assert {"Resolved", "Ignored"} <= set(column(db, "SELECT summary FROM trail"))
 
 
 def fleet(plan):

@@ -7,7 +7,7 @@ import pytest
 
 import lab
 import sites
-from records import column, id_of
+from records import column, crash, id_of, load
 from service import FULL, TOKENS, Service, eventually
 from sites import HOSTILE
 
@@ -178,3 +178,33 @@ def test_every_page_is_styled_under_the_policy_and_its_controls_have_names(chrom
         assert chromium.each("body", "getComputedStyle(e).backgroundColor") == ["rgb(19, 17, 25)"]
         assert list(filter(None, chromium.each("a, button, input, textarea", NAMELESS))) == [], path
         assert len(chromium.each("h1")) == 1
+
+
+def test_a_running_query_shows_and_can_be_cancelled(chromium, db):
+    with Service(db, "--sql-timeout", "10m") as service:
+        chromium.open(service.url + "/sql")
+        chromium.type("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n",
+                      "textarea")
+        # DevTools cannot reach a page that is being left, so the page itself looks, and cancels.
+        chromium.evaluate("""document.querySelector('.editor').requestSubmit();
+            window.shown = !document.querySelector('.running').hidden;
+            setTimeout(() => document.querySelector('.running button').click(), 500)""")
+        eventually(lambda: chromium.evaluate("document.querySelector('.running').hidden"))
+        assert chromium.evaluate("window.shown")
+        eventually(lambda: "other quer" not in service.request("GET", "/sql").text)
+
+
+END_IS_SHOWN = """{
+    const range = new Range(), text = e.firstChild;
+    range.setStart(text, text.length - 1);
+    range.setEnd(text, text.length);
+    return range.getBoundingClientRect().right <= e.getBoundingClientRect().right + 1}"""
+
+
+def test_on_a_phone_a_name_shows_its_end_and_every_tab_is_in_view(chromium, db):
+    load(db, [crash(verb, f"leaf::storage::DocumentTree::{verb}Document") for verb in ("update", "insert")])
+    with Service(db) as service:
+        chromium.open(service.url + "/clusters", 360)
+        assert chromium.each("a.signature b", "e.scrollWidth > e.clientWidth") == [True, True]
+        assert chromium.each("a.signature b", END_IS_SHOWN) == [True, True]
+        assert chromium.each(".tabs a", "e.getBoundingClientRect().right <= 360") == [True] * 6
