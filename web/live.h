@@ -13,6 +13,7 @@
 #include "base/buffer.h"
 #include "epidemiology/cost.h"
 #include "epidemiology/table/shared.h"
+#include "ingest/source_code.h"
 #include "web/inquiry.h"
 
 /* All that the pages need. */
@@ -23,6 +24,7 @@
 struct website_options {
     struct prices prices;
     enum disclosure disclosure; /* of a report; or the most that any viewer of the service gets */
+    struct source_code_options source_code;
 };
 
 static inline enum disclosure disclosure_to_viewer(enum disclosure most, bool sees_memory)
@@ -59,6 +61,8 @@ struct page_request {
     bool needs_token;
     int client;           /* the socket whose closing ends a query; 0 for none */
     struct store *writer; /* for a form from a viewer who may change things */
+    struct record
+        *inspected; /* for a crash's page: its specimen's record with variables, if they were asked for */
 };
 
 /* Start with a zeroed one. */

@@ -46,6 +46,7 @@ enum disclosure page_disclosure(const struct web_page *page)
 const struct record *page_disclose(struct web_page *page, struct record *record)
 {
     ruleset_judge_frames(page->website->ruleset, record);
+    source_code_add(&page->website->source_code, record);
     return record_disclosed(page->arena, record, page_disclosure(page));
 }
 

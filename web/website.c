@@ -12,7 +12,10 @@
 struct website *website_new(struct store *store, const struct website_options *options)
 {
     struct website *website = NEW(struct website);
-    *website = (struct website){.store = store, .prices = options->prices, .disclosure = options->disclosure};
+    *website = (struct website){.store = store,
+                                .prices = options->prices,
+                                .disclosure = options->disclosure,
+                                .source_code = options->source_code};
     return website;
 }
 

@@ -18,6 +18,7 @@ struct website {
     struct store *store;
     struct prices prices;
     enum disclosure disclosure;
+    struct source_code_options source_code;
 
     /* Only for the service. */
     struct website_pool *pool;

@@ -1,6 +1,7 @@
 /* The browser's side: pages and their forms, and signing in. */
 #include "base/text.h"
 #include "server/api/routes.h"
+#include "server/api/variables.h"
 #include "server/http/access.h"
 #include "server/work/writer.h"
 #include "web/address.h"
@@ -74,7 +75,12 @@ static void show(struct exchange *exchange, const parameter_list *query, const p
                            exchange_website(exchange), exchange->server->symbol_store,
                            exchange->server->options->tokens[ROLE_FULL] != NULL, exchange_socket(exchange)}};
     struct error error;
-    if (!form || !visit.request.viewer.may_change)
+    GUARD(record_free) struct record *inspected = NULL;
+    int refusal = !form && variables_are_wanted(exchange) ? variables_read(exchange, &inspected, &error) : 0;
+    visit.request.inspected = inspected;
+    if (refusal)
+        live_refuse(refusal, error.message, &visit.reply);
+    else if (!form || !visit.request.viewer.may_change)
         live_answer(visit.website, &visit.request, &visit.reply);
     else if (writer_run_alone(exchange->server->writer, take_form, &visit, &error))
         live_refuse_form(MHD_HTTP_INTERNAL_SERVER_ERROR, error.message, form_object, &visit.reply);

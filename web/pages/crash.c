@@ -182,6 +182,9 @@ static void write_downloads(struct web_page *page, const struct record *record, 
     if (kept && page->request->viewer.sees_memory)
         html(page->out, "<a class=\"button primary\" href=\"%s/specimen\" download>Download the specimen</a>",
              api);
+    if (kept && page_disclosure(page) == DISCLOSE_ALL && !page->request->inspected)
+        html(page->out, "<a class=\"button\" href=\"%s?variables=1\">Show variables</a>",
+             page_address(page, PAGE_CRASH, page->key));
     html(page->out, "<a class=\"button\" href=\"%s\">JSON</a></p>", api);
     if (!kept)
         html(page->out, "<p><small>No specimen of this crash was kept.</small></p>");
@@ -193,6 +196,19 @@ static void write_downloads(struct web_page *page, const struct record *record, 
              "service's own user.</small></p>");
     html(page->out, "</div>");
     card_finish(page);
+}
+
+/* The variables belong to the frames of a new analysis, which may differ from the stored ones. */
+static const struct record *with_variables(struct web_page *page, const struct record *stored)
+{
+    struct record *inspected = page->request ? page->request->inspected : NULL;
+    if (!inspected)
+        return stored;
+    inspected->label = stored->label;
+    inspected->symbol = stored->symbol;
+    FOR_EACH (label, &stored->labels)
+        record_set_label(inspected, label->key, label->value);
+    return page_disclose(page, inspected);
 }
 
 void write_crash(struct web_page *page)
@@ -216,7 +232,7 @@ void write_crash(struct web_page *page)
     write_header(page, record, row);
     part_missing_names(page, record);
     html(page->out, "<div class=\"columns\"><div>");
-    part_stack(page, record, "What happened", NULL);
+    part_stack(page, with_variables(page, record), "What happened", NULL);
     part_crash_history(page, record);
     part_red_zone(page, record);
     write_registers(page, record);

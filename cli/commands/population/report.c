@@ -1,5 +1,6 @@
 #include "web/report.h"
 #include "cli/flags/population.h"
+#include "cli/flags/source_code.h"
 #include "cli/output/summary.h"
 #include "cli/output/terminal.h"
 
@@ -21,6 +22,9 @@ static enum exit_status run(const struct invocation *call)
         report.options.disclosure = DISCLOSE_ALL;
         umask(0077);
     }
+    GUARD(arena_release) struct arena arena = {0};
+    if (!flag_source_code(call, &arena, &report.options.source_code))
+        return EXIT_USAGE;
     report.most_listed = (size_t)limit;
 
     struct error error;
@@ -50,6 +54,7 @@ const struct command report_command = {
             {"redact", NULL, "leave out messages, and even the words of memory that are evidence"},
             {"show-memory", NULL, "show every register and word of memory, in files for their owner alone"},
             PRICE_FLAGS,
+            SOURCE_CODE_FLAGS,
             {0}},
     .examples = "epicore report --out report\n"
                 "epicore report --out /srv/www/crashes --cost-per-crash 12",

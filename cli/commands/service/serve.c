@@ -3,6 +3,7 @@
 #include "cli/flags/population.h"
 #include "cli/flags/reading.h"
 #include "cli/flags/rules.h"
+#include "cli/flags/source_code.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
 #include "notify/traces/span_sender.h"
@@ -40,6 +41,7 @@ static bool read_options(const struct invocation *call, struct arena *arena, str
     };
     return flag_needs(call, "cert", "key") && flag_needs(call, "key", "cert") &&
            flag_prices(call, &options->website.prices) &&
+           flag_source_code(call, arena, &options->website.source_code) &&
            flag_size(call, "upload-limit", 1, &options->upload_limit) &&
            flag_duration(call, "request-timeout", &options->request_timeout) &&
            flag_duration(call, "sql-timeout", &options->sql_timeout) &&
@@ -125,6 +127,7 @@ const struct command serve_command = {
             {"no-specimens", NULL, "keep no specimens, which hold stack memory"},
             PATH_PATTERN_FLAG,
             PRICE_FLAGS,
+            SOURCE_CODE_FLAGS,
             RULES_FLAG,
             WORKER_FLAGS,
             {0}},

@@ -40,6 +40,11 @@ def seed_binary(corpus, core_of):
     (corpus / "name").write_text("_ZN5store5IndexIiE4findB5cxx11Ev.isra.0")
 
 
+def seed_variables(corpus, core_of):
+    for name, compiler in {"gcc": "gcc -O2", "clang": "clang -O0"}.items():
+        lab.build("culprits.c", corpus / name, f"{compiler} -g -shared -fPIC -Wl,-z,noseparate-code")
+
+
 def seed_record(corpus, core_of):
     (corpus / "record").write_text(lab.run("analyze", "--json", core_of(*CRASHES[0])).stdout)
     (corpus / "time").write_text("Sat, 21 Mar 2026 10:00:00.5 +01:00")
