@@ -6,6 +6,7 @@
 #include "ingest/symbols/symbol_store.h"
 #include "net/url.h"
 #include "server/http/daemon.h"
+#include "server/http/mount.h"
 #include "server/http/sessions.h"
 #include "server/http/spool.h"
 #include "server/http/throttle.h"
@@ -58,13 +59,6 @@ static bool check_tokens(const char *const *tokens, struct error *error)
     return true;
 }
 
-static bool is_origin(const char *url)
-{
-    GUARD(arena_release) struct arena arena = {0};
-    return is_web_url(url) && !strpbrk(url, "@ ?#") &&
-           !strcmp(url_origin(&arena, url), url_without_final_slash(&arena, url)) && strstr(url, "://")[3];
-}
-
 bool server_check(const struct server_options *options, struct error *error)
 {
     struct listener listener;
@@ -80,8 +74,9 @@ bool server_check(const struct server_options *options, struct error *error)
             return failure(error, "standard input cannot be watched");
     if (!options->certificate != !options->key)
         return failure(error, "--cert and --key go together");
-    return !options->url || is_origin(options->url) ||
-           failure(error, "--url needs a scheme and a host with no path, as in https://crashes.example");
+    return !options->url || mount_url_is_valid(options->url) ||
+           failure(error, "--url needs a scheme and a host with at most a plain path, as in "
+                          "https://tools.example/epicore");
 }
 
 /* An upload cannot have the analyzer open the libraries that it names. Those that this process has loaded are

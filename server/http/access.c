@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/text.h"
 #include "net/url.h"
+#include "server/http/mount.h"
 #include "server/http/peer.h"
 #include "server/http/sessions.h"
 #include "server/http/throttle.h"
@@ -40,7 +41,8 @@ static bool is_own_name(struct exchange *exchange, const char *name)
     return inet_pton(AF_INET, name, &address) == 1 || inet_pton(AF_INET6, name, &address) == 1 ||
            !strcasecmp(name, "localhost") ||
            !strcasecmp(name, without_port(arena, server->options->listen)) ||
-           (server->url && !strcasecmp(name, without_port(arena, strstr(server->url, "://") + 3)));
+           (server->url &&
+            !strcasecmp(name, without_port(arena, strstr(url_origin(arena, server->url), "://") + 3)));
 }
 
 bool access_check_host(struct exchange *exchange)
@@ -68,7 +70,8 @@ static bool is_from_here(struct exchange *exchange)
     if (!origin)
         return true;
     const char *authority = strstr(origin, "://");
-    return (url && !strcasecmp(origin, url)) || (host && authority && !strcasecmp(authority + 3, host));
+    return (url && !strcasecmp(origin, url_origin(&exchange->arena, url))) ||
+           (host && authority && !strcasecmp(authority + 3, host));
 }
 
 bool access_check_origin(struct exchange *exchange)
@@ -225,11 +228,12 @@ bool csrf_matches(struct exchange *exchange, const char *sent)
 
 static void set_cookie(struct exchange *exchange, const char *name, const char *value, int64_t life)
 {
+    const char *mount = mount_path(exchange);
     bool is_secure = !strncasecmp(exchange_website(exchange), "https:", strlen("https:"));
     answer_header(exchange, "Set-Cookie",
                   arena_format(&exchange->arena,
-                               "%s=%s; Path=/; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s", name, value,
-                               life / SECOND, is_secure ? "; Secure" : ""));
+                               "%s=%s; Path=%s; Max-Age=%" PRId64 "; HttpOnly; SameSite=Lax%s", name, value,
+                               *mount ? mount : "/", life / SECOND, is_secure ? "; Secure" : ""));
 }
 
 void session_begin(struct exchange *exchange, enum role role)

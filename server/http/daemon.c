@@ -6,6 +6,7 @@
 #include "net/url.h"
 #include "server/api/routes.h"
 #include "server/http/access.h"
+#include "server/http/mount.h"
 #include "server/http/watchdog.h"
 #include "server/work/readers.h"
 
@@ -85,6 +86,7 @@ static bool read_target(struct exchange *exchange)
     size_t head =
         MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     exchange->path = utf8_copy(&exchange->arena, url_decode(&exchange->arena, target, length), length);
+    mount_strip(exchange);
     if (strlen(target) > MOST_TARGET_BYTES ||
         !parameters_parse(&exchange->arena, target + length + !!target[length], &exchange->query))
         return refuse(exchange, MHD_HTTP_URI_TOO_LONG,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "net/url.h"
+#include "server/http/mount.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -151,6 +152,8 @@ static void answer(struct exchange *exchange, unsigned status, const char *type,
 void answer_bytes(struct exchange *exchange, unsigned status, const char *type, const void *bytes,
                   size_t size)
 {
+    if (text_starts_with(type, "text/html"))
+        bytes = mount_rewrite_page(exchange, bytes, &size);
     answer(exchange, status, type,
            MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY), size);
 }
@@ -215,6 +218,8 @@ void answer_result(struct exchange *exchange, json_t *value, const struct error 
 
 void answer_header(struct exchange *exchange, const char *name, const char *value)
 {
+    if (text_equal(name, "Location"))
+        value = arena_format(&exchange->arena, "%s%s", mount_path(exchange), value);
     MHD_add_response_header(exchange->response, name, value);
 }
 

@@ -56,7 +56,7 @@ def test_no_token_reaches_the_log_or_the_database(guarded):
     (["--listen", "0.0.0.0:0"], {}, "EPICORE_TOKEN"), (["--listen", ":0"], {"EPICORE_TOKEN": " "}, "EPICORE_TOKEN"),
     (["--listen", "[::]:0"], {}, "EPICORE_TOKEN"), (["--listen", "127.0.0.1:70000"], {}, "HOST:PORT"),
     ([], {"EPICORE_READ_TOKEN": READ}, "EPICORE_TOKEN"), ([], TOKENS | {"EPICORE_READ_TOKEN": FULL}, "differ"),
-    (["--cert", "a"], {}, "--key"), (["--url", "https://crashes.test/below"], {}, "--url"),
+    (["--cert", "a"], {}, "--key"), (["--url", "https://crashes.test/below?more"], {}, "--url"),
     (["-"], {}, "standard input")])
 def test_unsafe_or_wrong_options_are_refused_before_anything_is_made(tmp_path, flags, env, cause):
     assert cause in lab.run("serve", "--listen", "0", *flags, "--db", tmp_path / "db", env=env, status=2).stderr

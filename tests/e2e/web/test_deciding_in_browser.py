@@ -216,3 +216,23 @@ def test_behind_nginx_the_proxy_names_the_author(team, chromium, tmp_path):
         assert (chromium.evaluate("location.href"), outcome(chromium)) == (url + path, ["Saved"])
         assert session_cookie(chromium)["secure"] and chromium.each("[name=by]") == [] and chromium.complaints() == []
     assert lab.sql(service.db, "SELECT author FROM trail") == [{"author": "ana@example.org"}]
+
+
+def test_under_a_proxys_path_every_link_and_form_stays_under_it(team, chromium, crash_program, tmp_path):
+    port = free_port()
+    url = f"https://127.0.0.1:{port}/tools/epicore"
+    service, path = team("--url", url, env=TOKENS)
+    with nginx(tmp_path / "proxy", port, service.url, path="/tools/epicore"):
+        chromium.open(url + path)
+        sign_in(chromium)
+        chromium.click("button", "Resolve")
+        assert (chromium.evaluate("location.href"), outcome(chromium)) == (url + path, ["Saved"])
+        values = chromium.evaluate("[...document.querySelectorAll('*')].flatMap(each => [...each.attributes])"
+                                   ".filter(each => !['value', 'title'].includes(each.name)).map(each => each.value)")
+        addresses = [value for value in values if value.startswith("/")]
+        assert len(addresses) > 15 and all(address.startswith("/tools/epicore/") for address in addresses)
+        assert session_cookie(chromium)["path"] == "/tools/epicore" and chromium.complaints() == []
+        lab.run("symbols", "push", crash_program, "--server", url,
+                env={**TOKENS, "CURL_CA_BUNDLE": tmp_path / "proxy" / "certificate.pem"})
+    # A proxy may also pass the path on.
+    assert service.request("GET", "/tools/epicore/api/v1" + path).json["url"] == url + path
