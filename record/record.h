@@ -57,6 +57,7 @@ struct frame {
     /* Derived by the rules, and not stored. */
     enum frame_role role;
     bool in_signature;
+    const char *stable_module; /* what a signature calls the module, if that is set */
 };
 typedef VECTOR(struct frame) frame_list;
 
@@ -109,7 +110,7 @@ struct features {
     struct maybe handler_on_stack, aborted, panicked, target, fault_mapped, near_null, flipped_bit;
     struct maybe stack_slip, stack_exhausted, stack_depth, return_slot_damaged;
     const char *system_call;
-    struct maybe among_libraries, has_exception;
+    struct maybe among_libraries, has_exception, allocation_stack;
     struct maybe unwinding, race_proof, race_replay, truncated;
     struct maybe culprit_frame, culprit_null, wait_cycle, blocked_threads, gil_holder;
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "rules/engine/assertion.h"
+#include "rules/engine/module_name.h"
 #include "rules/engine/python_frames.h"
 #include "rules/engine/source_name.h"
 #include "rules/hangs/hang.h"
@@ -38,7 +39,7 @@ const char *frame_name(struct arena *arena, const struct frame *frame)
 {
     if (frame->function)
         return utf8_copy(arena, frame_source_name(arena, frame), LONGEST_FUNCTION);
-    return arena_format(arena, "%s+0x%" PRIx64, utf8_copy(arena, frame->module ?: "", LONGEST_FUNCTION),
+    return arena_format(arena, "%s+0x%" PRIx64, utf8_copy(arena, frame->stable_module ?: frame->module ?: "", LONGEST_FUNCTION),
                         (uint64_t)frame->offset.value);
 }
 
@@ -117,6 +118,7 @@ static void add_returner(struct site_builder *builder, struct frame_lists *lists
     if (plus && text_to_address(plus + 1, &offset))
         frame = (struct frame){arena_copy_span(arena, name, (size_t)(plus - name)),
                                .offset = known((int64_t)offset)};
+    frame.stable_module = stable_module_name(builder->record, frame.module);
     if (frame_lists_role(lists, &frame) <= naming)
         add_function(builder, &frame, frame_name(arena, &frame));
 }
@@ -256,6 +258,8 @@ struct site site_of(struct record *record, struct frame_lists *lists, size_t mos
     struct site_builder builder = {
         record, {.condition = assertion.condition}, MIN(most, MOST_SITE_FUNCTIONS)};
     frames_judge(lists, &record->frames);
+    FOR_EACH (frame, &record->frames)
+        frame->stable_module = frame->function ? NULL : stable_module_name(record, frame->module);
     FOR_EACH (group, &record->threads)
         frames_judge(lists, &group->frames);
     struct hang hang = hang_of(record);

@@ -1,5 +1,7 @@
 """Ordinary bugs that must not be taken for stranger mechanisms."""
 
+import shutil
+
 import pytest
 
 import lab
@@ -49,3 +51,15 @@ def test_a_seccomp_kill_names_the_system_call(crash):
     record = lab.analyze(core)
     assert (record["signature"], record["features"]["system_call"]) == ("seccomp: is_refused | main", "getppid")
     assert "refused the system call getppid" in lab.run("analyze", core).stdout
+
+
+def test_a_stripped_library_under_a_new_name_in_each_run_is_one_cluster(tmp_path):
+    binary = lab.build("mechanisms.c", tmp_path / "mechanisms")
+    built = lab.build("mechanisms.c", tmp_path / "plugin.so", "gcc -O2 -s -shared -fPIC")
+    names = ["libstorejni8204719.so", "libXk3bQz.so", "tmpa_bcdefg"]
+    cores = [lab.dump([binary, "fault_in_library", shutil.copy(built, tmp_path / name)], tmp_path / f"{name}.dumped")
+             for name in names]
+    records = lab.analyze_all(cores)
+    assert [record["frames"][0]["module"] for record in records] == names
+    (signature,) = {record["signature"] for record in records}
+    assert signature.startswith("null-deref: library-")
