@@ -24,6 +24,10 @@ foreach(source IN LISTS fuzzers)
   target_link_libraries(${name} PRIVATE epicore_cli)
 endforeach()
 
+# What stands in for an optional library is compiled in any case, so that the warnings and clang-tidy see it.
+add_library(substitutes OBJECT ../analyzer/unwind/libunwind_absent.c ../cli/queue/absent.c)
+target_link_libraries(substitutes PRIVATE epicore_cli)
+
 add_library(known_leaks OBJECT known_leaks.c)
 if(EPICORE_SANITIZE OR EPICORE_FUZZ)
   target_sources(epicore PRIVATE $<TARGET_OBJECTS:known_leaks>)
