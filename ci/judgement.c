@@ -20,7 +20,7 @@ bool is_leak_report(const struct record *record)
     FOR_EACH (frame, &record->frames)
         if (frame->function && frame->trust != TRUST_SCAN && text_among(frame->function, REPORTERS))
             return record->features.aborted.value;
-    return false;
+    return record->features.allocation_stack.value;
 }
 
 static bool matches(const char *pattern, const char *text)

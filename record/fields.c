@@ -68,6 +68,7 @@ const struct field FEATURE_FIELDS[] = {
     FIELD(impossible, TEXT),
     FIELD(system_call, TEXT),
     FIELD(has_exception, FLAG),
+    FIELD(allocation_stack, FLAG),
     FIELD(unwinding, FLAG),
     FIELD(race_proof, FLAG),
     FIELD(race_replay, FLAG),

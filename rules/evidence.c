@@ -88,6 +88,8 @@ static const char *mechanism_of(struct arena *arena, const struct record *record
     };
     const char *label = record->label, *place = place_of(arena, record);
     const struct features *features = &record->features;
+    if (features->allocation_stack.value)
+        return arena_format(arena, "Memory that was allocated in %s leaked.", place);
     for (size_t i = 0; i < COUNT_OF(OPENINGS); i++)
         if (text_equal(label, OPENINGS[i][0]))
             return arena_format(arena, "%s %s.", OPENINGS[i][1], place);

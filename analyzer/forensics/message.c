@@ -2,6 +2,8 @@
 #include "analyzer/forensics/crash.h"
 
 #include "analyzer/forensics/last_words/on_stack.h"
+#include "analyzer/forensics/pages.h"
+#include "analyzer/forensics/sanitizer.h"
 #include "analyzer/process/loader.h"
 #include "base/text.h"
 
@@ -12,8 +14,7 @@ enum {
     LONGEST_MESSAGE = 1024,
     LIBC_DATA_REACH = 16384,
     STATIC_LIBC_REACH = 32768,
-    LOG_DATA_REACH = 256 * 1024,
-    REPORT_REACH = 65536
+    LOG_DATA_REACH = 256 * 1024
 };
 
 struct found {
@@ -21,36 +22,12 @@ struct found {
     uint64_t pointer, start; /* the word that led to it, if one did, and where the search of it began */
 };
 
-static struct module *module_named(const struct process *process, const char *prefix)
-{
-    FOR_EACH (module, &process->modules)
-        if (text_starts_with(module->name, prefix))
-            return module;
-    return NULL;
-}
-
-enum { HEAD_SIZE = 8 };
-typedef bool head_test(const char head[HEAD_SIZE]);
-
-/* The first word in a range that points at pages of their own which start as `test` wants. */
-static struct found find_pages(struct process *process, uint64_t start, size_t size, head_test *test)
-{
-    char head[HEAD_SIZE];
-    core_expect(&process->core, start, size);
-    for (uint64_t word, slot = start; slot - start < size; slot += 8)
-        if (core_read(&process->core, slot, &word, sizeof word) == PRESENT && word && word % PAGE == 0 &&
-            !core_mapping(&process->core, word) && memory_allows(process, word, PF_W) &&
-            memory_read(process, word, head, sizeof head) && test(head))
-            return (struct found){word, slot, word};
-    return (struct found){0};
-}
-
 /* glibc puts the size of the pages in front of the text. */
-static bool starts_abort_message(const char head[HEAD_SIZE])
+static bool starts_abort_message(const char head[PAGE_HEAD_SIZE])
 {
     uint32_t size;
     memcpy(&size, head, sizeof size);
-    for (size_t i = sizeof size; i < HEAD_SIZE; i++)
+    for (size_t i = sizeof size; i < PAGE_HEAD_SIZE; i++)
         if (!isprint((unsigned char)head[i]))
             return false;
     return size && size % PAGE == 0 && size <= MIB;
@@ -71,10 +48,9 @@ static struct found find_abort_message(struct process *process)
         libc->data_end > bss ? MIN(libc->data_end - bss, is_static ? STATIC_LIBC_REACH : LIBC_DATA_REACH) : 0;
     if (is_static)
         bss = (libc->data_end - reach) & -(uint64_t)8;
-    struct found found =
-        find_pages(process, variable ? variable : bss, variable ? 8 : reach, starts_abort_message);
-    found.text += found.text ? sizeof(uint32_t) : 0;
-    return found;
+    struct found_pages pages =
+        find_pages(process, variable ?: bss, variable ? 8 : reach, starts_abort_message);
+    return (struct found){pages.start ? pages.start + sizeof(uint32_t) : 0, pages.pointer, pages.start};
 }
 
 static struct found fatal_line_among(struct process *process, uint64_t start, uint64_t size)
@@ -104,26 +80,6 @@ static struct found find_glog_message(struct process *process)
                                 MIN(glog->data_end - glog->data_start, LOG_DATA_REACH));
     uint64_t variable = module_variable(process, process->program, "_ZN6googleL13fatal_messageE");
     return variable ? fatal_line_among(process, variable, 1) : (struct found){0};
-}
-
-static bool starts_report(const char head[HEAD_SIZE])
-{
-    return !memcmp(head, "========", HEAD_SIZE);
-}
-
-/* AddressSanitizer aborts from a frame that still holds a copy of its report. */
-static struct found find_sanitizer_summary(struct process *process, uint64_t sp)
-{
-    static const char SUMMARY[] = "SUMMARY: ";
-    struct found found = find_pages(process, sp & -(uint64_t)8, PAGE, starts_report);
-    if (!found.text)
-        return found;
-    GUARD(free) char *text = must_allocate(REPORT_REACH + 1, 1);
-    core_expect(&process->core, found.start, REPORT_REACH);
-    memory_read_some(process, found.start, text, REPORT_REACH);
-    const char *summary = strstr(text, SUMMARY);
-    found.text = summary ? found.start + (uint64_t)(summary - text) + strlen(SUMMARY) : 0;
-    return found;
 }
 
 static void keep(struct crash *crash, struct found found, bool first_line_only)
@@ -156,7 +112,7 @@ void crash_find_message(struct crash *crash)
     if (aborted && !record->message)
         keep(crash, find_glog_message(crash->process), true);
     if (aborted && !record->message)
-        keep(crash, find_sanitizer_summary(crash->process, crash_sp(crash)), true);
+        sanitizer_read_report(crash);
     /* Whatever a thread that was killed from outside has on its stack is not about its death. */
     bool was_killed =
         record->features.sender == SENDER_OTHER_PROCESS || record->features.sender == SENDER_OUTSIDE;
@@ -167,8 +123,8 @@ void crash_find_message(struct crash *crash)
 void message_memory(struct process *process, uint64_t sp, range_list *memory)
 {
     struct found found = find_abort_message(process);
-    if (!found.text && !(found = find_glog_message(process)).text &&
-        !(found = find_sanitizer_summary(process, sp)).text) {
+    if (!found.text && !(found = find_glog_message(process)).text) {
+        sanitizer_memory(process, sp, memory);
         struct last_words words = last_words_on_stack(process, sp);
         if (words.text) {
             *vector_add(memory) = words.pointer;

@@ -108,7 +108,7 @@ const struct command serve_command = {
         (const struct flag[]){
             {"listen", "ADDRESS",
              "HOST:PORT to listen on; port 0 takes a free one (default: 127.0.0.1:8080)"},
-            {"url", "URL", "where users reach the service, for links"},
+            {"url", "URL", "where users reach the service, for links; behind a proxy it may have a path"},
             {"allow-host", "NAME", "a further name that requests may be addressed to; repeatable"},
             {"user-header", "NAME", "the header in which your proxy names the user, for the trail"},
             {"cert", "FILE", "speak TLS, with this certificate chain in PEM"},
