@@ -1,5 +1,6 @@
 #include "analyzer/arch/arch.h"
 #include "analyzer/arch/moves.h"
+#include "base/text.h"
 
 #include <capstone.h>
 #include <elf.h>
@@ -103,11 +104,34 @@ static void add_operand(const cs_insn *decoded, const cs_arm64_op *operand, stru
         .index = dwarf_number(operand->mem.index),
         .scale = 1 << (operand->shift.value & 7),
         .displacement = operand->mem.disp,
-        .size = 1,
+        .size = decoded->detail->arm64.op_count > 2 ? 32 : 16, /* at most */
         .writes = decoded->mnemonic[0] == 's',
     };
     if (added.base != NO_REGISTER && (operand->mem.index == ARM64_REG_INVALID || added.index != NO_REGISTER))
         instruction->memory[instruction->memory_count++] = added;
+}
+
+/* Whether it is a load or a store of the base instruction set, all of whose address is understood. */
+static bool is_plain_access(const cs_insn *decoded, const struct instruction *instruction)
+{
+    static const char *const MNEMONICS[] = {"ldr", "ldrb", "ldrh", "ldrsb", "ldrsh", "ldrsw", "ldur",
+                                            "ldp", "str",  "strb", "strh",  "stur",  "stp",   NULL};
+    const cs_arm64 *detail = &decoded->detail->arm64;
+    for (size_t i = 0; i < detail->op_count; i++)
+        if (detail->operands[i].ext != ARM64_EXT_INVALID)
+            return false;
+    bool is_scalable = decoded->op_str[0] == 'z' || decoded->op_str[0] == 'p';
+    return instruction->memory_count && !is_scalable && text_among(decoded->mnemonic, MNEMONICS);
+}
+
+/* Whether it is arithmetic of the base instruction set, on the general registers. */
+static bool is_plain_arithmetic(const cs_insn *decoded)
+{
+    static const char *const MNEMONICS[] = {"add", "adds", "sub", "subs", "and",  "orr",  "eor",
+                                            "lsl", "lsr",  "asr", "mul",  "madd", "mov",  "movk",
+                                            "cmp", "cmn",  "tst", "csel", "cset", "adrp", NULL};
+    bool is_general = decoded->op_str[0] == 'x' || decoded->op_str[0] == 'w';
+    return is_general && text_among(decoded->mnemonic, MNEMONICS);
 }
 
 /* The stack pointer is not followed here: the CPU itself checks its alignment, so it cannot slip unseen. */
@@ -126,6 +150,8 @@ static void describe(const cs_insn *decoded, struct instruction *instruction)
         else if (transfers && operand->type == ARM64_OP_REG && detail->op_count == 1)
             instruction->source = dwarf_number(operand->reg);
     }
+    instruction->universal = is_plain_arithmetic(decoded) || is_plain_access(decoded, instruction);
+    instruction->memory_complete = instruction->universal;
 }
 
 const struct arch ARCH_AARCH64 = {
@@ -154,6 +180,8 @@ const struct arch ARCH_AARCH64 = {
     .syscall_length = 4,
     .waiting_calls = AARCH64_SYSTEM_CALLS,
     .callee_saved = 0x7ffU << 19,
+    .branch_flags = 3 << 10,
+    .stack_always_aligned = true,
     .tls_above = true,
     .signs_pointers = true,
     .address_tag_mask = (uint64_t)0xff << 56,

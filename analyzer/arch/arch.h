@@ -87,9 +87,13 @@ struct arch {
     uint32_t callee_saved;
     int push_orders[2][MOST_PUSHES]; /* in which prologues push them, where calls push too */
     uint64_t fault_flag;             /* set in `flags` after a fault; 0 if the CPU has none */
-    bool tls_above;                  /* thread-local variables lie above the thread pointer */
-    bool has_cpuid;                  /* glibc keeps the CPU's model as that instruction gave it */
-    bool has_unwinder_race;          /* that of forensics/returns/race.c */
+    uint64_t branch_flags; /* set in `flags` where a branch has landed, and any instruction may be illegal */
+    bool follows_stack_pointer; /* `describe` says how each instruction moves it */
+    bool stack_always_aligned;  /* to 16 bytes, which the CPU checks; else only at calls, by convention */
+    bool has_retpolines;
+    bool tls_above;            /* thread-local variables lie above the thread pointer */
+    bool has_cpuid;            /* glibc keeps the CPU's model as that instruction gave it */
+    bool has_unwinder_race;    /* that of forensics/returns/race.c */
     bool signs_pointers;       /* return addresses may carry an authentication code in their high bits */
     uint64_t address_tag_mask; /* bits of a data address that the CPU ignores */
 

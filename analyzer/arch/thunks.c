@@ -14,7 +14,7 @@ static bool take_bytes(struct cursor *code, const char *bytes, size_t size)
 /* The code from the end of the thunk that starts here; a failed cursor if none does. */
 static struct cursor end_of(const struct arch *arch, struct cursor code)
 {
-    if (!call_pushes(arch) || !take_bytes(&code, "\xe8", 1))
+    if (!arch->has_retpolines || !take_bytes(&code, "\xe8", 1))
         return (struct cursor){.failed = true};
     uint64_t distance = cursor_integer(&code, 4);
     struct cursor trap = cursor_slice(&code, MIN(distance, LONGEST_THUNK));
@@ -29,7 +29,7 @@ int thunk_ending_register(const struct arch *arch, struct cursor code)
     uint64_t prefix = cursor_integer(&code, 1);
     uint64_t opcode = cursor_integer(&code, 1);
     uint64_t operands = cursor_integer(&code, 1);
-    if (!call_pushes(arch) || (prefix & ~HIGH_REGISTER) != PREFIX || opcode != MOV ||
+    if (!arch->has_retpolines || (prefix & ~HIGH_REGISTER) != PREFIX || opcode != MOV ||
         (operands & ~REGISTER_BITS) != TO_STACK || !take_bytes(&code, "\x24\xc3", 2))
         return NO_REGISTER;
     int number = (int)(operands >> 3);

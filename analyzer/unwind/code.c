@@ -207,7 +207,8 @@ int64_t code_height(struct process *process, uint64_t address)
     const struct unwind_rule *rule = code_rule(process, address);
     if (rule && rule->cfa_register == process->arch->sp)
         return rule->cfa_offset;
-    const struct shape *shape = call_pushes(process->arch) ? code_shape(process, address, &bias) : NULL;
+    const struct shape *shape =
+        process->arch->follows_stack_pointer ? code_shape(process, address, &bias) : NULL;
     return shape ? shape_height(shape, address - bias) : 0;
 }
 
@@ -218,7 +219,7 @@ bool code_starts_context(struct process *process, uint64_t address)
     if (code_function_start(process, address) != address || !memory_instruction(process, address, &first) ||
         (first.kind == INSTRUCTION_NOTHING && !memory_instruction(process, address + first.length, &first)))
         return false;
-    return call_pushes(process->arch) && first.stack_effect == STACK_LOST;
+    return process->arch->follows_stack_pointer && first.stack_effect == STACK_LOST;
 }
 
 bool code_is_go(struct process *process, uint64_t address)

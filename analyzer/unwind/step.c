@@ -134,7 +134,8 @@ static bool repair(struct process *process, const struct position *frame, const 
     if (cfas.by_height && cfas.by_height != cfas.by_rule &&
         try_cfa(process, frame, rule, cfas.by_height, caller))
         return true;
-    if (!call_pushes(process->arch) || !frame->sp_is_exact || code_is_go(process, position_pc(frame)))
+    bool may_have_slipped = !process->arch->stack_always_aligned || position_sp(process, frame) % 16 == 8;
+    if (!may_have_slipped || !frame->sp_is_exact || code_is_go(process, position_pc(frame)))
         return false;
     const uint64_t both[] = {cfas.by_rule, cfas.by_height};
     for (int bytes = -8; bytes <= 8; bytes += 16)

@@ -137,7 +137,7 @@ bool bindings_slot(const struct bindings *bindings, uint64_t at, int base, int64
     if (rule && base == rule->cfa_register)
         height = rule->cfa_offset;
     else if (base == process->arch->sp)
-        height = call_pushes(process->arch) ? code_height(process, at) : bindings->height;
+        height = process->arch->follows_stack_pointer ? code_height(process, at) : bindings->height;
     *slot = (int64_t)((uint64_t)displacement - (uint64_t)height);
     return base == BASE_CFA || height || (rule && base == rule->cfa_register);
 }

@@ -34,6 +34,8 @@ static const char *contradiction(struct crash *crash)
     const struct signal_info *signal = &crash->signal;
     switch (signal->number) {
     case SIGILL:
+        if (crash->registers.flags & crash->process->arch->branch_flags)
+            return NULL;
         return instruction->universal ? "every CPU has this instruction" : NULL;
     case SIGFPE:
         return signal->code == FPE_INTDIV && instruction->universal && instruction->kind != INSTRUCTION_DIVIDE
@@ -43,21 +45,31 @@ static const char *contradiction(struct crash *crash)
         if (!instruction->memory_complete ||
             signal->code > (signal->number == SIGSEGV ? SEGV_ACCERR : BUS_ADRERR))
             return NULL;
-        if (!touches(crash, signal->address))
+        if (!touches(crash, signal->address & ~crash->process->arch->address_tag_mask))
             return instruction->memory_count ? "the instruction addresses other memory"
                                              : "the instruction touches no memory";
         return was_accessible(crash, signal->address) ? "the address was mapped" : NULL;
     }
 }
 
+/* A program can queue any siginfo for itself. Such a signal lacks the CPU's fault flag or, on a CPU that has
+ * none, arrives just after a system call. */
+static bool was_queued(struct crash *crash)
+{
+    const struct arch *arch = crash->process->arch;
+    if (arch->fault_flag)
+        return !(crash->registers.flags & arch->fault_flag);
+    uint32_t previous = 0;
+    return !memory_read(crash->process, crash->registers.pc - arch->syscall_length, &previous,
+                        arch->syscall_length) ||
+           previous == arch->syscall_code;
+}
+
 void crash_check_possible(struct crash *crash)
 {
     const struct module *module = module_at(crash->process, crash->registers.pc);
-    /* Generated code may have been rewritten since, a binary matched by name may be another, and a siginfo
-     * without the CPU's fault flag was queued by a program. */
+    /* Generated code may have been rewritten since, and a binary matched by name may be another. */
     bool code_is_certain = crash->has_instruction && module && !module->matched_by_name;
-    bool really_faulted = signal_is_fault(&crash->signal) && crash->signal.has_code &&
-                          crash->registers.flags & crash->process->arch->fault_flag;
-    if (code_is_certain && really_faulted)
+    if (code_is_certain && signal_is_fault(&crash->signal) && crash->signal.has_code && !was_queued(crash))
         crash->record->features.impossible = contradiction(crash);
 }

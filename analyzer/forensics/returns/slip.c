@@ -64,11 +64,27 @@ static struct slip find_by_alignment(struct crash *crash)
     return counts ? (struct slip){-8, 0, SLIP_ALIGNMENT} : (struct slip){0};
 }
 
+/* Where the CPU checks the alignment, a slip faults at the very next use of the stack, so it is in the first
+ * frame. The walk may know which way it went. A stack pointer that is not in a stack is some other damage. */
+static struct slip find_at_the_fault(struct crash *crash)
+{
+    uint64_t sp = crash_sp(crash);
+    if (sp % 16 != 8 || !memory_allows(crash->process, sp, PF_W) || !signal_is_fault(&crash->signal))
+        return (struct slip){0};
+    struct slip slip =
+        crash->walk.slip.bytes ? crash->walk.slip : (struct slip){-8, .evidence = SLIP_ALIGNMENT};
+    if (!crash->walk.arrival.kind)
+        slip.pc = crash->registers.pc;
+    return slip;
+}
+
 void crash_find_slip(struct crash *crash)
 {
     struct features *features = &crash->record->features;
     struct slip slip = crash->walk.slip;
-    if (!slip.bytes && call_pushes(crash->process->arch))
+    if (crash->process->arch->stack_always_aligned)
+        slip = find_at_the_fault(crash);
+    else if (!slip.bytes)
         slip = find_by_alignment(crash);
     if (slip.bytes || crash->walk.end == CHAIN_ROOT)
         features->stack_slip = known(slip.bytes);

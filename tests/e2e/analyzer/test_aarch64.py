@@ -1,6 +1,7 @@
 """aarch64 cores, which QEMU writes for programs that it runs."""
 
 import resource
+import signal
 import struct
 import subprocess
 
@@ -11,7 +12,8 @@ import lab
 
 SYSROOT = "/usr/aarch64-linux-gnu"
 CALLERS = ["update_document", "run_query", "main"]
-NT_ARM_PAC_MASK = 0x406
+NT_PRSTATUS, NT_ARM_PAC_MASK = 1, 0x406
+BUS_ADRALN = 1
 
 
 def dump(binary, *arguments):
@@ -74,3 +76,40 @@ def test_the_kernels_mask_note_decides_which_bits_are_a_signature(tmp_path):
 
     assert stack_with(0x007F000000000000) == ["null_deref", *CALLERS]
     assert stack_with(0x007FFFFFFFFF0000)[1:4] != CALLERS
+
+
+def with_fault(core, path, number, code, address):
+    """QEMU checks no alignment, and leaves out the siginfo and the page with the build id. This adds those."""
+    page, core = core.with_name("faults").read_bytes()[:4096], elfcore.Core(core)
+    struct.pack_into("<i8xh", core.bytes, core.note(NT_PRSTATUS), number, number)
+    note = struct.pack("<III8siiiiQ104x", 5, 128, elfcore.NT_SIGINFO, b"CORE", number, 0, code, 0, address)
+    text = next(segment for segment in core.segments if segment[3] == 0x400000)
+    text[2], text[5] = len(core.bytes), len(page)
+    return core.with_segments(path, [[4, 0, len(core.bytes) + len(page), 0, 0, len(note), 0, 4]], page + note)
+
+
+@pytest.fixture(scope="module")
+def arm_faults(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("arm")
+    return lab.build("aarch64_faults.c", folder / "faults", "aarch64-linux-gnu-gcc -O2 -g -static")
+
+
+@pytest.mark.parametrize("scenario, slip", [("slip_down", -8), ("slip_up", 8), ("slip_in_leaf", -8)])
+def test_a_slip_is_found_and_the_stack_is_repaired(arm_faults, tmp_path, scenario, slip):
+    core = dump(arm_faults, scenario)
+    sp = int(lab.analyze(core, "--symbols", arm_faults.parent)["registers"]["sp"], 16)
+    core = with_fault(core, tmp_path / "core", signal.SIGBUS, BUS_ADRALN, sp)
+    record = lab.analyze(core, "--symbols", arm_faults.parent)
+    assert (record["label"], record["features"]["stack_slip"], record["tags"]) == ("misaligned-stack", slip, [])
+    assert lab.functions(record)[:3] == [scenario, "run", "main"]
+
+
+@pytest.mark.parametrize("scenario, number, address, reason", [
+    ("load", signal.SIGSEGV, 0x18, None), ("load", signal.SIGSEGV, 0x7000, "addresses other memory"),
+    ("load", signal.SIGILL, 0, "every CPU has"), ("load_pair", signal.SIGSEGV, 0x28, None),
+    ("load_extended", signal.SIGSEGV, 0x7000, None), ("after_system_call", signal.SIGSEGV, 0x7000, None)])
+def test_a_fault_that_the_instruction_cannot_cause_is_tagged(arm_faults, tmp_path, scenario, number, address, reason):
+    core = with_fault(dump(arm_faults, scenario), tmp_path / "core", number, 1, address)
+    record = lab.analyze(core, "--symbols", arm_faults.parent)
+    assert record["tags"] == (["impossible-fault"] if reason else [])
+    assert (reason or "") in (record["features"].get("impossible") or "")
