@@ -34,6 +34,7 @@ bool page_is_filtered(const struct web_page *page)
 struct crash_filter page_filter(struct web_page *page)
 {
     struct crash_filter filter = NO_FILTER;
+    filter.with_messages = page_disclosure(page) != DISCLOSE_REDACTED;
     for (const struct filter_kind *kind = FILTER_KINDS; kind->name; kind++)
         if (!filter_set(&filter, kind, given(page, kind), page->arena, page->error) && !page->complaint) {
             page->status = 400;

@@ -92,6 +92,7 @@ def test_the_command_the_api_and_the_page_agree(fleet):
     assert [row["host"] for row in search(fleet.db, "t-db-1")] == ["quiet-db-17"]
     assert 'href="/hosts/quiet-db-17"' in page(fleet, "/search", q="t-db-1")
     assert "messagedouble free or corruption" in words(page(fleet, "/search", q="double free"))
+    assert [row[0] for row in listed(fleet, "/crashes", q="double free")] == [id_of("freed")]
     assert results(fleet, '"zebra" OR % NEAR(*') == results(fleet, "%") == []
     (row,) = lab.rows("clusters", "--search", "SIGBUS", "--db", fleet.db)
     assert row["id"] == cluster_of(fleet.db, "bus")
