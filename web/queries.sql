@@ -29,14 +29,6 @@ SELECT json_extract(value, '$.name') AS module, json_extract(value, '$.build_id'
        json_extract(value, '$.symbols') AS symbols
 FROM json_each((SELECT body FROM part WHERE number = ?)) WHERE symbols IN ('missing', 'names')
 
--- name: flagged_hosts
--- Gravest last, so that a name's gravest life has the last word.
-SELECT (SELECT number FROM name WHERE text = host), host, verdict, rowid
-FROM snapshot_host WHERE verdict != 'ok' ORDER BY +rowid DESC
-
--- name: idle_hosts
-SELECT (SELECT number FROM name WHERE text = host), host FROM snapshot_host WHERE crashes = 0 GROUP BY host
-
 -- name: marks
 SELECT host, kind AS mark, time, note FROM host_mark
 WHERE host = ?1 OR host IN (SELECT physical_host FROM snapshot_host WHERE host = ?1) ORDER BY time DESC LIMIT 10

@@ -169,8 +169,7 @@ static double share_in_software(const struct kind_tallies *tallies, const struct
 {
     const struct kind_tally *program = &tallies->programs[program_slot(episode)],
                             *build = &tallies->builds[episode->build->index];
-    return MAX((program->of_kind[kind] + 1) / (program->all + 1.0),
-               (build->of_kind[kind] + 1) / (build->all + 1.0));
+    return MAX((program->of_kind[kind] + 1) / (program->all + 1.0), 1 / (build->all + 1.0));
 }
 
 /* The share in a part of the fleet that has had `count` of `all`. It is the usual one, unless the part has a
