@@ -3,5 +3,5 @@ if(unwind_package)
 else()
   set(unused unwind/libunwind_check.c)
 endif()
-add_layer(analyzer ABOVE record PACKAGES libelf libdw ${unwind_package} libcrypto liblzma libdeflate libzstd libseccomp
-          DEFERRED capstone LIBRARIES iberty EXCEPT ${unused})
+add_layer(analyzer ABOVE record PACKAGES libdeflate
+          DEFERRED libelf libdw ${unwind_package} capstone liblzma libzstd libseccomp LIBRARIES iberty EXCEPT ${unused})

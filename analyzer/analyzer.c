@@ -3,10 +3,11 @@
 #include "analyzer/forensics/crash.h"
 #include "analyzer/runtimes/runtimes.h"
 #include "analyzer/specimen/first_reads.h"
+#include "base/encoding.h"
 #include "base/text.h"
 
+#include <capstone.h>
 #include <inttypes.h>
-#include <openssl/evp.h>
 
 enum { MOST_VARIABLES = 1 << 15 };
 
@@ -14,13 +15,21 @@ struct analyzer {
     struct analyzer_options options;
     struct library *library;
     struct instruction_decoder *decoder;
-    EVP_MD_CTX *digest;
 };
+
+void analyzer_load_libraries(void)
+{
+    char hash[SHA256_TEXT_SIZE];
+    dwarf_errno();
+    elf_errno();
+    cs_version(NULL, NULL);
+    sha256_hex("", 0, hash);
+}
 
 struct analyzer *analyzer_new(const struct analyzer_options *options)
 {
     struct analyzer *analyzer = NEW(struct analyzer);
-    *analyzer = (struct analyzer){*options, library_new(options), decoder_new(), EVP_MD_CTX_new()};
+    *analyzer = (struct analyzer){*options, library_new(options), decoder_new()};
     return analyzer;
 }
 
@@ -30,7 +39,6 @@ void analyzer_free(struct analyzer *analyzer)
         return;
     library_free(analyzer->library);
     decoder_free(analyzer->decoder);
-    EVP_MD_CTX_free(analyzer->digest);
     free(analyzer);
 }
 
@@ -52,18 +60,14 @@ const char *analyzer_wanted_build(struct analyzer *analyzer, const char *build_i
 }
 
 /* Both notes come early in a core, so a cut or repacked copy gets the same id. */
-static bool identify(struct analyzer *analyzer, const struct core *core, struct record *record,
-                     struct error *error)
+static void identify(const struct core *core, struct record *record)
 {
-    enum { ID_BYTES = 16 };
-    uint8_t hash[EVP_MAX_MD_SIZE];
-    if (!analyzer->digest || !EVP_DigestInit_ex(analyzer->digest, EVP_sha256(), NULL) ||
-        !EVP_DigestUpdate(analyzer->digest, core->first_status.at, core->first_status.left) ||
-        !EVP_DigestUpdate(analyzer->digest, core->auxv.at, core->auxv.left) ||
-        !EVP_DigestFinal_ex(analyzer->digest, hash, NULL))
-        return failure(error, "libcrypto cannot compute SHA-256");
-    record->id = hex_encode(hash, ID_BYTES, arena_allocate(&record->arena, 2 * ID_BYTES + 1, 1));
-    return true;
+    enum { ID_DIGITS = 32 };
+    char hash[SHA256_TEXT_SIZE];
+    GUARD(buffer_release) struct buffer notes = {.limit = 2 * MOST_NOTE_BYTES};
+    buffer_append(&notes, core->first_status.at, core->first_status.left);
+    buffer_append(&notes, core->auxv.at, core->auxv.left);
+    record->id = arena_copy_span(&record->arena, sha256_hex(notes.data, notes.size, hash), ID_DIGITS);
 }
 
 static void describe_process(const struct process *process, struct record *record)
@@ -134,8 +138,7 @@ enum outcome analyzer_run(struct analyzer *analyzer, struct image *image, struct
     }
     if ((outcome = outcome_after_reading(image, outcome, error)) != OUTCOME_DONE)
         return outcome;
-    if (!identify(analyzer, &process.core, record, error))
-        return OUTCOME_FAILED;
+    identify(&process.core, record);
     *result = TAKE(record);
     return OUTCOME_DONE;
 }

@@ -24,6 +24,9 @@ struct analyzer_options {
     uint64_t most_debug_bytes; /* a module with more DWARF than this gets symbol-table names; 0 for 2 GiB */
 };
 
+/* Loads now the libraries that nearly every core needs, which would otherwise wait for their first use. */
+void analyzer_load_libraries(void);
+
 struct analyzer;
 struct analyzer *analyzer_new(const struct analyzer_options *options);
 void analyzer_free(struct analyzer *analyzer);

@@ -1,8 +1,9 @@
 # defer_library(TARGET MODULE) makes TARGET use a pkg-config module's library without linking it.
 #
-# libcurl alone brings thirty libraries, and loading them takes longer than analyzing a core. So TARGET gets a stub for
+# Loading every library takes longer than analyzing a core, and no process needs them all. So TARGET gets a stub for
 # each of the library's functions, and the first call of one loads it (base/deferred.h). Callers need no change, but
-# they cannot use the library's variables. The stubs exist for x86-64 and aarch64; elsewhere the library is linked.
+# they cannot use the library's variables, nor make a first call where no file may be opened. The stubs exist for x86-64
+# and aarch64; elsewhere the library is linked.
 function(defer_library target module)
   string(MAKE_C_IDENTIFIER ${module} name)
   pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${module})
@@ -20,7 +21,7 @@ function(defer_library target module)
   endif()
 
   execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${library} OUTPUT_VARIABLE symbols)
-  string(REGEX MATCHALL " T [A-Za-z][A-Za-z0-9_]*" functions "${symbols}")
+  string(REGEX MATCHALL " T (_U|[A-Za-z])[A-Za-z0-9_]*" functions "${symbols}")
   list(REMOVE_DUPLICATES functions)
   list(TRANSFORM functions REPLACE " T (.*)" "DEFERRED_FUNCTION(\\1)\n")
   list(JOIN functions "" stubs)

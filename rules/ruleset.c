@@ -61,7 +61,8 @@ static void take_fingerprint(struct ruleset *ruleset)
                       rule->signature ? rule->signature : "", rule->when);
     }
     FOR_EACH (pattern, &ruleset->lists.patterns)
-        buffer_printf(&text, "%d %d %s\n", pattern->role, pattern->subject, pattern->glob);
+        buffer_printf(&text, "%d %d %d %s\n", pattern->role, pattern->subject, pattern->is_fatal,
+                      pattern->glob);
     sha256_hex(text.data, text.size, ruleset->fingerprint);
 }
 

@@ -1,1 +1,1 @@
-add_layer(schema ABOVE analyzer PACKAGES sqlite3 EMBED *.sql)
+add_layer(schema ABOVE analyzer DEFERRED sqlite3 EMBED *.sql)

@@ -105,7 +105,8 @@ bool disk_entry_open(const struct disk_slot *slot, const char *name, struct disk
         return false;
     GUARD(free) char *path = path_of(slot, name);
     GUARD(close) int fd = file_open_regular(path, &status);
-    void *mapping = fd < 0 ? MAP_FAILED : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+    void *mapping =
+        fd < 0 ? MAP_FAILED : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
     if (mapping == MAP_FAILED)
         return false;
     *entry = (struct disk_entry){mapping, (size_t)status.st_size};

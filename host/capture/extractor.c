@@ -61,6 +61,7 @@ static _Noreturn void extractor_main(int line)
     dup2(line, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     input->stream.produce = read_block;
+    analyzer_load_libraries();
     if (sandbox_enter(SANDBOX_DESCRIPTORS, GIB, &error) && sieve_pass(&sieve, &input->stream, &error)) {
         image_settle(sieve.image);
         json_object_set_new(report, "modules", list_modules(sieve.image));

@@ -50,8 +50,25 @@ static int spawn(pid_t *pid, int jobs, int answers)
     return result;
 }
 
+static struct {
+    pid_t pid;
+    int jobs, answers;
+} spare;
+
+void child_process_start_early(void)
+{
+    spare.pid = child_process_start(&spare.jobs, &spare.answers, NULL);
+}
+
 pid_t child_process_start(int *jobs, int *answers, struct error *error)
 {
+    if (spare.pid > 0) {
+        *jobs = spare.jobs;
+        *answers = spare.answers;
+        pid_t pid = spare.pid;
+        spare.pid = 0;
+        return pid;
+    }
     GUARD(close) int their_jobs = -1;
     GUARD(close) int their_answers = -1;
     pid_t pid = -1;
