@@ -48,7 +48,7 @@ static bool add_line(struct frame_lists *lists, char *line, struct error *error)
     size_t length = strspn(line, ASCII_LETTERS "-_ \t");
     bool has_key = line[length] == ':' && line[length + 1] != ':';
     char *key = text_lower(text_trim(arena_copy_span(&lists->arena, line, has_key ? length : 0)));
-    const char *value = has_key ? text_trim(line + length + 1) : NULL;
+    const char *value = has_key ? text_trim(line + length + 1) : "";
     for (char *separator = key; (separator = strpbrk(separator, "_ "));)
         *separator = '-';
     enum frame_role role = role_of_key(key);

@@ -28,6 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             (struct frame){"x", function, .noreturn = known((int64_t)(strlen(function) % 2))};
     }
     record->label = "other";
+    record->analyzer = known(1);
     record->features.stack_exhausted = known((int64_t)(size % 2));
     struct site site = site_of(record, &lists, signature_functions(&lists));
     if (!text_starts_with(signature_of(record, &site), "other: "))
