@@ -5,6 +5,7 @@
 #include "cli/output/explain.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
+#include "ingest/pool/process.h"
 #include "record/json.h"
 
 struct printer {
@@ -41,6 +42,7 @@ static enum exit_status run(const struct invocation *call)
     options.pipeline.child.analyzer.all_threads = flag_given(call, "all-threads");
     options.pipeline.child.analyzer.variables = flag_given(call, "variables");
     options.pipeline.child.analyzer.cross_check = flag_given(call, "cross-check");
+    child_process_start_early();
     struct error error;
     GUARD(ruleset_free) struct ruleset *ruleset = load_rules(call, &error);
     if (!ruleset)
