@@ -1,7 +1,7 @@
 /* Puts the threads into the record, in groups that have one stack and one wait. */
 #include "analyzer/forensics/crash.h"
 #include "analyzer/runtimes/runtimes.h"
-#include "analyzer/threads/graph.h"
+#include "analyzer/threads/shared_mutex.h"
 #include "analyzer/unwind/recursion.h"
 #include "analyzer/variables/globals.h"
 #include "analyzer/variables/trace.h"
@@ -161,6 +161,8 @@ void crash_describe_threads(struct crash *crash, bool all)
         return;
     GUARD(wait_graph_release) struct wait_graph graph = {0};
     wait_graph_read(process, &crash->registers, &graph);
+    if (all || !has_own_reason(record))
+        shared_mutex_find_waits(process, &graph);
     wait_graph_solve(&graph);
     bool is_stuck = graph.deadlocked || graph.blocked_on_locks;
     suspected &= is_stuck || (!has_own_reason(record) && graph.threads.count > 1);

@@ -84,6 +84,14 @@ static void add_pieces(struct bindings *bindings, struct binding binding, const 
         add_piece(bindings, binding, operations, count);
 }
 
+/* A guard holds the address of a lock, whose own name says more. */
+static bool is_lock_guard(Dwarf_Die variable)
+{
+    const char *type = die_name(type_of(variable));
+    return text_starts_with(type, "lock_guard<") || text_starts_with(type, "unique_lock<") ||
+           text_starts_with(type, "shared_lock<") || text_starts_with(type, "scoped_lock<");
+}
+
 static void add_variable(struct bindings *bindings, const struct scope_variable *variable)
 {
     Dwarf_Die die = variable->die;
@@ -93,6 +101,8 @@ static void add_variable(struct bindings *bindings, const struct scope_variable 
     Dwarf_Op *operations;
     size_t count;
     ptrdiff_t at = 0;
+    if (is_lock_guard(die))
+        return;
     for (int entries = 0; entries < MOST_BINDINGS && dwarf_attr(&die, DW_AT_location, &location); entries++) {
         if ((at = dwarf_getlocations(&location, at, &base, &binding.start, &binding.end, &operations,
                                      &count)) <= 0)

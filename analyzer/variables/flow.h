@@ -27,6 +27,7 @@ struct flow {
  * if it has one, which also knows the parts that the compiler set aside. */
 void flow_read(struct process *process, uint64_t address, Dwarf_Die function, struct flow *flow);
 void flow_release(struct flow *flow);
+#define flow_release_guard flow_release
 
 /* The instruction that holds an address, or NULL. */
 const struct flow_node *flow_node_at(const struct flow *flow, uint64_t address);

@@ -2,6 +2,7 @@
 
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/die.h"
+#include "analyzer/unwind/code.h"
 #include "base/text.h"
 
 enum { MOST_NAMESPACES = 32 };
@@ -80,7 +81,8 @@ static bool fills_linkage_table(uint64_t machine, uint64_t type)
     return type == R_AARCH64_GLOB_DAT || type == R_AARCH64_JUMP_SLOT;
 }
 
-const char *global_linked_at(struct process *process, uint64_t slot)
+/* The symbol whose address the loader puts in a slot of the linkage table, or NULL. */
+static const char *symbol_linked_at(struct process *process, uint64_t slot)
 {
     uint64_t linked;
     const struct build *build = build_at(process, slot, &linked);
@@ -95,6 +97,16 @@ const char *global_linked_at(struct process *process, uint64_t slot)
                 return symbol_numbered(file, header.sh_link, (int)GELF_R_SYM(entry.r_info));
     }
     return NULL;
+}
+
+/* The linkage table has the name that the source used, where the callee may be one variant of many. */
+const char *global_callee_name(struct process *process, struct arena *arena, uint64_t returns_to)
+{
+    struct call_site site = code_call_before(process, returns_to);
+    const char *linked = site.slot ? symbol_linked_at(process, site.slot) : NULL;
+    if (linked)
+        return demangle_function(arena, linked);
+    return site.target ? code_name(process, site.target) : NULL;
 }
 
 /* A unit knows its own variables by their address, and those of other units by their symbol. */
@@ -164,7 +176,7 @@ struct term global_load(struct process *process, struct arena *arena, const stru
     if (global_address(process, arena, scopes, &address))
         return term_load(arena, address, size);
     const char *symbol =
-        scopes->function.addr && !address.index.scale ? global_linked_at(process, address.offset) : NULL;
+        scopes->function.addr && !address.index.scale ? symbol_linked_at(process, address.offset) : NULL;
     if (!symbol)
         return term_unknown(0);
     address.offset = 0;

@@ -13,5 +13,5 @@ bool global_address(struct process *process, struct arena *arena, const struct s
 
 /* The symbol of the object that starts at an address, or NULL. */
 const char *global_name(struct process *process, struct arena *arena, uint64_t address);
-/* The symbol whose address the loader puts in a slot of the linkage table, or NULL. */
-const char *global_linked_at(struct process *process, uint64_t slot);
+/* The name of the function that a call went to, or NULL if it went through a pointer. */
+const char *global_callee_name(struct process *process, struct arena *arena, uint64_t returns_to);

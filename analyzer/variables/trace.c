@@ -1,6 +1,5 @@
 #include "analyzer/variables/trace.h"
 
-#include "analyzer/symbols/demangle.h"
 #include "analyzer/variables/bindings.h"
 #include "analyzer/variables/flow.h"
 #include "analyzer/variables/globals.h"
@@ -179,19 +178,17 @@ static struct term call_result(struct tracer *tracer, struct trace_point call)
 {
     struct process *process = tracer->process;
     struct call_site site = code_call_before(process, call.node->end);
-    uint64_t address = code_callee(process, &site);
-    Dwarf_Die callee = scopes_function(process, address), result = type_of(callee);
-    const char *linked = site.slot ? global_linked_at(process, site.slot) : NULL;
-    const char *name = linked ? demangle_function(&tracer->arena, linked) : code_name(process, site.target);
+    Dwarf_Die callee = scopes_function(process, code_callee(process, &site)), result = type_of(callee);
+    const char *name = global_callee_name(process, &tracer->arena, call.node->end);
     if (text_starts_with(name, "std::") || text_starts_with(name, "__gnu_cxx::"))
         return library_result(tracer, call, callee);
     const struct bindings *bindings = &call.frame->bindings;
     if (!name || name_is_reserved(name) || !bindings->scopes.function.addr ||
-        code_is_standard_library(process, call.node->address) || (!site.target && !linked))
+        code_is_standard_library(process, call.node->address))
         return term_unknown(0);
     if (result.addr && !type_is_pointer(result))
         return term_unknown(0);
-    const char *own_name = linked ? NULL : die_name(callee);
+    const char *own_name = site.slot ? NULL : die_name(callee);
     return (struct term){type_is_reference(result) ? TERM_REFERENCE : TERM_POINTER,
                          arena_format(&tracer->arena, "%.200s()", own_name ?: name), type_of(result),
                          .frame = call.frame->index, .function = bindings->user_function};

@@ -60,6 +60,26 @@ std::timed_mutex patient;
 FRAME void patient_one() { std::lock_guard a(patient); meet(2); Guard b(*first); sink = 22; }
 FRAME void patient_two() { Guard a(*first); meet(2); sink = patient.try_lock_for(std::chrono::hours(1)); }
 
+#ifndef _LIBCPP_VERSION
+// A lock with the name of libc++'s, which like that one waits on a condition and records no owner.
+namespace std::__1 {
+struct __shared_mutex_base {
+    std::mutex __guard;
+    std::condition_variable __gate;
+    bool __taken;
+    FRAME void lock();
+    FRAME void unlock();
+};
+void __shared_mutex_base::lock() { std::unique_lock a(__guard); __gate.wait(a, [&] { return !__taken; }); __taken = true; }
+void __shared_mutex_base::unlock() { Guard a(__guard); __taken = false; __gate.notify_all(); }
+}
+#endif
+std::__1::__shared_mutex_base gate;
+FRAME void gate_ahead() { gate.lock(); meet(2); Guard a(*first); sink = 25; }
+FRAME void gate_passed() { gate.lock(); gate.unlock(); arrived++; meet(3); Guard a(*first); sink = 26; }
+FRAME void gate_behind() { Guard a(*first); meet(2); gate.lock(); sink = 27; }
+FRAME void gate_left_shut() { while (!arrived) usleep(1000); gate.lock(); meet(1); }
+
 // The program's own class of lock, which is robust.
 class Mutex {
 public:
@@ -133,6 +153,8 @@ int main(int argc, char **argv)
         {"reenter", {[] { start(reenter_outer); }}},
         {"table", {[] { start(table_write), start(table_read); }}},
         {"write", {[] { start(write_ahead), start(write_behind); }}},
+        {"gate", {[] { start(gate_ahead), start(gate_behind); }}},
+        {"gate_passed", {[] { start(gate_passed), std::thread(gate_left_shut).join(), start(gate_behind); }}},
         {"print", {[] { start(print_first), start(print_second); }}},
         {"pay", {[] { start(pay_out), start(pay_back); }}},
         {"shutdown", {[] { start(shutdown_all); }}},

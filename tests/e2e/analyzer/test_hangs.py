@@ -12,6 +12,8 @@ SIGNATURES = {
     "reenter": "deadlock: reenter_inner",
     "table": "deadlock: table_read | table_write",
     "write": "deadlock: write_ahead | write_behind",
+    "gate": "deadlock: gate_ahead | gate_behind",
+    "gate_passed": "external-signal: gate_behind",
     "print": "deadlock: print_first | print_second",
     "pay": "deadlock: pay",
     "shutdown": "deadlock: shutdown_all | shutdown_helper",
