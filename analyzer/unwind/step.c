@@ -190,6 +190,22 @@ enum step_result step_by_rule(struct process *process, const struct position *fr
                                                                                       : STEP_NO_RULE;
 }
 
+/* A frame's rule says where in the frame its record lies, so its frame pointer gives its stack pointer. */
+static void place_by_record(struct process *process, struct position *frame)
+{
+    const struct arch *arch = process->arch;
+    const struct unwind_rule *rule = code_rule(process, position_pc(frame));
+    for (size_t i = 0; rule && rule->cfa_register == arch->sp && i < rule->saved_count; i++) {
+        const struct saved_register *saved = &rule->saved[i];
+        uint64_t sp = frame->registers.value[arch->fp] - (uint64_t)saved->offset - (uint64_t)rule->cfa_offset;
+        if (saved->number != arch->fp || saved->location.count ||
+            sp - position_sp(process, frame) >= LARGEST_FRAME)
+            continue;
+        register_set(&frame->registers, arch->sp, sp);
+        frame->sp_is_exact = true;
+    }
+}
+
 bool step_by_frame_pointer(struct process *process, const struct position *frame, struct position *caller)
 {
     uint64_t fp, record[2], sp = position_sp(process, frame);
@@ -207,6 +223,8 @@ bool step_by_frame_pointer(struct process *process, const struct position *frame
     found.sp_is_exact = call_pushes(process->arch);
     found.registers.known = 1U << process->arch->sp;
     register_set(&found.registers, process->arch->fp, record[0]);
+    if (!found.sp_is_exact)
+        place_by_record(process, &found);
     *caller = found;
     return true;
 }

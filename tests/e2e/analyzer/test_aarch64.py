@@ -113,3 +113,10 @@ def test_a_fault_that_the_instruction_cannot_cause_is_tagged(arm_faults, tmp_pat
     record = lab.analyze(core, "--symbols", arm_faults.parent)
     assert record["tags"] == (["impossible-fault"] if reason else [])
     assert (reason or "") in (record["features"].get("impossible") or "")
+
+
+def test_the_callers_of_an_abort_are_found_without_libc(tmp_path):
+    binary = build(tmp_path, "")
+    record = lab.analyze(dump(binary, "plain_abort"), "--symbols", binary)
+    assert record["signature"] == "abort: plain_abort | update_document | run_query"
+    assert not record["features"]["return_slot_damaged"]
