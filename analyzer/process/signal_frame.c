@@ -49,6 +49,21 @@ bool signal_may_end_hang(const struct signal_info *info)
            info->number == SIGXCPU;
 }
 
+/* Before glibc 2.34, raise blocks all signals while it sends one. So the signal arrives when the mask is put
+ * back, and only the core's own note tells which it is. */
+static bool just_unblocked_abort(const struct process *process, const struct registers *registers)
+{
+    enum { MASK_SIZE = 8 };
+    const struct signal_info *signal = &process->core.signal;
+    const int *arguments = process->arch->syscall_arguments;
+    const uint64_t *value = registers->value;
+    bool sets_mask = (arguments[0] == process->arch->exception || value[arguments[0]] == SIG_SETMASK) &&
+                     value[arguments[1]] >= PAGE && !value[arguments[2]] && value[arguments[3]] == MASK_SIZE;
+    return sets_mask && !value[process->arch->exception] && !(registers->flags & process->arch->fault_flag) &&
+           signal->number == SIGABRT && signal->has_code && signal->code == SI_TKILL &&
+           signal->sender == process->core.pid;
+}
+
 int signal_just_raised(const struct process *process, const struct registers *registers)
 {
     const struct arch *arch = process->arch;
@@ -57,6 +72,8 @@ int signal_just_raised(const struct process *process, const struct registers *re
     /* The call's result has replaced its first argument where the two share a register. */
     uint64_t first = arch->syscall_arguments[0] == arch->exception ? pid : value[arch->syscall_arguments[0]];
     uint64_t second = value[arch->syscall_arguments[1]], third = value[arch->syscall_arguments[2]];
+    if (just_unblocked_abort(process, registers))
+        return SIGABRT;
     if (value[arch->exception] || registers->flags & arch->fault_flag || (first != pid && first != tid))
         return 0;
     if (second == tid && third < NSIG && signal_is_fatal((int)third))

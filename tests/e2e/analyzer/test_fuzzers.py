@@ -55,6 +55,7 @@ def seed_containers(corpus, core_of):
     forms = [packing.compressed(tool, head) for tool in ("gzip", "zstd", "lz4", "xz", "bzip2")]
     forms += [packing.apport(forms[0], 30, "Date: Sun Mar  1 10:00:00 2026\n"), packing.tar({"a": forms[1]})[:2048],
               packing.zipped({"core": head, "core.json": b"{}"})]
+    forms.append(forms[-1][:14] + bytes(12) + forms[-1][26:200])  # a zip whose sizes were never written
     for number, data in enumerate(forms):
         (corpus / str(number)).write_bytes(data)
 

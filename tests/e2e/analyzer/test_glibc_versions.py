@@ -29,6 +29,29 @@ def test_an_abort_message_in_a_gap_between_a_modules_segments_is_found(tmp_path)
     assert (record["label"], record["message"]) == ("heap-corruption", "free(): invalid pointer")
 
 
+def test_a_specimen_keeps_the_exception_when_raise_blocks_signals(tmp_path, db):
+    """Before glibc 2.34, the signal arrives in the call that puts the mask back."""
+    source = tmp_path / "old_raise.cc"
+    source.write_text("""
+        #include <csignal>
+        #include <stdexcept>
+        int main() {
+            std::set_terminate([] {
+                sigset_t all, before;
+                sigfillset(&all);
+                sigprocmask(SIG_BLOCK, &all, &before);
+                raise(SIGABRT);
+                sigprocmask(SIG_SETMASK, &before, nullptr);
+            });
+            throw std::runtime_error("no quota");
+        }""")
+    core = lab.dump([lab.build(source, tmp_path / "old_raise", "g++ -O1")], tmp_path / "dumped")
+    lab.run("ingest", core, "--db", db)
+    lab.run("show", lab.rows("export", "--db", db)[0]["id"], "--specimen", tmp_path / "specimen", "--db", db)
+    record = lab.analyze(tmp_path / "specimen")
+    assert (record["exception"], record["message"]) == ("std::runtime_error", "no quota")
+
+
 def test_the_cpu_model_is_found_where_cpuids_words_come_first(core_of, tmp_path):
     core = core_of("null_deref")
     model = lab.analyze(core)["cpu_model"] or pytest.skip("this glibc keeps no CPU model")
