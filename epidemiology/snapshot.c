@@ -5,6 +5,7 @@
 #include "rules/classifier.h"
 
 #define SQL(name) "snapshot.sql:" name
+#define START(name, ...) query_start(store, epidemiology_assets, SQL(name), __VA_ARGS__)
 
 /* Rises whenever the same crashes would give another snapshot. One of a window has none, so it is never
  * fresh. */
@@ -13,23 +14,13 @@ enum { METHOD = 4, NO_METHOD = 0 };
 static bool put_rows(struct store *store, const struct results *results, struct error *error)
 {
     FOR_EACH (row, &results->cohorts) {
-        struct query query = query_start(store, epidemiology_assets, SQL("put_cohort"));
-        bind_text(&query, row->kind);
-        bind_text(&query, row->key);
-        bind_integer(&query, row->crashes);
-        bind_integer(&query, row->hosts);
-        bind_text(&query, row->body);
+        struct query query = START("put_cohort", row->kind, row->key, row->crashes, row->hosts, row->body);
         if (!query_finish(&query, error))
             return false;
     }
     FOR_EACH (row, &results->hosts) {
-        struct query query = query_start(store, epidemiology_assets, SQL("put_host"));
-        bind_text(&query, row->life->name);
-        bind_text(&query, row->life->physical_host);
-        bind_maybe(&query, row->finish);
-        bind_text(&query, verdict_name(row->verdict));
-        bind_integer(&query, row->life->crashes);
-        bind_text(&query, row->body);
+        struct query query = START("put_host", row->life->name, row->life->physical_host, row->finish,
+                                   verdict_name(row->verdict), row->life->crashes, row->body);
         if (!query_finish(&query, error))
             return false;
     }
@@ -41,10 +32,7 @@ static bool replace(struct store *store, const struct results *results, int64_t 
 {
     if (!store_run(store, epidemiology_assets, SQL("clear"), error) || !put_rows(store, results, error))
         return false;
-    struct query query = query_start(store, epidemiology_assets, SQL("put_overview"));
-    bind_integer(&query, changes);
-    bind_integer(&query, method);
-    bind_text(&query, results->overview);
+    struct query query = START("put_overview", changes, method, results->overview);
     return query_finish(&query, error) && store_commit(store, error);
 }
 
@@ -54,10 +42,7 @@ static bool swap_in(struct store *store, const struct results *results, int64_t 
     int64_t overtaken = 0;
     if (!store_begin(store, error))
         return false;
-    struct query query = query_start(store, epidemiology_assets, SQL("is_overtaken"));
-    bind_integer(&query, changes);
-    bind_integer(&query, METHOD);
-    bool done = query_finish_integer(&query, &overtaken, error) &&
+    bool done = query_number(START("is_overtaken", changes, METHOD), &overtaken, error) &&
                 (overtaken || replace(store, results, changes, METHOD, error));
     store_rollback(store);
     return done;
@@ -65,8 +50,7 @@ static bool swap_in(struct store *store, const struct results *results, int64_t 
 
 static bool shadow_views(struct store *store, struct error *error)
 {
-    struct query query = query_start(store, epidemiology_assets, SQL("shadow_views"));
-    return query_finish_and_run(&query, error);
+    return query_run_result(START("shadow_views"), error);
 }
 
 static bool keep_privately(struct store *store, const struct results *results, int64_t changes, int method,
@@ -112,9 +96,7 @@ static bool compute(struct store *store, struct window window, bool with_ci, boo
 static bool refresh(struct store *store, bool must_save, struct error *error)
 {
     int64_t fresh;
-    struct query query = query_start(store, epidemiology_assets, SQL("is_fresh"));
-    bind_integer(&query, METHOD);
-    return query_finish_integer(&query, &fresh, error) &&
+    return query_number(START("is_fresh", METHOD), &fresh, error) &&
            (fresh || compute(store, ALL_TIME, false, must_save, error));
 }
 
@@ -135,22 +117,22 @@ bool snapshot_within(struct store *store, struct window window, bool with_ci, st
 }
 
 /* A second column is the time at which a host ends, which may have passed since the snapshot. */
-static bool visit_rows(struct query *query, result_visitor *visit, void *context, struct error *error)
+static bool visit_rows(struct query query, result_visitor *visit, void *context, struct error *error)
 {
     int64_t now = time_now();
-    while (query_next(query)) {
-        GUARD(json_decref) json_t *result = json_loads(column_text(query, 0), 0, NULL);
+    while (query_next(&query)) {
+        GUARD(json_decref) json_t *result = json_loads(column_text(&query, 0), 0, NULL);
         if (!result) {
-            query_end(query);
-            return failure(error, "%s: its statistics are damaged", store_path(query->store));
+            query_end(&query);
+            return failure(error, "%s: its statistics are damaged", store_path(query.store));
         }
-        if (sqlite3_column_count(query->statement) > 1)
+        if (sqlite3_column_count(query.statement) > 1)
             json_object_set_new(
                 result, "alive",
-                json_boolean(!column_maybe(query, 1).known || column_integer(query, 1) > now));
+                json_boolean(!column_maybe(&query, 1).known || column_integer(&query, 1) > now));
         visit(result, context);
     }
-    return query_finish(query, error);
+    return query_finish(&query, error);
 }
 
 static void collect(json_t *result, void *array)
@@ -158,13 +140,13 @@ static void collect(json_t *result, void *array)
     json_array_append(array, result);
 }
 
-static json_t *all_rows(struct query *query, struct error *error)
+static json_t *all_rows(struct query query, struct error *error)
 {
     GUARD(json_decref) json_t *rows = json_array();
     return visit_rows(query, collect, rows, error) ? TAKE(rows) : NULL;
 }
 
-static json_t *first_row(struct query *query, struct error *error)
+static json_t *first_row(struct query query, struct error *error)
 {
     GUARD(json_decref) json_t *rows = all_rows(query, error);
     return !rows ? NULL : json_array_size(rows) ? json_incref(json_array_get(rows, 0)) : json_null();
@@ -172,63 +154,40 @@ static json_t *first_row(struct query *query, struct error *error)
 
 json_t *snapshot_overview(struct store *store, struct error *error)
 {
-    struct query query = query_start(store, epidemiology_assets, SQL("overview"));
-    return first_row(&query, error);
-}
-
-static json_t *cohort(struct store *store, const char *kind, const char *key, struct error *error)
-{
-    struct query query = query_start(store, epidemiology_assets, SQL("cohort"));
-    bind_text(&query, kind);
-    bind_text(&query, key);
-    return first_row(&query, error);
+    return first_row(START("overview"), error);
 }
 
 json_t *snapshot_cluster(struct store *store, const char *id, struct error *error)
 {
-    return cohort(store, "cluster", id, error);
+    return first_row(START("cohort", "cluster", id), error);
 }
 
 json_t *snapshot_label(struct store *store, const char *label, struct error *error)
 {
-    return cohort(store, "label", label, error);
-}
-
-static json_t *hosts_by(struct store *store, const char *sql, const char *name, struct error *error)
-{
-    struct query query = query_start(store, epidemiology_assets, sql);
-    bind_text(&query, name);
-    return all_rows(&query, error);
+    return first_row(START("cohort", "label", label), error);
 }
 
 json_t *snapshot_host(struct store *store, const char *name, struct error *error)
 {
-    GUARD(json_decref) json_t *lives = hosts_by(store, SQL("host"), name, error);
-    return !lives || json_array_size(lives) ? TAKE(lives)
-                                            : hosts_by(store, SQL("physical_host"), name, error);
+    GUARD(json_decref) json_t *lives = all_rows(START("host", name), error);
+    return !lives || json_array_size(lives) ? TAKE(lives) : all_rows(START("physical_host", name), error);
 }
 
 bool snapshot_each_cohort(struct store *store, const char *kind, size_t most, result_visitor *visit,
                           void *context, struct error *error)
 {
-    struct query query = query_start(store, epidemiology_assets, SQL("cohorts"));
-    bind_text(&query, kind);
-    bind_integer(&query, (int64_t)MIN(most, INT64_MAX));
-    return visit_rows(&query, visit, context, error);
+    return visit_rows(START("cohorts", kind, (int64_t)MIN(most, INT64_MAX)), visit, context, error);
 }
 
 bool snapshot_count_cohorts(struct store *store, const char *kind, size_t *count, struct error *error)
 {
     int64_t found = 0;
-    struct query query = query_start(store, epidemiology_assets, SQL("cohort_count"));
-    bind_text(&query, kind);
-    bool counted = query_finish_integer(&query, &found, error);
+    bool counted = query_number(START("cohort_count", kind), &found, error);
     *count = (size_t)found;
     return counted;
 }
 
 bool snapshot_each_host(struct store *store, result_visitor *visit, void *context, struct error *error)
 {
-    struct query query = query_start(store, epidemiology_assets, SQL("hosts"));
-    return visit_rows(&query, visit, context, error);
+    return visit_rows(START("hosts"), visit, context, error);
 }

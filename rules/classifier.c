@@ -5,7 +5,7 @@
 #include "schema/query.h"
 
 extern const struct asset rules_assets[];
-#define START(name) query_start(store, rules_assets, "classifier.sql:" name)
+#define START(name, ...) query_start(store, rules_assets, "classifier.sql:" name, __VA_ARGS__)
 
 struct classifier {
     struct store *store;
@@ -46,33 +46,24 @@ static bool remember_files(struct store *store, const struct rule_files *files, 
 {
     if (!store_run(store, rules_assets, "classifier.sql:forget_files", error))
         return false;
-    FOR_EACH (file, files) {
-        struct query query = START("add_file");
-        bind_text(&query, file->path);
-        bind_text(&query, file->text);
-        if (!query_finish(&query, error))
+    FOR_EACH (file, files)
+        if (!query_run(START("add_file", file->path, file->text), error))
             return false;
-    }
     return true;
 }
 
 static bool is_current(struct store *store, const struct ruleset *ruleset, int64_t *current,
                        struct error *error)
 {
-    struct query query = START("is_current");
-    bind_text(&query, ruleset_fingerprint(ruleset));
-    return query_finish_integer(&query, current, error);
+    return query_number(START("is_current", ruleset_fingerprint(ruleset)), current, error);
 }
 
 static bool classify_all(struct classifier *classifier, struct error *error)
 {
     struct store *store = classifier->store;
     for (int64_t number = 0; crash_next(store, &number, error);) {
-        if (!number) {
-            struct query query = START("set_current");
-            bind_text(&query, ruleset_fingerprint(classifier->ruleset));
-            return query_finish(&query, error);
-        }
+        if (!number)
+            return query_run(START("set_current", ruleset_fingerprint(classifier->ruleset)), error);
         bool changed;
         if (!crash_rejudge(store, number, ruleset_judge(classifier->ruleset), &changed, error))
             break;

@@ -5,12 +5,12 @@
 #include "rules/classifier.h"
 #include "rules/engine/assertion.h"
 #include "rules/engine/signature.h"
-#include "schema/numbers.h"
+#include "schema/query.h"
 
 #include <inttypes.h>
 
 extern const struct asset rules_assets[];
-#define START(name) query_start(revision->store, rules_assets, "revision.sql:" name)
+#define START(name, ...) query_start(revision->store, rules_assets, "revision.sql:" name, __VA_ARGS__)
 
 /* The version of the analyzer that first found these facts. */
 enum { FIRST_ANALYZER = 2 };
@@ -77,9 +77,7 @@ static bool revise_dying(struct revision *revision, const struct frame *dying)
     if (!is_first_time(revision, arena_format(&newer->arena, "%s %s in %s", symbol ?: "", function,
                                               dying->module ?: "")))
         return true;
-    struct query query = START("named_after");
-    bind_text(&query, symbol);
-    if (!query_numbers(query, &crashes, revision->error))
+    if (!query_numbers(START("named_after", symbol), &crashes, revision->error))
         return false;
     FOR_EACH (number, &crashes) {
         GUARD(record_free) struct record *older = crash_load(revision->store, *number, revision->error);
@@ -156,7 +154,7 @@ static bool revise_assertion(struct revision *revision, const struct assertion *
     bool gave = false;
     query = START("has_crashes");
     bind_cluster(&query, arena, newer->signature);
-    if (!query_finish_integer(&query, &is_known, revision->error) ||
+    if (!query_number(query, &is_known, revision->error) ||
         !give_message(revision, &crashes, place, message, &gave))
         return false;
     return gave || is_known || give_message(revision, &crashes, 0, message, &gave);

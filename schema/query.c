@@ -63,7 +63,7 @@ struct query query_start_sql(struct store *store, const char *sql)
     return query;
 }
 
-struct query query_start(struct store *store, const struct asset *assets, const char *name)
+struct query query_named(struct store *store, const struct asset *assets, const char *name)
 {
     /* Two layers may each have a file of one name. */
     struct {
@@ -114,11 +114,6 @@ void bind_maybe(struct query *query, struct maybe value)
         bind_text(query, NULL);
 }
 
-void bind_reference(struct query *query, int64_t number)
-{
-    bind_maybe(query, (struct maybe){number, number != 0});
-}
-
 bool query_next(struct query *query)
 {
     if (query->status == SQLITE_OK || query->status == SQLITE_ROW)
@@ -148,27 +143,54 @@ bool query_finish(struct query *query, struct error *error)
     return done;
 }
 
-bool query_finish_integer(struct query *query, int64_t *value, struct error *error)
+bool query_run(struct query query, struct error *error)
 {
-    *value = query_next(query) ? column_integer(query, 0) : 0;
-    return query_finish(query, error);
+    return query_finish(&query, error);
 }
 
-bool query_finish_insert(struct query *query, int64_t *number, struct error *error)
+bool query_change(struct query query, bool *changed, struct error *error)
 {
-    if (!query_finish(query, error))
+    sqlite3 *connection = store_connection(query.store);
+    if (!query_finish(&query, error))
         return false;
-    *number = sqlite3_last_insert_rowid(query->store->db);
+    *changed |= sqlite3_changes(connection) > 0;
     return true;
 }
 
-bool query_finish_and_run(struct query *query, struct error *error)
+bool query_number(struct query query, int64_t *number, struct error *error)
 {
-    struct store *store = query->store;
-    GUARD(free) char *sql = query_next(query) ? must_copy(column_text(query, 0)) : NULL;
-    if (!query_finish(query, error))
+    *number = query_next(&query) ? column_integer(&query, 0) : 0;
+    return query_finish(&query, error);
+}
+
+bool query_numbers(struct query query, number_list *numbers, struct error *error)
+{
+    while (query_next(&query))
+        *vector_add(numbers) = column_integer(&query, 0);
+    return query_finish(&query, error);
+}
+
+bool query_text(struct query query, struct arena *arena, const char **text, struct error *error)
+{
+    *text = query_next(&query) ? arena_copy(arena, column_text(&query, 0)) : NULL;
+    return query_finish(&query, error);
+}
+
+bool query_insert(struct query query, int64_t *number, struct error *error)
+{
+    if (!query_finish(&query, error))
         return false;
-    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_failure(store, error);
+    *number = sqlite3_last_insert_rowid(query.store->db);
+    return true;
+}
+
+bool query_run_result(struct query query, struct error *error)
+{
+    GUARD(free) char *sql = query_next(&query) ? must_copy(column_text(&query, 0)) : NULL;
+    if (!query_finish(&query, error))
+        return false;
+    return sqlite3_exec(query.store->db, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           store_failure(query.store, error);
 }
 
 bool store_run(struct store *store, const struct asset *assets, const char *name, struct error *error)

@@ -150,8 +150,7 @@ bool store_write_failed(struct store *store)
 
 static bool run(struct store *store, const char *name, struct error *error)
 {
-    struct query query = query_start(store, schema_assets, name);
-    return query_finish(&query, error);
+    return query_run(query_start(store, schema_assets, name), error);
 }
 
 static void forget(struct store *store)
@@ -180,8 +179,7 @@ bool store_begin(struct store *store, struct error *error)
     store->marked = false;
 
     int64_t version;
-    struct query query = query_start(store, schema_assets, "store.sql:data_version");
-    if (!query_finish_integer(&query, &version, error))
+    if (!query_number(query_start(store, schema_assets, "store.sql:data_version"), &version, error))
         return false;
     if (version != store->data_version)
         forget(store);
@@ -247,8 +245,7 @@ bool store_mark_changed(struct store *store, struct error *error)
 
 bool store_changes(struct store *store, int64_t *changes, struct error *error)
 {
-    struct query query = query_start(store, schema_assets, "store.sql:changes");
-    return query_finish_integer(&query, changes, error);
+    return query_number(query_start(store, schema_assets, "store.sql:changes"), changes, error);
 }
 
 uint64_t store_epoch(const struct store *store)

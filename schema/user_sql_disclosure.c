@@ -6,6 +6,7 @@
 #include "schema/internal.h"
 
 #define SQL(name) "user_sql_disclosure.sql:" name
+#define START(name, ...) query_start(store, schema_assets, SQL(name), __VA_ARGS__)
 
 /* Every column that can hold the process's data. */
 static const struct secret_column {
@@ -99,10 +100,7 @@ static bool hide_table(struct store *store, const char *table, struct error *err
         if (text_equal(table, SECRETS[i].table))
             json_object_set_new(expressions, SECRETS[i].column, json_string(SECRETS[i].expression));
     GUARD(free) char *text = json_dumps(expressions, JSON_COMPACT);
-    struct query query = query_start(store, schema_assets, SQL("table"));
-    bind_text(&query, table);
-    bind_text(&query, text);
-    return query_finish_and_run(&query, error);
+    return query_run_result(START("table", table, text), error);
 }
 
 bool disclosure_views_make(struct user_sql_cell *cell, struct error *error)
@@ -117,6 +115,5 @@ bool disclosure_views_make(struct user_sql_cell *cell, struct error *error)
     }
     if (!store_run(store, schema_assets, SQL("words"), error))
         return false;
-    struct query query = query_start(store, schema_assets, SQL("views"));
-    return query_finish_and_run(&query, error);
+    return query_run_result(START("views"), error);
 }

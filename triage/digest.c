@@ -70,8 +70,7 @@ static bool sort_clusters(struct digest_work *work, struct error *error)
         work->lists[cluster] =
             crashed && states[cluster] != STATE_IGNORED ? list_of(work, work->counts[cluster]) : LIST_NONE;
     }
-    struct query query = TRIAGE_QUERY(work->store, "digest.sql:regressed");
-    bind_integer(&query, work->window.since);
+    struct query query = TRIAGE_QUERY(work->store, "digest.sql:regressed", work->window.since);
     while (query_next(&query))
         if ((size_t)column_integer(&query, 0) < size)
             work->lists[column_integer(&query, 0)] = LIST_REGRESSED;
@@ -95,11 +94,9 @@ static bool add_list(json_t *digest, const struct digest_work *work, enum digest
     clusters.members = clusters.count ? &work->members : NULL;
     groups_keep(&clusters, BY_CRASHES, false, 0, MOST_LISTED);
     FOR_EACH (cluster, &clusters) {
-        struct query query = TRIAGE_QUERY(work->store, "digest.sql:cluster");
-        bind_integer(&query, cluster->crashes);
-        bind_integer(&query, cluster->spread);
-        bind_integer(&query, cluster->value);
-        if (json_array_append_new(rows, first_row(&query, error)))
+        struct query query = TRIAGE_QUERY(work->store, "digest.sql:cluster", cluster->crashes,
+                                          cluster->spread, cluster->value);
+        if (json_array_append_new(rows, first_row(query, error)))
             return false;
     }
     return true;
@@ -109,9 +106,7 @@ static bool add_totals(json_t *digest, const struct digest_work *work, struct er
 {
     GUARD(groups_release) group_list hosts = groups_of(work->table, &work->members, CRASH_HOST);
     int64_t failures = 0;
-    struct query query = TRIAGE_QUERY(work->store, "digest.sql:failures");
-    bind_integer(&query, work->window.since);
-    if (!query_finish_integer(&query, &failures, error))
+    if (!query_number(TRIAGE_QUERY(work->store, "digest.sql:failures", work->window.since), &failures, error))
         return false;
     count_member(digest, "crashes", (int64_t)work->members.count);
     count_member(digest, "crashes_before", work->crashes_before);
@@ -143,8 +138,6 @@ json_t *digest_since(struct store *store, const struct crash_table *table, int64
     if (!add_member(digest, "sources", sources_health(store, error)))
         return NULL;
     json_object_set_new(digest, "troubles", health_troubles(store_path(store)));
-    struct query query = TRIAGE_QUERY(store, "digest.sql:suspects");
-    bind_integer(&query, work.window.since);
-    bind_integer(&query, work.window.until);
-    return add_member(digest, "suspects", rows_array(&query, error)) ? TAKE(digest) : NULL;
+    struct query query = TRIAGE_QUERY(store, "digest.sql:suspects", work.window.since, work.window.until);
+    return add_member(digest, "suspects", rows_array(query, error)) ? TAKE(digest) : NULL;
 }

@@ -40,7 +40,7 @@ static bool outline_read(struct store *store, struct ruleset *ruleset, struct ou
                          struct error *error)
 {
     int64_t crash = 0;
-    struct query query = TRIAGE_NUMBERS(store, "duplicates.sql:typical", cluster->number);
+    struct query query = TRIAGE_QUERY(store, "duplicates.sql:typical", cluster->number);
     if (query_next(&query)) {
         crash = column_integer(&query, 0);
         cluster->first = column_maybe(&query, 1);
@@ -120,7 +120,7 @@ static bool is_renamed(struct store *store, const struct outline *old, const str
     *renamed = false;
     if (!have_same_callers(old, new) || !fail_alike(old->record, new->record) || !follows_in_time(old, new))
         return true;
-    struct query query = TRIAGE_NUMBERS(store, "duplicates.sql:share_code", old->number, new->number);
+    struct query query = TRIAGE_QUERY(store, "duplicates.sql:share_code", old->number, new->number);
     struct maybe shared = query_next(&query) ? column_maybe(&query, 0) : (struct maybe){0};
     /* Without builds or releases, only a clean succession shows that the code has changed. */
     bool succeeds =
@@ -238,8 +238,7 @@ json_t *likely_duplicates(struct store *store, const struct crash_table *table, 
     if (!own.count)
         return TAKE(list);
     GUARD(free) char *named = clusters_naming(table, &own);
-    GUARD(query_end) struct query query = TRIAGE_NUMBERS(store, "duplicates.sql:candidates", cluster);
-    bind_text(&query, named);
+    GUARD(query_end) struct query query = TRIAGE_QUERY(store, "duplicates.sql:candidates", cluster, named);
     while (query_next(&query)) {
         GUARD(outline_release) struct outline other = {column_integer(&query, 0)};
         struct likeness likeness = {0};

@@ -71,8 +71,7 @@ struct gate_question {
 static bool ask_about_cluster(const struct gate_question *question, int64_t cluster, enum novelty *novelty,
                               struct error *error)
 {
-    struct query query = TRIAGE_QUERY(question->store, "gate.sql:state");
-    bind_integer(&query, cluster);
+    struct query query = TRIAGE_QUERY(question->store, "gate.sql:state", cluster);
     const char *state = query_next(&query) ? column_text(&query, 0) : NULL;
     *novelty = text_equal(state, "regressed") ? NOVELTY_REGRESSED
                : text_equal(state, "ignored") ? NOVELTY_KNOWN
@@ -88,7 +87,7 @@ static bool ask_about_cluster(const struct gate_question *question, int64_t clus
         bind_integer(&query, question->crash);
         bind_integer(&query, cluster);
         bind_text(&query, question->baseline);
-        if (!query_finish_integer(&query, &witnessed, error))
+        if (!query_number(query, &witnessed, error))
             return false;
     }
     *novelty = witnessed ? NOVELTY_KNOWN : NOVELTY_NEW;
@@ -103,8 +102,8 @@ static bool ask_about_twins(const struct gate_question *question, int64_t stack,
     GUARD(vector_release) frame_list ours = {0};
     if (!stack_load(question->store, stack, &arena, &ours, error))
         return false;
-    GUARD(query_end) struct query query = TRIAGE_QUERY(question->store, "gate.sql:same_build");
-    bind_integer(&query, question->crash);
+    GUARD(query_end)
+    struct query query = TRIAGE_QUERY(question->store, "gate.sql:same_build", question->crash);
     while (*novelty == NOVELTY_NEW && query_next(&query)) {
         GUARD(arena_release) struct arena scratch = {0};
         GUARD(vector_release) frame_list theirs = {0};
@@ -120,10 +119,9 @@ static bool weigh_doubt(const struct gate_question *question, enum doubt doubt, 
                         enum novelty *novelty, struct error *error)
 {
     int64_t is_sure;
-    struct query query = TRIAGE_QUERY(question->store, "gate.sql:sure");
-    bind_integer(&query, question->crash);
-    bind_integer(&query, doubt == DOUBT_SYMBOLS);
-    if (!query_finish_integer(&query, &is_sure, error))
+    struct query query =
+        TRIAGE_QUERY(question->store, "gate.sql:sure", question->crash, doubt == DOUBT_SYMBOLS);
+    if (!query_number(query, &is_sure, error))
         return false;
     if (!is_sure)
         *novelty = NOVELTY_NEW;
@@ -141,8 +139,7 @@ bool gate_judge(struct store *store, int64_t crash, enum doubt doubt, const text
         return false;
     GUARD(free) char *pairs = baseline_json(baseline);
     struct gate_question question = {store, crash, pairs};
-    struct query query = TRIAGE_QUERY(store, "gate.sql:crash");
-    bind_integer(&query, crash);
+    struct query query = TRIAGE_QUERY(store, "gate.sql:crash", crash);
     int64_t cluster = query_next(&query) ? column_integer(&query, 0) : 0;
     int64_t stack = cluster ? column_integer(&query, 1) : 0;
     *novelty = NOVELTY_KNOWN;

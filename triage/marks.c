@@ -6,13 +6,12 @@
 #include "triage/undo.h"
 
 #define SQL(name) "marks.sql:" name
+#define START(name, ...) query_start(store, triage_assets, SQL(name), __VA_ARGS__)
 
 bool inventory_knows(struct store *store, const char *host, bool *is_known, struct error *error)
 {
     int64_t found;
-    struct query query = query_start(store, triage_assets, SQL("knows"));
-    bind_text(&query, host);
-    if (!query_finish_integer(&query, &found, error))
+    if (!query_number(START("knows", host), &found, error))
         return false;
     *is_known = found;
     return true;
@@ -31,8 +30,7 @@ static bool put_mark(struct store *store, const char *host, const char *word, in
                      struct error *error)
 {
     bool removes = text_equal(word, "none");
-    struct query query = query_start(store, triage_assets, removes ? SQL("unmark") : SQL("mark"));
-    bind_text(&query, host);
+    struct query query = query_start(store, triage_assets, removes ? SQL("unmark") : SQL("mark"), host);
     if (!removes) {
         bind_integer(&query, time);
         bind_text(&query, word);
@@ -44,9 +42,7 @@ static bool put_mark(struct store *store, const char *host, const char *word, in
 static enum change_outcome mark(struct store *store, const char *host, const char *word, int64_t time,
                                 const char *note, const struct change *change, struct error *error)
 {
-    struct query query = query_start(store, triage_assets, SQL("save"));
-    bind_text(&query, host);
-    GUARD(json_decref) json_t *before = rows_array(&query, error);
+    GUARD(json_decref) json_t *before = rows_array(START("save", host), error);
     if (!before)
         return CHANGE_FAILED;
     bool removes = text_equal(word, "none");
@@ -85,8 +81,6 @@ enum change_outcome undo_mark(const struct undoing *undoing, struct error *error
     GUARD(free) char *marks = json_dumps(undoing->before, JSON_COMPACT);
     if (!put_mark(store, undoing->subject.host, "none", 0, NULL, error))
         return CHANGE_FAILED;
-    struct query query = query_start(store, triage_assets, SQL("restore"));
-    bind_text(&query, undoing->subject.host);
-    bind_text(&query, marks);
+    struct query query = START("restore", undoing->subject.host, marks);
     return query_finish(&query, error) && store_mark_changed(store, error) ? CHANGE_MADE : CHANGE_FAILED;
 }

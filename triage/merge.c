@@ -8,7 +8,7 @@
 #include "triage/triage.h"
 #include "triage/undo.h"
 
-#define SQL(name, ...) TRIAGE_NUMBERS(store, name, __VA_ARGS__)
+#define SQL(name, ...) TRIAGE_QUERY(store, name, __VA_ARGS__)
 
 enum { MOST_NAMED = 3 };
 
@@ -154,8 +154,8 @@ static bool restore_side(const struct undoing *undoing, int64_t cluster, const j
                          bool with_decision, struct error *error)
 {
     struct store *store = undoing->store;
-    struct query query = SQL("merge.sql:trim_trail", cluster, undoing->number);
-    bind_text(&query, json_member_text(side, "trail"));
+    struct query query =
+        SQL("merge.sql:trim_trail", cluster, undoing->number, json_member_text(side, "trail"));
     if (!query_finish(&query, error))
         return false;
     return !with_decision || (decision_restore(store, cluster, json_object_get(side, "decision"), error) &&

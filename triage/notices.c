@@ -6,32 +6,18 @@
 #include "triage/queries.h"
 #include "triage/spike.h"
 
-#define START(name) TRIAGE_QUERY(store, "notices.sql:" name)
-
-static bool run_at(struct query query, int64_t now, struct error *error)
-{
-    bind_integer(&query, now);
-    return query_finish(&query, error);
-}
+#define START(name, ...) TRIAGE_QUERY(store, "notices.sql:" name, __VA_ARGS__)
 
 /* A spike that goes on, or comes back within a day, is the same one. */
 static bool note_spike(struct store *store, int64_t now, int64_t cluster, int64_t crash,
                        const struct surge *surge, struct error *error)
 {
     int64_t known_already;
-    struct query query = START("prolong_spike");
-    bind_integer(&query, now);
-    bind_integer(&query, cluster);
-    if (!query_finish_integer(&query, &known_already, error))
+    if (!query_number(START("prolong_spike", now, cluster), &known_already, error))
         return false;
     if (known_already)
         return true;
-    query = START("add_spike");
-    bind_integer(&query, now);
-    bind_integer(&query, crash);
-    bind_integer(&query, surge->crashes);
-    bind_real(&query, surge->usual);
-    return query_finish(&query, error);
+    return query_run(START("add_spike", now, crash, surge->crashes, surge->usual), error);
 }
 
 static bool gather_spikes(struct store *store, int64_t now, struct error *error)
@@ -54,18 +40,16 @@ static bool gather(struct store *store, struct error *error)
                                         "notices.sql:add_new",         "notices.sql:add_regressed"};
     int64_t now = time_now();
     for (size_t i = 0; i < COUNT_OF(STEPS); i++)
-        if (!run_at(query_start(store, triage_assets, STEPS[i]), now, error))
+        if (!query_run(query_start(store, triage_assets, STEPS[i], now), error))
             return false;
-    return gather_spikes(store, now, error) && run_at(START("add_suspects"), now, error) &&
+    return gather_spikes(store, now, error) && query_run(START("add_suspects", now), error) &&
            store_run(store, triage_assets, "notices.sql:advance", error);
 }
 
 bool notices_gather(struct store *store, struct error *error)
 {
     int64_t changed;
-    struct query query = START("any_change");
-    bind_integer(&query, time_now());
-    if (!query_finish_integer(&query, &changed, error))
+    if (!query_number(START("any_change", time_now()), &changed, error))
         return false;
     if (!changed || (store_begin(store, error) && gather(store, error)))
         return store_commit(store, error);
@@ -85,9 +69,7 @@ static bool add_doubt(struct store *store, int64_t crash, json_t *notice, struct
 json_t *notice_due(struct store *store, const json_t *passed_over, struct error *error)
 {
     GUARD(free) char *numbers = json_dumps(passed_over, JSON_COMPACT);
-    struct query query = START("due");
-    bind_integer(&query, time_now());
-    bind_text(&query, numbers);
+    struct query query = START("due", time_now(), numbers);
     GUARD(json_decref)
     json_t *notice = query_next(&query) ? json_loads(column_text(&query, 0), 0, NULL) : NULL;
     int64_t new_crash = notice ? column_integer(&query, 1) : 0;
@@ -98,10 +80,8 @@ json_t *notice_due(struct store *store, const json_t *passed_over, struct error 
 
 bool notice_attempted(struct store *store, const struct notice_attempt *attempt, struct error *error)
 {
-    struct query query = START("attempted");
-    bind_integer(&query, attempt->number);
-    bind_text(&query, *attempt->problem.message ? attempt->problem.message : NULL);
-    bind_reference(&query, attempt->retry_at);
-    bind_integer(&query, attempt->attempts);
+    struct query query =
+        START("attempted", attempt->number, *attempt->problem.message ? attempt->problem.message : NULL,
+              row_reference(attempt->retry_at), attempt->attempts);
     return query_finish(&query, error);
 }

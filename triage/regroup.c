@@ -6,7 +6,7 @@
 #include "triage/queries.h"
 #include "triage/undo.h"
 
-#define SQL(name, ...) TRIAGE_NUMBERS(store, "regroup.sql:" name, __VA_ARGS__)
+#define SQL(name, ...) TRIAGE_QUERY(store, "regroup.sql:" name, __VA_ARGS__)
 
 enum change_outcome regroup_begin(struct store *store, const struct change *change, struct error *error)
 {
@@ -44,7 +44,7 @@ bool regroup_remove(const struct undoing *undoing, struct error *error)
     FOR_EACH (crash, &samples) {
         int64_t cluster;
         if (!query_number(SQL("cluster_of", *crash), &cluster, error) ||
-            !query_run(TRIAGE_NUMBERS(store, "trail.sql:link", cluster, undoing->undo), error) ||
+            !query_run(TRIAGE_QUERY(store, "trail.sql:link", cluster, undoing->undo), error) ||
             !decision_review(store, cluster, error))
             return false;
     }
@@ -53,16 +53,13 @@ bool regroup_remove(const struct undoing *undoing, struct error *error)
 
 json_t *grouping_of(struct store *store, int64_t cluster, struct error *error)
 {
-    struct query query = SQL("merged", cluster);
-    GUARD(json_decref) json_t *merged = rows_array(&query, error);
+    GUARD(json_decref) json_t *merged = rows_array(SQL("merged", cluster), error);
     if (!merged)
         return NULL;
-    query = SQL("other_parts", cluster);
-    GUARD(json_decref) json_t *parts = rows_array(&query, error);
+    GUARD(json_decref) json_t *parts = rows_array(SQL("other_parts", cluster), error);
     if (!parts)
         return NULL;
-    query = SQL("split_from", cluster);
-    GUARD(json_decref) json_t *origin = first_row(&query, error);
+    GUARD(json_decref) json_t *origin = first_row(SQL("split_from", cluster), error);
     return origin ? json_pack("{sO sO sO}", "merged", merged, "split_from", origin, "other_parts", parts)
                   : NULL;
 }

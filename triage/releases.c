@@ -8,12 +8,11 @@
 #include "triage/queries.h"
 #include "triage/triage.h"
 
-#define START(name) TRIAGE_QUERY(store, "releases.sql:" name)
+#define START(name, ...) TRIAGE_QUERY(store, "releases.sql:" name, __VA_ARGS__)
 
 json_t *releases_of_cluster(struct store *store, int64_t cluster, struct error *error)
 {
-    struct query query = TRIAGE_NUMBERS(store, "releases.sql:of_cluster", cluster);
-    return rows_array(&query, error);
+    return rows_array(TRIAGE_QUERY(store, "releases.sql:of_cluster", cluster), error);
 }
 
 struct release_tally {
@@ -110,9 +109,7 @@ static bool name_build(struct naming *naming, const char *build_id, struct error
     struct store *store = naming->store;
     GUARD(arena_release) struct arena arena = {0};
     const char *former;
-    struct query query = START("of_build");
-    bind_text(&query, build_id);
-    if (!query_text(query, &arena, &former, error))
+    if (!query_text(START("of_build", build_id), &arena, &former, error))
         return false;
     if (text_equal(former, naming->release))
         return true;
@@ -120,15 +117,9 @@ static bool name_build(struct naming *naming, const char *build_id, struct error
         json_array_append_new(naming->kept, json_pack("{ss ss}", "build_id", build_id, "release", former));
         return true;
     }
-    query = START("name_build");
-    bind_text(&query, build_id);
-    bind_text(&query, naming->release);
-    if (!query_finish(&query, error))
+    if (!query_run(START("name_build", build_id, naming->release), error))
         return false;
-    query = START("name_crashes");
-    bind_text(&query, build_id);
-    bind_integer(&query, naming->name);
-    bind_text(&query, former);
+    struct query query = START("name_crashes", build_id, naming->name, former);
     return query_change(query, &naming->changed_crashes, error);
 }
 
@@ -136,7 +127,7 @@ static bool name_build(struct naming *naming, const char *build_id, struct error
 static bool review_crashes(struct store *store, int64_t name, struct error *error)
 {
     GUARD(vector_release) number_list clusters = {0};
-    if (!query_run(TRIAGE_NUMBERS(store, "releases.sql:date", name, time_now()), error) ||
+    if (!query_run(TRIAGE_QUERY(store, "releases.sql:date", name, time_now()), error) ||
         !query_numbers(START("awaited"), &clusters, error))
         return false;
     FOR_EACH (cluster, &clusters)

@@ -6,7 +6,7 @@
 #include "schema/user_sql.h"
 #include "triage/queries.h"
 
-#define START(name) TRIAGE_QUERY(store, "retention.sql:" name)
+#define START(name, ...) TRIAGE_QUERY(store, "retention.sql:" name, __VA_ARGS__)
 #define RUN(name) store_run(store, triage_assets, "retention.sql:" name, error)
 
 /* Other writers wait for one batch. */
@@ -17,10 +17,7 @@ static bool drop_specimens(struct store *store, int64_t before, int64_t *count, 
     for (int64_t after = 0, dropped = SPECIMENS_A_BATCH; dropped == SPECIMENS_A_BATCH; *count += dropped) {
         if (!store_begin(store, error))
             return false;
-        struct query query = START("drop_specimens");
-        bind_integer(&query, before);
-        bind_integer(&query, after);
-        bind_integer(&query, SPECIMENS_A_BATCH);
+        struct query query = START("drop_specimens", before, after, SPECIMENS_A_BATCH);
         for (dropped = 0; query_next(&query); dropped++)
             after = MAX(after, column_integer(&query, 0));
         if (!query_finish(&query, error) || !store_commit_after(store, 0, error))
@@ -32,11 +29,8 @@ static bool drop_specimens(struct store *store, int64_t before, int64_t *count, 
 bool prune_specimens(struct store *store, int64_t before, bool dry_run, int64_t *count, struct error *error)
 {
     *count = 0;
-    if (dry_run) {
-        struct query query = START("count_specimens");
-        bind_integer(&query, before);
-        return query_finish_integer(&query, count, error);
-    }
+    if (dry_run)
+        return query_number(START("count_specimens", before), count, error);
     bool done = RUN("overwrite") && drop_specimens(store, before, count, error);
     store_rollback(store);
     return done && checkpoint_and_truncate(store, error);
@@ -48,12 +42,9 @@ static bool choose_crashes(struct store *store, const struct deletion *deletion,
     GUARD(query_end) struct query cohort = {0};
     if (!RUN("make_list") || !user_cohort_start(store, deletion->where, &cohort, NULL, error))
         return failure_within(error, "--where");
-    for (*count = 0; query_next(&cohort); ++*count) {
-        struct query query = START("choose");
-        bind_integer(&query, column_integer(&cohort, 0));
-        if (!query_finish(&query, error))
+    for (*count = 0; query_next(&cohort); ++*count)
+        if (!query_run(START("choose", column_integer(&cohort, 0)), error))
             return false;
-    }
     return query_finish(&cohort, error);
 }
 

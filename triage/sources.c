@@ -7,7 +7,7 @@
 json_t *sources_health(struct store *store, struct error *error)
 {
     struct query query = TRIAGE_QUERY(store, "sources.sql:health");
-    json_t *sources = rows_array(&query, error), *source;
+    json_t *sources = rows_array(query, error), *source;
     size_t index;
     json_array_foreach (sources, index, source)
         json_object_set_new(source, "watched",
@@ -18,11 +18,10 @@ json_t *sources_health(struct store *store, struct error *error)
 bool source_polled(struct store *store, const struct poll *poll, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
-    struct query query = TRIAGE_QUERY(store, "sources.sql:polled");
-    bind_text(&query, utf8_copy(&arena, poll->source, RECORD_MOST_TEXT));
-    bind_integer(&query, time_now());
-    bind_text(&query, poll->problem ? utf8_copy(&arena, poll->problem, RECORD_MOST_TEXT) : NULL);
-    bind_reference(&query, poll->interval);
+    struct query query =
+        TRIAGE_QUERY(store, "sources.sql:polled", utf8_copy(&arena, poll->source, RECORD_MOST_TEXT),
+                     time_now(), poll->problem ? utf8_copy(&arena, poll->problem, RECORD_MOST_TEXT) : NULL,
+                     row_reference(poll->interval));
     return query_finish(&query, error);
 }
 
@@ -32,8 +31,8 @@ bool source_news_since(struct store *store, const char *source, int64_t *since, 
     if (!source)
         return true;
     GUARD(arena_release) struct arena arena = {0};
-    struct query query = TRIAGE_QUERY(store, "sources.sql:first_answer");
-    bind_text(&query, utf8_copy(&arena, source, RECORD_MOST_TEXT));
+    struct query query =
+        TRIAGE_QUERY(store, "sources.sql:first_answer", utf8_copy(&arena, source, RECORD_MOST_TEXT));
     *since = query_next(&query) && column_maybe(&query, 0).known ? column_integer(&query, 0) : INT64_MAX;
     return query_finish(&query, error);
 }
@@ -50,8 +49,6 @@ bool source_is_backfill(struct store *store, const char *source, int64_t modifie
 bool source_forget(struct store *store, const char *source, struct error *error)
 {
     int64_t found;
-    struct query query = TRIAGE_QUERY(store, "sources.sql:forget");
-    bind_text(&query, source);
-    return query_finish_integer(&query, &found, error) &&
+    return query_number(TRIAGE_QUERY(store, "sources.sql:forget", source), &found, error) &&
            (found || failure(error, "no source is named '%s'; the view 'sources' lists them", source));
 }

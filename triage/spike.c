@@ -20,11 +20,7 @@ struct surge surge_in(struct spike_counts counts, int64_t since, int64_t until)
 bool surge_of(struct store *store, int64_t cluster, int64_t since, int64_t until, struct surge *surge,
               struct error *error)
 {
-    struct query query = TRIAGE_QUERY(store, "spike.sql");
-    bind_integer(&query, cluster);
-    bind_integer(&query, since - SPIKE_PAST);
-    bind_integer(&query, since);
-    bind_integer(&query, until);
+    struct query query = TRIAGE_QUERY(store, "spike.sql", cluster, since - SPIKE_PAST, since, until);
     *surge = (struct surge){0};
     if (query_next(&query) && column_maybe(&query, 0).known)
         *surge =

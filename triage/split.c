@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#define SQL(name, ...) TRIAGE_NUMBERS(store, name, __VA_ARGS__)
+#define SQL(name, ...) TRIAGE_QUERY(store, name, __VA_ARGS__)
 
 enum { MOST_STACKS = 10000 };
 

@@ -5,21 +5,12 @@
 #include "schema/crashes/clusters.h"
 #include "triage/queries.h"
 
-#define START(name) TRIAGE_QUERY(store, "trail.sql:" name)
-
-static void bind_subject(struct query *query, struct subject subject)
-{
-    bind_reference(query, subject.cluster);
-    bind_text(query, subject.host);
-}
+#define START(name, ...) TRIAGE_QUERY(store, "trail.sql:" name, __VA_ARGS__)
 
 json_t *trail_of(struct store *store, struct subject subject, int64_t after, int64_t most,
                  struct error *error)
 {
-    struct query query = START("entries");
-    bind_subject(&query, subject);
-    bind_integer(&query, after);
-    bind_integer(&query, most);
+    struct query query = START("entries", row_reference(subject.cluster), subject.host, after, most);
     GUARD(json_decref) json_t *entries = json_array();
     while (query_next(&query))
         json_array_append_new(entries, json_loads(column_text(&query, 0), 0, NULL));
@@ -30,9 +21,7 @@ bool trail_revision(struct store *store, struct subject subject, int64_t *revisi
 {
     if (!subject.cluster && !subject.host)
         return query_number(START("last"), revision, error);
-    struct query query = START("revision");
-    bind_subject(&query, subject);
-    return query_number(query, revision, error);
+    return query_number(START("revision", row_reference(subject.cluster), subject.host), revision, error);
 }
 
 bool trail_annotate(struct store *store, struct subject subject, json_t *object, struct error *error)
@@ -54,16 +43,10 @@ bool trail_add(struct store *store, const struct trail_entry *entry, int64_t *nu
     GUARD(free) char *facts = json_dumps(entry->facts, JSON_COMPACT);
     GUARD(free) char *before = json_dumps(entry->before, JSON_COMPACT);
     int64_t unwanted;
-    struct query query = START("add");
-    bind_subject(&query, entry->subject);
-    bind_integer(&query, time_now());
-    bind_text(&query, trail_kind_name(entry->kind));
-    bind_text(&query, entry->author);
-    bind_text(&query, entry->summary);
-    bind_text(&query, facts);
-    bind_text(&query, before);
-    bind_reference(&query, entry->undoes);
-    return query_finish_insert(&query, number ?: &unwanted, error);
+    struct query query = START("add", row_reference(entry->subject.cluster), entry->subject.host, time_now(),
+                               trail_kind_name(entry->kind), entry->author, entry->summary, facts, before,
+                               row_reference(entry->undoes));
+    return query_insert(query, number ?: &unwanted, error);
 }
 
 bool change_check_text(const char *what, const char *text, size_t most, struct error *error)

@@ -36,18 +36,15 @@ bool decision_check(const struct decision *decision, struct error *error)
 
 json_t *decision_save(struct store *store, int64_t cluster, struct error *error)
 {
-    struct query query = TRIAGE_NUMBERS(store, "triage.sql:save", cluster);
-    return first_row(&query, error);
+    return first_row(TRIAGE_QUERY(store, "triage.sql:save", cluster), error);
 }
 
 bool decision_restore(struct store *store, int64_t cluster, const json_t *saved, struct error *error)
 {
     GUARD(free) char *text = json_dumps(saved, JSON_COMPACT);
-    if (!query_run(TRIAGE_NUMBERS(store, "triage.sql:clear", cluster), error))
+    if (!query_run(TRIAGE_QUERY(store, "triage.sql:clear", cluster), error))
         return false;
-    struct query query = TRIAGE_NUMBERS(store, "triage.sql:restore", cluster, time_now());
-    bind_text(&query, text);
-    return query_finish(&query, error);
+    return query_run(TRIAGE_QUERY(store, "triage.sql:restore", cluster, time_now(), text), error);
 }
 
 void decision_take_state(json_t *saved, const json_t *from)
@@ -100,16 +97,14 @@ static json_t *describe(const struct decision *decision, const json_t *before, s
 static bool write_decision(struct store *store, int64_t cluster, const struct decision *decision,
                            bool with_state, struct error *error)
 {
-    struct query query = TRIAGE_NUMBERS(store, "triage.sql:annotate", cluster, time_now());
-    bind_text(&query, decision->note);
-    bind_text(&query, decision->ticket);
+    struct query query =
+        TRIAGE_QUERY(store, "triage.sql:annotate", cluster, time_now(), decision->note, decision->ticket);
     if (!query_finish(&query, error))
         return false;
     if (!with_state)
         return true;
-    query = TRIAGE_NUMBERS(store, "triage.sql:set_state", cluster, time_now());
-    bind_text(&query, cluster_state_name(decision->state));
-    bind_text(&query, decision->release);
+    query = TRIAGE_QUERY(store, "triage.sql:set_state", cluster, time_now(),
+                         cluster_state_name(decision->state), decision->release);
     return query_finish(&query, error);
 }
 
@@ -189,9 +184,7 @@ enum change_outcome undo_decision(const struct undoing *undoing, struct error *e
 
 json_t *triage_of(struct store *store, int64_t cluster, struct error *error)
 {
-    struct query query = TRIAGE_QUERY(store, "triage.sql:describe");
-    bind_integer(&query, cluster);
-    return first_row(&query, error);
+    return first_row(TRIAGE_QUERY(store, "triage.sql:describe", cluster), error);
 }
 
 bool triage_annotate(struct store *store, json_t *cluster, struct error *error)

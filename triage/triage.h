@@ -3,7 +3,7 @@
 #pragma once
 
 #include "schema/crashes/states.h"
-#include "schema/numbers.h"
+#include "schema/query.h"
 #include "triage/trail.h"
 
 enum { TRIAGE_MOST_NOTE = 4096, TRIAGE_MOST_TICKET = 1024, RELEASE_MOST_BYTES = 200 };

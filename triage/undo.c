@@ -57,7 +57,7 @@ static enum change_outcome undo_entry(struct store *store, struct subject subjec
                              json_member_text(entry, "summary"));
 
     struct undoing undoing = {store, subject, undo.undoes, .facts = json_object_get(entry, "facts")};
-    if (!query_text(TRIAGE_NUMBERS(store, "trail.sql:before", undo.undoes), &arena, &text, error) ||
+    if (!query_text(TRIAGE_QUERY(store, "trail.sql:before", undo.undoes), &arena, &text, error) ||
         !trail_add(store, &undo, &undoing.undo, error))
         return CHANGE_FAILED;
     GUARD(json_decref) json_t *before = json_loads(text ?: "{}", 0, NULL);

@@ -6,4 +6,4 @@
 extern const struct asset web_assets[];
 
 /* Starts the query of that name in queries.sql. */
-#define web_query(store, name) query_start(store, web_assets, "queries.sql:" name)
+#define web_query(store, name, ...) query_start(store, web_assets, "queries.sql:" name, __VA_ARGS__)

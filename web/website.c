@@ -61,8 +61,7 @@ static bool load_statistics(struct website *website, struct error *error)
     if (text_equal(version, website->version))
         return true;
     forget_statistics(website);
-    query = web_query(website->store, "judged_hosts");
-    if (!query_finish_integer(&query, &website->judged_hosts, error) ||
+    if (!query_number(web_query(website->store, "judged_hosts"), &website->judged_hosts, error) ||
         !(website->ruleset = ruleset_of_store(website->store, error)) ||
         !(website->stored_overview = snapshot_overview(website->store, error)) ||
         (website->prices.restart_time > 0 && !load_prices(website, error)))

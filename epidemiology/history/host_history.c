@@ -50,11 +50,9 @@ static int by_rank(const void *first, const void *second)
 static bool load_week(struct host_history *host, const char *name, struct window life, struct error *error)
 {
     int64_t last = 0;
-    struct query query =
-        query_start(host->table.store, epidemiology_assets, "history/host_history.sql:last_hour");
-    bind_text(&query, name);
-    bind_integer(&query, life.until);
-    if (!query_finish_integer(&query, &last, error))
+    struct query query = query_start(host->table.store, epidemiology_assets,
+                                     "history/host_history.sql:last_hour", name, life.until);
+    if (!query_number(query, &last, error))
         return false;
     if (!last)
         return true;
@@ -75,8 +73,7 @@ static bool load_week(struct host_history *host, const char *name, struct window
 static bool load_errors(struct host_history *host, const char *name, struct window life, struct error *error)
 {
     struct query query =
-        query_start(host->table.store, epidemiology_assets, "population/load.sql:hardware_errors");
-    bind_text(&query, name);
+        query_start(host->table.store, epidemiology_assets, "population/load.sql:hardware_errors", name);
     while (query_next(&query)) {
         int64_t time = column_integer(&query, 1);
         if (time < life.since || time >= life.until)

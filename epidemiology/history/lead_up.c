@@ -136,10 +136,8 @@ static bool overlay_recent(struct lead_up *lead_up, const char *id, const text_l
     GUARD(map_release) struct map latest = {0};
     struct loop_start loops[MOST_TRIED];
     size_t count = 0;
-    struct query query =
-        query_start(lead_up->series.store, epidemiology_assets, "history/history.sql:recent_crashes");
-    bind_text(&query, id);
-    bind_integer(&query, STRETCH);
+    struct query query = query_start(lead_up->series.store, epidemiology_assets,
+                                     "history/history.sql:recent_crashes", id, STRETCH);
     while (query_next(&query)) {
         struct map_entry *entry = map_add(&latest, column_text(&query, 0), strlen(column_text(&query, 0)));
         struct loop_start *loop = entry->value;

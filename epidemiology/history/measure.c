@@ -106,8 +106,7 @@ static struct measure measure_of(const double *usual, size_t count, double befor
 
 static bool find_time(struct store *store, const struct episode *episode, int64_t *time, struct error *error)
 {
-    struct query query = query_start(store, epidemiology_assets, SQL("time_of_crash"));
-    bind_integer(&query, episode->number);
+    struct query query = query_start(store, epidemiology_assets, SQL("time_of_crash"), episode->number);
     *time = query_next(&query)
                 ? time_of_fault(episode->time, column_text(&query, 0), column_integer(&query, 1))
                 : episode->time;

@@ -208,8 +208,8 @@ static bool name_crashes(struct arena *arena, exhibit_list *exhibits, struct sto
                          struct error *error)
 {
     FOR_EACH (exhibit, exhibits) {
-        struct query query = query_start(store, epidemiology_assets, "hosts/verdicts.sql:crash_id");
-        bind_integer(&query, exhibit->episode->number);
+        struct query query =
+            query_start(store, epidemiology_assets, "hosts/verdicts.sql:crash_id", exhibit->episode->number);
         if (query_next(&query))
             exhibit->id = arena_copy(arena, column_text(&query, 0));
         if (!query_finish(&query, error))

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define SQL(name) "inventory/inventory.sql:" name
+#define START(name, ...) query_start(store, epidemiology_assets, SQL(name), __VA_ARGS__)
 
 enum { MOST_ROWS = 5000000 };
 
@@ -103,31 +104,13 @@ struct inventory *inventory_read(const text_list *paths, struct error *error)
     return check_overlaps(inventory, error) ? TAKE(inventory) : NULL;
 }
 
-static bool run_with_time(struct store *store, const char *sql, int64_t time, int64_t *result,
-                          struct error *error)
-{
-    struct query query = query_start(store, epidemiology_assets, sql);
-    bind_integer(&query, time);
-    return query_finish_integer(&query, result, error);
-}
-
+/* SQLite stores NaN as NULL. */
 static bool put_entry(struct store *store, const struct inventory_entry *entry, struct error *error)
 {
-    struct query query = query_start(store, epidemiology_assets, SQL("drop_lesser"));
-    bind_text(&query, entry->host);
-    bind_maybe(&query, entry->start);
-    bind_maybe(&query, entry->finish);
-    if (!query_finish(&query, error))
+    if (!query_run(START("drop_lesser", entry->host, entry->start, entry->finish), error))
         return false;
-    query = query_start(store, epidemiology_assets, SQL("put"));
-    bind_text(&query, entry->host);
-    bind_maybe(&query, entry->start);
-    bind_maybe(&query, entry->finish);
-    bind_text(&query, entry->cpu_model);
-    bind_maybe(&query, entry->cpus);
-    bind_real(&query, entry->weight); /* SQLite stores NaN as NULL */
-    bind_real(&query, entry->price);
-    bind_text(&query, entry->labels);
+    struct query query = START("put", entry->host, entry->start, entry->finish, entry->cpu_model, entry->cpus,
+                               entry->weight, entry->price, entry->labels);
     return query_finish(&query, error);
 }
 
@@ -138,13 +121,13 @@ static bool put_entries(struct store *store, const struct inventory *inventory, 
     if (mode == INVENTORY_REPLACE && !store_run(store, epidemiology_assets, SQL("clear"), error))
         return false;
     /* Those that are in the files come back to life below. */
-    if (mode == INVENTORY_CURRENT && !run_with_time(store, SQL("end_all"), now, &counts->ended, error))
+    if (mode == INVENTORY_CURRENT && !query_number(START("end_all", now), &counts->ended, error))
         return false;
     FOR_EACH (entry, &inventory->all)
         if (!put_entry(store, entry, error))
             return false;
     counts->rows = (int64_t)inventory->all.count;
-    return mode != INVENTORY_CURRENT || run_with_time(store, SQL("count_ended"), now, &counts->ended, error);
+    return mode != INVENTORY_CURRENT || query_number(START("count_ended", now), &counts->ended, error);
 }
 
 bool inventory_store(struct store *store, const struct inventory *inventory, enum inventory_mode mode,

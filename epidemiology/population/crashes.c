@@ -114,8 +114,7 @@ static bool name_modules(struct crash_scan *scan, struct error *error)
         if (!set)
             continue;
         struct query query =
-            query_start(scan->loader->store, epidemiology_assets, "population/load.sql:part");
-        bind_integer(&query, (int64_t)part);
+            query_start(scan->loader->store, epidemiology_assets, "population/load.sql:part", (int64_t)part);
         if (query_next(&query))
             *set = traits_of_modules(&scan->population->traits, column_text(&query, 0), &scan->programs);
         if (!query_finish(&query, error))

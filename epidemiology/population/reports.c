@@ -4,8 +4,7 @@
 bool load_reports(struct loader *loader, struct window window, struct error *error)
 {
     struct query query =
-        query_start(loader->store, epidemiology_assets, "population/load.sql:hardware_errors");
-    bind_text(&query, NULL);
+        query_start(loader->store, epidemiology_assets, "population/load.sql:hardware_errors", NULL);
     while (query_next(&query)) {
         int64_t time = column_integer(&query, 1);
         if (time < window.since || time >= window.until)

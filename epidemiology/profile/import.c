@@ -5,7 +5,7 @@
 #include "epidemiology/words.h"
 #include "rules/classifier.h"
 
-#define SQL(name) "profile/profile.sql:" name
+#define START(name, ...) query_start(store, epidemiology_assets, "profile/profile.sql:" name, __VA_ARGS__)
 
 enum { MOST_SYMBOLS = 2000000 };
 
@@ -67,10 +67,7 @@ static bool put_program(struct store *store, const char *program, json_t *weight
                         struct profile_import *import, struct error *error)
 {
     const char *model = import->cpu_model ? import->cpu_model : "", *symbol;
-    struct query query = query_start(store, epidemiology_assets, SQL("clear"));
-    bind_text(&query, program);
-    bind_text(&query, model);
-    bool done = query_finish(&query, error);
+    bool done = query_run(START("clear", program, model), error);
     double total = 0;
     json_t *weight;
     json_object_foreach (weights, symbol, weight)
@@ -78,11 +75,7 @@ static bool put_program(struct store *store, const char *program, json_t *weight
     json_object_foreach (weights, symbol, weight) {
         if (!done || !*symbol)
             continue;
-        query = query_start(store, epidemiology_assets, SQL("put"));
-        bind_text(&query, program);
-        bind_text(&query, model);
-        bind_text(&query, symbol);
-        bind_real(&query, json_number_value(weight) / total);
+        struct query query = START("put", program, model, symbol, json_number_value(weight) / total);
         done = query_finish(&query, error);
         import->symbols++;
     }

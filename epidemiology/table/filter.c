@@ -50,9 +50,8 @@ static bool read_until(struct crash_filter *filter, const char *text, struct err
 
 bool name_number(struct store *store, const char *name, int64_t *number, struct error *error)
 {
-    struct query query = query_start(store, epidemiology_assets, "table/table.sql:name_number");
-    bind_text(&query, name);
-    return query_finish_integer(&query, number, error);
+    struct query query = query_start(store, epidemiology_assets, "table/table.sql:name_number", name);
+    return query_number(query, number, error);
 }
 
 static bool choose_name(struct filter_choice *choice, const char *text)

@@ -3,7 +3,7 @@
 #include "base/time.h"
 #include "epidemiology/queries.h"
 
-#define START(name) query_start(store, epidemiology_assets, "table/table.sql:" name)
+#define START(name, ...) query_start(store, epidemiology_assets, "table/table.sql:" name, __VA_ARGS__)
 enum { MOST_CPU = 65535, LAST_DAY = 100000 };
 
 static void count_value(struct counts *counts, size_t value, int change)
@@ -44,14 +44,6 @@ static void read_row(struct crash_table *table, const struct query *query, struc
     count_row(table, row, 1);
 }
 
-static struct query rows_between(struct store *store, int64_t first, int64_t last)
-{
-    struct query query = START("rows");
-    bind_integer(&query, first);
-    bind_integer(&query, last);
-    return query;
-}
-
 const struct crash_row *crash_table_find(const struct crash_table *table, int64_t number)
 {
     for (size_t low = 0, high = table->count; low < high;) {
@@ -70,7 +62,7 @@ const struct crash_row *crash_table_find(const struct crash_table *table, int64_
 static bool take_in_new(struct crash_table *table, struct store *store, struct error *error)
 {
     int64_t last = table->count ? crash_value(crash_table_row(table, table->count - 1), CRASH_NUMBER) : 0;
-    struct query query = rows_between(store, last + 1, UINT32_MAX);
+    struct query query = START("rows", last + 1, UINT32_MAX);
     while (query_next(&query)) {
         if (table->count == table->blocks.count * BLOCK_ROWS)
             *vector_add(&table->blocks) =
@@ -84,7 +76,7 @@ static bool take_in_new(struct crash_table *table, struct store *store, struct e
 static bool read_again(struct crash_table *table, struct store *store, struct crash_row *row,
                        struct error *error)
 {
-    struct query query = rows_between(store, crash_value(row, CRASH_NUMBER), crash_value(row, CRASH_NUMBER));
+    struct query query = START("rows", crash_value(row, CRASH_NUMBER), crash_value(row, CRASH_NUMBER));
     count_row(table, row, -1);
     set_cell(row, CRASH_CLUSTER, 0);
     if (query_next(&query))
@@ -117,8 +109,7 @@ static void drop_deleted(struct crash_table *table)
 
 static bool take_in_edits(struct crash_table *table, struct store *store, struct error *error)
 {
-    GUARD(query_end) struct query query = START("edited");
-    bind_integer(&query, table->version.edit);
+    GUARD(query_end) struct query query = START("edited", table->version.edit);
     bool deleted = false;
     while (query_next(&query)) {
         struct crash_row *row = (struct crash_row *)crash_table_find(table, column_integer(&query, 0));

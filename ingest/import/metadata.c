@@ -18,8 +18,6 @@ struct file_import {
     struct metadata_import *import;
     bool sources_indexed;
 };
-typedef VECTOR(int64_t) number_list;
-
 static bool correct(struct metadata_import *import, struct record *record, const struct facts *facts,
                     struct error *error)
 {
@@ -75,11 +73,8 @@ static bool find_by_source(struct file_import *file, const char *source, number_
         !store_run(store, ingest_assets, "import/metadata.sql:index_sources", error))
         return false;
     file->sources_indexed = true;
-    struct query query = query_start(store, ingest_assets, "import/metadata.sql:by_source");
-    bind_text(&query, source);
-    while (query_next(&query))
-        *vector_add(numbers) = column_integer(&query, 0);
-    return query_finish(&query, error);
+    struct query query = query_start(store, ingest_assets, "import/metadata.sql:by_source", source);
+    return query_numbers(query, numbers, error);
 }
 
 static bool find_crashes(struct file_import *file, const struct row *row, number_list *numbers,

@@ -100,8 +100,7 @@ bool reanalyze_outdated(const struct reading_options *options, struct store *sto
 {
     extern const struct asset ingest_assets[];
     int64_t is_outdated;
-    struct query query = query_start(store, ingest_assets, "store/specimens.sql:outdated");
-    if (!query_finish_integer(&query, &is_outdated, error))
+    if (!query_number(query_start(store, ingest_assets, "store/specimens.sql:outdated"), &is_outdated, error))
         return false;
     if (!is_outdated)
         return true;

@@ -57,7 +57,7 @@ static bool copy_database(struct store *store, struct backup *backup, const char
     if (!store_begin_read(store, error))
         return false;
     struct query query = query_start(store, ingest_assets, "store/backup.sql:crashes");
-    bool copied = query_finish_integer(&query, &backup->crashes, error) && copy_pages(store, partial, error);
+    bool copied = query_number(query, &backup->crashes, error) && copy_pages(store, partial, error);
     store_rollback(store);
     backup->bytes = stat(partial, &status) ? 0 : status.st_size;
     return copied && file_sync(partial, error);

@@ -5,12 +5,11 @@
 #include "schema/query.h"
 
 extern const struct asset ingest_assets[];
-#define START(name) query_start(store, ingest_assets, "store/ledger.sql:" name)
+#define START(name, ...) query_start(store, ingest_assets, "store/ledger.sql:" name, __VA_ARGS__)
 
 bool ledger_find(struct store *store, const char *source, struct ledger_entry *entry, struct error *error)
 {
-    struct query query = START("find");
-    bind_text(&query, source);
+    struct query query = START("find", source);
     *entry = (struct ledger_entry){0};
     if (query_next(&query))
         *entry = (struct ledger_entry){true,
@@ -23,9 +22,9 @@ bool ledger_find(struct store *store, const char *source, struct ledger_entry *e
 }
 
 /* A path need not be UTF-8, and what the views show must be. */
-static void bind_readable(struct query *query, struct arena *arena, const char *text)
+static const char *readable(struct arena *arena, const char *text)
 {
-    bind_text(query, utf8_copy(arena, text, RECORD_MOST_TEXT));
+    return utf8_copy(arena, text, RECORD_MOST_TEXT);
 }
 
 static bool add_failures(struct store *store, const char *input, const failure_list *failures,
@@ -33,12 +32,8 @@ static bool add_failures(struct store *store, const char *input, const failure_l
 {
     FOR_EACH (failure, failures) {
         GUARD(arena_release) struct arena arena = {0};
-        struct query query = START("add_failure");
-        bind_text(&query, input);
-        bind_readable(&query, &arena, failure->source);
-        bind_readable(&query, &arena, failure->reason);
-        bind_integer(&query, failure->transient);
-        bind_integer(&query, time_now());
+        struct query query = START("add_failure", input, readable(&arena, failure->source),
+                                   readable(&arena, failure->reason), failure->transient, time_now());
         if (!query_finish(&query, error))
             return false;
     }
@@ -59,13 +54,6 @@ static bool write_input(struct query query, const char *key, const struct result
     return query_finish(&query, error);
 }
 
-static bool clear_failures(struct store *store, const char *input, struct error *error)
-{
-    struct query query = START("clear_failures");
-    bind_text(&query, input);
-    return query_finish(&query, error);
-}
-
 bool ledger_note(struct store *store, const char *key, const struct result *result, uint64_t stamp,
                  struct maybe left_out, struct error *error)
 {
@@ -73,7 +61,7 @@ bool ledger_note(struct store *store, const char *key, const struct result *resu
         return false;
     bool is_new = sqlite3_changes(store_connection(store));
     return (is_new || (write_input(START("update"), key, result, stamp, left_out, error) &&
-                       clear_failures(store, key, error))) &&
+                       query_run(START("clear_failures", key), error))) &&
            add_failures(store, key, &result->failures, error);
 }
 
@@ -81,15 +69,12 @@ bool ledger_note_listing(struct store *store, const text_list *listed, const fai
                          struct error *error)
 {
     int64_t any;
-    struct query query = START("has_unlisted");
-    if (!query_finish_integer(&query, &any, error) ||
+    if (!query_number(START("has_unlisted"), &any, error) ||
         ((any || failures->count) && !store_begin(store, error)))
         return false;
     for (size_t i = 0; any && i < listed->count; i++) {
         GUARD(arena_release) struct arena arena = {0};
-        query = START("clear_unlisted");
-        bind_readable(&query, &arena, listed->items[i]);
-        if (!query_finish(&query, error))
+        if (!query_run(START("clear_unlisted", readable(&arena, listed->items[i])), error))
             return false;
     }
     return add_failures(store, "", failures, error);
@@ -97,13 +82,9 @@ bool ledger_note_listing(struct store *store, const text_list *listed, const fai
 
 bool ledger_prune(struct store *store, int64_t before, bool dry_run, int64_t *count, struct error *error)
 {
-    struct query query = START("count_old");
-    bind_integer(&query, before);
-    if (!query_finish_integer(&query, count, error))
+    if (!query_number(START("count_old", before), count, error))
         return false;
     if (dry_run || !*count)
         return true;
-    query = START("drop_old");
-    bind_integer(&query, before);
-    return query_finish(&query, error);
+    return query_run(START("drop_old", before), error);
 }

@@ -16,9 +16,8 @@ static bool find_other_host(struct store *store, const struct record *record, ch
 {
     if (!record->host)
         return true;
-    struct query query = query_start(store, ingest_assets, "store/parcel.sql:other_host");
-    bind_text(&query, record->id);
-    bind_text(&query, record->host);
+    struct query query =
+        query_start(store, ingest_assets, "store/parcel.sql:other_host", record->id, record->host);
     *host = query_next(&query) ? must_copy(column_text(&query, 0)) : NULL;
     return query_finish(&query, error);
 }

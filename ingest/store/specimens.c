@@ -10,16 +10,12 @@
 #include <unistd.h>
 
 extern const struct asset ingest_assets[];
-#define START(name) query_start(store, ingest_assets, "store/specimens.sql:" name)
+#define START(name, ...) query_start(store, ingest_assets, "store/specimens.sql:" name, __VA_ARGS__)
 
 static bool count_alike(struct store *store, const struct record *record, const struct put_result *put,
                         int64_t *count, struct error *error)
 {
-    struct query query = START("count");
-    bind_integer(&query, put->cluster);
-    bind_text(&query, record->build_id);
-    bind_integer(&query, SPECIMEN_QUOTA);
-    return query_finish_integer(&query, count, error);
+    return query_number(START("count", put->cluster, record->build_id, SPECIMEN_QUOTA), count, error);
 }
 
 bool specimen_offer(struct store *store, const struct finding *finding, const struct put_result *put,
@@ -29,27 +25,21 @@ bool specimen_offer(struct store *store, const struct finding *finding, const st
     *full_sites = false;
     if (!finding->specimen.size || !put->crash)
         return true;
-    struct query query = START("exists");
-    bind_integer(&query, put->crash);
-    if (!query_finish_integer(&query, &has_one, error) ||
+    if (!query_number(START("exists", put->crash), &has_one, error) ||
         (!has_one && !record_lacks_names(finding->record) &&
          !count_alike(store, finding->record, put, &count, error)))
         return false;
     *full_sites = count >= SPECIMEN_QUOTA - 1;
     if (has_one ? !put->new_analysis : count >= SPECIMEN_QUOTA)
         return true;
-    query = START("put");
-    bind_integer(&query, put->crash);
-    bind_integer(&query, put->cluster);
-    bind_text(&query, finding->record->build_id);
+    struct query query = START("put", put->crash, put->cluster, finding->record->build_id);
     bind_blob(&query, finding->specimen.bytes, finding->specimen.size);
     return query_finish(&query, error);
 }
 
 bool specimen_load(struct store *store, int64_t crash, struct buffer *out, struct error *error)
 {
-    struct query query = START("load");
-    bind_integer(&query, crash);
+    struct query query = START("load", crash);
     if (query_next(&query)) {
         size_t size;
         const void *bytes = column_blob(&query, 0, &size);
@@ -94,7 +84,6 @@ struct query missing_symbols_query(struct store *store, const struct crash_table
     groups_find_times(&lists);
     FOR_EACH (list, &lists)
         buffer_add_item(&counts, ",", "[%u,%u,%ld]", list->value, list->crashes, list->last);
-    struct query query = START("missing_symbols");
-    bind_text(&query, arena_format(arena, "[%s]", buffer_text(&counts)));
+    struct query query = START("missing_symbols", arena_format(arena, "[%s]", buffer_text(&counts)));
     return query;
 }

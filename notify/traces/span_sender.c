@@ -36,16 +36,10 @@ struct span_sender {
     int64_t lost;
 };
 
-static bool find_last(struct store *store, int64_t *number, struct error *error)
-{
-    struct query query = query_start(store, notify_assets, SQL("last"));
-    return query_finish_integer(&query, number, error);
-}
-
 static bool add_new_crashes(struct span_sender *span_sender, struct error *error)
 {
     int64_t newest;
-    if (!find_last(span_sender->store, &newest, error))
+    if (!query_number(query_start(span_sender->store, notify_assets, SQL("last")), &newest, error))
         return false;
     span_sender->last = MIN(span_sender->last, newest); /* the numbers of deleted crashes are used again */
     while (span_sender->last < newest && !span_batch_is_full(&span_sender->batch)) {
@@ -133,7 +127,7 @@ static void release(struct span_sender *span_sender)
 static bool start(struct span_sender *span_sender, struct store *store, struct error *error)
 {
     if (!(span_sender->batch.collector = collector_new(error)) ||
-        !find_last(store, &span_sender->last, error) ||
+        !query_number(query_start(store, notify_assets, SQL("last")), &span_sender->last, error) ||
         !(span_sender->store = store_open(store_path(store), STORE_EXISTING, error)))
         return false;
     return (span_sender->alarm >= 0 && !pthread_create(&span_sender->thread, NULL, follow, span_sender)) ||
@@ -159,10 +153,9 @@ struct span_sender *span_sender_start(struct store *store, void (*warn)(const ch
 static int64_t count_undelivered(struct span_sender *span_sender)
 {
     int64_t unread;
-    struct query query = query_start(span_sender->store, notify_assets, SQL("count_after"));
-    bind_integer(&query, span_sender->last);
-    return span_sender->lost + span_sender->batch.spans +
-           (query_finish_integer(&query, &unread, NULL) ? unread : 0);
+    struct query query =
+        query_start(span_sender->store, notify_assets, SQL("count_after"), span_sender->last);
+    return span_sender->lost + span_sender->batch.spans + (query_number(query, &unread, NULL) ? unread : 0);
 }
 
 void span_sender_stop(struct span_sender *span_sender)

@@ -3,17 +3,16 @@
 #include "base/encoding.h"
 #include "base/time.h"
 #include "schema/crashes/intern.h"
-#include "schema/numbers.h"
+#include "schema/query.h"
 
 enum { SHORTEST_ID = 12, ID_GROWTH = 4 };
 
-#define START(name) query_start(store, schema_assets, "crashes/clusters.sql:" name)
-#define SQL(name, ...) NUMBERS_QUERY(store, schema_assets, "crashes/clusters.sql:" name, __VA_ARGS__)
+#define START(name, ...) query_start(store, schema_assets, "crashes/clusters.sql:" name, __VA_ARGS__)
+#define SQL(name, ...) query_start(store, schema_assets, "crashes/clusters.sql:" name, __VA_ARGS__)
 
 bool cluster_find(struct store *store, const char *id, int64_t *number, struct error *error)
 {
-    struct query query = START("by_prefix");
-    bind_text(&query, id);
+    struct query query = START("by_prefix", id);
     *number = *id && query_next(&query) ? column_integer(&query, 0) : 0;
     bool several = *number && query_next(&query);
     if (query_finish(&query, error))
@@ -24,8 +23,7 @@ bool cluster_find(struct store *store, const char *id, int64_t *number, struct e
 
 bool cluster_id_of(struct store *store, int64_t number, char id[CLUSTER_ID_SIZE], struct error *error)
 {
-    struct query query = START("id");
-    bind_integer(&query, number);
+    struct query query = START("id", number);
     snprintf(id, CLUSTER_ID_SIZE, "%s", query_next(&query) ? column_text(&query, 0) : "");
     return query_finish(&query, error);
 }
@@ -55,9 +53,7 @@ static bool look_up(struct store *store, const char *signature, struct cluster_r
     for (size_t digits = SHORTEST_ID; digits < CLUSTER_ID_SIZE; digits += ID_GROWTH) {
         *row = (struct cluster_row){0};
         snprintf(row->id, sizeof row->id, "%.*s", (int)digits, digest);
-        struct query query = START("by_id");
-        bind_text(&query, row->id);
-        bind_text(&query, signature);
+        struct query query = START("by_id", row->id, signature);
         bool taken = query_next(&query);
         if (taken && column_integer(&query, 1)) {
             row->number = column_integer(&query, 0);
@@ -74,10 +70,7 @@ static bool look_up(struct store *store, const char *signature, struct cluster_r
 static bool add_cluster(struct store *store, const char *signature, struct cluster_row *row,
                         struct error *error)
 {
-    struct query query = START("add");
-    bind_text(&query, row->id);
-    bind_text(&query, signature);
-    return query_finish_insert(&query, &row->number, error);
+    return query_insert(START("add", row->id, signature), &row->number, error);
 }
 
 bool signature_find(struct store *store, const char *signature, int64_t *number, struct error *error)

@@ -1,18 +1,26 @@
 #include "schema/crashes/decisions.h"
 
 #include "base/time.h"
-#include "schema/numbers.h"
+#include "schema/query.h"
 
-struct move {
+struct cluster_move {
     int64_t crash, origin, cluster;
     enum move_cause cause;
 };
 
-#define SQL(name, move)                                                                          \
-    NUMBERS_QUERY(store, schema_assets, "crashes/decisions.sql:" name, time_now(), (move).crash, \
-                  (move).cluster, (move).origin)
+/* The statements share one list of parameters, and each takes as many as it needs. */
+static struct query about_move(struct store *store, const char *name, struct cluster_move move)
+{
+    struct query query = query_named(store, schema_assets, name);
+    const int64_t values[] = {time_now(), move.crash, move.cluster, move.origin};
+    for (size_t i = 0; i < COUNT_OF(values) && (int)i < sqlite3_bind_parameter_count(query.statement); i++)
+        bind_integer(&query, values[i]);
+    return query;
+}
 
-static bool test_crash(struct store *store, struct move move, struct error *error)
+#define SQL(name, move) about_move(store, "crashes/decisions.sql:" name, move)
+
+static bool test_crash(struct store *store, struct cluster_move move, struct error *error)
 {
     int64_t recurs;
     if (!query_number(SQL("recurs", move), &recurs, error))
@@ -22,7 +30,7 @@ static bool test_crash(struct store *store, struct move move, struct error *erro
     return query_run(move.cause == MOVED_BY_FACTS ? SQL("regress", move) : SQL("reopen", move), error);
 }
 
-static bool test_cluster(struct store *store, struct move move, struct error *error)
+static bool test_cluster(struct store *store, struct cluster_move move, struct error *error)
 {
     GUARD(vector_release) number_list crashes = {0};
     if (!query_numbers(SQL("recurrences", move), &crashes, error))
@@ -36,13 +44,13 @@ static bool test_cluster(struct store *store, struct move move, struct error *er
 }
 
 /* The cluster's other crashes come under the decision too, so they are tested as if they had joined it. */
-static bool inherit(struct store *store, struct move move, struct error *error)
+static bool inherit(struct store *store, struct cluster_move move, struct error *error)
 {
     return query_run(SQL("copy", move), error) && query_run(SQL("reopen_for_others", move), error) &&
            test_cluster(store, move, error);
 }
 
-static bool carry_over(struct store *store, struct move move, bool from_decided, bool to_decided,
+static bool carry_over(struct store *store, struct cluster_move move, bool from_decided, bool to_decided,
                        struct error *error)
 {
     if (!from_decided)
@@ -54,7 +62,7 @@ static bool carry_over(struct store *store, struct move move, bool from_decided,
 bool decisions_follow(struct store *store, int64_t crash, int64_t origin, int64_t cluster,
                       enum move_cause cause, struct error *error)
 {
-    struct move move = {crash, origin, cluster, cause};
+    struct cluster_move move = {crash, origin, cluster, cause};
     struct query query = SQL("decided", move);
     bool has_row = query_next(&query);
     bool to_decided = has_row && column_integer(&query, 0);
@@ -72,6 +80,6 @@ bool decisions_follow(struct store *store, int64_t crash, int64_t origin, int64_
 
 bool decision_review(struct store *store, int64_t cluster, struct error *error)
 {
-    struct move move = {.cluster = cluster, .cause = MOVED_BY_FACTS};
+    struct cluster_move move = {.cluster = cluster, .cause = MOVED_BY_FACTS};
     return query_run(SQL("disown_regression", move), error) && test_cluster(store, move, error);
 }

@@ -4,7 +4,7 @@
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/intern.h"
 
-#define SQL(name, ...) NUMBERS_QUERY(store, schema_assets, "crashes/groupings.sql:" name, __VA_ARGS__)
+#define SQL(name, ...) query_start(store, schema_assets, "crashes/groupings.sql:" name, __VA_ARGS__)
 
 /* A row of grouping_crash. */
 struct grouping_tie {

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "schema/crashes/crashes.h"
-#include "schema/numbers.h"
+#include "schema/query.h"
 
 /* Signatures whose crashes may now belong in another cluster. */
 struct unsettled {

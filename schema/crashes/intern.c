@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 #define MOST_REMEMBERED_BYTES (24 * MIB)
-#define START(name) query_start(store, schema_assets, "crashes/intern.sql:" name)
+#define START(name, ...) query_start(store, schema_assets, "crashes/intern.sql:" name, __VA_ARGS__)
 
 /* A key is built in store->key. Interning one thing may intern others, so it is built again to be kept. */
 
@@ -84,16 +84,11 @@ bool intern_name(struct store *store, const char *text, int64_t *number, struct 
     *number = text ? recall_text(store, KEY_NAME, text) : 0;
     if (!text || *number)
         return true;
-    struct query query = START("find_name");
-    bind_text(&query, text);
-    if (!query_finish_integer(&query, number, error))
+    if (!query_number(START("find_name", text), number, error))
         return false;
-    if (!*number) {
-        query = START("add_name");
-        bind_text(&query, text);
-        if (!query_finish_insert(&query, number, error))
+    if (!*number)
+        if (!query_insert(START("add_name", text), number, error))
             return false;
-    }
     remember(store, *number);
     return true;
 }
@@ -102,18 +97,11 @@ bool intern_name(struct store *store, const char *text, int64_t *number, struct 
 static bool intern_body(struct store *store, const char *body, int64_t *number, struct error *error)
 {
     int32_t hash = stored_hash(body, 0);
-    struct query query = START("find_part");
-    bind_integer(&query, hash);
-    bind_text(&query, body);
-    if (!query_finish_integer(&query, number, error))
+    if (!query_number(START("find_part", hash, body), number, error))
         return false;
-    if (!*number) {
-        query = START("add_part");
-        bind_integer(&query, hash);
-        bind_text(&query, body);
-        if (!query_finish_insert(&query, number, error))
+    if (!*number)
+        if (!query_insert(START("add_part", hash, body), number, error))
             return false;
-    }
     remember(store, *number);
     return true;
 }
@@ -135,15 +123,15 @@ static void bind_frame(struct query *query, const struct frame *frame, const str
     uint64_t seed = (frame->offset.known ? (uint64_t)frame->offset.value : 0) * 31 + (uint64_t)names->module;
     bind_integer(query, stored_hash(frame->function,
                                     seed + (frame->line.known ? (uint64_t)frame->line.value << 20 : 0)));
-    bind_reference(query, names->module);
+    bind_maybe(query, row_reference(names->module));
     bind_maybe(query, frame->offset);
     bind_text(query, frame->function);
-    bind_reference(query, names->file);
+    bind_maybe(query, row_reference(names->file));
     bind_maybe(query, frame->line);
     bind_maybe(query, frame->inlined);
-    bind_reference(query, names->trust);
+    bind_maybe(query, row_reference(names->trust));
     bind_maybe(query, frame->omitted);
-    bind_reference(query, names->kind);
+    bind_maybe(query, row_reference(names->kind));
     bind_maybe(query, frame->noreturn);
 }
 
@@ -167,12 +155,12 @@ static bool intern_frame(struct store *store, const struct frame *frame, int64_t
         return false;
     struct query query = START("find_frame");
     bind_frame(&query, frame, &names);
-    if (!query_finish_integer(&query, number, error))
+    if (!query_number(query, number, error))
         return false;
     if (!*number) {
         query = START("add_frame");
         bind_frame(&query, frame, &names);
-        if (!query_finish_insert(&query, number, error))
+        if (!query_insert(query, number, error))
             return false;
     }
     key_for_frames(store, KEY_FRAME, frame, 1);

@@ -8,15 +8,13 @@
 #include <endian.h>
 #include <inttypes.h>
 
-#define START(name) query_start(store, schema_assets, "crashes/crashes.sql:" name)
+#define START(name, ...) query_start(store, schema_assets, "crashes/crashes.sql:" name, __VA_ARGS__)
 #define MOST_PARSED_BYTES (2 * MIB)
 #define MOST_DECODED_BYTES (16 * MIB)
 
 bool crash_find(struct store *store, const char *id, int64_t *number, struct error *error)
 {
-    struct query query = START("find");
-    bind_text(&query, id);
-    return query_finish_integer(&query, number, error);
+    return query_number(START("find", id), number, error);
 }
 
 bool crash_find_prefix(struct store *store, const char *prefix, int64_t *number, struct error *error)
@@ -25,8 +23,7 @@ bool crash_find_prefix(struct store *store, const char *prefix, int64_t *number,
         return false;
     if (*number || !*prefix)
         return true;
-    struct query query = START("find_prefix");
-    bind_text(&query, prefix);
+    struct query query = START("find_prefix", prefix);
     *number = query_next(&query) ? column_integer(&query, 0) : 0;
     bool several = *number && query_next(&query);
     if (query_finish(&query, error))
@@ -37,16 +34,13 @@ bool crash_find_prefix(struct store *store, const char *prefix, int64_t *number,
 
 bool crash_next(struct store *store, int64_t *number, struct error *error)
 {
-    struct query query = START("next");
-    bind_integer(&query, *number);
-    return query_finish_integer(&query, number, error);
+    return query_number(START("next", *number), number, error);
 }
 
 bool stack_load(struct store *store, int64_t stack, struct arena *arena, frame_list *frames,
                 struct error *error)
 {
-    struct query query = START("stack");
-    bind_integer(&query, stack);
+    struct query query = START("stack", stack);
     while (query_next(&query))
         column_fields(&query, 0, FRAME_FIELDS, arena, vector_add(frames));
     return query_finish(&query, error);
@@ -70,8 +64,7 @@ static bool load_part(struct store *store, int64_t number, json_t **json, struct
         return true;
     if (store->part_bytes > MOST_PARSED_BYTES)
         store_forget_parts(store);
-    struct query query = START("part");
-    bind_integer(&query, number);
+    struct query query = START("part", number);
     if (query_next(&query)) {
         size_t size;
         const char *body = column_blob(&query, 0, &size);
@@ -251,8 +244,7 @@ static bool load_detail(struct store *store, int64_t number, struct record *reco
 
 static bool load_crash(struct store *store, int64_t number, struct record *record, struct error *error)
 {
-    GUARD(query_end) struct query query = START("load");
-    bind_integer(&query, number);
+    GUARD(query_end) struct query query = START("load", number);
     if (!query_next(&query))
         return query_finish(&query, error) && failure(error, "%s: no crash %" PRId64, store->path, number);
     const char **texts[] = {&record->id,   &record->label,     &record->signature, &record->symbol,

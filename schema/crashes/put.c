@@ -13,7 +13,7 @@
 
 #include <endian.h>
 
-#define START(name) query_start(store, schema_assets, "crashes/crashes.sql:" name)
+#define START(name, ...) query_start(store, schema_assets, "crashes/crashes.sql:" name, __VA_ARGS__)
 
 /* The rows that hold what the rules made of a crash. */
 struct classification_row {
@@ -35,19 +35,18 @@ static bool intern_judgement(struct store *store, const struct record *record,
 
 static void bind_judgement(struct query *query, int64_t number, const struct classification_row *judgement)
 {
-    bind_reference(query, number);
+    bind_maybe(query, row_reference(number));
     bind_integer(query, judgement->member.label);
-    bind_reference(query, judgement->symbol);
+    bind_maybe(query, row_reference(judgement->symbol));
     bind_integer(query, judgement->member.cluster);
-    bind_reference(query, judgement->tags);
-    bind_reference(query, judgement->library);
+    bind_maybe(query, row_reference(judgement->tags));
+    bind_maybe(query, row_reference(judgement->library));
 }
 
 static bool read_membership(struct store *store, int64_t number, struct membership *member,
                             struct error *error)
 {
-    struct query query = START("membership");
-    bind_integer(&query, number);
+    struct query query = START("membership", number);
     if (query_next(&query))
         *member = (struct membership){column_integer(&query, 0), column_integer(&query, 1),
                                       column_maybe(&query, 2)};
@@ -77,9 +76,9 @@ static bool write_crash(struct store *store, const struct record *record,
     bind_maybe(&query, record->time);
     bind_maybe(&query, record->cpu);
     for (size_t i = 0; i < COUNT_OF(references); i++)
-        bind_reference(&query, references[i]);
-    bind_reference(&query, release);
-    bool written = *number ? query_finish(&query, error) : query_finish_insert(&query, number, error);
+        bind_maybe(&query, row_reference(references[i]));
+    bind_maybe(&query, row_reference(release));
+    bool written = *number ? query_finish(&query, error) : query_insert(query, number, error);
     struct sighting sighting = {*number, .build = references[3], .modules = parts[1], release, record->time};
     return written && releases_note(store, &sighting, error);
 }
@@ -121,7 +120,7 @@ static bool split_red_zone(struct store *store, const struct record *record, str
 
 static void bind_words(struct query *query, const struct words *words)
 {
-    bind_reference(query, words->part);
+    bind_maybe(query, row_reference(words->part));
     bind_blob(query, words->count ? words->values : NULL, words->count * sizeof *words->values);
 }
 
@@ -139,7 +138,7 @@ static bool write_detail(struct store *store, const struct record *record, int64
         store->detail_write = detail_write_sql();
     struct query query = query_start_sql(store, store->detail_write);
     bind_integer(&query, number);
-    bind_reference(&query, problems);
+    bind_maybe(&query, row_reference(problems));
     bind_words(&query, &registers);
     bind_words(&query, &red_zone);
     bind_fields(&query, detail_fields(), record);
@@ -153,10 +152,7 @@ static bool note_arrival(struct store *store, const struct record *record, int64
     int64_t now = time_now();
     if (record->time.known && record->time.value <= now - DAY)
         return true;
-    struct query query = START("note_arrival");
-    bind_integer(&query, number);
-    bind_integer(&query, now);
-    return query_finish(&query, error);
+    return query_run(START("note_arrival", number, now), error);
 }
 
 static bool records_equal(const struct record *a, const struct record *b)
@@ -248,9 +244,8 @@ static bool add_record(const struct put_run *run, struct record *record, enum pu
     struct store *store = run->store;
     GUARD(vector_release) number_list passed = {0};
     int64_t deleted;
-    struct query query = START("is_deleted");
-    bind_text(&query, record->id);
-    if (!query_finish_integer(&query, &deleted, error) || !classify(run, record, 0, &passed, error))
+    struct query query = START("is_deleted", record->id);
+    if (!query_number(query, &deleted, error) || !classify(run, record, 0, &passed, error))
         return false;
     if (deleted) {
         *result = (struct put_result){.outcome = PUT_DELETED};

@@ -4,11 +4,11 @@
 #include "base/time.h"
 #include "base/version.h"
 #include "schema/crashes/intern.h"
-#include "schema/numbers.h"
+#include "schema/query.h"
 
 #include <inttypes.h>
 
-#define SQL(name, ...) NUMBERS_QUERY(store, schema_assets, "crashes/releases.sql:" name, __VA_ARGS__)
+#define SQL(name, ...) query_start(store, schema_assets, "crashes/releases.sql:" name, __VA_ARGS__)
 
 /* Remembered for a build of which nothing was said, as 0 is for what is not remembered. */
 enum { NO_RELEASE = -1 };
@@ -50,8 +50,7 @@ static bool pushed_release(struct store *store, const char *build_id, int64_t *n
     if (!*name) {
         GUARD(arena_release) struct arena arena = {0};
         const char *release;
-        struct query query = query_start(store, schema_assets, "crashes/releases.sql:pushed");
-        bind_text(&query, build_id);
+        struct query query = query_start(store, schema_assets, "crashes/releases.sql:pushed", build_id);
         if (!query_text(query, &arena, &release, error) || !intern_name(store, release, name, error))
             return false;
         remember_text(store, KEY_RELEASE, build_id, *name ?: NO_RELEASE);

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#define START(name) query_start(store, schema_assets, "crashes/threads.sql:" name)
+#define START(name, ...) query_start(store, schema_assets, "crashes/threads.sql:" name, __VA_ARGS__)
 
 static bool write_group(struct store *store, int64_t crash, size_t position, const struct thread_group *group,
                         struct error *error)
@@ -20,11 +20,7 @@ static bool write_group(struct store *store, int64_t crash, size_t position, con
     FOR_EACH (tid, &group->tids)
         buffer_printf(&tids, "%c%" PRId64, tids.size ? ',' : '[', *tid);
     buffer_append_text(&tids, "]");
-    struct query query = START("add");
-    bind_integer(&query, crash);
-    bind_integer(&query, (int64_t)position);
-    bind_reference(&query, stack);
-    bind_text(&query, buffer_text(&tids));
+    struct query query = START("add", crash, (int64_t)position, row_reference(stack), buffer_text(&tids));
     bind_fields(&query, THREAD_FIELDS, group);
     return query_finish(&query, error);
 }
@@ -32,12 +28,9 @@ static bool write_group(struct store *store, int64_t crash, size_t position, con
 bool threads_write(struct store *store, int64_t crash, const struct record *record, bool replaces,
                    struct error *error)
 {
-    if (replaces) {
-        struct query query = START("remove");
-        bind_integer(&query, crash);
-        if (!query_finish(&query, error))
+    if (replaces)
+        if (!query_run(START("remove", crash), error))
             return false;
-    }
     for (size_t i = 0; i < record->threads.count; i++)
         if (!write_group(store, crash, i, &record->threads.items[i], error))
             return false;
@@ -58,8 +51,7 @@ static bool load_group(const struct query *query, struct record *record, struct 
 
 bool threads_load(struct store *store, int64_t crash, struct record *record, struct error *error)
 {
-    GUARD(query_end) struct query query = START("load");
-    bind_integer(&query, crash);
+    GUARD(query_end) struct query query = START("load", crash);
     while (query_next(&query))
         if (!load_group(&query, record, error))
             return false;

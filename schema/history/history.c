@@ -139,11 +139,9 @@ void history_settle(struct history *history)
 bool history_load(struct series_table *table, const struct history_request *request, struct history *history,
                   struct error *error)
 {
-    GUARD(query_end) struct query query = history_query(table->store, "blocks");
-    bind_text(&query, request->host);
-    bind_integer(&query, request->since);
-    bind_integer(&query, request->until);
-    bind_integer(&query, request->outline);
+    GUARD(query_end)
+    struct query query = history_query(table->store, "blocks", request->host, request->since, request->until,
+                                       request->outline);
     while (query_next(&query)) {
         size_t size;
         const void *body = column_blob(&query, 0, &size);

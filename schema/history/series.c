@@ -67,8 +67,7 @@ const struct series *series_numbered(struct series_table *table, int64_t number,
     const struct series *series = map_get(&table->by_number, &number, sizeof number);
     if (series)
         return series;
-    struct query query = history_query(table->store, "series_name");
-    bind_integer(&query, number);
+    struct query query = history_query(table->store, "series_name", number);
     series = query_next(&query) ? remember(table, number, column_text(&query, 0)) : NULL;
     if (!query_finish(&query, error))
         return NULL;
@@ -83,14 +82,10 @@ const struct series *series_stored(struct series_table *table, const char *name,
     if (series)
         return series;
     int64_t number;
-    struct query query = history_query(table->store, "series_number");
-    bind_text(&query, name);
-    if (!query_finish_integer(&query, &number, error))
+    if (!query_number(history_query(table->store, "series_number", name), &number, error))
         return NULL;
     if (!number) {
-        query = history_query(table->store, "add_series");
-        bind_text(&query, name);
-        if (!query_finish_insert(&query, &number, error))
+        if (!query_insert(history_query(table->store, "add_series", name), &number, error))
             return NULL;
     }
     if (number <= MOST_SERIES)

@@ -30,4 +30,5 @@ const struct series *series_numbered(struct series_table *table, int64_t number,
 const struct series *series_stored(struct series_table *table, const char *name, struct error *error);
 
 /* Runs a statement of schema/history/history.sql. */
-#define history_query(store, name) query_start(store, schema_assets, "history/history.sql:" name)
+#define history_query(store, name, ...) \
+    query_start(store, schema_assets, "history/history.sql:" name, __VA_ARGS__)

@@ -49,14 +49,14 @@ json_t *row_object(const struct query *query, const char *const *names)
     return object;
 }
 
-json_t *rows_array(struct query *query, struct error *error)
+json_t *rows_array(struct query query, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
     GUARD(json_decref) json_t *rows = json_array();
-    const char **names = row_names(query, &arena);
-    while (query_next(query))
-        json_array_append_new(rows, row_object(query, names));
-    return query_finish(query, error) ? TAKE(rows) : NULL;
+    const char **names = row_names(&query, &arena);
+    while (query_next(&query))
+        json_array_append_new(rows, row_object(&query, names));
+    return query_finish(&query, error) ? TAKE(rows) : NULL;
 }
 
 void csv_append_text(struct buffer *out, const char *text)

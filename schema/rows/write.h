@@ -13,7 +13,7 @@ json_t *row_cell_json(const struct query *query, int column);
 /* A name that repeats gets ":2", ":3" and so on. */
 json_t *row_object(const struct query *query, const char *const *names);
 /* An array of every remaining row's object. It finishes the query; NULL on failure. */
-json_t *rows_array(struct query *query, struct error *error);
+json_t *rows_array(struct query query, struct error *error);
 
 /* Appends one field, quoted if need be; nothing for NULL. Text that a spreadsheet would run as a formula gets
  * an apostrophe before it. */

@@ -13,15 +13,6 @@ static bool counts_errors(const struct track *track)
     return false;
 }
 
-static struct query about_track(struct query query, const struct sampled_host *host,
-                                const struct history *history, const struct track *track)
-{
-    bind_integer(&query, host->number);
-    bind_integer(&query, track->series->number);
-    bind_integer(&query, history->moments.items[0].time / HOUR);
-    return query;
-}
-
 bool errors_are_new(const struct sampled_host *host, const struct history *history, bool *are_new,
                     struct error *error)
 {
@@ -29,8 +20,8 @@ bool errors_are_new(const struct sampled_host *host, const struct history *histo
     FOR_EACH (track, &history->tracks) {
         if (!counts_errors(*track))
             continue;
-        struct query query =
-            about_track(samples_query(host->table->store, "last_errors"), host, history, *track);
+        struct query query = samples_query(host->table->store, "last_errors", host->number,
+                                           (*track)->series->number, history->moments.items[0].time / HOUR);
         double last = query_next(&query) ? column_real(&query, 0) : 0;
         FOR_EACH (point, &(*track)->points)
             *are_new = *are_new || point->value != last;
@@ -54,13 +45,10 @@ bool errors_record(const struct sampled_host *host, const struct history *histor
                 time = rise ? time : rate->end;
                 rise += round(rate->level * rate->seconds);
             }
-        struct query query =
-            about_track(samples_query(host->table->store, "put_errors"), host, history, *track);
-        bind_text(&query, (*track)->series->error_kind);
-        bind_integer(&query, time);
-        bind_real(&query, (*track)->points.items[0].value);
-        bind_real(&query, (*track)->points.items[rates.count - 1].value);
-        bind_real(&query, rise);
+        struct query query = samples_query(
+            host->table->store, "put_errors", host->number, (*track)->series->number,
+            history->moments.items[0].time / HOUR, (*track)->series->error_kind, time,
+            (*track)->points.items[0].value, (*track)->points.items[rates.count - 1].value, rise);
         if (!query_finish(&query, error))
             return false;
     }

@@ -12,8 +12,7 @@ bool host_open(struct sampled_host *host, struct error *error)
     int64_t *const columns[] = {&host->number,      &host->first,      &host->last,
                                 &host->fresh_first, &host->fresh_last, &host->fresh_samples,
                                 &host->fresh_points};
-    struct query query = samples_query(store, "host");
-    bind_text(&query, host->name);
+    struct query query = samples_query(store, "host", host->name);
     bool found = query_next(&query);
     for (size_t i = 0; found && i < COUNT_OF(columns); i++)
         *columns[i] = column_integer(&query, (int)i);
@@ -21,18 +20,14 @@ bool host_open(struct sampled_host *host, struct error *error)
         return false;
     if (found)
         return true;
-    query = samples_query(store, "add_host");
-    bind_text(&query, host->name);
-    return query_finish_insert(&query, &host->number, error);
+    return query_insert(samples_query(store, "add_host", host->name), &host->number, error);
 }
 
 static bool host_save(const struct sampled_host *host, struct error *error)
 {
-    const int64_t columns[] = {host->first,         host->last,         host->fresh_first, host->fresh_last,
-                               host->fresh_samples, host->fresh_points, host->number};
-    struct query query = samples_query(host->table->store, "save_host");
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        bind_integer(&query, columns[i]);
+    struct query query =
+        samples_query(host->table->store, "save_host", host->first, host->last, host->fresh_first,
+                      host->fresh_last, host->fresh_samples, host->fresh_points, host->number);
     return query_finish(&query, error);
 }
 
@@ -55,26 +50,17 @@ static bool finish_with_block(struct query *query, const struct history *history
     return query_finish(query, error);
 }
 
-static struct query about_hour(struct query query, const struct sampled_host *host, int64_t hour)
-{
-    bind_integer(&query, host->number);
-    bind_integer(&query, hour);
-    return query;
-}
-
 static bool write_hour(const struct sampled_host *host, const struct history *history, struct error *error)
 {
     struct store *store = host->table->store;
     int64_t hour = first_time(history) / HOUR;
-    struct query query = about_hour(samples_query(store, "put_hour"), host, hour);
-    bind_integer(&query, (int64_t)history->moments.count);
-    bind_integer(&query, (int64_t)history_points(history));
-    bind_integer(&query, last_time(history));
+    struct query query = samples_query(store, "put_hour", host->number, hour, (int64_t)history->moments.count,
+                                       (int64_t)history_points(history), last_time(history));
     if (!finish_with_block(&query, history, error))
         return false;
     GUARD(history_release) struct history outline = {0};
     history_outline(history, &outline);
-    query = about_hour(samples_query(store, "put_outline"), host, hour);
+    query = samples_query(store, "put_outline", host->number, hour);
     return finish_with_block(&query, &outline, error) && errors_record(host, history, error) &&
            store_mark_changed(store, error);
 }
@@ -97,8 +83,7 @@ bool host_flush(struct sampled_host *host, struct error *error)
             return false;
     }
     host->fresh_first = host->fresh_last = host->fresh_samples = host->fresh_points = 0;
-    struct query query = samples_query(host->table->store, "clear_fresh");
-    bind_integer(&query, host->number);
+    struct query query = samples_query(host->table->store, "clear_fresh", host->number);
     return query_finish(&query, error) && host_save(host, error);
 }
 
@@ -140,8 +125,7 @@ static bool can_wait(const struct sampled_host *host, const struct history *hist
     *can = first_time(history) > host->fresh_last && samples <= FRESH_MOST_SAMPLES &&
            points <= FRESH_MOST_POINTS &&
            last_time(history) - (host->fresh_samples ? host->fresh_first : first_time(history)) < FRESH_FOR;
-    struct query query =
-        about_hour(samples_query(host->table->store, "hour"), host, first_time(history) / HOUR);
+    struct query query = samples_query(host->table->store, "hour", host->number, first_time(history) / HOUR);
     if (query_next(&query))
         *can = *can && column_maybe(&query, 0).known && first_time(history) > column_integer(&query, 0) &&
                fits_an_hour(samples + column_integer(&query, 1), points + column_integer(&query, 2));
@@ -154,8 +138,7 @@ static bool append(struct sampled_host *host, const struct history *history, str
     host->fresh_last = last_time(history);
     host->fresh_samples += (int64_t)history->moments.count;
     host->fresh_points += (int64_t)history_points(history);
-    struct query query = samples_query(host->table->store, "add_fresh");
-    bind_integer(&query, host->number);
+    struct query query = samples_query(host->table->store, "add_fresh", host->number);
     return finish_with_block(&query, history, error);
 }
 

@@ -14,7 +14,8 @@ struct sampled_host {
 };
 
 /* Runs a statement of schema/samples/samples.sql. */
-#define samples_query(store, name) query_start(store, schema_assets, "samples/samples.sql:" name)
+#define samples_query(store, name, ...) \
+    query_start(store, schema_assets, "samples/samples.sql:" name, __VA_ARGS__)
 
 /* Fills in the row of `host->name`, which is added if it is new. The next two keep it up to date. */
 MUST_CHECK bool host_open(struct sampled_host *host, struct error *error);

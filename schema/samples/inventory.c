@@ -8,11 +8,8 @@
 static bool keep_earlier_labels(struct store *store, int64_t life, const struct sample *sample,
                                 struct error *error)
 {
-    struct query query = samples_query(store, "keep_earlier_labels");
-    bind_integer(&query, life);
-    bind_integer(&query, sample->time);
-    bind_text(&query, sample->inventory->labels);
-    bind_integer(&query, sample->time + LEASE);
+    struct query query = samples_query(store, "keep_earlier_labels", life, sample->time,
+                                       sample->inventory->labels, sample->time + LEASE);
     return query_finish(&query, error);
 }
 
@@ -20,10 +17,7 @@ bool inventory_hear(struct store *store, const struct sample *sample, struct err
 {
     const struct self_description *self = sample->inventory;
     int64_t from = self->from > 0 ? MIN(self->from, sample->time) : sample->time, life = 0;
-    struct query query = samples_query(store, "life");
-    bind_text(&query, sample->host);
-    bind_integer(&query, sample->time);
-    bind_text(&query, self->machine);
+    struct query query = samples_query(store, "life", sample->host, sample->time, self->machine);
     if (query_next(&query)) {
         life = column_integer(&query, 1) ? column_integer(&query, 0) : 0;
         /* A successor begins after the life before it. */
@@ -40,7 +34,7 @@ bool inventory_hear(struct store *store, const struct sample *sample, struct err
     bind_integer(&query, sample->time + LEASE);
     bind_text(&query, self->machine);
     bind_text(&query, self->cpu_model);
-    bind_reference(&query, self->cpus);
+    bind_maybe(&query, row_reference(self->cpus));
     bind_text(&query, self->labels);
     if (life)
         bind_integer(&query, life);

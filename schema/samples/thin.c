@@ -22,8 +22,7 @@ static bool flush_stale(struct store *store, int64_t before, struct error *error
 {
     GUARD(series_table_release) struct series_table table = {store};
     GUARD(vector_release) text_list names = {0};
-    struct query query = samples_query(store, "stale_hosts");
-    bind_integer(&query, before);
+    struct query query = samples_query(store, "stale_hosts", before);
     while (query_next(&query))
         *vector_add(&names) = arena_copy(&table.arena, column_text(&query, 0));
     if (!query_finish(&query, error))
@@ -40,8 +39,7 @@ static bool flush_stale(struct store *store, int64_t before, struct error *error
 static bool list_old(struct store *store, const struct tier *tier, int64_t before, old_rows *rows,
                      struct error *error)
 {
-    struct query query = query_start(store, schema_assets, tier->list);
-    bind_integer(&query, before / HOUR);
+    struct query query = query_start(store, schema_assets, tier->list, before / HOUR);
     while (query_next(&query))
         *vector_add(rows) =
             (struct old_row){column_integer(&query, 0), column_integer(&query, 1), column_integer(&query, 2)};
@@ -61,9 +59,7 @@ static bool spare(struct store *store, const struct tier *tier, int64_t before, 
     if (!rows->count)
         return true;
     vector_sort(rows, by_host_then_hour);
-    struct query query = samples_query(store, "crash_times");
-    bind_integer(&query, before);
-    bind_integer(&query, tier->before);
+    struct query query = samples_query(store, "crash_times", before, tier->before);
     while (query_next(&query)) {
         int64_t time = column_integer(&query, 1);
         struct old_row key = {.host = column_integer(&query, 0)}, *row;
@@ -77,11 +73,8 @@ static bool spare(struct store *store, const struct tier *tier, int64_t before, 
 static bool run_on_row(struct store *store, const char *sql, const struct old_row *row, int64_t *result,
                        struct error *error)
 {
-    struct query query = query_start(store, schema_assets, sql);
-    bind_integer(&query, row->number);
-    bind_integer(&query, row->host);
-    bind_integer(&query, row->hour);
-    return query_finish_integer(&query, result, error);
+    struct query query = query_start(store, schema_assets, sql, row->number, row->host, row->hour);
+    return query_number(query, result, error);
 }
 
 static bool remove_old(struct store *store, const struct tier *tier, int64_t before,

@@ -9,12 +9,9 @@ enum { MOST_TEXTS_OF_A_LONE_WORD = 10000, LONGEST_HOST_SEARCH = 256 };
 
 static bool ask_sizes(struct search *search, struct error *error)
 {
-    FOR_EACH (hit, &search->hits) {
-        struct query query = SEARCH_QUERY(search, "size");
-        bind_integer(&query, hit->cluster);
-        if (!query_finish_integer(&query, &hit->crashes, error))
+    FOR_EACH (hit, &search->hits)
+        if (!query_number(SEARCH_QUERY(search, "size", hit->cluster), &hit->crashes, error))
             return false;
-    }
     return true;
 }
 
@@ -63,9 +60,7 @@ static void keep_best(struct search *search, size_t most)
 static bool describe_match(struct search *search, int64_t cluster, struct search_match *match,
                            struct error *error)
 {
-    struct query query = SEARCH_QUERY(search, "match");
-    bind_integer(&query, match->number);
-    bind_integer(&query, cluster);
+    struct query query = SEARCH_QUERY(search, "match", match->number, cluster);
     if (query_next(&query)) {
         match->text = utf8_copy(&search->arena, column_text(&query, 0), RECORD_MOST_TEXT);
         match->crash_id = arena_copy(&search->arena, column_text(&query, 1));
@@ -78,8 +73,7 @@ static bool describe_hit(struct search *search, struct search_hit *hit, struct e
     for (size_t i = 0; i < hit->match_count; i++)
         if (hit->matches[i].number && !describe_match(search, hit->cluster, &hit->matches[i], error))
             return false;
-    struct query query = SEARCH_QUERY(search, "cluster");
-    bind_integer(&query, hit->cluster);
+    struct query query = SEARCH_QUERY(search, "cluster", hit->cluster);
     if (query_next(&query)) {
         hit->id = arena_copy(&search->arena, column_text(&query, 0));
         hit->signature = arena_copy(&search->arena, column_text(&query, 1));
@@ -96,9 +90,8 @@ static bool find_hosts(struct search *search, size_t most, struct error *error)
     GUARD(buffer_release) struct buffer pattern = {.limit = MIB};
     for (const char *next = text; *next; next++)
         buffer_printf(&pattern, "%s%c", strchr("%_\\", *next) ? "\\" : "", *next);
-    struct query query = SEARCH_QUERY(search, "hosts");
-    bind_text(&query, arena_format(&search->arena, "%%%s%%", buffer_text(&pattern)));
-    bind_integer(&query, (int64_t)most);
+    struct query query = SEARCH_QUERY(
+        search, "hosts", arena_format(&search->arena, "%%%s%%", buffer_text(&pattern)), (int64_t)most);
     while (query_next(&query))
         *vector_add(&search->hosts) = (struct host_hit){arena_copy(&search->arena, column_text(&query, 0)),
                                                         arena_copy(&search->arena, column_text(&query, 1))};

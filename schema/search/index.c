@@ -6,7 +6,7 @@
 #include "record/disclosure.h"
 
 #define SQL(name) "search/index.sql:" name
-#define START(store, name) query_start(store, schema_assets, SQL(name))
+#define START(store, name, ...) query_start(store, schema_assets, SQL(name), __VA_ARGS__)
 #define MOST_REMEMBERED_BYTES (48 * MIB)
 
 /* Other writers wait for one batch. */
@@ -60,17 +60,11 @@ static void indexer_forget(struct indexer *indexer)
 
 static bool store_text(struct indexer *indexer, enum match_kind kind, const char *text, int64_t *number)
 {
-    struct query query = START(indexer->store, "find_text");
-    bind_text(&query, text);
-    bind_integer(&query, kind);
-    if (!query_finish_integer(&query, number, indexer->error))
+    if (!query_number(START(indexer->store, "find_text", text, kind), number, indexer->error))
         return false;
     if (*number)
         return true;
-    query = START(indexer->store, "add_text");
-    bind_text(&query, text);
-    bind_integer(&query, kind);
-    return query_finish_insert(&query, number, indexer->error);
+    return query_insert(START(indexer->store, "add_text", text, kind), number, indexer->error);
 }
 
 static bool number_of(struct indexer *indexer, enum match_kind kind, const char *text, int64_t *number)
@@ -93,10 +87,7 @@ static bool number_of(struct indexer *indexer, enum match_kind kind, const char 
 
 static bool add_use(struct indexer *indexer, int64_t text)
 {
-    struct query query = START(indexer->store, "add_use");
-    bind_integer(&query, text);
-    bind_integer(&query, indexer->cluster);
-    bind_integer(&query, indexer->crash);
+    struct query query = START(indexer->store, "add_use", text, indexer->cluster, indexer->crash);
     return query_finish(&query, indexer->error);
 }
 
@@ -113,8 +104,7 @@ static bool add_texts_of(struct indexer *indexer, const struct text_source *sour
 {
     if (!value || !is_news(indexer, source, value))
         return true;
-    GUARD(query_end) struct query query = query_start(indexer->store, schema_assets, source->sql);
-    bind_integer(&query, value);
+    GUARD(query_end) struct query query = query_start(indexer->store, schema_assets, source->sql, value);
     while (query_next(&query)) {
         for (int column = 0; column < sqlite3_column_count(query.statement); column++) {
             const char *text = column_text(&query, column);
@@ -157,9 +147,7 @@ static bool add_crash(struct indexer *indexer, const struct query *row)
 
 static bool run_with(struct indexer *indexer, const char *sql, int64_t value)
 {
-    struct query query = query_start(indexer->store, schema_assets, sql);
-    bind_integer(&query, value);
-    return query_finish(&query, indexer->error);
+    return query_run(query_start(indexer->store, schema_assets, sql, value), indexer->error);
 }
 
 static size_t bytes_of(const struct map *map)
@@ -182,9 +170,7 @@ static bool add_batch(struct indexer *indexer)
     indexer->edits = edits;
     indexer->is_behind = false;
 
-    GUARD(query_end) struct query crashes = START(indexer->store, "crashes");
-    bind_integer(&crashes, indexed);
-    bind_integer(&crashes, CRASHES_A_BATCH);
+    GUARD(query_end) struct query crashes = START(indexer->store, "crashes", indexed, CRASHES_A_BATCH);
     for (int count = 1; query_next(&crashes); count++) {
         indexer->is_behind = count >= CRASHES_A_BATCH;
         if (!add_crash(indexer, &crashes))
@@ -199,8 +185,7 @@ static bool add_batch(struct indexer *indexer)
 
 bool search_index_lag(struct store *store, int64_t *crashes, struct error *error)
 {
-    struct query query = START(store, "lag");
-    return query_finish_integer(&query, crashes, error);
+    return query_number(START(store, "lag"), crashes, error);
 }
 
 bool search_index_update(struct store *store, struct error *error)
@@ -221,8 +206,7 @@ bool search_index_update(struct store *store, struct error *error)
 
 bool search_index_sweep(struct store *store, struct error *error)
 {
-    struct query query = START(store, "drop_unused");
-    if (!query_finish(&query, error))
+    if (!query_run(START(store, "drop_unused"), error))
         return false;
     return !sqlite3_changes(store_connection(store)) ||
            store_run(store, schema_assets, SQL("rebuild"), error);

@@ -83,8 +83,7 @@ static void note_use(struct cluster_search *work, struct word_use use)
 
 static bool note_uses_of_text(struct cluster_search *work, struct word_use use)
 {
-    struct query query = SEARCH_QUERY(work->search, "uses");
-    bind_integer(&query, use.match.number);
+    struct query query = SEARCH_QUERY(work->search, "uses", use.match.number);
     for (; !is_over_budget(work) && query_next(&query); work->rows++) {
         use.cluster = (uint32_t)column_integer(&query, 0);
         note_use(work, use);
@@ -209,8 +208,7 @@ static bool find_closest(struct cluster_search *work)
 bool search_clusters(struct search *search, struct error *error)
 {
     int64_t highest;
-    struct query query = SEARCH_QUERY(search, "clusters");
-    if (!query_finish_integer(&query, &highest, error))
+    if (!query_number(SEARCH_QUERY(search, "clusters"), &highest, error))
         return false;
     size_t clusters = (size_t)highest + 1;
     GUARD(cluster_search_release)

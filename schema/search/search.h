@@ -5,7 +5,8 @@
 #include "record/json.h"
 #include "schema/search/index.h"
 
-#define SEARCH_QUERY(search, name) query_start((search)->store, schema_assets, "search/search.sql:" name)
+#define SEARCH_QUERY(search, name, ...) \
+    query_start((search)->store, schema_assets, "search/search.sql:" name, __VA_ARGS__)
 
 enum { MOST_MATCHES = 4, MOST_DESCRIBED = 1000 };
 

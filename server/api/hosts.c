@@ -26,10 +26,7 @@ void get_hosts(struct exchange *exchange)
         return;
     GUARD(json_decref) json_t *names = exchange->table ? hosts_of(exchange->table, &members) : NULL;
     GUARD(free) char *chosen = names ? json_dumps(names, 0) : NULL;
-    struct query query = API_QUERY(exchange, "hosts");
-    bind_text(&query, verdict);
-    bind_text(&query, chosen);
-    bind_text(&query, mark);
+    struct query query = API_QUERY(exchange, "hosts", verdict, chosen, mark);
     json_t *page = page_of_rows(exchange, &query, "hosts"), *hosts = json_object_get(page, "hosts");
     for (size_t i = 0; i < json_array_size(hosts); i++)
         json_array_set_new(hosts, i, json_loads(json_member_text(json_array_get(hosts, i), "body"), 0, NULL));

@@ -63,7 +63,7 @@ json_t *page_of_rows(struct exchange *exchange, struct query *query, const char 
     }
     bind_integer(query, paging.limit + 1);
     bind_integer(query, paging.offset);
-    json_t *rows = rows_array(query, &error);
+    json_t *rows = rows_array(*query, &error);
     if (!rows) {
         answer_fault(exchange, &error);
         return NULL;

@@ -33,4 +33,5 @@ json_t *page_of_rows(struct exchange *exchange, struct query *query, const char 
 /* By its id, an alias or the start of either. Refuses the request if there is none. */
 MUST_CHECK bool cluster_named(struct exchange *exchange, const char *id, int64_t *number);
 
-#define API_QUERY(exchange, name) query_start((exchange)->reader, server_assets, "api/queries.sql:" name)
+#define API_QUERY(exchange, name, ...) \
+    query_start((exchange)->reader, server_assets, "api/queries.sql:" name, __VA_ARGS__)

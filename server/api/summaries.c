@@ -76,5 +76,5 @@ void get_missing_symbols(struct exchange *exchange)
     if (!exchange_borrow_table(exchange))
         return;
     struct query query = missing_symbols_query(exchange->reader, exchange->table, &exchange->arena);
-    answer_list(exchange, "builds", rows_array(&query, &error), &error);
+    answer_list(exchange, "builds", rows_array(query, &error), &error);
 }

@@ -46,9 +46,7 @@ void ended_sessions_free(struct ended_sessions *sessions)
 static bool store_claim(struct store *store, UNUSED struct classifier *classifier, void *claim,
                         struct error *error)
 {
-    struct query query = query_start(store, server_assets, "http/sessions.sql:add");
-    bind_text(&query, claim);
-    return query_finish(&query, error) &&
+    return query_run(query_start(store, server_assets, "http/sessions.sql:add", claim), error) &&
            store_run(store, server_assets, "http/sessions.sql:forget_expired", error);
 }
 

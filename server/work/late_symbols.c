@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-#define START(name) query_start(store, server_assets, "work/late_symbols.sql:" name)
+#define START(name, ...) query_start(store, server_assets, "work/late_symbols.sql:" name, __VA_ARGS__)
 
 enum { CRASHES_A_RUN = 20000 };
 
@@ -62,8 +62,7 @@ static bool judge(const struct round *round, int64_t modules, enum late_symbols_
                   struct error *error)
 {
     struct store *store = round->store;
-    struct query query = START("lacking");
-    bind_integer(&query, modules);
+    struct query query = START("lacking", modules);
     *verdict = NO_HELP;
     while (*verdict != NEWLY_HELPS && query_next(&query)) {
         const char *build_id = column_text(&query, 0), *symbol_store = round->server->symbol_store;
@@ -78,9 +77,8 @@ static bool judge(const struct round *round, int64_t modules, enum late_symbols_
 static bool choose(struct round *round, int64_t through, struct error *error)
 {
     struct store *store = round->store;
-    GUARD(query_end) struct query query = START("specimens");
-    bind_integer(&query, round->arrived.count ? 0 : round->old_through);
-    bind_integer(&query, through);
+    GUARD(query_end)
+    struct query query = START("specimens", round->arrived.count ? 0 : round->old_through, through);
     while (query_next(&query)) {
         int64_t crash = column_integer(&query, 0), modules = column_integer(&query, 1);
         struct map_entry *entry = map_add(&round->verdicts, &modules, sizeof modules);
@@ -121,8 +119,7 @@ bool late_symbols_round(struct server *server, struct store *store, struct error
     struct late_symbols *late = server->late_symbols;
     struct round round = {server, store, take_arrived(late), late->looked_through};
     int64_t through;
-    struct query query = START("last");
-    bool done = query_finish_integer(&query, &through, error) && choose(&round, through, error) &&
+    bool done = query_number(START("last"), &through, error) && choose(&round, through, error) &&
                 (!round.chosen.count || reanalyze_chosen(&round, error));
     late->looked_through = done ? through : 0;
     map_release(&round.arrived);

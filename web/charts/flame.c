@@ -37,8 +37,7 @@ static const struct named_frame *frame_numbered(struct web_page *page, struct ma
     if (entry->value)
         return entry->value;
     struct named_frame *frame = entry->value = arena_allocate(page->arena, 1, sizeof *frame);
-    struct query query = web_query(page->website->store, "trusted_frame");
-    bind_integer(&query, number);
+    struct query query = web_query(page->website->store, "trusted_frame", number);
     if (query_next(&query)) {
         frame->module = arena_copy(page->arena, column_text(&query, MODULE));
         frame->name = column_text(&query, FUNCTION)
@@ -67,8 +66,7 @@ static void load_path(struct web_page *page, struct map *known, int64_t stack, c
 {
     bool open =
         !returned_from || add_caller(path, &(struct named_frame){plain_name(page->arena, returned_from), ""});
-    struct query query = web_query(page->website->store, "part_items");
-    bind_integer(&query, stack);
+    struct query query = web_query(page->website->store, "part_items", stack);
     while (query_next(&query) && open)
         open = add_caller(path, frame_numbered(page, known, column_integer(&query, 1)));
     page_check(page, query_finish(&query, page->error));

@@ -10,8 +10,8 @@ void part_culprits(struct web_page *page, const member_list *members)
     for (size_t i = 0; i < sampled; i++)
         buffer_add_item(&numbers, ",", "%u",
                         crash_value(members->items[i * members->count / sampled], CRASH_NUMBER));
-    struct query query = query_start(page->website->store, web_assets, "parts/culprits.sql:commonest");
-    bind_text(&query, arena_format(page->arena, "[%s]", buffer_text(&numbers)));
+    struct query query = query_start(page->website->store, web_assets, "parts/culprits.sql:commonest",
+                                     arena_format(page->arena, "[%s]", buffer_text(&numbers)));
     while (query_next(&query)) {
         double share = (double)column_integer(&query, 1) / (double)sampled;
         if (!rows++) {

@@ -35,8 +35,7 @@ static enum cluster_state settled_state(struct web_page *page, const struct flee
 {
     enum cluster_state state = STATE_OPEN;
     for (size_t i = 0; finding->kind != FINDING_HARDWARE && i < finding->clusters.count; i++) {
-        struct query query = web_query(page->website->store, "settled_state");
-        bind_text(&query, finding->clusters.items[i]);
+        struct query query = web_query(page->website->store, "settled_state", finding->clusters.items[i]);
         state = query_next(&query) ? cluster_state_named(column_text(&query, 0)) : STATE_OPEN;
         if (!page_check(page, query_finish(&query, page->error)) || state == STATE_OPEN)
             break;

@@ -8,7 +8,7 @@ static void list_counts(struct web_page *page, text_list *gaps)
 {
     int64_t failures = 0, homeless = crashes_with(&page->website->table->counts[CRASH_HOST], 0);
     struct query query = web_query(page->website->store, "failure_count");
-    page_check(page, query_finish_integer(&query, &failures, page->error));
+    page_check(page, query_number(query, &failures, page->error));
     if (failures)
         *vector_add(gaps) = arena_format(page->arena, "%s input%s could not be read.",
                                          format_count(page->arena, failures), plural((uint64_t)failures));

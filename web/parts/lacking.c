@@ -32,8 +32,7 @@ static const uint32_t *builds_of_list(struct web_page *page, int64_t modules)
     if (places)
         return places;
     GUARD(vector_release) VECTOR(uint32_t) found = {0};
-    struct query query = web_query(page->website->store, "lacking_modules");
-    bind_integer(&query, modules);
+    struct query query = web_query(page->website->store, "lacking_modules", modules);
     while (query_next(&query))
         *vector_add(&found) = build_of_row(page, &query);
     places = arena_allocate(&lacking->arena, found.count + 1, sizeof *places);

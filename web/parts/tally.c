@@ -97,8 +97,7 @@ static void count_inside(struct web_page *page, const struct tally *parts, bool 
                          struct map *counters)
 {
     FOR_EACH (part, parts) {
-        struct query query = web_query(page->website->store, "part_items");
-        bind_integer(&query, part->value);
+        struct query query = web_query(page->website->store, "part_items", part->value);
         while (query_next(&query)) {
             const char *key = are_arrays ? "" : column_text(&query, 0);
             struct map_entry *entry = map_add(counters, key, strlen(key));

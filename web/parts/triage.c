@@ -142,9 +142,8 @@ static void write_mark(struct web_page *page, const json_t *mark)
 
 void part_marks(struct web_page *page)
 {
-    struct query query = web_query(page->website->store, "marks");
-    bind_text(&query, page->key);
-    json_t *marks = page_hold(page, rows_array(&query, page->error)), *mark;
+    struct query query = web_query(page->website->store, "marks", page->key);
+    json_t *marks = page_hold(page, rows_array(query, page->error)), *mark;
     size_t index;
     bool marked = false;
     json_array_foreach (marks, index, mark)

@@ -23,7 +23,7 @@ static enum exit_status run(const struct invocation *call)
         return command_failed(&error);
     GUARD(arena_release) struct arena arena = {0};
     struct query query = missing_symbols_query(store, &table, &arena);
-    GUARD(json_decref) json_t *builds = rows_array(&query, &error);
+    GUARD(json_decref) json_t *builds = rows_array(query, &error);
     if (!builds)
         return command_failed(&error);
     if (json_array_size(builds) || format != ROWS_AS_TABLE)

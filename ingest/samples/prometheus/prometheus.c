@@ -24,9 +24,9 @@ static bool list_wanted(struct prometheus *server, const struct prometheus_optio
                         wanted_list *list, struct error *error)
 {
     int64_t now = time_now();
-    struct query query = query_start(server->import->store, ingest_assets, SQL("crash_hours"));
-    bind_integer(&query, MAX(options->since, USUAL_REACH));
-    bind_integer(&query, MIN(options->until, now + USUAL_REACH));
+    struct query query =
+        query_start(server->import->store, ingest_assets, SQL("crash_hours"),
+                    MAX(options->since, USUAL_REACH), MIN(options->until, now + USUAL_REACH));
     for (struct wanted *last = NULL; query_next(&query);) {
         int64_t hour = column_integer(&query, 1);
         if (!last || strcmp(last->host, column_text(&query, 0)) || hour - REACH_HOURS > last->end)
@@ -56,10 +56,9 @@ static bool fetch_wanted(struct prometheus *server, const char *name, const stru
     struct wanted run = {wanted->host, wanted->first, wanted->first};
     for (int64_t hour = wanted->first; hour < wanted->end; hour++) {
         int64_t stored;
-        struct query query = query_start(server->import->store, ingest_assets, SQL("is_stored"));
-        bind_text(&query, wanted->host);
-        bind_integer(&query, hour);
-        if (!query_finish_integer(&query, &stored, error))
+        struct query query =
+            query_start(server->import->store, ingest_assets, SQL("is_stored"), wanted->host, hour);
+        if (!query_number(query, &stored, error))
             return false;
         run.end += again || !stored;
         if (run.end > hour && run.end - run.first < HOURS_A_REQUEST)

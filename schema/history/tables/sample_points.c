@@ -87,10 +87,9 @@ static int64_t hour_bound(sqlite3_value *value, bool upper)
 static bool start(struct history_scan *scan, sqlite3_value *const *terms, struct error *error)
 {
     struct point_scan *own = (struct point_scan *)scan;
-    struct query query = history_query(scan->series.store, "hours");
-    bind_text(&query, scan->host);
-    bind_integer(&query, hour_bound(terms[TERM_AT] ?: terms[TERM_SINCE], false));
-    bind_integer(&query, hour_bound(terms[TERM_AT] ?: terms[TERM_UNTIL], true));
+    struct query query = history_query(scan->series.store, "hours", scan->host,
+                                       hour_bound(terms[TERM_AT] ?: terms[TERM_SINCE], false),
+                                       hour_bound(terms[TERM_AT] ?: terms[TERM_UNTIL], true));
     own->batches.count = own->next_batch = 0;
     for (struct point_batch *last = NULL; query_next(&query);) {
         const char *host = column_text(&query, 0);

@@ -32,7 +32,7 @@ static int64_t answer(struct store *store, const char *sql)
 {
     int64_t value;
     struct query query = query_start_sql(store, sql);
-    if (!query_finish_integer(&query, &value, &error))
+    if (!query_number(query, &value, &error))
         fail_msg("%s", error.message);
     return value;
 }

@@ -30,12 +30,10 @@ static void write_failures(struct web_page *page)
     struct page_listing listing = listing_read(page, (const struct sort[]){{"time"}, {0}});
     int64_t total = 0;
     struct query query = web_query(page->website->store, "failure_count");
-    page_check(page, query_finish_integer(&query, &total, page->error));
+    page_check(page, query_number(query, &total, page->error));
     listing.total = (size_t)total;
-    query = web_query(page->website->store, "failures");
-    bind_integer(&query, (int64_t)listing.rows);
-    bind_integer(&query, (int64_t)listing.from);
-    json_t *failures = page_hold(page, rows_array(&query, page->error)), *failure;
+    query = web_query(page->website->store, "failures", (int64_t)listing.rows, (int64_t)listing.from);
+    json_t *failures = page_hold(page, rows_array(query, page->error)), *failure;
     size_t index;
     card_start(page, "Ingest failures", "Inputs that could not be read, newest first");
     if (total) {

@@ -14,9 +14,8 @@
 
 json_t *cluster_numbered(struct web_page *page, int64_t number, int64_t label)
 {
-    struct query query = web_query(page->website->store, "cluster");
-    bind_integer(&query, number);
-    json_t *cluster = json_array_get(page_hold(page, rows_array(&query, page->error)), 0);
+    struct query query = web_query(page->website->store, "cluster", number);
+    json_t *cluster = json_array_get(page_hold(page, rows_array(query, page->error)), 0);
     if (!cluster)
         return page_hold(page, json_pack("{ss}", "id", ""));
     json_object_update_missing(

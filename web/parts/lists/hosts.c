@@ -14,7 +14,8 @@ const struct sort HOST_SORTS[] = {{"verdict", BY_PLACE, true},
                                   {"first_seen", BY_FIRST_SEEN},
                                   {0}};
 
-#define hosts_query(page, name) query_start((page)->website->store, web_assets, "parts/lists/hosts.sql:" name)
+#define hosts_query(page, name, ...) \
+    query_start((page)->website->store, web_assets, "parts/lists/hosts.sql:" name, __VA_ARGS__)
 
 struct host_lives host_lives_of(struct web_page *page, const char *name)
 {
@@ -44,9 +45,8 @@ const struct host_summary *latest_life(const struct host_lives *lives)
 int64_t running_suspects(struct web_page *page)
 {
     int64_t count = 0;
-    struct query query = hosts_query(page, "running_suspects");
-    bind_integer(&query, time_now());
-    page_check(page, query_finish_integer(&query, &count, page->error));
+    struct query query = hosts_query(page, "running_suspects", time_now());
+    page_check(page, query_number(query, &count, page->error));
     return count;
 }
 
