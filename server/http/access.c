@@ -212,8 +212,7 @@ bool access_sees_memory(const struct exchange *exchange)
 {
     if (exchange->server->options->tokens[ROLE_FULL])
         return exchange->role == ROLE_FULL;
-    int fd = MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    return !is_relayed(exchange) && peer_is_owner(fd);
+    return !is_relayed(exchange) && peer_is_owner(exchange_socket(exchange));
 }
 
 const char *csrf_token(struct exchange *exchange)

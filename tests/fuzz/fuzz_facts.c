@@ -1,4 +1,5 @@
 /* The text around cores: sidecars, collectors' files, names, path patterns, URLs, and servers' answers. */
+#include "base/version.h"
 #include "fuzz.h"
 
 #include "net/reply.h"
@@ -74,9 +75,21 @@ static void as_answer(const uint8_t *data, size_t size)
         abort();
 }
 
+/* A release candidate comes before its version. */
+static void as_version(const uint8_t *data, size_t size)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const char *name = arena_copy_span(&arena, data, size);
+    GUARD(free) char *key = version_key(name);
+    GUARD(free) char *candidate = version_key(arena_format(&arena, "%s~rc1", name));
+    if (key && strcmp(candidate, key) >= 0)
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     as_facts(data, size);
     as_answer(data, size);
+    as_version(data, size);
     return 0;
 }

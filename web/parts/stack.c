@@ -3,6 +3,7 @@
 #include "record/stack_text.h"
 #include "rules/evidence.h"
 #include "rules/hangs/hang.h"
+#include "web/parts/symbols.h"
 #include "web/parts/threads.h"
 
 enum { MOST_FRAMES = 40, MOST_OWN_FRAMES = 256, MOST_SENTENCES = 12 };
@@ -116,7 +117,10 @@ void part_stack(struct web_page *page, const struct record *record, const char *
     card_start(page, title, note);
     html(page->out, "<div class=\"prose\"><p><b>%.1000s</b></p><ul>", evidence_verdict(page->arena, record));
     write_sentences(page, &evidence, "");
-    write_sentences(page, &record->problems, "problem");
+    GUARD(vector_release) text_list problems = {0};
+    FOR_EACH (problem, &record->problems)
+        *vector_add(&problems) = problem_for_page(page, *problem);
+    write_sentences(page, &problems, "problem");
     html(page->out, "</ul>");
     if (record->instruction)
         html(page->out,

@@ -7,13 +7,30 @@
 
 enum { MOST_MODULES = 5 };
 
+static const char *symbols_command(struct web_page *page)
+{
+    if (!page->request)
+        return "epicore reanalyze --symbols BUILD_FOLDER";
+    return arena_format(page->arena, "epicore symbols push BUILD_FOLDER --server %s",
+                        page->request->url ?: "URL");
+}
+
+const char *problem_for_page(struct web_page *page, const char *problem)
+{
+    const char *advice = strrchr(problem, ';');
+    if (!page->request || !advice || !strstr(advice, "--symbols"))
+        return problem;
+    /* Only a file with a build id can be pushed. */
+    if (strstr(problem, "whose build id the core does not give"))
+        return arena_format(page->arena, "%s (a flag of 'epicore serve', for whoever runs this service)",
+                            problem);
+    return arena_format(page->arena, "%.*s; supply it with '%s'", (int)(advice - problem), problem,
+                        symbols_command(page));
+}
+
 void write_symbols_command(struct web_page *page)
 {
-    if (page->request)
-        html(page->out, "<code class=\"boxed\">epicore symbols push BUILD_FOLDER --server %s</code>",
-             page->request->url);
-    else
-        html(page->out, "<code class=\"boxed\">epicore reanalyze --symbols BUILD_FOLDER</code>");
+    html(page->out, "<code class=\"boxed\">%s</code>", symbols_command(page));
 }
 
 void part_missing_names(struct web_page *page, const struct record *record)

@@ -9,3 +9,6 @@ void write_symbols_command(struct web_page *page);
 void part_missing_names(struct web_page *page, const struct record *record);
 /* How to open the crash's specimen in gdb. Only for a live page. */
 void write_gdb_command(struct web_page *page, const struct record *record);
+/* One of a record's problems. On a live page, its advice to use --symbols becomes the command for this
+ * service. */
+const char *problem_for_page(struct web_page *page, const char *problem);

@@ -6,16 +6,16 @@ static enum exit_status run(const struct invocation *call)
 {
     struct error error;
     struct change change = flag_change(call);
-    GUARD(vector_release) number_list clusters = {0};
+    GUARD(vector_release) number_list others = {0};
+    int64_t target;
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
-    if (!store)
+    if (!store || !cluster_argument(store, call->arguments.items[0], &target, &error))
         return command_failed(&error);
-    FOR_EACH (id, &call->arguments)
-        if (!cluster_argument(store, *id, vector_add(&clusters), &error))
+    for (size_t i = 1; i < call->arguments.count; i++)
+        if (!cluster_argument(store, call->arguments.items[i], vector_add(&others), &error))
             return command_failed(&error);
-    number_list others = {clusters.items + 1, clusters.count - 1};
-    enum change_outcome outcome = triage_merge(store, clusters.items[0], &others, &change, &error);
-    return print_change(call, store, (struct subject){clusters.items[0]}, outcome, &error);
+    enum change_outcome outcome = triage_merge(store, target, &others, &change, &error);
+    return print_change(call, store, (struct subject){target}, outcome, &error);
 }
 
 const struct command merge_command = {

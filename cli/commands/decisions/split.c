@@ -17,10 +17,17 @@ static enum exit_status preview(const struct invocation *call, struct store *sto
         ruleset ? split_preview(store, ruleset, cluster, functions, SPLIT_ALL_CRASHES, &error) : NULL;
     if (!plan)
         return command_failed(&error);
-    if (call->json)
+    if (call->json) {
         print_json(TAKE(plan));
-    else
-        print_rows(COLUMNS, json_object_get(plan, "parts"), ROWS_AS_TABLE);
+        return EXIT_DONE;
+    }
+    const json_t *parts = json_object_get(plan, "parts");
+    if (json_array_size(parts) < 2) {
+        puts(functions ? "that many frames would not divide it" : "no more frames would divide it");
+        return EXIT_DONE;
+    }
+    print_rows(COLUMNS, parts, ROWS_AS_TABLE);
+    printf("%zu clusters would be made\n", json_array_size(parts));
     return EXIT_DONE;
 }
 

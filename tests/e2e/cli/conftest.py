@@ -42,13 +42,16 @@ def furnish(folder, core, program):
     shutil.copy(core, folder / "core")
     shutil.copy(program, folder / "program")
     host_trees.gpu_node(folder / "host")
-    load(folder / "epicore.db", [crash(n, host=f"web-{n % 3}", time=ago(hours=2, seconds=n)) for n in range(1001)])
+    load(folder / "epicore.db", [crash(n, host=f"web-{n % 3}", time=ago(hours=2, seconds=n),
+                                       labels={"release": f"1.{n % 2}"}) for n in range(1001)])
+    (cluster,) = column(folder / "epicore.db", "SELECT id FROM clusters")
+    lab.run("triage", cluster, "--note", "to be undone", "--db", folder / "epicore.db")
     lab.write_lines(folder / "crashes.jsonl", [crash("another")])
     lab.write_lines(folder / "samples.jsonl", [{"host": "web-1", "time": ago(hours=1), "metrics": {"load": 1}}])
     (folder / "hosts.csv").write_text("host\nweb-1\nweb-2\n")
     (folder / "metadata.csv").write_text(f"id,host\n{CRASH},web-9\n")
     (folder / "profile.folded").write_text("server;main;parse 3\n")
-    return folder, column(folder / "epicore.db", "SELECT id FROM clusters")[0]
+    return folder, cluster
 
 
 @pytest.fixture

@@ -52,9 +52,9 @@ def test_a_summary_is_one_line_of_the_counts_that_are_not_zero(desk, use):
 
 @pytest.mark.parametrize("name, said", [
     ("ingest", "1 input would be read"), ("delete", "1,001 crashes would be deleted"),
-    ("prune", "0 specimens would be dropped")])
+    ("prune", "0 specimens would be dropped"), ("split", "no more frames would divide it")])
 def test_a_dry_run_says_what_would_be_and_changes_nothing(desk, name, said):
-    assert {use.name for use in USES if "--dry-run" in flags_of(use.name)} == {"ingest", "delete", "prune"}
+    assert {use.name for use in USES if "--dry-run" in flags_of(use.name)} == {"ingest", "delete", "prune", "split"}
     before = desk.db.read_bytes()
     assert desk.use(USE_OF[name], "--dry-run").stdout.splitlines()[-1] == said and desk.db.read_bytes() == before
 

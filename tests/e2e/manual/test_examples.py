@@ -63,7 +63,7 @@ OUTCOMES = {
     "epicore triage": Outcome("SELECT state = 'resolved' FROM clusters WHERE ticket = 'OPS-123'"),
     "epicore merge": Outcome("Merged ce846ae5143f into 69f571e93140"),
     "epicore undo": Outcome("Undid: Merged"),
-    "epicore split": Outcome("crashes +signature"),
+    "epicore split": Outcome("no more frames would divide it|clusters would be made"),
     "epicore releases": Outcome(r"2\.4\.0 +3 "),
     "epicore report": Outcome(r"\d{3} pages"),
     "export --otlp": Outcome(r"\b15 spans"),

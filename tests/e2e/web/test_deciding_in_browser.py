@@ -13,6 +13,7 @@ from proxies import nginx
 from records import column, crash, load
 from service import FULL, TOKENS, Service
 
+pytestmark = pytest.mark.plain_only
 TOP = ("copy", "append", "write")
 
 

@@ -64,6 +64,9 @@ def test_upload_and_the_crashs_page_say_that_names_are_missing_and_give_the_comm
         lab.run(*command.replace("BUILD_FOLDER", str(binary.parent)).split()[1:])
         eventually(lambda: "names are missing" not in page(service, path))
         assert f"export DEBUGINFOD_URLS={service.url}" in page(service, path)
+        service.api("POST", "/records", [crash(0, problems=["no binary for x; pass --symbols DIR"])])
+        text = words(page(service, f"/crashes/{crash(0)['id']}"))
+        assert f"for x; supply it with '{command}'" in text and "--symbols" not in text
         for stored in db.parent.glob(f"{db.name}.symbols/**/*"):
             if stored.is_file():
                 stored.unlink()
