@@ -174,7 +174,7 @@ def test_a_crash_that_stays_in_doubt_is_told_of_as_that(channel, db):
 
 
 def test_a_merge_and_a_split_are_no_news_and_the_trail_has_what_was_told(channel, db):
-    top = ("copy", "append", "write")
+    top = ("copy", "append", "add_row")
     with Service(db, *channel.flags) as service:
         whole, _, other = send(service, crash(0, *top, "a"), crash(1, *top, "b"), crash(2, "other"))
         assert channel.news(service) == [("new", "copy"), ("new", "other")]

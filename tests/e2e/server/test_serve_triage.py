@@ -4,7 +4,7 @@ import lab
 from records import column, crash, load
 from service import READ, TOKENS, UPLOAD, Service
 
-TOP = ("copy", "append", "write")
+TOP = ("copy", "append", "add_row")
 
 
 def test_a_stale_change_is_refused_with_what_happened_and_a_repeated_one_is_harmless(db):

@@ -147,7 +147,7 @@ def test_a_merge_of_real_cores_outlasts_late_symbols(db, tmp_path):
     assert groups(db) == [[0, 1, 2]] and column(db, "SELECT signature FROM clusters")[0] not in before
 
 
-TOP = ("copy", "append", "write")
+TOP = ("copy", "append", "add_row")
 
 
 def test_a_split_takes_the_fewest_frames_that_divide_and_each_part_keeps_the_decision(db, tmp_path):

@@ -14,7 +14,7 @@ from records import column, crash, load
 from service import FULL, TOKENS, Service
 
 pytestmark = pytest.mark.plain_only
-TOP = ("copy", "append", "write")
+TOP = ("copy", "append", "add_row")
 
 
 @pytest.fixture(scope="module")
