@@ -1,6 +1,7 @@
 /* Which ranges to keep of a core that can only be read forwards. */
 #include "analyzer/analyzer.h"
 #include "analyzer/specimen/first_reads.h"
+#include "analyzer/threads/wait.h"
 
 /* A stream keeps this much of each writable segment, in this order, until its budget is spent. */
 #define STACK_KEPT (256 * KIB)
@@ -65,6 +66,17 @@ static void plan_threads(struct stream_selection *plan, const struct process *pr
         plan_around(plan, first->registers.value[number], PAGE, PAGE);
 }
 
+/* The locks that threads wait for may be anywhere on the heap. */
+static void plan_locks(struct stream_selection *plan, const struct process *process)
+{
+    GUARD(vector_release) range_list locks = {0};
+    FOR_EACH (thread, &process->core.threads)
+        wait_memory(process, &thread->registers, &locks);
+    ranges_merge(&locks, 0);
+    FOR_EACH (lock, &locks)
+        plan_around(plan, lock->offset, 0, lock->size);
+}
+
 /* Without the notes, any writable segment may be the faulting thread's stack, and any other may start with a
  * module's header, or be code that a debugger has touched. The main thread's stack is the highest, and would
  * otherwise come last. */
@@ -109,6 +121,7 @@ enum outcome analyzer_plan_stream(struct image *image, uint64_t budget, range_li
     keep->count = 0;
     if (has_notes) {
         plan_threads(&plan, &process);
+        plan_locks(&plan, &process);
     } else {
         FOR_EACH (range, &process.core.note_ranges)
             *vector_add(keep) = *range;

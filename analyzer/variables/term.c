@@ -203,7 +203,10 @@ struct term term_load(struct arena *arena, struct term address, unsigned size)
         return term_unknown(0);
     if (!type_is_pointer(path.type))
         return (struct term){.index = {1, path.library ? NULL : path.text}};
-    enum term_style style = text_equal(path.text, "__closure") ? TERM_CLOSURE : style_of(&path);
+    /* GCC has a name for a lambda's own object, and clang gives it a class without one. */
+    bool is_closure = text_equal(path.text, "__closure") ||
+                      (text_equal(path.text, "this") && !die_name(type_of(path.type)));
+    enum term_style style = is_closure ? TERM_CLOSURE : style_of(&path);
     return (struct term){style, path.text, type_of(path.type), .frame = address.frame,
                          .function = address.function};
 }

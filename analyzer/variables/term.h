@@ -12,7 +12,7 @@ enum term_style {
     TERM_REFERENCE,
     TERM_CONTAINER, /* the storage of a vector: "v[i].x" */
     TERM_OPAQUE,    /* a pointer inside some other class of the library */
-    TERM_CLOSURE,   /* GCC's `this` in a lambda, whose members are the captured variables */
+    TERM_CLOSURE,   /* a lambda's own object, whose members are the captured variables */
 };
 
 /* The value is that of the expression, plus `offset`, plus `index.scale` times the index. */
