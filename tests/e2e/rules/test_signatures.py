@@ -43,7 +43,7 @@ def test_the_users_code_names_a_crash_and_a_librarys_only_where_there_is_none(db
     inflate = [frame(None, "libz.so.1"), frame("inflate", "libz.so.1"), frame("uncompress", "libz.so.1")]
     cases = {
         "load | main": ["std::__1::vector<int>::at", "absl::lts_20240116::Cord::size", "folly::f", "load", "main"],
-        "read | main": [frame("parse", file="third_party/a.h"), frame("get", file="/usr/include/x.h"), "read", "main"],
+        "feed | main": [frame("parse", file="third_party/a.h"), frame("get", file="/usr/include/x.h"), "feed", "main"],
         "scan": [frame("printf_core", "libc.so.6"), "__vfprintf_internal", "snprintf", "scan"],
         "__wt_split | main": [frame("__wt_split", file="split.c"), "main"],
         "inflate | a | b | c": [*inflate, "a", "b", "c", "d"],
@@ -99,3 +99,10 @@ def test_the_stack_says_which_frames_made_the_signature_and_why_not_the_others(d
                        "  #5    std::x  (runtime)", "* #6    table::find", "        ... 70 more frames ...",
                        "* #77   main"]
     assert shown("--all-frames")[2] == "  #2    log::a  (skip list)"
+
+
+def test_a_page_shows_an_assertions_condition_whole_and_before_the_callers(db, tmp_path):
+    signature(db, "check", "main", message="Check failed: (a | b) == c", **ABORTED)
+    lab.run("report", "--out", tmp_path / "report", "--db", db)
+    assert '<b>check</b> <code class="cut">[(a | b) == c]</code> <span class="caller">' in (
+        tmp_path / "report" / "index.html").read_text()

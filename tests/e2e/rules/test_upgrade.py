@@ -13,7 +13,9 @@ import pytest
 
 import lab
 from freeze_database import DECISIONS, thaw
-from records import column
+from packing import eventually
+from records import column, crash
+from service import Service
 
 BUGS = [(owner, method) for owner in ("Catalog", "Basket")
         for method in ("append", "timeout", "charge", "evict", "odd")]
@@ -53,6 +55,16 @@ def test_a_known_bug_joins_its_old_crashes_although_they_lack_facts(old, cores):
     assert column(old, "SELECT count(*) FROM clusters WHERE ticket IS NULL") == [0]
     assert column(old, "SELECT message FROM crashes WHERE symbol = 'logged_check' AND analyzer = 1") == [
         "Check failed: n == 7"]
+
+
+def test_the_webhook_tells_only_of_a_bug_that_is_new(old, cores, mock):
+    mock.fault = lambda handler: handler.answer(200, "ok")
+    for cluster_id in column(old, "SELECT id FROM clusters"):
+        lab.run("triage", cluster_id, "open", "--db", old)
+    with Service(old, "--webhook", mock.url) as service:
+        *_, new = service.api("POST", "/records", [*lab.analyze_all(sorted(cores.iterdir())), crash(0)])["crashes"]
+        eventually(lambda: service.sql("SELECT 1 FROM notices WHERE status = 'delivered'"))
+        assert service.sql("SELECT kind, cluster_id FROM notices") == [["new", new["cluster_id"]]]
 
 
 def test_a_resolved_bug_that_comes_back_still_regresses(old, cores):

@@ -33,6 +33,11 @@ void write_signature(struct web_page *page, const json_t *cluster)
         page->arena, "%s: ", json_member_text(cluster, "label") ? json_member_text(cluster, "label") : "");
     char *first = arena_copy(page->arena, signature ? signature : "");
     first += text_starts_with(first, prefix) ? strlen(prefix) : 0;
+    /* An assertion's condition tells its cluster from others of the same functions, so it comes before the
+     * callers. */
+    char *condition = text_ends_with(first, "]") ? strstr(first, " [") : NULL;
+    if (condition)
+        *condition++ = '\0';
     for (char *name = first, *next; name; name = next) {
         if ((next = strstr(name, FUNCTION_SEPARATOR))) {
             *next = '\0';
@@ -42,6 +47,8 @@ void write_signature(struct web_page *page, const json_t *cluster)
             html(page->out, "<b>%.200s</b>", name);
         else
             html(page->out, " <span class=\"caller\">‹ <span>%.120s</span></span>", name);
+        if (name == first && condition)
+            html(page->out, " <code class=\"cut\">%s</code>", condition);
     }
 }
 
