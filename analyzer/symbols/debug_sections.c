@@ -3,14 +3,17 @@
 #include "analyzer/symbols/debug_sections.h"
 
 #include "base/text.h"
+#include "base/vector.h"
 
 #include <libdeflate.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <zstd.h>
 
 enum { COMPRESSED_WITH_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, from glibc 2.37 */
 #define HUGE_PAGE (2 * MIB)
 #define WORTH_KEEPING (64 * KIB)
+#define WORTH_A_THREAD (512 * KIB)
 
 DEFINE_GUARD(struct libdeflate_decompressor *, libdeflate_free_decompressor)
 
@@ -102,14 +105,21 @@ static uint8_t *allocate_in_huge_pages(size_t size)
     return memory;
 }
 
-/* Lays the needed sections in `room`, one after another. */
-static bool place_sections(struct elf_file *file, struct cursor room, bool is_filled)
+/* The needed sections, laid one after another in some memory. */
+struct placed_section {
+    struct section section;
+    uint8_t *bytes;
+};
+typedef VECTOR(struct placed_section) placed_list;
+
+static bool place_sections(struct elf_file *file, struct cursor room, placed_list *placed)
 {
     for (struct section section = {0}; next_section(file, &section);) {
         if (section.is_packed && section.is_needed) {
             uint8_t *bytes = (uint8_t *)cursor_take(&room, section.packing.ch_size);
-            if (!bytes || !(is_filled || unpack(&section, bytes)) || !replace_contents(&section, bytes))
+            if (!bytes || !replace_contents(&section, bytes))
                 return false;
+            *vector_add(placed) = (struct placed_section){section, bytes};
         } else if (section.is_packed) {
             section.header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section.handle, &section.header);
@@ -118,24 +128,65 @@ static bool place_sections(struct elf_file *file, struct cursor room, bool is_fi
     return true;
 }
 
+/* What a second thread does while the first unpacks the largest section, which is most of the bytes. */
+struct side_work {
+    const placed_list *placed;
+    const struct placed_section *largest;
+    const struct disk_slot *slot;
+    size_t size;
+    bool failed;
+    struct disk_draft draft;
+};
+
+static void *do_side_work(void *argument)
+{
+    struct side_work *work = argument;
+    FOR_EACH (each, work->placed)
+        if (each != work->largest && !unpack(&each->section, each->bytes))
+            work->failed = true;
+    work->draft = disk_draft_start(work->slot, work->size);
+    return NULL;
+}
+
+static bool unpack_and_keep(struct elf_file *file, size_t size, const struct disk_slot *slot,
+                            const char *name)
+{
+    GUARD(vector_release) placed_list placed = {0};
+    file->unpacked = allocate_in_huge_pages(size);
+    if (!place_sections(file, cursor_over(file->unpacked, size), &placed))
+        return false;
+    if (!placed.count)
+        return true;
+    struct side_work work = {&placed, placed.items, slot, size < WORTH_KEEPING ? 0 : size};
+    FOR_EACH (each, &placed)
+        if (each->section.packing.ch_size > work.largest->section.packing.ch_size)
+            work.largest = each;
+    pthread_t thread;
+    bool has_thread = size >= WORTH_A_THREAD && !pthread_create(&thread, NULL, do_side_work, &work);
+    bool is_sound = unpack(&work.largest->section, work.largest->bytes);
+    if (has_thread)
+        pthread_join(thread, NULL);
+    else
+        do_side_work(&work);
+    is_sound = is_sound && !work.failed;
+    disk_draft_finish(work.draft, slot, name, is_sound ? file->unpacked : NULL, size);
+    return is_sound;
+}
+
 bool debug_sections_unpack(struct elf_file *file)
 {
-    uint64_t size = sum_sizes(file, true);
-    file->unpacked = allocate_in_huge_pages(size);
-    return place_sections(file, cursor_over(file->unpacked, size), false);
+    return unpack_and_keep(file, sum_sizes(file, true), &(struct disk_slot){0}, NULL);
 }
 
 bool debug_sections_unpack_cached(struct elf_file *file, const struct disk_slot *slot, const char *name,
                                   struct disk_entry *kept)
 {
+    GUARD(vector_release) placed_list placed = {0};
     uint64_t size = sum_sizes(file, true);
-    if (size < WORTH_KEEPING)
-        return debug_sections_unpack(file);
-    struct cursor bytes = disk_entry_open(slot, name, kept) ? disk_entry_next(kept) : (struct cursor){0};
-    if (bytes.left == size)
-        return place_sections(file, bytes, true);
-    if (!debug_sections_unpack(file))
-        return false;
-    disk_entry_put(slot, name, file->unpacked, size);
-    return true;
+    if (size >= WORTH_KEEPING && disk_entry_open(slot, name, kept)) {
+        struct cursor bytes = disk_entry_next(kept);
+        if (bytes.left == size)
+            return place_sections(file, bytes, &placed);
+    }
+    return unpack_and_keep(file, size, slot, name);
 }
