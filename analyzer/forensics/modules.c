@@ -44,7 +44,8 @@ static enum module_symbols symbols_state(const struct module *module)
         return SYMBOLS_NOT_NEEDED;
     if (!build || !build->files.binary)
         return SYMBOLS_MISSING;
-    return build->lines ? SYMBOLS_DWARF : SYMBOLS_NAMES;
+    /* It need not have been opened, if the answers came from the disk cache or from Go's own table. */
+    return files_dwarf(&build->files) && !build->dwarf_problem ? SYMBOLS_DWARF : SYMBOLS_NAMES;
 }
 
 /* The missing library under a frame that is only a guess, or that ends a stack with no known code; or NULL.

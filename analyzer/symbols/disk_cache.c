@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 enum { ALIGNMENT = 16, BLOCK = 4096 };
+#define LARGE_ENTRY (1 * MIB)
 
 struct record_head {
     uint64_t stamp;
@@ -45,6 +46,10 @@ static bool is_usable(struct disk_cache *cache)
     if (!exists || folder.st_uid != geteuid() || folder.st_mode & 077 || stat("/proc/self/exe", &program))
         return false;
     cache->program_stamp = stamp_file(0, &program);
+    char boot[64];
+    GUARD(close) int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, boot, sizeof boot);
+    cache->boot_stamp = length > 0 ? hash_bytes(boot, (size_t)length) : 0;
     cache->state = FOLDER_PRIVATE;
     return true;
 }
@@ -86,13 +91,30 @@ static struct cursor take_record(struct cursor *rest, struct record_head *head)
     return rest->failed ? *rest : body;
 }
 
-static bool is_sound(const struct disk_slot *slot, const char *name, struct cursor rest)
+/* A run reads little of a large entry, so its checksum would be most of the cost. That is checked once for
+ * each boot, and the nanoseconds of the file's time then say so. Any write to the file changes them. */
+static long checked_mark(const struct disk_slot *slot, const struct stat *status)
+{
+    const uint64_t facts[] = {slot->cache->boot_stamp, status->st_ino, (uint64_t)status->st_size,
+                              (uint64_t)status->st_mtim.tv_sec};
+    bool is_marked = slot->cache->boot_stamp && (uint64_t)status->st_size >= LARGE_ENTRY;
+    return is_marked ? (long)(hash_bytes(facts, sizeof facts) % 1000000000) : -1;
+}
+
+static void mark_as_checked(const struct disk_slot *slot, int fd, const struct stat *status)
+{
+    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {status->st_mtim.tv_sec, checked_mark(slot, status)}};
+    if (times[1].tv_nsec >= 0 && times[1].tv_nsec != status->st_mtim.tv_nsec)
+        futimens(fd, times);
+}
+
+static bool is_sound(const struct disk_slot *slot, const char *name, struct cursor rest, bool was_checked)
 {
     uint32_t seed = libdeflate_crc32(0, name, strlen(name));
     for (struct record_head head; rest.left;) {
         struct cursor body = take_record(&rest, &head);
         if (body.failed || head.stamp != slot->stamp ||
-            head.checksum != libdeflate_crc32(seed, body.at, body.left))
+            (!was_checked && head.checksum != libdeflate_crc32(seed, body.at, body.left)))
             return false;
     }
     return true;
@@ -105,12 +127,13 @@ bool disk_entry_open(const struct disk_slot *slot, const char *name, struct disk
         return false;
     GUARD(free) char *path = path_of(slot, name);
     GUARD(close) int fd = file_open_regular(path, &status);
-    void *mapping =
-        fd < 0 ? MAP_FAILED : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+    void *mapping = fd < 0 ? MAP_FAILED : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
     if (mapping == MAP_FAILED)
         return false;
     *entry = (struct disk_entry){mapping, (size_t)status.st_size};
-    if (is_sound(slot, name, cursor_over(mapping, entry->size))) {
+    bool was_checked = status.st_mtim.tv_nsec == checked_mark(slot, &status);
+    if (is_sound(slot, name, cursor_over(mapping, entry->size), was_checked)) {
+        mark_as_checked(slot, fd, &status);
         cache_folder_use(path);
         return true;
     }
@@ -188,7 +211,11 @@ void disk_draft_finish(struct disk_draft draft, const struct disk_slot *slot, co
     if (!draft.path)
         return;
     GUARD(free) char *path = path_of(slot, name);
-    if (!bytes || !write_record(draft.fd, slot, name, bytes, size) || rename(draft.path, path))
+    struct stat status;
+    bool is_written = bytes && write_record(draft.fd, slot, name, bytes, size) && !fstat(draft.fd, &status);
+    if (is_written)
+        mark_as_checked(slot, draft.fd, &status);
+    if (!is_written || rename(draft.path, path))
         unlink(draft.path);
     close(draft.fd);
     free(draft.path);

@@ -14,7 +14,7 @@ struct disk_cache {
     const char *folder; /* NULL: keep nothing */
     uint64_t limit;
     enum { FOLDER_UNCHECKED, FOLDER_PRIVATE, FOLDER_UNFIT } state;
-    uint64_t program_stamp;
+    uint64_t program_stamp, boot_stamp; /* the second is 0 if unknown */
 };
 
 /* One build's part of a cache. A zeroed one keeps nothing. */

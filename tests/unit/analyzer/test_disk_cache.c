@@ -3,7 +3,9 @@
 #include "analyzer/symbols/disk_cache.h"
 #include "base/system/file.h"
 
+#include <fcntl.h>
 #include <ftw.h>
+#include <unistd.h>
 
 static int remove_path(const char *path, const struct stat *status UNUSED, int type UNUSED,
                        struct FTW *at UNUSED)
@@ -50,11 +52,27 @@ TEST(appended_records_come_back_in_order_up_to_the_limit)
     nftw(folder, remove_path, 4, FTW_DEPTH | FTW_PHYS);
 }
 
+TEST(a_large_entry_that_was_checked_is_checked_again_after_a_write)
+{
+    static const char BYTES[2 * MIB];
+    char folder[] = "/tmp/epicore-test-XXXXXX";
+    struct disk_cache cache = {mkdtemp(folder), GIB};
+    struct disk_slot slot = disk_slot_of(&cache, "build", &(struct found_files){0});
+    disk_entry_put(&slot, "table", BYTES, sizeof BYTES);
+    assert_true(has_entry(&cache, "build"));
+    GUARD(free) char *path = must_format("%s/%s.epicore/table", folder, slot.key);
+    GUARD(close) int fd = open(path, O_WRONLY);
+    assert_int_equal(pwrite(fd, "x", 1, MIB), 1);
+    assert_false(has_entry(&cache, "build"));
+    nftw(folder, remove_path, 4, FTW_DEPTH | FTW_PHYS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cache_stays_within_its_limit_and_keeps_the_newest),
         cmocka_unit_test(appended_records_come_back_in_order_up_to_the_limit),
+        cmocka_unit_test(a_large_entry_that_was_checked_is_checked_again_after_a_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
