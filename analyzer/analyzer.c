@@ -4,10 +4,8 @@
 #include "analyzer/runtimes/runtimes.h"
 #include "analyzer/specimen/first_reads.h"
 #include "base/encoding.h"
-#include "base/text.h"
 
 #include <capstone.h>
-#include <inttypes.h>
 
 enum { MOST_VARIABLES = 1 << 15 };
 

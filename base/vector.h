@@ -44,6 +44,16 @@
         (void)memmove(slot_, slot_ + 1, (--(vector)->count - at_) * sizeof *slot_); \
     })
 
+/* Keeps, in order, the elements for which the condition holds. It sees each through the pointer `item`. */
+#define vector_keep(item, vector, condition)      \
+    ({                                            \
+        size_t kept_ = 0;                         \
+        FOR_EACH (item, vector)                   \
+            if (condition)                        \
+                (vector)->items[kept_++] = *item; \
+        (vector)->count = kept_;                  \
+    })
+
 #define vector_sort(vector, compare)                                                                 \
     ((vector)->count > 1 ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
                          : (void)0)

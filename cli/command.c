@@ -119,6 +119,23 @@ static bool read_words(struct invocation *call, const text_list *words)
     return true;
 }
 
+/* Of the words "--where SQL" and "--", none is an argument. */
+static void count_arguments(const char *usage, size_t *least, size_t *most)
+{
+    GUARD(free) char *words = must_copy(usage);
+    bool optional = false;
+    *least = *most = 0;
+    for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+        optional |= *word == '[';
+        if (*word != '-') {
+            *least += !optional;
+            *most = strstr(word, "...") ? SIZE_MAX : *most + 1;
+        } else if (strcmp(word, "--")) {
+            strsep(&rest, " ");
+        }
+    }
+}
+
 static enum exit_status dispatch(const struct invocation *call)
 {
     const struct command *command = call->command;
@@ -126,10 +143,12 @@ static enum exit_status dispatch(const struct invocation *call)
         print_help(command);
         return EXIT_DONE;
     }
-    if (call->arguments.count < command->least_arguments)
+    size_t least, most;
+    count_arguments(command->arguments, &least, &most);
+    if (call->arguments.count < least)
         return usage_error(call, "%s needs %s", command->name, command->arguments);
-    if (call->arguments.count > command->most_arguments)
-        return usage_error(call, "unexpected argument '%s'", call->arguments.items[command->most_arguments]);
+    if (call->arguments.count > most)
+        return usage_error(call, "unexpected argument '%s'", call->arguments.items[most]);
     if (!command->opens_outputs)
         hold_closed_streams();
     return command->run(call);

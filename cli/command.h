@@ -28,9 +28,10 @@ extern const struct flag COMMON_FLAGS[];
 struct invocation;
 
 struct command {
-    const char *name;      /* one word or two: "import crashes" */
-    const char *arguments; /* for the usage line, with any flag that is required */
-    size_t least_arguments, most_arguments;
+    const char *name; /* one word or two: "import crashes" */
+    /* For the usage line, with any flag that is required. It also says how many there may be: those in
+     * brackets can be left out, and "..." stands for any number more. */
+    const char *arguments;
     bool wraps;          /* its arguments are another command, so its own flags end at the first of them */
     bool opens_outputs;  /* the kernel starts it with stdout and stderr closed, and it sees to them itself */
     const char *summary; /* one line, for the list of commands */
@@ -39,8 +40,6 @@ struct command {
     const char *examples;     /* a command a line */
     enum exit_status (*run)(const struct invocation *call);
 };
-#define ANY_NUMBER SIZE_MAX
-
 struct given_flag {
     const char *name, *value;
 };

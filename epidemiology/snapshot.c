@@ -1,8 +1,8 @@
 #include "epidemiology/snapshot.h"
 
-#include "epidemiology/queries.h"
 #include "epidemiology/survey/results.h"
 #include "rules/classifier.h"
+#include "schema/query.h"
 
 #define SQL(name) "snapshot.sql:" name
 #define START(name, ...) query_start(store, epidemiology_assets, SQL(name), __VA_ARGS__)
@@ -48,15 +48,11 @@ static bool swap_in(struct store *store, const struct results *results, int64_t 
     return done;
 }
 
-static bool shadow_views(struct store *store, struct error *error)
-{
-    return query_run_result(START("shadow_views"), error);
-}
-
 static bool keep_privately(struct store *store, const struct results *results, int64_t changes, int method,
                            struct error *error)
 {
-    bool done = store_run(store, epidemiology_assets, SQL("shadow"), error) && shadow_views(store, error) &&
+    bool done = store_run(store, epidemiology_assets, SQL("shadow"), error) &&
+                query_run_result(START("shadow_views"), error) &&
                 replace(store, results, changes, method, error);
     store_rollback(store);
     return done;
@@ -135,7 +131,7 @@ static bool visit_rows(struct query query, result_visitor *visit, void *context,
     return query_finish(&query, error);
 }
 
-static void collect(json_t *result, void *array)
+void collect_result(json_t *result, void *array)
 {
     json_array_append(array, result);
 }
@@ -143,7 +139,7 @@ static void collect(json_t *result, void *array)
 static json_t *all_rows(struct query query, struct error *error)
 {
     GUARD(json_decref) json_t *rows = json_array();
-    return visit_rows(query, collect, rows, error) ? TAKE(rows) : NULL;
+    return visit_rows(query, collect_result, rows, error) ? TAKE(rows) : NULL;
 }
 
 static json_t *first_row(struct query query, struct error *error)

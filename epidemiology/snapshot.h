@@ -30,6 +30,8 @@ json_t *snapshot_host(struct store *store, const char *name, struct error *error
 
 /* Takes one result, and borrows it. */
 typedef void result_visitor(json_t *result, void *context);
+/* The one that appends each to a JSON array. */
+result_visitor collect_result;
 
 /* The `most` largest cohorts of a kind ("cluster" or "label"), largest first. */
 MUST_CHECK bool snapshot_each_cohort(struct store *store, const char *kind, size_t most,

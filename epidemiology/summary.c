@@ -255,9 +255,7 @@ struct overview overview_from_json(const json_t *json)
         .watched = count_at(json, "watched"),
         .too_little_data = json_is_true(json_object_get(json, "too_little_data")),
     };
-    const json_t *finding;
-    size_t index;
-    json_array_foreach (json_object_get(json, "findings"), index, finding)
+    FOR_EACH_ITEM (finding, json_object_get(json, "findings"))
         *vector_add(&overview.findings) = (struct fleet_finding){
             choice_at(finding, "kind", FINDING_NAMES), json_member_text(finding, "title"),
             json_member_text(finding, "text"),         references_at(finding, "clusters"),

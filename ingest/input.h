@@ -30,7 +30,6 @@ struct input {
     const char *location;    /* a path, or a key of the service; NULL if `pieces` has it all */
     const char *folder;      /* a local folder around it that may hold binaries; or NULL */
     const char *listed_in;   /* the folder or prefix that the user named, if it was found in one */
-    int64_t listed_time;     /* of its last change, by that listing */
     bool named;              /* by the user, and not found in a folder or listing */
     bool backfill;           /* it was there when its source first answered, and so is no news */
     bool unmatched;          /* there are path patterns, and none fits it */
@@ -56,7 +55,7 @@ DEFINE_GUARD(struct input *, input_free)
 struct finding {
     struct record *record;
     struct block specimen; /* compressed; empty if none was made */
-    uint64_t site;         /* alike for crashes of one build with one stack and mechanism */
+    uint64_t quota_key;    /* alike for crashes of one build with one stack and mechanism */
 };
 
 struct failure {

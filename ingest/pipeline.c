@@ -191,9 +191,9 @@ struct result *pipeline_take(struct pipeline *pipeline)
     return NULL;
 }
 
-void pipeline_note_full_site(struct pipeline *pipeline, uint64_t site)
+void pipeline_note_full_quota(struct pipeline *pipeline, uint64_t key)
 {
-    pool_note_full_site(pipeline->pool, site);
+    pool_note_full_quota(pipeline->pool, key);
 }
 
 void pipeline_rescan(struct pipeline *pipeline)

@@ -31,7 +31,7 @@ void pipeline_step(struct pipeline *pipeline);
 /* A result that is ready, for the caller to free; or NULL. */
 struct result *pipeline_take(struct pipeline *pipeline);
 
-/* Crashes of this site need no more specimens, unless they lack symbols. */
-void pipeline_note_full_site(struct pipeline *pipeline, uint64_t site);
+/* Crashes with this key need no more specimens, unless they lack symbols. */
+void pipeline_note_full_quota(struct pipeline *pipeline, uint64_t key);
 /* Looks again for symbols that were not found. */
 void pipeline_rescan(struct pipeline *pipeline);

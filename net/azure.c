@@ -4,7 +4,6 @@
 #include "base/encoding.h"
 #include "base/system/environment.h"
 #include "base/text.h"
-#include "base/time.h"
 #include "net/credentials/entra.h"
 #include "net/reply.h"
 #include "net/url.h"
@@ -118,8 +117,8 @@ bool azure_read_page(const char *bytes, size_t size, struct listing_page *page)
         if (xmlHasProp(xml_child(blob, "Name"), BAD_CAST "Encoded"))
             key = url_decode(arena, key, strlen(key));
         *vector_add(&page->objects) =
-            (struct object){key, xml_text(arena, properties, "Etag"), length,
-                            http_date(xml_text(arena, properties, "Last-Modified"))};
+            (struct listed_object){key, xml_text(arena, properties, "Etag"), length,
+                                   http_date(xml_text(arena, properties, "Last-Modified"))};
     }
     page->next = xml_text(arena, root, "NextMarker");
     return root != NULL;

@@ -81,11 +81,7 @@ static void end_attempt(struct request *request)
 static void retire(struct request *request)
 {
     struct http *http = request->http;
-    size_t kept = 0;
-    FOR_EACH (other, &http->requests)
-        if (*other != request)
-            http->requests.items[kept++] = *other;
-    http->requests.count = kept;
+    vector_keep(other, &http->requests, *other != request);
     request->done = true;
 }
 

@@ -140,8 +140,8 @@ bool s3_read_page(const char *bytes, size_t size, struct listing_page *page)
             return false;
         bool dated = time_parse(xml_text(arena, item, "LastModified") ?: "", &time, NULL);
         *vector_add(&page->objects) =
-            (struct object){encoded ? decode_key(arena, key) : key, xml_text(arena, item, "ETag"), length,
-                            dated ? known(time) : (struct maybe){0}};
+            (struct listed_object){encoded ? decode_key(arena, key) : key, xml_text(arena, item, "ETag"),
+                                   length, dated ? known(time) : (struct maybe){0}};
     }
     if (!text_equal(xml_text(arena, root, "IsTruncated"), "true"))
         return root != NULL;

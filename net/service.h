@@ -25,7 +25,7 @@ struct refusal {
     int64_t credentials;
 };
 
-struct object {
+struct listed_object {
     const char *key, *etag;
     uint64_t size;
     struct maybe modified;
@@ -33,7 +33,7 @@ struct object {
 
 struct listing_page {
     struct arena arena;
-    VECTOR(struct object) objects;
+    VECTOR(struct listed_object) objects;
     const char *next; /* the marker of the next page; NULL after the last */
 };
 

@@ -34,9 +34,7 @@ static void append_quoted(struct buffer *text, const char *before, const char *r
 static void describe_host(struct buffer *text, const json_t *notice)
 {
     append_quoted(text, "Suspect hardware: ", json_member_text(notice, "host"));
-    size_t index;
-    json_t *reason;
-    json_array_foreach (json_object_get(notice, "reasons"), index, reason) {
+    FOR_EACH_ITEM (reason, json_object_get(notice, "reasons")) {
         buffer_append_text(text, "\n");
         append_escaped(text, json_string_value(reason) ?: "");
     }
@@ -74,7 +72,7 @@ static void describe_cluster(struct buffer *text, const json_t *notice, const ch
     }
 }
 
-json_t *announcement_of(const json_t *notice, const char *site)
+json_t *announcement_of(const json_t *notice, const char *website)
 {
     GUARD(arena_release) struct arena arena = {0};
     GUARD(buffer_release) struct buffer text = {.limit = MIB};
@@ -84,9 +82,9 @@ json_t *announcement_of(const json_t *notice, const char *site)
         describe_host(&text, notice);
     else
         describe_cluster(&text, notice, kind);
-    if (site) {
+    if (website) {
         url = arena_format(
-            &arena, "%s/%s/%s", url_without_final_slash(&arena, site), of_host ? "hosts" : "clusters",
+            &arena, "%s/%s/%s", url_without_final_slash(&arena, website), of_host ? "hosts" : "clusters",
             url_encode(&arena, json_member_text(notice, of_host ? "host" : "cluster_id") ?: "", ""));
         buffer_printf(&text, "\n<%s|Open in epicore>", url);
     }

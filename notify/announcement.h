@@ -3,5 +3,5 @@
 
 #include "record/json.h"
 
-/* {text (in Slack's markup), epicore: {url, and the facts of triage/notices.h}}. `site` may be NULL. */
-json_t *announcement_of(const json_t *notice, const char *site);
+/* {text (in Slack's markup), epicore: {url, and the facts of triage/notices.h}}. `website` may be NULL. */
+json_t *announcement_of(const json_t *notice, const char *website);

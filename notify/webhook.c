@@ -29,7 +29,7 @@ void webhook_release(struct webhook *webhook)
 /* The problem holds nothing of the URL or of the answer's body. */
 static void post(const struct webhook *webhook, const json_t *notice, struct notice_attempt *attempt)
 {
-    GUARD(json_decref) json_t *announcement = announcement_of(notice, webhook->site);
+    GUARD(json_decref) json_t *announcement = announcement_of(notice, webhook->website);
     GUARD(free) char *body = json_dumps(announcement, JSON_COMPACT);
     struct http_message message = {webhook->url, .content_type = "application/json", .bytes = body,
                                    .size = strlen(body), .timeout = POST_TIME};

@@ -5,8 +5,8 @@
 #include "triage/notices.h"
 
 struct webhook {
-    const char *url;  /* a credential: it appears in no message and is not stored */
-    const char *site; /* where users reach the service, for links; may be NULL */
+    const char *url;     /* a credential: it appears in no message and is not stored */
+    const char *website; /* where users reach the service, for links; may be NULL */
     /* Between rounds. */
     VECTOR(struct notice_attempt) unrecorded; /* what the store could not be told; they are not made again */
     struct error problem;                     /* of the last post, or "" */

@@ -153,10 +153,10 @@ const struct field *field_named(const struct field *table, const char *name)
 /* Where a text field's pointer is: in a choice, it follows the enum. */
 static const char **text_member(const struct field *field, const void *owner)
 {
-    struct layout {
+    struct list_layout {
         CHOICE(origin, any);
     };
-    size_t offset = field->offset + (field->names ? offsetof(struct layout, any_unknown_word) : 0);
+    size_t offset = field->offset + (field->names ? offsetof(struct list_layout, any_unknown_word) : 0);
     return (const char **)((const char *)owner + offset);
 }
 

@@ -9,6 +9,20 @@
 
 DEFINE_GUARD(json_t *, json_decref)
 
+/* As json_array_foreach and json_object_foreach, but they declare their variables. The outer loops only
+ * hold declarations, and run once. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
+// clang-format off
+#define FOR_EACH_ITEM(item, array) \
+    for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0) \
+        for (json_t *item; (item = json_array_get(array, item##_index)); item##_index++)
+#define FOR_EACH_KEY(key, value, object) \
+    for (const char *key, *key##_once = ""; key##_once; key##_once = NULL) \
+        for (json_t *value UNUSED, *value##_of = (json_t *)(object); value##_of; value##_of = NULL) \
+            json_object_foreach (value##_of, key, value)
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* NULL unless `object` is an object and has such a member that is a string. */
 static inline const char *json_member_text(const json_t *object, const char *key)
 {

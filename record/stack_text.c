@@ -1,6 +1,5 @@
 #include "record/stack_text.h"
 
-#include "base/text.h"
 #include "base/unprintable.h"
 #include "record/disclosure.h"
 #include "record/plain_name.h"

@@ -4,7 +4,6 @@
 #include "rules/revision.h"
 #include "schema/query.h"
 
-extern const struct asset rules_assets[];
 #define START(name, ...) query_start(store, rules_assets, "classifier.sql:" name, __VA_ARGS__)
 
 struct classifier {

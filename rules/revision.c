@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 
-extern const struct asset rules_assets[];
 #define START(name, ...) query_start(revision->store, rules_assets, "revision.sql:" name, __VA_ARGS__)
 
 /* The version of the analyzer that first found these facts. */

@@ -136,11 +136,6 @@ void ruleset_judge_frames(struct ruleset *ruleset, struct record *record)
     site_of(record, &ruleset->lists, signature_functions(&ruleset->lists));
 }
 
-void ruleset_judge_stack(struct ruleset *ruleset, frame_list *frames)
-{
-    frames_judge(&ruleset->lists, frames);
-}
-
 size_t ruleset_functions(struct ruleset *ruleset, struct record *record, const char **names, size_t most)
 {
     struct site site = site_of(record, &ruleset->lists, most);

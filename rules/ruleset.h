@@ -30,8 +30,6 @@ DEFINE_GUARD(struct ruleset *, ruleset_free)
 MUST_CHECK bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error);
 /* Gives each frame of a stored crash its role, as classifying does, and changes nothing else. */
 void ruleset_judge_frames(struct ruleset *ruleset, struct record *record);
-/* The same for any other stack, such as another thread's. */
-void ruleset_judge_stack(struct ruleset *ruleset, frame_list *frames);
 /* The first functions of the user's that a signature could name, innermost first: at most 32, in the record's
  * memory. Gives their number. */
 size_t ruleset_functions(struct ruleset *ruleset, struct record *record, const char **names, size_t most);

@@ -17,8 +17,6 @@
 
 #include <sqlite3.h>
 
-extern const struct asset schema_assets[];
-
 struct query {
     struct store *store;
     sqlite3_stmt *statement;

@@ -23,7 +23,7 @@ struct period {
     uint32_t all;          /* the same, summed over all releases and none */
 };
 
-struct comparison {
+struct release_comparison {
     const struct crash_table *table;
     const char *names[SIDES];
     int64_t numbers[SIDES];
@@ -35,7 +35,7 @@ struct comparison {
     bool by_inventory, has_fleet;
 };
 
-static enum side side_of(const struct comparison *comparison, const struct crash_row *row)
+static enum side side_of(const struct release_comparison *comparison, const struct crash_row *row)
 {
     enum side side = OLD;
     while (side < SIDES &&
@@ -44,7 +44,7 @@ static enum side side_of(const struct comparison *comparison, const struct crash
     return side;
 }
 
-static void choose_members(struct comparison *comparison, const member_list *members)
+static void choose_members(struct release_comparison *comparison, const member_list *members)
 {
     GUARD(free)
     bool *programs = must_allocate(column_size(comparison->table, CRASH_PROGRAM), sizeof *programs);
@@ -68,18 +68,18 @@ static double hours_in(struct window a, struct window b)
     return window_length(window_overlap(a, b)) / HOUR;
 }
 
-static struct window period_window(const struct comparison *comparison, size_t period)
+static struct window period_window(const struct release_comparison *comparison, size_t period)
 {
     int64_t since = comparison->span.since + (int64_t)period * comparison->step;
     return window_overlap(comparison->span, (struct window){since, since + comparison->step});
 }
 
-static size_t period_at(const struct comparison *comparison, int64_t time)
+static size_t period_at(const struct release_comparison *comparison, int64_t time)
 {
     return (size_t)((time - comparison->span.since) / comparison->step);
 }
 
-static bool read_inventory(struct comparison *comparison, struct store *store, struct error *error)
+static bool read_inventory(struct release_comparison *comparison, struct store *store, struct error *error)
 {
     struct query query = TRIAGE_QUERY(store, "comparison.sql:lives");
     while (query_next(&query)) {
@@ -115,7 +115,7 @@ static bool is_first(struct map *met, const struct crash_row *row, uint32_t kind
 }
 
 /* A host counts once in a period, so that a crash loop does not pass for a rollout. */
-static void count_hosts(struct comparison *comparison)
+static void count_hosts(struct release_comparison *comparison)
 {
     GUARD(map_release) struct map met = {0};
     FOR_EACH_MEMBER (member, &comparison->members) {
@@ -133,7 +133,7 @@ static void count_hosts(struct comparison *comparison)
 
 /* Each period's exposure goes to the releases by their shares of the hosts that crashed in it. A quiet period
  * is like the one before. */
-static void estimate_exposure(struct comparison *comparison)
+static void estimate_exposure(struct release_comparison *comparison)
 {
     double shares[SIDES] = {0};
     comparison->exposure[OLD] = comparison->exposure[NEW] = 0;
@@ -168,7 +168,7 @@ struct compared {
 };
 typedef VECTOR(struct compared) compared_list;
 
-static void tally_clusters(const struct comparison *comparison, compared_list *clusters,
+static void tally_clusters(const struct release_comparison *comparison, compared_list *clusters,
                            struct compared *total)
 {
     GUARD(free)
@@ -193,7 +193,7 @@ static void tally_clusters(const struct comparison *comparison, compared_list *c
 }
 
 /* NAN unless both exposures are known. */
-static double new_share(const struct comparison *comparison)
+static double new_share(const struct release_comparison *comparison)
 {
     const double *exposure = comparison->exposure;
     return exposure[OLD] > 0 && exposure[NEW] > 0 ? exposure[NEW] / (exposure[OLD] + exposure[NEW]) : NAN;
@@ -223,7 +223,8 @@ static int by_change(const void *first, const void *second)
     return order ?: COMPARE(a->cluster, b->cluster);
 }
 
-static json_t *rate_json(const struct comparison *comparison, const struct compared *tally, enum side side)
+static json_t *rate_json(const struct release_comparison *comparison, const struct compared *tally,
+                         enum side side)
 {
     return number_json((double)RATE_UNITS * tally->crashes[side] / comparison->exposure[side]);
 }
@@ -243,7 +244,7 @@ static void add_ratio(json_t *object, const struct compared *tally, double share
                                      number_json(ratio.interval.low), number_json(ratio.interval.high)));
 }
 
-static json_t *cluster_json(const struct comparison *comparison, const struct compared *cluster,
+static json_t *cluster_json(const struct release_comparison *comparison, const struct compared *cluster,
                             enum cluster_state state)
 {
     static const char *const CHANGES[] = {"new", "more", "same", "fewer", "gone", "not seen"};
@@ -257,7 +258,8 @@ static json_t *cluster_json(const struct comparison *comparison, const struct co
     return row;
 }
 
-static json_t *side_json(const struct comparison *comparison, const struct compared *total, enum side side)
+static json_t *side_json(const struct release_comparison *comparison, const struct compared *total,
+                         enum side side)
 {
     double exposure = comparison->exposure[side];
     return json_pack("{ss sI so so}", "release", comparison->names[side], "crashes",
@@ -265,7 +267,7 @@ static json_t *side_json(const struct comparison *comparison, const struct compa
                      "rate", rate_json(comparison, total, side));
 }
 
-static json_t *comparison_json(const struct comparison *comparison, const uint8_t *states)
+static json_t *comparison_json(const struct release_comparison *comparison, const uint8_t *states)
 {
     GUARD(vector_release) compared_list clusters = {0};
     struct compared total = {0};
@@ -284,14 +286,13 @@ static json_t *comparison_json(const struct comparison *comparison, const uint8_
     return result;
 }
 
-static void comparison_release(struct comparison *comparison)
+static void comparison_release_guard(struct release_comparison *comparison)
 {
     vector_release(&comparison->members);
 }
-#define comparison_release_guard comparison_release
 
 /* A release without crashes can be compared only if the inventory shows that it ran. */
-static bool check_names(const struct comparison *comparison, struct error *error)
+static bool check_names(const struct release_comparison *comparison, struct error *error)
 {
     if (text_equal(comparison->names[OLD], comparison->names[NEW]))
         return failure(error, "name two different releases");
@@ -308,7 +309,7 @@ json_t *releases_compare(struct store *store, const struct crash_table *table, c
                          const char *old, const char *new, bool *is_unknown, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
-    GUARD(comparison_release) struct comparison comparison = {table, {old, new}};
+    GUARD(comparison_release) struct release_comparison comparison = {table, {old, new}};
     *is_unknown = false;
     const uint8_t *states = cluster_states(&arena, table, store, error);
     if (!states || !name_number(store, old, &comparison.numbers[OLD], error) ||

@@ -1,7 +1,5 @@
 #include "triage/doubt.h"
 
-#include "base/text.h"
-
 /* The rules call a frame without a function by its module and offset. */
 static bool is_named(const struct record *record)
 {

@@ -30,11 +30,10 @@ struct outline {
     size_t count;
 };
 
-static void outline_release(struct outline *cluster)
+static void outline_release_guard(struct outline *cluster)
 {
     record_free(cluster->record);
 }
-#define outline_release_guard outline_release
 
 static bool outline_read(struct store *store, struct ruleset *ruleset, struct outline *cluster,
                          struct error *error)

@@ -5,8 +5,7 @@
 #include "triage/triage.h"
 #include "triage/undo.h"
 
-#define SQL(name) "marks.sql:" name
-#define START(name, ...) query_start(store, triage_assets, SQL(name), __VA_ARGS__)
+#define START(name, ...) query_start(store, triage_assets, "marks.sql:" name, __VA_ARGS__)
 
 bool inventory_knows(struct store *store, const char *host, bool *is_known, struct error *error)
 {
@@ -26,19 +25,6 @@ bool mark_check(const char *word, const char *note, struct error *error)
     return change_check_text("note", note, TRIAGE_MOST_NOTE, error);
 }
 
-static bool put_mark(struct store *store, const char *host, const char *word, int64_t time, const char *note,
-                     struct error *error)
-{
-    bool removes = text_equal(word, "none");
-    struct query query = query_start(store, triage_assets, removes ? SQL("unmark") : SQL("mark"), host);
-    if (!removes) {
-        bind_integer(&query, time);
-        bind_text(&query, word);
-        bind_text(&query, note);
-    }
-    return query_finish(&query, error);
-}
-
 static enum change_outcome mark(struct store *store, const char *host, const char *word, int64_t time,
                                 const char *note, const struct change *change, struct error *error)
 {
@@ -54,7 +40,8 @@ static enum change_outcome mark(struct store *store, const char *host, const cha
         return outcome;
     if (removes && !json_array_size(before))
         return CHANGE_NEEDLESS;
-    if (!put_mark(store, host, word, time, note, error) || !trail_add(store, &entry, NULL, error))
+    struct query query = removes ? START("unmark", host) : START("mark", host, time, word, note);
+    if (!query_run(query, error) || !trail_add(store, &entry, NULL, error))
         return CHANGE_FAILED;
     return store_mark_changed(store, error) ? CHANGE_MADE : CHANGE_FAILED;
 }
@@ -79,7 +66,7 @@ enum change_outcome undo_mark(const struct undoing *undoing, struct error *error
 {
     struct store *store = undoing->store;
     GUARD(free) char *marks = json_dumps(undoing->before, JSON_COMPACT);
-    if (!put_mark(store, undoing->subject.host, "none", 0, NULL, error))
+    if (!query_run(START("unmark", undoing->subject.host), error))
         return CHANGE_FAILED;
     struct query query = START("restore", undoing->subject.host, marks);
     return query_finish(&query, error) && store_mark_changed(store, error) ? CHANGE_MADE : CHANGE_FAILED;

@@ -4,7 +4,6 @@
 #include "schema/query.h"
 #include "schema/rows/write.h"
 
-extern const struct asset triage_assets[];
 #define TRIAGE_QUERY(store, name, ...) query_start(store, triage_assets, "" name, __VA_ARGS__)
 
 /* Finishes a query of one row, and gives its object, or JSON null if there is none. NULL on failure. */

@@ -7,9 +7,8 @@
 json_t *sources_health(struct store *store, struct error *error)
 {
     struct query query = TRIAGE_QUERY(store, "sources.sql:health");
-    json_t *sources = rows_array(query, error), *source;
-    size_t index;
-    json_array_foreach (sources, index, source)
+    json_t *sources = rows_array(query, error);
+    FOR_EACH_ITEM (source, sources)
         json_object_set_new(source, "watched",
                             json_boolean(json_integer_value(json_object_get(source, "watched"))));
     return sources;

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "epidemiology/words.h"
 #include "rules/classifier.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/decisions.h"
@@ -18,12 +19,11 @@ struct division {
     int64_t present;                         /* the number that the cluster has, from earlier splits */
 };
 
-static void division_release(struct division *division)
+static void division_release_guard(struct division *division)
 {
     for (size_t more = 0; more < COUNT_OF(division->parts); more++)
         json_decref(division->parts[more]);
 }
-#define division_release_guard division_release
 
 static bool add_stack(struct division *division, struct ruleset *ruleset, struct record *record,
                       int64_t crashes, struct error *error)
@@ -34,9 +34,7 @@ static bool add_stack(struct division *division, struct ruleset *ruleset, struct
     int64_t least = 0;
     for (int64_t more = SPLIT_MOST_FUNCTIONS; more >= 0; more--) {
         const char *signature = ruleset_longer_signature(ruleset, record, (size_t)more);
-        json_t *parts = division->parts[more];
-        json_object_set_new(parts, signature,
-                            json_integer(json_integer_value(json_object_get(parts, signature)) + crashes));
+        count_member(division->parts[more], signature, crashes);
         if (text_equal(signature, stored))
             least = more;
     }
@@ -70,8 +68,7 @@ static int64_t choose_more(const struct division *division, int64_t functions)
 static int by_crashes(const void *a, const void *b)
 {
     const json_t *first = *(json_t *const *)a, *second = *(json_t *const *)b;
-    int order = COMPARE(json_integer_value(json_object_get(second, "crashes")),
-                        json_integer_value(json_object_get(first, "crashes")));
+    int order = COMPARE(count_at(second, "crashes"), count_at(first, "crashes"));
     return order ?: strcmp(json_member_text(first, "signature"), json_member_text(second, "signature"));
 }
 
@@ -83,9 +80,8 @@ json_t *split_preview(struct store *store, struct ruleset *ruleset, int64_t clus
     if (!divide(store, ruleset, cluster, most_crashes, &division, error))
         return NULL;
     int64_t more = choose_more(&division, functions);
-    const char *signature;
-    json_t *crashes, *list = json_array();
-    json_object_foreach (division.parts[more], signature, crashes)
+    json_t *list = json_array();
+    FOR_EACH_KEY (signature, crashes, division.parts[more])
         *vector_add(&parts) = json_pack("{ss sO}", "signature", signature, "crashes", crashes);
     vector_sort(&parts, by_crashes);
     FOR_EACH (part, &parts)

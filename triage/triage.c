@@ -49,9 +49,7 @@ bool decision_restore(struct store *store, int64_t cluster, const json_t *saved,
 
 void decision_take_state(json_t *saved, const json_t *from)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)from, key, value)
+    FOR_EACH_KEY (key, value, from)
         if (!text_equal(key, "note") && !text_equal(key, "ticket"))
             json_object_set(saved, key, value);
 }
@@ -167,9 +165,7 @@ enum change_outcome undo_decision(const struct undoing *undoing, struct error *e
     GUARD(json_decref) json_t *saved = decision_save(store, cluster, error);
     if (!saved)
         return CHANGE_FAILED;
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)undoing->facts, key, value) {
+    FOR_EACH_KEY (key, value, undoing->facts) {
         if (!json_equal(value, json_object_get(saved, key)))
             return change_refuse(error,
                                  "that cannot be undone, because another cluster's decision has joined it");

@@ -1,6 +1,7 @@
 #include "triage/undo.h"
 
 #include "base/text.h"
+#include "epidemiology/words.h"
 #include "schema/crashes/clusters.h"
 #include "triage/queries.h"
 #include "triage/regroup.h"
@@ -21,19 +22,12 @@ static undoer *undoer_of(const json_t *entry)
     return NULL;
 }
 
-static int64_t number_of(const json_t *entry)
-{
-    return json_integer_value(json_object_get(entry, "number"));
-}
-
 /* Without a number: the last change that a person made and that still stands. */
 static const json_t *find_entry(const json_t *entries, int64_t number)
 {
-    size_t index;
-    const json_t *entry;
-    json_array_foreach (entries, index, entry) {
+    FOR_EACH_ITEM (entry, entries) {
         bool stands = undoer_of(entry) && !json_is_true(json_object_get(entry, "undone"));
-        if (number ? number_of(entry) == number : stands)
+        if (number ? count_at(entry, "number") == number : stands)
             return entry;
     }
     return NULL;
@@ -43,10 +37,10 @@ static enum change_outcome undo_entry(struct store *store, struct subject subjec
                                       const struct change *change, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
-    GUARD(json_decref) json_t *facts = json_pack("{sI}", "undoes", (json_int_t)number_of(entry));
+    GUARD(json_decref) json_t *facts = json_pack("{sI}", "undoes", (json_int_t)count_at(entry, "number"));
     const char *summary = arena_format(&arena, "Undid: %s", json_member_text(entry, "summary")), *text;
     struct trail_entry undo = {TRAIL_UNDO, subject, change->author,
-                               summary,    facts,   .undoes = number_of(entry)};
+                               summary,    facts,   .undoes = count_at(entry, "number")};
     enum change_outcome outcome = change_check_revision(store, change, &undo, error);
     if (outcome != CHANGE_MADE)
         return outcome;

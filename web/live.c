@@ -96,11 +96,10 @@ void page_reply_release(struct page_reply *reply)
 
 static void send_to_sign_in(struct web_page *page)
 {
-    const char *next = NULL, *name;
-    json_t *value;
+    const char *next = NULL;
     if (page->kind != PAGE_PROBLEM && page->kind != PAGE_OVERVIEW) {
         next = page_address(page, page->kind, page->key);
-        json_object_foreach ((json_t *)page->request->query, name, value)
+        FOR_EACH_KEY (name, value, page->request->query)
             if (strcmp(name, "key") && strlen(next) < 4 * KIB)
                 next = address_with(page->arena, next, name, json_string_value(value));
     }

@@ -17,9 +17,8 @@ json_t *page_hold(struct web_page *page, json_t *json)
     return json;
 }
 
-const char *page_look_up(struct web_page *page, struct query query, int64_t number)
+const char *page_look_up(struct web_page *page, struct query query)
 {
-    bind_integer(&query, number);
     const char *text = query_next(&query) ? arena_copy(page->arena, column_text(&query, 0)) : NULL;
     page_check(page, query_finish(&query, page->error));
     return text;

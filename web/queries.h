@@ -3,7 +3,5 @@
 
 #include "schema/query.h"
 
-extern const struct asset web_assets[];
-
 /* Starts the query of that name in queries.sql. */
 #define web_query(store, name, ...) query_start(store, web_assets, "queries.sql:" name, __VA_ARGS__)

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "epidemiology/snapshot.h"
 #include "rules/classifier.h"
-#include "web/format.h"
 #include "web/pages/pages.h"
 #include "web/parts/tally.h"
 

@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 #define SUMMARY "SUMMARY: "
 #define UNDEFINED "UndefinedBehaviorSanitizer: "

@@ -1,7 +1,5 @@
 #include "analyzer/symbols/files.h"
 
-#include "base/text.h"
-
 struct elf_file *files_dwarf(const struct found_files *files)
 {
     if (files->binary && files->binary->has_dwarf)

@@ -5,7 +5,6 @@
 #include "analyzer/unwind/recursion.h"
 #include "analyzer/variables/globals.h"
 #include "analyzer/variables/trace.h"
-#include "base/text.h"
 
 /* A record that is stored has to fit in an import. */
 enum { MOST_STORED_FRAMES = 1 << 15, MOST_WALKED_IN_ALL = 1 << 23, MOST_NAMED_LOCKS = 32 };

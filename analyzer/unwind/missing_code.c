@@ -11,7 +11,7 @@
 enum { LONGEST_CHAIN = 128, MOST_CANDIDATES = 64 };
 
 /* A word of the stack that follows a call which can lead into missing code. */
-struct candidate {
+struct return_candidate {
     struct position position;
     uint64_t callee;     /* 0 for a call through a pointer */
     bool is_direct;      /* the call itself goes there, and not a jump in the function that it calls */
@@ -79,7 +79,7 @@ uint64_t missing_callee(struct process *process, uint64_t return_address, const 
 }
 
 /* After a call to one of these the process ends, so its return address is never a stale one. */
-static bool is_last_call(struct process *process, const struct candidate *candidate)
+static bool is_last_call(struct process *process, const struct return_candidate *candidate)
 {
     static const char *const FATAL[] = {"abort", "__assert_fail", "__stack_chk_fail", NULL};
     const char *name;
@@ -133,7 +133,7 @@ static bool restore_registers(struct process *process, const struct position *fr
 }
 
 /* False if some frame of the chain cannot have been called by the next. */
-static bool follow_chain(struct process *process, struct candidate *candidate)
+static bool follow_chain(struct process *process, struct return_candidate *candidate)
 {
     struct position frame = candidate->position, caller;
     bool is_certain = true;
@@ -164,7 +164,7 @@ static bool follow_chain(struct process *process, struct candidate *candidate)
 }
 
 /* Only a call that is still running can be followed by the end of its function, unless it threw. */
-static bool never_returns(struct process *process, const struct candidate *candidate)
+static bool never_returns(struct process *process, const struct return_candidate *candidate)
 {
     uint64_t pc = candidate->position.registers.pc;
     return code_function_start(process, pc) != code_function_start(process, pc - 1) ||
@@ -173,7 +173,7 @@ static bool never_returns(struct process *process, const struct candidate *candi
 
 /* Whether the callee can be seen to be running, between `from` and the candidate. */
 static bool callee_has_a_frame(struct process *process, const struct position *frame, uint64_t from,
-                               const struct candidate *candidate)
+                               const struct return_candidate *candidate)
 {
     uint64_t least = candidate->callee, most = least + USUAL_FUNCTION_SIZE;
     struct region under = {from, position_sp(process, &candidate->position) - 8};
@@ -183,7 +183,7 @@ static bool callee_has_a_frame(struct process *process, const struct position *f
 }
 
 /* Missing code that has called a function through a pointer usually still holds that pointer. */
-static bool was_called_back(struct process *process, const struct candidate *candidate)
+static bool was_called_back(struct process *process, const struct return_candidate *candidate)
 {
     uint64_t entry = code_function_start(process, candidate->outermost);
     struct region above = {candidate->open_at, candidate->open_at + PAGE};
@@ -192,13 +192,13 @@ static bool was_called_back(struct process *process, const struct candidate *can
 
 /* The first candidate with a sound chain among `slots`, whose start moves past it. */
 static bool next_candidate(struct process *process, const struct position *frame, struct region *slots,
-                           struct candidate *candidate)
+                           struct return_candidate *candidate)
 {
     for (uint64_t word; slots->start < slots->end && memory_word(process, slots->start, &word);) {
         struct call_site site;
         slots->start += 8;
-        *candidate =
-            (struct candidate){position_above(process, frame, word, slots->start, TRUST_RECONSTRUCTED)};
+        *candidate = (struct return_candidate){
+            position_above(process, frame, word, slots->start, TRUST_RECONSTRUCTED)};
         candidate->callee = callee_in_missing_code(process, candidate->position.registers.pc, &site);
         candidate->is_direct = candidate->callee;
         if (!candidate->is_direct)
@@ -214,7 +214,7 @@ static bool next_candidate(struct process *process, const struct position *frame
     return false;
 }
 
-static bool is_entry(struct process *process, const struct candidate *candidate)
+static bool is_entry(struct process *process, const struct return_candidate *candidate)
 {
     const struct unwind_rule *rule = code_rule(process, position_pc(&candidate->position));
     return rule && rule->returns == RETURN_NOWHERE;
@@ -222,10 +222,10 @@ static bool is_entry(struct process *process, const struct candidate *candidate)
 
 /* Whether no known code but the program's entry lies further out. */
 static bool is_outermost(struct process *process, const struct position *frame,
-                         const struct candidate *candidate, uint64_t end)
+                         const struct return_candidate *candidate, uint64_t end)
 {
     struct region slots = {candidate->open_at, MIN(candidate->open_at + SEARCH_REACH, end)};
-    struct candidate next;
+    struct return_candidate next;
     while (next_candidate(process, frame, &slots, &next))
         if (next.callee)
             return is_entry(process, &next);
@@ -235,7 +235,7 @@ static bool is_outermost(struct process *process, const struct position *frame,
 /* A chain that returns into missing code is that of a callback, of main or of a thread. But a dead chain
  * looks the same, if the missing code has put a return address of its own into one of its slots. */
 static bool is_running(struct process *process, const struct position *frame,
-                       const struct candidate *candidate, uint64_t end)
+                       const struct return_candidate *candidate, uint64_t end)
 {
     return !candidate->open_at || never_returns(process, candidate) || was_called_back(process, candidate) ||
            is_outermost(process, frame, candidate, end);
@@ -248,7 +248,7 @@ bool search_past_missing_code(struct process *process, const struct position *fr
     struct region stack = memory_stack(process, sp);
     uint64_t start = MAX(sp, stack.start);
     struct region slots = {start, MIN(MIN(start + SEARCH_REACH, stack.end), limit)};
-    struct candidate candidate;
+    struct return_candidate candidate;
     int best = -1;
     for (int tried = 0; tried < MOST_CANDIDATES && next_candidate(process, frame, &slots, &candidate);
          tried++) {

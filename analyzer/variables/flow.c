@@ -1,7 +1,5 @@
 #include "analyzer/variables/flow.h"
 
-#include "analyzer/unwind/code.h"
-
 enum { MOST_NODES = 1 << 16, MOST_PARTS = 64 };
 
 static void read_part(struct process *process, uint64_t start, uint64_t end, struct flow *flow)

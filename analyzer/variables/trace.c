@@ -210,7 +210,7 @@ static struct term argument(struct tracer *tracer, const struct traced_frame *fr
 }
 
 /* One search backwards for the instructions that can have filled a register or a slot. */
-struct search {
+struct origin_search {
     struct tracer *tracer;
     struct traced_frame *frame;
     struct storage storage;
@@ -228,7 +228,7 @@ struct search_step {
 };
 
 /* All ways to the instruction must agree on the words. They may add different amounts, as a loop does. */
-static void offer(struct search *search, struct term term, uint64_t added)
+static void offer(struct origin_search *search, struct term term, uint64_t added)
 {
     const struct term *known = &search->result;
     term.offset += added;
@@ -242,7 +242,7 @@ static void offer(struct search *search, struct term term, uint64_t added)
     search->failed |= !term_same_origin(known, &term);
 }
 
-static void go_on(struct search *search, const struct flow_node *node, uint64_t added)
+static void go_on(struct origin_search *search, const struct flow_node *node, uint64_t added)
 {
     struct map_entry *entry = map_add(&search->seen, &node->address, sizeof node->address);
     if (entry->value) {
@@ -254,7 +254,7 @@ static void go_on(struct search *search, const struct flow_node *node, uint64_t 
 }
 
 /* A callee may fill a temporary whose address it is given. */
-static bool may_escape(const struct search *search)
+static bool may_escape(const struct origin_search *search)
 {
     int64_t slot;
     FOR_EACH (node, &search->frame->flow.nodes) {
@@ -271,7 +271,8 @@ static bool may_escape(const struct search *search)
     return false;
 }
 
-static void cross_for_slot(struct search *search, struct trace_point point, uint64_t added, bool escapes)
+static void cross_for_slot(struct origin_search *search, struct trace_point point, uint64_t added,
+                           bool escapes)
 {
     int64_t slot;
     FOR_EACH (move, &point.node->moves) {
@@ -311,7 +312,7 @@ static bool adds_constant(const struct move *move)
 
 /* No code uses a register that a call has clobbered. So if there is another way, this call does not return.
  */
-static void cross_for_register(struct search *search, struct trace_point point, uint64_t added,
+static void cross_for_register(struct origin_search *search, struct trace_point point, uint64_t added,
                                bool is_only_way)
 {
     const struct arch *arch = search->tracer->process->arch;
@@ -340,7 +341,7 @@ static void cross_for_register(struct search *search, struct trace_point point, 
         go_on(search, point.node, added);
 }
 
-static void take_step(struct search *search, struct search_step step, bool escapes)
+static void take_step(struct origin_search *search, struct search_step step, bool escapes)
 {
     struct traced_frame *frame = search->frame;
     struct term variable;
@@ -371,7 +372,7 @@ static struct term value_before(struct tracer *tracer, struct trace_point point,
 {
     if (!point.node || tracer->depth == MOST_NESTED_MOVES || tracer->steps > MOST_STEPS)
         return term_unknown(0);
-    struct search search = {tracer, point.frame, storage, size};
+    struct origin_search search = {tracer, point.frame, storage, size};
     bool escapes = storage.reg == NO_REGISTER && may_escape(&search);
     tracer->depth++;
     go_on(&search, point.node, 0);

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "cli/commands/list.h"
 
-extern const struct asset cli_assets[];
-
 /* As completion.bash reads it. */
 static const char *kind_of(const char *value)
 {

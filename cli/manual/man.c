@@ -3,8 +3,6 @@
 #include "base/asset.h"
 #include "cli/commands/list.h"
 
-extern const struct asset cli_assets[];
-
 /* Text stays text: roff takes a line that starts with a dot or an apostrophe for a request, and typesets
  * hyphens and quotes in ways that a shell would not take back. */
 static void print_roff(const char *text)

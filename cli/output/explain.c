@@ -1,6 +1,5 @@
 #include "cli/output/explain.h"
 
-#include "base/text.h"
 #include "base/time.h"
 #include "base/unprintable.h"
 #include "cli/output/terminal.h"

@@ -46,9 +46,7 @@ void print_table_summary(bool json, const struct summary_count *counts, const js
 {
     GUARD(buffer_release) struct buffer remark = {.limit = MIB};
     GUARD(json_decref) json_t *names = json_array();
-    const char *key;
-    const json_t *value;
-    json_object_foreach ((json_t *)label_keys, key, value) {
+    FOR_EACH_KEY (key, value, label_keys) {
         buffer_printf(&remark, "%s%s", remark.size ? ", " : "; these columns became labels: ", key);
         json_array_append_new(names, json_string(key));
     }

@@ -20,9 +20,7 @@ static void print_totals(const json_t *digest)
     set_style(stdout, STYLE_ALERT);
     if (first && !text_equal(json_member_text(first, "status"), "ok"))
         puts("A source is not answering, so crashes may be missing: see below.");
-    const json_t *trouble;
-    size_t index;
-    json_array_foreach (json_object_get(digest, "troubles"), index, trouble)
+    FOR_EACH_ITEM (trouble, json_object_get(digest, "troubles"))
         print_safe(stdout, "%s Since %s: %s\n", json_member_text(trouble, "effect") ?: "",
                    json_member_text(trouble, "since") ?: "?", json_member_text(trouble, "problem") ?: "");
     if (member_number(digest, "failures"))

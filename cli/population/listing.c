@@ -291,15 +291,13 @@ bool list_suspects(struct store *store, bool physical, size_t most, const struct
             error,
             "%s alive and suspect, which is more than --max %zu, so none is printed; see 'epicore hosts'",
             counted(json_object_size(by_name), "host").text, most);
-    const char *name;
-    json_t *host;
-    json_object_foreach (by_name, name, host)
+    FOR_EACH_KEY (name, host, by_name)
         if (listing->format != ROWS_AS_JSON && !is_bare_name(name))
             return failure(
                 error,
                 "the suspect '%s' has a name that a script could misread, so none is printed; use --json",
                 name);
-    json_object_foreach (by_name, name, host) {
+    FOR_EACH_KEY (name, host, by_name) {
         if (listing->format == ROWS_AS_JSON)
             print_json(json_incref(host));
         else

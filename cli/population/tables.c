@@ -60,9 +60,8 @@ static const char *counts_cell(struct arena *arena, const json_t *row, const cha
     GUARD(buffer_release) struct buffer text = {.limit = MIB};
     GUARD(json_decref) json_t *left = json_copy(json_object_get(row, key));
     while (json_object_size(left)) {
-        const char *name, *commonest = NULL;
-        json_t *count;
-        json_object_foreach (left, name, count)
+        const char *commonest = NULL;
+        FOR_EACH_KEY (name, count, left)
             if (!commonest || json_number_value(count) > member_number(left, commonest))
                 commonest = name;
         buffer_add_item(&text, ", ", "%.0f %s", member_number(left, commonest), commonest);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "epidemiology/history/wording.h"
 #include "epidemiology/population/population.h"
-#include "epidemiology/queries.h"
+#include "schema/query.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* Ranks the minutes before each episode among its host's other stretches. */
 #include "epidemiology/history/measured.h"
 
-#include "epidemiology/queries.h"
 #include "schema/history/around.h"
 #include "schema/history/quantile.h"
+#include "schema/query.h"
 
 #include <math.h>
 
@@ -14,13 +14,13 @@ enum { MOST_OF_A_CLUSTER = 256, MOST_MEASURED = 4096, FEWEST_OF_A_CLUSTER = 16, 
 /* A level is beyond another only by more than this part of it, so that rounding decides nothing. */
 static const double MARGIN = 0.005;
 
-struct candidate {
+struct episode_lot {
     const struct episode *episode;
     uint32_t group;
     uint32_t lot; /* the same in every run, and unrelated to anything about the crash */
     uint32_t place, group_size;
 };
-typedef VECTOR(struct candidate) candidate_list;
+typedef VECTOR(struct episode_lot) candidate_list;
 
 static bool list_candidates(struct measurements *all, bool selected_only, candidate_list *candidates,
                             struct error *error)
@@ -41,22 +41,22 @@ static bool list_candidates(struct measurements *all, bool selected_only, candid
         if (span && episode->time > span->since && episode->time < span->until &&
             (episode->selected || !selected_only))
             *vector_add(candidates) =
-                (struct candidate){episode, selected_only ? 0 : episode->type->group[BY_CLUSTER]->index,
-                                   (uint32_t)hash_bytes(&episode->time, sizeof episode->time)};
+                (struct episode_lot){episode, selected_only ? 0 : episode->type->group[BY_CLUSTER]->index,
+                                     (uint32_t)hash_bytes(&episode->time, sizeof episode->time)};
     }
     return query_finish(&query, error);
 }
 
 static int by_group_then_lot(const void *first, const void *second)
 {
-    const struct candidate *a = first, *b = second;
+    const struct episode_lot *a = first, *b = second;
     return a->group != b->group ? COMPARE(a->group, b->group) : COMPARE(a->lot, b->lot);
 }
 
 /* Every cluster gets its first few, the largest first; then all get one more in turn. */
 static int by_turn(const void *first, const void *second)
 {
-    const struct candidate *a = first, *b = second;
+    const struct episode_lot *a = first, *b = second;
     uint32_t turn_a = MAX(a->place + 1, FEWEST_OF_A_CLUSTER), turn_b = MAX(b->place + 1, FEWEST_OF_A_CLUSTER);
     if (turn_a != turn_b)
         return COMPARE(turn_a, turn_b);
@@ -65,7 +65,7 @@ static int by_turn(const void *first, const void *second)
 
 static void choose(candidate_list *candidates)
 {
-    struct candidate *items = candidates->items;
+    struct episode_lot *items = candidates->items;
     size_t kept = 0;
     vector_sort(candidates, by_group_then_lot);
     for (size_t first = 0, end = 0; first < candidates->count; first = end) {

@@ -13,17 +13,17 @@
 static const double RISK_OF_LOAD = 2;
 enum { LEAST_EXTREME = 3, MOST_METRICS = 8 };
 
-struct observation {
+struct metric_observation {
     const struct measure *measure;
     const struct episode *episode;
     size_t occasion;
 };
-typedef VECTOR(struct observation) observation_list;
+typedef VECTOR(struct metric_observation) observation_list;
 
 /* The observations of one series in one direction. */
 struct metric_trial {
     struct metric_factor factor;
-    const struct observation *items;
+    const struct metric_observation *items;
     size_t count, cut;
 };
 typedef VECTOR(struct metric_trial) trial_list;
@@ -37,8 +37,8 @@ static int by_time(const void *first, const void *second)
 
 static int by_series(const void *first, const void *second)
 {
-    const struct measure *a = ((const struct observation *)first)->measure,
-                         *b = ((const struct observation *)second)->measure;
+    const struct measure *a = ((const struct metric_observation *)first)->measure,
+                         *b = ((const struct metric_observation *)second)->measure;
     return a->series != b->series ? COMPARE(a->series->number, b->series->number) : COMPARE(a->low, b->low);
 }
 
@@ -59,7 +59,7 @@ static size_t observe(const struct measurements *all, struct cohort cohort, obse
         if (!apart)
             continue;
         FOR_EACH (measure, found.items[i])
-            *vector_add(observations) = (struct observation){measure, episode, kept};
+            *vector_add(observations) = (struct metric_observation){measure, episode, kept};
         found.items[kept++] = found.items[i];
     }
     vector_sort(observations, by_series);
@@ -97,7 +97,7 @@ static int by_p(const void *first, const void *second)
 static trial_list run_trials(const observation_list *observations)
 {
     trial_list trials = {0};
-    const struct observation *items = observations->items;
+    const struct metric_observation *items = observations->items;
     for (size_t first = 0, end = 0; first < observations->count; first = end) {
         while (end < observations->count && !by_series(&items[first], &items[end]))
             end++;

@@ -41,15 +41,14 @@ void describe_exhibits(struct buffer *text, const exhibit_list *exhibits)
         if (type->group[BY_SYMBOL]->name)
             count_member(symbols, type->group[BY_SYMBOL]->name, 1);
     }
-    const char *name, *joint = "(";
-    json_t *count;
-    json_object_foreach (mechanisms, name, count) {
+    const char *joint = "(";
+    FOR_EACH_KEY (name, count, mechanisms) {
         buffer_printf(text, "%s%" JSON_INTEGER_FORMAT " %s", joint, json_integer_value(count), name);
         joint = ", ";
     }
     size_t named = 0, all = json_object_size(symbols);
     buffer_append_text(text, all ? "), in " : ")");
-    json_object_foreach (symbols, name, count)
+    FOR_EACH_KEY (name, count, symbols)
         if (named < MOST_NAMED)
             buffer_printf(text, "%s%s", list_joint(named++, all), name);
     if (all > MOST_NAMED)

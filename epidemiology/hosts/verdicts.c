@@ -1,6 +1,6 @@
 #include "epidemiology/hosts/model.h"
 
-#include "epidemiology/queries.h"
+#include "schema/query.h"
 
 #include <math.h>
 

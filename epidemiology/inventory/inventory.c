@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "epidemiology/inventory/entry.h"
-#include "epidemiology/queries.h"
+#include "schema/query.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "epidemiology/population/population.h"
-#include "epidemiology/queries.h"
+#include "schema/query.h"
 
 /* Errors of one kind, in one hour. */
 struct hardware_report {

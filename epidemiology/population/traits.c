@@ -68,10 +68,8 @@ struct trait_set traits_of_labels(struct trait_table *table, const char *json, s
 {
     GUARD(json_decref) json_t *labels = json ? json_loads(json, 0, NULL) : NULL;
     struct trait_set set = set_with_room(table, json_object_size(labels));
-    const char *key;
-    json_t *value;
     set_add(&set, extra);
-    json_object_foreach (labels, key, value)
+    FOR_EACH_KEY (key, value, labels)
         set_add(&set, trait_for(table, DIMENSION_PLACE, key, NULL, json_string_value(value)));
     return set;
 }
@@ -85,9 +83,7 @@ struct trait_set traits_of_modules(struct trait_table *table, const char *json, 
 {
     GUARD(json_decref) json_t *modules = json ? json_loads(json, 0, NULL) : NULL;
     struct trait_set set = set_with_room(table, json_array_size(modules));
-    size_t index;
-    json_t *module;
-    json_array_foreach (modules, index, module) {
+    FOR_EACH_ITEM (module, modules) {
         const char *name = json_member_text(module, "name");
         const char *build_id = json_member_text(module, "build_id");
         const char *version = json_member_text(module, "version");

@@ -1,9 +1,9 @@
 #include "epidemiology/profile/import.h"
 
 #include "epidemiology/profile/samples.h"
-#include "epidemiology/queries.h"
 #include "epidemiology/words.h"
 #include "rules/classifier.h"
+#include "schema/query.h"
 
 #define START(name, ...) query_start(store, epidemiology_assets, "profile/profile.sql:" name, __VA_ARGS__)
 
@@ -51,13 +51,12 @@ static bool add_sample(const struct profile_sample *sample, void *context, struc
 /* perf names threads, and only their first 15 bytes, where a crash names its executable. */
 static json_t *weights_by_program(const struct profile_tally *tally)
 {
-    json_t *by_program = json_object(), *weights, *weight;
-    const char *command, *symbol;
-    json_object_foreach (tally->by_command, command, weights) {
+    json_t *by_program = json_object();
+    FOR_EACH_KEY (command, weights, tally->by_command) {
         const char *program =
             tally->import->program ? tally->import->program : json_member_text(tally->programs, command);
         json_t *merged = member_object(by_program, program ? program : command);
-        json_object_foreach (weights, symbol, weight)
+        FOR_EACH_KEY (symbol, weight, weights)
             add_weight(merged, symbol, json_number_value(weight));
     }
     return by_program;
@@ -66,13 +65,12 @@ static json_t *weights_by_program(const struct profile_tally *tally)
 static bool put_program(struct store *store, const char *program, json_t *weights,
                         struct profile_import *import, struct error *error)
 {
-    const char *model = import->cpu_model ? import->cpu_model : "", *symbol;
+    const char *model = import->cpu_model ? import->cpu_model : "";
     bool done = query_run(START("clear", program, model), error);
     double total = 0;
-    json_t *weight;
-    json_object_foreach (weights, symbol, weight)
+    FOR_EACH_KEY (symbol, weight, weights)
         total += json_number_value(weight);
-    json_object_foreach (weights, symbol, weight) {
+    FOR_EACH_KEY (symbol, weight, weights) {
         if (!done || !*symbol)
             continue;
         struct query query = START("put", program, model, symbol, json_number_value(weight) / total);
@@ -86,9 +84,7 @@ static bool put_program(struct store *store, const char *program, json_t *weight
 static bool put_programs(struct store *store, const struct profile_tally *tally, struct error *error)
 {
     GUARD(json_decref) json_t *by_program = weights_by_program(tally);
-    const char *program;
-    json_t *weights;
-    json_object_foreach (by_program, program, weights)
+    FOR_EACH_KEY (program, weights, by_program)
         if (!put_program(store, program, weights, tally->import, error))
             return false;
     return tally->import->symbols || failure(error, "no sample is in a named function outside the kernel");

@@ -1,7 +1,7 @@
 #include "epidemiology/profile/shares.h"
 
-#include "epidemiology/queries.h"
 #include "epidemiology/words.h"
+#include "schema/query.h"
 
 #include <math.h>
 

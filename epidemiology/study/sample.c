@@ -1,6 +1,6 @@
 #include "epidemiology/study/sample.h"
 
-#include "epidemiology/queries.h"
+#include "schema/query.h"
 
 /* A baseline of more crashes than this would hardly narrow any interval. */
 enum { MOST_CONTROLS = 40000 };

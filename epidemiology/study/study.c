@@ -5,15 +5,6 @@
 
 enum { MOST_SLICES = 10, MOST_MACHINES = 3, MOST_NAMED = 5 };
 
-static void drop_program_factors(struct cohort_summary *summary)
-{
-    size_t kept = 0;
-    FOR_EACH (factor, &summary->factors)
-        if (!text_equal(factor->dimension, "program"))
-            summary->factors.items[kept++] = *factor;
-    summary->factors.count = kept;
-}
-
 /* A faulty machine has its share of ordinary bugs too, which is no news. */
 static bool matters(const struct study *study, size_t episodes)
 {
@@ -93,7 +84,7 @@ bool study_conclude(struct study *study, struct study_sample *sample, struct sto
         return false;
     study->summary = describe_cohort(&sample->survey, sample->cohort, &sample->arena);
     if (sample->fixes_program)
-        drop_program_factors(&study->summary);
+        vector_keep(factor, &study->summary.factors, !text_equal(factor->dimension, "program"));
     const struct fleet_finding *split = find_split(&sample->survey, sample->cohort, NULL, &sample->arena);
     if (split) {
         study->summary.split = split->text;
@@ -109,11 +100,6 @@ void study_release(struct study *study)
     vector_release(&study->findings);
 }
 
-static void collect(json_t *slice, void *slices)
-{
-    json_array_append(slices, slice);
-}
-
 json_t *study_to_json(const struct study *study, const char *where)
 {
     static const char *const LISTS[][2] = {{"labels", "label"}, {"clusters", "id"}, {"top_hosts", "host"}};
@@ -125,7 +111,7 @@ json_t *study_to_json(const struct study *study, const char *where)
     json_object_update_new(json, cohort_to_json(&summary));
     for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
         json_t *slices = json_array();
-        each_slice(study->sample, LISTS[i][1], MOST_SLICES, collect, slices);
+        each_slice(study->sample, LISTS[i][1], MOST_SLICES, collect_result, slices);
         json_object_set_new(json, LISTS[i][0], slices);
     }
     return json;

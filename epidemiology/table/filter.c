@@ -1,9 +1,9 @@
 #include "epidemiology/table/filter.h"
 
 #include "base/time.h"
-#include "epidemiology/queries.h"
 #include "record/json.h"
 #include "schema/crashes/clusters.h"
+#include "schema/query.h"
 #include "schema/search/search.h"
 #include "schema/search/words.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/system/parallel.h"
 #include "base/system/turns.h"
-#include "epidemiology/queries.h"
+#include "schema/query.h"
 
 struct shared_table {
     struct turns turns;

@@ -1,7 +1,7 @@
 #include "epidemiology/table/table.h"
 
 #include "base/time.h"
-#include "epidemiology/queries.h"
+#include "schema/query.h"
 
 #define START(name, ...) query_start(store, epidemiology_assets, "table/table.sql:" name, __VA_ARGS__)
 enum { MOST_CPU = 65535, LAST_DAY = 100000 };

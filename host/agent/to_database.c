@@ -3,8 +3,6 @@
 #include "schema/query.h"
 #include "schema/samples/samples.h"
 
-extern const struct asset host_assets[];
-
 #define MOST_WAITING_BYTES (2 * MIB)
 
 struct database {

@@ -87,8 +87,7 @@ struct binary_counts binaries_save(struct program_folder *program_folder, const 
 {
     GUARD(arena_release) struct arena arena = {0};
     struct binary_counts counts = {0};
-    for (size_t i = 0; i < json_array_size(modules); i++) {
-        const json_t *module = json_array_get(modules, i);
+    FOR_EACH_ITEM (module, modules) {
         const char *encoded = json_member_text(module, "path") ?: "";
         const char *path = url_decode(&arena, encoded, strlen(encoded));
         struct wish wish = {path, path_base_name(path), json_member_text(module, "build_id")};

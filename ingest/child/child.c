@@ -40,41 +40,41 @@ void child_show_progress(struct child *child)
     send_now(child);
 }
 
-static void note_full_site(struct child *child, struct cursor *body)
+static void note_full_quota(struct child *child, struct cursor *body)
 {
-    uint64_t site = cursor_uleb(body);
-    child_remember(&child->full_sites, &site, sizeof site);
+    uint64_t key = cursor_uleb(body);
+    child_remember(&child->full_quotas, &key, sizeof key);
 }
 
 struct cursor child_ask(struct child *child)
 {
     channel_end(&child->jobs);
     send_now(child);
-    for (struct message answer; channel_await(&child->answers, &answer); note_full_site(child, &answer.body))
-        if (answer.type != MESSAGE_SITE_FULL)
+    for (struct message answer; channel_await(&child->answers, &answer); note_full_quota(child, &answer.body))
+        if (answer.type != MESSAGE_QUOTA_FULL)
             return answer.body;
     _exit(EXIT_SUCCESS);
 }
 
 /* With no question open, nothing else comes on that channel. */
-static void announce_full_sites(struct child *child)
+static void receive_full_quotas(struct child *child)
 {
     channel_receive(&child->answers, false);
     for (struct message news; channel_next(&child->answers, &news);)
-        note_full_site(child, &news.body);
+        note_full_quota(child, &news.body);
 }
 
-bool child_has_enough_specimens(struct child *child, uint64_t site)
+bool child_has_enough_specimens(struct child *child, uint64_t key)
 {
-    if (!map_get(&child->full_sites, &site, sizeof site))
-        announce_full_sites(child);
-    return map_get(&child->full_sites, &site, sizeof site);
+    if (!map_get(&child->full_quotas, &key, sizeof key))
+        receive_full_quotas(child);
+    return map_get(&child->full_quotas, &key, sizeof key);
 }
 
-void child_forget_full_sites(struct child *child)
+void child_forget_full_quotas(struct child *child)
 {
-    announce_full_sites(child);
-    map_release(&child->full_sites);
+    receive_full_quotas(child);
+    map_release(&child->full_quotas);
 }
 
 bool child_remember(struct map *set, const void *key, size_t size)

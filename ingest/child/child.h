@@ -12,9 +12,9 @@ struct child {
     struct analyzer *analyzer;
     struct buffer specimen;
     struct specimen_compressor compressor;
-    struct map full_sites; /* sites */
-    struct map asked;      /* wishes that have been made */
-    struct map offered;    /* folders of cores that have been offered as symbols */
+    struct map full_quotas; /* their keys */
+    struct map asked;       /* wishes that have been made */
+    struct map offered;     /* folders of cores that have been offered as symbols */
     enum { NO_PACKAGES_OFFERED, NAMED_PACKAGES_OFFERED, ALL_PACKAGES_OFFERED } packages;
     int64_t alive_at;
 };
@@ -28,9 +28,9 @@ void child_show_progress(struct child *child);
  * one. Exits if the parent is gone. */
 struct cursor child_ask(struct child *child);
 
-/* Whether the parent has said that crashes of this site need no more specimens. It voids an answer. */
-bool child_has_enough_specimens(struct child *child, uint64_t site);
-void child_forget_full_sites(struct child *child);
+/* Whether the parent has said that crashes with this key need no more specimens. It voids an answer. */
+bool child_has_enough_specimens(struct child *child, uint64_t key);
+void child_forget_full_quotas(struct child *child);
 
 /* Adds a key to one of the child's bounded sets; false if it was there. */
 bool child_remember(struct map *set, const void *key, size_t size);

@@ -1,6 +1,5 @@
 #include "ingest/child/examine.h"
 
-#include "base/text.h"
 #include "ingest/child/packages.h"
 #include "ingest/symbols/wants.h"
 #include "record/fields.h"
@@ -64,22 +63,22 @@ static enum outcome analyze(struct child *child, struct examination *examination
     }
 }
 
-static uint64_t site_stamp(const struct record *record)
+static uint64_t quota_key_of(const struct record *record)
 {
     const char *const texts[] = {record->build_id,      record->signal,    record->si_code,
                                  record->returned_from, record->exception, record->message};
-    uint64_t site = 0;
+    uint64_t key = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        site = stamp_text(site, texts[i]);
+        key = stamp_text(key, texts[i]);
     FOR_EACH (frame, &record->frames)
-        site = stamp_number(stamp_text(site, frame->module), frame->offset.value);
+        key = stamp_number(stamp_text(key, frame->module), frame->offset.value);
     for (const struct field *field = FEATURE_FIELDS; field->name; field++) {
         if (field->type == FIELD_TEXT)
-            site = stamp_text(site, field_text(field, &record->features));
+            key = stamp_text(key, field_text(field, &record->features));
         else if (field->type == FIELD_FLAG)
-            site = stamp_number(site, field_number(field, &record->features)->value);
+            key = stamp_number(key, field_number(field, &record->features)->value);
     }
-    return stamp_number(site, record->features.stack_slip.value);
+    return stamp_number(key, record->features.stack_slip.value);
 }
 
 static bool wants_specimen(struct child *child, const struct examination *examination,
@@ -88,7 +87,7 @@ static bool wants_specimen(struct child *child, const struct examination *examin
     if (examination->symbols_may_follow && record_lacks_lines(record))
         return true;
     return child->options.specimens &&
-           (record_lacks_names(record) || !child_has_enough_specimens(child, examination->finding.site));
+           (record_lacks_names(record) || !child_has_enough_specimens(child, examination->finding.quota_key));
 }
 
 static enum outcome cut_specimen(struct child *child, struct image *image)
@@ -113,7 +112,7 @@ enum outcome examine(struct child *child, struct examination *examination)
     if (outcome != OUTCOME_DONE)
         return outcome;
 
-    examination->finding.site = site_stamp(record);
+    examination->finding.quota_key = quota_key_of(record);
     if (wants_specimen(child, examination, record)) {
         if (examination->bytes_are_expensive)
             image_settle(examination->image);

@@ -65,7 +65,7 @@ static void obey(struct child *child, struct message *message)
         analyzer_rescan_symbols(child->analyzer);
         child->packages = NO_PACKAGES_OFFERED;
         map_release(&child->asked);
-        child_forget_full_sites(child);
+        child_forget_full_quotas(child);
     }
 }
 
@@ -74,7 +74,7 @@ static void release(struct child *child)
     analyzer_free(child->analyzer);
     specimen_compressor_release(&child->compressor);
     buffer_release(&child->specimen);
-    map_release(&child->full_sites);
+    map_release(&child->full_quotas);
     map_release(&child->asked);
     map_release(&child->offered);
     channel_release(&child->jobs);

@@ -1,6 +1,5 @@
 #include "ingest/child/packed.h"
 
-#include "base/text.h"
 #include "ingest/child/examine.h"
 #include "ingest/child/sieve.h"
 #include "ingest/child/source.h"
@@ -209,7 +208,7 @@ static void examine_again(struct packed_reading *reading, struct finding *findin
     record_inherit_copy(examination.finding.record, finding->record);
     record_free(finding->record);
     finding->record = examination.finding.record;
-    finding->site = examination.finding.site;
+    finding->quota_key = examination.finding.quota_key;
 }
 
 static void add_companions(struct packed_reading *reading, const char *member, struct facts *facts)

@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 
-extern const struct asset ingest_assets[];
-
 static const char *const ID[] = {"id", "crash_id", NULL};
 static const char *const SOURCE[] = {"source", NULL};
 static const char *const HEADINGS[] = {"id", "crash_id", "source", NULL};

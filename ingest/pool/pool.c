@@ -130,11 +130,11 @@ void pool_answered(struct pool *pool, const void *job)
     member->heard_at = time_monotonic();
 }
 
-void pool_note_full_site(struct pool *pool, uint64_t site)
+void pool_note_full_quota(struct pool *pool, uint64_t key)
 {
     for (struct pool_member *member = pool->members; member < pool->members + pool->count; member++) {
         if (member->pid) {
-            put_number(channel_begin(&member->answers, MESSAGE_SITE_FULL), site);
+            put_number(channel_begin(&member->answers, MESSAGE_QUOTA_FULL), key);
             channel_end(&member->answers);
         }
     }

@@ -34,8 +34,8 @@ enum offer pool_offer(struct pool *pool, void *job, const struct input *input, b
 /* Where to write the answer to a job's question; pool_answered sends it. */
 struct buffer *pool_answer(struct pool *pool, const void *job, enum message_type type);
 void pool_answered(struct pool *pool, const void *job);
-/* Tell each running child that a site needs no more specimens, and to look again for symbols. */
-void pool_note_full_site(struct pool *pool, uint64_t site);
+/* Tell each running child that a quota key needs no more specimens, and to look again for symbols. */
+void pool_note_full_quota(struct pool *pool, uint64_t key);
 void pool_rescan(struct pool *pool);
 
 /* Sends what it can, and fills in what to wait for: up to two descriptors a child. */

@@ -95,14 +95,14 @@ void take_facts(struct cursor *in, struct facts *facts)
 
 void put_finding(struct buffer *out, const struct finding *finding)
 {
-    put_number(out, finding->site);
+    put_number(out, finding->quota_key);
     put_block(out, finding->specimen);
     record_pack(finding->record, out);
 }
 
 void take_finding(struct cursor *in, struct arena *arena, struct finding *finding)
 {
-    finding->site = cursor_uleb(in);
+    finding->quota_key = cursor_uleb(in);
     struct block specimen = take_block(in);
     if (specimen.size)
         specimen.bytes = (const uint8_t *)arena_copy_span(arena, specimen.bytes, specimen.size);

@@ -1,6 +1,6 @@
 /* What the parent and a child say to each other. A child has two channels. Jobs queue up on the first, and
  * its reports go back there. When it must ask for something in the middle of a job, the answer comes on the
- * second, so as not to wait behind the queue; and so does MESSAGE_SITE_FULL. */
+ * second, so as not to wait behind the queue; and so does MESSAGE_QUOTA_FULL. */
 #pragma once
 
 #include "analyzer/analyzer.h"
@@ -12,11 +12,11 @@ enum { JOBS_FD = 3, ANSWERS_FD = 4 };
 
 enum message_type {
     /* To the child. */
-    MESSAGE_SETUP,     /* child_options */
-    MESSAGE_INQUIRY,   /* in place of that: it is to answer one, and end (server/inquiry/) */
-    MESSAGE_JOB,       /* an input */
-    MESSAGE_SITE_FULL, /* a site that needs no more specimens */
-    MESSAGE_RESCAN,    /* symbols may have arrived */
+    MESSAGE_SETUP,      /* child_options */
+    MESSAGE_INQUIRY,    /* in place of that: it is to answer one, and end (server/inquiry/) */
+    MESSAGE_JOB,        /* an input */
+    MESSAGE_QUOTA_FULL, /* a quota key that needs no more specimens */
+    MESSAGE_RESCAN,     /* symbols may have arrived */
     /* From the child, about its oldest job. */
     MESSAGE_FINDING,
     MESSAGE_FAILURE,  /* source, reason, transient */

@@ -88,8 +88,7 @@ static void request_body_release_guard(struct request_body *body)
 static bool still_lacks_names(const struct record *record, const json_t *crash)
 {
     const json_t *missing = json_object_get(crash, "missing_symbols");
-    for (size_t i = 0; i < json_array_size(missing); i++) {
-        const json_t *each = json_array_get(missing, i);
+    FOR_EACH_ITEM (each, missing) {
         if (text_equal(json_member_text(each, "missing"), "binary") ||
             text_equal(json_member_text(each, "module"), record->program))
             return record_lacks_names(record);
@@ -108,7 +107,7 @@ static void count_answer(struct outbox *outbox, const struct finding *finding, c
     tally->new_clusters += json_is_true(json_object_get(crash, "new_cluster"));
     tally->lacking_symbols += still_lacks_names(finding->record, crash);
     if (json_is_true(json_object_get(crash, "sated")))
-        pipeline_note_full_site(outbox->pipeline, finding->site);
+        pipeline_note_full_quota(outbox->pipeline, finding->quota_key);
 }
 
 /* The answer leaves out the crashes that were refused. The others are then sent again, and only their first

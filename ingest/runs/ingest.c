@@ -68,8 +68,8 @@ static bool note_stored(void *context, const struct stored_finding *stored, stru
     ingestion->tally->moved += stored->former_host != NULL;
     if (ingestion->selection.stored)
         ingestion->selection.stored(ingestion->selection.context, stored->finding->record, &stored->put);
-    if (stored->site_full)
-        pipeline_note_full_site(ingestion->pipeline, stored->finding->site);
+    if (stored->quota_full)
+        pipeline_note_full_quota(ingestion->pipeline, stored->finding->quota_key);
     return true;
 }
 

@@ -13,7 +13,7 @@ struct reanalysis {
     struct classifier *classifier;
     struct ingest_tally *tally;
     struct error *error;
-    VECTOR(int64_t) crashes;
+    number_list crashes;
     size_t taken;
     bool store_failed;
 };
@@ -22,12 +22,10 @@ static bool choose(struct reanalysis *run, const char *condition)
 {
     struct query query;
     if (!condition)
-        query = specimens_query(run->store);
+        query = query_start(run->store, ingest_assets, "store/specimens.sql:all");
     else if (!user_cohort_start(run->store, condition, &query, NULL, run->error))
         return failure_within(run->error, "--where");
-    while (query_next(&query))
-        *vector_add(&run->crashes) = column_integer(&query, 0);
-    return query_finish(&query, run->error);
+    return query_numbers(query, &run->crashes, run->error);
 }
 
 static struct input *input_at(void *context, size_t index)
@@ -98,7 +96,6 @@ bool reanalyze(const struct reading_options *options, struct store *store, struc
 bool reanalyze_outdated(const struct reading_options *options, struct store *store,
                         struct classifier *classifier, struct ingest_tally *tally, struct error *error)
 {
-    extern const struct asset ingest_assets[];
     int64_t is_outdated;
     if (!query_number(query_start(store, ingest_assets, "store/specimens.sql:outdated"), &is_outdated, error))
         return false;

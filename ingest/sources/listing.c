@@ -162,7 +162,6 @@ struct input *listing_input(const struct source_listing *listing, const struct s
     input->named = entry->named;
     if (entry->listed_source < listing->sources.count)
         input->listed_in = arena_copy(&input->arena, listing->sources.items[entry->listed_source].name);
-    input->listed_time = entry->modified;
     input->stamp = entry->stamp;
     input->version.size = entry->size < 0 ? (struct maybe){0} : known(entry->size);
     facts_offer_time(&input->facts, ORIGIN_FILE_TIME, entry->modified);

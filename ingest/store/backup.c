@@ -8,8 +8,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-extern const struct asset ingest_assets[];
-
 DEFINE_GUARD(sqlite3 *, sqlite3_close)
 
 static bool check_destination(struct store *store, const struct backup *backup, struct error *error)

@@ -4,7 +4,6 @@
 #include "base/time.h"
 #include "schema/query.h"
 
-extern const struct asset ingest_assets[];
 #define START(name, ...) query_start(store, ingest_assets, "store/ledger.sql:" name, __VA_ARGS__)
 
 bool ledger_find(struct store *store, const char *source, struct ledger_entry *entry, struct error *error)

@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 
-extern const struct asset ingest_assets[];
-
 /* The host under which the crash is stored, if that is another than the record's; else NULL. */
 static bool find_other_host(struct store *store, const struct record *record, char **host,
                             struct error *error)
@@ -25,7 +23,7 @@ static bool find_other_host(struct store *store, const struct record *record, ch
 static bool store_finding(const struct parcel_target *target, const struct finding *finding,
                           enum put_mode mode, struct error *error)
 {
-    struct stored_finding stored = {finding, .site_full = true};
+    struct stored_finding stored = {finding, .quota_full = true};
     GUARD(free) char *other_host = NULL;
     if (!find_other_host(target->store, finding->record, &other_host, error) ||
         !classifier_put(target->classifier, finding->record, mode, &stored.put, error))
@@ -33,7 +31,7 @@ static bool store_finding(const struct parcel_target *target, const struct findi
     if (!text_equal(other_host, finding->record->host))
         stored.former_host = other_host;
     if (target->keeps_specimens &&
-        !specimen_offer(target->store, finding, &stored.put, &stored.site_full, error))
+        !specimen_offer(target->store, finding, &stored.put, &stored.quota_full, error))
         return false;
     return target->stored(target->context, &stored, error);
 }

@@ -18,7 +18,7 @@ struct stored_finding {
     const struct finding *finding;
     struct put_result put;
     const char *former_host; /* if this has moved a stored crash to another; it holds during the call */
-    bool site_full;          /* no more specimens of such crashes are wanted */
+    bool quota_full;         /* no more specimens of such crashes are wanted */
 };
 
 struct parcel_target {

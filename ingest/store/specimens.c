@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-extern const struct asset ingest_assets[];
 #define START(name, ...) query_start(store, ingest_assets, "store/specimens.sql:" name, __VA_ARGS__)
 
 static bool count_alike(struct store *store, const struct record *record, const struct put_result *put,
@@ -19,17 +18,17 @@ static bool count_alike(struct store *store, const struct record *record, const 
 }
 
 bool specimen_offer(struct store *store, const struct finding *finding, const struct put_result *put,
-                    bool *full_sites, struct error *error)
+                    bool *quota_full, struct error *error)
 {
     int64_t has_one, count = 0;
-    *full_sites = false;
+    *quota_full = false;
     if (!finding->specimen.size || !put->crash)
         return true;
     if (!query_number(START("exists", put->crash), &has_one, error) ||
         (!has_one && !record_lacks_names(finding->record) &&
          !count_alike(store, finding->record, put, &count, error)))
         return false;
-    *full_sites = count >= SPECIMEN_QUOTA - 1;
+    *quota_full = count >= SPECIMEN_QUOTA - 1;
     if (has_one ? !put->new_analysis : count >= SPECIMEN_QUOTA)
         return true;
     struct query query = START("put", put->crash, put->cluster, finding->record->build_id);
@@ -69,11 +68,6 @@ bool specimen_export(struct store *store, int64_t crash, const char *path, struc
     GUARD(close) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     return (fd >= 0 && fd_write_all(fd, core.data, core.size)) ||
            failure_errno(error, "cannot write %s", path);
-}
-
-struct query specimens_query(struct store *store)
-{
-    return START("all");
 }
 
 struct query missing_symbols_query(struct store *store, const struct crash_table *table, struct arena *arena)

@@ -10,8 +10,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-extern const struct asset ingest_assets[];
-
 static void keep(struct map *kept, const char *build_id)
 {
     if (build_id)

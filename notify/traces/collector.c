@@ -56,9 +56,7 @@ static bool read_headers(struct collector *collector, struct error *error)
 {
     GUARD(json_decref) json_t *pairs = json_object();
     bool sound = read_pairs(&collector->arena, option(&collector->arena, "HEADERS"), pairs);
-    const char *name;
-    json_t *value;
-    json_object_foreach (pairs, name, value) {
+    FOR_EACH_KEY (name, value, pairs) {
         const char *line = arena_format(&collector->arena, "%s: %s", name, json_string_value(value));
         sound &= !strpbrk(line, "\r\n");
         *vector_add(&collector->message.headers) = line;

@@ -100,9 +100,8 @@ static json_t *resource_attributes(const struct record *record, const json_t *re
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (own[i][1])
             json_object_set_new(all, own[i][0], json_string(own[i][1]));
-    json_t *attributes = json_array(), *value;
-    const char *key;
-    json_object_foreach (all, key, value)
+    json_t *attributes = json_array();
+    FOR_EACH_KEY (key, value, all)
         add_text(attributes, key, json_string_value(value));
     return attributes;
 }

@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #define SQL(name) "traces/span_sender.sql:" name
-extern const struct asset notify_assets[];
 
 #define LOOK_INTERVAL (SECOND / 4)
 /* Once a stop is asked for. */

@@ -1,7 +1,6 @@
 #include "record/facts/collectors.h"
 
 #include "base/text.h"
-#include "base/time.h"
 #include "record/facts/spellings.h"
 
 #include <sys/xattr.h>

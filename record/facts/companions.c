@@ -96,9 +96,7 @@ static bool add_labels(struct facts *facts, json_t *labels, struct error *error)
     if (!json_is_object(labels) && !json_is_null(labels))
         return failure(error, "\"labels\" must be an object");
     bool sound = true;
-    const char *key;
-    json_t *value;
-    json_object_foreach (labels, key, value)
+    FOR_EACH_KEY (key, value, labels)
         sound &= add_scalar(facts, facts_add, key, value, error);
     return sound;
 }
@@ -113,9 +111,7 @@ static bool add_other(struct facts *facts, const char *key, json_t *value, struc
     if (!json_is_object(value) || strlen(key) > FACT_MOST_KEY)
         return add_scalar(facts, facts_add_spelled, key, value, error);
     bool sound = true;
-    const char *inner;
-    json_t *member;
-    json_object_foreach (value, inner, member)
+    FOR_EACH_KEY (inner, member, value)
         sound &= add_other(facts, arena_format(&facts->arena, "%s.%s", key, inner), member, error);
     return sound;
 }
@@ -125,12 +121,10 @@ static bool add_members(struct facts *facts, json_t *sidecar, struct error *erro
 {
     bool is_record = json_object_get(sidecar, "format") && json_object_get(sidecar, "frames");
     bool sound = true;
-    const char *key;
-    json_t *value;
-    json_object_foreach (sidecar, key, value)
+    FOR_EACH_KEY (key, value, sidecar)
         if (key_is(key, "labels"))
             sound &= add_labels(facts, value, error);
-    json_object_foreach (sidecar, key, value) {
+    FOR_EACH_KEY (key, value, sidecar) {
         if (fact_is_field(key))
             sound &= add_scalar(facts, facts_add_spelled, key, value, error);
         else if (!is_record && !key_is(key, "labels") && !(key_is(key, "sample") && json_is_object(value)))

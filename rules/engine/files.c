@@ -8,8 +8,6 @@
 #include <dirent.h>
 #include <errno.h>
 
-extern const struct asset rules_assets[];
-
 void rule_files_release(struct rule_files *files)
 {
     free(files->items);

@@ -1,6 +1,5 @@
 #include "rules/hangs/story.h"
 
-#include "base/text.h"
 #include "base/unprintable.h"
 #include "record/stack_text.h"
 #include "rules/evidence.h"

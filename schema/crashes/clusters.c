@@ -8,7 +8,6 @@
 enum { SHORTEST_ID = 12, ID_GROWTH = 4 };
 
 #define START(name, ...) query_start(store, schema_assets, "crashes/clusters.sql:" name, __VA_ARGS__)
-#define SQL(name, ...) query_start(store, schema_assets, "crashes/clusters.sql:" name, __VA_ARGS__)
 
 bool cluster_find(struct store *store, const char *id, int64_t *number, struct error *error)
 {
@@ -30,13 +29,13 @@ bool cluster_id_of(struct store *store, int64_t number, char id[CLUSTER_ID_SIZE]
 
 bool cluster_now(struct store *store, int64_t *number, struct error *error)
 {
-    return query_number(SQL("now", *number), number, error);
+    return query_number(START("now", *number), number, error);
 }
 
 bool cluster_id_of_crash(struct store *store, int64_t crash, char id[CLUSTER_ID_SIZE], struct error *error)
 {
     int64_t number;
-    return query_number(SQL("of_crash", crash), &number, error) && cluster_id_of(store, number, id, error);
+    return query_number(START("of_crash", crash), &number, error) && cluster_id_of(store, number, id, error);
 }
 
 struct cluster_row {
@@ -67,12 +66,6 @@ static bool look_up(struct store *store, const char *signature, struct cluster_r
     return failure(error, "%s: no id is free for the signature '%s'", store_path(store), signature);
 }
 
-static bool add_cluster(struct store *store, const char *signature, struct cluster_row *row,
-                        struct error *error)
-{
-    return query_insert(START("add", row->id, signature), &row->number, error);
-}
-
 bool signature_find(struct store *store, const char *signature, int64_t *number, struct error *error)
 {
     struct cluster_row row;
@@ -87,7 +80,7 @@ bool signature_number(struct store *store, const char *signature, int64_t *numbe
     struct cluster_row row;
     if (!look_up(store, signature, &row, error))
         return false;
-    if (!row.number && !add_cluster(store, signature, &row, error))
+    if (!row.number && !query_insert(START("add", row.id, signature), &row.number, error))
         return false;
     *number = row.number;
     return true;
@@ -103,10 +96,10 @@ bool cluster_for(struct store *store, const char *signature, int64_t *number, bo
     if (!look_up(store, signature, &row, error))
         return false;
     *is_new = !row.number;
-    if (*is_new && !add_cluster(store, signature, &row, error))
+    if (*is_new && !query_insert(START("add", row.id, signature), &row.number, error))
         return false;
-    if (row.retired &&
-        (!query_run(SQL("revive", row.number), error) || !query_run(SQL("forget_moves", row.number), error)))
+    if (row.retired && (!query_run(START("revive", row.number), error) ||
+                        !query_run(START("forget_moves", row.number), error)))
         return false;
     *number = row.number;
     remember_text(store, KEY_CLUSTER, signature, *number);
@@ -121,25 +114,25 @@ static int64_t day_of(const struct membership *member)
 static bool record_move(struct store *store, int64_t origin, int64_t destination, struct error *error)
 {
     int64_t heir;
-    if (!query_run(SQL("move", origin, destination), error) ||
-        !query_run(SQL("share_trail", origin, destination), error) ||
-        !query_number(SQL("heir", origin), &heir, error))
+    if (!query_run(START("move", origin, destination), error) ||
+        !query_run(START("share_trail", origin, destination), error) ||
+        !query_number(START("heir", origin), &heir, error))
         return false;
     if (!heir)
         return true;
     forget_numbers(store); /* so that the next crash with its signature revives it */
-    return query_run(SQL("retire", origin, heir), error);
+    return query_run(START("retire", origin, heir), error);
 }
 
 bool cluster_count(struct store *store, const struct membership *from, const struct membership *to,
                    struct error *error)
 {
-    if (!query_run(SQL("count", to->cluster, day_of(to), to->label), error))
+    if (!query_run(START("count", to->cluster, day_of(to), to->label), error))
         return false;
     if (!from)
         return true;
-    if (!query_run(SQL("uncount_last", from->cluster, day_of(from), from->label), error) ||
-        !query_run(SQL("uncount", from->cluster, day_of(from), from->label), error))
+    if (!query_run(START("uncount_last", from->cluster, day_of(from), from->label), error) ||
+        !query_run(START("uncount", from->cluster, day_of(from), from->label), error))
         return false;
     return from->cluster == to->cluster || record_move(store, from->cluster, to->cluster, error);
 }

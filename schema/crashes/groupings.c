@@ -24,12 +24,11 @@ struct placing {
     tie_list splits, merges;
 };
 
-static void placing_release(struct placing *placing)
+static void placing_release_guard(struct placing *placing)
 {
     vector_release(&placing->splits);
     vector_release(&placing->merges);
 }
-#define placing_release_guard placing_release
 
 void unsettled_release(struct unsettled *unsettled)
 {

@@ -86,9 +86,8 @@ bool intern_name(struct store *store, const char *text, int64_t *number, struct 
         return true;
     if (!query_number(START("find_name", text), number, error))
         return false;
-    if (!*number)
-        if (!query_insert(START("add_name", text), number, error))
-            return false;
+    if (!*number && !query_insert(START("add_name", text), number, error))
+        return false;
     remember(store, *number);
     return true;
 }
@@ -99,9 +98,8 @@ static bool intern_body(struct store *store, const char *body, int64_t *number, 
     int32_t hash = stored_hash(body, 0);
     if (!query_number(START("find_part", hash, body), number, error))
         return false;
-    if (!*number)
-        if (!query_insert(START("add_part", hash, body), number, error))
-            return false;
+    if (!*number && !query_insert(START("add_part", hash, body), number, error))
+        return false;
     remember(store, *number);
     return true;
 }

@@ -83,22 +83,20 @@ static const char *text_of(struct record *record, const json_t *value)
 static bool load_texts(struct store *store, int64_t part, struct record *record, text_list *texts,
                        struct error *error)
 {
-    json_t *array, *item;
-    size_t index;
+    json_t *array;
     if (!load_part(store, part, &array, error))
         return false;
-    json_array_foreach (array, index, item)
+    FOR_EACH_ITEM (item, array)
         *vector_add(texts) = text_of(record, item);
     return true;
 }
 
 static bool load_labels(struct store *store, int64_t part, struct record *record, struct error *error)
 {
-    json_t *object, *value;
-    const char *key;
+    json_t *object;
     if (!load_part(store, part, &object, error))
         return false;
-    json_object_foreach (object, key, value)
+    FOR_EACH_KEY (key, value, object)
         record_set_label(record, key, text_of(record, value));
     return true;
 }
@@ -179,16 +177,6 @@ static void copy_item(const struct field *table, void *to, const void *from, siz
         list_ != NULL;                                                                                \
     })
 
-static bool load_frames(struct store *store, int64_t part, struct record *record, struct error *error)
-{
-    return LOAD_LIST(store, part, FRAME_FIELDS, record, &record->frames, error);
-}
-
-static bool load_modules(struct store *store, int64_t part, struct record *record, struct error *error)
-{
-    return LOAD_LIST(store, part, MODULE_FIELDS, record, &record->modules, error);
-}
-
 static bool load_features(struct store *store, int64_t part, struct record *record, struct error *error)
 {
     const struct decoded_list *list = load_list(store, part, FEATURE_FIELDS, sizeof record->features, error);
@@ -207,12 +195,11 @@ static struct cursor values_beside(const struct query *query, int column)
 
 static bool load_registers(const struct query *query, int column, struct record *record, struct error *error)
 {
-    json_t *array, *item;
+    json_t *array;
     struct cursor values = values_beside(query, column);
-    size_t index;
     if (!load_part(query->store, column_integer(query, column), &array, error))
         return false;
-    json_array_foreach (array, index, item)
+    FOR_EACH_ITEM (item, array)
         *vector_add(&record->registers) =
             (struct named_word){text_of(record, item), be64toh(cursor_integer(&values, 8))};
     return true;
@@ -254,10 +241,10 @@ static bool load_crash(struct store *store, int64_t number, struct record *recor
         *texts[i] = arena_copy(&record->arena, column_text(&query, column++));
     record->time = column_maybe(&query, column++);
     record->cpu = column_maybe(&query, column);
-    return load_frames(store, column_integer(&query, 0), record, error) &&
+    return LOAD_LIST(store, column_integer(&query, 0), FRAME_FIELDS, record, &record->frames, error) &&
            load_texts(store, column_integer(&query, 1), record, &record->tags, error) &&
            load_labels(store, column_integer(&query, 2), record, error) &&
-           load_modules(store, column_integer(&query, 3), record, error) &&
+           LOAD_LIST(store, column_integer(&query, 3), MODULE_FIELDS, record, &record->modules, error) &&
            load_features(store, column_integer(&query, 4), record, error) &&
            load_detail(store, number, record, error) && threads_load(store, number, record, error);
 }

@@ -28,9 +28,8 @@ static bool write_group(struct store *store, int64_t crash, size_t position, con
 bool threads_write(struct store *store, int64_t crash, const struct record *record, bool replaces,
                    struct error *error)
 {
-    if (replaces)
-        if (!query_run(START("remove", crash), error))
-            return false;
+    if (replaces && !query_run(START("remove", crash), error))
+        return false;
     for (size_t i = 0; i < record->threads.count; i++)
         if (!write_group(store, crash, i, &record->threads.items[i], error))
             return false;
@@ -41,8 +40,8 @@ static bool load_group(const struct query *query, struct record *record, struct 
 {
     struct thread_group *group = vector_add(&record->threads);
     GUARD(json_decref) json_t *tids = json_loads(column_text(query, 1), 0, NULL);
-    for (size_t i = 0; i < json_array_size(tids); i++)
-        *vector_add(&group->tids) = json_integer_value(json_array_get(tids, i));
+    FOR_EACH_ITEM (tid, tids)
+        *vector_add(&group->tids) = json_integer_value(tid);
     if (!group->tids.count)
         return failure(error, "%s: the threads of crash %s are damaged", query->store->path, record->id);
     column_fields(query, 2, THREAD_FIELDS, &record->arena, group);

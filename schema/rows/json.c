@@ -20,11 +20,9 @@ static char *scalar_text(struct arena *arena, const json_t *value)
 static bool add_members(struct row_reader *reader, json_t *object, const char *prefix, int depth,
                         struct error *error)
 {
-    const char *name;
-    json_t *value;
     if (depth > MOST_DEPTH)
         return failure(error, "objects are nested more than %d deep", MOST_DEPTH);
-    json_object_foreach (object, name, value) {
+    FOR_EACH_KEY (name, value, object) {
         struct arena *arena = &reader->arena;
         const char *key = arena_format(arena, "%s%s", prefix, heading_to_key(arena, name));
         /* Kubernetes keeps whole manifests there. */

@@ -28,14 +28,9 @@ bool inventory_hear(struct store *store, const struct sample *sample, struct err
         return false;
     if (life && !keep_earlier_labels(store, life, sample, error))
         return false;
-    query = life ? samples_query(store, "renew_life") : samples_query(store, "add_life");
-    bind_text(&query, sample->host);
-    bind_integer(&query, from);
-    bind_integer(&query, sample->time + LEASE);
-    bind_text(&query, self->machine);
-    bind_text(&query, self->cpu_model);
-    bind_maybe(&query, row_reference(self->cpus));
-    bind_text(&query, self->labels);
+    const char *name = life ? "samples/samples.sql:renew_life" : "samples/samples.sql:add_life";
+    query = query_start(store, schema_assets, name, sample->host, from, sample->time + LEASE, self->machine,
+                        self->cpu_model, row_reference(self->cpus), self->labels);
     if (life)
         bind_integer(&query, life);
     return query_finish(&query, error) && store_mark_changed(store, error);

@@ -50,10 +50,8 @@ static bool read_time(const json_t *object, const char *key, int64_t *time, stru
 
 static bool read_labels(json_t *labels, struct arena *arena, const char **text, struct error *error)
 {
-    const char *key;
-    json_t *value;
     bool fit = !labels || json_is_null(labels) || json_is_object(labels);
-    json_object_foreach (labels, key, value)
+    FOR_EACH_KEY (key, value, labels)
         fit = fit && json_is_string(value);
     GUARD(free)
     char *json = json_object_size(labels) ? json_dumps(labels, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
@@ -97,11 +95,9 @@ static bool read_clocks(const json_t *object, struct sample *sample, struct erro
 
 static bool read_metrics(json_t *metrics, struct arena *arena, struct sample *sample, struct error *error)
 {
-    const char *name;
-    json_t *value;
     if (!json_is_object(metrics))
         return failure(error, "a sample needs 'metrics', an object of names and numbers");
-    json_object_foreach (metrics, name, value) {
+    FOR_EACH_KEY (name, value, metrics) {
         double number;
         if (!read_number(value, &number))
             return failure(error, "%.200s is not a number", name);

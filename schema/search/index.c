@@ -2,7 +2,6 @@
 
 #include "base/map.h"
 #include "base/stop.h"
-#include "base/text.h"
 #include "record/disclosure.h"
 
 #define SQL(name) "search/index.sql:" name

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "epidemiology/table/filter.h"
+#include "schema/query.h"
 #include "server/http/exchange.h"
-#include "server/queries.h"
 #include "web/actions.h"
 #include "web/address.h"
 

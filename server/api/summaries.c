@@ -22,11 +22,6 @@ void get_overview(struct exchange *exchange)
         answer_result(exchange, overview, &error);
 }
 
-static void collect(json_t *label, void *labels)
-{
-    json_array_append(labels, label);
-}
-
 void get_labels(struct exchange *exchange)
 {
     struct error error;
@@ -36,10 +31,10 @@ void get_labels(struct exchange *exchange)
     if (!query_filter(exchange, &filter) ||
         (filter_is_set(&filter) && !exchange_select(exchange, &filter, &members)))
         return;
-    bool listed = exchange->table
-                      ? each_cohort_of(exchange->reader, exchange->table, &members, CRASH_LABEL, collect,
-                                       labels, &error)
-                      : snapshot_each_cohort(exchange->reader, "label", SIZE_MAX, collect, labels, &error);
+    bool listed = exchange->table ? each_cohort_of(exchange->reader, exchange->table, &members, CRASH_LABEL,
+                                                   collect_result, labels, &error)
+                                  : snapshot_each_cohort(exchange->reader, "label", SIZE_MAX, collect_result,
+                                                         labels, &error);
     answer_list(exchange, "labels", listed ? TAKE(labels) : NULL, &error);
 }
 
@@ -61,8 +56,7 @@ void get_failures(struct exchange *exchange)
 {
     struct query query = API_QUERY(exchange, "failures");
     json_t *page = page_of_rows(exchange, &query, "failures"), *failures = json_object_get(page, "failures");
-    for (size_t i = 0; i < json_array_size(failures); i++) {
-        json_t *failure = json_array_get(failures, i);
+    FOR_EACH_ITEM (failure, failures) {
         json_object_set_new(failure, "transient",
                             json_boolean(json_integer_value(json_object_get(failure, "transient"))));
     }

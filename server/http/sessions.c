@@ -3,7 +3,6 @@
 #include "base/map.h"
 #include "base/system/lock.h"
 #include "schema/query.h"
-#include "server/queries.h"
 
 struct ended_sessions {
     pthread_mutex_t lock;

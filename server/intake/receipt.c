@@ -1,6 +1,5 @@
 #include "server/intake/receipt.h"
 
-#include "base/text.h"
 #include "epidemiology/words.h"
 #include "schema/crashes/clusters.h"
 #include "server/api/parts.h"
@@ -18,7 +17,7 @@ struct stored {
     char cluster_id[CLUSTER_ID_SIZE];
     const char *summary, *former_host;
     const char *gate; /* NULL if it was not asked */
-    bool full_sites;
+    bool quota_full;
 };
 
 struct storing {
@@ -56,7 +55,7 @@ static bool note_stored(void *context, const struct stored_finding *found, struc
     struct storing *storing = context;
     struct store *store = storing->target.store;
     struct stored *stored = vector_add(&storing->crashes);
-    *stored = (struct stored){found->finding->record, found->put, .full_sites = found->site_full};
+    *stored = (struct stored){found->finding->record, found->put, .quota_full = found->quota_full};
     stored->former_host = arena_copy(&storing->arena, found->former_host);
     if (stored->put.crash) {
         const struct rule *rule =
@@ -130,7 +129,7 @@ static json_t *crash_json(const struct receipt *receipt, const struct stored *st
         {"cluster_id", text_json(cluster)},
         {"new_cluster", json_boolean(stored->put.new_cluster)},
         {"gate", text_json(stored->gate)},
-        {"sated", json_boolean(stored->full_sites)},
+        {"sated", json_boolean(stored->quota_full)},
         {"url", link_json(exchange, PAGE_CRASH, cluster ? record->id : NULL)},
         {"cluster_url", link_json(exchange, PAGE_CLUSTER, cluster)},
         {"missing_symbols", missing_symbols(record)},

@@ -11,13 +11,13 @@
 #define TRANSACTION_BYTES (4 * MIB)
 enum { TRANSACTION_ITEMS = 500 };
 
-struct record_batch {
+struct upload_batch {
     struct receipt receipt;
     size_t bytes, taken;
     struct map helpful; /* for each build and what it lacks: whether the symbol store has that */
 };
 
-static bool symbol_store_helps(struct record_batch *batch, const struct record_module *module)
+static bool symbol_store_helps(struct upload_batch *batch, const struct record_module *module)
 {
     bool lacks_binary = module->symbols == SYMBOLS_MISSING;
     if (!is_build_id(module->build_id) || (!lacks_binary && module->symbols != SYMBOLS_NAMES))
@@ -34,7 +34,7 @@ static bool symbol_store_helps(struct record_batch *batch, const struct record_m
 }
 
 /* Before it is stored, or a known crash of a stripped binary would be judged new. */
-static void use_symbol_store(struct record_batch *batch, struct finding *finding)
+static void use_symbol_store(struct upload_batch *batch, struct finding *finding)
 {
     bool helps = false;
     FOR_EACH (module, &finding->record->modules)
@@ -58,7 +58,7 @@ static void use_symbol_store(struct record_batch *batch, struct finding *finding
 
 static bool take_item(void *context, const struct json_item *item)
 {
-    struct record_batch *batch = context;
+    struct upload_batch *batch = context;
     struct receipt_parcel upload = {0};
     struct error error;
     if (!item_parse(item->text, item->size, &upload, &error)) {
@@ -77,7 +77,7 @@ static bool take_item(void *context, const struct json_item *item)
 
 void put_records(struct exchange *exchange)
 {
-    struct record_batch batch = {0};
+    struct upload_batch batch = {0};
     struct receipt *receipt = &batch.receipt;
     if (receipt_open(receipt, exchange) && receipt_read_items(receipt, take_item, &batch) &&
         receipt_store(receipt))

@@ -17,11 +17,11 @@
 
 #define NAP (SECOND / 50)
 #define PAUSE_AFTER_FAULT (5 * SECOND)
-enum { MOST_CHORES = 7, STATISTICS_NICENESS = 10, STATISTICS_RESTS = 4, ROOM_RESTS = 200 };
+enum { MOST_TASKS = 7, STATISTICS_NICENESS = 10, STATISTICS_RESTS = 4, ROOM_RESTS = 200 };
 
-struct chore {
+struct periodic_task {
     enum service_job job;
-    bool (*round)(struct chore *chore, struct error *error);
+    bool (*round)(struct periodic_task *task, struct error *error);
     int64_t pause; /* a round may change it */
     struct background *background;
     struct server *server;
@@ -34,20 +34,20 @@ struct chore {
 };
 
 struct background {
-    struct chore chores[MOST_CHORES];
+    struct periodic_task tasks[MOST_TASKS];
     size_t count;
     atomic_bool stopped;
 };
 
 /* On a new connection, since its cache grows as large as the population. */
-static bool refresh_statistics(struct chore *chore, struct error *error)
+static bool refresh_statistics(struct periodic_task *task, struct error *error)
 {
-    const struct server_options *options = chore->server->options;
+    const struct server_options *options = task->server->options;
     int64_t changes, began = time_monotonic();
-    chore->pause = options->refresh;
-    if (!store_changes(chore->store, &changes, error))
+    task->pause = options->refresh;
+    if (!store_changes(task->store, &changes, error))
         return false;
-    if (changes == chore->changes)
+    if (changes == task->changes)
         return true;
     setpriority(PRIO_PROCESS, gettid(), STATISTICS_NICENESS);
     GUARD(store_close) struct store *store = store_open(options->database, STORE_EXISTING, error);
@@ -56,57 +56,56 @@ static bool refresh_statistics(struct chore *chore, struct error *error)
     malloc_trim(0);
     if (!saved)
         return false;
-    chore->changes = changes;
-    chore->pause = MAX(chore->pause, STATISTICS_RESTS * (time_monotonic() - began));
+    task->changes = changes;
+    task->pause = MAX(task->pause, STATISTICS_RESTS * (time_monotonic() - began));
     return true;
 }
 
-static bool use_late_symbols(struct chore *chore, struct error *error)
+static bool use_late_symbols(struct periodic_task *task, struct error *error)
 {
-    return late_symbols_round(chore->server, chore->store, error);
+    return late_symbols_round(task->server, task->store, error);
 }
 
-static bool index_for_search(struct chore *chore, struct error *error)
+static bool index_for_search(struct periodic_task *task, struct error *error)
 {
-    return search_index_update(chore->store, error);
+    return search_index_update(task->store, error);
 }
 
-static bool notify(struct chore *chore, struct error *error)
+static bool notify(struct periodic_task *task, struct error *error)
 {
-    const struct server *server = chore->server;
-    chore->webhook.url = server->options->webhook;
-    chore->webhook.site = server->url ?: server->address;
-    return webhook_round(chore->store, &chore->webhook, error);
+    const struct server *server = task->server;
+    task->webhook.url = server->options->webhook;
+    task->webhook.website = server->url ?: server->address;
+    return webhook_round(task->store, &task->webhook, error);
 }
 
-static bool check_room(struct chore *chore, struct error *error)
+static bool check_room(struct periodic_task *task, struct error *error)
 {
     int64_t began = time_monotonic();
-    bool enough = room_check(chore->server, chore->store, error);
-    chore->pause =
-        MIN(MAX(chore->server->options->refresh, ROOM_RESTS * (time_monotonic() - began)), 2 * MINUTE);
+    bool enough = room_check(task->server, task->store, error);
+    task->pause =
+        MIN(MAX(task->server->options->refresh, ROOM_RESTS * (time_monotonic() - began)), 2 * MINUTE);
     return enough;
 }
 
-static bool thin_samples(struct chore *chore, struct error *error)
+static bool thin_samples(struct periodic_task *task, struct error *error)
 {
-    return samples_thin(chore->store, &(struct thinning){.thin_before = time_now() - SAMPLES_FULL_FOR},
-                        error);
+    return samples_thin(task->store, &(struct thinning){.thin_before = time_now() - SAMPLES_FULL_FOR}, error);
 }
 
-static bool watch_sources(struct chore *chore, struct error *error)
+static bool watch_sources(struct periodic_task *task, struct error *error)
 {
-    struct server *server = chore->server;
+    struct server *server = task->server;
     const struct server_options *options = server->options;
     struct ingest_tally tally = {0};
-    if (!chore->ingestion) {
-        struct selection selection = {&server->for_sources, chore->store, options->since,
+    if (!task->ingestion) {
+        struct selection selection = {&server->for_sources, task->store, options->since,
                                       .interval = options->interval, .began = server->started};
-        if (!(chore->classifier = classifier_open(chore->store, &(text_list){0}, error)))
+        if (!(task->classifier = classifier_open(task->store, &(text_list){0}, error)))
             return false;
-        chore->ingestion = ingestion_new(&selection, chore->classifier);
+        task->ingestion = ingestion_new(&selection, task->classifier);
     }
-    if (!ingestion_round(chore->ingestion, &options->sources, &tally, error))
+    if (!ingestion_round(task->ingestion, &options->sources, &tally, error))
         return false;
     if (tally.added || tally.improved)
         server_log(server, "from the sources: %" PRId64 " added, %" PRId64 " improved", tally.added,
@@ -114,48 +113,48 @@ static bool watch_sources(struct chore *chore, struct error *error)
     return true;
 }
 
-static bool rest(const struct chore *chore, int64_t duration)
+static bool rest(const struct periodic_task *task, int64_t duration)
 {
     for (int64_t end = time_monotonic() + duration, left;
-         !chore->background->stopped && (left = end - time_monotonic()) > 0;)
+         !task->background->stopped && (left = end - time_monotonic()) > 0;)
         if (!stop_or_sleep(MIN(left, NAP)))
             return false;
-    return !chore->background->stopped;
+    return !task->background->stopped;
 }
 
-static bool run_round(struct chore *chore)
+static bool run_round(struct periodic_task *task)
 {
     struct error error = {0};
-    bool done = (chore->store ||
-                 (chore->store = store_open(chore->server->options->database, STORE_EXISTING, &error))) &&
-                chore->round(chore, &error);
-    if (chore->store)
-        store_rollback(chore->store);
+    bool done = (task->store ||
+                 (task->store = store_open(task->server->options->database, STORE_EXISTING, &error))) &&
+                task->round(task, &error);
+    if (task->store)
+        store_rollback(task->store);
     if (!stop_requested())
-        server_note_job(chore->server, chore->job, done ? NULL : error.message);
+        server_note_job(task->server, task->job, done ? NULL : error.message);
     return done;
 }
 
 static void *work(void *context)
 {
-    struct chore *chore = context;
+    struct periodic_task *task = context;
     for (bool goes_on = true; goes_on;) {
-        bool done = run_round(chore) || chore->round == notify; /* which paces its own attempts */
-        goes_on = rest(chore, done ? chore->pause : MIN(MAX(chore->pause, PAUSE_AFTER_FAULT), MINUTE));
+        bool done = run_round(task) || task->round == notify; /* which paces its own attempts */
+        goes_on = rest(task, done ? task->pause : MIN(MAX(task->pause, PAUSE_AFTER_FAULT), MINUTE));
     }
-    webhook_release(&chore->webhook);
-    ingestion_free(chore->ingestion);
-    classifier_free(chore->classifier);
-    store_close(chore->store);
+    webhook_release(&task->webhook);
+    ingestion_free(task->ingestion);
+    classifier_free(task->classifier);
+    store_close(task->store);
     return NULL;
 }
 
-static bool start(struct background *background, struct server *server, struct chore kind,
+static bool start(struct background *background, struct server *server, struct periodic_task kind,
                   struct error *error)
 {
-    struct chore *chore = &background->chores[background->count];
-    *chore = (struct chore){kind.job, kind.round, kind.pause, background, server, .changes = -1};
-    int fault = pthread_create(&chore->thread, NULL, work, chore);
+    struct periodic_task *task = &background->tasks[background->count];
+    *task = (struct periodic_task){kind.job, kind.round, kind.pause, background, server, .changes = -1};
+    int fault = pthread_create(&task->thread, NULL, work, task);
     background->count += !fault;
     return !fault || failure(error, "cannot start a thread: %s", strerror(fault));
 }
@@ -163,7 +162,7 @@ static bool start(struct background *background, struct server *server, struct c
 struct background *background_start(struct server *server, struct error *error)
 {
     const struct server_options *options = server->options;
-    const struct chore kinds[MOST_CHORES] = {
+    const struct periodic_task kinds[MOST_TASKS] = {
         {JOB_STATISTICS, refresh_statistics, options->refresh},
         {JOB_LATE_SYMBOLS, use_late_symbols, SECOND / 4},
         {JOB_SEARCH, index_for_search, SECOND / 2},
@@ -173,7 +172,7 @@ struct background *background_start(struct server *server, struct error *error)
         {JOB_WATCHING, options->sources.count ? watch_sources : NULL, options->interval},
     };
     struct background *background = NEW(struct background);
-    for (size_t i = 0; i < MOST_CHORES; i++) {
+    for (size_t i = 0; i < MOST_TASKS; i++) {
         if (kinds[i].round && !start(background, server, kinds[i], error)) {
             background_stop(background);
             return NULL;
@@ -188,6 +187,6 @@ void background_stop(struct background *background)
         return;
     background->stopped = true;
     for (size_t i = 0; i < background->count; i++)
-        pthread_join(background->chores[i].thread, NULL);
+        pthread_join(background->tasks[i].thread, NULL);
     free(background);
 }

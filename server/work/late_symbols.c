@@ -5,7 +5,7 @@
 #include "epidemiology/words.h"
 #include "ingest/runs/reanalyze.h"
 #include "ingest/symbols/symbol_store.h"
-#include "server/queries.h"
+#include "schema/query.h"
 
 #include <inttypes.h>
 

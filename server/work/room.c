@@ -2,8 +2,8 @@
 
 #include "base/size.h"
 #include "base/system/file.h"
+#include "schema/query.h"
 #include "server/http/spool.h"
-#include "server/queries.h"
 #include "triage/health.h"
 
 #include <sys/statvfs.h>

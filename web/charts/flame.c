@@ -145,8 +145,8 @@ static size_t sample_paths(struct web_page *page, const member_list *members, pa
     struct path *loaded = arena_allocate(page->arena, size, sizeof *loaded);
     for (; taken < size && frames.count < MOST_FRAMES_READ; taken++) {
         const struct crash_row *member = members->items[taken * STRIDE % size * members->count / size];
-        const char *returned_from = page_look_up(page, web_query(page->website->store, "returned_from"),
-                                                 crash_value(member, CRASH_NUMBER));
+        const char *returned_from = page_look_up(
+            page, web_query(page->website->store, "returned_from", crash_value(member, CRASH_NUMBER)));
         const char *key = arena_format(page->arena, "%u %s", crash_value(member, CRASH_STACK),
                                        returned_from ? returned_from : "");
         struct map_entry *entry = map_add(&seen, key, strlen(key));

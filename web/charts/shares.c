@@ -74,12 +74,11 @@ void chart_shares(struct web_page *page, const member_list *members)
     if (!page_check(page, query_number(query, &profiled, page->error)) || !profiled)
         return;
     json_t *shares = page_hold(page, symbol_shares_of(page->website->store, count_symbols(page, members),
-                                                      page->kind == PAGE_CLUSTER, page->error)),
-           *row;
+                                                      page->kind == PAGE_CLUSTER, page->error));
     const json_t *rows[MOST_ROWS];
-    size_t index, count = 0;
+    size_t count = 0;
     double widest = 1e-9;
-    json_array_foreach (shares, index, row)
+    FOR_EACH_ITEM (row, shares)
         if (count < MOST_ROWS && !isnan(real_at(row, "cycle_share"))) {
             rows[count++] = row;
             widest = fmax(widest, fmax(real_at(row, "crash_share"), real_at(row, "cycle_share")));

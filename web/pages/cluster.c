@@ -6,7 +6,6 @@
 #include "web/actions.h"
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
-#include "web/filter.h"
 #include "web/pages/pages.h"
 #include "web/parts/changes.h"
 #include "web/parts/grouping.h"

@@ -176,7 +176,7 @@ static void write_labels(struct web_page *page, const struct record *record)
 static void write_downloads(struct web_page *page, const struct record *record, int64_t number)
 {
     const char *api = arena_format(page->arena, "/api/v1%s", page_address(page, PAGE_CRASH, page->key));
-    bool kept = page_look_up(page, web_query(page->website->store, "has_specimen"), number) != NULL;
+    bool kept = page_look_up(page, web_query(page->website->store, "has_specimen", number)) != NULL;
     card_start(page, "Go deeper", NULL);
     html(page->out, "<div class=\"prose\"><p class=\"actions\">");
     if (kept && page->request->viewer.sees_memory)

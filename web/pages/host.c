@@ -107,8 +107,6 @@ static const char *errors_in_words(const struct web_page *page, const int64_t er
 static void write_facts(struct web_page *page, const struct host_summary *life)
 {
     GUARD(json_decref) json_t *labels = json_loads(life->labels ? life->labels : "{}", 0, NULL);
-    json_t *value;
-    const char *key;
     size_t listed = 0;
     card_start(page, "Machine", NULL);
     html(page->out, "<dl class=\"facts\">");
@@ -126,7 +124,7 @@ static void write_facts(struct web_page *page, const struct host_summary *life)
         link_host(page, life->physical_host);
         html(page->out, "</dd>");
     }
-    json_object_foreach (labels, key, value)
+    FOR_EACH_KEY (key, value, labels)
         if (strcmp(key, "physical_host") && listed++ < MOST_LISTED)
             write_fact(page, key, json_string_value(value));
     for (size_t i = 0; i < MIN(life->peers.count, MOST_LISTED); i++) {

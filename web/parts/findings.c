@@ -1,5 +1,4 @@
 /* The statistics' findings, in words. */
-#include "base/text.h"
 #include "web/parts/lists/clusters.h"
 #include "web/parts/next_steps.h"
 #include "web/parts/parts.h"

@@ -1,6 +1,5 @@
 #include "web/parts/grouping.h"
 
-#include "base/text.h"
 #include "triage/duplicates.h"
 #include "triage/regroup.h"
 #include "web/pages/live/forms.h"
@@ -46,17 +45,15 @@ void part_releases(struct web_page *page, const json_t *releases)
 void part_duplicates(struct web_page *page, int64_t cluster)
 {
     struct website *website = page->website;
-    json_t *duplicates = page_hold(page, likely_duplicates(website->store, website->table, website->ruleset,
-                                                           cluster, page->error)),
-           *other;
-    size_t index;
+    json_t *duplicates = page_hold(
+        page, likely_duplicates(website->store, website->table, website->ruleset, cluster, page->error));
     if (!json_array_size(duplicates))
         return;
     card_start(page, "Likely duplicates", "They are only suggested");
     if (page_may_change(page))
         change_form_start(page, page_address(page, PAGE_CLUSTER, page->key), "duplicates", "", false);
     html(page->out, "<ol class=\"trail\">");
-    json_array_foreach (duplicates, index, other) {
+    FOR_EACH_ITEM (other, duplicates) {
         html(page->out, "<li><div>");
         link_cluster(page, other);
         html(page->out, "<small>%s. %.600s</small> ", format_crashes(page->arena, count_at(other, "crashes")),

@@ -3,16 +3,13 @@
 #include "base/size.h"
 #include "triage/health.h"
 #include "web/parts/lists/table.h"
-#include "web/parts/parts.h"
 
 void part_troubles(struct web_page *page)
 {
     if (!page->request || !page->website || !page->request->viewer.may_read)
         return;
     GUARD(json_decref) json_t *troubles = health_troubles(store_path(page->website->store));
-    const json_t *trouble;
-    size_t index;
-    json_array_foreach (troubles, index, trouble)
+    FOR_EACH_ITEM (trouble, troubles)
         html(page->out, "<p class=\"alert failing\" role=\"alert\"><b>%s</b> Since %s: %s</p>",
              json_member_text(trouble, "effect"), format_moment(page->arena, time_at(trouble, "since")),
              json_member_text(trouble, "problem"));

@@ -1,6 +1,5 @@
 #include "web/parts/symbols.h"
 
-#include "base/text.h"
 #include "ingest/symbols/build_id.h"
 #include "ingest/symbols/symbol_store.h"
 #include "ingest/symbols/wants.h"

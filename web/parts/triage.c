@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "net/url.h"
 #include "schema/rows/write.h"
-#include "triage/triage.h"
 #include "web/parts/changes.h"
 
 /* The end of an address is the part that names a ticket. */
@@ -143,17 +142,16 @@ static void write_mark(struct web_page *page, const json_t *mark)
 void part_marks(struct web_page *page)
 {
     struct query query = web_query(page->website->store, "marks", page->key);
-    json_t *marks = page_hold(page, rows_array(query, page->error)), *mark;
-    size_t index;
+    json_t *marks = page_hold(page, rows_array(query, page->error));
     bool marked = false;
-    json_array_foreach (marks, index, mark)
+    FOR_EACH_ITEM (mark, marks)
         marked |= text_equal(json_member_text(mark, "host"), page->key);
     if (json_array_size(marks) || page_may_change(page)) {
         card_start(page, "Marks", NULL);
         /* The form comes first, so that a new mark does not move its buttons. */
         if (page_may_change(page))
             write_mark_form(page, marked);
-        json_array_foreach (marks, index, mark)
+        FOR_EACH_ITEM (mark, marks)
             write_mark(page, mark);
         card_finish(page);
     }

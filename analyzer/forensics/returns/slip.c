@@ -1,8 +1,6 @@
 /* States the stack slip that the walk met or, failing that, one that only the ABI's alignment shows. */
 #include "analyzer/forensics/crash.h"
 
-#include "base/text.h"
-
 enum { MOST_FRAMES_CHECKED = 4096 };
 
 static bool is_misaligned(const struct walked_frame *frame)

@@ -1,7 +1,5 @@
 #include "analyzer/runtimes/python/strings.h"
 
-#include "base/text.h"
-
 #include <iconv.h>
 
 enum { MOST_CHARACTERS = 1024 };

@@ -1,6 +1,5 @@
 #include "ci/supervise/kernel/owner.h"
 
-#include "analyzer/analyzer.h"
 #include "analyzer/process/memory.h"
 #include "base/text.h"
 #include "base/time.h"

@@ -5,13 +5,12 @@
 #include "ci/supervise/kernel/owner.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <fts.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
-struct sighting {
+struct sighted_file {
     const char *path;
     int fd; /* negative if the file was gone, or had been replaced, before it could be opened */
     struct stat status;
@@ -24,7 +23,7 @@ struct watcher {
     struct arena arena;
     struct map folders; /* paths, by watch descriptor */
     struct map found;   /* the files that were there before their folder was watched */
-    VECTOR(struct sighting) sightings;
+    VECTOR(struct sighted_file) sightings;
     bool warned;
 };
 
@@ -47,7 +46,7 @@ static bool is_held(const struct watcher *watcher, const struct stat *status)
 /* `announced` is false for a file that was found in a new folder, and may be announced as well. */
 static void sight(struct watcher *watcher, const char *path, bool announced)
 {
-    struct sighting sighting = {arena_copy(&watcher->arena, path)};
+    struct sighted_file sighting = {arena_copy(&watcher->arena, path)};
     sighting.fd = file_open_regular(path, &sighting.status);
     if (sighting.fd < 0 && errno != ENOENT) {
         if (errno == EMFILE || errno == EACCES)
@@ -149,7 +148,7 @@ void watcher_step(struct watcher *watcher)
     }
 }
 
-static void move_core(const struct sighting *sighting, struct deaths *deaths, struct death *death)
+static void move_core(const struct sighted_file *sighting, struct deaths *deaths, struct death *death)
 {
     struct stat now;
     bool in_place = !lstat(sighting->path, &now) && now.st_dev == sighting->status.st_dev &&
@@ -165,7 +164,7 @@ static void move_core(const struct sighting *sighting, struct deaths *deaths, st
 }
 
 /* Whether it was a core of ours. */
-static bool settle(struct watcher *watcher, const struct sighting *sighting, const char *mark,
+static bool settle(struct watcher *watcher, const struct sighted_file *sighting, const char *mark,
                    struct deaths *deaths)
 {
     struct death found;

@@ -4,7 +4,6 @@
 #include "ci/supervise/trace/dumper.h"
 #include "ci/supervise/trace/ptrace_filter.h"
 
-#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>

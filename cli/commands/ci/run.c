@@ -95,8 +95,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command run_command = {
     .name = "run",
     .arguments = "-- COMMAND...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .wraps = true,
     .summary = "run a test suite, and catch every crash in its process tree",
     .description = "Runs the command, gets a core of each process in its tree that crashes, and explains "

@@ -49,9 +49,7 @@ static bool name_release(const struct invocation *call, const struct binaries *b
     GUARD(json_decref)
     json_t *answer =
         client_call(client, &(struct client_request){.path = "/api/v1/releases", .json = body}, error);
-    size_t index;
-    const json_t *build;
-    json_array_foreach (json_object_get(answer, "kept"), index, build)
+    FOR_EACH_ITEM (build, json_object_get(answer, "kept"))
         complain("build %s stays in release %s, which had it first; --replace changes that",
                  json_member_text(build, "build_id"), json_member_text(build, "release"));
     return answer != NULL;
@@ -91,8 +89,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command symbols_push_command = {
     .name = "symbols push",
     .arguments = "PATH...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .summary = "send a release's binaries and debug files to the service",
     .description =
         "Sends the service those programs, libraries and debug files under the paths that it lacks, by build "

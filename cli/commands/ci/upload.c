@@ -28,8 +28,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command upload_command = {
     .name = "upload",
     .arguments = "PATH...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .summary = "send the cores under some paths to the service, and print its verdicts",
     .description = "Finds the cores in files, folders and archives, analyzes them here, and sends the "
                    "service their records, their specimens and the binaries that it lacks. In GitHub "

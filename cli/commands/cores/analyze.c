@@ -58,8 +58,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command analyze_command = {
     .name = "analyze",
     .arguments = "CORE...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .summary = "explain each core",
     .description = "Explains each core, in the order given, and needs no database. A core may be a file, a "
                    "URL (az://, s3://, http://, https://) or - for standard input, and may be compressed, in "

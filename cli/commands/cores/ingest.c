@@ -78,8 +78,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command ingest_command = {
     .name = "ingest",
     .arguments = "SOURCE...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .summary = "analyze the cores in files, folders and buckets, and store them",
     .description = "Analyzes the cores in each source and stores their crashes, the newest first. A source "
                    "is a file, a folder, az://container/prefix, s3://bucket/prefix, a URL, or - for standard "

@@ -34,8 +34,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command import_crashes_command = {
     .name = "import crashes",
     .arguments = "FILE...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .summary = "store records that 'export' or 'analyze --json' printed",
     .description = "Stores records that 'export' or 'analyze --json' printed; - is standard input. The "
                    "label, tags and signature are worked out again. A crash that is already stored adds no "

@@ -24,8 +24,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command import_hosts_command = {
     .name = "import hosts",
     .arguments = "FILE...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .summary = "store an inventory, so that hosts that never crashed count too",
     .description =
         "Stores an inventory: CSV or JSON Lines with the columns host, from, until, cpu_model, cpus, weight "

@@ -40,7 +40,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command import_metadata_command = {
     .name = "import metadata",
     .arguments = "[FILE]",
-    .most_arguments = 1,
     .summary = "correct where and when stored crashes happened",
     .description =
         "Corrects stored crashes from a table in CSV or JSON Lines, or from the paths of their sources. A "

@@ -20,8 +20,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command import_profile_command = {
     .name = "import profile",
     .arguments = "FILE...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .summary = "store where programs spend their CPU time, to set beside where they crash",
     .description = "Stores a CPU profile: the output of 'perf script', or folded stacks; - is standard "
                    "input. Bad hardware strikes code in proportion to its CPU time and a bug does not, so "

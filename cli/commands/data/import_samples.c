@@ -78,7 +78,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command import_samples_command = {
     .name = "import samples",
     .arguments = "[PATH...]",
-    .most_arguments = ANY_NUMBER,
     .summary = "store hosts' pressure and NIC counters, from files or from Prometheus",
     .description = "Stores the history of hosts' counters. It reads JSON Lines of {host, time, boot_id, "
                    "metrics}, saved /proc/pressure files, the text and the JSON of 'rdma statistic', and "

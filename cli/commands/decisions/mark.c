@@ -35,8 +35,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command mark_command = {
     .name = "mark",
     .arguments = "HOST " MARKS,
-    .least_arguments = 2,
-    .most_arguments = 2,
     .summary = "record that a host was drained or repaired, so that it starts afresh",
     .description = "Records that a host or a physical host was drained or repaired. Its earlier crashes stay "
                    "in the database, but are no longer evidence against it. 'none' removes its marks.",

@@ -21,8 +21,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command merge_command = {
     .name = "merge",
     .arguments = "CLUSTER DUPLICATE...",
-    .least_arguments = 2,
-    .most_arguments = ANY_NUMBER,
     .summary = "make clusters that are one bug into one cluster",
     .description =
         "Merges the duplicates into the first cluster, which keeps its id and its state, and gains their "

@@ -50,8 +50,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command split_command = {
     .name = "split",
     .arguments = "CLUSTER",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "divide a cluster that is several bugs by more of its callers",
     .description =
         "Adds callers to a cluster's signature, so that its crashes, and later ones, fall into several "

@@ -48,8 +48,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command triage_command = {
     .name = "triage",
     .arguments = "CLUSTER [" STATES "]",
-    .least_arguments = 1,
-    .most_arguments = 2,
     .summary = "resolve, ignore or reopen a cluster, with a note and a ticket",
     .description = "Sets a cluster's state, note or ticket, and prints them. A resolved cluster that recurs "
                    "in a newer build becomes regressed. An ignored one fires no webhook and fails no CI job.",

@@ -1,5 +1,4 @@
 #include "triage/undo.h"
-#include "base/text.h"
 #include "cli/flags/change.h"
 #include "cli/flags/values.h"
 #include "cli/population/trail.h"
@@ -37,8 +36,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command undo_command = {
     .name = "undo",
     .arguments = "CLUSTER|HOST",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "take back the last change to a cluster or a host, or any merge or split",
     .description =
         "Takes back the last state, note, ticket, merge, split or mark. Run it again to go further back. "

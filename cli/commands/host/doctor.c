@@ -44,7 +44,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command doctor_command = {
     .name = "doctor",
     .arguments = "[PROGRAM...]",
-    .most_arguments = ANY_NUMBER,
     .summary = "say why this host would not produce usable cores, and how to mend that",
     .description = "Checks where the kernel sends cores, the limits on them, the symbols of each PROGRAM, "
                    "the host's counters, and the way to the service. It changes nothing. The exit status is "

@@ -99,7 +99,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command releases_command = {
     .name = "releases",
     .arguments = "[OLD NEW]",
-    .most_arguments = 2,
     .summary = "list the releases, or compare two: what is new, what is gone, and the rates",
     .description =
         "Lists the releases that crashes are of, newest first. With two names, shows which clusters are new "

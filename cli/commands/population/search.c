@@ -88,8 +88,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command search_command = {
     .name = "search",
     .arguments = "TEXT...",
-    .least_arguments = 1,
-    .most_arguments = ANY_NUMBER,
     .summary = "find the cluster of a function, a message, a log line or a backtrace",
     .description =
         "Lists the clusters that have every word in a frame's function, file or module, or in a message, an "

@@ -103,8 +103,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command show_command = {
     .name = "show",
     .arguments = "ID",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "explain one stored crash, cluster, label or host",
     .description = "Explains one stored crash, cluster, label or host. Six digits of an id will do, if no "
                    "other starts so. A cluster's former id leads to the cluster that took its crashes. For a "

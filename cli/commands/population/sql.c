@@ -40,7 +40,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command sql_command = {
     .name = "sql",
     .arguments = "[QUERY]",
-    .most_arguments = 1,
     .summary = "query the database with read-only SQL",
     .description =
         "Runs one read-only SQLite statement, or with - the one on standard input. The views are the stable "

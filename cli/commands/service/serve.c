@@ -97,7 +97,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command serve_command = {
     .name = "serve",
     .arguments = "[SOURCE...]",
-    .most_arguments = ANY_NUMBER,
     .summary = "run the service: live pages, uploads, the JSON API and debuginfod",
     .description =
         "Serves the pages, live, and an API under /api/v1 that takes cores, binaries, records and samples. "

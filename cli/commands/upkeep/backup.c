@@ -28,8 +28,6 @@ static enum exit_status run(const struct invocation *call)
 const struct command backup_command = {
     .name = "backup",
     .arguments = "FILE",
-    .least_arguments = 1,
-    .most_arguments = 1,
     .summary = "copy the database and the uploaded binaries, while the service runs",
     .description = "Writes a consistent copy of the database to FILE, and the uploaded binaries to "
                    "FILE.symbols. It blocks no writer. The copy is a database like any other: to restore it, "

@@ -29,11 +29,10 @@ static void matrix_release_guard(struct matrix *matrix)
 
 static struct exported *labels_of(struct matrix *matrix, const json_t *series)
 {
-    const char *key;
-    json_t *labels = json_object_get(series, "metric"), *value;
+    json_t *labels = json_object_get(series, "metric");
     matrix->exported.name = json_member_text(labels, "__name__") ?: "";
     matrix->exported.labels.count = 0;
-    json_object_foreach (labels, key, value)
+    FOR_EACH_KEY (key, value, labels)
         if (json_is_string(value) && strcmp(key, "__name__"))
             *vector_add(&matrix->exported.labels) = (struct exported_label){key, json_string_value(value)};
     return &matrix->exported;
@@ -98,16 +97,15 @@ static const char *query_for(struct arena *arena, const struct prometheus *serve
 
 static void add_answer(struct matrix *matrix, const json_t *data, int64_t since)
 {
-    json_t *result = json_object_get(data, "result"), *series;
-    size_t index;
-    json_array_foreach (result, index, series) {
+    json_t *result = json_object_get(data, "result");
+    FOR_EACH_ITEM (series, result) {
         /* Before version 3, a range holds both of its ends. */
         json_t *points = json_object_get(series, "values");
         if (json_array_size(points) && time_of(json_array_get(points, 0)) < since)
             json_array_remove(points, 0);
         learn(matrix, series);
     }
-    json_array_foreach (result, index, series)
+    FOR_EACH_ITEM (series, result)
         add_series(matrix, series);
 }
 

@@ -8,7 +8,6 @@
 #include <ctype.h>
 
 #define SQL(name) "samples/prometheus/prometheus.sql:" name
-extern const struct asset ingest_assets[];
 
 #define PATIENCE (2 * MINUTE) /* as long as Prometheus allows a query */
 enum { HOURS_A_REQUEST = 3, RETRIES = 2, REACH_HOURS = USUAL_REACH / HOUR };

@@ -79,11 +79,9 @@ bool prometheus_list_targets(struct prometheus *server, int64_t since, int64_t u
         values ? prometheus_get(server, "series",
                                 arena_format(&arena, "match%%5B%%5D=" UNAME_METRIC "&%s", span), error)
                : NULL;
-    size_t index;
-    json_t *item;
-    json_array_foreach (values, index, item)
+    FOR_EACH_ITEM (item, values)
         note_target(server, server->targets, json_string_value(item), item);
-    json_array_foreach (unames, index, item)
+    FOR_EACH_ITEM (item, unames)
         note_target(server, server->by_uname, json_member_text(item, "nodename"),
                     json_object_get(item, server->label));
     return unames != NULL;

@@ -33,12 +33,11 @@ static void write_failures(struct web_page *page)
     page_check(page, query_number(query, &total, page->error));
     listing.total = (size_t)total;
     query = web_query(page->website->store, "failures", (int64_t)listing.rows, (int64_t)listing.from);
-    json_t *failures = page_hold(page, rows_array(query, page->error)), *failure;
-    size_t index;
+    json_t *failures = page_hold(page, rows_array(query, page->error));
     card_start(page, "Ingest failures", "Inputs that could not be read, newest first");
     if (total) {
         table_start(page, "dense", NULL, COLUMNS);
-        json_array_foreach (failures, index, failure)
+        FOR_EACH_ITEM (failure, failures)
             write_failure(page, failure);
         table_finish(page);
     } else {

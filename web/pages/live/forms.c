@@ -115,9 +115,7 @@ static int change_picked(struct web_page *page, struct action *action)
 {
     GUARD(vector_release) text_list ids = {0};
     struct decision decision = {0};
-    const char *name;
-    json_t *value;
-    json_object_foreach ((json_t *)page->request->form, name, value)
+    FOR_EACH_KEY (name, value, page->request->form)
         if (text_starts_with(name, PICKED))
             *vector_add(&ids) = name + strlen(PICKED);
     bool merges = form_field(page, "merge") != NULL;

@@ -34,14 +34,12 @@ static void write_typed(struct web_page *page)
 static void start_interrupted_form(struct web_page *page)
 {
     static const char *const OWN[] = {"csrf", "token", "user", "by", NULL};
-    const char *name;
-    json_t *value;
     html(page->out, "<p class=\"alert open\" role=\"alert\">Nothing is saved yet. %s</p>",
          page->request->viewer.may_read ? "Your token is read-only; sign in with the full one to finish."
                                         : "Your sign-in has ended; sign in again to finish.");
     write_typed(page);
     form_start(page, own_address(page), "fields");
-    json_object_foreach ((json_t *)page->request->form, name, value)
+    FOR_EACH_KEY (name, value, page->request->form)
         if (!text_among(name, OWN))
             html(page->out, "<input type=\"hidden\" name=\"%s\" value=\"%s\">", name, form_field(page, name));
 }

@@ -58,7 +58,7 @@ member_list crashes_listed(struct web_page *page, const member_list *members, st
 const char *crash_id(struct web_page *page, const struct crash_row *row)
 {
     const char *id =
-        page_look_up(page, web_query(page->website->store, "crash_id"), crash_value(row, CRASH_NUMBER));
+        page_look_up(page, web_query(page->website->store, "crash_id", crash_value(row, CRASH_NUMBER)));
     return id ? id : "";
 }
 

@@ -20,10 +20,8 @@ static void start_choice(struct web_page *page, const char *name, const char *va
 
 void start_list_form(struct web_page *page, const char *classes, const char *own, const char *other)
 {
-    const char *key;
-    json_t *value;
     html(page->out, "<form class=\"%s\" action=\"%s\">", classes, page_address(page, page->kind, NULL));
-    json_object_foreach ((json_t *)page->request->query, key, value)
+    FOR_EACH_KEY (key, value, page->request->query)
         if ((filter_named(key) || text_among(key, LIST_NAMES)) && !text_equal(key, "page") &&
             !text_equal(key, own) && !text_equal(key, other) && json_string_length(value))
             html(page->out, "<input type=\"hidden\" name=\"%s\" value=\"%s\">", key,

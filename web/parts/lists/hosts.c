@@ -125,11 +125,7 @@ const bool *hosts_marked(struct web_page *page, const group_list *hosts)
 void hosts_keep_named(struct web_page *page, group_list *hosts, const char *text)
 {
     struct value_set names = values_with_words(page->arena, page->website->table, CRASH_HOST, text);
-    size_t kept = 0;
-    FOR_EACH (host, hosts)
-        if (host->value ? names.has[host->value] : strcasestr(host->name, text) != NULL)
-            hosts->items[kept++] = *host;
-    hosts->count = kept;
+    vector_keep(host, hosts, host->value ? names.has[host->value] : strcasestr(host->name, text) != NULL);
 }
 
 void hosts_keep_listed(struct web_page *page, group_list *hosts, struct page_listing *listing)
