@@ -84,6 +84,8 @@ static bool read_sum(const cs_insn *decoded, struct memory_operand *sum)
     const cs_arm64_op *operands = detail->operands;
     const char *name = decoded->mnemonic;
     *sum = (struct memory_operand){NO_REGISTER, NO_REGISTER, 1, .size = is_narrow(operands[0].reg) ? 4 : 8};
+    if (text_equal(name, "sxtw"))
+        sum->size = 4;
     if (detail->op_count == 2 && text_among(name, COPIES))
         return add_term(sum, &operands[1], 1);
     if (detail->op_count < 3 || operands[1].type != ARM64_OP_REG ||

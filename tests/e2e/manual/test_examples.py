@@ -30,6 +30,7 @@ def stored(count, source):
 
 # What the commands must do, by a pattern of their text. The first that is found counts.
 OUTCOMES = {
+    "analyze .*--variables": Outcome(r"server = \{tree = .*served = \d+"),
     "epicore analyze": Outcome("return-to-null: .*returned to address 0"),
     "ingest .*--dry-run": Outcome(r"node-2.*region=eu"),
     "ingest .*--max-bytes": Outcome("SELECT count(*) = 3 FROM labels WHERE key = 'pod' AND value = 'leaf-0'"),
