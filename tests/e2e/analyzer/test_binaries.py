@@ -167,7 +167,7 @@ def test_a_dwp_package_is_found_beside_its_binary_or_by_its_units(compiler, pack
     (tmp_path / "odd.dwo").unlink()
     core = lab.dump([tmp_path / "odd", "inlined"], tmp_path / "dumped")
     # With a cache of its own, so that the runs below cannot remember its answers.
-    assert_full_detail(lab.analyze(core, "--symbol-cache", tmp_path / "cache"))
+    assert_full_detail(lab.rows("analyze", core, env={"XDG_CACHE_HOME": tmp_path / "cache"})[0])
 
     put(tmp_path / "symbols" / "any name", (tmp_path / "odd.dwp").read_bytes())
     lab.shell(packer, "-o", "odd.dwp", "library.dwo", cwd=tmp_path)
