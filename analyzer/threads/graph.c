@@ -78,8 +78,10 @@ static void mark_cycle(struct waiter *first)
         behind += 1 + member->waiters;
         timed = member->wait.timed ? member : timed;
     }
-    for (struct waiter *member = first; !member->role; member = member->awaited)
+    for (struct waiter *member = first; !member->role; member = member->awaited) {
         member->role = timed ? THREAD_BLOCKED : THREAD_DEADLOCKED;
+        member->waiters += timed != NULL; /* the one before it on the cycle */
+    }
     if (timed) {
         timed->role = THREAD_BLOCKING;
         timed->waiters = behind - 1;

@@ -8,9 +8,8 @@
 struct thread_group *hang_group_of(const struct record *record, struct maybe tid)
 {
     FOR_EACH (group, &record->threads)
-        FOR_EACH (member, &group->tids)
-            if (tid.known && *member == tid.value)
-                return group;
+        if (tid.known && group->tids.items[0] == tid.value)
+            return group;
     return NULL;
 }
 

@@ -19,5 +19,5 @@ struct frame *hang_frame(const struct thread_group *group);
 
 /* The groups in the order in which to show them: the causes, those that are stuck, and last the idle ones. */
 const struct thread_group **hang_order(struct arena *arena, const struct record *record);
-/* The group of a thread, or NULL. */
+/* The group of a thread that others wait for, which it has to itself; or NULL. */
 struct thread_group *hang_group_of(const struct record *record, struct maybe tid);
