@@ -103,7 +103,8 @@ static bool find_join(const struct map *threads, const struct futex_call *call, 
 static bool find_mutex(struct process *process, const struct map *threads, const struct futex_call *call,
                        struct wait *wait)
 {
-    enum { CONTENDED = 2, KIND_BITS = 0xfff803ff, MOST_TID = 1 << 22 };
+    enum { CONTENDED = 2, MOST_TID = 1 << 22 };
+    const uint32_t kind_bits = 0xfff803ff;
     union {
         struct glibc_mutex mutex;
         struct glibc_stream_lock stream;
@@ -113,7 +114,7 @@ static bool find_mutex(struct process *process, const struct map *threads, const
     const struct glibc_mutex *mutex = &lock.mutex;
     const struct thread *streamer = map_get(threads, &lock.stream.owner, sizeof lock.stream.owner);
     bool is_mutex = call->address % 8 == 0 && mutex->owner > 0 && mutex->owner <= MOST_TID && mutex->users &&
-                    mutex->users <= MOST_THREADS && !(mutex->kind & ~(uint32_t)KIND_BITS);
+                    mutex->users <= MOST_THREADS && !(mutex->kind & ~(uint32_t)kind_bits);
     if (is_mutex && (call->command == FUTEX_WAIT || (call->timed && is_thread(threads, mutex->owner))))
         *wait = (struct wait){WAIT_MUTEX, call->address, .holder = mutex->owner};
     else if (call->command == FUTEX_WAIT && !call->timed && mutex->word)
