@@ -45,13 +45,13 @@
     })
 
 /* Keeps, in order, the elements for which the condition holds. It sees each through the pointer `item`. */
-#define vector_keep(item, vector, condition)      \
-    ({                                            \
-        size_t kept_ = 0;                         \
-        FOR_EACH (item, vector)                   \
-            if (condition)                        \
-                (vector)->items[kept_++] = *item; \
-        (vector)->count = kept_;                  \
+#define vector_keep(item, vector, condition)        \
+    ({                                              \
+        size_t kept_ = 0;                           \
+        FOR_EACH (item, vector)                     \
+            if (condition)                          \
+                (vector)->items[kept_++] = *(item); \
+        (vector)->count = kept_;                    \
     })
 
 #define vector_sort(vector, compare)                                                                 \

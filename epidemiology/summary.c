@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static const char *const BASELINES[] = {"other crashes", "inventory", "before the onset", "same host", NULL};
+const char *const BASELINE_NAMES[] = {"other crashes", "inventory", "before the onset", "same host", NULL};
 static const char *const PATTERNS[] = {"", "hardware", "factor", "fleet-wide", "crash loop", NULL};
 const char *const FINDING_NAMES[] = {"split",  "hardware",   "known-issue", "onset",
                                      "factor", "fleet-wide", NULL};
@@ -73,7 +73,7 @@ static json_t *factor_to_json(const struct factor_summary *factor)
         {"episodes", json_integer(factor->episodes)},
         {"hosts", json_integer(factor->hosts)},
         {"expected", number_json(factor->expected)},
-        {"baseline", json_string(BASELINES[factor->baseline])},
+        {"baseline", json_string(BASELINE_NAMES[factor->baseline])},
         {"explains_onset", json_boolean(factor->explains_onset)},
         {"travels_with", text_json(factor->travels_with)},
         {0},
@@ -97,7 +97,7 @@ static struct factor_summary factor_from_json(const json_t *json)
         .crashes = count_at(json, "crashes"),
         .episodes = count_at(json, "episodes"),
         .hosts = count_at(json, "hosts"),
-        .baseline = choice_at(json, "baseline", BASELINES),
+        .baseline = choice_at(json, "baseline", BASELINE_NAMES),
         .explains_onset = json_is_true(json_object_get(json, "explains_onset")),
         .travels_with = json_member_text(json, "travels_with"),
         .title = json_member_text(json, "title"),
@@ -153,7 +153,7 @@ json_t *cohort_to_json(const struct cohort_summary *cohort)
         {"hosts", json_integer(cohort->hosts)},
         {"first_seen", time_json(cohort->first_seen)},
         {"last_seen", time_json(cohort->last_seen)},
-        {"baseline", json_string(BASELINES[cohort->baseline])},
+        {"baseline", json_string(BASELINE_NAMES[cohort->baseline])},
         {"finding", text_json(cohort->finding)},
         {"pattern", text_json(cohort->pattern ? PATTERNS[cohort->pattern] : NULL)},
         {"on_suspect_hosts", json_integer(cohort->on_suspect_hosts)},
@@ -185,7 +185,7 @@ struct cohort_summary cohort_from_json(struct arena *arena, const json_t *json)
         .first_seen = moment_at(json, "first_seen"),
         .last_seen = moment_at(json, "last_seen"),
         .onset = moment_at(json, "onset"),
-        .baseline = choice_at(json, "baseline", BASELINES),
+        .baseline = choice_at(json, "baseline", BASELINE_NAMES),
         .pattern = choice_at(json, "pattern", PATTERNS),
         .hourly_price = real_at(json, "hourly_price"),
         .step = step_from_json(json_object_get(json, "step")),
@@ -229,7 +229,7 @@ json_t *overview_to_json(const struct overview *overview)
                                         }));
     return object_of((const struct json_member[]){
         {"as_of", time_json(overview->as_of)},
-        {"baseline", json_string(BASELINES[overview->baseline])},
+        {"baseline", json_string(BASELINE_NAMES[overview->baseline])},
         {"baseline_note", text_json(overview->baseline_note)},
         {"crashes", json_integer(overview->crashes)},
         {"hosts", json_integer(overview->hosts)},
@@ -246,7 +246,7 @@ struct overview overview_from_json(const json_t *json)
 {
     struct overview overview = {
         .as_of = moment_at(json, "as_of"),
-        .baseline = choice_at(json, "baseline", BASELINES),
+        .baseline = choice_at(json, "baseline", BASELINE_NAMES),
         .baseline_note = json_member_text(json, "baseline_note"),
         .crashes = count_at(json, "crashes"),
         .hosts = count_at(json, "hosts"),

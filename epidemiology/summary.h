@@ -10,6 +10,7 @@
 
 /* What a rate is set against. */
 enum baseline { BASELINE_OTHER_CRASHES, BASELINE_INVENTORY, BASELINE_BEFORE_ONSET, BASELINE_SAME_HOST };
+extern const char *const BASELINE_NAMES[];
 
 struct factor_summary {
     const char *dimension, *value;

@@ -178,6 +178,24 @@ enum change_outcome undo_decision(const struct undoing *undoing, struct error *e
     return CHANGE_MADE;
 }
 
+bool triage_read(struct store *store, int64_t cluster, struct arena *arena, struct cluster_triage *triage,
+                 struct error *error)
+{
+    enum { STATE = 1, NOTE, TICKET, RESOLVED_IN, SINCE, REASON, REGRESSED_BY };
+    struct query query = TRIAGE_QUERY(store, "triage.sql:describe", cluster);
+    *triage = (struct cluster_triage){STATE_OPEN};
+    if (!query_next(&query))
+        return query_finish(&query, error);
+    triage->state = cluster_state_named(column_text(&query, STATE));
+    triage->since.known = time_parse(column_text(&query, SINCE) ?: "", &triage->since.value, NULL);
+    triage->note = arena_copy(arena, column_text(&query, NOTE));
+    triage->ticket = arena_copy(arena, column_text(&query, TICKET));
+    triage->resolved_in = arena_copy(arena, column_text(&query, RESOLVED_IN));
+    triage->reason = arena_copy(arena, column_text(&query, REASON));
+    triage->regressed_by = arena_copy(arena, column_text(&query, REGRESSED_BY));
+    return query_finish(&query, error);
+}
+
 json_t *triage_of(struct store *store, int64_t cluster, struct error *error)
 {
     return first_row(TRIAGE_QUERY(store, "triage.sql:describe", cluster), error);

@@ -26,8 +26,20 @@ MUST_CHECK enum change_outcome triage_decide(struct store *store, const number_l
                                              const struct decision *decision, const struct change *change,
                                              struct error *error);
 
-/* {cluster_id, state, note, ticket, resolved_in, state_since, state_reason (a sentence, if no user set the
- * state), regressed_by (a crash's id)}. NULL on failure. */
+/* What has been decided about a cluster. Any text may be NULL. */
+struct cluster_triage {
+    enum cluster_state state;
+    struct maybe since;
+    const char *note, *ticket, *resolved_in;
+    const char *reason;       /* a sentence, if no user set the state */
+    const char *regressed_by; /* a crash's id */
+};
+
+/* The texts are in the arena. */
+MUST_CHECK bool triage_read(struct store *store, int64_t cluster, struct arena *arena,
+                            struct cluster_triage *triage, struct error *error);
+/* The same for output: {cluster_id, state, note, ticket, resolved_in, state_since, state_reason,
+ * regressed_by}. NULL on failure. */
 json_t *triage_of(struct store *store, int64_t cluster, struct error *error);
 /* Adds state, note and ticket to an object whose "id" is a cluster's. */
 MUST_CHECK bool triage_annotate(struct store *store, json_t *cluster, struct error *error);

@@ -159,7 +159,7 @@ void live_answer(struct website *website, const struct page_request *request, st
         page.key = json_member_text(request->query, "key");
     dispatch(&page, &study, reply);
     if (page.failed) {
-        live_refuse_form(page.status ?: 500, error.message, request->form, reply);
+        live_refuse(page.status ?: 500, error.message, request->form, reply);
     } else if (page.location) {
         buffer_truncate(&reply->body, 0);
         reply->status = 303;
@@ -169,12 +169,7 @@ void live_answer(struct website *website, const struct page_request *request, st
     }
 }
 
-void live_refuse(int status, const char *reason, struct page_reply *reply)
-{
-    live_refuse_form(status, reason, NULL, reply);
-}
-
-void live_refuse_form(int status, const char *reason, const json_t *form, struct page_reply *reply)
+void live_refuse(int status, const char *reason, const json_t *form, struct page_reply *reply)
 {
     GUARD(arena_release) struct arena arena = {0};
     page_reply_release(reply);

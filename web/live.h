@@ -82,7 +82,6 @@ void page_reply_release(struct page_reply *reply);
  * pages are made at once, and the rest wait in turn; but /sql, /sql.csv, /study and forms, which can take
  * seconds, do their work apart, and hold nobody up. */
 void live_answer(struct website *website, const struct page_request *request, struct page_reply *reply);
-/* Makes the reply a page that only says why not, for the server's own refusals. */
-void live_refuse(int status, const char *reason, struct page_reply *reply);
-/* The same, with what was typed into a form. */
-void live_refuse_form(int status, const char *reason, const json_t *form, struct page_reply *reply);
+/* Makes the reply a page that only says why not, for the server's own refusals. `form` has what was typed, or
+ * is NULL. */
+void live_refuse(int status, const char *reason, const json_t *form, struct page_reply *reply);

@@ -24,6 +24,13 @@ const char *page_look_up(struct web_page *page, struct query query)
     return text;
 }
 
+int64_t page_number(struct web_page *page, struct query query)
+{
+    int64_t number;
+    page_check(page, query_number(query, &number, page->error));
+    return number;
+}
+
 const char *page_name_text(struct web_page *page, int64_t number)
 {
     return crash_text(page->website->table, CRASH_HOST, (size_t)number);

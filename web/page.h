@@ -55,8 +55,9 @@ static inline bool page_may_change(const struct web_page *page)
 
 /* Takes a new reference, or NULL for a failure, and keeps it for the life of the page. */
 json_t *page_hold(struct web_page *page, json_t *json);
-/* Runs a query of one text. */
+/* Each runs a query of one value. */
 const char *page_look_up(struct web_page *page, struct query query);
+int64_t page_number(struct web_page *page, struct query query);
 /* The text of a row of `name`, and the other way, which gives 0 if there is none. */
 const char *page_name_text(struct web_page *page, int64_t number);
 int64_t page_name_number(struct web_page *page, const char *text);

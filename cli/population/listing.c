@@ -327,7 +327,7 @@ bool print_study(struct store *store, const char *where, const struct terminal_l
     } else {
         if (where)
             print_safe(stdout, "Crashes where %s\n", where);
-        print_cohort(cohort);
+        print_cohort(cohort, &study.summary);
         print_heading("Commonest labels");
         print_slice_table(json_object_get(cohort, "labels"), "label", ROWS_AS_TABLE);
         print_heading("Commonest hosts");

@@ -5,7 +5,7 @@
 #include "epidemiology/hosts/summary.h"
 #include "epidemiology/words.h"
 
-void print_cohort(const json_t *cohort)
+void print_cohort(const json_t *cohort, const struct cohort_summary *summary)
 {
     print_field("finding", json_member_text(cohort, "finding"));
     print_field("take note", json_member_text(cohort, "split"));
@@ -18,10 +18,9 @@ void print_cohort(const json_t *cohort)
     print_field("baseline", json_member_text(cohort, "baseline"));
     GUARD(free) char *cost = must_format("%.2f", member_number(cohort, "cost"));
     print_field("cost", json_is_number(json_object_get(cohort, "cost")) ? cost : NULL);
-    const json_t *factors = json_object_get(cohort, "factors");
-    if (json_array_size(factors)) {
+    if (summary->factors.count) {
         putchar('\n');
-        print_factor_table(factors);
+        print_factor_table(summary);
     }
 }
 

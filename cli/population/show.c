@@ -62,7 +62,7 @@ static bool show_cohort(struct store *store, enum share_scope scope, const char 
         else
             print_safe(stdout, "Label %s\n", key);
         set_style(stdout, STYLE_PLAIN);
-        print_cohort(cohort);
+        print_cohort(cohort, &summary);
         print_lead_up(&lead_up);
     }
     return finish_with_symbols(store, cohort, scope, key, json, error);

@@ -1,12 +1,13 @@
 #include "cli/population/tables.h"
 
 #include "base/text.h"
+#include "cli/output/table.h"
 #include "cli/output/terminal.h"
 #include "epidemiology/hosts/summary.h"
-#include "epidemiology/summary.h"
 #include "epidemiology/words.h"
 
 #include <ctype.h>
+#include <math.h>
 
 // clang-format off
 #define COST_COLUMN {"COST", "cost", .optional = true}
@@ -142,45 +143,28 @@ void print_share_table(const json_t *shares)
     print_rows(COLUMNS, shares, ROWS_AS_TABLE);
 }
 
-static const char *factor_cell(struct arena *arena, const json_t *factor, const char *key)
+static struct phrase ratio_text(double ratio)
 {
-    return arena_format(arena, "%s=%s", json_member_text(factor, "dimension"), json_member_text(factor, key));
+    return isfinite(ratio) ? rounded(ratio) : (struct phrase){"infinite"};
 }
 
-static const char *ratio_text(struct arena *arena, const json_t *ratio)
+void print_factor_table(const struct cohort_summary *cohort)
 {
-    return json_is_number(ratio) ? arena_copy(arena, rounded(json_number_value(ratio)).text) : "infinite";
-}
-
-static const char *ratio_cell(struct arena *arena, const json_t *factor, const char *key)
-{
-    return ratio_text(arena, json_object_get(factor, key));
-}
-
-static const char *interval_cell(struct arena *arena, const json_t *factor, const char *key)
-{
-    const json_t *ends = json_object_get(factor, key);
-    return arena_format(arena, "%s to %s", ratio_text(arena, json_array_get(ends, 0)),
-                        ratio_text(arena, json_array_get(ends, 1)));
-}
-
-static const char *chance_cell(struct arena *arena, const json_t *factor, const char *key)
-{
-    return arena_format(arena, "%.1g", member_number(factor, key));
-}
-
-void print_factor_table(const json_t *factors)
-{
-    static const struct output_column COLUMNS[] = {
-        {"FACTOR", "value", factor_cell},
-        {"CRASHES", "crashes"},
-        {"HOSTS", "hosts"},
-        {"RISK RATIO", "risk_ratio", ratio_cell},
-        {"95% INTERVAL", "interval", interval_cell},
-        {"Q", "q", chance_cell},
-        {"AGAINST", "baseline"},
-        {"TRAVELS WITH", "travels_with"},
-        {0},
-    };
-    print_rows(COLUMNS, factors, ROWS_AS_TABLE);
+    static const char *const HEADINGS[] = {"FACTOR", "CRASHES", "HOSTS",        "RISK RATIO", "95% INTERVAL",
+                                           "Q",      "AGAINST", "TRAVELS WITH", NULL};
+    GUARD(table_free) struct terminal_table *table = table_new(HEADINGS);
+    GUARD(arena_release) struct arena arena = {0};
+    FOR_EACH (factor, &cohort->factors) {
+        struct interval ends = factor->ratio.interval;
+        table_text(table, arena_format(&arena, "%s=%s", factor->dimension, factor->value));
+        table_text(table, arena_format(&arena, "%ld", factor->crashes));
+        table_text(table, arena_format(&arena, "%ld", factor->hosts));
+        table_text(table, ratio_text(factor->ratio.estimate).text);
+        table_text(table,
+                   arena_format(&arena, "%s to %s", ratio_text(ends.low).text, ratio_text(ends.high).text));
+        table_text(table, arena_format(&arena, "%.1g", factor->q));
+        table_text(table, BASELINE_NAMES[factor->baseline]);
+        table_text(table, factor->travels_with);
+    }
+    table_print(table);
 }

@@ -31,7 +31,7 @@ static void refuse(struct crash_import_state *reading, const struct batch_entry 
         error_set(&reason, "%s: none of the first %zu entries is a record, so the rest was not read",
                   reading->name, reading->refused);
     reading->import->refused++;
-    reading->import->refuse(reading->import, &reason);
+    reading->import->refuse(reason.message);
 }
 
 /* Leaves the batch empty. */
@@ -82,7 +82,7 @@ bool import_crashes(struct crash_import *import, const char *path, struct error 
     GUARD(json_stream_close) struct json_stream *stream = json_stream_open(path, error);
     if (!stream) {
         import->refused++;
-        import->refuse(import, error);
+        import->refuse(error->message);
         return true;
     }
     struct crash_import_state reading = {import, input_name(path)};

@@ -7,7 +7,7 @@ struct crash_import {
     struct classifier *classifier;
     struct store *store;
     /* Hears of each record or file that cannot be read, by name and line. The others are still imported. */
-    void (*refuse)(const struct crash_import *import, const struct error *reason);
+    void (*refuse)(const char *reason);
     int64_t added, improved, unchanged, refused;
 };
 

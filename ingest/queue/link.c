@@ -4,6 +4,7 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "epidemiology/words.h"
 
 static void note_state(struct service_link *link, bool down, const struct error *error)
 {
@@ -37,22 +38,15 @@ enum link_outcome link_post(struct service_link *link, struct client_request req
     return LINK_DONE;
 }
 
-static struct maybe time_of(const json_t *text)
-{
-    int64_t time;
-    return json_is_string(text) && time_parse(json_string_value(text), &time, NULL) ? known(time)
-                                                                                    : (struct maybe){0};
-}
-
 static struct ledger_entry entry_of(const json_t *input)
 {
     return (struct ledger_entry){
         .present = json_is_object(input),
         .stamp = strtoull(json_member_text(input, "stamp") ?: "", NULL, 16),
-        .left_out = time_of(json_object_get(input, "left_out")),
-        .failed_at = time_of(json_object_get(input, "failed_at")),
+        .left_out = time_at(input, "left_out"),
+        .failed_at = time_at(input, "failed_at"),
         .transient = json_is_true(json_object_get(input, "transient")),
-        .attempts = json_integer_value(json_object_get(input, "attempts")),
+        .attempts = count_at(input, "attempts"),
     };
 }
 

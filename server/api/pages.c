@@ -32,7 +32,7 @@ static void send_page(struct exchange *exchange, const struct page_reply *reply)
 static bool refuse_page(struct exchange *exchange, int status, const char *reason)
 {
     GUARD(page_reply_release) struct page_reply reply = {0};
-    live_refuse(status, reason, &reply);
+    live_refuse(status, reason, NULL, &reply);
     send_page(exchange, &reply);
     return false;
 }
@@ -79,11 +79,11 @@ static void show(struct exchange *exchange, const parameter_list *query, const p
     int refusal = !form && variables_are_wanted(exchange) ? variables_read(exchange, &inspected, &error) : 0;
     visit.request.inspected = inspected;
     if (refusal)
-        live_refuse(refusal, error.message, &visit.reply);
+        live_refuse(refusal, error.message, NULL, &visit.reply);
     else if (!form || !visit.request.viewer.may_change)
         live_answer(visit.website, &visit.request, &visit.reply);
     else if (writer_run_alone(exchange->server->writer, take_form, &visit, &error))
-        live_refuse_form(MHD_HTTP_INTERNAL_SERVER_ERROR, error.message, form_object, &visit.reply);
+        live_refuse(MHD_HTTP_INTERNAL_SERVER_ERROR, error.message, form_object, &visit.reply);
     send_page(exchange, &visit.reply);
     page_reply_release(&visit.reply);
     if (name)

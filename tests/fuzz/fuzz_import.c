@@ -8,9 +8,8 @@
 
 static struct error error;
 
-static void ignore(const struct crash_import *import, const struct error *reason)
+static void ignore(UNUSED const char *reason)
 {
-    (void)import, (void)reason;
 }
 
 static void check_page(struct website *website, enum page_kind kind, const char *key)

@@ -69,9 +69,7 @@ static json_t *count_symbols(struct web_page *page, const member_list *members)
 
 void chart_shares(struct web_page *page, const member_list *members)
 {
-    int64_t profiled;
-    struct query query = web_query(page->website->store, "has_profiles");
-    if (!page_check(page, query_number(query, &profiled, page->error)) || !profiled)
+    if (!page_number(page, web_query(page->website->store, "has_profiles")))
         return;
     json_t *shares = page_hold(page, symbol_shares_of(page->website->store, count_symbols(page, members),
                                                       page->kind == PAGE_CLUSTER, page->error));

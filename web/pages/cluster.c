@@ -85,7 +85,7 @@ static const struct rule *main_rule(const struct web_page *page, const json_t *c
 }
 
 static void write_header(struct web_page *page, const json_t *cluster, const struct tally *tags,
-                         const struct rule *rule, const json_t *triage, const json_t *releases)
+                         const struct rule *rule, const struct cluster_triage *triage, const json_t *releases)
 {
     page_start(page, json_member_text(cluster, "signature"));
     decision_form_start(page);
@@ -97,8 +97,8 @@ static void write_header(struct web_page *page, const json_t *cluster, const str
     part_state_buttons(page, triage);
     html(page->out, "</div><p class=\"chips\">");
     link_label(page, json_member_text(cluster, "label"));
-    state_badge(page, json_member_text(triage, "state"));
-    write_ticket(page, json_member_text(triage, "ticket"), "chip");
+    state_badge(page, cluster_state_name(triage->state));
+    write_ticket(page, triage->ticket, "chip");
     write_release_span(page, releases);
     FOR_EACH (tag, tags)
         html(page->out, "<span class=\"badge factor\" title=\"%s\">%s</span>",
@@ -136,13 +136,14 @@ void write_cluster(struct web_page *page)
         page->location = page_address(page, PAGE_CLUSTER, json_member_text(cluster, "id"));
         return;
     }
-    const json_t *triage = page_hold(page, triage_of(page->website->store, number, page->error));
+    struct cluster_triage triage;
+    page_check(page, triage_read(page->website->store, number, page->arena, &triage, page->error));
     const json_t *releases = page_hold(page, releases_of_cluster(page->website->store, number, page->error));
     if (page->failed)
         return;
     struct tally tags = tally_tags(page, &members);
     const struct rule *rule = main_rule(page, cluster, &tags);
-    write_header(page, cluster, &tags, rule, triage, releases);
+    write_header(page, cluster, &tags, rule, &triage, releases);
     struct cohort_summary summary = cohort_from_json(page->arena, cluster);
     part_cohort_summary(page, &summary, &members);
     html(page->out, "<div class=\"columns\"><div>");

@@ -103,9 +103,10 @@ static void write_entries(struct web_page *page, const json_t *entries, size_t f
 
 static void write_stored_text(struct web_page *page, struct subject subject)
 {
-    const json_t *triage = page_hold(page, triage_of(page->website->store, subject.cluster, page->error));
-    html(page->out, "<p>The note and the ticket are now:</p><blockquote>%s\n%s</blockquote>",
-         json_member_text(triage, "note"), json_member_text(triage, "ticket"));
+    struct cluster_triage triage;
+    page_check(page, triage_read(page->website->store, subject.cluster, page->arena, &triage, page->error));
+    html(page->out, "<p>The note and the ticket are now:</p><blockquote>%s\n%s</blockquote>", triage.note,
+         triage.ticket);
 }
 
 void part_refusal(struct web_page *page)

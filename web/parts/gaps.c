@@ -6,9 +6,8 @@ enum { MOST_BUILDS = 3 };
 
 static void list_counts(struct web_page *page, text_list *gaps)
 {
-    int64_t failures = 0, homeless = crashes_with(&page->website->table->counts[CRASH_HOST], 0);
-    struct query query = web_query(page->website->store, "failure_count");
-    page_check(page, query_number(query, &failures, page->error));
+    int64_t homeless = crashes_with(&page->website->table->counts[CRASH_HOST], 0);
+    int64_t failures = page_number(page, web_query(page->website->store, "failure_count"));
     if (failures)
         *vector_add(gaps) = arena_format(page->arena, "%s input%s could not be read.",
                                          format_count(page->arena, failures), plural((uint64_t)failures));

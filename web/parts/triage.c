@@ -40,17 +40,12 @@ static void write_state_buttons(struct web_page *page, enum cluster_state presen
     write_button(page, "state", "open", present == STATE_OPEN ? "off" : "", "Reopen");
 }
 
-static enum cluster_state state_of(const json_t *triage)
-{
-    return cluster_state_named(json_member_text(triage, "state"));
-}
-
-void part_state_buttons(struct web_page *page, const json_t *triage)
+void part_state_buttons(struct web_page *page, const struct cluster_triage *triage)
 {
     if (!page_may_change(page))
         return;
     html(page->out, "<div class=\"actions\">");
-    write_state_buttons(page, state_of(triage));
+    write_state_buttons(page, triage->state);
     html(page->out, "</div>");
 }
 
@@ -62,20 +57,19 @@ void part_bulk_buttons(struct web_page *page)
     html(page->out, "</div>");
 }
 
-void decision_form_finish(struct web_page *page, const json_t *triage)
+void decision_form_finish(struct web_page *page, const struct cluster_triage *triage)
 {
-    const char *note = json_member_text(triage, "note");
+    const char *note = triage->note;
     if (!page_may_change(page)) {
         if (note)
             html(page->out, "<blockquote>%s</blockquote>", note);
         return;
     }
-    const char *release = state_of(triage) == STATE_RESOLVED ? json_member_text(triage, "resolved_in") : NULL;
+    const char *release = triage->state == STATE_RESOLVED ? triage->resolved_in : NULL;
     html(page->out, "<div class=\"fields\">");
     write_text_field(page,
                      (struct text_field){"note", "Note", "What is known, and who is on it", note, true});
-    write_text_field(page, (struct text_field){"ticket", "Ticket", "https://… or OPS-123",
-                                               json_member_text(triage, "ticket")});
+    write_text_field(page, (struct text_field){"ticket", "Ticket", "https://… or OPS-123", triage->ticket});
     write_text_field(page, (struct text_field){"release", "Resolve in release", "any newer build", release});
     write_author_field(page);
     html(page->out, "<div class=\"actions\"><button class=\"button\">Save</button>");
@@ -83,12 +77,10 @@ void decision_form_finish(struct web_page *page, const json_t *triage)
     html(page->out, "</div></div></form>");
 }
 
-void part_state_reason(struct web_page *page, const json_t *triage)
+void part_state_reason(struct web_page *page, const struct cluster_triage *triage)
 {
-    enum cluster_state state = state_of(triage);
-    const char *reason = json_member_text(triage, "state_reason"),
-               *crash = json_member_text(triage, "regressed_by");
-    const char *release = json_member_text(triage, "resolved_in");
+    enum cluster_state state = triage->state;
+    const char *reason = triage->reason, *release = triage->resolved_in;
     if (state == STATE_RESOLVED && release)
         reason = arena_format(page->arena, "If it recurs in release %s or a later one, it turns regressed.",
                               release);
@@ -100,10 +92,10 @@ void part_state_reason(struct web_page *page, const json_t *triage)
         return;
     html(page->out, "<p class=\"alert %s\"><b>%s</b> ", cluster_state_name(state),
          state == STATE_OPEN ? "reopened" : cluster_state_name(state));
-    write_time(page, time_at(triage, "state_since"), AS_MOMENT);
+    write_time(page, triage->since, AS_MOMENT);
     html(page->out, ". %.600s ", reason);
-    if (crash)
-        write_link(page, page_address(page, PAGE_CRASH, crash), "", "See that crash →");
+    if (triage->regressed_by)
+        write_link(page, page_address(page, PAGE_CRASH, triage->regressed_by), "", "See that crash →");
     html(page->out, "</p>");
 }
 

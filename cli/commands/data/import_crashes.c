@@ -3,11 +3,6 @@
 #include "cli/output/summary.h"
 #include "ingest/import/crashes.h"
 
-static void complain_of(UNUSED const struct crash_import *import, const struct error *reason)
-{
-    progress_warn(reason->message);
-}
-
 static enum exit_status run(const struct invocation *call)
 {
     if (!flag_paths_exist(call, "rules"))
@@ -18,7 +13,7 @@ static enum exit_status run(const struct invocation *call)
     struct classifier *classifier = store ? open_classifier(call, store, &error) : NULL;
     if (!classifier)
         return command_failed(&error);
-    struct crash_import import = {classifier, store, complain_of};
+    struct crash_import import = {classifier, store, progress_warn};
     FOR_EACH (path, &call->arguments)
         if (!import_crashes(&import, *path, &error))
             return command_failed(&error);

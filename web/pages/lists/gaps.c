@@ -28,14 +28,12 @@ static void write_failures(struct web_page *page)
     static const struct html_column COLUMNS[] = {
         {"Input and reason"}, {"Status"}, {"Attempts", "number extra"}, {"Last tried", "number extra"}, {0}};
     struct page_listing listing = listing_read(page, (const struct sort[]){{"time"}, {0}});
-    int64_t total = 0;
-    struct query query = web_query(page->website->store, "failure_count");
-    page_check(page, query_number(query, &total, page->error));
-    listing.total = (size_t)total;
-    query = web_query(page->website->store, "failures", (int64_t)listing.rows, (int64_t)listing.from);
+    listing.total = (size_t)page_number(page, web_query(page->website->store, "failure_count"));
+    struct query query =
+        web_query(page->website->store, "failures", (int64_t)listing.rows, (int64_t)listing.from);
     json_t *failures = page_hold(page, rows_array(query, page->error));
     card_start(page, "Ingest failures", "Inputs that could not be read, newest first");
-    if (total) {
+    if (listing.total) {
         table_start(page, "dense", NULL, COLUMNS);
         FOR_EACH_ITEM (failure, failures)
             write_failure(page, failure);

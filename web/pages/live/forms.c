@@ -58,12 +58,13 @@ static int read_number(struct web_page *page, const char *name, struct maybe *nu
 
 /* New rules can join another cluster's note to this one with no entry in the trail, and a draft can be older
  * than its page. */
-static int check_edits(struct web_page *page, struct action *action, const json_t *triage)
+static int check_edits(struct web_page *page, struct action *action, const struct cluster_triage *triage)
 {
     static const char *const NAMES[] = {"note", "ticket"};
+    const char *const texts[] = {triage->note, triage->ticket};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *edit = form_edit(page, NAMES[i]), *seen = seen_mark(page, NAMES[i]);
-        const char *stored = json_member_text(triage, NAMES[i]) ?: "";
+        const char *stored = texts[i] ?: "";
         if (!edit || !seen || text_equal(edit, stored) ||
             text_equal(seen, form_text_mark(page->arena, stored)))
             continue;
@@ -81,11 +82,11 @@ static int decide(struct web_page *page, struct action *action)
     int status = action_find_cluster(action->store, page->key, &cluster, action->error);
     if (status)
         return status;
-    GUARD(json_decref) json_t *triage = triage_of(action->store, cluster, action->error);
-    if (!triage)
+    struct cluster_triage triage;
+    if (!triage_read(action->store, cluster, page->arena, &triage, action->error))
         return 500;
     const char *state = form_field(page, "state");
-    if (!state && decision.release && text_equal(json_member_text(triage, "state"), "resolved"))
+    if (!state && decision.release && triage.state == STATE_RESOLVED)
         state = "resolved";
     if (!decision_set_state(&decision, state, action->error))
         return 400;
@@ -93,7 +94,8 @@ static int decide(struct web_page *page, struct action *action)
         decision.release = form_field(page, "release");
     if (!state && !decision.note && !decision.ticket && !decision.release)
         return 0;
-    return check_edits(page, action, triage) ?: action_decide(action, &(text_list){&page->key, 1}, &decision);
+    return check_edits(page, action, &triage)
+               ?: action_decide(action, &(text_list){&page->key, 1}, &decision);
 }
 
 static int change_cluster(struct web_page *page, struct action *action)

@@ -44,10 +44,7 @@ const struct host_summary *latest_life(const struct host_lives *lives)
 
 int64_t running_suspects(struct web_page *page)
 {
-    int64_t count = 0;
-    struct query query = hosts_query(page, "running_suspects", time_now());
-    page_check(page, query_number(query, &count, page->error));
-    return count;
+    return page_number(page, hosts_query(page, "running_suspects", time_now()));
 }
 
 /* The query gives a name's number, if it has one, and the name. */
