@@ -27,7 +27,7 @@ struct crash_scan {
     struct population *population;
     const struct crash_table *table;
     const struct crash_row *row;
-    bool with_ci;
+    bool with_ci, with_releases;
     struct meanings hosts, cpu_models, labels, modules, builds, types;
     struct map groups[GROUPINGS];
     struct map programs;          /* their names and build ids */
@@ -128,10 +128,12 @@ static void *make_build(struct crash_scan *scan)
     struct population *population = scan->population;
     const char *program = text_in(scan, CRASH_PROGRAM), *id = text_in(scan, CRASH_BUILD);
     struct population_build *build = allocate(scan, sizeof *build);
-    *build =
-        (struct population_build){trait_for(&population->traits, DIMENSION_PROGRAM, "program", NULL, program),
-                                  trait_for(&population->traits, DIMENSION_BUILD, "build_id", program, id),
-                                  EMPTY_WINDOW, (uint32_t)population->builds++};
+    build->program = trait_for(&population->traits, DIMENSION_PROGRAM, "program", NULL, program);
+    build->id = trait_for(&population->traits, DIMENSION_BUILD, "build_id", program, id);
+    build->seen = EMPTY_WINDOW;
+    build->index = (uint32_t)population->builds++;
+    if (scan->with_releases)
+        build->release = arena_copy(&population->arena, text_in(scan, CRASH_RELEASE));
     if (program)
         map_add(&scan->programs, program, strlen(program))->value = build;
     if (id)
@@ -216,11 +218,12 @@ bool load_crashes(struct loader *loader, const struct population_options *option
         loader->population,
         options->table,
         .with_ci = options->with_ci,
+        .with_releases = options->only_count,
         .hosts = {{CRASH_HOST}, 1},
         .cpu_models = {{CRASH_CPU_MODEL}, 1},
         .labels = {{CRASH_LABELS}, 1},
         .modules = {{CRASH_MODULES}, 1},
-        .builds = {{CRASH_BUILD, CRASH_PROGRAM}, 2},
+        .builds = {{CRASH_BUILD, CRASH_PROGRAM, CRASH_RELEASE}, options->only_count ? 3 : 2},
         .types = {{CRASH_CLUSTER, CRASH_LABEL, CRASH_SYMBOL, CRASH_TAGS}, 4},
         .last_lives = must_allocate(column_size(options->table, CRASH_HOST), sizeof(struct last_life)),
     };

@@ -93,6 +93,7 @@ struct crash_type {
 
 struct population_build {
     struct trait *program, *id; /* NULL if unknown */
+    const char *release;        /* only where crashes are only counted; a build then comes once for each */
     struct window seen;
     uint32_t index;
 };

@@ -12,10 +12,12 @@ enum slice_key {
     KEY_CPU_MODEL,
     KEY_PROGRAM,
     KEY_BUILD_ID,
+    KEY_RELEASE,
     KEY_OTHER
 };
 static const char *const KEYS[] = {"id",  "label",     "symbol",  "host",     "physical_host",
-                                   "cpu", "cpu_model", "program", "build_id", NULL};
+                                   "cpu", "cpu_model", "program", "build_id", "release",
+                                   NULL};
 
 struct slice {
     const char *value; /* NULL for the crashes that have none */
@@ -68,6 +70,8 @@ static const char *value_of(const struct episode *crash, enum slice_key key, con
         return trait_value(crash->build->program);
     case KEY_BUILD_ID:
         return trait_value(crash->build->id);
+    case KEY_RELEASE:
+        return crash->build->release ?: listed;
     default:
         return listed ? listed : trait_set_value(crash->labels, name);
     }

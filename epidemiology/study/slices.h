@@ -5,7 +5,7 @@
 #include "epidemiology/study/sample.h"
 
 /* Whether any crash could have a value for the key: "id" for the cluster, "label", "symbol", "host", "cpu",
- * "cpu_model", "program", "build_id", or a key of the crashes' or the inventory's labels. */
+ * "cpu_model", "program", "build_id", "release", or a key of the crashes' or the inventory's labels. */
 bool is_slice_key(const struct study_sample *sample, const char *key);
 
 /* Visits the `most` largest, and gives how many there are. Each is {KEY: value, crashes, share, hosts,

@@ -23,8 +23,8 @@ const struct command clusters_command = {
         "Lists the clusters, largest or costliest first, with the onset and the strongest factor of each, "
         "and then what the whole population says. 'epicore show ID' has the rest of one cluster.",
     .flags = (const struct flag[]){{"by", "KEY",
-                                    "count by label, symbol, host, cpu, cpu_model, program, build_id or a "
-                                    "key of the crashes' or the inventory's labels"},
+                                    "count by label, symbol, host, cpu, cpu_model, program, build_id, "
+                                    "release or a key of the crashes' or the inventory's labels"},
 
                                    PRICE_FLAGS,
                                    LIMIT_FLAG,

@@ -32,6 +32,8 @@ def test_a_release_comes_from_a_label_or_else_from_the_programs_package_note(db)
     assert lab.sql(db, "SELECT first_release, last_release FROM clusters") == [
         {"first_release": "1.0", "last_release": "3.0-1"}]
     assert [row["crashes"] for row in lab.rows("clusters", "--release", "2.0", "--db", db)] == [1]
+    assert {row["release"]: row["crashes"] for row in lab.rows("clusters", "--by", "release", "--db", db)} == {
+        "1.0": 1, "2.0": 1, "3.0-1": 1, None: 1}
 
 
 def test_a_real_package_note_gives_the_release(db, tmp_path):
