@@ -13,6 +13,7 @@ enum {
     MOST_FUNCTIONS = 10,
     MOST_CANDIDATES = 300,
     SOUGHT_FUNCTIONS = 4,
+    BEST_SCORE = 2 * (SOUGHT_FUNCTIONS - 1),
     NEAR_THE_TOP = 3,
     MOST_SUGGESTED = 5,
     FEWEST_FOR_A_TREND = 3
@@ -203,22 +204,36 @@ static void suggest(json_t *list, double *scores, json_t *suggestion, double sco
     json_array_remove(list, MOST_SUGGESTED);
 }
 
+/* How many of these functions a signature names. The innermost counts as much as the rest together. It is
+ * asked of every cluster, so it looks only where a name can begin, which is after a space. */
+static uint8_t score_of(const char *signature, const struct outline *own, const size_t *lengths, size_t count)
+{
+    unsigned named = 0;
+    for (const char *word = strchr(signature, ' '); word; word = strchr(word, ' ')) {
+        word++;
+        for (size_t i = 0; i < count; i++) {
+            const char *function = own->functions[i];
+            if (*word == *function && !strncmp(word, function, lengths[i]) &&
+                (word[lengths[i]] == ' ' || !word[lengths[i]]))
+                named |= 1U << i;
+        }
+    }
+    return (uint8_t)((named & 1) * (BEST_SCORE / 2) + __builtin_popcount(named >> 1));
+}
+
 /* [[number, score], ...] of the other live clusters whose signatures name most of this one's first functions.
- * The innermost counts as much as the rest together. */
+ */
 static char *clusters_naming(const struct crash_table *table, const struct outline *own)
 {
-    enum { BEST_SCORE = 2 * (SOUGHT_FUNCTIONS - 1) };
+    size_t lengths[SOUGHT_FUNCTIONS], count = MIN(own->count, (size_t)SOUGHT_FUNCTIONS);
+    for (size_t i = 0; i < count; i++)
+        lengths[i] = strlen(own->functions[i]);
     size_t size = column_size(table, CRASH_CLUSTER);
     GUARD(free) uint8_t *scores = must_allocate(size, 1);
     GUARD(json_decref) json_t *list = json_array();
-    for (size_t cluster = 1; cluster < size; cluster++) {
-        if (!crashes_with(&table->counts[CRASH_CLUSTER], cluster) || cluster == (size_t)own->number)
-            continue;
-        const char *signature = crash_text(table, CRASH_CLUSTER, cluster);
-        for (size_t i = 0; i < MIN(own->count, (size_t)SOUGHT_FUNCTIONS); i++)
-            if (strstr(signature, own->functions[i]))
-                scores[cluster] += i ? 1 : BEST_SCORE / 2;
-    }
+    for (size_t cluster = 1; cluster < size; cluster++)
+        if (crashes_with(&table->counts[CRASH_CLUSTER], cluster) && cluster != (size_t)own->number)
+            scores[cluster] = score_of(crash_text(table, CRASH_CLUSTER, cluster), own, lengths, count);
     for (int score = BEST_SCORE; score; score--)
         for (size_t cluster = size; cluster-- && json_array_size(list) < MOST_CANDIDATES;)
             if (scores[cluster] == score)
