@@ -25,8 +25,10 @@ static enum exit_status run(const struct invocation *call)
     if (call->json)
         print_json(json_pack("{so so so}", "host", text_json(host), "mark", text_json(kind), "time",
                              kind ? time_json(time) : json_null()));
+    else if (text_equal(kind, "drained"))
+        print_safe(stdout, "%s is marked drained, and keeps its evidence until it is repaired\n", host);
     else if (kind)
-        print_safe(stdout, "%s is marked %s, and starts afresh on %s\n", host, kind, date_of(time).text);
+        print_safe(stdout, "%s is marked repaired, and starts afresh on %s\n", host, date_of(time).text);
     else
         print_safe(stdout, "%s has no marks, so all its crashes count\n", host);
     return EXIT_DONE;
@@ -35,8 +37,9 @@ static enum exit_status run(const struct invocation *call)
 const struct command mark_command = {
     .name = "mark",
     .arguments = "HOST " MARKS,
-    .summary = "record that a host was drained or repaired, so that it starts afresh",
-    .description = "Records that a host or a physical host was drained or repaired. Its earlier crashes stay "
+    .summary = "record that a host was drained or repaired",
+    .description = "Records that a host or a physical host was drained or repaired. A drained one leaves "
+                   "the suspects and keeps its evidence. Once it is repaired, its earlier crashes stay "
                    "in the database, but are no longer evidence against it. 'none' removes its marks.",
     .flags = (const struct flag[]){{"time", "TIME", "when it was done, or how long ago (default: now)"},
                                    {"note", "TEXT", "a ticket or a remark, kept in the view 'marks'"},

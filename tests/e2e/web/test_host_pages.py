@@ -33,7 +33,7 @@ def fleet(tmp_path_factory):
                        "metrics": {MEMORY: 6 * n, DROPS: 1200 * (n > 200), CORRECTED: 7 * (n > 20)}}
                       for n in range(400)])
     for name in "drained", "metal-bad":
-        lab.run("mark", name, "drained", "--db", db)
+        assert "keeps its evidence" in lab.run("mark", name, "drained", "--db", db).stdout
     lab.run("hosts", "--db", db)
     with Service(db) as service:
         yield service
@@ -81,3 +81,15 @@ def test_a_report_accounts_for_the_hosts_that_it_does_not_list(fleet, tmp_path):
     lab.run("report", "--out", tmp_path, "--db", fleet.db)
     (idle,) = lab.sql(fleet.db, "SELECT count(*) AS n FROM (SELECT 1 FROM hosts GROUP BY host HAVING NOT sum(crashes))")
     assert f"also has {idle['n']} hosts without crashes" in (tmp_path / "hosts.html").read_text()
+
+
+def test_the_hardware_card_names_the_machines_that_still_run(db):
+    fleet = Fleet(0, 300)
+    *ended, running = plants.succession(fleet, 10)
+    running.last = fleet.days
+    fleet.add_background(1000)
+    rows = fleets.hosts(fleets.load(fleet, db))
+    with Service(db) as service:
+        overview = words(page(service, "/"))
+    assert f"Still in service: {running.name}." in overview and all(host.name in overview for host in ended)
+    assert f"since {min(row['since'] for row in rows if row['verdict'] == 'suspect')[:10]}" in overview
