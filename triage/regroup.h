@@ -18,7 +18,10 @@ MUST_CHECK enum change_outcome triage_merge(struct store *store, int64_t target,
 MUST_CHECK enum change_outcome triage_split(struct store *store, int64_t cluster, int64_t functions,
                                             const struct change *change, struct error *error);
 
-/* What that would give, from the cluster's newest `most_crashes`: {functions, parts: [{signature,
+/* Refuses a live cluster that is merged, and names the change to undo first. */
+MUST_CHECK enum change_outcome split_check(struct store *store, int64_t cluster, struct error *error);
+
+/* What a split would give, from the cluster's newest `most_crashes`: {functions, parts: [{signature,
  * crashes}, ...]}, largest first. With fewer than two parts it divides nothing. NULL on failure. */
 json_t *split_preview(struct store *store, struct ruleset *ruleset, int64_t cluster, int64_t functions,
                       int64_t most_crashes, struct error *error);

@@ -99,6 +99,14 @@ static enum change_outcome refuse_for(struct store *store, int64_t entry, const 
     return change_refuse(error, "%s; first undo change %" PRId64 " (%s)", problem, entry, summary);
 }
 
+enum change_outcome split_check(struct store *store, int64_t cluster, struct error *error)
+{
+    int64_t merge;
+    if (!query_number(SQL("split.sql:merge", cluster), &merge, error))
+        return CHANGE_FAILED;
+    return merge ? refuse_for(store, merge, "a merged cluster cannot be split", error) : CHANGE_MADE;
+}
+
 static bool apply(struct store *store, int64_t grouping, int64_t cluster, int64_t more, struct error *error)
 {
     GUARD(unsettled_release) struct unsettled unsettled = {0};
@@ -150,16 +158,13 @@ static enum change_outcome split(struct store *store, struct trail_entry entry, 
 static enum change_outcome check_and_split(struct store *store, int64_t cluster, int64_t functions,
                                            const struct change *change, struct error *error)
 {
-    int64_t merge;
-    if (!cluster_now(store, &cluster, error) || !query_number(SQL("split.sql:merge", cluster), &merge, error))
+    if (!cluster_now(store, &cluster, error))
         return CHANGE_FAILED;
     struct trail_entry entry = {TRAIL_SPLIT, {cluster}, change->author};
     enum change_outcome outcome = change_check_revision(store, change, &entry, error);
-    if (outcome != CHANGE_MADE)
-        return outcome;
-    if (merge)
-        return refuse_for(store, merge, "a merged cluster cannot be split", error);
-    return split(store, entry, functions, error);
+    if (outcome == CHANGE_MADE)
+        outcome = split_check(store, cluster, error);
+    return outcome == CHANGE_MADE ? split(store, entry, functions, error) : outcome;
 }
 
 enum change_outcome triage_split(struct store *store, int64_t cluster, int64_t functions,

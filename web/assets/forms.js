@@ -65,6 +65,12 @@ function onSubmit(event) {
   if (form.querySelector(".running")) form.querySelector(".running").hidden = false;
 }
 
+// A page asks for the name once, and it holds for each of the page's forms.
+function onFormData(event) {
+  const name = document.querySelector("[name=by]");
+  if (name && event.target.method === "post") event.formData.set("by", name.value);
+}
+
 for (const form of document.querySelectorAll("form:has([data-draft])")) restoreDraft(form);
 // So that loading the page again does not say "Saved" again.
 if (OUTCOMES.includes(location.hash)) {
@@ -73,6 +79,7 @@ if (OUTCOMES.includes(location.hash)) {
 }
 document.addEventListener("click", onButtonClick);
 document.addEventListener("submit", onSubmit);
+document.addEventListener("formdata", onFormData);
 // Stopping the page closes its connection, which ends the query on the server.
 for (const sign of document.querySelectorAll(".running")) {
   window.addEventListener("pageshow", () => (sign.hidden = true));

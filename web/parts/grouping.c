@@ -103,6 +103,11 @@ static void write_merge_form(struct web_page *page)
 static void write_split_form(struct web_page *page, int64_t cluster)
 {
     struct website *website = page->website;
+    enum change_outcome outcome = split_check(website->store, cluster, page->error);
+    if (outcome == CHANGE_REFUSED)
+        html(page->out, "<p class=\"prose quiet\">To split it, first undo the merge in its trail.</p>");
+    if (!page_check(page, outcome != CHANGE_FAILED) || outcome == CHANGE_REFUSED)
+        return;
     const json_t *plan = page_hold(
         page, split_preview(website->store, website->ruleset, cluster, 0, PREVIEWED_CRASHES, page->error));
     const json_t *parts = json_object_get(plan, "parts");
@@ -136,9 +141,9 @@ void part_grouping(struct web_page *page, int64_t cluster)
     card_start(page, "Merge or split", NULL);
     write_parts(page, "Merged into this cluster", merged, false);
     write_parts(page, "The other parts of its split", parts, true);
-    if (page_may_change(page))
+    if (page_may_change(page)) {
         write_merge_form(page);
-    if (page_may_change(page) && !json_array_size(merged))
         write_split_form(page, cluster);
+    }
     card_finish(page);
 }

@@ -11,6 +11,8 @@ static enum exit_status preview(const struct invocation *call, struct store *sto
 {
     static const struct output_column COLUMNS[] = {{"crashes", "crashes"}, {"signature", "signature"}, {0}};
     struct error error;
+    if (split_check(store, cluster, &error) != CHANGE_MADE)
+        return command_failed(&error);
     GUARD(ruleset_free) struct ruleset *ruleset = ruleset_of_store(store, &error);
     GUARD(json_decref)
     json_t *plan =

@@ -69,6 +69,20 @@ def test_a_merged_cluster_is_one_everywhere_and_takes_later_crashes(db):
     assert groups(db) == [[0, 4], [1, 3], [2]] and (cluster_of(db, 0), cluster_of(db, 1)) == (target, source)
 
 
+def test_the_factors_of_a_merged_cluster_rest_on_all_its_crashes(db):
+    hosts = "".join(f"h{n},2026-03-01,{'a' if n < 20 else 'b'}\n" for n in range(100))
+    lab.run("import", "hosts", "-", "--db", db, input="host,from,rack\n" + hosts)
+    load(db, [crash(n, "ab"[n % 2], host=f"h{n}", time=f"2026-03-{n + 2:02}") for n in range(20)])
+
+    def factors():
+        return [(factor["value"], factor["crashes"]) for row in lab.rows("clusters", "--db", db)
+                for factor in row["factors"]]
+
+    assert factors() == [("a", 10), ("a", 10)]
+    do(db, "merge", 0, 1)
+    assert factors() == [("a", 20)]
+
+
 def test_a_merge_keeps_the_targets_state_and_every_note_and_undoing_it_hands_each_back(db):
     load(db, [at(1, 0, "a"), at(1, 1, "b"), at(1, 2, "c")])
     do(db, "triage", 0, "ignored", "--note", "first", "--ticket", "OPS-0")
@@ -190,6 +204,47 @@ def test_a_split_holds_when_late_symbols_bring_inlined_frames(db):
     assert all("peek" in signature for signature in column(db, "SELECT signature FROM clusters"))
 
 
+def test_a_split_of_real_cores_outlasts_late_symbols(db, tmp_path):
+    source = """static inline __attribute__((always_inline)) int peek(volatile int *at) { return *at; }
+                int copy(void) { return peek(0); }
+                int append(void) { return copy(); }
+                int add_row(void) { return append(); }
+                int save(void) { return add_row(); }
+                int restore(void) { return add_row(); }
+                int main(int count, char **words) { return count > 1 ? save() : restore(); }"""
+    (tmp_path / "symbols").mkdir()
+    lab.shell("gcc", "-g", "-xc", "-", "-o", tmp_path / "symbols" / "rows", input=source)
+    lab.shell("strip", "-o", tmp_path / "rows", tmp_path / "symbols" / "rows")
+    cores = [lab.dump([tmp_path / "rows", *words], tmp_path / f"core.{number}")
+             for number, words in enumerate([[], ["save"], ["save"]])]
+    for core in cores[:2]:
+        do(db, "ingest", core)
+    do(db, "split", *column(db, "SELECT id FROM clusters"))
+    do(db, "reanalyze", "--symbols", tmp_path / "symbols")
+    do(db, "ingest", cores[2], "--symbols", tmp_path / "symbols")
+    assert groups(db) == [[0], [1, 2]]
+    assert column(db, "SELECT signature FROM clusters ORDER BY crashes") == [
+        f"null-deref: peek | copy | append | add_row | {caller}" for caller in ("restore", "save")]
+
+
+def test_merges_and_splits_outlast_a_change_of_the_built_in_rules(db, tmp_path):
+    stacks = [(*TOP, "a"), (*TOP, "b"), ("c",), ("d",)]
+    load(db, [at(1, name, *stack) for name, stack in enumerate(stacks)])
+    relabel(db, tmp_path)
+    do(db, "split", 0)
+    do(db, "merge", 2, 3)
+    do(db, "triage", 1, "ignored")
+    ids = [cluster_of(db, name) for name in range(4)]
+    # Without the file, the database is as a version that had the rule built in would have left it.
+    with contextlib.closing(sqlite3.connect(db)) as connection, connection:
+        connection.execute("DELETE FROM rule_file")
+    load(db, [at(2, 4 + name, *stack) for name, stack in enumerate(stacks)])
+    assert groups(db) == [[0, 4], [1, 5], [2, 3, 6, 7]]
+    assert column(db, "SELECT DISTINCT label FROM clusters") == ["null-deref"]
+    assert [lab.rows("show", each, "--db", db)[0]["id"] for each in ids] == [cluster_of(db, name) for name in range(4)]
+    assert [decision(db, name)[0] for name in range(3)] == ["open", "ignored", "open"]
+
+
 def test_parts_can_be_split_again_and_merged_and_a_change_that_others_rest_on_is_refused(db, tmp_path):
     load(db, [at(1, name, *TOP, *callers) for name, callers in enumerate(["ax", "ay", "bx", "cx"])])
     do(db, "split", 0)
@@ -197,7 +252,8 @@ def test_parts_can_be_split_again_and_merged_and_a_change_that_others_rest_on_is
     do(db, "merge", 2, 3)
     relabel(db, tmp_path)
     assert groups(db) == [[0], [1], [2, 3]]
-    assert "first undo change 3 (Merged" in do(db, "split", 2, status=1).stderr
+    for flags in [], ["--dry-run"]:
+        assert "first undo change 3 (Merged" in do(db, "split", 2, *flags, status=1).stderr
     assert "first undo change 3" in do(db, "undo", 2, "--change", "1", status=1).stderr
     for name in (2, 0, 2):
         do(db, "undo", name)

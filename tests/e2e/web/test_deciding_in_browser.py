@@ -157,11 +157,13 @@ def test_enter_on_a_ticked_row_changes_nothing_and_one_key_reaches_the_buttons(t
 def test_a_suggested_duplicate_is_merged_and_a_cluster_is_split_and_both_are_undone(team, chromium):
     service, path = team()
     chromium.open(service.url + path)
+    chromium.type("Ana", "[name=by]")
     for button, sizes in ("Merge here", [4, 1]), ("Undo", [3, 1, 1]), ("Split", [2, 1, 1, 1]), ("Undo", [3, 1, 1]):
         chromium.click("button", button)
         assert [size for size, in service.sql("SELECT crashes FROM clusters ORDER BY 1 DESC")] == sizes
         assert outcome(chromium) == ["Saved"]
-    assert chromium.address == path
+        assert ("first undo the merge" in chromium.each("main")[0]) == (button == "Merge here")
+    assert (chromium.address, service.sql("SELECT DISTINCT author FROM trail")) == (path, [["Ana"]])
 
 
 def test_a_mark_outlasts_a_restart_of_the_service(team, chromium):
