@@ -41,8 +41,10 @@ static const struct fault_type {
 /* A core may get one instruction wrong, and so strike one site alone. Such faults have this part of the
  * priors. */
 static const double ONE_SITE_PART = 0.35;
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a name
 #define FOR_EACH_FAULT_TYPE(type) \
     for (const struct fault_type *type = FAULT_TYPES; type < FAULT_TYPES + COUNT_OF(FAULT_TYPES); type++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Which CPUs a faulty core has. Linux numbers the two threads of a core half of the CPUs apart, and some
  * hypervisors number them side by side. */

@@ -8,7 +8,7 @@
 /* After n episodes, of which k were on a CPU, the next is there with the chance (k + a / CPUs) / (n + a).
  * These are the values of `a`: pinned to one CPU, a pinned thread for each shard, a small CPU set, and a
  * large one. */
-enum { PINNED, CONFINEMENTS = 4, FREE = CONFINEMENTS, HABITS };
+enum { PINNED, SHARDED, CONFINEMENTS = 4, FREE = CONFINEMENTS, HABITS };
 static const double SPREADS[CONFINEMENTS] = {0.02, 1, 8, 64};
 /* A habit is learned from the hosts that show it, less these, which may be faulty instead. One that
  * no host shows keeps the weight of this part of a host. */
@@ -259,6 +259,11 @@ static double predict(struct belief *belief, uint32_t on_cpu, double cpus, doubl
     return normalize(&belief->chances);
 }
 
+static double chance_of_pinning(const struct belief *belief)
+{
+    return belief->chances.of[PINNED] + belief->chances.of[SHARDED];
+}
+
 void weigh_placements(struct placements *placements)
 {
     for (int i = 0; i < ITERATIONS; i++)
@@ -278,8 +283,11 @@ void weigh_placements(struct placements *placements)
             if (!observation->has_cpu || observation->episode->life != host->life)
                 continue;
             struct belief *program = &programs[program_slot(observation->episode)];
+            /* What is pinned may be pinned elsewhere tomorrow, so no CPU is a surprise for it. */
+            double pinned = chance_of_pinning(&whole) + whole.chances.of[FREE] * chance_of_pinning(program);
             double by_program = predict(program, observation->on_cpu_with_program, cpus, 1 / cpus);
-            observation->cpu_chance = (float)predict(&whole, observation->on_cpu, cpus, by_program);
+            double chance = predict(&whole, observation->on_cpu, cpus, by_program);
+            observation->cpu_chance = (float)fmax(chance, pinned);
         }
     }
 }

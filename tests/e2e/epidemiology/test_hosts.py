@@ -97,6 +97,17 @@ def test_pinned_software_is_no_bad_core(db):
     assert row["rare_sites"] >= 10 and (row["verdict"], row["cpu"]) == ("ok", None)
 
 
+def test_software_that_is_pinned_anew_is_no_bad_core(db):
+    fleet = Fleet(0, 100)
+    host = fleet.take("pinned anew")
+    host.pinned, host.cpus, host.load = 2, 96, 10
+    fleet.add_background(1500)
+    fleet.crashes = [crash._replace(cpu=40) if crash.host is host and crash.day > 50 else crash
+                     for crash in fleet.crashes]
+    assert sum(crash.host is host and crash.cpu == 40 for crash in fleet.crashes) >= 20
+    assert fleets.host(fleets.load(fleet, db), host.name)["verdict"] == "ok"
+
+
 def test_one_machine_check_is_watched_and_several_are_suspect(db):
     fleet = quiet_fleet()
     once, often = fleet.take("once"), fleet.take("often")
