@@ -1,6 +1,6 @@
 #include "ingest/runs/inspect.h"
 
-struct inspection {
+struct specimen_inspection {
     const struct buffer *specimen;
     struct record *record;
     struct error *error;
@@ -8,7 +8,7 @@ struct inspection {
 
 static struct input *input_at(void *context, UNUSED size_t index)
 {
-    const struct inspection *inspection = context;
+    const struct specimen_inspection *inspection = context;
     struct input *input = input_new("specimen");
     input->version.size = known((int64_t)inspection->specimen->size);
     input_add_piece(input, 0, inspection->specimen->data, inspection->specimen->size);
@@ -17,7 +17,7 @@ static struct input *input_at(void *context, UNUSED size_t index)
 
 static bool take(void *context, struct result *result)
 {
-    struct inspection *inspection = context;
+    struct specimen_inspection *inspection = context;
     if (result->findings.count)
         inspection->record = TAKE(result->findings.items->record);
     else if (result->failures.count)
@@ -28,7 +28,7 @@ static bool take(void *context, struct result *result)
 struct record *inspect_specimen(const struct reading_options *options, const struct buffer *specimen,
                                 struct error *error)
 {
-    struct inspection inspection = {specimen, .error = error};
+    struct specimen_inspection inspection = {specimen, .error = error};
     struct reading_options own = *options;
     own.progress = NULL;
     own.pipeline.jobs = 1;
