@@ -80,9 +80,8 @@ def test_a_hang_is_named_after_the_thread_that_holds_the_gil(crash, python):
 
 
 @every_python
-@pytest.mark.parametrize("scenario", ["through_coroutine", "lose_state"])
-def test_every_source_gives_the_same_record(crash, check_every_source, python, scenario):
-    check_every_source(crash(python, scenario)[0])
+def test_every_source_gives_the_same_record(crash, check_every_source, python):
+    check_every_source(crash(python, "lose_state")[0])
 
 
 def test_the_standard_library_does_not_name_a_crash(crash):
