@@ -71,6 +71,10 @@ static void add_code(struct memory_selection *selection, uint64_t address)
     uint64_t size = module_dynamic_entry(process, module, DT_PLTRELSZ) / sizeof(Elf64_Rela) * 8 + 3 * 8;
     if (table)
         add(selection, table < module->start ? table + module->bias : table, MIN(size, LINKAGE_TABLE));
+    /* Code built with -fno-plt calls through the rest of the table, which ends the read-only data. */
+    if (module->dynamic && !memory_allows(process, module->dynamic, PF_W))
+        add(selection, module->dynamic,
+            MIN(memory_region(process, module->dynamic).end - module->dynamic, LINKAGE_TABLE));
 }
 
 static void add_code_on_stack(struct memory_selection *selection, struct region stack)
