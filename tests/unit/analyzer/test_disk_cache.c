@@ -47,7 +47,7 @@ TEST(appended_records_come_back_in_order_up_to_the_limit)
     GUARD(disk_entry_close) struct disk_entry entry = {0};
     assert_true(disk_entry_open(&slot, "words", &entry));
     for (size_t i = 0; i < 3; i++)
-        assert_string_equal(disk_entry_next(&entry).at, words[i]);
+        assert_string_equal((const char *)disk_entry_next(&entry).at, words[i]);
     assert_true(disk_entry_next(&entry).failed);
     nftw(folder, remove_path, 4, FTW_DEPTH | FTW_PHYS);
 }
