@@ -7,7 +7,8 @@
 // clang-format off
 #define SOURCE_CODE_FLAGS \
     {"source", "DIR", "a folder of source code, to show the lines around each frame; repeatable"}, \
-    {"source-url", "[PREFIX=]URL", "link frames to the repository, by a URL with {commit}, {path} and {line}; repeatable"}
+    {"source-url", "URL", "link frames to the repository, by a URL with {commit}, {path} and {line}; " \
+                          "PREFIX=URL is for the files under one folder; repeatable"}
 // clang-format on
 
 /* Prints a usage error and returns false on a bad value. The lists live in the arena. */
