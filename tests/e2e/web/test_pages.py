@@ -74,7 +74,7 @@ def check_api_and_commands(service, condition, query):
     ({"until": day(5)}, f"time < '{day(5)}'"),
     ({"q": " run STEP1 "}, "symbol LIKE 'step1%'"),
     ({"q": "vector (int, void (*)(char))"}, "symbol = 'vector'"),
-    ({"q": "serve", "labels": "region=r1"}, "symbol IN ('alpha', 'beta') AND id IN "
+    ({"q": "serve", "labels": "region=r1"}, "program = 'server' AND id IN "
                                             "(SELECT crash_id FROM labels WHERE value = 'r1')"),
     ({"tag": "guessed", "cpu_model": "old", "cpu": "3"}, "symbol = 'beta' AND cpu_model = 'old' AND cpu = 3"),
     ({"host": "h0", "symbol": "alpha"}, "host = 'h0' AND symbol = 'alpha'"),
