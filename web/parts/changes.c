@@ -101,10 +101,13 @@ static void write_entries(struct web_page *page, const json_t *entries, size_t f
     html(page->out, "</ol>");
 }
 
+/* The fields hold what was typed, so this is the only sight of a text that a second press would replace. */
 static void write_stored_text(struct web_page *page, struct subject subject)
 {
     struct cluster_triage triage;
     page_check(page, triage_read(page->website->store, subject.cluster, page->arena, &triage, page->error));
+    if (!form_overwrites(page, &triage))
+        return;
     html(page->out, "<p>The note and the ticket are now:</p><blockquote>%s\n%s</blockquote>", triage.note,
          triage.ticket);
 }
@@ -127,7 +130,7 @@ void part_refusal(struct web_page *page)
                                     : format_sentence(page->arena, page->complaint));
     if (json_array_size(meanwhile))
         write_entries(page, meanwhile, 0, MOST_MEANWHILE, false);
-    else if (page->status == 409 && subject.cluster)
+    if (page->status == 409 && subject.cluster)
         write_stored_text(page, subject);
     if (page->status != 400)
         html(page->out, "<p>What you entered is still here. If it still holds, press the button again.</p>");

@@ -54,6 +54,7 @@ void part_bulk_buttons(struct web_page *page)
     html(page->out, "<div class=\"actions bulk\"><span>Selected clusters <kbd>b</kbd></span>");
     write_state_buttons(page, STATE_COUNT);
     write_button(page, "merge", "1", "", "Merge");
+    write_author_field(page);
     html(page->out, "</div>");
 }
 

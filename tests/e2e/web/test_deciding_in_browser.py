@@ -127,6 +127,21 @@ def test_a_stale_page_says_what_happened_and_keeps_what_was_typed(team, chromium
     assert service.sql("SELECT count(*) FROM clusters WHERE state = 'ignored'") == [[0]]
 
 
+def test_a_page_whose_cluster_was_merged_away_shows_the_note_that_it_would_replace(team, template, chromium):
+    service, path = team()
+    service.api("PATCH", path, {"note": "Ben's note"})
+    chromium.open(f"{service.url}/clusters/{template[1][1]}")
+    service.api("POST", path + "/merge", {"clusters": [template[1][1]]})
+    chromium.type("Ana's note", "[name=note]")
+    chromium.click("button", "Save")
+    assert "Ben's note" in chromium.each(".refusal")[0]
+    assert (value(chromium, "note"), decision(service, path)[1]) == ("Ana's note", "Ben's note")
+    chromium.type(f"{service.url}/clusters/{template[1][2]}?since=7d#saved", "input[name=merge]")
+    chromium.enter()
+    assert (service.get(path)["crashes"], decision(service, path)[1]) == (5, "Ben's note")
+    assert value(chromium, "note") == "Ana's note"
+
+
 @pytest.mark.parametrize("width", [1440, 390])
 def test_a_second_click_does_nothing_and_the_buttons_keep_their_places(team, chromium, width):
     service, path = team()
@@ -150,8 +165,9 @@ def test_enter_on_a_ticked_row_changes_nothing_and_one_key_reaches_the_buttons(t
     for key in "x", "Enter", "j", "x", "b":
         chromium.press(key)
     assert (chromium.focused(), service.sql("SELECT count(*) FROM trail")) == ("Resolve", [[0]])
+    chromium.type("Ana", "[name=by]")
     chromium.click("button", "Merge")
-    assert service.get(path)["crashes"] == 4
+    assert (service.get(path)["crashes"], service.sql("SELECT DISTINCT author FROM trail")) == (4, [["Ana"]])
 
 
 def test_a_suggested_duplicate_is_merged_and_a_cluster_is_split_and_both_are_undone(team, chromium):

@@ -44,6 +44,20 @@ const char *form_edit(const struct web_page *page, const char *name)
     return text && !text_equal(seen_mark(page, name), form_text_mark(page->arena, text)) ? text : NULL;
 }
 
+const char *form_overwrites(const struct web_page *page, const struct cluster_triage *triage)
+{
+    static const char *const NAMES[] = {"note", "ticket"};
+    const char *const texts[] = {triage->note, triage->ticket};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *edit = form_edit(page, NAMES[i]), *seen = seen_mark(page, NAMES[i]);
+        const char *stored = texts[i] ?: "";
+        if (edit && seen && !text_equal(edit, stored) &&
+            !text_equal(seen, form_text_mark(page->arena, stored)))
+            return NAMES[i];
+    }
+    return NULL;
+}
+
 /* These give 0 or an HTTP status, as those of web/actions.h do. */
 
 static int read_number(struct web_page *page, const char *name, struct maybe *number)
@@ -60,18 +74,10 @@ static int read_number(struct web_page *page, const char *name, struct maybe *nu
  * than its page. */
 static int check_edits(struct web_page *page, struct action *action, const struct cluster_triage *triage)
 {
-    static const char *const NAMES[] = {"note", "ticket"};
-    const char *const texts[] = {triage->note, triage->ticket};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        const char *edit = form_edit(page, NAMES[i]), *seen = seen_mark(page, NAMES[i]);
-        const char *stored = texts[i] ?: "";
-        if (!edit || !seen || text_equal(edit, stored) ||
-            text_equal(seen, form_text_mark(page->arena, stored)))
-            continue;
-        error_set(action->error, "the %s has changed since you looked", NAMES[i]);
-        return 409;
-    }
-    return 0;
+    const char *name = form_overwrites(page, triage);
+    if (name)
+        error_set(action->error, "the %s has changed since you looked", name);
+    return name ? 409 : 0;
 }
 
 static int decide(struct web_page *page, struct action *action)
@@ -104,7 +110,7 @@ static int change_cluster(struct web_page *page, struct action *action)
     struct maybe frames = {0};
     if (duplicate) {
         /* It may have been pasted as the address of its page. */
-        duplicate = path_base_name(duplicate);
+        duplicate = path_base_name(arena_copy_span(page->arena, duplicate, strcspn(duplicate, "?#")));
         int status = action_merge(action, page->key, &(text_list){&duplicate, 1});
         return status == 404 ? 400 : status;
     }
