@@ -4,6 +4,8 @@
 #include "rules/classifier.h"
 #include "schema/query.h"
 
+#include <malloc.h>
+
 #define SQL(name) "snapshot.sql:" name
 #define START(name, ...) query_start(store, epidemiology_assets, SQL(name), __VA_ARGS__)
 
@@ -58,30 +60,34 @@ static bool keep_privately(struct store *store, const struct results *results, i
     return done;
 }
 
-/* The table is let go before the tests begin, which is when memory is at its peak. */
-static struct survey *read_survey(struct store *store, struct window window, bool with_ci, int64_t *changes,
-                                  struct error *error)
+static struct population *read_population(struct store *store, struct window window, bool with_ci,
+                                          int64_t *changes, struct error *error)
 {
     GUARD(crash_table_release) struct crash_table table = {0};
     if (!crash_table_update(&table, store, error))
         return NULL;
     *changes = table.version.changes;
+    sqlite3_db_release_memory(store_connection(store)); /* the pages just read are not needed again */
     GUARD(vector_release) member_list members = members_within(&table, window);
-    return survey_new(store, &(struct population_options){&table, &members, window, .with_ci = with_ci},
-                      error);
+    return population_load(store, &(struct population_options){&table, &members, window, .with_ci = with_ci},
+                           error);
 }
 
 static bool compute(struct store *store, struct window window, bool with_ci, bool must_save,
                     struct error *error)
 {
     int64_t changes = 0;
-    GUARD(survey_free) struct survey *survey = read_survey(store, window, with_ci, &changes, error);
+    struct population *population = read_population(store, window, with_ci, &changes, error);
+    /* The table is gone. Its room goes back to the system, since the threads that follow could not use it. */
+    malloc_trim(0);
+    GUARD(survey_free) struct survey *survey = population ? survey_new(store, population, error) : NULL;
     GUARD(ruleset_free) struct ruleset *rules = survey ? ruleset_of_store(store, error) : NULL;
     bool loaded = rules && survey_measure(survey, store, false, error);
     store_rollback(store);
     if (!loaded)
         return false;
     GUARD(results_release) struct results results = results_of(survey, rules);
+    population_drop_episodes(survey->population); /* to make room for the pages that SQLite will write */
     if (window_is_bounded(window) || with_ci)
         return keep_privately(store, &results, changes, NO_METHOD, error);
     if (swap_in(store, &results, changes, error))

@@ -209,9 +209,12 @@ struct population *population_load(struct store *store, const struct population_
         !load_reports(&loader, options->window, error) || !load_machines(&loader, error))
         return NULL;
     place_reports(&loader);
-    if (options->only_count)
-        return TAKE(population);
     population->extent = options->extent;
+    return TAKE(population);
+}
+
+void population_prepare(struct population *population)
+{
     sort_by_machine(&population->episodes, population->machines.count);
     fold_crash_loops(&population->episodes);
     count_episodes(population);
@@ -219,7 +222,14 @@ struct population *population_load(struct store *store, const struct population_
     measure_exposure(population);
     choose_controls(population);
     count_traits(population);
-    return TAKE(population);
+}
+
+void population_drop_episodes(struct population *population)
+{
+    FOR_EACH (machine, &population->machines)
+        (*machine)->episodes = (struct episode_run){0};
+    vector_release(&population->episodes);
+    vector_release(&population->by_time);
 }
 
 void population_free(struct population *population)
@@ -232,9 +242,7 @@ void population_free(struct population *population)
         vector_release(&(*life)->earlier);
     for (size_t grouping = 0; grouping < GROUPINGS; grouping++)
         vector_release(&population->groups[grouping]);
-    vector_release(&population->episodes);
-
-    vector_release(&population->by_time);
+    population_drop_episodes(population);
     vector_release(&population->lives);
     vector_release(&population->machines);
     vector_release(&population->timeline);

@@ -159,14 +159,18 @@ struct population_options {
     struct window window;             /* of the hardware's reports */
     const struct value_set *selected; /* the numbers of the crashes that get `selected`; or NULL */
     enum population_extent extent;
-    bool only_count; /* each crash stays an episode, with its life and machine, and nothing more is worked out
-                      */
+    bool only_count; /* it will not be prepared, and its builds are told apart by release too */
     bool with_ci;    /* the hosts of crashes with the label `ci` count as any others */
 };
 
-/* Call it inside the table's read transaction. The population keeps nothing of the table. */
+/* Call it inside the table's read transaction. The population keeps nothing of the table. Each crash
+ * is an episode so far, with its life and machine. */
 struct population *population_load(struct store *store, const struct population_options *options,
                                    struct error *error);
+/* Folds crash loops, and works out the rest of what the statistics need. */
+void population_prepare(struct population *population);
+/* Frees most of its memory. The lives, machines and groups stay. */
+void population_drop_episodes(struct population *population);
 void population_free(struct population *population);
 DEFINE_GUARD(struct population *, population_free)
 

@@ -94,7 +94,10 @@ static struct population *load_population(struct study_sample *sample, struct st
         options.extent = extent_of(table, &setting, &members, condition);
         thin_controls(&members, &sample->selected, chosen);
     }
-    return population_load(store, &options, error);
+    struct population *population = population_load(store, &options, error);
+    if (population && !only_count)
+        population_prepare(population);
+    return population;
 }
 
 /* A name may have had several lives, which their first seconds tell apart. */

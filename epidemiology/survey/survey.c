@@ -1,10 +1,8 @@
 #include "epidemiology/survey/survey.h"
 
-struct survey *survey_new(struct store *store, const struct population_options *options, struct error *error)
+struct survey *survey_new(struct store *store, struct population *population, struct error *error)
 {
-    struct population *population = population_load(store, options, error);
-    if (!population)
-        return NULL;
+    population_prepare(population);
     GUARD(survey_free) struct survey *survey = NEW(struct survey);
     *survey = (struct survey){population, verdicts_new(population), workbench_new(population)};
     FOR_EACH (episode, &population->episodes)

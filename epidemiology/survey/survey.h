@@ -13,8 +13,8 @@ struct survey {
     struct measurements *measurements; /* NULL until survey_measure */
 };
 
-/* Call it inside a transaction. */
-struct survey *survey_new(struct store *store, const struct population_options *options, struct error *error);
+/* Takes a population that has just been loaded, in the same transaction. */
+struct survey *survey_new(struct store *store, struct population *population, struct error *error);
 /* Reads the hosts' counters, in the same transaction, so that they can be factors. It is the slow part. */
 MUST_CHECK bool survey_measure(struct survey *survey, struct store *store, bool selected_only,
                                struct error *error);
