@@ -16,10 +16,17 @@ install(CODE "
   endforeach()
   execute_process(COMMAND gzip -9nf \"${generated}/man\")")
 
+# The three units restart in the same way, and have the same hardening.
+file(READ ${packaging}/systemd/common.conf COMMON_SETTINGS)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${packaging}/systemd/common.conf)
+foreach(unit epicore.service epicore-agent.service epicore-worker.service)
+  configure_file(${packaging}/systemd/${unit}.in ${generated}/systemd/${unit} @ONLY)
+endforeach()
+
 install(TARGETS epicore)
 install(FILES ${generated}/man.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME epicore.1.gz)
 install(FILES ${generated}/bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME epicore)
-install(DIRECTORY ${packaging}/systemd/ DESTINATION lib/systemd/system)
+install(DIRECTORY ${generated}/systemd/ DESTINATION lib/systemd/system)
 install(FILES ${packaging}/sysusers.conf DESTINATION lib/sysusers.d RENAME epicore.conf)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs ${packaging}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})

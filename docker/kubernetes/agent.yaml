@@ -10,13 +10,6 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: epicore-agent}
     spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        seccompProfile: {type: RuntimeDefault}
       nodeSelector: {kubernetes.io/os: linux}
       tolerations:
         - operator: Exists
@@ -34,10 +27,6 @@ spec:
           resources:
             requests: {cpu: 10m, memory: 32Mi}
             limits: {memory: 128Mi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: spool, mountPath: /data}
             - {name: proc, mountPath: /host/proc, readOnly: true}

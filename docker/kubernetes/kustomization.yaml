@@ -17,3 +17,28 @@ configMapGenerator:
       - EPICORE_SERVER=http://epicore:8080
       - EPICORE_QUEUE=nats://nats:4222
       - SOURCE=s3://cores/
+# Every pod, and its one container, gets the same hardening.
+patches:
+  - target: {kind: Deployment|StatefulSet|DaemonSet}
+    patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: any}
+      spec:
+        template:
+          spec:
+            automountServiceAccountToken: false
+            enableServiceLinks: false
+            securityContext:
+              runAsNonRoot: true
+              runAsUser: 10001
+              runAsGroup: 10001
+              seccompProfile: {type: RuntimeDefault}
+  - target: {kind: Deployment|StatefulSet|DaemonSet}
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/securityContext
+        value:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}

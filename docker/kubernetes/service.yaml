@@ -21,13 +21,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: epicore-service}
     spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false
       securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        seccompProfile: {type: RuntimeDefault}
         fsGroup: 10001
         fsGroupChangePolicy: OnRootMismatch
       containers:
@@ -53,10 +47,6 @@ spec:
           resources:
             requests: {cpu: "1", memory: 1Gi}
             limits: {memory: 4Gi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: data, mountPath: /data}
   volumeClaimTemplates:

@@ -12,13 +12,6 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: epicore-lister}
     spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: lister
           image: epicore
@@ -29,10 +22,6 @@ spec:
           resources:
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 2Gi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -46,13 +35,6 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: epicore-worker}
     spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
           image: epicore
@@ -67,10 +49,6 @@ spec:
           resources:
             requests: {cpu: "2", memory: 1Gi}
             limits: {memory: 4Gi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: cache, mountPath: /data}
       volumes:
