@@ -1,8 +1,13 @@
 """A running `epicore serve`, and what a running process has cost so far."""
 
+import contextlib
+import http.client
 import json
 import os
+import signal
 import subprocess
+import sys
+import time
 from pathlib import Path
 
 from benchmarks.harness import EPICORE
@@ -29,10 +34,10 @@ class Server:
             self.url = str(json.loads(output.readline())["url"])
         self.port = int(self.url.rpartition(":")[2])
 
-    def kill(self) -> None:
+    def kill(self, how: int = signal.SIGKILL) -> None:
         alive = self.process.poll() is None
         self.port = 0
-        self.process.kill()
+        self.process.send_signal(how)
         self.process.wait()
         if not alive:
             raise RuntimeError("the service had died by itself")
@@ -41,8 +46,21 @@ class Server:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.terminate()
-        self.process.wait()
+        self.kill(signal.SIGTERM)
+
+    def connect(self) -> contextlib.closing[http.client.HTTPConnection]:
+        return contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120))
+
+    def fetch(self, address: str) -> tuple[float, bytes]:
+        """The seconds that a GET takes, and its body. A refusal ends the benchmark."""
+        began = time.perf_counter()
+        with self.connect() as connection:
+            connection.request("GET", address)
+            response = connection.getresponse()
+            body = response.read()
+        if response.status != 200:
+            sys.exit(f"{address} gave {response.status}: {body[-300:]!r}")
+        return time.perf_counter() - began, body
 
     def peak_mib(self) -> float:
         return mib(self.process.pid)

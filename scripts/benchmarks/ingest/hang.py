@@ -4,7 +4,7 @@ import subprocess
 
 from benchmarks import victims
 from benchmarks.harness import ROOT, Bench
-from benchmarks.ingest.remote import ingest
+from benchmarks.ingest.remote import traffic
 
 THREADS, TRIES = 2000, 3
 
@@ -18,8 +18,4 @@ def run(bench: Bench) -> None:
     peer = min(bench.measure("eu-stack", "-s", "-i", "-e", binary, "--core", core, check=False) for _ in range(TRIES))
     bench.figure("epicore analyze", f"{ours.seconds:.2f} s, {ours.peak_mib:.0f} MiB")
     bench.figure("eu-stack -s -i", f"{peer.seconds:.2f} s, {peer.peak_mib:.0f} MiB")
-    with core.open("rb") as file:
-        notes = int.from_bytes(file.read(104)[96:], "little")
-    bucket = ingest(bench, "hang", 1)[1]
-    bench.figure(f"from a bucket, a core of {core.stat().st_size >> 20} MiB",
-                 f"{bucket.bytes >> 10} KiB in {bucket.requests} requests; its notes are {notes >> 10} KiB")
+    bench.figure(f"from a bucket, a core of {core.stat().st_size >> 20} MiB", traffic(bench, core))

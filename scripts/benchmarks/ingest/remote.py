@@ -54,6 +54,14 @@ def ingest(bench: Bench, name: str, count: int) -> tuple[float, SlowBucket]:
     return cost.seconds, bucket
 
 
+def traffic(bench: Bench, core: Path) -> str:
+    """What is read of a core that is alone in its folder."""
+    with core.open("rb") as file:
+        notes = int.from_bytes(file.read(104)[96:], "little")
+    bucket = ingest(bench, core.parent.name, 1)[1]
+    return f"{bucket.bytes >> 10} KiB in {bucket.requests} requests; its notes are {notes >> 10} KiB"
+
+
 def run(bench: Bench) -> None:
     binary = victims.build(bench.scratch / "crash")
     victims.population(bench.scratch / "small", binary, COUNT)
@@ -62,9 +70,5 @@ def run(bench: Bench) -> None:
                  f"{bucket.bytes / COUNT / 1024:.0f} KiB in {bucket.requests / COUNT:.1f} requests each")
     for name, threads, heap_mib in (("large", 1, 1024), ("threads", 500, 64)):
         core = victims.dump(bench.scratch / name / "core", binary, "slipped_rsp", "nested", threads, heap_mib)
-        with core.open("rb") as file:
-            notes = int.from_bytes(file.read(104)[96:], "little")
-        bucket = ingest(bench, name, 1)[1]
-        bench.figure(f"a core of {core.stat().st_size >> 20} MiB, threads: {threads}",
-                     f"{bucket.bytes >> 10} KiB in {bucket.requests} requests; its notes are {notes >> 10} KiB")
+        bench.figure(f"a core of {core.stat().st_size >> 20} MiB, threads: {threads}", traffic(bench, core))
         core.unlink()

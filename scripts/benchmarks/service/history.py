@@ -1,7 +1,6 @@
 """the size of hosts' history, how many agents one service carries, and what history costs pages and statistics"""
 
 import contextlib
-import http.client
 import json
 import sqlite3
 import sys
@@ -62,22 +61,19 @@ def agents(bench: Bench, count: int = AGENTS) -> None:
     """Each sends a minute's samples over a new connection, as soon as the service takes them."""
     db, lines = bench.scratch / "service.db", list(agent.lines(0, MINUTES * A_MINUTE))
     minutes = ["".join(lines[first:first + A_MINUTE]).encode() for first in range(0, len(lines), A_MINUTE)]
-    server = Server(db, bench.environment)
 
     def send(number: int) -> None:
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=120)) as connection:
+        with server.connect() as connection:
             connection.request("POST", "/api/v1/samples",
                                minutes[number // count].replace(agent.HOST.encode(), b"node-%d" % (number % count)))
             if json.loads(answer := connection.getresponse().read()).get("added") != A_MINUTE:
                 sys.exit(f"the service answered {answer!r}")
 
-    try:
+    with Server(db, bench.environment) as server:
         began = time.perf_counter()
         with ThreadPoolExecutor(SENDERS) as pool:
             sent = A_MINUTE * len(list(pool.map(send, range(count * MINUTES))))
         rate, cpu, peak = sent / (time.perf_counter() - began), server.cpu_seconds(), server.peak_mib()
-    finally:
-        server.kill()
     bench.expect(db, "SELECT count(*) FROM samples WHERE metric = 'node_pressure_io_waiting_seconds_total'", sent)
     bench.figure(f"{count:,} agents' {MINUTES} minutes, to a service",
                  f"{rate:,.0f} samples/s, {1e6 * cpu / sent:.0f} µs of its CPU each, {peak:.0f} MiB")
@@ -95,15 +91,12 @@ def charts(bench: Bench, db: Path) -> None:
                      for line in agent.lines(3600 * part[0], *part[1:])))
     bench.expect(db, f"SELECT count(usual) > 80 FROM crash_rates WHERE crash_id = '{crashes[0]['id']}'", 1)
     bench.epicore("hosts", "--suspect", "--db", db)
-    server = Server(db, bench.environment)
-    try:
+    with Server(db, bench.environment) as server:
         for name, addresses in [("the largest cluster", [f"/clusters/{crashes[0]['cluster_id']}"] * 50),
                                 ("a crash", [f"/crashes/{crash['id']}" for crash in crashes])]:
-            seconds = [pages.fetch(server.port, address) for address in addresses]
+            seconds = [pages.fetch(server, address) for address in addresses]
             bench.figure(f"page of {name}, with history",
                          f"median {pages.percentile(seconds, 0.5):.0f} ms, worst {pages.percentile(seconds, 1):.0f} ms")
-    finally:
-        server.kill()
 
 
 def run(bench: Bench) -> None:

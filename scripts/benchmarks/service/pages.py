@@ -1,9 +1,7 @@
 """how soon each page of the service answers at a million crashes, while more are stored"""
 
 import collections
-import contextlib
 import hashlib
-import http.client
 import itertools
 import json
 import math
@@ -119,15 +117,11 @@ def record_importer(bench: Bench, db: Path) -> Writer:
     return write
 
 
-def fetch(port: int, address: str) -> float:
-    began = time.perf_counter()
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
-        connection.request("GET", address)
-        response = connection.getresponse()
-        body = response.read()
-    if response.status != 200 or not body.endswith(b"</html>\n") or b"<table" not in body and address != "/gaps":
-        sys.exit(f"{address} gave {response.status}: {body[-300:]!r}")
-    return time.perf_counter() - began
+def fetch(server: Server, address: str) -> float:
+    seconds, body = server.fetch(address)
+    if not body.endswith(b"</html>\n") or b"<table" not in body and address != "/gaps":
+        sys.exit(f"{address} is not a whole page: {body[-300:]!r}")
+    return seconds
 
 
 def browse(server: Server, pages: dict[str, Callable[[], str]], writer: Writer, rounds: int) -> dict[str, list[float]]:
@@ -136,7 +130,7 @@ def browse(server: Server, pages: dict[str, Callable[[], str]], writer: Writer, 
         writing = pool.submit(writer, ending)
         try:
             for _, (name, address) in itertools.product(range(rounds), pages.items()):
-                seconds[name].append(fetch(server.port, address()))
+                seconds[name].append(fetch(server, address()))
         finally:
             ending.set()
         writing.result()
@@ -155,8 +149,8 @@ def measure(bench: Bench, db: Path, rounds: int = ROUNDS, cores: int = CORES) ->
     furnish(bench, db)
     pages = addresses(bench, db)
     writers = {"ingest of cores": core_ingester(bench, db, cores), "import of records": record_importer(bench, db)}
-    began, server = time.perf_counter(), Server(db, bench.environment)
-    try:
+    began = time.perf_counter()
+    with Server(db, bench.environment) as server:
         bench.figure("start", f"{time.perf_counter() - began:.1f} s, {server.peak_mib():.0f} MiB")
         for name, writer in writers.items():
             before, began = stored(), time.perf_counter()
@@ -169,8 +163,6 @@ def measure(bench: Bench, db: Path, rounds: int = ROUNDS, cores: int = CORES) ->
                 bench.figure(f"  {page}", "".join(f"{percentile(times, part):4.0f} " for part in (0.5, 0.95, 1)) + "ms")
             slowest = max(percentile(times, 0.95) for times in seconds.values())
             bench.figure("  the slowest page's p95", f"{slowest:.0f} ms")
-    finally:
-        server.kill()
 
 
 def run(bench: Bench) -> None:

@@ -1,8 +1,6 @@
 """one worker against two, on three NATS nodes; and what the service absorbs"""
 
 import base64
-import contextlib
-import http.client
 import itertools
 import json
 import os
@@ -25,7 +23,7 @@ NUMBERS = itertools.count()
 def post_all(service: Server, path: str, senders: list[list[bytes]]) -> tuple[float, float]:
     """Each list goes in order over a connection of its own. Gives the time, and the service's CPU time."""
     def send(bodies: list[bytes]) -> None:
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", service.port)) as connection:
+        with service.connect() as connection:
             for body in bodies:
                 connection.request("POST", path, body, {"Content-Type": "application/json"})
                 answer = connection.getresponse()

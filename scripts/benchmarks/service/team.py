@@ -1,10 +1,6 @@
 """ten readers at once of each page and route, at a million crashes: their wait, the memory, and /healthz"""
 
-import contextlib
-import http.client
-import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable
@@ -26,24 +22,13 @@ def routes(bench: Bench, db: Path) -> dict[str, Callable[[], str]]:
     return {path: path.__str__ for path in [*(f"/api/v1/{path}" for path in paths), "/metrics"]}
 
 
-def fetch(port: int, address: str) -> float:
-    began = time.perf_counter()
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
-        connection.request("GET", address)
-        response = connection.getresponse()
-        body = response.read()
-    if response.status != 200:
-        sys.exit(f"{address} gave {response.status}: {body[-300:]!r}")
-    return time.perf_counter() - began
-
-
 def crowd(server: Server, address: Callable[[], str], rounds: int) -> str:
     """Each reader asks again as soon as it has its answer."""
     ending, probes = threading.Event(), []
 
     def probe() -> None:
         while not ending.is_set():
-            probes.append(fetch(server.port, "/healthz"))
+            probes.append(server.fetch("/healthz")[0])
             ending.wait(0.02)
 
     Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")  # the peak starts again
@@ -52,7 +37,7 @@ def crowd(server: Server, address: Callable[[], str], rounds: int) -> str:
         probing = prober.submit(probe)
         try:
             wanted = [address() for _ in range(READERS * rounds)]
-            times = list(readers.map(lambda each: fetch(server.port, each), wanted))
+            times = [seconds for seconds, _ in readers.map(server.fetch, wanted)]
         finally:
             ending.set()
         probing.result()

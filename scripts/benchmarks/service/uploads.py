@@ -1,7 +1,6 @@
 """the service under 50 uploaders and repeated kill -9, and one large upload"""
 
 import collections
-import contextlib
 import http.client
 import itertools
 import json
@@ -36,7 +35,7 @@ class Load:
 
     def send(self, route: str, body: bytes, number: int) -> bool:
         began = time.perf_counter()
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.port, timeout=120)) as connection:
+        with self.server.connect() as connection:
             try:
                 connection.request("PUT", f"/api/v1/{route}", body)
                 response = connection.getresponse()
@@ -159,16 +158,13 @@ def steady(bench: Bench, uploads: Uploads, binary: Path) -> None:
 
 def large(bench: Bench, core: bytes) -> None:
     """The core is followed by bytes that are no holes, which the service must store though nothing reads them."""
-    server, filler = Server(bench.scratch / "large.db", bench.environment), os.urandom(1 << 20)
-    began = time.perf_counter()
-    try:
+    with Server(bench.scratch / "large.db", bench.environment) as server:
+        filler, began = os.urandom(1 << 20), time.perf_counter()
         words = ["curl", "-sSf", "-o", os.devnull, "-T", "-", f"{server.url}/api/v1/cores"]
         with subprocess.Popen(words, stdin=subprocess.PIPE, env=bench.environment) as curl:
             assert curl.stdin
             curl.stdin.writelines([core, *[filler] * int(LARGE_GIB * 1024)])
         seconds, peak = time.perf_counter() - began, server.peak_mib()
-    finally:
-        server.kill()
     bench.expect(server.db, "SELECT core_size FROM crashes", len(core) + (int(LARGE_GIB * 1024) << 20))
     bench.figure(f"one upload of {LARGE_GIB} GiB by curl -T", f"{seconds:.1f} s; {peak:.0f} MiB")
 

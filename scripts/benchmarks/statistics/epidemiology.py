@@ -1,7 +1,5 @@
 """Import and statistics of a million crashes on 20,000 hosts, and of a tenth of that."""
 
-from pathlib import Path
-
 from benchmarks.harness import Bench, Cost
 from simulation.plants import eventful_fleet
 
@@ -22,16 +20,13 @@ def measure(bench: Bench, hosts: int, crashes: int) -> tuple[Cost, Cost]:
     bench.figure("  all verdicts and factors", f"{statistics.seconds:.2f} s, {statistics.peak_mib:.0f} MiB")
     found, planted = (sum(host.faulty for host in some) for some in (accused, fleet.hosts))
     bench.figure("  hosts accused", f"{found} of {planted} faulty, {len(accused) - found} healthy")
-    bench.figure("  database", f"{size_of(db) / crashes:.0f} bytes a crash")
+    size = sum(file.stat().st_size for file in folder.glob(f"{db.name}*"))
+    bench.figure("  database", f"{size / crashes:.0f} bytes a crash")
     again = bench.epicore("hosts", "--suspect", "--db", db)
     bench.figure("  hosts --suspect, from the snapshot", f"{again.seconds:.2f} s")
     study = bench.epicore("study", "--where", "program = 'index'", "--db", db)
     bench.figure("  study of a third of them", f"{study.seconds:.2f} s, {study.peak_mib:.0f} MiB")
     return loading, statistics
-
-
-def size_of(db: Path) -> int:
-    return sum(file.stat().st_size for file in db.parent.glob(f"{db.name}*"))
 
 
 def run(bench: Bench) -> None:
