@@ -29,12 +29,11 @@ static int by_cost(const void *first, const void *second)
 bool rank_by_cost(json_t *cohorts, const struct prices *prices)
 {
     GUARD(vector_release) VECTOR(struct costed) ranks = {0};
-    size_t index;
-    json_t *cohort;
-    json_array_foreach (cohorts, index, cohort) {
+    FOR_EACH_ITEM (cohort, cohorts) {
         double cost = cohort_cost(cohort, prices);
         json_object_set_new(cohort, "cost", isnan(cost) ? json_null() : json_real(round(cost * 1e4) / 1e4));
-        *vector_add(&ranks) = (struct costed){json_incref(cohort), isnan(cost) ? -1 : cost, index};
+        size_t place = ranks.count;
+        *vector_add(&ranks) = (struct costed){json_incref(cohort), isnan(cost) ? -1 : cost, place};
     }
     vector_sort(&ranks, by_cost);
     FOR_EACH (rank, &ranks)

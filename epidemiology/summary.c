@@ -34,15 +34,6 @@ void overview_release(struct overview *overview)
     vector_release(&overview->findings);
 }
 
-/* The place of a member's text among some names, or else 0. */
-static int choice_at(const json_t *json, const char *key, const char *const *names)
-{
-    for (int i = 0; names[i]; i++)
-        if (text_equal(json_member_text(json, key), names[i]))
-            return i;
-    return 0;
-}
-
 static json_t *interval_json(struct interval interval)
 {
     return json_pack("[oo]", number_json(interval.low), number_json(interval.high));
@@ -97,7 +88,7 @@ static struct factor_summary factor_from_json(const json_t *json)
         .crashes = count_at(json, "crashes"),
         .episodes = count_at(json, "episodes"),
         .hosts = count_at(json, "hosts"),
-        .baseline = choice_at(json, "baseline", BASELINE_NAMES),
+        .baseline = choice_named(BASELINE_NAMES, json_member_text(json, "baseline")),
         .explains_onset = json_is_true(json_object_get(json, "explains_onset")),
         .travels_with = json_member_text(json, "travels_with"),
         .title = json_member_text(json, "title"),
@@ -185,14 +176,14 @@ struct cohort_summary cohort_from_json(struct arena *arena, const json_t *json)
         .first_seen = moment_at(json, "first_seen"),
         .last_seen = moment_at(json, "last_seen"),
         .onset = moment_at(json, "onset"),
-        .baseline = choice_at(json, "baseline", BASELINE_NAMES),
-        .pattern = choice_at(json, "pattern", PATTERNS),
+        .baseline = choice_named(BASELINE_NAMES, json_member_text(json, "baseline")),
+        .pattern = choice_named(PATTERNS, json_member_text(json, "pattern")),
         .hourly_price = real_at(json, "hourly_price"),
         .step = step_from_json(json_object_get(json, "step")),
         .factors = {arena_allocate(arena, json_array_size(factors), sizeof(struct factor_summary))},
     };
-    for (size_t i = 0; i < json_array_size(factors); i++)
-        cohort.factors.items[cohort.factors.count++] = factor_from_json(json_array_get(factors, i));
+    FOR_EACH_ITEM (factor, factors)
+        cohort.factors.items[cohort.factors.count++] = factor_from_json(factor);
     return cohort;
 }
 
@@ -207,9 +198,8 @@ static json_t *references_to_json(const struct references *references)
 static struct references references_at(const json_t *json, const char *key)
 {
     struct references references = {0};
-    const json_t *names = json_object_get(json, key);
-    for (size_t i = 0; i < json_array_size(names); i++)
-        refer_to(&references, json_string_value(json_array_get(names, i)));
+    FOR_EACH_ITEM (name, json_object_get(json, key))
+        refer_to(&references, json_string_value(name));
     return references;
 }
 
@@ -246,7 +236,7 @@ struct overview overview_from_json(const json_t *json)
 {
     struct overview overview = {
         .as_of = moment_at(json, "as_of"),
-        .baseline = choice_at(json, "baseline", BASELINE_NAMES),
+        .baseline = choice_named(BASELINE_NAMES, json_member_text(json, "baseline")),
         .baseline_note = json_member_text(json, "baseline_note"),
         .crashes = count_at(json, "crashes"),
         .hosts = count_at(json, "hosts"),
@@ -257,10 +247,13 @@ struct overview overview_from_json(const json_t *json)
     };
     FOR_EACH_ITEM (finding, json_object_get(json, "findings"))
         *vector_add(&overview.findings) = (struct fleet_finding){
-            choice_at(finding, "kind", FINDING_NAMES), json_member_text(finding, "title"),
-            json_member_text(finding, "text"),         references_at(finding, "clusters"),
-            references_at(finding, "labels"),          references_at(finding, "hosts"),
-            json_member_text(finding, "symbol"),
+            .kind = choice_named(FINDING_NAMES, json_member_text(finding, "kind")),
+            .title = json_member_text(finding, "title"),
+            .text = json_member_text(finding, "text"),
+            .clusters = references_at(finding, "clusters"),
+            .labels = references_at(finding, "labels"),
+            .hosts = references_at(finding, "hosts"),
+            .symbol = json_member_text(finding, "symbol"),
         };
     return overview;
 }

@@ -129,11 +129,9 @@ static const char *part_of(struct arena *arena, const char *connection, const ch
 {
     char *rest = arena_copy(arena, connection);
     for (char *part; (part = strsep(&rest, ";"));) {
-        char *value = strchr(part, '=');
-        if (!value)
-            continue;
-        *value = '\0';
-        if (!strcasecmp(text_trim(part), name) && *(value = text_trim(value + 1)))
+        const char *key = text_trim(strsep(&part, "="));
+        const char *value = part ? text_trim(part) : "";
+        if (*value && !strcasecmp(key, name))
             return value;
     }
     return NULL;

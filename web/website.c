@@ -4,7 +4,6 @@
 #include "epidemiology/snapshot.h"
 #include "rules/classifier.h"
 #include "web/pages/pages.h"
-#include "web/parts/tally.h"
 
 #include <math.h>
 

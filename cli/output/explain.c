@@ -166,17 +166,13 @@ void explain_crash(const struct record *record, const struct ruleset *ruleset, b
     print_identity(record);
     evidence_list(&arena, record, &evidence);
     print_list("Evidence", &evidence);
-    bool is_hang = hang_of(record).count > 0;
-    if (is_hang)
-        print_threads(record, all_frames);
-    else
+    /* The stack and the registers of a hang are those of whichever thread took the signal. */
+    if (!hang_of(record).count) {
         print_stack(record, all_frames);
-    /* The registers of a hang are those of whichever thread took the signal. */
-    if (!is_hang) {
         print_registers(record);
         print_red_zone(record);
-        print_threads(record, all_frames);
     }
+    print_threads(record, all_frames);
     print_list("Problems", &record->problems);
     print_advice(record, ruleset);
 }

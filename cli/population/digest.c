@@ -48,24 +48,19 @@ static void print_clusters(const json_t *digest, const char *key, const char *he
 
 static void print_suspects(const json_t *suspects)
 {
-    const json_t *host;
-    size_t index;
-    json_array_foreach (suspects, index, host) {
-        if (!index)
-            print_heading("Suspect hosts");
+    if (json_array_size(suspects))
+        print_heading("Suspect hosts");
+    FOR_EACH_ITEM (host, suspects)
         print_safe(stdout, "  %s: %s in this period. %s\n", json_member_text(host, "host"),
                    count_of(host, "crashes", "crash").text, json_member_text(host, "next_step") ?: "");
-    }
 }
 
 static void print_sources(const json_t *sources)
 {
-    const json_t *source;
-    size_t index;
-    json_array_foreach (sources, index, source) {
+    if (json_array_size(sources))
+        print_heading("Sources");
+    FOR_EACH_ITEM (source, sources) {
         const char *problem = json_member_text(source, "problem");
-        if (!index)
-            print_heading("Sources");
         print_safe(stdout, "  %-7s  %s  last good poll: %s%s%s\n", json_member_text(source, "status"),
                    json_member_text(source, "source"), json_member_text(source, "last_good_poll") ?: "never",
                    problem ? "; " : "", problem ?: "");

@@ -170,8 +170,8 @@ static const char *why_no_clusters(const struct terminal_listing *listing)
 
 static void print_splits(const json_t *slices)
 {
-    for (size_t i = 0; i < json_array_size(slices); i++) {
-        const char *split = json_member_text(json_array_get(slices, i), "split");
+    FOR_EACH_ITEM (slice, slices) {
+        const char *split = json_member_text(slice, "split");
         if (split) {
             putchar('\n');
             print_wrapped(stdout, split, 0, 0);
@@ -217,14 +217,13 @@ bool list_clusters(struct store *store, const char *key, const struct terminal_l
 static void explain_verdicts(const json_t *hosts)
 {
     GUARD(json_decref) json_t *told = json_object();
-    for (size_t i = 0; i < json_array_size(hosts); i++) {
-        const json_t *host = json_array_get(hosts, i), *peers = json_object_get(host, "peers");
+    FOR_EACH_ITEM (host, hosts) {
         if (verdict_in_json(host) == VERDICT_OK || json_object_get(told, json_member_text(host, "host")))
             continue;
         putchar('\n');
         print_host(host);
-        for (size_t k = 0; k < json_array_size(peers); k++)
-            count_member(told, json_string_value(json_array_get(peers, k)), 1);
+        FOR_EACH_ITEM (peer, json_object_get(host, "peers"))
+            count_member(told, json_string_value(peer), 1);
     }
 }
 

@@ -7,7 +7,6 @@
 #include "cli/population/trail.h"
 #include "epidemiology/profile/shares.h"
 #include "epidemiology/snapshot.h"
-#include "epidemiology/words.h"
 #include "schema/crashes/clusters.h"
 #include "triage/dossier.h"
 #include "triage/triage.h"

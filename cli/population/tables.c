@@ -108,9 +108,8 @@ static const char *first_reason_cell(UNUSED struct arena *arena, const json_t *h
 static const char *all_reasons_cell(struct arena *arena, const json_t *host, const char *key)
 {
     GUARD(buffer_release) struct buffer text = {.limit = MIB};
-    const json_t *reasons = json_object_get(host, key);
-    for (size_t i = 0; i < json_array_size(reasons); i++)
-        add_sentence(&text, "%s", json_string_value(json_array_get(reasons, i)));
+    FOR_EACH_ITEM (reason, json_object_get(host, key))
+        add_sentence(&text, "%s", json_string_value(reason));
     return arena_copy(arena, text.data);
 }
 

@@ -4,7 +4,6 @@
 
 group_list groups_of(const struct crash_table *table, const member_list *members, enum crash_column column)
 {
-
     GUARD(free) uint32_t *crashes = count_values(table, members, column);
     group_list groups = {.table = table, .members = members, .column = column};
     for (uint32_t value = 1; value < column_size(table, column); value++)

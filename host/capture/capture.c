@@ -1,9 +1,7 @@
 #include "host/capture/capture.h"
 
-#include "analyzer/analyzer.h"
 #include "analyzer/core/core.h"
 #include "base/text.h"
-#include "base/time.h"
 #include "host/capture/extractor.h"
 #include "host/probe/identity.h"
 #include "ingest/containers/form.h"

@@ -3,7 +3,6 @@
 #include "base/backoff.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "base/time.h"
 #include "epidemiology/words.h"
 
 static void note_state(struct service_link *link, bool down, const struct error *error)

@@ -38,14 +38,12 @@ static bool read_pairs(struct arena *arena, const char *text, json_t *pairs)
 {
     char *rest = arena_copy(arena, text);
     for (char *pair; (pair = strsep(&rest, ","));) {
-        char *value = strchr(pair, '=');
-        if (!value && !*text_trim(pair))
+        const char *key = text_trim(strsep(&pair, "="));
+        if (!pair && !*key)
             continue;
-        if (!value)
+        if (!pair)
             return false;
-        *value = '\0';
-        value = text_trim(value + 1);
-        const char *key = text_trim(pair);
+        const char *value = text_trim(pair);
         if (!*key || json_object_set_new(pairs, key, json_string(url_decode(arena, value, strlen(value)))))
             return false;
     }

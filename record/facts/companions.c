@@ -5,8 +5,6 @@
 #include "record/facts/spellings.h"
 #include "record/json.h"
 
-#include <inttypes.h>
-
 static const char *const ABRT_FILES[] = {"time", "hostname", "kernel", NULL};
 
 /* The length of the path without a compressor's suffix. */
@@ -74,19 +72,10 @@ typedef bool fact_adder(struct facts *facts, enum origin origin, const char *key
 static bool add_scalar(struct facts *facts, fact_adder *add, const char *key, const json_t *value,
                        struct error *error)
 {
-    char number[40];
-    const char *text = number;
     if (json_is_null(value))
         return true;
-    if (json_is_string(value))
-        text = json_string_value(value);
-    else if (json_is_integer(value))
-        snprintf(number, sizeof number, "%" PRId64, (int64_t)json_integer_value(value));
-    else if (json_is_real(value))
-        snprintf(number, sizeof number, "%.16g", json_real_value(value));
-    else if (json_is_boolean(value))
-        text = json_is_true(value) ? "true" : "false";
-    else
+    const char *text = json_scalar_text(&facts->arena, value);
+    if (!text)
         return failure(error, "\"%s\" must be text or a number", key);
     return add(facts, ORIGIN_SIDECAR, key, text, error) || failure_within(error, "\"%s\"", key);
 }

@@ -1,6 +1,6 @@
 #include "record/facts/spellings.h"
 
-#include "base/text.h"
+#include "record/json.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -81,14 +81,22 @@ const char *json_spelled_key(const json_t *object, const char *const *names)
 {
     if (json_object_get(object, *names))
         return *names;
-    for (const char *const *name = names; *name; name++) {
-        const char *key;
-        const json_t *value;
-        json_object_foreach ((json_t *)object, key, value)
+    for (const char *const *name = names; *name; name++)
+        FOR_EACH_KEY (key, value, object)
             if (key_is(key, *name))
                 return key;
-    }
     return *names;
+}
+
+char *json_scalar_text(struct arena *arena, const json_t *value)
+{
+    if (json_is_string(value))
+        return arena_copy(arena, json_string_value(value));
+    if (json_is_integer(value))
+        return arena_format(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value))
+        return arena_format(arena, "%.16g", json_real_value(value));
+    return json_is_boolean(value) ? arena_copy(arena, json_is_true(value) ? "true" : "false") : NULL;
 }
 
 bool key_suggests_secrets(const char *key)

@@ -1,7 +1,7 @@
 /* How people and their tools spell the keys that epicore knows, in sidecars, blob metadata and tables. */
 #pragma once
 
-#include "base/common.h"
+#include "base/arena.h"
 
 #include <jansson.h>
 
@@ -29,6 +29,8 @@ static inline bool key_among(const char *key, const char *const *names)
 
 /* The best of the object's keys that is among `names`; if there is none, the first of `names`. */
 const char *json_spelled_key(const json_t *object, const char *const *names);
+/* A string, a number or a boolean as text; NULL for any other value. */
+char *json_scalar_text(struct arena *arena, const json_t *value);
 
 /* Whether the key names an environment, a command line or a credential, which must not become a label. */
 bool key_suggests_secrets(const char *key);

@@ -44,13 +44,12 @@ static int authorize_read(struct matcher *matcher, const char *table, const char
     return SQLITE_OK;
 }
 
-static int authorize(void *context, int action, const char *first, const char *second, const char *database,
-                     const char *view)
+static int authorize(void *context, int action, const char *first, const char *second,
+                     UNUSED const char *database, UNUSED const char *view)
 {
     static const char *const FICKLE[] = {
         "random",       "randomblob",        "load_extension", "current_date",
         "current_time", "current_timestamp", "fts3_tokenizer", NULL};
-    (void)database, (void)view;
     switch (action) {
     case SQLITE_SELECT:
         return SQLITE_OK;

@@ -6,17 +6,6 @@
 
 enum { MOST_DEPTH = 8 };
 
-static char *scalar_text(struct arena *arena, const json_t *value)
-{
-    if (json_is_string(value))
-        return arena_copy(arena, json_string_value(value));
-    if (json_is_integer(value))
-        return arena_format(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    if (json_is_real(value))
-        return arena_format(arena, "%.16g", json_real_value(value));
-    return json_is_boolean(value) ? arena_copy(arena, json_is_true(value) ? "true" : "false") : NULL;
-}
-
 static bool add_members(struct row_reader *reader, json_t *object, const char *prefix, int depth,
                         struct error *error)
 {
@@ -31,7 +20,7 @@ static bool add_members(struct row_reader *reader, json_t *object, const char *p
         if (json_is_object(value) &&
             !add_members(reader, value, arena_format(arena, "%s.", key), depth + 1, error))
             return false;
-        char *text = scalar_text(arena, value);
+        char *text = json_scalar_text(arena, value);
         if (text && !reader_add(reader, key, text, error))
             return false;
     }

@@ -129,10 +129,9 @@ bool object_texts(struct exchange *exchange, const json_t *object, const char *k
 
 bool object_has_only(struct exchange *exchange, const json_t *object, const char *const *keys)
 {
-    for (void *at = json_object_iter((json_t *)object); at; at = json_object_iter_next((json_t *)object, at))
-        if (!text_among(json_object_iter_key(at), keys))
-            return refuse(exchange, MHD_HTTP_BAD_REQUEST, "the key '%s' means nothing here",
-                          json_object_iter_key(at));
+    FOR_EACH_KEY (key, value, object)
+        if (!text_among(key, keys))
+            return refuse(exchange, MHD_HTTP_BAD_REQUEST, "the key '%s' means nothing here", key);
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "server/intake/item.h"
 
 #include "base/encoding.h"
-#include "epidemiology/words.h"
 
 enum { LONGEST_ID = 128, STAMP_DIGITS = 16 };
 

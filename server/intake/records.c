@@ -1,5 +1,4 @@
 /* Uploads of records, which were analyzed elsewhere. */
-#include "base/text.h"
 #include "ingest/specimen.h"
 #include "ingest/symbols/symbol_store.h"
 #include "schema/crashes/merge.h"

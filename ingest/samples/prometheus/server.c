@@ -90,10 +90,9 @@ bool prometheus_list_targets(struct prometheus *server, int64_t since, int64_t u
 const char *prometheus_name_of(const struct prometheus *server, const char *host)
 {
     GUARD(arena_release) struct arena arena = {0};
-    const char *name = text_lower(arena_copy(&arena, host)), *stem = stem_of(&arena, name), *key,
-               *found = NULL;
-    json_t *namesakes = json_object_get(server->by_stem, stem), *value;
-    json_object_foreach (namesakes, key, value) {
+    const char *name = text_lower(arena_copy(&arena, host)), *stem = stem_of(&arena, name), *found = NULL;
+    json_t *namesakes = json_object_get(server->by_stem, stem);
+    FOR_EACH_KEY (key, value, namesakes) {
         if (!strcmp(key, name))
             return key;
         if (!strcmp(key, stem) || (!strcmp(name, stem) && json_object_size(namesakes) == 1))
