@@ -127,8 +127,7 @@ static bool describes(Dwarf_Die variable, const struct data_symbol *symbol)
 static Dwarf_Die search_namespace(Dwarf_Die scope, const struct data_symbol *symbol, int depth)
 {
     Dwarf_Die found = {0};
-    FOR_EACH_CHILD(child, depth < MOST_NAMESPACES ? scope : found)
-    {
+    FOR_EACH_CHILD (child, depth < MOST_NAMESPACES ? scope : found) {
         if (die_tag(child) == DW_TAG_variable && describes(child, symbol))
             return child;
         if (die_tag(child) == DW_TAG_namespace && (found = search_namespace(child, symbol, depth + 1)).addr)

@@ -108,9 +108,9 @@ static bool find_entry_value(const struct evaluation *evaluation, const Dwarf_Op
     Dwarf_Die site = die_call_site(function, frame_pc(&caller) + 1 - frame_bias(&caller));
     if (!site.addr || !was_entered_by(evaluation, site))
         return false;
-    FOR_EACH_CHILD(passed, site)
-    if (is_parameter(passed, evaluation->attribute, operation))
-        return evaluate_attribute(evaluation, caller.index, passed, VALUE, value);
+    FOR_EACH_CHILD (passed, site)
+        if (is_parameter(passed, evaluation->attribute, operation))
+            return evaluate_attribute(evaluation, caller.index, passed, VALUE, value);
     return false;
 }
 

@@ -38,20 +38,19 @@ static bool has_instance(const struct scopes *scopes, size_t first, Dwarf_Die ab
 static void add_variables(struct scopes *scopes, Dwarf_Die scope, size_t function)
 {
     size_t first = scopes->variables.count;
-    FOR_EACH_CHILD(child, scope)
-    if (is_variable(child))
-        add_variable(scopes, (struct scope_variable){child, scope, function});
-    FOR_EACH_CHILD(child, die_reference(scope, DW_AT_abstract_origin))
-    if (scopes->variables.count < MOST_SCOPE_VARIABLES && is_variable(child) &&
-        !has_instance(scopes, first, child))
-        add_variable(scopes, (struct scope_variable){child, scope, function});
+    FOR_EACH_CHILD (child, scope)
+        if (is_variable(child))
+            add_variable(scopes, (struct scope_variable){child, scope, function});
+    FOR_EACH_CHILD (child, die_reference(scope, DW_AT_abstract_origin))
+        if (scopes->variables.count < MOST_SCOPE_VARIABLES && is_variable(child) &&
+            !has_instance(scopes, first, child))
+            add_variable(scopes, (struct scope_variable){child, scope, function});
 }
 
 static void add_scope(struct scopes *scopes, Dwarf_Die scope, uint64_t linked, size_t function, int depth)
 {
     scopes->function_count = MAX(scopes->function_count, function + 1);
-    FOR_EACH_CHILD(child, depth < MOST_NESTING ? scope : (Dwarf_Die){0})
-    {
+    FOR_EACH_CHILD (child, depth < MOST_NESTING ? scope : (Dwarf_Die){0}) {
         bool inlined = die_tag(child) == DW_TAG_inlined_subroutine;
         if ((inlined || die_tag(child) == DW_TAG_lexical_block) && dwarf_haspc(&child, linked) > 0) {
             add_scope(scopes, child, linked, function + inlined, depth + 1);

@@ -123,8 +123,7 @@ static bool enter_record(struct member_search *search, struct member_path *path,
 {
     struct member_path found = {0};
     struct type_member member;
-    FOR_EACH_CHILD(child, path->type)
-    {
+    FOR_EACH_CHILD (child, path->type) {
         if (search->visits++ > MOST_VISITS)
             return false;
         if (!type_member_read(child, &member) || !member_holds(&member, path->offset))

@@ -127,8 +127,7 @@ bool type_member_read(Dwarf_Die child, struct type_member *member)
 size_t type_dimensions(Dwarf_Die array, uint64_t lengths[MOST_DIMENSIONS])
 {
     size_t count = 0;
-    FOR_EACH_CHILD(range, array)
-    {
+    FOR_EACH_CHILD (range, array) {
         if (die_tag(range) != DW_TAG_subrange_type || count == MOST_DIMENSIONS)
             break;
         uint64_t length = 0;

@@ -6,8 +6,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-/* Of types within types, and of members in one type. */
-enum { MOST_TYPE_DEPTH = 24, MOST_MEMBERS = 4096 };
+/* Of types within types. */
+enum { MOST_TYPE_DEPTH = 24 };
 
 /* The DIE that an attribute refers to. */
 Dwarf_Die die_reference(Dwarf_Die die, unsigned attribute);

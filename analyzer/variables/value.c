@@ -86,12 +86,12 @@ static void write_enumerator(struct buffer *out, Dwarf_Die type, uint64_t number
 {
     unsigned bits = 8 * (unsigned)type_size(type);
     uint64_t constant;
-    FOR_EACH_CHILD(child, type)
-    if (die_name(child) && die_number(child, DW_AT_const_value, &constant) &&
-        !integer_of_width(constant - number, bits, false)) {
-        buffer_printf(out, " (%.100s)", die_name(child));
-        return;
-    }
+    FOR_EACH_CHILD (child, type)
+        if (die_name(child) && die_number(child, DW_AT_const_value, &constant) &&
+            !integer_of_width(constant - number, bits, false)) {
+            buffer_printf(out, " (%.100s)", die_name(child));
+            return;
+        }
 }
 
 static void write_integer(struct value_writer *writer, struct value value, size_t size)
@@ -167,9 +167,9 @@ static void write_pointer(struct value_writer *writer, struct value value)
 
 static bool has_member(Dwarf_Die type, const char *name)
 {
-    FOR_EACH_CHILD(child, type)
-    if (text_equal(die_name(child), name))
-        return true;
+    FOR_EACH_CHILD (child, type)
+        if (text_equal(die_name(child), name))
+            return true;
     return false;
 }
 
@@ -195,8 +195,7 @@ static void write_std_string(struct value_writer *writer, struct value value)
 static void write_members(struct value_writer *writer, struct value value, size_t *shown, int depth)
 {
     struct type_member member;
-    FOR_EACH_CHILD(child, depth < MOST_TYPE_DEPTH ? value.type : (Dwarf_Die){0})
-    {
+    FOR_EACH_CHILD (child, depth < MOST_TYPE_DEPTH ? value.type : (Dwarf_Die){0}) {
         if (*shown > MOST_SHOWN_MEMBERS || writer->visits++ > MOST_VISITS)
             return;
         if (!type_member_read(child, &member) || text_starts_with(member.name, "_vptr"))

@@ -129,8 +129,7 @@ static double weigh_hits(const struct fault_search *search, uint32_t episodes, d
 static double weigh_machine(struct fault_search *search, struct candidate *candidate)
 {
     double ratio = 0, hardware = 0, hardware_prior = 0;
-    FOR_EACH_FAULT_TYPE(type)
-    {
+    FOR_EACH_FAULT_TYPE (type) {
         if (type->on_machine == 0)
             continue;
         uint32_t episodes = 0;
@@ -195,8 +194,7 @@ static double weigh_core(struct fault_search *search, const struct core_search *
 {
     double threads = reach == REACH_CPU ? 1 : 2, ratio = 0;
     double prior = episodes->prior * REACH_PRIORS[reach] * fmin(threads / episodes->cpus, 1);
-    FOR_EACH_FAULT_TYPE(type)
-    {
+    FOR_EACH_FAULT_TYPE (type) {
         search->hits.count = 0;
         for (const struct hit *hit = first; type->on_core > 0 && hit < end; hit++) {
             double lift = kind_lift(type, hit->observation) / threads / hit->observation->cpu_chance;

@@ -386,12 +386,12 @@ __asm__(".pushsection .text\n"
         ".size builtin, . - builtin\n"
         ".popsection");
 
-/* A frame too large to search, whose rule (CFA = (rsp + 0x20010) / 1) takes a division to work out. */
+/* A frame too large to search, whose rule (CFA = rsp + 0x20010) uses DW_OP_rot, as no compiler does. */
 void has_rare_rule(void (*callback)(void));
 __asm__(".pushsection .text\n"
         ".type has_rare_rule, @function\n"
         "has_rare_rule: .cfi_startproc; xor %ebp, %ebp; mov $0x20008, %eax\n"
-        "sub %rax, %rsp; .cfi_escape 0x0f, 6, 0x77, 0x90, 0x80, 0x08, 0x31, 0x1b\n"
+        "sub %rax, %rsp; .cfi_escape 0x0f, 8, 0x77, 0x90, 0x80, 0x08, 0x30, 0x30, 0x17, 0x22\n"
         "call *%rdi; ud2; .cfi_endproc\n"
         ".size has_rare_rule, . - has_rare_rule\n"
         ".popsection");

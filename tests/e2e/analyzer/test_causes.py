@@ -110,7 +110,7 @@ def test_the_red_zone_names_the_function_that_returned(core_of):
 
 def test_the_text_has_the_verdict_evidence_stack_instruction_and_red_zone(core_of):
     text = lab.run("analyze", core_of("null_deref", "nested")).stdout
-    assert text.startswith("null-deref: null_deref (crash.c:") and "read address 0x18" in text
+    assert text.startswith("null-deref: `pointer` was NULL in null_deref (crash.c:") and "address 0x18" in text
     for part in ("A signal handler then ended the process", "#1    update_document at",
                  "\nInstruction\n  mov ", "sp-128"):
         assert part in text

@@ -114,5 +114,5 @@ def test_all_threads_are_shown_with_equal_stacks_grouped(odd):
     assert record["thread_count"] == count == sum(len(group["tids"]) for group in record["threads"])
     assert (faulting["tids"], faulting["frames"]) == ([record["tid"]], record["frames"])
     assert len(sleepers["tids"]) > count / 2 and lab.functions(sleepers, "odd") == ["sleeper", "worker"]
-    assert f"\n{len(sleepers['tids'])} threads: " in lab.run("analyze", core, "--all-threads").stdout
+    assert f"\n  {len(sleepers['tids'])} threads (" in lab.run("analyze", core, "--all-threads").stdout
     assert "threads" not in lab.analyze(core)

@@ -59,7 +59,8 @@ def test_a_command_that_cannot_be_run_gives_the_status_of_a_shell(step, tmp_path
 
 def test_a_crash_is_explained_in_the_log_though_the_limit_was_0(step, capture, crash_program, tmp_path):
     done = step("run", "--capture", capture, "--", crash_program, "null_deref", status=139, preexec_fn=no_cores)
-    assert done.stdout == "" and "null-deref: null_deref (crash.c:" in done.stderr and "run_query at" in done.stderr
+    assert done.stdout == "" and "null-deref: `pointer` was NULL in null_deref (crash.c:" in done.stderr
+    assert "run_query at" in done.stderr
     (folder,) = (tmp_path / "tmp").iterdir()
     assert f"1 core is in {folder}" in done.stderr and list((tmp_path / "work").iterdir()) == []
     record = lab.analyze(folder)

@@ -59,7 +59,7 @@ def test_it_outlasts_an_outage_and_tries_an_archived_object_less_and_less_often(
     mock.fault = lambda handler: (handler.seen.key and not tried.append(time.monotonic()) and len(tried) <= 5
                                   and handler.refuse(403, "InvalidObjectState"))
     eventually(lambda: "1 added" in watch.log.read_text())
-    assert tried[5] - tried[4] > 0.05 * 2**4 * 0.9
+    assert tried[5] - tried[4] > 0.05 * 2**4 * 0.75 * 0.9, "a pause is at most a quarter short of its doubling"
     assert not lab.sql(db, "SELECT * FROM failures")
 
 
