@@ -22,7 +22,7 @@ bool companion_text(const struct companion *companion, struct buffer *text, stru
         GUARD(stream_free) struct stream *plain = decompress(packed, FORM_GZIP);
         if (!stream_collect(plain, text) && !text->overflowed)
             return failure(error, "%s", plain->error.message);
-    } else {
+    } else if (stored.bytes) {
         buffer_append(text, stored.bytes, stored.size);
     }
     return !text->overflowed || failure(error, "larger than the limit of 1 MiB");

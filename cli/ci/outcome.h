@@ -30,7 +30,7 @@ const char *gate_flag_given(const struct invocation *call);
 MUST_CHECK bool flag_job_outcome(const struct invocation *call, struct job_outcome *outcome);
 
 /* These print at once. `context` is the outcome. */
-void job_outcome_crash(void *context, const struct ci_judgement *judgement);
+void job_outcome_crash(void *context, const struct ci_judgement *whole);
 void job_outcome_error(void *context, const char *message);
 void job_outcome_coreless(void *context, const struct coreless *death);
 

@@ -34,8 +34,9 @@ static int is_refused(int fd, size_t size)
     return 1;
 }
 
-#define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc uses reserved names
 ssize_t write(int fd, const void *bytes, size_t size)
 {
     return is_refused(fd, size) ? -1 : REAL(write)(fd, bytes, size);
@@ -50,3 +51,4 @@ ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset)
 {
     return is_refused(fd, size) ? -1 : REAL(pwrite64)(fd, bytes, size, offset);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -10,7 +10,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#if __has_attribute(noclone)
 #define FRAME __attribute__((noinline, noclone))
+#else
+#define FRAME __attribute__((noinline))
+#endif
 
 volatile int sink, fatal = 1;
 void *volatile pointer;
@@ -136,7 +140,7 @@ static void pass_on(int number)
     pthread_kill(pthread_self(), number);
     sink++;
 }
-static void abort_now(int number)
+static void abort_now(__attribute__((unused)) int number)
 {
     signal(SIGABRT, SIG_DFL);
     abort();
@@ -186,7 +190,7 @@ FRAME void aborted_passing_on(void)
     sink++;
 }
 
-int main(int count, char **words)
+int main(__attribute__((unused)) int count, char **words)
 {
 #define SCENARIO(name)            \
     if (!strcmp(words[1], #name)) \

@@ -19,7 +19,7 @@ __attribute__((noinline)) static void overflow(const char *given)
         slot[i] = ((void *const *)given)[i];
 }
 
-int main(int count, char **arguments)
+int main(__attribute__((unused)) int count, char **arguments)
 {
     long first = check(arguments[2]);
     if (*arguments[1] == 'r')

@@ -31,7 +31,9 @@ void write_signature(struct web_page *page, const json_t *cluster)
     const char *signature = json_member_text(cluster, "signature");
     const char *prefix = arena_format(
         page->arena, "%s: ", json_member_text(cluster, "label") ? json_member_text(cluster, "label") : "");
-    char *first = arena_copy(page->arena, signature ? signature : "");
+    char *first = arena_copy(page->arena, signature);
+    if (!first)
+        return;
     first += text_starts_with(first, prefix) ? strlen(prefix) : 0;
     /* An assertion's condition tells its cluster from others of the same functions, so it comes before the
      * callers. */
