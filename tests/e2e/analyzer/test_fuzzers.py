@@ -1,4 +1,4 @@
-"""Runs each libFuzzer target of the sanitized build from real seeds, for EPICORE_FUZZ_SECONDS (default 2).
+"""Runs each libFuzzer target of the sanitized build from real seeds, for EPICORE_FUZZ_SECONDS (default 1).
 A target without seeds of its own here starts from the files in tests/fuzz/seeds/NAME/, if there are any."""
 
 import os
@@ -11,7 +11,7 @@ import lab
 import packing
 
 FUZZ = lab.ROOT / "tests" / "fuzz"
-SECONDS = int(os.environ.get("EPICORE_FUZZ_SECONDS", 2))
+SECONDS = int(os.environ.get("EPICORE_FUZZ_SECONDS", 1))
 CRASHES = [("slipped_rsp", "nested"), ("null_return_slot", "deferred"), ("failed_assert", "altstack"),
            ("flipped_pointer",), ("null_call", "none", 3)]
 

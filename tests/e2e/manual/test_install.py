@@ -69,6 +69,8 @@ def test_the_package_depends_on_each_library_that_the_program_needs(package, usr
     depends = {word.split()[0] for word in re.split("[,|]", lab.shell("dpkg-deb", "-f", package, "Depends"))}
     files = {Path(path).name for path in lab.shell("dpkg-query", "-L", *depends & installed_packages()).splitlines()}
     needed = set(re.findall(r"NEEDED +(\S+)", lab.shell("objdump", "-p", usr / "bin" / "epicore")))
+    # The others are loaded on first use, so only the program's text names them.
+    needed |= set(re.findall(r"^lib[\w-]+\.so\.[\d.]+$", lab.shell("strings", usr / "bin" / "epicore"), re.MULTILINE))
     assert len(needed) > 10 and needed - files == set()
 
 

@@ -119,6 +119,7 @@ def test_a_search_goes_straight_to_an_id_or_a_host_and_otherwise_lists(fleet):
     assert "Nothing matches" in page(fleet, "/search", q="zebra")
 
 
+@pytest.mark.plain_only
 def test_every_kind_of_link_leads_to_a_page(fleet):
     seen, waiting = set(), ["/"]
     while waiting:

@@ -139,10 +139,10 @@ def test_the_overview_leads_to_the_suspect_and_its_cpu(chromium, fleet):
     assert chromium.each(".figures dd", "e.firstChild.textContent.trim()") == ["639", "14", "40", "1", "1,278"]
     assert "h0" in chromium.each(".finding.hardware h2")[0]
     assert sum(int(re.search(r": (\d+) crash", title)[1]) for title in chromium.each(".curve title")) == 639
-    assert chromium.each(".map .who")[0] == "h0suspect"
+    assert chromium.each(".map .who")[0] == "h0ended, was suspect"
     assert chromium.each(".shares .number")[:4] == ["47%", "10%", "16%", "90%"]
     chromium.click(".finding.hardware a", "h0")
-    assert chromium.each(".finding h2") == ["This host's hardware is suspect"]
+    assert chromium.each(".finding h2") == ["This host has ended, and its hardware was suspect"]
     assert chromium.each(".cpu", "e.classList.contains('suspect')") == [cpu == 5 for cpu in range(16)]
 
 
