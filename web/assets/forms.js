@@ -50,6 +50,14 @@ function restoreDraft(form) {
   form.addEventListener("input", () => saveDraft(form));
 }
 
+// The one field of a small form is kept until that form is sent.
+function keepField(field) {
+  const key = `field ${location.pathname} ${field.name}`;
+  field.value = recall(key) ?? field.value;
+  field.addEventListener("input", () => remember(key, field.value));
+  field.form.addEventListener("submit", () => remember(key, null));
+}
+
 // The second click of two may land on the page that the first one brought.
 function onButtonClick(event) {
   if (!event.detail || event.target.closest("button")?.form?.method !== "post") return;
@@ -72,6 +80,7 @@ function onFormData(event) {
 }
 
 for (const form of document.querySelectorAll("form:has([data-draft])")) restoreDraft(form);
+document.querySelectorAll("[data-keep]").forEach(keepField);
 // So that loading the page again does not say "Saved" again.
 if (OUTCOMES.includes(location.hash)) {
   document.querySelector(location.hash)?.classList.add("shown");

@@ -94,7 +94,7 @@ static void write_merge_form(struct web_page *page)
 {
     change_form_start(page, page_address(page, PAGE_CLUSTER, page->key), "merge", "fields", true);
     html(page->out,
-         "<label>A duplicate's id or address <input name=\"merge\" value=\"%s\" required "
+         "<label>A duplicate's id or address <input data-keep name=\"merge\" value=\"%s\" required "
          "autocomplete=\"off\"></label>"
          "<div class=\"actions\"><button class=\"button\">Merge here</button></div></form>",
          form_field(page, "merge"));
@@ -124,7 +124,8 @@ static void write_split_form(struct web_page *page, int64_t cluster)
     const char *frames = divides ? arena_format(page->arena, "%ld", count_at(plan, "functions")) : "";
     change_form_start(page, page_address(page, PAGE_CLUSTER, page->key), "split", "fields", false);
     html(page->out,
-         "<label>More frames <input name=\"frames\" type=\"number\" min=\"1\" max=\"%d\" value=\"%s\""
+         "<label>More frames <input data-keep name=\"frames\" type=\"number\" min=\"1\" max=\"%d\" "
+         "value=\"%s\""
          " placeholder=\"the fewest that divide it\"></label><div class=\"actions\">",
          SPLIT_MOST_FUNCTIONS, form_field(page, "frames") ?: frames);
     write_button(page, "split", "1", "", "Split");

@@ -105,6 +105,14 @@ def test_any_button_saves_all_that_was_typed_and_says_so_only_when_it_did(team, 
     assert chromium.complaints() == []
 
 
+def test_a_half_typed_duplicate_outlasts_another_forms_button(team, chromium):
+    service, path = team()
+    chromium.open(service.url + path)
+    chromium.type("3f2a", "[data-keep][name=merge]")
+    chromium.click("button", "Resolve")
+    assert decision(service, path)[0] == "resolved" and chromium.each("[data-keep][name=merge]", "e.value") == ["3f2a"]
+
+
 def test_a_stale_page_says_what_happened_and_keeps_what_was_typed(team, chromium):
     service, path = team()
     chromium.open(service.url + path)
