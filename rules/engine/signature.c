@@ -251,6 +251,18 @@ static void add_frames(struct site_builder *builder, enum frame_role naming)
     }
 }
 
+/* An optimised `return serve(count, words);` leaves main no frame. glibc calls main, and nothing else of the
+ * program's, from two frames under _start; but debug info gives its constructors a second one, call_init. */
+static bool main_left_by_a_jump(const frame_list *frames)
+{
+    if (frames->count < 4)
+        return false;
+    const struct frame *called = &frames->items[frames->count - 4];
+    return text_equal(called[3].function, "_start") && called->role == CODE_OWN && called->function &&
+           called[1].role != CODE_OWN && called[2].role != CODE_OWN &&
+           !text_equal(called[1].function, "call_init");
+}
+
 struct site site_of(struct record *record, struct frame_lists *lists, size_t most)
 {
     struct arena *arena = &record->arena;
@@ -288,6 +300,8 @@ struct site site_of(struct record *record, struct frame_lists *lists, size_t mos
         in_library->in_signature = true;
     }
     add_frames(&builder, naming);
+    if (main_left_by_a_jump(&record->frames))
+        add_function(&builder, &(struct frame){0}, "main");
     return builder.site;
 }
 

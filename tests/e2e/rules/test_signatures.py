@@ -39,6 +39,14 @@ def dying(function):
     return frame(function, noreturn=True)
 
 
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "clang -O2", "gcc -O2 -static"])
+def test_a_main_that_ends_in_a_jump_is_in_the_signature_and_a_constructor_is_not_under_main(tmp_path, compiler):
+    program = lab.build("jumps.c", tmp_path / "jumps", f"{compiler} -g")
+    cores = [lab.dump([program, *words], tmp_path / str(len(words))) for words in ([], ["early"])]
+    assert [record["signature"] for record in lab.analyze_all(cores)] == [
+        "null-deref: serve | main", "null-deref: prepare"]
+
+
 def test_the_users_code_names_a_crash_and_a_librarys_only_where_there_is_none(db):
     inflate = [frame(None, "libz.so.1"), frame("inflate", "libz.so.1"), frame("uncompress", "libz.so.1")]
     cases = {
