@@ -4,7 +4,7 @@
 
 struct change flag_change(const struct invocation *call)
 {
-    return (struct change){flag_text(call, "by") ?: getenv("USER")};
+    return (struct change){flag_text(call, "author") ?: getenv("USER")};
 }
 
 bool cluster_argument(struct store *store, const char *id, int64_t *cluster, struct error *error)

@@ -4,9 +4,9 @@
 #include "cli/command.h"
 #include "triage/trail.h"
 
-#define BY_FLAG                                                   \
-    {                                                             \
-        "by", "NAME", "your name, for the trail (default: $USER)" \
+#define BY_FLAG                                                       \
+    {                                                                 \
+        "author", "NAME", "your name, for the trail (default: $USER)" \
     }
 
 struct change flag_change(const struct invocation *call);
