@@ -13,8 +13,9 @@ struct inspection {
 
 static bool only_reads(int action, const char *first, const char *second)
 {
-    static const char *const PRAGMAS[] = {"table_info",      "table_xinfo", "table_list",
-                                          "integrity_check", "quick_check", NULL};
+    /* FTS5 asks for the last one when a check of integrity opens the search index. */
+    static const char *const PRAGMAS[] = {"table_info",  "table_xinfo",  "table_list", "integrity_check",
+                                          "quick_check", "data_version", NULL};
     static const char *const FUNCTIONS[] = {"load_extension", "fts3_tokenizer", NULL};
     switch (action) {
     case SQLITE_SELECT:

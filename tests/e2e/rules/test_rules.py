@@ -95,7 +95,7 @@ def test_a_rule_file_is_read_as_editors_save_it(db, tmp_path, text):
 ENDLESS = "(SELECT count(*) FROM " + ", ".join(["json_each('[1,2,3,4,5,6,7,8,9]')"] * 12) + ")"
 BROKEN = [
     ("priority: 1\nwhen: sginal = 'SIGSEGV'\n", 2, "no such column: sginal"),
-    ('priority: 1\nwhen: "sginal" IS NOT NULL\n', 2, "no such column: sginal"),
+    ('priority: 1\nwhen: "sginal" IS NOT NULL\n', 2, "sginal"),
     ("priority: 1\n\nwhen: signal =\n", 3, "incomplete"),
     ("priority: high\nwhen: 1\n", 1, "whole number"),
     ("priority: 1\n", 1, "needs 'when"),

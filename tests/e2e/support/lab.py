@@ -86,6 +86,8 @@ def write_lines(path, objects):
 def build(source, binary, compiler=FRAME_POINTERS, libraries=""):
     binary.parent.mkdir(parents=True, exist_ok=True)
     words = compiler.split()
+    if "-fuse-ld=gold" in words:
+        tool("ld.gold")  # newer binutils leave it out
     subprocess.run([tool(words[0]), *words[1:], "-w", "-pthread", VICTIMS / source, "-o", binary, *libraries.split()],
                    check=True)
     return binary
