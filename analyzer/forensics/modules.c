@@ -1,6 +1,7 @@
 /* Lists the modules in the record, and says which files of those on the stack are missing. */
 #include "analyzer/forensics/crash.h"
 
+#include "analyzer/process/layout.h"
 #include "analyzer/unwind/missing_code.h"
 
 static void report_gaps(struct record *record, const struct module *module, const char *name)
@@ -87,9 +88,9 @@ void crash_describe_modules(struct crash *crash)
     struct record *record = crash->record;
     FOR_EACH (module, &crash->process->modules) {
         const char *name = record_text(record, module->name);
-        *vector_add(&record->modules) =
-            (struct record_module){name, arena_copy(&record->arena, module->build_id),
-                                   record_text(record, module->version), .symbols = symbols_state(module)};
+        const char *version = record_text(record, module_version(crash->process, module));
+        *vector_add(&record->modules) = (struct record_module){
+            name, arena_copy(&record->arena, module->build_id), version, .symbols = symbols_state(module)};
         if (module->is_on_stack)
             report_gaps(record, module, name ? name : "a module without a name");
     }

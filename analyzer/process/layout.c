@@ -67,6 +67,23 @@ static const char *package_version(struct process *process, struct cursor notes)
     return NULL;
 }
 
+const char *module_version(struct process *process, const struct module *module)
+{
+    const struct elf_file *binary = module->build ? module->build->files.binary : NULL;
+    if (!binary || !(module->is_on_stack || module == process->program))
+        return module->version;
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        const Elf64_Phdr *segment = &binary->segments[i];
+        if (segment->p_type != PT_NOTE)
+            continue;
+        struct cursor notes = elf_file_bytes(binary, segment->p_offset, MIN(segment->p_filesz, PAGE));
+        const char *version = package_version(process, notes);
+        if (version)
+            return version;
+    }
+    return module->version;
+}
+
 static void read_module_notes(struct process *process, struct module *module, const Elf64_Phdr *segment)
 {
     uint8_t bytes[PAGE];

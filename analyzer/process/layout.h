@@ -12,6 +12,9 @@ bool module_read_segments(const struct process *process, const struct module *mo
                           Elf64_Phdr segments[MOST_PROGRAM_HEADERS]);
 /* Sets those, the build id and the version from the header at `start`. False unless the core holds one. */
 bool module_read_header(struct process *process, struct module *module);
+/* The version, or NULL. GNU ld 2.44 puts the package note past the first page, which is all that a core
+ * holds, so the binary is read too: that of the program, or of a module on the stack. */
+const char *module_version(struct process *process, const struct module *module);
 /* A program may also map an ELF file as plain data. A real load has executable code where the table says,
  * and a mapping of its own for the data. */
 bool module_is_real_load(const struct process *process, const struct module *module);
