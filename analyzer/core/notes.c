@@ -118,14 +118,21 @@ static const char *foreign_system(const char *owner)
     return text_equal(owner, "VMCOREINFO") ? "Linux kernel" : NULL;
 }
 
+/* The type alone may be one damaged byte in a Linux core. A real note holds a name, such as "i86pc". */
+static bool names_solaris_platform(struct note note)
+{
+    enum { SOLARIS_PLATFORM = 5, SHORTEST_NAME = 4 };
+    const char *name = note.type == SOLARIS_PLATFORM ? cursor_text(&note.body) : NULL;
+    return name && strspn(name, ASCII_LETTERS "0123456789") >= SHORTEST_NAME;
+}
+
 static bool parse_notes(struct core *core, struct error *error)
 {
-    enum { SOLARIS_PLATFORM = 5 };
     struct cursor notes = cursor_over(core->notes.data, core->notes.size);
     for (struct note note; note_next(&notes, 4, &note);) {
         bool is_core = !strcmp(note.owner, "CORE");
         const char *system =
-            is_core ? (note.type == SOLARIS_PLATFORM ? "Solaris" : NULL) : foreign_system(note.owner);
+            is_core ? (names_solaris_platform(note) ? "Solaris" : NULL) : foreign_system(note.owner);
         if (system)
             return failure(error, "%s cores are not supported; epicore reads cores of Linux processes",
                            system);

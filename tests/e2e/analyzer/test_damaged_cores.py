@@ -73,6 +73,15 @@ def test_other_architectures_and_systems_are_refused_by_name(core_of, tmp_path, 
     assert f"{name} cores are not supported" in lab.run("analyze", core.save(tmp_path / "core"), status=1).stderr
 
 
+def test_a_note_of_the_type_that_solaris_uses_must_name_a_platform(core_of, tmp_path):
+    core = elfcore.Core(core_of("null_deref"))
+    _, header, _, _ = next(core.notes())
+    struct.pack_into("<I", core.bytes, header + 8, 5)
+    assert "is damaged" in lab.run("analyze", core.save(tmp_path / "damaged"), status=1).stderr
+    core.bytes[header + 20:header + 26] = b"i86pc\0"
+    assert "Solaris cores are not supported" in lab.run("analyze", core.save(tmp_path / "solaris"), status=1).stderr
+
+
 def test_scrambled_cores_never_take_the_analyzer_down(core_of, tmp_path):
     draw, paths = random.Random(3), []
     for number in range(150):
