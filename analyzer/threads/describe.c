@@ -17,15 +17,26 @@ struct thread_lister {
     size_t frames, walked, named_locks, left_out;
 };
 
+static bool takes_pthread_lock(const char *name)
+{
+    return name && strstr(name, "pthread_") && strstr(name, "lock") && !strstr(name, "gthread");
+}
+
 /* The argument of the innermost call to the threads library, as the source spells it. */
 static const char *trace_lock_name(struct crash *crash, const struct walk *walk)
 {
     enum { NEAR_TOP = 6 };
-    size_t caller = 0;
-    for (size_t i = 0; i < MIN(walk->frames.count, NEAR_TOP); i++) {
-        const char *name = code_name(crash->process, walked_pc(&walk->frames.items[i]));
-        if (name && strstr(name, "pthread_") && strstr(name, "lock") && !strstr(name, "gthread"))
+    struct process *process = crash->process;
+    size_t caller = 0, count = MIN(walk->frames.count, NEAR_TOP);
+    for (size_t i = 0; i < count; i++)
+        if (takes_pthread_lock(code_name(process, walked_pc(&walk->frames.items[i]))))
             caller = i + 1;
+    /* A stripped C library may have jumped on to a function without a name. The call still has one. */
+    for (size_t i = 1; i < count && !caller; i++) {
+        const struct walked_frame *frame = &walk->frames.items[i];
+        if (!frame->interrupted &&
+            takes_pthread_lock(global_callee_name(process, &process->arena, frame->pc)))
+            caller = i;
     }
     GUARD(tracer_free) struct tracer *tracer = tracer_new(crash->process, walk);
     return caller ? record_text(crash->record,
