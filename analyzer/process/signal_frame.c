@@ -121,6 +121,25 @@ static bool follows_breakpoint(struct process *process, const struct signal_fram
            last.length == 1;
 }
 
+/* Without SA_SIGINFO the kernel leaves a frame's siginfo as it found it, and small numbers that earlier calls
+ * left there can pass for a signal. They seldom come with a code and a sender that fit it. */
+static bool is_possible(const struct signal_info *info)
+{
+    enum { MOST_PID = 1 << 22, LAST_FAULT_CODE = 15, SENT_BY_EXEC = -7 };
+    if (info->code == SI_USER || info->code == SI_TKILL || info->code == SI_QUEUE)
+        return info->sender >= 0 && info->sender <= MOST_PID;
+    if (info->code < 0)
+        return info->code >= SENT_BY_EXEC || info->code == SI_ASYNCNL;
+    if (info->code == SI_KERNEL)
+        return true;
+    if (signal_is_fatal(info->number))
+        return info->code <= LAST_FAULT_CODE;
+    if (info->number == SIGCHLD)
+        return info->code <= CLD_CONTINUED && info->sender > 0 && info->sender <= MOST_PID;
+    /* F_SETSIG gives any signal the codes of SIGPOLL, with the events of poll in place of an address. */
+    return info->code <= POLL_HUP && info->address && info->address <= UINT16_MAX;
+}
+
 struct signal_info signal_frame_cause(struct process *process, const struct signal_frame *frame)
 {
     const struct signal_info *info = &frame->info, *trap = &frame->trap;
@@ -140,5 +159,5 @@ struct signal_info signal_frame_cause(struct process *process, const struct sign
     bool is_refusal = info->code == SI_KERNEL && info->number == process->core.signal.number;
     bool stale = signal_is_fault(info) && !is_machine_check && !is_refusal &&
                  process->arch->fault_flag & ~frame->registers.flags;
-    return stale ? (struct signal_info){0} : *info;
+    return stale || !is_possible(info) ? (struct signal_info){0} : *info;
 }

@@ -21,6 +21,14 @@ static int is(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
+/* Leaves numbers that look like SIGWINCH where the next signal frame will lie. */
+FRAME void litter(void)
+{
+    volatile long words[4096];
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        words[i] = SIGWINCH;
+}
+
 FRAME void misbehave(void)
 {
     if (is(fault, "null"))
@@ -31,7 +39,13 @@ FRAME void misbehave(void)
         __builtin_trap();
     else if (is(fault, "abort"))
         abort();
-    else if (fork() == 0)
+    else if (is(fault, "killed-over-litter")) {
+        if (fork() == 0) {
+            usleep(30000);
+            _exit(kill(getppid(), SIGSEGV));
+        }
+        litter();
+    } else if (fork() == 0)
         _exit(kill(getppid(), SIGSEGV));
     while (!zero)
         pause();

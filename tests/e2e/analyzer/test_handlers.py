@@ -38,6 +38,12 @@ def test_the_original_fault_is_found(record_of, fault, style, handler):
         assert record["fault_address"] == "0x18"
 
 
+@pytest.mark.parametrize("style", ["plain", "plain-deferred"])
+def test_numbers_left_on_the_stack_are_not_taken_for_a_siginfo(record_of, style):
+    record = record_of("killed-over-litter", style)
+    assert (record["label"], record["features"]["sender"]) == ("external-signal", "outside")
+
+
 @pytest.mark.parametrize("fault", ["null", "abort"])
 def test_a_crash_inside_an_unrelated_handler_keeps_its_frames(record_of, fault):
     record = record_of(fault, "unrelated")

@@ -1,6 +1,7 @@
 """What a program said as it gave up, who sent its signal, and pointers from freed memory."""
 
 import ctypes.util
+import platform
 import shutil
 import socket
 import subprocess
@@ -72,7 +73,10 @@ def test_only_a_pointer_from_freed_memory_is_tagged(records):
 def test_an_abort_from_outside_is_never_called_the_programs_own(folder, records):
     senders = {name: record["features"]["sender"] for name, record in records.items()
                if name.startswith(("killed", "a"))}
-    assert senders == {"killed": "other-process", "killed_passing_on": "outside", "killed_aborting": "outside",
+    # From glibc 2.41 on, abort blocks every signal, so the core is like that of a handler which blocks them all.
+    erases_mask = tuple(map(int, platform.libc_ver()[1].split(".")[:2])) >= (2, 41)
+    assert senders == {"killed": "other-process", "killed_passing_on": "outside",
+                       "killed_aborting": None if erases_mask else "outside",
                        "killed_blocking_all": None, "alarmed": "self", "aborted_passing_on": "self"}
     assert records["killed_passing_on"]["label"] == "external-signal"
     pid = int((folder / "killed.out").read_text())
