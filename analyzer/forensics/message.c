@@ -101,6 +101,15 @@ static bool may_have_halted(const struct crash *crash)
            crash->process->core.pid == 1;
 }
 
+/* Newer releases of tcmalloc write their line and then trap. Only a line in the stack itself counts, because
+ * the specimen of a trap does not keep what the stack points at. */
+static void keep_line_before_trap(struct crash *crash)
+{
+    struct last_words words = last_words_on_stack(crash->process, crash_sp(crash));
+    if (crash->signal.number && !words.line.size)
+        keep(crash, (struct found){words.text}, true);
+}
+
 void crash_find_message(struct crash *crash)
 {
     struct record *record = crash->record;
@@ -118,6 +127,8 @@ void crash_find_message(struct crash *crash)
         record->features.sender == SENDER_OTHER_PROCESS || record->features.sender == SENDER_OUTSIDE;
     if (aborted && !record->message && !was_killed)
         keep(crash, (struct found){last_words_on_stack(crash->process, crash_sp(crash)).text}, true);
+    if (!aborted && !was_killed && crash->has_instruction && crash->instruction.kind == INSTRUCTION_TRAP)
+        keep_line_before_trap(crash);
 }
 
 void message_memory(struct process *process, uint64_t sp, range_list *memory)
