@@ -56,32 +56,69 @@ static bool points_up(const struct stack_words *stack, size_t index)
     return stack->words[index] - (stack->sp + 8 * index) < sizeof stack->words;
 }
 
-/* PanicHookInfo. */
-static bool find_by_hook_info(struct runtime_reader reader, const struct stack_words *stack,
-                              struct rust_panic *panic)
+static size_t count_pointers(const struct stack_words *stack, uint64_t address)
 {
-    const uint64_t *words = stack->words;
-    for (size_t i = 1; i + NEIGHBOURS < stack->count; i++) {
-        uint64_t size = points_up(stack, i) ? rust_payload_size(reader, words[i + 1]) : 0;
-        const uint64_t beside[] = {words[i + 2], words[i + 3], words[i - 1]};
-        for (size_t j = 0; size && j < COUNT_OF(beside); j++) {
-            if (!read_location(reader, beside[j], panic))
-                continue;
-            panic->slot = stack->sp + 8 * i;
-            panic->length = reader_pointer(reader, words[i] + size - 8);
-            panic->has_text = rust_read_payload(reader, words[i], size, panic->text);
-            return true;
-        }
-    }
-    return false;
+    size_t count = 0;
+    for (size_t i = 0; i < stack->count && stack->sp + 8 * i < address; i++)
+        count += stack->words[i] == address;
+    return count;
 }
 
 static bool is_pointed_to(const struct stack_words *stack, size_t index)
 {
-    for (size_t i = 0; i < index; i++)
-        if (stack->words[i] == stack->sp + 8 * index)
-            return true;
+    return count_pointers(stack, stack->sp + 8 * index) > 0;
+}
+
+/* Whether the words at `index` have the shape of a PanicHookInfo. */
+static bool read_hook_info(struct runtime_reader reader, const struct stack_words *stack, size_t index,
+                           struct rust_panic *panic)
+{
+    const uint64_t *words = stack->words + index;
+    uint64_t size = points_up(stack, index) ? rust_payload_size(reader, words[1]) : 0;
+    const uint64_t beside[] = {words[2], words[3], words[-1]};
+    for (size_t i = 0; size && i < COUNT_OF(beside); i++) {
+        if (!read_location(reader, beside[i], panic))
+            continue;
+        panic->slot = stack->sp + 8 * index;
+        panic->length = reader_pointer(reader, words[0] + size - 8);
+        panic->has_text = rust_read_payload(reader, words[0], size, panic->text);
+        return true;
+    }
     return false;
+}
+
+enum payload_evidence { NO_PAYLOAD, NOT_TEXT, TEXT, TEXT_PASSED_ON };
+
+/* A specimen's writer cannot read a text in the binary, and must come to the same choice. */
+static enum payload_evidence weigh_payload(struct runtime_reader reader, const struct stack_words *stack,
+                                           uint64_t payload, const struct rust_panic *panic)
+{
+    bool is_in_binary = !panic->has_file && panic->length - 1 < RUNTIME_TEXT_SIZE &&
+                        module_at(reader.process, reader_pointer(reader, payload));
+    if (!panic->has_text && !is_in_binary)
+        return NOT_TEXT;
+    return count_pointers(stack, payload) > 1 ? TEXT_PASSED_ON : TEXT;
+}
+
+/* Registers that the hook saved can have the struct's shape too, with the right location but another pointer
+ * for the payload. So the best match for the innermost location counts. */
+static bool find_by_hook_info(struct runtime_reader reader, const struct stack_words *stack,
+                              struct rust_panic *panic)
+{
+    enum payload_evidence best = NO_PAYLOAD;
+    struct rust_panic match;
+    for (size_t i = 1; i + NEIGHBOURS < stack->count && best != TEXT_PASSED_ON; i++) {
+        if (!read_hook_info(reader, stack, i, &match))
+            continue;
+        if (best != NO_PAYLOAD && match.location != panic->location)
+            break;
+        enum payload_evidence evidence = weigh_payload(reader, stack, stack->words[i], &match);
+        if (evidence > best) {
+            best = evidence;
+            *panic = match;
+        }
+    }
+    return best != NO_PAYLOAD;
 }
 
 /* Link-time optimization may do away with the hook's struct, and an older release reuses its place. But the
