@@ -79,17 +79,31 @@ const char *library_of(const struct record *record)
     return NULL;
 }
 
+/* Whether the time is more than `margin` before any that was noted for that row. */
+static bool is_earliest(struct store *store, char table, int64_t row, int64_t time, int64_t margin)
+{
+    char key[32];
+    if (!row)
+        return false;
+    snprintf(key, sizeof key, "%c%" PRId64, table, row);
+    int64_t earliest = recall_text(store, KEY_SIGHTING, key);
+    if (earliest && earliest - margin <= time)
+        return false;
+    remember_text(store, KEY_SIGHTING, key, time);
+    return true;
+}
+
+/* Inputs are read newest first, so in a storm each crash is the earliest so far. Noting all of a crash's
+ * modules is expensive, and to order the builds of a library, the minute is enough. */
 bool releases_note(struct store *store, const struct sighting *sighting, struct error *error)
 {
     int64_t time = sighting->time.known ? sighting->time.value : time_now();
-    char key[64];
-    snprintf(key, sizeof key, "%" PRId64 " %" PRId64 " %" PRId64, sighting->build, sighting->modules,
-             sighting->release);
-    int64_t earliest = recall_text(store, KEY_SIGHTING, key);
-    if (earliest && earliest <= time)
-        return true;
-    remember_text(store, KEY_SIGHTING, key, time);
-    return query_run(SQL("note_build", sighting->build, time, sighting->crash), error) &&
-           query_run(SQL("note_modules", sighting->modules, time, sighting->crash), error) &&
+    if (is_earliest(store, 'b', sighting->build, time, 0) &&
+        !query_run(SQL("note_build", sighting->build, time, sighting->crash), error))
+        return false;
+    if (is_earliest(store, 'm', sighting->modules, time, MINUTE) &&
+        !query_run(SQL("note_modules", sighting->modules, time, sighting->crash), error))
+        return false;
+    return !is_earliest(store, 'r', sighting->release, time, 0) ||
            query_run(SQL("note_release", sighting->release, time), error);
 }

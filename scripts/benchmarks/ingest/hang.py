@@ -18,4 +18,5 @@ def run(bench: Bench) -> None:
     peer = min(bench.measure("eu-stack", "-s", "-i", "-e", binary, "--core", core, check=False) for _ in range(TRIES))
     bench.figure("epicore analyze", f"{ours.seconds:.2f} s, {ours.peak_mib:.0f} MiB")
     bench.figure("eu-stack -s -i", f"{peer.seconds:.2f} s, {peer.peak_mib:.0f} MiB")
-    bench.figure(f"from a bucket, a core of {core.stat().st_size >> 20} MiB", traffic(bench, core))
+    read = traffic(bench, core, "SELECT count(*) FROM crashes WHERE label = 'deadlock'")
+    bench.figure(f"from a bucket, a core of {core.stat().st_size >> 20} MiB", read)

@@ -45,20 +45,20 @@ class SlowBucket:
                 writer.write(f"HTTP/1.1 {head}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
 
 
-def ingest(bench: Bench, name: str, count: int) -> tuple[float, SlowBucket]:
+def ingest(bench: Bench, name: str, count: int, check: str = victims.WITH_LINES) -> tuple[float, SlowBucket]:
     bucket, db = SlowBucket(bench.scratch), bench.scratch / f"{name}.db"
     bench.environment = {key: value for key, value in bench.environment.items() if not key.startswith("AWS_")} | {
         "AWS_ENDPOINT_URL": bucket.url, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"}
     cost = bench.epicore("ingest", f"s3://{name}", "--jobs", 1, "--db", db)
-    bench.expect(db, victims.WITH_LINES, count)
+    bench.expect(db, check, count)
     return cost.seconds, bucket
 
 
-def traffic(bench: Bench, core: Path) -> str:
+def traffic(bench: Bench, core: Path, check: str = victims.WITH_LINES) -> str:
     """What is read of a core that is alone in its folder."""
     with core.open("rb") as file:
         notes = int.from_bytes(file.read(104)[96:], "little")
-    bucket = ingest(bench, core.parent.name, 1)[1]
+    bucket = ingest(bench, core.parent.name, 1, check)[1]
     return f"{bucket.bytes >> 10} KiB in {bucket.requests} requests; its notes are {notes >> 10} KiB"
 
 
