@@ -113,8 +113,10 @@ static bool step_by_height(struct process *process, const struct position *frame
     if (!height || !memory_word(process, sp - 8, &word))
         return false;
     struct call_site site = code_call_before(process, word);
-    *caller = position_above(process, frame, word, sp, TRUST_SCAN);
-    return site_may_be_call(site) && code_call_fits(process, &site, position_pc(frame)) != FIT_NO;
+    enum fit fit = site_may_be_call(site) ? code_call_fits(process, &site, position_pc(frame)) : FIT_NO;
+    bool is_proven = fit == FIT_YES && frame->trust != TRUST_SCAN;
+    *caller = position_above(process, frame, word, sp, is_proven ? TRUST_RECONSTRUCTED : TRUST_SCAN);
+    return fit != FIT_NO;
 }
 
 static bool find_return_address(struct process *process, const struct position *frame,

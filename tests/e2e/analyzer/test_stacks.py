@@ -67,7 +67,9 @@ def test_a_library_without_unwind_tables_is_crossed_by_a_validated_scan(odd, tmp
     record = lab.analyze(odd("through_library", library, pointers=pointers))
     hidden = None if stripped else "library_dispatch"
     assert lab.functions(record) == ["fault", hidden, "library_enter", "call_library", "through_library", "main"]
-    assert trust_of(record, "library_enter") == trust_of(record, "call_library") == "scan"
+    # A symbol says where a function starts, and then its code gives the frame's size.
+    assert trust_of(record, "library_enter") == ("scan" if stripped else "reconstructed")
+    assert trust_of(record, "call_library") == "scan"
 
 
 def test_a_library_that_is_loaded_twice_and_mapped_as_data_counts_twice(odd, tmp_path, db):
