@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define PAUSE (SECOND / 10)
+enum { MOST_WAIT_MILLISECONDS = 200 };
 
 struct checkpointer {
     sqlite3 *db;
@@ -57,11 +58,23 @@ void checkpointer_stop(struct checkpointer *copier)
     free(copier);
 }
 
-/* SQLite waits for readers and writers, but not for another process that is copying the log. */
+/* SQLite holds the write lock while it copies the log and waits for its readers. So the copying is done
+ * first, and the waiting is kept short. */
+static int try_to_truncate(struct store *store)
+{
+    sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    turns_wait(&store->turns, store->db);
+    sqlite3_busy_timeout(store->db, MOST_WAIT_MILLISECONDS);
+    int status = sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_handler(store->db, store_wait_for_lock, NULL);
+    turns_leave(&store->turns);
+    return status;
+}
+
 bool checkpoint_and_truncate(struct store *store, struct error *error)
 {
-    for (int64_t end = time_monotonic() + MINUTE;; usleep(PAUSE / 10)) {
-        int status = sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    for (int64_t end = time_monotonic() + MINUTE;; usleep(PAUSE)) {
+        int status = try_to_truncate(store);
         if (status != SQLITE_BUSY)
             return status == SQLITE_OK || store_failure(store, error);
         if (time_monotonic() > end)

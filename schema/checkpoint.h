@@ -13,5 +13,6 @@ void checkpointer_stop(struct checkpointer *copier);
 DEFINE_GUARD(struct checkpointer *, checkpointer_stop)
 
 /* Copies the whole log and cuts it to nothing, since it still holds the pages that a deletion has
- * overwritten. It waits for other processes as store_begin does. Call it outside a transaction. */
+ * overwritten. It waits up to a minute for readers, and lets other writers in meanwhile. Call it outside a
+ * transaction. */
 MUST_CHECK bool checkpoint_and_truncate(struct store *store, struct error *error);

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "schema/query.h"
+#include "schema/turns.h"
 
 struct store {
     sqlite3 *db;
@@ -18,13 +19,18 @@ struct store {
     struct map lists;       /* a part's number and its table of fields, to its decoded items */
     struct record *decoded; /* has the memory of `lists`; or NULL */
     char *detail_write, *detail_read;
-    int64_t began; /* when the write lock was taken; 0 without it */
-    int64_t held;  /* for how long batches have had it since the last rest */
+    int64_t began;  /* when the write lock was taken; 0 without it */
+    int64_t held;   /* for how long batches have had it since the last rest */
+    int64_t looked; /* when the queue was last found empty */
+    struct turns turns;
+    int jobs; /* calls of store_begin_job that have not ended */
     int64_t data_version;
     uint64_t epoch;
     bool marked; /* this transaction has raised the change counter */
 };
 
+/* The busy handler. SQLite's own backs off to 100 ms, which would leave the lock idle after each turn. */
+int store_wait_for_lock(void *unused, int retries);
 void store_forget_parts(struct store *store);
 /* Checks whose file it is, and runs the migrations that it lacks. */
 MUST_CHECK bool store_migrate(struct store *store, struct error *error);

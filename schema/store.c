@@ -1,5 +1,6 @@
 #include "schema/store.h"
 
+#include "base/stop.h"
 #include "base/time.h"
 #include "schema/crashes/releases.h"
 #include "schema/history/tables.h"
@@ -10,11 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* How long a batch keeps the lock while another writer waits, and how often it then looks for one. */
+#define SHORTEST_TURN (SECOND / 10)
+#define BETWEEN_LOOKS (SECOND / 100)
 #define MOST_KEY_BYTES (256 * MIB)
 enum { RETRY_MICROSECONDS = 2000, MOST_RETRIES = 30000 };
 
-/* SQLite's own handler backs off to 100 ms, and so misses the gaps between another writer's batches. */
-static int wait_for_lock(void *unused, int retries)
+int store_wait_for_lock(void *unused, int retries)
 {
     (void)unused;
     usleep(RETRY_MICROSECONDS);
@@ -70,7 +73,7 @@ static bool connect_to(struct store *store, const char *path, struct error *erro
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* a lock around each malloc; refused after the first time */
     if (sqlite3_open_v2(name ? name : ":memory:", &store->db, flags, NULL) != SQLITE_OK)
         return store_failure(store, error);
-    sqlite3_busy_handler(store->db, wait_for_lock, NULL);
+    sqlite3_busy_handler(store->db, store_wait_for_lock, NULL);
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     /* Otherwise a misspelt "column" would be taken for a string. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
@@ -83,6 +86,7 @@ static struct store *store_new(const char *path, const char *why_read_only)
     struct store *store = NEW(struct store);
     store->path = must_copy(path ? path : "memory");
     store->why_read_only = must_copy(why_read_only);
+    store->turns.fd = -1;
     store->key.limit = MOST_KEY_BYTES;
     return store;
 }
@@ -125,6 +129,7 @@ void store_close(struct store *store)
     for (struct map_entry *entry = NULL; (entry = map_next(&store->statements, entry));)
         sqlite3_finalize(entry->value);
     sqlite3_close_v2(store->db);
+    turns_close(&store->turns);
     map_release(&store->statements);
     map_release(&store->numbers);
     store_forget_parts(store);
@@ -173,7 +178,10 @@ bool store_begin(struct store *store, struct error *error)
         return failure(error, "%s", store->why_read_only);
     if (store->began) /* SQLite rolled the last one back by itself, as it does on a full disk */
         forget(store);
-    if (!run(store, "store.sql:begin", error))
+    turns_wait(&store->turns, store->db);
+    bool has_lock = run(store, "store.sql:begin", error);
+    turns_leave(&store->turns);
+    if (!has_lock)
         return false;
     store->began = time_monotonic();
     store->marked = false;
@@ -215,20 +223,55 @@ void store_rollback(struct store *store)
     store->began = 0;
 }
 
+bool store_turn_is_over(struct store *store)
+{
+    int64_t now = time_monotonic();
+    if (!store->began || now - store->began < SHORTEST_TURN || now - store->looked < BETWEEN_LOOKS)
+        return false;
+    if (turns_wanted(&store->turns))
+        return true;
+    store->looked = now;
+    return false;
+}
+
 bool store_commit_after(struct store *store, int64_t age, struct error *error)
 {
     int64_t held = time_monotonic() - store->began;
-    if (held < age || !store->began)
+    if (!store->began || (held < age && !store_turn_is_over(store)))
         return true;
     if (!store_commit(store, error))
         return false;
-    /* Locks have no queue, so a waiting writer gets its turn only if it looks while this one rests. */
+    /* Other programs do not join the queue, and get the lock only if they look while this one rests. */
     store->held += held;
     if (store->held >= SECOND) {
         usleep(2 * RETRY_MICROSECONDS);
         store->held = 0;
     }
     return true;
+}
+
+bool store_take_turn(struct store *store, struct error *error)
+{
+    return store_commit_after(store, SECOND / 2, error) && store_begin(store, error);
+}
+
+struct store *store_begin_job(struct store *store, struct error *error)
+{
+    while (!store->jobs && !turns_try_job(&store->turns, store->db)) {
+        if (stop_requested()) {
+            error_set(error, "%s: stopped while waiting for another command to end", store->path);
+            return NULL;
+        }
+        usleep(BETWEEN_LOOKS);
+    }
+    store->jobs++;
+    return store;
+}
+
+void store_end_job(struct store *store)
+{
+    if (store && !--store->jobs)
+        turns_end_job(&store->turns);
 }
 
 bool store_expect_bulk(struct store *store, struct error *error)

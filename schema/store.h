@@ -20,8 +20,9 @@ const char *store_path(const struct store *store);
 /* Whether the file, and not a statement, has been at fault since the last call. */
 bool store_write_failed(struct store *store);
 
-/* Takes the write lock, waiting up to a minute for another writer. Does nothing if this store has it
- * already. After any write fails, call store_rollback or store_close: never commit. */
+/* Takes the write lock, waiting up to a minute for other writers, who get it in their order of arrival. Does
+ * nothing if this store has it already. After any write fails, call store_rollback or store_close: never
+ * commit. */
 MUST_CHECK bool store_begin(struct store *store, struct error *error);
 /* Holds one view of the file until store_commit or store_rollback, and blocks nobody. Do not write in it. */
 MUST_CHECK bool store_begin_read(struct store *store, struct error *error);
@@ -31,8 +32,22 @@ void store_rollback(struct store *store);
 bool store_in_transaction(const struct store *store);
 
 /* For batches: call store_begin before each unit of work and this after it. It commits once the transaction
- * is `age` microseconds old. Call store_commit at the end, and before waiting for anything slow. */
+ * is `age` microseconds old, or its turn is over. Call store_commit at the end, and before waiting for
+ * anything slow. */
 MUST_CHECK bool store_commit_after(struct store *store, int64_t age, struct error *error);
+
+/* Whether the transaction is a tenth of a second old and another writer waits. It is cheap enough to ask
+ * after each row. */
+bool store_turn_is_over(struct store *store);
+/* The short form for batches: call it before each unit of work, and store_commit at the end. */
+MUST_CHECK bool store_take_turn(struct store *store, struct error *error);
+
+/* Jobs that move or delete stored crashes over many transactions run one at a time. This waits for the one
+ * that is running, so call it outside a transaction. It keeps no other writer waiting, and calls may nest. It
+ * gives the store, for a guard; or NULL if the process is asked to stop. */
+MUST_CHECK struct store *store_begin_job(struct store *store, struct error *error);
+void store_end_job(struct store *store);
+DEFINE_GUARD(struct store *, store_end_job)
 
 /* Lets the page cache grow from 64 to 224 MiB, which holds the indexes of a million crashes. */
 MUST_CHECK bool store_expect_bulk(struct store *store, struct error *error);

@@ -1,15 +1,8 @@
 #include "server/work/writer.h"
 
 #include "base/system/lock.h"
-#include "base/time.h"
 #include "schema/query.h"
 #include "triage/health.h"
-
-#include <unistd.h>
-
-/* Locks have no queue: the watch, the statistics and other processes write only while this one rests. */
-#define LONGEST_RUN (SECOND / 2)
-#define REST (5 * SECOND / 1000)
 
 struct turn {
     write_job *job;
@@ -27,7 +20,6 @@ struct writer {
     /* For whoever set `busy`. */
     struct store *store;
     struct classifier *classifier;
-    int64_t worked;
 };
 
 struct writer *writer_open(const char *database, struct error *error)
@@ -86,14 +78,9 @@ static bool run_together(struct writer *writer, struct turn *first, const struct
 
 static void run_turns(struct writer *writer, struct turn *first)
 {
-    int64_t began = time_monotonic();
     if (!run_together(writer, first, NULL) && first->next)
         for (struct turn *turn = first; turn; turn = turn->next)
             run_together(writer, turn, turn->next);
-    if ((writer->worked += time_monotonic() - began) > LONGEST_RUN) {
-        writer->worked = 0;
-        usleep(REST);
-    }
 }
 
 /* The first that waits, with those after it that can share its transaction. */
