@@ -8,7 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 EPICORE = Path(os.environ.get("EPICORE", HERE.parents[1] / "build" / "epicore")).resolve()
-COMPILER = ["g++", "-O2", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
+COMPILER = ["g++", "-std=c++17", "-O2", "-g", "-pthread", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
 LIBUNWIND = ["-Wl,--no-as-needed", "-lunwind"]
 
 

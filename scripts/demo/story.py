@@ -53,6 +53,7 @@ class Story:
         self.add_bugs()
         self.add_bad_physical_host()
         self.add_starved_and_congested()
+        self.spread("lock_order", "takeSnapshot", self.scaled(22, 2))
         self.crashes.sort(key=lambda crash: crash.day)
 
     def add_host(self, first: float, last: float, region: str = "", model: str = "") -> Host:

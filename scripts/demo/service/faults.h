@@ -18,6 +18,7 @@ enum Kind {
     new_instruction,
     disk_full,
     hang,
+    lock_order,
     out_of_memory,
     late_replica,
     race
@@ -29,6 +30,9 @@ extern volatile long countdown; // the fault waits for this many passes, so that
 
 // Returns with %rsp one word too low. The caller's code shows nothing, as with a real fault.
 void slipStackPointer();
+
+// Returns when two threads have called it, which is the unlucky timing that a deadlock needs.
+void meetOtherThread();
 
 inline bool due(Kind wanted, const char *function)
 {

@@ -2,11 +2,14 @@
 // usage: leaf FAULT SITE PASSES      FAULT is a name in faults.h; the fault strikes after PASSES through SITE
 #include "faults.h"
 #include "store.h"
+#include "watchdog.h"
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
+#include <thread>
 #include <unistd.h>
 
 fault::Kind fault::kind;
@@ -16,6 +19,13 @@ volatile long fault::countdown;
 __attribute__((naked, noipa)) void fault::slipStackPointer()
 {
     asm("push (%rsp); ret");
+}
+
+void fault::meetOtherThread()
+{
+    static std::atomic<int> arrived;
+    for (arrived++; arrived < 2;)
+        std::this_thread::yield();
 }
 
 namespace leaf
@@ -53,12 +63,7 @@ FUNCTION void onCpuTick(int)
 
 FUNCTION void waitForLock()
 {
-    pid_t stuck = getpid();
-    if (fork() == 0) { // the watchdog
-        usleep(20000);
-        kill(stuck, SIGABRT);
-        _exit(0);
-    }
+    startWatchdog();
     for (;;)
         pause();
 }
@@ -87,6 +92,16 @@ class Server
     {
         for (unsigned number = 0; number < 1000; number++)
             handleRequest(number);
+        if (fault::kind == fault::lock_order)
+            backUp();
+    }
+
+    FUNCTION void backUp()
+    {
+        startWatchdog();
+        std::thread rotation(&DocumentTree::rotateLog, &tree);
+        tree.takeSnapshot();
+        rotation.join();
     }
 
   private:
@@ -97,10 +112,10 @@ class Server
 
 int main(int argc, char **argv)
 {
-    static const char *const NAMES[] = {"none",          "slip",          "null_return",   "null_pointer",
-                                        "stale_pointer", "bad_invariant", "double_free",   "new_instruction",
-                                        "disk_full",     "hang",          "out_of_memory", "late_replica",
-                                        "race"};
+    static const char *const NAMES[] = {"none",          "slip",          "null_return", "null_pointer",
+                                        "stale_pointer", "bad_invariant", "double_free", "new_instruction",
+                                        "disk_full",     "hang",          "lock_order",  "out_of_memory",
+                                        "late_replica",  "race"};
     if (argc != 4)
         return 2;
     for (int kind = 0; kind <= fault::race; kind++)

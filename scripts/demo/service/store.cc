@@ -14,6 +14,7 @@ namespace leaf
 namespace
 {
 constexpr size_t LOG_BYTES = 4096;
+constexpr Tenant DEFAULT_TENANT = {1};
 volatile uint64_t operations;
 
 FUNCTION void countOperation()
@@ -110,7 +111,7 @@ FUNCTION Document *DocumentTree::insertNode(uint64_t key)
     if (BUG(out_of_memory))
         *link = static_cast<Document *>(operator new(SIZE_MAX / 4));
     if (!*link)
-        *link = new Document{key, 0, {}, nullptr, nullptr};
+        *link = new Document{key, 0, {}, &DEFAULT_TENANT, nullptr, nullptr};
     countOperation();
     return *link;
 }
@@ -147,8 +148,10 @@ FUNCTION uint32_t DocumentTree::runQuery(const char *text)
     if (BUG(hang))
         waitForLock();
     uint32_t term = checksum(text, strlen(text));
-    const Document *volatile best = BUG(null_pointer) ? nullptr : root;
-    return index.countMatches(term) + best->version + (findDocument(term % 64) != nullptr);
+    if (BUG(null_pointer))
+        root->owner = nullptr; // its tenant has just been deleted
+    uint32_t matches = index.countMatches(term) + (findDocument(term % 64) != nullptr);
+    return matches * root->owner->boost;
 }
 
 FUNCTION void DocumentTree::evictOldest()
@@ -171,5 +174,22 @@ FUNCTION void DocumentTree::compact()
     index.mergeSegments();
     log.checkpoint();
     operations = operations + 1;
+}
+
+// These two take the same locks in opposite orders.
+FUNCTION void DocumentTree::takeSnapshot()
+{
+    std::lock_guard<std::mutex> frozen(treeLock);
+    fault::meetOtherThread();
+    std::lock_guard<std::mutex> flushed(logLock);
+    log.checkpoint();
+}
+
+FUNCTION void DocumentTree::rotateLog()
+{
+    std::lock_guard<std::mutex> writing(logLock);
+    fault::meetOtherThread();
+    std::lock_guard<std::mutex> reading(treeLock);
+    log.append(*root);
 }
 } // namespace leaf

@@ -3,12 +3,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 
 namespace leaf
 {
+struct Tenant {
+    uint32_t boost;
+};
+
 struct Document {
     uint64_t key, version;
     char body[48];
+    const Tenant *owner;
     Document *left, *right;
 };
 
@@ -43,6 +49,8 @@ class DocumentTree
     const Document *findDocument(uint64_t key) const;
     uint32_t runQuery(const char *text);
     void compact();
+    void takeSnapshot();
+    void rotateLog();
 
   private:
     Document *insertNode(uint64_t key);
@@ -51,6 +59,7 @@ class DocumentTree
     Document *root = nullptr;
     Index index;
     WriteAheadLog log;
+    std::mutex treeLock, logLock;
 };
 
 // Throws std::invalid_argument for a body that is not a field.

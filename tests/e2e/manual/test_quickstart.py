@@ -42,6 +42,9 @@ def test_the_demo_reaches_both_conclusions(tmp_path, dumper):
     overview = (tmp_path / "report" / "index.html").read_text()
     for conclusion in "are two populations", "One faulty physical host", "updateDocument is a fleet-wide bug":
         assert conclusion in overview
+    (deadlock,) = [row for row in clusters if row["label"] == "deadlock"]
+    assert "rotateLog" in deadlock["signature"] and "takeSnapshot" in deadlock["signature"]
+    assert "deadlock: Thread" in output and "`this->root->owner` was NULL" in output
 
     if dumper == "kernel":
         quickstart(tmp_path)
