@@ -49,18 +49,29 @@ class Server:
         self.kill(signal.SIGTERM)
 
     def connect(self) -> contextlib.closing[http.client.HTTPConnection]:
-        return contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120))
+        return contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=600))
 
-    def fetch(self, address: str) -> tuple[float, bytes]:
-        """The seconds that a GET takes, and its body. A refusal ends the benchmark."""
+    def fetch(self, address: str, body: bytes | None = None, **headers: str) -> tuple[float, bytes]:
+        """The seconds that a GET takes, or a POST of `body`, and the answer. A refusal ends the benchmark."""
         began = time.perf_counter()
         with self.connect() as connection:
-            connection.request("GET", address)
+            connection.request("GET" if body is None else "POST", address, body,
+                               {name.replace("_", "-"): value for name, value in headers.items()})
             response = connection.getresponse()
-            body = response.read()
-        if response.status != 200:
-            sys.exit(f"{address} gave {response.status}: {body[-300:]!r}")
-        return time.perf_counter() - began, body
+            answer = response.read()
+        if response.status not in (200, 303):
+            sys.exit(f"{address} gave {response.status}: {answer[-300:]!r}")
+        return time.perf_counter() - began, answer
+
+    def send(self, address: str, value: object) -> tuple[float, bytes]:
+        return self.fetch(address, json.dumps(value).encode())
+
+    def await_rest(self) -> None:
+        """Until its background work is done."""
+        before = -1.0
+        while self.cpu_seconds() - before > 0.05:
+            before = self.cpu_seconds()
+            time.sleep(2)
 
     def peak_mib(self) -> float:
         return mib(self.process.pid)

@@ -2,6 +2,7 @@
 follows the day, builds roll out every week, names are reused, and some hosts pin their software to a CPU."""
 
 import csv
+import functools
 import hashlib
 import itertools
 import json
@@ -18,6 +19,7 @@ START = datetime(2025, 3, 1, tzinfo=timezone.utc)
 ZONES = ["ams-1", "ams-2", "iad-1", "iad-2", "sin-1"]
 MODELS = ["Genoa", "Milan", "Icelake"]
 PROGRAMS = ["gateway", "index", "ranker"]
+ONE_OFFS = 1 / 12
 EVERYDAY = ["null-deref"] * 4 + ["assertion"] * 3 + ["bad-access"] * 2 + ["heap-corruption", "abort", "call-to-null"]
 
 
@@ -27,6 +29,27 @@ def stamp(day: float) -> str:
 
 def day_of(time: str) -> float:
     return (datetime.fromisoformat(time.replace("Z", "+00:00")) - START) / timedelta(days=1)
+
+
+@functools.cache
+def weekly_build(program: str, week: int) -> str:
+    return hashlib.sha1(f"{program} {week}".encode()).hexdigest()
+
+
+@functools.cache
+def place_members(host: str, model: str, zone: str) -> str:
+    return records.members({"host": host, "cpu_model": model, "labels": {"zone": zone}})
+
+
+@functools.cache
+def build_members(program: str, build: str, libc: str) -> str:
+    return records.members({"program": program, "build_id": build, "modules": [
+        {"name": program, "build_id": build}, {"name": "libc.so.6", "version": libc}]})
+
+
+@functools.lru_cache(maxsize=200_000)
+def fault_members(kind: str, program: str, symbol: str, caller: str) -> str:
+    return records.members({"frames": records.frames(program, symbol, caller), **records.FACTS[kind]})
 
 
 @dataclass(eq=False)
@@ -116,13 +139,13 @@ class Fleet:
         weights = [risk(h) * h.cpus * h.load * max(h.last - max(since, h.first), 0) for h in self.hosts]
         return self.random.choices(self.hosts, weights, k=count)
 
-    def add_background(self, count: int) -> None:
-        """Bugs without a cause. One crash in 12 is a one-off, and one of 40 one-offs looks like hardware."""
+    def add_background(self, count: int, one_offs: float = ONE_OFFS) -> None:
+        """Bugs without a cause. A part of the crashes are one-offs, and one of 40 one-offs looks like hardware."""
         bugs = self.bugs = [(self.random.choice(EVERYDAY), f"common{n}::run", self.random.choice(PROGRAMS))
                             for n in range(max(count // 50, 5))]
         drawn = self.random.choices(bugs, [1 / (rank + 1) ** 1.1 for rank in range(len(bugs))], k=count)
         for host, (kind, symbol, program) in zip(self.draw(count), drawn):
-            if self.random.random() > 1 / 12:
+            if self.random.random() > one_offs:
                 self.crash(host, kind, symbol, program=program)
             else:
                 odd = self.random.random() < 1 / 40
@@ -131,21 +154,22 @@ class Fleet:
     @staticmethod
     def build_at(program: str, day: float, host: Host) -> str:
         """A new build each week, which takes a day to reach every zone."""
-        week = math.floor((day - ZONES.index(host.zone) / len(ZONES)) / 7)
-        return hashlib.sha1(f"{program} {week}".encode()).hexdigest()
+        return weekly_build(program, math.floor((day - ZONES.index(host.zone) / len(ZONES)) / 7))
 
-    def to_records(self, full_size: bool = False) -> Iterator[records.Record]:
+    def to_lines(self, full_size: bool = False) -> Iterator[str]:
+        """JSON Lines, in the order of time. They are joined from pieces, as a fleet may have millions."""
         for number, crash in enumerate(sorted(self.crashes, key=lambda each: each.day)):
             build = crash.build or self.build_at(crash.program, crash.day, crash.host)
-            yield {
-                "id": hashlib.md5(str(number).encode()).hexdigest(), "time": stamp(crash.day), "host": crash.host.name,
-                "cpu": crash.cpu, "cpu_model": crash.host.model, "labels": {"zone": crash.host.zone},
-                "program": crash.program, "build_id": build,
-                "frames": records.frames(crash.program, crash.symbol, crash.caller),
-                "modules": [{"name": crash.program, "build_id": build},
-                            {"name": "libc.so.6", "version": "2.36" if crash.host.cpus < 48 else "2.38"}],
-                **records.FACTS[crash.kind], **(records.bulk(number) if full_size else {}),
-            }
+            own = f'"id": "{hashlib.md5(b"%d" % number).hexdigest()}", "time": "{stamp(crash.day)}", "cpu": {crash.cpu}'
+            pieces = [own, place_members(crash.host.name, crash.host.model, crash.host.zone),
+                      build_members(crash.program, build, "2.36" if crash.host.cpus < 48 else "2.38"),
+                      fault_members(crash.kind, crash.program, crash.symbol, crash.caller)]
+            if full_size:
+                pieces.append(records.bulk(number))
+            yield f"{{{', '.join(pieces)}}}\n"
+
+    def to_records(self) -> Iterator[records.Record]:
+        return map(json.loads, self.to_lines())
 
     def write_inventory(self, path: Path) -> Path:
         with path.open("w", newline="") as file:
@@ -160,7 +184,7 @@ class Fleet:
         folder.mkdir(parents=True, exist_ok=True)
         self.write_inventory(folder / "hosts.csv")
         with (folder / "crashes.jsonl").open("w") as file:
-            file.writelines(json.dumps(record) + "\n" for record in self.to_records(full_size))
+            file.writelines(self.to_lines(full_size))
 
     def suspects(self, rows: list[records.Record]) -> set[Host]:
         """The hosts that the rows of `epicore hosts --json` accuse."""

@@ -2,7 +2,7 @@
 
 from typing import Callable
 
-from simulation.fleet import EVERYDAY, Fleet, Host
+from simulation.fleet import ONE_OFFS, EVERYDAY, Fleet, Host
 
 
 def slipping(fleet: Fleet, crashes: int) -> list[Host]:
@@ -161,7 +161,7 @@ def add_caused_bugs(fleet: Fleet, crashes: int) -> None:
         fleet.crash(host, "null-deref", "by_step", since=36, program="gateway")
 
 
-def eventful_fleet(seed: int, hosts: int, crashes: int) -> Fleet:
+def eventful_fleet(seed: int, hosts: int, crashes: int, one_offs: float = ONE_OFFS) -> Fleet:
     """All of the above, with faults that stand well clear of the background."""
     fleet = Fleet(seed, hosts - 11)
     add_host_decoys(fleet)
@@ -171,5 +171,5 @@ def eventful_fleet(seed: int, hosts: int, crashes: int) -> Fleet:
     succession(fleet, 10)
     physical_host(fleet, 12)
     add_caused_bugs(fleet, max(crashes // 100, 100))
-    fleet.add_background(max(crashes - len(fleet.crashes), 0))
+    fleet.add_background(max(crashes - len(fleet.crashes), 0), one_offs)
     return fleet

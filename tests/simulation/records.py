@@ -1,5 +1,6 @@
 """The facts of a record that lead the built-in rules to each label or tag."""
 
+import json
 import zlib
 from typing import Any
 
@@ -31,10 +32,18 @@ def frames(program: str, symbol: str, caller: str) -> list[Record]:
              "file": f"src/{name.split(':')[0]}.cc", "line": len(name) * 7} for name in (symbol, caller, *CALLERS)]
 
 
-def bulk(seed: int) -> Record:
-    """Registers and a red zone, which only give a record its real size."""
-    words = [hex((seed * 0x9E3779B97F4A7C15 * (n + 1)) % 2 ** 47) for n in range(len(REGISTERS) + 16)]
-    return {"registers": dict(zip(REGISTERS, words)), "pid": seed % 99991, "arch": "x86_64",
-            "source": f"az://cores/{seed:032x}/core.zst",
-            "red_zone": [{"offset": -8 * (n + 1), "value": word, "kind": "other"}
-                         for n, word in enumerate(words[len(REGISTERS):])]}
+def members(record: Record) -> str:
+    """Its JSON without the braces, to be joined with others."""
+    return json.dumps(record)[1:-1]
+
+
+RED_ZONE_WORDS = 16
+BULK = members({"registers": dict.fromkeys(REGISTERS, "%#x"), "arch": "x86_64",
+                "red_zone": [{"offset": -8 * (n + 1), "value": "%#x", "kind": "other"} for n in range(RED_ZONE_WORDS)]})
+
+
+def bulk(seed: int) -> str:
+    """The members that only give a record its real size: registers, a red zone and where its core is."""
+    step = seed * 0x9E3779B97F4A7C15 % 2 ** 47
+    words = tuple([step * n % 2 ** 47 for n in range(1, len(REGISTERS) + RED_ZONE_WORDS + 1)])
+    return f'{BULK % words}, "pid": {seed % 99991}, "source": "az://cores/{seed:032x}/core.zst"'

@@ -3,7 +3,8 @@
 import subprocess
 
 from benchmarks import victims
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, warm
+from benchmarks.ingest.latency import compare, native_peers
 
 TYPES, UNITS, COUNT = 200, 2500, 500
 
@@ -24,15 +25,9 @@ def run(bench: Bench) -> None:
     bench.figure("the binary", f"{debug_bytes / 1e6:.0f} MB of DWARF, {UNITS} units, {UNITS * TYPES} functions")
 
     cores = victims.population(bench.scratch / "cores", binary, COUNT)
-    first = bench.epicore("analyze", cores[0])
-    bench.figure("epicore analyze, one core", f"{first.seconds:.2f} s, {first.peak_mib:.0f} MiB")
-    later = sorted(bench.epicore("analyze", core) for core in cores[1:6])[2]
-    bench.figure("  another crash of that build", f"{later.seconds:.2f} s, {later.peak_mib:.0f} MiB")
+    warm(binary)
+    compare(bench, "one core", cores[:4], native_peers(binary))
     db = bench.scratch / "crashes.db"
     every = bench.epicore("ingest", bench.scratch / "cores", "--jobs", 1, "--db", db)
     bench.expect(db, victims.WITH_LINES, COUNT)
     bench.figure(f"epicore ingest, {COUNT} cores", f"{every.seconds:.2f} s, {every.peak_mib:.0f} MiB")
-    for name, words in {"eu-stack -s -i": ["eu-stack", "-s", "-i", "-e", binary, "--core"],
-                        "gdb -batch -ex bt": ["gdb", "-nx", "-batch", "-ex", "bt", binary]}.items():
-        cost = bench.measure(*words, cores[0], check=False)
-        bench.figure(f"{name}, one core", f"{cost.seconds:.2f} s, {cost.peak_mib:.0f} MiB")

@@ -7,26 +7,27 @@ from pathlib import Path
 from benchmarks import victims
 from benchmarks.harness import ROOT, Bench
 
-ROUNDS, PYTHON = 7, "/usr/bin/python3"
+ROUNDS, PYTHON = 5, "/usr/bin/python3"
 
 
-def compare(bench: Bench, name: str, cores: list[Path], peers: dict[str, list[object]]) -> None:
+def compare(bench: Bench, name: str, cores: list[Path], peers: dict[str, list[object]], *flags: str) -> None:
     """In each round the first core meets an empty cache, and the others are other crashes of its build. In a
     peer's command, None stands for the core."""
     first, later = [], []
     for _ in range(ROUNDS):
         shutil.rmtree(bench.environment["XDG_CACHE_HOME"], ignore_errors=True)
-        first.append(bench.epicore("analyze", cores[0]).seconds)
-        later += [bench.epicore("analyze", core).seconds for core in cores[1:]]
-    cold, warm = statistics.median(first), statistics.median(later)
-    bench.figure(f"{name}: epicore analyze", f"{cold * 1e3:.0f} ms with an empty cache, {warm * 1e3:.0f} ms later")
+        first.append(bench.epicore("analyze", cores[0], *flags))
+        later += [bench.epicore("analyze", core, *flags) for core in cores[1:]]
+    cold, warm = statistics.median_low(first), statistics.median_low(later)
+    bench.figure(f"{name}: epicore analyze", f"{cold} with an empty cache; {warm} later")
     for peer, words in peers.items():
         if not shutil.which(str(words[0])):
             bench.figure(f"  {peer}", "not installed")
             continue
-        theirs = statistics.median(bench.measure(*(word or core for word in words), check=False).seconds
-                                   for core in cores)
-        bench.figure(f"  {peer}", f"{theirs * 1e3:.0f} ms: {theirs / cold:.1f} and {theirs / warm:.1f} times ours")
+        theirs = statistics.median_low([bench.measure(*(word or core for word in words), check=False)
+                                        for core in cores])
+        bench.figure(f"  {peer}", f"{theirs}: {theirs.seconds / cold.seconds:.1f} and "
+                     f"{theirs.seconds / warm.seconds:.1f} times ours")
 
 
 def native_peers(binary: object) -> dict[str, list[object]]:

@@ -37,3 +37,6 @@ def run(bench: Bench) -> None:
     warm = bench.epicore("ingest", bench.scratch / "all", "--jobs", 1, "--db", bench.scratch / "warm.db")
     bench.expect(bench.scratch / "warm.db", victims.WITH_LINES, BUILDS * COPIES)
     bench.figure("  the same, with the cache of builds warm", f"{warm.seconds:.1f} s")
+    if other := bench.baseline():
+        cost = other.epicore("ingest", bench.scratch / "all", "--jobs", 1, "--db", other.scratch / "all.db")
+        bench.figure("  the same, by the baseline", f"{cost}: {cost.seconds / warm.seconds:.1f} times ours")

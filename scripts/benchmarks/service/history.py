@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Iterable
 
-from benchmarks.harness import Bench
+from benchmarks import fleets
+from benchmarks.harness import Bench, percentile
 from benchmarks.server import Server
 from benchmarks.service import pages
 from simulation import agent
@@ -96,10 +97,10 @@ def charts(bench: Bench, db: Path) -> None:
                                 ("a crash", [f"/crashes/{crash['id']}" for crash in crashes])]:
             seconds = [pages.fetch(server, address) for address in addresses]
             bench.figure(f"page of {name}, with history",
-                         f"median {pages.percentile(seconds, 0.5):.0f} ms, worst {pages.percentile(seconds, 1):.0f} ms")
+                         f"median {percentile(seconds, 0.5):.0f} ms, worst {percentile(seconds, 1):.0f} ms")
 
 
 def run(bench: Bench) -> None:
     storage(bench)
     agents(bench)
-    charts(bench, pages.make_database(bench, pages.HOSTS, pages.CRASHES))
+    charts(bench, fleets.database(bench, fleets.LARGE))

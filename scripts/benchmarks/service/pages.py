@@ -1,10 +1,9 @@
 """how soon each page of the service answers at a million crashes, while more are stored"""
 
 import collections
+import functools
 import hashlib
 import itertools
-import json
-import math
 import random
 import subprocess
 import sys
@@ -14,40 +13,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable
 
-from benchmarks import victims
-from benchmarks.harness import EPICORE, Bench
+from benchmarks import fleets, victims
+from benchmarks.harness import EPICORE, Bench, percentile
 from benchmarks.server import Server
 from simulation.fleet import PROGRAMS, stamp
 from simulation.plants import eventful_fleet
 
-HOSTS, CRASHES, ROUNDS, CORES = 20_000, 1_000_000, 40, 3000
+ROUNDS, CORES = 20, 3000
 Writer = Callable[[threading.Event], None]
-
-
-def make_database(bench: Bench, hosts: int, crashes: int) -> Path:
-    folder = bench.scratch / "fleet"
-    eventful_fleet(1, hosts, crashes).write(folder, full_size=True)
-    bench.epicore("import", "hosts", folder / "hosts.csv", "--db", folder / "fleet.db")
-    bench.epicore("import", "crashes", folder / "crashes.jsonl", "--db", folder / "fleet.db")
-    (folder / "crashes.jsonl").unlink()
-    bench.expect(folder / "fleet.db", "SELECT count(*) FROM crashes", crashes)
-    return folder / "fleet.db"
-
-
-def furnish(bench: Bench, db: Path) -> None:
-    """Profiles and statistics, so that no card is left out."""
-    profile = bench.scratch / "cycles"
-    profile.write_text("".join(f"main;common{n}::run {n + 1}\n" for n in range(500)))
-    for program in PROGRAMS:
-        bench.epicore("import", "profile", profile, "--program", program, "--db", db)
-    bench.epicore("hosts", "--suspect", "--db", db)
 
 
 def addresses(bench: Bench, db: Path) -> dict[str, Callable[[], str]]:
     """For each kind of page, a way to draw an address."""
-    def values(query: str) -> list[str]:
-        return [str(*row.values()) for row in bench.rows("sql", query, "--db", db)]
-
+    values = functools.partial(bench.values, db)
     draw = random.Random(1)
     pick = draw.choice
     clusters = values("SELECT cluster_id FROM daily_counts GROUP BY 1 ORDER BY sum(crashes) DESC")
@@ -81,6 +59,8 @@ def addresses(bench: Bench, db: Path) -> dict[str, Callable[[], str]]:
         "any host": lambda: f"/hosts/{pick(hosts)}",
         "a suspect host": lambda: f"/hosts/{pick(suspects)}",
         "any crash": lambda: f"/crashes/{pick(crashes)}",
+        "releases": lambda: "/releases",
+        "two releases compared": lambda: f"/releases?{fleets.two_releases(draw.randrange(7))}",
         "failures and missing symbols": lambda: "/gaps",
     }
 
@@ -103,15 +83,14 @@ def core_ingester(bench: Bench, db: Path, count: int) -> Writer:
 
 def record_importer(bench: Bench, db: Path) -> Writer:
     """Feeds `import crashes` as fast as it takes them, which writes more than any ingest of cores."""
-    tails = [json.dumps({key: value for key, value in record.items() if key != "id"})[1:].encode()
-             for record in eventful_fleet(2, 500, 5000).to_records(full_size=True)]
+    tails = [line.partition(", ")[2].encode() for line in eventful_fleet(2, 500, 5000).to_lines(full_size=True)]
 
     def write(ending: threading.Event) -> None:
         with subprocess.Popen([EPICORE, "import", "crashes", "-", "--db", db], stdin=subprocess.PIPE,
                               stdout=subprocess.DEVNULL, env=bench.environment) as process:
             assert process.stdin
             for number, tail in enumerate(itertools.takewhile(lambda _: not ending.is_set(), itertools.cycle(tails))):
-                process.stdin.write(b'{"id": "%s", %s\n' % (hashlib.sha1(b"%d" % number).hexdigest().encode(), tail))
+                process.stdin.write(b'{"id": "%s", %s' % (hashlib.sha1(b"%d" % number).hexdigest().encode(), tail))
         if process.returncode:
             raise RuntimeError("the import failed")
     return write
@@ -137,16 +116,10 @@ def browse(server: Server, pages: dict[str, Callable[[], str]], writer: Writer, 
     return seconds
 
 
-def percentile(seconds: list[float], part: float) -> float:
-    """In milliseconds, by nearest rank."""
-    return 1000 * sorted(seconds)[math.ceil(part * len(seconds)) - 1]
-
-
 def measure(bench: Bench, db: Path, rounds: int = ROUNDS, cores: int = CORES) -> None:
     def stored() -> int:
         return int(bench.rows("sql", "SELECT count(*) AS n FROM crashes", "--db", db)[0]["n"])
 
-    furnish(bench, db)
     pages = addresses(bench, db)
     writers = {"ingest of cores": core_ingester(bench, db, cores), "import of records": record_importer(bench, db)}
     began = time.perf_counter()
@@ -166,4 +139,4 @@ def measure(bench: Bench, db: Path, rounds: int = ROUNDS, cores: int = CORES) ->
 
 
 def run(bench: Bench) -> None:
-    measure(bench, make_database(bench, HOSTS, CRASHES))
+    measure(bench, fleets.database(bench, fleets.LARGE))
