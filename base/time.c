@@ -34,19 +34,33 @@ struct timespec time_to_timespec(int64_t time)
     return (struct timespec){time / SECOND, time % SECOND * 1000};
 }
 
+/* Writes `count` digits and the character after them, and gives the end. */
+static char *write_digits(char *out, int value, int count, char after)
+{
+    for (int i = count; i-- > 0; value /= 10)
+        out[i] = (char)('0' + value % 10);
+    out[count] = after;
+    return out + count + 1;
+}
+
+/* strftime would take several times as long, and `export` prints millions. */
 char *time_to_text(int64_t time, char out[TIME_TEXT_SIZE])
 {
     const int64_t end_of_9999 = 253402300799 * SECOND;
     time = MIN(MAX(time, 0), end_of_9999);
     time_t seconds = time / SECOND;
     struct tm parts;
-    size_t length = strftime(out, TIME_TEXT_SIZE, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
-    if (time % SECOND) {
-        length += (size_t)snprintf(out + length, TIME_TEXT_SIZE - length, ".%06d", (int)(time % SECOND));
-        while (out[length - 1] == '0')
-            length--;
-    }
-    memcpy(out + length, "Z", 2);
+    gmtime_r(&seconds, &parts);
+    char *end = write_digits(out, parts.tm_year + 1900, 4, '-');
+    end = write_digits(end, parts.tm_mon + 1, 2, '-');
+    end = write_digits(end, parts.tm_mday, 2, 'T');
+    end = write_digits(end, parts.tm_hour, 2, ':');
+    end = write_digits(end, parts.tm_min, 2, ':');
+    end = write_digits(end, parts.tm_sec, 2, '.');
+    end = write_digits(end, (int)(time % SECOND), 6, '0');
+    while (end[-1] == '0')
+        end--;
+    memcpy(end[-1] == '.' ? end - 1 : end, "Z", 2);
     return out;
 }
 

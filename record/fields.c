@@ -1,8 +1,10 @@
 #include "record/fields.h"
 
 // clang-format off
-#define FIELD(member, type) {#member, FIELD_##type, offsetof(OWNER, member)}
-#define CHOICE_FIELD(member, names) {#member, FIELD_TEXT, offsetof(OWNER, member), names}
+#define NAMED_FIELD(name, member, type, names) \
+    {name, FIELD_##type, offsetof(OWNER, member), names, "\"" name "\":", sizeof(name) + 2}
+#define FIELD(member, type) NAMED_FIELD(#member, member, type, NULL)
+#define CHOICE_FIELD(member, names) NAMED_FIELD(#member, member, TEXT, names)
 
 #define OWNER struct record
 const struct field RECORD_FIELDS[] = {
@@ -89,7 +91,7 @@ const struct field FRAME_FIELDS[] = {
     FIELD(function, TEXT),
     FIELD(file, TEXT),
     FIELD(line, INTEGER),
-    {"inline", FIELD_FLAG, offsetof(OWNER, inlined)},
+    NAMED_FIELD("inline", inlined, FLAG, NULL),
     CHOICE_FIELD(trust, TRUST_NAMES),
     FIELD(omitted, INTEGER),
     CHOICE_FIELD(kind, FRAME_KIND_NAMES),
@@ -150,26 +152,10 @@ const struct field *field_named(const struct field *table, const char *name)
     return NULL;
 }
 
-/* Where a text field's pointer is: in a choice, it follows the enum. */
-static const char **text_member(const struct field *field, const void *owner)
-{
-    struct list_layout {
-        CHOICE(origin, any);
-    };
-    size_t offset = field->offset + (field->names ? offsetof(struct list_layout, any_unknown_word) : 0);
-    return (const char **)((const char *)owner + offset);
-}
-
-const char *field_text(const struct field *field, const void *owner)
-{
-    unsigned value = field->names ? *field_choice(field, owner) : 0;
-    return value ? field->names[value] : *text_member(field, owner);
-}
-
 void field_set_text(const struct field *field, void *owner, const char *text)
 {
     unsigned value = field->names ? choice_named(field->names, text) : 0;
     if (field->names)
         *field_choice(field, owner) = value;
-    *text_member(field, owner) = value ? NULL : text;
+    *field_text_member(field, owner) = value ? NULL : text;
 }

@@ -11,6 +11,8 @@ struct field {
     enum field_type type;
     size_t offset;
     const char *const *names; /* of a FIELD_TEXT that is a CHOICE */
+    const char *json_key;     /* the name in quotes, and a colon */
+    size_t json_key_size;
 };
 
 extern const struct field RECORD_FIELDS[];   /* of struct record */
@@ -23,15 +25,29 @@ extern const struct field VARIABLE_FIELDS[]; /* of struct frame_variable */
 
 const struct field *field_named(const struct field *table, const char *name);
 
-/* The text of a FIELD_TEXT field of `owner`. Setting it makes no copy. */
-const char *field_text(const struct field *field, const void *owner);
-void field_set_text(const struct field *field, void *owner, const char *text);
-
 /* The enum of a field that has names. */
 static inline unsigned *field_choice(const struct field *field, const void *owner)
 {
     return (unsigned *)((const char *)owner + field->offset);
 }
+
+/* Where a text field's pointer is: in a choice, it follows the enum. */
+static inline const char **field_text_member(const struct field *field, const void *owner)
+{
+    struct list_layout {
+        CHOICE(origin, any);
+    };
+    size_t offset = field->offset + (field->names ? offsetof(struct list_layout, any_unknown_word) : 0);
+    return (const char **)((const char *)owner + offset);
+}
+
+/* The text of a FIELD_TEXT field of `owner`. Setting it makes no copy. */
+static inline const char *field_text(const struct field *field, const void *owner)
+{
+    unsigned value = field->names ? *field_choice(field, owner) : 0;
+    return value ? field->names[value] : *field_text_member(field, owner);
+}
+void field_set_text(const struct field *field, void *owner, const char *text);
 
 /* The member of `owner` that a field of any type but FIELD_TEXT describes. */
 static inline struct maybe *field_number(const struct field *field, const void *owner)

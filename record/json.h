@@ -39,6 +39,5 @@ json_t *record_to_json(const struct record *record);
 struct record *record_from_json(const json_t *object, struct error *error);
 
 /* One part of a record, by its table. */
-json_t *fields_to_json(const struct field *table, const void *owner);
 MUST_CHECK bool fields_from_json(const struct field *table, const json_t *object, struct record *record,
                                  void *owner, struct error *error);

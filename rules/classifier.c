@@ -1,5 +1,6 @@
 #include "rules/classifier.h"
 
+#include "base/text.h"
 #include "rules/engine/files.h"
 #include "rules/revision.h"
 #include "schema/query.h"
@@ -148,17 +149,33 @@ static bool follow_store(struct classifier *classifier, struct error *error)
     return true;
 }
 
+bool classifier_begin(struct classifier *classifier, struct error *error)
+{
+    if (!store_begin(classifier->store, error))
+        return false;
+    return classifier->epoch == store_epoch(classifier->store) || follow_store(classifier, error);
+}
+
+bool classifier_put_classified(struct classifier *classifier, struct record *record, const char *fingerprint,
+                               enum put_mode mode, struct put_result *result, struct error *error)
+{
+    struct store *store = classifier->store;
+    if (!classifier_begin(classifier, error))
+        return false;
+    struct ruleset *ruleset = classifier->ruleset;
+    if (!text_equal(fingerprint, ruleset_fingerprint(ruleset)) && !ruleset_classify(ruleset, record, error))
+        return false;
+    if (!revise_older_crashes(store, ruleset, record, &classifier->revised, error))
+        return false;
+    struct judge judge = ruleset_judge(ruleset);
+    judge.classified = record;
+    return crash_put(store, record, mode, judge, result, error);
+}
+
 bool classifier_put(struct classifier *classifier, struct record *record, enum put_mode mode,
                     struct put_result *result, struct error *error)
 {
-    struct store *store = classifier->store;
-    if (!store_begin(store, error))
-        return false;
-    if (classifier->epoch != store_epoch(store) && !follow_store(classifier, error))
-        return false;
-    if (!revise_older_crashes(store, classifier->ruleset, record, &classifier->revised, error))
-        return false;
-    return crash_put(store, record, mode, ruleset_judge(classifier->ruleset), result, error);
+    return classifier_put_classified(classifier, record, NULL, mode, result, error);
 }
 
 struct ruleset *classifier_rules(const struct classifier *classifier)

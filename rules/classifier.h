@@ -19,6 +19,13 @@ DEFINE_GUARD(struct classifier *, classifier_free)
  * the commit to the caller. */
 MUST_CHECK bool classifier_put(struct classifier *classifier, struct record *record, enum put_mode mode,
                                struct put_result *result, struct error *error);
+/* The same for a record that another thread has classified, by the rules with that fingerprint. It is
+ * classified again if those are no longer the store's. */
+MUST_CHECK bool classifier_put_classified(struct classifier *classifier, struct record *record,
+                                          const char *fingerprint, enum put_mode mode,
+                                          struct put_result *result, struct error *error);
+/* As store_begin. Until the transaction ends, classifier_rules gives the store's own. */
+MUST_CHECK bool classifier_begin(struct classifier *classifier, struct error *error);
 
 /* It holds until the next classifier_put, which follows another process's change of rules. */
 struct ruleset *classifier_rules(const struct classifier *classifier);

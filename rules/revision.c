@@ -170,8 +170,6 @@ bool revise_older_crashes(struct store *store, struct ruleset *ruleset, struct r
         return true;
     if (done->keys.bytes > MIB)
         map_release(done);
-    if (!ruleset_classify(ruleset, record, error))
-        return false;
     FOR_EACH (frame, &record->frames)
         if (is_dying(frame) && !revise_dying(&revision, frame))
             return false;

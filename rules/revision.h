@@ -7,7 +7,7 @@
 #include "rules/ruleset.h"
 #include "schema/store.h"
 
-/* Call it inside the transaction that is about to store `record`. `done` remembers what has been looked for;
- * release it when a transaction is rolled back. */
+/* Call it inside the transaction that is about to store `record`, which is classified. `done` remembers what
+ * has been looked for; release it when a transaction is rolled back. */
 MUST_CHECK bool revise_older_crashes(struct store *store, struct ruleset *ruleset, struct record *record,
                                      struct map *done, struct error *error);

@@ -154,6 +154,11 @@ const char *ruleset_longer_signature(struct ruleset *ruleset, struct record *rec
     return signature_of(record, &site);
 }
 
+bool ruleset_tests(const struct ruleset *ruleset, const char *column)
+{
+    return matcher_reads(ruleset->matcher, column);
+}
+
 const struct rule *ruleset_find(const struct ruleset *ruleset, const char *name)
 {
     FOR_EACH (each, &ruleset->rules)

@@ -36,6 +36,8 @@ size_t ruleset_functions(struct ruleset *ruleset, struct record *record, const c
 /* A classified record's signature with up to `more` further functions, whose frames it marks. It is the same
  * text if the stack has no more, if they are a cycle's, or if a rule fixed the signature. */
 const char *ruleset_longer_signature(struct ruleset *ruleset, struct record *record, size_t more);
+/* Whether any rule's condition reads that column. */
+bool ruleset_tests(const struct ruleset *ruleset, const char *column);
 /* The label or tag of that name, or NULL. */
 const struct rule *ruleset_find(const struct ruleset *ruleset, const char *name);
 /* The labels, then the tags, each by priority. NULL past the last. */

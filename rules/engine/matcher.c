@@ -213,6 +213,14 @@ void matcher_free(struct matcher *matcher)
     free(matcher);
 }
 
+bool matcher_reads(const struct matcher *matcher, const char *column)
+{
+    for (size_t i = 0; i < matcher->columns.count; i++)
+        if (text_equal(matcher->columns.items[i].name, column))
+            return matcher->used[i];
+    return false;
+}
+
 static bool evaluate(struct matcher *matcher, bool *matched, struct error *error)
 {
     sqlite3_stmt *statement = matcher->statement;

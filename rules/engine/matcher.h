@@ -12,6 +12,8 @@ struct matcher *matcher_new(const rule_list *rules, struct error *error);
 void matcher_free(struct matcher *matcher);
 DEFINE_GUARD(struct matcher *, matcher_free)
 
+bool matcher_reads(const struct matcher *matcher, const char *column);
+
 /* A flag for each rule, until the next call: the first label that holds, and every tag that does. NULL, with
  * the rule named in `error`, if a condition raises an error or passes its budget of steps. */
 const bool *matcher_run(struct matcher *matcher, const struct record *record, struct error *error);

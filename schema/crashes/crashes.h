@@ -28,6 +28,8 @@ struct judge {
     void *context;
     /* A classified record's signature with up to `more` further functions. Only a split needs it. */
     const char *(*lengthen)(void *context, struct record *record, size_t more);
+    /* A record that these rules have classified already, which need not be done again if it is new. */
+    const struct record *classified;
 };
 
 /* Stores a record, which must have an id, inside the caller's transaction. `record` is left as it is stored:

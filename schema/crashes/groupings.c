@@ -171,12 +171,15 @@ static bool apply_merges(struct placing *placing)
     return query_text(SQL("signature", head), &record->arena, &record->signature, placing->error);
 }
 
-/* Most signatures are in no grouping, and are asked about only once. */
+/* Many databases have no grouping. In the others most signatures are in none, and are asked about only once.
+ */
 static bool is_grouped(struct store *store, const char *text, int64_t *grouped, struct error *error)
 {
-    int64_t signature;
+    int64_t signature, any;
     *grouped = 0;
-    if (recall_text(store, KEY_UNGROUPED, text))
+    if (!query_number(SQL("any_grouped"), &any, error))
+        return false;
+    if (!any || recall_text(store, KEY_UNGROUPED, text))
         return true;
     if (!signature_find(store, text, &signature, error) ||
         !query_number(SQL("is_grouped", signature), grouped, error))

@@ -2,6 +2,9 @@
 SELECT grouping, signature, longer, kind = 'split' FROM grouping_crash JOIN grouping ON number = grouping
 WHERE crash = ? ORDER BY grouping
 
+-- name: any_grouped
+SELECT 1 FROM grouping_signature LIMIT 1
+
 -- name: is_grouped
 SELECT 1 FROM grouping_signature WHERE signature = ? LIMIT 1
 

@@ -1,10 +1,8 @@
 #include "schema/crashes/intern.h"
 
-#include "record/json.h"
+#include "record/json_text.h"
 #include "schema/crashes/columns.h"
 #include "schema/internal.h"
-
-#include <inttypes.h>
 
 #define MOST_REMEMBERED_BYTES (24 * MIB)
 #define START(name, ...) query_start(store, schema_assets, "crashes/intern.sql:" name, __VA_ARGS__)
@@ -18,23 +16,28 @@ static void key_start(struct store *store, enum key_kind kind)
 }
 
 /* 0xff is in no UTF-8 text. */
-static void key_add_text(struct store *store, const char *text)
+static inline void key_add_text(struct store *store, const char *text)
 {
-    buffer_append(&store->key, text ? text : "\xff", text ? strlen(text) + 1 : 1);
+    if (text)
+        buffer_append(&store->key, text, strlen(text) + 1);
+    else
+        buffer_append(&store->key, "\xff", 1);
 }
 
+/* Each known field is its place in the table and its value. Most are unknown, and add nothing. */
 static void key_add_fields(struct store *store, const struct field *table, const void *owner)
 {
-    for (; table->name; table++) {
-        if (table->type == FIELD_TEXT) {
-            key_add_text(store, field_text(table, owner));
+    for (uint8_t place = 0; table->name; table++, place++) {
+        const char *text = table->type == FIELD_TEXT ? field_text(table, owner) : NULL;
+        if (table->type == FIELD_TEXT ? !text : !field_number(table, owner)->known)
             continue;
-        }
-        const struct maybe *number = field_number(table, owner);
-        char bytes[1 + sizeof number->value] = {number->known};
-        memcpy(bytes + 1, &number->value, sizeof number->value);
-        buffer_append(&store->key, bytes, number->known ? sizeof bytes : 1);
+        buffer_append(&store->key, &place, 1);
+        if (text)
+            key_add_text(store, text);
+        else
+            buffer_append(&store->key, &field_number(table, owner)->value, sizeof(int64_t));
     }
+    key_add_text(store, NULL);
 }
 
 static int64_t recall(const struct store *store)
@@ -65,6 +68,24 @@ void remember_text(struct store *store, enum key_kind kind, const char *text, in
     remember(store, number);
 }
 
+static void key_for_row(struct store *store, enum key_kind kind, int64_t row)
+{
+    key_start(store, kind);
+    buffer_append(&store->key, &row, sizeof row);
+}
+
+int64_t recall_row(struct store *store, enum key_kind kind, int64_t row)
+{
+    key_for_row(store, kind, row);
+    return recall(store);
+}
+
+void remember_row(struct store *store, enum key_kind kind, int64_t row, int64_t number)
+{
+    key_for_row(store, kind, row);
+    remember(store, number);
+}
+
 void forget_numbers(struct store *store)
 {
     map_release(&store->numbers);
@@ -92,24 +113,19 @@ bool intern_name(struct store *store, const char *text, int64_t *number, struct 
     return true;
 }
 
-/* Finds or adds a part, and remembers it under the current key. */
-static bool intern_body(struct store *store, const char *body, int64_t *number, struct error *error)
+/* Finds or adds a part, and remembers it under the current key. It is not looked for if it `is_new`. */
+static bool intern_body(struct store *store, const struct buffer *body, bool is_new, int64_t *number,
+                        struct error *error)
 {
-    int32_t hash = stored_hash(body, 0);
-    if (!query_number(START("find_part", hash, body), number, error))
+    const char *text = buffer_text(body);
+    int32_t hash = stored_hash(text, 0);
+    *number = 0;
+    if (!is_new && !query_number(START("find_part", hash, text), number, error))
         return false;
-    if (!*number && !query_insert(START("add_part", hash, body), number, error))
+    if (!*number && !query_insert(START("add_part", hash, text), number, error))
         return false;
     remember(store, *number);
     return true;
-}
-
-/* Takes the reference. */
-static bool intern_json(struct store *store, json_t *json, int64_t *number, struct error *error)
-{
-    GUARD(free) char *body = json_dumps(json, JSON_COMPACT);
-    json_decref(json);
-    return body ? intern_body(store, body, number, error) : failure(error, "a record's text is not UTF-8");
 }
 
 struct frame_names {
@@ -133,16 +149,17 @@ static void bind_frame(struct query *query, const struct frame *frame, const str
     bind_maybe(query, frame->noreturn);
 }
 
-static void key_for_frames(struct store *store, enum key_kind kind, const struct frame *frames, size_t count)
+static void key_for_frame(struct store *store, const struct frame *frame)
 {
-    key_start(store, kind);
-    for (size_t i = 0; i < count; i++)
-        key_add_fields(store, FRAME_FIELDS, &frames[i]);
+    key_start(store, KEY_FRAME);
+    key_add_fields(store, FRAME_FIELDS, frame);
 }
 
-static bool intern_frame(struct store *store, const struct frame *frame, int64_t *number, struct error *error)
+/* Sets `added` if it adds a row, and otherwise leaves it as it is. */
+static bool intern_frame(struct store *store, const struct frame *frame, int64_t *number, bool *added,
+                         struct error *error)
 {
-    key_for_frames(store, KEY_FRAME, frame, 1);
+    key_for_frame(store, frame);
     if ((*number = recall(store)))
         return true;
     struct frame_names names;
@@ -160,27 +177,31 @@ static bool intern_frame(struct store *store, const struct frame *frame, int64_t
         bind_frame(&query, frame, &names);
         if (!query_insert(query, number, error))
             return false;
+        *added = true;
     }
-    key_for_frames(store, KEY_FRAME, frame, 1);
+    key_for_frame(store, frame);
     remember(store, *number);
     return true;
 }
 
+/* A stack is remembered by its frames' numbers, which take a tenth of the room of their text. */
 bool intern_stack(struct store *store, const frame_list *frames, int64_t *number, struct error *error)
 {
-    key_for_frames(store, KEY_STACK, frames->items, frames->count);
-    if ((*number = recall(store)) || !frames->count)
+    *number = 0;
+    if (!frames->count)
         return true;
     GUARD(buffer_release) struct buffer body = {.limit = GIB};
+    bool has_new_frame = false;
+    json_text_raw(&body, "[");
     FOR_EACH (frame, frames) {
         int64_t frame_number;
-        if (!intern_frame(store, frame, &frame_number, error))
+        if (!intern_frame(store, frame, &frame_number, &has_new_frame, error))
             return false;
-        buffer_printf(&body, "%c%" PRId64, body.size ? ',' : '[', frame_number);
+        json_text_integer(&body, frame_number);
     }
     buffer_append_text(&body, "]");
-    key_for_frames(store, KEY_STACK, frames->items, frames->count);
-    return intern_body(store, buffer_text(&body), number, error);
+    *number = recall_text(store, KEY_STACK, buffer_text(&body));
+    return *number || intern_body(store, &body, has_new_frame, number, error);
 }
 
 bool intern_texts(struct store *store, const text_list *texts, int64_t *number, struct error *error)
@@ -190,10 +211,12 @@ bool intern_texts(struct store *store, const text_list *texts, int64_t *number, 
         key_add_text(store, *text);
     if ((*number = recall(store)) || !texts->count)
         return true;
-    json_t *array = json_array();
+    GUARD(buffer_release) struct buffer body = {.limit = GIB};
+    json_text_raw(&body, "[");
     FOR_EACH (text, texts)
-        json_array_append_new(array, json_string(*text));
-    return intern_json(store, array, number, error);
+        json_text_stored_string(&body, *text);
+    buffer_append_text(&body, "]");
+    return intern_body(store, &body, false, number, error);
 }
 
 bool intern_labels(struct store *store, const struct record *record, int64_t *number, struct error *error)
@@ -205,19 +228,15 @@ bool intern_labels(struct store *store, const struct record *record, int64_t *nu
     }
     if ((*number = recall(store)) || !record->labels.count)
         return true;
-    json_t *object = json_object();
-    FOR_EACH (label, &record->labels)
-        json_object_set_new(object, label->key, json_string(label->value));
-    return intern_json(store, object, number, error);
-}
-
-static json_t *known_fields(const struct field *table, const void *owner)
-{
-    json_t *object = fields_to_json(table, owner);
-    for (; table->name; table++)
-        if (json_is_null(json_object_get(object, table->name)))
-            json_object_del(object, table->name);
-    return object;
+    GUARD(buffer_release) struct buffer body = {.limit = GIB};
+    json_text_raw(&body, "{");
+    FOR_EACH (label, &record->labels) {
+        json_text_stored_string(&body, label->key);
+        buffer_append_text(&body, ":");
+        json_text_stored_string(&body, label->value);
+    }
+    buffer_append_text(&body, "}");
+    return intern_body(store, &body, false, number, error);
 }
 
 bool intern_features(struct store *store, const struct features *features, int64_t *number,
@@ -225,8 +244,11 @@ bool intern_features(struct store *store, const struct features *features, int64
 {
     key_start(store, KEY_FEATURES);
     key_add_fields(store, shared_feature_fields(), features);
-    return (*number = recall(store)) ||
-           intern_json(store, known_fields(shared_feature_fields(), features), number, error);
+    if ((*number = recall(store)))
+        return true;
+    GUARD(buffer_release) struct buffer body = {.limit = GIB};
+    json_text_stored_object(&body, shared_feature_fields(), features);
+    return intern_body(store, &body, false, number, error);
 }
 
 bool intern_list(struct store *store, const struct field *table, const void *items, size_t count, size_t size,
@@ -238,8 +260,10 @@ bool intern_list(struct store *store, const struct field *table, const void *ite
         key_add_fields(store, table, (const char *)items + i * size);
     if ((*number = recall(store)) || !count)
         return true;
-    json_t *array = json_array();
+    GUARD(buffer_release) struct buffer body = {.limit = GIB};
+    json_text_raw(&body, "[");
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, known_fields(table, (const char *)items + i * size));
-    return intern_json(store, array, number, error);
+        json_text_stored_object(&body, table, (const char *)items + i * size);
+    buffer_append_text(&body, "]");
+    return intern_body(store, &body, false, number, error);
 }

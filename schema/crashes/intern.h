@@ -18,7 +18,7 @@ MUST_CHECK bool intern_features(struct store *store, const struct features *feat
 MUST_CHECK bool intern_list(struct store *store, const struct field *table, const void *items, size_t count,
                             size_t size, int64_t *number, struct error *error);
 
-/* The memory itself. recall_text gives 0 for what it does not hold. */
+/* The memory itself. It gives 0 for what it does not hold. */
 enum key_kind {
     KEY_NAME,
     KEY_CLUSTER,
@@ -31,8 +31,12 @@ enum key_kind {
     KEY_UNGROUPED,
     KEY_MERGED,
     KEY_RELEASE,
-    KEY_SIGHTING
+    KEY_EARLIEST_OF_BUILD,
+    KEY_EARLIEST_OF_MODULES,
+    KEY_EARLIEST_OF_RELEASE
 };
 int64_t recall_text(struct store *store, enum key_kind kind, const char *text);
 void remember_text(struct store *store, enum key_kind kind, const char *text, int64_t number);
+int64_t recall_row(struct store *store, enum key_kind kind, int64_t row);
+void remember_row(struct store *store, enum key_kind kind, int64_t row, int64_t number);
 void forget_numbers(struct store *store);

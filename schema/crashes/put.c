@@ -244,8 +244,10 @@ static bool add_record(const struct put_run *run, struct record *record, enum pu
     struct store *store = run->store;
     GUARD(vector_release) number_list passed = {0};
     int64_t deleted;
-    struct query query = START("is_deleted", record->id);
-    if (!query_number(query, &deleted, error) || !classify(run, record, 0, &passed, error))
+    if (record != run->judge.classified && !run->judge.classify(run->judge.context, record, error))
+        return false;
+    if (!query_number(START("is_deleted", record->id), &deleted, error) ||
+        !groupings_place(store, record, 0, run->judge, &passed, run->unsettled, error))
         return false;
     if (deleted) {
         *result = (struct put_result){.outcome = PUT_DELETED};

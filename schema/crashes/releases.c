@@ -6,8 +6,6 @@
 #include "schema/crashes/intern.h"
 #include "schema/query.h"
 
-#include <inttypes.h>
-
 #define SQL(name, ...) query_start(store, schema_assets, "crashes/releases.sql:" name, __VA_ARGS__)
 
 /* Remembered for a build of which nothing was said, as 0 is for what is not remembered. */
@@ -80,16 +78,14 @@ const char *library_of(const struct record *record)
 }
 
 /* Whether the time is more than `margin` before any that was noted for that row. */
-static bool is_earliest(struct store *store, char table, int64_t row, int64_t time, int64_t margin)
+static bool is_earliest(struct store *store, enum key_kind kind, int64_t row, int64_t time, int64_t margin)
 {
-    char key[32];
     if (!row)
         return false;
-    snprintf(key, sizeof key, "%c%" PRId64, table, row);
-    int64_t earliest = recall_text(store, KEY_SIGHTING, key);
+    int64_t earliest = recall_row(store, kind, row);
     if (earliest && earliest - margin <= time)
         return false;
-    remember_text(store, KEY_SIGHTING, key, time);
+    remember_row(store, kind, row, time);
     return true;
 }
 
@@ -98,12 +94,12 @@ static bool is_earliest(struct store *store, char table, int64_t row, int64_t ti
 bool releases_note(struct store *store, const struct sighting *sighting, struct error *error)
 {
     int64_t time = sighting->time.known ? sighting->time.value : time_now();
-    if (is_earliest(store, 'b', sighting->build, time, 0) &&
+    if (is_earliest(store, KEY_EARLIEST_OF_BUILD, sighting->build, time, 0) &&
         !query_run(SQL("note_build", sighting->build, time, sighting->crash), error))
         return false;
-    if (is_earliest(store, 'm', sighting->modules, time, MINUTE) &&
+    if (is_earliest(store, KEY_EARLIEST_OF_MODULES, sighting->modules, time, MINUTE) &&
         !query_run(SQL("note_modules", sighting->modules, time, sighting->crash), error))
         return false;
-    return !is_earliest(store, 'r', sighting->release, time, 0) ||
+    return !is_earliest(store, KEY_EARLIEST_OF_RELEASE, sighting->release, time, 0) ||
            query_run(SQL("note_release", sighting->release, time), error);
 }
