@@ -9,7 +9,8 @@ bool cluster_annotate(struct store *store, const struct crash_table *table, int6
                       struct error *error)
 {
     GUARD(ruleset_free) struct ruleset *ruleset = ruleset_of_store(store, error);
-    GUARD(json_decref) json_t *releases = ruleset ? releases_of_cluster(store, cluster, error) : NULL;
+    GUARD(vector_release) member_list members = members_with(table, CRASH_CLUSTER, cluster);
+    GUARD(json_decref) json_t *releases = ruleset ? releases_of_cluster(store, table, &members, error) : NULL;
     if (!releases)
         return false;
     json_t *first = json_array_get(releases, 0),

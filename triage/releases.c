@@ -10,42 +10,95 @@
 
 #define START(name, ...) TRIAGE_QUERY(store, "releases.sql:" name, __VA_ARGS__)
 
-json_t *releases_of_cluster(struct store *store, int64_t cluster, struct error *error)
+/* By the number of its name, each release's place in their order, from 1. NULL on failure. */
+static const uint32_t *rank_releases(struct arena *arena, struct store *store,
+                                     const struct crash_table *table, struct error *error)
 {
-    return rows_array(TRIAGE_QUERY(store, "releases.sql:of_cluster", cluster), error);
+    size_t size = column_size(table, CRASH_RELEASE);
+    uint32_t *ranks = arena_allocate(arena, size, sizeof *ranks), rank = 0;
+    struct query query = START("in_order");
+    while (query_next(&query))
+        if ((size_t)column_integer(&query, 0) < size)
+            ranks[column_integer(&query, 0)] = ++rank;
+    return query_finish(&query, error) ? ranks : NULL;
+}
+
+/* The caller releases the list. */
+static group_list releases_in_order(const struct crash_table *table, const member_list *members,
+                                    const uint32_t *ranks, bool oldest_first)
+{
+    group_list groups = groups_of(table, members, CRASH_RELEASE);
+    FOR_EACH (group, &groups)
+        group->place = ranks[group->value];
+    groups_keep(&groups, BY_PLACE, oldest_first, 0, groups.count);
+    return groups;
+}
+
+json_t *release_names(struct store *store, struct error *error)
+{
+    return rows_array(START("names"), error);
+}
+
+json_t *releases_of_cluster(struct store *store, const struct crash_table *table, const member_list *members,
+                            struct error *error)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    const uint32_t *ranks = rank_releases(&arena, store, table, error);
+    if (!ranks)
+        return NULL;
+    GUARD(groups_release) group_list groups = releases_in_order(table, members, ranks, true);
+    json_t *rows = json_array();
+    FOR_EACH (group, &groups) {
+        json_t *row = json_pack("{ss}", "release", crash_text(table, CRASH_RELEASE, group->value));
+        set_counts(row, group);
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+/* By cluster, whatever the filter. */
+static const struct release_span *find_spans(struct arena *arena, const struct crash_table *table,
+                                             const uint32_t *ranks)
+{
+    struct release_span *spans = arena_allocate(arena, column_size(table, CRASH_CLUSTER), sizeof *spans);
+    FOR_EACH_ROW (row, table) {
+        struct release_span *span = &spans[crash_value(row, CRASH_CLUSTER)];
+        uint32_t release = crash_value(row, CRASH_RELEASE);
+        if (release && (!span->first || ranks[release] < ranks[span->first]))
+            span->first = release;
+        if (ranks[release] > ranks[span->last])
+            span->last = release;
+    }
+    return spans;
+}
+
+const struct release_span *release_spans(struct arena *arena, struct store *store,
+                                         const struct crash_table *table, struct error *error)
+{
+    const uint32_t *ranks = rank_releases(arena, store, table, error);
+    return ranks ? find_spans(arena, table, ranks) : NULL;
 }
 
 struct release_tally {
-    uint32_t rank; /* from 1, oldest first */
     uint32_t clusters, new_clusters, program, votes;
 };
 
-/* A cluster is new in the oldest release that any of its crashes has, whatever the filter. */
-static void count_clusters(const struct crash_table *table, const member_list *members,
+/* A cluster is new in the oldest release that any of its crashes has. */
+static void count_clusters(const group_list *releases, const struct release_span *spans,
                            struct release_tally *tallies)
 {
-    GUARD(free) uint32_t *oldest = must_allocate(column_size(table, CRASH_CLUSTER), sizeof *oldest);
-    GUARD(free) uint32_t *previous = must_allocate(column_size(table, CRASH_CLUSTER), sizeof *previous);
-    GUARD(vector_release) VECTOR(uint64_t) pairs = {0};
-    FOR_EACH_ROW (row, table) {
-        uint32_t rank = tallies[crash_value(row, CRASH_RELEASE)].rank,
-                 *first = &oldest[crash_value(row, CRASH_CLUSTER)];
-        if (rank && (!*first || rank < *first))
-            *first = rank;
-    }
-    FOR_EACH_MEMBER (member, members) {
-        uint32_t release = crash_value(member, CRASH_RELEASE), cluster = crash_value(member, CRASH_CLUSTER);
-        if (release && previous[cluster] != release)
-            *vector_add(&pairs) = (uint64_t)release << 32 | cluster;
-        previous[cluster] = release;
-    }
-    vector_sort(&pairs, by_leading_key);
-    for (size_t i = 0; i < pairs.count; i++) {
-        if (i && pairs.items[i] == pairs.items[i - 1])
-            continue;
-        struct release_tally *tally = &tallies[pairs.items[i] >> 32];
-        tally->clusters++;
-        tally->new_clusters += oldest[(uint32_t)pairs.items[i]] == tally->rank;
+    GUARD(free) uint32_t *clusters = groups_lay_out(releases, CRASH_CLUSTER);
+    GUARD(free) uint32_t *met_by = must_allocate(column_size(releases->table, CRASH_CLUSTER), sizeof *met_by);
+    const uint32_t *cluster = clusters + 1;
+    FOR_EACH (release, releases) {
+        struct release_tally tally = {0};
+        for (const uint32_t *end = cluster + release->crashes; cluster < end; cluster++) {
+            bool is_first = met_by[*cluster] != release->value;
+            tally.clusters += is_first;
+            tally.new_clusters += is_first & (spans[*cluster].first == release->value);
+            met_by[*cluster] = release->value;
+        }
+        tallies[release->value] = tally;
     }
 }
 
@@ -54,8 +107,7 @@ static void elect_programs(const member_list *members, struct release_tally *tal
 {
     FOR_EACH_MEMBER (member, members) {
         struct release_tally *tally = &tallies[crash_value(member, CRASH_RELEASE)];
-        if (!tally->votes)
-            tally->program = crash_value(member, CRASH_PROGRAM);
+        tally->program = tally->votes ? tally->program : crash_value(member, CRASH_PROGRAM);
         tally->votes += tally->program == crash_value(member, CRASH_PROGRAM) ? 1 : -1;
     }
 }
@@ -63,20 +115,15 @@ static void elect_programs(const member_list *members, struct release_tally *tal
 json_t *releases_of(struct store *store, const struct crash_table *table, const member_list *members,
                     struct error *error)
 {
-    size_t size = column_size(table, CRASH_RELEASE);
-    GUARD(free) struct release_tally *tallies = must_allocate(size, sizeof *tallies);
-    GUARD(vector_release) number_list order = {0};
-    if (!query_numbers(START("in_order"), &order, error))
+    GUARD(arena_release) struct arena arena = {0};
+    const uint32_t *ranks = rank_releases(&arena, store, table, error);
+    if (!ranks)
         return NULL;
-    for (size_t i = 0; i < order.count; i++)
-        if ((size_t)order.items[i] < size)
-            tallies[order.items[i]].rank = (uint32_t)i + 1;
-    count_clusters(table, members, tallies);
+    GUARD(groups_release) group_list groups = releases_in_order(table, members, ranks, false);
+    struct release_tally *tallies =
+        arena_allocate(&arena, column_size(table, CRASH_RELEASE), sizeof *tallies);
+    count_clusters(&groups, find_spans(&arena, table, ranks), tallies);
     elect_programs(members, tallies);
-    GUARD(groups_release) group_list groups = groups_of(table, members, CRASH_RELEASE);
-    FOR_EACH (group, &groups)
-        group->place = tallies[group->value].rank;
-    groups_keep(&groups, BY_PLACE, false, 0, groups.count);
     json_t *rows = json_array();
     FOR_EACH (group, &groups) {
         const struct release_tally *tally = &tallies[group->value];

@@ -6,8 +6,22 @@
 #include "epidemiology/table/members.h"
 #include "record/json.h"
 
-/* Oldest first: [{release, crashes, first_seen, last_seen}, ...]. NULL on failure. */
-json_t *releases_of_cluster(struct store *store, int64_t cluster, struct error *error);
+/* All these give NULL on failure. */
+
+/* Newest first: [{release}, ...]. */
+json_t *release_names(struct store *store, struct error *error);
+
+/* Those of a cluster's crashes, oldest first: [{release, crashes, hosts, first_seen, last_seen}, ...]. */
+json_t *releases_of_cluster(struct store *store, const struct crash_table *table, const member_list *members,
+                            struct error *error);
+
+/* The numbers of the names of a cluster's oldest and newest release; 0 if it has none. */
+struct release_span {
+    uint32_t first, last;
+};
+/* By cluster. */
+const struct release_span *release_spans(struct arena *arena, struct store *store,
+                                         const struct crash_table *table, struct error *error);
 
 /* Those of some crashes, newest first: [{release, program (that of most of them), crashes, hosts, clusters,
  * new_clusters (those of which no earlier release had a crash), first_seen, last_seen}, ...]. */

@@ -1,14 +1,8 @@
--- name: of_cluster
-SELECT text AS release, crashes,
-       strftime('%Y-%m-%dT%H:%M:%SZ', first / 1000000, 'unixepoch') AS first_seen,
-       strftime('%Y-%m-%dT%H:%M:%SZ', last / 1000000, 'unixepoch') AS last_seen
-FROM (SELECT release AS own, count(*) AS crashes, min(time) AS first, max(time) AS last
-      FROM crash WHERE cluster = ? AND release IS NOT NULL GROUP BY release)
-JOIN release ON release.name = own JOIN name ON number = own
-ORDER BY version, time, text
-
 -- name: in_order
 SELECT release.name FROM release JOIN name ON number = release.name ORDER BY version, time, text
+
+-- name: names
+SELECT text AS release FROM release JOIN name ON number = release.name ORDER BY version DESC, time DESC, text DESC
 
 -- name: of_build
 SELECT release FROM build_release WHERE build_id = ?

@@ -125,8 +125,8 @@ static bool choose_words(struct filter_choice *choice, const char *text)
     if (!search_clusters(&search, choice->error))
         return false;
     struct value_set *clusters = add_set(choice, CRASH_CLUSTER);
-    FOR_EACH (hit, &search.hits)
-        value_set_add(clusters, hit->cluster);
+    FOR_EACH (found, &search.found)
+        value_set_add(clusters, found->cluster);
     /* The table may be ahead of the index. */
     *vector_add(&choice->sets) = values_with_words(choice->arena, choice->table, CRASH_SYMBOL, text);
     return true;

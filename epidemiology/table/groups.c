@@ -7,8 +7,12 @@ group_list groups_of(const struct crash_table *table, const member_list *members
     GUARD(free) uint32_t *crashes = count_values(table, members, column);
     group_list groups = {.table = table, .members = members, .column = column};
     for (uint32_t value = 1; value < column_size(table, column); value++)
+        groups.capacity += crashes[value] != 0;
+    groups.items = must_resize(NULL, ++groups.capacity, sizeof *groups.items);
+    for (uint32_t value = 1; value < column_size(table, column); value++)
         if (crashes[value])
-            *vector_add(&groups) = (struct crash_group){value, crashes[value], .first = -1, .last = -1};
+            groups.items[groups.count++] =
+                (struct crash_group){value, crashes[value], .first = -1, .last = -1};
     return groups;
 }
 
@@ -41,8 +45,7 @@ void groups_find_times(group_list *groups)
         }
 }
 
-/* A column of each group's crashes, laid out group by group. The caller frees it. */
-static uint32_t *lay_out(const group_list *groups, enum crash_column column)
+uint32_t *groups_lay_out(const group_list *groups, enum crash_column column)
 {
     size_t total = 0;
     GUARD(free) uint32_t *next = must_allocate(column_size(groups->table, groups->column), sizeof *next);
@@ -51,7 +54,6 @@ static uint32_t *lay_out(const group_list *groups, enum crash_column column)
             next[group->value] = (uint32_t)total + 1;
             total += group->crashes;
         }
-    /* Crashes without the column all land in the first cell. */
     uint32_t *values = must_allocate(total + 1, sizeof *values);
     FOR_EACH_MEMBER (member, groups->members) {
         uint32_t *place = &next[crash_value(member, groups->column)];
@@ -64,7 +66,7 @@ static uint32_t *lay_out(const group_list *groups, enum crash_column column)
 static void count_spreads(group_list *groups)
 {
     enum crash_column other = groups->column == CRASH_HOST ? CRASH_CLUSTER : CRASH_HOST;
-    GUARD(free) uint32_t *values = lay_out(groups, other);
+    GUARD(free) uint32_t *values = groups_lay_out(groups, other);
     GUARD(free) uint32_t *met_by = must_allocate(column_size(groups->table, other), sizeof *met_by);
     const uint32_t *value = values + 1;
     FOR_EACH (group, groups) {
@@ -103,19 +105,23 @@ static uint32_t tie_of(const group_list *groups, const struct crash_group *group
     return start;
 }
 
-member_list members_in_groups(const member_list *members, const uint32_t *places, enum crash_column column)
-{
-    member_list kept = members_with_room(members->count);
-    FOR_EACH_MEMBER (member, members)
-        members_offer(&kept, member, places[crash_value(member, column)] != 0);
-    return kept;
-}
-
 static void fill_places(const group_list *groups, uint32_t *places)
 {
     FOR_EACH (group, groups)
         if (group->value)
             places[group->value] = (uint32_t)(group - groups->items) + 1;
+}
+
+/* `places` is as group_places gives it. */
+static void keep_own_members(group_list *groups, const uint32_t *places)
+{
+    size_t crashes = 0;
+    FOR_EACH (group, groups)
+        crashes += group->crashes;
+    member_list own = members_with_room(crashes);
+    FOR_EACH_MEMBER (member, groups->members)
+        members_offer(&own, member, places[crash_value(member, groups->column)] != 0);
+    groups->own = own;
 }
 
 /* One pass finds their times, and their labels by Boyer and Moore's vote. */
@@ -141,7 +147,7 @@ static void describe(group_list *groups, enum group_order order)
     GUARD(free)
     uint32_t *places = must_allocate(column_size(groups->table, groups->column), sizeof *places);
     fill_places(groups, places);
-    groups->own = members_in_groups(groups->members, places, groups->column);
+    keep_own_members(groups, places);
     group_list narrowed = *groups;
     narrowed.members = &groups->own;
     find_times_and_labels(groups, places);
@@ -157,9 +163,13 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
         groups_find_times(groups);
     from = MIN(from, groups->count);
     GUARD(shortlist_release) struct shortlist best = {.until = from + MIN(count, groups->count - from)};
-    for (uint32_t i = 0; i < groups->count; i++)
-        shortlist_offer(&best, (struct rank){key_of(&groups->items[i], order, ascending),
-                                             tie_of(groups, &groups->items[i], order), i});
+    for (uint32_t i = 0; i < groups->count; i++) {
+        struct rank rank = {key_of(&groups->items[i], order, ascending), 0, i};
+        if (!shortlist_wants(&best, rank))
+            continue;
+        rank.tie = tie_of(groups, &groups->items[i], order);
+        shortlist_offer(&best, rank);
+    }
     shortlist_finish(&best, from);
     group_list kept = {.table = groups->table, .members = groups->members, .column = groups->column};
     FOR_EACH (rank, &best.ranks)

@@ -1,10 +1,8 @@
 #include "epidemiology/table/members.h"
 
-#include "base/system/large.h"
-
 member_list members_with_room(size_t count)
 {
-    return (member_list){must_allocate_large(count + 1, sizeof(struct crash_row *)), 0, count + 1};
+    return (member_list){must_resize(NULL, count + 1, sizeof(struct crash_row *)), 0, count + 1};
 }
 
 member_list members_within(const struct crash_table *table, struct window window)
@@ -19,9 +17,16 @@ member_list members_within(const struct crash_table *table, struct window window
     return members;
 }
 
+static bool is_counted(enum crash_column column)
+{
+    return column >= CRASH_HOST && column <= CRASH_CLUSTER;
+}
+
 member_list members_with(const struct crash_table *table, enum crash_column column, int64_t value)
 {
-    member_list members = members_with_room(table->count);
+    size_t most =
+        is_counted(column) ? (size_t)crashes_with(&table->counts[column], (size_t)value) : table->count;
+    member_list members = members_with_room(most);
     if (value)
         FOR_EACH_ROW (row, table)
             members_offer(&members, row, crash_value(row, column) == value);
@@ -63,7 +68,7 @@ void members_keep(member_list *members, const struct value_set *sets, size_t cou
 uint32_t *count_values(const struct crash_table *table, const member_list *members, enum crash_column column)
 {
     uint32_t *crashes = must_allocate(column_size(table, column), sizeof *crashes);
-    if (members->count == table->count && column >= CRASH_HOST && column <= CRASH_CLUSTER)
+    if (members->count == table->count && is_counted(column))
         FOR_EACH (count, &table->counts[column].crashes)
             crashes[count - table->counts[column].crashes.items] = *count;
     else

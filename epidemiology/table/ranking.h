@@ -32,10 +32,14 @@ static inline void shortlist_release_guard(struct shortlist *list)
 }
 
 void shortlist_add(struct shortlist *list, struct rank rank);
+static inline bool shortlist_wants(const struct shortlist *list, struct rank rank)
+{
+    return list->until && (!list->is_cut || rank_precedes(&rank, &list->ranks.items[list->until - 1]));
+}
 /* It is quickest if the best come first. */
 static inline void shortlist_offer(struct shortlist *list, struct rank rank)
 {
-    if (list->until && (!list->is_cut || rank_precedes(&rank, &list->ranks.items[list->until - 1])))
+    if (shortlist_wants(list, rank))
         shortlist_add(list, rank);
 }
 /* Leaves only the places from `from` on in `ranks`, in order. */

@@ -5,29 +5,29 @@
 
 /* Past this many hits, reading every cluster's size at once is the quicker way. */
 enum { MOST_SIZES_ASKED_FOR = 5000 };
-enum { MOST_TEXTS_OF_A_LONE_WORD = 10000, LONGEST_HOST_SEARCH = 256 };
+enum { LONGEST_HOST_SEARCH = 256 };
 
-static bool ask_sizes(struct search *search, struct error *error)
-{
-    FOR_EACH (hit, &search->hits)
-        if (!query_number(SEARCH_QUERY(search, "size", hit->cluster), &hit->crashes, error))
-            return false;
-    return true;
-}
-
+/* Sets the sizes of at least the clusters that were found. */
 static bool read_sizes(struct search *search, struct error *error)
 {
-    int64_t highest = 0;
-    FOR_EACH (hit, &search->hits)
-        highest = MAX(highest, hit->cluster);
-    GUARD(free) int64_t *sizes = must_allocate((size_t)highest + 1, sizeof *sizes);
-    struct query query = SEARCH_QUERY(search, "sizes");
-    while (query_next(&query))
-        if ((uint64_t)column_integer(&query, 0) <= (uint64_t)highest)
-            sizes[column_integer(&query, 0)] += column_integer(&query, 1);
-    FOR_EACH (hit, &search->hits)
-        hit->crashes = sizes[hit->cluster];
-    return query_finish(&query, error);
+    FOR_EACH (found, &search->found)
+        search->size_count = MAX(search->size_count, found->cluster + 1UL);
+    uint32_t *sizes = arena_allocate(&search->arena, search->size_count, sizeof *sizes);
+    search->sizes = sizes;
+    if (search->found.count > MOST_SIZES_ASKED_FOR) {
+        struct query query = SEARCH_QUERY(search, "sizes");
+        while (query_next(&query))
+            if ((size_t)column_integer(&query, 0) < search->size_count)
+                sizes[column_integer(&query, 0)] += column_integer(&query, 1);
+        return query_finish(&query, error);
+    }
+    FOR_EACH (found, &search->found) {
+        int64_t crashes;
+        if (!query_number(SEARCH_QUERY(search, "size", found->cluster), &crashes, error))
+            return false;
+        sizes[found->cluster] = (uint32_t)crashes;
+    }
+    return true;
 }
 
 static bool is_better(const struct search_hit *a, const struct search_hit *b)
@@ -40,21 +40,55 @@ static bool is_better(const struct search_hit *a, const struct search_hit *b)
 /* A note may be on a cluster that has no crashes left, and that is no hit. */
 static void keep_best(struct search *search, size_t most)
 {
-    GUARD(vector_release) VECTOR(struct search_hit) best = {0};
-    FOR_EACH (hit, &search->hits) {
-        if (!hit->crashes)
+    FOR_EACH (found, &search->found) {
+        if (found->cluster >= search->size_count || !search->sizes[found->cluster])
             continue;
+        struct search_hit hit = {found->cluster, found->score, .crashes = search->sizes[found->cluster]};
         search->total++;
-        size_t place = best.count;
-        while (place && is_better(hit, &best.items[place - 1]))
+        size_t place = search->hits.count;
+        while (place && is_better(&hit, &search->hits.items[place - 1]))
             place--;
         if (place < most)
-            *vector_insert(&best, place) = *hit;
-        best.count = MIN(best.count, most);
+            *vector_insert(&search->hits, place) = hit;
+        search->hits.count = MIN(search->hits.count, most);
     }
-    search->hits.count = 0;
-    FOR_EACH (hit, &best)
-        *vector_add(&search->hits) = *hit;
+}
+
+/* Keeps the heaviest of the distinct texts that matched, in that order. */
+static void add_match(struct search_hit *hit, struct search_match match)
+{
+    size_t place = 0;
+    while (place < hit->match_count &&
+           (hit->matches[place].number != match.number || hit->matches[place].kind != match.kind))
+        place++;
+    if (place < hit->match_count)
+        match.weight += hit->matches[place].weight;
+    else if (hit->match_count < MOST_MATCHES)
+        hit->match_count++;
+    else if (match.weight > hit->matches[MOST_MATCHES - 1].weight)
+        place = MOST_MATCHES - 1;
+    else
+        return;
+    for (; place && hit->matches[place - 1].weight < match.weight; place--)
+        hit->matches[place] = hit->matches[place - 1];
+    hit->matches[place] = match;
+}
+
+static void add_matches(struct search *search)
+{
+    uint16_t *places = arena_allocate(&search->arena, search->size_count, sizeof *places);
+    FOR_EACH (hit, &search->hits)
+        places[hit->cluster] = (uint16_t)(hit - search->hits.items + 1);
+    FOR_EACH (use, &search->uses) {
+        if (use->cluster >= search->size_count || !places[use->cluster])
+            continue;
+        struct search_match match = {use->kind, .weight = use->weight};
+        if (use->is_indexed)
+            match.number = use->text;
+        else
+            match.text = search->unindexed_texts.items[use->text].text;
+        add_match(&search->hits.items[places[use->cluster] - 1], match);
+    }
 }
 
 static bool describe_match(struct search *search, int64_t cluster, struct search_match *match,
@@ -100,14 +134,13 @@ static bool find_hosts(struct search *search, size_t most, struct error *error)
 
 bool search_describe(struct search *search, size_t most, struct error *error)
 {
-    search->most_texts = MOST_TEXTS_OF_A_LONE_WORD;
+    search->wants_only_best = true;
     if (!search_index_lag(search->store, &search->unindexed, error) || !search_clusters(search, error))
         return false;
-    bool sized =
-        search->hits.count > MOST_SIZES_ASKED_FOR ? read_sizes(search, error) : ask_sizes(search, error);
-    if (!sized)
+    if (!search->sizes && !read_sizes(search, error))
         return false;
     keep_best(search, most);
+    add_matches(search);
     FOR_EACH (hit, &search->hits)
         if (!describe_hit(search, hit, error))
             return false;

@@ -18,13 +18,35 @@ struct search_match {
     double weight;
 };
 
+struct found_cluster {
+    uint32_t cluster, words;
+    double score;
+};
+
+/* A note, a ticket, or the signature of a cluster that is newer than the index. */
+struct unindexed_text {
+    uint32_t cluster;
+    enum match_kind kind;
+    const char *text;
+};
+
+/* The best text with one of the words that a cluster has. A common word has one for every cluster. */
+struct word_use {
+    uint32_t cluster;
+    uint8_t kind; /* an enum match_kind */
+    bool is_indexed;
+    uint16_t length;
+    int64_t text; /* its number in the index, or else its place among the unindexed texts */
+    double weight;
+};
+typedef VECTOR(struct word_use) word_use_list;
+
+/* One of the best clusters. */
 struct search_hit {
     int64_t cluster;
     double score;
-    size_t words;
     struct search_match matches[MOST_MATCHES]; /* the most telling first */
     size_t match_count;
-    /* The rest, and the matches' texts and ids, are set by search_describe. */
     int64_t crashes;
     const char *id, *signature, *state;
 };
@@ -40,20 +62,28 @@ struct search {
     const char *text;
     bool with_messages;  /* else they neither match nor show, as under --redact */
     size_t least_pasted; /* fewer words than this must all match */
+    /* Each cluster's number of crashes, from a caller that has them at hand. Else the store is asked. */
+    const uint32_t *sizes;
+    size_t size_count;
 
     struct arena arena;
-    size_t most_texts; /* that are read for a lone word; 0 for all */
-    bool is_partial;   /* more have it */
-    bool closest;      /* no cluster has every word, so these have the most telling ones */
+    bool wants_only_best; /* so a very common lone word is not followed to its end */
+    bool is_partial;      /* and that happened */
+    bool closest;         /* no cluster has every word, so these have the most telling ones */
+    VECTOR(struct found_cluster) found;
+    word_use_list uses; /* word by word */
+    VECTOR(struct unindexed_text) unindexed_texts;
+
+    /* The rest is set by search_describe. */
     VECTOR(struct search_hit) hits;
-    size_t total; /* of clusters, before search_describe kept only the first */
+    size_t total; /* of the clusters that were found and have crashes */
     VECTOR(struct host_hit) hosts;
     int64_t unindexed; /* crashes that were not searched */
 };
 
-/* Sets `hits`, in no order. */
+/* Sets `found`, in no order. */
 MUST_CHECK bool search_clusters(struct search *search, struct error *error);
-/* Does that, keeps and describes the best `most`, and finds as many hosts. */
+/* Does that, describes the best `most` in `hits`, and finds as many hosts. */
 MUST_CHECK bool search_describe(struct search *search, size_t most, struct error *error);
 void search_release(struct search *search);
 #define search_release_guard search_release

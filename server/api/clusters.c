@@ -7,6 +7,7 @@
 #include "server/api/parts.h"
 #include "server/api/routes.h"
 #include "triage/dossier.h"
+#include "triage/releases.h"
 
 static void add_link(struct exchange *exchange, json_t *cluster)
 {
@@ -30,6 +31,26 @@ static json_t *listed_cluster(struct exchange *exchange, const struct crash_grou
     return cluster;
 }
 
+static json_t *listed_clusters(struct exchange *exchange, const group_list *groups, struct error *error)
+{
+    const struct crash_table *table = exchange->table;
+    const struct release_span *spans = release_spans(&exchange->arena, exchange->reader, table, error);
+    if (!spans)
+        return NULL;
+    GUARD(json_decref) json_t *clusters = json_array();
+    FOR_EACH (group, groups) {
+        json_t *cluster = listed_cluster(exchange, group, error);
+        if (!cluster)
+            return NULL;
+        struct release_span span = spans[group->value];
+        json_object_set_new(cluster, "first_release",
+                            text_json(crash_text(table, CRASH_RELEASE, span.first)));
+        json_object_set_new(cluster, "last_release", text_json(crash_text(table, CRASH_RELEASE, span.last)));
+        json_array_append_new(clusters, cluster);
+    }
+    return TAKE(clusters);
+}
+
 void get_clusters(struct exchange *exchange)
 {
     GUARD(vector_release) member_list members = {0};
@@ -42,13 +63,9 @@ void get_clusters(struct exchange *exchange)
     GUARD(groups_release) group_list groups = groups_of(exchange->table, &members, CRASH_CLUSTER);
     bool more = groups.count > (size_t)(paging.offset + paging.limit);
     groups_keep(&groups, BY_CRASHES, false, (size_t)paging.offset, (size_t)paging.limit);
-    GUARD(json_decref) json_t *clusters = json_array();
-    FOR_EACH (group, &groups)
-        if (json_array_append_new(clusters, listed_cluster(exchange, group, &error))) {
-            answer_fault(exchange, &error);
-            return;
-        }
-    answer_json(exchange, MHD_HTTP_OK, json_pack("{sO sb}", "clusters", clusters, "more", more));
+    answer_result(exchange,
+                  json_pack("{so sb}", "clusters", listed_clusters(exchange, &groups, &error), "more", more),
+                  &error);
 }
 
 static json_t *cluster_json(struct exchange *exchange, int64_t number, struct error *error)

@@ -1,8 +1,8 @@
 -- name: listed_cluster
--- The counts are filled in from the crash table.
+-- A row of the view `clusters`, but for what the crash table fills in.
 SELECT id, ? AS label, signature, NULL AS crashes, NULL AS hosts, NULL AS first_seen, NULL AS last_seen,
-       state, note, ticket, first_release, last_release, resolved_in
-FROM clusters WHERE id = (SELECT id FROM cluster WHERE number = ?)
+       ifnull(state, 'open') AS state, note, ticket, NULL AS first_release, NULL AS last_release, resolved_in
+FROM cluster LEFT JOIN decision ON cluster = number WHERE number = ?
 
 -- name: crashes
 SELECT id, number, time, host, cpu, program, build_id, release, label, signature, cluster_id

@@ -24,15 +24,18 @@ void get_comparison(struct exchange *exchange)
     GUARD(vector_release) member_list members = {0};
     struct crash_filter filter;
     struct error error;
+    struct paging paging;
     bool is_unknown;
     if (!old || !new) {
         refuse(exchange, MHD_HTTP_BAD_REQUEST, "name two releases, as ?old=2.3&new=2.4");
         return;
     }
-    if (!query_filter(exchange, &filter) || !exchange_select(exchange, &filter, &members))
+    if (!query_filter(exchange, &filter) || !query_paging(exchange, &paging) ||
+        !exchange_select(exchange, &filter, &members))
         return;
+    struct comparison_request request = {old, new, (size_t)paging.offset, (size_t)paging.limit};
     json_t *comparison =
-        releases_compare(exchange->reader, exchange->table, &members, old, new, &is_unknown, &error);
+        releases_compare(exchange->reader, exchange->table, &members, request, &is_unknown, &error);
     if (is_unknown)
         refuse(exchange, MHD_HTTP_NOT_FOUND, "%s", error.message);
     else

@@ -24,7 +24,7 @@ static const struct route ROUTES[] = {
     {"GET", API "/digest", get_digest, ROLE_READ, "since", .reads = true},
     {"GET", API "/labels", get_labels, ROLE_READ, "", .reads = true, .filters = true},
     {"GET", API "/releases", get_releases, ROLE_READ, "", .reads = true, .filters = true},
-    {"GET", API "/releases/compare", get_comparison, ROLE_READ, "old new", .reads = true, .filters = true},
+    {"GET", API "/releases/compare", get_comparison, ROLE_READ, "old new " PAGING, .reads = true, .filters = true},
     {"GET", API "/search", get_search, ROLE_READ, "q limit", .reads = true},
     {"GET", API "/sources", get_sources, ROLE_READ, "", .reads = true},
     {"GET", API "/failures", get_failures, ROLE_READ, PAGING, .reads = true},

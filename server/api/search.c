@@ -15,13 +15,15 @@ void get_search(struct exchange *exchange)
                LONGEST_SEARCH / 1024);
         return;
     }
-    if (!query_integer(exchange, "limit", 1, MOST_DESCRIBED, &limit))
+    if (!query_integer(exchange, "limit", 1, MOST_DESCRIBED, &limit) || !exchange_borrow_table(exchange))
         return;
+    const struct counts *sizes = &exchange->table->counts[CRASH_CLUSTER];
     struct error error;
     GUARD(search_release)
     struct search search = {exchange->reader, text,
-                            .with_messages = exchange_disclosure(exchange) != DISCLOSE_REDACTED};
-    if (!store_begin_read(exchange->reader, &error) || !search_describe(&search, (size_t)limit, &error)) {
+                            .with_messages = exchange_disclosure(exchange) != DISCLOSE_REDACTED,
+                            .sizes = sizes->crashes.items, sizes->crashes.count};
+    if (!search_describe(&search, (size_t)limit, &error)) {
         answer_fault(exchange, &error);
         return;
     }

@@ -50,12 +50,12 @@ struct timeline *timelines_of(struct web_page *page, const member_list *members,
 {
     struct timeline *timelines = arena_allocate(page->arena, groups->count, sizeof *timelines);
     const uint32_t *places = group_places(page->arena, page->website->table, groups, column);
-    GUARD(vector_release) member_list chosen = {0};
-    if (!groups->own.items)
-        chosen = members_in_groups(members, places, column);
     const struct axis axis = page->website->axis;
-    FOR_EACH_MEMBER (member, groups->own.items ? &groups->own : &chosen)
-        add_member(&timelines[places[crash_value(member, column)] - 1], &axis, page->website, member);
+    FOR_EACH_MEMBER (member, groups->own.items ? &groups->own : members) {
+        uint32_t place = places[crash_value(member, column)];
+        if (place)
+            add_member(&timelines[place - 1], &axis, page->website, member);
+    }
     for (size_t i = 0; i < groups->count; i++)
         sum_up(&timelines[i]);
     return timelines;

@@ -138,7 +138,8 @@ void write_cluster(struct web_page *page)
     }
     struct cluster_triage triage;
     page_check(page, triage_read(page->website->store, number, page->arena, &triage, page->error));
-    const json_t *releases = page_hold(page, releases_of_cluster(page->website->store, number, page->error));
+    const json_t *releases = page_hold(
+        page, releases_of_cluster(page->website->store, page->website->table, &members, page->error));
     if (page->failed)
         return;
     struct tally tags = tally_tags(page, &members);

@@ -9,6 +9,8 @@
 
 #include <math.h>
 
+enum { ROWS_OF_A_CHANGE = 30 };
+
 static const char *rate_cell(struct arena *arena, const json_t *row, const char *key)
 {
     return isnan(real_at(row, key)) ? NULL : arena_copy(arena, rounded(real_at(row, key)).text);
@@ -44,6 +46,9 @@ static void print_comparison(const json_t *comparison, enum row_format format)
         putchar('\n');
     }
     print_rows(COLUMNS, json_object_get(comparison, "clusters"), format);
+    if (comparison_unlisted(comparison))
+        printf("... and %s smaller ones; --csv prints them all.\n",
+               in_thousands(comparison_unlisted(comparison)).text);
 }
 
 static void print_releases(const json_t *releases, enum row_format format)
@@ -68,7 +73,6 @@ static enum exit_status run(const struct invocation *call)
     GUARD(arena_release) struct arena arena = {0};
     GUARD(crash_table_release) struct crash_table table = {0};
     GUARD(vector_release) member_list members = {0};
-    const char *const *names = call->arguments.items;
     struct crash_filter filter;
     enum row_format format;
     struct error error;
@@ -81,9 +85,14 @@ static enum exit_status run(const struct invocation *call)
     if (!store || !crash_table_update(&table, store, &error) ||
         !filter_select(&filter, &table, store, &members, &error))
         return command_failed(&error);
+    struct comparison_request request = {.count = format == ROWS_AS_TABLE ? ROWS_OF_A_CHANGE : SIZE_MAX};
+    if (call->arguments.count) {
+        request.old = call->arguments.items[0];
+        request.new = call->arguments.items[1];
+    }
     GUARD(json_decref)
     json_t *result = call->arguments.count
-                         ? releases_compare(store, &table, &members, names[0], names[1], &is_unknown, &error)
+                         ? releases_compare(store, &table, &members, request, &is_unknown, &error)
                          : releases_of(store, &table, &members, &error);
     if (!result)
         return command_failed(&error);

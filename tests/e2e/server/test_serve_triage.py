@@ -63,3 +63,11 @@ def test_pushed_symbols_name_the_release_of_earlier_and_later_crashes(db, tmp_pa
         assert [each["change"] for each in service.get("/releases/compare?old=1.0&new=1.2")["clusters"]] == [
             "new", "same"]
         service.get("/releases/compare?old=1.0&new=9", status=404)
+        assert [(each["first_release"], each["last_release"]) for each in service.get("/clusters")["clusters"]] == [
+            ("1.0", "1.2"), ("1.2", "1.2")]
+
+        service.api("POST", "/records", [crash(n, "third", build_id=build, time="2026-03-03") for n in (3, 4)])
+        for offset, listed in enumerate([[("new", 2), ("same", 1)], [("new", 1)]]):
+            part = service.get(f"/releases/compare?old=1.0&new=1.2&limit=1&offset={offset}")
+            assert [(each["change"], each["new_crashes"]) for each in part["clusters"]] == listed
+            assert (part["changes"]["new"], part["changes"]["gone"], part["more"]) == (2, 0, offset == 0)

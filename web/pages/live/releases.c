@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MOST_RELEASES = 200, MOST_CLUSTERS = 200 };
+enum { MOST_RELEASES = 200, CLUSTERS_OF_A_CHANGE = 50 };
 
 static const char *comparison_address(struct web_page *page, const char *old, const char *new)
 {
@@ -124,17 +124,23 @@ static void write_comparison(struct web_page *page, const json_t *comparison)
     write_side(page, json_object_get(comparison, "new"), json_member_text(comparison, "unit"));
     html(page->out, "</dl></div>");
     table_start(page, "", NULL, COLUMNS);
-    for (size_t i = 0; i < MIN(json_array_size(clusters), (size_t)MOST_CLUSTERS); i++)
-        write_compared(page, json_array_get(clusters, i));
+    FOR_EACH_ITEM (cluster, clusters)
+        write_compared(page, cluster);
     table_finish(page);
-    write_pager(page, &(struct page_listing){.rows = MOST_CLUSTERS, .total = json_array_size(clusters)});
+    if (comparison_unlisted(comparison))
+        html(page->out,
+             "<div class=\"pager\"><span>The largest %d of each change are shown, and %s smaller ones are "
+             "not</span></div>",
+             CLUSTERS_OF_A_CHANGE, format_count(page->arena, (int64_t)comparison_unlisted(comparison)));
+    write_link(page, filter_kept(page, page_address(page, PAGE_RELEASES, NULL)), "more", "All releases →");
     card_finish(page);
 }
 
 static void compare(struct web_page *page, const member_list *members, const char *old, const char *new)
 {
     bool is_unknown;
-    json_t *comparison = releases_compare(page->website->store, page->website->table, members, old, new,
+    struct comparison_request request = {old, new, .count = CLUSTERS_OF_A_CHANGE};
+    json_t *comparison = releases_compare(page->website->store, page->website->table, members, request,
                                           &is_unknown, page->error);
     if (is_unknown) {
         page->status = 404;
@@ -165,15 +171,19 @@ void write_releases(struct web_page *page)
 {
     const char *old = page_parameter(page, "old"), *new = page_parameter(page, "new");
     GUARD(vector_release) member_list members = filter_members(page);
-    const json_t *releases =
-        page_hold(page, releases_of(page->website->store, page->website->table, &members, page->error));
+    struct store *store = page->website->store;
+    const struct crash_table *table = page->website->table;
+    bool compares = old && new;
+    const json_t *releases = page_hold(page, compares ? release_names(store, page->error)
+                                                      : releases_of(store, table, &members, page->error));
     page_start_titled(page, "Releases", "What each release has brought, newest first.");
     if (json_array_size(releases))
         write_chooser(page, releases, old, new);
     html(page->out, "</header>");
     write_filter_bar(page, "q", "Search by symbol");
-    if (old && new && !page->failed)
+    if (!compares)
+        write_list(page, releases);
+    else if (!page->failed)
         compare(page, &members, old, new);
-    write_list(page, releases);
     page_finish(page);
 }

@@ -84,7 +84,10 @@ static void write_hosts(struct web_page *page, const struct search *search)
 static void write_results(struct web_page *page, const char *text)
 {
     bool with_messages = page_disclosure(page) != DISCLOSE_REDACTED;
-    GUARD(search_release) struct search search = {page->website->store, text, with_messages};
+    const struct counts *sizes = &page->website->table->counts[CRASH_CLUSTER];
+    GUARD(search_release)
+    struct search search = {page->website->store, text, with_messages, .sizes = sizes->crashes.items,
+                            sizes->crashes.count};
     if (!page_check(page, search_describe(&search, MOST_SHOWN, page->error)))
         return;
     if (search.hits.count)

@@ -1,0 +1,160 @@
+#include "triage/release_exposure.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "triage/queries.h"
+
+enum { PERIODS = 200 };
+static const double LEAST_WEIGHT = 1e-7;
+
+/* One stretch of the time that the crashes span. */
+struct period {
+    double fleet;       /* the inventory's exposure */
+    double weight_step; /* how much more weight runs through all of it than through the one before */
+    /* That crashed in each of the two releases, and in any other or none. */
+    uint32_t hosts[RELEASE_SIDES + 1];
+};
+
+struct timetable {
+    const struct crash_table *table;
+    const member_list *members;
+    const struct release_pair *pair;
+    bool *programs; /* by name: whether it has either release */
+    struct window span;
+    int64_t step;
+    struct period periods[PERIODS];
+};
+
+static bool is_counted(const struct timetable *timetable, const struct crash_row *row)
+{
+    return timetable->programs[crash_value(row, CRASH_PROGRAM)] && time_of(row) >= 0;
+}
+
+static void find_span(struct timetable *timetable)
+{
+    struct window span = EMPTY_WINDOW;
+    FOR_EACH_MEMBER (member, timetable->members)
+        if (release_side_of(timetable->pair, member) < RELEASE_SIDES)
+            timetable->programs[crash_value(member, CRASH_PROGRAM)] = true;
+    FOR_EACH_MEMBER (member, timetable->members)
+        if (is_counted(timetable, member))
+            span = (struct window){MIN(span.since, time_of(member)), MAX(span.until, time_of(member) + 1)};
+    timetable->span = span;
+    timetable->step = MAX((int64_t)window_length(span) / PERIODS + 1, HOUR);
+}
+
+static double hours_within(const struct timetable *timetable, size_t period, struct window window)
+{
+    int64_t since = timetable->span.since + (int64_t)period * timetable->step;
+    return window_length(window_overlap(window, (struct window){since, since + timetable->step})) / HOUR;
+}
+
+static size_t period_at(const struct timetable *timetable, int64_t time)
+{
+    return (size_t)((time - timetable->span.since) / timetable->step);
+}
+
+/* The life lies within the span. It runs through all of its periods but the first and the last. */
+static void add_life(struct timetable *timetable, struct window life, double weight)
+{
+    size_t first = period_at(timetable, life.since), last = period_at(timetable, life.until - 1);
+    timetable->periods[first].fleet += weight * hours_within(timetable, first, life);
+    if (first == last)
+        return;
+    timetable->periods[last].fleet += weight * hours_within(timetable, last, life);
+    timetable->periods[first + 1].weight_step += weight;
+    timetable->periods[last].weight_step -= weight;
+}
+
+/* A life without a finish lasts until the name's next one, which is the row before it. */
+static bool read_inventory(struct timetable *timetable, struct store *store,
+                           struct release_exposure *exposure, struct error *error)
+{
+    GUARD(buffer_release) struct buffer host = {.limit = MIB};
+    int64_t next_start = INT64_MAX;
+    struct query query = TRIAGE_QUERY(store, "release_exposure.sql:lives");
+    while (query_next(&query)) {
+        if (!text_equal(column_text(&query, 0), buffer_text(&host))) {
+            buffer_truncate(&host, 0);
+            buffer_append_text(&host, column_text(&query, 0));
+            next_start = INT64_MAX;
+        }
+        struct maybe start = column_maybe(&query, 1), finish = column_maybe(&query, 2);
+        struct window life = {start.known ? start.value : INT64_MIN,
+                              finish.known ? finish.value : next_start};
+        next_start = life.since;
+        life = window_overlap(life, timetable->span);
+        double weight = column_real(&query, 3);
+        if (!(weight * window_length(life) > 0))
+            continue;
+        exposure->has_fleet = true;
+        add_life(timetable, life, weight);
+        for (enum release_side side = OLD_RELEASE; side < RELEASE_SIDES; side++)
+            if (text_equal(column_text(&query, 4), timetable->pair->names[side]))
+                exposure->hours[side] += weight * window_length(life) / HOUR;
+    }
+    return query_finish(&query, error);
+}
+
+/* A host counts once in a period, so that a crash loop does not pass for a rollout. A crash without a host
+ * always counts. */
+static void count_hosts(struct timetable *timetable)
+{
+    GUARD(free) uint32_t *places = must_allocate(column_size(timetable->table, CRASH_HOST), sizeof *places);
+    size_t hosts = (size_t)timetable->table->counts[CRASH_HOST].distinct + 1, met = 0;
+    GUARD(free) uint8_t *sides_seen = must_allocate(PERIODS, hosts);
+    FOR_EACH_MEMBER (member, timetable->members) {
+        if (!is_counted(timetable, member))
+            continue;
+        uint32_t host = crash_value(member, CRASH_HOST);
+        if (host && !places[host])
+            places[host] = (uint32_t)++met;
+        enum release_side side = release_side_of(timetable->pair, member);
+        size_t period = period_at(timetable, time_of(member));
+        uint8_t *seen = &sides_seen[period * hosts + places[host]];
+        timetable->periods[period].hosts[side] += !(*seen >> side & 1);
+        *seen |= (host != 0) << side;
+    }
+}
+
+/* Each period's exposure goes to the releases by their shares of the hosts that crashed in it. A quiet period
+ * is like the one before. */
+static void estimate(struct timetable *timetable, struct release_exposure *exposure)
+{
+    double shares[RELEASE_SIDES] = {0}, weight = 0;
+    exposure->hours[OLD_RELEASE] = exposure->hours[NEW_RELEASE] = 0;
+    if (!window_length(timetable->span))
+        return;
+    count_hosts(timetable);
+    for (size_t i = 0; i < PERIODS; i++) {
+        const struct period *period = &timetable->periods[i];
+        double hours = hours_within(timetable, i, timetable->span);
+        uint32_t all = period->hosts[OLD_RELEASE] + period->hosts[NEW_RELEASE] + period->hosts[RELEASE_SIDES];
+        weight += period->weight_step;
+        /* Rounding must not leave an exposure where no host ran. */
+        if (weight < LEAST_WEIGHT)
+            weight = 0;
+        for (enum release_side side = OLD_RELEASE; side < RELEASE_SIDES; side++) {
+            if (all)
+                shares[side] = (double)period->hosts[side] / all;
+            exposure->hours[side] +=
+                shares[side] * (exposure->has_fleet ? period->fleet + weight * hours : hours);
+        }
+    }
+}
+
+bool release_exposure_of(struct store *store, const struct crash_table *table, const member_list *members,
+                         const struct release_pair *pair, struct release_exposure *exposure,
+                         struct error *error)
+{
+    GUARD(free) bool *programs = must_allocate(column_size(table, CRASH_PROGRAM), sizeof *programs);
+    struct timetable timetable = {table, members, pair, programs};
+    *exposure = (struct release_exposure){0};
+    find_span(&timetable);
+    if (!read_inventory(&timetable, store, exposure, error))
+        return false;
+    exposure->by_inventory = exposure->hours[OLD_RELEASE] > 0 && exposure->hours[NEW_RELEASE] > 0;
+    if (!exposure->by_inventory)
+        estimate(&timetable, exposure);
+    return true;
+}
