@@ -1,13 +1,10 @@
-/* libcrypto's newer way to a hash first sets up its providers, which is a tenth of the wait for one core. */
-#define OPENSSL_SUPPRESS_DEPRECATED
-
 #include "base/encoding.h"
 
 #include "base/text.h"
 
 #include <iconv.h>
+#include <nettle/sha2.h>
 #include <openssl/evp.h>
-#include <openssl/sha.h>
 
 bool text_decode(struct buffer *contents, size_t *bad_line)
 {
@@ -51,12 +48,13 @@ char *base64_to_bytes(struct arena *arena, const char *text, size_t *size)
     return bytes;
 }
 
+/* With Nettle, since loading libcrypto would be a quarter of the wait for one core. */
 char *sha256_hex(const void *bytes, size_t size, char out[SHA256_TEXT_SIZE])
 {
-    uint8_t digest[SHA256_DIGEST_LENGTH] = {0};
-    SHA256_CTX state;
-    SHA256_Init(&state);
-    SHA256_Update(&state, bytes, size);
-    SHA256_Final(digest, &state);
+    uint8_t digest[SHA256_DIGEST_SIZE] = {0};
+    struct sha256_ctx state;
+    sha256_init(&state);
+    sha256_update(&state, size, bytes ?: "");
+    sha256_digest(&state, sizeof digest, digest);
     return hex_encode(digest, sizeof digest, out);
 }

@@ -5,6 +5,26 @@
 
 #include <capstone.h>
 
+/* Capstone's tables for other CPUs have 70,000 pointers, and relocating them takes longer than analyzing a
+ * core. So its static library is used where there is one, and these definitions keep the linker from taking
+ * those tables out of it. Nothing calls them. */
+#define LEAVE_OUT(cpu)                                                   \
+    __attribute__((alias("refuse_cpu"))) cs_err cpu##_global_init(void); \
+    __attribute__((alias("refuse_cpu"))) cs_err cpu##_option(void)
+
+static cs_err refuse_cpu(void)
+{
+    return CS_ERR_ARCH;
+}
+
+LEAVE_OUT(ARM);
+LEAVE_OUT(M68K);
+LEAVE_OUT(Mips);
+LEAVE_OUT(PPC);
+LEAVE_OUT(Sparc);
+LEAVE_OUT(SystemZ);
+LEAVE_OUT(TMS320C64x);
+
 struct instruction_decoder {
     const struct arch *arch; /* of the open handle; a run seldom mixes architectures */
     csh handle;
