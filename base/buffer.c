@@ -50,8 +50,11 @@ void buffer_add_item(struct buffer *buffer, const char *separator, const char *f
 
 bool buffer_append_uleb(struct buffer *buffer, uint64_t value)
 {
-    uint8_t bytes[10];
+    uint8_t bytes[10] = {(uint8_t)value};
     size_t count = 0;
+    /* The usual case, in which a constant size spares the call of memcpy. */
+    if (value < 0x80)
+        return buffer_append(buffer, bytes, 1);
     for (; value >= 0x80; value >>= 7)
         bytes[count++] = (uint8_t)(value | 0x80);
     bytes[count++] = (uint8_t)value;

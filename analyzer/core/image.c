@@ -65,6 +65,13 @@ struct image *image_from_memory(const void *bytes, size_t size)
     return image;
 }
 
+struct image *image_adopt(void *bytes, size_t size)
+{
+    struct image *image = image_from_memory(bytes, size);
+    *vector_add(&image->blocks) = bytes;
+    return image;
+}
+
 static void drop_pages(struct image *image)
 {
     FOR_EACH (block, &image->blocks)
@@ -108,6 +115,13 @@ static struct image_page *new_page(struct image *image, uint64_t number, uint8_t
     return map_add(&image->pages, &number, sizeof number)->value = page;
 }
 
+/* Where GCC sees that a size is at most a page, it puts in a string instruction that is several times slower
+ * than the C library's function. It does not do that for memmove. */
+static void copy(void *to, const void *from, size_t size)
+{
+    memmove(to, from, size);
+}
+
 bool image_add(struct image *image, uint64_t offset, const void *bytes, size_t size)
 {
     for (size_t done = 0, step; done < size; done += step) {
@@ -119,7 +133,7 @@ bool image_add(struct image *image, uint64_t offset, const void *bytes, size_t s
         if (!page)
             page = new_page(image, number, new_block(image, 1));
         if (within <= page->filled) {
-            memcpy(page->bytes + within, (const uint8_t *)bytes + done, step);
+            copy(page->bytes + within, (const uint8_t *)bytes + done, step);
             page->filled = MAX(page->filled, within + step);
         }
     }
@@ -224,7 +238,7 @@ enum presence image_read(struct image *image, uint64_t offset, void *out, size_t
             if (!(page = whole_page(image, number)))
                 return UNFETCHED;
         }
-        memcpy((uint8_t *)out + done, page->bytes + within, step);
+        copy((uint8_t *)out + done, page->bytes + within, step);
     }
     return PRESENT;
 }

@@ -30,6 +30,8 @@ struct image;
 struct image *image_from_file(int fd, uint64_t size);
 /* Over bytes that outlive the image. */
 struct image *image_from_memory(const void *bytes, size_t size);
+/* The same, but it takes over the bytes, which come from malloc. */
+struct image *image_adopt(void *bytes, size_t size);
 /* Empty, to be filled by image_add. A stream's size is IMAGE_SIZE_UNKNOWN until it ends. */
 struct image *image_sparse(uint64_t size);
 void image_free(struct image *image);

@@ -13,7 +13,8 @@ enum { MOST_CORES = 20000, MOST_FAILURES = 1000, MOST_FILES = 10 * 1000 * 1000, 
 #define MOST_WAITING_BYTES (48 * MIB)
 #define MOST_COMPANION_BYTES (32 * MIB)
 
-/* A core's finding is held back, in its packed form, since its binaries and companions may follow it. */
+/* The finding of an archive's member is held back, in its packed form, since its binaries and companions may
+ * follow it. */
 struct packed_core {
     size_t ordinal; /* among the files */
     const char *member;
@@ -51,6 +52,37 @@ static void drop_image(struct packed_core *core)
     image_free(TAKE(core->sieve.image));
 }
 
+static void add_companions(struct packed_reading *reading, const char *member, struct facts *facts)
+{
+    GUARD(vector_release) text_list names = {0};
+    const char *name = strrchr(member, '#') + 1;
+    companion_paths(&facts->arena, name, &names);
+    FOR_EACH (each, &names) {
+        const char *path = arena_format(&facts->arena, "%.*s%s", (int)(name - member), member, *each);
+        const struct block *text = map_get(&reading->companions, path, strlen(path));
+        struct error error;
+        if (text && !companion_read(facts, *each, (const char *)text->bytes, text->size, &error))
+            fail(reading, path, error.message, false);
+    }
+}
+
+static void report_core(struct packed_reading *reading, const struct packed_core *core,
+                        struct finding finding)
+{
+    GUARD(facts_release) struct facts facts = {0};
+    struct cursor packed_facts = cursor_over(core->facts.bytes, core->facts.size);
+    take_facts(&packed_facts, &facts);
+    if (*core->member)
+        add_companions(reading, core->member, &facts);
+    if (!reading->child->options.specimens)
+        finding.specimen = (struct block){0};
+    finding.record->source =
+        record_text(finding.record, arena_format(&facts.arena, "%s%s", reading->input->source, core->member));
+    facts_apply(&facts, finding.record);
+    child_report(reading->child, &finding);
+    child_show_progress(reading->child);
+}
+
 /* False if the core needs another pass. */
 static bool pass_over(struct packed_reading *reading, struct packed_core *core, struct stream *stream)
 {
@@ -65,7 +97,9 @@ static bool pass_over(struct packed_reading *reading, struct packed_core *core, 
         return false;
     GUARD(record_free) struct record *record = examination.finding.record;
     GUARD(buffer_release) struct buffer packed = {.limit = CHANNEL_MOST_BYTES};
-    if (record)
+    if (record && !*core->member)
+        report_core(reading, core, examination.finding);
+    else if (record)
         put_finding(&packed, &examination.finding);
     else
         fail(reading, core->member,
@@ -211,42 +245,18 @@ static void examine_again(struct packed_reading *reading, struct finding *findin
     finding->quota_key = examination.finding.quota_key;
 }
 
-static void add_companions(struct packed_reading *reading, const char *member, struct facts *facts)
+static void report_held_core(struct packed_reading *reading, const struct packed_core *core)
 {
-    GUARD(vector_release) text_list names = {0};
-    const char *name = strrchr(member, '#') + 1;
-    companion_paths(&facts->arena, name, &names);
-    FOR_EACH (each, &names) {
-        const char *path = arena_format(&facts->arena, "%.*s%s", (int)(name - member), member, *each);
-        const struct block *text = map_get(&reading->companions, path, strlen(path));
-        struct error error;
-        if (text && !companion_read(facts, *each, (const char *)text->bytes, text->size, &error))
-            fail(reading, path, error.message, false);
-    }
-}
-
-static void report_core(struct packed_reading *reading, const struct packed_core *core)
-{
-    GUARD(facts_release) struct facts facts = {0};
-    struct cursor packed_facts = cursor_over(core->facts.bytes, core->facts.size);
-    struct cursor packed_finding = cursor_over(core->finding.bytes, core->finding.size);
+    GUARD(arena_release) struct arena arena = {0};
+    struct cursor packed = cursor_over(core->finding.bytes, core->finding.size);
     struct finding finding;
-    take_facts(&packed_facts, &facts);
-    take_finding(&packed_finding, &facts.arena, &finding);
+    take_finding(&packed, &arena, &finding);
     if (!finding.record)
         return;
     if (reading->binaries > core->binaries_before && finding.specimen.size &&
         record_lacks_lines(finding.record))
         examine_again(reading, &finding);
-    if (*core->member)
-        add_companions(reading, core->member, &facts);
-    if (!reading->child->options.specimens)
-        finding.specimen = (struct block){0};
-    finding.record->source =
-        record_text(finding.record, arena_format(&facts.arena, "%s%s", reading->input->source, core->member));
-    facts_apply(&facts, finding.record);
-    child_report(reading->child, &finding);
-    child_show_progress(reading->child);
+    report_core(reading, core, finding);
     record_free(finding.record);
 }
 
@@ -275,6 +285,6 @@ void packed_read(struct child *child, const struct input *input, int fd)
     }
     FOR_EACH (core, &reading.cores)
         if (core->finding.size)
-            report_core(&reading, core);
+            report_held_core(&reading, core);
     release(&reading);
 }

@@ -2,6 +2,8 @@
 
 #include "analyzer/analyzer.h"
 
+/* Many cores are small, and keeping all of one costs less than choosing its pages. */
+#define KEPT_WHOLE (2 * MIB)
 #define PLAN_BUDGET (32 * MIB)
 /* Until there is a plan, everything is kept, up to this. */
 #define MOST_UNPLANNED (64 * MIB)
@@ -65,10 +67,21 @@ static uint64_t plan(struct pass *pass)
 
 static bool first_pass(struct pass *pass, struct stream *stream, struct error *error)
 {
-    uint64_t plan_at = 0;
+    GUARD(free) uint8_t *head = must_resize(NULL, KEPT_WHOLE, 1);
+    size_t size = 0;
+    struct block block;
+    for (; (block = stream_read(stream)).size && block.size <= KEPT_WHOLE - size; size += block.size)
+        memcpy(head + size, block.bytes, block.size);
+    if (!block.size) {
+        pass->sieve->image = image_adopt(TAKE(head), size);
+        return true;
+    }
+
     pass->sieve->image = image_sparse(IMAGE_SIZE_UNKNOWN);
     *vector_add(&pass->keep) = (struct range){0, MOST_UNPLANNED};
-    for (struct block block; (block = stream_read(stream)).size;) {
+    if (!keep_from(pass, (struct block){head, size}, error))
+        return false;
+    for (uint64_t plan_at = 0; block.size; block = stream_read(stream)) {
         if (!keep_from(pass, block, error))
             return false;
         if (pass->position >= plan_at)

@@ -10,6 +10,7 @@ struct sieve {
     int passes;
 };
 
-/* The first pass reads to the end and keeps what analyzer_plan_stream names. A later one keeps what the image
- * has been asked for in vain, and its surroundings. False if the stream is damaged. */
+/* The first pass reads to the end and keeps a small core whole, and of another what analyzer_plan_stream
+ * names. A later one keeps what the image has been asked for in vain, and its surroundings. False if the
+ * stream is damaged. */
 MUST_CHECK bool sieve_pass(struct sieve *sieve, struct stream *stream, struct error *error);

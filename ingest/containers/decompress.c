@@ -6,11 +6,13 @@
 
 #define ZLIB_CONST
 #include <lz4frame.h>
+#include <stdatomic.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 enum { OUTPUT_BYTES = 128 << 10, ZSTD_MOST_WINDOW_LOG = 31, ZLIB_ANY_HEADER = 15 + 32, LZ4_LEGACY_MARK = 2 };
+#define LARGEST_SPARE_CONTEXT (4 * MIB)
 
 struct decompressor {
     struct stream stream;
@@ -94,12 +96,33 @@ static struct block produce_lz4(struct stream *stream)
     return decoded(decoder, used, made, !result);
 }
 
+/* Making a context takes a twentieth of the time of a small core, so one is kept for the next stream. */
+static ZSTD_DCtx *_Atomic spare_context;
+
+static ZSTD_DCtx *take_context(void)
+{
+    ZSTD_DCtx *context = atomic_exchange(&spare_context, NULL);
+    return context ?: ZSTD_createDCtx();
+}
+
+static void give_back_context(ZSTD_DCtx *context)
+{
+    ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
+    if (ZSTD_sizeof_DCtx(context) <= LARGEST_SPARE_CONTEXT)
+        context = atomic_exchange(&spare_context, context);
+    ZSTD_freeDCtx(context);
+}
+
+/* It calls only the library that was used, since a call would load another. */
 static void release(struct stream *stream)
 {
     struct decompressor *decoder = (struct decompressor *)stream;
-    ZSTD_freeDCtx(decoder->zstd);
-    LZ4F_freeDecompressionContext(decoder->lz4);
-    inflateEnd(&decoder->zlib);
+    if (decoder->zstd)
+        give_back_context(decoder->zstd);
+    if (decoder->lz4)
+        LZ4F_freeDecompressionContext(decoder->lz4);
+    if (decoder->zlib.state)
+        inflateEnd(&decoder->zlib);
     free(decoder->output);
 }
 
@@ -112,7 +135,7 @@ static bool start(struct decompressor *decoder, enum form form)
         return inflateInit2(&decoder->zlib, ZLIB_ANY_HEADER) == Z_OK;
     if (form == FORM_LZ4)
         return !LZ4F_isError(LZ4F_createDecompressionContext(&decoder->lz4, LZ4F_VERSION));
-    return (decoder->zstd = ZSTD_createDCtx()) &&
+    return (decoder->zstd = take_context()) &&
            !ZSTD_isError(ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, ZSTD_MOST_WINDOW_LOG));
 }
 
