@@ -5,8 +5,6 @@
 #include "analyzer/specimen/first_reads.h"
 #include "base/encoding.h"
 
-#include <capstone.h>
-
 enum { MOST_VARIABLES = 1 << 15 };
 
 struct analyzer {
@@ -20,7 +18,6 @@ void analyzer_load_libraries(void)
     char hash[SHA256_TEXT_SIZE];
     dwarf_errno();
     elf_errno();
-    cs_version(NULL, NULL);
     sha256_hex("", 0, hash);
 }
 
@@ -133,6 +130,7 @@ enum outcome analyzer_run(struct analyzer *analyzer, struct image *image, struct
         record->has_variables = analyzer->options.variables;
         examine(&crash, &analyzer->options);
         walk_release(&crash.walk);
+        library_save(analyzer->library);
     }
     if ((outcome = outcome_after_reading(image, outcome, error)) != OUTCOME_DONE)
         return outcome;

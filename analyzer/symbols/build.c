@@ -1,8 +1,8 @@
 #include "analyzer/symbols/build.h"
 
-#include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/kept_answers.h"
+#include "analyzer/symbols/symbol_table.h"
 #include "base/text.h"
 
 struct build *build_new(struct found_files files)
@@ -28,19 +28,21 @@ void build_free(struct build *build)
         dwarf_cfi_end(build->eh_frame);
     lines_close(build->lines);
     split_units_release(&build->split_units);
-    vector_release(&build->symbols);
+    symtab_close(build->symtab);
+    buffer_release(&build->unsaved_answers);
     map_release(&build->answers);
     arena_release(&build->arena);
-    elf_file_close(build->embedded);
     files_close(&build->files);
     free(build);
 }
 
 uint64_t build_weight(const struct build *build)
 {
-    return build->arena.bytes + build->answers.keys.bytes +
-           build->answers.capacity * sizeof(struct map_entry) +
-           build->symbols.capacity * sizeof(struct symbol) + build->dwarf_bytes;
+    enum { LIBELF_BYTES = 64 << 10, LIBDW_BYTES = 256 << 10 };
+    uint64_t answers =
+        build->arena.bytes + build->answers.keys.bytes + build->answers.capacity * sizeof(struct map_entry);
+    uint64_t dwarf = build->lines ? LIBDW_BYTES + lines_unpacked_size(build->lines) : 0;
+    return LIBELF_BYTES + files_size(&build->files) + answers + symtab_weight(build->symtab) + dwarf;
 }
 
 void *build_answer(struct build *build, enum build_question question, uint64_t address, size_t size,
@@ -58,7 +60,6 @@ struct lines *build_lines(struct build *build)
 {
     struct elf_file *file = files_dwarf(&build->files);
     if (!build->has_lines && file && !build->dwarf_problem) {
-        build->dwarf_bytes = debug_sections_size(file) + debug_sections_size(build->files.shared);
         if (!(build->lines = lines_open(file, build->files.shared, &build->split_units, &build->disk)))
             build->dwarf_problem = "it is damaged, or compressed with neither zlib nor zstd";
     }
@@ -66,18 +67,15 @@ struct lines *build_lines(struct build *build)
     return build->lines;
 }
 
-static const symbol_list *symbols_of(struct build *build)
+static const struct symbol *find_symbol(struct build *build, uint64_t address)
 {
-    if (!build->has_symbols && !symtab_load(&build->symbols, &build->files, &build->disk)) {
-        build->embedded = build->files.debug ? NULL : symtab_open_embedded(build->files.binary);
-        symtab_add(&build->symbols, build->files.binary);
-        symtab_add(&build->symbols, build->files.debug);
-        symtab_add(&build->symbols, build->embedded);
-        symtab_sort(&build->symbols);
-        symtab_keep(&build->symbols, &build->files, &build->disk);
-    }
-    build->has_symbols = true;
-    return &build->symbols;
+    bool is_new;
+    struct symbol *symbol = build_answer(build, ASK_SYMBOL, address, sizeof *symbol, &is_new);
+    if (!build->symtab)
+        build->symtab = symtab_open(&build->files, &build->disk);
+    if (is_new)
+        *symbol = symtab_find(build->symtab, address);
+    return symbol->name ? symbol : NULL;
 }
 
 static bool find_go_place(const struct build *build, uint64_t address, struct go_place *place)
@@ -127,7 +125,7 @@ const char *build_name(struct build *build, uint64_t address)
 {
     bool is_new;
     const char **name = build_answer(build, ASK_NAME, address, sizeof *name, &is_new);
-    const struct symbol *symbol = is_new ? symtab_find(symbols_of(build), address) : NULL;
+    const struct symbol *symbol = is_new ? find_symbol(build, address) : NULL;
     struct go_place go;
     if (symbol)
         *name = demangle_function(&build->arena, symbol->name);
@@ -178,7 +176,7 @@ static void find_location(struct build *build, uint64_t address, struct location
     location->places =
         memcpy(arena_allocate(&build->arena, count, sizeof *places), places, count * sizeof *places);
     location->count = count;
-    const struct symbol *symbol = symtab_find(symbols_of(build), address);
+    const struct symbol *symbol = find_symbol(build, address);
     location->is_shared = symbol && symbol->is_shared && build_twins(build, address)->count;
 }
 
@@ -199,8 +197,7 @@ static void find_twins(struct build *build, const struct symbol *symbol, struct 
     enum { MOST_TWINS = 4096 };
     GUARD(vector_release) text_list mangled = {0};
     GUARD(map_release) struct map seen = {0};
-    symtab_twins_at(build->files.binary, symbol->start, &mangled);
-    symtab_twins_at(build->files.debug, symbol->start, &mangled);
+    symtab_twins_at(build->symtab, symbol->start, &mangled);
     mangled.count = MIN(mangled.count, MOST_TWINS);
     twins->items = arena_allocate(&build->arena, mangled.count + 1, sizeof *twins->items);
     /* The variants of a constructor, and overloads, are one name once they are demangled. */
@@ -222,7 +219,7 @@ static void find_twins(struct build *build, const struct symbol *symbol, struct 
 const struct twins *build_twins(struct build *build, uint64_t address)
 {
     bool is_new;
-    const struct symbol *symbol = symtab_find(symbols_of(build), address);
+    const struct symbol *symbol = find_symbol(build, address);
     struct twins *twins = build_answer(build, ASK_TWINS, symbol ? symbol->start : 0, sizeof *twins, &is_new);
     if (is_new && symbol)
         find_twins(build, symbol, twins);
@@ -237,7 +234,7 @@ static struct bounds find_function(struct build *build, uint64_t address)
 {
     struct bounds bounds = {0};
     struct go_place go;
-    const struct symbol *symbol = symtab_find(symbols_of(build), address);
+    const struct symbol *symbol = find_symbol(build, address);
     if (symbol)
         return (struct bounds){symbol->start, symbol->end};
     if (find_go_place(build, address, &go))
@@ -260,7 +257,7 @@ bool build_function(struct build *build, uint64_t address, uint64_t *start, uint
 
 uint64_t build_entry(struct build *build, uint64_t address)
 {
-    const struct symbol *symbol = symtab_find(symbols_of(build), address);
+    const struct symbol *symbol = find_symbol(build, address);
     const char *cold = symbol ? strstr(symbol->name, ".cold") : NULL;
     uint64_t start, end;
     if (symbol && strstr(symbol->name, ".part."))
@@ -278,9 +275,9 @@ uint64_t build_variable(struct build *build, const char *name)
     uint64_t *address = build_answer(build, ASK_VARIABLE, key, sizeof *address, &is_new);
     if (!is_new)
         return *address;
-    *address = symtab_address_of(build->files.binary, name);
+    *address = symbol_address_in(build->files.binary, name);
     if (!*address)
-        *address = symtab_address_of(build->files.debug, name);
+        *address = symbol_address_in(build->files.debug, name);
     kept_answers_add(build, ASK_VARIABLE, key, address, sizeof *address);
     return *address;
 }

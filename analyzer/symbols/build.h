@@ -7,6 +7,7 @@
 #include "analyzer/symbols/go_table.h"
 #include "analyzer/symbols/lines.h"
 #include "analyzer/symbols/symtab.h"
+#include "base/buffer.h"
 #include "base/map.h"
 
 /* The source of one address: inlined calls first, the real function last. */
@@ -28,12 +29,11 @@ struct build {
     struct disk_slot disk;
     struct arena arena;
     struct map answers;
+    struct buffer unsaved_answers; /* for kept_answers_save */
 
-    bool has_symbols, has_lines, has_cfi;
-    symbol_list symbols;
-    struct elf_file *embedded;
+    bool has_lines, has_cfi;
+    struct symtab *symtab;
     struct lines *lines;
-    uint64_t dwarf_bytes;
     Dwarf_CFI *eh_frame;
     struct function_table functions;
 };
@@ -42,7 +42,7 @@ struct build {
 struct build *build_new(struct found_files files);
 void build_free(struct build *build);
 DEFINE_GUARD(struct build *, build_free)
-/* An estimate of the memory that it holds. */
+/* An estimate of the memory that it holds. Its files count, as they do towards the limit on memory. */
 uint64_t build_weight(const struct build *build);
 
 static inline bool build_is_go(const struct build *build)
@@ -89,7 +89,8 @@ enum build_question {
     ASK_CULPRIT,
     ASK_ENDINGS,
     ASK_FATAL_CALL,
-    ASK_STUB
+    ASK_STUB,
+    ASK_SYMBOL
 };
 void *build_answer(struct build *build, enum build_question question, uint64_t address, size_t size,
                    bool *is_new);

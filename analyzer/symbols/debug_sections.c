@@ -2,18 +2,18 @@
  * libdeflate, which is most of the time of a first core, and reads zstd only from version 0.189. */
 #include "analyzer/symbols/debug_sections.h"
 
+#include "base/system/parallel.h"
 #include "base/text.h"
 #include "base/vector.h"
 
 #include <libdeflate.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <zstd.h>
 
 enum { COMPRESSED_WITH_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, from glibc 2.37 */
 #define HUGE_PAGE (2 * MIB)
 #define WORTH_KEEPING (64 * KIB)
-#define WORTH_A_THREAD (512 * KIB)
+#define WORTH_THREADS (512 * KIB)
 
 DEFINE_GUARD(struct libdeflate_decompressor *, libdeflate_free_decompressor)
 
@@ -27,8 +27,7 @@ struct section {
 
 static bool is_needed(const char *name)
 {
-    static const char *const OTHERS[] = {"loc",     "loclists", "macro",    "macinfo",
-                                         "aranges", "pubnames", "pubtypes", NULL};
+    static const char *const OTHERS[] = {"loc", "loclists", "macro", "macinfo", "pubnames", "pubtypes", NULL};
     const char *suffix = name ? strstr(name, "debug_") : NULL;
     return suffix && !text_among(suffix + strlen("debug_"), OTHERS);
 }
@@ -61,6 +60,11 @@ static uint64_t sum_sizes(const struct elf_file *file, bool packed_only)
 uint64_t debug_sections_size(const struct elf_file *file)
 {
     return sum_sizes(file, false);
+}
+
+uint64_t debug_sections_packed_size(const struct elf_file *file)
+{
+    return sum_sizes(file, true);
 }
 
 static bool unpack(const struct section *section, uint8_t *out)
@@ -98,10 +102,11 @@ static bool replace_contents(struct section *section, uint8_t *bytes)
 /* Faulting it in page by page would take a third as long as unpacking. */
 static uint8_t *allocate_in_huge_pages(size_t size)
 {
-    uint8_t *memory = must_resize(NULL, size, 1);
-    size_t lead = -(uintptr_t)memory % HUGE_PAGE;
-    if (size >= lead + HUGE_PAGE)
-        madvise(memory + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    void *memory = NULL;
+    size_t rounded = size / HUGE_PAGE * HUGE_PAGE + HUGE_PAGE;
+    if (size < HUGE_PAGE || posix_memalign(&memory, HUGE_PAGE, rounded))
+        return must_resize(NULL, size, 1);
+    madvise(memory, rounded, MADV_HUGEPAGE);
     return memory;
 }
 
@@ -109,6 +114,7 @@ static uint8_t *allocate_in_huge_pages(size_t size)
 struct placed_section {
     struct section section;
     uint8_t *bytes;
+    bool is_sound;
 };
 typedef VECTOR(struct placed_section) placed_list;
 
@@ -128,54 +134,38 @@ static bool place_sections(struct elf_file *file, struct cursor room, placed_lis
     return true;
 }
 
-/* What a second thread does while the first unpacks the largest section, which is most of the bytes. */
-struct side_work {
-    const placed_list *placed;
-    const struct placed_section *largest;
-    const struct disk_slot *slot;
-    size_t size;
-    bool failed;
-    struct disk_draft draft;
-};
-
-static void *do_side_work(void *argument)
+static int by_falling_size(const void *left, const void *right)
 {
-    struct side_work *work = argument;
-    FOR_EACH (each, work->placed)
-        if (each != work->largest && !unpack(&each->section, each->bytes))
-            work->failed = true;
-    work->draft = disk_draft_start(work->slot, work->size);
-    return NULL;
+    const struct placed_section *a = left, *b = right;
+    return COMPARE(b->section.packing.ch_size, a->section.packing.ch_size);
 }
 
-static bool unpack_and_keep(struct elf_file *file, size_t size, const struct disk_slot *slot,
-                            const char *name)
+static void unpack_placed(void *context, size_t index, size_t thread UNUSED)
+{
+    struct placed_section *placed = (struct placed_section *)context + index;
+    placed->is_sound = unpack(&placed->section, placed->bytes);
+}
+
+static bool unpack_all(struct elf_file *file, size_t size)
 {
     GUARD(vector_release) placed_list placed = {0};
     file->unpacked = allocate_in_huge_pages(size);
     if (!place_sections(file, cursor_over(file->unpacked, size), &placed))
         return false;
-    if (!placed.count)
-        return true;
-    struct side_work work = {&placed, placed.items, slot, size < WORTH_KEEPING ? 0 : size};
+    vector_sort(&placed, by_falling_size);
+    if (size >= WORTH_THREADS)
+        parallel_for(placed.count, unpack_placed, placed.items);
+    for (size_t i = 0; size < WORTH_THREADS && i < placed.count; i++)
+        unpack_placed(placed.items, i, 0);
     FOR_EACH (each, &placed)
-        if (each->section.packing.ch_size > work.largest->section.packing.ch_size)
-            work.largest = each;
-    pthread_t thread;
-    bool has_thread = size >= WORTH_A_THREAD && !pthread_create(&thread, NULL, do_side_work, &work);
-    bool is_sound = unpack(&work.largest->section, work.largest->bytes);
-    if (has_thread)
-        pthread_join(thread, NULL);
-    else
-        do_side_work(&work);
-    is_sound = is_sound && !work.failed;
-    disk_draft_finish(work.draft, slot, name, is_sound ? file->unpacked : NULL, size);
-    return is_sound;
+        if (!each->is_sound)
+            return false;
+    return true;
 }
 
 bool debug_sections_unpack(struct elf_file *file)
 {
-    return unpack_and_keep(file, sum_sizes(file, true), &(struct disk_slot){0}, NULL);
+    return unpack_all(file, sum_sizes(file, true));
 }
 
 bool debug_sections_unpack_cached(struct elf_file *file, const struct disk_slot *slot, const char *name,
@@ -188,5 +178,9 @@ bool debug_sections_unpack_cached(struct elf_file *file, const struct disk_slot 
         if (bytes.left == size)
             return place_sections(file, bytes, &placed);
     }
-    return unpack_and_keep(file, size, slot, name);
+    if (!unpack_all(file, size))
+        return false;
+    if (size >= WORTH_KEEPING)
+        disk_entry_put(slot, name, file->unpacked, size);
+    return true;
 }

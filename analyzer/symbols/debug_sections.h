@@ -5,6 +5,8 @@
 
 /* Their bytes once unpacked; 0 for NULL. */
 uint64_t debug_sections_size(const struct elf_file *file);
+/* The same of those alone that are still compressed. */
+uint64_t debug_sections_packed_size(const struct elf_file *file);
 
 /* Call once, before libdw opens the file. It then finds those sections unpacked, and does not see the other
  * compressed ones. False if one is damaged, or neither zlib nor zstd. */

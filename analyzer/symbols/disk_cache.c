@@ -186,44 +186,21 @@ static bool write_record(int fd, const struct disk_slot *slot, const char *name,
     return writev(fd, parts, COUNT_OF(parts)) == (ssize_t)(sizeof head + padded(size));
 }
 
-static struct disk_draft open_draft(const struct disk_slot *slot, size_t size)
-{
-    if (!slot->cache || !size || !make_room(slot, size))
-        return (struct disk_draft){0};
-    GUARD(free) char *path = must_format("%s/" CACHE_PARTIAL_NAME, slot->cache->folder);
-    int fd = mkostemp(path, O_CLOEXEC);
-    return (struct disk_draft){fd < 0 ? NULL : TAKE(path), fd};
-}
-
-struct disk_draft disk_draft_start(const struct disk_slot *slot, size_t size)
-{
-    static char zeros[512 * KIB];
-    struct disk_draft draft = open_draft(slot, size);
-    for (size_t done = 0; draft.path && done + sizeof zeros <= size; done += sizeof zeros)
-        if (pwrite(draft.fd, zeros, sizeof zeros, (off_t)done) < 0)
-            break;
-    return draft;
-}
-
-void disk_draft_finish(struct disk_draft draft, const struct disk_slot *slot, const char *name,
-                       const void *bytes, size_t size)
-{
-    if (!draft.path)
-        return;
-    GUARD(free) char *path = path_of(slot, name);
-    struct stat status;
-    bool is_written = bytes && write_record(draft.fd, slot, name, bytes, size) && !fstat(draft.fd, &status);
-    if (is_written)
-        mark_as_checked(slot, draft.fd, &status);
-    if (!is_written || rename(draft.path, path))
-        unlink(draft.path);
-    close(draft.fd);
-    free(draft.path);
-}
-
 void disk_entry_put(const struct disk_slot *slot, const char *name, const void *bytes, size_t size)
 {
-    disk_draft_finish(open_draft(slot, size), slot, name, bytes, size);
+    if (!slot->cache || !size || !make_room(slot, size))
+        return;
+    GUARD(free) char *partial = must_format("%s/" CACHE_PARTIAL_NAME, slot->cache->folder);
+    GUARD(free) char *path = path_of(slot, name);
+    GUARD(close) int fd = mkostemp(partial, O_CLOEXEC);
+    if (fd < 0)
+        return;
+    struct stat status;
+    bool is_written = write_record(fd, slot, name, bytes, size) && !fstat(fd, &status);
+    if (is_written)
+        mark_as_checked(slot, fd, &status);
+    if (!is_written || rename(partial, path))
+        unlink(partial);
 }
 
 void disk_entry_append(const struct disk_slot *slot, const char *name, const void *bytes, size_t size,

@@ -40,15 +40,6 @@ void disk_entry_close(struct disk_entry *entry);
 
 /* Makes an entry of one record. A reader sees the old entry or the new. */
 void disk_entry_put(const struct disk_slot *slot, const char *name, const void *bytes, size_t size);
-/* The same in two steps, for a large entry. Most of a write is the kernel's finding pages for it. The first
- * step does that, and may run in another thread while the bytes are made. NULL bytes give the entry up. */
-struct disk_draft {
-    char *path; /* NULL if there is no draft */
-    int fd;
-};
-struct disk_draft disk_draft_start(const struct disk_slot *slot, size_t size);
-void disk_draft_finish(struct disk_draft draft, const struct disk_slot *slot, const char *name,
-                       const void *bytes, size_t size);
 /* Adds a record, unless the entry has `most` bytes already. Open the entry first, which removes a stale one.
  */
 void disk_entry_append(const struct disk_slot *slot, const char *name, const void *bytes, size_t size,

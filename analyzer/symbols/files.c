@@ -14,6 +14,15 @@ int files_worth(const struct found_files *files)
     return 8 * !!files->binary + 4 * !!files_dwarf(files) + 2 * !!files->shared + has_symtab;
 }
 
+uint64_t files_size(const struct found_files *files)
+{
+    const struct elf_file *const all[] = {files->binary, files->debug, files->shared};
+    uint64_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        size += all[i] ? all[i]->size : 0;
+    return size;
+}
+
 bool files_changed(const struct found_files *files)
 {
     return elf_file_changed(files->binary) || elf_file_changed(files->debug) ||

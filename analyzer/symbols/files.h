@@ -16,6 +16,7 @@ struct elf_file *files_dwarf(const struct found_files *files);
 int files_worth(const struct found_files *files);
 /* Whether one of them was written to after it was opened. */
 bool files_changed(const struct found_files *files);
+uint64_t files_size(const struct found_files *files);
 void files_close(struct found_files *files);
 
 /* How DWARF names its shared file, in .gnu_debugaltlink or .debug_sup. */

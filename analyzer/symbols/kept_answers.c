@@ -7,7 +7,8 @@
 static const char ENTRY[] = "answers";
 
 struct answer_head {
-    uint64_t address, question;
+    uint64_t address;
+    uint32_t question, size;
 };
 
 static void put_optional_text(struct buffer *out, const char *text)
@@ -40,36 +41,47 @@ static void load_location(struct build *build, uint64_t address, struct cursor i
         (struct location){places, count, .lacks_inlined_names = lacks_inlined_names, .is_shared = is_shared};
 }
 
+static void load_answer(struct build *build, const struct answer_head *head, struct cursor in)
+{
+    bool is_new;
+    if (head->question == ASK_LOCATION) {
+        load_location(build, head->address, in);
+        return;
+    }
+    void *answer = build_answer(build, head->question, head->address, in.left, &is_new);
+    if (is_new)
+        memcpy(answer, in.at, in.left);
+}
+
 void kept_answers_load(struct build *build)
 {
     GUARD(disk_entry_close) struct disk_entry entry = {0};
     if (!disk_entry_open(&build->disk, ENTRY, &entry))
         return;
-    struct answer_head head;
-    bool is_new;
-    for (struct cursor in = disk_entry_next(&entry); cursor_read(&in, &head, sizeof head);
-         in = disk_entry_next(&entry)) {
-        if (head.question == ASK_LOCATION) {
-            load_location(build, head.address, in);
-            continue;
-        }
-        void *answer = build_answer(build, head.question, head.address, in.left, &is_new);
-        if (is_new)
-            memcpy(answer, in.at, in.left);
-    }
+    for (struct cursor record; !(record = disk_entry_next(&entry)).failed;)
+        for (struct answer_head head; cursor_read(&record, &head, sizeof head) && head.size <= record.left;)
+            load_answer(build, &head, cursor_slice(&record, head.size));
 }
 
 /* What was found for want of a file is not kept, since the file may yet arrive. */
 void kept_answers_add(struct build *build, enum build_question question, uint64_t address, const void *answer,
                       size_t size)
 {
-    GUARD(buffer_release) struct buffer record = {.limit = MOST_KEPT_BYTES};
-    if (!build->disk.cache || build->dwarf_problem || build->split_units.any_missing)
+    struct buffer *unsaved = &build->unsaved_answers;
+    struct answer_head head = {address, question, (uint32_t)size};
+    unsaved->limit = MOST_KEPT_BYTES;
+    if (!build->disk.cache || build->dwarf_problem || build->split_units.any_missing ||
+        unsaved->size + sizeof head + size > unsaved->limit)
         return;
-    buffer_append(&record, &(struct answer_head){address, question}, sizeof(struct answer_head));
-    buffer_append(&record, answer, size);
-    if (!record.overflowed)
-        disk_entry_append(&build->disk, ENTRY, record.data, record.size, MOST_KEPT_BYTES);
+    buffer_append(unsaved, &head, sizeof head);
+    buffer_append(unsaved, answer, size);
+}
+
+void kept_answers_save(struct build *build)
+{
+    struct buffer *unsaved = &build->unsaved_answers;
+    disk_entry_append(&build->disk, ENTRY, unsaved->data, unsaved->size, MOST_KEPT_BYTES);
+    buffer_release(unsaved);
 }
 
 void kept_answers_add_location(struct build *build, uint64_t address, const struct location *location)

@@ -5,13 +5,15 @@
 #include "analyzer/symbols/kept_answers.h"
 #include "base/text.h"
 
-enum { MOST_MISSES = 1 << 16 };
+enum { MOST_MISSES = 1 << 16, MOST_CACHED_BUILDS = 192 };
+#define MOST_CACHED_BYTES (512 * MIB)
 
 struct cached_build {
     char *key; /* a build id, or the path of a binary that was matched by name */
     uint64_t hash;
     struct build *build;
     uint64_t last_used;
+    uint64_t weight; /* after its last core */
 };
 
 struct library {
@@ -76,6 +78,16 @@ void library_rescan(struct library *library)
     search_again(library);
 }
 
+void library_save(struct library *library)
+{
+    FOR_EACH (cached, &library->cache) {
+        if (cached->last_used == library->clock) {
+            kept_answers_save(cached->build);
+            cached->weight = build_weight(cached->build);
+        }
+    }
+}
+
 /* What the last core used stays, however large: the next core is likely to need it. */
 void library_trim(struct library *library)
 {
@@ -83,7 +95,7 @@ void library_trim(struct library *library)
         uint64_t weight = 0;
         struct cached_build *oldest = NULL;
         FOR_EACH (cached, &library->cache) {
-            weight += build_weight(cached->build);
+            weight += cached->weight;
             if (!oldest || cached->last_used < oldest->last_used)
                 oldest = cached;
         }

@@ -4,9 +4,6 @@
 #include "analyzer/analyzer.h"
 #include "analyzer/symbols/build.h"
 
-enum { MOST_CACHED_BUILDS = 192 };
-#define MOST_CACHED_BYTES (512 * MIB)
-
 struct library;
 struct library *library_new(const struct analyzer_options *options);
 void library_free(struct library *library);
@@ -15,6 +12,8 @@ void library_add(struct library *library, const char *path);
 void library_rescan(struct library *library);
 /* Call between cores: it may drop any build that was handed out. */
 void library_trim(struct library *library);
+/* Call after a core: gives the disk cache what was learnt from it. */
+void library_save(struct library *library);
 
 /* The build with that id. `path` is where the process had it, or NULL. NULL if no file has the id. */
 struct build *library_find(struct library *library, const char *build_id, const char *path);

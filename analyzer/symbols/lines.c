@@ -3,39 +3,33 @@
 #include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/die.h"
-#include "base/buffer.h"
+#include "analyzer/symbols/unit_index.h"
+#include "base/map.h"
 #include "base/text.h"
-#include "base/vector.h"
 #include "record/plain_name.h"
 
 #include <dwarf.h>
 
 enum { MOST_NESTING = 64, LONGEST_PATH = 1024, LONGEST_SCOPE = 200 };
 
-/* Addresses that belong to a unit or a function. */
-struct address_span {
-    uint64_t start, end;
-    size_t owner;
-};
-typedef VECTOR(struct address_span) span_list;
-
 struct unit {
-    uint64_t offset; /* of its DIE, which is read when the unit is indexed */
     Dwarf_Die die;
     Dwarf_Die full; /* the same, or its other half in a .dwo file */
-    bool indexed, lacks_split;
+    bool lacks_split;
     VECTOR(Dwarf_Die) functions;
     span_list spans;
 };
 
 struct lines {
+    const struct elf_file *file;
     Dwarf *dwarf, *shared;
     struct split_units *split_units;
     const struct disk_slot *disk;
     struct disk_entry unpacked[2];
+    uint64_t unpacked_size;
     bool indexed;
-    VECTOR(struct unit) units;
     span_list spans;
+    struct map units; /* those that were needed, by their spans' owner; they lie in its arena */
 };
 
 static Dwarf *begin(struct lines *lines, struct elf_file *file, const char *name, struct disk_entry *kept)
@@ -48,6 +42,8 @@ struct lines *lines_open(struct elf_file *file, struct elf_file *shared, struct 
                          const struct disk_slot *disk)
 {
     struct lines *lines = NEW(struct lines);
+    lines->file = file;
+    lines->unpacked_size = debug_sections_packed_size(file) + debug_sections_packed_size(shared);
     lines->split_units = split_units;
     lines->disk = disk;
     lines->dwarf = begin(lines, file, "dwarf", &lines->unpacked[0]);
@@ -65,11 +61,12 @@ void lines_close(struct lines *lines)
 {
     if (!lines)
         return;
-    FOR_EACH (unit, &lines->units) {
+    for (struct map_entry *entry = NULL; (entry = map_next(&lines->units, entry));) {
+        struct unit *unit = entry->value;
         vector_release(&unit->functions);
         vector_release(&unit->spans);
     }
-    vector_release(&lines->units);
+    map_release(&lines->units);
     vector_release(&lines->spans);
     dwarf_end(lines->dwarf);
     dwarf_end(lines->shared);
@@ -78,73 +75,14 @@ void lines_close(struct lines *lines)
     free(lines);
 }
 
+uint64_t lines_unpacked_size(const struct lines *lines)
+{
+    return lines->unpacked_size;
+}
+
 Dwarf_CFI *lines_cfi(struct lines *lines)
 {
     return lines ? dwarf_getcfi(lines->dwarf) : NULL;
-}
-
-/* The linker moves the code that it discards to address 0 or 1. */
-static bool add_spans(span_list *spans, Dwarf_Die *die, size_t owner)
-{
-    size_t before = spans->count;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        if (start > 1 && start < end)
-            *vector_add(spans) = (struct address_span){start, end, owner};
-    return spans->count > before;
-}
-
-static const struct address_span *span_at(const span_list *spans, uint64_t address)
-{
-    const struct address_span *span = vector_floor(spans, address);
-    return span && address < span->end ? span : NULL;
-}
-
-/* In the disk cache, the index is the number of spans, the spans, and a word for each unit. */
-static bool load_unit_index(struct lines *lines)
-{
-    GUARD(disk_entry_close) struct disk_entry entry = {0};
-    if (!disk_entry_open(lines->disk, "units", &entry))
-        return false;
-    struct cursor words = disk_entry_next(&entry);
-    struct cursor spans = cursor_slice(&words, cursor_integer(&words, 4) * sizeof(struct address_span));
-    for (uint64_t word; cursor_read(&words, &word, sizeof word);)
-        *vector_add(&lines->units) = (struct unit){.offset = word >> 1, .lacks_split = word & 1};
-    for (struct address_span span;
-         cursor_read(&spans, &span, sizeof span) && span.owner < lines->units.count;)
-        *vector_add(&lines->spans) = span;
-    return true;
-}
-
-static void keep_unit_index(const struct lines *lines)
-{
-    enum { WORTH_KEEPING = 16 };
-    GUARD(buffer_release) struct buffer out = {.limit = GIB};
-    if (lines->units.count < WORTH_KEEPING)
-        return;
-    buffer_append(&out, &(uint32_t){(uint32_t)lines->spans.count}, 4);
-    buffer_append(&out, lines->spans.items, lines->spans.count * sizeof *lines->spans.items);
-    FOR_EACH (unit, &lines->units)
-        buffer_append(&out, &(uint64_t){unit->offset << 1 | unit->lacks_split}, sizeof(uint64_t));
-    if (!out.overflowed)
-        disk_entry_put(lines->disk, "units", out.data, out.size);
-}
-
-/* Not through .debug_aranges, which clang leaves out. */
-static void index_units(struct lines *lines)
-{
-    Dwarf_Die die;
-    uint8_t type;
-    lines->indexed = true;
-    if (load_unit_index(lines))
-        return;
-    for (Dwarf_CU *unit = NULL; !dwarf_get_units(lines->dwarf, unit, &unit, NULL, &type, &die, NULL);)
-        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-            add_spans(&lines->spans, &die, lines->units.count))
-            *vector_add(&lines->units) =
-                (struct unit){.offset = dwarf_dieoffset(&die), .lacks_split = type == DW_UT_skeleton};
-    vector_sort(&lines->spans, by_leading_key);
-    keep_unit_index(lines);
 }
 
 static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
@@ -154,7 +92,7 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
         return;
     do {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram && add_spans(&unit->spans, &die, unit->functions.count))
+        if (tag == DW_TAG_subprogram && spans_add_die(&unit->spans, &die, unit->functions.count))
             *vector_add(&unit->functions) = die;
         if (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
             tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_lexical_block)
@@ -162,25 +100,32 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
     } while (!dwarf_siblingof(&die, &die));
 }
 
+static struct unit *open_unit(struct lines *lines, uint64_t owner)
+{
+    Dwarf_Die root;
+    uint8_t type;
+    if (!unit_root(lines->dwarf, owner, &root) ||
+        dwarf_cu_info(root.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
+        return NULL;
+    struct unit *unit = arena_allocate(&lines->units.keys, 1, sizeof *unit);
+    map_add(&lines->units, &owner, sizeof owner)->value = unit;
+    unit->die = unit->full = root;
+    if (type == DW_UT_skeleton)
+        unit->lacks_split = !split_unit_join(lines->split_units, &unit->die, &unit->full);
+    index_functions(unit, &unit->full, 0);
+    vector_sort(&unit->spans, by_leading_key);
+    return unit;
+}
+
 static struct unit *unit_at(struct lines *lines, uint64_t address)
 {
     if (!lines->indexed)
-        index_units(lines);
-    const struct address_span *span = span_at(&lines->spans, address);
-    if (!span || !lines->units.items)
+        lines->spans = unit_index_make(lines->file, lines->dwarf, lines->disk);
+    lines->indexed = true;
+    const struct address_span *span = spans_find(&lines->spans, address);
+    if (!span)
         return NULL;
-    struct unit *unit = &lines->units.items[span->owner];
-    if (!unit->indexed) {
-        if (!dwarf_offdie(lines->dwarf, unit->offset, &unit->die))
-            return NULL;
-        unit->full = unit->die;
-        if (unit->lacks_split)
-            unit->lacks_split = !split_unit_join(lines->split_units, &unit->die, &unit->full);
-        index_functions(unit, &unit->full, 0);
-        vector_sort(&unit->spans, by_leading_key);
-        unit->indexed = true;
-    }
-    return unit;
+    return map_get(&lines->units, &span->owner, sizeof span->owner) ?: open_unit(lines, span->owner);
 }
 
 static bool is_cxx(struct unit *unit)
@@ -276,7 +221,7 @@ static bool enter_inlined(Dwarf_Die *scope, uint64_t address, int depth)
 
 static bool function_in(const struct unit *unit, uint64_t address, Dwarf_Die *function)
 {
-    const struct address_span *span = unit ? span_at(&unit->spans, address) : NULL;
+    const struct address_span *span = unit ? spans_find(&unit->spans, address) : NULL;
     if (!span || !unit->functions.items)
         return false;
     *function = unit->functions.items[span->owner];

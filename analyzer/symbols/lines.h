@@ -20,6 +20,8 @@ struct lines;
 struct lines *lines_open(struct elf_file *file, struct elf_file *shared, struct split_units *split_units,
                          const struct disk_slot *disk);
 void lines_close(struct lines *lines);
+/* The bytes that its compressed sections have become. */
+uint64_t lines_unpacked_size(const struct lines *lines);
 
 /* The rules of .debug_frame, or NULL. */
 Dwarf_CFI *lines_cfi(struct lines *lines);

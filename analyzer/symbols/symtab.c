@@ -1,51 +1,168 @@
 #include "analyzer/symbols/symtab.h"
 
-#include "base/buffer.h"
+#include "analyzer/symbols/symbol_table.h"
 #include "base/text.h"
 
-#include <lzma.h>
+/* A reference to a symbol is its table's number, followed by INDEX_BITS of its index there. */
+enum { MOST_TABLES = 8, INDEX_BITS = 28, MOST_SYMBOLS = 1 << INDEX_BITS };
+enum { SYMBOLS_A_BUCKET = 8, WORTH_KEEPING = 2048 };
+static const char ENTRY[] = "symbols";
 
-#define MOST_EMBEDDED_BYTES (256 * MIB)
+struct symtab {
+    struct elf_file *embedded;
+    struct symbol_table tables[MOST_TABLES];
+    size_t table_count, symbol_count;
 
-struct symbol_walk {
-    const struct elf_file *file;
-    Elf_Scn *section;
-    GElf_Shdr header;
-    struct cursor entries;
+    /* Each bucket is 1 << shift bytes of the code. The first and the last also hold what lies outside it. */
+    uint64_t lowest;
+    unsigned shift;
+    size_t bucket_count;
+
+    /* For each bucket, where in `index` its references start; then where the last one's end; then all those.
+     */
+    const uint32_t *index;
+    size_t index_length;
+    uint32_t *made;         /* holds the index, ... */
+    struct disk_entry kept; /* ... or this does */
 };
 
-static bool next_table(struct symbol_walk *walk)
+static void add_tables(struct symtab *symtab, const struct elf_file *file)
 {
-    while (walk->file && (walk->section = elf_nextscn(walk->file->elf, walk->section))) {
-        if (!gelf_getshdr(walk->section, &walk->header) ||
-            (walk->header.sh_type != SHT_SYMTAB && walk->header.sh_type != SHT_DYNSYM))
-            continue;
-        Elf_Data *data = elf_rawdata(walk->section, NULL);
-        if (data) {
-            walk->entries = cursor_over(data->d_buf, data->d_size);
-            return true;
+    for (struct symbol_table table = {file};
+         symtab->table_count < MOST_TABLES && symbol_table_next(&table);) {
+        table.count = MIN(table.count, MOST_SYMBOLS);
+        symtab->tables[symtab->table_count++] = table;
+        symtab->symbol_count += table.count;
+    }
+}
+
+static void choose_buckets(struct symtab *symtab, const struct elf_file *file)
+{
+    uint64_t lowest = UINT64_MAX, highest = 0;
+    for (size_t i = 0; file && i < file->segment_count; i++) {
+        const Elf64_Phdr *segment = &file->segments[i];
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+            lowest = MIN(lowest, segment->p_vaddr);
+            highest = MAX(highest, segment->p_vaddr + segment->p_memsz);
         }
     }
-    return false;
+    symtab->lowest = MIN(lowest, highest);
+    while ((highest - symtab->lowest) >> symtab->shift > symtab->symbol_count / SYMBOLS_A_BUCKET + 1)
+        symtab->shift++;
+    symtab->bucket_count = ((highest - symtab->lowest) >> symtab->shift) + 1;
 }
 
-static bool next_defined(struct symbol_walk *walk, Elf64_Sym *entry)
+static size_t bucket_of(const struct symtab *symtab, uint64_t address)
 {
-    do {
-        while (cursor_read(&walk->entries, entry, sizeof *entry))
-            if (entry->st_shndx != SHN_UNDEF && entry->st_value)
-                return true;
-    } while (next_table(walk));
-    return false;
+    return MIN((address - MIN(address, symtab->lowest)) >> symtab->shift, symtab->bucket_count - 1);
 }
 
-static const char *name_of(const struct symbol_walk *walk, const Elf64_Sym *entry)
+/* .dynsym leaves out most functions, so a label in it says nothing about what follows. */
+static bool may_be_function(const struct symbol_table *table, const Elf64_Sym *entry)
 {
-    return elf_strptr(walk->file->elf, walk->header.sh_link, entry->st_name);
+    int type = ELF64_ST_TYPE(entry->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && symbol_is_defined(entry) &&
+           (entry->st_size || !table->is_dynamic);
+}
+
+/* Advances each function's bucket's number in `places`, and first stores it there if `index` is given. */
+static void distribute(const struct symtab *symtab, uint32_t *restrict places, uint32_t *restrict index)
+{
+    for (size_t number = 0; number < symtab->table_count; number++) {
+        const struct symbol_table *table = &symtab->tables[number];
+        for (size_t i = 0; i < table->count; i++) {
+            Elf64_Sym entry = symbol_table_entry(table, i);
+            if (!may_be_function(table, &entry))
+                continue;
+            uint32_t place = places[bucket_of(symtab, entry.st_value)]++;
+            if (index)
+                index[place] = (uint32_t)(number << INDEX_BITS | i);
+        }
+    }
+}
+
+static void make_index(struct symtab *symtab)
+{
+    size_t head = symtab->bucket_count + 1;
+    GUARD(free) uint32_t *places = must_allocate(head, sizeof *places);
+    distribute(symtab, places + 1, NULL);
+    places[0] = (uint32_t)head;
+    for (size_t i = 1; i < head; i++)
+        places[i] += places[i - 1];
+    symtab->index_length = places[head - 1];
+    symtab->index = symtab->made = must_resize(NULL, symtab->index_length, sizeof *symtab->made);
+    memcpy(symtab->made, places, head * sizeof *places);
+    distribute(symtab, places, symtab->made);
+}
+
+static bool load_index(struct symtab *symtab, const struct disk_slot *disk)
+{
+    if (!disk_entry_open(disk, ENTRY, &symtab->kept))
+        return false;
+    struct cursor record = disk_entry_next(&symtab->kept);
+    symtab->index = (const void *)record.at;
+    symtab->index_length = record.left / sizeof *symtab->index;
+    return symtab->index_length > symtab->bucket_count;
+}
+
+struct symtab *symtab_open(const struct found_files *files, const struct disk_slot *disk)
+{
+    struct symtab *symtab = NEW(struct symtab);
+    symtab->embedded = files->debug ? NULL : symbol_file_embedded_in(files->binary);
+    add_tables(symtab, files->binary);
+    add_tables(symtab, files->debug);
+    add_tables(symtab, symtab->embedded);
+    choose_buckets(symtab, files->binary ?: files->debug);
+    bool is_worth_keeping = symtab->symbol_count >= WORTH_KEEPING;
+    if (is_worth_keeping && load_index(symtab, disk))
+        return symtab;
+    make_index(symtab);
+    if (is_worth_keeping)
+        disk_entry_put(disk, ENTRY, symtab->index, symtab->index_length * sizeof *symtab->index);
+    return symtab;
+}
+
+void symtab_close(struct symtab *symtab)
+{
+    if (!symtab)
+        return;
+    disk_entry_close(&symtab->kept);
+    elf_file_close(symtab->embedded);
+    free(symtab->made);
+    free(symtab);
+}
+
+uint64_t symtab_weight(const struct symtab *symtab)
+{
+    if (!symtab)
+        return 0;
+    return symtab->index_length * sizeof *symtab->index + (symtab->embedded ? symtab->embedded->size : 0);
+}
+
+/* Goes through the symbols of one bucket. Set only the first two members. */
+struct bucket_walk {
+    const struct symtab *symtab;
+    size_t bucket, done;
+    const struct symbol_table *table;
+    Elf64_Sym entry;
+};
+
+static bool next_in_bucket(struct bucket_walk *walk)
+{
+    const struct symtab *symtab = walk->symtab;
+    size_t at = symtab->index[walk->bucket] + walk->done++;
+    if (at >= MIN(symtab->index[walk->bucket + 1], symtab->index_length))
+        return false;
+    size_t index = symtab->index[at] % MOST_SYMBOLS;
+    walk->table = &symtab->tables[(symtab->index[at] >> INDEX_BITS) % MOST_TABLES];
+    if (index >= walk->table->count)
+        return false;
+    walk->entry = symbol_table_entry(walk->table, index);
+    return true;
 }
 
 /* Assembly often leaves its functions without a type or a size. Such a label reaches at most to the end of
- * its section; symtab_sort cuts it at the next symbol. */
+ * its section; symtab_find cuts it at the next symbol. */
 static uint64_t end_of_label(const struct elf_file *file, const Elf64_Sym *entry)
 {
     GElf_Shdr section;
@@ -54,162 +171,101 @@ static uint64_t end_of_label(const struct elf_file *file, const Elf64_Sym *entry
     return in_code ? section.sh_addr + section.sh_size : 0;
 }
 
-/* A linker that folds identical functions leaves all their names at one address. */
-static bool may_be_twin(const Elf64_Sym *entry, const char *name)
+/* The symbol that the walk stands at; zeros if it names no code. */
+static struct symbol symbol_at(const struct bucket_walk *walk)
 {
+    const Elf64_Sym *entry = &walk->entry;
+    const char *name = symbol_table_name(walk->table, entry);
+    if (!*name || *name == '$' || *name == '.')
+        return (struct symbol){0};
+    uint64_t end = entry->st_size ? entry->st_value + entry->st_size : end_of_label(walk->table->file, entry);
+    return end > entry->st_value ? (struct symbol){entry->st_value, end, name} : (struct symbol){0};
+}
+
+/* Among aliases, the lowest is the name that people know. */
+static int rank_of(const Elf64_Sym *entry, const char *name)
+{
+    /* A sanitizer's wrapper must not pass for the function of libc whose name it also has. */
+    int underscores =
+        name[1] == 'Z' || text_starts_with(name, "__interceptor_") ? 0 : (int)MIN(strspn(name, "_"), 3);
+    int binding = ELF64_ST_BIND(entry->st_info);
+    int scope = (binding != STB_GLOBAL) + (binding != STB_GLOBAL && binding != STB_WEAK);
+    return (underscores << 12) + (scope << 10) + (int)strnlen(name, 64);
+}
+
+struct candidate {
+    struct symbol symbol;
+    int rank;
+};
+
+/* The later start wins, and then the better name. */
+static void offer(struct candidate *best, const struct bucket_walk *walk)
+{
+    struct symbol symbol = walk->entry.st_value >= best->symbol.start ? symbol_at(walk) : (struct symbol){0};
+    if (!symbol.name)
+        return;
+    int rank = rank_of(&walk->entry, symbol.name);
+    if (!best->symbol.name || symbol.start > best->symbol.start || rank < best->rank ||
+        (rank == best->rank && strcmp(symbol.name, best->symbol.name) < 0))
+        *best = (struct candidate){symbol, rank};
+}
+
+/* UINT64_MAX if no symbol starts after the address. */
+static uint64_t next_start(const struct symtab *symtab, uint64_t address)
+{
+    uint64_t next = UINT64_MAX;
+    for (size_t i = bucket_of(symtab, address); i < symtab->bucket_count && next == UINT64_MAX; i++)
+        for (struct bucket_walk walk = {symtab, i}; next_in_bucket(&walk);)
+            if (walk.entry.st_value > address && walk.entry.st_value < next && symbol_at(&walk).name)
+                next = walk.entry.st_value;
+    return next;
+}
+
+/* A linker that folds identical functions leaves all their names at one address. */
+static bool may_be_twin(const struct bucket_walk *walk, const char *name)
+{
+    const Elf64_Sym *entry = &walk->entry;
     bool is_mangled = text_starts_with(name, "_Z");
     bool is_alias =
         !is_mangled && (*name == '_' || strchr(name, '@') || ELF64_ST_BIND(entry->st_info) == STB_WEAK);
-    return ELF64_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size && !is_alias;
+    return !walk->table->is_dynamic && ELF64_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size &&
+           !is_alias;
 }
 
-void symtab_twins_at(const struct elf_file *file, uint64_t start, text_list *names)
+void symtab_twins_at(const struct symtab *symtab, uint64_t start, text_list *names)
 {
-    struct symbol_walk walk = {.file = file};
-    for (Elf64_Sym entry; next_defined(&walk, &entry);) {
-        const char *name =
-            entry.st_value == start && walk.header.sh_type == SHT_SYMTAB ? name_of(&walk, &entry) : NULL;
-        if (name && may_be_twin(&entry, name))
+    for (struct bucket_walk walk = {symtab, bucket_of(symtab, start)}; next_in_bucket(&walk);) {
+        const char *name = walk.entry.st_value == start ? symbol_at(&walk).name : NULL;
+        if (name && may_be_twin(&walk, name))
             *vector_add(names) = name;
     }
 }
 
-enum { RANK_UNSIZED = 1 << 20 };
-
-void symtab_add(symbol_list *symbols, const struct elf_file *file)
+static bool has_twin(const struct symtab *symtab, const struct symbol *symbol)
 {
-    struct symbol_walk walk = {.file = file};
-    for (Elf64_Sym entry; next_defined(&walk, &entry);) {
-        int type = ELF64_ST_TYPE(entry.st_info), binding = ELF64_ST_BIND(entry.st_info);
-        const char *name =
-            type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE ? name_of(&walk, &entry) : NULL;
-        /* .dynsym leaves out most functions, so a label in it says nothing about what follows. */
-        if (!name || !*name || *name == '$' || *name == '.' ||
-            (!entry.st_size && walk.header.sh_type == SHT_DYNSYM))
-            continue;
-        uint64_t end = entry.st_size ? entry.st_value + entry.st_size : end_of_label(file, &entry);
-        /* A sanitizer's wrapper must not pass for the function of libc whose name it also has. */
-        int underscores =
-            name[1] == 'Z' || text_starts_with(name, "__interceptor_") ? 0 : (int)MIN(strspn(name, "_"), 3);
-        int scope = binding == STB_GLOBAL ? 0 : binding == STB_WEAK ? 1 : 2;
-        int rank =
-            !entry.st_size * RANK_UNSIZED + (underscores << 12) + (scope << 10) + (int)strnlen(name, 64);
-        if (end > entry.st_value)
-            *vector_add(symbols) =
-                (struct symbol){entry.st_value, end, name, rank,
-                                walk.header.sh_type == SHT_SYMTAB && may_be_twin(&entry, name)};
+    GUARD(vector_release) text_list names = {0};
+    symtab_twins_at(symtab, symbol->start, &names);
+    FOR_EACH (name, &names)
+        if (strcmp(*name, symbol->name) != 0)
+            return true;
+    return false;
+}
+
+struct symbol symtab_find(const struct symtab *symtab, uint64_t address)
+{
+    struct candidate sized = {0}, label = {0};
+    for (size_t i = bucket_of(symtab, address) + 1; !sized.symbol.name && i > 0; i--)
+        for (struct bucket_walk walk = {symtab, i - 1}; next_in_bucket(&walk);)
+            if (walk.entry.st_value <= address)
+                offer(walk.entry.st_size ? &sized : &label, &walk);
+    /* A label inside a function that has a size is only a place in it. */
+    struct symbol symbol = sized.symbol;
+    if (label.symbol.name && label.symbol.start >= symbol.end) {
+        symbol = label.symbol;
+        symbol.end = MIN(symbol.end, next_start(symtab, address));
     }
-}
-
-static int by_start_then_rank(const void *left, const void *right)
-{
-    const struct symbol *a = left, *b = right;
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->name, b->name);
-}
-
-void symtab_sort(symbol_list *symbols)
-{
-    vector_sort(symbols, by_start_then_rank);
-    size_t kept = 0;
-    FOR_EACH (symbol, symbols) {
-        struct symbol *last = kept ? &symbols->items[kept - 1] : NULL;
-        bool inner_label =
-            last && symbol->rank >= RANK_UNSIZED && last->rank < RANK_UNSIZED && symbol->start < last->end;
-        if (last && last->start == symbol->start && symbol->may_be_twin &&
-            strcmp(last->name, symbol->name) != 0)
-            last->is_shared = true;
-        if (last && (last->start == symbol->start || inner_label))
-            continue;
-        if (last && last->rank >= RANK_UNSIZED)
-            last->end = MIN(last->end, symbol->start);
-        symbols->items[kept++] = *symbol;
-    }
-    symbols->count = kept;
-}
-
-const struct symbol *symtab_find(const symbol_list *symbols, uint64_t address)
-{
-    const struct symbol *symbol = vector_floor(symbols, address);
-    return symbol && address < symbol->end ? symbol : NULL;
-}
-
-/* `name` is an offset into the binary or, past its size, into the debug file. */
-struct kept_symbol {
-    uint64_t start, end, name, is_shared;
-};
-
-bool symtab_load(symbol_list *symbols, const struct found_files *files, const struct disk_slot *disk)
-{
-    GUARD(disk_entry_close) struct disk_entry entry = {0};
-    if (!disk_entry_open(disk, "symbols", &entry))
-        return false;
-    struct cursor in = disk_entry_next(&entry);
-    uint64_t binary_size = files->binary ? files->binary->size : 0;
-    for (struct kept_symbol kept; cursor_read(&in, &kept, sizeof kept);) {
-        const struct elf_file *file = kept.name < binary_size ? files->binary : files->debug;
-        uint64_t offset = kept.name < binary_size ? kept.name : kept.name - binary_size;
-        if (file && offset < file->size)
-            *vector_add(symbols) = (struct symbol){kept.start, kept.end, (const char *)file->bytes + offset,
-                                                   .is_shared = kept.is_shared};
-    }
-    return true;
-}
-
-static bool offset_in(const struct elf_file *file, const char *name, uint64_t *offset)
-{
-    *offset = file ? (uintptr_t)name - (uintptr_t)file->bytes : 0;
-    return file && *offset < file->size;
-}
-
-void symtab_keep(const symbol_list *symbols, const struct found_files *files, const struct disk_slot *disk)
-{
-    enum { WORTH_KEEPING = 256 };
-    GUARD(vector_release) VECTOR(struct kept_symbol) all = {0};
-    if (!disk->cache || symbols->count < WORTH_KEEPING)
-        return;
-    FOR_EACH (symbol, symbols) {
-        struct kept_symbol *kept = vector_add(&all);
-        *kept = (struct kept_symbol){symbol->start, symbol->end, .is_shared = symbol->is_shared};
-        if (offset_in(files->binary, symbol->name, &kept->name))
-            continue;
-        /* Names that had to be unpacked are in neither file. */
-        if (!offset_in(files->debug, symbol->name, &kept->name))
-            return;
-        kept->name += files->binary ? files->binary->size : 0;
-    }
-    disk_entry_put(disk, "symbols", all.items, all.count * sizeof *all.items);
-}
-
-uint64_t symtab_address_of(const struct elf_file *file, const char *name)
-{
-    struct symbol_walk walk = {.file = file};
-    size_t length = strlen(name);
-    for (Elf64_Sym entry; next_defined(&walk, &entry);) {
-        const char *found = name_of(&walk, &entry);
-        if (text_starts_with(found, name) && (!found[length] || found[length] == '@'))
-            return entry.st_value;
-    }
-    return 0;
-}
-
-struct elf_file *symtab_open_embedded(const struct elf_file *file)
-{
-    enum { STEP = 1 << 16 };
-    struct cursor packed = elf_file_section_bytes(file, ".gnu_debugdata");
-    lzma_stream stream = LZMA_STREAM_INIT;
-    if (packed.failed || lzma_stream_decoder(&stream, MOST_EMBEDDED_BYTES, 0) != LZMA_OK)
-        return NULL;
-    GUARD(buffer_release) struct buffer out = {.limit = MOST_EMBEDDED_BYTES};
-    stream.next_in = packed.at;
-    stream.avail_in = packed.left;
-    lzma_ret result = LZMA_OK;
-    while (result == LZMA_OK && (stream.next_out = buffer_extend(&out, STEP))) {
-        stream.avail_out = STEP;
-        result = lzma_code(&stream, LZMA_FINISH);
-        buffer_truncate(&out, out.size - stream.avail_out);
-    }
-    lzma_end(&stream);
-    return result == LZMA_STREAM_END ? elf_file_adopt(TAKE(out.data), out.size) : NULL;
+    if (!symbol.name || address >= symbol.end)
+        return (struct symbol){0};
+    symbol.is_shared = has_twin(symtab, &symbol);
+    return symbol;
 }

@@ -1,12 +1,13 @@
 /* Our readers of a binary: notes, symbol tables, compressed sections, the function table, Go's table,
- * .dwp packages, names and machine code. DWARF and call frame information are libdw's to parse, and the child
- * process contains its faults. */
+ * .debug_aranges, .dwp packages, names and machine code. DWARF and call frame information are libdw's to
+ * parse, and the child process contains its faults. */
 #include "fuzz.h"
 
 #include "analyzer/symbols/debug_sections.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/go_table.h"
 #include "analyzer/symbols/split_file.h"
+#include "analyzer/symbols/unit_index.h"
 #include "analyzer/unwind/shape.h"
 
 enum { MOST_PROBES = 16 };
@@ -47,6 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct go_place place;
     go_table_find(&(struct go_table){cursor_over(data, size), cursor_over(data, size)}, 0x100, &place);
     demangle_function(&arena, arena_copy_span(&arena, data, MIN(size, 256)));
+    GUARD(vector_release) span_list spans = {0};
+    spans_add_aranges(&spans, cursor_over(data, size));
 
     struct elf_file *file = size ? elf_file_adopt(memcpy(must_allocate(size, 1), data, size), size) : NULL;
     struct build *build = file ? build_new((struct found_files){file}) : NULL;

@@ -23,8 +23,9 @@ static const struct shape *shape_of_code(const char *code, size_t size, struct b
         (Elf64_Phdr){PT_LOAD, PF_R | PF_X, sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr), BASE, BASE, size, size};
     memcpy(image->code, code, size);
     *build = build_new((struct found_files){elf_file_adopt(image, sizeof *image)});
-    *vector_add(&(*build)->symbols) = (struct symbol){BASE, BASE + size, "function"};
-    (*build)->has_symbols = true;
+    bool is_new;
+    struct symbol *symbol = build_answer(*build, ASK_SYMBOL, BASE, sizeof *symbol, &is_new);
+    *symbol = (struct symbol){BASE, BASE + size, "function"};
     struct instruction_decoder *decoder = decoder_new();
     const struct shape *shape = shape_of(*build, decoder, BASE);
     decoder_free(decoder);
