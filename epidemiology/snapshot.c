@@ -1,6 +1,7 @@
 #include "epidemiology/snapshot.h"
 
-#include "epidemiology/survey/results.h"
+#include "base/text.h"
+#include "epidemiology/survey/storing.h"
 #include "rules/classifier.h"
 #include "schema/query.h"
 
@@ -12,53 +13,6 @@
 /* Rises whenever the same crashes would give another snapshot. One of a window has none, so it is never
  * fresh. */
 enum { METHOD = 4, NO_METHOD = 0 };
-
-static bool put_rows(struct store *store, const struct results *results, struct error *error)
-{
-    FOR_EACH (row, &results->cohorts) {
-        struct query query = START("put_cohort", row->kind, row->key, row->crashes, row->hosts, row->body);
-        if (!query_finish(&query, error))
-            return false;
-    }
-    FOR_EACH (row, &results->hosts) {
-        struct query query = START("put_host", row->life->name, row->life->physical_host, row->finish,
-                                   verdict_name(row->verdict), row->life->crashes, row->body);
-        if (!query_finish(&query, error))
-            return false;
-    }
-    return true;
-}
-
-static bool replace(struct store *store, const struct results *results, int64_t changes, int method,
-                    struct error *error)
-{
-    if (!store_run(store, epidemiology_assets, SQL("clear"), error) || !put_rows(store, results, error))
-        return false;
-    struct query query = START("put_overview", changes, method, results->overview);
-    return query_finish(&query, error) && store_commit(store, error);
-}
-
-/* Another process may have stored a later snapshot while this one was computed. */
-static bool swap_in(struct store *store, const struct results *results, int64_t changes, struct error *error)
-{
-    int64_t overtaken = 0;
-    if (!store_begin(store, error))
-        return false;
-    bool done = query_number(START("is_overtaken", changes, METHOD), &overtaken, error) &&
-                (overtaken || replace(store, results, changes, METHOD, error));
-    store_rollback(store);
-    return done;
-}
-
-static bool keep_privately(struct store *store, const struct results *results, int64_t changes, int method,
-                           struct error *error)
-{
-    bool done = store_run(store, epidemiology_assets, SQL("shadow"), error) &&
-                query_run_result(START("shadow_views"), error) &&
-                replace(store, results, changes, method, error);
-    store_rollback(store);
-    return done;
-}
 
 static struct population *read_population(struct store *store, struct window window, bool with_ci,
                                           int64_t *changes, struct error *error)
@@ -89,10 +43,11 @@ static bool compute(struct store *store, struct window window, bool with_ci, boo
     GUARD(results_release) struct results results = results_of(survey, rules);
     population_drop_episodes(survey->population); /* to make room for the pages that SQLite will write */
     if (window_is_bounded(window) || with_ci)
-        return keep_privately(store, &results, changes, NO_METHOD, error);
-    if (swap_in(store, &results, changes, error))
+        return results_keep_privately(store, &results, (struct snapshot_stamp){changes, NO_METHOD}, error);
+    struct snapshot_stamp stamp = {changes, METHOD};
+    if (results_publish(store, &results, stamp, error))
         return true;
-    return !must_save && keep_privately(store, &results, changes, METHOD, error);
+    return !must_save && results_keep_privately(store, &results, stamp, error);
 }
 
 static bool refresh(struct store *store, bool must_save, struct error *error)
@@ -161,12 +116,12 @@ json_t *snapshot_overview(struct store *store, struct error *error)
 
 json_t *snapshot_cluster(struct store *store, const char *id, struct error *error)
 {
-    return first_row(START("cohort", "cluster", id), error);
+    return first_row(START("cluster", id), error);
 }
 
 json_t *snapshot_label(struct store *store, const char *label, struct error *error)
 {
-    return first_row(START("cohort", "label", label), error);
+    return first_row(START("label", label), error);
 }
 
 json_t *snapshot_host(struct store *store, const char *name, struct error *error)
@@ -178,7 +133,9 @@ json_t *snapshot_host(struct store *store, const char *name, struct error *error
 bool snapshot_each_cohort(struct store *store, const char *kind, size_t most, result_visitor *visit,
                           void *context, struct error *error)
 {
-    return visit_rows(START("cohorts", kind, (int64_t)MIN(most, INT64_MAX)), visit, context, error);
+    int64_t limit = (int64_t)MIN(most, INT64_MAX);
+    return visit_rows(text_equal(kind, "label") ? START("labels", limit) : START("clusters", limit), visit,
+                      context, error);
 }
 
 bool snapshot_count_cohorts(struct store *store, const char *kind, size_t *count, struct error *error)

@@ -7,9 +7,9 @@
 #include "record/json.h"
 #include "schema/store.h"
 
-/* Computes the snapshot again if anything has changed since. That holds no lock; the result is swapped in by
- * one short transaction. If the file cannot be written, the result goes into temporary tables of the same
- * names, which this store alone sees, and so do its later results. Call it outside a transaction. */
+/* Computes the snapshot again if anything has changed since. That holds no lock, and storing the result
+ * takes turns with other writers. If the file cannot be written, the result goes into temporary tables of the
+ * same names, which this store alone sees, and so do its later results. Call it outside a transaction. */
 MUST_CHECK bool snapshot_refresh(struct store *store, struct error *error);
 /* The same for a snapshot that others are to read: it fails if the file cannot be written. */
 MUST_CHECK bool snapshot_save(struct store *store, struct error *error);

@@ -34,9 +34,10 @@ void overview_release(struct overview *overview)
     vector_release(&overview->findings);
 }
 
-static json_t *interval_json(struct interval interval)
+static void write_ratio(struct buffer *out, struct rate_ratio ratio)
 {
-    return json_pack("[oo]", number_json(interval.low), number_json(interval.high));
+    write_real_member(out, "risk_ratio", ratio.estimate);
+    write_interval_member(out, "interval", ratio.interval.low, ratio.interval.high);
 }
 
 /* JSON has no infinity, so null stands for it. */
@@ -52,29 +53,28 @@ static struct rate_ratio ratio_from_json(const json_t *json)
                                {ratio_in(json_array_get(ends, 0)), ratio_in(json_array_get(ends, 1))}};
 }
 
-static json_t *factor_to_json(const struct factor_summary *factor)
+static void write_factor(struct buffer *out, const struct factor_summary *factor)
 {
-    json_t *json = object_of((const struct json_member[]){
-        {"dimension", text_json(factor->dimension)},
-        {"value", text_json(factor->value)},
-        {"risk_ratio", number_json(factor->ratio.estimate)},
-        {"interval", interval_json(factor->ratio.interval)},
-        {"q", number_json(factor->q)},
-        {"crashes", json_integer(factor->crashes)},
-        {"episodes", json_integer(factor->episodes)},
-        {"hosts", json_integer(factor->hosts)},
-        {"expected", number_json(factor->expected)},
-        {"baseline", json_string(BASELINE_NAMES[factor->baseline])},
-        {"explains_onset", json_boolean(factor->explains_onset)},
-        {"travels_with", text_json(factor->travels_with)},
-        {0},
-    });
-    if (factor->baseline == BASELINE_SAME_HOST)
-        json_object_update_new(json, json_pack("{so ss sI so so}", "title", text_json(factor->title),
-                                               "direction", factor->low ? "low" : "high", "tested",
-                                               (json_int_t)factor->tested, "rate", number_json(factor->rate),
-                                               "usual", number_json(factor->usual)));
-    return json;
+    json_text_raw(out, "{");
+    write_text_member(out, "dimension", factor->dimension);
+    write_text_member(out, "value", factor->value);
+    write_ratio(out, factor->ratio);
+    write_real_member(out, "q", factor->q);
+    write_count_member(out, "crashes", factor->crashes);
+    write_count_member(out, "episodes", factor->episodes);
+    write_count_member(out, "hosts", factor->hosts);
+    write_real_member(out, "expected", factor->expected);
+    write_text_member(out, "baseline", BASELINE_NAMES[factor->baseline]);
+    write_flag_member(out, "explains_onset", factor->explains_onset);
+    write_text_member(out, "travels_with", factor->travels_with);
+    if (factor->baseline == BASELINE_SAME_HOST) {
+        write_text_member(out, "title", factor->title);
+        write_text_member(out, "direction", factor->low ? "low" : "high");
+        write_count_member(out, "tested", factor->tested);
+        write_real_member(out, "rate", factor->rate);
+        write_real_member(out, "usual", factor->usual);
+    }
+    buffer_append_text(out, "}");
 }
 
 static struct factor_summary factor_from_json(const json_t *json)
@@ -99,22 +99,22 @@ static struct factor_summary factor_from_json(const json_t *json)
     };
 }
 
-static json_t *step_to_json(const struct step_summary *step)
+static void write_step(struct buffer *out, const struct step_summary *step)
 {
-    json_t *arrived = json_array();
-    for (size_t i = 0; i < step->arrivals; i++)
-        json_array_append_new(arrived, json_pack("{ss ss}", "dimension", step->arrived[i].dimension, "value",
-                                                 step->arrived[i].value));
-    return object_of((const struct json_member[]){
-        {"per_day_before", number_json(step->per_day_before)},
-        {"per_day_after", number_json(step->per_day_after)},
-        {"risk_ratio", number_json(step->ratio.estimate)},
-        {"interval", interval_json(step->ratio.interval)},
-        {"q", number_json(step->q)},
-        {"until", time_json(step->until)},
-        {"arrived", arrived},
-        {0},
-    });
+    json_text_raw(out, "{");
+    write_real_member(out, "per_day_before", step->per_day_before);
+    write_real_member(out, "per_day_after", step->per_day_after);
+    write_ratio(out, step->ratio);
+    write_real_member(out, "q", step->q);
+    write_time_member(out, "until", step->until);
+    json_text_raw(out, "\"arrived\":[");
+    for (size_t i = 0; i < step->arrivals; i++) {
+        json_text_raw(out, "{");
+        write_text_member(out, "dimension", step->arrived[i].dimension);
+        write_text_member(out, "value", step->arrived[i].value);
+        buffer_append_text(out, "}");
+    }
+    buffer_append_text(out, "]}");
 }
 
 static struct step_summary step_from_json(const json_t *json)
@@ -128,34 +128,53 @@ static struct step_summary step_from_json(const json_t *json)
     return step;
 }
 
+static void write_names(struct buffer *out, const struct cohort_summary *cohort)
+{
+    if (cohort->id)
+        write_text_member(out, "id", cohort->id);
+    if (cohort->label)
+        write_text_member(out, "label", cohort->label);
+    if (cohort->id) {
+        write_text_member(out, "signature", cohort->signature);
+        write_text_member(out, "symbol", cohort->symbol);
+    }
+}
+
+void cohort_write_json(const struct cohort_summary *cohort, struct buffer *out)
+{
+    json_text_raw(out, "{");
+    write_names(out, cohort);
+    write_count_member(out, "crashes", cohort->crashes);
+    write_count_member(out, "episodes", cohort->episodes);
+    write_count_member(out, "hosts", cohort->hosts);
+    write_time_member(out, "first_seen", cohort->first_seen);
+    write_time_member(out, "last_seen", cohort->last_seen);
+    write_text_member(out, "baseline", BASELINE_NAMES[cohort->baseline]);
+    write_text_member(out, "finding", cohort->finding);
+    write_text_member(out, "pattern", cohort->pattern ? PATTERNS[cohort->pattern] : NULL);
+    write_count_member(out, "on_suspect_hosts", cohort->on_suspect_hosts);
+    write_count_member(out, "in_ci", cohort->in_ci);
+    write_real_member(out, "hourly_price", cohort->hourly_price);
+    write_time_member(out, "onset", cohort->onset);
+    json_text_key(out, "step");
+    if (cohort->onset == NO_TIME)
+        json_text_raw(out, "null");
+    else
+        write_step(out, &cohort->step);
+    json_text_raw(out, "\"factors\":[");
+    FOR_EACH (factor, &cohort->factors)
+        write_factor(out, factor);
+    buffer_append_text(out, "]");
+    if (cohort->id || !cohort->label)
+        write_text_member(out, "split", cohort->split);
+    buffer_append_text(out, "}");
+}
+
 json_t *cohort_to_json(const struct cohort_summary *cohort)
 {
-    json_t *factors = json_array();
-    FOR_EACH (factor, &cohort->factors)
-        json_array_append_new(factors, factor_to_json(factor));
-    /* A NULL value leaves the member out. */
-    return object_of((const struct json_member[]){
-        {"id", cohort->id ? text_json(cohort->id) : NULL},
-        {"label", cohort->label ? text_json(cohort->label) : NULL},
-        {"signature", cohort->id ? text_json(cohort->signature) : NULL},
-        {"symbol", cohort->id ? text_json(cohort->symbol) : NULL},
-        {"crashes", json_integer(cohort->crashes)},
-        {"episodes", json_integer(cohort->episodes)},
-        {"hosts", json_integer(cohort->hosts)},
-        {"first_seen", time_json(cohort->first_seen)},
-        {"last_seen", time_json(cohort->last_seen)},
-        {"baseline", json_string(BASELINE_NAMES[cohort->baseline])},
-        {"finding", text_json(cohort->finding)},
-        {"pattern", text_json(cohort->pattern ? PATTERNS[cohort->pattern] : NULL)},
-        {"on_suspect_hosts", json_integer(cohort->on_suspect_hosts)},
-        {"in_ci", json_integer(cohort->in_ci)},
-        {"hourly_price", number_json(cohort->hourly_price)},
-        {"onset", time_json(cohort->onset)},
-        {"step", cohort->onset == NO_TIME ? json_null() : step_to_json(&cohort->step)},
-        {"factors", factors},
-        {"split", cohort->id || !cohort->label ? text_json(cohort->split) : NULL},
-        {0},
-    });
+    GUARD(buffer_release) struct buffer text = {.limit = SIZE_MAX / 2};
+    cohort_write_json(cohort, &text);
+    return json_loadb(text.data, text.size, 0, NULL);
 }
 
 struct cohort_summary cohort_from_json(struct arena *arena, const json_t *json)

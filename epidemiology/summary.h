@@ -101,6 +101,7 @@ void overview_release(struct overview *overview);
 #define overview_release_guard overview_release
 
 /* Each gives a new reference. */
+void cohort_write_json(const struct cohort_summary *cohort, struct buffer *out);
 json_t *cohort_to_json(const struct cohort_summary *cohort);
 json_t *overview_to_json(const struct overview *overview);
 /* The texts point into the JSON. JSON null, or NULL, gives a summary of no crashes. */

@@ -71,6 +71,54 @@ json_t *number_json(double value)
     return isfinite(value) ? json_real(strtod(phrase_of("%.6g", value).text, NULL)) : json_null();
 }
 
+void write_text_member(struct buffer *out, const char *key, const char *text)
+{
+    json_text_key(out, key);
+    json_text_stored_string(out, text);
+}
+
+void write_time_member(struct buffer *out, const char *key, int64_t time)
+{
+    json_text_key(out, key);
+    json_text_number(out, FIELD_TIME, (struct maybe){time, time != INT64_MIN && time != INT64_MAX});
+}
+
+/* Without its ".0", a whole one would be read back as an integer. */
+static void write_real(struct buffer *out, double value)
+{
+    struct phrase digits = isfinite(value) ? phrase_of("%.6g", value) : (struct phrase){"null"};
+    json_text_raw(out, digits.text);
+    if (isfinite(value) && !strpbrk(digits.text, ".e"))
+        buffer_append_text(out, ".0");
+}
+
+void write_real_member(struct buffer *out, const char *key, double value)
+{
+    json_text_key(out, key);
+    write_real(out, value);
+}
+
+void write_count_member(struct buffer *out, const char *key, int64_t count)
+{
+    json_text_key(out, key);
+    json_text_integer(out, count);
+}
+
+void write_interval_member(struct buffer *out, const char *key, double low, double high)
+{
+    json_text_key(out, key);
+    json_text_raw(out, "[");
+    write_real(out, low);
+    write_real(out, high);
+    buffer_append_text(out, "]");
+}
+
+void write_flag_member(struct buffer *out, const char *key, bool flag)
+{
+    json_text_key(out, key);
+    json_text_raw(out, flag ? "true" : "false");
+}
+
 int64_t moment_at(const json_t *object, const char *key)
 {
     struct maybe time = time_at(object, key);

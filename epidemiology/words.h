@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/time.h"
 #include "record/json.h"
+#include "record/json_text.h"
 
 /* A short text by value, so that it needs no owner: printf("%s", rounded(x).text). */
 struct phrase {
@@ -30,6 +31,14 @@ const char *list_joint(size_t index, size_t count);
 json_t *text_json(const char *text);
 json_t *time_json(int64_t time);
 json_t *number_json(double value); /* to six digits */
+
+/* Each appends a member to the text of a JSON object, with null for the same values. */
+void write_text_member(struct buffer *out, const char *key, const char *text);
+void write_time_member(struct buffer *out, const char *key, int64_t time);
+void write_real_member(struct buffer *out, const char *key, double value);
+void write_count_member(struct buffer *out, const char *key, int64_t count);
+void write_interval_member(struct buffer *out, const char *key, double low, double high);
+void write_flag_member(struct buffer *out, const char *key, bool flag);
 
 /* 0 for a member that is missing or null. */
 static inline double member_number(const json_t *object, const char *key)

@@ -32,4 +32,4 @@ SELECT changes FROM state
 -- name: views
 SELECT view.name AS view, group_concat(info.name, ', ') AS columns
 FROM sqlite_master AS view, pragma_table_info(view.name) AS info
-WHERE view.type = 'view' GROUP BY view.name
+WHERE view.type = 'view' AND view.name NOT GLOB 'snapshot_*' GROUP BY view.name

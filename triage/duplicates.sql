@@ -24,7 +24,7 @@ WHERE NOT EXISTS (SELECT 1 FROM grouping
                   WHERE EXISTS (SELECT 1 FROM grouping_crash WHERE grouping = grouping.number AND longer = ?1)
                         AND EXISTS (SELECT 1 FROM grouping_crash
                                     WHERE grouping = grouping.number AND longer = named.number))
-      AND NOT EXISTS (SELECT 1 FROM snapshot_cohort WHERE kind = 'cluster' AND key IN (named.id, (SELECT id FROM own))
+      AND NOT EXISTS (SELECT 1 FROM snapshot_cohort WHERE cluster IN (named.number, ?1)
                                                           AND json_extract(body, '$.pattern') = 'hardware')
       AND named.id NOT IN (SELECT value FROM two_causes, json_each(clusters)
                            WHERE (SELECT id FROM own) IN (SELECT value FROM json_each(clusters)))

@@ -22,6 +22,7 @@ void workbench_free(struct workbench *bench)
         return;
     vector_release(&bench->touched);
     vector_release(&bench->traits);
+    vector_release(&bench->timed);
     vector_release(&bench->of_crashes.episodes);
     vector_release(&bench->of_exposure.episodes);
     arena_release(&bench->arena);
@@ -50,16 +51,30 @@ static bool meets_host(struct workbench *bench, const struct episode *episode)
     return true;
 }
 
+static void note_time(struct workbench *bench, const struct episode *episode)
+{
+    if (episode->time == NO_TIME || episode->time >= bench->population->span.until)
+        return;
+    bench->timed.items[bench->timed.count++] = (struct keyed){key_of_time(episode->time), episode};
+    bench->timed_and_listed += episode_is_listed(episode);
+}
+
+/* A large cohort is slow to fetch, so this one pass does all that needs no other result. */
 static struct cohort_result count_cohort(struct workbench *bench, struct cohort cohort)
 {
     struct cohort_result result = {.episodes = cohort.count, .seen = EMPTY_WINDOW};
     const struct episode *previous = NULL;
     double priced = 0;
+    keyed_reset(&bench->timed, cohort.count);
+    bench->timed.count = bench->timed_and_listed = 0;
     bench->pass++;
     FOR_EACH (each, &cohort) {
         const struct episode *episode = *each;
         prefetch_ahead(each, cohort.items + cohort.count);
+        note_time(bench, episode);
         result.crashes += episode->crashes;
+        result.on_suspects += episode->on_suspect ? episode->crashes : 0;
+        result.in_ci += episode->ci_job ? episode->crashes : 0;
         result.hosts += meets_host(bench, episode);
         result.machines += episode->machine && (!previous || previous->machine != episode->machine);
         if (episode->time != NO_TIME)
@@ -81,6 +96,7 @@ static void count_factor(struct workbench *bench, struct cohort cohort, struct f
     factor->episodes = 0;
     bench->pass++;
     FOR_EACH (episode, &cohort) {
+        prefetch_ahead(episode, cohort.items + cohort.count);
         if (!factor_covers(bench->population, factor, *episode))
             continue;
         factor->episodes++;
@@ -140,15 +156,14 @@ struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
     struct cohort_result result = count_cohort(bench, cohort);
     if (cohort.count < LEAST_EPISODES || bench->population->extent == EXTENT_UNKNOWN)
         return result;
-    GUARD(vector_release) VECTOR(const struct episode *) timed = {0};
-    FOR_EACH (episode, &cohort)
-        if ((*episode)->time != NO_TIME && (*episode)->time < bench->population->span.until)
-            *vector_add(&timed) = *episode;
-    sort_by_time(timed.items, timed.count);
-    struct cohort in_time_order = {timed.items, timed.count};
+    keyed_sort(&bench->timed);
+    GUARD(free) const struct episode **timed = must_allocate(bench->timed.count, sizeof(struct episode *));
+    struct cohort in_time_order = {timed};
+    FOR_EACH (each, &bench->timed)
+        timed[in_time_order.count++] = each->item;
 
     test_factors(bench, cohort, &result.factors);
-    result.onset = test_onset(bench->population, in_time_order);
+    result.onset = test_onset(bench->population, in_time_order, bench->timed_and_listed);
     keep_discoveries(bench, &result);
     if (result.onset.found)
         find_arrivals(bench, in_time_order, &result.onset);

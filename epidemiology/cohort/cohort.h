@@ -45,6 +45,7 @@ struct onset {
 
 struct cohort_result {
     uint64_t crashes, episodes;
+    uint64_t on_suspects, in_ci; /* of its crashes */
     uint32_t hosts, machines;
     struct window seen;  /* its first crash and its last; empty if none has a time */
     double hourly_price; /* the mean, over its crashes, of their hosts' prices; NAN if none has one */

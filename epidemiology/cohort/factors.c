@@ -9,20 +9,23 @@ static const double LEAST_RATIO = 1.25;
 static const double LEAST_EVIDENCE = 2.5;
 /* One bug's rate differs between healthy hosts by about as much as its mean. */
 static const double HOST_SHAPE = 1;
+/* At that shape, one in 20 machines with a small share has three times its due, so less passes no test. */
+static const double SMALL_SHARE = 0.01, USUAL_RATIO = 3;
 enum { LEAST_HOST_EPISODES = 3 };
 
 /* When the cohort's episodes on listed hosts happened. A trait's share of the exposure is taken at those
  * times, so that whatever merely came into the fleet along with the crashes is not blamed for them. */
 struct timing {
-    double episodes, in_period[PERIODS];
+    double episodes, untimed, in_period[PERIODS];
 };
 
 static size_t run_on_machine(struct cohort cohort, size_t start)
 {
-    size_t end = start + 1;
+    size_t end = start;
     const struct machine *machine = cohort.items[start]->machine;
-    while (machine && end < cohort.count && cohort.items[end]->machine == machine)
-        end++;
+    do
+        prefetch_ahead(cohort.items + end++, cohort.items + cohort.count);
+    while (machine && end < cohort.count && cohort.items[end]->machine == machine);
     return end - start;
 }
 
@@ -58,25 +61,27 @@ static void clear_tallies(struct workbench *bench)
     bench->touched.count = 0;
 }
 
-static struct timing timing_of(const struct population *population, struct cohort cohort)
+static void time_run(const struct population *population, struct cohort run, struct timing *timing)
 {
-    struct timing timing = {0};
-    double untimed = 0, exposure = 0;
-    FOR_EACH (episode, &cohort) {
+    FOR_EACH (episode, &run) {
         if (!episode_is_listed(*episode))
             continue;
         size_t period = (*episode)->time == NO_TIME ? PERIODS : period_of(population, (*episode)->time);
         if (period < PERIODS && population->period_exposure[period] > 0)
-            timing.in_period[period]++;
+            timing->in_period[period]++;
         else
-            untimed++;
-        timing.episodes++;
+            timing->untimed++;
+        timing->episodes++;
     }
+}
+
+static void spread_untimed(const struct population *population, struct timing *timing)
+{
+    double exposure = 0;
     for (size_t period = 0; period < PERIODS; period++)
         exposure += population->period_exposure[period];
     for (size_t period = 0; exposure > 0 && period < PERIODS; period++)
-        timing.in_period[period] += untimed * population->period_exposure[period] / exposure;
-    return timing;
+        timing->in_period[period] += timing->untimed * population->period_exposure[period] / exposure;
 }
 
 static bool test_by_exposure(const struct population *population, const struct timing *timing,
@@ -151,6 +156,8 @@ static void test_machine(const struct population *population, struct cohort run,
     double share = machine->exposure / population->exposure;
     double others = (double)(population->episodes.count - cohort_size);
     share *= fmax(1, (HOST_SHAPE + machine->episodes.count - run.count) / (HOST_SHAPE + share * others));
+    if (share < SMALL_SHARE && run.count < USUAL_RATIO * share * placed)
+        return;
     double p = beta_binomial_tail((int64_t)run.count, (int64_t)placed, share, HOST_SHAPE);
     if (p > MOST_Q)
         return;
@@ -171,16 +178,17 @@ static void test_machine(const struct population *population, struct cohort run,
 void test_factors(struct workbench *bench, struct cohort cohort, factor_list *candidates)
 {
     const struct population *population = bench->population;
-    size_t placed = 0;
-    FOR_EACH (episode, &cohort)
-        placed += (*episode)->machine != NULL;
+    size_t placed = cohort.count;
+    while (placed && !cohort.items[cohort.count - placed]->machine) /* those without one come first */
+        placed--;
+    struct timing timing = {0};
     for (size_t start = 0, length; start < cohort.count; start += length) {
-        prefetch_ahead(cohort.items + start, cohort.items + cohort.count);
         struct cohort run = {cohort.items + start, length = run_on_machine(cohort, start)};
         tally_run(bench, run, cohort.count);
+        time_run(population, run, &timing);
         test_machine(population, run, placed, cohort.count, candidates);
     }
-    struct timing timing = timing_of(population, cohort);
+    spread_untimed(population, &timing);
     FOR_EACH (trait, &bench->touched)
         test_trait(bench, &timing, *trait, candidates);
     clear_tallies(bench);

@@ -12,6 +12,8 @@ struct onset_series {
     const struct population *population;
     struct cohort episodes; /* in time order */
     bool by_exposure;       /* else by the clock */
+    double least_raised;    /* the exposure of the shortest step */
+    double *positions;      /* by the indexes of time_at; 0 until one is needed */
 };
 
 /* Episodes from `start` up to `end` are raised, and are compared with those before them. */
@@ -35,15 +37,20 @@ static int64_t time_at(const struct onset_series *series, size_t index)
                                           : series->population->span.until;
 }
 
+/* The search comes back to each episode many times. */
+static double position_at(const struct onset_series *series, size_t index)
+{
+    if (!series->positions[index])
+        series->positions[index] = position(series, time_at(series, index));
+    return series->positions[index];
+}
+
 static struct onset_step step_at(const struct onset_series *series, size_t start, size_t end)
 {
-    double whole = position(series, time_at(series, end)), span = window_length(series->population->span);
-    double least =
-        position(series, series->population->span.until) * fmin(SHORTEST_RAISE / span, 1.0 / PERIODS);
-    double before = position(series, time_at(series, start));
+    double before = position_at(series, start), whole = position_at(series, end);
     if (before <= 0)
         return (struct onset_step){0};
-    double share = 1 - before / fmax(whole, before + least);
+    double share = 1 - before / MAX(whole, before + series->least_raised);
     return (struct onset_step){start, end, share,
                                binomial_evidence((double)(end - start), (double)end, share)};
 }
@@ -165,15 +172,16 @@ static struct onset describe(const struct onset_series *series, struct onset_ste
     };
 }
 
-struct onset test_onset(const struct population *population, struct cohort in_time_order)
+struct onset test_onset(const struct population *population, struct cohort in_time_order, size_t listed)
 {
-    size_t listed = 0;
-    FOR_EACH (episode, &in_time_order)
-        listed += episode_is_listed(*episode);
     if (in_time_order.count < LEAST_RAISED)
         return (struct onset){0};
+    GUARD(free) double *positions = must_allocate(in_time_order.count + 1, sizeof *positions);
     struct onset_series series = {population, in_time_order,
-                                  population->by_inventory && 20 * listed >= 19 * in_time_order.count};
+                                  population->by_inventory && 20 * listed >= 19 * in_time_order.count,
+                                  .positions = positions};
+    series.least_raised = position(&series, population->span.until) *
+                          fmin(SHORTEST_RAISE / window_length(population->span), 1.0 / PERIODS);
     struct onset_step step = best_step(&series);
     double raised = (double)(step.end - step.start);
     if (!step.end || raised * (1 - step.share) < LEAST_RATIO * step.share * step.start)

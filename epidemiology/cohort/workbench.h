@@ -2,6 +2,7 @@
 #pragma once
 
 #include "epidemiology/cohort/cohort.h"
+#include "epidemiology/keyed.h"
 #include "epidemiology/population/order.h"
 
 enum { SAMPLE_SIZE = 8192, SAMPLE_WORDS = SAMPLE_SIZE / 64 };
@@ -27,7 +28,9 @@ struct workbench {
     struct cohort_tally *tallies;           /* by a trait's index */
     struct cohort_tally *dimension_tallies; /* by a dimension's index */
     trait_list touched;
-    trait_list traits;  /* of one episode */
+    trait_list traits; /* of one episode */
+    keyed_list timed;  /* the cohort's episodes that lie in the span */
+    size_t timed_and_listed;
     uint64_t pass;      /* rises with each count of hosts */
     uint64_t *last_met; /* by a life's index: the pass that last met it */
     struct cohort_sample of_crashes, of_exposure;
@@ -40,8 +43,9 @@ void test_factors(struct workbench *bench, struct cohort cohort, factor_list *ca
 /* Sets the ratio of a candidate that has passed. */
 void estimate_factor(struct factor *factor);
 
-/* onset.c. The likeliest step up, with a `p` that allows for the search. `found` says that there is one. */
-struct onset test_onset(const struct population *population, struct cohort in_time_order);
+/* onset.c. The likeliest step up, with a `p` that allows for the search. `found` says that there is one.
+ * `listed` is how many of the episodes are on listed hosts. */
+struct onset test_onset(const struct population *population, struct cohort in_time_order, size_t listed);
 
 /* arrivals.c. Names what appeared in the fleet at the onset, and is in the crashes that followed. */
 void find_arrivals(struct workbench *bench, struct cohort in_time_order, struct onset *onset);

@@ -3,9 +3,12 @@
  * ratio is averaged over all such faults, which pays for having looked at them all. */
 #include "epidemiology/hosts/model.h"
 
+#include "base/system/parallel.h"
+#include "epidemiology/keyed.h"
+
 #include <math.h>
 
-enum { SHARES = 4, KNOWN_POWERS = 256 };
+enum { SHARES = 4, KNOWN_POWERS = 256, MACHINES_A_JOB = 256 };
 static const double SHARE_VALUES[SHARES] = {0.95, 0.6, 0.25, 0.04};
 static const double FROM_THE_START = 0.25;
 static const double MOST_RATIO = 1e100;
@@ -70,7 +73,8 @@ struct likeliest {
 
 struct fault_search {
     const struct placements *placements;
-    double powers[KNOWN_POWERS][SHARES]; /* of 1 - share */
+    double (*powers)[SHARES]; /* of 1 - share, below KNOWN_POWERS */
+    keyed_list by_site;
     hit_list placed, by_core, hits;
     VECTOR(uint32_t) starts; /* of each core in by_core */
     bool at_one_site;        /* the episodes that are being searched */
@@ -157,7 +161,10 @@ static uint32_t core_of(enum reach reach, uint32_t cpu, uint32_t cpus)
 {
     if (reach == REACH_CPU)
         return cpu;
-    return reach == REACH_HALVES ? cpu % ((cpus + 1) / 2) : cpu / 2;
+    if (reach == REACH_NEIGHBOURS)
+        return cpu / 2;
+    uint32_t half = (cpus + 1) / 2;
+    return cpu < half ? cpu : cpu - half;
 }
 
 /* Some of a host's episodes in time order, and the faults of a core that they are searched for. */
@@ -171,16 +178,14 @@ struct core_search {
 /* Puts the episodes into by_core, where those of each core stay in time order. */
 static void sort_by_core(struct fault_search *search, const struct core_search *episodes, enum reach reach)
 {
-    search->starts.count = 0;
     while (search->starts.count <= episodes->cpus)
         vector_add(&search->starts);
     while (search->by_core.count < episodes->count)
         vector_add(&search->by_core);
-    search->by_core.count = episodes->count;
-    uint32_t *starts = search->starts.items;
+    uint32_t *starts = memset(search->starts.items, 0, (episodes->cpus + 1UL) * sizeof *starts);
     FOR_EACH (hit, episodes) {
         hit->position = (uint32_t)(hit - episodes->items);
-        hit->core = core_of(reach, (uint32_t)hit->observation->episode->cpu, episodes->cpus);
+        hit->core = core_of(reach, (uint32_t)hit->observation->cpu, episodes->cpus);
         starts[hit->core + 1]++;
     }
     for (uint32_t core = 1; core < episodes->cpus; core++)
@@ -212,7 +217,7 @@ static double weigh_cores(struct fault_search *search, const struct core_search 
     double ratio = 0;
     for (enum reach reach = 0; reach < REACHES; reach++) {
         sort_by_core(search, episodes, reach);
-        const struct hit *last = search->by_core.items + search->by_core.count;
+        const struct hit *last = search->by_core.items + episodes->count;
         for (const struct hit *first = search->by_core.items, *end = first; first < last; first = end) {
             while (end < last && end->core == first->core)
                 end++;
@@ -223,29 +228,34 @@ static double weigh_cores(struct fault_search *search, const struct core_search 
     return ratio;
 }
 
-static int by_site_then_time(const void *first, const void *second)
+static void sort_by_site(struct fault_search *search)
 {
-    const struct hit *a = first, *b = second;
-    return a->site != b->site ? COMPARE(a->site, b->site) : COMPARE(a->observation, b->observation);
+    struct hit *placed = search->placed.items;
+    keyed_reset(&search->by_site, search->placed.count);
+    for (size_t i = 0; i < search->placed.count; i++)
+        search->by_site.items[i] = (struct keyed){placed[i].site, placed[i].observation};
+    keyed_sort(&search->by_site);
+    FOR_EACH (each, &search->by_site)
+        *placed++ = (struct hit){each->item, .site = (uint32_t)each->key};
 }
 
 /* A virtual machine numbers its own CPUs, so each host on a machine is searched apart: all its episodes, and
  * then those at each site. */
 static double weigh_host(struct fault_search *search, const struct candidate *candidate,
-                         const struct life *life)
+                         const struct stay *stay)
 {
     search->placed.count = 0;
     search->at_one_site = false;
-    FOR_EACH (observation, &candidate->observations)
-        if (observation->has_cpu && observation->episode->life == life)
+    FOR_EACH_OF_STAY (observation, stay)
+        if (observation->has_cpu)
             *vector_add(&search->placed) = (struct hit){observation, .site = observation->site};
     if (search->placed.count < 2)
         return 0;
-    uint32_t cpus = (uint32_t)placements_cpus(search->placements, life);
+    uint32_t cpus = (uint32_t)placements_cpus(search->placements, stay->life);
     double prior = 1 / (double)candidate->assessment->machine->lives.count;
     double ratio = weigh_cores(search, &(struct core_search){search->placed.items, search->placed.count, cpus,
                                                              prior * (1 - ONE_SITE_PART)});
-    vector_sort(&search->placed, by_site_then_time);
+    sort_by_site(search);
     GUARD(vector_release) VECTOR(struct core_search) sites = {0};
     struct hit *last = search->placed.items + search->placed.count;
     for (struct hit *first = search->placed.items, *end = first; first < last; first = end) {
@@ -327,6 +337,7 @@ static void collect_exhibits(const struct fault_search *search, struct candidate
 
 static void fault_search_release_guard(struct fault_search *search)
 {
+    vector_release(&search->by_site);
     vector_release(&search->placed);
     vector_release(&search->by_core);
     vector_release(&search->hits);
@@ -335,20 +346,34 @@ static void fault_search_release_guard(struct fault_search *search)
     vector_release(&search->on_core.hits);
 }
 
-void weigh_faults(struct model *model, const struct placements *placements)
+struct fault_jobs {
+    struct model *model;
+    const struct placements *placements;
+    double powers[KNOWN_POWERS][SHARES];
+};
+
+static void weigh_some(void *context, size_t job, UNUSED size_t thread)
 {
-    GUARD(fault_search_release) struct fault_search search = {placements};
-    for (size_t power = 0; power < KNOWN_POWERS; power++)
-        for (size_t i = 0; i < SHARES; i++)
-            search.powers[power][i] = pow(1 - SHARE_VALUES[i], (double)power);
-    FOR_EACH (candidate, model) {
+    struct fault_jobs *jobs = context;
+    GUARD(fault_search_release) struct fault_search search = {jobs->placements, jobs->powers};
+    for (size_t i = job * MACHINES_A_JOB; i < MIN((job + 1) * MACHINES_A_JOB, jobs->model->count); i++) {
+        struct candidate *candidate = &jobs->model->items[i];
         if (candidate->cleared)
             continue;
         search.on_machine.ratio = search.on_core.ratio = 0;
         candidate->ratio = weigh_machine(&search, candidate);
-        FOR_EACH (life, &candidate->assessment->machine->lives)
-            candidate->ratio += weigh_host(&search, candidate, *life);
+        FOR_EACH (stay, &candidate->stays)
+            candidate->ratio += weigh_host(&search, candidate, stay);
         candidate->odds = candidate->prior * candidate->ratio;
         collect_exhibits(&search, candidate);
     }
+}
+
+void weigh_faults(struct model *model, const struct placements *placements)
+{
+    struct fault_jobs jobs = {model, placements};
+    for (size_t power = 0; power < KNOWN_POWERS; power++)
+        for (size_t i = 0; i < SHARES; i++)
+            jobs.powers[power][i] = pow(1 - SHARE_VALUES[i], (double)power);
+    parallel_for(model->count / MACHINES_A_JOB + 1, weigh_some, &jobs);
 }

@@ -29,8 +29,8 @@ struct program_state {
 
 struct kind_tallies {
     struct kind_tally fleet, *programs, *builds, *places, *cpu_models;
-    struct program_state *states; /* by program */
-    uint32_t *clusters_set_aside; /* like the model's set_aside_with */
+    struct program_state *states;              /* by program */
+    int32_t *site_machines, *cluster_machines; /* by their indexes, less those that are set aside */
 };
 
 static void kind_tallies_release_guard(struct kind_tallies *tallies)
@@ -40,20 +40,25 @@ static void kind_tallies_release_guard(struct kind_tallies *tallies)
     free(tallies->places);
     free(tallies->cpu_models);
     free(tallies->states);
-    free(tallies->clusters_set_aside);
+    free(tallies->site_machines);
+    free(tallies->cluster_machines);
 }
 
 static void count_set_aside(struct model *model, struct kind_tallies *tallies)
 {
-    memset(model->set_aside_with, 0,
-           model->population->groups[BY_SITE].count * sizeof *model->set_aside_with);
+    const struct population *population = model->population;
+    memset(model->set_aside_with, 0, population->groups[BY_SITE].count * sizeof *model->set_aside_with);
+    FOR_EACH (site, &population->groups[BY_SITE])
+        tallies->site_machines[(*site)->index] = (int32_t)(*site)->machines;
+    FOR_EACH (cluster, &population->groups[BY_CLUSTER])
+        tallies->cluster_machines[(*cluster)->index] = (int32_t)(*cluster)->machines;
     FOR_EACH (candidate, model) {
         if (!candidate->set_aside)
             continue;
         FOR_EACH (observation, &candidate->observations) {
-            struct population_group *const *group = observation->episode->type->group;
-            model->set_aside_with[group[BY_SITE]->index] += observation->first_at_site;
-            tallies->clusters_set_aside[group[BY_CLUSTER]->index] += observation->first_at_site;
+            model->set_aside_with[observation->site] += observation->first_at_site;
+            tallies->site_machines[observation->site] -= observation->first_at_site;
+            tallies->cluster_machines[observation->cluster] -= observation->first_at_site;
         }
     }
 }
@@ -61,13 +66,12 @@ static void count_set_aside(struct model *model, struct kind_tallies *tallies)
 /* Faults strike hot code, so a few bad machines may share a site, and those that are set aside do not count.
  */
 static bool is_rare(const struct model *model, const struct kind_tallies *tallies,
-                    const struct candidate *candidate, const struct crash_type *type)
+                    const struct candidate *candidate, const struct observation *observation)
 {
-    const struct population_group *site = type->group[BY_SITE], *cluster = type->group[BY_CLUSTER];
-    int64_t machines = MAX((int64_t)site->machines - model->set_aside_with[site->index],
-                           (int64_t)cluster->machines - tallies->clusters_set_aside[cluster->index]);
+    int64_t machines =
+        MAX(tallies->site_machines[observation->site], tallies->cluster_machines[observation->cluster]);
     int64_t most = model->population->machine_digits;
-    if (!mechanism_is_hardware(type->mechanism))
+    if (!mechanism_is_hardware(observation->mechanism))
         most = MIN(most, 2);
     return machines + candidate->set_aside <= most;
 }
@@ -98,7 +102,7 @@ static void find_kinds(const struct model *model, const struct kind_tallies *tal
     FOR_EACH (observation, &candidate->observations) {
         const struct episode *episode = observation->episode;
         enum crash_kind kind =
-            kind_of(episode->type->mechanism, is_rare(model, tallies, candidate, episode->type));
+            kind_of(observation->mechanism, is_rare(model, tallies, candidate, observation));
         bool repeats = kind != KIND_COMMON && !observation->first_at_site;
         if (kind == KIND_RARE_MEMORY || kind == KIND_RARE_OTHER) {
             repeats = repeats || episode->time < burst_until;
@@ -118,8 +122,8 @@ static void count_episode(struct kind_tallies *tallies, const struct candidate *
                           const struct observation *observation, int change)
 {
     add_to(&tallies->fleet, observation->kind, change);
-    add_to(&tallies->programs[program_slot(observation->episode)], observation->kind, change);
-    add_to(&tallies->builds[observation->episode->build->index], observation->kind, change);
+    add_to(&tallies->programs[observation->program], observation->kind, change);
+    add_to(&tallies->builds[observation->build], observation->kind, change);
     add_to(&tallies->places[candidate->place], observation->kind, change);
     add_to(&tallies->cpu_models[candidate->cpu_model], observation->kind, change);
 }
@@ -164,11 +168,11 @@ static double typical_count(const struct kind_tally *tally, const struct candida
 
 /* The share of a kind that is not of hardware. Every site is rare in software that no other machine is known
  * to run. */
-static double share_in_software(const struct kind_tallies *tallies, const struct episode *episode,
+static double share_in_software(const struct kind_tallies *tallies, const struct observation *observation,
                                 enum crash_kind kind)
 {
-    const struct kind_tally *program = &tallies->programs[program_slot(episode)],
-                            *build = &tallies->builds[episode->build->index];
+    const struct kind_tally *program = &tallies->programs[observation->program],
+                            *build = &tallies->builds[observation->build];
     return MAX((program->of_kind[kind] + 1) / (program->all + 1.0), 1 / (build->all + 1.0));
 }
 
@@ -187,10 +191,10 @@ static double share_in_part(double count, double all, double usual)
 
 /* `own` is how many of that kind the machine has had. They may be its build's doing, but not its place's. */
 static double highest_share(const struct kind_tallies *tallies, const struct candidate *candidate,
-                            const struct episode *episode, enum crash_kind kind, double own)
+                            const struct observation *observation, enum crash_kind kind, double own)
 {
-    const struct kind_tally *fleet = &tallies->fleet, *program = &tallies->programs[program_slot(episode)],
-                            *build = &tallies->builds[episode->build->index],
+    const struct kind_tally *fleet = &tallies->fleet, *program = &tallies->programs[observation->program],
+                            *build = &tallies->builds[observation->build],
                             *place = &tallies->places[candidate->place],
                             *cpu_model = &tallies->cpu_models[candidate->cpu_model];
     double usual = (typical_count(fleet, candidate, kind) + FIRST_SHARE * FIRST_EPISODES) /
@@ -200,7 +204,7 @@ static double highest_share(const struct kind_tallies *tallies, const struct can
     share = fmax(share, share_in_part(typical_count(place, candidate, kind) - own, place->all - own, usual));
     share = fmax(share,
                  share_in_part(typical_count(cpu_model, candidate, kind) - own, cpu_model->all - own, usual));
-    return kind_is_hardware(kind) ? share : fmax(share, share_in_software(tallies, episode, kind));
+    return kind_is_hardware(kind) ? share : fmax(share, share_in_software(tallies, observation, kind));
 }
 
 /* A healthy machine may have an upset that makes most of some crashes of one rare kind. `upset` is the chance
@@ -222,15 +226,14 @@ static double allow_for_upset(double *upset, bool is_of_kind, double usual_share
 static double allow_for_upsets(struct kind_tallies *tallies, const struct candidate *candidate,
                                const struct observation *observation, double *starved)
 {
-    const struct episode *episode = observation->episode;
     enum crash_kind kind = observation->kind;
-    struct program_state *state = &tallies->states[program_slot(episode)];
+    struct program_state *state = &tallies->states[observation->program];
     if (state->candidate != candidate)
         *state = (struct program_state){candidate, UPSET_CHANCE};
     double poisoned = allow_for_upset(&state->poisoned, kind == KIND_RARE_MEMORY,
-                                      share_in_software(tallies, episode, KIND_RARE_MEMORY));
+                                      share_in_software(tallies, observation, KIND_RARE_MEMORY));
     double aborting = allow_for_upset(starved, kind == KIND_RARE_OTHER,
-                                      share_in_software(tallies, episode, KIND_RARE_OTHER));
+                                      share_in_software(tallies, observation, KIND_RARE_OTHER));
     return kind == KIND_RARE_OTHER ? aborting : poisoned;
 }
 
@@ -242,7 +245,6 @@ static void weigh_machine(const struct model *model, struct kind_tallies *tallie
         enum crash_kind kind = observation->kind;
         if (kind == KIND_REPEAT)
             continue;
-        const struct episode *episode = observation->episode;
         double upset = allow_for_upsets(tallies, candidate, observation, &starved);
         if (kind != KIND_COMMON) {
             /* A machine that has had more than its share may have a higher one. The fleet's share already has
@@ -251,11 +253,11 @@ static void weigh_machine(const struct model *model, struct kind_tallies *tallie
                 typical_count(&tallies->fleet, candidate, kind) - seen[kind] + FIRST_SHARE * FIRST_EPISODES;
             double unusual = (model->shape + seen[kind]) / (model->shape + expected[kind]) * others /
                              (others + seen[kind]);
-            double chance = highest_share(tallies, candidate, episode, kind, seen[kind]);
+            double chance = highest_share(tallies, candidate, observation, kind, seen[kind]);
             observation->kind_chance = (float)fmin(chance * fmax(fmax(unusual, upset), 1), 1);
         }
         seen[kind]++;
-        const struct kind_tally *program = &tallies->programs[program_slot(episode)];
+        const struct kind_tally *program = &tallies->programs[observation->program];
         for (enum crash_kind each = KIND_RARE_OTHER; each < KINDS; each++)
             expected[each] += program->of_kind[each] / (program->all + 1.0);
         count_episode(tallies, candidate, observation, 1);
@@ -293,12 +295,13 @@ void weigh_kinds(struct model *model)
     const struct population *population = model->population;
     GUARD(kind_tallies_release)
     struct kind_tallies tallies = {
-        .programs = must_allocate(program_slots(population), sizeof(struct kind_tally)),
-        .builds = must_allocate(population->builds, sizeof(struct kind_tally)),
+        .programs = must_allocate(model->programs, sizeof(struct kind_tally)),
+        .builds = must_allocate(population->builds.count, sizeof(struct kind_tally)),
         .places = must_allocate(model->places.count, sizeof(struct kind_tally)),
-        .cpu_models = must_allocate(population->traits.traits.count + 1, sizeof(struct kind_tally)),
-        .states = must_allocate(program_slots(population), sizeof(struct program_state)),
-        .clusters_set_aside = must_allocate(population->groups[BY_CLUSTER].count, sizeof(uint32_t)),
+        .cpu_models = must_allocate(model->cpu_models, sizeof(struct kind_tally)),
+        .states = must_allocate(model->programs, sizeof(struct program_state)),
+        .site_machines = must_allocate(population->groups[BY_SITE].count, sizeof(int32_t)),
+        .cluster_machines = must_allocate(population->groups[BY_CLUSTER].count, sizeof(int32_t)),
     };
     count_set_aside(model, &tallies);
     FOR_EACH (candidate, model) {

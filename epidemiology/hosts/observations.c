@@ -2,6 +2,8 @@
 #include "epidemiology/hosts/model.h"
 
 #include "base/buffer.h"
+#include "base/system/large.h"
+#include "epidemiology/keyed.h"
 
 #include <math.h>
 
@@ -16,32 +18,74 @@ static const double NOTABLE_EXCESS = 2;
 /* A hardware mechanism seldom comes back at all. */
 static const double RECURRING_HARDWARE_EXCESS = 8;
 
-static int by_time(const void *first, const void *second)
+/* What observe needs from one machine to the next. */
+struct observer {
+    keyed_list order;
+    const struct machine **last_with; /* by a site's index: the last machine that had it */
+    struct observation **first_on;    /* by a life's index; NULL between machines */
+};
+
+static void observer_release_guard(struct observer *observer)
 {
-    const struct episode *a = ((const struct observation *)first)->episode,
-                         *b = ((const struct observation *)second)->episode;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a, b);
+    vector_release(&observer->order);
+    free(observer->last_with);
+    free(observer->first_on);
 }
 
-/* `last_with` has the last machine that had each site. */
-static void observe(struct model *model, struct candidate *candidate, const struct machine **last_with)
+static struct observation observation_of(const struct episode *episode)
+{
+    const struct crash_type *type = episode->type;
+    return (struct observation){
+        episode,
+        .site = type->group[BY_SITE]->index,
+        .cluster = type->group[BY_CLUSTER]->index,
+        .build = episode->build->index,
+        .program = episode->build->program ? episode->build->program->ordinal : 0,
+        .cpu = episode->cpu,
+        .mechanism = (uint8_t)type->mechanism,
+    };
+}
+
+static void observe(struct model *model, struct candidate *candidate, struct observer *observer)
 {
     const struct machine *machine = candidate->assessment->machine;
-    struct observations *own = &candidate->observations;
-    own->items = model->observations.items + model->observations.count;
+    keyed_list *order = &observer->order;
+    keyed_reset(order, machine->episodes.count);
+    order->count = 0;
     FOR_EACH (episode, &machine->episodes) {
         enum mechanism mechanism = episode->type->mechanism;
         bool tells = mechanism != MECHANISM_ENVIRONMENT && mechanism != MECHANISM_MACHINE_CHECK;
         if (tells && !episode->before_repair)
-            own->items[own->count++].episode = episode;
+            order->items[order->count++] = (struct keyed){key_of_time(episode->time), episode};
     }
+    keyed_sort(order);
+    struct observations *own = &candidate->observations;
+    own->items = model->observations.items + model->observations.count;
+    FOR_EACH (each, order)
+        own->items[own->count++] = observation_of(each->item);
     model->observations.count += own->count;
-    vector_sort(own, by_time);
     FOR_EACH (observation, own) {
-        observation->site = observation->episode->type->group[BY_SITE]->index;
-        const struct machine **last = &last_with[observation->site];
+        const struct machine **last = &observer->last_with[observation->site];
         observation->first_at_site = *last != machine;
         *last = machine;
+    }
+}
+
+/* A physical host may have had thousands of guests, too many for each to search all of its observations. */
+static void find_stays(struct model *model, struct candidate *candidate, struct observer *observer)
+{
+    const struct machine *machine = candidate->assessment->machine;
+    for (size_t i = candidate->observations.count; i--;) {
+        struct observation *observation = &candidate->observations.items[i];
+        struct observation **first = &observer->first_on[observation->episode->life->index];
+        observation->to_next = *first ? (uint32_t)(*first - observation) : 0;
+        *first = observation;
+    }
+    candidate->stays.items = arena_allocate(&model->arena, machine->lives.count, sizeof(struct stay));
+    FOR_EACH (life, &machine->lives) {
+        struct observation *first = TAKE(observer->first_on[(*life)->index]);
+        if (first)
+            candidate->stays.items[candidate->stays.count++] = (struct stay){*life, first};
     }
 }
 
@@ -76,7 +120,7 @@ static void locate(struct model *model, struct map *places, struct candidate *ca
     candidate->place = place_of(model, places, &first->life->traits);
     if (!candidate->place)
         candidate->place = place_of(model, places, first->labels);
-    candidate->cpu_model = first->cpu_model ? first->cpu_model->index + 1 : 0;
+    candidate->cpu_model = first->cpu_model ? first->cpu_model->ordinal : 0;
 }
 
 /* The logarithm of how much likelier the times of a machine's episodes are if their rate once stepped up. */
@@ -111,7 +155,7 @@ static double site_excess(const struct model *model, const struct candidate *can
     FOR_EACH (observation, &candidate->observations) {
         uint32_t count = counts[observation->site];
         counts[observation->site] = 0;
-        if (count > 1 && mechanism_is_hardware(observation->episode->type->mechanism))
+        if (count > 1 && mechanism_is_hardware(observation->mechanism))
             most = fmax(most, RECURRING_HARDWARE_EXCESS);
         if (count < LEAST_AT_ONE_SITE)
             continue;
@@ -178,15 +222,22 @@ struct model model_of(struct verdicts *verdicts)
         population,
         must_allocate(verdicts->count, sizeof *model.items),
         verdicts->count,
-        {must_allocate(population->episodes.count, sizeof *model.observations.items)},
+        {must_allocate_large(population->episodes.count, sizeof *model.observations.items)},
+        .programs = values_named(&population->traits, "program") + 1,
+        .cpu_models = values_named(&population->traits, "cpu_model") + 1,
         .set_aside_with = must_allocate(sites, sizeof *model.set_aside_with),
     };
-    GUARD(free) const struct machine **last_with = must_allocate(sites, sizeof(struct machine *));
+    GUARD(observer_release)
+    struct observer observer = {
+        .last_with = must_allocate(sites, sizeof(struct machine *)),
+        .first_on = must_allocate(population->lives.count, sizeof(struct observation *)),
+    };
     GUARD(map_release) struct map places = {0};
     *vector_add(&model.places) = "";
     FOR_EACH (candidate, &model) {
         candidate->assessment = &verdicts->items[candidate - model.items];
-        observe(&model, candidate, last_with);
+        observe(&model, candidate, &observer);
+        find_stays(&model, candidate, &observer);
         locate(&model, &places, candidate);
     }
     share_priors(&model);
@@ -198,5 +249,6 @@ void model_release(struct model *model)
     free(model->items);
     free(model->observations.items);
     free(model->set_aside_with);
+    arena_release(&model->arena);
     vector_release(&model->places);
 }

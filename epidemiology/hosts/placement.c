@@ -30,7 +30,7 @@ struct placement_run {
 
 struct placed_host {
     const struct candidate *candidate;
-    const struct life *life;
+    const struct stay *stay;
     struct placement_run whole;
     size_t first_run, runs; /* of its programs */
 };
@@ -58,12 +58,12 @@ static void extend_run(struct placement_run *run, uint32_t on_cpu, double cpus)
 }
 
 /* Too few would only make a gathering seem likelier. */
-static int32_t count_cpus(const struct candidate *candidate, const struct life *life)
+static int32_t count_cpus(const struct stay *stay)
 {
+    const struct life *life = stay->life;
     int32_t seen = 0;
-    FOR_EACH (observation, &candidate->observations)
-        if (observation->episode->life == life)
-            seen = MAX(seen, observation->episode->cpu + 1);
+    FOR_EACH_OF_STAY (observation, stay)
+        seen = MAX(seen, observation->cpu + 1);
     if (!seen || life->cpus >= seen)
         return seen ? (int32_t)MIN(life->cpus, MOST_CPUS) : 0;
     return seen + seen % 2;
@@ -84,7 +84,7 @@ static void follow_on_cpu(struct observation *observation, struct cpu_history *h
     history->last = observation;
     observation->on_cpu = earlier ? earlier->on_cpu + 1 : 0;
     for (int left = MOST_PROGRAMS_ON_A_CPU; earlier && left; left--) {
-        if (program_slot(earlier->episode) == program_slot(observation->episode)) {
+        if (earlier->program == observation->program) {
             observation->on_cpu_with_program = earlier->on_cpu_with_program + 1;
             return;
         }
@@ -102,33 +102,31 @@ static struct placement_run *run_for(struct placements *placements, const struct
     return &placements->runs.items[placements->run_of[program] - 1];
 }
 
-static void add_host(struct placements *placements, struct candidate *candidate, const struct life *life,
-                     struct cpu_history *histories)
+static void add_host(struct placements *placements, struct candidate *candidate, const struct stay *stay,
+                     struct cpu_history *histories, struct observation **previous)
 {
-    int32_t cpus = count_cpus(candidate, life);
+    const struct life *life = stay->life;
+    int32_t cpus = count_cpus(stay);
     if (!cpus)
         return;
     placements->cpus[life->index] = MAX(placements->cpus[life->index], cpus);
-    struct placed_host host = {candidate, life, .first_run = placements->runs.count};
-    GUARD(free)
-    struct observation **previous =
-        must_allocate(candidate->observations.count, sizeof(struct observation *));
+    struct placed_host host = {candidate, stay, .first_run = placements->runs.count};
     memset(histories, 0, (size_t)cpus * sizeof *histories);
-    FOR_EACH (observation, &candidate->observations) {
+    FOR_EACH_OF_STAY (observation, stay) {
         const struct episode *episode = observation->episode;
-        if (episode->life != life || episode->cpu < 0)
+        if (episode->cpu < 0)
             continue;
         /* A process that is restarted at once may well wake up where it died. */
         struct cpu_history *history = &histories[episode->cpu];
         bool in_burst = history->last && episode->time < history->busy_until;
         history->busy_until = history->last ? MAX(history->busy_until, episode->last + EPISODE_GAP)
                                             : episode->last + EPISODE_GAP;
-        if (in_burst && !(observation->first_at_site && mechanism_is_hardware(episode->type->mechanism)))
+        if (in_burst && !(observation->first_at_site && mechanism_is_hardware(observation->mechanism)))
             continue;
         observation->has_cpu = true;
         follow_on_cpu(observation, history, candidate->observations.items, previous);
         extend_run(&host.whole, observation->on_cpu, cpus);
-        extend_run(run_for(placements, &host, program_slot(episode)), observation->on_cpu_with_program, cpus);
+        extend_run(run_for(placements, &host, observation->program), observation->on_cpu_with_program, cpus);
     }
     host.runs = placements->runs.count - host.first_run;
     *vector_add(&placements->hosts) = host;
@@ -137,7 +135,7 @@ static void add_host(struct placements *placements, struct candidate *candidate,
 struct placements *placements_new(struct model *model)
 {
     static const struct habits FIRST = {{0.02, 0.02, 0.02, 0.02, 0.92}};
-    size_t programs = program_slots(model->population);
+    size_t programs = model->programs;
     struct placements *placements = NEW(struct placements);
     *placements = (struct placements){
         model,
@@ -149,9 +147,13 @@ struct placements *placements_new(struct model *model)
     for (size_t program = 0; program < programs; program++)
         placements->programs[program] = FIRST;
     GUARD(free) struct cpu_history *histories = must_allocate(MOST_CPUS, sizeof *histories);
-    FOR_EACH (candidate, model)
-        FOR_EACH (life, &candidate->assessment->machine->lives)
-            add_host(placements, candidate, *life, histories);
+    FOR_EACH (candidate, model) {
+        GUARD(free)
+        struct observation **previous =
+            must_allocate(candidate->observations.count, sizeof(struct observation *));
+        FOR_EACH (stay, &candidate->stays)
+            add_host(placements, candidate, stay, histories, previous);
+    }
     return placements;
 }
 
@@ -214,7 +216,7 @@ static struct habits chances_from(struct habits hosts, double unseen_pinned)
 /* One step of expectation maximization. A single episode shows no habit. */
 static void learn(struct placements *placements)
 {
-    size_t programs = program_slots(placements->model->population);
+    size_t programs = placements->model->programs;
     GUARD(free) struct habits *program_sums = must_allocate(programs, sizeof *program_sums);
     GUARD(vector_release) VECTOR(struct habits) own = {0};
     struct habits whole_sums = {0};
@@ -269,20 +271,20 @@ void weigh_placements(struct placements *placements)
     for (int i = 0; i < ITERATIONS; i++)
         learn(placements);
     GUARD(free)
-    struct belief *programs = must_allocate(program_slots(placements->model->population), sizeof *programs);
+    struct belief *programs = must_allocate(placements->model->programs, sizeof *programs);
     FOR_EACH (host, &placements->hosts) {
         if (host->candidate->cleared)
             continue;
         struct belief whole = {placements->whole};
-        double cpus = placements->cpus[host->life->index];
+        double cpus = placements->cpus[host->stay->life->index];
         for (size_t i = 0; i < host->runs; i++) {
             size_t program = placements->runs.items[host->first_run + i].program;
             programs[program] = (struct belief){placements->programs[program]};
         }
-        FOR_EACH (observation, &host->candidate->observations) {
-            if (!observation->has_cpu || observation->episode->life != host->life)
+        FOR_EACH_OF_STAY (observation, host->stay) {
+            if (!observation->has_cpu)
                 continue;
-            struct belief *program = &programs[program_slot(observation->episode)];
+            struct belief *program = &programs[observation->program];
             /* What is pinned may be pinned elsewhere tomorrow, so no CPU is a surprise for it. */
             double pinned = chance_of_pinning(&whole) + whole.chances.of[FREE] * chance_of_pinning(program);
             double by_program = predict(program, observation->on_cpu_with_program, cpus, 1 / cpus);

@@ -190,13 +190,10 @@ void explain_suspicion(struct reasons *reasons, const struct assessment *assessm
 }
 
 /* Why many crashes on a host are not held against it. */
-static void explain_crashes(struct reasons *reasons, const struct assessment *assessment,
-                            const struct life *life)
+static void explain_crashes(struct reasons *reasons, const struct life *life)
 {
     uint64_t looped = 0, from_outside = 0, before_repair = 0;
-    FOR_EACH (episode, &assessment->machine->episodes) {
-        if (episode->life != life)
-            continue;
+    FOR_EACH (episode, &life->episodes) {
         if (episode->before_repair)
             before_repair += episode->crashes;
         else if (episode->type->mechanism == MECHANISM_ENVIRONMENT)
@@ -219,7 +216,7 @@ static void explain_health(struct reasons *reasons, const struct assessment *ass
                            const struct life *life)
 {
     size_t earlier = reasons->count;
-    explain_crashes(reasons, assessment, life);
+    explain_crashes(reasons, life);
     if (!life->crashes)
         add_reason(reasons, "No crashes.");
     else if (assessment->verdict != VERDICT_OK)

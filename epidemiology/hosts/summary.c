@@ -26,58 +26,68 @@ const char *verdict_in_words(const struct host_summary *host)
     return verdict_name(host->verdict);
 }
 
-static json_t *names_json(const struct name_list *names)
+static void write_names(struct buffer *out, const struct name_list *names)
 {
-    json_t *array = json_array();
+    json_text_raw(out, "[");
     FOR_EACH (name, names)
-        json_array_append_new(array, text_json(*name));
-    return array;
+        json_text_stored_string(out, *name);
+    buffer_append_text(out, "]");
 }
 
-static json_t *errors_json(const struct host_summary *host)
+static void write_reasons(struct buffer *out, const struct host_summary *host)
 {
-    if (!host->has_hardware_errors)
-        return json_null();
-    json_t *counts = json_object();
-    for (size_t kind = 0; kind < REPORT_KINDS; kind++)
-        count_member(counts, REPORT_KEYS[kind], host->hardware_errors[kind]);
-    return counts;
+    json_text_raw(out, "\"reasons\":[");
+    FOR_EACH (reason, &host->reasons)
+        json_text_stored_string(out, reason->text);
+    buffer_append_text(out, "],\"evidence\":[");
+    FOR_EACH (reason, &host->reasons)
+        write_names(out, &reason->crashes);
+    buffer_append_text(out, "]");
 }
 
-json_t *host_to_json(const struct host_summary *host)
+static void write_errors(struct buffer *out, const struct host_summary *host)
 {
-    json_t *reasons = json_array(), *evidence = json_array();
-    FOR_EACH (reason, &host->reasons) {
-        json_array_append_new(reasons, text_json(reason->text));
-        json_array_append_new(evidence, names_json(&reason->crashes));
+    json_text_key(out, "hardware_errors");
+    if (!host->has_hardware_errors) {
+        json_text_raw(out, "null");
+        return;
     }
-    json_t *labels = host->labels ? json_loads(host->labels, 0, NULL) : NULL;
-    return object_of((const struct json_member[]){
-        {"host", text_json(host->name)},
-        {"verdict", json_string(verdict_name(host->verdict))},
-        {"cpu", host->cpu < 0 ? json_null() : json_integer(host->cpu)},
-        {"since", time_json(host->since)},
-        {"reasons", reasons},
-        {"evidence", evidence},
-        {"next_step", text_json(host->next_step)},
-        {"too_little_data", json_boolean(host->too_little_data)},
-        {"p", number_json(host->p)},
-        {"crashes", json_integer(host->crashes)},
-        {"rare_sites", json_integer(host->rare_sites)},
-        {"expected_rare_sites", number_json(host->expected_rare_sites)},
-        {"hardware_errors", errors_json(host)},
-        {"physical_host", text_json(host->physical_host)},
-        {"peers", names_json(&host->peers)},
-        {"from", time_json(host->from)},
-        {"until", time_json(host->until)},
-        {"listed", json_boolean(host->listed)},
-        {"cpu_model", text_json(host->cpu_model)},
-        {"cpus", host->cpus ? json_integer(host->cpus) : json_null()},
-        {"weight", number_json(host->weight)},
-        {"labels", labels ? labels : json_object()},
-        {"mark", text_json(host->mark)},
-        {0},
-    });
+    json_text_raw(out, "{");
+    for (size_t kind = 0; kind < REPORT_KINDS; kind++)
+        write_count_member(out, REPORT_KEYS[kind], host->hardware_errors[kind]);
+    buffer_append_text(out, "}");
+}
+
+void host_write_json(const struct host_summary *host, struct buffer *out)
+{
+    json_text_raw(out, "{");
+    write_text_member(out, "host", host->name);
+    write_text_member(out, "verdict", verdict_name(host->verdict));
+    json_text_key(out, "cpu");
+    json_text_number(out, FIELD_INTEGER, (struct maybe){host->cpu, host->cpu >= 0});
+    write_time_member(out, "since", host->since);
+    write_reasons(out, host);
+    write_text_member(out, "next_step", host->next_step);
+    write_flag_member(out, "too_little_data", host->too_little_data);
+    write_real_member(out, "p", host->p);
+    write_count_member(out, "crashes", host->crashes);
+    write_count_member(out, "rare_sites", host->rare_sites);
+    write_real_member(out, "expected_rare_sites", host->expected_rare_sites);
+    write_errors(out, host);
+    write_text_member(out, "physical_host", host->physical_host);
+    json_text_key(out, "peers");
+    write_names(out, &host->peers);
+    write_time_member(out, "from", host->from);
+    write_time_member(out, "until", host->until);
+    write_flag_member(out, "listed", host->listed);
+    write_text_member(out, "cpu_model", host->cpu_model);
+    json_text_key(out, "cpus");
+    json_text_number(out, FIELD_INTEGER, (struct maybe){host->cpus, host->cpus != 0});
+    write_real_member(out, "weight", host->weight);
+    json_text_key(out, "labels");
+    json_text_raw(out, host->labels ?: "{}");
+    write_text_member(out, "mark", host->mark);
+    buffer_append_text(out, "}");
 }
 
 static struct name_list names_in(struct arena *arena, const json_t *array)

@@ -76,7 +76,7 @@ static inline struct window life_window(const struct host_summary *life)
 const char *verdict_in_words(const struct host_summary *host);
 
 /* A new reference, without `alive`. */
-json_t *host_to_json(const struct host_summary *host);
+void host_write_json(const struct host_summary *host, struct buffer *out);
 /* The verdict alone. */
 enum verdict verdict_in_json(const json_t *json);
 /* The texts point into the JSON or the arena. */

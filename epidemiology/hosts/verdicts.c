@@ -1,5 +1,6 @@
 #include "epidemiology/hosts/model.h"
 
+#include "base/system/parallel.h"
 #include "schema/query.h"
 
 #include <math.h>
@@ -28,22 +29,41 @@ static bool set_aside_likely_faults(struct model *model)
     return changed;
 }
 
+struct weighing {
+    struct model *model;
+    struct placements *placements;
+    int round;
+};
+
+/* Neither of these two jobs reads what the other writes. */
+static void weigh_kinds_or_cpus(void *context, size_t job, UNUSED size_t thread)
+{
+    struct weighing *weighing = context;
+    if (job == 0) {
+        if (!weighing->round)
+            weighing->placements = placements_new(weighing->model);
+        weigh_placements(weighing->placements);
+        return;
+    }
+    weigh_kinds(weighing->model);
+    if (!weighing->round)
+        weighing->model->shape = estimate_shape(weighing->model);
+}
+
 /* Faulty machines make each other look normal, so each round leaves out of the fleet those that the last
  * found likely to be faulty. The first also measures how much healthy machines differ. */
 static void weigh(struct model *model)
 {
-    GUARD(placements_free) struct placements *placements = placements_new(model);
+    struct weighing weighing = {model};
     model->shape = 1;
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        weigh_kinds(model);
-        if (!round)
-            model->shape = estimate_shape(model);
-        weigh_placements(placements);
-        weigh_faults(model, placements);
+    for (; weighing.round < MOST_ROUNDS; weighing.round++) {
+        parallel_for(2, weigh_kinds_or_cpus, &weighing);
+        weigh_faults(model, weighing.placements);
         weigh_successions(model);
-        if (!set_aside_likely_faults(model) && round)
-            return;
+        if (!set_aside_likely_faults(model) && weighing.round)
+            break;
     }
+    placements_free(weighing.placements);
 }
 
 /* One poisoned page kills every process that touches it, so a day's machine checks are one occasion. */

@@ -6,20 +6,19 @@
 enum { MOST_KEY_COLUMNS = 4 };
 
 /* What the values of some columns stand for. The hosts and types of a million crashes are too many for a map
- * to stay in the processor's cache, so the last answer for each value of the first column is kept apart. */
+ * to stay in the processor's cache, so the first meaning with each value of the first column is found without
+ * one. */
+struct meaning {
+    uint32_t key[MOST_KEY_COLUMNS];
+    void *value;
+};
+
 struct meanings {
     enum crash_column columns[MOST_KEY_COLUMNS];
     size_t count;
-    struct meaning {
-        uint32_t key[MOST_KEY_COLUMNS];
-        void *value;
-    } * last;
-    struct map all; /* unused for a single column */
-};
-
-struct last_life {
-    struct window certain;
-    struct life *life;
+    VECTOR(struct meaning) firsts;
+    uint32_t *places; /* by the first column's value: its place in `firsts`, plus one */
+    struct map others;
 };
 
 struct crash_scan {
@@ -28,43 +27,57 @@ struct crash_scan {
     const struct crash_table *table;
     const struct crash_row *row;
     bool with_ci, with_releases;
-    struct meanings hosts, cpu_models, labels, modules, builds, types;
-    struct map groups[GROUPINGS];
-    struct map programs;          /* their names and build ids */
-    struct last_life *last_lives; /* by the number of the name */
+    struct meanings hosts, cpu_models, labels, modules, builds;
+    struct meanings of_cluster, of_label, of_symbol, of_site, of_site_without_symbol, types;
+    struct map programs; /* their names and build ids */
+    uint32_t type_count;
+    struct arena arena;
 };
 
 static void scan_release_guard(struct crash_scan *scan)
 {
     for (struct meanings *meanings = &scan->hosts; meanings <= &scan->types; meanings++) {
-        free(meanings->last);
-        map_release(&meanings->all);
+        vector_release(&meanings->firsts);
+        free(meanings->places);
+        map_release(&meanings->others);
     }
-    for (size_t i = 0; i < GROUPINGS; i++)
-        map_release(&scan->groups[i]);
     map_release(&scan->programs);
-    free(scan->last_lives);
+    arena_release(&scan->arena);
 }
 
-static inline void *meaning(struct crash_scan *scan, struct meanings *meanings,
-                            void *(*make)(struct crash_scan *))
+typedef void *meaning_maker(struct crash_scan *scan);
+
+static void *other_meaning(struct crash_scan *scan, struct meanings *meanings, struct meaning wanted,
+                           meaning_maker *make)
 {
-    uint32_t key[MOST_KEY_COLUMNS] = {0};
-    for (size_t i = 0; i < meanings->count; i++)
-        key[i] = crash_value(scan->row, meanings->columns[i]);
-    if (!meanings->last)
-        meanings->last =
-            must_allocate(column_size(scan->table, meanings->columns[0]), sizeof *meanings->last);
-    struct meaning *last = &meanings->last[key[0]];
-    if (last->value && !memcmp(last->key, key, sizeof key))
-        return last->value;
-    memcpy(last->key, key, sizeof key);
-    if (meanings->count == 1)
-        return last->value = make(scan);
-    struct map_entry *entry = map_add(&meanings->all, key, sizeof key);
+    if (!meanings->places)
+        meanings->places = must_allocate(column_size(scan->table, meanings->columns[0]), sizeof(uint32_t));
+    if (!meanings->places[wanted.key[0]]) {
+        wanted.value = make(scan);
+        *vector_add(&meanings->firsts) = wanted;
+        meanings->places[wanted.key[0]] = (uint32_t)meanings->firsts.count;
+        return wanted.value;
+    }
+    struct map_entry *entry = map_add(&meanings->others, wanted.key, sizeof wanted.key);
     if (!entry->value)
         entry->value = make(scan);
-    return last->value = entry->value;
+    return entry->value;
+}
+
+static inline void *meaning(struct crash_scan *scan, struct meanings *meanings, meaning_maker *make)
+{
+    uint32_t first = crash_value(scan->row, meanings->columns[0]);
+    uint32_t place = meanings->places ? meanings->places[first] : 0;
+    const struct meaning *known = place ? &meanings->firsts.items[place - 1] : NULL;
+    for (size_t i = 1; known && i < meanings->count; i++)
+        if (known->key[i] != crash_value(scan->row, meanings->columns[i]))
+            known = NULL;
+    if (known)
+        return known->value;
+    struct meaning wanted = {0};
+    for (size_t i = 0; i < meanings->count; i++)
+        wanted.key[i] = crash_value(scan->row, meanings->columns[i]);
+    return other_meaning(scan, meanings, wanted, make);
 }
 
 static const char *text_in(const struct crash_scan *scan, enum crash_column column)
@@ -77,9 +90,18 @@ static void *allocate(struct crash_scan *scan, size_t size)
     return arena_allocate(&scan->population->arena, 1, size);
 }
 
+/* A name, and the life that it had at its last crash. */
+struct met_host {
+    struct host_name *name;
+    struct window certain;
+    struct life *life;
+};
+
 static void *make_host(struct crash_scan *scan)
 {
-    return host_name_for(scan->loader, text_in(scan, CRASH_HOST));
+    struct met_host *host = arena_allocate(&scan->arena, 1, sizeof *host);
+    host->name = host_name_for(scan->loader, text_in(scan, CRASH_HOST));
+    return host;
 }
 
 static void *make_cpu_model(struct crash_scan *scan)
@@ -109,10 +131,11 @@ static void *make_modules(struct crash_scan *scan)
 
 static bool name_modules(struct crash_scan *scan, struct error *error)
 {
-    for (size_t part = 1; scan->modules.last && part < column_size(scan->table, CRASH_MODULES); part++) {
-        struct trait_set *set = scan->modules.last[part].value;
-        if (!set)
+    const uint32_t *places = scan->modules.places;
+    for (size_t part = 1; places && part < column_size(scan->table, CRASH_MODULES); part++) {
+        if (!places[part])
             continue;
+        struct trait_set *set = scan->modules.firsts.items[places[part] - 1].value;
         struct query query =
             query_start(scan->loader->store, epidemiology_assets, "population/load.sql:part", (int64_t)part);
         if (query_next(&query))
@@ -131,7 +154,8 @@ static void *make_build(struct crash_scan *scan)
     build->program = trait_for(&population->traits, DIMENSION_PROGRAM, "program", NULL, program);
     build->id = trait_for(&population->traits, DIMENSION_BUILD, "build_id", program, id);
     build->seen = EMPTY_WINDOW;
-    build->index = (uint32_t)population->builds++;
+    build->index = (uint32_t)population->builds.count;
+    *vector_add(&population->builds) = build;
     if (scan->with_releases)
         build->release = arena_copy(&population->arena, text_in(scan, CRASH_RELEASE));
     if (program)
@@ -141,48 +165,63 @@ static void *make_build(struct crash_scan *scan)
     return build;
 }
 
-/* The group is told by the first number and the second. */
-static struct population_group *group_for(struct crash_scan *scan, enum grouping grouping, int64_t first,
-                                          int64_t second, const char *name)
+static struct population_group *add_group(struct crash_scan *scan, enum grouping grouping, const char *name)
 {
-    int64_t key[] = {first, second};
-    struct map_entry *entry = map_add(&scan->groups[grouping], key, sizeof key);
-    if (!entry->value) {
-        struct population_group *group = entry->value = allocate(scan, sizeof *group);
-        group->name = arena_copy(&scan->population->arena, name);
-        group->index = (uint32_t)scan->population->groups[grouping].count;
-        *vector_add(&scan->population->groups[grouping]) = group;
-    }
-    return entry->value;
+    struct population_group *group = allocate(scan, sizeof *group);
+    group->name = arena_copy(&scan->population->texts, name);
+    group->index = (uint32_t)scan->population->groups[grouping].count;
+    return *vector_add(&scan->population->groups[grouping]) = group;
+}
+
+static void *make_cluster(struct crash_scan *scan)
+{
+    uint32_t number = crash_value(scan->row, CRASH_CLUSTER);
+    struct population_group *group = add_group(scan, BY_CLUSTER, table_cluster_id(scan->table, number));
+    group->number = number;
+    group->signature = arena_copy(&scan->population->texts, text_in(scan, CRASH_CLUSTER));
+    return group;
+}
+
+static void *make_label(struct crash_scan *scan)
+{
+    return add_group(scan, BY_LABEL, text_in(scan, CRASH_LABEL));
+}
+
+static void *make_symbol(struct crash_scan *scan)
+{
+    return add_group(scan, BY_SYMBOL, text_in(scan, CRASH_SYMBOL));
+}
+
+static void *make_site(struct crash_scan *scan)
+{
+    return add_group(scan, BY_SITE, NULL);
 }
 
 static void *make_type(struct crash_scan *scan)
 {
-    int64_t cluster = crash_value(scan->row, CRASH_CLUSTER), label = crash_value(scan->row, CRASH_LABEL),
-            symbol = crash_value(scan->row, CRASH_SYMBOL);
     struct crash_type *type = allocate(scan, sizeof *type);
     struct population_group **group = type->group;
-    group[BY_CLUSTER] = group_for(scan, BY_CLUSTER, cluster, 0, table_cluster_id(scan->table, cluster));
-    group[BY_LABEL] = group_for(scan, BY_LABEL, label, 0, text_in(scan, CRASH_LABEL));
-    group[BY_SYMBOL] = group_for(scan, BY_SYMBOL, symbol, 0, text_in(scan, CRASH_SYMBOL));
-    group[BY_SITE] = group_for(scan, BY_SITE, label, symbol ? symbol : -cluster, NULL);
-    if (!group[BY_CLUSTER]->signature)
-        group[BY_CLUSTER]->signature = arena_copy(&scan->population->arena, text_in(scan, CRASH_CLUSTER));
+    bool has_symbol = crash_value(scan->row, CRASH_SYMBOL);
+    group[BY_CLUSTER] = meaning(scan, &scan->of_cluster, make_cluster);
+    group[BY_LABEL] = meaning(scan, &scan->of_label, make_label);
+    group[BY_SYMBOL] = meaning(scan, &scan->of_symbol, make_symbol);
+    group[BY_SITE] = meaning(scan, has_symbol ? &scan->of_site : &scan->of_site_without_symbol, make_site);
     type->mechanism = mechanism_of(group[BY_LABEL]->name, text_in(scan, CRASH_TAGS), &type->mechanism_name);
-    type->index = (uint32_t)scan->types.all.count;
+    type->index = scan->type_count++;
     return type;
 }
 
 static struct life *life_of_row(struct crash_scan *scan, int64_t time)
 {
-    struct last_life *last = &scan->last_lives[crash_value(scan->row, CRASH_HOST)];
-    if (!text_in(scan, CRASH_HOST) || (time >= last->certain.since && time < last->certain.until))
-        return last->life;
-    struct host_name *host = meaning(scan, &scan->hosts, make_host);
-    struct life *life = life_at(scan->loader, host, time);
+    if (!crash_value(scan->row, CRASH_HOST))
+        return NULL;
+    struct met_host *host = meaning(scan, &scan->hosts, make_host);
+    if (time >= host->certain.since && time < host->certain.until)
+        return host->life;
+    struct life *life = life_at(scan->loader, host->name, time);
     /* At the edges of an unlisted life, a listed one may take the crash. */
-    if (life->listed || !host->listed.count)
-        *last = (struct last_life){life->alive, life};
+    if (life->listed || !host->name->listed.count)
+        *host = (struct met_host){host->name, life->alive, life};
     return life;
 }
 
@@ -225,7 +264,11 @@ bool load_crashes(struct loader *loader, const struct population_options *option
         .modules = {{CRASH_MODULES}, 1},
         .builds = {{CRASH_BUILD, CRASH_PROGRAM, CRASH_RELEASE}, options->only_count ? 3 : 2},
         .types = {{CRASH_CLUSTER, CRASH_LABEL, CRASH_SYMBOL, CRASH_TAGS}, 4},
-        .last_lives = must_allocate(column_size(options->table, CRASH_HOST), sizeof(struct last_life)),
+        .of_cluster = {{CRASH_CLUSTER}, 1},
+        .of_label = {{CRASH_LABEL}, 1},
+        .of_symbol = {{CRASH_SYMBOL}, 1},
+        .of_site = {{CRASH_SYMBOL, CRASH_LABEL}, 2},
+        .of_site_without_symbol = {{CRASH_CLUSTER, CRASH_LABEL}, 2},
     };
     size_t count = options->members->count;
     scan.population->episodes = (episode_list){must_allocate_large(count, sizeof(struct episode)), 0, count};
@@ -233,7 +276,7 @@ bool load_crashes(struct loader *loader, const struct population_options *option
         scan.row = member;
         struct episode crash = episode_of_row(&scan);
         crash.selected = options->selected && value_set_matches(options->selected, member);
-        *vector_add(&scan.population->episodes) = crash;
+        scan.population->episodes.items[scan.population->episodes.count++] = crash;
     }
     return name_modules(&scan, error);
 }

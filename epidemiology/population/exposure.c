@@ -35,9 +35,9 @@ double exposure_until(const struct population *population, int64_t time)
 static void fill_weights(struct population *population)
 {
     double sum = 0, count = 0;
-    FOR_EACH (episode, &population->episodes)
-        if (episode->life && episode->life->weight == 0)
-            episode->life->weight = NAN;
+    FOR_EACH (life, &population->lives)
+        if ((*life)->crashes && (*life)->weight == 0)
+            (*life)->weight = NAN;
     FOR_EACH (life, &population->lives)
         if ((*life)->listed && !isnan((*life)->weight)) {
             sum += (*life)->weight;
@@ -73,14 +73,15 @@ static void measure_machines(struct population *population)
  * of the exposure has crashed, and better than the other crashes as a baseline. */
 static void adopt_cpu_models(struct population *population)
 {
+    FOR_EACH (life, &population->lives)
+        if ((*life)->cpu_model)
+            return;
     GUARD(free) struct trait **models = must_allocate(population->lives.count, sizeof *models);
     double all = 0, told = 0;
     FOR_EACH (episode, &population->episodes)
         if (episode->life && episode->cpu_model)
             models[episode->life->index] = episode->cpu_model;
     FOR_EACH (life, &population->lives) {
-        if ((*life)->cpu_model)
-            return;
         double exposure = (*life)->listed ? life_exposure(*life, population->span) : 0;
         all += exposure;
         told += models[(*life)->index] ? exposure : 0;
@@ -113,24 +114,35 @@ static void credit_all(struct population *population, const struct trait_set *tr
     }
 }
 
-static void measure_traits(struct population *population, const struct life *life)
+static void measure_period(struct population *population, const struct life *life, size_t period,
+                           struct window window)
 {
-    for (size_t period = 0; period < PERIODS; period++) {
-        struct window window = period_window(population, period);
-        population->period_exposure[period] += life_exposure(life, window);
-        struct window rest = window;
-        FOR_EACH (earlier, &life->earlier) {
-            struct window before = {rest.since, MIN(rest.until, earlier->until)};
-            credit_all(population, &earlier->traits, period, life_exposure(life, before));
-            rest.since = MAX(rest.since, earlier->until);
-        }
-        credit_all(population, &life->traits, period, life_exposure(life, rest));
-        for (size_t band = 0; band < AGE_BANDS; band++) {
-            struct window young = {0, life->age_known ? life->alive.since + AGE_LIMITS[band] : 0};
-            credit(population, population->traits.age[band], period,
-                   life_exposure(life, window_overlap(window, young)));
-        }
+    double exposure = life_exposure(life, window);
+    population->period_exposure[period] += exposure;
+    struct window rest = window;
+    FOR_EACH (earlier, &life->earlier) {
+        struct window before = {rest.since, MIN(rest.until, earlier->until)};
+        credit_all(population, &earlier->traits, period, life_exposure(life, before));
+        rest.since = MAX(rest.since, earlier->until);
     }
+    credit_all(population, &life->traits, period, life->earlier.count ? life_exposure(life, rest) : exposure);
+    for (size_t band = 0; life->age_known && band < AGE_BANDS; band++) {
+        struct window young = {0, life->alive.since + AGE_LIMITS[band]};
+        credit(population, population->traits.age[band], period,
+               life_exposure(life, window_overlap(window, young)));
+    }
+}
+
+static void measure_traits(struct population *population)
+{
+    struct window windows[PERIODS];
+    for (size_t period = 0; period < PERIODS; period++)
+        windows[period] = period_window(population, period);
+    traits_add_age_bands(&population->traits);
+    credit_all(population, &(struct trait_set){population->traits.age, AGE_BANDS}, 0, 0);
+    FOR_EACH (life, &population->lives)
+        for (size_t period = 0; (*life)->listed && period < PERIODS; period++)
+            measure_period(population, *life, period, windows[period]);
 }
 
 static void make_timeline(struct population *population)
@@ -148,6 +160,9 @@ static void make_timeline(struct population *population)
         step->weight += previous->weight;
         step->before = previous->before + fmax(previous->weight, 0) * (step->time - previous->time) / HOUR;
     }
+    /* Of the steps at one time, only the last is ever looked up. */
+    size_t passed = 0, steps = population->timeline.count;
+    vector_keep(step, &population->timeline, ++passed == steps || step[1].time != step->time);
 }
 
 void measure_exposure(struct population *population)
@@ -159,10 +174,6 @@ void measure_exposure(struct population *population)
                                2 * population->listed >= population->placed;
     if (!population->by_inventory)
         return;
-    traits_add_age_bands(&population->traits);
-    population->traits.age[0]->dimension->by_exposure = true;
-    FOR_EACH (life, &population->lives)
-        if ((*life)->listed)
-            measure_traits(population, *life);
+    measure_traits(population);
     make_timeline(population);
 }

@@ -29,6 +29,35 @@ static struct life *add_life(struct population *population, const struct host_na
     return *vector_add(&population->lives) = life;
 }
 
+/* Most hosts are like many others, and share this with them. */
+struct host_description {
+    const char *cpu_model, *labels, *physical_host;
+    struct trait_set traits;
+};
+
+static const struct host_description *description_of(struct loader *loader, const char *cpu_model,
+                                                     const char *labels)
+{
+    struct population *population = loader->population;
+    GUARD(buffer_release) struct buffer key = {.limit = SIZE_MAX / 2};
+    buffer_append_text(&key, labels ?: "");
+    if (cpu_model) {
+        buffer_append(&key, "", 1);
+        buffer_append_text(&key, cpu_model);
+    }
+    struct map_entry *entry = map_add(&loader->descriptions, key.data, key.size);
+    if (entry->value)
+        return entry->value;
+    struct trait *model = trait_for(&population->traits, DIMENSION_PLACE, "cpu_model", NULL, cpu_model);
+    struct host_description *added = entry->value =
+        arena_allocate(&loader->descriptions.keys, 1, sizeof *added);
+    added->cpu_model = model ? model->value : NULL;
+    added->labels = arena_copy(&population->arena, labels);
+    added->traits = traits_of_labels(&population->traits, labels, model);
+    added->physical_host = trait_set_value(&added->traits, "physical_host");
+    return added;
+}
+
 static void add_listed_life(struct loader *loader, const struct query *row)
 {
     struct population *population = loader->population;
@@ -44,14 +73,15 @@ static void add_listed_life(struct loader *loader, const struct query *row)
     *vector_add(&name->listed) = life;
 
     life->listed = true;
-    life->cpu_model = arena_copy(&population->arena, column_text(row, 3));
     life->cpus = column_integer(row, 4);
     life->weight = column_maybe(row, 5).known ? column_real(row, 5) : NAN;
     life->price = column_maybe(row, 6).known ? column_real(row, 6) : NAN;
-    life->labels = arena_copy(&population->arena, column_text(row, 7));
-    struct trait *model = trait_for(&population->traits, DIMENSION_PLACE, "cpu_model", NULL, life->cpu_model);
-    life->traits = traits_of_labels(&population->traits, life->labels, model);
-    life->physical_host = trait_set_value(&life->traits, "physical_host");
+    const struct host_description *described =
+        description_of(loader, column_text(row, 3), column_text(row, 7));
+    life->cpu_model = described->cpu_model;
+    life->labels = described->labels;
+    life->physical_host = described->physical_host;
+    life->traits = described->traits;
 }
 
 /* An inventory gives the hosts that are older than itself its own first day. */
@@ -67,7 +97,6 @@ static void find_known_ages(struct population *population)
 
 static bool load_earlier_labels(struct loader *loader, struct error *error)
 {
-    struct trait_table *traits = &loader->population->traits;
     struct query query =
         query_start(loader->store, epidemiology_assets, "population/load.sql:earlier_labels");
     while (query_next(&query)) {
@@ -75,9 +104,8 @@ static bool load_earlier_labels(struct loader *loader, struct error *error)
         struct life *life = life_marked_at(host_name_for(loader, column_text(&query, 0)), until - 1);
         if (!life)
             continue;
-        struct trait *model = trait_for(traits, DIMENSION_PLACE, "cpu_model", NULL, life->cpu_model);
-        *vector_add(&life->earlier) =
-            (struct earlier_traits){until, traits_of_labels(traits, column_text(&query, 2), model)};
+        struct trait_set traits = description_of(loader, life->cpu_model, column_text(&query, 2))->traits;
+        *vector_add(&life->earlier) = (struct earlier_traits){until, traits};
     }
     return query_finish(&query, error);
 }
@@ -143,5 +171,6 @@ void loader_release(struct loader *loader)
         free(name);
     }
     map_release(&loader->hosts);
+    map_release(&loader->descriptions);
     vector_release(&loader->reports);
 }

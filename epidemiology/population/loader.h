@@ -16,6 +16,7 @@ struct loader {
     struct store *store;
     struct population *population;
     struct map hosts;                       /* a name to its struct host_name */
+    struct map descriptions;                /* labels and a CPU model to their struct host_description */
     VECTOR(struct hardware_report) reports; /* in time order */
 };
 

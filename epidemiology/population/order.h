@@ -1,5 +1,4 @@
-/* Sorts episodes. A million are far larger than any cache, so these sorts take linear time and avoid
- * following pointers. */
+/* Sorts episodes. */
 #pragma once
 
 #include "epidemiology/population/population.h"

@@ -1,4 +1,5 @@
 /* Folds crashes into episodes, and finds their span and their traits. */
+#include "base/system/large.h"
 #include "epidemiology/population/loader.h"
 #include "epidemiology/population/order.h"
 
@@ -38,6 +39,7 @@ static void widen(struct window *window, const struct episode *episode)
 static void count_episode(struct population *population, struct episode *episode)
 {
     population->crash_count += episode->crashes;
+    episode->build->crashes += episode->crashes;
     population->in_ci += episode->ci_job ? episode->crashes : 0;
     if (episode->time != NO_TIME) {
         *vector_add(&population->by_time) = episode;
@@ -57,6 +59,8 @@ static void count_episode(struct population *population, struct episode *episode
     episode->life->crashes += episode->crashes;
     if (!episode->machine->episodes.count++)
         episode->machine->episodes.items = episode;
+    if (episode->machine == episode->life->machine && !episode->life->episodes.count++)
+        episode->life->episodes.items = episode;
 }
 
 /* A wrong clock may date a few crashes in the future, where they would make every rate seem to have fallen.
@@ -86,6 +90,9 @@ static void count_episodes(struct population *population)
 {
     for (size_t left = population->machines.count; left; left /= 10)
         population->machine_digits++;
+    size_t count = population->episodes.count;
+    population->by_time.items = must_allocate_large(count, sizeof(struct episode *));
+    population->by_time.capacity = count;
     FOR_EACH (episode, &population->episodes)
         count_episode(population, episode);
     sort_by_time(population->by_time.items, population->by_time.count);
@@ -116,7 +123,7 @@ static void choose_controls(struct population *population)
             episode->control = true;
 }
 
-static void count_traits(struct population *population)
+void population_count_traits(struct population *population)
 {
     GUARD(vector_release) trait_list traits = {0};
     FOR_EACH (episode, &population->episodes) {
@@ -137,17 +144,20 @@ static void count_traits(struct population *population)
     }
 }
 
-/* `listed` is how many of `traits` came from the inventory, which has the last word. */
-static void add_own(trait_list *traits, size_t listed, struct trait *trait)
+/* A dimension that the inventory has is taken from there. One value alone tells nothing, but of a program. */
+static inline bool is_own(const struct trait *trait)
 {
     if (!trait || trait->dimension->by_exposure)
-        return;
-    if (trait->dimension->values == 1 && trait->dimension->kind != DIMENSION_PROGRAM)
-        return;
-    for (size_t i = 0; i < listed; i++)
-        if (traits->items[i]->dimension == trait->dimension)
-            return;
-    *vector_add(traits) = trait;
+        return false;
+    return trait->dimension->values != 1 || trait->dimension->kind == DIMENSION_PROGRAM;
+}
+
+static const struct trait *value_in(const struct trait_set *set, const struct dimension *dimension)
+{
+    FOR_EACH (trait, set)
+        if ((*trait)->dimension == dimension)
+            return *trait;
+    return NULL;
 }
 
 static bool is_younger(const struct episode *episode, size_t band)
@@ -159,29 +169,33 @@ static bool is_younger(const struct episode *episode, size_t band)
 
 void episode_traits(const struct population *population, const struct episode *episode, trait_list *traits)
 {
-    traits->count = 0;
-    if (episode->life)
-        FOR_EACH (trait, traits_at(episode->life, episode->time))
-            *vector_add(traits) = *trait;
-    size_t listed = traits->count;
+    enum { SINGLE_TRAITS = AGE_BANDS + 3 };
+    struct trait_set listed =
+        episode->life ? *traits_at(episode->life, episode->time) : (struct trait_set){0};
+    size_t most = listed.count + SINGLE_TRAITS + episode->labels->count + episode->modules->count;
+    if (traits->capacity < most) {
+        traits->capacity = most;
+        traits->items = must_resize(traits->items, most, sizeof *traits->items);
+    }
+    struct trait **next = traits->items;
+    FOR_EACH (trait, &listed)
+        *next++ = *trait;
     for (size_t band = 0; band < AGE_BANDS; band++)
         if (population->traits.age[band] && is_younger(episode, band))
-            *vector_add(traits) = population->traits.age[band];
-    add_own(traits, listed, episode->cpu_model);
-    add_own(traits, 0, episode->build->program);
-    add_own(traits, 0, episode->build->id);
+            *next++ = population->traits.age[band];
+    if (is_own(episode->cpu_model) && !value_in(&listed, episode->cpu_model->dimension))
+        *next++ = episode->cpu_model;
+    if (is_own(episode->build->program))
+        *next++ = episode->build->program;
+    if (is_own(episode->build->id))
+        *next++ = episode->build->id;
     FOR_EACH (trait, episode->labels)
-        add_own(traits, listed, *trait);
+        if (is_own(*trait) && !value_in(&listed, (*trait)->dimension))
+            *next++ = *trait;
     FOR_EACH (trait, episode->modules)
-        add_own(traits, 0, *trait);
-}
-
-static const struct trait *value_in(const struct trait_set *set, const struct dimension *dimension)
-{
-    FOR_EACH (trait, set)
-        if ((*trait)->dimension == dimension)
-            return *trait;
-    return NULL;
+        if (is_own(*trait))
+            *next++ = *trait;
+    traits->count = (size_t)(next - traits->items);
 }
 
 bool episode_has(const struct population *population, const struct episode *episode,
@@ -221,13 +235,14 @@ void population_prepare(struct population *population)
     find_span(population);
     measure_exposure(population);
     choose_controls(population);
-    count_traits(population);
 }
 
 void population_drop_episodes(struct population *population)
 {
     FOR_EACH (machine, &population->machines)
         (*machine)->episodes = (struct episode_run){0};
+    FOR_EACH (life, &population->lives)
+        (*life)->episodes = (struct episode_run){0};
     vector_release(&population->episodes);
     vector_release(&population->by_time);
 }
@@ -243,10 +258,12 @@ void population_free(struct population *population)
     for (size_t grouping = 0; grouping < GROUPINGS; grouping++)
         vector_release(&population->groups[grouping]);
     population_drop_episodes(population);
+    vector_release(&population->builds);
     vector_release(&population->lives);
     vector_release(&population->machines);
     vector_release(&population->timeline);
     trait_table_release(&population->traits);
+    arena_release(&population->texts);
     arena_release(&population->arena);
     free(population);
 }

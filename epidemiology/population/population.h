@@ -19,6 +19,11 @@ struct earlier_traits {
     struct trait_set traits;
 };
 
+struct episode_run {
+    struct episode *items;
+    size_t count;
+};
+
 /* One life of a host name: a row of the inventory, or else a stretch of time that no row covers. */
 struct life {
     const char *name;
@@ -32,6 +37,7 @@ struct life {
     struct trait_set traits;               /* the latest */
     VECTOR(struct earlier_traits) earlier; /* in time order */
     struct machine *machine;               /* the last that it ran on */
+    struct episode_run episodes;           /* on that one */
     const struct mark *mark;               /* the last */
     uint32_t index, crashes;
     int64_t last_crash;
@@ -66,10 +72,7 @@ struct machine {
     int64_t repaired;                 /* when it last was, or NO_TIME */
     double exposure;                  /* weight times hours, within the population's span */
     struct hardware_reports *reports; /* NULL if there are none */
-    struct episode_run {
-        struct episode *items;
-        size_t count;
-    } episodes;
+    struct episode_run episodes;
     uint32_t index;
 };
 
@@ -78,6 +81,7 @@ enum grouping { BY_CLUSTER, BY_LABEL, BY_SYMBOL, BY_SITE /* label and symbol */,
 struct population_group {
     const char *name;      /* a cluster's id; NULL for the crashes that have no symbol */
     const char *signature; /* of a cluster */
+    uint32_t number;       /* of a cluster, in the store */
     uint32_t index;        /* among its grouping */
     uint32_t crashes;
     uint32_t machines; /* on which it was seen */
@@ -95,6 +99,7 @@ struct population_build {
     struct trait *program, *id; /* NULL if unknown */
     const char *release;        /* only where crashes are only counted; a build then comes once for each */
     struct window seen;
+    uint64_t crashes;
     uint32_t index;
 };
 
@@ -133,6 +138,7 @@ enum population_extent {
 
 struct population {
     struct arena arena;
+    struct arena texts;    /* of the groups, apart so that the groups themselves lie close together */
     struct window span;    /* from the first crash to the last, less strays */
     episode_list episodes; /* by machine, then life, type and time */
 
@@ -140,7 +146,7 @@ struct population {
     VECTOR(struct life *) lives;
     VECTOR(struct machine *) machines;
     VECTOR(struct population_group *) groups[GROUPINGS];
-    size_t builds;
+    VECTOR(struct population_build *) builds;
     uint32_t machine_digits; /* in the number of machines */
     struct trait_table traits;
     uint64_t crash_count, placed, listed; /* all crashes, those with a host, and those with a listed one */
@@ -169,6 +175,9 @@ struct population *population_load(struct store *store, const struct population_
                                    struct error *error);
 /* Folds crash loops, and works out the rest of what the statistics need. */
 void population_prepare(struct population *population);
+/* The last step, which cohorts need and verdicts do not. It writes only to the traits and their dimensions.
+ */
+void population_count_traits(struct population *population);
 /* Frees most of its memory. The lives, machines and groups stay. */
 void population_drop_episodes(struct population *population);
 void population_free(struct population *population);
@@ -200,14 +209,20 @@ static inline const struct mark *mark_of(const struct life *life)
     return own && (!shared || own->time >= shared->time) ? own : shared;
 }
 
+static inline void prefetch_episode(const struct episode *episode)
+{
+    __builtin_prefetch(episode);
+    __builtin_prefetch(&episode->labels);
+    __builtin_prefetch(&episode->ci_job);
+}
+
 /* For a walk through scattered episodes, which ends at `end`: fetches one that it will soon reach. */
 static inline void prefetch_ahead(const struct episode *const *at, const struct episode *const *end)
 {
-    if (end - at > 8) {
-        __builtin_prefetch(at[8]);
-        __builtin_prefetch(&at[8]->cpu);
-        __builtin_prefetch(at[4]->life);
-        __builtin_prefetch(at[4]->machine);
+    if (end - at > 16) {
+        prefetch_episode(at[16]);
+        __builtin_prefetch(at[6]->life);
+        __builtin_prefetch(at[6]->machine);
     }
 }
 

@@ -6,11 +6,22 @@
 
 const int64_t AGE_LIMITS[AGE_BANDS] = {DAY, 7 * DAY, 30 * DAY};
 
+static struct buffer *key_of(struct trait_table *table, uint32_t number, const char *text)
+{
+    table->key.limit = SIZE_MAX / 2;
+    buffer_truncate(&table->key, 0);
+    buffer_append(&table->key, &number, sizeof number);
+    buffer_append_text(&table->key, text);
+    return &table->key;
+}
+
 static struct dimension *dimension_for(struct trait_table *table, enum dimension_kind kind, const char *name,
                                        const char *scope)
 {
-    GUARD(free) char *key = must_format("%d %s\n%s", kind, name, scope ? scope : "");
-    struct map_entry *entry = map_add(&table->dimensions, key, strlen(key));
+    struct buffer *key = key_of(table, kind, name);
+    buffer_append(key, "", 1);
+    buffer_append_text(key, scope ?: "");
+    struct map_entry *entry = map_add(&table->dimensions, key->data, key->size);
     if (entry->value)
         return entry->value;
     struct map_entry *named = map_add(&table->names, name, strlen(name));
@@ -28,13 +39,12 @@ struct trait *trait_for(struct trait_table *table, enum dimension_kind kind, con
     if (!value)
         return NULL;
     struct dimension *dimension = dimension_for(table, kind, name, scope);
-    GUARD(free) char *key = must_format("%u %s", dimension->index, value);
-    struct map_entry *entry = map_add(&table->traits, key, strlen(key));
+    const struct buffer *key = key_of(table, dimension->index, value);
+    struct map_entry *entry = map_add(&table->traits, key->data, key->size);
     if (!entry->value) {
         struct trait *trait = entry->value = arena_allocate(&table->arena, 1, sizeof *trait);
-        *trait = (struct trait){dimension, strchr(entry->key, ' ') + 1,
-                                .index = (uint32_t)table->traits.count - 1};
-        dimension->values++;
+        *trait = (struct trait){dimension, entry->key + sizeof dimension->index,
+                                .index = (uint32_t)table->traits.count - 1, .ordinal = ++dimension->values};
         ++*dimension->name_values;
     }
     return entry->value;
@@ -111,7 +121,14 @@ void trait_table_release(struct trait_table *table)
     map_release(&table->dimensions);
     map_release(&table->names);
     map_release(&table->traits);
+    buffer_release(&table->key);
     arena_release(&table->arena);
+}
+
+size_t values_named(const struct trait_table *table, const char *name)
+{
+    const uint32_t *values = map_get(&table->names, name, strlen(name));
+    return values ? *values : 0;
 }
 
 const char *trait_set_value(const struct trait_set *set, const char *name)

@@ -1,6 +1,7 @@
 /* What crashes can have in common. A trait is one value of a dimension, such as region=east. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "base/vector.h"
 
@@ -30,6 +31,7 @@ struct trait {
     float *exposure;     /* in each of PERIODS, if the dimension is by_exposure */
     int64_t established; /* when it had got past its first few crashes */
     uint32_t episodes, controls, index;
+    uint32_t ordinal; /* among its dimension's values, from 1 */
 };
 typedef VECTOR(struct trait *) trait_list;
 
@@ -43,6 +45,7 @@ struct trait_table {
     struct arena arena;
     struct map dimensions, names, traits;
     struct trait *age[AGE_BANDS]; /* NULL without an inventory */
+    struct buffer key;            /* the last that was looked up */
 };
 
 /* The host is younger than this, in each band. */
@@ -61,5 +64,7 @@ struct trait_set trait_set_with(struct trait_table *table, const struct trait_se
 void traits_add_age_bands(struct trait_table *table);
 void trait_table_release(struct trait_table *table);
 
+/* How many values the dimensions of a name have. */
+size_t values_named(const struct trait_table *table, const char *name);
 /* The set's value in the dimension of that name, or NULL. */
 const char *trait_set_value(const struct trait_set *set, const char *name);

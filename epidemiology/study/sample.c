@@ -95,8 +95,10 @@ static struct population *load_population(struct study_sample *sample, struct st
         thin_controls(&members, &sample->selected, chosen);
     }
     struct population *population = population_load(store, &options, error);
-    if (population && !only_count)
+    if (population && !only_count) {
         population_prepare(population);
+        population_count_traits(population);
+    }
     return population;
 }
 

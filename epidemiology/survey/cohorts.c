@@ -116,9 +116,9 @@ static void tell_narrow_baseline(struct buffer *text, const struct population *p
 
 /* Adds what its spread says, and names the pattern. */
 static enum pattern tell_spread(struct buffer *text, const struct population *population,
-                                const struct cohort_result *result, const metric_factor_list *metrics,
-                                uint64_t on_suspects)
+                                const struct cohort_result *result, const metric_factor_list *metrics)
 {
+    uint64_t on_suspects = result->on_suspects;
     size_t told = 0;
     if (2 * on_suspects > result->crashes) {
         if (on_suspects == result->crashes)
@@ -150,8 +150,9 @@ static enum pattern tell_spread(struct buffer *text, const struct population *po
     return PATTERN_UNKNOWN;
 }
 
-static void tell_size(struct buffer *text, const struct cohort_result *result, uint64_t in_ci)
+static void tell_size(struct buffer *text, const struct cohort_result *result)
 {
+    uint64_t in_ci = result->in_ci;
     if (in_ci && in_ci == result->crashes) {
         add_sentence(text, "%s in CI.", counted(in_ci, "crash").text);
         return;
@@ -167,25 +168,20 @@ struct cohort_summary describe_cohort(struct survey *survey, struct cohort cohor
 {
     GUARD(cohort_result_release) struct cohort_result result = cohort_study(survey->bench, cohort);
     GUARD(vector_release) metric_factor_list metrics = test_metrics(survey->measurements, cohort);
-    uint64_t on_suspects = 0, in_ci = 0;
-    FOR_EACH (episode, &cohort) {
-        on_suspects += (*episode)->on_suspect ? (*episode)->crashes : 0;
-        in_ci += (*episode)->ci_job ? (*episode)->crashes : 0;
-    }
 
     GUARD(buffer_release) struct buffer finding = {.limit = MIB};
-    tell_size(&finding, &result, in_ci);
+    tell_size(&finding, &result);
     if (result.onset.found)
         tell_onset(&finding, &result.onset);
-    enum pattern pattern = tell_spread(&finding, survey->population, &result, &metrics, on_suspects);
+    enum pattern pattern = tell_spread(&finding, survey->population, &result, &metrics);
 
     struct cohort_summary summary = {
         .finding = arena_copy(arena, buffer_text(&finding)),
         .crashes = (int64_t)result.crashes,
         .episodes = (int64_t)result.episodes,
         .hosts = result.hosts,
-        .on_suspect_hosts = (int64_t)on_suspects,
-        .in_ci = (int64_t)in_ci,
+        .on_suspect_hosts = (int64_t)result.on_suspects,
+        .in_ci = (int64_t)result.in_ci,
         .first_seen = result.seen.until == NO_TIME ? NO_TIME : result.seen.since,
         .last_seen = result.seen.until,
         .onset = result.onset.found ? result.onset.raised.since : NO_TIME,

@@ -1,6 +1,7 @@
 #include "epidemiology/survey/results.h"
 
 #include "epidemiology/cohort/partition.h"
+#include "epidemiology/keyed.h"
 
 /* The overview's findings are drawn from this many of the largest clusters. */
 enum { LEADING_CLUSTERS = 300, LEAST_SPLIT_EPISODES = 6, MOST_SPLITS = 5 };
@@ -8,28 +9,24 @@ enum { LEADING_CLUSTERS = 300, LEAST_SPLIT_EPISODES = 6, MOST_SPLITS = 5 };
 struct ranked_result {
     const struct population_group *group;
     struct cohort cohort;
-    int64_t crashes;
-    size_t place; /* in order of arrival */
 };
 typedef VECTOR(struct ranked_result) ranking;
 
-static int by_crashes(const void *first, const void *second)
-{
-    const struct ranked_result *a = first, *b = second;
-    return a->crashes != b->crashes ? COMPARE(b->crashes, a->crashes) : COMPARE(a->place, b->place);
-}
-
+/* The largest come first, and equals in their order of arrival. */
 static ranking rank_groups(const struct population *population, const struct partition *partition,
                            enum grouping grouping)
 {
+    GUARD(vector_release) keyed_list order = {0};
+    keyed_reset(&order, population->groups[grouping].count);
+    FOR_EACH (group, &population->groups[grouping])
+        order.items[(*group)->index] = (struct keyed){UINT32_MAX - (*group)->crashes, *group};
+    keyed_sort(&order);
     ranking ranks = {0};
-    FOR_EACH (group, &population->groups[grouping]) {
-        struct ranked_result ranked = {*group, partition->cohorts[(*group)->index], (*group)->crashes,
-                                       ranks.count};
-        if ((*group)->name)
-            *vector_add(&ranks) = ranked;
+    FOR_EACH (each, &order) {
+        const struct population_group *group = each->item;
+        if (group->name)
+            *vector_add(&ranks) = (struct ranked_result){group, partition->cohorts[group->index]};
     }
-    vector_sort(&ranks, by_crashes);
     return ranks;
 }
 
@@ -44,19 +41,13 @@ struct survey_jobs {
     summary_list leading;
 };
 
-/* It takes the reference. */
-static const char *body_of(struct arena *arena, json_t *object)
-{
-    GUARD(free) char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(6));
-    json_decref(object);
-    return arena_copy(arena, text);
-}
-
-static struct cohort_row row_of(const char *kind, const char *key, const struct cohort_summary *cohort,
+static struct cohort_row row_of(const struct population_group *group, const struct cohort_summary *cohort,
                                 struct arena *arena)
 {
-    return (struct cohort_row){kind, key, body_of(arena, cohort_to_json(cohort)), cohort->crashes,
-                               cohort->hosts};
+    GUARD(buffer_release) struct buffer body = {.limit = SIZE_MAX / 2};
+    cohort_write_json(cohort, &body);
+    return (struct cohort_row){group->number, group->name, arena_copy_span(arena, body.data, body.size),
+                               cohort->crashes, cohort->hosts};
 }
 
 static void rank_grouping(void *context, size_t grouping, size_t thread)
@@ -82,7 +73,7 @@ static struct cohort_row describe_label(struct survey_jobs *jobs, size_t index, 
     struct arena *arena = &jobs->results->arenas[thread];
     struct cohort_summary label = describe_cohort(&jobs->surveys[thread], ranked->cohort, arena);
     label.label = ranked->group->name;
-    return row_of("label", label.label, &label, arena);
+    return row_of(ranked->group, &label, arena);
 }
 
 static struct cohort_row describe_cluster(struct survey_jobs *jobs, size_t index, size_t thread)
@@ -101,7 +92,7 @@ static struct cohort_row describe_cluster(struct survey_jobs *jobs, size_t index
     cluster.split = jobs->splits[symbol->index] ? jobs->splits[symbol->index]->text : NULL;
     if (leads)
         jobs->leading.items[index] = cluster;
-    return row_of("cluster", cluster.id, &cluster, arena);
+    return row_of(ranked->group, &cluster, arena);
 }
 
 /* The labels are the longest jobs, and so begin first. Their rows come after the clusters'. */
@@ -139,6 +130,8 @@ static void describe_host(void *context, size_t index, size_t thread)
     const struct life *life = verdicts->population->lives.items[index];
     GUARD(arena_release) struct arena arena = {0};
     struct host_summary host = summarize_host(verdicts, life, &arena);
+    GUARD(buffer_release) struct buffer body = {.limit = SIZE_MAX / 2};
+    host_write_json(&host, &body);
     int64_t end = end_of(verdicts, life);
     jobs->results->hosts.items[index] = (struct host_row){
         .life = life,
@@ -146,16 +139,16 @@ static void describe_host(void *context, size_t index, size_t thread)
         .alive = host.alive,
         .p = assessment_of(verdicts, life)->p,
         .finish = {end, end != INT64_MAX},
-        .body = body_of(&jobs->results->arenas[thread], host_to_json(&host)),
+        .body = arena_copy_span(&jobs->results->arenas[thread], body.data, body.size),
     };
 }
 
 static json_t *crashes_by_program(const struct population *population)
 {
     json_t *programs = json_object();
-    FOR_EACH (episode, &population->episodes)
-        if (episode->build->program)
-            count_member(programs, episode->build->program->value, episode->crashes);
+    FOR_EACH (build, &population->builds)
+        if ((*build)->program)
+            count_member(programs, (*build)->program->value, (int64_t)(*build)->crashes);
     return programs;
 }
 
@@ -205,9 +198,10 @@ struct results results_of(struct survey *survey, const struct ruleset *rules)
         if (jobs.splits[ranked->group->index] && overview.findings.count < MOST_SPLITS)
             *vector_add(&overview.findings) = *jobs.splits[ranked->group->index];
     describe_overview(&overview, survey, rules, &jobs.leading, results.arenas);
-    json_t *json = overview_to_json(&overview);
+    GUARD(json_decref) json_t *json = overview_to_json(&overview);
     json_object_set_new(json, "programs", crashes_by_program(survey->population));
-    results.overview = body_of(results.arenas, json);
+    GUARD(free) char *body = json_dumps(json, JSON_COMPACT);
+    results.overview = arena_copy(results.arenas, body);
     return results;
 }
 

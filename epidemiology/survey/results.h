@@ -5,7 +5,8 @@
 #include "epidemiology/survey/survey.h"
 
 struct cohort_row {
-    const char *kind, *key, *body;
+    int64_t cluster; /* its number; 0 for a label */
+    const char *key, *body;
     int64_t crashes, hosts;
 };
 
