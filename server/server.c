@@ -103,10 +103,11 @@ static void derive_reading_options(struct server *server)
 }
 
 /* A page's lists take megabytes. Fresh memory for each page would add a third to its time, so freed memory is
- * kept; and it is kept in only two heaps, or each connection's thread would hold a page's worth. */
-static void share_heaps(void)
+ * kept; and it is kept in one heap, or each heap would come to hold as many pages' worth as are made at once.
+ */
+static void share_one_heap(void)
 {
-    mallopt(M_ARENA_MAX, 2);
+    mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, 32 * MIB);
     mallopt(M_TRIM_THRESHOLD, 32 * MIB);
 }
@@ -117,7 +118,7 @@ static void prepare_process(void)
     if (!getrlimit(RLIMIT_NOFILE, &files))
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGPIPE, SIG_IGN);
-    share_heaps();
+    share_one_heap();
 }
 
 struct server *server_new(const struct server_options *options, struct error *error)

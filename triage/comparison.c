@@ -39,55 +39,39 @@ struct compared {
 };
 typedef VECTOR(struct compared) compared_list;
 
-static int64_t hour_of(const struct crash_row *row)
+/* `begun` is a hash table, never full, with a 64-bit digest of each episode so far. A crash without a host
+ * always begins one. */
+static bool begins_episode(uint64_t *begun, size_t size, const struct crash_row *row, enum release_side side)
 {
-    return time_of(row) / HOUR;
-}
-
-static bool share_episode(const struct crash_row *a, const struct crash_row *b)
-{
-    static const enum crash_column COLUMNS[] = {CRASH_HOST, CRASH_CLUSTER, CRASH_RELEASE};
-    for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
-        if (crash_value(a, COLUMNS[i]) != crash_value(b, COLUMNS[i]))
-            return false;
-    return hour_of(a) == hour_of(b);
-}
-
-/* `firsts` is a hash table with the first crash of each episode so far, which is never full. A crash without
- * a host always begins an episode. */
-static bool begins_episode(const struct crash_row **firsts, size_t size, const struct crash_row *row)
-{
-    uint64_t key = (uint64_t)crash_value(row, CRASH_HOST) << 32 | crash_value(row, CRASH_CLUSTER);
     if (!crash_value(row, CRASH_HOST))
         return true;
-    uint64_t hash = (key * GOLDEN_RATIO + (uint64_t)hour_of(row)) * GOLDEN_RATIO;
-    size_t slot = (hash >> 32) * size >> 32;
-    for (; firsts[slot]; slot = (slot + 1) % size)
-        if (share_episode(firsts[slot], row))
-            return false;
-    firsts[slot] = row;
-    return true;
+    uint64_t where = (uint64_t)crash_value(row, CRASH_HOST) << 32 | crash_value(row, CRASH_CLUSTER);
+    uint64_t when = (uint64_t)(time_of(row) / HOUR) * RELEASE_SIDES + side;
+    uint64_t digest = (where * GOLDEN_RATIO + when) * GOLDEN_RATIO;
+    size_t slot = (digest >> 32) * size >> 32;
+    while (begun[slot] && begun[slot] != digest)
+        slot = slot + 1 < size ? slot + 1 : 0;
+    bool begins = !begun[slot];
+    begun[slot] = digest;
+    return begins;
 }
 
+/* The members are all of the two releases. */
 static void tally_clusters(const struct release_comparison *comparison, const member_list *members,
                            compared_list *clusters, struct compared *total)
 {
     GUARD(free)
     uint32_t *places = must_allocate(column_size(comparison->table, CRASH_CLUSTER), sizeof *places);
-    size_t size = 1;
-    FOR_EACH_MEMBER (member, members)
-        size += release_side_of(&comparison->pair, member) < RELEASE_SIDES ? 2 : 0;
-    GUARD(free) const struct crash_row **firsts = must_allocate(size, sizeof(struct crash_row *));
+    size_t size = 2 * members->count + 1;
+    GUARD(free) uint64_t *begun = must_allocate(size, sizeof *begun);
     FOR_EACH_MEMBER (member, members) {
         enum release_side side = release_side_of(&comparison->pair, member);
-        if (side == RELEASE_SIDES)
-            continue;
         uint32_t cluster = crash_value(member, CRASH_CLUSTER);
         if (!places[cluster]) {
             vector_add(clusters)->cluster = cluster;
             places[cluster] = (uint32_t)clusters->count;
         }
-        bool begins = begins_episode(firsts, size, member);
+        bool begins = begins_episode(begun, size, member, side);
         struct compared *tallies[] = {&clusters->items[places[cluster] - 1], total};
         for (size_t i = 0; i < COUNT_OF(tallies); i++) {
             tallies[i]->crashes[side]++;
@@ -116,8 +100,8 @@ static enum cluster_change change_of(const struct compared *cluster, double shar
                                                                                    : CLUSTER_NOT_SEEN;
     if (isnan(share))
         return CLUSTER_SAME;
-    if (binomial_tail(episodes[NEW_RELEASE], all, share) < limit)
-        return CLUSTER_MORE;
+    if (episodes[NEW_RELEASE] > all * share)
+        return binomial_tail(episodes[NEW_RELEASE], all, share) < limit ? CLUSTER_MORE : CLUSTER_SAME;
     return binomial_tail(episodes[OLD_RELEASE], all, 1 - share) < limit ? CLUSTER_FEWER : CLUSTER_SAME;
 }
 
@@ -239,9 +223,12 @@ json_t *releases_compare(struct store *store, const struct crash_table *table, c
     if (!states || !name_number(store, request.old, &pair->numbers[OLD_RELEASE], error) ||
         !name_number(store, request.new, &pair->numbers[NEW_RELEASE], error))
         return NULL;
-    if (!release_exposure_of(store, table, members, pair, &comparison.exposure, error))
+    GUARD(vector_release) member_list compared = members_with_room(members->count);
+    FOR_EACH_MEMBER (member, members)
+        members_offer(&compared, member, release_side_of(pair, member) < RELEASE_SIDES);
+    if (!release_exposure_of(store, table, members, &compared, pair, &comparison.exposure, error))
         return NULL;
-    tally_clusters(&comparison, members, &clusters, &total);
+    tally_clusters(&comparison, &compared, &clusters, &total);
     *is_unknown = !check_names(&comparison, &total, error);
     if (*is_unknown)
         return NULL;

@@ -30,12 +30,11 @@ static bool is_counted(const struct timetable *timetable, const struct crash_row
     return timetable->programs[crash_value(row, CRASH_PROGRAM)] && time_of(row) >= 0;
 }
 
-static void find_span(struct timetable *timetable)
+static void find_span(struct timetable *timetable, const member_list *compared)
 {
     struct window span = EMPTY_WINDOW;
-    FOR_EACH_MEMBER (member, timetable->members)
-        if (release_side_of(timetable->pair, member) < RELEASE_SIDES)
-            timetable->programs[crash_value(member, CRASH_PROGRAM)] = true;
+    FOR_EACH_MEMBER (member, compared)
+        timetable->programs[crash_value(member, CRASH_PROGRAM)] = true;
     FOR_EACH_MEMBER (member, timetable->members)
         if (is_counted(timetable, member))
             span = (struct window){MIN(span.since, time_of(member)), MAX(span.until, time_of(member) + 1)};
@@ -43,9 +42,14 @@ static void find_span(struct timetable *timetable)
     timetable->step = MAX((int64_t)window_length(span) / PERIODS + 1, HOUR);
 }
 
+static int64_t period_start(const struct timetable *timetable, size_t period)
+{
+    return timetable->span.since + (int64_t)period * timetable->step;
+}
+
 static double hours_within(const struct timetable *timetable, size_t period, struct window window)
 {
-    int64_t since = timetable->span.since + (int64_t)period * timetable->step;
+    int64_t since = period_start(timetable, period);
     return window_length(window_overlap(window, (struct window){since, since + timetable->step})) / HOUR;
 }
 
@@ -103,14 +107,17 @@ static void count_hosts(struct timetable *timetable)
     GUARD(free) uint32_t *places = must_allocate(column_size(timetable->table, CRASH_HOST), sizeof *places);
     size_t hosts = (size_t)timetable->table->counts[CRASH_HOST].distinct + 1, met = 0;
     GUARD(free) uint8_t *sides_seen = must_allocate(PERIODS, hosts);
+    /* Crashes come nearly in order, so most are in the period of the one before. */
+    size_t period = 0;
     FOR_EACH_MEMBER (member, timetable->members) {
         if (!is_counted(timetable, member))
             continue;
+        if ((uint64_t)(time_of(member) - period_start(timetable, period)) >= (uint64_t)timetable->step)
+            period = period_at(timetable, time_of(member));
         uint32_t host = crash_value(member, CRASH_HOST);
         if (host && !places[host])
             places[host] = (uint32_t)++met;
         enum release_side side = release_side_of(timetable->pair, member);
-        size_t period = period_at(timetable, time_of(member));
         uint8_t *seen = &sides_seen[period * hosts + places[host]];
         timetable->periods[period].hosts[side] += !(*seen >> side & 1);
         *seen |= (host != 0) << side;
@@ -144,13 +151,13 @@ static void estimate(struct timetable *timetable, struct release_exposure *expos
 }
 
 bool release_exposure_of(struct store *store, const struct crash_table *table, const member_list *members,
-                         const struct release_pair *pair, struct release_exposure *exposure,
-                         struct error *error)
+                         const member_list *compared, const struct release_pair *pair,
+                         struct release_exposure *exposure, struct error *error)
 {
     GUARD(free) bool *programs = must_allocate(column_size(table, CRASH_PROGRAM), sizeof *programs);
     struct timetable timetable = {table, members, pair, programs};
     *exposure = (struct release_exposure){0};
-    find_span(&timetable);
+    find_span(&timetable, compared);
     if (!read_inventory(&timetable, store, exposure, error))
         return false;
     exposure->by_inventory = exposure->hours[OLD_RELEASE] > 0 && exposure->hours[NEW_RELEASE] > 0;

@@ -25,7 +25,9 @@ struct release_exposure {
     bool has_fleet;    /* they are host-hours, and not plain hours */
 };
 
-/* Over the time that the members span, of the programs that have either release. */
+/* Over the time that the members span, of the programs that have either release. `compared` are the members
+ * that are of those releases. */
 MUST_CHECK bool release_exposure_of(struct store *store, const struct crash_table *table,
-                                    const member_list *members, const struct release_pair *pair,
-                                    struct release_exposure *exposure, struct error *error);
+                                    const member_list *members, const member_list *compared,
+                                    const struct release_pair *pair, struct release_exposure *exposure,
+                                    struct error *error);

@@ -80,7 +80,7 @@ const struct release_span *release_spans(struct arena *arena, struct store *stor
 }
 
 struct release_tally {
-    uint32_t clusters, new_clusters, program, votes;
+    uint32_t clusters, new_clusters;
 };
 
 /* A cluster is new in the oldest release that any of its crashes has. */
@@ -102,16 +102,6 @@ static void count_clusters(const group_list *releases, const struct release_span
     }
 }
 
-/* Boyer and Moore's vote, which finds the majority if there is one. */
-static void elect_programs(const member_list *members, struct release_tally *tallies)
-{
-    FOR_EACH_MEMBER (member, members) {
-        struct release_tally *tally = &tallies[crash_value(member, CRASH_RELEASE)];
-        tally->program = tally->votes ? tally->program : crash_value(member, CRASH_PROGRAM);
-        tally->votes += tally->program == crash_value(member, CRASH_PROGRAM) ? 1 : -1;
-    }
-}
-
 json_t *releases_of(struct store *store, const struct crash_table *table, const member_list *members,
                     struct error *error)
 {
@@ -123,12 +113,11 @@ json_t *releases_of(struct store *store, const struct crash_table *table, const 
     struct release_tally *tallies =
         arena_allocate(&arena, column_size(table, CRASH_RELEASE), sizeof *tallies);
     count_clusters(&groups, find_spans(&arena, table, ranks), tallies);
-    elect_programs(members, tallies);
     json_t *rows = json_array();
     FOR_EACH (group, &groups) {
         const struct release_tally *tally = &tallies[group->value];
         json_t *row = json_pack("{ss ss? sI sI}", "release", crash_text(table, CRASH_RELEASE, group->value),
-                                "program", crash_text(table, CRASH_PROGRAM, tally->program), "clusters",
+                                "program", crash_text(table, CRASH_PROGRAM, group->majority), "clusters",
                                 (json_int_t)tally->clusters, "new_clusters", (json_int_t)tally->new_clusters);
         set_counts(row, group);
         json_array_append_new(rows, row);

@@ -118,26 +118,32 @@ static void keep_own_members(group_list *groups, const uint32_t *places)
     size_t crashes = 0;
     FOR_EACH (group, groups)
         crashes += group->crashes;
+    if (crashes == groups->members->count)
+        return;
     member_list own = members_with_room(crashes);
     FOR_EACH_MEMBER (member, groups->members)
         members_offer(&own, member, places[crash_value(member, groups->column)] != 0);
     groups->own = own;
 }
 
-/* One pass finds their times, and their labels by Boyer and Moore's vote. */
-static void find_times_and_labels(group_list *groups, const uint32_t *places)
+/* One pass finds their times, and their majorities by Boyer and Moore's vote. Which way a vote goes cannot be
+ * guessed, so it has no branch. */
+static void find_times_and_majorities(group_list *groups, const member_list *members, const uint32_t *places)
 {
-    GUARD(free) int64_t *leads = must_allocate(groups->count, sizeof *leads);
+    enum crash_column column = groups->column, voted = column == CRASH_RELEASE ? CRASH_PROGRAM : CRASH_LABEL;
+    GUARD(free) uint32_t *leads = must_allocate(groups->count, sizeof *leads);
     FOR_EACH (group, groups)
         group->first = group->last = -1;
-    FOR_EACH_MEMBER (member, &groups->own) {
-        size_t place = places[crash_value(member, groups->column)] - 1;
+    FOR_EACH_MEMBER (member, members) {
+        size_t place = places[crash_value(member, column)] - 1;
         struct crash_group *group = &groups->items[place];
-        uint32_t label = crash_value(member, CRASH_LABEL);
-        group->first = (int64_t)MIN((uint64_t)group->first, (uint64_t)time_of(member));
-        group->last = MAX(group->last, time_of(member));
-        group->label = leads[place] ? group->label : label;
-        leads[place] += group->label == label ? 1 : -1;
+        int64_t time = time_of(member);
+        group->first = (int64_t)MIN((uint64_t)group->first, (uint64_t)time);
+        group->last = MAX(group->last, time);
+        uint32_t vote = crash_value(member, voted), is_open = -(uint32_t)!leads[place];
+        uint32_t leader = (vote & is_open) | (group->majority & ~is_open);
+        group->majority = leader;
+        leads[place] += 2 * (leader == vote) - 1;
     }
 }
 
@@ -149,8 +155,9 @@ static void describe(group_list *groups, enum group_order order)
     fill_places(groups, places);
     keep_own_members(groups, places);
     group_list narrowed = *groups;
-    narrowed.members = &groups->own;
-    find_times_and_labels(groups, places);
+    if (groups->own.items)
+        narrowed.members = &groups->own;
+    find_times_and_majorities(groups, narrowed.members, places);
     if (order != BY_SPREAD)
         count_spreads(&narrowed);
 }

@@ -10,7 +10,7 @@ struct crash_group {
     /* These cost more, so groups_keep works them out for the groups that it keeps. */
     int64_t first, last; /* negative if no crash has a time */
     uint32_t spread;     /* its distinct hosts; for a host, its distinct clusters */
-    uint32_t label;      /* that of most of its crashes, if one has a majority */
+    uint32_t majority;   /* the label of most of its crashes, if there is one; for a release, the program */
 };
 
 /* A VECTOR, which remembers what it was made from. */
@@ -20,7 +20,7 @@ typedef struct {
     const struct crash_table *table;
     const member_list *members; /* NULL for a list that the caller made */
     enum crash_column column;
-    member_list own; /* after groups_keep, the members of the groups that it kept */
+    member_list own; /* after groups_keep, the members of the groups that it kept, unless that is all */
 } group_list;
 
 void groups_release(group_list *groups);

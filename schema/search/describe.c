@@ -116,6 +116,26 @@ static bool describe_hit(struct search *search, struct search_hit *hit, struct e
     return query_finish(&query, error);
 }
 
+static int shortest_first(const char *a, const char *b)
+{
+    return COMPARE(strlen(a), strlen(b)) ?: strcmp(a, b);
+}
+
+/* Keeps the `most` shortest names, each once. The texts are copied. */
+static void offer_host(struct search *search, struct host_hit host, size_t most)
+{
+    size_t place = search->hosts.count;
+    while (place && shortest_first(host.name, search->hosts.items[place - 1].name) <= 0)
+        place--;
+    if (place == most)
+        return;
+    if (place == search->hosts.count || strcmp(host.name, search->hosts.items[place].name))
+        vector_insert(&search->hosts, place)->name = arena_copy(&search->arena, host.name);
+    if (host.note)
+        search->hosts.items[place].note = arena_copy(&search->arena, host.note);
+    search->hosts.count = MIN(search->hosts.count, most);
+}
+
 static bool find_hosts(struct search *search, size_t most, struct error *error)
 {
     const char *text = text_trim(arena_copy(&search->arena, search->text));
@@ -124,11 +144,10 @@ static bool find_hosts(struct search *search, size_t most, struct error *error)
     GUARD(buffer_release) struct buffer pattern = {.limit = MIB};
     for (const char *next = text; *next; next++)
         buffer_printf(&pattern, "%s%c", strchr("%_\\", *next) ? "\\" : "", *next);
-    struct query query = SEARCH_QUERY(
-        search, "hosts", arena_format(&search->arena, "%%%s%%", buffer_text(&pattern)), (int64_t)most);
+    struct query query =
+        SEARCH_QUERY(search, "hosts", arena_format(&search->arena, "%%%s%%", buffer_text(&pattern)));
     while (query_next(&query))
-        *vector_add(&search->hosts) = (struct host_hit){arena_copy(&search->arena, column_text(&query, 0)),
-                                                        arena_copy(&search->arena, column_text(&query, 1))};
+        offer_host(search, (struct host_hit){column_text(&query, 0), column_text(&query, 1)}, most);
     return query_finish(&query, error);
 }
 

@@ -33,15 +33,12 @@ SELECT (SELECT text FROM search_text WHERE number = ?1), (SELECT id FROM crash W
 FROM search_use WHERE text = ?1 AND cluster = ?2
 
 -- name: hosts
--- The statistics know every host, unless crashes have come since.
-SELECT host, max(note)
-FROM (SELECT host, NULL AS note FROM snapshot_host WHERE host LIKE ?1 ESCAPE '\'
-      UNION ALL SELECT physical_host, NULL FROM snapshot_host
-                WHERE physical_host IS NOT NULL AND physical_host LIKE ?1 ESCAPE '\'
-      UNION ALL SELECT host, NULL FROM host_life WHERE host LIKE ?1 ESCAPE '\'
-      UNION ALL SELECT name, NULL FROM sample_host WHERE name LIKE ?1 ESCAPE '\'
-      UNION ALL SELECT host, note FROM host_mark WHERE note LIKE ?1 ESCAPE '\'
-      UNION ALL SELECT text, NULL FROM name
-                WHERE NOT EXISTS (SELECT 1 FROM snapshot JOIN state USING (changes)) AND text LIKE ?1 ESCAPE '\'
-                      AND EXISTS (SELECT 1 FROM crash WHERE host = name.number))
-GROUP BY host ORDER BY length(host), host LIMIT ?2
+-- The statistics know every host, unless crashes have come since. A host may come several times.
+SELECT host, NULL AS note FROM snapshot_host WHERE host LIKE ?1 ESCAPE '\'
+UNION ALL SELECT physical_host, NULL FROM snapshot_host WHERE physical_host IS NOT NULL AND physical_host LIKE ?1 ESCAPE '\'
+UNION ALL SELECT host, NULL FROM host_life WHERE host LIKE ?1 ESCAPE '\'
+UNION ALL SELECT name, NULL FROM sample_host WHERE name LIKE ?1 ESCAPE '\'
+UNION ALL SELECT host, note FROM host_mark WHERE note LIKE ?1 ESCAPE '\'
+UNION ALL SELECT text, NULL FROM name
+          WHERE NOT EXISTS (SELECT 1 FROM snapshot JOIN state USING (changes)) AND text LIKE ?1 ESCAPE '\'
+                AND EXISTS (SELECT 1 FROM crash WHERE host = name.number)

@@ -17,7 +17,7 @@ static void add_link(struct exchange *exchange, json_t *cluster)
 static json_t *listed_cluster(struct exchange *exchange, const struct crash_group *group, struct error *error)
 {
     struct query query = API_QUERY(exchange, "listed_cluster",
-                                   crash_text(exchange->table, CRASH_LABEL, group->label), group->value);
+                                   crash_text(exchange->table, CRASH_LABEL, group->majority), group->value);
     GUARD(json_decref) json_t *rows = rows_array(query, error);
     json_t *cluster = json_incref(json_array_get(rows, 0));
     if (!cluster)

@@ -138,7 +138,7 @@ static void write_about(struct web_page *page, const json_t *cluster, const stru
 static void write_row(struct web_page *page, const struct crash_group *group, const struct timeline *timeline,
                       bool can_pick)
 {
-    const json_t *cluster = cluster_numbered(page, group->value, group->label);
+    const json_t *cluster = cluster_numbered(page, group->value, group->majority);
     const char *id = json_member_text(cluster, "id");
     const char *box = arena_format(page->arena, PICKED "%s", id);
     html(page->out, "<tr>");

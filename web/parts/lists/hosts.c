@@ -164,7 +164,8 @@ static void write_row(struct web_page *page, const struct crash_group *host, con
     if (life && life->verdict == VERDICT_SUSPECT && life->alive && life->listed)
         html(page->out, "<div class=\"quiet\">still runs</div>");
     html(page->out, "</td><td class=\"trend\">");
-    chart_sparkline(page, timeline, host->label ? colour_of_number(page->website, host->label) : COLOURS);
+    chart_sparkline(page, timeline,
+                    host->majority ? colour_of_number(page->website, host->majority) : COLOURS);
     html(page->out, "</td><td class=\"number\"><b>%s</b></td><td class=\"number extra\">%s</td>",
          format_count(page->arena, host->crashes), format_count(page->arena, host->spread));
     write_seen(page, host);
