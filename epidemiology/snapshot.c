@@ -40,8 +40,8 @@ static bool compute(struct store *store, struct window window, bool with_ci, boo
     store_rollback(store);
     if (!loaded)
         return false;
-    GUARD(results_release) struct results results = results_of(survey, rules);
-    population_drop_episodes(survey->population); /* to make room for the pages that SQLite will write */
+    GUARD(results_release) struct results results = {0};
+    results_begin(&results, survey, rules);
     if (window_is_bounded(window) || with_ci)
         return results_keep_privately(store, &results, (struct snapshot_stamp){changes, NO_METHOD}, error);
     struct snapshot_stamp stamp = {changes, METHOD};

@@ -89,18 +89,26 @@ static double kind_lift(const struct fault_type *type, const struct observation 
     return type->like_any + (part > 0 ? part / observation->kind_chance : 0);
 }
 
+static const double *find_powers(size_t power, double powers[SHARES])
+{
+    for (size_t i = 0; i < SHARES; i++)
+        powers[i] = pow(1 - SHARE_VALUES[i], (double)power);
+    return powers;
+}
+
 /* Sets the highest ratio that the episodes have ever given, for each share. The fault was there from the
  * start or else began at any one episode. An episode that is no hit multiplies the ratio by 1 - share. */
-static void follow_hits(const struct fault_search *search, uint32_t episodes, double highest[SHARES])
+static void follow_hits(const struct fault_search *search, uint32_t episodes, double *restrict highest)
 {
     double start = (1 - FROM_THE_START) / episodes;
     double ratios[SHARES] = {FROM_THE_START, FROM_THE_START, FROM_THE_START, FROM_THE_START};
     uint32_t position = 0;
     FOR_EACH (hit, &search->hits) {
         uint32_t misses = hit->position - position;
+        double computed[SHARES];
+        const double *decays = misses < KNOWN_POWERS ? search->powers[misses] : find_powers(misses, computed);
         for (size_t i = 0; i < SHARES; i++) {
-            double share = SHARE_VALUES[i], miss = 1 - share;
-            double decay = misses < KNOWN_POWERS ? search->powers[misses][i] : pow(miss, misses);
+            double share = SHARE_VALUES[i], miss = 1 - share, decay = decays[i];
             double before = ratios[i] * decay + start * miss * (1 - decay) / share;
             ratios[i] = MIN((before + start) * (miss + share * hit->lift), MOST_RATIO);
             highest[i] = MAX(highest[i], ratios[i]);
@@ -202,9 +210,10 @@ static double weigh_core(struct fault_search *search, const struct core_search *
     FOR_EACH_FAULT_TYPE (type) {
         search->hits.count = 0;
         for (const struct hit *hit = first; type->on_core > 0 && hit < end; hit++) {
-            double lift = kind_lift(type, hit->observation) / threads / hit->observation->cpu_chance;
+            double lift = kind_lift(type, hit->observation);
             if (lift > 0)
-                *vector_add(&search->hits) = (struct hit){hit->observation, hit->position, .lift = lift};
+                *vector_add(&search->hits) = (struct hit){
+                    hit->observation, hit->position, .lift = lift / threads / hit->observation->cpu_chance};
         }
         if (search->hits.count > 1)
             ratio += weigh_hits(search, (uint32_t)episodes->count, prior * type->on_core, &search->on_core);
@@ -373,7 +382,6 @@ void weigh_faults(struct model *model, const struct placements *placements)
 {
     struct fault_jobs jobs = {model, placements};
     for (size_t power = 0; power < KNOWN_POWERS; power++)
-        for (size_t i = 0; i < SHARES; i++)
-            jobs.powers[power][i] = pow(1 - SHARE_VALUES[i], (double)power);
+        find_powers(power, jobs.powers[power]);
     parallel_for(model->count / MACHINES_A_JOB + 1, weigh_some, &jobs);
 }

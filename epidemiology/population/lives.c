@@ -20,12 +20,8 @@ struct host_name *host_name_for(struct loader *loader, const char *name)
 static struct life *add_life(struct population *population, const struct host_name *name, struct window alive)
 {
     struct life *life = arena_allocate(&population->arena, 1, sizeof *life);
-    *life = (struct life){name->text,
-                          alive,
-                          .weight = 1,
-                          .price = NAN,
-                          .last_crash = NO_TIME,
-                          .index = (uint32_t)population->lives.count};
+    *life = (struct life){alive,        .name = name->text,    .weight = 1,
+                          .price = NAN, .last_crash = NO_TIME, .index = (uint32_t)population->lives.count};
     return *vector_add(&population->lives) = life;
 }
 

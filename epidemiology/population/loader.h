@@ -37,7 +37,10 @@ struct life *life_marked_at(const struct host_name *name, int64_t time);
 void loader_release(struct loader *loader);
 #define loader_release_guard loader_release
 
-/* crashes.c. Leaves an episode for each crash, without its machine. */
+/* types.c. Sets each episode's type. It touches nothing that load_inventory and load_crashes do. */
+void find_types(struct population *population, const struct population_options *options);
+
+/* crashes.c. Sets the rest of each episode, but for its machine. */
 MUST_CHECK bool load_crashes(struct loader *loader, const struct population_options *options,
                              struct error *error);
 

@@ -5,8 +5,10 @@
 static struct machine *add_machine(struct population *population, const char *name, bool physical)
 {
     struct machine *machine = arena_allocate(&population->arena, 1, sizeof *machine);
-    *machine =
-        (struct machine){name, physical, .repaired = NO_TIME, .index = (uint32_t)population->machines.count};
+    *machine = (struct machine){.name = name,
+                                .physical = physical,
+                                .repaired = NO_TIME,
+                                .index = (uint32_t)population->machines.count};
     return *vector_add(&population->machines) = machine;
 }
 

@@ -1,5 +1,6 @@
 /* Folds crashes into episodes, and finds their span and their traits. */
 #include "base/system/large.h"
+#include "base/system/parallel.h"
 #include "epidemiology/population/loader.h"
 #include "epidemiology/population/order.h"
 
@@ -214,13 +215,33 @@ bool episode_has(const struct population *population, const struct episode *epis
                value_in(dimension->kind == DIMENSION_MODULE ? episode->modules : episode->labels, dimension);
 }
 
+struct loading {
+    struct loader *loader;
+    const struct population_options *options;
+    struct error *error;
+    bool done;
+};
+
+static void load_crashes_or_types(void *context, size_t job, UNUSED size_t thread)
+{
+    struct loading *loading = context;
+    if (job == 0)
+        loading->done = load_inventory(loading->loader, loading->error) &&
+                        load_crashes(loading->loader, loading->options, loading->error);
+    else
+        find_types(loading->loader->population, loading->options);
+}
+
 struct population *population_load(struct store *store, const struct population_options *options,
                                    struct error *error)
 {
     GUARD(population_free) struct population *population = NEW(struct population);
     GUARD(loader_release) struct loader loader = {store, population};
-    if (!load_inventory(&loader, error) || !load_crashes(&loader, options, error) ||
-        !load_reports(&loader, options->window, error) || !load_machines(&loader, error))
+    size_t count = options->members->count;
+    population->episodes = (episode_list){must_allocate_large(count, sizeof(struct episode)), count, count};
+    struct loading loading = {&loader, options, error};
+    parallel_for(2, load_crashes_or_types, &loading);
+    if (!loading.done || !load_reports(&loader, options->window, error) || !load_machines(&loader, error))
         return NULL;
     place_reports(&loader);
     population->extent = options->extent;
@@ -237,16 +258,6 @@ void population_prepare(struct population *population)
     choose_controls(population);
 }
 
-void population_drop_episodes(struct population *population)
-{
-    FOR_EACH (machine, &population->machines)
-        (*machine)->episodes = (struct episode_run){0};
-    FOR_EACH (life, &population->lives)
-        (*life)->episodes = (struct episode_run){0};
-    vector_release(&population->episodes);
-    vector_release(&population->by_time);
-}
-
 void population_free(struct population *population)
 {
     if (!population)
@@ -257,13 +268,15 @@ void population_free(struct population *population)
         vector_release(&(*life)->earlier);
     for (size_t grouping = 0; grouping < GROUPINGS; grouping++)
         vector_release(&population->groups[grouping]);
-    population_drop_episodes(population);
+    vector_release(&population->episodes);
+    vector_release(&population->by_time);
     vector_release(&population->builds);
     vector_release(&population->lives);
     vector_release(&population->machines);
     vector_release(&population->timeline);
     trait_table_release(&population->traits);
     arena_release(&population->texts);
+    arena_release(&population->type_arena);
     arena_release(&population->arena);
     free(population);
 }

@@ -24,22 +24,23 @@ struct episode_run {
     size_t count;
 };
 
-/* One life of a host name: a row of the inventory, or else a stretch of time that no row covers. */
+/* One life of a host name: a row of the inventory, or else a stretch of time that no row covers. What is read
+ * for each episode comes first. */
 struct life {
-    const char *name;
     struct window alive;
     bool listed;    /* in the inventory */
     bool age_known; /* it began after the inventory did */
-    const char *cpu_model, *labels, *physical_host;
-    int64_t cpus;                          /* 0 if unknown */
-    double weight;                         /* 1 if unknown */
+    uint32_t index;
     double price;                          /* of an hour; NAN if unknown */
     struct trait_set traits;               /* the latest */
     VECTOR(struct earlier_traits) earlier; /* in time order */
-    struct machine *machine;               /* the last that it ran on */
-    struct episode_run episodes;           /* on that one */
-    const struct mark *mark;               /* the last */
-    uint32_t index, crashes;
+    const char *name, *cpu_model, *labels, *physical_host;
+    int64_t cpus;                /* 0 if unknown */
+    double weight;               /* 1 if unknown */
+    struct machine *machine;     /* the last that it ran on */
+    struct episode_run episodes; /* on that one */
+    const struct mark *mark;     /* the last */
+    uint32_t crashes;
     int64_t last_crash;
 };
 
@@ -65,15 +66,15 @@ struct hardware_reports {
 
 /* What can be faulty: a physical host where that is known, else one life. */
 struct machine {
-    const char *name;
-    bool physical;
-    VECTOR(struct life *) lives;      /* that ever ran on it */
-    const struct mark *mark;          /* the last that holds for all of it */
-    int64_t repaired;                 /* when it last was, or NO_TIME */
-    double exposure;                  /* weight times hours, within the population's span */
-    struct hardware_reports *reports; /* NULL if there are none */
+    double exposure; /* weight times hours, within the population's span */
     struct episode_run episodes;
     uint32_t index;
+    bool physical;
+    int64_t repaired; /* when it last was, or NO_TIME */
+    const char *name;
+    VECTOR(struct life *) lives;      /* that ever ran on it */
+    const struct mark *mark;          /* the last that holds for all of it */
+    struct hardware_reports *reports; /* NULL if there are none */
 };
 
 enum grouping { BY_CLUSTER, BY_LABEL, BY_SYMBOL, BY_SITE /* label and symbol */, GROUPINGS };
@@ -138,7 +139,8 @@ enum population_extent {
 
 struct population {
     struct arena arena;
-    struct arena texts;    /* of the groups, apart so that the groups themselves lie close together */
+    /* The types and groups lie close together, apart from their texts. */
+    struct arena type_arena, texts;
     struct window span;    /* from the first crash to the last, less strays */
     episode_list episodes; /* by machine, then life, type and time */
 
@@ -178,8 +180,6 @@ void population_prepare(struct population *population);
 /* The last step, which cohorts need and verdicts do not. It writes only to the traits and their dimensions.
  */
 void population_count_traits(struct population *population);
-/* Frees most of its memory. The lives, machines and groups stay. */
-void population_drop_episodes(struct population *population);
 void population_free(struct population *population);
 DEFINE_GUARD(struct population *, population_free)
 
@@ -209,19 +209,25 @@ static inline const struct mark *mark_of(const struct life *life)
     return own && (!shared || own->time >= shared->time) ? own : shared;
 }
 
-static inline void prefetch_episode(const struct episode *episode)
+/* GCC takes a function that only prefetches for one without effect, and drops its calls unless it is inlined
+ * first. */
+#define PREFETCHER static inline __attribute__((always_inline)) void
+
+PREFETCHER prefetch_episode(const struct episode *episode)
 {
     __builtin_prefetch(episode);
     __builtin_prefetch(&episode->labels);
     __builtin_prefetch(&episode->ci_job);
 }
 
-/* For a walk through scattered episodes, which ends at `end`: fetches one that it will soon reach. */
-static inline void prefetch_ahead(const struct episode *const *at, const struct episode *const *end)
+/* For a walk through scattered episodes, which ends at `end`: fetches what it will soon reach. */
+PREFETCHER prefetch_ahead(const struct episode *const *at, const struct episode *const *end)
 {
-    if (end - at > 16) {
+    if (end - at > 16)
         prefetch_episode(at[16]);
+    if (end - at > 6 && at[6]->life) {
         __builtin_prefetch(at[6]->life);
+        __builtin_prefetch(&at[6]->life->earlier.count);
         __builtin_prefetch(at[6]->machine);
     }
 }

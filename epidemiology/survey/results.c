@@ -5,6 +5,7 @@
 
 /* The overview's findings are drawn from this many of the largest clusters. */
 enum { LEADING_CLUSTERS = 300, LEAST_SPLIT_EPISODES = 6, MOST_SPLITS = 5 };
+enum { SMALL_CLUSTER = 8 /* crashes */, SMALL_CLUSTERS_A_JOB = 256 };
 
 struct ranked_result {
     const struct population_group *group;
@@ -34,6 +35,7 @@ static ranking rank_groups(const struct population *population, const struct par
  * fills a place of its own. */
 struct survey_jobs {
     struct results *results;
+    const struct ruleset *rules;
     struct survey surveys[WIDEST_PARALLEL]; /* they differ only in their workbenches */
     struct partition partitions[BY_SYMBOL + 1];
     ranking ranks[BY_SYMBOL + 1];
@@ -96,7 +98,7 @@ static struct cohort_row describe_cluster(struct survey_jobs *jobs, size_t index
 }
 
 /* The labels are the longest jobs, and so begin first. Their rows come after the clusters'. */
-static void describe_group(void *context, size_t index, size_t thread)
+static void describe_large(void *context, size_t index, size_t thread)
 {
     struct survey_jobs *jobs = context;
     struct cohort_row *rows = jobs->results->cohorts.items;
@@ -105,6 +107,15 @@ static void describe_group(void *context, size_t index, size_t thread)
         rows[jobs->ranks[BY_CLUSTER].count + index] = describe_label(jobs, index, thread);
     else
         rows[index - labels] = describe_cluster(jobs, index - labels, thread);
+}
+
+static void describe_small(void *context, size_t job, size_t thread)
+{
+    struct survey_jobs *jobs = context;
+    struct results *results = jobs->results;
+    size_t first = results->small.first + job * SMALL_CLUSTERS_A_JOB;
+    for (size_t index = first; index < MIN(first + SMALL_CLUSTERS_A_JOB, results->small.end); index++)
+        results->cohorts.items[index] = describe_cluster(jobs, index, thread);
 }
 
 /* Within a verdict, the hosts that still run come first. */
@@ -152,8 +163,10 @@ static json_t *crashes_by_program(const struct population *population)
     return programs;
 }
 
-static void survey_jobs_release_guard(struct survey_jobs *jobs)
+static void survey_jobs_free(struct survey_jobs *jobs)
 {
+    if (!jobs)
+        return;
     for (size_t thread = 1; thread < WIDEST_PARALLEL; thread++)
         workbench_free(jobs->surveys[thread].bench);
     for (size_t grouping = 0; grouping <= BY_SYMBOL; grouping++) {
@@ -162,51 +175,66 @@ static void survey_jobs_release_guard(struct survey_jobs *jobs)
     }
     free(jobs->splits);
     vector_release(&jobs->leading);
+    free(jobs);
 }
 
-static void run_jobs(struct survey_jobs *jobs, const struct population *population)
+static void make_room(struct survey_jobs *jobs, const struct population *population)
 {
     struct results *results = jobs->results;
-    parallel_for(COUNT_OF(jobs->ranks), rank_grouping, jobs);
+    const ranking *clusters = &jobs->ranks[BY_CLUSTER];
     jobs->splits = must_allocate(population->groups[BY_SYMBOL].count, sizeof(struct fleet_finding *));
-    parallel_for(jobs->ranks[BY_SYMBOL].count, split_symbol, jobs);
-
-    while (jobs->leading.count < MIN(jobs->ranks[BY_CLUSTER].count, LEADING_CLUSTERS))
+    while (jobs->leading.count < MIN(clusters->count, LEADING_CLUSTERS))
         vector_add(&jobs->leading);
-    while (results->cohorts.count < jobs->ranks[BY_CLUSTER].count + jobs->ranks[BY_LABEL].count)
+    while (results->cohorts.count < clusters->count + jobs->ranks[BY_LABEL].count)
         vector_add(&results->cohorts);
-    parallel_for(results->cohorts.count, describe_group, jobs);
-
     while (results->hosts.count < population->lives.count)
         vector_add(&results->hosts);
+    results->small = (struct row_range){clusters->count, clusters->count};
+    while (results->small.first && clusters->items[results->small.first - 1].group->crashes <= SMALL_CLUSTER)
+        results->small.first--;
+}
+
+void results_begin(struct results *results, struct survey *survey, const struct ruleset *rules)
+{
+    struct survey_jobs *jobs = results->jobs = NEW(struct survey_jobs);
+    *jobs = (struct survey_jobs){results, rules, {*survey}};
+    for (size_t thread = 1; thread < WIDEST_PARALLEL; thread++) {
+        jobs->surveys[thread] = *survey;
+        jobs->surveys[thread].bench = workbench_new(survey->population);
+    }
+    parallel_for(COUNT_OF(jobs->ranks), rank_grouping, jobs);
+    make_room(jobs, survey->population);
+    parallel_for(jobs->ranks[BY_SYMBOL].count, split_symbol, jobs);
+    parallel_for((results->small.end - results->small.first) / SMALL_CLUSTERS_A_JOB + 1, describe_small,
+                 jobs);
     parallel_for(results->hosts.count, describe_host, jobs);
     vector_sort(&results->hosts, by_gravity);
 }
 
-struct results results_of(struct survey *survey, const struct ruleset *rules)
+static const char *overview_body(const struct survey_jobs *jobs, struct arena *arena)
 {
-    struct results results = {0};
-    GUARD(survey_jobs_release) struct survey_jobs jobs = {&results, {*survey}};
-    for (size_t thread = 1; thread < WIDEST_PARALLEL; thread++) {
-        jobs.surveys[thread] = *survey;
-        jobs.surveys[thread].bench = workbench_new(survey->population);
-    }
-    run_jobs(&jobs, survey->population);
-
     GUARD(overview_release) struct overview overview = {0};
-    FOR_EACH (ranked, &jobs.ranks[BY_SYMBOL])
-        if (jobs.splits[ranked->group->index] && overview.findings.count < MOST_SPLITS)
-            *vector_add(&overview.findings) = *jobs.splits[ranked->group->index];
-    describe_overview(&overview, survey, rules, &jobs.leading, results.arenas);
+    FOR_EACH (ranked, &jobs->ranks[BY_SYMBOL])
+        if (jobs->splits[ranked->group->index] && overview.findings.count < MOST_SPLITS)
+            *vector_add(&overview.findings) = *jobs->splits[ranked->group->index];
+    describe_overview(&overview, jobs->surveys, jobs->rules, &jobs->leading, arena);
     GUARD(json_decref) json_t *json = overview_to_json(&overview);
-    json_object_set_new(json, "programs", crashes_by_program(survey->population));
+    json_object_set_new(json, "programs", crashes_by_program(jobs->surveys->population));
     GUARD(free) char *body = json_dumps(json, JSON_COMPACT);
-    results.overview = arena_copy(results.arenas, body);
-    return results;
+    return arena_copy(arena, body);
+}
+
+void results_finish(struct results *results)
+{
+    struct survey_jobs *jobs = TAKE(results->jobs);
+    parallel_for(jobs->ranks[BY_LABEL].count + results->small.first, describe_large, jobs);
+    results->overview = overview_body(jobs, results->arenas);
+    survey_jobs_free(jobs);
 }
 
 void results_release(struct results *results)
 {
+    survey_jobs_free(results->jobs);
     vector_release(&results->cohorts);
     vector_release(&results->hosts);
     for (size_t thread = 0; thread < WIDEST_PARALLEL; thread++)

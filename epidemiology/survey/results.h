@@ -19,14 +19,22 @@ struct host_row {
     const char *body;
 };
 
+struct row_range {
+    size_t first, end;
+};
+
 struct results {
     struct arena arenas[WIDEST_PARALLEL];
     const char *overview;
-    VECTOR(struct cohort_row) cohorts; /* each kind largest first */
+    VECTOR(struct cohort_row) cohorts; /* clusters and then labels, each largest first */
     VECTOR(struct host_row) hosts;     /* gravest first */
+    struct row_range small;            /* of the cohorts: the small clusters */
+    struct survey_jobs *jobs;          /* NULL once they are finished */
 };
 
-/* They point into the survey. */
-struct results results_of(struct survey *survey, const struct ruleset *rules);
+/* Fills in the hosts and the small clusters of zeroed results. Those are most of the rows and little of the
+ * work, so they can be stored while the rest is computed. The results point into the survey. */
+void results_begin(struct results *results, struct survey *survey, const struct ruleset *rules);
+void results_finish(struct results *results);
 void results_release(struct results *results);
 #define results_release_guard results_release

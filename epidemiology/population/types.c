@@ -1,0 +1,80 @@
+/* Gives each crash its type, and each type its groups. */
+#include "epidemiology/population/loader.h"
+#include "epidemiology/population/meanings.h"
+
+struct type_scan {
+    struct row_scan rows;
+    struct population *population;
+    struct meanings clusters, labels, symbols, sites, sites_without_symbol, types;
+    uint32_t type_count;
+};
+
+static struct population_group *add_group(struct row_scan *rows, enum grouping grouping, const char *name)
+{
+    struct population *population = ((struct type_scan *)rows)->population;
+    struct population_group *group = arena_allocate(&population->type_arena, 1, sizeof *group);
+    group->name = arena_copy(&population->texts, name);
+    group->index = (uint32_t)population->groups[grouping].count;
+    return *vector_add(&population->groups[grouping]) = group;
+}
+
+static void *make_cluster(struct row_scan *rows)
+{
+    struct type_scan *scan = (struct type_scan *)rows;
+    uint32_t number = crash_value(rows->row, CRASH_CLUSTER);
+    struct population_group *group = add_group(rows, BY_CLUSTER, table_cluster_id(rows->table, number));
+    group->number = number;
+    group->signature = arena_copy(&scan->population->texts, text_in(rows, CRASH_CLUSTER));
+    return group;
+}
+
+static void *make_label(struct row_scan *rows)
+{
+    return add_group(rows, BY_LABEL, text_in(rows, CRASH_LABEL));
+}
+
+static void *make_symbol(struct row_scan *rows)
+{
+    return add_group(rows, BY_SYMBOL, text_in(rows, CRASH_SYMBOL));
+}
+
+static void *make_site(struct row_scan *rows)
+{
+    return add_group(rows, BY_SITE, NULL);
+}
+
+static void *make_type(struct row_scan *rows)
+{
+    struct type_scan *scan = (struct type_scan *)rows;
+    struct crash_type *type = arena_allocate(&scan->population->type_arena, 1, sizeof *type);
+    struct population_group **group = type->group;
+    bool has_symbol = crash_value(rows->row, CRASH_SYMBOL);
+    group[BY_CLUSTER] = meaning_of(rows, &scan->clusters, make_cluster);
+    group[BY_LABEL] = meaning_of(rows, &scan->labels, make_label);
+    group[BY_SYMBOL] = meaning_of(rows, &scan->symbols, make_symbol);
+    group[BY_SITE] = meaning_of(rows, has_symbol ? &scan->sites : &scan->sites_without_symbol, make_site);
+    type->mechanism = mechanism_of(group[BY_LABEL]->name, text_in(rows, CRASH_TAGS), &type->mechanism_name);
+    type->index = scan->type_count++;
+    return type;
+}
+
+void find_types(struct population *population, const struct population_options *options)
+{
+    struct type_scan scan = {
+        {options->table},
+        population,
+        .clusters = {{CRASH_CLUSTER}, 1},
+        .labels = {{CRASH_LABEL}, 1},
+        .symbols = {{CRASH_SYMBOL}, 1},
+        .sites = {{CRASH_SYMBOL, CRASH_LABEL}, 2},
+        .sites_without_symbol = {{CRASH_CLUSTER, CRASH_LABEL}, 2},
+        .types = {{CRASH_CLUSTER, CRASH_LABEL, CRASH_SYMBOL, CRASH_TAGS}, 4},
+    };
+    struct episode *episode = population->episodes.items;
+    FOR_EACH_MEMBER (member, options->members) {
+        scan.rows.row = member;
+        episode++->type = meaning_of(&scan.rows, &scan.types, make_type);
+    }
+    for (struct meanings *meanings = &scan.clusters; meanings <= &scan.types; meanings++)
+        meanings_release(meanings);
+}
