@@ -72,14 +72,18 @@ bool text_to_integer(const char *text, int64_t *value)
     return true;
 }
 
+/* A record has dozens of addresses, and strtoull takes several times as long. */
 bool text_to_address(const char *text, uint64_t *value)
 {
-    if (strncasecmp(text, "0x", 2))
+    if (text[0] != '0' || (text[1] != 'x' && text[1] != 'X'))
         return false;
-    size_t digits = strspn(text + 2, HEX_DIGITS "ABCDEF");
-    if (digits < 1 || digits > 16 || text[2 + digits])
+    uint64_t address = 0;
+    size_t count = 0;
+    for (const char *digit = text + 2; isxdigit((unsigned char)*digit); digit++, count++)
+        address = address << 4 | (uint64_t)((*digit & 15) + (*digit > '9') * 9);
+    if (count < 1 || count > 16 || text[2 + count])
         return false;
-    *value = strtoull(text + 2, NULL, 16);
+    *value = address;
     return true;
 }
 

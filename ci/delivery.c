@@ -52,9 +52,10 @@ static void note_binary(void *context, const struct ci_binary *binary, bool sent
 static struct record *record_as_stored(const json_t *crash)
 {
     const json_t *object = json_object_get(crash, "record"), *tags = json_object_get(crash, "tags");
+    GUARD(arena_release) struct arena arena = {0};
     struct record *record =
         json_member_text(crash, "label") && json_member_text(crash, "signature") && json_is_object(object)
-            ? record_from_json(object, NULL)
+            ? record_from_json(json_tree_of(&arena, object), NULL)
             : NULL;
     if (!record)
         return NULL;

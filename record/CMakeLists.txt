@@ -1,1 +1,1 @@
-add_layer(record ABOVE base PACKAGES jansson)
+add_layer(record ABOVE base PACKAGES jansson DEFERRED yajl)

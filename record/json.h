@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "record/fields.h"
+#include "record/json_tree.h"
 
 #include <jansson.h>
 
@@ -36,8 +37,12 @@ void record_write_json(const struct record *record, struct buffer *out);
 json_t *record_to_json(const struct record *record);
 /* Keys may be missing and unknown keys are ignored; a value of the wrong type is refused by its path.
  * The label, tags, signature and symbol are left for the rules. */
-struct record *record_from_json(const json_t *object, struct error *error);
+struct record *record_from_json(const struct json_node *object, struct error *error);
+/* The same, and it must have an id. */
+struct record *record_to_store_from_json(const struct json_node *object, struct error *error);
+/* A list or an object of jansson's, as a tree to read. NULL for anything else. */
+struct json_node *json_tree_of(struct arena *arena, const json_t *value);
 
 /* One part of a record, by its table. */
-MUST_CHECK bool fields_from_json(const struct field *table, const json_t *object, struct record *record,
-                                 void *owner, struct error *error);
+MUST_CHECK bool fields_from_json(const struct field *table, const struct json_node *object,
+                                 struct record *record, void *owner, struct error *error);

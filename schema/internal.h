@@ -9,15 +9,12 @@
 struct store {
     sqlite3 *db;
     char *path;
-    char *why_read_only;   /* the error that a write gives; NULL if the file was opened for writing */
-    bool write_failed;     /* for want of room or of permission */
-    struct map statements; /* name to sqlite3_stmt */
-    struct map numbers;    /* what has been stored once, to its row's number; see crashes/intern.h */
-    struct buffer key;     /* room to build a key of `numbers` */
-    struct map parts;      /* a part's number to its parsed JSON */
-    size_t part_bytes;
-    struct map lists;       /* a part's number and its table of fields, to its decoded items */
-    struct record *decoded; /* has the memory of `lists`; or NULL */
+    char *why_read_only;     /* the error that a write gives; NULL if the file was opened for writing */
+    bool write_failed;       /* for want of room or of permission */
+    struct map statements;   /* name to sqlite3_stmt */
+    struct map numbers;      /* what has been stored once, to its row's number; see crashes/intern.h */
+    struct buffer key;       /* room to build a key of `numbers` */
+    struct decoded *decoded; /* shared rows that have been read, or NULL; see crashes/decoded.h */
     char *detail_write, *detail_read;
     int64_t began;  /* when the write lock was taken; 0 without it */
     int64_t held;   /* for how long batches have had it since the last rest */

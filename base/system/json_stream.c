@@ -14,6 +14,7 @@ enum { CHUNK_BYTES = 1 << 16, PATIENCE_MS = 100 };
 struct json_stream {
     int fd, failure; /* errno of a failed read */
     bool started;
+    _Atomic bool interrupted;
     size_t line, at, end;
     struct buffer item;
     char chunk[CHUNK_BYTES + 1];
@@ -42,11 +43,24 @@ void json_stream_close(struct json_stream *stream)
     free(stream);
 }
 
+void json_stream_interrupt(struct json_stream *stream)
+{
+    stream->interrupted = true;
+}
+
+static ssize_t read_chunk(struct json_stream *stream)
+{
+    while (!stream->interrupted)
+        if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){stream->fd, POLLIN}, 1, PATIENCE_MS)))
+            return TEMP_FAILURE_RETRY(read(stream->fd, stream->chunk, CHUNK_BYTES));
+    return 0;
+}
+
 /* The next byte, not yet taken; EOF at the end. */
 static int peek(struct json_stream *stream)
 {
     if (stream->at == stream->end) {
-        ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, stream->chunk, CHUNK_BYTES));
+        ssize_t got = read_chunk(stream);
         stream->failure = got < 0 ? errno : 0;
         stream->at = 0;
         stream->end = (size_t)MAX(got, 0);
@@ -79,6 +93,11 @@ static size_t scan_object(struct json_stream *stream, struct json_scan *state)
     struct json_scan scan = *state;
     const char *start = stream->chunk + stream->at, *at = start, *end = stream->chunk + stream->end;
     while (at < end && !scan.ended) {
+        /* Most bytes are in strings. The NUL after the chunk stops this. */
+        while (scan.in_string && !scan.escaped && *at > '"' && *at != '\\')
+            at++;
+        if (at == end)
+            break;
         char next = *at;
         if ((scan.ended =
                  scan.in_string ? next == '\n' : next == '{' && scan.after_newline && scan.began_line))

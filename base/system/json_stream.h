@@ -26,5 +26,8 @@ enum json_step {
 };
 enum json_step json_stream_next(struct json_stream *stream, struct json_item *item, struct error *error);
 
+/* For another thread: from now on the file seems to have ended, also to a call that waits for a pipe. */
+void json_stream_interrupt(struct json_stream *stream);
+
 /* Whether the next call would have to wait for the other end of a pipe. */
 bool json_stream_is_dry(const struct json_stream *stream);

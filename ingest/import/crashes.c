@@ -1,11 +1,8 @@
 #include "ingest/import/crashes.h"
 
 #include "base/system/file.h"
-#include "base/time.h"
-#include "ingest/import/batch.h"
+#include "ingest/import/reader.h"
 
-/* A commit writes each index page that it touched, so long ones are cheaper; but other writers wait. */
-#define TRANSACTION_AGE (8 * SECOND)
 enum { REFUSALS_OF_A_WRONG_FILE = 100 };
 
 struct crash_import_state {
@@ -19,7 +16,7 @@ static bool is_wrong_file(const struct crash_import_state *reading)
     return !reading->stored && reading->refused >= REFUSALS_OF_A_WRONG_FILE;
 }
 
-static void refuse(struct crash_import_state *reading, const struct batch_entry *entry)
+static void refuse(struct crash_import_state *reading, const struct record_entry *entry)
 {
     struct error reason;
     if (entry->line)
@@ -34,47 +31,51 @@ static void refuse(struct crash_import_state *reading, const struct batch_entry 
     reading->import->refuse(reason.message);
 }
 
-/* Leaves the batch empty. */
-static bool store_batch(struct crash_import_state *reading, struct record_batch *batch, struct error *error)
+static bool store_entry(struct crash_import_state *reading, const struct record_entry *entry,
+                        struct error *error)
 {
     struct crash_import *import = reading->import;
-    batch_await(batch);
-    FOR_EACH (entry, &batch->entries) {
-        struct put_result result;
+    struct put_result result;
+    if (!classifier_put_classified(import->classifier, entry->record, entry->classified_by, PUT_BACKFILL,
+                                   &result, error))
+        return failure_within(error, "%s:%zu", reading->name, entry->line);
+    reading->stored++;
+    import->added += result.outcome == PUT_ADDED;
+    import->improved += result.outcome == PUT_IMPROVED;
+    import->unchanged += result.outcome == PUT_UNCHANGED || result.outcome == PUT_DELETED;
+    return true;
+}
+
+static bool store_entries(struct crash_import_state *reading, const record_entry_list *entries,
+                          struct error *error)
+{
+    struct store *store = reading->import->store;
+    FOR_EACH (entry, entries) {
         if (is_wrong_file(reading))
             break;
-        if (!entry->record) {
+        if (!entry->record)
             refuse(reading, entry);
-            continue;
-        }
-        if (!classifier_put(import->classifier, entry->record, PUT_BACKFILL, &result, error))
-            return failure_within(error, "%s:%zu", reading->name, entry->line);
-        reading->stored++;
-        import->added += result.outcome == PUT_ADDED;
-        import->improved += result.outcome == PUT_IMPROVED;
-        import->unchanged += result.outcome == PUT_UNCHANGED || result.outcome == PUT_DELETED;
+        else if (!store_entry(reading, entry, error))
+            return false;
+        if (!store_commit_after(store, BULK_TRANSACTION_AGE, error))
+            return false;
     }
-    batch_release(batch);
-    return store_commit_after(import->store, TRANSACTION_AGE, error);
+    /* Nothing is held back, and no lock is held, while a pipe is silent. */
+    return entries->count || store_commit(store, error);
 }
 
 static bool import_stream(struct crash_import_state *reading, struct json_stream *stream, struct error *error)
 {
-    GUARD(batch_release) struct record_batch one = {0};
-    GUARD(batch_release) struct record_batch other = {0};
-    bool last = false;
-    for (struct record_batch *next = &one; !last && !is_wrong_file(reading);
-         next = next == &one ? &other : &one) {
-        batch_start(next, stream);
-        last = next->last;
-        if (!store_batch(reading, next == &one ? &other : &one, error))
+    struct store *store = reading->import->store;
+    GUARD(ruleset_free) struct ruleset *rules = ruleset_of_store(store, error);
+    GUARD(record_reader_stop)
+    struct record_reader *reader = rules ? record_reader_start(stream, rules, error) : NULL;
+    if (!reader)
+        return false;
+    for (const record_entry_list *entries; !is_wrong_file(reading) && (entries = record_reader_take(reader));)
+        if (!store_entries(reading, entries, error))
             return false;
-        /* Nothing is held back, and no lock is held, while a pipe is silent. */
-        if ((last || next->dry) &&
-            (!store_batch(reading, next, error) || !store_commit(reading->import->store, error)))
-            return false;
-    }
-    return true;
+    return store_commit(store, error);
 }
 
 bool import_crashes(struct crash_import *import, const char *path, struct error *error)

@@ -1,8 +1,10 @@
 #include "ingest/import/metadata.h"
 
 #include "base/text.h"
+#include "ingest/import/crashes.h"
 #include "net/url.h"
 #include "record/facts/pattern.h"
+#include "schema/crashes/circumstances.h"
 #include "schema/query.h"
 #include "schema/rows/rows.h"
 
@@ -12,19 +14,69 @@ static const char *const ID[] = {"id", "crash_id", NULL};
 static const char *const SOURCE[] = {"source", NULL};
 static const char *const HEADINGS[] = {"id", "crash_id", "source", NULL};
 
+/* A crash, and the facts of a row that names it. */
+struct correction {
+    int64_t crash;
+    size_t first_fact, fact_count;
+};
+
+/* The whole file is read and checked before anything is written. */
 struct file_import {
     struct metadata_import *import;
     bool sources_indexed;
+    struct facts facts; /* of all rows */
+    VECTOR(struct correction) corrections;
 };
-static bool correct(struct metadata_import *import, struct record *record, const struct facts *facts,
-                    struct error *error)
+
+static void file_import_release_guard(struct file_import *file)
+{
+    facts_release(&file->facts);
+    vector_release(&file->corrections);
+}
+
+/* Takes a turn with the write lock, and notes whether the rules that then hold test what facts change. */
+static bool take_turn(struct metadata_import *import, struct error *error)
+{
+    if (!store_commit_after(import->store, BULK_TRANSACTION_AGE, error))
+        return false;
+    if (store_in_transaction(import->store))
+        return true;
+    if (!classifier_begin(import->classifier, error))
+        return false;
+    import->rules_test_facts = false;
+    for (const char *const *column = CIRCUMSTANCES; *column; column++)
+        import->rules_test_facts |= ruleset_tests(classifier_rules(import->classifier), *column);
+    return true;
+}
+
+static bool correct_and_classify(struct metadata_import *import, int64_t number, const struct facts *facts,
+                                 bool *changed, struct error *error)
 {
     struct put_result put;
+    int64_t found = number - 1;
+    if (!crash_next(import->store, &found, error))
+        return false;
+    if (found != number)
+        return true; /* it has been deleted since its row was read */
+    GUARD(record_free) struct record *record = crash_load(import->store, number, error);
+    if (!record)
+        return false;
     facts_apply(facts, record);
     if (!classifier_put(import->classifier, record, PUT_REPLACE, &put, error))
         return false;
-    import->unchanged += put.outcome == PUT_UNCHANGED;
-    import->corrected += put.outcome != PUT_UNCHANGED;
+    *changed = put.outcome != PUT_UNCHANGED;
+    return true;
+}
+
+static bool correct(struct metadata_import *import, int64_t number, const struct facts *facts,
+                    struct error *error)
+{
+    bool changed = false;
+    if (import->rules_test_facts ? !correct_and_classify(import, number, facts, &changed, error)
+                                 : !crash_correct(import->store, number, facts, &changed, error))
+        return false;
+    import->corrected += changed;
+    import->unchanged += !changed;
     return true;
 }
 
@@ -109,22 +161,38 @@ static bool visit_row(const struct row *row, void *context, struct error *error)
     FOR_EACH (fact, &facts.list)
         if (!fact_is_field(fact->key))
             json_object_set_new(file->import->label_keys, fact->key, json_true());
-    FOR_EACH (number, &numbers) {
-        GUARD(record_free) struct record *record = crash_load(file->import->store, *number, error);
-        if (!record || !correct(file->import, record, &facts, error))
-            return false;
-    }
+    FOR_EACH (number, &numbers)
+        *vector_add(&file->corrections) =
+            (struct correction){*number, file->facts.list.count, facts.list.count};
+    facts_append(&file->facts, &facts);
     return true;
+}
+
+/* Of two rows for one crash, the later is applied last. */
+static int by_crash_then_row(const void *a, const void *b)
+{
+    const struct correction *first = a, *second = b;
+    return COMPARE(first->crash, second->crash) ?: COMPARE(first->first_fact, second->first_fact);
 }
 
 bool import_metadata_file(struct metadata_import *import, const char *path, struct error *error)
 {
-    if (!store_begin(import->store, error) ||
-        !rows_read(path, HEADINGS, visit_row, &(struct file_import){import}, error))
+    struct store *store = import->store;
+    GUARD(file_import_release) struct file_import file = {import};
+    if (!store_expect_bulk(store, error) || !store_begin_read(store, error) ||
+        !rows_read(path, HEADINGS, visit_row, &file, error) || !store_commit(store, error))
         return false;
-    return !import->unknown ||
-           failure(error, "nothing was changed, because %" PRId64 " row%s no stored crash", import->unknown,
-                   import->unknown == 1 ? " names" : "s name");
+    if (import->unknown)
+        return failure(error, "nothing was changed, because %" PRId64 " row%s no stored crash",
+                       import->unknown, import->unknown == 1 ? " names" : "s name");
+    vector_sort(&file.corrections, by_crash_then_row);
+    FOR_EACH (each, &file.corrections) {
+        struct facts facts = {.list.count = each->fact_count};
+        facts.list.items = each->fact_count ? file.facts.list.items + each->first_fact : NULL;
+        if (!take_turn(import, error) || !correct(import, each->crash, &facts, error))
+            return false;
+    }
+    return store_commit(store, error);
 }
 
 /* As at ingest, a pattern is for the path of the file or object, and not for a member of an archive. */
@@ -137,24 +205,31 @@ static bool source_matches(const text_list *patterns, const char *source, struct
            (source[length] && patterns_match(patterns, source, facts));
 }
 
-static bool match_crash(struct metadata_import *import, const text_list *patterns, int64_t number,
-                        struct error *error)
+/* Moves `number` on to the next crash, or to 0, and corrects that crash if a pattern fits its source. */
+static bool match_next_crash(struct metadata_import *import, const text_list *patterns, int64_t *number,
+                             struct error *error)
 {
     GUARD(facts_release) struct facts facts = {0};
-    GUARD(record_free) struct record *record = crash_load(import->store, number, error);
-    if (!record)
+    struct query query =
+        query_start(import->store, ingest_assets, "import/metadata.sql:next_source", *number);
+    *number = query_next(&query) ? column_integer(&query, 0) : 0;
+    const char *source = *number ? arena_copy(&facts.arena, column_text(&query, 1)) : NULL;
+    if (!query_finish(&query, error))
         return false;
-    if (record->source && source_matches(patterns, record->source, &facts))
-        return correct(import, record, &facts, error);
-    import->unknown++;
+    if (source && source_matches(patterns, source, &facts))
+        return correct(import, *number, &facts, error);
+    import->unknown += *number != 0;
     return true;
 }
 
 bool import_metadata_patterns(struct metadata_import *import, const text_list *patterns, struct error *error)
 {
     int64_t number = 0;
-    bool done = store_begin(import->store, error) && crash_next(import->store, &number, error);
-    while (done && number)
-        done = match_crash(import, patterns, number, error) && crash_next(import->store, &number, error);
-    return done;
+    if (!store_expect_bulk(import->store, error))
+        return false;
+    do {
+        if (!take_turn(import, error) || !match_next_crash(import, patterns, &number, error))
+            return false;
+    } while (number);
+    return store_commit(import->store, error);
 }

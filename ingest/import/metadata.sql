@@ -5,3 +5,6 @@ INSERT OR IGNORE INTO crash_source SELECT source, number FROM crash_detail WHERE
 -- name: by_source
 -- The file itself, and the members of an archive.
 SELECT number FROM crash_source WHERE source = ?1 OR (source > ?1 || '#' AND source < ?1 || '$')
+
+-- name: next_source
+SELECT number, source FROM crash_detail WHERE number > ? ORDER BY number LIMIT 1

@@ -34,24 +34,7 @@ SELECT cluster, label, time FROM crash WHERE number = ?
 -- name: load
 SELECT stack, tags, labels, modules, features,
        id,
-       (SELECT text FROM name WHERE number = label),
        (SELECT signature FROM cluster WHERE number = cluster),
        (SELECT text FROM name WHERE number = symbol),
-       (SELECT text FROM name WHERE number = host),
-       (SELECT text FROM name WHERE number = cpu_model),
-       (SELECT text FROM name WHERE number = program),
-       (SELECT text FROM name WHERE number = build_id),
-       time, cpu
+       label, host, cpu_model, program, build_id, time, cpu
 FROM crash WHERE number = ?
-
--- name: part
-SELECT body FROM part WHERE number = ?
-
--- name: stack
--- In the order of FRAME_FIELDS.
-SELECT (SELECT text FROM name WHERE number = module), offset, function,
-       (SELECT text FROM name WHERE number = file), line, inline,
-       (SELECT text FROM name WHERE number = trust), omitted, (SELECT text FROM name WHERE number = frame.kind),
-       noreturn
-FROM part CROSS JOIN json_each(body) AS item CROSS JOIN frame ON frame.number = item.value
-WHERE part.number = ?

@@ -71,7 +71,8 @@ static bool read_report(struct exchange *exchange, const json_t *body, struct po
     if (interval < 0 || interval > (double)(366 * DAY) / SECOND)
         return refuse(exchange, MHD_HTTP_BAD_REQUEST, "interval must be seconds, up to a year's");
     report->result = result_new(input_new(poll->source ?: ""));
-    if (!item_parse_failures(json_object_get(body, "failures"), report->result, &error))
+    GUARD(arena_release) struct arena arena = {0};
+    if (!item_parse_failures(json_tree_of(&arena, body), report->result, &error))
         return refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.message);
     if (!json_object_get(body, "problem") && report->result->failures.count)
         poll->problem = report->result->failures.items->reason;

@@ -20,6 +20,16 @@ static void check_round_trip(const struct record *record)
         abort();
 }
 
+/* yajl also takes a form feed and a vertical tab for spaces, and jansson overlooks a NUL after a number. */
+static void check_as_strict_as_jansson(const struct json_node *tree, const char *text, size_t size)
+{
+    if (memchr(text, '\f', size) || memchr(text, '\v', size) || memchr(text, 0, size))
+        return;
+    GUARD(json_decref) json_t *json = json_loadb(text, size, 0, NULL);
+    if (!json != !tree)
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     GUARD(arena_release) struct arena arena = {0};
@@ -28,7 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     record_free(record_unpack(&(struct cursor){data, size}));
 
-    GUARD(json_decref) json_t *object = json_loadb((const char *)data, size, 0, NULL);
+    const struct json_node *object = json_tree_parse(&arena, (const char *)data, size, NULL);
+    check_as_strict_as_jansson(object, (const char *)data, size);
     GUARD(record_free) struct record *record = object ? record_from_json(object, NULL) : NULL;
     GUARD(vector_release) text_list sentences = {0};
     if (record) {

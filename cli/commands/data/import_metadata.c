@@ -24,10 +24,8 @@ static enum exit_status run(const struct invocation *call)
     struct classifier *classifier = store ? open_classifier(call, store, &error) : NULL;
     GUARD(json_decref) json_t *label_keys = json_object();
     struct metadata_import import = {store, classifier, complain_of, label_keys};
-    if (!classifier ||
-        !(patterns.count ? import_metadata_patterns(&import, &patterns, &error)
-                         : import_metadata_file(&import, call->arguments.items[0], &error)) ||
-        !store_commit(store, &error))
+    if (!classifier || !(patterns.count ? import_metadata_patterns(&import, &patterns, &error)
+                                        : import_metadata_file(&import, call->arguments.items[0], &error)))
         return command_failed(&error);
     print_table_summary(call->json,
                         COUNTS({"corrected", import.corrected, NULL, "corrected"},
