@@ -115,12 +115,24 @@ size_t utf8_character(const char *text, size_t left, uint32_t *code_point)
     return (size_t)MAX(length, 0);
 }
 
+/* libunistring takes a byte at a time, and most text is ASCII throughout. */
+const char *utf8_fault(const char *text, size_t size)
+{
+    size_t ascii = 0;
+    for (uint64_t word; ascii + sizeof word <= size; ascii += sizeof word) {
+        memcpy(&word, text + ascii, sizeof word);
+        if (word & 0x8080808080808080)
+            break;
+    }
+    return (const char *)u8_check((const uint8_t *)text + ascii, size - ascii);
+}
+
 char *utf8_copy(struct arena *arena, const char *text, size_t length)
 {
     length = strnlen(text, length);
     char *copy = arena_copy_span(arena, text, length);
-    const uint8_t *end = (uint8_t *)copy + length;
-    for (uint8_t *at = (uint8_t *)copy; (at = (uint8_t *)u8_check(at, (size_t)(end - at)));)
+    const char *end = copy + length;
+    for (char *at = copy; (at = (char *)utf8_fault(at, (size_t)(end - at)));)
         *at = '?';
     return copy;
 }

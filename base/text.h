@@ -56,6 +56,8 @@ char *hex_encode(const void *bytes, size_t size, char *out);
 
 /* The length of the well-formed UTF-8 character at `text`; or 0, and U+FFFD. */
 size_t utf8_character(const char *text, size_t left, uint32_t *code_point);
+/* The first byte that is not UTF-8, or NULL. */
+const char *utf8_fault(const char *text, size_t size);
 /* A copy of at most `length` bytes, up to a NUL, with '?' for each byte that is not UTF-8. */
 char *utf8_copy(struct arena *arena, const char *text, size_t length);
 

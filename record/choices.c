@@ -25,8 +25,8 @@ const char *const FRAME_ROLE_NAMES[] = {NULL,      "own",           "library",  
 
 unsigned choice_named(const char *const *names, const char *word)
 {
-    for (unsigned value = 1; names[value]; value++)
-        if (text_equal(names[value], word))
+    for (unsigned value = 1; word && names[value]; value++)
+        if (*names[value] == *word && text_equal(names[value], word))
             return value;
     return 0;
 }

@@ -4,7 +4,6 @@
 #include "base/vector.h"
 
 #include <math.h>
-#include <unistr.h>
 #include <yajl/yajl_parse.h>
 
 enum { NODES_AT_ONCE = 8, SHOWN_BYTES = 20 };
@@ -177,7 +176,7 @@ static long escaped_unit(const char *at)
 static bool check_characters(const char *text, size_t size, struct error *error)
 {
     enum { ESCAPE_BYTES = 6, HALF_MASK = 0xfc00, FIRST_HALF = 0xd800, SECOND_HALF = 0xdc00 };
-    const char *bad = (const char *)u8_check((const uint8_t *)text, size);
+    const char *bad = utf8_fault(text, size);
     if (bad)
         return fail_near(text, (size_t)(bad - text) + 1, "a byte that is not UTF-8", error);
     for (const char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {

@@ -61,6 +61,9 @@ static const char *next_that_counts(const char *text)
 
 bool key_is(const char *key, const char *name)
 {
+    /* Each cell of a table is compared with dozens of names, and nearly all differ at once. */
+    if (*key >= 'a' && *key <= 'z' && *name >= 'a' && *name <= 'z' && *key != *name)
+        return false;
     for (;; key++, name++) {
         key = next_that_counts(key);
         name = next_that_counts(name);

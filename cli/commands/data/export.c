@@ -1,25 +1,10 @@
 #include "notify/traces/export.h"
 #include "cli/command.h"
+#include "cli/output/records.h"
 #include "cli/output/summary.h"
 #include "cli/output/terminal.h"
 #include "epidemiology/words.h"
-#include "record/json.h"
-#include "schema/crashes/crashes.h"
 #include "schema/user_sql.h"
-
-static bool print_records(struct store *store, struct query *cohort, struct error *error)
-{
-    GUARD(buffer_release) struct buffer line = {.limit = SIZE_MAX / 2};
-    while (!ferror(stdout) && query_next(cohort)) {
-        GUARD(record_free) struct record *record = crash_load(store, column_integer(cohort, 0), error);
-        if (!record)
-            return false;
-        buffer_truncate(&line, 0);
-        record_write_json(record, &line);
-        puts(line.data);
-    }
-    return query_finish(cohort, error);
-}
 
 static bool send_spans(struct store *store, struct query *cohort, bool json, struct error *error)
 {
