@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "rules/engine/files.h"
 #include "rules/revision.h"
-#include "schema/query.h"
+#include "schema/draft.h"
 
 #define START(name, ...) query_start(store, rules_assets, "classifier.sql:" name, __VA_ARGS__)
 
@@ -30,16 +30,22 @@ struct judge ruleset_judge(struct ruleset *ruleset)
     return (struct judge){classify, ruleset, lengthen};
 }
 
-struct ruleset *ruleset_of_store(struct store *store, struct error *error)
+static bool read_files(struct store *store, struct rule_files *files, struct error *error)
 {
-    GUARD(rule_files_release) struct rule_files files = {0};
+    rule_files_release(files);
     struct query query = START("files");
     while (query_next(&query)) {
         GUARD(free)
         char *shown = must_format("%s: stored rule %s", store_path(store), column_text(&query, 0));
-        rule_files_add(&files, &(struct rule_file){column_text(&query, 0), shown, column_text(&query, 1)});
+        rule_files_add(files, &(struct rule_file){column_text(&query, 0), shown, column_text(&query, 1)});
     }
-    return query_finish(&query, error) ? ruleset_compile(&files, error) : NULL;
+    return query_finish(&query, error);
+}
+
+struct ruleset *ruleset_of_store(struct store *store, struct error *error)
+{
+    GUARD(rule_files_release) struct rule_files files = {0};
+    return read_files(store, &files, error) ? ruleset_compile(&files, error) : NULL;
 }
 
 static bool remember_files(struct store *store, const struct rule_files *files, struct error *error)
@@ -58,19 +64,58 @@ static bool is_current(struct store *store, const struct ruleset *ruleset, int64
     return query_number(START("is_current", ruleset_fingerprint(ruleset)), current, error);
 }
 
-static bool classify_all(struct classifier *classifier, struct error *error)
+static bool reads(void *ruleset, const char *field)
+{
+    return ruleset_reads(ruleset, field);
+}
+
+/* A rule set is for one thread. */
+struct ruleset_copies {
+    struct ruleset *each[WIDEST_PARALLEL];
+};
+
+static void ruleset_copies_release_guard(struct ruleset_copies *copies)
+{
+    for (size_t i = 0; i < COUNT_OF(copies->each); i++)
+        ruleset_free(copies->each[i]);
+}
+
+/* Leaves a transaction open. */
+static bool classify_all(struct classifier *classifier, const struct rule_files *files, struct error *error)
 {
     struct store *store = classifier->store;
-    for (int64_t number = 0; crash_next(store, &number, error);) {
-        if (!number)
-            return query_run(START("set_current", ruleset_fingerprint(classifier->ruleset)), error);
-        bool changed;
-        if (!crash_rejudge(store, number, ruleset_judge(classifier->ruleset), &changed, error))
-            break;
-        classifier->reclassified.crashes++;
-        classifier->reclassified.changed += changed;
+    GUARD(ruleset_copies_release) struct ruleset_copies copies = {0};
+    struct rejudging rejudging = {{ruleset_judge(classifier->ruleset)}, parallel_width(), reads};
+    for (size_t i = 1; i < rejudging.threads; i++) {
+        if (!(copies.each[i] = ruleset_compile(files, error)))
+            return false;
+        rejudging.judges[i] = ruleset_judge(copies.each[i]);
     }
-    return false;
+    if (!store_commit(store, error) || !crashes_rejudge(store, &rejudging, &classifier->reclassified, error))
+        return false;
+    return query_run(START("forget_revisions"), error) &&
+           query_run(START("set_current", ruleset_fingerprint(classifier->ruleset)), error);
+}
+
+/* Takes the write lock, and compiles `files`; which with `are_stored` it first reads from the store. */
+static bool compile_rules(struct classifier *classifier, struct rule_files *files, bool are_stored,
+                          int64_t *current, struct error *error)
+{
+    struct store *store = classifier->store;
+    if (!store_begin(store, error) || (are_stored && !read_files(store, files, error)))
+        return false;
+    ruleset_free(classifier->ruleset);
+    classifier->ruleset = ruleset_compile(files, error);
+    return classifier->ruleset && is_current(store, classifier->ruleset, current, error);
+}
+
+static bool keep_rules(struct classifier *classifier, const struct rule_files *files, bool are_stored,
+                       struct error *error)
+{
+    classifier->epoch = store_epoch(classifier->store);
+    if (!are_stored && !remember_files(classifier->store, files, error))
+        return false;
+    return store_commit(classifier->store, error);
 }
 
 /* `folders` is NULL to keep the store's own files. */
@@ -80,13 +125,20 @@ static bool adopt_rules(struct classifier *classifier, const text_list *folders,
     struct store *store = classifier->store;
     GUARD(rule_files_release) struct rule_files files = {0};
     int64_t current;
-    if (!rule_files_add_folders(&files, folders, error) || !store_begin(store, error))
+    if (!rule_files_add_folders(&files, folders, error) ||
+        !compile_rules(classifier, &files, !folders, &current, error))
         return false;
-    classifier->epoch = store_epoch(store);
-    classifier->ruleset = folders ? ruleset_compile(&files, error) : ruleset_of_store(store, error);
-    return classifier->ruleset && (!folders || remember_files(store, &files, error)) &&
-           is_current(store, classifier->ruleset, &current, error) &&
-           ((current && !always) || classify_all(classifier, error)) && store_commit(store, error);
+    if (current && !always)
+        return keep_rules(classifier, &files, !folders, error);
+
+    /* The job that this waits for may be making the same change. */
+    store_rollback(store);
+    GUARD(store_end_job) struct store *job = store_begin_job(store, error);
+    if (!job || !compile_rules(classifier, &files, !folders, &current, error))
+        return false;
+    if ((always || !current) && !classify_all(classifier, &files, error))
+        return false;
+    return keep_rules(classifier, &files, !folders, error) && drafts_drop(store, error);
 }
 
 static struct classifier *classifier_new(struct store *store, const text_list *folders, bool always,

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "rules/ruleset.h"
-#include "schema/crashes/crashes.h"
+#include "schema/rejudge/rejudge.h"
 
 struct classifier;
 
 /* With no `folders`, the store's own rules stay. With some, their files take the place of those that it
  * remembers. If the rules then differ from those that classified the stored crashes, as they also do under a
- * binary with other built-in rules, every crash is classified again, in one transaction. A broken rule file
- * changes nothing. Call it outside a transaction; the store must outlive the classifier. */
+ * binary with other built-in rules, every crash is classified again, as schema/rejudge/rejudge.h tells. A
+ * broken rule file changes nothing. Call it outside a transaction; the store must outlive the classifier. */
 struct classifier *classifier_open(struct store *store, const text_list *folders, struct error *error);
 void classifier_free(struct classifier *classifier);
 DEFINE_GUARD(struct classifier *, classifier_free)
@@ -32,9 +32,6 @@ struct ruleset *classifier_rules(const struct classifier *classifier);
 
 /* What `reclassify` does: as classifier_open, but it goes through the crashes even if the rules are the same.
  * With `built_in`, the store forgets the files that it remembers. */
-struct reclassification {
-    int64_t crashes, changed;
-};
 MUST_CHECK bool reclassify(struct store *store, const text_list *folders, bool built_in,
                            struct reclassification *counts, struct error *error);
 /* What classifier_open had to do; all zero if the rules were the same. */

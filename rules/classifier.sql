@@ -12,3 +12,6 @@ SELECT rules IS ? FROM state
 
 -- name: set_current
 UPDATE state SET rules = ?
+
+-- name: forget_revisions
+DELETE FROM revision

@@ -22,12 +22,19 @@ struct revision {
     struct error *error;
 };
 
-static bool is_first_time(struct revision *revision, const char *key)
+/* Gives the last crash that has been searched for this key, and notes that all are about to be. It is unknown
+ * if there is nothing to search. */
+static bool begin_search(struct revision *revision, const char *key, struct maybe *after)
 {
     struct map_entry *entry = map_add(revision->done, key, strlen(key));
-    bool is_first = !entry->value;
+    char digest[SHA256_TEXT_SIZE];
+    *after = (struct maybe){.known = !entry->value};
     entry->value = revision->done;
-    return is_first;
+    if (!after->known)
+        return true;
+    sha256_hex(key, strlen(key), digest);
+    return query_number(START("searched", digest), &after->value, revision->error) &&
+           query_run(START("note_search", digest), revision->error);
 }
 
 static bool store_revised(struct revision *revision, struct record *older)
@@ -73,10 +80,11 @@ static bool revise_dying(struct revision *revision, const struct frame *dying)
     const char *function = frame_name(&newer->arena, dying);
     const char *symbol = dying->role == CODE_LIBRARY ? newer->symbol : function;
     GUARD(vector_release) number_list crashes = {0};
-    if (!is_first_time(revision, arena_format(&newer->arena, "%s %s in %s", symbol ?: "", function,
-                                              dying->module ?: "")))
-        return true;
-    if (!query_numbers(START("named_after", symbol), &crashes, revision->error))
+    const char *key = arena_format(&newer->arena, "%s %s in %s", symbol ?: "", function, dying->module ?: "");
+    struct maybe after;
+    if (!begin_search(revision, key, &after))
+        return false;
+    if (after.known && !query_numbers(START("named_after", symbol, after), &crashes, revision->error))
         return false;
     FOR_EACH (number, &crashes) {
         GUARD(record_free) struct record *older = crash_load(revision->store, *number, revision->error);
@@ -135,8 +143,12 @@ static bool revise_assertion(struct revision *revision, const struct assertion *
     struct arena *arena = &newer->arena;
     const char *ending = arena_format(arena, " [%s]", assertion->condition);
     int64_t place = place_of_symbol(newer), is_known;
-    if (!text_starts_with(newer->signature, "assertion: ") || !text_ends_with(newer->signature, ending) ||
-        !is_first_time(revision, arena_format(arena, "%s at %" PRId64, newer->signature, place)))
+    if (!text_starts_with(newer->signature, "assertion: ") || !text_ends_with(newer->signature, ending))
+        return true;
+    struct maybe after;
+    if (!begin_search(revision, arena_format(arena, "%s at %" PRId64, newer->signature, place), &after))
+        return false;
+    if (!after.known)
         return true;
     const char *functions = newer->signature + strlen("assertion: ");
     GUARD(vector_release) number_list crashes = {0};
@@ -144,6 +156,7 @@ static bool revise_assertion(struct revision *revision, const struct assertion *
     bind_cluster(&query, arena,
                  arena_format(arena, "abort: %.*s", (int)(strlen(functions) - strlen(ending)), functions));
     bind_integer(&query, FIRST_ANALYZER);
+    bind_maybe(&query, after);
     if (!query_numbers(query, &crashes, revision->error))
         return false;
     if (!crashes.count)

@@ -131,6 +131,16 @@ bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct err
     return !hang_of(record).count || classify(ruleset, record, error);
 }
 
+bool ruleset_reads(const struct ruleset *ruleset, const char *field)
+{
+    /* They tell the crashes of one bug apart, so a signature never holds them. */
+    static const char *const ONLY_IN_CONDITIONS[] = {
+        "id",         "source",        "core_size", "time",           "host",        "cpu",    "cpu_model",
+        "time_from",  "host_from",     "cpu_from",  "cpu_model_from", "pid",         "tid",    "thread_count",
+        "sender_pid", "fault_address", "target",    "culprit",        "traceparent", "labels", NULL};
+    return !text_among(field, ONLY_IN_CONDITIONS) || ruleset_tests(ruleset, field);
+}
+
 void ruleset_judge_frames(struct ruleset *ruleset, struct record *record)
 {
     site_of(record, &ruleset->lists, signature_functions(&ruleset->lists));

@@ -28,6 +28,8 @@ DEFINE_GUARD(struct ruleset *, ruleset_free)
 
 /* Sets the record's label, tags, signature and symbol, in the record's own memory. */
 MUST_CHECK bool ruleset_classify(struct ruleset *ruleset, struct record *record, struct error *error);
+/* Whether classifying can depend on a field of the record, or on `labels`. */
+bool ruleset_reads(const struct ruleset *ruleset, const char *field);
 /* Gives each frame of a stored crash its role, as classifying does, and changes nothing else. */
 void ruleset_judge_frames(struct ruleset *ruleset, struct record *record);
 /* The first functions of the user's that a signature could name, innermost first: at most 32, in the record's

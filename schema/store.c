@@ -255,16 +255,22 @@ bool store_take_turn(struct store *store, struct error *error)
     return store_commit_after(store, SECOND / 2, error) && store_begin(store, error);
 }
 
+struct store *store_try_job(struct store *store)
+{
+    if (!store->jobs && !turns_try_job(&store->turns, store->db))
+        return NULL;
+    store->jobs++;
+    return store;
+}
+
 struct store *store_begin_job(struct store *store, struct error *error)
 {
-    while (!store->jobs && !turns_try_job(&store->turns, store->db)) {
-        if (stop_requested()) {
+    while (!store_try_job(store)) {
+        if (!stop_or_sleep(BETWEEN_LOOKS)) {
             error_set(error, "%s: stopped while waiting for another command to end", store->path);
             return NULL;
         }
-        usleep(BETWEEN_LOOKS);
     }
-    store->jobs++;
     return store;
 }
 

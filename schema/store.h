@@ -46,6 +46,8 @@ MUST_CHECK bool store_take_turn(struct store *store, struct error *error);
  * that is running, so call it outside a transaction. It keeps no other writer waiting, and calls may nest. It
  * gives the store, for a guard; or NULL if the process is asked to stop. */
 MUST_CHECK struct store *store_begin_job(struct store *store, struct error *error);
+/* The same without waiting: NULL if another job is running. */
+MUST_CHECK struct store *store_try_job(struct store *store);
 void store_end_job(struct store *store);
 DEFINE_GUARD(struct store *, store_end_job)
 

@@ -1,6 +1,7 @@
 /* An entry's `before` is a list of {cluster, decision, trail}, with the target first. */
 #include "base/buffer.h"
 #include "base/text.h"
+#include "epidemiology/words.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/decisions.h"
 #include "triage/queries.h"
@@ -100,16 +101,10 @@ static bool join(struct store *store, int64_t grouping, const number_list *clust
                  struct error *error)
 {
     GUARD(json_decref) json_t *joint = joint_decision(sides);
-    GUARD(unsettled_release) struct unsettled unsettled = {0};
-    *vector_add(&unsettled.merged) = clusters->items[0];
-    if (!query_run(SQL("regroup.sql:add", grouping, clusters->items[0], 0), error))
-        return false;
     FOR_EACH (cluster, clusters)
-        if (!query_run(SQL("regroup.sql:add_crashes", grouping, *cluster, 0), error) ||
-            !query_run(SQL("regroup.sql:add_signature", grouping, *cluster, 0), error) ||
-            !decision_restore(store, *cluster, joint, error))
+        if (!decision_restore(store, *cluster, joint, error))
             return false;
-    return regroup_settle(store, &unsettled, error);
+    return regroup_add(store, grouping, clusters, 0, error);
 }
 
 static enum change_outcome merge(struct store *store, const number_list *clusters,
@@ -142,7 +137,8 @@ enum change_outcome triage_merge(struct store *store, int64_t target, const numb
     GUARD(vector_release) number_list clusters = {0};
     if (!others->count || others->count > MERGE_MOST_CLUSTERS)
         return change_refuse(error, "a merge takes from 1 to %d other clusters", MERGE_MOST_CLUSTERS);
-    enum change_outcome outcome = regroup_begin(store, change, error);
+    GUARD(store_end_job) struct store *job = regroup_begin(store, error);
+    enum change_outcome outcome = job ? change_begin(store, change, error) : CHANGE_FAILED;
     if (outcome == CHANGE_MADE && !gather(store, target, others, &clusters, error))
         outcome = CHANGE_FAILED;
     if (outcome == CHANGE_MADE)
@@ -150,42 +146,47 @@ enum change_outcome triage_merge(struct store *store, int64_t target, const numb
     return change_finish(store, outcome, error);
 }
 
-static bool restore_side(const struct undoing *undoing, int64_t cluster, const json_t *side,
-                         bool with_decision, struct error *error)
+static bool restore_side(struct store *store, int64_t merge, int64_t cluster, const json_t *side,
+                         struct error *error)
 {
-    struct store *store = undoing->store;
-    struct query query =
-        SQL("merge.sql:trim_trail", cluster, undoing->number, json_member_text(side, "trail"));
-    if (!query_finish(&query, error))
+    const json_t *decision = json_object_get(side, "decision");
+    if (!query_run(SQL("merge.sql:trim_trail", cluster, merge, json_member_text(side, "trail")), error))
         return false;
-    return !with_decision || (decision_restore(store, cluster, json_object_get(side, "decision"), error) &&
-                              decision_review(store, cluster, error));
+    return !decision ||
+           (decision_restore(store, cluster, decision, error) && decision_review(store, cluster, error));
 }
 
-/* Each cluster gets its own decision back, unless a person has decided about the whole since. */
-enum change_outcome undo_merge(const struct undoing *undoing, struct error *error)
+bool merge_hand_back(struct store *store, int64_t merge, const json_t *sides, struct error *error)
 {
-    struct store *store = undoing->store;
-    GUARD(vector_release) number_list places = {0}; /* by side: first a crash, and then its cluster */
-    int64_t decided;
-    for (size_t i = 0; i < json_array_size(undoing->before); i++) {
-        int64_t side = json_integer_value(json_object_get(json_array_get(undoing->before, i), "cluster"));
-        if (!query_number(SQL("merge.sql:sample", undoing->number, side), vector_add(&places), error))
-            return CHANGE_FAILED;
-    }
-    if (!query_number(SQL("merge.sql:changed_since", undoing->subject.cluster, undoing->number), &decided,
-                      error) ||
-        !regroup_remove(undoing, error))
-        return CHANGE_FAILED;
-    FOR_EACH (place, &places)
-        if (!query_number(SQL("regroup.sql:cluster_of", *place), place, error))
-            return CHANGE_FAILED;
+    GUARD(vector_release) number_list places = {0};
+    FOR_EACH_ITEM (side, sides)
+        if (!query_number(SQL("regroup.sql:cluster_of", count_at(side, "crash")), vector_add(&places), error))
+            return false;
     for (size_t i = 0; i < places.count; i++) {
         /* The rules may have come to agree with the merge, and then there is nothing to hand back. */
         bool stands_alone = places.items[i] && count_of(&places, places.items[i]) == 1;
-        if (stands_alone &&
-            !restore_side(undoing, places.items[i], json_array_get(undoing->before, i), !decided, error))
-            return CHANGE_FAILED;
+        if (stands_alone && !restore_side(store, merge, places.items[i], json_array_get(sides, i), error))
+            return false;
     }
-    return CHANGE_MADE;
+    return true;
+}
+
+/* Each cluster gets its own decision back, unless a person has decided about the whole since. One of its
+ * crashes shows where it is by then. */
+enum change_outcome undo_merge(const struct undoing *undoing, struct error *error)
+{
+    struct store *store = undoing->store;
+    GUARD(json_decref) json_t *sides = json_deep_copy(undoing->before);
+    int64_t decided, crash;
+    if (!query_number(SQL("merge.sql:changed_since", undoing->subject.cluster, undoing->number), &decided,
+                      error))
+        return CHANGE_FAILED;
+    FOR_EACH_ITEM (side, sides) {
+        if (!query_number(SQL("merge.sql:sample", undoing->number, count_at(side, "cluster")), &crash, error))
+            return CHANGE_FAILED;
+        json_object_set_new(side, "crash", json_integer(crash));
+        if (decided)
+            json_object_del(side, "decision");
+    }
+    return regroup_remove(undoing, sides, error) ? CHANGE_MADE : CHANGE_FAILED;
 }

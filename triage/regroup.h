@@ -1,5 +1,8 @@
 /* Merging clusters that are one bug, and splitting one that is several. schema/crashes/groupings.h keeps both
- * in force, and undo.h takes them back. Each commits. */
+ * in force, and undo.h takes them back. Each commits.
+ *
+ * The change is written first, with a note of the task that remains. Then its crashes are moved, taking turns
+ * with other writers. So a reader may see a large cluster while its crashes are leaving. */
 #pragma once
 
 #include "rules/ruleset.h"
@@ -30,13 +33,19 @@ json_t *split_preview(struct store *store, struct ruleset *ruleset, int64_t clus
  * null, other_parts: [{id, signature, crashes}, ...]}. NULL on failure. */
 json_t *grouping_of(struct store *store, int64_t cluster, struct error *error);
 
+/* Finishes the task of a process that was killed, if there is one. Call it outside a transaction. */
+MUST_CHECK bool regroup_resume(struct store *store, struct error *error);
+
 /* The rest is for merge.c, split.c and undo.c. */
 
-/* As change_begin, after it has seen to it that the crashes are classified by this program's rules. */
-MUST_CHECK enum change_outcome regroup_begin(struct store *store, const struct change *change,
-                                             struct error *error);
-/* Moves the crashes of these signatures to where they now belong. */
-MUST_CHECK bool regroup_settle(struct store *store, struct unsettled *unsettled, struct error *error);
-/* Removes the grouping of an entry and moves its crashes back. */
+/* Begins a job (store_begin_job), in which the crashes are classified by this program's rules. */
+MUST_CHECK struct store *regroup_begin(struct store *store, struct error *error);
+/* Adds the grouping of an entry, and moves its crashes: the merge of `clusters` into the first, or with
+ * `more` functions, the split of that one. */
+MUST_CHECK bool regroup_add(struct store *store, int64_t entry, const number_list *clusters, int64_t more,
+                            struct error *error);
+/* Removes the grouping of an entry and moves its crashes back. Then it gives `sides`, if any, to
+ * merge_hand_back. */
 struct undoing;
-MUST_CHECK bool regroup_remove(const struct undoing *undoing, struct error *error);
+MUST_CHECK bool regroup_remove(const struct undoing *undoing, json_t *sides, struct error *error);
+MUST_CHECK bool merge_hand_back(struct store *store, int64_t merge, const json_t *sides, struct error *error);

@@ -4,12 +4,27 @@ INSERT INTO grouping (number, origin, more, kind, head) VALUES (?1, ?2, ?3, iif(
 -- name: add_signature
 INSERT INTO grouping_signature (grouping, signature, more, stated) VALUES (?, ?, ?, 1)
 
--- name: add_crashes
--- Those of cluster ?2, but for any that an earlier merge brought, so that it can still be undone by itself.
-INSERT INTO grouping_crash (grouping, signature, crash, part)
-SELECT ?1, ?2, number, iif(?3, NULL, ?2) FROM crash
-WHERE cluster = ?2 AND NOT EXISTS (SELECT 1 FROM crash_signature JOIN grouping_signature USING (signature)
-                                   WHERE crash = number AND more = 0)
+-- name: crashes
+SELECT number FROM crash WHERE cluster = ?
+
+-- name: add_crash
+-- Crash ?4 of cluster ?2, unless an earlier merge brought it, so that that can still be undone by itself.
+INSERT OR IGNORE INTO grouping_crash (grouping, signature, crash, part)
+SELECT ?1, ?2, ?4, iif(?3, NULL, ?2)
+WHERE NOT EXISTS (SELECT 1 FROM crash_signature JOIN grouping_signature USING (signature)
+                  WHERE crash = ?4 AND more = 0 AND grouping != ?1)
+
+-- name: parts
+SELECT DISTINCT longer FROM grouping_crash WHERE grouping = ? AND longer IS NOT NULL
+
+-- name: task
+SELECT task FROM regrouping
+
+-- name: note_task
+INSERT INTO regrouping (task) VALUES (?)
+
+-- name: forget_task
+DELETE FROM regrouping
 
 -- name: signatures
 SELECT signature FROM grouping_signature WHERE grouping = ?1 AND (more > 0) = ?2
@@ -21,7 +36,7 @@ SELECT min(crash) FROM grouping_crash WHERE grouping = ? GROUP BY signature
 SELECT cluster FROM crash WHERE number = ?
 
 -- name: delete_crashes
-DELETE FROM grouping_crash WHERE grouping = ?
+DELETE FROM grouping_crash WHERE grouping = ?1 AND crash IN (SELECT crash FROM grouping_crash WHERE grouping = ?1 LIMIT ?2)
 
 -- name: delete_signatures
 DELETE FROM grouping_signature WHERE grouping = ?

@@ -132,13 +132,47 @@ bool release_check(const char *release, struct error *error)
     return change_check_text("release", release, RELEASE_MOST_BYTES, error);
 }
 
+enum { CRASHES_A_STEP = 2000 };
+
 struct naming {
     struct store *store;
     const char *release;
-    int64_t name;
-    bool replace, changed_crashes;
+    bool replace, has_crashes;
     json_t *kept;
 };
+
+static bool name_range(struct naming *naming, const char *build_id, const char *former, int64_t first,
+                       struct error *error)
+{
+    struct store *store = naming->store;
+    int64_t name, last = first + CRASHES_A_STEP - 1;
+    bool changed = false;
+    if (!intern_name(store, naming->release, &name, error) ||
+        !query_change(START("name_crashes", build_id, name, former, first, last), &changed, error))
+        return false;
+    return !changed || (query_run(START("date", name, time_now(), first, last), error) &&
+                        store_mark_changed(store, error));
+}
+
+/* More crashes may arrive between its turns. */
+static bool name_crashes(struct naming *naming, const char *build_id, const char *former, struct error *error)
+{
+    struct store *store = naming->store;
+    for (int64_t next = 0;; next += CRASHES_A_STEP) {
+        if (!store_take_turn(store, error))
+            return false;
+        struct query query = START("span", build_id);
+        bool has_crashes = query_next(&query);
+        int64_t last = has_crashes ? column_integer(&query, 1) : -1;
+        next = has_crashes ? MAX(next, column_integer(&query, 0)) : next;
+        naming->has_crashes |= has_crashes;
+        if (!query_finish(&query, error) ||
+            (next <= last && !name_range(naming, build_id, former, next, error)))
+            return false;
+        if (next + CRASHES_A_STEP > last)
+            return true;
+    }
+}
 
 static bool name_build(struct naming *naming, const char *build_id, struct error *error)
 {
@@ -153,23 +187,21 @@ static bool name_build(struct naming *naming, const char *build_id, struct error
         json_array_append_new(naming->kept, json_pack("{ss ss}", "build_id", build_id, "release", former));
         return true;
     }
-    if (!query_run(START("name_build", build_id, naming->release), error))
-        return false;
-    struct query query = START("name_crashes", build_id, naming->name, former);
-    return query_change(query, &naming->changed_crashes, error);
+    /* The build is named last, so that a run that was cut short can be repeated. */
+    return name_crashes(naming, build_id, former, error) &&
+           query_run(START("name_build", build_id, naming->release), error);
 }
 
 /* Crashes that came before their release was known may turn out to have regressed a cluster. */
-static bool review_crashes(struct store *store, int64_t name, struct error *error)
+static bool review_crashes(struct store *store, struct error *error)
 {
     GUARD(vector_release) number_list clusters = {0};
-    if (!query_run(TRIAGE_QUERY(store, "releases.sql:date", name, time_now()), error) ||
-        !query_numbers(START("awaited"), &clusters, error))
+    if (!query_numbers(START("awaited"), &clusters, error))
         return false;
     FOR_EACH (cluster, &clusters)
         if (!decision_review(store, *cluster, error))
             return false;
-    return store_mark_changed(store, error);
+    return true;
 }
 
 json_t *release_name_builds(struct store *store, const char *release, const text_list *build_ids,
@@ -177,13 +209,13 @@ json_t *release_name_builds(struct store *store, const char *release, const text
 {
     GUARD(json_decref) json_t *kept = json_array();
     struct naming naming = {store, release, .replace = replace, .kept = kept};
-    forget_numbers(store);
-    if (!intern_name(store, release, &naming.name, error))
+    if (!store_begin(store, error))
         return NULL;
+    forget_numbers(store);
     FOR_EACH (build_id, build_ids)
         if (!name_build(&naming, *build_id, error))
             return NULL;
-    if (naming.changed_crashes && !review_crashes(store, naming.name, error))
+    if (naming.has_crashes && !review_crashes(store, error))
         return NULL;
-    return TAKE(kept);
+    return store_commit(store, error) ? TAKE(kept) : NULL;
 }

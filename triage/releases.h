@@ -29,7 +29,7 @@ json_t *releases_of(struct store *store, const struct crash_table *table, const 
                     struct error *error);
 
 MUST_CHECK bool release_check(const char *release, struct error *error);
-/* Says which release some builds are of, inside the caller's transaction. A build that is of another release
- * already stays so, unless `replace`. Gives those: [{build_id, release}, ...]. */
+/* Says which release some builds are of. It takes turns with other writers, and commits. A build that is of
+ * another release already stays so, unless `replace`. Gives those: [{build_id, release}, ...]. */
 json_t *release_name_builds(struct store *store, const char *release, const text_list *build_ids,
                             bool replace, struct error *error);

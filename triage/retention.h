@@ -13,6 +13,7 @@ struct deletion {
     bool allow_again; /* keep no note of their ids, so that they can be stored again */
 };
 
-/* Removes crashes with their specimens, counts, and every text that no other crash uses. */
+/* Removes crashes with their specimens, counts, and every text that no other crash uses. If it is cut
+ * short, the next call finishes the wiping. */
 MUST_CHECK bool delete_crashes(struct store *store, const struct deletion *deletion, int64_t *count,
                                struct error *error);

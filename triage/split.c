@@ -2,7 +2,6 @@
 #include "epidemiology/words.h"
 #include "rules/classifier.h"
 #include "schema/crashes/clusters.h"
-#include "schema/crashes/decisions.h"
 #include "triage/queries.h"
 #include "triage/regroup.h"
 #include "triage/undo.h"
@@ -107,36 +106,15 @@ enum change_outcome split_check(struct store *store, int64_t cluster, struct err
     return merge ? refuse_for(store, merge, "a merged cluster cannot be split", error) : CHANGE_MADE;
 }
 
-static bool apply(struct store *store, int64_t grouping, int64_t cluster, int64_t more, struct error *error)
-{
-    GUARD(unsettled_release) struct unsettled unsettled = {0};
-    GUARD(vector_release) number_list parts = {0};
-    *vector_add(&unsettled.split) = cluster;
-    if (!query_run(SQL("regroup.sql:add", grouping, cluster, more), error) ||
-        !query_run(SQL("regroup.sql:add_crashes", grouping, cluster, more), error) ||
-        !query_run(SQL("regroup.sql:add_signature", grouping, cluster, more), error))
-        return false;
-    if (!regroup_settle(store, &unsettled, error) ||
-        !query_numbers(SQL("split.sql:parts", grouping), &parts, error))
-        return false;
-    FOR_EACH (part, &parts)
-        if (!decision_review(store, *part, error))
-            return false;
-    return true;
-}
-
-static enum change_outcome split(struct store *store, struct trail_entry entry, int64_t functions,
-                                 struct error *error)
+static enum change_outcome split(struct store *store, struct trail_entry entry,
+                                 const struct division *division, int64_t functions, struct error *error)
 {
     int64_t cluster = entry.subject.cluster, grouping;
     char id[CLUSTER_ID_SIZE];
-    GUARD(division_release) struct division division = {0};
-    GUARD(ruleset_free) struct ruleset *ruleset = ruleset_of_store(store, error);
-    if (!ruleset || !divide(store, ruleset, cluster, SPLIT_ALL_CRASHES, &division, error) ||
-        !cluster_id_of(store, cluster, id, error))
+    if (!cluster_id_of(store, cluster, id, error))
         return CHANGE_FAILED;
-    int64_t more = choose_more(&division, functions), added = more - division.present;
-    size_t parts = json_object_size(division.parts[more]);
+    int64_t more = choose_more(division, functions), added = more - division->present;
+    size_t parts = json_object_size(division->parts[more]);
     if (parts < 2 && functions)
         return change_refuse(
             error, "its crashes all have the same next %" PRId64 " function%s, so that divides nothing",
@@ -150,7 +128,8 @@ static enum change_outcome split(struct store *store, struct trail_entry entry, 
     GUARD(json_decref) json_t *facts = json_pack("{ss sI}", "split", id, "functions", (json_int_t)added);
     entry.summary = summary;
     entry.facts = facts;
-    if (!trail_add(store, &entry, &grouping, error) || !apply(store, grouping, cluster, more, error))
+    if (!trail_add(store, &entry, &grouping, error) ||
+        !regroup_add(store, grouping, &(number_list){&cluster, 1}, more, error))
         return CHANGE_FAILED;
     return CHANGE_MADE;
 }
@@ -158,13 +137,18 @@ static enum change_outcome split(struct store *store, struct trail_entry entry, 
 static enum change_outcome check_and_split(struct store *store, int64_t cluster, int64_t functions,
                                            const struct change *change, struct error *error)
 {
-    if (!cluster_now(store, &cluster, error))
+    GUARD(division_release) struct division division = {0};
+    GUARD(ruleset_free) struct ruleset *ruleset = ruleset_of_store(store, error);
+    if (!ruleset || !cluster_now(store, &cluster, error) ||
+        !divide(store, ruleset, cluster, SPLIT_ALL_CRASHES, &division, error))
         return CHANGE_FAILED;
     struct trail_entry entry = {TRAIL_SPLIT, {cluster}, change->author};
-    enum change_outcome outcome = change_check_revision(store, change, &entry, error);
+    enum change_outcome outcome = change_begin(store, change, error);
+    if (outcome == CHANGE_MADE)
+        outcome = change_check_revision(store, change, &entry, error);
     if (outcome == CHANGE_MADE)
         outcome = split_check(store, cluster, error);
-    return outcome == CHANGE_MADE ? split(store, entry, functions, error) : outcome;
+    return outcome == CHANGE_MADE ? split(store, entry, &division, functions, error) : outcome;
 }
 
 enum change_outcome triage_split(struct store *store, int64_t cluster, int64_t functions,
@@ -172,9 +156,9 @@ enum change_outcome triage_split(struct store *store, int64_t cluster, int64_t f
 {
     if (functions < 0 || functions > SPLIT_MOST_FUNCTIONS)
         return change_refuse(error, "a split adds from 1 to %d functions", SPLIT_MOST_FUNCTIONS);
-    enum change_outcome outcome = regroup_begin(store, change, error);
-    if (outcome == CHANGE_MADE)
-        outcome = check_and_split(store, cluster, functions, change, error);
+    GUARD(store_end_job) struct store *job = regroup_begin(store, error);
+    enum change_outcome outcome =
+        job ? check_and_split(store, cluster, functions, change, error) : CHANGE_FAILED;
     return change_finish(store, outcome, error);
 }
 
@@ -186,5 +170,5 @@ enum change_outcome undo_split(const struct undoing *undoing, struct error *erro
         return CHANGE_FAILED;
     if (later)
         return refuse_for(store, later, "one of its parts has been merged or split since", error);
-    return regroup_remove(undoing, error) ? CHANGE_MADE : CHANGE_FAILED;
+    return regroup_remove(undoing, NULL, error) ? CHANGE_MADE : CHANGE_FAILED;
 }

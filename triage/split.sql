@@ -6,9 +6,6 @@ GROUP BY stack ORDER BY count(*) DESC, stack LIMIT ?
 -- The last merge that a cluster is in.
 SELECT max(grouping) FROM grouping_signature WHERE signature = ? AND more = 0
 
--- name: parts
-SELECT DISTINCT longer FROM grouping_crash WHERE grouping = ? AND longer IS NOT NULL
-
 -- name: built_upon
 -- A later merge or split of one of the parts of split ?1.
 SELECT max(grouping) FROM grouping_signature

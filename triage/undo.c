@@ -78,8 +78,10 @@ static enum change_outcome undo(struct store *store, struct subject subject, int
 enum change_outcome triage_undo(struct store *store, struct subject subject, int64_t entry,
                                 const struct change *change, struct error *error)
 {
-    enum change_outcome outcome =
-        subject.cluster ? regroup_begin(store, change, error) : change_begin(store, change, error);
+    GUARD(store_end_job) struct store *job = subject.cluster ? regroup_begin(store, error) : NULL;
+    if (subject.cluster && !job)
+        return CHANGE_FAILED;
+    enum change_outcome outcome = change_begin(store, change, error);
     if (outcome == CHANGE_MADE)
         outcome = undo(store, subject, entry, change, error);
     return change_finish(store, outcome, error);

@@ -4,6 +4,7 @@
 #include "cli/output/terminal.h"
 #include "epidemiology/words.h"
 #include "ingest/runs/reanalyze.h"
+#include "triage/regroup.h"
 
 struct ruleset *load_rules(const struct invocation *call, struct error *error)
 {
@@ -18,7 +19,7 @@ bool finish_upgrade(const struct invocation *call, struct store *store, struct c
     struct ingest_tally tally = {0};
     if (!flag_reading_options(call, &options))
         return failure(error, "the stored specimens cannot be analyzed with these options");
-    if (!reanalyze_outdated(&options, store, classifier, &tally, error))
+    if (!regroup_resume(store, error) || !reanalyze_outdated(&options, store, classifier, &tally, error))
         return false;
     if (tally.improved)
         complain("after the upgrade, stored specimens improved %s",

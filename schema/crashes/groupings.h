@@ -30,6 +30,7 @@ MUST_CHECK bool groupings_note(struct store *store, int64_t crash, int64_t clust
 /* Empties `unsettled`, and appends the crashes that must be placed again. */
 MUST_CHECK bool groupings_misplaced(struct store *store, struct unsettled *unsettled, number_list *crashes,
                                     struct error *error);
-/* Places them, and any others that this unsettles in turn. */
+/* Places them, and any others that this unsettles in turn. It takes turns with other writers, so it may
+ * commit. */
 MUST_CHECK bool crashes_settle(struct store *store, struct unsettled *unsettled, struct judge judge,
                                struct error *error);

@@ -194,6 +194,7 @@ struct put_run {
     struct judge judge;
     enum move_cause cause;
     struct unsettled *unsettled;
+    bool takes_turns;
 };
 
 static bool classify(const struct put_run *run, struct record *record, int64_t number, number_list *passed,
@@ -232,7 +233,8 @@ static bool settle(const struct put_run *run, struct error *error)
         if (!groupings_misplaced(run->store, run->unsettled, &crashes, error))
             return false;
         FOR_EACH (crash, &crashes)
-            if (!rejudge(run, *crash, &changed, error))
+            if ((run->takes_turns && !store_take_turn(run->store, error)) ||
+                !rejudge(run, *crash, &changed, error))
                 return false;
     }
     return true;
@@ -305,5 +307,5 @@ bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool
 
 bool crashes_settle(struct store *store, struct unsettled *unsettled, struct judge judge, struct error *error)
 {
-    return settle(&(struct put_run){store, judge, MOVED_BY_FACTS, unsettled}, error);
+    return settle(&(struct put_run){store, judge, MOVED_BY_FACTS, unsettled, .takes_turns = true}, error);
 }

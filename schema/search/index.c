@@ -9,7 +9,7 @@
 #define MOST_REMEMBERED_BYTES (48 * MIB)
 
 /* Other writers wait for one batch. */
-enum { CRASHES_A_BATCH = 2000, LONGEST_TEXT = 4096, MOST_COLUMNS = 3 };
+enum { CRASHES_A_BATCH = 1000, TEXTS_A_BATCH = 5000, LONGEST_TEXT = 4096, MOST_COLUMNS = 3 };
 
 const char *const MATCH_NAMES[MATCH_KINDS] = {
     "signature", "message", "exception", "culprit", "function", "source",   "note",    "ticket",
@@ -159,7 +159,6 @@ static bool add_batch(struct indexer *indexer)
     struct query state = START(indexer->store, "state");
     query_next(&state);
     int64_t indexed = column_integer(&state, 0), edits = column_integer(&state, 1);
-    int64_t last_text = column_integer(&state, 2);
     if (!query_finish(&state, indexer->error) ||
         !store_run(indexer->store, schema_assets, SQL("list_changed_clusters"), indexer->error))
         return false;
@@ -176,8 +175,12 @@ static bool add_batch(struct indexer *indexer)
             return false;
         indexed = MAX(indexed, indexer->crash);
     }
-    if (!query_finish(&crashes, indexer->error) || !run_with(indexer, SQL("add_trigrams"), last_text))
+    int64_t has_backlog;
+    if (!query_finish(&crashes, indexer->error) || !run_with(indexer, SQL("add_trigrams"), TEXTS_A_BATCH) ||
+        !run_with(indexer, SQL("advance_trigrams"), TEXTS_A_BATCH) ||
+        !query_number(START(indexer->store, "has_backlog"), &has_backlog, indexer->error))
         return false;
+    indexer->is_behind |= has_backlog;
     return run_with(indexer, SQL("drop_changed"), CRASHES_A_BATCH) &&
            run_with(indexer, SQL("advance"), indexed);
 }
@@ -205,8 +208,17 @@ bool search_index_update(struct store *store, struct error *error)
 
 bool search_index_sweep(struct store *store, struct error *error)
 {
-    if (!query_run(START(store, "drop_unused"), error))
+    GUARD(vector_release) number_list unused = {0};
+    if (!query_numbers(START(store, "unused"), &unused, error))
         return false;
-    return !sqlite3_changes(store_connection(store)) ||
-           store_run(store, schema_assets, SQL("rebuild"), error);
+    for (size_t next = 0; next < unused.count;) {
+        if (!store_begin(store, error) || !store_run(store, schema_assets, SQL("drop_trigrams"), error))
+            return false;
+        for (int i = 0; i < TEXTS_A_BATCH && next < unused.count; i++)
+            if (!query_run(START(store, "drop_if_unused", unused.items[next++]), error))
+                return false;
+        if (!store_commit(store, error))
+            return false;
+    }
+    return !unused.count || search_index_update(store, error);
 }

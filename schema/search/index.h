@@ -31,6 +31,5 @@ extern const char *const MATCH_NAMES[MATCH_KINDS];
 MUST_CHECK bool search_index_update(struct store *store, struct error *error);
 /* About how many crashes that would read. */
 MUST_CHECK bool search_index_lag(struct store *store, int64_t *crashes, struct error *error);
-/* Removes every trace of the texts that no crash has any more. Call it in the transaction that deleted them.
- */
+/* Removes every trace of the texts that no crash has any more. Call it outside a transaction. */
 MUST_CHECK bool search_index_sweep(struct store *store, struct error *error);

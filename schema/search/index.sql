@@ -1,15 +1,21 @@
 -- name: lag
 SELECT max(ifnull((SELECT max(number) FROM crash), 0) - indexed, 0) + (SELECT count(*) FROM search_changed_crash)
-       + (SELECT count(*) FROM search_changed_cluster)
+       + (SELECT count(*) FROM search_changed_cluster) + max(ifnull((SELECT max(number) FROM search_text), 0) - trigrams, 0)
 FROM search_state
 
 -- name: state
-SELECT indexed, edits, (SELECT ifnull(max(number), 0) FROM search_text) FROM search_state
+SELECT indexed, edits FROM search_state
 
 -- name: list_changed_clusters
+-- A few at a time, since any may be large.
 INSERT OR IGNORE INTO search_changed_crash
-SELECT number FROM crash WHERE cluster IN search_changed_cluster AND number <= (SELECT indexed FROM search_state);
-DELETE FROM search_changed_cluster;
+SELECT number FROM crash
+WHERE cluster IN (SELECT number FROM search_changed_cluster ORDER BY number LIMIT 200)
+      AND +number <= (SELECT indexed FROM search_state);
+DELETE FROM search_changed_cluster WHERE number IN (SELECT number FROM search_changed_cluster ORDER BY number LIMIT 200);
+
+-- name: has_backlog
+SELECT EXISTS (SELECT 1 FROM search_changed_cluster) OR trigrams < (SELECT max(number) FROM search_text) FROM search_state
 
 -- name: crashes
 -- At most ?2 that have changed, and as many after number ?1. The columns after the second are those of SOURCES.
@@ -61,7 +67,11 @@ INSERT INTO search_text (text, kind) VALUES (?, ?)
 INSERT OR IGNORE INTO search_use (text, cluster, crash) VALUES (?, ?, ?)
 
 -- name: add_trigrams
-INSERT INTO search_trigram (rowid, text) SELECT number, text FROM search_text WHERE number > ?
+INSERT INTO search_trigram (rowid, text) SELECT number, text FROM search_text
+WHERE number > (SELECT trigrams FROM search_state) AND number <= (SELECT trigrams FROM search_state) + ?
+
+-- name: advance_trigrams
+UPDATE search_state SET trigrams = min(trigrams + ?, (SELECT ifnull(max(number), 0) FROM search_text))
 
 -- name: drop_changed
 DELETE FROM search_changed_crash WHERE number IN (SELECT number FROM search_changed_crash ORDER BY number LIMIT ?)
@@ -69,10 +79,13 @@ DELETE FROM search_changed_crash WHERE number IN (SELECT number FROM search_chan
 -- name: advance
 UPDATE search_state SET indexed = ?
 
--- name: drop_unused
-DELETE FROM search_text WHERE NOT EXISTS (SELECT 1 FROM search_use WHERE text = number)
+-- name: unused
+SELECT number FROM search_text WHERE NOT EXISTS (SELECT 1 FROM search_use WHERE text = number)
 
--- name: rebuild
+-- name: drop_if_unused
+DELETE FROM search_text WHERE number = ?1 AND NOT EXISTS (SELECT 1 FROM search_use WHERE text = ?1)
+
+-- name: drop_trigrams
 -- Deleting one text's trigrams would only add a note that they are gone.
-INSERT INTO search_trigram (search_trigram) VALUES ('rebuild');
-UPDATE search_state SET edits = edits + 1;
+INSERT INTO search_trigram (search_trigram) VALUES ('delete-all');
+UPDATE search_state SET trigrams = 0, edits = edits + 1;

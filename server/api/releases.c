@@ -49,13 +49,11 @@ struct release_builds {
     json_t *kept;
 };
 
-static bool name_builds(struct store *store, UNUSED struct classifier *classifier, void *context,
-                        struct error *error)
+static int name_builds(struct store *store, void *context, struct error *error)
 {
     struct release_builds *builds = context;
-    json_decref(builds->kept);
     builds->kept = release_name_builds(store, builds->release, builds->build_ids, builds->replace, error);
-    return builds->kept != NULL;
+    return builds->kept ? 0 : MHD_HTTP_INTERNAL_SERVER_ERROR;
 }
 
 static bool read_builds(struct exchange *exchange, const json_t *body, text_list *ids)
@@ -85,7 +83,7 @@ void put_release(struct exchange *exchange)
         refuse(exchange, MHD_HTTP_BAD_REQUEST, "%s", error.message);
         return;
     }
-    bool stored = writer_run(exchange->server->writer, name_builds, &builds, &error);
+    bool stored = !writer_run_alone(exchange->server->writer, name_builds, &builds, &error);
     GUARD(json_decref) json_t *answer = json_pack("{ss so}", "release", builds.release, "kept", builds.kept);
     answer_result(exchange, stored ? TAKE(answer) : NULL, &error);
 }

@@ -16,8 +16,8 @@ struct stored {
     struct put_result put;
     char cluster_id[CLUSTER_ID_SIZE];
     const char *summary, *former_host;
-    const char *gate; /* NULL if it was not asked */
-    bool quota_full;
+    const char *gate; /* NULL if it is not asked */
+    bool is_gated, quota_full;
 };
 
 struct storing {
@@ -55,7 +55,8 @@ static bool note_stored(void *context, const struct stored_finding *found, struc
     struct storing *storing = context;
     struct store *store = storing->target.store;
     struct stored *stored = vector_add(&storing->crashes);
-    *stored = (struct stored){found->finding->record, found->put, .quota_full = found->quota_full};
+    *stored = (struct stored){found->finding->record, found->put, .is_gated = storing->gated,
+                              .quota_full = found->quota_full};
     stored->former_host = arena_copy(&storing->arena, found->former_host);
     if (stored->put.crash) {
         const struct rule *rule =
@@ -64,14 +65,29 @@ static bool note_stored(void *context, const struct stored_finding *found, struc
         if (!cluster_id_of(store, stored->put.cluster, stored->cluster_id, error))
             return false;
     }
-    if (!storing->gated)
-        return true;
-    enum novelty novelty;
-    if (!gate_judge(store, stored->put.crash, doubt_of(stored->record), &storing->receipt->baseline, &novelty,
-                    error))
-        return false;
-    stored->gate = novelty_name(novelty);
     return true;
+}
+
+/* The gate may read a whole cluster, so it is asked after the commit. */
+static bool ask_gate(struct readers *readers, struct storing *storing, struct error *error)
+{
+    struct store *reader = NULL;
+    bool asked = true;
+    FOR_EACH (stored, &storing->crashes) {
+        enum novelty novelty;
+        if (!stored->is_gated)
+            continue;
+        if (!reader && !(reader = readers_borrow(readers, error)))
+            return false;
+        asked =
+            store_begin_read(reader, error) && gate_judge(reader, stored->put.crash, doubt_of(stored->record),
+                                                          &storing->receipt->baseline, &novelty, error);
+        if (!asked)
+            break;
+        stored->gate = novelty_name(novelty);
+    }
+    readers_return(readers, reader);
+    return asked;
 }
 
 static bool store_parcels(struct store *store, struct classifier *classifier, void *context,
@@ -84,7 +100,7 @@ static bool store_parcels(struct store *store, struct classifier *classifier, vo
     storing->crashes.count = 0;
     FOR_EACH (upload, &receipt->parcels) {
         struct parcel *parcel = &upload->parcel;
-        /* The gate may read a whole cluster, and no job waits for a bulk load. */
+        /* No job waits for the verdict on a bulk load. */
         storing->gated = !receipt->backfill && !upload->listed_in;
         parcel->backfill = receipt->backfill;
         if (!parcel->backfill &&
@@ -220,6 +236,7 @@ bool receipt_store(struct receipt *receipt)
     GUARD(json_decref) json_t *sent = records_as_sent(receipt);
     struct error error;
     bool done = !receipt->parcels.count || writer_run(server->writer, store_parcels, &storing, &error);
+    done = done && ask_gate(writer_readers(server->writer), &storing, &error);
     for (size_t i = 0; done && i < storing.crashes.count; i++) {
         const struct stored *stored = &storing.crashes.items[i];
         receipt->outcomes[stored->put.outcome]++;

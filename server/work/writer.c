@@ -8,7 +8,7 @@ struct turn {
     write_job *job;
     void *context;
     struct error *error;
-    bool alone, succeeded, done;
+    bool succeeded, done;
     struct turn *next;
 };
 
@@ -17,6 +17,7 @@ struct writer {
     pthread_cond_t turn_ended;
     struct turn *waiting, **last;
     bool busy;
+    struct readers *readers;
     /* For whoever set `busy`. */
     struct store *store;
     struct classifier *classifier;
@@ -26,6 +27,7 @@ struct writer *writer_open(const char *database, struct error *error)
 {
     struct writer *writer = NEW(struct writer);
     *writer = (struct writer){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .last = &writer->waiting};
+    writer->readers = readers_new(database);
     if ((writer->store = store_open(database, STORE_EXISTING, error)) &&
         (writer->classifier = classifier_open(writer->store, &(text_list){0}, error)))
         return writer;
@@ -37,9 +39,15 @@ void writer_close(struct writer *writer)
 {
     if (!writer)
         return;
+    readers_free(writer->readers);
     classifier_free(writer->classifier);
     store_close(writer->store);
     free(writer);
+}
+
+struct readers *writer_readers(struct writer *writer)
+{
+    return writer->readers;
 }
 
 /* `PRAGMA synchronous = FULL` would skip this after a job that found its crash stored already, though whoever
@@ -52,10 +60,19 @@ static bool sync_log(struct store *store, struct error *error)
            failure_errno(error, "cannot write %s", store_path(store));
 }
 
+/* A request that is refused, or that changes nothing, says nothing of the file. */
+static void note_health(struct store *store, bool has_written, const struct error *error)
+{
+    if (store_write_failed(store))
+        health_note(JOB_STORING, error->message);
+    else if (has_written)
+        health_note(JOB_STORING, NULL);
+}
+
 /* Runs those from `first` up to `end`, all or none. The error is the first one's. */
 static bool run_together(struct writer *writer, struct turn *first, const struct turn *end)
 {
-    bool sound = first->alone || store_begin(writer->store, first->error);
+    bool sound = store_begin(writer->store, first->error);
     struct turn *turn = first;
     bool begun = sound;
     int changes = sqlite3_total_changes(store_connection(writer->store));
@@ -63,11 +80,8 @@ static bool run_together(struct writer *writer, struct turn *first, const struct
         sound = turn->job(writer->store, writer->classifier, turn->context, first->error);
     sound = sound && store_commit(writer->store, first->error) && sync_log(writer->store, first->error);
     store_rollback(writer->store);
-    /* A request that is refused, or that changes nothing, says nothing of the file. */
-    if (store_write_failed(writer->store))
-        health_note(JOB_STORING, first->error->message);
-    else if (sound && changes != sqlite3_total_changes(store_connection(writer->store)))
-        health_note(JOB_STORING, NULL);
+    note_health(writer->store, sound && changes != sqlite3_total_changes(store_connection(writer->store)),
+                first->error);
     for (turn = first; turn != end; turn = turn->next) {
         turn->succeeded = sound;
         if (!sound && turn != first)
@@ -83,17 +97,6 @@ static void run_turns(struct writer *writer, struct turn *first)
             run_together(writer, turn, turn->next);
 }
 
-/* The first that waits, with those after it that can share its transaction. */
-static struct turn *take_turns(struct writer *writer)
-{
-    struct turn *first = writer->waiting, *last = first;
-    while (!first->alone && last->next && !last->next->alone)
-        last = last->next;
-    if (!(writer->waiting = TAKE(last->next)))
-        writer->last = &writer->waiting;
-    return first;
-}
-
 static bool await(struct writer *writer, struct turn *own)
 {
     LOCKED(&writer->lock);
@@ -104,7 +107,8 @@ static bool await(struct writer *writer, struct turn *own)
             pthread_cond_wait(&writer->turn_ended, &writer->lock);
             continue;
         }
-        struct turn *first = take_turns(writer);
+        struct turn *first = TAKE(writer->waiting);
+        writer->last = &writer->waiting;
         writer->busy = true;
         pthread_mutex_unlock(&writer->lock);
         run_turns(writer, first);
@@ -122,22 +126,14 @@ bool writer_run(struct writer *writer, write_job *job, void *context, struct err
     return await(writer, &(struct turn){job, context, error});
 }
 
-struct lone_turn {
-    lone_job *job;
-    void *context;
-    int status;
-};
-
-static bool run_alone(struct store *store, struct classifier *classifier, void *context, struct error *error)
-{
-    struct lone_turn *turn = context;
-    (void)classifier;
-    turn->status = turn->job(store, turn->context, error);
-    return !turn->status;
-}
-
 int writer_run_alone(struct writer *writer, lone_job *job, void *context, struct error *error)
 {
-    struct lone_turn turn = {job, context};
-    return await(writer, &(struct turn){run_alone, &turn, error, .alone = true}) ? 0 : turn.status ?: 500;
+    GUARD(store_close) struct store *store = store_open(store_path(writer->store), STORE_EXISTING, error);
+    if (!store)
+        return 500;
+    int status = job(store, context, error);
+    if (!status && (!store_commit(store, error) || !sync_log(store, error)))
+        status = 500;
+    note_health(store, !status && sqlite3_total_changes(store_connection(store)), error);
+    return status;
 }

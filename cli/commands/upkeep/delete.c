@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "cli/output/summary.h"
-#include "epidemiology/snapshot.h"
 #include "triage/retention.h"
 
 static enum exit_status run(const struct invocation *call)
@@ -17,7 +16,7 @@ static enum exit_status run(const struct invocation *call)
     print_summary(call->json,
                   COUNTS({"crashes", count, "crash", deletion.dry_run ? "would be deleted" : "deleted"}),
                   NULL, json_pack("{sb}", "dry_run", deletion.dry_run));
-    return deletion.dry_run || !count || snapshot_refresh(store, &error) ? EXIT_DONE : command_failed(&error);
+    return EXIT_DONE;
 }
 
 const struct command delete_command = {

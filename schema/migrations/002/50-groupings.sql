@@ -37,3 +37,6 @@ CREATE TABLE crash_signature (
     PRIMARY KEY (crash, signature)
 ) WITHOUT ROWID;
 CREATE INDEX crash_signature_by_signature ON crash_signature (signature);
+
+-- What remains to be done for a merge, a split or an undoing whose crashes are still being moved: triage/regroup.h.
+CREATE TABLE regrouping (task TEXT NOT NULL);

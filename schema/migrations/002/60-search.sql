@@ -2,9 +2,10 @@
 
 CREATE TABLE search_state (
     indexed INTEGER NOT NULL, -- the number of the last crash that was read
+    trigrams INTEGER NOT NULL, -- the number of the last text that search_trigram has
     edits INTEGER NOT NULL    -- rises whenever rows of the index are deleted
 );
-INSERT INTO search_state VALUES (0, 0);
+INSERT INTO search_state VALUES (0, 0, 0);
 
 -- Each distinct function, source line, message and so on. `kind` is an enum match_kind.
 CREATE TABLE search_text (number INTEGER PRIMARY KEY, text TEXT NOT NULL, kind INTEGER NOT NULL, UNIQUE (text, kind));
