@@ -98,7 +98,7 @@ def record_importer(bench: Bench, db: Path) -> Writer:
 
 def fetch(server: Server, address: str) -> float:
     seconds, body = server.fetch(address)
-    if not body.endswith(b"</html>\n") or b"<table" not in body and address != "/gaps":
+    if not body.endswith(b"</html>\n") or b"<section" not in body:
         sys.exit(f"{address} is not a whole page: {body[-300:]!r}")
     return seconds
 

@@ -44,7 +44,7 @@ def measure(bench: Bench, size: fleets.Size, other: Bench | None = None) -> Path
         theirs = survey(other)
         bench.figure("  the baseline's import", f"{others[0][0]}: {others[0][0].seconds / seconds:.1f} times ours")
         bench.figure("  the baseline's statistics", f"{theirs}: {theirs.seconds / statistics.seconds:.1f} times ours")
-    accused = fleet.suspects(bench.rows("hosts", "--suspect", "--db", db))
+    accused = fleet.suspects(bench.rows("hosts", "--db", db))
     found, planted = (sum(host.faulty for host in some) for some in (accused, fleet.hosts))
     bench.figure("  hosts accused", f"{found} of {planted} faulty, {len(accused) - found} healthy")
     bench.figure("  database", f"{db.stat().st_size / size.crashes:.0f} bytes a crash")

@@ -292,7 +292,7 @@ def test_sigterm_lets_an_upload_under_way_finish(service, small_core):  # noqa: 
 
 
 def test_50_uploaders_and_repeated_kills_lose_nothing_that_was_acknowledged(tmp_path, small_core, crash_program):
-    bench = harness.Bench(tmp_path)
+    bench = harness.Bench(tmp_path, tmp_path)
     bench.environment = lab.environment()
     made = uploads.Uploads(lambda number: variant(small_core.data, number), crash_program.read_bytes(),
                            small_core.record)
