@@ -12,12 +12,19 @@
 
 enum { MOST_NESTING = 64, LONGEST_PATH = 1024, LONGEST_SCOPE = 200 };
 
+struct function_index {
+    bool is_made;
+    VECTOR(Dwarf_Die) functions;
+    span_list spans;
+};
+
 struct unit {
     Dwarf_Die die;
     Dwarf_Die full; /* the same, or its other half in a .dwo file */
     bool lacks_split;
-    VECTOR(Dwarf_Die) functions;
-    span_list spans;
+    /* The second also has the functions that lie in others or in types, such as lambdas. Finding those means
+     * reading all of the unit, so it is made only when the first has no answer. */
+    struct function_index indexes[2];
 };
 
 struct lines {
@@ -63,8 +70,10 @@ void lines_close(struct lines *lines)
         return;
     for (struct map_entry *entry = NULL; (entry = map_next(&lines->units, entry));) {
         struct unit *unit = entry->value;
-        vector_release(&unit->functions);
-        vector_release(&unit->spans);
+        for (size_t i = 0; i < COUNT_OF(unit->indexes); i++) {
+            vector_release(&unit->indexes[i].functions);
+            vector_release(&unit->indexes[i].spans);
+        }
     }
     map_release(&lines->units);
     vector_release(&lines->spans);
@@ -85,18 +94,24 @@ Dwarf_CFI *lines_cfi(struct lines *lines)
     return lines ? dwarf_getcfi(lines->dwarf) : NULL;
 }
 
-static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
+static bool may_hold_functions(int tag, bool with_nested)
+{
+    bool nests = tag == DW_TAG_subprogram || tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+                 tag == DW_TAG_lexical_block;
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || (nests && with_nested);
+}
+
+static void add_functions(struct function_index *index, Dwarf_Die *parent, bool with_nested, int depth)
 {
     Dwarf_Die die;
     if (depth > MOST_NESTING || dwarf_child(parent, &die))
         return;
     do {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram && spans_add_die(&unit->spans, &die, unit->functions.count))
-            *vector_add(&unit->functions) = die;
-        if (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-            tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_lexical_block)
-            index_functions(unit, &die, depth + 1);
+        if (tag == DW_TAG_subprogram && spans_add_die(&index->spans, &die, index->functions.count))
+            *vector_add(&index->functions) = die;
+        if (may_hold_functions(tag, with_nested))
+            add_functions(index, &die, with_nested, depth + 1);
     } while (!dwarf_siblingof(&die, &die));
 }
 
@@ -112,8 +127,6 @@ static struct unit *open_unit(struct lines *lines, uint64_t owner)
     unit->die = unit->full = root;
     if (type == DW_UT_skeleton)
         unit->lacks_split = !split_unit_join(lines->split_units, &unit->die, &unit->full);
-    index_functions(unit, &unit->full, 0);
-    vector_sort(&unit->spans, by_leading_key);
     return unit;
 }
 
@@ -219,18 +232,26 @@ static bool enter_inlined(Dwarf_Die *scope, uint64_t address, int depth)
     return false;
 }
 
-static bool function_in(const struct unit *unit, uint64_t address, Dwarf_Die *function)
+static bool function_in(struct unit *unit, uint64_t address, bool with_nested, Dwarf_Die *function)
 {
-    const struct address_span *span = unit ? spans_find(&unit->spans, address) : NULL;
-    if (!span || !unit->functions.items)
+    struct function_index *index = &unit->indexes[with_nested];
+    if (!index->is_made) {
+        add_functions(index, &unit->full, with_nested, 0);
+        vector_sort(&index->spans, by_leading_key);
+        index->is_made = true;
+    }
+    const struct address_span *span = spans_find(&index->spans, address);
+    if (!span || !index->functions.items)
         return false;
-    *function = unit->functions.items[span->owner];
+    *function = index->functions.items[span->owner];
     return true;
 }
 
 bool lines_function(struct lines *lines, uint64_t address, Dwarf_Die *function)
 {
-    return lines && function_in(unit_at(lines, address), address, function);
+    struct unit *unit = lines ? unit_at(lines, address) : NULL;
+    return unit &&
+           (function_in(unit, address, false, function) || function_in(unit, address, true, function));
 }
 
 size_t lines_scopes(struct lines *lines, uint64_t address, Dwarf_Die scopes[MOST_INLINE_DEPTH])

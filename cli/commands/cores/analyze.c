@@ -14,6 +14,13 @@ struct printer {
     struct source_code_options source_code;
 };
 
+static void print_record(const struct record *record)
+{
+    GUARD(buffer_release) struct buffer line = {.limit = SIZE_MAX / 2};
+    record_write_json(record, &line);
+    puts(buffer_text(&line));
+}
+
 static bool show(void *context, struct record *record)
 {
     struct printer *printer = context;
@@ -27,7 +34,7 @@ static bool show(void *context, struct record *record)
     if (printer->any && !printer->json)
         putchar('\n');
     if (printer->json)
-        print_json(record_to_json(record));
+        print_record(record);
     else
         explain_crash(record, printer->ruleset, printer->all_frames);
     printer->any = true;

@@ -57,6 +57,17 @@ def test_static_glibc_and_musl(compiler, tmp_path):
         assert lab.functions(record)[-4:] == [scenario, *STACK[1:]]
 
 
+@pytest.mark.parametrize("flags", ["", "-gz", "-gdwarf64"])
+def test_a_unit_that_debug_aranges_leaves_out_is_found_behind_a_large_one(flags, tmp_path):
+    members = " ".join(f"long member_{number};" for number in range(5000))
+    (tmp_path / "large.c").write_text(f"struct large {{ {members} }} large; long first(void) {{ return large.member_0; }}")
+    compiler = f"{lab.FRAME_POINTERS} {flags}".split()
+    lab.shell(*compiler, "-w", "-c", lab.VICTIMS / "odd.c", "-o", tmp_path / "odd.o")
+    lab.shell("objcopy", "--remove-section=.debug_aranges", tmp_path / "odd.o")
+    lab.shell(*compiler, "-pthread", tmp_path / "large.c", tmp_path / "odd.o", "-o", tmp_path / "odd")
+    assert_full_detail(lab.analyze(lab.dump([tmp_path / "odd", "inlined"], tmp_path / "dumped")))
+
+
 def test_symbols_are_found_by_build_id_at_any_depth_and_under_any_name(tmp_path):
     binary, core = crashed(tmp_path)
     split_debug(binary, tmp_path / "symbols" / "a" / "b" / "anything.dbg")

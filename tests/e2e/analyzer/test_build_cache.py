@@ -90,6 +90,7 @@ def test_analyzing_a_file_loads_no_library_for_networks_archives_queues_or_serve
               env=lab.environment({"ASAN_OPTIONS": "detect_leaks=0"}))
     opened = set(re.findall(r"/lib(\w+)[^/]*\.so", (tmp_path / "calls").read_text()))
     assert "dw" in opened and not opened & {"curl", "xml2", "archive", "nats", "microhttpd", "ssl", "gnutls"}
+    assert "crypto" not in opened
 
 
 def test_a_library_that_cannot_be_loaded_is_named(victim, mock, tmp_path):
