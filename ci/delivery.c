@@ -20,7 +20,7 @@ struct delivery {
     struct map nameless; /* builds whose names the user has been told are missing */
     /* The batch. */
     VECTOR(struct record *) records;
-    json_t *items;
+    struct buffer items;
     uint64_t bytes;
 };
 
@@ -136,14 +136,14 @@ static void send_batch(struct delivery *delivery)
     GUARD(json_decref) json_t *answer = NULL;
     if (delivery->client && delivery->records.count &&
         (!binaries_send(&delivery->binaries, delivery->client, &error) ||
-         !(answer = client_send_records(delivery->client, delivery->items, &query, &error))))
+         !(answer = client_send_records(delivery->client, &delivery->items, &query, &error))))
         give_up(delivery, &error);
     for (size_t i = 0; i < delivery->records.count; i++) {
         show_answer(delivery, delivery->records.items[i],
                     json_array_get(json_object_get(answer, "crashes"), i));
         record_free(delivery->records.items[i]);
     }
-    json_array_clear(delivery->items);
+    buffer_truncate(&delivery->items, 0);
     delivery->records.count = delivery->bytes = 0;
 }
 
@@ -218,8 +218,7 @@ static bool enlist(struct delivery *delivery, struct finding *finding)
     if (excuse || is_leak_report(record) || !delivery->client)
         return options->show(options->context, &(struct ci_judgement){record, excuse}, record->source), false;
     binaries_offer_for(&delivery->binaries, finding);
-    json_array_append_new(delivery->items,
-                          finding_to_item(options->no_specimens ? &(struct finding){record} : finding));
+    items_add_finding(&delivery->items, options->no_specimens ? &(struct finding){record} : finding);
     delivery->bytes += finding->specimen.size;
     *vector_add(&delivery->records) = TAKE(finding->record);
     return true;
@@ -274,9 +273,8 @@ struct delivery_tally deliver(const struct delivery_options *options, const text
     const struct reading_options *reading = options->reading;
     const struct analyzer_options *analyzer = &reading->pipeline.child.analyzer;
     GUARD(http_free) struct http *http = http_new(reading->http);
-    GUARD(json_decref) json_t *items = json_array();
     struct delivery delivery = {
-        options, options->client, {http, .spool_limit = reading->spool_limit}, .items = items};
+        options, options->client, {http, .spool_limit = reading->spool_limit}, .items = NO_ITEMS};
     delivery.binaries = (struct binaries){{.sysroot = analyzer->sysroot}, note_binary, &delivery};
     FOR_EACH (place, &analyzer->symbols)
         catalog_add(&delivery.binaries.finder.catalog, *place);
@@ -287,6 +285,7 @@ struct delivery_tally deliver(const struct delivery_options *options, const text
         read_sources(&delivery, http);
     send_batch(&delivery);
     vector_release(&delivery.records);
+    buffer_release(&delivery.items);
     map_release(&delivery.seen);
     map_release(&delivery.nameless);
     binaries_release(&delivery.binaries);

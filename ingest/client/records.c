@@ -3,49 +3,85 @@
 #include "base/encoding.h"
 #include "base/text.h"
 #include "net/url.h"
-
-#include <inttypes.h>
+#include "record/json_text.h"
 
 /* In base64 this leaves room for the record in an item of 16 MiB. */
 #define LARGEST_SPECIMEN (10 * MIB)
 
-json_t *finding_to_item(const struct finding *finding)
+/* Takes off the bracket or the brace that ends the text, so that more can go inside. */
+static void reopen(struct buffer *out)
 {
-    json_t *item = record_to_json(finding->record);
-    struct block specimen = finding->specimen;
-    if (specimen.size && specimen.size <= LARGEST_SPECIMEN) {
-        GUARD(arena_release) struct arena arena = {0};
-        json_object_set_new(item, "specimen",
-                            json_string_nocheck(base64_from_bytes(&arena, specimen.bytes, specimen.size)));
-    }
-    return item;
+    buffer_truncate(out, out->size - 1);
 }
 
-json_t *result_to_item(const struct result *result, uint64_t stamp)
+static void begin_item(struct buffer *items)
+{
+    if (items->size)
+        reopen(items);
+    else
+        buffer_append_text(items, "[");
+}
+
+static void write_finding(struct buffer *out, const struct finding *finding)
+{
+    struct block specimen = finding->specimen;
+    json_text_separate(out);
+    record_write_json(finding->record, out);
+    if (!specimen.size || specimen.size > LARGEST_SPECIMEN)
+        return;
+    GUARD(arena_release) struct arena arena = {0};
+    reopen(out);
+    json_text_raw(out, "\"specimen\":\"");
+    buffer_append_text(out, base64_from_bytes(&arena, specimen.bytes, specimen.size));
+    buffer_append_text(out, "\"}");
+}
+
+void items_add_finding(struct buffer *items, const struct finding *finding)
+{
+    begin_item(items);
+    write_finding(items, finding);
+    buffer_append_text(items, "]");
+}
+
+void items_add_result(struct buffer *items, const struct result *result, json_t *details)
 {
     GUARD(arena_release) struct arena arena = {0};
-    json_t *crashes = json_array(), *failures = json_array();
-    FOR_EACH (finding, &result->findings)
-        json_array_append_new(crashes, finding_to_item(finding));
+    json_t *failures = json_array();
     FOR_EACH (failure, &result->failures)
         json_array_append_new(
             failures,
             json_pack("{ss ss sb}", "source", utf8_copy(&arena, failure->source, RECORD_MOST_TEXT), "reason",
                       utf8_copy(&arena, failure->reason, RECORD_MOST_TEXT), "transient", failure->transient));
-    return json_pack("{ss ss* so so}", "input", utf8_copy(&arena, result->input->source, RECORD_MOST_TEXT),
-                     "stamp", stamp ? arena_format(&arena, "%016" PRIx64, stamp) : NULL, "crashes", crashes,
-                     "failures", failures);
+    GUARD(json_decref)
+    json_t *head = json_pack("{ss so}", "input", utf8_copy(&arena, result->input->source, RECORD_MOST_TEXT),
+                             "failures", failures);
+    json_object_update(head, details);
+    GUARD(free) char *head_text = json_dumps(head, JSON_COMPACT);
+
+    begin_item(items);
+    json_text_raw(items, head_text ?: "{}");
+    reopen(items);
+    json_text_raw(items, "\"crashes\":[");
+    FOR_EACH (finding, &result->findings)
+        write_finding(items, finding);
+    buffer_append_text(items, "]}]");
 }
 
-json_t *client_send_records(struct client *client, const json_t *items, const struct records_query *query,
+struct client_request items_request(const char *path, const struct buffer *items)
+{
+    return (struct client_request){
+        .path = path, .content_type = "application/json", .bytes = items->data, .size = items->size};
+}
+
+json_t *client_send_records(struct client *client, const struct buffer *items, const struct records_query *query,
                             struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
     const char *path = arena_format(&arena, "/api/v1/records?records=%d", query->with_records);
     FOR_EACH (label, &query->baseline)
         path = arena_format(&arena, "%s&baseline=%s", path, url_encode(&arena, *label, ""));
-    GUARD(json_decref)
-    json_t *answer = client_call(client, &(struct client_request){.path = path, .json = items}, error);
+    struct client_request request = items_request(path, items);
+    GUARD(json_decref) json_t *answer = client_call(client, &request, error);
     if (!answer || !records_answer_check(client, answer, error))
         return NULL;
     const char *refusal = records_answer_refusal(answer);

@@ -5,10 +5,14 @@
 #include "ingest/client/client.h"
 #include "ingest/input.h"
 
-/* An item: the record, with its specimen if it has one that fits. A new reference. */
-json_t *finding_to_item(const struct finding *finding);
-/* An item: one input with its crashes and failures. A `stamp` other than 0 has it noted as read. */
-json_t *result_to_item(const struct result *result, uint64_t stamp);
+/* A request's items are the text of a JSON array, which starts as this empty buffer. */
+#define NO_ITEMS ((struct buffer){.limit = SIZE_MAX / 2})
+/* Adds an item: the record, with its specimen if it has one that fits. */
+void items_add_finding(struct buffer *items, const struct finding *finding);
+/* Adds an item: one input with its crashes and failures, and the members of `details`. */
+void items_add_result(struct buffer *items, const struct result *result, json_t *details);
+/* Posts them. `path` is that of the records, with any parameters. */
+struct client_request items_request(const char *path, const struct buffer *items);
 
 struct records_query {
     text_list baseline; /* for the gate */
@@ -17,7 +21,7 @@ struct records_query {
 
 /* Stores an array of items, durably. Gives the answer, whose "crashes" are in the order
  * sent; an item that the service refuses fails the call, with FAULT_NONE if the others were stored. */
-json_t *client_send_records(struct client *client, const json_t *items, const struct records_query *query,
+json_t *client_send_records(struct client *client, const struct buffer *items, const struct records_query *query,
                             struct error *error);
 
 /* Whether an answer to /api/v1/records is the service's, and so a promise that the items are stored. */

@@ -72,14 +72,14 @@ bool outbox_is_due(const struct outbox *outbox)
 
 /* The service's answers are in the order of what was sent. */
 struct request_body {
-    json_t *items;
+    struct buffer items;
     VECTOR(const struct finding *) findings;
     size_t bytes;
 };
 
 static void request_body_release_guard(struct request_body *body)
 {
-    json_decref(body->items);
+    buffer_release(&body->items);
     vector_release(&body->findings);
 }
 
@@ -130,7 +130,7 @@ static void count_answers(struct outbox *outbox, const struct request_body *body
 static enum link_outcome post(struct outbox *outbox, struct request_body *body, struct error *error)
 {
     GUARD(json_decref) json_t *answer = NULL;
-    struct client_request request = {.path = "/api/v1/records", .json = body->items};
+    struct client_request request = items_request("/api/v1/records", &body->items);
     enum link_outcome outcome = link_post(outbox->link, request, &answer, error);
     if (outcome != LINK_DONE)
         return outcome;
@@ -140,7 +140,7 @@ static enum link_outcome post(struct outbox *outbox, struct request_body *body, 
     const char *refusal = records_answer_refusal(answer);
     if (refusal)
         return error_set(error, "%s", refusal), LINK_REFUSED;
-    json_array_clear(body->items);
+    buffer_truncate(&body->items, 0);
     body->findings.count = body->bytes = 0;
     return LINK_DONE;
 }
@@ -159,16 +159,15 @@ static void add_item(struct request_body *body, const struct outbox_parcel *parc
     }
     if (!last)
         part.failures.count = 0;
-    json_t *item = result_to_item(&part, 0);
-    json_object_update(item, parcel->details);
+    GUARD(json_decref) json_t *details = json_copy(parcel->details);
     if (!last)
-        json_object_del(item, "stamp");
-    json_array_append_new(body->items, item);
+        json_object_del(details, "stamp");
+    items_add_result(&body->items, &part, details);
 }
 
 static enum link_outcome send_parcels(struct outbox *outbox, size_t first, size_t end, struct error *error)
 {
-    GUARD(request_body_release) struct request_body body = {json_array()};
+    GUARD(request_body_release) struct request_body body = {NO_ITEMS};
     for (size_t at = first; at < end; at++) {
         const struct outbox_parcel *parcel = &outbox->parcels.items[at];
         for (size_t i = 0; i < MAX(parcel->result->findings.count, 1); i++) {
@@ -179,7 +178,7 @@ static enum link_outcome send_parcels(struct outbox *outbox, size_t first, size_
                 return outcome;
         }
     }
-    return json_array_size(body.items) ? post(outbox, &body, error) : LINK_DONE;
+    return body.items.size ? post(outbox, &body, error) : LINK_DONE;
 }
 
 static enum link_outcome send_alone(struct outbox *outbox, size_t index, struct error *error)
