@@ -5,6 +5,8 @@
 #include "analyzer/specimen/first_reads.h"
 #include "base/encoding.h"
 
+#include <capstone.h>
+
 enum { MOST_VARIABLES = 1 << 15 };
 
 struct analyzer {
@@ -18,6 +20,7 @@ void analyzer_load_libraries(void)
     char hash[SHA256_TEXT_SIZE];
     dwarf_errno();
     elf_errno();
+    cs_version(NULL, NULL);
     sha256_hex("", 0, hash);
 }
 

@@ -157,6 +157,13 @@ static bool advance(struct pipeline *pipeline)
     return ready;
 }
 
+void pipeline_flush(struct pipeline *pipeline)
+{
+    struct pollfd unused[2 * POOL_MOST_CHILDREN];
+    advance(pipeline);
+    pool_prepare_wait(pipeline->pool, unused);
+}
+
 void pipeline_step(struct pipeline *pipeline)
 {
     struct pollfd fds[2 * POOL_MOST_CHILDREN];
@@ -170,8 +177,7 @@ void pipeline_step(struct pipeline *pipeline)
     pool_step(pipeline->pool);
     fetcher_step(pipeline->fetcher);
     /* The children get their next jobs before the caller turns to the results. */
-    advance(pipeline);
-    pool_prepare_wait(pipeline->pool, fds);
+    pipeline_flush(pipeline);
 }
 
 struct result *pipeline_take(struct pipeline *pipeline)
@@ -189,6 +195,11 @@ struct result *pipeline_take(struct pipeline *pipeline)
         return result;
     }
     return NULL;
+}
+
+void pipeline_dismiss(struct pipeline *pipeline)
+{
+    pool_dismiss(pipeline->pool);
 }
 
 void pipeline_note_full_quota(struct pipeline *pipeline, uint64_t key)

@@ -26,10 +26,15 @@ DEFINE_GUARD(struct pipeline *, pipeline_free)
 bool pipeline_has_room(const struct pipeline *pipeline);
 /* Takes the input. Each gives exactly one result. */
 void pipeline_submit(struct pipeline *pipeline, struct input *input);
+/* Hands the children what can go now, without waiting. */
+void pipeline_flush(struct pipeline *pipeline);
 /* Moves the work on, waiting a twentieth of a second at most. */
 void pipeline_step(struct pipeline *pipeline);
 /* A result that is ready, for the caller to free; or NULL. */
 struct result *pipeline_take(struct pipeline *pipeline);
+/* Once every result is taken, lets the children end while the caller goes on. Only pipeline_free may follow.
+ */
+void pipeline_dismiss(struct pipeline *pipeline);
 
 /* Crashes with this key need no more specimens, unless they lack symbols. */
 void pipeline_note_full_quota(struct pipeline *pipeline, uint64_t key);

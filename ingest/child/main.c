@@ -89,11 +89,7 @@ int child_main(inquiry_handler *answer_inquiry)
                           .answers = channel_over(ANSWERS_FD),
                           .specimen.limit = SPECIMEN_MOST_BYTES};
     struct message message;
-    bool has_parent = detach();
-    /* A parent that has nothing to say yet has started this child early, to have it ready for a core. */
-    if (has_parent && poll(&(struct pollfd){JOBS_FD, POLLIN}, 1, 0) == 0)
-        analyzer_load_libraries();
-    bool called = has_parent && channel_await(&child.jobs, &message);
+    bool called = detach() && channel_await(&child.jobs, &message);
     if (called && message.type == MESSAGE_INQUIRY && confine(&child.options)) {
         answer_inquiry(&child.jobs, &message.body);
     } else if (called && message.type == MESSAGE_SETUP) {

@@ -73,8 +73,8 @@ struct client_request items_request(const char *path, const struct buffer *items
         .path = path, .content_type = "application/json", .bytes = items->data, .size = items->size};
 }
 
-json_t *client_send_records(struct client *client, const struct buffer *items, const struct records_query *query,
-                            struct error *error)
+json_t *client_send_records(struct client *client, const struct buffer *items,
+                            const struct records_query *query, struct error *error)
 {
     GUARD(arena_release) struct arena arena = {0};
     const char *path = arena_format(&arena, "/api/v1/records?records=%d", query->with_records);

@@ -21,8 +21,8 @@ struct records_query {
 
 /* Stores an array of items, durably. Gives the answer, whose "crashes" are in the order
  * sent; an item that the service refuses fails the call, with FAULT_NONE if the others were stored. */
-json_t *client_send_records(struct client *client, const struct buffer *items, const struct records_query *query,
-                            struct error *error);
+json_t *client_send_records(struct client *client, const struct buffer *items,
+                            const struct records_query *query, struct error *error);
 
 /* Whether an answer to /api/v1/records is the service's, and so a promise that the items are stored. */
 MUST_CHECK bool records_answer_check(const struct client *client, const json_t *answer, struct error *error);

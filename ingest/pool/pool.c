@@ -79,6 +79,13 @@ void pool_warm(struct pool *pool)
         channel_send(&pool->members->jobs, false);
 }
 
+void pool_dismiss(struct pool *pool)
+{
+    for (struct pool_member *member = pool->members; member < pool->members + pool->count; member++)
+        if (member->pid)
+            child_process_dismiss(member->pid);
+}
+
 static struct pool_member *choose(struct pool *pool, bool lengthy)
 {
     struct pool_member *best = NULL, *vacant = NULL;

@@ -26,6 +26,8 @@ void pool_free(struct pool *pool);
 size_t pool_capacity(const struct pool *pool);
 /* Starts one child ahead of its first job, so that it loads while the caller does something else. */
 void pool_warm(struct pool *pool);
+/* With no job left, lets the children begin to end. Only pool_free may follow. */
+void pool_dismiss(struct pool *pool);
 
 enum offer { OFFER_TAKEN, OFFER_NO_ROOM, OFFER_FAILED };
 /* A `lengthy` job goes only to an idle child, and nothing is queued behind it. */

@@ -50,25 +50,8 @@ static int spawn(pid_t *pid, int jobs, int answers)
     return result;
 }
 
-static struct {
-    pid_t pid;
-    int jobs, answers;
-} spare;
-
-void child_process_start_early(void)
-{
-    spare.pid = child_process_start(&spare.jobs, &spare.answers, NULL);
-}
-
 pid_t child_process_start(int *jobs, int *answers, struct error *error)
 {
-    if (spare.pid > 0) {
-        *jobs = spare.jobs;
-        *answers = spare.answers;
-        pid_t pid = spare.pid;
-        spare.pid = 0;
-        return pid;
-    }
     GUARD(close) int their_jobs = -1;
     GUARD(close) int their_answers = -1;
     pid_t pid = -1;
@@ -83,6 +66,10 @@ pid_t child_process_start(int *jobs, int *answers, struct error *error)
 }
 
 #ifdef EPICORE_SANITIZED
+void child_process_dismiss(pid_t pid UNUSED)
+{
+}
+
 /* The leak check runs as a child exits, and a sanitizer's finding must not pass for a bad core. */
 int child_process_end(pid_t pid, bool gently)
 {
@@ -97,10 +84,15 @@ int child_process_end(pid_t pid, bool gently)
 }
 #else
 /* A child holds nothing that needs tidying. */
+void child_process_dismiss(pid_t pid)
+{
+    kill(pid, SIGKILL);
+}
+
 int child_process_end(pid_t pid, bool gently UNUSED)
 {
     int status = 0;
-    kill(pid, SIGKILL);
+    child_process_dismiss(pid);
     TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     return status;
 }

@@ -8,11 +8,9 @@
 
 /* The process id, with the parent's ends of the two channels; or -1. */
 pid_t child_process_start(int *jobs, int *answers, struct error *error);
+/* Lets an idle child begin to end, which takes the kernel a while. child_process_end must still follow. */
+void child_process_dismiss(pid_t pid);
 /* Gives the wait status. `gently` is for an idle child whose channels have been closed. */
 int child_process_end(pid_t pid, bool gently);
 /* Why a child with that status died, in words. */
 void child_process_explain(int status, uint64_t memory_limit, struct error *cause);
-
-/* For a program with one thread: starts the next child now, so that it loads while the caller gets ready. If
- * none is asked for, it ends with the caller. */
-void child_process_start_early(void);

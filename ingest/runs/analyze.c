@@ -3,9 +3,9 @@
 struct analysis {
     const struct reading_options *options;
     struct source_listing listing;
-    bool (*show)(void *context, struct record *record);
-    void *context;
-    size_t records, failures;
+    struct analysis_viewer viewer;
+    struct pipeline *pipeline;
+    size_t taken, records, failures;
 };
 
 static void fail(struct analysis *analysis, const struct failure *failure)
@@ -20,6 +20,12 @@ static struct input *input_at(void *context, size_t index)
     return reading_input(analysis->options, &analysis->listing, &analysis->listing.entries.items[index]);
 }
 
+static bool prepare(void *context)
+{
+    struct analysis *analysis = context;
+    return analysis->viewer.prepare(analysis->viewer.context);
+}
+
 static bool take(void *context, struct result *result)
 {
     struct analysis *analysis = context;
@@ -27,11 +33,13 @@ static bool take(void *context, struct result *result)
                            : result->form == FORM_BINARY ? "a binary, not a core dump; pass it with --symbols"
                            : result->input->version.size.value ? "not a core dump"
                                                                : "empty, not a core dump";
+    if (++analysis->taken == analysis->listing.entries.count)
+        pipeline_dismiss(analysis->pipeline);
     if (!result->findings.count && !result->failures.count && result->input->named)
         result_add_failure(result, result->input->source, why_none, false);
     FOR_EACH (finding, &result->findings) {
         analysis->records++;
-        if (!analysis->show(analysis->context, finding->record))
+        if (!analysis->viewer.show(analysis->viewer.context, finding->record))
             return false;
     }
     FOR_EACH (failure, &result->failures)
@@ -40,22 +48,23 @@ static bool take(void *context, struct result *result)
 }
 
 bool analyze_sources(const struct reading_options *options, const text_list *sources,
-                     bool (*show)(void *context, struct record *record), void *context)
+                     struct analysis_viewer viewer)
 {
     GUARD(http_free) struct http *http = http_new(options->http);
     struct analysis analysis = {
-        options, {http, .names_objects = true, .spool_limit = options->spool_limit}, show, context};
+        options, {http, .names_objects = true, .spool_limit = options->spool_limit}, viewer};
     listing_make(&analysis.listing, sources);
     FOR_EACH (failure, &analysis.listing.failures)
         fail(&analysis, failure);
 
     struct pipeline_options ordered = options->pipeline;
     ordered.in_order = true;
-    struct pipeline *pipeline = pipeline_new(http, &ordered);
-    bool whole = reading_run(options, pipeline,
-                             &(struct feed){analysis.listing.entries.count, input_at, take, NULL, &analysis});
-    pipeline_free(pipeline);
-    if (!analysis.records && !analysis.failures && analysis.listing.listed.count)
+    analysis.pipeline = pipeline_new(http, &ordered);
+    struct feed feed = {analysis.listing.entries.count, input_at, take, .context = &analysis,
+                        .begun = prepare};
+    bool whole = reading_run(options, analysis.pipeline, &feed);
+    pipeline_free(analysis.pipeline);
+    if (whole && !analysis.records && !analysis.failures && analysis.listing.listed.count)
         fail(&analysis, &(struct failure){analysis.listing.listed.items[0], "there is no core dump in it"});
     listing_release(&analysis.listing);
     return whole && !analysis.failures;

@@ -3,7 +3,15 @@
 
 #include "ingest/runs/reading.h"
 
-/* `show` gets each record, not yet classified, and may end the run with false. A source that holds no core is
- * a failure. True if nothing failed. */
+/* Either function may end the run with false. */
+struct analysis_viewer {
+    /* Called once, while the first core is being analyzed, for what `show` will need. */
+    bool (*prepare)(void *context);
+    /* Gets each record, not yet classified. */
+    bool (*show)(void *context, struct record *record);
+    void *context;
+};
+
+/* A source that holds no core is a failure. True if nothing failed. */
 bool analyze_sources(const struct reading_options *options, const text_list *sources,
-                     bool (*show)(void *context, struct record *record), void *context);
+                     struct analysis_viewer viewer);

@@ -23,16 +23,30 @@ struct input *reading_input(const struct reading_options *options, const struct 
     return input;
 }
 
+static bool fill(struct pipeline *pipeline, const struct feed *feed, size_t *submitted)
+{
+    while (*submitted < feed->total && pipeline_has_room(pipeline)) {
+        struct input *input = feed->input(feed->context, (*submitted)++);
+        if (!input)
+            return false;
+        pipeline_submit(pipeline, input);
+    }
+    return true;
+}
+
 bool reading_run(const struct reading_options *options, struct pipeline *pipeline, const struct feed *feed)
 {
     size_t submitted = 0;
+    if (feed->begun) {
+        if (!fill(pipeline, feed, &submitted))
+            return false;
+        pipeline_flush(pipeline);
+        if (!feed->begun(feed->context))
+            return false;
+    }
     for (size_t done = 0; done < feed->total;) {
-        while (submitted < feed->total && pipeline_has_room(pipeline)) {
-            struct input *input = feed->input(feed->context, submitted++);
-            if (!input)
-                return false;
-            pipeline_submit(pipeline, input);
-        }
+        if (!fill(pipeline, feed, &submitted))
+            return false;
         pipeline_step(pipeline);
         for (struct result *each; (each = pipeline_take(pipeline)); done++) {
             GUARD(result_free) struct result *result = each;

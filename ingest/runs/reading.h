@@ -31,6 +31,8 @@ struct feed {
     /* Called between the results, and while there are none; may be NULL. False ends the run. */
     bool (*tick)(void *context);
     void *context;
+    /* Called once, when the first inputs are under way; may be NULL. False ends the run. */
+    bool (*begun)(void *context);
 };
 
 /* Returns when every input has given its result (true), or the feed or a stop has ended the run. */

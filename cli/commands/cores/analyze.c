@@ -5,14 +5,24 @@
 #include "cli/output/explain.h"
 #include "cli/output/streams.h"
 #include "cli/output/terminal.h"
-#include "ingest/pool/process.h"
 #include "record/json.h"
 
 struct printer {
+    const struct invocation *call;
     struct ruleset *ruleset;
     bool json, all_frames, any;
     struct source_code_options source_code;
 };
+
+static bool compile_rules(void *context)
+{
+    struct printer *printer = context;
+    struct error error;
+    printer->ruleset = load_rules(printer->call, &error);
+    if (!printer->ruleset)
+        complain("%s", error.message);
+    return printer->ruleset;
+}
 
 static void print_record(const struct record *record)
 {
@@ -49,17 +59,16 @@ static enum exit_status run(const struct invocation *call)
     options.pipeline.child.analyzer.all_threads = flag_given(call, "all-threads");
     options.pipeline.child.analyzer.variables = flag_given(call, "variables");
     options.pipeline.child.analyzer.cross_check = flag_given(call, "cross-check");
-    child_process_start_early();
-    struct error error;
-    GUARD(ruleset_free) struct ruleset *ruleset = load_rules(call, &error);
-    if (!ruleset)
-        return command_failed(&error);
-    struct printer printer = {ruleset, call->json,
-                              flag_given(call, "all-frames") || flag_given(call, "all-threads")};
+    struct printer printer = {call, .json = call->json,
+                              .all_frames =
+                                  flag_given(call, "all-frames") || flag_given(call, "all-threads")};
     if (!flag_source_code(call, &options.arena, &printer.source_code))
         return EXIT_USAGE;
     printer.source_code.opens_recorded_paths = true;
-    return analyze_sources(&options, &call->arguments, show, &printer) ? EXIT_DONE : EXIT_FAILED;
+    bool all_read =
+        analyze_sources(&options, &call->arguments, (struct analysis_viewer){compile_rules, show, &printer});
+    ruleset_free(printer.ruleset);
+    return all_read ? EXIT_DONE : EXIT_FAILED;
 }
 
 const struct command analyze_command = {
