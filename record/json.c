@@ -89,7 +89,8 @@ static bool read_field(const struct field *field, const struct json_node *value,
 static const struct field *field_of_member(const struct field *table, const struct json_node *member)
 {
     for (; table->name; table++)
-        if (table->json_key_size == member->key_size + strlen("\"\":") && !strcmp(table->name, member->key))
+        if (*table->name == *member->key && table->json_key_size == member->key_size + strlen("\"\":") &&
+            !strcmp(table->name, member->key))
             return table;
     return NULL;
 }

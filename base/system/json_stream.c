@@ -165,6 +165,27 @@ enum json_step json_stream_next(struct json_stream *stream, struct json_item *it
     return stream->failure ? JSON_UNREADABLE : next == EOF ? JSON_END : JSON_BAD_ITEM;
 }
 
+bool json_stream_peek_line(const struct json_stream *stream, struct json_item *item)
+{
+    const char *start = stream->chunk + stream->at;
+    start += *start == '\r';
+    if (start[0] != '\n' || start[1] != '{')
+        return false;
+    start++;
+    const char *end = strchr(start, '\n');
+    if (!end)
+        return false;
+    end -= end[-1] == '\r';
+    *item = (struct json_item){start, (size_t)(end - start), stream->line + 1};
+    return end[-1] == '}';
+}
+
+void json_stream_take_line(struct json_stream *stream, const struct json_item *item)
+{
+    stream->at = (size_t)(item->text + item->size - stream->chunk);
+    stream->line = item->line;
+}
+
 bool json_stream_is_dry(const struct json_stream *stream)
 {
     const char *object = strchr(stream->chunk + stream->at, '{');

@@ -26,6 +26,12 @@ enum json_step {
 };
 enum json_step json_stream_next(struct json_stream *stream, struct json_item *item, struct error *error);
 
+/* A shortcut for the usual file, since finding where an object ends takes a third as long as parsing it. This
+ * gives the next line, if that is at hand and has a brace at each end. If it is one object, take it. If not,
+ * call json_stream_next. */
+bool json_stream_peek_line(const struct json_stream *stream, struct json_item *item);
+void json_stream_take_line(struct json_stream *stream, const struct json_item *item);
+
 /* For another thread: from now on the file seems to have ended, also to a call that waits for a pipe. */
 void json_stream_interrupt(struct json_stream *stream);
 

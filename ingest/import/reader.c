@@ -49,12 +49,24 @@ static void respell(struct json_node *object, const char *const *spellings)
     }
 }
 
-static struct record *parse_record(const struct json_item *item, struct error *error)
+/* Gives `object` for a JSON_ITEM. */
+static enum json_step read_object(struct json_stream *stream, struct arena *arena, struct json_item *item,
+                                  struct json_node **object, struct error *error)
 {
-    GUARD(arena_release) struct arena arena = {0};
-    struct json_node *object = json_tree_parse(&arena, item->text, item->size, error);
-    if (!object)
-        return NULL;
+    if (json_stream_peek_line(stream, item) &&
+        (*object = json_tree_parse(arena, item->text, item->size, NULL))) {
+        json_stream_take_line(stream, item);
+        return JSON_ITEM;
+    }
+    enum json_step step = json_stream_next(stream, item, error);
+    if (step != JSON_ITEM)
+        return step;
+    *object = json_tree_parse(arena, item->text, item->size, error);
+    return *object ? JSON_ITEM : JSON_BAD_ITEM;
+}
+
+static struct record *read_record(struct json_node *object, struct error *error)
+{
     respell(object, HOST_SPELLINGS);
     respell(object, TIME_SPELLINGS);
     respell(object, CPU_SPELLINGS);
@@ -98,12 +110,14 @@ static void *read_entries(void *context)
     struct record_reader *reader = context;
     struct handover handover = {0};
     for (enum json_step step = JSON_ITEM; step != JSON_UNREADABLE && !handover.must_stop;) {
+        GUARD(arena_release) struct arena arena = {0};
         struct json_item item = {0};
+        struct json_node *object = NULL;
         struct error reason;
-        if ((step = json_stream_next(reader->stream, &item, &reason)) == JSON_END)
+        if ((step = read_object(reader->stream, &arena, &item, &object, &reason)) == JSON_END)
             break;
         struct record_entry entry = {step == JSON_UNREADABLE ? 0 : item.line};
-        entry.record = step == JSON_ITEM ? parse_record(&item, &reason) : NULL;
+        entry.record = step == JSON_ITEM ? read_record(object, &reason) : NULL;
         if (!entry.record)
             entry.reason = must_copy(reason.message);
         else if (handover.is_ahead && ruleset_classify(reader->rules, entry.record, NULL))

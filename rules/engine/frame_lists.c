@@ -29,9 +29,12 @@ static bool set_signature_functions(struct frame_lists *lists, const char *text,
 static void add_pattern(struct frame_lists *lists, enum frame_role role, enum list_subject subject,
                         const char *glob)
 {
-    if (*glob)
-        *vector_add(&lists->patterns) =
-            (struct list_pattern){role, subject, glob, .literal = strcspn(glob, "*?[\\")};
+    if (!*glob)
+        return;
+    const char *run = glob + strspn(glob, "*?");
+    const char *literal = arena_copy_span(&lists->arena, run, strcspn(run, "*?[\\"));
+    *vector_add(&lists->patterns) =
+        (struct list_pattern){role, subject, glob, literal, run == glob ? *literal : 0};
 }
 
 static void add_fatal_function(struct frame_lists *lists, const char *glob)
@@ -91,9 +94,9 @@ void frame_lists_release(struct frame_lists *lists)
 
 static bool matches(const struct list_pattern *pattern, const char *text)
 {
-    if (!text || (pattern->literal && *text != *pattern->glob))
+    if (!text || (pattern->first && (uint8_t)*text != pattern->first))
         return false;
-    return !strncmp(text, pattern->glob, pattern->literal) && !fnmatch(pattern->glob, text, 0);
+    return strstr(text, pattern->literal) && !fnmatch(pattern->glob, text, 0);
 }
 
 struct listing {
@@ -124,11 +127,16 @@ static struct listing look_up(const struct frame_lists *lists, const struct fram
         [LIST_MODULE] = frame->module,
         [LIST_NAMELESS_MODULE] = name ? NULL : frame->module,
     };
+    /* There are hundreds of patterns, and the first byte rules most of them out. */
+    bool may_begin[UINT8_MAX + 1] = {true};
+    for (size_t i = 0; i < LIST_SUBJECT_COUNT; i++)
+        may_begin[(uint8_t) * (texts[i] ?: "")] = true;
+    may_begin[(uint8_t) * (frame->function ?: "")] = true;
     bool claimed[LIST_SUBJECT_COUNT] = {0};
     FOR_EACH (pattern, &lists->patterns) {
         if (pattern->role != CODE_OWN || !matches(pattern, texts[pattern->subject]))
             continue;
-        if (pattern->subject == LIST_FUNCTION && !pattern->glob[pattern->literal])
+        if (pattern->subject == LIST_FUNCTION && !strcmp(pattern->glob, pattern->literal))
             return (struct listing){CODE_OWN, .is_spelled_out = true};
         claimed[pattern->subject] = true;
     }
@@ -136,6 +144,8 @@ static struct listing look_up(const struct frame_lists *lists, const struct fram
     struct listing listing = {CODE_OWN};
     bool is_python = frame->kind == FRAME_PYTHON;
     FOR_EACH (pattern, &lists->patterns) {
+        if (!may_begin[pattern->first])
+            continue;
         bool skips_full_name = pattern->role == CODE_SKIPPED && pattern->subject == LIST_FUNCTION &&
                                !is_python && name != frame->function && matches(pattern, frame->function);
         if (is_overruled(pattern, claimed) || !(skips_full_name || matches(pattern, texts[pattern->subject])))

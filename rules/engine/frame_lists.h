@@ -23,8 +23,9 @@ struct list_pattern {
     enum frame_role role;
     enum list_subject subject;
     const char *glob;
-    bool is_fatal;  /* of a fatal-function line */
-    size_t literal; /* the length of its start that has no wildcard */
+    const char *literal; /* text that every match has: the glob's first run without a wildcard */
+    uint8_t first;       /* the byte that every match begins with, or 0 */
+    bool is_fatal;       /* of a fatal-function line */
 };
 
 /* A zeroed one is empty. */

@@ -100,17 +100,29 @@ static int32_t stored_hash(const char *text, uint64_t seed)
     return (int32_t)hash;
 }
 
-bool intern_name(struct store *store, const char *text, int64_t *number, struct error *error)
+/* Sets `added` if it adds a row, and otherwise leaves it as it is. A name that is not remembered is more
+ * often new than old, so adding it is tried first. */
+static bool intern_name_noting(struct store *store, const char *text, int64_t *number, bool *added,
+                               struct error *error)
 {
+    bool is_new = false;
     *number = text ? recall_text(store, KEY_NAME, text) : 0;
     if (!text || *number)
         return true;
-    if (!query_number(START("find_name", text), number, error))
+    if (!query_change(START("add_name", text), &is_new, error))
         return false;
-    if (!*number && !query_insert(START("add_name", text), number, error))
+    if (is_new)
+        *number = sqlite3_last_insert_rowid(store->db);
+    else if (!query_number(START("find_name", text), number, error))
         return false;
+    *added |= is_new;
     remember(store, *number);
     return true;
+}
+
+bool intern_name(struct store *store, const char *text, int64_t *number, struct error *error)
+{
+    return intern_name_noting(store, text, number, &(bool){false}, error);
 }
 
 /* Finds or adds a part, and remembers it under the current key. It is not looked for if it `is_new`. */
@@ -132,21 +144,23 @@ struct frame_names {
     int64_t module, file, trust, kind;
 };
 
-static void bind_frame(struct query *query, const struct frame *frame, const struct frame_names *names)
+static struct query about_frame(struct query query, const struct frame *frame,
+                                const struct frame_names *names)
 {
     uint64_t seed = (frame->offset.known ? (uint64_t)frame->offset.value : 0) * 31 + (uint64_t)names->module;
-    bind_integer(query, stored_hash(frame->function,
-                                    seed + (frame->line.known ? (uint64_t)frame->line.value << 20 : 0)));
-    bind_maybe(query, row_reference(names->module));
-    bind_maybe(query, frame->offset);
-    bind_text(query, frame->function);
-    bind_maybe(query, row_reference(names->file));
-    bind_maybe(query, frame->line);
-    bind_maybe(query, frame->inlined);
-    bind_maybe(query, row_reference(names->trust));
-    bind_maybe(query, frame->omitted);
-    bind_maybe(query, row_reference(names->kind));
-    bind_maybe(query, frame->noreturn);
+    bind_integer(&query, stored_hash(frame->function,
+                                     seed + (frame->line.known ? (uint64_t)frame->line.value << 20 : 0)));
+    bind_maybe(&query, row_reference(names->module));
+    bind_maybe(&query, frame->offset);
+    bind_text(&query, frame->function);
+    bind_maybe(&query, row_reference(names->file));
+    bind_maybe(&query, frame->line);
+    bind_maybe(&query, frame->inlined);
+    bind_maybe(&query, row_reference(names->trust));
+    bind_maybe(&query, frame->omitted);
+    bind_maybe(&query, row_reference(names->kind));
+    bind_maybe(&query, frame->noreturn);
+    return query;
 }
 
 static void key_for_frame(struct store *store, const struct frame *frame)
@@ -163,19 +177,16 @@ static bool intern_frame(struct store *store, const struct frame *frame, int64_t
     if ((*number = recall(store)))
         return true;
     struct frame_names names;
+    bool has_new_file = false;
     if (!intern_name(store, frame->module, &names.module, error) ||
-        !intern_name(store, frame->file, &names.file, error) ||
+        !intern_name_noting(store, frame->file, &names.file, &has_new_file, error) ||
         !intern_name(store, CHOICE_TEXT(TRUST_NAMES, frame->trust), &names.trust, error) ||
         !intern_name(store, CHOICE_TEXT(FRAME_KIND_NAMES, frame->kind), &names.kind, error))
         return false;
-    struct query query = START("find_frame");
-    bind_frame(&query, frame, &names);
-    if (!query_number(query, number, error))
+    if (!has_new_file && !query_number(about_frame(START("find_frame"), frame, &names), number, error))
         return false;
     if (!*number) {
-        query = START("add_frame");
-        bind_frame(&query, frame, &names);
-        if (!query_insert(query, number, error))
+        if (!query_insert(about_frame(START("add_frame"), frame, &names), number, error))
             return false;
         *added = true;
     }

@@ -2,7 +2,7 @@
 SELECT number FROM name WHERE text = ?
 
 -- name: add_name
-INSERT INTO name (text) VALUES (?)
+INSERT OR IGNORE INTO name (text) VALUES (?)
 
 -- name: find_part
 SELECT number FROM part WHERE hash = ? AND body = ?

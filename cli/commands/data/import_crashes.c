@@ -1,3 +1,4 @@
+#include "base/system/large.h"
 #include "cli/flags/rules.h"
 #include "cli/output/progress.h"
 #include "cli/output/summary.h"
@@ -13,6 +14,7 @@ static enum exit_status run(const struct invocation *call)
     struct classifier *classifier = store ? open_classifier(call, store, &error) : NULL;
     if (!classifier)
         return command_failed(&error);
+    heap_expect_large(320 * MIB); /* for the caches of store_expect_bulk */
     struct crash_import import = {classifier, store, progress_warn};
     FOR_EACH (path, &call->arguments)
         if (!import_crashes(&import, *path, &error))
