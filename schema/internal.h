@@ -21,6 +21,7 @@ struct store {
     int64_t looked; /* when the queue was last found empty */
     struct turns turns;
     int jobs; /* calls of store_begin_job that have not ended */
+    struct checkpointer *copier; /* during a job */
     int64_t data_version;
     uint64_t epoch;
     bool marked; /* this transaction has raised the change counter */

@@ -2,6 +2,7 @@
 
 #include "base/stop.h"
 #include "base/time.h"
+#include "schema/checkpoint.h"
 #include "schema/crashes/releases.h"
 #include "schema/history/tables.h"
 #include "schema/internal.h"
@@ -271,13 +272,17 @@ struct store *store_begin_job(struct store *store, struct error *error)
             return NULL;
         }
     }
+    /* Otherwise the copying of what a job has written would often fall to an upload. */
+    store->copier = store->copier ?: checkpointer_start(store);
     return store;
 }
 
 void store_end_job(struct store *store)
 {
-    if (store && !--store->jobs)
-        turns_end_job(&store->turns);
+    if (!store || --store->jobs)
+        return;
+    checkpointer_stop(TAKE(store->copier));
+    turns_end_job(&store->turns);
 }
 
 bool store_expect_bulk(struct store *store, struct error *error)
