@@ -1,5 +1,6 @@
 #include "triage/comparison.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "epidemiology/statistics.h"
 #include "epidemiology/table/filter.h"
@@ -9,7 +10,6 @@
 #include <math.h>
 
 enum { RATE_UNITS = 1000 };
-static const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15; /* as a fraction of 2^64; it mixes bits */
 /* The chance that equal rates are called "more" or "fewer", over all clusters. */
 static const double FALSE_DISCOVERIES = 0.05;
 /* A cluster is gone once its old rate would have given this many crashes, and none has come. */
@@ -47,7 +47,7 @@ static bool begins_episode(uint64_t *begun, size_t size, const struct crash_row 
         return true;
     uint64_t where = (uint64_t)crash_value(row, CRASH_HOST) << 32 | crash_value(row, CRASH_CLUSTER);
     uint64_t when = (uint64_t)(time_of(row) / HOUR) * RELEASE_SIDES + side;
-    uint64_t digest = (where * GOLDEN_RATIO + when) * GOLDEN_RATIO;
+    uint64_t digest = hash_bytes((uint64_t[]){where, when}, 2 * sizeof(uint64_t));
     size_t slot = (digest >> 32) * size >> 32;
     while (begun[slot] && begun[slot] != digest)
         slot = slot + 1 < size ? slot + 1 : 0;

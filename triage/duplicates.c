@@ -204,40 +204,65 @@ static void suggest(json_t *list, double *scores, json_t *suggestion, double sco
     json_array_remove(list, MOST_SUGGESTED);
 }
 
-/* How many of these functions a signature names. The innermost counts as much as the rest together. It is
- * asked of every cluster, so it looks only where a name can begin, which is after a space. */
-static uint8_t score_of(const char *signature, const struct outline *own, const size_t *lengths, size_t count)
+/* `named` has a bit for each of the first functions. The innermost counts as much as the rest together. */
+static uint8_t score_of(unsigned named)
+{
+    return (uint8_t)((named & 1) * (BEST_SCORE / 2) + __builtin_popcount(named >> 1));
+}
+
+/* A name can begin only after a space. */
+static unsigned functions_named(const char *signature, const struct outline *own, size_t count)
 {
     unsigned named = 0;
     for (const char *word = strchr(signature, ' '); word; word = strchr(word, ' ')) {
         word++;
         for (size_t i = 0; i < count; i++) {
-            const char *function = own->functions[i];
-            if (*word == *function && !strncmp(word, function, lengths[i]) &&
-                (word[lengths[i]] == ' ' || !word[lengths[i]]))
+            size_t length = strlen(own->functions[i]);
+            if (!strncmp(word, own->functions[i], length) && (word[length] == ' ' || !word[length]))
                 named |= 1U << i;
         }
     }
-    return (uint8_t)((named & 1) * (BEST_SCORE / 2) + __builtin_popcount(named >> 1));
+    return named;
+}
+
+/* By cluster, the highest score that the marks of its words allow. The caller frees it. */
+static uint8_t *highest_scores(const struct crash_table *table, const struct outline *own, size_t count)
+{
+    uint8_t *scores = must_allocate(table->signatures.words.count, 1), score_by_names[1 << SOUGHT_FUNCTIONS];
+    uint64_t marks[SOUGHT_FUNCTIONS];
+    for (size_t i = 0; i < SOUGHT_FUNCTIONS; i++)
+        marks[i] = i < count ? word_mark(own->functions[i]) : UINT64_MAX;
+    for (unsigned named = 0; named < COUNT_OF(score_by_names); named++)
+        score_by_names[named] = score_of(named);
+    for (size_t cluster = 1; cluster < table->signatures.words.count; cluster++) {
+        unsigned named = 0;
+        for (size_t i = 0; i < SOUGHT_FUNCTIONS; i++)
+            named |= (unsigned)!(marks[i] & ~table->signatures.words.items[cluster]) << i;
+        if (crashes_with(&table->counts[CRASH_CLUSTER], cluster) && cluster != (size_t)own->number)
+            scores[cluster] = score_by_names[named];
+    }
+    return scores;
 }
 
 /* [[number, score], ...] of the other live clusters whose signatures name most of this one's first functions.
  */
 static char *clusters_naming(const struct crash_table *table, const struct outline *own)
 {
-    size_t lengths[SOUGHT_FUNCTIONS], count = MIN(own->count, (size_t)SOUGHT_FUNCTIONS);
-    for (size_t i = 0; i < count; i++)
-        lengths[i] = strlen(own->functions[i]);
-    size_t size = column_size(table, CRASH_CLUSTER);
-    GUARD(free) uint8_t *scores = must_allocate(size, 1);
+    size_t count = MIN(own->count, (size_t)SOUGHT_FUNCTIONS);
+    GUARD(free) uint8_t *scores = highest_scores(table, own, count);
     GUARD(json_decref) json_t *list = json_array();
-    for (size_t cluster = 1; cluster < size; cluster++)
-        if (crashes_with(&table->counts[CRASH_CLUSTER], cluster) && cluster != (size_t)own->number)
-            scores[cluster] = score_of(crash_text(table, CRASH_CLUSTER, cluster), own, lengths, count);
+    size_t listed = 0;
     for (int score = BEST_SCORE; score; score--)
-        for (size_t cluster = size; cluster-- && json_array_size(list) < MOST_CANDIDATES;)
-            if (scores[cluster] == score)
-                json_array_append_new(list, json_pack("[I i]", (json_int_t)cluster, score));
+        for (size_t cluster = table->signatures.words.count; cluster-- && listed < MOST_CANDIDATES;) {
+            if (scores[cluster] != score)
+                continue;
+            scores[cluster] =
+                score_of(functions_named(crash_text(table, CRASH_CLUSTER, cluster), own, count));
+            if (scores[cluster] < score)
+                continue;
+            json_array_append_new(list, json_pack("[I i]", (json_int_t)cluster, score));
+            listed++;
+        }
     return json_dumps(list, JSON_COMPACT);
 }
 

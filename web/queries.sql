@@ -5,8 +5,7 @@ SELECT json_array(rules, (SELECT changes || ' ' || method FROM snapshot)) FROM s
 SELECT count(DISTINCT host) FROM snapshot_host
 
 -- name: hourly_prices
-SELECT number, json_extract(body, '$.hourly_price') AS price FROM snapshot_cohort JOIN cluster ON id = key
-WHERE kind = 'cluster' AND price IS NOT NULL
+SELECT cluster, json_extract(body, '$.hourly_price') AS price FROM snapshot_cohort WHERE cluster AND price IS NOT NULL
 
 -- name: cluster
 SELECT id, signature, ifnull(state, 'open') AS state, ticket

@@ -155,9 +155,11 @@ bool table_version_read(struct store *store, struct table_version *version, stru
 
 static bool take_in_texts(struct crash_table *table, struct store *store, struct error *error)
 {
+    if (!texts_update(&table->signatures, START("signatures"), error))
+        return false;
+    texts_mark_words(&table->signatures);
     return texts_update(&table->names, START("names"), error) &&
            texts_update(&table->cluster_ids, START("cluster_ids"), error) &&
-           texts_update(&table->signatures, START("signatures"), error) &&
            texts_update(&table->parts, START("parts"), error);
 }
 

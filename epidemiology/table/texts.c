@@ -1,5 +1,7 @@
 #include "epidemiology/table/texts.h"
 
+#include "base/map.h"
+
 bool texts_update(struct texts *texts, struct query query, struct error *error)
 {
     texts->bytes.limit = UINT32_MAX;
@@ -21,7 +23,25 @@ void texts_release(struct texts *texts)
 {
     buffer_release(&texts->bytes);
     vector_release(&texts->starts);
+    vector_release(&texts->words);
     *texts = (struct texts){0};
+}
+
+uint64_t word_mark(const char *word)
+{
+    uint64_t hash = hash_bytes(word, (size_t)(strchrnul(word, ' ') - word));
+    return 1ULL << (hash & 63) | 1ULL << (hash >> 6 & 63);
+}
+
+void texts_mark_words(struct texts *texts)
+{
+    while (texts->words.count < texts->starts.count) {
+        const char *text = text_numbered(texts, texts->words.count);
+        uint64_t *marks = vector_add(&texts->words);
+        *marks = word_mark(text);
+        for (const char *space = text; (space = strchr(space, ' ')); space++)
+            *marks |= word_mark(space + 1);
+    }
 }
 
 const char *text_numbered(const struct texts *texts, size_t number)

@@ -1,8 +1,13 @@
 -- name: hosts
-SELECT verdict, count(*) FROM snapshot_host GROUP BY verdict
+-- Only the flagged hosts have an index, and reading the others' rows would take most of the time.
+WITH flagged AS (SELECT verdict, count(*) AS hosts FROM snapshot_host WHERE verdict != 'ok' GROUP BY verdict)
+SELECT verdict, hosts
+FROM (SELECT * FROM flagged
+      UNION ALL SELECT 'ok', count(host) - (SELECT ifnull(sum(hosts), 0) FROM flagged) FROM snapshot_host)
+WHERE hosts > 0 ORDER BY verdict
 
 -- name: suspect_host
-SELECT DISTINCT host, physical_host, cpu, 1 FROM hosts WHERE verdict = 'suspect' AND alive
+SELECT DISTINCT host, physical_host, cpu, 1 FROM hosts WHERE verdict != 'ok' AND verdict = 'suspect' AND alive
 
 -- name: failures
 SELECT count(*) FROM failure
