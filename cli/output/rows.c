@@ -74,21 +74,54 @@ static const char *cell_text(struct arena *arena, const struct output_column *co
     return json_string_value(value);
 }
 
-typedef VECTOR(struct output_column) column_list;
+struct row_printer {
+    VECTOR(struct output_column) columns;
+    enum row_format format;
+    bool has_begun, on_terminal;
+    struct terminal_table *table;
+    struct buffer line; /* of CSV */
+    struct arena arena;
+};
 
-static void print_table(const column_list *columns, const json_t *rows)
+struct row_printer *row_printer_new(const struct output_column *columns, enum row_format format)
 {
-    GUARD(vector_release) text_list headings = {0};
-    FOR_EACH (column, columns)
-        *vector_add(&headings) = column->heading;
-    vector_add(&headings);
-    GUARD(table_free) struct terminal_table *table = table_new(headings.items);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        GUARD(arena_release) struct arena arena = {0};
-        FOR_EACH (column, columns)
-            table_text(table, cell_text(&arena, column, json_array_get(rows, i)));
+    struct row_printer *printer = NEW(struct row_printer);
+    *printer = (struct row_printer){
+        .format = format, .on_terminal = terminal_width(stdout) > 0, .line.limit = SIZE_MAX / 2};
+    for (; columns->heading; columns++) {
+        struct output_column *column = vector_add(&printer->columns);
+        *column = *columns;
+        column->heading = arena_copy(&printer->arena, columns->heading);
     }
-    table_print(table);
+    return printer;
+}
+
+void row_printer_free(struct row_printer *printer)
+{
+    if (!printer)
+        return;
+    vector_release(&printer->columns);
+    table_free(printer->table);
+    buffer_release(&printer->line);
+    arena_release(&printer->arena);
+    free(printer);
+}
+
+/* `first` is the first row, or NULL if there is none. */
+static void begin(struct row_printer *printer, const json_t *first)
+{
+    printer->has_begun = true;
+    vector_keep(column, &printer->columns, !column->optional || json_object_get(first, column->key));
+    GUARD(vector_release) text_list names = {0};
+    FOR_EACH (column, &printer->columns)
+        *vector_add(&names) = printer->format == ROWS_AS_TABLE ? column->heading : column->key;
+    vector_add(&names);
+    if (printer->format == ROWS_AS_TABLE)
+        printer->table = table_new(names.items);
+    if (printer->format == ROWS_AS_CSV) {
+        csv_append_names(&printer->line, names.items);
+        print_line(&printer->line, printer->on_terminal);
+    }
 }
 
 static void append_csv_cell(struct buffer *line, const struct output_column *column, const json_t *row)
@@ -102,36 +135,47 @@ static void append_csv_cell(struct buffer *line, const struct output_column *col
         csv_append_text(line, text);
 }
 
-static void print_csv(const column_list *columns, const json_t *rows)
+static void print_csv_row(struct row_printer *printer, const json_t *row)
 {
-    bool on_terminal = terminal_width(stdout) > 0;
-    GUARD(buffer_release) struct buffer line = {.limit = SIZE_MAX / 2};
-    GUARD(vector_release) text_list keys = {0};
-    FOR_EACH (column, columns)
-        *vector_add(&keys) = column->key;
-    vector_add(&keys);
-    csv_append_names(&line, keys.items);
-    print_line(&line, on_terminal);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        FOR_EACH (column, columns) {
-            append_csv_cell(&line, column, json_array_get(rows, i));
-            buffer_append_text(&line, column + 1 < columns->items + columns->count ? "," : "\n");
-        }
-        print_line(&line, on_terminal);
+    const struct output_column *last = printer->columns.items + printer->columns.count - 1;
+    FOR_EACH (column, &printer->columns) {
+        append_csv_cell(&printer->line, column, row);
+        buffer_append_text(&printer->line, column < last ? "," : "\n");
     }
+    print_line(&printer->line, printer->on_terminal);
+}
+
+void row_printer_add(struct row_printer *printer, json_t *row)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    if (!printer->has_begun)
+        begin(printer, row);
+    if (printer->format == ROWS_AS_JSON)
+        print_json(json_incref(row));
+    else if (printer->format == ROWS_AS_CSV)
+        print_csv_row(printer, row);
+    else
+        FOR_EACH (column, &printer->columns)
+            table_text(printer->table, cell_text(&arena, column, row));
+}
+
+void row_printer_finish(struct row_printer *printer)
+{
+    if (!printer->has_begun)
+        begin(printer, NULL);
+    if (printer->table)
+        table_print(printer->table);
 }
 
 void print_rows(const struct output_column *columns, const json_t *rows, enum row_format format)
 {
-    GUARD(vector_release) column_list shown = {0};
-    for (const struct output_column *column = columns; column->heading; column++)
-        if (!column->optional || json_object_get(json_array_get(rows, 0), column->key))
-            *vector_add(&shown) = *column;
-    if (format == ROWS_AS_TABLE)
-        print_table(&shown, rows);
-    else if (format == ROWS_AS_CSV)
-        print_csv(&shown, rows);
-    else
-        for (size_t i = 0; i < json_array_size(rows); i++)
-            print_json(json_incref(json_array_get(rows, i)));
+    print_rows_with(row_printer_new(columns, format), rows);
+}
+
+void print_rows_with(struct row_printer *printer, const json_t *rows)
+{
+    FOR_EACH_ITEM (row, rows)
+        row_printer_add(printer, row);
+    row_printer_finish(printer);
+    row_printer_free(printer);
 }

@@ -17,8 +17,17 @@ struct output_column {
     const char *(*text)(struct arena *arena, const json_t *row, const char *key);
     bool optional; /* left out unless the first row has the key */
 };
-/* `columns` ends with a NULL heading. `rows` is an array; JSON has each of them whole. */
+
+/* Prints rows as they come, and keeps none. `columns` ends with a NULL heading. JSON has each row whole. */
+struct row_printer *row_printer_new(const struct output_column *columns, enum row_format format);
+void row_printer_add(struct row_printer *printer, json_t *row);
+/* Prints what it has held back, or the headings alone if there was no row. */
+void row_printer_finish(struct row_printer *printer);
+void row_printer_free(struct row_printer *printer);
+
+/* The short forms, for an array of rows. The second frees the printer. */
 void print_rows(const struct output_column *columns, const json_t *rows, enum row_format format);
+void print_rows_with(struct row_printer *printer, const json_t *rows);
 
 /* For a column's `text`: "2026-03-01" for a time, and "12.5%" for a share. */
 const char *date_cell(struct arena *arena, const json_t *row, const char *key);

@@ -13,27 +13,58 @@
 
 #define NONE_PASSES "No crash passes that filter."
 
-/* The rows that will be shown. JSON that needs no ranking is printed as it comes, however much there is. A
- * table keeps every host that is not "ok", whatever the limit. */
+/* Rows are printed as they come, however many there are, unless they must be ranked by cost. A table has
+ * every host that is not "ok", whatever the limit. */
 struct rows {
     const struct terminal_listing *listing;
-    json_t *kept;
-    size_t count;
+    struct row_printer *printer;
+    json_t *costliest; /* so far */
+    json_t *explained; /* those of which more is said below the table */
+    size_t count, shown;
     struct store *clusters_of; /* if the rows are clusters */
     struct error *error;
     bool failed;
 };
 
+static struct rows rows_new(const struct terminal_listing *listing, struct row_printer *printer,
+                            struct error *error)
+{
+    return (struct rows){listing, printer, json_array(), json_array(), .error = error};
+}
+
 static void rows_release_guard(struct rows *rows)
 {
-    json_decref(rows->kept);
+    row_printer_free(rows->printer);
+    json_decref(rows->costliest);
+    json_decref(rows->explained);
+}
+
+static bool is_flagged(const json_t *row)
+{
+    return json_object_get(row, "reasons") && verdict_in_json(row) != VERDICT_OK;
+}
+
+static void show_row(struct rows *rows, json_t *row)
+{
+    row_printer_add(rows->printer, row);
+    rows->shown++;
+    if (rows->listing->format == ROWS_AS_TABLE && (is_flagged(row) || json_member_text(row, "split")))
+        json_array_append(rows->explained, row);
+}
+
+/* False if no row has a cost. */
+static bool keep_costliest(struct rows *rows)
+{
+    bool has_costs = rank_by_cost(rows->costliest, &rows->listing->prices);
+    while (json_array_size(rows->costliest) > rows->listing->limit)
+        json_array_remove(rows->costliest, json_array_size(rows->costliest) - 1);
+    return has_costs;
 }
 
 static void take_row(json_t *row, void *context)
 {
     struct rows *rows = context;
     const struct terminal_listing *listing = rows->listing;
-    bool flagged = json_object_get(row, "reasons") && verdict_in_json(row) != VERDICT_OK;
     if (listing->only_marked && !json_member_text(row, "mark"))
         return;
     bool ranked = prices_given(&listing->prices);
@@ -41,12 +72,13 @@ static void take_row(json_t *row, void *context)
         rows->failed = rows->failed || !triage_annotate(rows->clusters_of, row, rows->error);
     if (rows->failed)
         return;
-    if (rows->count++ >= listing->limit && !ranked && (listing->format != ROWS_AS_TABLE || !flagged))
-        return;
-    if (listing->format == ROWS_AS_JSON && !ranked)
-        print_json(json_incref(row));
-    else
-        json_array_append(rows->kept, row);
+    bool within_limit = rows->count++ < listing->limit;
+    if (ranked)
+        json_array_append(rows->costliest, row);
+    else if (within_limit || (listing->format == ROWS_AS_TABLE && is_flagged(row)))
+        show_row(rows, row);
+    if (json_array_size(rows->costliest) / 2 > listing->limit)
+        keep_costliest(rows);
 }
 
 /* Any row may turn out the costliest. */
@@ -86,12 +118,15 @@ static void visit_chosen(json_t *host, void *context)
 }
 
 /* Likewise, since a verdict that was drawn from only some kinds of crash could accuse a healthy host. */
+static bool update_verdicts(struct store *store, const struct terminal_listing *listing, struct error *error)
+{
+    return snapshot_within(store, listing->filter.window, listing->with_ci, error);
+}
+
 static bool each_host(struct store *store, const struct terminal_listing *listing, result_visitor *visit,
                       void *context, struct error *error)
 {
     const struct crash_filter *filter = &listing->filter;
-    if (!snapshot_within(store, filter->window, listing->with_ci, error))
-        return false;
     if (!filter_has_terms(filter))
         return snapshot_each_host(store, visit, context, error);
     GUARD(crash_table_release) struct crash_table table = {0};
@@ -112,9 +147,11 @@ static struct study_sample *load_sample(struct store *store, const struct crash_
         error_prefix(error, "--where");
         return NULL;
     }
-    if (!crash_table_update(&table, store, error))
+    struct study_question question = {filter, condition_in(&condition), only_count};
+    GUARD(vector_release) member_list chosen = {0};
+    if (!crash_table_update(&table, store, error) || !study_choose(store, &table, &question, &chosen, error))
         return NULL;
-    return study_sample_load(store, &table, filter, condition_in(&condition), only_count, error);
+    return study_sample_load(store, &table, &question, &chosen, error);
 }
 
 static bool take_slices(struct store *store, const char *key, struct rows *rows, struct error *error)
@@ -125,7 +162,7 @@ static bool take_slices(struct store *store, const char *key, struct rows *rows,
         return false;
     GUARD(study_sample_free)
     struct study_sample *sample = load_sample(store, &listing->filter, NULL, !has_splits, error);
-    if (!sample)
+    if (!sample || !study_sample_prepare(sample, store, error))
         return false;
     if (sample->cohort.count && !is_slice_key(sample, key))
         return failure(
@@ -144,19 +181,19 @@ static bool take_cohorts(struct store *store, const char *key, struct rows *rows
     return take_slices(store, key, rows, error);
 }
 
-static bool rank_rows(struct rows *rows, struct error *error)
+static bool show_costliest(struct rows *rows, struct error *error)
 {
-    if (!rank_by_cost(rows->kept, &rows->listing->prices))
+    if (!keep_costliest(rows))
         return failure(error, "no host that crashed has a price; add a column 'price' (per hour) to the "
                               "inventory, or pass --cost-per-crash");
-    while (json_array_size(rows->kept) > rows->listing->limit)
-        json_array_remove(rows->kept, json_array_size(rows->kept) - 1);
+    FOR_EACH_ITEM (row, rows->costliest)
+        show_row(rows, row);
     return true;
 }
 
 static void print_left_out(const struct rows *rows)
 {
-    size_t more = rows->count - json_array_size(rows->kept);
+    size_t more = rows->count - rows->shown;
     if (more)
         printf("... and %s more; --limit 0 prints them all.\n", in_thousands(more).text);
 }
@@ -195,21 +232,23 @@ static bool print_overview(struct store *store, bool findings, struct error *err
 bool list_clusters(struct store *store, const char *key, const struct terminal_listing *listing,
                    struct error *error)
 {
-    GUARD(rows_release) struct rows rows = {listing, json_array(), .clusters_of = key ? NULL : store, error};
-    if (!take_cohorts(store, key, &rows, error) ||
-        (prices_given(&listing->prices) && !rank_rows(&rows, error)))
+    bool studied = !key || text_equal(key, "label");
+    struct row_printer *printer =
+        studied ? cohort_printer(key ?: "id", listing->format) : slice_printer(key, listing->format);
+    GUARD(rows_release) struct rows rows = rows_new(listing, printer, error);
+    rows.clusters_of = key ? NULL : store;
+    if (!take_cohorts(store, key, &rows, error) || !show_costliest(&rows, error))
         return false;
     if (!rows.count && listing->format == ROWS_AS_TABLE) {
         puts(why_no_clusters(listing));
         return true;
     }
-    bool studied = !key || text_equal(key, "label");
-    (studied ? print_cohort_table : print_slice_table)(rows.kept, key ?: "id", listing->format);
+    row_printer_finish(printer);
     if (listing->format != ROWS_AS_TABLE)
         return true;
     print_left_out(&rows);
     if (!studied)
-        print_splits(rows.kept);
+        print_splits(rows.explained);
     return !studied || print_overview(store, !key && !filter_has_terms(&listing->filter), error);
 }
 
@@ -218,7 +257,7 @@ static void explain_verdicts(const json_t *hosts)
 {
     GUARD(json_decref) json_t *told = json_object();
     FOR_EACH_ITEM (host, hosts) {
-        if (verdict_in_json(host) == VERDICT_OK || json_object_get(told, json_member_text(host, "host")))
+        if (json_object_get(told, json_member_text(host, "host")))
             continue;
         putchar('\n');
         print_host(host);
@@ -229,17 +268,19 @@ static void explain_verdicts(const json_t *hosts)
 
 bool list_hosts(struct store *store, const struct terminal_listing *listing, struct error *error)
 {
-    GUARD(rows_release) struct rows rows = {listing, json_array()};
-    if (!each_host(store, listing, take_row, &rows, error))
+    if (!update_verdicts(store, listing, error))
         return false;
-    if (listing->format != ROWS_AS_TABLE) {
-        print_host_table(rows.kept, listing->format);
-        return true;
-    }
     GUARD(json_decref) json_t *overview = snapshot_overview(store, error);
     uint64_t in_ci = (uint64_t)member_number(overview, "in_ci");
-    if (in_ci)
+    if (in_ci && listing->format == ROWS_AS_TABLE)
         printf("Left out: %s in CI; --with-ci judges their hosts too.\n", counted(in_ci, "crash").text);
+    GUARD(rows_release) struct rows rows = rows_new(listing, host_printer(listing->format), error);
+    if (!overview || !each_host(store, listing, take_row, &rows, error))
+        return false;
+    if (listing->format != ROWS_AS_TABLE) {
+        row_printer_finish(rows.printer);
+        return true;
+    }
     if (!rows.count && listing->only_marked)
         puts("No such host has a mark.");
     else if (!rows.count && filter_has_terms(&listing->filter))
@@ -247,10 +288,10 @@ bool list_hosts(struct store *store, const struct terminal_listing *listing, str
     else if (!rows.count && !in_ci)
         puts("No hosts: no crash names one. A sidecar, --path-pattern or 'epicore import metadata' can.");
     if (!rows.count)
-        return overview != NULL;
-    print_host_table(rows.kept, ROWS_AS_TABLE);
+        return true;
+    row_printer_finish(rows.printer);
     print_left_out(&rows);
-    explain_verdicts(rows.kept);
+    explain_verdicts(rows.explained);
     return print_overview(store, false, error);
 }
 
@@ -283,7 +324,7 @@ bool list_suspects(struct store *store, bool physical, size_t most, const struct
 {
     GUARD(json_decref) json_t *by_name = json_object();
     struct suspects suspects = {physical, by_name};
-    if (!each_host(store, listing, take_suspect, &suspects, error))
+    if (!update_verdicts(store, listing, error) || !each_host(store, listing, take_suspect, &suspects, error))
         return false;
     if (json_object_size(by_name) > most)
         return failure(
@@ -328,11 +369,11 @@ bool print_study(struct store *store, const char *where, const struct terminal_l
             print_safe(stdout, "Crashes where %s\n", where);
         print_cohort(cohort, &study.summary);
         print_heading("Commonest labels");
-        print_slice_table(json_object_get(cohort, "labels"), "label", ROWS_AS_TABLE);
+        print_rows_with(slice_printer("label", ROWS_AS_TABLE), json_object_get(cohort, "labels"));
         print_heading("Commonest hosts");
-        print_slice_table(json_object_get(cohort, "top_hosts"), "host", ROWS_AS_TABLE);
+        print_rows_with(slice_printer("host", ROWS_AS_TABLE), json_object_get(cohort, "top_hosts"));
         print_heading("Commonest clusters");
-        print_slice_table(json_object_get(cohort, "clusters"), "id", ROWS_AS_TABLE);
+        print_rows_with(slice_printer("id", ROWS_AS_TABLE), json_object_get(cohort, "clusters"));
     }
     return true;
 }

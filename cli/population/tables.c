@@ -30,7 +30,7 @@ static const char *cause_cell(struct arena *arena, const json_t *row, UNUSED con
     return arena_format(arena, "%s=%.*s%s", factor->dimension, length, value, value[length] ? "..." : "");
 }
 
-void print_cohort_table(const json_t *cohorts, const char *key, enum row_format format)
+struct row_printer *cohort_printer(const char *key, enum row_format format)
 {
     static const struct output_column OF_CLUSTERS[] = {
         COST_COLUMN,
@@ -52,7 +52,7 @@ void print_cohort_table(const json_t *cohorts, const char *key, enum row_format 
         {"GOES WITH", "goes_with", cause_cell},
         {0},
     };
-    print_rows(text_equal(key, "id") ? OF_CLUSTERS : OF_LABELS, cohorts, format);
+    return row_printer_new(text_equal(key, "id") ? OF_CLUSTERS : OF_LABELS, format);
 }
 
 /* "4 return-to-null, 2 null-deref" */
@@ -71,7 +71,7 @@ static const char *counts_cell(struct arena *arena, const json_t *row, const cha
     return arena_copy(arena, text.data);
 }
 
-void print_slice_table(const json_t *slices, const char *key, enum row_format format)
+struct row_printer *slice_printer(const char *key, enum row_format format)
 {
     GUARD(free) char *heading = must_copy(key);
     for (char *at = heading; *at; at++)
@@ -88,7 +88,7 @@ void print_slice_table(const json_t *slices, const char *key, enum row_format fo
         {"LABELS", "labels", counts_cell},
         {0},
     };
-    print_rows(columns, slices, format);
+    return row_printer_new(columns, format);
 }
 
 static const char *alive_cell(UNUSED struct arena *arena, const json_t *host, const char *key)
@@ -113,7 +113,7 @@ static const char *all_reasons_cell(struct arena *arena, const json_t *host, con
     return arena_copy(arena, text.data);
 }
 
-void print_host_table(const json_t *hosts, enum row_format format)
+struct row_printer *host_printer(enum row_format format)
 {
     const struct output_column columns[] = {
         {"HOST", "host"},
@@ -126,7 +126,7 @@ void print_host_table(const json_t *hosts, enum row_format format)
         {"WHY", "reasons", format == ROWS_AS_TABLE ? first_reason_cell : all_reasons_cell},
         {0},
     };
-    print_rows(columns, hosts, format);
+    return row_printer_new(columns, format);
 }
 
 void print_share_table(const json_t *shares)

@@ -4,10 +4,12 @@
 #include "cli/output/rows.h"
 #include "epidemiology/summary.h"
 
-/* Each takes an array. `key` is the member that tells its rows apart. */
-void print_cohort_table(const json_t *cohorts, const char *key, enum row_format format);
-void print_slice_table(const json_t *slices, const char *key, enum row_format format);
-void print_host_table(const json_t *hosts, enum row_format format);
+/* `key` is the member that tells the rows apart. */
+struct row_printer *cohort_printer(const char *key, enum row_format format);
+struct row_printer *slice_printer(const char *key, enum row_format format);
+struct row_printer *host_printer(enum row_format format);
+
+/* It takes an array. */
 void print_share_table(const json_t *shares);
 
 void print_factor_table(const struct cohort_summary *cohort);

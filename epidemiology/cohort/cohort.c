@@ -161,6 +161,7 @@ struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
     struct cohort in_time_order = {timed};
     FOR_EACH (each, &bench->timed)
         timed[in_time_order.count++] = each->item;
+    vector_release(&bench->timed);
 
     test_factors(bench, cohort, &result.factors);
     result.onset = test_onset(bench->population, in_time_order, bench->timed_and_listed);

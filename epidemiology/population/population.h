@@ -89,6 +89,8 @@ struct population_group {
     const struct machine *last_machine;
 };
 
+/* Where crashes are selected, a type that has none of them has no mechanism, nor names for its cluster and
+ * symbol. */
 struct crash_type {
     struct population_group *group[GROUPINGS];
     enum mechanism mechanism;

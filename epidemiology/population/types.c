@@ -9,38 +9,34 @@ struct type_scan {
     uint32_t type_count;
 };
 
-static struct population_group *add_group(struct row_scan *rows, enum grouping grouping, const char *name)
+static struct population_group *add_group(struct row_scan *rows, enum grouping grouping)
 {
     struct population *population = ((struct type_scan *)rows)->population;
     struct population_group *group = arena_allocate(&population->type_arena, 1, sizeof *group);
-    group->name = arena_copy(&population->texts, name);
     group->index = (uint32_t)population->groups[grouping].count;
     return *vector_add(&population->groups[grouping]) = group;
 }
 
 static void *make_cluster(struct row_scan *rows)
 {
-    struct type_scan *scan = (struct type_scan *)rows;
-    uint32_t number = crash_value(rows->row, CRASH_CLUSTER);
-    struct population_group *group = add_group(rows, BY_CLUSTER, table_cluster_id(rows->table, number));
-    group->number = number;
-    group->signature = arena_copy(&scan->population->texts, text_in(rows, CRASH_CLUSTER));
-    return group;
+    return add_group(rows, BY_CLUSTER);
 }
 
 static void *make_label(struct row_scan *rows)
 {
-    return add_group(rows, BY_LABEL, text_in(rows, CRASH_LABEL));
+    struct population_group *group = add_group(rows, BY_LABEL);
+    group->name = arena_copy(&((struct type_scan *)rows)->population->texts, text_in(rows, CRASH_LABEL));
+    return group;
 }
 
 static void *make_symbol(struct row_scan *rows)
 {
-    return add_group(rows, BY_SYMBOL, text_in(rows, CRASH_SYMBOL));
+    return add_group(rows, BY_SYMBOL);
 }
 
 static void *make_site(struct row_scan *rows)
 {
-    return add_group(rows, BY_SITE, NULL);
+    return add_group(rows, BY_SITE);
 }
 
 static void *make_type(struct row_scan *rows)
@@ -53,9 +49,22 @@ static void *make_type(struct row_scan *rows)
     group[BY_LABEL] = meaning_of(rows, &scan->labels, make_label);
     group[BY_SYMBOL] = meaning_of(rows, &scan->symbols, make_symbol);
     group[BY_SITE] = meaning_of(rows, has_symbol ? &scan->sites : &scan->sites_without_symbol, make_site);
-    type->mechanism = mechanism_of(group[BY_LABEL]->name, text_in(rows, CRASH_TAGS), &type->mechanism_name);
     type->index = scan->type_count++;
     return type;
+}
+
+static void name_type(struct crash_type *type, const struct row_scan *rows, struct arena *texts)
+{
+    struct population_group *cluster = type->group[BY_CLUSTER], *symbol = type->group[BY_SYMBOL];
+    if (!cluster->name) {
+        cluster->number = crash_value(rows->row, CRASH_CLUSTER);
+        cluster->name = arena_copy(texts, table_cluster_id(rows->table, cluster->number));
+        cluster->signature = arena_copy(texts, text_in(rows, CRASH_CLUSTER));
+    }
+    if (!symbol->name)
+        symbol->name = arena_copy(texts, text_in(rows, CRASH_SYMBOL));
+    type->mechanism =
+        mechanism_of(type->group[BY_LABEL]->name, text_in(rows, CRASH_TAGS), &type->mechanism_name);
 }
 
 void find_types(struct population *population, const struct population_options *options)
@@ -73,7 +82,11 @@ void find_types(struct population *population, const struct population_options *
     struct episode *episode = population->episodes.items;
     FOR_EACH_MEMBER (member, options->members) {
         scan.rows.row = member;
-        episode++->type = meaning_of(&scan.rows, &scan.types, make_type);
+        struct crash_type *type = meaning_of(&scan.rows, &scan.types, make_type);
+        bool is_wanted = !options->selected || value_set_matches(options->selected, member);
+        if (is_wanted && !type->mechanism_name)
+            name_type(type, &scan.rows, &population->texts);
+        episode++->type = type;
     }
     for (struct meanings *meanings = &scan.clusters; meanings <= &scan.types; meanings++)
         meanings_release(meanings);

@@ -3,7 +3,7 @@
 #include "epidemiology/study/condition.h"
 
 #include "base/text.h"
-#include "epidemiology/table/table.h"
+#include "epidemiology/study/by_value.h"
 #include "schema/user_sql.h"
 #include "schema/user_sql_cell.h"
 
@@ -53,11 +53,11 @@ static bool is_in_word(char character)
     return isalnum((unsigned char)character) || character == '_';
 }
 
-/* The next word AND, or else the end. */
-static const char *next_and(const char *text, const char *from)
+/* The next place where it is a whole word, or else the end. */
+static const char *next_word(const char *text, const char *from, const char *word)
 {
-    for (const char *at = from; (at = strcasestr(at, "and")); at++)
-        if (at > text && !is_in_word(at[-1]) && !is_in_word(at[3]))
+    for (const char *at = from; (at = strcasestr(at, word)); at++)
+        if (at > text && !is_in_word(at[-1]) && !is_in_word(at[strlen(word)]))
             return at;
     return from + strlen(from);
 }
@@ -85,12 +85,26 @@ static void take_term(struct condition_terms *terms, char *term, unsigned about)
     }
 }
 
-/* The AND of a BETWEEN, or one inside quotes or parentheses, ends no piece that compiles. One in a
- * comment is known by the piece compiling with it too. */
-static void take_terms(struct condition_terms *terms, const char *text)
+struct term {
+    char *text;
+    unsigned about;
+};
+typedef VECTOR(struct term) term_list;
+
+static void terms_release_guard(term_list *terms)
 {
-    for (const char *start = text, *end = next_and(text, text); terms->tries++ < MOST_TRIES;
-         end = next_and(text, end + 1)) {
+    FOR_EACH (term, terms)
+        free(term->text);
+    vector_release(terms);
+}
+
+/* Appends the pieces between the ANDs, and returns whether they are the whole text. The AND of a BETWEEN, or
+ * one inside quotes or parentheses, ends no piece that compiles. One in a comment is known by the piece
+ * compiling with it too. */
+static bool cut_at_ands(struct condition_terms *terms, const char *text, term_list *pieces)
+{
+    for (const char *start = text, *end = next_word(text, text, "and"); terms->tries++ < MOST_TRIES;
+         end = next_word(text, end + 1, "and")) {
         GUARD(free) char *piece = must_format("%.*s", (int)(end - start), start);
         unsigned about = 0;
         GUARD(free) char *dangling = must_format("%s AND", piece);
@@ -98,15 +112,79 @@ static void take_terms(struct condition_terms *terms, const char *text)
         if (compiles && *end)
             compiles = !user_condition_inspect(terms->store, dangling, NULL, NULL, NULL);
         if (compiles)
-            take_term(terms, text_trim(piece), about);
-        if (!*end) {
-            terms->is_mixed |= !compiles;
-            return;
-        }
+            *vector_add(pieces) = (struct term){TAKE(piece), about};
+        if (!*end)
+            return compiles;
         if (compiles)
             start = end + strlen("and");
     }
-    terms->is_mixed = true;
+    return false;
+}
+
+static void take_terms(struct condition_terms *terms, const char *text)
+{
+    GUARD(terms_release) term_list pieces = {0};
+    if (!cut_at_ands(terms, text, &pieces))
+        terms->is_mixed = true;
+    FOR_EACH (piece, &pieces)
+        take_term(terms, text_trim(piece->text), piece->about);
+}
+
+/* A condition's buffer moves as it grows. */
+static struct condition *condition_of(struct buffer *out)
+{
+    return (struct condition *)out->data;
+}
+
+/* Gives a column's standings, which are `first` if they are new; or NULL if there is no room. */
+static uint8_t *standings_of(struct buffer *out, enum crash_column column, size_t size,
+                             enum study_standing first)
+{
+    if (!condition_of(out)->columns[column].size) {
+        uint8_t *added = buffer_extend(out, size);
+        if (!added)
+            return NULL;
+        memset(added, (int)first, size);
+        struct condition *condition = condition_of(out);
+        condition->columns[column] =
+            (struct column_standings){(uint32_t)(added - condition->standings), (uint32_t)size};
+    }
+    return condition_of(out)->standings + condition_of(out)->columns[column].start;
+}
+
+static bool lower_by_value(struct store *store, const char *term, struct buffer *out)
+{
+    struct value_answer answer = {0};
+    bool answered = answer_by_value(store, term, &answer);
+    uint8_t *standings =
+        answered ? standings_of(out, answer.column, answer.meets.count, STANDING_SELECTED) : NULL;
+    bool is_setting = standings && subject_of("crashes", answer.name) & ABOUT_SETTING;
+    for (size_t value = 0; standings && value < answer.meets.count; value++)
+        if (!answer.meets.items[value])
+            standings[value] = is_setting ? STANDING_OUTSIDE : MIN(standings[value], STANDING_IN_SETTING);
+    vector_release(&answer.meets);
+    return standings != NULL;
+}
+
+static void forget_standings(struct buffer *out)
+{
+    buffer_truncate(out, offsetof(struct condition, standings));
+    memset(condition_of(out)->columns, 0, sizeof condition_of(out)->columns);
+}
+
+/* False unless the condition is one term of by_value.h, or several joined by AND. An OR would bind less
+ * tightly. */
+static bool evaluate_by_value(struct store *store, const char *where, struct buffer *out)
+{
+    if (lower_by_value(store, where, out))
+        return true;
+    GUARD(terms_release) term_list pieces = {0};
+    if (*next_word(where, where, "or") || !cut_at_ands(&(struct condition_terms){store}, where, &pieces))
+        return false;
+    FOR_EACH (piece, &pieces)
+        if (!lower_by_value(store, piece->text, out))
+            return false;
+    return true;
 }
 
 /* Gives a standing to the crashes that meet some SQL. One that skips a standing makes the condition mixed:
@@ -119,12 +197,24 @@ static bool raise_standings(struct store *store, const char *sql, enum study_sta
         return false;
     while (query_next(&query)) {
         uint64_t number = (uint64_t)column_integer(&query, 0);
-        if (number >= condition->size)
+        if (number >= condition->columns[CRASH_NUMBER].size)
             continue;
         condition->is_mixed |= condition->standings[number] + 1U < standing;
         condition->standings[number] = (uint8_t)standing;
     }
     return user_query_finish(&query, error);
+}
+
+/* `setting` may be NULL. */
+static bool evaluate_each_crash(struct store *store, const char *where, const char *setting, int64_t last,
+                                struct buffer *out, struct error *error)
+{
+    forget_standings(out);
+    if (!standings_of(out, CRASH_NUMBER, (size_t)last + 1, setting ? STANDING_OUTSIDE : STANDING_IN_SETTING))
+        return failure(error, "there are too many crashes for a study");
+    if (setting && !raise_standings(store, setting, STANDING_IN_SETTING, condition_of(out), error))
+        return false;
+    return raise_standings(store, where, STANDING_SELECTED, condition_of(out), error);
 }
 
 bool condition_evaluate(struct store *store, const char *where, struct buffer *out, struct error *error)
@@ -134,9 +224,6 @@ bool condition_evaluate(struct store *store, const char *where, struct buffer *o
     if (!user_condition_inspect(store, where, note_subject, &about, error) ||
         !table_version_read(store, &version, error))
         return false;
-    struct condition *condition = buffer_extend(out, sizeof *condition + (size_t)version.last + 1);
-    if (!condition)
-        return failure(error, "there are too many crashes for a study");
 
     GUARD(free) char *whole = must_copy(where);
     struct condition_terms terms = {store, {.limit = 2 * strlen(where) + MIB}};
@@ -145,17 +232,60 @@ bool condition_evaluate(struct store *store, const char *where, struct buffer *o
     else
         take_term(&terms, whole, about);
     GUARD(buffer_release) struct buffer setting = terms.setting;
-    *condition = (struct condition){terms.about & ABOUT_PLACE, about & ABOUT_PROGRAM, about & ABOUT_COUNTERS,
-                                    terms.is_mixed, (uint64_t)version.last + 1};
-    memset(condition->standings, setting.size ? STANDING_OUTSIDE : STANDING_IN_SETTING, condition->size);
-    if (setting.size && !raise_standings(store, setting.data, STANDING_IN_SETTING, condition, error))
-        return false;
-    return raise_standings(store, where, STANDING_SELECTED, condition, error);
+    struct condition head = {terms.about & ABOUT_PLACE, about & ABOUT_PROGRAM, about & ABOUT_COUNTERS,
+                             terms.is_mixed, setting.size > 0};
+    buffer_append(out, &head, offsetof(struct condition, standings));
+    return evaluate_by_value(store, where, out) ||
+           evaluate_each_crash(store, where, setting.data, version.last, out, error);
 }
 
 const struct condition *condition_in(const struct buffer *buffer)
 {
     const struct condition *condition = (const void *)buffer->data;
-    bool whole = buffer->size >= sizeof *condition && buffer->size - sizeof *condition == condition->size;
-    return whole ? condition : NULL;
+    if (buffer->size < sizeof *condition)
+        return NULL;
+    for (size_t column = 0; column < CRASH_COLUMNS; column++) {
+        struct column_standings own = condition->columns[column];
+        if (offsetof(struct condition, standings) + own.start + own.size > buffer->size)
+            return NULL;
+    }
+    return condition;
+}
+
+/* A value that was stored since is outside. */
+void condition_keep(const struct condition *condition, enum study_standing least, member_list *members)
+{
+    if (!condition || (least == STANDING_IN_SETTING && !condition->has_setting))
+        return;
+    for (enum crash_column column = 0; column < CRASH_COLUMNS; column++) {
+        struct column_standings own = condition->columns[column];
+        if (!own.size)
+            continue;
+        const uint8_t *standings = condition->standings + own.start;
+        member_list kept = {members->items, 0, members->capacity};
+        FOR_EACH_MEMBER (member, members) {
+            uint32_t value = crash_value(member, column);
+            members_offer(&kept, member, value < own.size && standings[value] >= least);
+        }
+        *members = kept;
+    }
+}
+
+bool condition_has_gaps(const struct condition *condition, const struct crash_table *table,
+                        const member_list *setting)
+{
+    if (!condition->has_setting)
+        return false;
+    struct window span = EMPTY_WINDOW;
+    FOR_EACH_MEMBER (member, setting)
+        if (time_of(member) >= 0)
+            span = (struct window){MIN(span.since, time_of(member)), MAX(span.until, time_of(member))};
+    struct column_standings numbers = condition->columns[CRASH_NUMBER];
+    FOR_EACH_ROW (row, table) {
+        uint32_t number = crash_value(row, CRASH_NUMBER);
+        if (number < numbers.size && condition->standings[numbers.start + number] == STANDING_OUTSIDE &&
+            time_of(row) > span.since && time_of(row) < span.until)
+            return true;
+    }
+    return false;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "schema/store.h"
+#include "epidemiology/table/members.h"
 
 enum study_standing { STANDING_OUTSIDE, STANDING_IN_SETTING, STANDING_SELECTED };
 
@@ -15,8 +15,13 @@ struct condition {
     bool fixes_program;  /* it names the program, which is then no factor */
     bool fixes_counters; /* likewise the hosts' counters */
     bool is_mixed;       /* some term is about the setting and the fault at once, so no baseline is fair */
-    uint64_t size;
-    uint8_t standings[]; /* an enum study_standing for each number of a crash, below `size` */
+    bool has_setting;
+    /* Where `standings` has an enum study_standing for each value of a column. The size is 0 for a column
+     * that decides nothing. A crash has the lowest of its columns' standings. */
+    struct column_standings {
+        uint32_t start, size;
+    } columns[CRASH_COLUMNS];
+    uint8_t standings[];
 };
 
 /* Makes an empty buffer hold the struct, which has no pointers and so can be sent to another process. A
@@ -26,10 +31,9 @@ MUST_CHECK bool condition_evaluate(struct store *store, const char *where, struc
 /* NULL if the buffer does not hold a whole one. */
 const struct condition *condition_in(const struct buffer *buffer);
 
-/* A crash that was stored since is outside. A NULL condition selects every crash. */
-static inline enum study_standing standing_of(const struct condition *condition, uint32_t number)
-{
-    if (!condition)
-        return STANDING_SELECTED;
-    return number < condition->size ? condition->standings[number] : STANDING_OUTSIDE;
-}
+/* Keeps the crashes of at least that standing. A NULL condition selects every crash. */
+void condition_keep(const struct condition *condition, enum study_standing least, member_list *members);
+/* Whether it leaves out of the setting some crashes between the first and the last that are in it, as "on
+ * Mondays" does. */
+bool condition_has_gaps(const struct condition *condition, const struct crash_table *table,
+                        const member_list *setting);

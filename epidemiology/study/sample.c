@@ -14,38 +14,13 @@ static struct crash_filter setting_of(const struct crash_filter *filter)
     return setting;
 }
 
-static void keep_standing(member_list *members, const struct condition *condition, enum study_standing least)
-{
-    member_list kept = {members->items, 0, members->capacity};
-    FOR_EACH_MEMBER (member, members)
-        members_offer(&kept, member, standing_of(condition, crash_value(member, CRASH_NUMBER)) >= least);
-    *members = kept;
-}
-
-/* Whether crashes between the first and the last of the setting are left out of it, as by "on Mondays". */
-static bool has_gaps(const struct crash_table *table, const member_list *setting,
-                     const struct condition *condition)
-{
-    struct window span = EMPTY_WINDOW;
-    FOR_EACH_MEMBER (member, setting)
-        if (time_of(member) >= 0)
-            span = (struct window){MIN(span.since, time_of(member)), MAX(span.until, time_of(member))};
-    FOR_EACH_ROW (row, table) {
-        uint32_t number = crash_value(row, CRASH_NUMBER);
-        if (number < condition->size && condition->standings[number] == STANDING_OUTSIDE &&
-            time_of(row) > span.since && time_of(row) < span.until)
-            return true;
-    }
-    return false;
-}
-
 static enum population_extent extent_of(const struct crash_table *table, const struct crash_filter *setting,
                                         const member_list *members, const struct condition *condition)
 {
     if (condition && condition->is_mixed)
         return EXTENT_UNKNOWN;
     if (filter_has_terms(setting) ||
-        (condition && (condition->fixes_place || has_gaps(table, members, condition))))
+        (condition && (condition->fixes_place || condition_has_gaps(condition, table, members))))
         return EXTENT_PART;
     return EXTENT_FLEET;
 }
@@ -69,37 +44,30 @@ static void thin_controls(member_list *members, const struct value_set *selected
     *members = kept;
 }
 
-static struct population *load_population(struct study_sample *sample, struct store *store,
-                                          const struct crash_table *table, const struct crash_filter *filter,
-                                          const struct condition *condition, bool only_count,
-                                          struct error *error)
+bool study_choose(struct store *store, const struct crash_table *table, const struct study_question *question,
+                  member_list *chosen, struct error *error)
 {
-    GUARD(vector_release) member_list members = {0};
-    if (!filter_select(filter, table, store, &members, error))
-        return NULL;
-    keep_standing(&members, condition, STANDING_SELECTED);
-    sample->selected = value_set_new(&sample->arena, table, CRASH_NUMBER);
-    FOR_EACH_MEMBER (member, &members)
-        value_set_add(&sample->selected, crash_value(member, CRASH_NUMBER));
-    struct population_options options = {table, &members, filter->window, &sample->selected,
-                                         .only_count = only_count};
+    if (!filter_select(question->filter, table, store, chosen, error))
+        return false;
+    condition_keep(question->condition, STANDING_SELECTED, chosen);
+    return true;
+}
 
-    size_t chosen = members.count;
-    if (chosen && !only_count) {
-        struct crash_filter setting = setting_of(filter);
-        vector_release(&members);
-        if (!filter_select(&setting, table, store, &members, error))
-            return NULL;
-        keep_standing(&members, condition, STANDING_IN_SETTING);
-        options.extent = extent_of(table, &setting, &members, condition);
-        thin_controls(&members, &sample->selected, chosen);
-    }
-    struct population *population = population_load(store, &options, error);
-    if (population && !only_count) {
-        population_prepare(population);
-        population_count_traits(population);
-    }
-    return population;
+/* Widens the chosen crashes to their setting. */
+static bool add_controls(struct store *store, const struct study_question *question, member_list *members,
+                         struct population_options *options, struct error *error)
+{
+    size_t chosen = members->count;
+    struct crash_filter setting = setting_of(question->filter);
+    vector_release(members);
+    if (!filter_select(&setting, options->table, store, members, error))
+        return false;
+    condition_keep(question->condition, STANDING_IN_SETTING, members);
+    options->extent = extent_of(options->table, &setting, members, question->condition);
+    thin_controls(members, options->selected, chosen);
+    members->capacity = members->count + 1;
+    members->items = must_resize(members->items, members->capacity, sizeof(struct crash_row *));
+    return true;
 }
 
 /* A name may have had several lives, which their first seconds tell apart. */
@@ -113,16 +81,20 @@ static bool load_verdicts(struct study_sample *sample, struct store *store, stru
 {
     struct population *population = sample->survey.population;
     GUARD(map_release) struct map flagged = {0};
+    GUARD(map_release) struct map names = {0};
     struct query query = query_start(store, epidemiology_assets, "study/flagged_lives.sql");
     while (query_next(&query)) {
         enum verdict *verdict = arena_allocate(&sample->arena, 1, sizeof *verdict);
         *verdict = verdict_named(column_text(&query, 2));
         life_entry(&flagged, column_text(&query, 0), column_maybe(&query, 1))->value = verdict;
+        map_add(&names, column_text(&query, 0), strlen(column_text(&query, 0)))->value = verdict;
     }
     sample->verdicts = arena_allocate(&sample->arena, population->lives.count, sizeof *sample->verdicts);
     GUARD(free) bool *suspect = must_allocate(population->machines.count, sizeof *suspect);
     for (size_t i = 0; flagged.count && i < population->lives.count; i++) {
         const struct life *life = population->lives.items[i];
+        if (!map_get(&names, life->name, strlen(life->name)))
+            continue;
         struct maybe since = {life->alive.since / SECOND, life->listed && life->alive.since != NO_TIME};
         const enum verdict *verdict = life_entry(&flagged, life->name, since)->value;
         sample->verdicts[i] = verdict ? *verdict : VERDICT_OK;
@@ -134,25 +106,40 @@ static bool load_verdicts(struct study_sample *sample, struct store *store, stru
 }
 
 struct study_sample *study_sample_load(struct store *store, const struct crash_table *table,
-                                       const struct crash_filter *filter, const struct condition *condition,
-                                       bool only_count, struct error *error)
+                                       const struct study_question *question, member_list *members,
+                                       struct error *error)
 {
     GUARD(study_sample_free) struct study_sample *sample = NEW(struct study_sample);
-    struct population *population =
-        load_population(sample, store, table, filter, condition, only_count, error);
-    sample->survey.population = population;
-    if (!population || !load_verdicts(sample, store, error))
-        return NULL;
-    sample->survey.bench = only_count ? NULL : workbench_new(population);
-    sample->fixes_program =
-        filter->values[filter_named("program") - FILTER_KINDS] || (condition && condition->fixes_program);
+    const struct condition *condition = question->condition;
+    sample->only_counts = question->only_counts;
+    sample->fixes_program = question->filter->values[filter_named("program") - FILTER_KINDS] ||
+                            (condition && condition->fixes_program);
     sample->fixes_counters = condition && (condition->fixes_counters || condition->is_mixed);
+    sample->selected = value_set_new(&sample->arena, table, CRASH_NUMBER);
+    FOR_EACH_MEMBER (member, members)
+        value_set_add(&sample->selected, crash_value(member, CRASH_NUMBER));
+    struct population_options options = {table, members, question->filter->window, &sample->selected,
+                                         .only_count = sample->only_counts};
+    if (members->count && !sample->only_counts && !add_controls(store, question, members, &options, error))
+        return NULL;
+    sample->survey.population = population_load(store, &options, error);
+    return sample->survey.population ? TAKE(sample) : NULL;
+}
+
+bool study_sample_prepare(struct study_sample *sample, struct store *store, struct error *error)
+{
+    struct population *population = sample->survey.population;
+    if (!sample->only_counts) {
+        population_prepare(population);
+        population_count_traits(population);
+        sample->survey.bench = workbench_new(population);
+    }
     sample->cohort.items =
         arena_allocate(&sample->arena, population->episodes.count, sizeof(struct episode *));
     FOR_EACH (episode, &population->episodes)
         if (episode->selected)
             sample->cohort.items[sample->cohort.count++] = episode;
-    return TAKE(sample);
+    return load_verdicts(sample, store, error);
 }
 
 void study_sample_free(struct study_sample *sample)

@@ -11,15 +11,25 @@ struct study_sample {
     struct cohort cohort;      /* the chosen crashes' episodes */
     struct value_set selected; /* their numbers */
     enum verdict *verdicts;    /* by a life's index */
-    bool fixes_program, fixes_counters;
+    bool only_counts, fixes_program, fixes_counters;
     struct arena arena;
 };
 
-/* The chosen crashes pass the filter and the condition, which may be NULL. With `only_count`, each is an
- * episode of its own, and there are no others and no workbench. Call it inside the table's read transaction.
- * The sample keeps nothing of the table. */
+struct study_question {
+    const struct crash_filter *filter;
+    const struct condition *condition; /* may be NULL */
+    bool only_counts; /* each crash is an episode of its own, and there are no others and no workbench */
+};
+
+/* The crashes that pass the filter and the condition. Call this and the next inside the table's read
+ * transaction. */
+MUST_CHECK bool study_choose(struct store *store, const struct crash_table *table,
+                             const struct study_question *question, member_list *chosen, struct error *error);
+/* `members` are the chosen crashes, and it changes that list. The sample keeps nothing of the table. */
 struct study_sample *study_sample_load(struct store *store, const struct crash_table *table,
-                                       const struct crash_filter *filter, const struct condition *condition,
-                                       bool only_count, struct error *error);
+                                       const struct study_question *question, member_list *members,
+                                       struct error *error);
+/* Completes it, in the same transaction. The table may be let go first. */
+MUST_CHECK bool study_sample_prepare(struct study_sample *sample, struct store *store, struct error *error);
 void study_sample_free(struct study_sample *sample);
 DEFINE_GUARD(struct study_sample *, study_sample_free)

@@ -22,7 +22,8 @@ static const char *const KEYS[] = {"id",  "label",     "symbol",  "host",     "p
 struct slice {
     const char *value; /* NULL for the crashes that have none */
     struct cohort cohort;
-    int64_t crashes;
+    uint32_t crashes;
+    uint32_t place; /* in order of their first crashes */
 };
 typedef VECTOR(struct slice) slice_list;
 
@@ -49,7 +50,8 @@ static const char *trait_value(const struct trait *trait)
 static const char *value_of(const struct episode *crash, enum slice_key key, const char *name,
                             struct phrase *room)
 {
-    const char *listed = crash->life ? trait_set_value(traits_at(crash->life, crash->time), name) : NULL;
+    bool may_be_listed = crash->life && (key == KEY_CPU_MODEL || key >= KEY_RELEASE);
+    const char *listed = may_be_listed ? trait_set_value(traits_at(crash->life, crash->time), name) : NULL;
     switch (key) {
     case KEY_ID:
         return crash->type->group[BY_CLUSTER]->name;
@@ -85,11 +87,11 @@ static int by_size(const void *first, const void *second)
     return a->value && b->value ? strverscmp(a->value, b->value) : COMPARE(b->value, a->value);
 }
 
-/* The texts and the cohorts are in the arena. The caller releases the list. */
-static slice_list slices_of(struct cohort cohort, const char *name, struct arena *arena)
+/* Sets each episode's slice in `place_of`. The texts are in the arena or the population. */
+static slice_list count_slices(struct cohort cohort, const char *name, uint32_t *place_of,
+                               struct arena *arena)
 {
     GUARD(map_release) struct map places = {0}; /* from a value to its place in the list, plus one */
-    GUARD(free) uint32_t *place_of = must_allocate(cohort.count, sizeof *place_of);
     enum slice_key key = key_named(name);
     slice_list slices = {0};
     for (size_t i = 0; i < cohort.count; i++) {
@@ -97,7 +99,9 @@ static slice_list slices_of(struct cohort cohort, const char *name, struct arena
         const char *value = value_of(cohort.items[i], key, name, &room);
         struct map_entry *entry = map_add(&places, value ?: "", value ? strlen(value) + 1 : 0);
         if (!entry->value) {
-            vector_add(&slices)->value = key == KEY_CPU ? arena_copy(arena, value) : value;
+            const char *kept = key == KEY_CPU ? arena_copy(arena, value) : value;
+            struct slice added = {kept, .place = (uint32_t)slices.count};
+            *vector_add(&slices) = added;
             entry->value = (void *)slices.count; // NOLINT(performance-no-int-to-ptr): maps hold pointers
         }
         place_of[i] = (uint32_t)(size_t)entry->value - 1;
@@ -105,13 +109,48 @@ static slice_list slices_of(struct cohort cohort, const char *name, struct arena
         slices.items[place_of[i]].cohort.count++;
         slices.items[place_of[i]].crashes += cohort.items[i]->crashes;
     }
-    FOR_EACH (slice, &slices)
-        slice->cohort = (struct cohort){arena_allocate(arena, slice->cohort.count, sizeof(struct episode *))};
-    for (size_t i = 0; i < cohort.count; i++) {
-        struct cohort *own = &slices.items[place_of[i]].cohort;
-        own->items[own->count++] = cohort.items[i];
+    return slices;
+}
+
+/* Sorts them, and keeps the first `most`. Most of the others are compared only with the last that is kept so
+ * far. */
+static void keep_largest(slice_list *slices, size_t most)
+{
+    size_t kept = 0;
+    bool has_bar = false;
+    for (size_t i = 0; most && i < slices->count; i++) {
+        if (!has_bar || by_size(&slices->items[i], &slices->items[most - 1]) < 0)
+            slices->items[kept++] = slices->items[i];
+        if (kept / 2 == most) {
+            qsort(slices->items, kept, sizeof *slices->items, by_size);
+            kept = most;
+            has_bar = true;
+        }
     }
-    vector_sort(&slices, by_size);
+    slices->count = kept;
+    vector_sort(slices, by_size);
+    slices->count = MIN(kept, most);
+}
+
+/* The `most` largest, with their cohorts in the arena. `all` is set to how many there are. The caller
+ * releases the list. */
+static slice_list slices_of(struct cohort cohort, const char *name, size_t most, size_t *all,
+                            struct arena *arena)
+{
+    GUARD(free) uint32_t *place_of = must_allocate(cohort.count, sizeof *place_of);
+    slice_list slices = count_slices(cohort, name, place_of, arena);
+    *all = slices.count;
+    keep_largest(&slices, most);
+    GUARD(free) struct cohort **kept = must_allocate(*all, sizeof(struct cohort *));
+    FOR_EACH (slice, &slices) {
+        slice->cohort = (struct cohort){arena_allocate(arena, slice->cohort.count, sizeof(struct episode *))};
+        kept[slice->place] = &slice->cohort;
+    }
+    for (size_t i = 0; i < cohort.count; i++) {
+        struct cohort *own = kept[place_of[i]];
+        if (own)
+            own->items[own->count++] = cohort.items[i];
+    }
     return slices;
 }
 
@@ -201,16 +240,17 @@ size_t each_slice(struct study_sample *sample, const char *name, size_t most, re
 {
     const struct population *population = sample->survey.population;
     GUARD(arena_release) struct arena arena = {0};
-    GUARD(vector_release) slice_list slices = slices_of(sample->cohort, name, &arena);
+    size_t all = 0;
+    GUARD(vector_release) slice_list slices = slices_of(sample->cohort, name, most, &all, &arena);
     struct slice_counter counter = {
         sample, name, .life_met_by = arena_allocate(&arena, population->lives.count, sizeof(struct slice *)),
         .cluster_met_by =
             arena_allocate(&arena, population->groups[BY_CLUSTER].count, sizeof(struct slice *))};
-    FOR_EACH (slice, &slices)
-        counter.total += slice->crashes;
-    for (size_t i = 0; i < MIN(most, slices.count); i++) {
-        GUARD(json_decref) json_t *json = slice_json(&counter, &slices.items[i]);
+    FOR_EACH (episode, &sample->cohort)
+        counter.total += (*episode)->crashes;
+    FOR_EACH (slice, &slices) {
+        GUARD(json_decref) json_t *json = slice_json(&counter, slice);
         visit(json, context);
     }
-    return slices.count;
+    return all;
 }

@@ -4,16 +4,24 @@
 #include "epidemiology/summary.h"
 #include "epidemiology/table/members.h"
 
+struct study_sample; /* of sample.h */
+
+/* It keeps nothing of the sample, which is far larger. */
 struct study {
-    struct study_sample *sample; /* of sample.h; it holds the memory of the rest */
-    struct value_set selected;   /* the numbers of its crashes */
+    struct value_set selected; /* the numbers of its crashes */
     struct cohort_summary summary;
-    finding_list findings; /* that the crashes have two causes, or that several hosts are one machine */
+    finding_list findings;     /* that the crashes have two causes, or that several hosts are one machine */
+    json_t *cohort, *overview; /* they hold the texts of those two */
+    json_t *slices;
+    struct arena arena;
 };
 
-/* Takes the sample, and fills in a zeroed study. Call it in the transaction that the sample was loaded in. */
+/* Prepares the sample, frees it, and fills in a zeroed study. Call it in the transaction that the sample was
+ * loaded in. */
 MUST_CHECK bool study_conclude(struct study *study, struct study_sample *sample, struct store *store,
                                struct error *error);
+/* `copy` is zeroed. */
+void study_copy(struct study *copy, const struct study *study);
 void study_release(struct study *study);
 #define study_release_guard study_release
 

@@ -9,7 +9,7 @@
 #define INQUIRY_TIME (10 * SECOND)
 enum { STUDY_TIMES_AS_LONG = 6, MOST_INQUIRIES = 2, MOST_INQUIRIES_WAITING = 16 };
 
-/* Runs the inquiries of one database. They take turns, since each has a process and much memory.
- * The path must outlive it. */
+/* Runs the inquiries of one database. They take turns, since each has a process and much memory. Those who
+ * wait for one study share it. The path must outlive it. */
 struct inquirer *inquirer_new(const char *database, int64_t time_limit);
 void inquirer_free(struct inquirer *inquirer);

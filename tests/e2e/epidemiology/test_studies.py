@@ -2,6 +2,7 @@
 
 import html
 import re
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import fleets
@@ -52,6 +53,33 @@ def test_parentheses_comments_and_quotes_do_not_hide_a_setting(db):
     plain = study(db, f"{COMMON} AND {LATE}") | {"where": None}
     for where in f"({LATE} AND ({COMMON})) -- and so on", f"label != 'x and y' /* and */ and {COMMON}\nAND {LATE}":
         assert study(db, where) | {"where": None} == plain
+
+
+@pytest.mark.parametrize("where", [
+    "symbol LIKE 'by_%' OR symbol = 'common1::run'", "label = 'abort' AND host BETWEEN 'node-1' AND 'node-3'",
+    "NOT program = 'index' AND release IS NULL AND symbol > 'c' AND symbol < 'd'",
+    "label = 'abort' OR label = 'null-deref' AND program = 'index'", "label = 'assertion' -- and program = 'ranker'",
+    "signature GLOB '*by_zone*' AND cluster_id != '' AND cpu_model IN ('Milan', 'Genoa')",
+    "json(iif(label GLOB '*::*', 'only a symbol would fail', 1)) AND label = 'abort'"])
+def test_terms_that_are_asked_of_each_name_answer_as_if_asked_of_each_crash(db, where):
+    found, of_each_crash = study(db, where), study(db, f"({where}\n) AND id IS NOT NULL")
+    assert found["crashes"] == lab.sql(db, f"SELECT count(*) AS n FROM crashes WHERE {where}")[0]["n"] > 0
+    assert found | {"where": None} == of_each_crash | {"where": None}
+
+
+def test_a_random_term_draws_for_each_crash(db):
+    assert 40 < study(db, "symbol = 'by_model' AND random() % 2")["crashes"] < 160
+
+
+def test_readers_at_once_each_get_their_own_study(db):
+    queries = [{"where": "symbol = 'by_zone'"}, {"symbol": "by_model"}, {"symbol": "by_model", "cpu_model": "Genoa"}]
+    with Service(db) as service, ThreadPoolExecutor(12) as readers:
+        def ask(query):
+            return service.get("/study?" + urlencode(query))
+
+        alone = list(map(ask, queries))
+        assert len({found["crashes"] for found in alone[1:]}) == 2
+        assert list(readers.map(ask, queries * 4)) == alone * 4
 
 
 def test_a_real_cause_and_a_real_onset_show_within_a_setting(db):
