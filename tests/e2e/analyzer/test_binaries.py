@@ -60,7 +60,8 @@ def test_static_glibc_and_musl(compiler, tmp_path):
 @pytest.mark.parametrize("flags", ["", "-gz", "-gdwarf64"])
 def test_a_unit_that_debug_aranges_leaves_out_is_found_behind_a_large_one(flags, tmp_path):
     members = " ".join(f"long member_{number};" for number in range(5000))
-    (tmp_path / "large.c").write_text(f"struct large {{ {members} }} large; long first(void) {{ return large.member_0; }}")
+    source = f"struct large {{ {members} }} large; long first(void) {{ return large.member_0; }}"
+    (tmp_path / "large.c").write_text(source)
     compiler = f"{lab.FRAME_POINTERS} {flags}".split()
     lab.shell(*compiler, "-w", "-c", lab.VICTIMS / "odd.c", "-o", tmp_path / "odd.o")
     lab.shell("objcopy", "--remove-section=.debug_aranges", tmp_path / "odd.o")
