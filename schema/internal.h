@@ -20,8 +20,9 @@ struct store {
     int64_t held;   /* for how long batches have had it since the last rest */
     int64_t looked; /* when the queue was last found empty */
     struct turns turns;
-    int jobs; /* calls of store_begin_job that have not ended */
+    int jobs;                    /* calls of store_begin_job that have not ended */
     struct checkpointer *copier; /* during a job */
+    int64_t bulk_age;            /* at which store_commit_bulk commits; 0 without store_expect_bulk */
     int64_t data_version;
     uint64_t epoch;
     bool marked; /* this transaction has raised the change counter */

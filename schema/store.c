@@ -16,6 +16,8 @@
 #define SHORTEST_TURN (SECOND / 10)
 #define BETWEEN_LOOKS (SECOND / 100)
 #define MOST_KEY_BYTES (256 * MIB)
+#define SHORTEST_BULK_AGE (8 * SECOND)
+enum { WORK_PER_COMMIT = 10 };
 enum { RETRY_MICROSECONDS = 2000, MOST_RETRIES = 30000 };
 
 int store_wait_for_lock(void *unused, int retries)
@@ -287,7 +289,22 @@ void store_end_job(struct store *store)
 
 bool store_expect_bulk(struct store *store, struct error *error)
 {
+    store->bulk_age = SHORTEST_BULK_AGE;
     return store_run(store, schema_assets, "store.sql:bulk", error);
+}
+
+/* A commit writes each index page that was touched, which in a large file is most of them. Transactions
+ * therefore grow with the time that it takes, so that its share of the work does not. */
+bool store_commit_bulk(struct store *store, struct error *error)
+{
+    if (!store->began)
+        return true;
+    int64_t start = time_monotonic();
+    if (!store_commit_after(store, store->bulk_age, error))
+        return false;
+    if (!store->began)
+        store->bulk_age = MIN(MAX(WORK_PER_COMMIT * (time_monotonic() - start), SHORTEST_BULK_AGE), MINUTE);
+    return true;
 }
 
 bool store_mark_changed(struct store *store, struct error *error)

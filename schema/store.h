@@ -51,8 +51,11 @@ MUST_CHECK struct store *store_try_job(struct store *store);
 void store_end_job(struct store *store);
 DEFINE_GUARD(struct store *, store_end_job)
 
-/* Lets the page cache grow from 64 to 224 MiB, which holds the indexes of a million crashes. */
+/* Lets the page cache grow from 64 to 224 MiB, which holds the indexes of a million crashes, and lets the
+ * store remember more of what crashes share. */
 MUST_CHECK bool store_expect_bulk(struct store *store, struct error *error);
+/* store_commit_after, with the age that suits such work. */
+MUST_CHECK bool store_commit_bulk(struct store *store, struct error *error);
 
 /* The change counter: a statistic that was computed at the same count is fresh. Storing a crash marks a
  * change; whoever writes another input of the statistics marks it, inside the transaction. */

@@ -57,7 +57,7 @@ static bool store_entries(struct crash_import_state *reading, const record_entry
             refuse(reading, entry);
         else if (!store_entry(reading, entry, error))
             return false;
-        if (!store_commit_after(store, BULK_TRANSACTION_AGE, error))
+        if (!store_commit_bulk(store, error))
             return false;
     }
     /* Nothing is held back, and no lock is held, while a pipe is silent. */

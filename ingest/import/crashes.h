@@ -1,12 +1,7 @@
 /* Records in bulk, as `export` and `analyze --json` print them. */
 #pragma once
 
-#include "base/time.h"
 #include "rules/classifier.h"
-
-/* A commit writes each index page that it touched, so long transactions are cheaper. One ends sooner if
- * another writer waits. */
-#define BULK_TRANSACTION_AGE (8 * SECOND)
 
 struct crash_import {
     struct classifier *classifier;

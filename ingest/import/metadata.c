@@ -1,7 +1,6 @@
 #include "ingest/import/metadata.h"
 
 #include "base/text.h"
-#include "ingest/import/crashes.h"
 #include "net/url.h"
 #include "record/facts/pattern.h"
 #include "schema/crashes/circumstances.h"
@@ -43,7 +42,7 @@ static bool prepare_for_corrections(struct store *store, struct error *error)
 /* Takes a turn with the write lock, and notes whether the rules that then hold test what facts change. */
 static bool take_turn(struct metadata_import *import, struct error *error)
 {
-    if (!store_commit_after(import->store, BULK_TRANSACTION_AGE, error))
+    if (!store_commit_bulk(import->store, error))
         return false;
     if (store_in_transaction(import->store))
         return true;

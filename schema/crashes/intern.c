@@ -5,6 +5,7 @@
 #include "schema/internal.h"
 
 #define MOST_REMEMBERED_BYTES (24 * MIB)
+#define MOST_REMEMBERED_IN_BULK (48 * MIB)
 #define START(name, ...) query_start(store, schema_assets, "crashes/intern.sql:" name, __VA_ARGS__)
 
 /* A key is built in store->key. Interning one thing may intern others, so it is built again to be kept. */
@@ -48,7 +49,8 @@ static int64_t recall(const struct store *store)
 static void remember(struct store *store, int64_t number)
 {
     struct map *numbers = &store->numbers;
-    if (numbers->keys.bytes + numbers->capacity * sizeof *numbers->entries > MOST_REMEMBERED_BYTES)
+    size_t most = store->bulk_age ? MOST_REMEMBERED_IN_BULK : MOST_REMEMBERED_BYTES;
+    if (numbers->keys.bytes + numbers->capacity * sizeof *numbers->entries > most)
         map_release(numbers);
     if (!store->key.overflowed) // NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds only pointers
         map_add(numbers, store->key.data, store->key.size)->value = (void *)(intptr_t)number;

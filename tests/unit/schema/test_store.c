@@ -154,6 +154,19 @@ TEST(the_change_counter_rises_only_when_a_crash_changes)
     }
 }
 
+/* As when a deleted crash's rows are swept, and a later crash is given their numbers. */
+static void shared_rows_are_read_again_once_the_file_has_changed(UNUSED void **state)
+{
+    GUARD(store_close) struct store *store = store_open(NULL, STORE_CREATE, &error);
+    int64_t crash = put(store, "a", "one").crash;
+    assert_true(store_commit(store, &error));
+    GUARD(record_free) struct record *before = crash_load(store, crash, &error);
+    answer(store, "UPDATE name SET text = 'another' WHERE text = 'other'");
+    GUARD(record_free) struct record *after = crash_load(store, crash, &error);
+    assert_string_equal(before->label, "other");
+    assert_string_equal(after->label, "another");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +174,7 @@ int main(void)
         cmocka_unit_test(an_emptied_cluster_is_an_alias_of_the_one_that_took_most_of_it),
         cmocka_unit_test(rollups_and_aliases_stay_true_under_random_moves),
         cmocka_unit_test(the_change_counter_rises_only_when_a_crash_changes),
+        cmocka_unit_test(shared_rows_are_read_again_once_the_file_has_changed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
