@@ -1,5 +1,6 @@
 #include "base/time.h"
 #include "record/pack.h"
+#include "schema/crashes/alike.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/columns.h"
 #include "schema/crashes/crashes.h"
@@ -194,7 +195,6 @@ struct put_run {
     struct judge judge;
     enum move_cause cause;
     struct unsettled *unsettled;
-    bool takes_turns;
 };
 
 static bool classify(const struct put_run *run, struct record *record, int64_t number, number_list *passed,
@@ -233,8 +233,7 @@ static bool settle(const struct put_run *run, struct error *error)
         if (!groupings_misplaced(run->store, run->unsettled, &crashes, error))
             return false;
         FOR_EACH (crash, &crashes)
-            if ((run->takes_turns && !store_take_turn(run->store, error)) ||
-                !rejudge(run, *crash, &changed, error))
+            if (!rejudge(run, *crash, &changed, error))
                 return false;
     }
     return true;
@@ -305,7 +304,40 @@ bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool
     return rejudge(&run, number, changed, error) && settle(&run, error);
 }
 
+static bool move_alike(const struct put_run *run, const number_list *crashes, bool for_split,
+                       struct error *error)
+{
+    GUARD(alike_list_release) alike_list sets = {0};
+    bool changed;
+    if (!alike_sort(run->store, crashes, for_split, &sets, error))
+        return false;
+    FOR_EACH (set, &sets) {
+        const number_list *alike = &set->crashes;
+        if (!rejudge(run, alike->items[0], &changed, error) ||
+            !alike_follow(run->store, set, for_split, error))
+            return false;
+        if (alike->count > 1 && !rejudge(run, alike->items[alike->count - 1], &changed, error))
+            return false;
+    }
+    return true;
+}
+
+/* Unlike in settle(), every crash here has the judgement that the rules give it, so those that look alike
+ * are. */
 bool crashes_settle(struct store *store, struct unsettled *unsettled, struct judge judge, struct error *error)
 {
-    return settle(&(struct put_run){store, judge, MOVED_BY_FACTS, unsettled, .takes_turns = true}, error);
+    enum { CRASHES_A_STEP = 1000 };
+    struct put_run run = {store, judge, MOVED_BY_FACTS, unsettled};
+    while (unsettled->merged.count || unsettled->split.count) {
+        GUARD(vector_release) number_list crashes = {0};
+        bool for_split = unsettled->split.count;
+        if (!groupings_misplaced(store, unsettled, &crashes, error))
+            return false;
+        for (size_t done = 0; done < crashes.count; done += CRASHES_A_STEP) {
+            number_list step = {crashes.items + done, MIN(CRASHES_A_STEP, crashes.count - done)};
+            if (!store_take_turn(store, error) || !move_alike(&run, &step, for_split, error))
+                return false;
+        }
+    }
+    return true;
 }

@@ -9,15 +9,17 @@ FROM state
 -- name: is_shared
 -- Writes a query for column ?2 of table ?1. It tells whether a crash that is not in a list has the same value as a
 -- given one. It looks at that one's cluster and then at its neighbours, where such a crash is soonest found.
+-- Only within CASE does OR stop at the first that holds.
 SELECT replace(replace(
-    'SELECT own.COLUMN IS NULL
-            OR EXISTS (SELECT 1 FROM crash AS peer CROSS JOIN TABLE AS other ON other.number = peer.number
-                       WHERE peer.cluster = placed.cluster AND peer.time >= placed.time AND other.COLUMN = own.COLUMN
-                             AND +other.number NOT IN (SELECT value FROM json_each(?2)))
+    'SELECT CASE WHEN own.COLUMN IS NULL
+            OR EXISTS (SELECT 1 FROM (SELECT number FROM crash WHERE cluster = placed.cluster ORDER BY time DESC LIMIT 100) AS peer
+                       CROSS JOIN TABLE AS other ON other.number = peer.number
+                       WHERE other.COLUMN = own.COLUMN AND +other.number NOT IN (SELECT value FROM json_each(?2)))
             OR (SELECT number FROM TABLE WHERE number < ?1 AND COLUMN = own.COLUMN
                       AND +number NOT IN (SELECT value FROM json_each(?2)) ORDER BY number DESC LIMIT 1)
             OR EXISTS (SELECT 1 FROM TABLE WHERE number > ?1 AND COLUMN = own.COLUMN
                              AND +number NOT IN (SELECT value FROM json_each(?2)))
+            THEN 1 END
      FROM TABLE AS own JOIN crash AS placed USING (number) WHERE own.number = ?1', 'TABLE', ?1), 'COLUMN', ?2)
 
 -- name: make_due

@@ -54,27 +54,27 @@ DROP TABLE IF EXISTS temp.grouping_signature;
 
 -- name: count_days
 -- Adds the crashes from ?1 to ?2, each ?3 times.
-INSERT INTO draft_cluster_day (cluster, day, label, crashes)
-SELECT cluster, coalesce(time / 86400000000, -1), label, ?3 FROM draft_crash WHERE number BETWEEN ?1 AND ?2
+INSERT INTO epicore_draft_cluster_day (cluster, day, label, crashes)
+SELECT cluster, coalesce(time / 86400000000, -1), label, ?3 FROM epicore_draft_crash WHERE number BETWEEN ?1 AND ?2
 ON CONFLICT DO UPDATE SET crashes = crashes + ?3
 
 -- name: stage_ties
-INSERT INTO draft_grouping_crash SELECT * FROM temp.grouping_crash WHERE crash BETWEEN ? AND ?
+INSERT INTO epicore_draft_grouping_crash SELECT * FROM temp.grouping_crash WHERE crash BETWEEN ? AND ?
 
 -- name: stage_passed
-INSERT OR IGNORE INTO draft_crash_signature (crash, signature) VALUES (?, ?)
+INSERT OR IGNORE INTO epicore_draft_crash_signature (crash, signature) VALUES (?, ?)
 
 -- name: unstage_day
-DELETE FROM draft_cluster_day WHERE crashes = 0 AND cluster = (SELECT cluster FROM draft_crash WHERE number = ?)
+DELETE FROM epicore_draft_cluster_day WHERE crashes = 0 AND cluster = (SELECT cluster FROM epicore_draft_crash WHERE number = ?)
 
 -- name: unstage_crash
-DELETE FROM draft_crash WHERE number = ?
+DELETE FROM epicore_draft_crash WHERE number = ?
 
 -- name: unstage_ties
-DELETE FROM draft_grouping_crash WHERE crash = ?
+DELETE FROM epicore_draft_grouping_crash WHERE crash = ?
 
 -- name: unstage_passed
-DELETE FROM draft_crash_signature WHERE crash = ?
+DELETE FROM epicore_draft_crash_signature WHERE crash = ?
 
 -- name: last_cluster
 SELECT max(number) FROM cluster

@@ -51,7 +51,7 @@ def results(db):
         "aliases": select(db, f"SELECT alias, cluster_id IN ({clusters}) FROM cluster_aliases WHERE {ours} ORDER BY 1"),
         "trail": select(db, "SELECT DISTINCT cluster_id, summary FROM trail WHERE kind != 'reopening' ORDER BY 1, 2"),
         "integrity": select(db, "PRAGMA integrity_check"),
-        "drafts": select(db, "SELECT name FROM sqlite_master WHERE name LIKE 'draft%'"),
+        "drafts": select(db, "SELECT name FROM sqlite_master WHERE name LIKE '%draft%'"),
     }
 
 

@@ -1,0 +1,345 @@
+/* Other connections write, read and "die" between the transactions of a reclassification, a merge or a
+ * deletion. */
+#include "unit.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "rules/classifier.h"
+#include "schema/crashes/clusters.h"
+#include "triage/regroup.h"
+#include "triage/retention.h"
+#include "triage/triage.h"
+#include "triage/undo.h"
+
+#include <ftw.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CRASHES = 1700, SITES = 12, SEEDS = 2 };
+
+static struct error error;
+static struct arena arena;
+static char folder[] = "/tmp/epicore-test-XXXXXX";
+static const struct change CHANGE = {0};
+
+static void must(bool done, const char *what)
+{
+    if (!done)
+        fail_msg("%s: %s", what, error.message);
+}
+#define MUST(...) must(__VA_ARGS__, #__VA_ARGS__)
+
+struct fleet {
+    struct store *store;
+    struct classifier *classifier;
+};
+
+static struct fleet fleet_open(const char *name)
+{
+    struct fleet fleet = {store_open(arena_format(&arena, "%s/%s", folder, name), STORE_CREATE, &error)};
+    MUST(fleet.store && (fleet.classifier = classifier_open(fleet.store, NULL, &error)));
+    return fleet;
+}
+
+static void fleet_close_guard(struct fleet *fleet)
+{
+    classifier_free(fleet->classifier);
+    store_close(fleet->store);
+}
+
+/* What a kill would leave. The copy is opened without a classifier, which would change it. */
+static struct store *open_copy(const struct store *store, const char *name)
+{
+    const char *path = arena_format(&arena, "%s/%s", folder, name);
+    unlink(arena_format(&arena, "%s-shm", path));
+    for (const char *const *suffix = (const char *const[]){"", "-wal", NULL}; *suffix; suffix++) {
+        FILE *from = fopen(arena_format(&arena, "%s%s", store_path(store), *suffix), "r");
+        FILE *to = fopen(arena_format(&arena, "%s%s", path, *suffix), "w");
+        char bytes[4096];
+        assert_true(from && to);
+        for (size_t size; (size = fread(bytes, 1, sizeof bytes, from));)
+            assert_int_equal(fwrite(bytes, 1, size, to), size);
+        fclose(from);
+        fclose(to);
+    }
+    struct store *copy = store_open(path, STORE_EXISTING, &error);
+    MUST(copy);
+    return copy;
+}
+
+static const char *rows(struct store *store, const char *sql)
+{
+    GUARD(buffer_release) struct buffer text = {.limit = GIB};
+    struct query query = query_start_sql(store, sql);
+    while (query_next(&query))
+        for (int i = 0; i < sqlite3_column_count(query.statement); i++)
+            buffer_printf(&text, "%s;", column_text(&query, i) ?: "null");
+    MUST(query_finish(&query, &error));
+    return arena_copy(&arena, buffer_text(&text));
+}
+
+static void assert_sound(struct store *store)
+{
+    assert_string_equal(rows(store, "PRAGMA integrity_check"), "ok;");
+    assert_string_equal(rows(store, "PRAGMA foreign_key_check"), "");
+    assert_string_equal(rows(store, "SELECT cluster, sum(crashes) FROM cluster_day GROUP BY 1"),
+                        rows(store, "SELECT cluster, count(*) FROM crash GROUP BY 1"));
+}
+
+static void assert_same(struct store *store, struct store *reference)
+{
+    static const char *const VIEWS[] = {
+        "SELECT id, cluster_id, label, symbol, host, time, build_id FROM crashes ORDER BY 1",
+        "SELECT * FROM clusters ORDER BY 1",
+        "SELECT * FROM cluster_aliases ORDER BY 1",
+        "SELECT * FROM daily_counts ORDER BY 1, 2, 3",
+        "SELECT * FROM tags ORDER BY 1, 2",
+        "SELECT cluster_id, summary, undone FROM trail ORDER BY 1, 2, 3",
+        "SELECT name FROM sqlite_master ORDER BY 1"};
+    assert_sound(store);
+    for (size_t i = 0; i < COUNT_OF(VIEWS); i++)
+        if (strcmp(rows(store, VIEWS[i]), rows(reference, VIEWS[i])) != 0)
+            fail_msg("%s:\n%.600s\n%.600s", VIEWS[i], rows(store, VIEWS[i]), rows(reference, VIEWS[i]));
+}
+
+/* Stores a crash, or corrects it. */
+static void put(const struct fleet *fleet, int id, int site, int host)
+{
+    GUARD(record_free) struct record *record = record_new();
+    struct put_result result;
+    record->id = arena_format(&record->arena, "%d", id);
+    record->host = arena_format(&record->arena, "host%d", host);
+    record->build_id = arena_format(&record->arena, "%02d", id / 1000);
+    record->time = known(DAY + id * MINUTE);
+    *vector_add(&record->frames) = (struct frame){.function = arena_format(&record->arena, "site%d", site)};
+    MUST(classifier_put(fleet->classifier, record, PUT_REPLACE, &result, &error));
+}
+
+static void fill(const struct fleet *fleet)
+{
+    for (int id = 0; id < CRASHES; id++)
+        put(fleet, id, id % SITES, id % 5);
+    MUST(store_commit(fleet->store, &error));
+}
+
+static int64_t cluster_of(struct store *store, int id)
+{
+    return atoll(rows(store, arena_format(&arena, "SELECT cluster FROM crash WHERE id = '%d'", id)));
+}
+
+static void decide(struct store *store, int id, enum cluster_state state)
+{
+    struct decision decision = {.sets_state = true, .state = state};
+    number_list clusters = {&(int64_t){cluster_of(store, id)}, 1};
+    MUST(change_succeeded(triage_decide(store, &clusters, &decision, &CHANGE, &error)));
+}
+
+static void merge(struct store *store, int target, int other)
+{
+    number_list others = {&(int64_t){cluster_of(store, other)}, 1};
+    MUST(triage_merge(store, cluster_of(store, target), &others, &CHANGE, &error) == CHANGE_MADE);
+}
+
+struct meanwhile {
+    struct fleet other, reference;
+    unsigned seed;
+    int commits, in_midst, next_id;
+    void (*act)(struct meanwhile *meanwhile);
+    const char *slow; /* the first statement that starts so outlasts a turn */
+};
+
+static int after_statement(UNUSED unsigned event, void *context, void *statement, UNUSED void *time)
+{
+    struct meanwhile *meanwhile = context;
+    if (meanwhile->slow && text_starts_with(sqlite3_sql(statement), meanwhile->slow)) {
+        meanwhile->slow = NULL;
+        usleep(SECOND / 2);
+    }
+    if (text_equal(sqlite3_sql(statement), "COMMIT")) {
+        meanwhile->commits++;
+        meanwhile->act(meanwhile);
+    }
+    return 0;
+}
+
+static void watch(struct store *store, struct meanwhile *meanwhile)
+{
+    sqlite3_trace_v2(store_connection(store), meanwhile ? SQLITE_TRACE_PROFILE : 0, after_statement,
+                     meanwhile);
+}
+
+/* The same uploads, corrections and decision go to both databases. The first two crashes of each site stay.
+ */
+static void write_both(struct meanwhile *meanwhile)
+{
+    const struct fleet *both[] = {&meanwhile->other, &meanwhile->reference};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        unsigned seed = meanwhile->seed + (unsigned)meanwhile->commits;
+        for (int n = 0; n < 10; n++) {
+            int site = rand_r(&seed) % (SITES + 3), old = 2 * SITES + rand_r(&seed) % (CRASHES - 2 * SITES);
+            put(both[i], n % 2 ? old : CRASHES + 1000 + meanwhile->next_id + n, site, n);
+        }
+        MUST(store_commit(both[i]->store, &error));
+        decide(both[i]->store, rand_r(&seed) % SITES, rand_r(&seed) % 2 ? STATE_RESOLVED : STATE_IGNORED);
+    }
+    meanwhile->next_id += 10;
+}
+
+static void check_one_rule_set(struct meanwhile *meanwhile)
+{
+    static const char LABELS[] = "SELECT DISTINCT label, substr(signature, 1, 5) FROM crashes";
+    GUARD(store_close) struct store *killed = open_copy(meanwhile->other.store, "killed.db");
+    bool is_old = !*rows(killed, "SELECT path FROM rule_file");
+    assert_string_equal(rows(meanwhile->other.store, LABELS), is_old ? "snapshot;snaps;" : "fresh;fresh;");
+    assert_string_equal(rows(killed, LABELS), is_old ? "snapshot;snaps;" : "fresh;fresh;");
+    assert_sound(killed);
+    if (!is_old)
+        return;
+    meanwhile->in_midst += *rows(killed, "SELECT name FROM sqlite_master WHERE name LIKE '%draft%'") != 0;
+    write_both(meanwhile);
+}
+
+static text_list relabelling_rules(void)
+{
+    static const char *path;
+    path = arena_format(&arena, "%s/rules", folder);
+    mkdir(path, 0700);
+    mkdir(arena_format(&arena, "%s/labels", path), 0700);
+    FILE *file = fopen(arena_format(&arena, "%s/labels/fresh.rule", path), "w");
+    fputs("when: signal IS NULL\npriority: 1\n", file);
+    fclose(file);
+    return (text_list){&path, 1};
+}
+
+static void reclassify_one_by_one(struct store *store, const text_list *folders)
+{
+    GUARD(ruleset_free) struct ruleset *rules = ruleset_load(folders, &error);
+    int64_t number = 0;
+    bool changed;
+    MUST(rules && store_begin(store, &error));
+    while (crash_next(store, &number, &error) && number)
+        MUST(crash_rejudge(store, number, ruleset_judge(rules), &changed, &error));
+    MUST(store_commit(store, &error));
+}
+
+static void meanwhile_close_guard(struct meanwhile *meanwhile)
+{
+    fleet_close_guard(&meanwhile->other);
+    fleet_close_guard(&meanwhile->reference);
+}
+
+/* Two equal databases. */
+static struct meanwhile twins(const char *name, void (*act)(struct meanwhile *meanwhile))
+{
+    struct meanwhile meanwhile = {fleet_open(name), fleet_open(arena_format(&arena, "%s-reference", name)),
+                                  .act = act};
+    fill(&meanwhile.other);
+    fill(&meanwhile.reference);
+    return meanwhile;
+}
+
+TEST(reclassifying_beside_writers_shows_one_rule_set_and_ends_as_one_by_one)
+{
+    text_list rules = relabelling_rules();
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        const char *name = arena_format(&arena, "reclassify%u", seed);
+        GUARD(meanwhile_close) struct meanwhile meanwhile = twins(name, check_one_rule_set);
+        GUARD(fleet_close) struct fleet job = fleet_open(name);
+        struct reclassification counts;
+        meanwhile.seed = 100 * seed;
+        if (seed % 2) {
+            merge(meanwhile.other.store, 0, 1);
+            merge(meanwhile.reference.store, 0, 1);
+        }
+        watch(job.store, &meanwhile);
+        MUST(reclassify(job.store, &rules, false, &counts, &error));
+        watch(job.store, NULL);
+        assert_true(meanwhile.in_midst > 0);
+        assert_int_equal(counts.changed, CRASHES + meanwhile.next_id / 2);
+        reclassify_one_by_one(meanwhile.reference.store, &rules);
+        assert_same(job.store, meanwhile.reference.store);
+    }
+}
+
+/* A copy that is taken in the midst of the change must end as the reference has. */
+static void resume_copy(struct meanwhile *meanwhile)
+{
+    if (!*rows(meanwhile->other.store, "SELECT 1 FROM regrouping"))
+        return;
+    GUARD(store_close) struct store *killed = open_copy(meanwhile->other.store, "killed.db");
+    assert_sound(killed);
+    MUST(regroup_resume(killed, &error));
+    assert_same(killed, meanwhile->reference.store);
+    meanwhile->in_midst++;
+}
+
+static void undo(struct store *store)
+{
+    MUST(triage_undo(store, (struct subject){cluster_of(store, 0)}, 0, &CHANGE, &error) == CHANGE_MADE);
+}
+
+TEST(a_merge_or_its_undoing_that_is_cut_short_is_finished_later)
+{
+    GUARD(meanwhile_close) struct meanwhile meanwhile = twins("merge", resume_copy);
+    GUARD(fleet_close) struct fleet job = fleet_open("merge");
+    decide(job.store, 1, STATE_IGNORED);
+    decide(meanwhile.reference.store, 1, STATE_IGNORED);
+    const char *before = rows(job.store, "SELECT * FROM clusters");
+    watch(job.store, &meanwhile);
+    merge(meanwhile.reference.store, 0, 1);
+    meanwhile.slow = "INSERT OR IGNORE INTO grouping_crash";
+    merge(job.store, 0, 1);
+    int cuts = meanwhile.in_midst;
+    undo(meanwhile.reference.store);
+    meanwhile.slow = "DELETE FROM grouping_crash";
+    undo(job.store);
+    watch(job.store, NULL);
+    assert_true(cuts > 0 && meanwhile.in_midst > cuts);
+    assert_string_equal(rows(job.store, "SELECT * FROM clusters"), before);
+    assert_same(job.store, meanwhile.reference.store);
+}
+
+/* Once the sweep has read the crashes, a new one takes up the texts that had seemed unused. */
+static void reuse_texts(struct meanwhile *meanwhile)
+{
+    if (meanwhile->commits != 2)
+        return;
+    put(&meanwhile->other, CRASHES, 0, 77);
+    MUST(store_commit(meanwhile->other.store, &error));
+}
+
+TEST(a_deletion_spares_the_texts_of_a_crash_that_arrives_during_it)
+{
+    GUARD(meanwhile_close) struct meanwhile meanwhile = {fleet_open("delete"), .act = reuse_texts};
+    GUARD(fleet_close) struct fleet job = fleet_open("delete");
+    int64_t count;
+    put(&job, 0, 0, 77);
+    put(&job, 1, 1, 78);
+    MUST(store_commit(job.store, &error));
+    watch(job.store, &meanwhile);
+    MUST(delete_crashes(job.store, &(struct deletion){"1"}, &count, &error));
+    watch(job.store, NULL);
+    assert_sound(job.store);
+    assert_string_equal(rows(job.store, "SELECT host, function FROM crashes JOIN frames ON crash_id = id"),
+                        "host77;site0;");
+    assert_string_equal(rows(job.store, "SELECT text FROM name WHERE text IN ('host78', 'site1')"), "");
+}
+
+static int remove_file(const char *path, UNUSED const struct stat *status, UNUSED int type,
+                       UNUSED struct FTW *walk)
+{
+    return remove(path);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reclassifying_beside_writers_shows_one_rule_set_and_ends_as_one_by_one),
+        cmocka_unit_test(a_merge_or_its_undoing_that_is_cut_short_is_finished_later),
+        cmocka_unit_test(a_deletion_spares_the_texts_of_a_crash_that_arrives_during_it)};
+    int failed = mkdtemp(folder) ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
+    nftw(folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
+    arena_release(&arena);
+    return failed;
+}
