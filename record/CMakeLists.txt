@@ -1,1 +1,1 @@
-add_layer(record ABOVE base PACKAGES jansson DEFERRED yajl)
+add_layer(record ABOVE base DEFERRED jansson DEFERRED yajl)

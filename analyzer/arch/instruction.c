@@ -7,10 +7,10 @@
 
 /* Capstone's tables for other CPUs have 70,000 pointers, and relocating them takes longer than analyzing a
  * core. So its static library is used where there is one, and these definitions keep the linker from taking
- * those tables out of it. Nothing calls them. */
-#define LEAVE_OUT(cpu)                                                         \
-    __attribute__((weak, alias("refuse_cpu"))) cs_err cpu##_global_init(void); \
-    __attribute__((weak, alias("refuse_cpu"))) cs_err cpu##_option(void)
+ * those tables out of it. Nothing calls them. They must not be weak, or mold takes the tables anyway. */
+#define LEAVE_OUT(cpu)                                                   \
+    __attribute__((alias("refuse_cpu"))) cs_err cpu##_global_init(void); \
+    __attribute__((alias("refuse_cpu"))) cs_err cpu##_option(void)
 
 static cs_err refuse_cpu(void)
 {

@@ -4,6 +4,7 @@ import concurrent.futures
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -91,6 +92,11 @@ def test_analyzing_a_file_loads_no_library_for_networks_archives_queues_or_serve
     opened = set(re.findall(r"/lib(\w+)[^/]*\.so", (tmp_path / "calls").read_text()))
     assert "dw" in opened and not opened & {"curl", "xml2", "archive", "nats", "microhttpd", "ssl", "gnutls"}
     assert "crypto" not in opened
+
+
+def test_the_program_carries_no_disassembler_for_a_cpu_that_it_does_not_read():
+    symbols = subprocess.run(["nm", lab.command()[0]], stdout=subprocess.PIPE, text=True, check=True).stdout
+    assert "cs_open" in symbols and "M68K_getInstruction" not in symbols
 
 
 def test_a_library_that_cannot_be_loaded_is_named(victim, mock, tmp_path):
