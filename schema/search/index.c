@@ -2,14 +2,17 @@
 
 #include "base/map.h"
 #include "base/stop.h"
+#include "base/time.h"
 #include "record/disclosure.h"
 
 #define SQL(name) "search/index.sql:" name
 #define START(store, name, ...) query_start(store, schema_assets, SQL(name), __VA_ARGS__)
 #define MOST_REMEMBERED_BYTES (48 * MIB)
+#define TRANSACTION_AGE (2 * SECOND)
 
 /* Other writers wait for one batch. */
 enum { CRASHES_A_BATCH = 1000, TEXTS_A_BATCH = 5000, LONGEST_TEXT = 4096, MOST_COLUMNS = 3 };
+enum { MOST_USES_HELD = 50000 };
 
 const char *const MATCH_NAMES[MATCH_KINDS] = {
     "signature", "message", "exception", "culprit", "function", "source",   "note",    "ticket",
@@ -39,11 +42,17 @@ static const struct text_source {
 };
 enum { CRASH_NUMBER_COLUMN, CLUSTER_COLUMN, FIRST_SOURCE_COLUMN };
 
+/* A row of search_use. */
+struct text_use {
+    int64_t text, cluster, crash;
+};
+
 struct indexer {
     struct store *store;
     struct error *error;
     int64_t crash, cluster; /* that are being read */
     bool is_behind;
+    VECTOR(struct text_use) uses; /* that are not yet stored */
     /* What is known to be in the index, while the state's `edits` is this. */
     int64_t edits;
     struct map texts; /* a kind and a text, to its number */
@@ -55,15 +64,21 @@ static void indexer_forget(struct indexer *indexer)
     map_release(&indexer->texts);
     map_release(&indexer->done);
 }
-#define indexer_forget_guard indexer_forget
 
+static void indexer_release_guard(struct indexer *indexer)
+{
+    indexer_forget(indexer);
+    vector_release(&indexer->uses);
+}
+
+/* A text that is not remembered is more often new than old. */
 static bool store_text(struct indexer *indexer, enum match_kind kind, const char *text, int64_t *number)
 {
-    if (!query_number(START(indexer->store, "find_text", text, kind), number, indexer->error))
+    bool is_new = false;
+    if (!query_change(START(indexer->store, "add_text", text, kind), &is_new, indexer->error))
         return false;
-    if (*number)
-        return true;
-    return query_insert(START(indexer->store, "add_text", text, kind), number, indexer->error);
+    *number = sqlite3_last_insert_rowid(store_connection(indexer->store));
+    return is_new || query_number(START(indexer->store, "find_text", text, kind), number, indexer->error);
 }
 
 static bool number_of(struct indexer *indexer, enum match_kind kind, const char *text, int64_t *number)
@@ -84,10 +99,35 @@ static bool number_of(struct indexer *indexer, enum match_kind kind, const char 
     return true;
 }
 
+static int by_text_and_cluster(const struct text_use *a, const struct text_use *b)
+{
+    return COMPARE(a->text, b->text) ?: COMPARE(a->cluster, b->cluster);
+}
+
+static int by_use(const void *a, const void *b)
+{
+    const struct text_use *first = a, *second = b;
+    return by_text_and_cluster(first, second) ?: COMPARE(first->crash, second->crash);
+}
+
+/* In the table's order they are quicker to add, and repeats are side by side. */
+static bool store_uses(struct indexer *indexer)
+{
+    vector_sort(&indexer->uses, by_use);
+    FOR_EACH (use, &indexer->uses) {
+        bool repeats = use > indexer->uses.items && !by_text_and_cluster(use - 1, use);
+        if (!repeats &&
+            !query_run(START(indexer->store, "add_use", use->text, use->cluster, use->crash), indexer->error))
+            return false;
+    }
+    indexer->uses.count = 0;
+    return true;
+}
+
 static bool add_use(struct indexer *indexer, int64_t text)
 {
-    struct query query = START(indexer->store, "add_use", text, indexer->cluster, indexer->crash);
-    return query_finish(&query, indexer->error);
+    *vector_add(&indexer->uses) = (struct text_use){text, indexer->cluster, indexer->crash};
+    return indexer->uses.count < MOST_USES_HELD || store_uses(indexer);
 }
 
 /* True the first time that the cluster is seen with this value of this source. */
@@ -176,7 +216,8 @@ static bool add_batch(struct indexer *indexer)
         indexed = MAX(indexed, indexer->crash);
     }
     int64_t has_backlog;
-    if (!query_finish(&crashes, indexer->error) || !run_with(indexer, SQL("add_trigrams"), TEXTS_A_BATCH) ||
+    if (!query_finish(&crashes, indexer->error) || !store_uses(indexer) ||
+        !run_with(indexer, SQL("add_trigrams"), TEXTS_A_BATCH) ||
         !run_with(indexer, SQL("advance_trigrams"), TEXTS_A_BATCH) ||
         !query_number(START(indexer->store, "has_backlog"), &has_backlog, indexer->error))
         return false;
@@ -192,18 +233,19 @@ bool search_index_lag(struct store *store, int64_t *crashes, struct error *error
 
 bool search_index_update(struct store *store, struct error *error)
 {
-    GUARD(indexer_forget) struct indexer indexer = {store, error};
+    GUARD(indexer_release) struct indexer indexer = {store, error};
     int64_t lag;
     if (!search_index_lag(store, &lag, error))
         return false;
     /* A batch that is not full has caught up, whatever has arrived since. */
     for (indexer.is_behind = lag > 0; indexer.is_behind && !stop_requested();) {
-        bool added = store_begin(store, error) && add_batch(&indexer) && store_commit_after(store, 0, error);
-        store_rollback(store);
-        if (!added)
+        if (!store_begin(store, error) || !add_batch(&indexer) ||
+            !store_commit_after(store, TRANSACTION_AGE, error)) {
+            store_rollback(store);
             return false;
+        }
     }
-    return true;
+    return !lag || store_commit(store, error);
 }
 
 bool search_index_sweep(struct store *store, struct error *error)

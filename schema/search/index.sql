@@ -61,7 +61,7 @@ WHERE thread_group.crash = ?
 SELECT number FROM search_text WHERE text = ? AND kind = ?
 
 -- name: add_text
-INSERT INTO search_text (text, kind) VALUES (?, ?)
+INSERT OR IGNORE INTO search_text (text, kind) VALUES (?, ?)
 
 -- name: add_use
 INSERT OR IGNORE INTO search_use (text, cluster, crash) VALUES (?, ?, ?)
