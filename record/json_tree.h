@@ -38,9 +38,10 @@ static inline struct json_node *node_first(const struct json_node *node)
     return node_is(node, NODE_LIST) || node_is(node, NODE_OBJECT) ? node->first : NULL;
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `entry` is a name
+// NOLINTBEGIN(bugprone-macro-parentheses): `entry` is a name
 #define FOR_EACH_NODE(entry, node) \
     for (struct json_node *entry = node_first(node); entry; entry = entry->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* NULL unless it is a text. */
 static inline const char *node_text(const struct json_node *node)
