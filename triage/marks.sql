@@ -1,5 +1,7 @@
 -- name: knows
-SELECT EXISTS (SELECT 1 FROM host_life WHERE host = ?1 OR json_extract(labels, '$.physical_host') = ?1)
+-- In a WHERE, SQLite stops at the first that holds. The last reads every crash.
+SELECT 1
+WHERE EXISTS (SELECT 1 FROM host_life WHERE host = ?1 OR json_extract(labels, '$.physical_host') = ?1)
     OR EXISTS (SELECT 1 FROM crash WHERE host = (SELECT number FROM name WHERE text = ?1))
     OR EXISTS (SELECT 1 FROM host_mark WHERE host = ?1)
     OR EXISTS (SELECT 1 FROM sample_host WHERE name = ?1)

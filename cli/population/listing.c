@@ -11,6 +11,8 @@
 #include "epidemiology/words.h"
 #include "triage/triage.h"
 
+#include <malloc.h>
+
 #define NONE_PASSES "No crash passes that filter."
 
 /* Rows are printed as they come, however many there are, unless they must be ranked by cost. A table has
@@ -162,6 +164,7 @@ static bool take_slices(struct store *store, const char *key, struct rows *rows,
         return false;
     GUARD(study_sample_free)
     struct study_sample *sample = load_sample(store, &listing->filter, NULL, !has_splits, error);
+    malloc_trim(0); /* other threads read the table, and this one could not use their heaps */
     if (!sample || !study_sample_prepare(sample, store, error))
         return false;
     if (sample->cohort.count && !is_slice_key(sample, key))

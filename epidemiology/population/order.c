@@ -4,7 +4,7 @@
 #include "base/system/parallel.h"
 #include "epidemiology/keyed.h"
 
-enum { EPISODES_A_JOB = 50000, MOVES_AHEAD = 8 };
+enum { EPISODES_A_JOB = 50000, BLOCK = 4096 };
 
 /* These two keys make the kind of a crash. */
 static uint64_t key_of_host(const struct episode *episode)
@@ -24,31 +24,60 @@ bool same_kind(const struct episode *a, const struct episode *b)
            key_of_fault(a) == key_of_fault(b);
 }
 
-/* Moves into each place the episode that `sources` names for it, without a second copy of them all. The moves
- * form cycles, and a place that is done is its own source. */
-static void rearrange(struct episode *episodes, uint32_t *sources, size_t count)
+/* Episodes that move to other places, without a second copy of them all. */
+struct moves {
+    struct episode *episodes;
+    uint32_t *destinations;
+    size_t count;
+};
+
+static void exchange(const struct moves *moves, size_t a, size_t b)
 {
-    for (uint32_t first = 0; first < count; first++) {
-        if (sources[first] == first)
-            continue;
-        struct episode held = episodes[first];
-        uint32_t place = first, ahead = first;
-        for (int i = 0; i < MOVES_AHEAD; i++)
-            ahead = sources[ahead];
-        while (sources[place] != first) {
-            uint32_t source = sources[place];
-            ahead = sources[ahead];
-            prefetch_episode(&episodes[ahead]);
-            episodes[place] = episodes[source];
-            sources[place] = place;
-            place = source;
+    struct episode episode = moves->episodes[a];
+    uint32_t destination = moves->destinations[a];
+    moves->episodes[a] = moves->episodes[b];
+    moves->destinations[a] = moves->destinations[b];
+    moves->episodes[b] = episode;
+    moves->destinations[b] = destination;
+}
+
+/* Each block is filled from its start, so the next place in each can be kept in the processor's cache. */
+static void move_into_blocks(const struct moves *moves, size_t blocks)
+{
+    GUARD(free) size_t *filled = must_allocate(blocks, sizeof *filled);
+    for (size_t block = 0; block < blocks; block++) {
+        for (size_t place = block * BLOCK + filled[block]; place < MIN((block + 1) * BLOCK, moves->count);
+             place++) {
+            for (size_t wanted; (wanted = moves->destinations[place] / BLOCK) != block;) {
+                size_t next = wanted * BLOCK + filled[wanted]++, soon = MIN(next + 2, moves->count - 1);
+                prefetch_episode(&moves->episodes[soon]);
+                __builtin_prefetch(&moves->destinations[soon]);
+                exchange(moves, place, next);
+            }
         }
-        episodes[place] = held;
-        sources[place] = place;
     }
 }
 
-static void sort_run(struct episode *episodes, size_t count, keyed_list *order, uint32_t *sources)
+static void move_within_block(void *context, size_t block, UNUSED size_t thread)
+{
+    const struct moves *moves = context;
+    for (size_t place = block * BLOCK; place < MIN((block + 1) * BLOCK, moves->count); place++)
+        while (moves->destinations[place] != place)
+            exchange(moves, place, moves->destinations[place]);
+}
+
+static void rearrange(struct moves moves)
+{
+    if (moves.count <= BLOCK) {
+        move_within_block(&moves, 0, 0);
+        return;
+    }
+    size_t blocks = (moves.count + BLOCK - 1) / BLOCK;
+    move_into_blocks(&moves, blocks);
+    parallel_for(blocks, move_within_block, &moves);
+}
+
+static void sort_run(struct episode *episodes, size_t count, keyed_list *order, uint32_t *destinations)
 {
     keyed_reset(order, count);
     for (size_t i = 0; i < count; i++)
@@ -61,14 +90,14 @@ static void sort_run(struct episode *episodes, size_t count, keyed_list *order, 
         each->key = key_of_host(each->item);
     keyed_sort(order);
     for (size_t i = 0; i < count; i++)
-        sources[i] = (uint32_t)((const struct episode *)order->items[i].item - episodes);
-    rearrange(episodes, sources, count);
+        destinations[(const struct episode *)order->items[i].item - episodes] = (uint32_t)i;
+    rearrange((struct moves){episodes, destinations, count});
 }
 
 /* Episodes that are in order of machine, to be sorted within each. */
 struct machine_runs {
     struct episode *episodes;
-    uint32_t *sources; /* room for as many */
+    uint32_t *destinations; /* room for as many */
     const uint32_t *ends;
     size_t count, jobs;
 };
@@ -79,7 +108,7 @@ static void sort_runs(void *context, size_t job, UNUSED size_t thread)
     GUARD(vector_release) keyed_list order = {0};
     for (size_t run = job * runs->count / runs->jobs; run < (job + 1) * runs->count / runs->jobs; run++) {
         size_t start = run ? runs->ends[run - 1] : 0;
-        sort_run(runs->episodes + start, runs->ends[run] - start, &order, runs->sources + start);
+        sort_run(runs->episodes + start, runs->ends[run] - start, &order, runs->destinations + start);
     }
 }
 
@@ -87,18 +116,17 @@ void sort_by_machine(episode_list *episodes, size_t machines)
 {
     /* Bucket 0 is for crashes with no host. A bucket's `next` moves from its start to its end. */
     GUARD(free) uint32_t *next = must_allocate(machines + 2, sizeof *next);
-    GUARD(free) uint32_t *buckets = must_allocate_large(2 * episodes->count, sizeof *buckets);
-    uint32_t *sources = buckets + episodes->count;
-    for (size_t i = 0; i < episodes->count; i++) {
-        buckets[i] = episodes->items[i].machine ? episodes->items[i].machine->index + 1 : 0;
-        next[buckets[i] + 1]++;
-    }
+    GUARD(free) uint32_t *places = must_allocate_large(episodes->count, sizeof *places);
+    for (size_t i = 0; i < episodes->count; i++)
+        places[i] = episodes->items[i].machine ? episodes->items[i].machine->index + 1 : 0;
+    for (size_t i = 0; i < episodes->count; i++)
+        next[places[i] + 1]++;
     for (size_t bucket = 1; bucket <= machines; bucket++)
         next[bucket] += next[bucket - 1];
-    for (uint32_t i = 0; i < episodes->count; i++)
-        sources[next[buckets[i]]++] = i;
-    rearrange(episodes->items, sources, episodes->count);
-    struct machine_runs runs = {episodes->items, sources, next, machines + 1,
+    for (size_t i = 0; i < episodes->count; i++)
+        places[i] = next[places[i]]++;
+    rearrange((struct moves){episodes->items, places, episodes->count});
+    struct machine_runs runs = {episodes->items, places, next, machines + 1,
                                 episodes->count / EPISODES_A_JOB + 1};
     parallel_for(runs.jobs, sort_runs, &runs);
 }

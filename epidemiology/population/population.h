@@ -169,7 +169,8 @@ struct population_options {
     struct window window;             /* of the hardware's reports */
     const struct value_set *selected; /* the numbers of the crashes that get `selected`; or NULL */
     enum population_extent extent;
-    bool only_count; /* it will not be prepared, and its builds are told apart by release too */
+    bool only_count; /* it will not be prepared, has no symbols or sites, and tells builds apart by release
+                        too */
     bool with_ci;    /* the hosts of crashes with the label `ci` count as any others */
 };
 

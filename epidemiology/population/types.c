@@ -5,6 +5,7 @@
 struct type_scan {
     struct row_scan rows;
     struct population *population;
+    bool with_symbols;
     struct meanings clusters, labels, symbols, sites, sites_without_symbol, types;
     uint32_t type_count;
 };
@@ -47,8 +48,10 @@ static void *make_type(struct row_scan *rows)
     bool has_symbol = crash_value(rows->row, CRASH_SYMBOL);
     group[BY_CLUSTER] = meaning_of(rows, &scan->clusters, make_cluster);
     group[BY_LABEL] = meaning_of(rows, &scan->labels, make_label);
-    group[BY_SYMBOL] = meaning_of(rows, &scan->symbols, make_symbol);
-    group[BY_SITE] = meaning_of(rows, has_symbol ? &scan->sites : &scan->sites_without_symbol, make_site);
+    if (scan->with_symbols) {
+        group[BY_SYMBOL] = meaning_of(rows, &scan->symbols, make_symbol);
+        group[BY_SITE] = meaning_of(rows, has_symbol ? &scan->sites : &scan->sites_without_symbol, make_site);
+    }
     type->index = scan->type_count++;
     return type;
 }
@@ -61,7 +64,7 @@ static void name_type(struct crash_type *type, const struct row_scan *rows, stru
         cluster->name = arena_copy(texts, table_cluster_id(rows->table, cluster->number));
         cluster->signature = arena_copy(texts, text_in(rows, CRASH_CLUSTER));
     }
-    if (!symbol->name)
+    if (symbol && !symbol->name)
         symbol->name = arena_copy(texts, text_in(rows, CRASH_SYMBOL));
     type->mechanism =
         mechanism_of(type->group[BY_LABEL]->name, text_in(rows, CRASH_TAGS), &type->mechanism_name);
@@ -72,6 +75,7 @@ void find_types(struct population *population, const struct population_options *
     struct type_scan scan = {
         {options->table},
         population,
+        .with_symbols = !options->only_count,
         .clusters = {{CRASH_CLUSTER}, 1},
         .labels = {{CRASH_LABEL}, 1},
         .symbols = {{CRASH_SYMBOL}, 1},

@@ -64,8 +64,10 @@ def test_the_rows_of_a_killed_refresh_are_never_seen_and_go_with_the_next(db, su
     before = fleets.hosts(db), lab.rows("clusters", "--db", db)
     change(db, """
         INSERT INTO snapshot_generation DEFAULT VALUES;
-        INSERT INTO snapshot_host_row SELECT place + (1 << 32), host, NULL, NULL, 'suspect', 0, body FROM snapshot_host_row;
-        INSERT INTO snapshot_cohort_row SELECT place + (1 << 32), cluster, key, 0, 0, body FROM snapshot_cohort_row""")
+        INSERT INTO snapshot_host_row
+            SELECT place + (1 << 32), host, NULL, NULL, 'suspect', 0, body FROM snapshot_host_row;
+        INSERT INTO snapshot_cohort_row
+            SELECT place + (1 << 32), cluster, key, 0, 0, body FROM snapshot_cohort_row""")
     assert (fleets.hosts(db), lab.rows("clusters", "--db", db)) == before
     assert lab.sql(db, "SELECT host FROM hosts WHERE verdict = 'suspect'") == [{"host": suspect}]
     records.load(db, [records.crash("one more")])
