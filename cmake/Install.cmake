@@ -30,6 +30,11 @@ install(DIRECTORY ${generated}/systemd/ DESTINATION lib/systemd/system)
 install(FILES ${packaging}/sysusers.conf DESTINATION lib/sysusers.d RENAME epicore.conf)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs ${packaging}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# Capstone's licence asks for this notice beside a binary that contains it.
+if(capstone_archive)
+  install(FILES /usr/share/doc/libcapstone-dev/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright.capstone
+          OPTIONAL)
+endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The epicore project")
