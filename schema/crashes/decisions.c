@@ -83,3 +83,9 @@ bool decision_review(struct store *store, int64_t cluster, struct error *error)
     struct cluster_move move = {.cluster = cluster, .cause = MOVED_BY_FACTS};
     return query_run(SQL("disown_regression", move), error) && test_cluster(store, move, error);
 }
+
+bool decision_copy(struct store *store, int64_t origin, int64_t cluster, struct error *error)
+{
+    struct cluster_move move = {.origin = origin, .cluster = cluster};
+    return query_run(SQL("copy", move), error);
+}

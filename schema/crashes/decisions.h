@@ -15,3 +15,6 @@ MUST_CHECK bool decisions_follow(struct store *store, int64_t crash, int64_t ori
 
 /* Makes a resolved or regressed cluster whichever of the two its own crashes show. */
 MUST_CHECK bool decision_review(struct store *store, int64_t cluster, struct error *error);
+
+/* Gives a cluster that has no decision that of `origin`, and tests none of its crashes. */
+MUST_CHECK bool decision_copy(struct store *store, int64_t origin, int64_t cluster, struct error *error);

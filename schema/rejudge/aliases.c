@@ -137,7 +137,11 @@ static bool is_outdated(const struct plan *plan, size_t number)
 
 bool plan_stage_clusters(struct plan *plan)
 {
-    if (!plan_take_turn(plan) || !read_clusters(plan) || !choose_successors(plan))
+    if (!plan_take_turn(plan) || !read_clusters(plan))
+        return false;
+    if (!plan->regroups)
+        return true;
+    if (!choose_successors(plan))
         return false;
     for (size_t first = 1, end; first < plan->clusters.count; first = MAX(end, first + 1)) {
         for (end = first; end < first + CLUSTERS_A_STEP && is_outdated(plan, end); end++)

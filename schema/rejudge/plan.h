@@ -12,11 +12,11 @@
 
 /* The columns of `crash` that the rules decide. */
 enum judged_column {
-    JUDGED_LABEL,
     JUDGED_SYMBOL,
-    JUDGED_CLUSTER,
     JUDGED_TAGS,
     JUDGED_LIBRARY,
+    JUDGED_LABEL,
+    JUDGED_CLUSTER,
     JUDGED_COLUMNS
 };
 
@@ -48,6 +48,14 @@ static inline bool fate_changes_row(const struct fate *fate)
     return memcmp(fate->stored, fate->planned, sizeof fate->stored) != 0;
 }
 
+/* Whether more changes than its crashes' symbol, tags and library. */
+static inline bool fate_regroups(const struct fate *fate)
+{
+    return fate->stored[JUDGED_LABEL] != fate->planned[JUDGED_LABEL] ||
+           fate->stored[JUDGED_CLUSTER] != fate->planned[JUDGED_CLUSTER] || fate->moves_ties ||
+           fate->changes_passed;
+}
+
 struct planned_cluster {
     bool has_crashes;
     int64_t stored, successor, drafted; /* its successor in the table, in the plan and in the draft */
@@ -71,6 +79,7 @@ struct plan {
     int64_t last_before;
     number_list edited;
 
+    bool regroups; /* some fate did when the drafts were made; otherwise few tables need one */
     char *copy_crashes, *copy_clusters;      /* SQL; NULL until there are drafts */
     int64_t staged;                          /* the last crash in the draft */
     VECTOR(struct planned_cluster) clusters; /* by number */

@@ -50,7 +50,7 @@ static bool find_work(struct plan *plan, bool *lost)
 
 static bool needs_writing(const struct fate *fate)
 {
-    return fate_changes_row(fate) || fate->moves_ties || fate->changes_passed;
+    return fate_changes_row(fate) || fate_regroups(fate);
 }
 
 static int64_t count_crashes(const struct plan *plan, bool (*is_counted)(const struct fate *fate))
@@ -62,14 +62,22 @@ static int64_t count_crashes(const struct plan *plan, bool (*is_counted)(const s
     return count;
 }
 
-static bool run_round(struct plan *plan)
+static bool run_round(struct plan *plan, bool *lost)
 {
     if (!plan_judge(plan) || !plan_place(plan))
         return false;
     if (!plan->copy_crashes && (plan->keeps_lock || count_crashes(plan, needs_writing) <= FEW_CRASHES))
         return true;
-    if (!plan->copy_crashes && !plan_make_drafts(plan))
-        return false;
+    bool regroups = count_crashes(plan, fate_regroups);
+    if (!plan->copy_crashes) {
+        plan->regroups = regroups;
+        if (!plan_make_drafts(plan))
+            return false;
+    }
+    /* A crash that has come since needs drafts that were not made. */
+    *lost = regroups && !plan->regroups;
+    if (*lost)
+        return true;
     return plan_stage_crashes(plan) && plan_stage_clusters(plan);
 }
 
@@ -77,7 +85,7 @@ static bool run_round(struct plan *plan)
  */
 static bool run_rounds(struct plan *plan, bool *lost)
 {
-    for (int64_t most = FEW_CRASHES; !plan->keeps_lock; most += most / 4) {
+    for (int64_t most = FEW_CRASHES; !plan->keeps_lock && !*lost; most += most / 4) {
         if (!store_commit(plan->store, plan->error) || !store_begin(plan->store, plan->error) ||
             !find_work(plan, lost))
             return false;
@@ -86,7 +94,7 @@ static bool run_rounds(struct plan *plan, bool *lost)
         plan->keeps_lock = plan->last - plan->last_before + (int64_t)plan->edited.count <= most;
         if (!plan->keeps_lock && !store_commit(plan->store, plan->error))
             return false;
-        if (!run_round(plan))
+        if (!run_round(plan, lost))
             return false;
     }
     return true;
@@ -106,9 +114,11 @@ static bool change_directly(struct plan *plan)
 
 static bool change_by_drafts(struct plan *plan)
 {
-    if (!plan_share_trails(plan) || !plan_carry_decisions(plan) || !plan_note_moves(plan))
+    if (!plan_share_trails(plan) || !plan_carry_decisions(plan))
         return false;
-    if (plan->has_groupings && !PLAN_RUN(plan, "keep_groupings"))
+    if (plan->regroups && !plan_note_moves(plan))
+        return false;
+    if (plan->regroups && plan->has_groupings && !PLAN_RUN(plan, "keep_groupings"))
         return false;
     if (!groupings_uncover(plan) || !PLAN_RUN(plan, "start_readers_afresh") ||
         !store_mark_changed(plan->store, plan->error))
@@ -116,8 +126,10 @@ static bool change_by_drafts(struct plan *plan)
     return drafts_exchange(plan->store, plan->error);
 }
 
+/* With `lost`, it must be made again. */
 static bool attempt(struct plan *plan, struct reclassification *counts, bool *lost)
 {
+    *lost = false;
     if (!drafts_drop(plan->store, plan->error) || !start(plan) || !run_rounds(plan, lost))
         return false;
     if (*lost)

@@ -14,7 +14,7 @@ SELECT DISTINCT crash FROM crash_edit WHERE serial > ? AND crash BETWEEN ? AND ?
 -- name: facts
 -- ?1 is whether there are groupings. The fields that the rules read are added between the two halves. A crash with
 -- threads is like no other.
-SELECT number, label, symbol, cluster, tags, library, build_id, release,
+SELECT number, symbol, tags, library, label, cluster, build_id, release,
        iif(?1, (SELECT group_concat(printf('%d %d %d %d', grouping, signature, part, longer))
                 FROM main.grouping_crash WHERE crash = number), NULL),
        iif(?1, (SELECT group_concat(signature) FROM crash_signature WHERE crash = number), NULL),
@@ -98,7 +98,7 @@ ON CONFLICT DO UPDATE SET crashes = crashes + ?3
 SELECT DISTINCT cluster FROM cluster_trail ORDER BY 1
 
 -- name: decided
-SELECT cluster FROM decision
+SELECT cluster, state = 'resolved', last_crash FROM decision
 
 -- name: drop_decision
 DELETE FROM decision WHERE cluster = ?

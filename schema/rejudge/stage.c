@@ -3,10 +3,13 @@
 
 enum { CRASHES_A_STEP = 2000 };
 
-static const struct draft CRASHES = {"crash", "[\"label\", \"symbol\", \"cluster\", \"tags\", \"library\"]"};
+/* The changing columns are in the order of enum judged_column. */
+static const struct draft CRASHES = {"crash", "[\"symbol\", \"tags\", \"library\", \"label\", \"cluster\"]"};
+static const struct draft CRASHES_IN_PLACE = {"crash", "[\"symbol\", \"tags\", \"library\"]"};
+static const struct draft DAYS = {"cluster_day"};
 static const struct draft CLUSTERS = {"cluster", "[\"successor\"]"};
 /* The drafts of the search index stay empty, and it is built again afterwards. */
-static const struct draft OTHERS[] = {{"cluster_day"}, {"search_use"}, {"search_changed_crash"}};
+static const struct draft SEARCH[] = {{"search_use"}, {"search_changed_crash"}};
 static const struct draft GROUPED[] = {{"grouping_crash"}, {"crash_signature"}};
 
 static void give_reference(sqlite3_context *context, int64_t number)
@@ -36,18 +39,20 @@ bool plan_make_drafts(struct plan *plan)
     if (sqlite3_create_function(db, "planned_crash", 2, SQLITE_UTF8, plan, planned_crash, NULL, NULL) ||
         sqlite3_create_function(db, "planned_cluster", 2, SQLITE_UTF8, plan, planned_cluster, NULL, NULL))
         return store_failure(store, error);
-    if (!plan_take_turn(plan) || !draft_create(store, &CRASHES, error) ||
-        !draft_create(store, &CLUSTERS, error))
+    const struct draft *crashes = plan->regroups ? &CRASHES : &CRASHES_IN_PLACE;
+    if (!plan_take_turn(plan) || !draft_create(store, crashes, error))
         return false;
-    for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
-        if (!draft_create(store, &OTHERS[i], error))
+    for (size_t i = 0; i < COUNT_OF(SEARCH); i++)
+        if (!draft_create(store, &SEARCH[i], error))
             return false;
-    for (size_t i = 0; plan->has_groupings && i < COUNT_OF(GROUPED); i++)
+    if (plan->regroups && (!draft_create(store, &CLUSTERS, error) || !draft_create(store, &DAYS, error)))
+        return false;
+    for (size_t i = 0; plan->regroups && plan->has_groupings && i < COUNT_OF(GROUPED); i++)
         if (!draft_create(store, &GROUPED[i], error))
             return false;
     plan->staged = plan->first - 1;
     plan->copy_clusters = draft_copy_sql(store, &CLUSTERS, error);
-    plan->copy_crashes = draft_copy_sql(store, &CRASHES, error);
+    plan->copy_crashes = draft_copy_sql(store, crashes, error);
     return plan->copy_clusters && plan->copy_crashes;
 }
 
@@ -68,8 +73,11 @@ static bool stage_range(struct plan *plan, int64_t first, int64_t last)
     struct query copy = query_start_sql(plan->store, plan->copy_crashes);
     bind_integer(&copy, first);
     bind_integer(&copy, last);
-    if (!query_run(copy, plan->error) ||
-        !query_run(PLAN_QUERY(plan, "count_days", first, last, 1), plan->error))
+    if (!query_run(copy, plan->error))
+        return false;
+    if (!plan->regroups)
+        return true;
+    if (!query_run(PLAN_QUERY(plan, "count_days", first, last, 1), plan->error))
         return false;
     if (!plan->has_groupings)
         return true;
@@ -82,13 +90,16 @@ static bool stage_range(struct plan *plan, int64_t first, int64_t last)
 static bool restage(struct plan *plan, int64_t crash)
 {
     struct error *error = plan->error;
-    if (!plan_take_turn(plan) || !query_run(PLAN_QUERY(plan, "count_days", crash, crash, -1), error))
+    if (!plan_take_turn(plan))
         return false;
-    if (!query_run(PLAN_QUERY(plan, "unstage_day", crash), error) ||
-        !query_run(PLAN_QUERY(plan, "unstage_crash", crash), error))
+    if (plan->regroups && (!query_run(PLAN_QUERY(plan, "count_days", crash, crash, -1), error) ||
+                           !query_run(PLAN_QUERY(plan, "unstage_day", crash), error)))
         return false;
-    if (plan->has_groupings && (!query_run(PLAN_QUERY(plan, "unstage_ties", crash), error) ||
-                                !query_run(PLAN_QUERY(plan, "unstage_passed", crash), error)))
+    if (plan->regroups && plan->has_groupings &&
+        (!query_run(PLAN_QUERY(plan, "unstage_ties", crash), error) ||
+         !query_run(PLAN_QUERY(plan, "unstage_passed", crash), error)))
+        return false;
+    if (!query_run(PLAN_QUERY(plan, "unstage_crash", crash), error))
         return false;
     return stage_range(plan, crash, crash);
 }

@@ -200,13 +200,14 @@ static void check_one_rule_set(struct meanwhile *meanwhile)
     write_both(meanwhile);
 }
 
-static text_list relabelling_rules(void)
+/* A rules folder with one label or tag, which every crash gets. */
+static text_list one_rule(const char *kind)
 {
     static const char *path;
-    path = arena_format(&arena, "%s/rules", folder);
+    path = arena_format(&arena, "%s/%s", folder, kind);
     mkdir(path, 0700);
-    mkdir(arena_format(&arena, "%s/labels", path), 0700);
-    FILE *file = fopen(arena_format(&arena, "%s/labels/fresh.rule", path), "w");
+    mkdir(arena_format(&arena, "%s/%s", path, kind), 0700);
+    FILE *file = fopen(arena_format(&arena, "%s/%s/fresh.rule", path, kind), "w");
     fputs("when: signal IS NULL\npriority: 1\n", file);
     fclose(file);
     return (text_list){&path, 1};
@@ -241,7 +242,7 @@ static struct meanwhile twins(const char *name, void (*act)(struct meanwhile *me
 
 TEST(reclassifying_beside_writers_shows_one_rule_set_and_ends_as_one_by_one)
 {
-    text_list rules = relabelling_rules();
+    text_list rules = one_rule("labels");
     for (unsigned seed = 0; seed < SEEDS; seed++) {
         const char *name = arena_format(&arena, "reclassify%u", seed);
         GUARD(meanwhile_close) struct meanwhile meanwhile = twins(name, check_one_rule_set);
@@ -260,6 +261,28 @@ TEST(reclassifying_beside_writers_shows_one_rule_set_and_ends_as_one_by_one)
         reclassify_one_by_one(meanwhile.reference.store, &rules);
         assert_same(job.store, meanwhile.reference.store);
     }
+}
+
+static void write_until_tagged(struct meanwhile *meanwhile)
+{
+    if (*rows(meanwhile->other.store, "SELECT path FROM rule_file"))
+        return;
+    assert_string_equal(rows(meanwhile->other.store, "SELECT * FROM tags"), "");
+    write_both(meanwhile);
+}
+
+TEST(new_tags_alone_leave_the_indexes_of_clusters_right)
+{
+    text_list rules = one_rule("tags");
+    GUARD(meanwhile_close) struct meanwhile meanwhile = twins("tag", write_until_tagged);
+    GUARD(fleet_close) struct fleet job = fleet_open("tag");
+    struct reclassification counts;
+    watch(job.store, &meanwhile);
+    MUST(reclassify(job.store, &rules, false, &counts, &error));
+    watch(job.store, NULL);
+    assert_true(counts.changed > CRASHES);
+    reclassify_one_by_one(meanwhile.reference.store, &rules);
+    assert_same(job.store, meanwhile.reference.store);
 }
 
 /* A copy that is taken in the midst of the change must end as the reference has. */
@@ -336,6 +359,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reclassifying_beside_writers_shows_one_rule_set_and_ends_as_one_by_one),
+        cmocka_unit_test(new_tags_alone_leave_the_indexes_of_clusters_right),
         cmocka_unit_test(a_merge_or_its_undoing_that_is_cut_short_is_finished_later),
         cmocka_unit_test(a_deletion_spares_the_texts_of_a_crash_that_arrives_during_it)};
     int failed = mkdtemp(folder) ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
