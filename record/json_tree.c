@@ -6,6 +6,7 @@
 #include <math.h>
 #include <yajl/yajl_parse.h>
 
+#define SPACES " \t\r\n"
 enum { NODES_AT_ONCE = 8, SHOWN_BYTES = 20 };
 
 struct open_node {
@@ -23,7 +24,7 @@ struct tree_builder {
     size_t spare_count;
     const char *key;
     size_t key_size;
-    const char *refusal; /* why a callback stopped the parser */
+    const char *refusal; /* why a callback stopped the parser; NULL if it was at the end */
 };
 
 static struct json_node *add_node(struct tree_builder *builder, enum node_type type)
@@ -121,11 +122,12 @@ static int on_list(void *builder)
     return open_node(builder, NODE_LIST);
 }
 
+/* It stops the parser after the outermost one, since yajl would overlook an unfinished string behind it. */
 static int on_end(void *context)
 {
     struct tree_builder *builder = context;
     builder->current = builder->outer.items[--builder->outer.count];
-    return true;
+    return builder->outer.count > 0;
 }
 
 static const yajl_callbacks CALLBACKS = {
@@ -152,7 +154,7 @@ static bool fail_near(const char *text, size_t end, const char *reason, struct e
     return failure(error, "not valid JSON: %s near '%s'", reason, text_trim(near));
 }
 
-/* yajl's own words look like "parse error: premature EOF\n", some with a full stop. */
+/* yajl's own words look like "parse error: invalid object key\n", some with a full stop. */
 static bool fail_as_parser(yajl_handle parser, const char *text, size_t end, struct error *error)
 {
     GUARD(free) char *message = (char *)yajl_get_error(parser, false, NULL, 0);
@@ -190,32 +192,34 @@ static bool check_characters(const char *text, size_t size, struct error *error)
     return true;
 }
 
-static bool build(struct tree_builder *builder, const char *text, struct error *error)
+static bool build(struct tree_builder *builder, yajl_handle parser, const char *text, struct error *error)
 {
-    yajl_handle parser = yajl_alloc(&CALLBACKS, NULL, builder);
     yajl_status status = yajl_parse(parser, (const unsigned char *)builder->source, builder->size);
     size_t end = MIN(yajl_get_bytes_consumed(parser), builder->size);
+    if (status == yajl_status_error)
+        return fail_as_parser(parser, text, end, error);
     if (status == yajl_status_ok)
-        status = yajl_complete_parse(parser);
-    if (status == yajl_status_client_canceled)
-        fail_near(text, end, builder->refusal, error);
-    else if (status != yajl_status_ok)
-        fail_as_parser(parser, text, end, error);
-    yajl_free(parser);
-    vector_release(&builder->outer);
-    return status == yajl_status_ok;
+        return fail_near(text, end, "the end comes too early", error);
+    if (builder->refusal)
+        return fail_near(text, end, builder->refusal, error);
+    end += strspn(builder->source + end, SPACES);
+    return end == builder->size || fail_near(text, end + 1, "something follows the end", error);
 }
 
 struct json_node *json_tree_parse(struct arena *arena, const char *text, size_t size, struct error *error)
 {
     struct json_node whole = {NODE_LIST};
     struct tree_builder builder = {arena, arena_copy_span(arena, text, size), size, {&whole, &whole.first}};
-    if (!check_characters(builder.source, size, error) || !build(&builder, text, error))
+    char first = builder.source[strspn(builder.source, SPACES)];
+    if (first != '{' && first != '[') {
+        error_set(error, "not valid JSON: '[' or '{' expected");
         return NULL;
-    if (node_is(whole.first, NODE_LIST) || node_is(whole.first, NODE_OBJECT))
-        return whole.first;
-    error_set(error, "not valid JSON: '[' or '{' expected");
-    return NULL;
+    }
+    yajl_handle parser = yajl_alloc(&CALLBACKS, NULL, &builder);
+    bool is_valid = check_characters(builder.source, size, error) && build(&builder, parser, text, error);
+    yajl_free(parser);
+    vector_release(&builder.outer);
+    return is_valid ? whole.first : NULL;
 }
 
 struct json_node *node_member(const struct json_node *object, const char *key)

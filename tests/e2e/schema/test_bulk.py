@@ -47,6 +47,13 @@ def test_json_that_no_record_may_hold_is_refused_by_its_line(db, tmp_path):
     assert [record["message"] for record in exported(db)] == [record["message"] for record in good]
 
 
+def test_what_follows_a_record_on_its_line_is_not_overlooked(db, tmp_path):
+    path = tmp_path / "records.jsonl"
+    path.write_text('{"id": "a"}\n{"id": "b"}": 1}\n')
+    assert "records.jsonl:2: expected a JSON object" in lab.run("import", "crashes", path, "--db", db, status=1).stderr
+    assert stored(db) == 2
+
+
 def test_a_pipe_that_pauses_in_a_line_holds_nothing_back_and_new_rules_are_followed(db, tmp_path):
     text = lines_of(crash(n) for n in range(3000))
     middle = text.index(id_of(1000).encode())
