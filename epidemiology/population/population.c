@@ -174,7 +174,7 @@ void episode_traits(const struct population *population, const struct episode *e
     struct trait_set listed =
         episode->life ? *traits_at(episode->life, episode->time) : (struct trait_set){0};
     size_t most = listed.count + SINGLE_TRAITS + episode->labels->count + episode->modules->count;
-    if (traits->capacity < most) {
+    if (!traits->items || traits->capacity < most) {
         traits->capacity = most;
         traits->items = must_resize(traits->items, most, sizeof *traits->items);
     }
