@@ -73,7 +73,7 @@ static void set_place(struct fate *fate, int64_t cluster, number_list *passed)
 struct placer {
     struct plan *plan;
     struct unsettled unsettled; /* not empty once the groupings themselves have changed */
-    struct fate *fate;          /* that `record` is of */
+    int64_t sample;             /* of the fate that `record` has */
     struct record *record;
 };
 
@@ -88,10 +88,10 @@ static bool load_record(struct placer *placer, struct fate *fate, int64_t crash)
 {
     struct plan *plan = placer->plan;
     struct judge judge = plan->rejudging->judges[0];
-    if (placer->fate == fate && placer->record)
+    if (placer->record && placer->sample == fate->sample)
         return true;
     record_free(placer->record);
-    placer->fate = fate;
+    placer->sample = fate->sample;
     placer->record = crash_load(plan->store, crash, plan->error);
     if (!placer->record || !judge.classify(judge.context, placer->record, plan->error))
         return false;
@@ -153,13 +153,14 @@ static bool place_fates(struct placer *placer, struct map *moving)
 }
 
 struct fated_crash {
-    int64_t sample, crash;
+    struct fate *fate;
+    int64_t crash;
 };
 
 static int by_fate(const void *a, const void *b)
 {
     const struct fated_crash *first = a, *second = b;
-    return COMPARE(first->sample, second->sample) ?: COMPARE(first->crash, second->crash);
+    return COMPARE(first->fate->sample, second->fate->sample) ?: COMPARE(first->crash, second->crash);
 }
 
 /* Moves the ties of these crashes, one fate after another, so that each record is loaded once. */
@@ -169,10 +170,10 @@ static bool move_ties(struct placer *placer, const number_list *crashes)
     GUARD(vector_release) VECTOR(struct fated_crash) order = {0};
     bool unwanted = false;
     FOR_EACH (crash, crashes)
-        *vector_add(&order) = (struct fated_crash){fate_of(plan, *crash)->sample, *crash};
+        *vector_add(&order) = (struct fated_crash){fate_of(plan, *crash), *crash};
     vector_sort(&order, by_fate);
     FOR_EACH (each, &order)
-        if (!place_crash(placer, fate_of(plan, each->crash), each->crash, &unwanted))
+        if (!place_crash(placer, each->fate, each->crash, &unwanted))
             return false;
     return true;
 }

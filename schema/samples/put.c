@@ -49,6 +49,7 @@ bool samples_put(struct store *store, const struct sample *samples, size_t count
         if (!sample_check(sorted[i] = &samples[i], error))
             return false;
     qsort(sorted, count, sizeof *sorted, by_host_then_time);
+    bool takes_turns = !store_in_transaction(store);
     if (!store_begin(store, error))
         return false;
     GUARD(series_table_release) struct series_table table = {store};
@@ -56,6 +57,8 @@ bool samples_put(struct store *store, const struct sample *samples, size_t count
         while (end < count && sorted[end]->time / HOUR == sorted[first]->time / HOUR &&
                text_equal(sorted[end]->host, sorted[first]->host))
             end++;
+        if (takes_turns && !store_take_turn(store, error))
+            return false;
         if (!put_hour(&table, sorted + first, end - first, counts ? counts : &ignored, error))
             return false;
     }

@@ -15,9 +15,10 @@ struct sample_counts {
 enum { HOUR_MOST_SAMPLES = 14400, HOUR_MOST_VALUES = 4000000 };
 
 /* Stores samples of any hosts, in any order, and adds to `counts`, which may be NULL. Storing one again
- * changes nothing. It calls store_begin; the caller commits, or rolls back after a failure. It marks a change
- * only when it rewrites an hour or an inventory row, so that agents do not keep the statistics stale. It
- * fails if the store does, or if a sample does not pass sample_check. */
+ * changes nothing. Outside a transaction it begins one, and takes turns with other writers; the caller
+ * commits, or rolls back after a failure. It marks a change only when it rewrites an hour or an inventory
+ * row, so that agents do not keep the statistics stale. It fails if the store does, or if a sample does not
+ * pass sample_check. */
 MUST_CHECK bool samples_put(struct store *store, const struct sample *samples, size_t count,
                             struct sample_counts *counts, struct error *error);
 

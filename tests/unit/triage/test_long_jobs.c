@@ -13,6 +13,7 @@
 #include "triage/undo.h"
 
 #include <ftw.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -349,6 +350,29 @@ TEST(a_deletion_spares_the_texts_of_a_crash_that_arrives_during_it)
     assert_string_equal(rows(job.store, "SELECT text FROM name WHERE text IN ('host78', 'site1')"), "");
 }
 
+static void *mark_a_change(void *store)
+{
+    bool done = store_begin(store, NULL) && store_mark_changed(store, NULL) && store_commit(store, NULL);
+    return done ? store : NULL;
+}
+
+TEST(a_writer_that_waits_goes_before_one_that_commits_and_begins_again)
+{
+    GUARD(fleet_close) struct fleet job = fleet_open("turns");
+    GUARD(fleet_close) struct fleet upload = fleet_open("turns");
+    pthread_t thread;
+    int64_t before, after;
+    MUST(store_begin(job.store, &error) && store_changes(job.store, &before, &error));
+    assert_false(store_turn_is_over(job.store));
+    assert_int_equal(pthread_create(&thread, NULL, mark_a_change, upload.store), 0);
+    for (int tries = 0; tries < 6000 && !store_turn_is_over(job.store); tries++)
+        usleep(SECOND / 100);
+    MUST(store_commit_after(job.store, HOUR, &error) && store_begin(job.store, &error));
+    MUST(store_changes(job.store, &after, &error) && store_commit(job.store, &error));
+    pthread_join(thread, NULL);
+    assert_int_equal(after, before + 1);
+}
+
 static int remove_file(const char *path, UNUSED const struct stat *status, UNUSED int type,
                        UNUSED struct FTW *walk)
 {
@@ -360,6 +384,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reclassifying_beside_writers_shows_one_rule_set_and_ends_as_one_by_one),
         cmocka_unit_test(new_tags_alone_leave_the_indexes_of_clusters_right),
+        cmocka_unit_test(a_writer_that_waits_goes_before_one_that_commits_and_begins_again),
         cmocka_unit_test(a_merge_or_its_undoing_that_is_cut_short_is_finished_later),
         cmocka_unit_test(a_deletion_spares_the_texts_of_a_crash_that_arrives_during_it)};
     int failed = mkdtemp(folder) ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
