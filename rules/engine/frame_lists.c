@@ -26,6 +26,15 @@ static bool set_signature_functions(struct frame_lists *lists, const char *text,
     return true;
 }
 
+/* A bit for each byte of a text. Some bytes share one. */
+static uint64_t bytes_in(const char *text)
+{
+    uint64_t bits = 0;
+    for (; text && *text; text++)
+        bits |= UINT64_C(1) << ((uint8_t)*text % 64);
+    return bits;
+}
+
 static void add_pattern(struct frame_lists *lists, enum frame_role role, enum list_subject subject,
                         const char *glob)
 {
@@ -34,7 +43,7 @@ static void add_pattern(struct frame_lists *lists, enum frame_role role, enum li
     const char *run = glob + strspn(glob, "*?");
     const char *literal = arena_copy_span(&lists->arena, run, strcspn(run, "*?[\\"));
     *vector_add(&lists->patterns) =
-        (struct list_pattern){role, subject, glob, literal, run == glob ? *literal : 0};
+        (struct list_pattern){role, subject, glob, literal, bytes_in(literal), run == glob ? *literal : 0};
 }
 
 static void add_fatal_function(struct frame_lists *lists, const char *glob)
@@ -92,9 +101,10 @@ void frame_lists_release(struct frame_lists *lists)
     arena_release(&lists->arena);
 }
 
-static bool matches(const struct list_pattern *pattern, const char *text)
+/* `bytes` is the text's bytes_in, which rules out most patterns at once. */
+static bool matches(const struct list_pattern *pattern, const char *text, uint64_t bytes)
 {
-    if (!text || (pattern->first && (uint8_t)*text != pattern->first))
+    if (!text || pattern->bytes & ~bytes || (pattern->first && (uint8_t)*text != pattern->first))
         return false;
     return strstr(text, pattern->literal) && !fnmatch(pattern->glob, text, 0);
 }
@@ -132,9 +142,12 @@ static struct listing look_up(const struct frame_lists *lists, const struct fram
     for (size_t i = 0; i < LIST_SUBJECT_COUNT; i++)
         may_begin[(uint8_t) * (texts[i] ?: "")] = true;
     may_begin[(uint8_t) * (frame->function ?: "")] = true;
+    uint64_t bytes[LIST_SUBJECT_COUNT], function_bytes = bytes_in(frame->function);
+    for (size_t i = 0; i < COUNT_OF(bytes); i++)
+        bytes[i] = bytes_in(texts[i]);
     bool claimed[LIST_SUBJECT_COUNT] = {0};
     FOR_EACH (pattern, &lists->patterns) {
-        if (pattern->role != CODE_OWN || !matches(pattern, texts[pattern->subject]))
+        if (pattern->role != CODE_OWN || !matches(pattern, texts[pattern->subject], bytes[pattern->subject]))
             continue;
         if (pattern->subject == LIST_FUNCTION && !strcmp(pattern->glob, pattern->literal))
             return (struct listing){CODE_OWN, .is_spelled_out = true};
@@ -147,8 +160,10 @@ static struct listing look_up(const struct frame_lists *lists, const struct fram
         if (!may_begin[pattern->first])
             continue;
         bool skips_full_name = pattern->role == CODE_SKIPPED && pattern->subject == LIST_FUNCTION &&
-                               !is_python && name != frame->function && matches(pattern, frame->function);
-        if (is_overruled(pattern, claimed) || !(skips_full_name || matches(pattern, texts[pattern->subject])))
+                               !is_python && name != frame->function &&
+                               matches(pattern, frame->function, function_bytes);
+        if (is_overruled(pattern, claimed) ||
+            !(skips_full_name || matches(pattern, texts[pattern->subject], bytes[pattern->subject])))
             continue;
         if (pattern->role == CODE_ALLOCATOR)
             return (struct listing){CODE_ALLOCATOR};

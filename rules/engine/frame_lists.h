@@ -24,6 +24,7 @@ struct list_pattern {
     enum list_subject subject;
     const char *glob;
     const char *literal; /* text that every match has: the glob's first run without a wildcard */
+    uint64_t bytes;      /* a bit for each byte of that */
     uint8_t first;       /* the byte that every match begins with, or 0 */
     bool is_fatal;       /* of a fatal-function line */
 };
