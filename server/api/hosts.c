@@ -7,6 +7,23 @@
 #include "server/api/parts.h"
 #include "server/api/routes.h"
 
+/* The rows are JSON already. One more than `limit` says that others follow. */
+static void answer_hosts(struct exchange *exchange, struct query query, int64_t limit)
+{
+    GUARD(buffer_release) struct buffer out = {.limit = GIB};
+    struct error error;
+    int64_t rows = 0;
+    buffer_append_text(&out, "{\"hosts\":[");
+    for (; query_next(&query); rows++)
+        if (rows < limit)
+            buffer_printf(&out, "%s%s", rows ? "," : "", column_text(&query, 0));
+    buffer_printf(&out, "],\"more\":%s}\n", rows > limit ? "true" : "false");
+    if (query_finish(&query, &error))
+        answer_bytes(exchange, MHD_HTTP_OK, "application/json", out.data, out.size);
+    else
+        answer_fault(exchange, &error);
+}
+
 void get_hosts(struct exchange *exchange)
 {
     const char *verdict = parameter(&exchange->query, "verdict");
@@ -21,17 +38,14 @@ void get_hosts(struct exchange *exchange)
     }
     GUARD(vector_release) member_list members = {0};
     struct crash_filter filter;
-    if (!query_filter(exchange, &filter) ||
+    struct paging paging;
+    if (!query_filter(exchange, &filter) || !query_paging(exchange, &paging) ||
         (filter_is_set(&filter) && !exchange_select(exchange, &filter, &members)))
         return;
     GUARD(json_decref) json_t *names = exchange->table ? hosts_of(exchange->table, &members) : NULL;
     GUARD(free) char *chosen = names ? json_dumps(names, 0) : NULL;
-    struct query query = API_QUERY(exchange, "hosts", verdict, chosen, mark);
-    json_t *page = page_of_rows(exchange, &query, "hosts"), *hosts = json_object_get(page, "hosts");
-    for (size_t i = 0; i < json_array_size(hosts); i++)
-        json_array_set_new(hosts, i, json_loads(json_member_text(json_array_get(hosts, i), "body"), 0, NULL));
-    if (page)
-        answer_json(exchange, MHD_HTTP_OK, page);
+    struct query query = API_QUERY(exchange, "hosts", verdict, chosen, mark, paging.limit + 1, paging.offset);
+    answer_hosts(exchange, query, paging.limit);
 }
 
 void get_host(struct exchange *exchange)

@@ -3,6 +3,7 @@
 #include "base/stop.h"
 #include "epidemiology/snapshot.h"
 #include "ingest/runs/ingest.h"
+#include "schema/query.h"
 #include "schema/samples/samples.h"
 #include "schema/search/index.h"
 #include "server/work/late_symbols.h"
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #define NAP (SECOND / 50)
+#define LONG_ROUND SECOND
 #define PAUSE_AFTER_FAULT (5 * SECOND)
 enum { MOST_TASKS = 7, STATISTICS_NICENESS = 10, STATISTICS_RESTS = 4, ROOM_RESTS = 200 };
 
@@ -122,14 +124,24 @@ static bool rest(const struct periodic_task *task, int64_t duration)
     return !task->background->stopped;
 }
 
+/* A long round, such as the first of the search index, has filled its connection's cache. */
+static void give_back_memory(struct store *store)
+{
+    sqlite3_db_release_memory(store_connection(store));
+    malloc_trim(0);
+}
+
 static bool run_round(struct periodic_task *task)
 {
     struct error error = {0};
+    int64_t began = time_monotonic();
     bool done = (task->store ||
                  (task->store = store_open(task->server->options->database, STORE_EXISTING, &error))) &&
                 task->round(task, &error);
     if (task->store)
         store_rollback(task->store);
+    if (task->store && time_monotonic() - began > LONG_ROUND)
+        give_back_memory(task->store);
     if (!stop_requested())
         server_note_job(task->server, task->job, done ? NULL : error.message);
     return done;
