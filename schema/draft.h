@@ -1,6 +1,6 @@
-/* A draft is a second copy of a table, `epicore_draft_NAME`, that is filled over many short transactions and then
- * takes the table's place in one step, whatever its size. Nothing reads a draft but the job that makes it
- * (store_begin_job), so one that a killed job left behind only takes room. */
+/* A draft is a second copy of a table, `epicore_draft_NAME`, that is filled over many short transactions and
+ * then takes the table's place in one step, whatever its size. Nothing reads a draft but the job that makes
+ * it (store_begin_job), so one that a killed job left behind only takes room. */
 #pragma once
 
 #include "schema/query.h"
