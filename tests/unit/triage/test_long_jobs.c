@@ -361,7 +361,7 @@ TEST(a_writer_that_waits_goes_before_one_that_commits_and_begins_again)
     GUARD(fleet_close) struct fleet job = fleet_open("turns");
     GUARD(fleet_close) struct fleet upload = fleet_open("turns");
     pthread_t thread;
-    int64_t before, after;
+    int64_t before = 0, after = 0;
     MUST(store_begin(job.store, &error) && store_changes(job.store, &before, &error));
     assert_false(store_turn_is_over(job.store));
     assert_int_equal(pthread_create(&thread, NULL, mark_a_change, upload.store), 0);
