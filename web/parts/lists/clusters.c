@@ -40,6 +40,8 @@ void write_signature(struct web_page *page, const json_t *cluster)
     char *condition = text_ends_with(first, "]") ? strstr(first, " [") : NULL;
     if (condition)
         *condition++ = '\0';
+    /* The functions of a deadlock wait for each other, and are not each other's callers. */
+    const char *link = text_starts_with(signature, "deadlock: ") ? "↔" : "‹";
     for (char *name = first, *next; name; name = next) {
         if ((next = strstr(name, FUNCTION_SEPARATOR))) {
             *next = '\0';
@@ -48,7 +50,7 @@ void write_signature(struct web_page *page, const json_t *cluster)
         if (name == first)
             html(page->out, "<b>%.200s</b>", name);
         else
-            html(page->out, " <span class=\"caller\">‹ <span>%.120s</span></span>", name);
+            html(page->out, " <span class=\"caller\">%s <span>%.120s</span></span>", link, name);
         if (name == first && condition)
             html(page->out, " <code class=\"cut\">%s</code>", condition);
     }
