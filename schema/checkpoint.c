@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #define PAUSE (SECOND / 10)
-enum { MOST_WAIT_MILLISECONDS = 200 };
+enum { MOST_WAIT_MILLISECONDS = 200, LONG_LOG_PAGES = 8192, SHORT_REST_PAGES = 4096 };
 
 struct checkpointer {
     sqlite3 *db;
@@ -14,6 +14,7 @@ struct checkpointer {
     pthread_mutex_t mutex;
     pthread_cond_t stopped;
     bool stopping;
+    _Atomic int copied; /* pages of the log, at the last look */
 };
 
 static bool pause_unless_stopping(struct checkpointer *copier)
@@ -28,8 +29,13 @@ static bool pause_unless_stopping(struct checkpointer *copier)
 static void *copy_log(void *context)
 {
     struct checkpointer *copier = context;
-    while (pause_unless_stopping(copier))
-        sqlite3_exec(copier->db, "PRAGMA wal_checkpoint(PASSIVE)", NULL, NULL, NULL);
+    /* Until a connection has read the file, it does not know that there is a log. */
+    sqlite3_exec(copier->db, "PRAGMA wal_checkpoint(PASSIVE)", NULL, NULL, NULL);
+    while (pause_unless_stopping(copier)) {
+        int copied = 0;
+        sqlite3_wal_checkpoint_v2(copier->db, "main", SQLITE_CHECKPOINT_PASSIVE, NULL, &copied);
+        copier->copied = copied;
+    }
     return NULL;
 }
 
@@ -42,6 +48,22 @@ struct checkpointer *checkpointer_start(const struct store *store)
         return TAKE(copier);
     sqlite3_close(copier->db);
     return NULL;
+}
+
+/* The log starts over only once all of it has been copied. Under steady writes, only a writer gets that far.
+ */
+static int copy_short_rest(void *context, sqlite3 *db, const char *name, int pages)
+{
+    const struct checkpointer *copier = context;
+    if (pages >= LONG_LOG_PAGES && pages - copier->copied <= SHORT_REST_PAGES)
+        sqlite3_wal_checkpoint(db, name);
+    return SQLITE_OK;
+}
+
+void checkpointer_spare(struct checkpointer *copier, struct store *store)
+{
+    if (copier)
+        sqlite3_wal_hook(store->db, copy_short_rest, copier);
 }
 
 void checkpointer_stop(struct checkpointer *copier)

@@ -9,6 +9,9 @@
  */
 struct checkpointer;
 struct checkpointer *checkpointer_start(const struct store *store);
+/* A commit of this store then never copies a long log itself, such as one that a large command has left. The
+ * store must not commit once the thread has been stopped. */
+void checkpointer_spare(struct checkpointer *copier, struct store *store);
 void checkpointer_stop(struct checkpointer *copier);
 DEFINE_GUARD(struct checkpointer *, checkpointer_stop)
 

@@ -1,6 +1,7 @@
 #include "server/work/writer.h"
 
 #include "base/system/lock.h"
+#include "schema/checkpoint.h"
 #include "schema/query.h"
 #include "triage/health.h"
 
@@ -18,6 +19,7 @@ struct writer {
     struct turn *waiting, **last;
     bool busy;
     struct readers *readers;
+    struct checkpointer *checkpointer;
     /* For whoever set `busy`. */
     struct store *store;
     struct classifier *classifier;
@@ -28,17 +30,21 @@ struct writer *writer_open(const char *database, struct error *error)
     struct writer *writer = NEW(struct writer);
     *writer = (struct writer){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .last = &writer->waiting};
     writer->readers = readers_new(database);
-    if ((writer->store = store_open(database, STORE_EXISTING, error)) &&
-        (writer->classifier = classifier_open(writer->store, &(text_list){0}, error)))
-        return writer;
-    writer_close(writer);
-    return NULL;
+    if (!(writer->store = store_open(database, STORE_EXISTING, error)) ||
+        !(writer->classifier = classifier_open(writer->store, &(text_list){0}, error))) {
+        writer_close(writer);
+        return NULL;
+    }
+    writer->checkpointer = checkpointer_start(writer->store);
+    checkpointer_spare(writer->checkpointer, writer->store);
+    return writer;
 }
 
 void writer_close(struct writer *writer)
 {
     if (!writer)
         return;
+    checkpointer_stop(writer->checkpointer);
     readers_free(writer->readers);
     classifier_free(writer->classifier);
     store_close(writer->store);

@@ -3,33 +3,33 @@
 import itertools
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.harness import Bench, duration
 from benchmarks.server import Server
 from benchmarks.statistics import bulk
 
-PAUSE = 0.05
+PAUSE, GATED = 0.05, 5
 
 
-def longest_wait(bench: Bench, server: Server, records: Iterator[bytes], *words: object) -> str:
-    """The uploads join the loop's cluster, and ask the gate about it."""
+def longest_wait(server: Server, records: Iterator[bytes], work: Callable[[], float]) -> str:
+    """The uploads join the loop's cluster."""
     ending, waits = threading.Event(), []
 
     def upload() -> None:
         while not ending.is_set():
-            waits.append(server.fetch("/api/v1/records?baseline=branch=main", next(records))[0])
+            waits.append(server.fetch("/api/v1/records", next(records))[0])
             ending.wait(PAUSE)
 
     with ThreadPoolExecutor(1) as pool:
         uploading = pool.submit(upload)
         try:
-            cost = bench.epicore(*words, "--db", server.db)
+            seconds = work()
         finally:
             ending.set()
         uploading.result()
-    return f"{duration(max(waits))}, in {len(waits)} uploads over {duration(cost.seconds)}"
+    return f"{duration(max(waits))}, in {len(waits)} uploads over {duration(seconds)}"
 
 
 def run(bench: Bench) -> None:
@@ -56,5 +56,8 @@ def run(bench: Bench) -> None:
         "import crashes": ["import", "crashes", inputs.records],
         "prune": ["prune"]}
     with Server(db, bench.environment) as server:
+        gated = [next(records) for _ in range(GATED)]
+        bench.figure(f"{GATED} uploads with a baseline", longest_wait(
+            server, records, lambda: sum(server.fetch("/api/v1/records?baseline=branch=main", each)[0] for each in gated)))
         for name, words in commands.items():
-            bench.figure(name, longest_wait(bench, server, records, *words))
+            bench.figure(name, longest_wait(server, records, lambda: bench.epicore(*words, "--db", db).seconds))
