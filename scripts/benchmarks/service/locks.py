@@ -10,7 +10,7 @@ from benchmarks.harness import Bench, duration
 from benchmarks.server import Server
 from benchmarks.statistics import bulk
 
-PAUSE, GATED = 0.05, 5
+PAUSE, GATED, GATED_UPLOAD = 0.05, 5, "/api/v1/records?baseline=branch=main"
 
 
 def longest_wait(server: Server, records: Iterator[bytes], work: Callable[[], float]) -> str:
@@ -58,6 +58,6 @@ def run(bench: Bench) -> None:
     with Server(db, bench.environment) as server:
         gated = [next(records) for _ in range(GATED)]
         bench.figure(f"{GATED} uploads with a baseline", longest_wait(
-            server, records, lambda: sum(server.fetch("/api/v1/records?baseline=branch=main", each)[0] for each in gated)))
+            server, records, lambda: sum(server.fetch(GATED_UPLOAD, each)[0] for each in gated)))
         for name, words in commands.items():
             bench.figure(name, longest_wait(server, records, lambda: bench.epicore(*words, "--db", db).seconds))

@@ -60,9 +60,11 @@ def measure(bench: Bench, inputs: Inputs) -> dict[str, Cost]:
     bench.expect(db, "SELECT count(*) FROM crashes", fleets.SCATTERED.crashes)
     bench.epicore("hosts", "--db", db)
     costs["export"] = bench.epicore("export", "--db", fleets.copy(db, copy))
-    (crash,) = bench.values(copy, "SELECT id FROM crashes WHERE number = 4711")
+    (crash,) = bench.values(copy, "SELECT id FROM crashes WHERE symbol = 'common5::run' AND number > 4711 LIMIT 1")
     costs["delete of one crash"] = bench.epicore("delete", "--where", f"id = '{crash}'", "--db", copy)
-    bench.expect(copy, "SELECT count(*) FROM crashes", fleets.SCATTERED.crashes - 1)
+    (crash,) = bench.values(copy, "SELECT id FROM crashes WHERE symbol GLOB 'rare*' AND number > 4711 LIMIT 1")
+    costs["  of one in a function of its own"] = bench.epicore("delete", "--where", f"id = '{crash}'", "--db", copy)
+    bench.expect(copy, "SELECT count(*) FROM crashes", fleets.SCATTERED.crashes - 2)
     costs["import metadata, a pod for each"] = bench.epicore("import", "metadata", inputs.pods,
                                                              "--db", fleets.copy(db, copy))
     bench.expect(copy, "SELECT count(*) FROM labels WHERE key = 'pod'", fleets.SCATTERED.crashes)
