@@ -29,7 +29,8 @@ def dump(core: Path, *command: object) -> Path:
     resource.setrlimit(resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2)
     core.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=core.parent) as folder:
-        subprocess.run([str(word) for word in command], cwd=folder, stderr=subprocess.DEVNULL)
+        subprocess.run([str(word) for word in command], cwd=folder, stdout=subprocess.DEVNULL,
+                       stderr=subprocess.DEVNULL)
         for written in Path(folder).glob("core*"):
             return written.rename(core)
     sys.exit("the benchmarks need the kernel to write cores: a core_pattern of 'core', and no hard limit on their size")
