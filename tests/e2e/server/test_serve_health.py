@@ -50,7 +50,7 @@ def test_statistics_that_cannot_be_saved_show_everywhere_until_they_are(db, disk
         eventually(lambda: service.request("GET", "/api/v1/overview").status == 200)
         disk.fill_after(0)
         load(db, [crash(n, time=ago(minutes=1)) for n in range(3)])
-        eventually(lambda: failing(service) == {"statistics"})
+        eventually(lambda: failing(service) == {"statistics", "search"})  # the index cannot be written either
         health = service.request("GET", "/healthz").json
         assert health["status"] == "degraded" and "statistics" in health["failing"]
         for path in "/", "/clusters", "/hosts", "/sql":
