@@ -37,9 +37,6 @@ struct judge {
  */
 MUST_CHECK bool crash_put(struct store *store, struct record *record, enum put_mode mode, struct judge judge,
                           struct put_result *result, struct error *error);
-/* Classifies a stored crash again, and writes only what that changes. */
-MUST_CHECK bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool *changed,
-                              struct error *error);
 
 /* The number of the crash with exactly this id, or 0. */
 MUST_CHECK bool crash_find(struct store *store, const char *id, int64_t *number, struct error *error);

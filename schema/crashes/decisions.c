@@ -84,8 +84,34 @@ bool decision_review(struct store *store, int64_t cluster, struct error *error)
     return query_run(SQL("disown_regression", move), error) && test_cluster(store, move, error);
 }
 
-bool decision_copy(struct store *store, int64_t origin, int64_t cluster, struct error *error)
+/* A copy lies under the negative of its cluster's number. */
+bool decision_set_aside(struct store *store, int64_t cluster, bool stay, struct error *error)
 {
-    struct cluster_move move = {.origin = origin, .cluster = cluster};
-    return query_run(SQL("copy", move), error);
+    struct cluster_move move = {.origin = cluster, .cluster = -cluster};
+    return query_run(stay ? SQL("copy", move) : SQL("hand_over", move), error);
+}
+
+bool decision_take_in(struct store *store, int64_t origin, int64_t cluster, bool is_decided,
+                      struct error *error)
+{
+    struct cluster_move move = {.origin = -origin, .cluster = cluster};
+    return query_run(is_decided ? SQL("merge", move) : SQL("copy", move), error);
+}
+
+bool decisions_drop_set_aside(struct store *store, struct error *error)
+{
+    return query_run(SQL("drop_set_aside", (struct cluster_move){0}), error);
+}
+
+bool decisions_test_newcomers(struct store *store, const newcomer_list *newcomers, struct error *error)
+{
+    FOR_EACH (each, newcomers) {
+        struct cluster_move move = {each->first, .cluster = each->cluster};
+        if (!query_run(each->were_decided ? SQL("note_library", move) : SQL("reopen_for_this", move), error))
+            return false;
+    }
+    FOR_EACH (each, newcomers)
+        if (!test_crash(store, (struct cluster_move){each->last, 0, each->cluster, MOVED_BY_RULES}, error))
+            return false;
+    return true;
 }

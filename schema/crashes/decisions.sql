@@ -52,6 +52,12 @@ INSERT INTO decision (cluster, state, note, ticket, time, last_crash, newest_bui
 SELECT ?3, state, note, ticket, time, last_crash, newest_build, newest_library, resolved_in, regressed_by, conflict
 FROM decision WHERE cluster = ?4
 
+-- name: hand_over
+UPDATE decision SET cluster = ?3 WHERE cluster = ?4
+
+-- name: drop_set_aside
+DELETE FROM decision WHERE cluster < 0
+
 -- name: reopen_for_this
 -- The crash was there to be seen when the decision was made, and was left open.
 UPDATE decision SET state = 'open', conflict = 1, time = ?1

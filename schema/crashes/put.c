@@ -296,14 +296,6 @@ bool crash_put(struct store *store, struct record *record, enum put_mode mode, s
                          : add_record(&run, record, mode, result, error);
 }
 
-bool crash_rejudge(struct store *store, int64_t number, struct judge judge, bool *changed,
-                   struct error *error)
-{
-    GUARD(unsettled_release) struct unsettled unsettled = {0};
-    struct put_run run = {store, judge, MOVED_BY_RULES, &unsettled};
-    return rejudge(&run, number, changed, error) && settle(&run, error);
-}
-
 static bool move_alike(const struct put_run *run, const number_list *crashes, bool for_split,
                        struct error *error)
 {

@@ -3,11 +3,6 @@
 
 enum { CLUSTERS_A_STEP = 2000 };
 
-struct planned_move {
-    int64_t origin, destination, crashes;
-};
-typedef VECTOR(struct planned_move) move_list;
-
 static int by_clusters(const void *a, const void *b)
 {
     const struct planned_move *first = a, *second = b;
@@ -28,17 +23,16 @@ static void add_up(move_list *moves)
     moves->count = kept;
 }
 
-/* Those that cluster_move does not hold yet. */
-static void list_moves(const struct plan *plan, move_list *moves)
+static void list_moves(struct plan *plan)
 {
+    plan->moves.count = 0;
     FOR_EACH (each, &plan->fates) {
         const struct fate *fate = *each;
-        struct planned_move move = {fate->stored[JUDGED_CLUSTER], fate->planned[JUDGED_CLUSTER],
-                                    fate->crashes - fate->moved_directly};
-        if (move.crashes && move.origin != move.destination)
-            *vector_add(moves) = move;
+        if (fate->crashes && fate_moves(fate))
+            *vector_add(&plan->moves) = (struct planned_move){fate->stored[JUDGED_CLUSTER],
+                                                              fate->planned[JUDGED_CLUSTER], fate->crashes};
     }
-    add_up(moves);
+    add_up(&plan->moves);
 }
 
 static bool read_clusters(struct plan *plan)
@@ -47,9 +41,9 @@ static bool read_clusters(struct plan *plan)
     if (!query_number(PLAN_QUERY(plan, "last_cluster"), &last, plan->error))
         return false;
     while (plan->clusters.count <= (size_t)last)
-        vector_add(&plan->clusters)->drafted = -1;
+        vector_add(&plan->clusters)->staged = -1;
     FOR_EACH (cluster, &plan->clusters)
-        *cluster = (struct planned_cluster){.drafted = cluster->drafted};
+        *cluster = (struct planned_cluster){.staged = cluster->staged};
     FOR_EACH (fate, &plan->fates)
         plan->clusters.items[(*fate)->planned[JUDGED_CLUSTER]].has_crashes |= (*fate)->crashes > 0;
     struct query query = PLAN_QUERY(plan, "aliases");
@@ -108,8 +102,10 @@ static void lead_passed_on(struct plan *plan, const struct fate *fate)
 static bool choose_successors(struct plan *plan)
 {
     GUARD(vector_release) move_list moves = {0};
-    list_moves(plan, &moves);
-    choose_heirs(plan, &moves);
+    list_moves(plan);
+    choose_heirs(plan, &plan->moves);
+    FOR_EACH (move, &plan->moves)
+        *vector_add(&moves) = *move;
     if (!add_earlier_moves(plan, &moves))
         return false;
     choose_heirs(plan, &moves);
@@ -121,18 +117,23 @@ static bool choose_successors(struct plan *plan)
     return true;
 }
 
-static bool copy_clusters(struct plan *plan, int64_t first, int64_t last)
+static bool stage_range(struct plan *plan, int64_t first, int64_t last)
 {
-    struct query copy = query_start_sql(plan->store, plan->copy_clusters);
-    bind_integer(&copy, first);
-    bind_integer(&copy, last);
-    return query_run(copy, plan->error);
+    if (!query_run(PLAN_QUERY(plan, "forget_moves", first, last), plan->error))
+        return false;
+    struct query write = plan->copy_clusters ? query_start_sql(plan->store, plan->copy_clusters)
+                                             : PLAN_QUERY(plan, "set_successors");
+    bind_integer(&write, first);
+    bind_integer(&write, last);
+    return query_run(write, plan->error);
 }
 
 static bool is_outdated(const struct plan *plan, size_t number)
 {
-    return number < plan->clusters.count &&
-           plan->clusters.items[number].drafted != plan->clusters.items[number].successor;
+    if (number >= plan->clusters.count)
+        return false;
+    const struct planned_cluster *cluster = &plan->clusters.items[number];
+    return cluster->successor != (plan->copy_clusters ? cluster->staged : cluster->stored);
 }
 
 bool plan_stage_clusters(struct plan *plan)
@@ -145,30 +146,8 @@ bool plan_stage_clusters(struct plan *plan)
         return false;
     for (size_t first = 1, end; first < plan->clusters.count; first = MAX(end, first + 1)) {
         for (end = first; end < first + CLUSTERS_A_STEP && is_outdated(plan, end); end++)
-            plan->clusters.items[end].drafted = plan->clusters.items[end].successor;
-        if (end == first)
-            continue;
-        if (!plan_take_turn(plan) || !copy_clusters(plan, (int64_t)first, (int64_t)end - 1) ||
-            !query_run(PLAN_QUERY(plan, "forget_moves", (int64_t)first, (int64_t)end - 1), plan->error))
-            return false;
-    }
-    return true;
-}
-
-bool plan_share_trails(struct plan *plan)
-{
-    GUARD(vector_release) move_list moves = {0};
-    GUARD(vector_release) number_list with_trail = {0};
-    if (!query_numbers(PLAN_QUERY(plan, "with_trail"), &with_trail, plan->error))
-        return false;
-    if (with_trail.count)
-        list_moves(plan, &moves);
-    FOR_EACH (move, &moves) {
-        const int64_t *nearest = vector_floor(&with_trail, (uint64_t)move->origin);
-        if (nearest && *nearest == move->origin &&
-            !query_run(query_start(plan->store, schema_assets, "crashes/clusters.sql:share_trail",
-                                   move->origin, move->destination),
-                       plan->error))
+            plan->clusters.items[end].staged = plan->clusters.items[end].successor;
+        if (end > first && !(plan_take_turn(plan) && stage_range(plan, (int64_t)first, (int64_t)end - 1)))
             return false;
     }
     return true;
@@ -177,13 +156,10 @@ bool plan_share_trails(struct plan *plan)
 /* Nothing reads the moves of an alias, so only those of clusters that stay are noted. */
 bool plan_note_moves(struct plan *plan)
 {
-    GUARD(vector_release) move_list moves = {0};
-    list_moves(plan, &moves);
-    FOR_EACH (move, &moves)
+    FOR_EACH (move, &plan->moves)
         if (plan->clusters.items[move->origin].has_crashes &&
             !query_run(PLAN_QUERY(plan, "note_move", move->origin, move->destination, move->crashes),
                        plan->error))
             return false;
-    /* The draft must have every row, and carrying the decisions over is free to add some. */
-    return copy_clusters(plan, (int64_t)plan->clusters.count, INT64_MAX);
+    return true;
 }

@@ -1,131 +1,110 @@
-/* Decisions follow crashes one at a time (schema/crashes/decisions.h), and what happens depends only on a
- * crash's two clusters, its builds and release, and whether it came before or after a decision. So of the
- * crashes that are alike in those, the first and the last speak for all. They are moved in the old tables,
- * just before the drafts replace those. */
+/* Decisions follow their crashes (schema/crashes/decisions.h). All crashes move at once, so a cluster gets
+ * the decisions that its crashes had before, whatever comes into the clusters that they leave. */
 #include "schema/crashes/decisions.h"
 #include "schema/rejudge/plan.h"
 
-enum { SEVERAL_SOURCES = -1 };
-
 struct carried_cluster {
-    bool has_decision, is_resolved;
-    int64_t last_crash; /* of its decision */
-    int64_t source;     /* the cluster that its crashes come from */
-    /* It may come by a decision otherwise than by a plain copy, so its crashes are moved one at a time. */
-    bool is_involved;
-    bool needs_tests; /* a decision that it gets might not hold for all its crashes */
+    bool had_decision, has_decision;
+    bool keeps_crashes, is_set_aside;
 };
 
-static bool read_decisions(struct plan *plan, struct carried_cluster *clusters, bool *any)
+static bool carry(struct plan *plan, struct carried_cluster *clusters)
 {
-    struct query query = PLAN_QUERY(plan, "decided");
-    while (query_next(&query)) {
-        clusters[column_integer(&query, 0)] = (struct carried_cluster){
-            true, column_integer(&query, 1), column_integer(&query, 2), .is_involved = true};
-        *any = true;
-    }
-    return query_finish(&query, plan->error);
-}
-
-static void find_sources(const struct plan *plan, struct carried_cluster *clusters)
-{
-    for (int64_t crash = plan->first; crash <= plan->last; crash++) {
-        const struct fate *fate = fate_of(plan, crash);
-        if (!fate)
+    FOR_EACH (fate, &plan->fates)
+        if ((*fate)->crashes && !fate_moves(*fate))
+            clusters[(*fate)->stored[JUDGED_CLUSTER]].keeps_crashes = true;
+    FOR_EACH (move, &plan->moves) {
+        struct carried_cluster *origin = &clusters[move->origin];
+        if (!origin->had_decision || origin->is_set_aside)
             continue;
-        int64_t origin = fate->stored[JUDGED_CLUSTER];
-        struct carried_cluster *from = &clusters[origin], *to = &clusters[fate->planned[JUDGED_CLUSTER]];
-        bool changes_library = fate->stored[JUDGED_LIBRARY] != fate->planned[JUDGED_LIBRARY];
-        to->source = !to->source || to->source == origin ? origin : SEVERAL_SOURCES;
-        to->needs_tests |= from->is_resolved && (crash > from->last_crash || changes_library);
-        from->needs_tests = true;
+        if (!decision_set_aside(plan->store, move->origin, origin->keeps_crashes, plan->error))
+            return false;
+        origin->is_set_aside = true;
+        origin->has_decision = origin->keeps_crashes;
     }
+    FOR_EACH (move, &plan->moves) {
+        struct carried_cluster *destination = &clusters[move->destination];
+        if (!clusters[move->origin].had_decision)
+            continue;
+        if (!decision_take_in(plan->store, move->origin, move->destination, destination->has_decision,
+                              plan->error))
+            return false;
+        destination->has_decision = true;
+    }
+    return decisions_drop_set_aside(plan->store, plan->error);
 }
 
-/* A cluster that had no crashes and gets them all from one other simply takes that one's decision. */
-static bool takes_copy(const struct carried_cluster *clusters, const struct carried_cluster *cluster)
+/* Whether its crashes are under a decision that they have not been tested against. */
+static bool needs_test(const struct fate *fate, const struct carried_cluster *clusters)
 {
-    return !cluster->has_decision && !cluster->needs_tests && cluster->source > 0 &&
-           clusters[cluster->source].has_decision;
+    const struct carried_cluster *cluster = &clusters[fate->planned[JUDGED_CLUSTER]];
+    bool changes_library = fate->stored[JUDGED_LIBRARY] != fate->planned[JUDGED_LIBRARY];
+    return cluster->has_decision && (fate_moves(fate) || changes_library || !cluster->had_decision);
 }
 
-static void spread_involvement(const struct plan *plan, struct carried_cluster *clusters)
+/* A test sees only a crash's builds and release, and whether it came before the decision. */
+static void list_newcomers(const struct plan *plan, const struct carried_cluster *clusters,
+                           newcomer_list *newcomers)
 {
-    for (bool has_spread = true; has_spread;) {
-        has_spread = false;
-        FOR_EACH (each, &plan->fates) {
-            const struct fate *fate = *each;
-            struct carried_cluster *to = &clusters[fate->planned[JUDGED_CLUSTER]];
-            if (fate->crashes && clusters[fate->stored[JUDGED_CLUSTER]].is_involved && !to->is_involved &&
-                !takes_copy(clusters, to))
-                to->is_involved = has_spread = true;
+    GUARD(map_release) struct map places = {0};
+    FOR_EACH (each, &plan->fates) {
+        const struct fate *fate = *each;
+        if (!fate->crashes || !needs_test(fate, clusters))
+            continue;
+        struct newcomers added = {fate->planned[JUDGED_CLUSTER], fate->sample, fate->last,
+                                  clusters[fate->stored[JUDGED_CLUSTER]].had_decision};
+        int64_t key[] = {added.cluster, added.were_decided, fate->planned[JUDGED_LIBRARY], fate->build,
+                         fate->release};
+        struct map_entry *entry = map_add(&places, key, sizeof key);
+        size_t *place = entry->value;
+        if (!place) {
+            place = entry->value = arena_allocate(&places.keys, 1, sizeof *place);
+            *place = newcomers->count;
+            *vector_add(newcomers) = added;
         }
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map holds only places in the list
+        newcomers->items[*place].first = MIN(newcomers->items[*place].first, added.first);
+        newcomers->items[*place].last = MAX(newcomers->items[*place].last, added.last);
     }
-}
-
-struct crash_span {
-    int64_t first, last;
-};
-
-static void choose_crashes(const struct plan *plan, const struct carried_cluster *clusters,
-                           number_list *chosen)
-{
-    GUARD(map_release) struct map spans = {0};
-    for (int64_t crash = plan->first; crash <= plan->last; crash++) {
-        const struct fate *fate = fate_of(plan, crash);
-        if (!fate || !clusters[fate->planned[JUDGED_CLUSTER]].is_involved || !fate_changes_row(fate))
-            continue;
-        int64_t origin = fate->stored[JUDGED_CLUSTER];
-        int64_t key[] = {clusters[origin].is_involved ? origin : 0, fate->planned[JUDGED_CLUSTER],
-                         fate->planned[JUDGED_LIBRARY], fate->build, fate->release};
-        struct map_entry *entry = map_add(&spans, key, sizeof key);
-        struct crash_span *span = entry->value = entry->value ?: arena_allocate(&spans.keys, 1, sizeof *span);
-        *span = (struct crash_span){span->first ?: crash, crash};
-    }
-    for (struct map_entry *entry = NULL; (entry = map_next(&spans, entry));) {
-        const struct crash_span *span = entry->value;
-        *vector_add(chosen) = span->first;
-        if (span->last != span->first)
-            *vector_add(chosen) = span->last;
-    }
-    vector_sort(chosen, by_leading_key);
 }
 
 bool plan_carry_decisions(struct plan *plan)
 {
+    GUARD(vector_release) number_list decided = {0};
+    GUARD(vector_release) newcomer_list newcomers = {0};
     GUARD(free) struct carried_cluster *clusters = must_allocate(plan->clusters.count, sizeof *clusters);
-    GUARD(vector_release) number_list chosen = {0};
-    bool any = false;
-    if (!read_decisions(plan, clusters, &any))
+    if (!query_numbers(PLAN_QUERY(plan, "decided"), &decided, plan->error))
         return false;
-    if (!any)
-        return true;
-    find_sources(plan, clusters);
-    spread_involvement(plan, clusters);
-    for (size_t number = 1; number < plan->clusters.count; number++)
-        if (takes_copy(clusters, &clusters[number]) &&
-            !decision_copy(plan->store, clusters[number].source, (int64_t)number, plan->error))
-            return false;
-    choose_crashes(plan, clusters, &chosen);
-    FOR_EACH (crash, &chosen) {
-        bool changed;
-        if (!crash_rejudge(plan->store, *crash, plan->rejudging->judges[0], &changed, plan->error))
-            return false;
-        fate_of(plan, *crash)->moved_directly++;
+    FOR_EACH (cluster, &decided)
+        clusters[*cluster].had_decision = clusters[*cluster].has_decision = true;
+    if (!carry(plan, clusters))
+        return false;
+    list_newcomers(plan, clusters, &newcomers);
+    return decisions_test_newcomers(plan->store, &newcomers, plan->error);
+}
+
+struct trail_link {
+    int64_t cluster, entry;
+};
+
+/* All are read before any is written, so that no entry travels on through a cluster that it has only just
+ * reached. */
+bool plan_share_trails(struct plan *plan)
+{
+    GUARD(vector_release) VECTOR(struct trail_link) links = {0};
+    struct query query = PLAN_QUERY(plan, "trails");
+    const struct planned_move *moves = plan->moves.items;
+    for (size_t next = 0; next < plan->moves.count && query_next(&query);) {
+        int64_t cluster = column_integer(&query, 0);
+        while (next < plan->moves.count && moves[next].origin < cluster)
+            next++;
+        for (size_t i = next; i < plan->moves.count && moves[i].origin == cluster; i++)
+            *vector_add(&links) = (struct trail_link){moves[i].destination, column_integer(&query, 1)};
     }
-    /* The table's indexes of clusters will serve the draft, so its rows must be as these are now. */
-    plan->edited.count = 0;
-    FOR_EACH (crash, &chosen)
-        *vector_add(&plan->edited) = *crash;
-    if (!plan->regroups)
-        return plan_stage_crashes(plan);
-    FOR_EACH (each, &plan->fates) {
-        int64_t origin = (*each)->stored[JUDGED_CLUSTER];
-        if (!(*each)->crashes || !clusters[origin].is_involved || plan->clusters.items[origin].has_crashes)
-            continue;
-        clusters[origin].is_involved = false;
-        if (!query_run(PLAN_QUERY(plan, "drop_decision", origin), plan->error))
+    if (!query_finish(&query, plan->error))
+        return false;
+    FOR_EACH (link, &links)
+        if (!query_run(PLAN_QUERY(plan, "link_trail", link->cluster, link->entry), plan->error))
             return false;
-    }
     return true;
 }

@@ -197,13 +197,19 @@ static void judge_part(void *context, size_t index, size_t thread)
     judging->failed = true;
 }
 
+static void note_crash(struct fate *fate, int64_t crash)
+{
+    fate->sample = MIN(fate->sample ?: crash, crash);
+    fate->last = MAX(fate->last, crash);
+}
+
 static void count_crash(struct plan *plan, int64_t crash)
 {
     struct fate *fate = fate_of(plan, crash);
     if (!fate)
         return;
     fate->crashes++;
-    fate->sample = fate->sample ?: crash;
+    note_crash(fate, crash);
 }
 
 static bool judge_new(struct judging *judging)
@@ -228,21 +234,22 @@ static bool judge_new(struct judging *judging)
 static bool judge_edited(struct judging *judging)
 {
     struct plan *plan = judging->plan;
-    bool lost_sample = false;
+    bool lost_ends = false;
     FOR_EACH (crash, &plan->edited) {
         struct fate *before = TAKE(plan->fate_of[*crash - plan->first]);
         if (before)
             before->crashes--;
-        if (before && before->sample == *crash)
-            before->sample = 0;
+        if (before && (before->sample == *crash || before->last == *crash)) {
+            before->sample = before->last = 0;
+            lost_ends |= before->crashes > 0;
+        }
         if (!judge_range(judging, 0, *crash, *crash, plan->error))
             return false;
         count_crash(plan, *crash);
-        lost_sample |= before && before->crashes && !before->sample;
     }
-    for (int64_t crash = plan->first; lost_sample && crash <= plan->last; crash++)
-        if (fate_of(plan, crash) && !fate_of(plan, crash)->sample)
-            fate_of(plan, crash)->sample = crash;
+    for (int64_t crash = plan->first; lost_ends && crash <= plan->last; crash++)
+        if (fate_of(plan, crash))
+            note_crash(fate_of(plan, crash), crash);
     return true;
 }
 

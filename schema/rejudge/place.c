@@ -178,16 +178,21 @@ static bool move_ties(struct placer *placer, const number_list *crashes)
     return true;
 }
 
-/* A crash of this round has its ties as they are stored, though its fate's sample may have moved on. */
+/* A new crash has its ties as they are stored, though its fate's sample may have moved on. An edited one has
+ * those that it was given before the edit. */
 static bool take_in_ties(struct placer *placer)
 {
     struct plan *plan = placer->plan;
     GUARD(vector_release) number_list behind = {0};
     if (!query_run(PLAN_QUERY(plan, "copy_ties", plan->last_before + 1, plan->last), plan->error))
         return false;
-    FOR_EACH (crash, &plan->edited)
-        if (fate_of(plan, *crash) && fate_of(plan, *crash)->moves_ties)
-            *vector_add(&behind) = *crash;
+    FOR_EACH (crash, &plan->edited) {
+        struct fate *fate = fate_of(plan, *crash);
+        if (!fate || !fate->is_tied)
+            continue;
+        *vector_add(&behind) = *vector_add(&plan->retied) = *crash;
+        fate->moves_ties |= !fate->is_placed;
+    }
     for (int64_t crash = plan->last_before + 1; crash <= plan->last; crash++)
         if (fate_of(plan, crash) && fate_of(plan, crash)->moves_ties)
             *vector_add(&behind) = crash;
@@ -218,10 +223,8 @@ static bool place_all(struct placer *placer)
 bool plan_place(struct plan *plan)
 {
     GUARD(placer_release) struct placer placer = {plan};
-    if (plan->has_groupings && !take_in_ties(&placer))
-        return false;
     FOR_EACH (fate, &plan->fates)
         if (!(*fate)->is_numbered && !number_fate(plan, *fate))
             return false;
-    return !plan->has_groupings || place_all(&placer);
+    return !plan->has_groupings || (take_in_ties(&placer) && place_all(&placer));
 }

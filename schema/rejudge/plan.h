@@ -22,7 +22,7 @@ enum judged_column {
 
 /* What becomes of a set of crashes that are alike in all that the rules, merges, splits and decisions see. */
 struct fate {
-    int64_t crashes, sample; /* how many have it, and one of them; the sample is 0 if none is known */
+    int64_t crashes, sample, last; /* how many have it, and the first and the last of them */
     int64_t stored[JUDGED_COLUMNS], planned[JUDGED_COLUMNS];
     int64_t build, release;
 
@@ -40,7 +40,6 @@ struct fate {
     const char *stored_passed;    /* its crashes' rows in crash_signature, as "3,17"; or NULL */
     number_list passed;           /* as groupings_place gives them */
     bool changes_passed, restage; /* the second: its crashes' rows in the drafts are out of date */
-    int64_t moved_directly;       /* how many of its crashes carried the decisions over */
 };
 
 static inline bool fate_changes_row(const struct fate *fate)
@@ -48,17 +47,32 @@ static inline bool fate_changes_row(const struct fate *fate)
     return memcmp(fate->stored, fate->planned, sizeof fate->stored) != 0;
 }
 
+static inline bool fate_moves(const struct fate *fate)
+{
+    return fate->stored[JUDGED_CLUSTER] != fate->planned[JUDGED_CLUSTER];
+}
+
 /* Whether more changes than its crashes' symbol, tags and library. */
 static inline bool fate_regroups(const struct fate *fate)
 {
-    return fate->stored[JUDGED_LABEL] != fate->planned[JUDGED_LABEL] ||
-           fate->stored[JUDGED_CLUSTER] != fate->planned[JUDGED_CLUSTER] || fate->moves_ties ||
-           fate->changes_passed;
+    return fate->stored[JUDGED_LABEL] != fate->planned[JUDGED_LABEL] || fate_moves(fate) ||
+           fate->moves_ties || fate->changes_passed;
 }
+
+static inline bool fate_needs_writing(const struct fate *fate)
+{
+    return fate_changes_row(fate) || fate_regroups(fate);
+}
+
+struct planned_move {
+    int64_t origin, destination, crashes;
+};
+/* One for each pair of clusters, in their order. */
+typedef VECTOR(struct planned_move) move_list;
 
 struct planned_cluster {
     bool has_crashes;
-    int64_t stored, successor, drafted; /* its successor in the table, in the plan and in the draft */
+    int64_t stored, successor, staged; /* its successor in the table, in the plan and as last staged */
 };
 
 struct plan {
@@ -78,11 +92,13 @@ struct plan {
     /* What this round has judged: the crashes after `last_before`, and earlier ones that had been edited. */
     int64_t last_before;
     number_list edited;
+    number_list retied; /* the edited crashes of all rounds that have ties */
 
-    bool regroups; /* some fate did when the drafts were made; otherwise few tables need one */
+    bool regroups; /* some fate did when the staging began; otherwise few tables are written */
     char *copy_crashes, *copy_clusters;      /* SQL; NULL until there are drafts */
     int64_t staged;                          /* the last crash in the draft */
     VECTOR(struct planned_cluster) clusters; /* by number */
+    move_list moves;
 };
 
 static inline struct fate *fate_of(const struct plan *plan, int64_t crash)
@@ -105,12 +121,14 @@ MUST_CHECK bool groupings_uncover(struct plan *plan);
 /* Fills `planned` in each fate. */
 MUST_CHECK bool plan_place(struct plan *plan);
 
+/* Gives SQL the plan's values, as planned_crash and planned_cluster. */
+MUST_CHECK bool plan_add_functions(struct plan *plan);
 MUST_CHECK bool plan_make_drafts(struct plan *plan);
-/* Bring the drafts up to date with the plan. */
+/* Bring the drafts up to date with the plan. Without drafts they write the tables themselves, once. */
 MUST_CHECK bool plan_stage_crashes(struct plan *plan);
 MUST_CHECK bool plan_stage_clusters(struct plan *plan);
 
-/* For the last transaction, in this order. */
+/* For the last transaction, once the tables hold the plan. */
+MUST_CHECK bool plan_note_moves(struct plan *plan);
 MUST_CHECK bool plan_share_trails(struct plan *plan);
 MUST_CHECK bool plan_carry_decisions(struct plan *plan);
-MUST_CHECK bool plan_note_moves(struct plan *plan);

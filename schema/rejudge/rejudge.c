@@ -9,7 +9,9 @@ static void plan_release_guard(struct plan *plan)
         vector_release(&(*fate)->passed);
     vector_release(&plan->fates);
     vector_release(&plan->edited);
+    vector_release(&plan->retied);
     vector_release(&plan->clusters);
+    vector_release(&plan->moves);
     map_release(&plan->fate_by_key);
     map_release(&plan->fate_by_facts);
     arena_release(&plan->arena);
@@ -28,7 +30,7 @@ static bool start(struct plan *plan)
         plan->has_groupings = column_integer(&query, 2);
         plan->has_splits = column_integer(&query, 3);
     }
-    return query_finish(&query, plan->error) && groupings_hide(plan);
+    return query_finish(&query, plan->error) && plan_add_functions(plan) && groupings_hide(plan);
 }
 
 /* Finds the crashes of the next round. The log of edits keeps only the latest, so it may have `lost` some. */
@@ -48,11 +50,6 @@ static bool find_work(struct plan *plan, bool *lost)
                          plan->error);
 }
 
-static bool needs_writing(const struct fate *fate)
-{
-    return fate_changes_row(fate) || fate_regroups(fate);
-}
-
 static int64_t count_crashes(const struct plan *plan, bool (*is_counted)(const struct fate *fate))
 {
     int64_t count = 0;
@@ -66,7 +63,7 @@ static bool run_round(struct plan *plan, bool *lost)
 {
     if (!plan_judge(plan) || !plan_place(plan))
         return false;
-    if (!plan->copy_crashes && (plan->keeps_lock || count_crashes(plan, needs_writing) <= FEW_CRASHES))
+    if (!plan->copy_crashes && (plan->keeps_lock || count_crashes(plan, fate_needs_writing) <= FEW_CRASHES))
         return true;
     bool regroups = count_crashes(plan, fate_regroups);
     if (!plan->copy_crashes) {
@@ -100,30 +97,22 @@ static bool run_rounds(struct plan *plan, bool *lost)
     return true;
 }
 
-static bool change_directly(struct plan *plan)
+static bool write_tables(struct plan *plan)
 {
-    bool changed;
-    if (!groupings_uncover(plan))
-        return false;
-    for (int64_t crash = plan->first; crash <= plan->last; crash++)
-        if (fate_of(plan, crash) && needs_writing(fate_of(plan, crash)) &&
-            !crash_rejudge(plan->store, crash, plan->rejudging->judges[0], &changed, plan->error))
-            return false;
-    return true;
+    if (plan->copy_crashes)
+        return PLAN_RUN(plan, "start_readers_afresh") && drafts_exchange(plan->store, plan->error);
+    plan->regroups = count_crashes(plan, fate_regroups) || plan->retied.count;
+    return plan_stage_crashes(plan) && plan_stage_clusters(plan);
 }
 
-static bool change_by_drafts(struct plan *plan)
+static bool take_effect(struct plan *plan)
 {
-    if (!plan_share_trails(plan) || !plan_carry_decisions(plan))
+    if (!count_crashes(plan, fate_needs_writing) && !plan->copy_crashes)
+        return groupings_uncover(plan);
+    if (!write_tables(plan) || (plan->regroups && plan->has_groupings && !PLAN_RUN(plan, "keep_groupings")))
         return false;
-    if (plan->regroups && !plan_note_moves(plan))
-        return false;
-    if (plan->regroups && plan->has_groupings && !PLAN_RUN(plan, "keep_groupings"))
-        return false;
-    if (!groupings_uncover(plan) || !PLAN_RUN(plan, "start_readers_afresh") ||
-        !store_mark_changed(plan->store, plan->error))
-        return false;
-    return drafts_exchange(plan->store, plan->error);
+    return groupings_uncover(plan) && plan_note_moves(plan) && plan_share_trails(plan) &&
+           plan_carry_decisions(plan) && store_mark_changed(plan->store, plan->error);
 }
 
 /* With `lost`, it must be made again. */
@@ -135,7 +124,7 @@ static bool attempt(struct plan *plan, struct reclassification *counts, bool *lo
     if (*lost)
         return groupings_uncover(plan) && store_commit(plan->store, plan->error);
     *counts = (struct reclassification){count_crashes(plan, NULL), count_crashes(plan, fate_changes_row)};
-    return plan->copy_crashes ? change_by_drafts(plan) : change_directly(plan);
+    return take_effect(plan);
 }
 
 bool crashes_rejudge(struct store *store, const struct rejudging *rejudging, struct reclassification *counts,

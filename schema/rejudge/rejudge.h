@@ -6,7 +6,8 @@
  * transactions.
  * 4. These steps are repeated for the crashes that were stored or changed meanwhile, the last time with the
  * lock.
- * 5. In that transaction the drafts take their tables' places, or else the few crashes are changed directly.
+ * 5. In that transaction the drafts take their tables' places, or else the few rows are written to the tables
+ * themselves. Then carry.c brings the decisions and trails along.
  *
  * Until it commits, readers and writers see only the old judgements. */
 #pragma once

@@ -52,29 +52,17 @@ DROP TABLE IF EXISTS temp.grouping;
 DROP TABLE IF EXISTS temp.grouping_crash;
 DROP TABLE IF EXISTS temp.grouping_signature;
 
--- name: count_days
--- Adds the crashes from ?1 to ?2, each ?3 times.
-INSERT INTO epicore_draft_cluster_day (cluster, day, label, crashes)
-SELECT cluster, coalesce(time / 86400000000, -1), label, ?3 FROM epicore_draft_crash WHERE number BETWEEN ?1 AND ?2
-ON CONFLICT DO UPDATE SET crashes = crashes + ?3
+-- name: set_judgements
+UPDATE crash
+SET (symbol, tags, library, label, cluster) = (planned_crash(number, 0), planned_crash(number, 1), planned_crash(number, 2),
+                                               planned_crash(number, 3), planned_crash(number, 4))
+WHERE number BETWEEN ? AND ?
 
--- name: stage_ties
-INSERT INTO epicore_draft_grouping_crash SELECT * FROM temp.grouping_crash WHERE crash BETWEEN ? AND ?
+-- name: set_successors
+UPDATE cluster SET successor = planned_cluster(number, 0) WHERE number BETWEEN ? AND ?
 
--- name: stage_passed
-INSERT OR IGNORE INTO epicore_draft_crash_signature (crash, signature) VALUES (?, ?)
-
--- name: unstage_day
-DELETE FROM epicore_draft_cluster_day WHERE crashes = 0 AND cluster = (SELECT cluster FROM epicore_draft_crash WHERE number = ?)
-
--- name: unstage_crash
+-- name: drop_from_draft
 DELETE FROM epicore_draft_crash WHERE number = ?
-
--- name: unstage_ties
-DELETE FROM epicore_draft_grouping_crash WHERE crash = ?
-
--- name: unstage_passed
-DELETE FROM epicore_draft_crash_signature WHERE crash = ?
 
 -- name: last_cluster
 SELECT max(number) FROM cluster
@@ -94,14 +82,14 @@ WHERE origin BETWEEN ? AND ? AND (SELECT successor FROM cluster WHERE number = o
 INSERT INTO cluster_move (origin, destination, crashes) VALUES (?1, ?2, ?3)
 ON CONFLICT DO UPDATE SET crashes = crashes + ?3
 
--- name: with_trail
-SELECT DISTINCT cluster FROM cluster_trail ORDER BY 1
+-- name: trails
+SELECT cluster, entry FROM cluster_trail ORDER BY 1
+
+-- name: link_trail
+INSERT OR IGNORE INTO cluster_trail (cluster, entry) VALUES (?, ?)
 
 -- name: decided
-SELECT cluster, state = 'resolved', last_crash FROM decision
-
--- name: drop_decision
-DELETE FROM decision WHERE cluster = ?
+SELECT cluster FROM decision
 
 -- name: start_readers_afresh
 -- A gap in the log of edits tells whoever holds crashes in memory to read them all again.

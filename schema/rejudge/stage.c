@@ -1,7 +1,15 @@
-/* The drafts of the tables that have rows for each crash. */
+/* Writes the plan to the tables that have rows for each crash, or to their drafts. */
+#include "base/text.h"
 #include "schema/rejudge/plan.h"
 
 enum { CRASHES_A_STEP = 2000 };
+
+#define STAGE_QUERY(plan, name, ...)                                            \
+    ({                                                                          \
+        struct query staging_ = staging_query(plan, "rejudge/stage.sql:" name); \
+        BIND_9(&staging_, __VA_ARGS__);                                         \
+        staging_;                                                               \
+    })
 
 /* The changing columns are in the order of enum judged_column. */
 static const struct draft CRASHES = {"crash", "[\"symbol\", \"tags\", \"library\", \"label\", \"cluster\"]"};
@@ -31,14 +39,19 @@ static void planned_cluster(sqlite3_context *context, UNUSED int count, sqlite3_
     give_reference(context, number < plan->clusters.count ? plan->clusters.items[number].successor : 0);
 }
 
+bool plan_add_functions(struct plan *plan)
+{
+    sqlite3 *db = store_connection(plan->store);
+    if (sqlite3_create_function(db, "planned_crash", 2, SQLITE_UTF8, plan, planned_crash, NULL, NULL) ||
+        sqlite3_create_function(db, "planned_cluster", 2, SQLITE_UTF8, plan, planned_cluster, NULL, NULL))
+        return store_failure(plan->store, plan->error);
+    return true;
+}
+
 bool plan_make_drafts(struct plan *plan)
 {
     struct store *store = plan->store;
     struct error *error = plan->error;
-    sqlite3 *db = store_connection(store);
-    if (sqlite3_create_function(db, "planned_crash", 2, SQLITE_UTF8, plan, planned_crash, NULL, NULL) ||
-        sqlite3_create_function(db, "planned_cluster", 2, SQLITE_UTF8, plan, planned_cluster, NULL, NULL))
-        return store_failure(store, error);
     const struct draft *crashes = plan->regroups ? &CRASHES : &CRASHES_IN_PLACE;
     if (!plan_take_turn(plan) || !draft_create(store, crashes, error))
         return false;
@@ -56,6 +69,14 @@ bool plan_make_drafts(struct plan *plan)
     return plan->copy_clusters && plan->copy_crashes;
 }
 
+static struct query staging_query(struct plan *plan, const char *name)
+{
+    GUARD(arena_release) struct arena arena = {0};
+    GUARD(free) char *sql = sql_named(schema_assets, name);
+    return query_start_sql(
+        plan->store, text_replaced(&arena, sql, "STAGED_", plan->copy_crashes ? "epicore_draft_" : "main."));
+}
+
 static bool stage_passed(struct plan *plan, int64_t crash)
 {
     const struct fate *fate = fate_of(plan, crash);
@@ -63,28 +84,29 @@ static bool stage_passed(struct plan *plan, int64_t crash)
         return true;
     FOR_EACH (signature, &fate->passed)
         if (*signature && *signature != fate->planned[JUDGED_CLUSTER] &&
-            !query_run(PLAN_QUERY(plan, "stage_passed", crash, *signature), plan->error))
+            !query_run(STAGE_QUERY(plan, "stage_passed", crash, *signature), plan->error))
             return false;
     return true;
 }
 
 static bool stage_range(struct plan *plan, int64_t first, int64_t last)
 {
-    struct query copy = query_start_sql(plan->store, plan->copy_crashes);
-    bind_integer(&copy, first);
-    bind_integer(&copy, last);
-    if (!query_run(copy, plan->error))
+    struct query write = plan->copy_crashes ? query_start_sql(plan->store, plan->copy_crashes)
+                                            : PLAN_QUERY(plan, "set_judgements");
+    bind_integer(&write, first);
+    bind_integer(&write, last);
+    if (!query_run(write, plan->error))
         return false;
     if (!plan->regroups)
         return true;
-    if (!query_run(PLAN_QUERY(plan, "count_days", first, last, 1), plan->error))
+    if (!query_run(STAGE_QUERY(plan, "count_days", first, last, 1), plan->error))
         return false;
     if (!plan->has_groupings)
         return true;
     for (int64_t crash = first; crash <= last; crash++)
         if (!stage_passed(plan, crash))
             return false;
-    return query_run(PLAN_QUERY(plan, "stage_ties", first, last), plan->error);
+    return query_run(STAGE_QUERY(plan, "stage_ties", first, last), plan->error);
 }
 
 static bool restage(struct plan *plan, int64_t crash)
@@ -92,14 +114,14 @@ static bool restage(struct plan *plan, int64_t crash)
     struct error *error = plan->error;
     if (!plan_take_turn(plan))
         return false;
-    if (plan->regroups && (!query_run(PLAN_QUERY(plan, "count_days", crash, crash, -1), error) ||
-                           !query_run(PLAN_QUERY(plan, "unstage_day", crash), error)))
+    if (plan->regroups && (!query_run(STAGE_QUERY(plan, "count_days", crash, crash, -1), error) ||
+                           !query_run(STAGE_QUERY(plan, "unstage_day", crash), error)))
         return false;
     if (plan->regroups && plan->has_groupings &&
-        (!query_run(PLAN_QUERY(plan, "unstage_ties", crash), error) ||
-         !query_run(PLAN_QUERY(plan, "unstage_passed", crash), error)))
+        (!query_run(STAGE_QUERY(plan, "unstage_ties", crash), error) ||
+         !query_run(STAGE_QUERY(plan, "unstage_passed", crash), error)))
         return false;
-    if (!query_run(PLAN_QUERY(plan, "unstage_crash", crash), error))
+    if (plan->copy_crashes && !query_run(PLAN_QUERY(plan, "drop_from_draft", crash), error))
         return false;
     return stage_range(plan, crash, crash);
 }
@@ -120,8 +142,21 @@ static bool restage_outdated(struct plan *plan)
     return true;
 }
 
+static bool write_directly(struct plan *plan)
+{
+    for (int64_t crash = plan->first; crash <= plan->last; crash++)
+        if (fate_of(plan, crash) && fate_needs_writing(fate_of(plan, crash)) && !restage(plan, crash))
+            return false;
+    FOR_EACH (crash, &plan->retied)
+        if (!restage(plan, *crash))
+            return false;
+    return true;
+}
+
 bool plan_stage_crashes(struct plan *plan)
 {
+    if (!plan->copy_crashes)
+        return write_directly(plan);
     if (!restage_outdated(plan))
         return false;
     while (plan->staged < plan->last) {

@@ -1,53 +1,16 @@
 /* Other connections write, read and "die" between the transactions of a reclassification, a merge or a
  * deletion. */
-#include "unit.h"
+#include "triage/fleets.h"
 
-#include "base/buffer.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "rules/classifier.h"
-#include "schema/crashes/clusters.h"
-#include "triage/regroup.h"
 #include "triage/retention.h"
-#include "triage/triage.h"
-#include "triage/undo.h"
 
-#include <ftw.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { CRASHES = 1700, SITES = 12, SEEDS = 2 };
-
-static struct error error;
-static struct arena arena;
-static char folder[] = "/tmp/epicore-test-XXXXXX";
-static const struct change CHANGE = {0};
-
-static void must(bool done, const char *what)
-{
-    if (!done)
-        fail_msg("%s: %s", what, error.message);
-}
-#define MUST(...) must(__VA_ARGS__, #__VA_ARGS__)
-
-struct fleet {
-    struct store *store;
-    struct classifier *classifier;
-};
-
-static struct fleet fleet_open(const char *name)
-{
-    struct fleet fleet = {store_open(arena_format(&arena, "%s/%s", folder, name), STORE_CREATE, &error)};
-    MUST(fleet.store && (fleet.classifier = classifier_open(fleet.store, NULL, &error)));
-    return fleet;
-}
-
-static void fleet_close_guard(struct fleet *fleet)
-{
-    classifier_free(fleet->classifier);
-    store_close(fleet->store);
-}
 
 /* What a kill would leave. The copy is opened without a classifier, which would change it. */
 static struct store *open_copy(const struct store *store, const char *name)
@@ -69,41 +32,6 @@ static struct store *open_copy(const struct store *store, const char *name)
     return copy;
 }
 
-static const char *rows(struct store *store, const char *sql)
-{
-    GUARD(buffer_release) struct buffer text = {.limit = GIB};
-    struct query query = query_start_sql(store, sql);
-    while (query_next(&query))
-        for (int i = 0; i < sqlite3_column_count(query.statement); i++)
-            buffer_printf(&text, "%s;", column_text(&query, i) ?: "null");
-    MUST(query_finish(&query, &error));
-    return arena_copy(&arena, buffer_text(&text));
-}
-
-static void assert_sound(struct store *store)
-{
-    assert_string_equal(rows(store, "PRAGMA integrity_check"), "ok;");
-    assert_string_equal(rows(store, "PRAGMA foreign_key_check"), "");
-    assert_string_equal(rows(store, "SELECT cluster, sum(crashes) FROM cluster_day GROUP BY 1"),
-                        rows(store, "SELECT cluster, count(*) FROM crash GROUP BY 1"));
-}
-
-static void assert_same(struct store *store, struct store *reference)
-{
-    static const char *const VIEWS[] = {
-        "SELECT id, cluster_id, label, symbol, host, time, build_id FROM crashes ORDER BY 1",
-        "SELECT * FROM clusters ORDER BY 1",
-        "SELECT * FROM cluster_aliases ORDER BY 1",
-        "SELECT * FROM daily_counts ORDER BY 1, 2, 3",
-        "SELECT * FROM tags ORDER BY 1, 2",
-        "SELECT cluster_id, summary, undone FROM trail ORDER BY 1, 2, 3",
-        "SELECT name FROM sqlite_master ORDER BY 1"};
-    assert_sound(store);
-    for (size_t i = 0; i < COUNT_OF(VIEWS); i++)
-        if (strcmp(rows(store, VIEWS[i]), rows(reference, VIEWS[i])) != 0)
-            fail_msg("%s:\n%.600s\n%.600s", VIEWS[i], rows(store, VIEWS[i]), rows(reference, VIEWS[i]));
-}
-
 /* Stores a crash, or corrects it. */
 static void put(const struct fleet *fleet, int id, int site, int host)
 {
@@ -122,24 +50,6 @@ static void fill(const struct fleet *fleet)
     for (int id = 0; id < CRASHES; id++)
         put(fleet, id, id % SITES, id % 5);
     MUST(store_commit(fleet->store, &error));
-}
-
-static int64_t cluster_of(struct store *store, int id)
-{
-    return atoll(rows(store, arena_format(&arena, "SELECT cluster FROM crash WHERE id = '%d'", id)));
-}
-
-static void decide(struct store *store, int id, enum cluster_state state)
-{
-    struct decision decision = {.sets_state = true, .state = state};
-    number_list clusters = {&(int64_t){cluster_of(store, id)}, 1};
-    MUST(change_succeeded(triage_decide(store, &clusters, &decision, &CHANGE, &error)));
-}
-
-static void merge(struct store *store, int target, int other)
-{
-    number_list others = {&(int64_t){cluster_of(store, other)}, 1};
-    MUST(triage_merge(store, cluster_of(store, target), &others, &CHANGE, &error) == CHANGE_MADE);
 }
 
 struct meanwhile {
@@ -212,17 +122,6 @@ static text_list one_rule(const char *kind)
     fputs("when: signal IS NULL\npriority: 1\n", file);
     fclose(file);
     return (text_list){&path, 1};
-}
-
-static void reclassify_one_by_one(struct store *store, const text_list *folders)
-{
-    GUARD(ruleset_free) struct ruleset *rules = ruleset_load(folders, &error);
-    int64_t number = 0;
-    bool changed;
-    MUST(rules && store_begin(store, &error));
-    while (crash_next(store, &number, &error) && number)
-        MUST(crash_rejudge(store, number, ruleset_judge(rules), &changed, &error));
-    MUST(store_commit(store, &error));
 }
 
 static void meanwhile_close_guard(struct meanwhile *meanwhile)
@@ -373,12 +272,6 @@ TEST(a_writer_that_waits_goes_before_one_that_commits_and_begins_again)
     assert_int_equal(after, before + 1);
 }
 
-static int remove_file(const char *path, UNUSED const struct stat *status, UNUSED int type,
-                       UNUSED struct FTW *walk)
-{
-    return remove(path);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -387,8 +280,5 @@ int main(void)
         cmocka_unit_test(a_writer_that_waits_goes_before_one_that_commits_and_begins_again),
         cmocka_unit_test(a_merge_or_its_undoing_that_is_cut_short_is_finished_later),
         cmocka_unit_test(a_deletion_spares_the_texts_of_a_crash_that_arrives_during_it)};
-    int failed = mkdtemp(folder) ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
-    nftw(folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
-    arena_release(&arena);
-    return failed;
+    return cmocka_run_group_tests(tests, make_folder, remove_folder);
 }
