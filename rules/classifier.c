@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "rules/engine/files.h"
 #include "rules/revision.h"
+#include "schema/checkpoint.h"
 #include "schema/draft.h"
 
 #define START(name, ...) query_start(store, rules_assets, "classifier.sql:" name, __VA_ARGS__)
@@ -136,6 +137,7 @@ static bool adopt_rules(struct classifier *classifier, const text_list *folders,
     GUARD(store_end_job) struct store *job = store_begin_job(store, error);
     if (!job || !compile_rules(classifier, &files, !folders, &current, error))
         return false;
+    GUARD(checkpointer_stop) struct store *helped = checkpointer_start(store);
     if ((always || !current) && !classify_all(classifier, &files, error))
         return false;
     return keep_rules(classifier, &files, !folders, error) && drafts_drop(store, error);

@@ -4,7 +4,7 @@
 #define RUN(name) store_run(store, schema_assets, "draft.sql:" name, error)
 
 /* Dropping a tree overwrites all its pages in one step, so a larger one is first shortened row by row. */
-enum { MOST_ROWS_DROPPED = 1000000, ROWS_A_STEP = 2000 };
+enum { MOST_ROWS_DROPPED = 500000, ROWS_A_STEP = 2000 };
 
 bool draft_create(struct store *store, const struct draft *draft, struct error *error)
 {

@@ -21,8 +21,12 @@ struct store {
     int64_t looked; /* when the queue was last found empty */
     struct turns turns;
     int jobs;                    /* calls of store_begin_job that have not ended */
-    struct checkpointer *copier; /* during a job */
-    int64_t bulk_age;            /* at which store_commit_bulk commits; 0 without store_expect_bulk */
+    struct checkpointer *copier; /* this and the next three are checkpoint.c's */
+    int copier_users, log_pages;
+    int64_t log_limit;
+    int64_t bulk_age; /* at which store_commit_bulk commits; 0 without store_expect_bulk */
+    int64_t least_cache;
+    bool is_shared; /* another connection has written since store_expect_bulk */
     int64_t data_version;
     uint64_t epoch;
     bool marked; /* this transaction has raised the change counter */

@@ -125,6 +125,9 @@ MUST_CHECK bool store_run(struct store *store, const struct asset *assets, const
 /* A copy of the SQL under a name, without its leading comments, for the caller to free. */
 char *sql_named(const struct asset *assets, const char *name);
 
+/* Call it before opening any connection. Only the first call in a process has an effect. */
+void configure_sqlite(void);
+
 /* For what this file does not wrap. */
 sqlite3 *store_connection(struct store *store);
 /* Describes the connection's last error, with the file's name and the cure. Returns false. */

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,8 +17,11 @@
 #define SHORTEST_TURN (SECOND / 10)
 #define BETWEEN_LOOKS (SECOND / 100)
 #define MOST_KEY_BYTES (256 * MIB)
+#define READER_CACHE_BYTES (2 * MIB)
+#define USUAL_CACHE_BYTES (64 * MIB)
+#define SHARED_BULK_AGE (2 * SECOND)
 #define SHORTEST_BULK_AGE (8 * SECOND)
-enum { WORK_PER_COMMIT = 10 };
+enum { WORK_PER_COMMIT = 20, FILE_TO_INDEXES = 8 };
 enum { RETRY_MICROSECONDS = 2000, MOST_RETRIES = 30000 };
 
 int store_wait_for_lock(void *unused, int retries)
@@ -69,19 +73,39 @@ static char *uri_of(const char *path, bool read_only)
     return uri.data;
 }
 
+static bool size_cache(struct store *store, int64_t bytes, struct error *error)
+{
+    GUARD(free) char *sql = must_format("PRAGMA cache_size = -%" PRId64, bytes / (int64_t)KIB);
+    return !sqlite3_exec(store->db, sql, NULL, NULL, NULL) || store_failure(store, error);
+}
+
+static bool run(struct store *store, const char *name, struct error *error)
+{
+    return query_run(query_start(store, schema_assets, name), error);
+}
+
+/* Counting memory takes a lock around each malloc. A statement of many rows keeps the pages that it changes,
+ * in case it fails, and would write those to a temporary file. */
+void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, -1);
+}
+
 static bool connect_to(struct store *store, const char *path, struct error *error)
 {
     GUARD(free) char *name = path ? uri_of(path, store->why_read_only) : NULL;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* a lock around each malloc; refused after the first time */
+    configure_sqlite();
     if (sqlite3_open_v2(name ? name : ":memory:", &store->db, flags, NULL) != SQLITE_OK)
         return store_failure(store, error);
     sqlite3_busy_handler(store->db, store_wait_for_lock, NULL);
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     /* Otherwise a misspelt "column" would be taken for a string. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    log_watch(store);
     return history_tables_register(store, error) && releases_register(store, error) &&
-           store_run(store, schema_assets, "store.sql:configure", error);
+           run(store, "store.sql:configure", error) && size_cache(store, USUAL_CACHE_BYTES, error);
 }
 
 static struct store *store_new(const char *path, const char *why_read_only)
@@ -125,6 +149,12 @@ struct store *store_open(const char *path, enum store_mode mode, struct error *e
     return NULL;
 }
 
+struct store *store_open_reader(const char *path, struct error *error)
+{
+    GUARD(store_close) struct store *store = store_open(path, STORE_EXISTING, error);
+    return store && size_cache(store, READER_CACHE_BYTES, error) ? TAKE(store) : NULL;
+}
+
 void store_close(struct store *store)
 {
     if (!store)
@@ -156,11 +186,6 @@ bool store_write_failed(struct store *store)
     return failed;
 }
 
-static bool run(struct store *store, const char *name, struct error *error)
-{
-    return query_run(query_start(store, schema_assets, name), error);
-}
-
 static void forget(struct store *store)
 {
     map_release(&store->numbers);
@@ -190,10 +215,12 @@ bool store_begin(struct store *store, struct error *error)
     store->marked = false;
 
     int64_t version;
-    if (!query_number(query_start(store, schema_assets, "store.sql:data_version"), &version, error))
+    if (!log_limit_cut(store, error) ||
+        !query_number(query_start(store, schema_assets, "store.sql:data_version"), &version, error))
         return false;
     if (version != store->data_version)
         forget(store);
+    store->is_shared |= store->data_version && version != store->data_version;
     store->data_version = version;
     return true;
 }
@@ -244,6 +271,7 @@ bool store_commit_after(struct store *store, int64_t age, struct error *error)
         return true;
     if (!store_commit(store, error))
         return false;
+    log_restart_if_long(store);
     /* Other programs do not join the queue, and get the lock only if they look while this one rests. */
     store->held += held;
     if (store->held >= SECOND) {
@@ -274,27 +302,39 @@ struct store *store_begin_job(struct store *store, struct error *error)
             return NULL;
         }
     }
-    /* Otherwise the copying of what a job has written would often fall to an upload. */
-    store->copier = store->copier ?: checkpointer_start(store);
     return store;
 }
 
 void store_end_job(struct store *store)
 {
-    if (!store || --store->jobs)
-        return;
-    checkpointer_stop(TAKE(store->copier));
-    turns_end_job(&store->turns);
+    if (store && !--store->jobs)
+        turns_end_job(&store->turns);
 }
 
-bool store_expect_bulk(struct store *store, struct error *error)
+static bool grow_cache(struct store *store, struct error *error)
 {
-    store->bulk_age = SHORTEST_BULK_AGE;
-    return store_run(store, schema_assets, "store.sql:bulk", error);
+    int64_t bytes;
+    return query_number(query_start(store, schema_assets, "store.sql:bytes"), &bytes, error) &&
+           size_cache(store, MAX(store->least_cache, bytes / FILE_TO_INDEXES), error);
+}
+
+bool store_expect_bulk(struct store *store, size_t least_cache, struct error *error)
+{
+    store->bulk_age = SHARED_BULK_AGE;
+    store->least_cache = (int64_t)MAX(least_cache, USUAL_CACHE_BYTES);
+    store->is_shared = false;
+    return grow_cache(store, error);
+}
+
+bool store_end_bulk(struct store *store, struct error *error)
+{
+    store->bulk_age = 0;
+    return size_cache(store, USUAL_CACHE_BYTES, error);
 }
 
 /* A commit writes each index page that was touched, which in a large file is most of them. Transactions
- * therefore grow with the time that it takes, so that its share of the work does not. */
+ * therefore grow with the time that it takes, so that its share of the work does not. But another writer
+ * would have to wait for that commit, so they stay short once one has been seen. */
 bool store_commit_bulk(struct store *store, struct error *error)
 {
     if (!store->began)
@@ -302,9 +342,11 @@ bool store_commit_bulk(struct store *store, struct error *error)
     int64_t start = time_monotonic();
     if (!store_commit_after(store, store->bulk_age, error))
         return false;
-    if (!store->began)
-        store->bulk_age = MIN(MAX(WORK_PER_COMMIT * (time_monotonic() - start), SHORTEST_BULK_AGE), MINUTE);
-    return true;
+    if (store->began)
+        return true;
+    int64_t alone = MIN(MAX(WORK_PER_COMMIT * (time_monotonic() - start), SHORTEST_BULK_AGE), MINUTE);
+    store->bulk_age = store->is_shared ? SHARED_BULK_AGE : alone;
+    return grow_cache(store, error);
 }
 
 bool store_mark_changed(struct store *store, struct error *error)

@@ -12,6 +12,8 @@ enum store_mode { STORE_EXISTING, STORE_CREATE };
  * refused untouched. A new file is for its owner alone. STORE_EXISTING opens a file that cannot be written
  * for reading, and store_begin then says why. A NULL path gives an empty store in memory. */
 struct store *store_open(const char *path, enum store_mode mode, struct error *error);
+/* For one of several readers. Its page cache is small, since the kernel caches the file for them all. */
+struct store *store_open_reader(const char *path, struct error *error);
 /* Rolls back an open transaction. */
 void store_close(struct store *store);
 DEFINE_GUARD(struct store *, store_close)
@@ -51,9 +53,11 @@ MUST_CHECK struct store *store_try_job(struct store *store);
 void store_end_job(struct store *store);
 DEFINE_GUARD(struct store *, store_end_job)
 
-/* Lets the page cache grow from 64 to 224 MiB, which holds the indexes of a million crashes, and lets the
- * store remember more of what crashes share. */
-MUST_CHECK bool store_expect_bulk(struct store *store, struct error *error);
+/* Lets the page cache grow to an eighth of the file, which holds its indexes, or to `least_cache` bytes. The
+ * store also remembers more of what crashes share. */
+MUST_CHECK bool store_expect_bulk(struct store *store, size_t least_cache, struct error *error);
+MUST_CHECK bool store_end_bulk(struct store *store, struct error *error);
+#define IMPORT_CACHE_BYTES (224 * MIB)
 /* store_commit_after, with the age that suits such work. */
 MUST_CHECK bool store_commit_bulk(struct store *store, struct error *error);
 

@@ -3,13 +3,10 @@ SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
 FROM pragma_application_id, pragma_user_version
 
 -- name: configure
-PRAGMA synchronous = NORMAL;
-PRAGMA cache_size = -65536;
-PRAGMA wal_autocheckpoint = 8192;
-PRAGMA journal_size_limit = 67108864;
+PRAGMA synchronous = NORMAL
 
--- name: bulk
-PRAGMA cache_size = -229376
+-- name: bytes
+SELECT page_count * page_size FROM pragma_page_count, pragma_page_size
 
 -- name: begin
 BEGIN IMMEDIATE
@@ -25,6 +22,11 @@ PRAGMA data_version
 
 -- name: mark_changed
 UPDATE state SET changes = changes + 1
+
+-- name: touch
+-- SQLite does not write a row that stays the same.
+UPDATE state SET changes = ~changes;
+UPDATE state SET changes = ~changes;
 
 -- name: changes
 SELECT changes FROM state

@@ -62,7 +62,7 @@ struct website *live_open(const char *path, const struct website_options *option
     front->pool = NEW(struct website_pool);
     front->pool->turns.width = shared_table_width();
     while (front->pool->idle.count < front->pool->turns.width) {
-        struct store *store = shared_table_connect(path, error);
+        struct store *store = store_open_reader(path, error);
         if (!store)
             return NULL;
         struct website *website = *vector_add(&front->pool->idle) = website_new(store, options);

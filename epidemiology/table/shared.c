@@ -2,7 +2,6 @@
 
 #include "base/system/parallel.h"
 #include "base/system/turns.h"
-#include "schema/query.h"
 
 struct shared_table {
     struct turns turns;
@@ -76,11 +75,4 @@ void shared_table_return(struct shared_table *shared)
 {
     pthread_rwlock_unlock(&shared->lock);
     turn_end(&shared->turns);
-}
-
-struct store *shared_table_connect(const char *path, struct error *error)
-{
-    GUARD(store_close) struct store *store = store_open(path, STORE_EXISTING, error);
-    return store && store_run(store, epidemiology_assets, "table/small_cache.sql", error) ? TAKE(store)
-                                                                                          : NULL;
 }

@@ -18,6 +18,3 @@ const struct crash_table *shared_table_borrow(struct shared_table *shared, struc
                                               struct error *error);
 /* Ends the loan, and leaves the transaction open. */
 void shared_table_return(struct shared_table *shared);
-
-/* Opens a store for such a reader, whose page cache is small: the kernel caches the file for them all. */
-struct store *shared_table_connect(const char *path, struct error *error);

@@ -2,7 +2,6 @@
 
 #include "base/system/parallel.h"
 #include "base/time.h"
-#include "epidemiology/table/shared.h"
 #include "schema/query.h"
 
 #include <stdatomic.h>
@@ -176,7 +175,7 @@ struct table_load {
  * edited. */
 static struct store *connect_at(const char *path, struct table_version wanted)
 {
-    GUARD(store_close) struct store *store = shared_table_connect(path, NULL);
+    GUARD(store_close) struct store *store = store_open_reader(path, NULL);
     struct table_version seen;
     bool agrees = store && table_version_read(store, &seen, NULL) && seen.edit == wanted.edit &&
                   seen.last >= wanted.last;

@@ -87,5 +87,6 @@ bool import_crashes(struct crash_import *import, const char *path, struct error 
         return true;
     }
     struct crash_import_state reading = {import, input_name(path)};
-    return store_expect_bulk(import->store, error) && import_stream(&reading, stream, error);
+    return store_expect_bulk(import->store, IMPORT_CACHE_BYTES, error) &&
+           import_stream(&reading, stream, error);
 }

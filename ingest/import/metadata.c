@@ -33,12 +33,6 @@ static void file_import_release_guard(struct file_import *file)
     vector_release(&file->corrections);
 }
 
-static bool prepare_for_corrections(struct store *store, struct error *error)
-{
-    return store_expect_bulk(store, error) &&
-           store_run(store, ingest_assets, "import/metadata.sql:journal_in_memory", error);
-}
-
 /* Takes a turn with the write lock, and notes whether the rules that then hold test what facts change. */
 static bool take_turn(struct metadata_import *import, struct error *error)
 {
@@ -190,7 +184,7 @@ bool import_metadata_file(struct metadata_import *import, const char *path, stru
     if (import->unknown)
         return failure(error, "nothing was changed, because %" PRId64 " row%s no stored crash",
                        import->unknown, import->unknown == 1 ? " names" : "s name");
-    if (!prepare_for_corrections(store, error))
+    if (!store_expect_bulk(store, IMPORT_CACHE_BYTES, error))
         return false;
     vector_sort(&file.corrections, by_crash_then_row);
     FOR_EACH (each, &file.corrections) {
@@ -232,7 +226,7 @@ static bool match_next_crash(struct metadata_import *import, const text_list *pa
 bool import_metadata_patterns(struct metadata_import *import, const text_list *patterns, struct error *error)
 {
     int64_t number = 0;
-    if (!prepare_for_corrections(import->store, error))
+    if (!store_expect_bulk(import->store, IMPORT_CACHE_BYTES, error))
         return false;
     do {
         if (!take_turn(import, error) || !match_next_crash(import, patterns, &number, error))

@@ -8,8 +8,3 @@ SELECT number FROM crash_source WHERE source = ?1 OR (source > ?1 || '#' AND sou
 
 -- name: next_source
 SELECT number, source FROM crash_detail WHERE number > ? ORDER BY number LIMIT 1
-
--- name: journal_in_memory
--- A statement that fires a trigger has a journal. Once one has outgrown memory, each later one of the transaction would
--- write to its file. This also drops crash_source.
-PRAGMA temp_store = MEMORY

@@ -137,8 +137,7 @@ static bool read_listing(struct ingestion *ingestion)
 {
     size_t total = ingestion->listing->entries.count;
     GUARD(checkpointer_stop)
-    struct checkpointer *copier =
-        total >= MANY_INPUTS ? checkpointer_start(ingestion->selection.store) : NULL;
+    struct store *helped = total >= MANY_INPUTS ? checkpointer_start(ingestion->selection.store) : NULL;
     ingestion->taken = 0;
     ingestion->store_failed = false;
     if (total) /* a new build's binaries arrive with its first core */

@@ -29,7 +29,20 @@ static bool check_destination(struct store *store, const struct backup *backup, 
                    log);
 }
 
-/* In one step, and so from one view of the file, which blocks no writer. */
+/* The disk would keep an upload's sync waiting behind that of a whole database. */
+static int copy_in_steps(sqlite3_backup *run, sqlite3 *copy)
+{
+    enum { PAGES_A_STEP = 8192 };
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(copy, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    int status;
+    while ((status = sqlite3_backup_step(run, PAGES_A_STEP)) == SQLITE_OK)
+        if ((status = file->pMethods->xSync(file, SQLITE_SYNC_NORMAL)) != SQLITE_OK)
+            break;
+    return status;
+}
+
+/* The store's read transaction gives it one view of the file, and blocks no writer. */
 static bool copy_pages(struct store *store, const char *path, struct error *error)
 {
     GUARD(free) char *name = must_format("%s%s", *path == '/' ? "" : "./", path);
@@ -38,7 +51,7 @@ static bool copy_pages(struct store *store, const char *path, struct error *erro
     int status = sqlite3_open_v2(name, &copy, SQLITE_OPEN_READWRITE, NULL)
                      ?: sqlite3_exec(copy, settings, NULL, NULL, NULL);
     sqlite3_backup *run = status ? NULL : sqlite3_backup_init(copy, "main", store_connection(store), "main");
-    status = run ? sqlite3_backup_step(run, -1) : sqlite3_errcode(copy);
+    status = run ? copy_in_steps(run, copy) : sqlite3_errcode(copy);
     sqlite3_backup_finish(run);
     if (status == SQLITE_DONE)
         return true;

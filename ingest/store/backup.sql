@@ -1,5 +1,5 @@
 -- name: configure
--- A copy that fails is thrown away, and one that succeeds is synced whole.
+-- A copy that fails is thrown away, and one that succeeds is synced by the caller.
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 

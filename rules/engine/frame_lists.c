@@ -137,7 +137,7 @@ static struct listing look_up(const struct frame_lists *lists, const struct fram
         [LIST_MODULE] = frame->module,
         [LIST_NAMELESS_MODULE] = name ? NULL : frame->module,
     };
-    /* There are hundreds of patterns, and the first byte rules most of them out. */
+    /* There are hundreds of patterns, and their bytes rule most of them out. */
     bool may_begin[UINT8_MAX + 1] = {true};
     for (size_t i = 0; i < LIST_SUBJECT_COUNT; i++)
         may_begin[(uint8_t) * (texts[i] ?: "")] = true;
@@ -145,8 +145,13 @@ static struct listing look_up(const struct frame_lists *lists, const struct fram
     uint64_t bytes[LIST_SUBJECT_COUNT], function_bytes = bytes_in(frame->function);
     for (size_t i = 0; i < COUNT_OF(bytes); i++)
         bytes[i] = bytes_in(texts[i]);
+    GUARD(vector_release) VECTOR(const struct list_pattern *) candidates = {0};
+    FOR_EACH (pattern, &lists->patterns)
+        if (may_begin[pattern->first] & !(pattern->bytes & ~(bytes[pattern->subject] | function_bytes)))
+            *vector_add(&candidates) = pattern;
     bool claimed[LIST_SUBJECT_COUNT] = {0};
-    FOR_EACH (pattern, &lists->patterns) {
+    FOR_EACH (each, &candidates) {
+        const struct list_pattern *pattern = *each;
         if (pattern->role != CODE_OWN || !matches(pattern, texts[pattern->subject], bytes[pattern->subject]))
             continue;
         if (pattern->subject == LIST_FUNCTION && !strcmp(pattern->glob, pattern->literal))
@@ -156,9 +161,8 @@ static struct listing look_up(const struct frame_lists *lists, const struct fram
     /* Of the roles that the lines give it, the last in the enum wins, unless that would hide an allocator. */
     struct listing listing = {CODE_OWN};
     bool is_python = frame->kind == FRAME_PYTHON;
-    FOR_EACH (pattern, &lists->patterns) {
-        if (!may_begin[pattern->first])
-            continue;
+    FOR_EACH (each, &candidates) {
+        const struct list_pattern *pattern = *each;
         bool skips_full_name = pattern->role == CODE_SKIPPED && pattern->subject == LIST_FUNCTION &&
                                !is_python && name != frame->function &&
                                matches(pattern, frame->function, function_bytes);

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "rules/engine/columns.h"
+#include "schema/query.h"
 
 /* Conditions are checked against an empty table of the record's columns. */
 #define RECORD_TABLE "record"
@@ -79,7 +80,7 @@ static bool open_sandbox(struct matcher *matcher, struct error *error)
     /* A table-valued function's first use declares its table, which the authorizer would refuse. */
     buffer_append_text(&sql, "); SELECT 1 FROM json_each('[]'), json_tree('[]')");
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    configure_sqlite();
     if (sqlite3_open_v2(":memory:", &matcher->db, flags, NULL) != SQLITE_OK ||
         sqlite3_exec(matcher->db, buffer_text(&sql), NULL, NULL, NULL) != SQLITE_OK)
         return failure(error, "cannot compile the rules: %s", sqlite3_errmsg(matcher->db));

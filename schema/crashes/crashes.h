@@ -49,6 +49,8 @@ MUST_CHECK bool crash_next(struct store *store, int64_t *number, struct error *e
 
 /* A new record, with its label, tags, signature and symbol. */
 struct record *crash_load(struct store *store, int64_t number, struct error *error);
+/* Without the registers, the red zone and the problems, which no rule can read. */
+struct record *crash_load_for_rules(struct store *store, int64_t number, struct error *error);
 /* Appends the frames of a `crash.stack`, with their text in `arena`. */
 MUST_CHECK bool stack_load(struct store *store, int64_t stack, struct arena *arena, frame_list *frames,
                            struct error *error);

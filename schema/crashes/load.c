@@ -98,7 +98,8 @@ static bool load_red_zone(const struct query *query, int column, struct record *
     return true;
 }
 
-static bool load_detail(struct store *store, int64_t number, struct record *record, struct error *error)
+static bool load_detail(struct store *store, int64_t number, bool is_whole, struct record *record,
+                        struct error *error)
 {
     if (!store->detail_read)
         store->detail_read = detail_read_sql();
@@ -107,11 +108,14 @@ static bool load_detail(struct store *store, int64_t number, struct record *reco
     if (!query_next(&query))
         return query_finish(&query, error);
     column_fields(&query, 5, detail_fields(), &record->arena, record);
+    if (!is_whole)
+        return true;
     return load_texts(store, column_integer(&query, 0), record, &record->problems, error) &&
            load_registers(&query, 1, record, error) && load_red_zone(&query, 3, record, error);
 }
 
-static bool load_crash(struct store *store, int64_t number, struct record *record, struct error *error)
+static bool load_crash(struct store *store, int64_t number, bool is_whole, struct record *record,
+                       struct error *error)
 {
     GUARD(query_end) struct query query = START("load", number);
     if (!query_next(&query))
@@ -133,11 +137,17 @@ static bool load_crash(struct store *store, int64_t number, struct record *recor
            decoded_labels(store, column_integer(&query, 2), record, error) &&
            DECODED_APPEND(store, column_integer(&query, 3), MODULE_FIELDS, record, &record->modules, error) &&
            load_features(store, column_integer(&query, 4), record, error) &&
-           load_detail(store, number, record, error) && threads_load(store, number, record, error);
+           load_detail(store, number, is_whole, record, error) && threads_load(store, number, record, error);
 }
 
 struct record *crash_load(struct store *store, int64_t number, struct error *error)
 {
     GUARD(record_free) struct record *record = record_new();
-    return load_crash(store, number, record, error) ? TAKE(record) : NULL;
+    return load_crash(store, number, true, record, error) ? TAKE(record) : NULL;
+}
+
+struct record *crash_load_for_rules(struct store *store, int64_t number, struct error *error)
+{
+    GUARD(record_free) struct record *record = record_new();
+    return load_crash(store, number, false, record, error) ? TAKE(record) : NULL;
 }

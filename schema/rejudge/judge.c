@@ -4,6 +4,7 @@
 #include "base/system/lock.h"
 #include "base/text.h"
 #include "schema/crashes/columns.h"
+#include "schema/crashes/decoded.h"
 #include "schema/crashes/releases.h"
 #include "schema/rejudge/plan.h"
 
@@ -24,7 +25,7 @@ enum {
 struct judging {
     struct plan *plan;
     char *sql;
-    struct store *stores[WIDEST_PARALLEL]; /* the first is the plan's */
+    struct store *stores[WIDEST_PARALLEL]; /* for many crashes; few are read through the plan's own */
     pthread_mutex_t lock;                  /* for the plan's fates and its error */
     _Atomic bool failed;
 };
@@ -32,7 +33,7 @@ struct judging {
 static void judging_release_guard(struct judging *judging)
 {
     free(judging->sql);
-    for (size_t i = 1; i < WIDEST_PARALLEL; i++)
+    for (size_t i = 0; i < WIDEST_PARALLEL; i++)
         store_close(judging->stores[i]);
 }
 
@@ -69,39 +70,49 @@ static void make_key(struct buffer *key, const struct query *row, int end)
     buffer_truncate(key, 0);
     for (int column = STORED_COLUMNS; column < end; column++) {
         sqlite3_value *value = sqlite3_column_value(row->statement, column);
-        char head[1 + sizeof(int64_t)] = {(char)sqlite3_value_type(value)};
-        int64_t number = *head == SQLITE_INTEGER ? sqlite3_value_int64(value) : 0;
-        memcpy(head + 1, &number, sizeof number);
-        buffer_append(key, head, *head == SQLITE_INTEGER ? sizeof head : 1);
-        if (*head == SQLITE_TEXT)
+        int type = sqlite3_value_type(value);
+        buffer_append_uleb(key, (uint64_t)type);
+        if (type == SQLITE_INTEGER)
+            buffer_append_uleb(key, (uint64_t)sqlite3_value_int64(value));
+        if (type == SQLITE_TEXT)
             add_text(key, (const char *)sqlite3_value_text(value));
     }
 }
 
-static void add_judgement(struct buffer *key, const struct record *record, const char *library)
+/* What the rules have made of a record, in its own memory. */
+struct judgement {
+    const char *texts[JUDGED_COLUMNS];
+};
+
+static struct judgement judgement_of(struct record *record, const char *library)
 {
-    add_text(key, record->label);
-    add_text(key, record->symbol);
-    add_text(key, record->signature);
-    add_text(key, library);
+    const char *tags = "";
     FOR_EACH (tag, &record->tags)
-        add_text(key, *tag);
+        tags = arena_format(&record->arena, "%s%s\xff", tags, *tag);
+    return (struct judgement){{[JUDGED_SYMBOL] = record->symbol,
+                               [JUDGED_TAGS] = tags,
+                               [JUDGED_LIBRARY] = library,
+                               [JUDGED_LABEL] = record->label,
+                               [JUDGED_CLUSTER] = record->signature}};
 }
 
-static struct fate *new_fate(struct plan *plan, const struct query *row, const struct record *record)
+static struct fate *new_fate(struct plan *plan, const struct query *row, const struct record *record,
+                             const struct judgement *after, const bool differs[JUDGED_COLUMNS])
 {
     struct arena *arena = &plan->arena;
     struct fate *fate = *vector_add(&plan->fates) = arena_allocate(arena, 1, sizeof *fate);
-    for (int i = 0; i < JUDGED_COLUMNS; i++)
+    for (int i = 0; i < JUDGED_COLUMNS; i++) {
         fate->stored[i] = column_integer(row, STORED_COLUMNS + i);
+        fate->differs[i] = differs[i];
+        if (differs[i] || (i == JUDGED_CLUSTER && plan->has_groupings))
+            fate->texts[i] = arena_copy(arena, after->texts[i]);
+    }
     fate->build = column_integer(row, BUILD_COLUMN);
     fate->release = column_integer(row, RELEASE_COLUMN);
     fate->is_tied = column_text(row, TIES_COLUMN) != NULL;
     fate->stored_passed = arena_copy(arena, column_text(row, PASSED_COLUMN));
-    fate->label = arena_copy(arena, record->label);
-    fate->symbol = arena_copy(arena, record->symbol);
-    fate->signature = arena_copy(arena, record->signature);
-    fate->library = arena_copy(arena, library_of(record));
+    if (!differs[JUDGED_TAGS])
+        return fate;
     fate->tags.items = arena_allocate(arena, record->tags.count, sizeof *fate->tags.items);
     FOR_EACH (tag, &record->tags)
         fate->tags.items[fate->tags.count++] = arena_copy(arena, *tag);
@@ -113,32 +124,31 @@ static struct fate *classify(struct judging *judging, size_t thread, const struc
 {
     struct plan *plan = judging->plan;
     struct judge judge = plan->rejudging->judges[thread];
-    GUARD(buffer_release) struct buffer before = {.limit = GIB};
-    GUARD(buffer_release) struct buffer key = {.limit = GIB};
     GUARD(record_free)
-    struct record *record = crash_load(row->store, column_integer(row, NUMBER_COLUMN), error);
-    if (!record)
+    struct record *record = crash_load_for_rules(row->store, column_integer(row, NUMBER_COLUMN), error);
+    const char *library;
+    if (!record || !decoded_name(row->store, column_integer(row, STORED_COLUMNS + JUDGED_LIBRARY),
+                                 &record->arena, &library, error))
         return NULL;
-    const char *library = NULL;
-    int64_t library_name = column_integer(row, STORED_COLUMNS + JUDGED_LIBRARY);
-    if (library_name && !query_text(PLAN_QUERY(row, "name", library_name), &record->arena, &library, error))
-        return NULL;
-    add_judgement(&before, record, library);
+    struct judgement before = judgement_of(record, library);
     if (!judge.classify(judge.context, record, error))
         return NULL;
+    struct judgement after = judgement_of(record, library_of(record));
 
+    GUARD(buffer_release) struct buffer key = {.limit = GIB};
+    bool differs[JUDGED_COLUMNS];
     make_key(&key, row, OTHER_FACTS);
-    size_t start = key.size;
-    add_judgement(&key, record, library_of(record));
-    bool is_as_stored =
-        key.size - start == before.size && !memcmp(key.data + start, before.data, before.size);
+    for (int i = 0; i < JUDGED_COLUMNS; i++) {
+        differs[i] = !text_equal(before.texts[i], after.texts[i]);
+        buffer_append_uleb(&key, differs[i]);
+        if (differs[i])
+            add_text(&key, after.texts[i]);
+    }
     if (plan->has_splits)
         add_text(&key, judge.lengthen(judge.context, record, SPLIT_MOST_FUNCTIONS));
     LOCKED(&judging->lock);
     struct map_entry *entry = map_add(&plan->fate_by_key, key.data, key.size);
-    struct fate *fate = entry->value = entry->value ?: new_fate(plan, row, record);
-    fate->is_as_stored = is_as_stored;
-    return fate;
+    return entry->value = entry->value ?: new_fate(plan, row, record, &after, differs);
 }
 
 static struct fate *recall_fate(struct judging *judging, const struct buffer *facts)
@@ -156,12 +166,12 @@ static void remember_fate(struct judging *judging, const struct buffer *facts, s
     map_add(known, facts->data, facts->size)->value = fate;
 }
 
-static bool judge_range(struct judging *judging, size_t thread, int64_t first, int64_t last,
-                        struct error *error)
+static bool judge_range(struct judging *judging, size_t thread, struct store *store, int64_t first,
+                        int64_t last, struct error *error)
 {
     struct plan *plan = judging->plan;
     GUARD(buffer_release) struct buffer facts = {.limit = GIB};
-    GUARD(query_end) struct query row = query_start_sql(judging->stores[thread], judging->sql);
+    GUARD(query_end) struct query row = query_start_sql(store, judging->sql);
     bind_integer(&row, plan->has_groupings);
     bind_integer(&row, first);
     bind_integer(&row, last);
@@ -187,9 +197,9 @@ static void judge_part(void *context, size_t index, size_t thread)
     if (judging->failed)
         return;
     if (!judging->stores[thread])
-        judging->stores[thread] = store_open(store_path(plan->store), STORE_EXISTING, &error);
-    if (judging->stores[thread] &&
-        judge_range(judging, thread, first, MIN(first + CRASHES_A_JOB - 1, plan->last), &error))
+        judging->stores[thread] = store_open_reader(store_path(plan->store), &error);
+    if (judging->stores[thread] && judge_range(judging, thread, judging->stores[thread], first,
+                                               MIN(first + CRASHES_A_JOB - 1, plan->last), &error))
         return;
     LOCKED(&judging->lock);
     if (!judging->failed)
@@ -224,8 +234,8 @@ static bool judge_new(struct judging *judging)
     if (is_file && jobs > 1 && parallel_width() <= plan->rejudging->threads)
         parallel_for(jobs, judge_part, judging);
     else
-        for (size_t job = 0; job < jobs; job++)
-            judge_part(judging, job, 0);
+        judging->failed =
+            !judge_range(judging, 0, plan->store, plan->last_before + 1, plan->last, plan->error);
     for (int64_t crash = plan->last_before + 1; crash <= plan->last; crash++)
         count_crash(plan, crash);
     return !judging->failed;
@@ -243,7 +253,7 @@ static bool judge_edited(struct judging *judging)
             before->sample = before->last = 0;
             lost_ends |= before->crashes > 0;
         }
-        if (!judge_range(judging, 0, *crash, *crash, plan->error))
+        if (!judge_range(judging, 0, plan->store, *crash, *crash, plan->error))
             return false;
         count_crash(plan, *crash);
     }
@@ -256,6 +266,6 @@ static bool judge_edited(struct judging *judging)
 bool plan_judge(struct plan *plan)
 {
     GUARD(judging_release)
-    struct judging judging = {plan, facts_sql(plan->rejudging), {plan->store}, PTHREAD_MUTEX_INITIALIZER};
+    struct judging judging = {plan, facts_sql(plan->rejudging), .lock = PTHREAD_MUTEX_INITIALIZER};
     return judge_new(&judging) && judge_edited(&judging);
 }

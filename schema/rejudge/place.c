@@ -22,19 +22,23 @@ bool groupings_uncover(struct plan *plan)
     return !plan->has_groupings || PLAN_RUN(plan, "uncover_groupings");
 }
 
+static bool number_column(struct plan *plan, struct fate *fate, enum judged_column column)
+{
+    int64_t *number = &fate->planned[column];
+    if (column == JUDGED_TAGS)
+        return intern_texts(plan->store, &fate->tags, number, plan->error);
+    if (column == JUDGED_CLUSTER)
+        return signature_number(plan->store, fate->texts[column], number, plan->error);
+    return intern_name(plan->store, fate->texts[column], number, plan->error);
+}
+
 static bool number_fate(struct plan *plan, struct fate *fate)
 {
-    struct store *store = plan->store;
-    struct error *error = plan->error;
     int64_t *planned = fate->planned;
-    if (fate->is_as_stored)
-        memcpy(planned, fate->stored, sizeof fate->planned);
-    else if (!plan_take_turn(plan) || !intern_name(store, fate->label, &planned[JUDGED_LABEL], error) ||
-             !intern_name(store, fate->symbol, &planned[JUDGED_SYMBOL], error) ||
-             !intern_texts(store, &fate->tags, &planned[JUDGED_TAGS], error) ||
-             !intern_name(store, fate->library, &planned[JUDGED_LIBRARY], error) ||
-             !signature_number(store, fate->signature, &planned[JUDGED_CLUSTER], error))
-        return false;
+    memcpy(planned, fate->stored, sizeof fate->planned);
+    for (enum judged_column column = 0; column < JUDGED_COLUMNS; column++)
+        if (fate->differs[column] && !(plan_take_turn(plan) && number_column(plan, fate, column)))
+            return false;
     fate->own_cluster = planned[JUDGED_CLUSTER];
     fate->changes_passed = fate->stored_passed != NULL;
     fate->is_numbered = true;
@@ -95,7 +99,7 @@ static bool load_record(struct placer *placer, struct fate *fate, int64_t crash)
     placer->record = crash_load(plan->store, crash, plan->error);
     if (!placer->record || !judge.classify(judge.context, placer->record, plan->error))
         return false;
-    if (!text_equal(placer->record->signature, fate->signature))
+    if (!text_equal(placer->record->signature, fate->texts[JUDGED_CLUSTER]))
         record_free(TAKE(placer->record));
     return true;
 }
@@ -110,7 +114,7 @@ static bool place_crash(struct placer *placer, struct fate *fate, int64_t crash,
         return false;
     if (!placer->record)
         return true;
-    placer->record->signature = fate->signature;
+    placer->record->signature = fate->texts[JUDGED_CLUSTER];
     int changes = sqlite3_total_changes(store_connection(store));
     if (!groupings_place(store, placer->record, crash, plan->rejudging->judges[0], &passed,
                          &placer->unsettled, plan->error))

@@ -27,16 +27,16 @@ struct fate {
     int64_t build, release;
 
     /* From the rules. */
-    const char *label, *symbol, *signature, *library;
+    const char *texts[JUDGED_COLUMNS]; /* a signature for the cluster, and none for the tags */
     text_list tags;
-    bool is_as_stored; /* in all of those */
-    bool is_numbered;  /* `planned` is filled */
+    bool differs[JUDGED_COLUMNS]; /* from what is stored; the other texts may be NULL */
+    bool is_numbered;             /* `planned` is filled */
 
     /* From merges and splits. */
     bool is_tied;                 /* its crashes have rows in grouping_crash */
     bool moves_ties;              /* and those change */
     bool is_placed;               /* under the groupings as they are now */
-    int64_t own_cluster;          /* the number of `signature` */
+    int64_t own_cluster;          /* the number of its signature */
     const char *stored_passed;    /* its crashes' rows in crash_signature, as "3,17"; or NULL */
     number_list passed;           /* as groupings_place gives them */
     bool changes_passed, restage; /* the second: its crashes' rows in the drafts are out of date */

@@ -23,9 +23,6 @@ SELECT number, symbol, tags, library, label, cluster, build_id, release,
 -- name: facts_end
 FROM crash LEFT JOIN crash_detail USING (number) WHERE number BETWEEN ?2 AND ?3
 
--- name: name
-SELECT text FROM name WHERE number = ?
-
 -- name: hide_groupings
 -- Writes the SQL that makes the temporary tables and their indexes.
 SELECT group_concat(replace(sql, 'CREATE TABLE', 'CREATE TEMP TABLE'), ';')

@@ -2,13 +2,11 @@
 
 #include "base/map.h"
 #include "base/stop.h"
-#include "base/time.h"
 #include "record/disclosure.h"
 
 #define SQL(name) "search/index.sql:" name
 #define START(store, name, ...) query_start(store, schema_assets, SQL(name), __VA_ARGS__)
 #define MOST_REMEMBERED_BYTES (48 * MIB)
-#define TRANSACTION_AGE (2 * SECOND)
 
 /* Other writers wait for one batch. */
 enum { CRASHES_A_BATCH = 1000, TEXTS_A_BATCH = 5000, LONGEST_TEXT = 4096, MOST_COLUMNS = 3 };
@@ -194,6 +192,19 @@ static size_t bytes_of(const struct map *map)
     return map->keys.bytes + map->capacity * sizeof *map->entries;
 }
 
+/* Each statement adds a segment to the trigrams, which must be merged later. So texts wait for a full batch.
+ */
+static bool add_trigrams(struct indexer *indexer)
+{
+    int64_t waiting;
+    if (!query_number(START(indexer->store, "without_trigrams"), &waiting, indexer->error))
+        return false;
+    if (!waiting || (indexer->is_behind && waiting < TEXTS_A_BATCH))
+        return true;
+    return run_with(indexer, SQL("add_trigrams"), TEXTS_A_BATCH) &&
+           run_with(indexer, SQL("advance_trigrams"), TEXTS_A_BATCH);
+}
+
 static bool add_batch(struct indexer *indexer)
 {
     struct query state = START(indexer->store, "state");
@@ -216,9 +227,7 @@ static bool add_batch(struct indexer *indexer)
         indexed = MAX(indexed, indexer->crash);
     }
     int64_t has_backlog;
-    if (!query_finish(&crashes, indexer->error) || !store_uses(indexer) ||
-        !run_with(indexer, SQL("add_trigrams"), TEXTS_A_BATCH) ||
-        !run_with(indexer, SQL("advance_trigrams"), TEXTS_A_BATCH) ||
+    if (!query_finish(&crashes, indexer->error) || !store_uses(indexer) || !add_trigrams(indexer) ||
         !query_number(START(indexer->store, "has_backlog"), &has_backlog, indexer->error))
         return false;
     indexer->is_behind |= has_backlog;
@@ -237,15 +246,15 @@ bool search_index_update(struct store *store, struct error *error)
     int64_t lag;
     if (!search_index_lag(store, &lag, error))
         return false;
+    if (!lag)
+        return true;
+    bool done = store_expect_bulk(store, 0, error);
     /* A batch that is not full has caught up, whatever has arrived since. */
-    for (indexer.is_behind = lag > 0; indexer.is_behind && !stop_requested();) {
-        if (!store_begin(store, error) || !add_batch(&indexer) ||
-            !store_commit_after(store, TRANSACTION_AGE, error)) {
-            store_rollback(store);
-            return false;
-        }
-    }
-    return !lag || store_commit(store, error);
+    for (indexer.is_behind = true; done && indexer.is_behind && !stop_requested();)
+        done = store_begin(store, error) && add_batch(&indexer) && store_commit_bulk(store, error);
+    done = done && store_commit(store, error);
+    store_rollback(store);
+    return store_end_bulk(store, done ? error : NULL) && done;
 }
 
 bool search_index_sweep(struct store *store, struct error *error)

@@ -66,6 +66,9 @@ INSERT OR IGNORE INTO search_text (text, kind) VALUES (?, ?)
 -- name: add_use
 INSERT OR IGNORE INTO search_use (text, cluster, crash) VALUES (?, ?, ?)
 
+-- name: without_trigrams
+SELECT max((SELECT max(number) FROM search_text) - trigrams, 0) FROM search_state
+
 -- name: add_trigrams
 INSERT INTO search_trigram (rowid, text) SELECT number, text FROM search_text
 WHERE number > (SELECT trigrams FROM search_state) AND number <= (SELECT trigrams FROM search_state) + ?

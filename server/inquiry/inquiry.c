@@ -261,7 +261,7 @@ static enum inquiry_outcome make_dated_study(struct child_inquirer *inquirer, st
                                              const struct asker *asker, int64_t *as_of, struct error *error)
 {
     int64_t before = 0, after = 0;
-    GUARD(store_close) struct store *store = shared_table_connect(inquirer->database, error);
+    GUARD(store_close) struct store *store = store_open_reader(inquirer->database, error);
     if (!store || !read_data_version(store, &before, error))
         return INQUIRY_BROKEN;
     enum inquiry_outcome outcome = make_study(inquirer, store, shared, asker, error);

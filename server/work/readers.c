@@ -1,7 +1,6 @@
 #include "server/work/readers.h"
 
 #include "base/system/lock.h"
-#include "epidemiology/table/shared.h"
 
 struct readers {
     pthread_mutex_t lock;
@@ -35,7 +34,7 @@ struct store *readers_borrow(struct readers *readers, struct error *error)
     while (readers->lent == MOST_READERS)
         pthread_cond_wait(&readers->freed, &readers->lock);
     struct store *store = readers->idle_count ? readers->idle[--readers->idle_count]
-                                              : shared_table_connect(readers->database, error);
+                                              : store_open_reader(readers->database, error);
     readers->lent += store != NULL;
     return store;
 }
@@ -56,6 +55,6 @@ bool readers_probe(struct readers *readers, struct error *error)
     int64_t changes;
     LOCKED(&readers->probe_lock);
     if (!readers->probe)
-        readers->probe = shared_table_connect(readers->database, error);
+        readers->probe = store_open_reader(readers->database, error);
     return readers->probe && store_changes(readers->probe, &changes, error);
 }

@@ -19,7 +19,6 @@ struct writer {
     struct turn *waiting, **last;
     bool busy;
     struct readers *readers;
-    struct checkpointer *checkpointer;
     /* For whoever set `busy`. */
     struct store *store;
     struct classifier *classifier;
@@ -31,12 +30,10 @@ struct writer *writer_open(const char *database, struct error *error)
     *writer = (struct writer){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .last = &writer->waiting};
     writer->readers = readers_new(database);
     if (!(writer->store = store_open(database, STORE_EXISTING, error)) ||
-        !(writer->classifier = classifier_open(writer->store, &(text_list){0}, error))) {
+        !(writer->classifier = classifier_open(checkpointer_start(writer->store), &(text_list){0}, error))) {
         writer_close(writer);
         return NULL;
     }
-    writer->checkpointer = checkpointer_start(writer->store);
-    checkpointer_spare(writer->checkpointer, writer->store);
     return writer;
 }
 
@@ -44,7 +41,7 @@ void writer_close(struct writer *writer)
 {
     if (!writer)
         return;
-    checkpointer_stop(writer->checkpointer);
+    checkpointer_stop(writer->store);
     readers_free(writer->readers);
     classifier_free(writer->classifier);
     store_close(writer->store);

@@ -1,3 +1,4 @@
+#include "base/system/large.h"
 #include "cli/flags/rules.h"
 #include "cli/output/summary.h"
 
@@ -8,6 +9,7 @@ static enum exit_status run(const struct invocation *call)
     GUARD(vector_release) text_list folders = flag_texts(call, "rules");
     if (!flag_excludes(call, "rules", "built-in") || !flag_paths_exist(call, "rules"))
         return EXIT_USAGE;
+    heap_expect_large(160 * MIB);
     GUARD(store_close) struct store *store = store_open(call->db, STORE_EXISTING, &error);
     if (!store || !reclassify(store, &folders, flag_given(call, "built-in"), &done, &error))
         return command_failed(&error);

@@ -1,6 +1,6 @@
 /* Other connections write, read and "die" between the transactions of a reclassification, a merge or a
  * deletion. */
-#include "triage/fleets.h"
+#include "fleets.h"
 
 #include "base/text.h"
 #include "base/time.h"

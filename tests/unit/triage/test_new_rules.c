@@ -1,6 +1,6 @@
 /* Random stories of decisions, merges, splits and new rules. Each is told to two databases. In one of them
  * every change of the rules also tags many other crashes, so that it goes through drafts. */
-#include "triage/fleets.h"
+#include "fleets.h"
 
 #include "base/time.h"
 
