@@ -1,22 +1,16 @@
 #include "base/map.h"
 
-static uint64_t mix(uint64_t value)
-{
-    unsigned __int128 product = (unsigned __int128)value * 0x9e3779b97f4a7c15;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 uint64_t hash_bytes(const void *bytes, size_t size)
 {
     const char *at = bytes;
-    uint64_t hash = mix(size + 1), word;
+    uint64_t hash = hash_mix(size + 1), word;
     for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
         memcpy(&word, at, sizeof word);
-        hash = mix(hash ^ word);
+        hash = hash_mix(hash ^ word);
     }
     for (word = 0; size > 0; size--)
         word = word << 8 | (uint8_t)*at++;
-    return mix(hash ^ word);
+    return hash_mix(hash ^ word);
 }
 
 static struct map_entry *probe(const struct map *map, const void *key, size_t key_size, uint32_t hash)

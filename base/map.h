@@ -27,3 +27,9 @@ void map_release(struct map *map);
 
 /* Fast, and not for identities: it is neither stable between versions nor collision resistant. */
 uint64_t hash_bytes(const void *bytes, size_t size);
+/* The same for one number. */
+static inline uint64_t hash_mix(uint64_t value)
+{
+    unsigned __int128 product = (unsigned __int128)value * 0x9e3779b97f4a7c15;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}

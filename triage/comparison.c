@@ -4,12 +4,13 @@
 #include "base/text.h"
 #include "epidemiology/statistics.h"
 #include "epidemiology/table/filter.h"
+#include "epidemiology/table/ranking.h"
 #include "epidemiology/words.h"
 #include "triage/release_exposure.h"
 
 #include <math.h>
 
-enum { RATE_UNITS = 1000 };
+enum { RATE_UNITS = 1000, AHEAD = 16 };
 /* The chance that equal rates are called "more" or "fewer", over all clusters. */
 static const double FALSE_DISCOVERIES = 0.05;
 /* A cluster is gone once its old rate would have given this many crashes, and none has come. */
@@ -39,16 +40,22 @@ struct compared {
 };
 typedef VECTOR(struct compared) compared_list;
 
-/* `begun` is a hash table, never full, with a 64-bit digest of each episode so far. A crash without a host
- * always begins one. */
-static bool begins_episode(uint64_t *begun, size_t size, const struct crash_row *row, enum release_side side)
+static uint64_t episode_digest(const struct release_pair *pair, const struct crash_row *row)
 {
-    if (!crash_value(row, CRASH_HOST))
-        return true;
     uint64_t where = (uint64_t)crash_value(row, CRASH_HOST) << 32 | crash_value(row, CRASH_CLUSTER);
-    uint64_t when = (uint64_t)(time_of(row) / HOUR) * RELEASE_SIDES + side;
-    uint64_t digest = hash_bytes((uint64_t[]){where, when}, 2 * sizeof(uint64_t));
-    size_t slot = (digest >> 32) * size >> 32;
+    uint64_t when = (uint64_t)(time_of(row) / HOUR) * RELEASE_SIDES + release_side_of(pair, row);
+    return hash_mix(hash_mix(where) ^ when);
+}
+
+static size_t slot_of(uint64_t digest, size_t size)
+{
+    return (digest >> 32) * size >> 32;
+}
+
+/* `begun` is a hash table, never full, with the digest of each episode so far. */
+static bool begins_episode(uint64_t *begun, size_t size, uint64_t digest)
+{
+    size_t slot = slot_of(digest, size);
     while (begun[slot] && begun[slot] != digest)
         slot = slot + 1 < size ? slot + 1 : 0;
     bool begins = !begun[slot];
@@ -64,14 +71,19 @@ static void tally_clusters(const struct release_comparison *comparison, const me
     uint32_t *places = must_allocate(column_size(comparison->table, CRASH_CLUSTER), sizeof *places);
     size_t size = 2 * members->count + 1;
     GUARD(free) uint64_t *begun = must_allocate(size, sizeof *begun);
-    FOR_EACH_MEMBER (member, members) {
-        enum release_side side = release_side_of(&comparison->pair, member);
+    const struct release_pair pair = comparison->pair;
+    for (size_t place = 0; place < members->count; place++) {
+        const struct crash_row *member = members->items[place],
+                               *soon = members->items[MIN(place + AHEAD, members->count - 1)];
+        __builtin_prefetch(&begun[slot_of(episode_digest(&pair, soon), size)]);
+        enum release_side side = release_side_of(&pair, member);
         uint32_t cluster = crash_value(member, CRASH_CLUSTER);
         if (!places[cluster]) {
             vector_add(clusters)->cluster = cluster;
             places[cluster] = (uint32_t)clusters->count;
         }
-        bool begins = begins_episode(begun, size, member, side);
+        bool begins =
+            !crash_value(member, CRASH_HOST) || begins_episode(begun, size, episode_digest(&pair, member));
         struct compared *tallies[] = {&clusters->items[places[cluster] - 1], total};
         for (size_t i = 0; i < COUNT_OF(tallies); i++) {
             tallies[i]->crashes[side]++;
@@ -89,10 +101,19 @@ static double new_share(const struct release_comparison *comparison)
                : NAN;
 }
 
+/* The tail is at least exp(-evidence) / sqrt(2 * all), which is quicker to find, and rules most clusters out.
+ */
+static bool is_excess(double episodes, double all, double share, size_t tests)
+{
+    double limit = FALSE_DISCOVERIES / 2 / (double)tests;
+    return exp(-binomial_evidence(episodes, all, share)) < limit * sqrt(2 * all) &&
+           binomial_tail(episodes, all, share) < limit;
+}
+
 static enum cluster_change change_of(const struct compared *cluster, double share, size_t tests)
 {
     const uint32_t *episodes = cluster->episodes;
-    double all = episodes[OLD_RELEASE] + episodes[NEW_RELEASE], limit = FALSE_DISCOVERIES / 2 / (double)tests;
+    double all = episodes[OLD_RELEASE] + episodes[NEW_RELEASE];
     if (!episodes[OLD_RELEASE])
         return CLUSTER_NEW;
     if (!episodes[NEW_RELEASE])
@@ -101,18 +122,8 @@ static enum cluster_change change_of(const struct compared *cluster, double shar
     if (isnan(share))
         return CLUSTER_SAME;
     if (episodes[NEW_RELEASE] > all * share)
-        return binomial_tail(episodes[NEW_RELEASE], all, share) < limit ? CLUSTER_MORE : CLUSTER_SAME;
-    return binomial_tail(episodes[OLD_RELEASE], all, 1 - share) < limit ? CLUSTER_FEWER : CLUSTER_SAME;
-}
-
-static int by_change(const void *first, const void *second)
-{
-    const struct compared *a = first, *b = second;
-    int order = COMPARE(a->change, b->change);
-    if (!order)
-        order = COMPARE(b->crashes[OLD_RELEASE] + b->crashes[NEW_RELEASE],
-                        a->crashes[OLD_RELEASE] + a->crashes[NEW_RELEASE]);
-    return order ?: COMPARE(a->cluster, b->cluster);
+        return is_excess(episodes[NEW_RELEASE], all, share, tests) ? CLUSTER_MORE : CLUSTER_SAME;
+    return is_excess(episodes[OLD_RELEASE], all, 1 - share, tests) ? CLUSTER_FEWER : CLUSTER_SAME;
 }
 
 static json_t *rate_json(const struct release_comparison *comparison, const struct compared *tally,
@@ -159,25 +170,33 @@ static json_t *side_json(const struct release_comparison *comparison, const stru
                      "rate", rate_json(comparison, total, side));
 }
 
-/* The clusters are in the order of their changes. */
+/* Lists them change by change, the largest first. */
 static void add_clusters(json_t *result, const struct release_comparison *comparison,
                          const compared_list *clusters, struct comparison_request request,
                          const uint8_t *states)
 {
     json_t *rows = json_array(), *changes = json_object();
-    size_t counts[CLUSTER_CHANGES] = {0};
+    size_t until = request.from + MIN(request.count, SIZE_MAX - request.from);
     bool more = false;
-    FOR_EACH (cluster, clusters) {
-        size_t place = counts[cluster->change]++;
-        if (place < request.from)
-            continue;
-        if (place - request.from < request.count)
+    for (enum cluster_change change = CLUSTER_NEW; change < CLUSTER_CHANGES; change++) {
+        GUARD(shortlist_release) struct shortlist largest = {.until = until};
+        size_t count = 0;
+        FOR_EACH (each, clusters) {
+            if (each->change != change)
+                continue;
+            int64_t crashes = (int64_t)each->crashes[OLD_RELEASE] + each->crashes[NEW_RELEASE];
+            shortlist_offer(&largest,
+                            (struct rank){-crashes, each->cluster, (uint32_t)(each - clusters->items)});
+            count++;
+        }
+        shortlist_finish(&largest, request.from);
+        FOR_EACH (rank, &largest.ranks) {
+            const struct compared *cluster = &clusters->items[rank->index];
             json_array_append_new(rows, cluster_json(comparison, cluster, states[cluster->cluster]));
-        else
-            more = true;
+        }
+        json_object_set_new(changes, CHANGE_NAMES[change], json_integer((json_int_t)count));
+        more |= count > until;
     }
-    for (enum cluster_change change = CLUSTER_NEW; change < CLUSTER_CHANGES; change++)
-        json_object_set_new(changes, CHANGE_NAMES[change], json_integer((json_int_t)counts[change]));
     json_object_update_new(result,
                            json_pack("{so so sb}", "changes", changes, "clusters", rows, "more", more));
 }
@@ -224,8 +243,9 @@ json_t *releases_compare(struct store *store, const struct crash_table *table, c
         !name_number(store, request.new, &pair->numbers[NEW_RELEASE], error))
         return NULL;
     GUARD(vector_release) member_list compared = members_with_room(members->count);
+    const struct release_pair sides = *pair;
     FOR_EACH_MEMBER (member, members)
-        members_offer(&compared, member, release_side_of(pair, member) < RELEASE_SIDES);
+        members_offer(&compared, member, release_side_of(&sides, member) < RELEASE_SIDES);
     if (!release_exposure_of(store, table, members, &compared, pair, &comparison.exposure, error))
         return NULL;
     tally_clusters(&comparison, &compared, &clusters, &total);
@@ -234,7 +254,6 @@ json_t *releases_compare(struct store *store, const struct crash_table *table, c
         return NULL;
     FOR_EACH (cluster, &clusters)
         cluster->change = change_of(cluster, new_share(&comparison), clusters.count);
-    vector_sort(&clusters, by_change);
     json_t *result = summary_json(&comparison, &total);
     add_clusters(result, &comparison, &clusters, request, states);
     return result;

@@ -4,7 +4,7 @@
 #include "base/time.h"
 #include "triage/queries.h"
 
-enum { PERIODS = 200 };
+enum { PERIODS = 200, AHEAD = 24 };
 static const double LEAST_WEIGHT = 1e-7;
 
 /* One stretch of the time that the crashes span. */
@@ -25,18 +25,19 @@ struct timetable {
     struct period periods[PERIODS];
 };
 
-static bool is_counted(const struct timetable *timetable, const struct crash_row *row)
+static bool is_counted(const bool *programs, const struct crash_row *row)
 {
-    return timetable->programs[crash_value(row, CRASH_PROGRAM)] && time_of(row) >= 0;
+    return programs[crash_value(row, CRASH_PROGRAM)] && time_of(row) >= 0;
 }
 
 static void find_span(struct timetable *timetable, const member_list *compared)
 {
     struct window span = EMPTY_WINDOW;
+    bool *programs = timetable->programs;
     FOR_EACH_MEMBER (member, compared)
-        timetable->programs[crash_value(member, CRASH_PROGRAM)] = true;
+        programs[crash_value(member, CRASH_PROGRAM)] = true;
     FOR_EACH_MEMBER (member, timetable->members)
-        if (is_counted(timetable, member))
+        if (is_counted(programs, member))
             span = (struct window){MIN(span.since, time_of(member)), MAX(span.until, time_of(member) + 1)};
     timetable->span = span;
     timetable->step = MAX((int64_t)window_length(span) / PERIODS + 1, HOUR);
@@ -106,19 +107,31 @@ static void count_hosts(struct timetable *timetable)
 {
     GUARD(free) uint32_t *places = must_allocate(column_size(timetable->table, CRASH_HOST), sizeof *places);
     size_t hosts = (size_t)timetable->table->counts[CRASH_HOST].distinct + 1, met = 0;
-    GUARD(free) uint8_t *sides_seen = must_allocate(PERIODS, hosts);
+    GUARD(free) uint8_t *sides_seen = must_allocate(PERIODS + 1, hosts);
     /* Crashes come nearly in order, so most are in the period of the one before. */
     size_t period = 0;
-    FOR_EACH_MEMBER (member, timetable->members) {
-        if (!is_counted(timetable, member))
+    int64_t since = timetable->span.since;
+    /* A store of a byte could change anything that is behind a pointer, for all that the compiler knows. */
+    const int64_t step = timetable->step;
+    const struct release_pair pair = *timetable->pair;
+    const bool *programs = timetable->programs;
+    const member_list members = *timetable->members;
+    for (size_t i = 0; i < members.count; i++) {
+        const struct crash_row *member = members.items[i];
+        __builtin_prefetch(
+            &places[crash_value(members.items[MIN(i + AHEAD, members.count - 1)], CRASH_HOST)]);
+        if (!is_counted(programs, member))
             continue;
-        if ((uint64_t)(time_of(member) - period_start(timetable, period)) >= (uint64_t)timetable->step)
+        if ((uint64_t)(time_of(member) - since) >= (uint64_t)step) {
             period = period_at(timetable, time_of(member));
+            since = period_start(timetable, period);
+        }
         uint32_t host = crash_value(member, CRASH_HOST);
         if (host && !places[host])
             places[host] = (uint32_t)++met;
-        enum release_side side = release_side_of(timetable->pair, member);
+        enum release_side side = release_side_of(&pair, member);
         uint8_t *seen = &sides_seen[period * hosts + places[host]];
+        __builtin_prefetch(seen + hosts); /* the next period's */
         timetable->periods[period].hosts[side] += !(*seen >> side & 1);
         *seen |= (host != 0) << side;
     }

@@ -60,15 +60,20 @@ json_t *releases_of_cluster(struct store *store, const struct crash_table *table
 static const struct release_span *find_spans(struct arena *arena, const struct crash_table *table,
                                              const uint32_t *ranks)
 {
-    struct release_span *spans = arena_allocate(arena, column_size(table, CRASH_CLUSTER), sizeof *spans);
+    size_t clusters = column_size(table, CRASH_CLUSTER), names = column_size(table, CRASH_RELEASE);
+    struct release_span *spans = arena_allocate(arena, clusters, sizeof *spans);
+    /* They hold ranks at first. Less one, that of no release wraps around, and is never the least. */
     FOR_EACH_ROW (row, table) {
         struct release_span *span = &spans[crash_value(row, CRASH_CLUSTER)];
-        uint32_t release = crash_value(row, CRASH_RELEASE);
-        if (release && (!span->first || ranks[release] < ranks[span->first]))
-            span->first = release;
-        if (ranks[release] > ranks[span->last])
-            span->last = release;
+        uint32_t rank = ranks[crash_value(row, CRASH_RELEASE)];
+        *span = (struct release_span){MIN(span->first - 1, rank - 1) + 1, MAX(span->last, rank)};
     }
+    GUARD(free) uint32_t *ranked = must_allocate(names, sizeof *ranked);
+    for (uint32_t name = 1; name < names; name++)
+        if (ranks[name])
+            ranked[ranks[name]] = name;
+    for (size_t i = 0; i < clusters; i++)
+        spans[i] = (struct release_span){ranked[spans[i].first], ranked[spans[i].last]};
     return spans;
 }
 
@@ -87,18 +92,15 @@ struct release_tally {
 static void count_clusters(const group_list *releases, const struct release_span *spans,
                            struct release_tally *tallies)
 {
-    GUARD(free) uint32_t *clusters = groups_lay_out(releases, CRASH_CLUSTER);
-    GUARD(free) uint32_t *met_by = must_allocate(column_size(releases->table, CRASH_CLUSTER), sizeof *met_by);
-    const uint32_t *cluster = clusters + 1;
+    GUARD(free) uint32_t *clusters = groups_distinct(releases, CRASH_CLUSTER);
+    const uint32_t *cluster = clusters;
     FOR_EACH (release, releases) {
-        struct release_tally tally = {0};
-        for (const uint32_t *end = cluster + release->crashes; cluster < end; cluster++) {
-            bool is_first = met_by[*cluster] != release->value;
-            tally.clusters += is_first;
-            tally.new_clusters += is_first & (spans[*cluster].first == release->value);
-            met_by[*cluster] = release->value;
+        struct release_tally *tally = &tallies[release - releases->items];
+        for (; *cluster; cluster++) {
+            tally->clusters++;
+            tally->new_clusters += spans[*cluster].first == release->value;
         }
-        tallies[release->value] = tally;
+        cluster++;
     }
 }
 
@@ -110,12 +112,11 @@ json_t *releases_of(struct store *store, const struct crash_table *table, const 
     if (!ranks)
         return NULL;
     GUARD(groups_release) group_list groups = releases_in_order(table, members, ranks, false);
-    struct release_tally *tallies =
-        arena_allocate(&arena, column_size(table, CRASH_RELEASE), sizeof *tallies);
+    struct release_tally *tallies = arena_allocate(&arena, groups.count, sizeof *tallies);
     count_clusters(&groups, find_spans(&arena, table, ranks), tallies);
     json_t *rows = json_array();
     FOR_EACH (group, &groups) {
-        const struct release_tally *tally = &tallies[group->value];
+        const struct release_tally *tally = &tallies[group - groups.items];
         json_t *row = json_pack("{ss ss? sI sI}", "release", crash_text(table, CRASH_RELEASE, group->value),
                                 "program", crash_text(table, CRASH_PROGRAM, group->majority), "clusters",
                                 (json_int_t)tally->clusters, "new_clusters", (json_int_t)tally->new_clusters);

@@ -87,24 +87,47 @@ static int by_size(const void *first, const void *second)
     return a->value && b->value ? strverscmp(a->value, b->value) : COMPARE(b->value, a->value);
 }
 
+/* An index from 1 that only episodes with one value share, for the keys that have one; else 0. */
+static size_t index_of(const struct episode *crash, enum slice_key key)
+{
+    static const enum grouping GROUPED[] = {
+        [KEY_ID] = BY_CLUSTER, [KEY_LABEL] = BY_LABEL, [KEY_SYMBOL] = BY_SYMBOL};
+    if (key <= KEY_SYMBOL)
+        return crash->type->group[GROUPED[key]]->index + 1UL;
+    return key == KEY_HOST && crash->life ? crash->life->index + 1UL : 0;
+}
+
+/* The place of the episode's slice in the list, plus one. `places` has those of the values so far. */
+static uint32_t find_slice(slice_list *slices, struct map *places, const struct episode *episode,
+                           enum slice_key key, const char *name, struct arena *arena)
+{
+    struct phrase room;
+    const char *value = value_of(episode, key, name, &room);
+    struct map_entry *entry = map_add(places, value ?: "", value ? strlen(value) + 1 : 0);
+    if (!entry->value) {
+        struct slice added = {key == KEY_CPU ? arena_copy(arena, value) : value,
+                              .place = (uint32_t)slices->count};
+        *vector_add(slices) = added;
+        entry->value = (void *)slices->count; // NOLINT(performance-no-int-to-ptr): maps hold pointers
+    }
+    return (uint32_t)(size_t)entry->value;
+}
+
 /* Sets each episode's slice in `place_of`. The texts are in the arena or the population. */
 static slice_list count_slices(struct cohort cohort, const char *name, uint32_t *place_of,
                                struct arena *arena)
 {
-    GUARD(map_release) struct map places = {0}; /* from a value to its place in the list, plus one */
+    GUARD(map_release) struct map places = {0};
+    GUARD(vector_release) VECTOR(uint32_t) by_index = {0};
     enum slice_key key = key_named(name);
     slice_list slices = {0};
     for (size_t i = 0; i < cohort.count; i++) {
-        struct phrase room;
-        const char *value = value_of(cohort.items[i], key, name, &room);
-        struct map_entry *entry = map_add(&places, value ?: "", value ? strlen(value) + 1 : 0);
-        if (!entry->value) {
-            const char *kept = key == KEY_CPU ? arena_copy(arena, value) : value;
-            struct slice added = {kept, .place = (uint32_t)slices.count};
-            *vector_add(&slices) = added;
-            entry->value = (void *)slices.count; // NOLINT(performance-no-int-to-ptr): maps hold pointers
-        }
-        place_of[i] = (uint32_t)(size_t)entry->value - 1;
+        size_t index = index_of(cohort.items[i], key);
+        while (by_index.count <= index)
+            vector_add(&by_index);
+        if (!index || !by_index.items[index])
+            by_index.items[index] = find_slice(&slices, &places, cohort.items[i], key, name, arena);
+        place_of[i] = by_index.items[index] - 1;
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map holds only places in the list
         slices.items[place_of[i]].cohort.count++;
         slices.items[place_of[i]].crashes += cohort.items[i]->crashes;
@@ -175,11 +198,17 @@ static json_t *count_slice(const struct slice_counter *counter, const struct sli
     int64_t hosts = 0, clusters = 0;
     double price = 0, priced = 0;
     json_t *labels = json_object();
-    FOR_EACH (each, &slice->cohort) {
-        const struct episode *episode = *each;
+    for (size_t i = 0, run = 0; i < slice->cohort.count; i++) {
+        const struct episode *const *each = &slice->cohort.items[i], *episode = *each;
+        const struct population_group *label = episode->type->group[BY_LABEL];
+        prefetch_ahead(each, slice->cohort.items + slice->cohort.count);
+        run += episode->crashes;
+        if (i + 1 == slice->cohort.count || each[1]->type->group[BY_LABEL] != label) {
+            count_member(labels, label->name, (int64_t)run);
+            run = 0;
+        }
         hosts += episode->life && meets(&counter->life_met_by[episode->life->index], slice);
         clusters += meets(&counter->cluster_met_by[episode->type->group[BY_CLUSTER]->index], slice);
-        count_member(labels, episode->type->group[BY_LABEL]->name, episode->crashes);
         if (episode->time != NO_TIME)
             seen = (struct window){MIN(seen.since, episode->time), MAX(seen.until, episode->last)};
         if (episode->life && !isnan(episode->life->price)) {

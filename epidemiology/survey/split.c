@@ -61,8 +61,10 @@ static bool tells_apart(const struct survey *survey, const struct part *local, c
                         const struct factor *place)
 {
     int64_t a = count_in(survey, local, place), b = (int64_t)local->episodes.count - a;
+    if (a <= b)
+        return false;
     int64_t c = count_in(survey, other, place), d = (int64_t)other->episodes.count - c;
-    return a > b && d > c && fisher_tail((struct two_by_two){a, b, c, d}) <= MOST_Q;
+    return d > c && fisher_tail((struct two_by_two){a, b, c, d}) <= MOST_Q;
 }
 
 /* Gives the part's own finding in words, and makes the split refer to it. */

@@ -241,20 +241,38 @@ bool filter_has_terms(const struct crash_filter *filter)
     return false;
 }
 
+/* A list that has no room yet stands for all crashes. */
+static void narrow(member_list *members, const struct crash_table *table, const struct value_set *sets,
+                   size_t count)
+{
+    if (!members->items && count == 1) {
+        *members = members_in(table, sets);
+        return;
+    }
+    if (!members->items)
+        *members = members_within(table, ALL_TIME);
+    members_keep(members, sets, count);
+}
+
 bool filter_select(const struct crash_filter *filter, const struct crash_table *table, struct store *store,
                    member_list *members, struct error *error)
 {
-    *members = members_within(table, filter->window);
+    *members = (member_list){0};
     for (size_t i = 0; i < FILTER_COUNT; i++) {
         if (!filter->values[i] || !FILTER_KINDS[i].choose)
             continue;
         GUARD(arena_release) struct arena arena = {0};
         struct filter_choice choice = {&FILTER_KINDS[i], table, store, &arena, error, filter->with_messages};
         bool chosen = choice.kind->choose(&choice, filter->values[i]);
-        members_keep(members, choice.sets.items, choice.sets.count);
+        if (chosen)
+            narrow(members, table, choice.sets.items, choice.sets.count);
         vector_release(&choice.sets);
         if (!chosen)
             return false;
     }
+    if (members->items)
+        members_keep_within(members, filter->window);
+    else
+        *members = members_within(table, filter->window);
     return true;
 }

@@ -45,38 +45,56 @@ void groups_find_times(group_list *groups)
         }
 }
 
-uint32_t *groups_lay_out(const group_list *groups, enum crash_column column)
+/* A column of each group's crashes, group by group from cell `start` on. Cell 0 takes the crashes of no
+ * group. */
+static uint32_t *lay_out(const group_list *groups, enum crash_column column, size_t start)
 {
-    size_t total = 0;
-    GUARD(free) uint32_t *next = must_allocate(column_size(groups->table, groups->column), sizeof *next);
+    size_t total = start;
+    enum crash_column grouped = groups->column;
+    GUARD(free) uint32_t *next = must_allocate(column_size(groups->table, grouped), sizeof *next);
     FOR_EACH (group, groups)
         if (group->value) {
-            next[group->value] = (uint32_t)total + 1;
+            next[group->value] = (uint32_t)total;
             total += group->crashes;
         }
-    uint32_t *values = must_allocate(total + 1, sizeof *values);
+    uint32_t *values = must_resize(NULL, total, sizeof *values);
     FOR_EACH_MEMBER (member, groups->members) {
-        uint32_t *place = &next[crash_value(member, groups->column)];
-        values[*place] = crash_value(member, column);
-        *place += *place != 0;
+        uint32_t *place = &next[crash_value(member, grouped)], at = *place;
+        values[at] = crash_value(member, column);
+        *place = at + (at != 0);
+    }
+    return values;
+}
+
+uint32_t *groups_distinct(const group_list *groups, enum crash_column column)
+{
+    uint32_t *values = lay_out(groups, column, groups->count + 1), *kept = values;
+    GUARD(free) uint32_t *met_by = must_allocate(column_size(groups->table, column), sizeof *met_by);
+    const uint32_t *next = values + groups->count + 1;
+    FOR_EACH (group, groups) {
+        uint32_t mark = group->value;
+        met_by[0] = mark;
+        for (const uint32_t *end = next + group->crashes; next < end; next++) {
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the groups' crashes are members
+            uint32_t value = *kept = *next;
+            kept += met_by[value] != mark;
+            met_by[value] = mark;
+        }
+        *kept++ = 0;
     }
     return values;
 }
 
 static void count_spreads(group_list *groups)
 {
-    enum crash_column other = groups->column == CRASH_HOST ? CRASH_CLUSTER : CRASH_HOST;
-    GUARD(free) uint32_t *values = groups_lay_out(groups, other);
-    GUARD(free) uint32_t *met_by = must_allocate(column_size(groups->table, other), sizeof *met_by);
-    const uint32_t *value = values + 1;
+    GUARD(free)
+    uint32_t *values = groups_distinct(groups, groups->column == CRASH_HOST ? CRASH_CLUSTER : CRASH_HOST);
+    const uint32_t *value = values;
     FOR_EACH (group, groups) {
-        uint32_t spread = 0;
-        met_by[0] = group->value;
-        for (const uint32_t *end = value + group->crashes; value < end; value++) {
-            spread += met_by[*value] != group->value;
-            met_by[*value] = group->value;
+        const uint32_t *first = value;
+        while (*value++) {
         }
-        group->spread = spread;
+        group->spread = (uint32_t)(value - first - 1);
     }
 }
 
@@ -132,11 +150,12 @@ static void find_times_and_majorities(group_list *groups, const member_list *mem
 {
     enum crash_column column = groups->column, voted = column == CRASH_RELEASE ? CRASH_PROGRAM : CRASH_LABEL;
     GUARD(free) uint32_t *leads = must_allocate(groups->count, sizeof *leads);
+    struct crash_group *items = groups->items;
     FOR_EACH (group, groups)
         group->first = group->last = -1;
     FOR_EACH_MEMBER (member, members) {
         size_t place = places[crash_value(member, column)] - 1;
-        struct crash_group *group = &groups->items[place];
+        struct crash_group *group = &items[place];
         int64_t time = time_of(member);
         group->first = (int64_t)MIN((uint64_t)group->first, (uint64_t)time);
         group->last = MAX(group->last, time);

@@ -41,8 +41,8 @@ void groups_keep(group_list *groups, enum group_order order, bool ascending, siz
 /* For each value up to the column's highest, its place in the list plus one, or else 0. */
 const uint32_t *group_places(struct arena *arena, const struct crash_table *table, const group_list *groups,
                              enum crash_column column);
-/* A column of each group's crashes, laid out group by group from the second cell on. The first takes the
- * crashes of no group. The caller frees it. */
-uint32_t *groups_lay_out(const group_list *groups, enum crash_column column);
+/* The distinct values that each group's crashes have in a column, with a 0 after each group's. The caller
+ * frees it. */
+uint32_t *groups_distinct(const group_list *groups, enum crash_column column);
 /* Sets each `place` by the alphabetical order of the names. */
 void groups_place_by_name(const struct crash_table *table, group_list *groups);

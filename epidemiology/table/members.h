@@ -27,6 +27,7 @@ static inline void members_offer(member_list *members, const struct crash_row *r
 
 /* Unless the window is ALL_TIME, crashes without a time are left out. */
 member_list members_within(const struct crash_table *table, struct window window);
+void members_keep_within(member_list *members, struct window window);
 /* None for the value 0. */
 member_list members_with(const struct crash_table *table, enum crash_column column, int64_t value);
 
@@ -46,7 +47,7 @@ static inline bool value_set_matches(const struct value_set *set, const struct c
 }
 
 member_list members_in(const struct crash_table *table, const struct value_set *set);
-/* Keeps those that are in any of the sets. */
+/* Keeps those that are in any of the sets, of which there is at least one. */
 void members_keep(member_list *members, const struct value_set *sets, size_t count);
 
 /* How many have each value of a column, below column_size. The caller frees it. */

@@ -61,3 +61,22 @@ void shortlist_finish(struct shortlist *list, size_t from)
     for (size_t i = 0; i < list->ranks.count; i++)
         list->ranks.items[i] = list->ranks.items[from + i];
 }
+
+/* The margin is four standard deviations of a place in the sample. */
+struct rank_bounds guess_bounds(size_t count, ranker *rank_of, const void *context, size_t from, size_t until)
+{
+    enum { SAMPLE = 4096, MARGIN = 128 };
+    struct rank_bounds bounds = ALL_RANKS;
+    if (count < 4 * SAMPLE)
+        return bounds;
+    GUARD(free) struct rank *sample = must_allocate(SAMPLE, sizeof *sample);
+    for (size_t i = 0; i < SAMPLE; i++)
+        sample[i] = rank_of(context, i * count / SAMPLE);
+    size_t low = from * SAMPLE / count, high = until * SAMPLE / count + MARGIN;
+    rank_part(sample, SAMPLE, low - MIN(low, MARGIN), high + 1);
+    if (low >= MARGIN)
+        bounds.low = sample[low - MARGIN];
+    if (high < SAMPLE)
+        bounds.high = sample[high];
+    return bounds;
+}

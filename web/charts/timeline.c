@@ -14,15 +14,34 @@ enum {
     SPARK_HEIGHT = 26
 };
 
-/* `axis` is the caller's copy, which the compiler knows that the counts do not overlap. */
-static inline void add_member(struct timeline *timeline, const struct axis *axis,
-                              const struct website *website, const struct crash_row *member)
+/* Copies of what a pass needs, which the compiler knows that the counts do not overlap. */
+struct plotter {
+    struct axis axis;
+    const uint8_t *colour_ranks;
+    /* Crashes come nearly in order, so most are in the bucket of the one before. It starts at `since`. */
+    int bucket;
+    int64_t since;
+};
+
+static struct plotter plotter_of(const struct website *website)
 {
-    int bucket = axis_bucket(axis, time_known(time_of(member)));
-    if (bucket < 0)
+    return (struct plotter){website->axis, website->colour_ranks, -1};
+}
+
+static inline void add_member(struct timeline *timeline, struct plotter *plotter,
+                              const struct crash_row *member)
+{
+    int64_t time = time_of(member);
+    if (plotter->bucket < 0 || time < 0 ||
+        (uint64_t)(time - plotter->since) >= (uint64_t)plotter->axis.step) {
+        plotter->bucket = axis_bucket(&plotter->axis, time_known(time));
+        plotter->since = plotter->axis.start + plotter->bucket * plotter->axis.step;
+    }
+    if (plotter->bucket < 0)
         timeline->off_axis++;
     else
-        timeline->counts[bucket][colour_of_number(website, crash_value(member, CRASH_LABEL))]++;
+        timeline
+            ->counts[plotter->bucket][COLOURS - plotter->colour_ranks[crash_value(member, CRASH_LABEL)]]++;
 }
 
 static void sum_up(struct timeline *timeline)
@@ -38,9 +57,9 @@ static void sum_up(struct timeline *timeline)
 struct timeline *timeline_of(struct web_page *page, const member_list *members)
 {
     struct timeline *timeline = arena_allocate(page->arena, 1, sizeof *timeline);
-    const struct axis axis = page->website->axis;
+    struct plotter plotter = plotter_of(page->website);
     FOR_EACH_MEMBER (member, members)
-        add_member(timeline, &axis, page->website, member);
+        add_member(timeline, &plotter, member);
     sum_up(timeline);
     return timeline;
 }
@@ -50,11 +69,11 @@ struct timeline *timelines_of(struct web_page *page, const member_list *members,
 {
     struct timeline *timelines = arena_allocate(page->arena, groups->count, sizeof *timelines);
     const uint32_t *places = group_places(page->arena, page->website->table, groups, column);
-    const struct axis axis = page->website->axis;
+    struct plotter plotter = plotter_of(page->website);
     FOR_EACH_MEMBER (member, groups->own.items ? &groups->own : members) {
         uint32_t place = places[crash_value(member, column)];
         if (place)
-            add_member(&timelines[place - 1], &axis, page->website, member);
+            add_member(&timelines[place - 1], &plotter, member);
     }
     for (size_t i = 0; i < groups->count; i++)
         sum_up(&timelines[i]);

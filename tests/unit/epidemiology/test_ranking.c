@@ -34,8 +34,36 @@ TEST(any_part_is_what_a_full_sort_gives)
     }
 }
 
+static struct rank rank_in(const void *ranks, size_t index)
+{
+    return ((const struct rank *)ranks)[index];
+}
+
+/* In the last shape, the sample has only the lowest keys, so its guess fails. */
+TEST(a_far_page_of_a_long_list_is_what_a_full_sort_gives)
+{
+    enum { COUNT = 5 * 4096, ROWS = 50, SHAPES = 6 };
+    static struct rank ranks[COUNT], sorted[COUNT];
+    unsigned seed = 1;
+    for (size_t shape = 0; shape < SHAPES; shape++) {
+        for (uint32_t i = 0; i < COUNT; i++) {
+            int64_t keys[SHAPES] = {rand_r(&seed), rand_r(&seed) % 3, -(int64_t)i, 0, i % 2 ? INT64_MAX : -1,
+                                    i % 5};
+            sorted[i] = ranks[i] = (struct rank){keys[shape], (uint32_t)rand_r(&seed) % 99, i};
+        }
+        qsort(sorted, COUNT, sizeof *sorted, in_order);
+        for (size_t from = 0; from < COUNT + 2000; from += 1023) {
+            GUARD(vector_release) rank_list page = rank_places(COUNT, rank_in, ranks, from, from + ROWS);
+            assert_int_equal(page.count, MIN(from + ROWS, COUNT) - MIN(from, COUNT));
+            FOR_EACH (rank, &page)
+                assert_int_equal(rank->index, sorted[from + (size_t)(rank - page.items)].index);
+        }
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_part_is_what_a_full_sort_gives)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_part_is_what_a_full_sort_gives),
+                                       cmocka_unit_test(a_far_page_of_a_long_list_is_what_a_full_sort_gives)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

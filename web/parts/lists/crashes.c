@@ -28,29 +28,40 @@ static const uint32_t *alphabet_of(struct web_page *page, enum crash_column colu
     return places;
 }
 
+struct crash_order {
+    const member_list *members;
+    enum crash_column column;
+    const uint32_t *alphabet;
+    int64_t direction;
+};
+
+/* Crashes arrive roughly in time order, and the newest are met first unless the oldest are asked for. What is
+ * unknown comes last, and among equals the newest first. */
+static inline __attribute__((always_inline)) struct rank rank_crash(const void *context, size_t step)
+{
+    const struct crash_order *order = context;
+    bool is_time = order->column == CRASH_NUMBER;
+    size_t place = is_time && order->direction > 0 ? step : order->members->count - 1 - step;
+    const struct crash_row *row = order->members->items[place];
+    int64_t key = is_time ? time_of(row) + 1 : crash_value(row, order->column);
+    if (order->alphabet)
+        key = order->alphabet[key];
+    return (struct rank){key ? order->direction * key : INT64_MAX,
+                         ~(uint32_t)(MAX(time_of(row), 0) / (2 * SECOND)), ~(uint32_t)place};
+}
+
 member_list crashes_listed(struct web_page *page, const member_list *members, struct page_listing *listing)
 {
     enum crash_column column = listing->sort.key;
-    const uint32_t *alphabet =
-        column == CRASH_NUMBER || column == CRASH_CPU ? NULL : alphabet_of(page, column);
-    GUARD(shortlist_release) struct shortlist best = {.until = listing->from + listing->rows};
-    int64_t direction = listing->sort.ascending ? 1 : -1;
-    /* Crashes arrive roughly in time order, and the newest are wanted unless the oldest are asked for. */
-    bool oldest_first = column == CRASH_NUMBER && listing->sort.ascending;
-    for (uint32_t step = 0; step < members->count; step++) {
-        uint32_t i = oldest_first ? step : (uint32_t)members->count - 1 - step;
-        const struct crash_row *row = members->items[i];
-        int64_t key = column == CRASH_NUMBER ? time_of(row) + 1 : crash_value(row, column);
-        if (alphabet)
-            key = alphabet[key];
-        /* What is unknown comes last, and among equals the newest first. */
-        shortlist_offer(&best, (struct rank){key ? direction * key : INT64_MAX,
-                                             ~(uint32_t)(MAX(time_of(row), 0) / (2 * SECOND)), ~i});
-    }
-    shortlist_finish(&best, listing->from);
+    const struct crash_order order = {
+        members, column, column == CRASH_NUMBER || column == CRASH_CPU ? NULL : alphabet_of(page, column),
+        listing->sort.ascending ? 1 : -1};
+    GUARD(vector_release)
+    rank_list ranks =
+        rank_places(members->count, rank_crash, &order, listing->from, listing->from + listing->rows);
     listing->total = members->count;
     member_list listed = {0};
-    FOR_EACH (rank, &best.ranks)
+    FOR_EACH (rank, &ranks)
         *vector_add(&listed) = members->items[~rank->index];
     return listed;
 }
