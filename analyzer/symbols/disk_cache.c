@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/system/file.h"
 #include "base/text.h"
+#include "base/time.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -161,15 +162,34 @@ void disk_entry_close(struct disk_entry *entry)
 
 /* Listing the folder takes longer than a small write. So a write does it with a chance in proportion to its
  * size, which comes to once for each hundredth of the limit, however many processes write. */
+static bool must_list(const struct disk_cache *cache, size_t size)
+{
+    uint64_t chance = 0;
+    return getrandom(&chance, sizeof chance, GRND_NONBLOCK) < 0 ||
+           chance % (cache->limit / 100 + 1) < size + BLOCK;
+}
+
+/* Where more builds crash in turn than the cache holds, each would push out the one that comes next, and
+ * every core would pay for a write. So a large entry displaces only what has not been used for an hour. */
+static bool make_room_for_large(struct disk_cache *cache, size_t size)
+{
+    if (cache->found_full ? time_monotonic() < cache->found_full + MINUTE : !must_list(cache, size))
+        return !cache->found_full;
+    bool fits =
+        cache_folder_make_room(cache->folder, cache->limit, size, time_now() - HOUR) + size <= cache->limit;
+    cache->found_full = fits ? 0 : time_monotonic();
+    return fits;
+}
+
 static bool make_room(const struct disk_slot *slot, size_t size)
 {
-    const struct disk_cache *cache = slot->cache;
-    uint64_t chance = 0;
+    struct disk_cache *cache = slot->cache;
     if (size > cache->limit / 2 || size > INT32_MAX - BLOCK)
         return false;
-    if (getrandom(&chance, sizeof chance, GRND_NONBLOCK) < 0 ||
-        chance % (cache->limit / 100 + 1) < size + BLOCK)
-        cache_folder_make_room(cache->folder, cache->limit, size);
+    if (size >= LARGE_ENTRY && !make_room_for_large(cache, size))
+        return false;
+    if (size < LARGE_ENTRY && must_list(cache, size))
+        cache_folder_make_room(cache->folder, cache->limit, size, INT64_MAX);
     GUARD(free) char *folder = path_of(slot, "");
     return !mkdir(folder, 0700) || errno == EEXIST;
 }

@@ -15,6 +15,7 @@ struct disk_cache {
     uint64_t limit;
     enum { FOLDER_UNCHECKED, FOLDER_PRIVATE, FOLDER_UNFIT } state;
     uint64_t program_stamp, boot_stamp; /* the second is 0 if unknown */
+    int64_t found_full;                 /* when a large entry last found no room; 0 once one has again */
 };
 
 /* One build's part of a cache. A zeroed one keeps nothing. */

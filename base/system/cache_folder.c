@@ -59,7 +59,7 @@ static void evict(char *path)
     rmdir(path);
 }
 
-uint64_t cache_folder_make_room(const char *folder, uint64_t limit, uint64_t room)
+uint64_t cache_folder_make_room(const char *folder, uint64_t limit, uint64_t room, int64_t used_before)
 {
     glob_t found = {0};
     GUARD(vector_release) VECTOR(struct cached) files = {0};
@@ -79,7 +79,8 @@ uint64_t cache_folder_make_room(const char *folder, uint64_t limit, uint64_t roo
     }
     vector_sort(&files, by_leading_key);
     uint64_t target = bytes + room > limit ? limit / 10 * 9 : limit;
-    for (size_t i = 0; i < files.count && bytes + room > target; i++) {
+    for (size_t i = 0;
+         i < files.count && bytes + room > target && (int64_t)files.items[i].used_at < used_before; i++) {
         evict(files.items[i].path);
         bytes -= files.items[i].size;
     }

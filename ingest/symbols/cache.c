@@ -81,7 +81,7 @@ const char *cache_file_keep(struct cache_file *file, struct arena *arena, const 
     if (present)
         return present;
     if (!cache->measured || cache->bytes + file->size > cache->limit)
-        cache->bytes = cache_folder_make_room(cache->folder, cache->limit, file->size);
+        cache->bytes = cache_folder_make_room(cache->folder, cache->limit, file->size, INT64_MAX);
     cache->measured = true;
     const char *folder = arena_format(arena, "%s/%s.epicore", cache->folder, key);
     const char *path = arena_format(arena, "%s/%s", folder, name);

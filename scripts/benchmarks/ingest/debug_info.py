@@ -1,6 +1,7 @@
 """a binary with several hundred megabytes of debug info"""
 
 import subprocess
+from pathlib import Path
 
 from benchmarks import victims
 from benchmarks.harness import Bench, warm
@@ -16,10 +17,14 @@ def filler() -> str:
                    f"(struct type_{n} *p) {{ return p->member_{n % 40} + {n}; }}\n" for n in range(TYPES))
 
 
-def run(bench: Bench) -> None:
-    unit = bench.scratch / "filler.o"
+def filler_unit(folder: Path) -> Path:
+    unit = folder / "filler.o"
     subprocess.run([*victims.COMPILER, "-xc", "-c", "-", "-o", unit], input=filler(), text=True, check=True)
-    binary = victims.build(bench.scratch / "crash", *[unit] * UNITS)
+    return unit
+
+
+def run(bench: Bench) -> None:
+    binary = victims.build(bench.scratch / "crash", *[filler_unit(bench.scratch)] * UNITS)
     sections = subprocess.run(["size", "-A", binary], stdout=subprocess.PIPE, text=True, check=True).stdout
     debug_bytes = sum(int(line.split()[1]) for line in sections.splitlines() if line.startswith(".debug_"))
     bench.figure("the binary", f"{debug_bytes / 1e6:.0f} MB of DWARF, {UNITS} units, {UNITS * TYPES} functions")

@@ -1,42 +1,58 @@
-"""peak memory over many cores and many builds"""
+"""peak memory over many cores and many builds, and what the cache of builds saves"""
 
 import hashlib
+import os
 from pathlib import Path
 
 from benchmarks import victims
 from benchmarks.harness import Bench
+from benchmarks.ingest.debug_info import filler_unit
 
 BUILDS, COPIES = 1000, 100
+LARGER_BUILDS, LARGER_COPIES, UNITS = 300, 10, 100
+MARKER = hashlib.sha1(b"marker").digest()
 
 
-def make_cores(scratch: Path) -> None:
-    """One real core of each build, and copies of it under other ids: a tenth of them in a folder of their own."""
-    marker = hashlib.sha1(b"marker").digest()
-    program = victims.build(scratch / "crash", f"-Wl,--build-id=0x{marker.hex()}").read_bytes()
+def make_cores(scratch: Path, builds: int, copies: int, *flags: object) -> None:
+    """One real core of each build, and copies of it under other ids: a tenth of the builds in a folder of their own.
+    By their times, the builds crash in turn, as in a fleet."""
+    program = victims.build(scratch / "crash", f"-Wl,--build-id=0x{MARKER.hex()}", *flags).read_bytes()
     for name in ("builds", "all/tenth", "all/rest"):
         (scratch / name).mkdir(parents=True)
-    for build in range(BUILDS):
+    for build in range(builds):
         binary = scratch / "builds" / f"crash-{build}"
-        binary.write_bytes(program.replace(marker, hashlib.sha1(str(build).encode()).digest()))
+        binary.write_bytes(program.replace(MARKER, hashlib.sha1(f"{build} of {builds}".encode()).digest()))
         binary.chmod(0o755)
         core = victims.dump(scratch / "core", binary, victims.SCENARIOS[build % len(victims.SCENARIOS)]).read_bytes()
         folder = scratch / "all" / ("rest" if build % 10 else "tenth")
-        for copy, packed in victims.packed_copies(core, range(COPIES)):
-            (folder / f"{copy}.{build}.zst").write_bytes(packed)
+        for copy, packed in victims.packed_copies(core, range(copies)):
+            file = folder / f"{copy}.{build}.zst"
+            file.write_bytes(packed)
+            os.utime(file, (1.7e9 + copy * builds + build,) * 2)
+
+
+def ingest(bench: Bench, name: str, folder: Path, builds: int, copies: int) -> float:
+    db = bench.scratch / "crashes.db"
+    cost = bench.epicore("ingest", folder, "--jobs", 1, "--db", db)
+    bench.expect(db, victims.WITH_LINES, builds * copies)
+    bench.expect(db, "SELECT count(DISTINCT build_id) FROM crashes", builds)
+    db.unlink()
+    bench.figure(name, f"{cost}; {cost.cpu_seconds:.1f} s of CPU time")
+    return cost.seconds
+
+
+def compare(bench: Bench, name: str, folder: Path, builds: int, copies: int) -> None:
+    ingest(bench, f"{builds * copies} cores of {builds} {name}", folder, builds, copies)
+    warm = ingest(bench, "  the same, with the cache of builds warm", folder, builds, copies)
+    if other := bench.baseline():
+        seconds = ingest(other, "  the same, by the baseline", folder, builds, copies)
+        bench.figure("  the baseline's time against the warm one", f"{seconds / warm:.1f} times")
 
 
 def run(bench: Bench) -> None:
-    make_cores(bench.scratch)
-    for folder, builds in (("all/tenth", BUILDS // 10), ("all", BUILDS)):
-        db = bench.scratch / f"{builds}.db"
-        cost = bench.epicore("ingest", bench.scratch / folder, "--jobs", 1, "--db", db)
-        bench.expect(db, victims.WITH_LINES, builds * COPIES)
-        bench.expect(db, "SELECT count(DISTINCT build_id) FROM crashes", builds)
-        bench.figure(f"{builds * COPIES} compressed cores of {builds} builds",
-                     f"{cost.peak_mib:.0f} MiB in the larger process; {cost.seconds:.1f} s")
-    warm = bench.epicore("ingest", bench.scratch / "all", "--jobs", 1, "--db", bench.scratch / "warm.db")
-    bench.expect(bench.scratch / "warm.db", victims.WITH_LINES, BUILDS * COPIES)
-    bench.figure("  the same, with the cache of builds warm", f"{warm.seconds:.1f} s")
-    if other := bench.baseline():
-        cost = other.epicore("ingest", bench.scratch / "all", "--jobs", 1, "--db", other.scratch / "all.db")
-        bench.figure("  the same, by the baseline", f"{cost}: {cost.seconds / warm.seconds:.1f} times ours")
+    larger, tiny = bench.scratch / "larger", bench.scratch / "tiny"
+    make_cores(larger, LARGER_BUILDS, LARGER_COPIES, "-gz", *[filler_unit(bench.scratch)] * UNITS)
+    compare(bench, "builds with 12 MB of DWARF", larger / "all", LARGER_BUILDS, LARGER_COPIES)
+    make_cores(tiny, BUILDS, COPIES)
+    ingest(bench, f"{BUILDS // 10 * COPIES} cores of {BUILDS // 10} tiny builds", tiny / "all/tenth", BUILDS // 10, COPIES)
+    compare(bench, "tiny builds", tiny / "all", BUILDS, COPIES)

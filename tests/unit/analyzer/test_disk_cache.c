@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <time.h>
 #include <unistd.h>
 
 static int remove_path(const char *path, const struct stat *status UNUSED, int type UNUSED,
@@ -33,6 +34,31 @@ TEST(the_cache_stays_within_its_limit_and_keeps_the_newest)
         assert_true(folder_bytes(folder) <= MIB + 64 * KIB);
     }
     assert_false(has_entry(&cache, "build 0"));
+    nftw(folder, remove_path, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+static void put_large(struct disk_cache *cache, const char *build)
+{
+    static const char BYTES[MIB];
+    struct disk_slot slot = disk_slot_of(cache, build, &(struct found_files){0});
+    disk_entry_put(&slot, "table", BYTES, sizeof BYTES);
+}
+
+TEST(a_large_entry_displaces_only_one_that_has_not_been_used_for_an_hour)
+{
+    char folder[] = "/tmp/epicore-test-XXXXXX";
+    struct disk_cache cache = {mkdtemp(folder), 5 * MIB / 2}, later = cache;
+    put_large(&cache, "first");
+    put_large(&cache, "second");
+    put_large(&cache, "third");
+    assert_true(has_entry(&cache, "first") && has_entry(&cache, "second") && !has_entry(&cache, "third"));
+
+    struct disk_slot slot = disk_slot_of(&cache, "second", &(struct found_files){0});
+    GUARD(free) char *path = must_format("%s/%s.epicore/table", folder, slot.key);
+    const struct timespec times[] = {{time(NULL) - 3700}, {.tv_nsec = UTIME_OMIT}};
+    assert_int_equal(utimensat(AT_FDCWD, path, times, 0), 0);
+    put_large(&later, "third");
+    assert_true(has_entry(&cache, "first") && !has_entry(&cache, "second") && has_entry(&cache, "third"));
     nftw(folder, remove_path, 4, FTW_DEPTH | FTW_PHYS);
 }
 
@@ -71,6 +97,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cache_stays_within_its_limit_and_keeps_the_newest),
+        cmocka_unit_test(a_large_entry_displaces_only_one_that_has_not_been_used_for_an_hour),
         cmocka_unit_test(appended_records_come_back_in_order_up_to_the_limit),
         cmocka_unit_test(a_large_entry_that_was_checked_is_checked_again_after_a_write),
     };
