@@ -1,13 +1,17 @@
 #include "ingest/pipeline.h"
 
+#include "base/system/file.h"
 #include "base/time.h"
 #include "ingest/pool/pool.h"
 #include "ingest/pool/task.h"
 #include "ingest/symbols/package.h"
 
+#include <fcntl.h>
+
 enum { MOST_REMOTE = 64 };
 /* A local file above this size may be a long stream, so nothing is queued behind it. */
 #define LENGTHY_FILE_BYTES (4 * MIB)
+#define READ_AHEAD_BYTES (512 * KIB)
 #define LONGEST_WAIT (SECOND / 20)
 /* How long reports are left to pile up while every child has plenty to do. */
 #define NAP (10 * SECOND / 1000)
@@ -67,8 +71,19 @@ bool pipeline_has_room(const struct pipeline *pipeline)
            pipeline->tasks.count < MOST_REMOTE + pool_capacity(pipeline->pool);
 }
 
+/* A child would wait for the disk once for each small file. So those in its queue are read meanwhile. */
+static void read_ahead(const struct input *input)
+{
+    struct stat status;
+    GUARD(close) int fd = file_open_regular(input->location, &status);
+    if (fd >= 0 && (uint64_t)status.st_size <= READ_AHEAD_BYTES)
+        posix_fadvise(fd, 0, status.st_size, POSIX_FADV_WILLNEED);
+}
+
 void pipeline_submit(struct pipeline *pipeline, struct input *input)
 {
+    if (input->location && !input->service && pipeline->tasks.count && !pipeline->options.child.survey)
+        read_ahead(input);
     pipeline->remote += input->service != NULL;
     *vector_add(&pipeline->tasks) = task_new(pipeline->http, input);
 }

@@ -22,7 +22,6 @@
 #include <malloc.h>
 #include <openssl/rand.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define TICK (SECOND / 20)
@@ -114,9 +113,7 @@ static void share_one_heap(void)
 
 static void prepare_process(void)
 {
-    struct rlimit files;
-    if (!getrlimit(RLIMIT_NOFILE, &files))
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    allow_many_open_files();
     signal(SIGPIPE, SIG_IGN);
     share_one_heap();
 }

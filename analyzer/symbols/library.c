@@ -5,7 +5,11 @@
 #include "analyzer/symbols/kept_answers.h"
 #include "base/text.h"
 
-enum { MOST_MISSES = 1 << 16, MOST_CACHED_BUILDS = 192 };
+#include <sys/resource.h>
+
+enum { MOST_MISSES = 1 << 16, MOST_CACHED_BUILDS = 2048 };
+/* Its binary, its debug file, the one that this shares, and some for split units. */
+enum { FILES_OF_A_BUILD = 5 };
 #define MOST_CACHED_BYTES (512 * MIB)
 
 struct cached_build {
@@ -20,6 +24,7 @@ struct library {
     struct finder finder;
     struct disk_cache disk;
     uint64_t most_debug_bytes;
+    size_t most_builds;
     VECTOR(struct cached_build) cache;
     struct map searched; /* each build id and path that was looked for since the symbols last changed */
     uint64_t clock;      /* counts cores */
@@ -33,6 +38,9 @@ struct library *library_new(const struct analyzer_options *options)
     library->finder.foreign = options->foreign;
     library->disk = (struct disk_cache){options->build_cache, DISK_CACHE_BYTES};
     library->most_debug_bytes = options->most_debug_bytes ? options->most_debug_bytes : 2 * GIB;
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    library->most_builds = MIN(files.rlim_cur / FILES_OF_A_BUILD, MOST_CACHED_BUILDS);
     FOR_EACH (path, &options->symbols)
         catalog_add(&library->finder.catalog, *path);
     return library;
@@ -100,7 +108,7 @@ void library_trim(struct library *library)
                 oldest = cached;
         }
         bool too_heavy = oldest && weight > MOST_CACHED_BYTES && oldest->last_used < library->clock;
-        if (!oldest || (!too_heavy && library->cache.count <= MOST_CACHED_BUILDS))
+        if (!oldest || (!too_heavy && library->cache.count <= library->most_builds))
             break;
         drop(library, oldest);
     }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -155,4 +156,11 @@ bool fd_copy(int from, int to)
     }
     struct stat status;
     return errno == ENXIO && !fstat(from, &status) && !ftruncate(to, status.st_size);
+}
+
+void allow_many_open_files(void)
+{
+    struct rlimit files;
+    if (!getrlimit(RLIMIT_NOFILE, &files))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }

@@ -23,6 +23,9 @@ MUST_CHECK bool folder_create(const char *path, struct error *error);
 /* The size of the files under a folder. One with several names counts once. */
 uint64_t folder_bytes(const char *path);
 
+/* Raises the process's limit of open files as far as it may. */
+void allow_many_open_files(void);
+
 /* Reads until `size` bytes or the end. The count, or -1 with errno set. */
 ssize_t fd_read_at(int fd, void *out, size_t size, uint64_t offset);
 MUST_CHECK bool fd_write_all(int fd, const void *bytes, size_t size);

@@ -1,5 +1,6 @@
 #include "ci/supervise/supervise.h"
 
+#include "base/system/file.h"
 #include "base/time.h"
 #include "ci/supervise/kernel/watcher.h"
 #include "ci/supervise/task.h"
@@ -10,7 +11,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,9 +41,7 @@ static bool start_watcher(struct supervisor *supervisor, const struct core_route
     if (route->reach == REACH_NONE)
         return failure(error, "%s", route->why.message);
     /* Each core is held open until the end. */
-    struct rlimit files;
-    if (!getrlimit(RLIMIT_NOFILE, &files))
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    allow_many_open_files();
     supervisor->watcher = watcher_new(route, &supervisor->options->watched, supervisor->options->warn, error);
     return supervisor->watcher;
 }

@@ -1,5 +1,6 @@
 #include "ingest/child/main.h"
 
+#include "base/system/file.h"
 #include "ingest/child/job.h"
 #include "ingest/child/sandbox.h"
 
@@ -31,6 +32,7 @@ static bool detach(void)
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the names in archives */
+    allow_many_open_files();        /* for the builds that it keeps */
     /* Each core frees what the next one allocates: keep it, and spare the page faults. */
     mallopt(M_MMAP_THRESHOLD, 8 * MIB);
     mallopt(M_TRIM_THRESHOLD, 32 * MIB);
