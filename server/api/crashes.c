@@ -22,10 +22,7 @@ void get_crashes(struct exchange *exchange)
         if (crash_value(members.items[i], CRASH_NUMBER) < before)
             json_array_append_new(numbers, json_integer(crash_value(members.items[i], CRASH_NUMBER)));
     GUARD(free) char *chosen = json_dumps(numbers, 0);
-    struct query query = API_QUERY(exchange, "crashes", chosen);
-    json_t *page = page_of_rows(exchange, &query, "crashes");
-    if (page)
-        answer_json(exchange, MHD_HTTP_OK, page);
+    answer_page_of_rows(exchange, "crashes", API_QUERY(exchange, "crashes", chosen), paging);
 }
 
 static struct record *named_crash(struct exchange *exchange, int64_t *number)

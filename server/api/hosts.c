@@ -7,23 +7,6 @@
 #include "server/api/parts.h"
 #include "server/api/routes.h"
 
-/* The rows are JSON already. One more than `limit` says that others follow. */
-static void answer_hosts(struct exchange *exchange, struct query query, int64_t limit)
-{
-    GUARD(buffer_release) struct buffer out = {.limit = GIB};
-    struct error error;
-    int64_t rows = 0;
-    buffer_append_text(&out, "{\"hosts\":[");
-    for (; query_next(&query); rows++)
-        if (rows < limit)
-            buffer_printf(&out, "%s%s", rows ? "," : "", column_text(&query, 0));
-    buffer_printf(&out, "],\"more\":%s}\n", rows > limit ? "true" : "false");
-    if (query_finish(&query, &error))
-        answer_bytes(exchange, MHD_HTTP_OK, "application/json", out.data, out.size);
-    else
-        answer_fault(exchange, &error);
-}
-
 void get_hosts(struct exchange *exchange)
 {
     const char *verdict = parameter(&exchange->query, "verdict");
@@ -44,8 +27,8 @@ void get_hosts(struct exchange *exchange)
         return;
     GUARD(json_decref) json_t *names = exchange->table ? hosts_of(exchange->table, &members) : NULL;
     GUARD(free) char *chosen = names ? json_dumps(names, 0) : NULL;
-    struct query query = API_QUERY(exchange, "hosts", verdict, chosen, mark, paging.limit + 1, paging.offset);
-    answer_hosts(exchange, query, paging.limit);
+    struct query query = API_QUERY(exchange, "hosts", verdict, chosen, mark);
+    answer_page_of_rows(exchange, "hosts", query, paging);
 }
 
 void get_host(struct exchange *exchange)

@@ -1,6 +1,6 @@
 #include "server/api/parts.h"
 
-#include "schema/rows/write.h"
+#include "record/json_text.h"
 #include "server/http/access.h"
 
 enum { DEFAULT_LIMIT = 100, HIGHEST_LIMIT = 1000 };
@@ -53,22 +53,23 @@ bool query_paging(struct exchange *exchange, struct paging *paging)
            query_integer(exchange, "offset", 0, INT32_MAX, &paging->offset);
 }
 
-json_t *page_of_rows(struct exchange *exchange, struct query *query, const char *key)
+/* One row more than the limit says that others follow. */
+void answer_page_of_rows(struct exchange *exchange, const char *key, struct query query, struct paging paging)
 {
-    struct paging paging;
+    GUARD(buffer_release) struct buffer out = {.limit = GIB};
     struct error error;
-    if (!query_paging(exchange, &paging)) {
-        query_end(query);
-        return NULL;
-    }
-    bind_integer(query, paging.limit + 1);
-    bind_integer(query, paging.offset);
-    json_t *rows = rows_array(*query, &error);
-    if (!rows) {
+    int64_t rows = 0;
+    bind_integer(&query, paging.limit + 1);
+    bind_integer(&query, paging.offset);
+    buffer_printf(&out, "{\"%s\":[", key);
+    for (; query_next(&query); rows++)
+        if (rows < paging.limit)
+            json_text_raw(&out, column_text(&query, 0));
+    buffer_printf(&out, "],\"more\":%s}\n", rows > paging.limit ? "true" : "false");
+    if (query_finish(&query, &error))
+        answer_bytes(exchange, MHD_HTTP_OK, "application/json", out.data, out.size);
+    else
         answer_fault(exchange, &error);
-        return NULL;
-    }
-    return json_pack("{so sb}", key, rows, "more", !json_array_remove(rows, paging.limit));
 }
 
 bool cluster_named(struct exchange *exchange, const char *id, int64_t *number)

@@ -26,9 +26,10 @@ struct paging {
     int64_t limit, offset;
 };
 MUST_CHECK bool query_paging(struct exchange *exchange, struct paging *paging);
-/* Binds the query's last two parameters to `limit` and `offset`, runs it, and gives {KEY: [rows], "more":
- * bool}. It ends the query. NULL once it has answered, for a bad parameter or a fault. */
-json_t *page_of_rows(struct exchange *exchange, struct query *query, const char *key);
+/* Binds the query's last two parameters to the limit and the offset, runs it, and answers {KEY: [rows],
+ * "more": bool}. Each row is one text of JSON. */
+void answer_page_of_rows(struct exchange *exchange, const char *key, struct query query,
+                         struct paging paging);
 
 /* By its id, an alias or the start of either. Refuses the request if there is none. */
 MUST_CHECK bool cluster_named(struct exchange *exchange, const char *id, int64_t *number);

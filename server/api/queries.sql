@@ -5,7 +5,9 @@ SELECT id, ? AS label, signature, NULL AS crashes, NULL AS hosts, NULL AS first_
 FROM cluster LEFT JOIN decision ON cluster = number WHERE number = ?
 
 -- name: crashes
-SELECT id, number, time, host, cpu, program, build_id, release, label, signature, cluster_id
+SELECT json_object('id', id, 'number', number, 'time', time, 'host', host, 'cpu', cpu, 'program', program,
+                   'build_id', build_id, 'release', release, 'label', label, 'signature', signature,
+                   'cluster_id', cluster_id)
 FROM crashes WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT ? OFFSET ?
 
 -- name: hosts
@@ -17,4 +19,6 @@ WHERE (?1 IS NULL OR verdict = ?1) AND (?2 IS NULL OR host IN (SELECT key FROM j
 ORDER BY rowid LIMIT ?4 OFFSET ?5
 
 -- name: failures
-SELECT * FROM failures ORDER BY time DESC, source LIMIT ? OFFSET ?
+SELECT json_object('source', source, 'reason', reason, 'time', time, 'transient', json(iif(transient, 'true', 'false')),
+                   'attempts', attempts)
+FROM failures ORDER BY time DESC, source LIMIT ? OFFSET ?

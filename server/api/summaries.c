@@ -54,14 +54,9 @@ void get_sources(struct exchange *exchange)
 
 void get_failures(struct exchange *exchange)
 {
-    struct query query = API_QUERY(exchange, "failures");
-    json_t *page = page_of_rows(exchange, &query, "failures"), *failures = json_object_get(page, "failures");
-    FOR_EACH_ITEM (failure, failures) {
-        json_object_set_new(failure, "transient",
-                            json_boolean(json_integer_value(json_object_get(failure, "transient"))));
-    }
-    if (page)
-        answer_json(exchange, MHD_HTTP_OK, page);
+    struct paging paging;
+    if (query_paging(exchange, &paging))
+        answer_page_of_rows(exchange, "failures", API_QUERY(exchange, "failures"), paging);
 }
 
 void get_missing_symbols(struct exchange *exchange)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from pathlib import Path
 
 from benchmarks import victims
@@ -14,8 +15,7 @@ MARKER = hashlib.sha1(b"marker").digest()
 
 
 def make_cores(scratch: Path, builds: int, copies: int, *flags: object) -> None:
-    """One real core of each build, and copies of it under other ids: a tenth of the builds in a folder of their own.
-    By their times, the builds crash in turn, as in a fleet."""
+    """One real core of each build, and copies of it under other ids: a tenth of the builds in a folder of their own."""
     program = victims.build(scratch / "crash", f"-Wl,--build-id=0x{MARKER.hex()}", *flags).read_bytes()
     for name in ("builds", "all/tenth", "all/rest"):
         (scratch / name).mkdir(parents=True)
@@ -26,9 +26,14 @@ def make_cores(scratch: Path, builds: int, copies: int, *flags: object) -> None:
         core = victims.dump(scratch / "core", binary, victims.SCENARIOS[build % len(victims.SCENARIOS)]).read_bytes()
         folder = scratch / "all" / ("rest" if build % 10 else "tenth")
         for copy, packed in victims.packed_copies(core, range(copies)):
-            file = folder / f"{copy}.{build}.zst"
-            file.write_bytes(packed)
-            os.utime(file, (1.7e9 + copy * builds + build,) * 2)
+            (folder / f"{copy}.{build}.zst").write_bytes(packed)
+
+
+def mix(folder: Path, builds: int) -> None:
+    """Cores are read in the order of their times. These then have the builds crash in turn, as in a fleet."""
+    for file in folder.glob("*/*.zst"):
+        copy, build = map(int, file.stem.split("."))
+        os.utime(file, (1.7e9 + copy * builds + build,) * 2)
 
 
 def ingest(bench: Bench, name: str, folder: Path, builds: int, copies: int) -> float:
@@ -42,6 +47,7 @@ def ingest(bench: Bench, name: str, folder: Path, builds: int, copies: int) -> f
 
 
 def compare(bench: Bench, name: str, folder: Path, builds: int, copies: int) -> None:
+    shutil.rmtree(bench.environment["XDG_CACHE_HOME"], ignore_errors=True)
     ingest(bench, f"{builds * copies} cores of {builds} {name}", folder, builds, copies)
     warm = ingest(bench, "  the same, with the cache of builds warm", folder, builds, copies)
     if other := bench.baseline():
@@ -52,7 +58,10 @@ def compare(bench: Bench, name: str, folder: Path, builds: int, copies: int) -> 
 def run(bench: Bench) -> None:
     larger, tiny = bench.scratch / "larger", bench.scratch / "tiny"
     make_cores(larger, LARGER_BUILDS, LARGER_COPIES, "-gz", *[filler_unit(bench.scratch)] * UNITS)
-    compare(bench, "builds with 12 MB of DWARF", larger / "all", LARGER_BUILDS, LARGER_COPIES)
+    mix(larger / "all", LARGER_BUILDS)
+    compare(bench, "builds with 12 MB of DWARF, in turn", larger / "all", LARGER_BUILDS, LARGER_COPIES)
     make_cores(tiny, BUILDS, COPIES)
     ingest(bench, f"{BUILDS // 10 * COPIES} cores of {BUILDS // 10} tiny builds", tiny / "all/tenth", BUILDS // 10, COPIES)
-    compare(bench, "tiny builds", tiny / "all", BUILDS, COPIES)
+    compare(bench, "tiny builds, one after another", tiny / "all", BUILDS, COPIES)
+    mix(tiny / "all", BUILDS)
+    compare(bench, "tiny builds, in turn", tiny / "all", BUILDS, COPIES)
