@@ -1,6 +1,7 @@
 #include "epidemiology/listing.h"
 
 #include "epidemiology/words.h"
+#include "schema/search/search.h"
 
 void set_counts(json_t *row, const struct crash_group *group)
 {
@@ -28,6 +29,15 @@ bool each_cohort_of(struct store *store, const struct crash_table *table, const 
         visit(cohort, context);
     }
     return true;
+}
+
+void search_use_table(struct search *search, const struct crash_table *table)
+{
+    search->sizes = table->counts[CRASH_CLUSTER].crashes.items;
+    search->size_count = table->counts[CRASH_CLUSTER].crashes.count;
+    for (size_t host = 1; host < table->counts[CRASH_HOST].crashes.count; host++)
+        if (crashes_with(&table->counts[CRASH_HOST], host))
+            *vector_add(&search->crashed_hosts) = crash_text(table, CRASH_HOST, host);
 }
 
 json_t *hosts_of(const struct crash_table *table, const member_list *members)

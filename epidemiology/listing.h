@@ -14,3 +14,7 @@ void set_counts(json_t *row, const struct crash_group *group);
 
 /* An object whose keys are the names of their hosts. */
 json_t *hosts_of(const struct crash_table *table, const member_list *members);
+
+/* Spares a search the slow queries for what the table holds. */
+struct search;
+void search_use_table(struct search *search, const struct crash_table *table);

@@ -74,15 +74,20 @@ double beta_binomial_tail(int64_t x, int64_t n, double mean, double shape)
     return fmin(sum, 1);
 }
 
-/* Bisects the log-odds, so that a proportion near 0 is as precise as any. */
+/* Seeks the log-odds, so that a proportion near 0 is as precise as any. It takes Newton's step where that
+ * stays within what is known, and otherwise bisects. */
 static double beta_quantile(double a, double b, double level)
 {
-    double low = -40, high = 40;
-    for (int i = 0; i < BISECTIONS; i++) {
-        double middle = (low + high) / 2;
-        *(incomplete_beta(a, b, 1 / (1 + exp(-middle))) < level ? &low : &high) = middle;
+    double low = -40, high = 40, guess = fmin(fmax(log(a / b), low), high), scale = log_beta(a, b);
+    for (int i = 0; i < 2 * BISECTIONS; i++) {
+        double x = 1 / (1 + exp(-guess)), excess = incomplete_beta(a, b, x) - level;
+        *(excess < 0 ? &low : &high) = guess;
+        double step = excess / exp(a * log(x) + b * log1p(-x) - scale);
+        if (fabs(step) < 1e-11 || high - low < 1e-11)
+            break;
+        guess = i < BISECTIONS && guess - step > low && guess - step < high ? guess - step : (low + high) / 2;
     }
-    return 1 / (1 + exp(-low));
+    return 1 / (1 + exp(-guess));
 }
 
 struct interval binomial_interval(double x, double n)

@@ -36,7 +36,11 @@ static group_list releases_in_order(const struct crash_table *table, const membe
 
 json_t *release_names(struct store *store, struct error *error)
 {
-    return rows_array(START("names"), error);
+    GUARD(json_decref) json_t *names = json_array();
+    struct query query = START("in_order");
+    while (query_next(&query))
+        json_array_insert_new(names, 0, json_pack("{ss}", "release", column_text(&query, 1)));
+    return query_finish(&query, error) ? TAKE(names) : NULL;
 }
 
 json_t *releases_of_cluster(struct store *store, const struct crash_table *table, const member_list *members,

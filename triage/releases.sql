@@ -1,8 +1,5 @@
 -- name: in_order
-SELECT release.name FROM release JOIN name ON number = release.name ORDER BY version, time, text
-
--- name: names
-SELECT text AS release FROM release JOIN name ON number = release.name ORDER BY version DESC, time DESC, text DESC
+SELECT release.name, text FROM release JOIN name ON number = release.name ORDER BY version, time, text
 
 -- name: of_build
 SELECT release FROM build_release WHERE build_id = ?

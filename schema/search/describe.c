@@ -144,8 +144,15 @@ static bool find_hosts(struct search *search, size_t most, struct error *error)
     GUARD(buffer_release) struct buffer pattern = {.limit = MIB};
     for (const char *next = text; *next; next++)
         buffer_printf(&pattern, "%s%c", strchr("%_\\", *next) ? "\\" : "", *next);
+    FOR_EACH (host, &search->crashed_hosts)
+        if (strcasestr(*host, text))
+            offer_host(search, (struct host_hit){*host}, most);
+    size_t found = search->hosts.count;
+    int64_t longest =
+        found && found == most ? (int64_t)strlen(search->hosts.items[found - 1].name) : INT32_MAX;
     struct query query =
-        SEARCH_QUERY(search, "hosts", arena_format(&search->arena, "%%%s%%", buffer_text(&pattern)));
+        SEARCH_QUERY(search, "hosts", arena_format(&search->arena, "%%%s%%", buffer_text(&pattern)), longest,
+                     !search->crashed_hosts.count);
     while (query_next(&query))
         offer_host(search, (struct host_hit){column_text(&query, 0), column_text(&query, 1)}, most);
     return query_finish(&query, error);

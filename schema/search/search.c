@@ -197,6 +197,7 @@ bool search_clusters(struct search *search, struct error *error)
 
 void search_release(struct search *search)
 {
+    vector_release(&search->crashed_hosts);
     vector_release(&search->found);
     vector_release(&search->uses);
     vector_release(&search->unindexed_texts);

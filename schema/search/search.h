@@ -62,9 +62,11 @@ struct search {
     const char *text;
     bool with_messages;  /* else they neither match nor show, as under --redact */
     size_t least_pasted; /* fewer words than this must all match */
-    /* Each cluster's number of crashes, from a caller that has them at hand. Else the store is asked. */
+    /* Each cluster's number of crashes, and the hosts that have any, from a caller that has them at hand.
+     * Else the store is asked. */
     const uint32_t *sizes;
     size_t size_count;
+    text_list crashed_hosts;
 
     struct arena arena;
     bool wants_only_best; /* so a very common lone word is not followed to its end */

@@ -33,12 +33,13 @@ SELECT (SELECT text FROM search_text WHERE number = ?1), (SELECT id FROM crash W
 FROM search_use WHERE text = ?1 AND cluster = ?2
 
 -- name: hosts
--- The statistics know every host, unless crashes have come since. A host may come several times.
-SELECT host, NULL AS note FROM snapshot_host WHERE host LIKE ?1 ESCAPE '\'
+-- Those that are like ?1, though any that is longer than ?2 may be left out. ?3 asks also for those that only crashes
+-- name, which the statistics know unless crashes have come since. A host may come several times.
+SELECT host, NULL AS note FROM host_life WHERE length(host) <= ?2 AND host LIKE ?1 ESCAPE '\'
 UNION ALL SELECT physical_host, NULL FROM snapshot_host WHERE physical_host IS NOT NULL AND physical_host LIKE ?1 ESCAPE '\'
-UNION ALL SELECT host, NULL FROM host_life WHERE host LIKE ?1 ESCAPE '\'
-UNION ALL SELECT name, NULL FROM sample_host WHERE name LIKE ?1 ESCAPE '\'
+UNION ALL SELECT name, NULL FROM sample_host WHERE length(name) <= ?2 AND name LIKE ?1 ESCAPE '\'
 UNION ALL SELECT host, note FROM host_mark WHERE note LIKE ?1 ESCAPE '\'
+UNION ALL SELECT host, NULL FROM snapshot_host WHERE ?3 AND host LIKE ?1 ESCAPE '\'
 UNION ALL SELECT text, NULL FROM name
-          WHERE NOT EXISTS (SELECT 1 FROM snapshot JOIN state USING (changes)) AND text LIKE ?1 ESCAPE '\'
+          WHERE ?3 AND NOT EXISTS (SELECT 1 FROM snapshot JOIN state USING (changes)) AND text LIKE ?1 ESCAPE '\'
                 AND EXISTS (SELECT 1 FROM crash WHERE host = name.number)

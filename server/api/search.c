@@ -1,5 +1,6 @@
 /* /api/v1/search */
 #include "schema/search/search.h"
+#include "epidemiology/listing.h"
 #include "schema/search/words.h"
 #include "server/api/parts.h"
 #include "server/api/routes.h"
@@ -17,12 +18,11 @@ void get_search(struct exchange *exchange)
     }
     if (!query_integer(exchange, "limit", 1, MOST_DESCRIBED, &limit) || !exchange_borrow_table(exchange))
         return;
-    const struct counts *sizes = &exchange->table->counts[CRASH_CLUSTER];
     struct error error;
     GUARD(search_release)
     struct search search = {exchange->reader, text,
-                            .with_messages = exchange_disclosure(exchange) != DISCLOSE_REDACTED,
-                            .sizes = sizes->crashes.items, sizes->crashes.count};
+                            .with_messages = exchange_disclosure(exchange) != DISCLOSE_REDACTED};
+    search_use_table(&search, exchange->table);
     if (!search_describe(&search, (size_t)limit, &error)) {
         answer_fault(exchange, &error);
         return;

@@ -1,5 +1,6 @@
 /* The search for an id, a host, or anything that a crash has. */
 #include "schema/search/search.h"
+#include "epidemiology/listing.h"
 #include "schema/crashes/clusters.h"
 #include "schema/crashes/crashes.h"
 #include "web/pages/pages.h"
@@ -84,10 +85,8 @@ static void write_hosts(struct web_page *page, const struct search *search)
 static void write_results(struct web_page *page, const char *text)
 {
     bool with_messages = page_disclosure(page) != DISCLOSE_REDACTED;
-    const struct counts *sizes = &page->website->table->counts[CRASH_CLUSTER];
-    GUARD(search_release)
-    struct search search = {page->website->store, text, with_messages, .sizes = sizes->crashes.items,
-                            sizes->crashes.count};
+    GUARD(search_release) struct search search = {page->website->store, text, with_messages};
+    search_use_table(&search, page->website->table);
     if (!page_check(page, search_describe(&search, MOST_SHOWN, page->error)))
         return;
     if (search.hits.count)
