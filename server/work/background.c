@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #define NAP (SECOND / 50)
-#define LONG_ROUND (SECOND / 10)
+#define LONG_ROUND SECOND
 #define PAUSE_AFTER_FAULT (5 * SECOND)
 enum { MOST_TASKS = 7, STATISTICS_NICENESS = 10, STATISTICS_RESTS = 4, ROOM_RESTS = 200 };
 
@@ -53,7 +53,10 @@ static bool refresh_statistics(struct periodic_task *task, struct error *error)
         return true;
     setpriority(PRIO_PROCESS, gettid(), STATISTICS_NICENESS);
     GUARD(store_close) struct store *store = store_open(options->database, STORE_EXISTING, error);
-    if (!store || !snapshot_save(store, error))
+    bool saved = store && snapshot_save(store, error);
+    store_close(TAKE(store));
+    malloc_trim(0);
+    if (!saved)
         return false;
     task->changes = changes;
     task->pause = MAX(task->pause, STATISTICS_RESTS * (time_monotonic() - began));
@@ -121,7 +124,7 @@ static bool rest(const struct periodic_task *task, int64_t duration)
     return !task->background->stopped;
 }
 
-/* A long round, such as the first of the search index, has filled its connection's cache and the heap. */
+/* A long round, such as the first of the search index, has filled its connection's cache. */
 static void give_back_memory(struct store *store)
 {
     sqlite3_db_release_memory(store_connection(store));
