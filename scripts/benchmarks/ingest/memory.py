@@ -10,7 +10,7 @@ from benchmarks.harness import Bench
 from benchmarks.ingest.debug_info import filler_unit
 
 BUILDS, COPIES = 1000, 100
-LARGER_BUILDS, LARGER_COPIES, UNITS = 300, 10, 100
+LARGER_BUILDS, LARGER_COPIES, UNITS = 250, 8, 100
 MARKER = hashlib.sha1(b"marker").digest()
 
 
@@ -61,7 +61,8 @@ def run(bench: Bench) -> None:
     mix(larger / "all", LARGER_BUILDS)
     compare(bench, "builds with 12 MB of DWARF, in turn", larger / "all", LARGER_BUILDS, LARGER_COPIES)
     make_cores(tiny, BUILDS, COPIES)
-    ingest(bench, f"{BUILDS // 10 * COPIES} cores of {BUILDS // 10} tiny builds", tiny / "all/tenth", BUILDS // 10, COPIES)
+    few = BUILDS // 10
+    ingest(bench, f"{few * COPIES} cores of {few} tiny builds", tiny / "all/tenth", few, COPIES)
     compare(bench, "tiny builds, one after another", tiny / "all", BUILDS, COPIES)
     mix(tiny / "all", BUILDS)
     compare(bench, "tiny builds, in turn", tiny / "all", BUILDS, COPIES)

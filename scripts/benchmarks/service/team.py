@@ -71,6 +71,12 @@ def measure(bench: Bench, db: Path, rounds: int = ROUNDS) -> None:
         bench.figure(f"{READERS} readers", "p95, the service's CPU time for one, the worst /healthz, peak memory")
         for name, address in kinds.items():
             bench.figure(f"  {name}", crowd(server, address, rounds))
+        third = kinds["studies of a third"]
+        bench.figure("one study of a third, alone", f"{1000 * server.fetch(third())[0]:.0f} ms")
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(crowd, server, kinds["clusters"], 3 * rounds)
+            bench.figure(f"  beside {READERS} readers of a list", f"{1000 * server.fetch(third())[0]:.0f} ms")
+            reading.result()
 
 
 def run(bench: Bench) -> None:

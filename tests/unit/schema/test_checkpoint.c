@@ -71,7 +71,7 @@ TEST(a_log_that_a_reader_made_long_is_cut_back_in_steps)
     GUARD(store_close) struct store *writer = open_store("reader");
     GUARD(store_close) struct store *reader = open_store("reader");
     MUST(store_begin_read(reader, &error));
-    int64_t longest = write_mib(writer, 200), changes;
+    int64_t longest = write_mib(writer, 200), changes = -1;
     assert_true(longest > 330);
     store_rollback(reader);
     longest = write_mib(writer, 2 * MIB_A_WRITE);
