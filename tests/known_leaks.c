@@ -1,4 +1,5 @@
-/* Linked into the sanitized epicore: the leaks that are a library's own. */
+/* Linked into the sanitized epicore: the reports that are a library's fault, or the sanitizer's. */
+#include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
 
 /* libnats frees messages on a collector thread, which closing the library stops before its other threads. A
@@ -12,4 +13,11 @@ const char *__lsan_default_suppressions(void)
 const char *__lsan_default_options(void)
 {
     return "print_suppressions=0";
+}
+
+/* The sanitizer guesses the size of a loaded library's thread-local storage from its address. For some
+ * addresses it guesses wrong, and the leak check then crashes. */
+const char *__asan_default_options(void)
+{
+    return "intercept_tls_get_addr=0";
 }

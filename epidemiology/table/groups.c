@@ -57,7 +57,7 @@ static uint32_t *lay_out(const group_list *groups, enum crash_column column, siz
             next[group->value] = (uint32_t)total;
             total += group->crashes;
         }
-    uint32_t *values = must_resize(NULL, total, sizeof *values);
+    uint32_t *values = must_allocate(total, sizeof *values);
     FOR_EACH_MEMBER (member, groups->members) {
         uint32_t *place = &next[crash_value(member, grouped)], at = *place;
         values[at] = crash_value(member, column);
@@ -75,7 +75,6 @@ uint32_t *groups_distinct(const group_list *groups, enum crash_column column)
         uint32_t mark = group->value;
         met_by[0] = mark;
         for (const uint32_t *end = next + group->crashes; next < end; next++) {
-            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the groups' crashes are members
             uint32_t value = *kept = *next;
             kept += met_by[value] != mark;
             met_by[value] = mark;
