@@ -40,7 +40,7 @@ struct compared {
 };
 typedef VECTOR(struct compared) compared_list;
 
-static uint64_t episode_digest(const struct release_pair *pair, const struct crash_row *row)
+static inline uint64_t episode_digest(const struct release_pair *pair, const struct crash_row *row)
 {
     uint64_t where = (uint64_t)crash_value(row, CRASH_HOST) << 32 | crash_value(row, CRASH_CLUSTER);
     uint64_t when = (uint64_t)(time_of(row) / HOUR) * RELEASE_SIDES + release_side_of(pair, row);
@@ -243,9 +243,6 @@ json_t *releases_compare(struct store *store, const struct crash_table *table, c
         !name_number(store, request.new, &pair->numbers[NEW_RELEASE], error))
         return NULL;
     GUARD(vector_release) member_list compared = members_with_room(members->count);
-    const struct release_pair sides = *pair;
-    FOR_EACH_MEMBER (member, members)
-        members_offer(&compared, member, release_side_of(&sides, member) < RELEASE_SIDES);
     if (!release_exposure_of(store, table, members, &compared, pair, &comparison.exposure, error))
         return NULL;
     tally_clusters(&comparison, &compared, &clusters, &total);

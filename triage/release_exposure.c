@@ -30,15 +30,29 @@ static bool is_counted(const bool *programs, const struct crash_row *row)
     return programs[crash_value(row, CRASH_PROGRAM)] && time_of(row) >= 0;
 }
 
-static void find_span(struct timetable *timetable, const member_list *compared)
+static void find_span(struct timetable *timetable, member_list *compared)
 {
-    struct window span = EMPTY_WINDOW;
-    bool *programs = timetable->programs;
+    size_t size = column_size(timetable->table, CRASH_PROGRAM);
+    GUARD(free) struct window *seen = must_allocate(size, sizeof *seen); /* zeroes until it has a crash */
+    const struct release_pair pair = *timetable->pair;
+    member_list chosen = *compared;
+    FOR_EACH_MEMBER (member, timetable->members) {
+        struct window *own = &seen[crash_value(member, CRASH_PROGRAM)];
+        int64_t time = time_of(member);
+        if (time >= 0 && (!own->until || time < own->since))
+            own->since = time;
+        if (time >= own->until)
+            own->until = time + 1;
+        members_offer(&chosen, member, release_side_of(&pair, member) < RELEASE_SIDES);
+    }
+    *compared = chosen;
     FOR_EACH_MEMBER (member, compared)
-        programs[crash_value(member, CRASH_PROGRAM)] = true;
-    FOR_EACH_MEMBER (member, timetable->members)
-        if (is_counted(programs, member))
-            span = (struct window){MIN(span.since, time_of(member)), MAX(span.until, time_of(member) + 1)};
+        timetable->programs[crash_value(member, CRASH_PROGRAM)] = true;
+    struct window span = EMPTY_WINDOW;
+    for (size_t program = 0; program < size; program++)
+        if (timetable->programs[program] && seen[program].until)
+            span =
+                (struct window){MIN(span.since, seen[program].since), MAX(span.until, seen[program].until)};
     timetable->span = span;
     timetable->step = MAX((int64_t)window_length(span) / PERIODS + 1, HOUR);
 }
@@ -164,7 +178,7 @@ static void estimate(struct timetable *timetable, struct release_exposure *expos
 }
 
 bool release_exposure_of(struct store *store, const struct crash_table *table, const member_list *members,
-                         const member_list *compared, const struct release_pair *pair,
+                         member_list *compared, const struct release_pair *pair,
                          struct release_exposure *exposure, struct error *error)
 {
     GUARD(free) bool *programs = must_allocate(column_size(table, CRASH_PROGRAM), sizeof *programs);

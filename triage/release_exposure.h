@@ -25,9 +25,9 @@ struct release_exposure {
     bool has_fleet;    /* they are host-hours, and not plain hours */
 };
 
-/* Over the time that the members span, of the programs that have either release. `compared` are the members
- * that are of those releases. */
+/* Over the time that the members span, of the programs that have either release. It appends the members that
+ * are of those releases to `compared`, which has room for all. */
 MUST_CHECK bool release_exposure_of(struct store *store, const struct crash_table *table,
-                                    const member_list *members, const member_list *compared,
+                                    const member_list *members, member_list *compared,
                                     const struct release_pair *pair, struct release_exposure *exposure,
                                     struct error *error);

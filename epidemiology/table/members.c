@@ -34,15 +34,10 @@ void members_keep_within(member_list *members, struct window window)
     *members = kept;
 }
 
-static bool is_counted(enum crash_column column)
-{
-    return column >= CRASH_HOST && column <= CRASH_CLUSTER;
-}
-
 member_list members_with(const struct crash_table *table, enum crash_column column, int64_t value)
 {
-    size_t most =
-        is_counted(column) ? (size_t)crashes_with(&table->counts[column], (size_t)value) : table->count;
+    size_t most = is_counted_column(column) ? (size_t)crashes_with(&table->counts[column], (size_t)value)
+                                            : table->count;
     member_list members = members_with_room(most);
     if (value)
         FOR_EACH_ROW (row, table)
@@ -98,7 +93,7 @@ static void count_members(const member_list *members, enum crash_column column, 
 uint32_t *count_values(const struct crash_table *table, const member_list *members, enum crash_column column)
 {
     uint32_t *crashes = must_allocate(column_size(table, column), sizeof *crashes);
-    if (members->count == table->count && is_counted(column))
+    if (members->count == table->count && is_counted_column(column))
         FOR_EACH (count, &table->counts[column].crashes)
             crashes[count - table->counts[column].crashes.items] = *count;
     else

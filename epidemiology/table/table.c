@@ -31,7 +31,7 @@ static void count_row(struct crash_table *table, const struct crash_row *row, in
 {
     for (int column = 0; column < CRASH_COLUMNS; column++)
         table->highest[column] = MAX(table->highest[column], crash_value(row, column));
-    for (int column = CRASH_HOST; column <= CRASH_CLUSTER; column++)
+    for (int column = FIRST_COUNTED; column <= LAST_COUNTED; column++)
         count_value(&table->counts[column], crash_value(row, column), change);
     count_day(table, row, change);
 }
@@ -218,7 +218,7 @@ static void count_column(void *context, size_t column, UNUSED size_t thread)
         highest = MAX(highest, crash_value(row, column));
     table->highest[column] = highest;
     struct counts counts = {0};
-    if (column >= CRASH_HOST && column <= CRASH_CLUSTER) {
+    if (is_counted_column(column)) {
         FOR_EACH_ROW (row, table)
             count_value(&counts, crash_value(row, column), 1);
         table->counts[column] = counts;

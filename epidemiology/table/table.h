@@ -12,17 +12,24 @@ enum crash_column {
     CRASH_PROGRAM,
     CRASH_LABEL,
     CRASH_CLUSTER,
-    CRASH_CPU_MODEL,
     CRASH_BUILD,
+    CRASH_RELEASE,
     CRASH_SYMBOL,
+    CRASH_CPU_MODEL,
     CRASH_TAGS,
     CRASH_LABELS,
     CRASH_STACK,
     CRASH_MODULES,
-    CRASH_RELEASE,
     CRASH_CPU, /* the logical CPU, plus one */
     CRASH_COLUMNS
 };
+
+/* Whether the table keeps the counts of a column's values. */
+enum { FIRST_COUNTED = CRASH_HOST, LAST_COUNTED = CRASH_SYMBOL };
+static inline bool is_counted_column(size_t column)
+{
+    return column >= FIRST_COUNTED && column <= LAST_COUNTED;
+}
 
 /* A pass is bound by the speed of memory, and reads only a column or two. So rows lie in blocks, column by
  * column, and a row is the address of its cell in the first column. The last two columns are the halves of
@@ -72,10 +79,10 @@ MUST_CHECK bool table_version_read(struct store *store, struct table_version *ve
 /* A zeroed one is empty. */
 struct crash_table {
     VECTOR(struct crash_row *) blocks;
-    size_t count;                            /* of rows, which are in order of their numbers */
-    uint32_t highest[CRASH_COLUMNS];         /* no row has a higher value */
-    struct counts counts[CRASH_CLUSTER + 1]; /* from CRASH_HOST on */
-    struct counts days;                      /* by day since 1970 */
+    size_t count;                           /* of rows, which are in order of their numbers */
+    uint32_t highest[CRASH_COLUMNS];        /* no row has a higher value */
+    struct counts counts[LAST_COUNTED + 1]; /* by column */
+    struct counts days;                     /* by day since 1970 */
     struct table_version version;
     struct texts names, cluster_ids, signatures, parts;
     uint64_t epoch; /* rises when numbers of names and parts may have been given out again */

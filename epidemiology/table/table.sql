@@ -8,8 +8,8 @@ SELECT DISTINCT crash FROM crash_edit WHERE serial > ?
 
 -- name: rows
 -- After the first two, the columns are in the order of enum crash_column.
-SELECT time, cpu, number, host, program, label, cluster, cpu_model, build_id, symbol, tags, labels, stack, modules,
-       release
+SELECT time, cpu, number, host, program, label, cluster, build_id, release, symbol, cpu_model, tags, labels, stack,
+       modules
 FROM crash WHERE number BETWEEN ? AND ? ORDER BY number
 
 -- name: names

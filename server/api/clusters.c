@@ -1,54 +1,40 @@
 /* /api/v1/clusters: the list, one cluster, and decisions. */
-#include "epidemiology/listing.h"
 #include "epidemiology/snapshot.h"
-#include "epidemiology/words.h"
-#include "schema/rows/write.h"
+#include "epidemiology/table/groups.h"
+#include "record/json_text.h"
 #include "server/api/changes.h"
 #include "server/api/parts.h"
 #include "server/api/routes.h"
 #include "triage/dossier.h"
 #include "triage/releases.h"
 
-static void add_link(struct exchange *exchange, json_t *cluster)
-{
-    json_object_set_new(cluster, "url", link_json(exchange, PAGE_CLUSTER, json_member_text(cluster, "id")));
-}
-
-static json_t *listed_cluster(struct exchange *exchange, const struct crash_group *group, struct error *error)
-{
-    struct query query = API_QUERY(exchange, "listed_cluster",
-                                   crash_text(exchange->table, CRASH_LABEL, group->majority), group->value);
-    GUARD(json_decref) json_t *rows = rows_array(query, error);
-    json_t *cluster = json_incref(json_array_get(rows, 0));
-    if (!cluster)
-        return NULL;
-    /* As in the view `clusters`, times are in whole seconds. */
-    struct crash_group counted = *group;
-    counted.first -= MAX(counted.first, 0) % SECOND;
-    counted.last -= MAX(counted.last, 0) % SECOND;
-    set_counts(cluster, &counted);
-    add_link(exchange, cluster);
-    return cluster;
-}
-
-static json_t *listed_clusters(struct exchange *exchange, const group_list *groups, struct error *error)
+/* Appends a row of the list, as JSON. */
+static bool write_cluster(struct exchange *exchange, const struct crash_group *group,
+                          struct release_span span, struct buffer *out, struct error *error)
 {
     const struct crash_table *table = exchange->table;
-    const struct release_span *spans = release_spans(&exchange->arena, exchange->reader, table, error);
+    const char *url = link_text(exchange, PAGE_CLUSTER, table_cluster_id(table, group->value));
+    struct query query =
+        API_QUERY(exchange, "listed_cluster", crash_text(table, CRASH_LABEL, group->majority), group->crashes,
+                  group->spread, time_known(group->first), time_known(group->last),
+                  crash_text(table, CRASH_RELEASE, span.first), crash_text(table, CRASH_RELEASE, span.last),
+                  url, group->value);
+    if (query_next(&query))
+        json_text_raw(out, column_text(&query, 0));
+    return query_finish(&query, error);
+}
+
+static bool write_clusters(struct exchange *exchange, const group_list *groups, struct buffer *out,
+                           struct error *error)
+{
+    const struct release_span *spans =
+        release_spans(&exchange->arena, exchange->reader, exchange->table, error);
     if (!spans)
-        return NULL;
-    GUARD(json_decref) json_t *clusters = json_array();
-    FOR_EACH (group, groups) {
-        json_t *cluster = listed_cluster(exchange, group, error);
-        if (!cluster)
-            return NULL;
-        struct release_span span = spans[group->value];
-        json_object_set_new(cluster, "first_release",
-                            text_json(crash_text(table, CRASH_RELEASE, span.first)));
-        json_object_set_new(cluster, "last_release", text_json(crash_text(table, CRASH_RELEASE, span.last)));
-        json_array_append_new(clusters, cluster);
-    }
-    return TAKE(clusters);
+        return false;
+    FOR_EACH (group, groups)
+        if (!write_cluster(exchange, group, spans[group->value], out, error))
+            return false;
+    return true;
 }
 
 void get_clusters(struct exchange *exchange)
@@ -61,11 +47,13 @@ void get_clusters(struct exchange *exchange)
         !exchange_select(exchange, &filter, &members))
         return;
     GUARD(groups_release) group_list groups = groups_of(exchange->table, &members, CRASH_CLUSTER);
+    GUARD(buffer_release) struct buffer rows = {.limit = GIB};
     bool more = groups.count > (size_t)(paging.offset + paging.limit);
     groups_keep(&groups, BY_CRASHES, false, (size_t)paging.offset, (size_t)paging.limit);
-    answer_result(exchange,
-                  json_pack("{so sb}", "clusters", listed_clusters(exchange, &groups, &error), "more", more),
-                  &error);
+    if (write_clusters(exchange, &groups, &rows, &error))
+        answer_page(exchange, "clusters", &rows, more);
+    else
+        answer_fault(exchange, &error);
 }
 
 static json_t *cluster_json(struct exchange *exchange, int64_t number, struct error *error)
@@ -76,20 +64,21 @@ static json_t *cluster_json(struct exchange *exchange, int64_t number, struct er
     if (!triage)
         return NULL;
     groups_keep(&groups, BY_CRASHES, false, 0, 1);
+    GUARD(buffer_release) struct buffer row = {.limit = GIB};
+    if (groups.count && !write_cluster(exchange, groups.items, (struct release_span){0}, &row, error))
+        return NULL;
     /* All its crashes may have been deleted. */
-    GUARD(json_decref) json_t *cluster = NULL;
-    if (groups.count)
-        cluster = listed_cluster(exchange, groups.items, error);
-    else
-        cluster = json_pack("{sO si}", "id", json_object_get(triage, "cluster_id"), "crashes", 0);
-    if (!cluster || !cluster_annotate(exchange->reader, exchange->table, number, cluster, error))
+    GUARD(json_decref)
+    json_t *cluster = json_loads(buffer_text(&row), 0, NULL)
+                          ?: json_pack("{sO si}", "id", json_object_get(triage, "cluster_id"), "crashes", 0);
+    if (!cluster_annotate(exchange->reader, exchange->table, number, cluster, error))
         return NULL;
     json_t *statistics = snapshot_cluster(exchange->reader, json_member_text(cluster, "id"), error);
     if (!statistics)
         return NULL;
     json_object_del(triage, "cluster_id");
     json_object_update(cluster, triage);
-    add_link(exchange, cluster);
+    json_object_set_new(cluster, "url", link_json(exchange, PAGE_CLUSTER, json_member_text(cluster, "id")));
     json_object_set_new(cluster, "statistics", statistics);
     return TAKE(cluster);
 }

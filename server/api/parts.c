@@ -1,5 +1,6 @@
 #include "server/api/parts.h"
 
+#include "base/text.h"
 #include "record/json_text.h"
 #include "server/http/access.h"
 
@@ -18,10 +19,16 @@ json_t *record_answer(const struct record *record, enum disclosure disclosure)
     return record_to_json(record_disclosed(&arena, record, disclosure));
 }
 
+const char *link_text(struct exchange *exchange, enum page_kind kind, const char *key)
+{
+    struct arena *arena = &exchange->arena;
+    const char *url = arena_format(arena, "%s%s", exchange_website(exchange), page_path(arena, kind, key));
+    return utf8_copy(arena, url, strlen(url)); /* a request's Host may be any bytes */
+}
+
 json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *key)
 {
-    return key ? json_sprintf("%s%s", exchange_website(exchange), page_path(&exchange->arena, kind, key))
-               : json_null();
+    return key ? json_string(link_text(exchange, kind, key)) : json_null();
 }
 
 bool query_filter(struct exchange *exchange, struct crash_filter *filter)
@@ -53,21 +60,26 @@ bool query_paging(struct exchange *exchange, struct paging *paging)
            query_integer(exchange, "offset", 0, INT32_MAX, &paging->offset);
 }
 
+void answer_page(struct exchange *exchange, const char *key, const struct buffer *rows, bool more)
+{
+    GUARD(free)
+    char *text = must_format("{\"%s\":[%s],\"more\":%s}\n", key, buffer_text(rows), more ? "true" : "false");
+    answer_bytes(exchange, MHD_HTTP_OK, "application/json", text, strlen(text));
+}
+
 /* One row more than the limit says that others follow. */
 void answer_page_of_rows(struct exchange *exchange, const char *key, struct query query, struct paging paging)
 {
-    GUARD(buffer_release) struct buffer out = {.limit = GIB};
+    GUARD(buffer_release) struct buffer rows = {.limit = GIB};
     struct error error;
-    int64_t rows = 0;
+    int64_t count = 0;
     bind_integer(&query, paging.limit + 1);
     bind_integer(&query, paging.offset);
-    buffer_printf(&out, "{\"%s\":[", key);
-    for (; query_next(&query); rows++)
-        if (rows < paging.limit)
-            json_text_raw(&out, column_text(&query, 0));
-    buffer_printf(&out, "],\"more\":%s}\n", rows > paging.limit ? "true" : "false");
+    for (; query_next(&query); count++)
+        if (count < paging.limit)
+            json_text_raw(&rows, column_text(&query, 0));
     if (query_finish(&query, &error))
-        answer_bytes(exchange, MHD_HTTP_OK, "application/json", out.data, out.size);
+        answer_page(exchange, key, &rows, count > paging.limit);
     else
         answer_fault(exchange, &error);
 }

@@ -13,7 +13,8 @@ extern const char *const OUTCOME_NAMES[PUT_DELETED + 1];
 enum disclosure exchange_disclosure(const struct exchange *exchange);
 /* The JSON of as much of the record as that allows. */
 json_t *record_answer(const struct record *record, enum disclosure disclosure);
-/* The URL of a page; JSON null for a NULL key. */
+/* The URL of a page. The second gives JSON null for a NULL key. */
+const char *link_text(struct exchange *exchange, enum page_kind kind, const char *key);
 json_t *link_json(struct exchange *exchange, enum page_kind kind, const char *key);
 
 /* The first reads the query's filter. The second borrows the exchange's `table`, and gives the crashes that
@@ -26,8 +27,10 @@ struct paging {
     int64_t limit, offset;
 };
 MUST_CHECK bool query_paging(struct exchange *exchange, struct paging *paging);
-/* Binds the query's last two parameters to the limit and the offset, runs it, and answers {KEY: [rows],
- * "more": bool}. Each row is one text of JSON. */
+/* Answers {KEY: [rows], "more": bool}. The rows are JSON, with commas between them. */
+void answer_page(struct exchange *exchange, const char *key, const struct buffer *rows, bool more);
+/* The same of a query that gives each row as JSON. It binds its last two parameters to the limit and the
+ * offset. */
 void answer_page_of_rows(struct exchange *exchange, const char *key, struct query query,
                          struct paging paging);
 

@@ -1,7 +1,10 @@
 -- name: listed_cluster
--- A row of the view `clusters`, but for what the crash table fills in.
-SELECT id, ? AS label, signature, NULL AS crashes, NULL AS hosts, NULL AS first_seen, NULL AS last_seen,
-       ifnull(state, 'open') AS state, note, ticket, NULL AS first_release, NULL AS last_release, resolved_in
+-- A row of the view `clusters`, with what the crash table knows as parameters.
+SELECT json_object('id', id, 'label', ?, 'signature', signature, 'crashes', ?, 'hosts', ?,
+                   'first_seen', strftime('%Y-%m-%dT%H:%M:%SZ', ? / 1000000, 'unixepoch'),
+                   'last_seen', strftime('%Y-%m-%dT%H:%M:%SZ', ? / 1000000, 'unixepoch'),
+                   'state', ifnull(state, 'open'), 'note', note, 'ticket', ticket, 'first_release', ?, 'last_release', ?,
+                   'resolved_in', resolved_in, 'url', ?)
 FROM cluster LEFT JOIN decision ON cluster = number WHERE number = ?
 
 -- name: crashes

@@ -66,6 +66,7 @@ static void write_time_menu(struct web_page *page)
          since, until);
 }
 
+/* The table keeps the counts of each one's column. */
 static const struct name_menu {
     const char *name, *unset;
 } NAME_MENUS[] = {{"program", "All programs"},
@@ -77,7 +78,7 @@ static const struct name_menu {
 /* What the menus count. */
 struct menu_crashes {
     struct crash_filter filter;
-    member_list members;
+    member_list members; /* unless the filter is not set */
 };
 
 /* Each choice has the number of crashes that the list would show with it. */
@@ -86,7 +87,7 @@ static struct tally choices_of(struct web_page *page, const struct menu_crashes 
 {
     struct crash_filter others = crashes->filter;
     bool is_set = TAKE(others.values[kind - FILTER_KINDS]) != NULL;
-    if (!filter_is_set(&others) && kind->column <= CRASH_LABEL)
+    if (!filter_is_set(&others))
         return tally_fleet(page, kind->column, MOST_CHOICES);
     if (!is_set)
         return tally_names(page, &crashes->members, kind->column, MOST_CHOICES);
@@ -144,7 +145,8 @@ void write_filter_bar(struct web_page *page, const char *searched, const char *h
     const char **state = &crashes.filter.values[filter_named("state") - FILTER_KINDS];
     if (page->kind == PAGE_CLUSTERS && !*state)
         *state = "unresolved";
-    crashes.members = page_select(page, &crashes.filter);
+    if (filter_is_set(&crashes.filter))
+        crashes.members = page_select(page, &crashes.filter);
     if (page->complaint && page->kind != PAGE_STUDY && !page->request->form)
         html(page->out,
              "<p class=\"alert failing\" role=\"alert\">%s The list is shown without that filter.</p>",
