@@ -69,8 +69,13 @@ static json_t *cluster_json(struct exchange *exchange, int64_t number, struct er
         return NULL;
     /* All its crashes may have been deleted. */
     GUARD(json_decref)
-    json_t *cluster = json_loads(buffer_text(&row), 0, NULL)
-                          ?: json_pack("{sO si}", "id", json_object_get(triage, "cluster_id"), "crashes", 0);
+    json_t *cluster = groups.count
+                          ? json_loads(buffer_text(&row), 0, NULL)
+                          : json_pack("{sO si}", "id", json_object_get(triage, "cluster_id"), "crashes", 0);
+    if (!cluster) {
+        error_set(error, "%s: the cluster's texts are damaged", store_path(exchange->reader));
+        return NULL;
+    }
     if (!cluster_annotate(exchange->reader, exchange->table, number, cluster, error))
         return NULL;
     json_t *statistics = snapshot_cluster(exchange->reader, json_member_text(cluster, "id"), error);
