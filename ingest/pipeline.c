@@ -7,8 +7,9 @@
 #include "ingest/symbols/package.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 
-enum { MOST_REMOTE = 64 };
+enum { MOST_REMOTE = 64, LIKELY_CACHED = 15 };
 /* A local file above this size may be a long stream, so nothing is queued behind it. */
 #define LENGTHY_FILE_BYTES (4 * MIB)
 #define READ_AHEAD_BYTES (512 * KIB)
@@ -23,6 +24,7 @@ struct pipeline {
     struct fetcher *fetcher;
     VECTOR(struct pool_task *) tasks; /* oldest first */
     size_t remote;
+    size_t likely_cached; /* local files that read_ahead will pass over */
 };
 
 /* The children then find each package in the cache. */
@@ -71,19 +73,29 @@ bool pipeline_has_room(const struct pipeline *pipeline)
            pipeline->tasks.count < MOST_REMOTE + pool_capacity(pipeline->pool);
 }
 
-/* A child would wait for the disk once for each small file. So those in its queue are read meanwhile. */
-static void read_ahead(const struct input *input)
+/* A child would wait for the disk once for each small file. So those in its queue are read meanwhile.
+ * For files that are in the page cache that would only cost time, so after finding one it passes over some.
+ */
+static void read_ahead(struct pipeline *pipeline, const struct input *input)
 {
+    if (pipeline->likely_cached) {
+        pipeline->likely_cached--;
+        return;
+    }
     struct stat status;
     GUARD(close) int fd = file_open_regular(input->location, &status);
-    if (fd >= 0 && (uint64_t)status.st_size <= READ_AHEAD_BYTES)
+    if (fd < 0 || (uint64_t)status.st_size > READ_AHEAD_BYTES)
+        return;
+    if (preadv2(fd, &(struct iovec){&(char){0}, 1}, 1, 0, RWF_NOWAIT) >= 0)
+        pipeline->likely_cached = LIKELY_CACHED;
+    else
         posix_fadvise(fd, 0, status.st_size, POSIX_FADV_WILLNEED);
 }
 
 void pipeline_submit(struct pipeline *pipeline, struct input *input)
 {
     if (input->location && !input->service && pipeline->tasks.count && !pipeline->options.child.survey)
-        read_ahead(input);
+        read_ahead(pipeline, input);
     pipeline->remote += input->service != NULL;
     *vector_add(&pipeline->tasks) = task_new(pipeline->http, input);
 }
