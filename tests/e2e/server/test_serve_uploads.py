@@ -186,7 +186,6 @@ def test_no_path_that_an_upload_names_is_touched_and_each_answer_follows_an_fsyn
     lab.shell("objcopy", f"--add-section=.gnu_debugaltlink={link}", crash_program, tmp_path / "linked")
     strace = [lab.tool("strace"), "-Dfy", "-o", trace, "-e",
               "trace=%file,fsync,fdatasync,pwrite64,sendto,sendmsg,writev"]
-    # Nothing but the requests may write.
     with Service(tmp_path / "db", "--refresh", "1h", under=strace) as traced:
         eventually(lambda: traced.request("GET", "/api/v1/overview").status == 200)
         for core in cores:
@@ -198,7 +197,11 @@ def test_no_path_that_an_upload_names_is_touched_and_each_answer_follows_an_fsyn
     touched = [line for line in calls.splitlines() if "pwrite64" not in line and "send" not in line]
     assert [line for line in touched if str(folder) in line or str(crash_program.parent) in line] == []
 
-    before = calls.split('"HTTP/1.1 200')[1:5]
+    # Background jobs write and sync the log at any moment, so only the calls of the thread that answers count.
+    before = []
+    for part in calls.split('"HTTP/1.1 200')[1:4]:
+        thread = part.splitlines()[-1].split()[0]
+        before.append("\n".join(line for line in part.splitlines() if line.startswith(f"{thread} ")))
     for part in before[:2]:
         assert re.findall(r"(pwrite64|sync)\(\d+<[^>]*db-wal>", part)[-2:] == ["pwrite64", "sync"]
     synced = re.findall(rf"fsync\(\d+<{tmp_path}/([^>]*)>", before[2])
