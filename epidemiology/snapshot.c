@@ -23,8 +23,8 @@ static struct population *read_population(struct store *store, struct window win
     *changes = table.version.changes;
     sqlite3_db_release_memory(store_connection(store)); /* the pages just read are not needed again */
     GUARD(vector_release) member_list members = members_within(&table, window);
-    return population_load(store, &(struct population_options){&table, &members, window, .with_ci = with_ci},
-                           error);
+    struct population_options options = {&table, &members, window, .with_symbols = true, .with_ci = with_ci};
+    return population_load(store, &options, error);
 }
 
 static bool compute(struct store *store, struct window window, bool with_ci, bool must_save,

@@ -141,7 +141,7 @@ static bool each_host(struct store *store, const struct terminal_listing *listin
 
 /* The store is left in its read transaction. The table is let go before the tests begin. */
 static struct study_sample *load_sample(struct store *store, const struct crash_filter *filter,
-                                        const char *where, bool only_count, struct error *error)
+                                        const char *where, enum sample_use use, struct error *error)
 {
     GUARD(buffer_release) struct buffer condition = {.limit = 4 * GIB};
     GUARD(crash_table_release) struct crash_table table = {0};
@@ -149,7 +149,7 @@ static struct study_sample *load_sample(struct store *store, const struct crash_
         error_prefix(error, "--where");
         return NULL;
     }
-    struct study_question question = {filter, condition_in(&condition), only_count};
+    struct study_question question = {filter, condition_in(&condition), use};
     GUARD(vector_release) member_list chosen = {0};
     if (!crash_table_update(&table, store, error) || !study_choose(store, &table, &question, &chosen, error))
         return NULL;
@@ -163,7 +163,8 @@ static bool take_slices(struct store *store, const char *key, struct rows *rows,
     if (needs_verdicts && !snapshot_refresh(store, error))
         return false;
     GUARD(study_sample_free)
-    struct study_sample *sample = load_sample(store, &listing->filter, NULL, !has_splits, error);
+    struct study_sample *sample = load_sample(store, &listing->filter, NULL,
+                                              has_splits ? SAMPLE_FOR_SYMBOLS : SAMPLE_FOR_COUNTS, error);
     malloc_trim(0); /* other threads read the table, and this one could not use their heaps */
     if (!sample || !study_sample_prepare(sample, store, error))
         return false;
@@ -357,7 +358,7 @@ bool print_study(struct store *store, const char *where, const struct terminal_l
     if (!snapshot_refresh(store, error))
         return false;
     GUARD(study_release) struct study study = {0};
-    struct study_sample *sample = load_sample(store, &listing->filter, where, false, error);
+    struct study_sample *sample = load_sample(store, &listing->filter, where, SAMPLE_FOR_STUDY, error);
     if (!sample || !study_conclude(&study, sample, store, error))
         return false;
     GUARD(json_decref) json_t *cohort = study_to_json(&study, where);

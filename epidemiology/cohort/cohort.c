@@ -22,7 +22,6 @@ void workbench_free(struct workbench *bench)
         return;
     vector_release(&bench->touched);
     vector_release(&bench->traits);
-    vector_release(&bench->timed);
     vector_release(&bench->of_crashes.episodes);
     vector_release(&bench->of_exposure.episodes);
     arena_release(&bench->arena);
@@ -51,27 +50,18 @@ static bool meets_host(struct workbench *bench, const struct episode *episode)
     return true;
 }
 
-static void note_time(struct workbench *bench, const struct episode *episode)
-{
-    if (episode->time == NO_TIME || episode->time >= bench->population->span.until)
-        return;
-    bench->timed.items[bench->timed.count++] = (struct keyed){key_of_time(episode->time), episode};
-    bench->timed_and_listed += episode_is_listed(episode);
-}
-
 /* A large cohort is slow to fetch, so this one pass does all that needs no other result. */
-static struct cohort_result count_cohort(struct workbench *bench, struct cohort cohort)
+static struct cohort_result count_cohort(struct workbench *bench, struct cohort cohort,
+                                         size_t *dated_and_listed)
 {
     struct cohort_result result = {.episodes = cohort.count, .seen = EMPTY_WINDOW};
     const struct episode *previous = NULL;
     double priced = 0;
-    keyed_reset(&bench->timed, cohort.count);
-    bench->timed.count = bench->timed_and_listed = 0;
     bench->pass++;
     FOR_EACH (each, &cohort) {
         const struct episode *episode = *each;
         prefetch_ahead(each, cohort.items + cohort.count);
-        note_time(bench, episode);
+        *dated_and_listed += episode_is_dated(bench->population, episode) && episode_is_listed(episode);
         result.crashes += episode->crashes;
         result.on_suspects += episode->on_suspect ? episode->crashes : 0;
         result.in_ci += episode->ci_job ? episode->crashes : 0;
@@ -153,18 +143,14 @@ static void credit_arrival(struct cohort_result *result, const struct trait *tra
 
 struct cohort_result cohort_study(struct workbench *bench, struct cohort cohort)
 {
-    struct cohort_result result = count_cohort(bench, cohort);
+    size_t dated_and_listed = 0;
+    struct cohort_result result = count_cohort(bench, cohort, &dated_and_listed);
     if (cohort.count < LEAST_EPISODES || bench->population->extent == EXTENT_UNKNOWN)
         return result;
-    keyed_sort(&bench->timed);
-    GUARD(free) const struct episode **timed = must_allocate(bench->timed.count, sizeof(struct episode *));
-    struct cohort in_time_order = {timed};
-    FOR_EACH (each, &bench->timed)
-        timed[in_time_order.count++] = each->item;
-    vector_release(&bench->timed);
-
+    GUARD(free) const struct episode **dated = must_resize(NULL, cohort.count + 1, sizeof(struct episode *));
+    struct cohort in_time_order = {dated, list_by_time(bench->population, cohort.items, cohort.count, dated)};
     test_factors(bench, cohort, &result.factors);
-    result.onset = test_onset(bench->population, in_time_order, bench->timed_and_listed);
+    result.onset = test_onset(bench->population, in_time_order, dated_and_listed);
     keep_discoveries(bench, &result);
     if (result.onset.found)
         find_arrivals(bench, in_time_order, &result.onset);

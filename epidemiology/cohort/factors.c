@@ -46,9 +46,16 @@ static void tally_run(struct workbench *bench, struct cohort run, size_t cohort_
                 *vector_add(&bench->touched) = *trait;
             tally->excess += run.count - ((*trait)->dimension->by_exposure ? by_exposure : by_crashes);
             tally->controls += (*episode)->control;
-            bench->dimension_tallies[(*trait)->dimension->index].episodes++;
-            bench->dimension_tallies[(*trait)->dimension->index].controls += (*episode)->control;
         }
+    }
+}
+
+static void tally_dimensions(struct workbench *bench)
+{
+    FOR_EACH (trait, &bench->touched) {
+        struct cohort_tally *tally = &bench->dimension_tallies[(*trait)->dimension->index];
+        tally->episodes += bench->tallies[(*trait)->index].episodes;
+        tally->controls += bench->tallies[(*trait)->index].controls;
     }
 }
 
@@ -189,6 +196,7 @@ void test_factors(struct workbench *bench, struct cohort cohort, factor_list *ca
         test_machine(population, run, placed, cohort.count, candidates);
     }
     spread_untimed(population, &timing);
+    tally_dimensions(bench);
     FOR_EACH (trait, &bench->touched)
         test_trait(bench, &timing, *trait, candidates);
     clear_tallies(bench);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "epidemiology/cohort/cohort.h"
-#include "epidemiology/keyed.h"
 #include "epidemiology/population/order.h"
 
 enum { SAMPLE_SIZE = 8192, SAMPLE_WORDS = SAMPLE_SIZE / 64 };
@@ -28,9 +27,7 @@ struct workbench {
     struct cohort_tally *tallies;           /* by a trait's index */
     struct cohort_tally *dimension_tallies; /* by a dimension's index */
     trait_list touched;
-    trait_list traits; /* of one episode */
-    keyed_list timed;  /* the cohort's episodes that lie in the span */
-    size_t timed_and_listed;
+    trait_list traits;  /* of one episode */
     uint64_t pass;      /* rises with each count of hosts */
     uint64_t *last_met; /* by a life's index: the pass that last met it */
     struct cohort_sample of_crashes, of_exposure;

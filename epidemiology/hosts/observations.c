@@ -39,8 +39,8 @@ static struct observation observation_of(const struct episode *episode)
         episode,
         .site = type->group[BY_SITE]->index,
         .cluster = type->group[BY_CLUSTER]->index,
-        .build = episode->build->index,
-        .program = episode->build->program ? episode->build->program->ordinal : 0,
+        .build = episode->own->build->index,
+        .program = episode->own->build->program ? episode->own->build->program->ordinal : 0,
         .cpu = episode->cpu,
         .mechanism = (uint8_t)type->mechanism,
     };
@@ -119,8 +119,8 @@ static void locate(struct model *model, struct map *places, struct candidate *ca
     const struct episode *first = candidate->observations.items->episode;
     candidate->place = place_of(model, places, &first->life->traits);
     if (!candidate->place)
-        candidate->place = place_of(model, places, first->labels);
-    candidate->cpu_model = first->cpu_model ? first->cpu_model->ordinal : 0;
+        candidate->place = place_of(model, places, first->own->labels);
+    candidate->cpu_model = first->own->cpu_model ? first->own->cpu_model->ordinal : 0;
 }
 
 /* The logarithm of how much likelier the times of a machine's episodes are if their rate once stepped up. */

@@ -7,14 +7,14 @@ struct crash_scan {
     struct loader *loader;
     struct population *population;
     bool with_ci, with_releases;
-    struct meanings hosts, cpu_models, labels, modules, builds;
+    struct meanings hosts, cpu_models, labels, modules, builds, owns;
     struct map programs; /* their names and build ids */
     struct arena arena;
 };
 
 static void scan_release_guard(struct crash_scan *scan)
 {
-    for (struct meanings *meanings = &scan->hosts; meanings <= &scan->builds; meanings++)
+    for (struct meanings *meanings = &scan->hosts; meanings <= &scan->owns; meanings++)
         meanings_release(meanings);
     map_release(&scan->programs);
     arena_release(&scan->arena);
@@ -47,17 +47,11 @@ static void *make_cpu_model(struct row_scan *rows)
                      text_in(rows, CRASH_CPU_MODEL));
 }
 
-struct label_traits {
-    struct trait_set set;
-    bool in_ci;
-};
-
 static void *make_labels(struct row_scan *rows)
 {
     struct crash_scan *scan = (struct crash_scan *)rows;
-    struct label_traits *labels = allocate(scan, sizeof *labels);
-    labels->set = traits_of_labels(&scan->population->traits, text_in(rows, CRASH_LABELS), NULL);
-    labels->in_ci = !scan->with_ci && trait_set_value(&labels->set, "ci");
+    struct trait_set *labels = allocate(scan, sizeof *labels);
+    *labels = traits_of_labels(&scan->population->traits, text_in(rows, CRASH_LABELS), NULL);
     return labels;
 }
 
@@ -105,6 +99,18 @@ static void *make_build(struct row_scan *rows)
     return build;
 }
 
+static void *make_own_traits(struct row_scan *rows)
+{
+    struct crash_scan *scan = (struct crash_scan *)rows;
+    struct own_traits *own = allocate(scan, sizeof *own);
+    own->labels = meaning_of(rows, &scan->labels, make_labels);
+    own->build = meaning_of(rows, &scan->builds, make_build);
+    own->modules = meaning_of(rows, &scan->modules, make_modules);
+    own->cpu_model = meaning_of(rows, &scan->cpu_models, make_cpu_model);
+    own->in_ci = !scan->with_ci && trait_set_value(own->labels, "ci");
+    return own;
+}
+
 static struct life *life_of_row(struct crash_scan *scan, int64_t time)
 {
     if (!crash_value(scan->rows.row, CRASH_HOST))
@@ -123,17 +129,13 @@ static struct life *life_of_row(struct crash_scan *scan, int64_t time)
 static void fill_episode(struct crash_scan *scan, struct episode *crash)
 {
     const struct crash_row *row = scan->rows.row;
-    const struct label_traits *labels = meaning_of(&scan->rows, &scan->labels, make_labels);
+    crash->own = meaning_of(&scan->rows, &scan->owns, make_own_traits);
     crash->time = crash->last = time_of(row) < 0 ? NO_TIME : time_of(row);
-    crash->build = meaning_of(&scan->rows, &scan->builds, make_build);
-    crash->labels = &labels->set;
-    crash->modules = meaning_of(&scan->rows, &scan->modules, make_modules);
-    crash->cpu_model = meaning_of(&scan->rows, &scan->cpu_models, make_cpu_model);
     crash->cpu = (int32_t)crash_value(row, CRASH_CPU) - 1;
     crash->crashes = 1;
     crash->number = crash_value(row, CRASH_NUMBER);
     uint32_t job[] = {crash_value(row, CRASH_HOST), crash_value(row, CRASH_LABELS)};
-    if (labels->in_ci)
+    if (crash->own->in_ci)
         crash->ci_job = (uint32_t)hash_bytes(job, sizeof job) | 1;
     else
         crash->life = life_of_row(scan, crash->time);
@@ -153,6 +155,8 @@ bool load_crashes(struct loader *loader, const struct population_options *option
         .labels = {{CRASH_LABELS}, 1},
         .modules = {{CRASH_MODULES}, 1},
         .builds = {{CRASH_BUILD, CRASH_PROGRAM, CRASH_RELEASE}, options->only_count ? 3 : 2},
+        .owns = {{CRASH_LABELS, CRASH_MODULES, CRASH_CPU_MODEL, CRASH_BUILD, CRASH_PROGRAM, CRASH_RELEASE},
+                 6},
     };
     struct episode *crash = scan.population->episodes.items;
     FOR_EACH_MEMBER (member, options->members) {

@@ -79,8 +79,8 @@ static void adopt_cpu_models(struct population *population)
     GUARD(free) struct trait **models = must_allocate(population->lives.count, sizeof *models);
     double all = 0, told = 0;
     FOR_EACH (episode, &population->episodes)
-        if (episode->life && episode->cpu_model)
-            models[episode->life->index] = episode->cpu_model;
+        if (episode->life && episode->own->cpu_model)
+            models[episode->life->index] = episode->own->cpu_model;
     FOR_EACH (life, &population->lives) {
         double exposure = (*life)->listed ? life_exposure(*life, population->span) : 0;
         all += exposure;

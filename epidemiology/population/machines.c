@@ -28,7 +28,7 @@ static const char *other_physical_host(const struct episode *crash)
     const char *name =
         life->earlier.count ? trait_set_value(traits_at(life, crash->time), "physical_host") : NULL;
     if (!life->physical_host)
-        return name ? name : trait_set_value(crash->labels, "physical_host");
+        return name ? name : trait_set_value(crash->own->labels, "physical_host");
     return text_equal(name, life->physical_host) ? NULL : name;
 }
 

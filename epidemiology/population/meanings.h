@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "epidemiology/table/table.h"
 
-enum { MOST_KEY_COLUMNS = 4 };
+enum { MOST_KEY_COLUMNS = 6 };
 
 struct meaning {
     uint32_t key[MOST_KEY_COLUMNS];
@@ -19,6 +19,7 @@ struct meanings {
     VECTOR(struct meaning) firsts;
     uint32_t *places; /* by the first column's value: its place in `firsts`, plus one */
     struct map others;
+    struct meaning *recent; /* some of the others, by a quick hash of their keys */
 };
 void meanings_release(struct meanings *meanings);
 

@@ -5,6 +5,8 @@
 #include "epidemiology/keyed.h"
 
 enum { EPISODES_A_JOB = 50000, BLOCK = 4096 };
+/* Sorting an episode takes as long as passing over this many. */
+enum { PASSES_A_SORT = 32 };
 
 /* These two keys make the kind of a crash. */
 static uint64_t key_of_host(const struct episode *episode)
@@ -15,7 +17,7 @@ static uint64_t key_of_host(const struct episode *episode)
 static uint64_t key_of_fault(const struct episode *episode)
 {
     uint32_t flags = 2U * episode->selected + episode->before_repair;
-    return (uint64_t)episode->type->index << 32 | episode->build->index << 2 | flags;
+    return (uint64_t)episode->type->index << 32 | episode->own->build->index << 2 | flags;
 }
 
 bool same_kind(const struct episode *a, const struct episode *b)
@@ -140,6 +142,27 @@ void sort_by_time(const struct episode **episodes, size_t count)
     keyed_sort(&order);
     for (size_t i = 0; i < count; i++)
         episodes[i] = order.items[i].item;
+}
+
+size_t list_by_time(const struct population *population, const struct episode *const *episodes, size_t count,
+                    const struct episode **list)
+{
+    size_t listed = 0;
+    if (count * PASSES_A_SORT < population->episodes.count) {
+        for (size_t i = 0; i < count; i++)
+            if (episode_is_dated(population, episodes[i]))
+                list[listed++] = episodes[i];
+        sort_by_time(list, listed);
+        return listed;
+    }
+    GUARD(free) bool *wanted = must_allocate(population->episodes.count, sizeof *wanted);
+    for (size_t i = 0; i < count; i++)
+        wanted[episodes[i] - population->episodes.items] = true;
+    FOR_EACH (episode, &population->by_time) {
+        list[listed] = *episode;
+        listed += wanted[*episode - population->episodes.items];
+    }
+    return listed;
 }
 
 size_t episodes_before(const struct episode *const *episodes, size_t count, int64_t time)

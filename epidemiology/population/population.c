@@ -40,13 +40,13 @@ static void widen(struct window *window, const struct episode *episode)
 static void count_episode(struct population *population, struct episode *episode)
 {
     population->crash_count += episode->crashes;
-    episode->build->crashes += episode->crashes;
+    episode->own->build->crashes += episode->crashes;
     population->in_ci += episode->ci_job ? episode->crashes : 0;
     if (episode->time != NO_TIME) {
         *vector_add(&population->by_time) = episode;
-        widen(&episode->build->seen, episode);
+        widen(&episode->own->build->seen, episode);
     }
-    for (size_t grouping = 0; grouping < GROUPINGS; grouping++) {
+    for (size_t grouping = 0; grouping < GROUPINGS && episode->type->group[grouping]; grouping++) {
         struct population_group *group = episode->type->group[grouping];
         group->crashes += episode->crashes;
         /* The crashes without a host come first. */
@@ -103,10 +103,10 @@ static void find_span(struct population *population)
 {
     drop_future_strays(population);
     size_t count = population->by_time.count;
-    int64_t latest = count ? population->by_time.items[count - 1]->time : NO_TIME;
+    population->latest = count ? population->by_time.items[count - 1]->time : NO_TIME;
     population->span = count ? EMPTY_WINDOW : (struct window){time_now(), 0};
     FOR_EACH (episode, &population->episodes)
-        if (episode->time != NO_TIME && episode->time <= latest)
+        if (episode_is_dated(population, episode))
             widen(&population->span, episode);
     skip_old_strays(population);
     population->span.until = MAX(population->span.until, population->span.since + HOUR);
@@ -173,7 +173,7 @@ void episode_traits(const struct population *population, const struct episode *e
     enum { SINGLE_TRAITS = AGE_BANDS + 3 };
     struct trait_set listed =
         episode->life ? *traits_at(episode->life, episode->time) : (struct trait_set){0};
-    size_t most = listed.count + SINGLE_TRAITS + episode->labels->count + episode->modules->count;
+    size_t most = listed.count + SINGLE_TRAITS + episode->own->labels->count + episode->own->modules->count;
     if (!traits->items || traits->capacity < most) {
         traits->capacity = most;
         traits->items = must_resize(traits->items, most, sizeof *traits->items);
@@ -184,16 +184,16 @@ void episode_traits(const struct population *population, const struct episode *e
     for (size_t band = 0; band < AGE_BANDS; band++)
         if (population->traits.age[band] && is_younger(episode, band))
             *next++ = population->traits.age[band];
-    if (is_own(episode->cpu_model) && !value_in(&listed, episode->cpu_model->dimension))
-        *next++ = episode->cpu_model;
-    if (is_own(episode->build->program))
-        *next++ = episode->build->program;
-    if (is_own(episode->build->id))
-        *next++ = episode->build->id;
-    FOR_EACH (trait, episode->labels)
+    if (is_own(episode->own->cpu_model) && !value_in(&listed, episode->own->cpu_model->dimension))
+        *next++ = episode->own->cpu_model;
+    if (is_own(episode->own->build->program))
+        *next++ = episode->own->build->program;
+    if (is_own(episode->own->build->id))
+        *next++ = episode->own->build->id;
+    FOR_EACH (trait, episode->own->labels)
         if (is_own(*trait) && !value_in(&listed, (*trait)->dimension))
             *next++ = *trait;
-    FOR_EACH (trait, episode->modules)
+    FOR_EACH (trait, episode->own->modules)
         if (is_own(*trait))
             *next++ = *trait;
     traits->count = (size_t)(next - traits->items);
@@ -210,9 +210,11 @@ bool episode_has(const struct population *population, const struct episode *epis
         episode->life ? value_in(traits_at(episode->life, episode->time), dimension) : NULL;
     if (listed || dimension->by_exposure)
         return listed == trait;
-    return trait == episode->cpu_model || trait == episode->build->program || trait == episode->build->id ||
+    return trait == episode->own->cpu_model || trait == episode->own->build->program ||
+           trait == episode->own->build->id ||
            trait ==
-               value_in(dimension->kind == DIMENSION_MODULE ? episode->modules : episode->labels, dimension);
+               value_in(dimension->kind == DIMENSION_MODULE ? episode->own->modules : episode->own->labels,
+                        dimension);
 }
 
 struct loading {

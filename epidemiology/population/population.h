@@ -106,15 +106,21 @@ struct population_build {
     uint32_t index;
 };
 
+/* What a crash itself tells of its software and its place. Crashes that tell the same share one. */
+struct own_traits {
+    struct population_build *build;
+    const struct trait_set *labels, *modules;
+    struct trait *cpu_model;
+    bool in_ci;
+};
+
 /* A crash loop is one observation. The first crash speaks for the rest. */
 struct episode {
     int64_t time, last;      /* or NO_TIME */
     struct life *life;       /* NULL if the host is unknown */
     struct machine *machine; /* likewise */
     const struct crash_type *type;
-    struct population_build *build;
-    const struct trait_set *labels, *modules;
-    struct trait *cpu_model;
+    const struct own_traits *own;
     int32_t cpu; /* -1 if unknown */
     uint32_t crashes : 28;
     uint32_t control : 1; /* it may stand in for exposure, where other crashes are the baseline */
@@ -145,8 +151,9 @@ struct population {
     struct arena type_arena, texts;
     struct window span;    /* from the first crash to the last, less strays */
     episode_list episodes; /* by machine, then life, type and time */
+    int64_t latest;        /* when the last episode began, less strays; or NO_TIME */
 
-    VECTOR(const struct episode *) by_time; /* those that have one, unless it is after the span */
+    VECTOR(const struct episode *) by_time; /* those that are dated */
     VECTOR(struct life *) lives;
     VECTOR(struct machine *) machines;
     VECTOR(struct population_group *) groups[GROUPINGS];
@@ -169,9 +176,9 @@ struct population_options {
     struct window window;             /* of the hardware's reports */
     const struct value_set *selected; /* the numbers of the crashes that get `selected`; or NULL */
     enum population_extent extent;
-    bool only_count; /* it will not be prepared, has no symbols or sites, and tells builds apart by release
-                        too */
-    bool with_ci;    /* the hosts of crashes with the label `ci` count as any others */
+    bool only_count;   /* it will not be prepared, and tells builds apart by release too */
+    bool with_symbols; /* else its types are in no group BY_SYMBOL or BY_SITE */
+    bool with_ci;      /* the hosts of crashes with the label `ci` count as any others */
 };
 
 /* Call it inside the table's read transaction. The population keeps nothing of the table. Each crash
@@ -190,6 +197,12 @@ DEFINE_GUARD(struct population *, population_free)
 void episode_traits(const struct population *population, const struct episode *episode, trait_list *traits);
 bool episode_has(const struct population *population, const struct episode *episode,
                  const struct trait *trait);
+
+/* It has a time, and not one from a clock that runs far ahead. */
+static inline bool episode_is_dated(const struct population *population, const struct episode *episode)
+{
+    return episode->time != NO_TIME && episode->time <= population->latest;
+}
 
 static inline bool episode_is_listed(const struct episode *episode)
 {
@@ -219,7 +232,6 @@ static inline const struct mark *mark_of(const struct life *life)
 PREFETCHER prefetch_episode(const struct episode *episode)
 {
     __builtin_prefetch(episode);
-    __builtin_prefetch(&episode->labels);
     __builtin_prefetch(&episode->ci_job);
 }
 

@@ -75,7 +75,7 @@ void find_types(struct population *population, const struct population_options *
     struct type_scan scan = {
         {options->table},
         population,
-        .with_symbols = !options->only_count,
+        .with_symbols = options->with_symbols,
         .clusters = {{CRASH_CLUSTER}, 1},
         .labels = {{CRASH_LABEL}, 1},
         .symbols = {{CRASH_SYMBOL}, 1},

@@ -111,15 +111,19 @@ struct study_sample *study_sample_load(struct store *store, const struct crash_t
 {
     GUARD(study_sample_free) struct study_sample *sample = NEW(struct study_sample);
     const struct condition *condition = question->condition;
-    sample->only_counts = question->only_counts;
+    sample->only_counts = question->use == SAMPLE_FOR_COUNTS;
     sample->fixes_program = question->filter->values[filter_named("program") - FILTER_KINDS] ||
                             (condition && condition->fixes_program);
     sample->fixes_counters = condition && (condition->fixes_counters || condition->is_mixed);
     sample->selected = value_set_new(&sample->arena, table, CRASH_NUMBER);
     FOR_EACH_MEMBER (member, members)
         value_set_add(&sample->selected, crash_value(member, CRASH_NUMBER));
-    struct population_options options = {table, members, question->filter->window, &sample->selected,
-                                         .only_count = sample->only_counts};
+    struct population_options options = {table,
+                                         members,
+                                         question->filter->window,
+                                         &sample->selected,
+                                         .only_count = sample->only_counts,
+                                         .with_symbols = question->use == SAMPLE_FOR_SYMBOLS};
     if (members->count && !sample->only_counts && !add_controls(store, question, members, &options, error))
         return NULL;
     sample->survey.population = population_load(store, &options, error);

@@ -6,6 +6,12 @@
 #include "epidemiology/survey/survey.h"
 #include "epidemiology/table/filter.h"
 
+enum sample_use {
+    SAMPLE_FOR_STUDY,
+    SAMPLE_FOR_SYMBOLS, /* as for a study, and its crashes are grouped by symbol too */
+    SAMPLE_FOR_COUNTS,  /* each crash is an episode of its own, and there are no others and no workbench */
+};
+
 struct study_sample {
     struct survey survey;      /* it has no verdicts of its own */
     struct cohort cohort;      /* the chosen crashes' episodes */
@@ -18,7 +24,7 @@ struct study_sample {
 struct study_question {
     const struct crash_filter *filter;
     const struct condition *condition; /* may be NULL */
-    bool only_counts; /* each crash is an episode of its own, and there are no others and no workbench */
+    enum sample_use use;
 };
 
 /* The crashes that pass the filter and the condition. Call this and the next inside the table's read

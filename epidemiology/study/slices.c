@@ -67,15 +67,15 @@ static const char *value_of(const struct episode *crash, enum slice_key key, con
         snprintf(room->text, sizeof room->text, "%d", crash->cpu);
         return crash->cpu < 0 ? NULL : room->text;
     case KEY_CPU_MODEL:
-        return listed ? listed : trait_value(crash->cpu_model);
+        return listed ? listed : trait_value(crash->own->cpu_model);
     case KEY_PROGRAM:
-        return trait_value(crash->build->program);
+        return trait_value(crash->own->build->program);
     case KEY_BUILD_ID:
-        return trait_value(crash->build->id);
+        return trait_value(crash->own->build->id);
     case KEY_RELEASE:
-        return crash->build->release ?: listed;
+        return crash->own->build->release ?: listed;
     default:
-        return listed ? listed : trait_set_value(crash->labels, name);
+        return listed ? listed : trait_set_value(crash->own->labels, name);
     }
 }
 
@@ -155,17 +155,13 @@ static void keep_largest(slice_list *slices, size_t most)
     slices->count = MIN(kept, most);
 }
 
-/* The `most` largest, with their cohorts in the arena. `all` is set to how many there are. The caller
- * releases the list. */
-static slice_list slices_of(struct cohort cohort, const char *name, size_t most, size_t *all,
-                            struct arena *arena)
+/* Keeps the `most` largest, and gives them their cohorts, in the arena. */
+static void fill_largest(slice_list *slices, size_t most, struct cohort cohort, const uint32_t *place_of,
+                         struct arena *arena)
 {
-    GUARD(free) uint32_t *place_of = must_allocate(cohort.count, sizeof *place_of);
-    slice_list slices = count_slices(cohort, name, place_of, arena);
-    *all = slices.count;
-    keep_largest(&slices, most);
-    GUARD(free) struct cohort **kept = must_allocate(*all, sizeof(struct cohort *));
-    FOR_EACH (slice, &slices) {
+    GUARD(free) struct cohort **kept = must_allocate(slices->count, sizeof(struct cohort *));
+    keep_largest(slices, most);
+    FOR_EACH (slice, slices) {
         slice->cohort = (struct cohort){arena_allocate(arena, slice->cohort.count, sizeof(struct episode *))};
         kept[slice->place] = &slice->cohort;
     }
@@ -174,7 +170,6 @@ static slice_list slices_of(struct cohort cohort, const char *name, size_t most,
         if (own)
             own->items[own->count++] = cohort.items[i];
     }
-    return slices;
 }
 
 /* What is kept from one slice to the next. */
@@ -269,14 +264,16 @@ size_t each_slice(struct study_sample *sample, const char *name, size_t most, re
 {
     const struct population *population = sample->survey.population;
     GUARD(arena_release) struct arena arena = {0};
-    size_t all = 0;
-    GUARD(vector_release) slice_list slices = slices_of(sample->cohort, name, most, &all, &arena);
+    GUARD(free) uint32_t *place_of = must_allocate(sample->cohort.count, sizeof *place_of);
+    GUARD(vector_release) slice_list slices = count_slices(sample->cohort, name, place_of, &arena);
+    size_t all = slices.count;
     struct slice_counter counter = {
         sample, name, .life_met_by = arena_allocate(&arena, population->lives.count, sizeof(struct slice *)),
         .cluster_met_by =
             arena_allocate(&arena, population->groups[BY_CLUSTER].count, sizeof(struct slice *))};
-    FOR_EACH (episode, &sample->cohort)
-        counter.total += (*episode)->crashes;
+    FOR_EACH (slice, &slices)
+        counter.total += slice->crashes;
+    fill_largest(&slices, most, sample->cohort, place_of, &arena);
     FOR_EACH (slice, &slices) {
         GUARD(json_decref) json_t *json = slice_json(&counter, slice);
         visit(json, context);

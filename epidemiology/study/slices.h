@@ -11,7 +11,7 @@ bool is_slice_key(const struct study_sample *sample, const char *key);
 /* Visits the `most` largest, and gives how many there are. Each is {KEY: value, crashes, share, hosts,
  * clusters, labels: {label: crashes}, first_seen, last_seen, hourly_price}. A symbol's also has `split`, a
  * host's `verdict` and a cluster's `signature`. The crashes of an episode share only the cluster, the label,
- * the symbol, the build and the host, so a key of any other name needs a sample that only counts. The key
- * "symbol" needs one that does not. */
+ * the symbol, the build and the host, so a key of any other name needs a SAMPLE_FOR_COUNTS. The key
+ * "symbol" needs a SAMPLE_FOR_SYMBOLS. */
 size_t each_slice(struct study_sample *sample, const char *name, size_t most, result_visitor *visit,
                   void *context);

@@ -1,5 +1,6 @@
 #include "epidemiology/study/study.h"
 
+#include "base/system/parallel.h"
 #include "base/text.h"
 #include "epidemiology/study/slices.h"
 
@@ -10,12 +11,14 @@ struct draft {
     struct study_sample *sample;
     struct cohort_summary summary;
     finding_list findings;
+    json_t *slices;
 };
 
 static void draft_release_guard(struct draft *draft)
 {
     study_sample_free(draft->sample);
     vector_release(&draft->findings);
+    json_decref(draft->slices);
 }
 
 /* A faulty machine has its share of ordinary bugs too, which is no news. */
@@ -100,6 +103,30 @@ static json_t *largest_slices(struct study_sample *sample)
     return lists;
 }
 
+static void describe(struct draft *draft)
+{
+    struct study_sample *sample = draft->sample;
+    draft->summary = describe_cohort(&sample->survey, sample->cohort, &sample->arena);
+    if (sample->fixes_program)
+        vector_keep(factor, &draft->summary.factors, !text_equal(factor->dimension, "program"));
+    const struct fleet_finding *split = find_split(&sample->survey, sample->cohort, NULL, &sample->arena);
+    if (split) {
+        draft->summary.split = split->text;
+        *vector_add(&draft->findings) = *split;
+    }
+    find_physical_hosts(draft);
+}
+
+/* These slices only read the sample. */
+static void describe_or_slice(void *context, size_t job, UNUSED size_t thread)
+{
+    struct draft *draft = context;
+    if (job == 0)
+        describe(draft);
+    else
+        draft->slices = largest_slices(draft->sample);
+}
+
 /* Fills in the rest of a study that has its JSON. */
 static void complete(struct study *study, struct value_set selected)
 {
@@ -125,20 +152,12 @@ bool study_conclude(struct study *study, struct study_sample *sample, struct sto
         return false;
     if (!sample->fixes_counters && !survey_measure(&sample->survey, store, true, error))
         return false;
-    draft.summary = describe_cohort(&sample->survey, sample->cohort, &sample->arena);
-    if (sample->fixes_program)
-        vector_keep(factor, &draft.summary.factors, !text_equal(factor->dimension, "program"));
-    const struct fleet_finding *split = find_split(&sample->survey, sample->cohort, NULL, &sample->arena);
-    if (split) {
-        draft.summary.split = split->text;
-        *vector_add(&draft.findings) = *split;
-    }
-    find_physical_hosts(&draft);
+    parallel_for(2, describe_or_slice, &draft);
     if (!find_successions(&draft, store, error))
         return false;
     study->cohort = cohort_to_json(&draft.summary);
     study->overview = overview_to_json(&(struct overview){.findings = draft.findings});
-    study->slices = largest_slices(sample);
+    study->slices = TAKE(draft.slices);
     complete(study, sample->selected);
     return true;
 }
