@@ -214,13 +214,11 @@ static uint8_t score_of(unsigned named)
 static unsigned functions_named(const char *signature, const struct outline *own, size_t count)
 {
     unsigned named = 0;
-    for (const char *word = strchr(signature, ' '); word; word = strchr(word, ' ')) {
-        word++;
-        for (size_t i = 0; i < count; i++) {
-            size_t length = strlen(own->functions[i]);
-            if (!strncmp(word, own->functions[i], length) && (word[length] == ' ' || !word[length]))
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strlen(own->functions[i]);
+        for (const char *at = signature; *at && (at = strstr(at + 1, own->functions[i]));)
+            if (at[-1] == ' ' && (at[length] == ' ' || !at[length]))
                 named |= 1U << i;
-        }
     }
     return named;
 }

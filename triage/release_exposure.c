@@ -21,6 +21,7 @@ struct timetable {
     const struct release_pair *pair;
     bool *programs; /* by name: whether it has either release */
     struct window span;
+    struct window compared; /* from the first crash of either release to the last */
     int64_t step;
     struct period periods[PERIODS];
 };
@@ -46,8 +47,13 @@ static void find_span(struct timetable *timetable, member_list *compared)
         members_offer(&chosen, member, release_side_of(&pair, member) < RELEASE_SIDES);
     }
     *compared = chosen;
-    FOR_EACH_MEMBER (member, compared)
+    struct window times = EMPTY_WINDOW;
+    FOR_EACH_MEMBER (member, compared) {
         timetable->programs[crash_value(member, CRASH_PROGRAM)] = true;
+        if (time_of(member) >= 0)
+            times = (struct window){MIN(times.since, time_of(member)), MAX(times.until, time_of(member))};
+    }
+    timetable->compared = times;
     struct window span = EMPTY_WINDOW;
     for (size_t program = 0; program < size; program++)
         if (timetable->programs[program] && seen[program].until)
@@ -93,9 +99,10 @@ static bool read_inventory(struct timetable *timetable, struct store *store,
     int64_t next_start = INT64_MAX;
     struct query query = TRIAGE_QUERY(store, "release_exposure.sql:lives");
     while (query_next(&query)) {
-        if (!text_equal(column_text(&query, 0), buffer_text(&host))) {
+        const char *name = column_text(&query, 0), *release = column_text(&query, 4);
+        if (!text_equal(name, buffer_text(&host))) {
             buffer_truncate(&host, 0);
-            buffer_append_text(&host, column_text(&query, 0));
+            buffer_append_text(&host, name);
             next_start = INT64_MAX;
         }
         struct maybe start = column_maybe(&query, 1), finish = column_maybe(&query, 2);
@@ -109,14 +116,14 @@ static bool read_inventory(struct timetable *timetable, struct store *store,
         exposure->has_fleet = true;
         add_life(timetable, life, weight);
         for (enum release_side side = OLD_RELEASE; side < RELEASE_SIDES; side++)
-            if (text_equal(column_text(&query, 4), timetable->pair->names[side]))
+            if (text_equal(release, timetable->pair->names[side]))
                 exposure->hours[side] += weight * window_length(life) / HOUR;
     }
     return query_finish(&query, error);
 }
 
 /* A host counts once in a period, so that a crash loop does not pass for a rollout. A crash without a host
- * always counts. */
+ * always counts. Before and after the two releases, it matters only whether anything crashed. */
 static void count_hosts(struct timetable *timetable)
 {
     GUARD(free) uint32_t *places = must_allocate(column_size(timetable->table, CRASH_HOST), sizeof *places);
@@ -129,17 +136,22 @@ static void count_hosts(struct timetable *timetable)
     const int64_t step = timetable->step;
     const struct release_pair pair = *timetable->pair;
     const bool *programs = timetable->programs;
+    const struct window compared = timetable->compared;
     const member_list members = *timetable->members;
     for (size_t i = 0; i < members.count; i++) {
         const struct crash_row *member = members.items[i];
-        __builtin_prefetch(
-            &places[crash_value(members.items[MIN(i + AHEAD, members.count - 1)], CRASH_HOST)]);
         if (!is_counted(programs, member))
             continue;
         if ((uint64_t)(time_of(member) - since) >= (uint64_t)step) {
             period = period_at(timetable, time_of(member));
             since = period_start(timetable, period);
         }
+        if (since > compared.until || since + step <= compared.since) {
+            timetable->periods[period].hosts[RELEASE_SIDES] = 1;
+            continue;
+        }
+        __builtin_prefetch(
+            &places[crash_value(members.items[MIN(i + AHEAD, members.count - 1)], CRASH_HOST)]);
         uint32_t host = crash_value(member, CRASH_HOST);
         if (host && !places[host])
             places[host] = (uint32_t)++met;
