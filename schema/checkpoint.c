@@ -3,7 +3,6 @@
 #include "base/system/lock.h"
 #include "schema/internal.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -99,9 +98,8 @@ bool log_limit_cut(struct store *store, struct error *error)
     int64_t limit = MAX(log_bytes(store) - MOST_CUT_BYTES, KEPT_LOG_BYTES);
     if (limit == store->log_limit)
         return true;
-    GUARD(free) char *sql = must_format("PRAGMA journal_size_limit = %" PRId64, limit);
     store->log_limit = limit;
-    return !sqlite3_exec(store->db, sql, NULL, NULL, NULL) || store_failure(store, error);
+    return store_set(store, "journal_size_limit", limit, error);
 }
 
 /* Whether all that this store wrote could be copied: a reader with an older view prevents it. */

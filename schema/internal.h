@@ -34,6 +34,8 @@ struct store {
 
 /* The busy handler. SQLite's own backs off to 100 ms, which would leave the lock idle after each turn. */
 int store_wait_for_lock(void *unused, int retries);
+/* For a PRAGMA, which takes no parameters. */
+MUST_CHECK bool store_set(struct store *store, const char *pragma, int64_t value, struct error *error);
 void store_forget_parts(struct store *store);
 /* Checks whose file it is, and runs the migrations that it lacks. */
 MUST_CHECK bool store_migrate(struct store *store, struct error *error);

@@ -73,10 +73,15 @@ static char *uri_of(const char *path, bool read_only)
     return uri.data;
 }
 
+bool store_set(struct store *store, const char *pragma, int64_t value, struct error *error)
+{
+    GUARD(free) char *sql = must_format("PRAGMA %s = %" PRId64, pragma, value);
+    return !sqlite3_exec(store->db, sql, NULL, NULL, NULL) || store_failure(store, error);
+}
+
 static bool size_cache(struct store *store, int64_t bytes, struct error *error)
 {
-    GUARD(free) char *sql = must_format("PRAGMA cache_size = -%" PRId64, bytes / (int64_t)KIB);
-    return !sqlite3_exec(store->db, sql, NULL, NULL, NULL) || store_failure(store, error);
+    return store_set(store, "cache_size", -bytes / (int64_t)KIB, error);
 }
 
 static bool run(struct store *store, const char *name, struct error *error)
