@@ -15,7 +15,7 @@ FROM cluster LEFT JOIN decision ON cluster = number WHERE number = ?
 SELECT id FROM crash WHERE number = ?
 
 -- name: returned_from
-SELECT returned_from FROM crash_detail WHERE number = ?
+SELECT returned_from FROM crash_detail INDEXED BY crash_returner WHERE number = ? AND returned_from IS NOT NULL
 
 -- name: has_specimen
 SELECT 1 FROM specimen WHERE crash = ?

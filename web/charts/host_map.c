@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { ROWS = 14, ROW_HEIGHT = 16 };
+enum { ROWS = MOST_TALLIED_HOSTS, ROW_HEIGHT = 16 };
 
 struct host_map_row {
     const char *host;
@@ -23,14 +23,13 @@ static enum verdict verdict_in(const struct host_map_row *row)
     return row->life ? row->life->verdict : VERDICT_OK;
 }
 
-static void fill_rows(struct web_page *page, const member_list *members, struct host_map *map)
+static void fill_rows(struct web_page *page, const member_list *members, const struct tally *commonest,
+                      struct host_map *map)
 {
     GUARD(groups_release) group_list hosts = {0};
     bool of_fleet = page->kind == PAGE_OVERVIEW;
-    struct tally commonest =
-        of_fleet ? tally_fleet(page, CRASH_HOST, ROWS) : tally_names(page, members, CRASH_HOST, ROWS);
-    map->hosts = of_fleet ? (size_t)fleet_hosts(page->website) : commonest.distinct;
-    FOR_EACH (host, &commonest)
+    map->hosts = of_fleet ? (size_t)fleet_hosts(page->website) : commonest->distinct;
+    FOR_EACH (host, commonest)
         *vector_add(&hosts) =
             (struct crash_group){.value = host->value, .crashes = host->crashes, .name = host->text};
     if (of_fleet) {
@@ -105,10 +104,10 @@ static void write_legend(struct web_page *page, const struct host_map *map)
     chart_legend(page, drawn);
 }
 
-void chart_host_map(struct web_page *page, const member_list *members)
+void chart_host_map(struct web_page *page, const member_list *members, const struct tally *hosts)
 {
     struct host_map map = {arena_allocate(page->arena, ROWS, sizeof *map.items)};
-    fill_rows(page, members, &map);
+    fill_rows(page, members, hosts, &map);
     order_leading_suspects(&map);
     int64_t highest = 0;
     FOR_EACH (row, &map)

@@ -35,4 +35,5 @@ void chart_legend(struct web_page *page, const struct timeline *timeline);
 
 /* A card with a row for each of the foremost hosts: of these crashes. The overview puts flagged ones first.
  */
-void chart_host_map(struct web_page *page, const member_list *members);
+struct tally;
+void chart_host_map(struct web_page *page, const member_list *members, const struct tally *hosts);

@@ -146,14 +146,15 @@ void write_cluster(struct web_page *page)
     const struct rule *rule = main_rule(page, cluster, &tags);
     write_header(page, cluster, &tags, rule, &triage, releases);
     struct cohort_summary summary = cohort_from_json(page->arena, cluster);
-    part_cohort_summary(page, &summary, &members);
+    struct tally hosts = tally_hosts(page, &members);
+    part_cohort_summary(page, &summary, &members, &hosts);
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, &summary, &members);
     part_cluster_history(page, &summary);
     part_duplicates(page, number);
     write_related(page, json_member_text(cluster, "label"), &tags, number);
     write_typical_crash(page, &members);
-    chart_host_map(page, &members);
+    chart_host_map(page, &members, &hosts);
     chart_flame(page, &members);
     chart_shares(page, &members);
     part_latest(page, &members);
@@ -162,7 +163,7 @@ void write_cluster(struct web_page *page)
     part_releases(page, releases);
     write_rules(page, &tags, rule, members.count);
     part_culprits(page, &members);
-    part_spread(page, &members);
+    part_spread(page, &members, &hosts);
     part_grouping(page, number);
     html(page->out, "</aside></div>");
     page_finish(page);

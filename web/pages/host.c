@@ -252,7 +252,7 @@ void write_host(struct web_page *page)
     part_marks(page);
     if (life)
         write_facts(page, life);
-    part_spread(page, &members);
+    part_spread(page, &members, NULL);
     html(page->out, "</aside></div>");
     page_finish(page);
 }

@@ -21,16 +21,17 @@ void write_label(struct web_page *page)
     html(page->out,
          "<p class=\"crumb\">Label</p><h1><i class=\"dot c%d\"></i>%s</h1><p class=\"quiet\">%.300s</p>",
          colour_of_label(page->key), page->key, rule ? rule->summary : NULL);
-    part_cohort_summary(page, &cohort, &members);
+    struct tally hosts = tally_hosts(page, &members);
+    part_cohort_summary(page, &cohort, &members, &hosts);
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, &cohort, &members);
-    chart_host_map(page, &members);
+    chart_host_map(page, &members, &hosts);
     part_top_clusters(page, &members, "Clusters", clusters_address(page, "label", page->key));
     chart_flame(page, &members);
     chart_shares(page, &members);
     html(page->out, "</div><aside>");
     part_rule(page, rule, NULL);
-    part_spread(page, &members);
+    part_spread(page, &members, &hosts);
     html(page->out, "</aside></div>");
     page_finish(page);
 }

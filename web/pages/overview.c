@@ -132,11 +132,12 @@ void write_overview(struct web_page *page)
         write_regressed(page, &open);
     if (members.count) {
         bool suspects = page->website->overview.suspects > 0;
+        struct tally hosts = tally_fleet(page, CRASH_HOST, MOST_TALLIED_HOSTS);
         if (suspects)
-            chart_host_map(page, &members);
+            chart_host_map(page, &members, &hosts);
         chart_curve(page, timeline_of(page, &members), (struct marker){0});
         if (!suspects)
-            chart_host_map(page, &members);
+            chart_host_map(page, &members, &hosts);
         write_clusters(page, &open, "Top unresolved clusters", NULL);
         write_label_table(page);
         chart_shares(page, &members);

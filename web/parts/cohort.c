@@ -2,7 +2,6 @@
 #include "web/charts/charts.h"
 #include "web/charts/timeline.h"
 #include "web/parts/parts.h"
-#include "web/parts/tally.h"
 
 #include <math.h>
 
@@ -26,7 +25,7 @@ double members_cost(const struct web_page *page, const member_list *members)
 }
 
 void part_cohort_summary(struct web_page *page, const struct cohort_summary *cohort,
-                         const member_list *members)
+                         const member_list *members, const struct tally *hosts)
 {
     struct arena *arena = page->arena;
     int64_t crashes = (int64_t)members->count, on_suspects = cohort->on_suspect_hosts;
@@ -43,7 +42,7 @@ void part_cohort_summary(struct web_page *page, const struct cohort_summary *coh
                 arena_format(arena, "%s of all", format_share(arena, share)));
     if (cohort->episodes < cohort->crashes)
         page_figure(page, "Episodes", format_count(arena, cohort->episodes), "a crash loop is one");
-    int64_t names = (int64_t)tally_column(page, members, CRASH_HOST, 0).distinct;
+    int64_t names = (int64_t)hosts->distinct;
     page_figure(page, "Hosts", format_count(arena, names),
                 cohort->hosts > names
                     ? arena_format(arena, "%s with reused names apart", format_count(arena, cohort->hosts))

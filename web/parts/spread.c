@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "web/charts/charts.h"
 #include "web/parts/parts.h"
-#include "web/parts/tally.h"
 
 enum { MOST_VALUES = 4, MOST_KEYS = 4 };
 
@@ -26,7 +25,8 @@ static void write_group(struct web_page *page, const char *title, const struct t
         return;
     html(page->out, "<div class=\"group\"><h3>%.60s <small>%s</small></h3>", title,
          format_count(page->arena, (int64_t)tally->distinct));
-    FOR_EACH (count, tally) {
+    for (size_t i = 0; i < MIN(tally->count, MOST_VALUES); i++) {
+        const struct value_count *count = &tally->items[i];
         double share = (double)count->crashes / (double)tally->crashes;
         write_value(page, filter,
                     text_equal(filter, "labels") ? arena_format(page->arena, "%s=%s", title, count->text)
@@ -54,16 +54,16 @@ static void write_column(struct web_page *page, const char *title, const member_
     write_group(page, title, &tally, filter);
 }
 
-void part_spread(struct web_page *page, const member_list *members)
+void part_spread(struct web_page *page, const member_list *members, const struct tally *hosts)
 {
     if (!members->count)
         return;
     card_start(page, "Spread", NULL);
     html(page->out, "<div class=\"spread\">");
-    if (page->kind == PAGE_HOST) {
+    if (!hosts) {
         write_column(page, "Labels", members, CRASH_LABEL, "label");
     } else {
-        write_column(page, "Hosts", members, CRASH_HOST, "host");
+        write_group(page, "Hosts", hosts, "host");
         write_column(page, "CPU models", members, CRASH_CPU_MODEL, "cpu_model");
         write_column(page, "Logical CPUs", members, CRASH_CPU, "cpu");
     }

@@ -24,6 +24,12 @@ struct tally tally_names(struct web_page *page, const member_list *members, enum
                          size_t most);
 /* The same for all crashes, without a pass over them. The column is a host, a program or a label. */
 struct tally tally_fleet(struct web_page *page, enum crash_column column, size_t most);
+/* The commonest hosts, which several parts of a page show. */
+enum { MOST_TALLIED_HOSTS = 14 };
+static inline struct tally tally_hosts(struct web_page *page, const member_list *members)
+{
+    return tally_names(page, members, CRASH_HOST, MOST_TALLIED_HOSTS);
+}
 /* The tags, as text. */
 struct tally tally_tags(struct web_page *page, const member_list *members);
 

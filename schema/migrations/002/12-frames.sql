@@ -2,6 +2,8 @@
 ALTER TABLE frame ADD COLUMN kind INTEGER REFERENCES name;
 ALTER TABLE frame ADD COLUMN noreturn INTEGER;
 ALTER TABLE crash_detail ADD COLUMN sender_pid INTEGER;
+-- A flame graph asks this of a thousand crashes. Few have it, and their rows lie all over the file.
+CREATE INDEX crash_returner ON crash_detail (number, returned_from) WHERE returned_from IS NOT NULL;
 
 DROP VIEW frames;
 CREATE VIEW frames AS

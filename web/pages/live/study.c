@@ -25,15 +25,16 @@ static void write_examples(struct web_page *page)
 static void write_cohort(struct web_page *page, const member_list *members)
 {
     const struct cohort_summary *cohort = &page->study->summary;
-    part_cohort_summary(page, cohort, members);
+    struct tally hosts = tally_hosts(page, members);
+    part_cohort_summary(page, cohort, members, &hosts);
     html(page->out, "<div class=\"columns\"><div>");
     part_cohort_charts(page, cohort, members);
-    chart_host_map(page, members);
+    chart_host_map(page, members, &hosts);
     part_top_clusters(page, members, "Clusters", NULL);
     chart_flame(page, members);
     part_latest(page, members);
     html(page->out, "</div><aside>");
-    part_spread(page, members);
+    part_spread(page, members, &hosts);
     html(page->out, "</aside></div>");
 }
 
