@@ -44,6 +44,16 @@ def test_a_crash_dated_in_the_future_changes_no_other_clusters_factors_or_onset(
     assert results() == before and fleets.cluster(db, "parse")["last_seen"] == "2198-01-01T00:00:00Z"
 
 
+@pytest.mark.parametrize("others", [500, 6000])
+def test_a_cluster_keeps_its_onset_when_one_of_its_own_crashes_is_dated_in_the_future(db, others):
+    fleet = Fleet(1, 200)
+    fleet.add_background(others)
+    plants.add_caused_bugs(fleet, 100)
+    fleet.crash(fleet.hosts[0], "null-deref", "by_step", program="gateway", day=60_000)
+    step = fleets.cluster(fleets.load(fleet, db), "by_step")
+    assert day_of(step["onset"]) == pytest.approx(36, abs=2) and step["step"]["until"] is None
+
+
 def test_an_outbreak_that_ended_names_the_library_that_came_with_it(db):
     fleet = background()
     for number, host in enumerate(fleet.hosts[:45]):

@@ -152,3 +152,10 @@ def test_without_an_inventory_each_release_gets_the_time_in_which_it_ran(db):
     assert changes == {"worse": "more", "steady": "same"} and (result["basis"], result["unit"]) == ("estimate", "hour")
     assert (result["old"]["exposure"], result["new"]["exposure"]) == pytest.approx((800, 200), rel=0.03)
     assert "no crash is of the release '9'" in lab.run("releases", "1.0", "9", "--db", db, status=1).stderr
+
+
+def test_a_quiet_time_counts_for_the_release_before_it_until_another_crashes(db):
+    load(db, fleet({("0.9", "steady"): range(0, 200, 10), ("1.0", "steady"): range(200, 500, 10),
+                    ("1.1", "steady"): range(500, 600, 10), ("1.2", "steady"): range(700, 1001, 10)}))
+    result, _ = compared(db)
+    assert (result["old"]["exposure"], result["new"]["exposure"]) == pytest.approx((300, 200), rel=0.03)

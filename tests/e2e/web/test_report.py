@@ -180,6 +180,12 @@ def test_the_flame_graphs_widths_are_shares_of_crashes(chromium, fleet):
     assert widths == {"main": "100.00%", "serve": "83.33%", "alpha": "62.50%", "beta": "20.83%", "late": "16.67%"}
 
 
+def test_the_flame_graph_has_the_function_that_a_crash_returned_from(db, tmp_path):
+    load(db, [crash(0, returned_from="decode"), crash(1), crash(2), crash(3)])
+    page = (report(db, tmp_path / "out") / "label-null-deref.html").read_text()
+    assert re.search(r'width="25.00%"[^>]*><title>decode: ', page)
+
+
 @pytest.mark.plain_only
 def test_a_see_also_links_clusters_both_ways(chromium, fleet):
     open_cluster(chromium, fleet, "alpha")
