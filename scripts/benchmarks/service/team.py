@@ -36,6 +36,7 @@ def studies() -> dict[str, Callable[[], str]]:
         "studies of a function": lambda: f"/api/v1/study?symbol=common{next(numbers)}::run",
         "studies by a condition": lambda: "/api/v1/study?where=" + quote(f"symbol = 'common{next(numbers)}::run'"),
         "studies of a third": lambda: f"/api/v1/study?program=index&since={stamp(next(numbers) / 1000)}",
+        "studies of all": lambda: f"/api/v1/study?since={stamp(next(numbers) / 1000)}",
         "pages of studies": lambda: f"/study?symbol=common{next(numbers)}::run",
     }
 
