@@ -62,6 +62,12 @@ FUNCTION void ends_in_trap(void)
     __asm__ volatile("int3");
     __builtin_unreachable();
 }
+
+FUNCTION void checks_alignment(void)
+{
+    static long words[2];
+    __asm__ volatile("pushf; orl $0x40000, (%%rsp); popf; movl 1(%0), %%eax" : : "r"(words) : "eax", "cc");
+}
 #endif
 
 FUNCTION int is_refused(void)
@@ -132,6 +138,8 @@ int main(int count, char **arguments)
 #ifdef __x86_64__
     if (strstr(scenario, "trap"))
         ends_in_trap();
+    if (!strcmp(scenario, "alignment_check"))
+        checks_alignment();
 #endif
     return fire(count) + 1;
 }

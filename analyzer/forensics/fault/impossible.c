@@ -28,6 +28,12 @@ static bool was_accessible(struct crash *crash, uint64_t fault)
            core_segment(core, fault) && memory_allows(crash->process, fault, PF_R);
 }
 
+/* Other faults, such as an alignment check or a split lock, come with no address or with another. */
+static bool is_page_fault(const struct signal_info *signal)
+{
+    return signal->number == SIGSEGV ? signal->code <= SEGV_ACCERR : signal->code == BUS_ADRERR;
+}
+
 static const char *contradiction(struct crash *crash)
 {
     const struct instruction *instruction = &crash->instruction;
@@ -42,8 +48,7 @@ static const char *contradiction(struct crash *crash)
                    ? "the instruction does not divide"
                    : NULL;
     default:
-        if (!instruction->memory_complete ||
-            signal->code > (signal->number == SIGSEGV ? SEGV_ACCERR : BUS_ADRERR))
+        if (!instruction->memory_complete || !is_page_fault(signal))
             return NULL;
         if (!touches(crash, signal->address & ~crash->process->arch->address_tag_mask))
             return instruction->memory_count ? "the instruction addresses other memory"

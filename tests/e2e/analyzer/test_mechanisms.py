@@ -37,6 +37,11 @@ def test_a_trap_that_ends_its_function_keeps_its_frame(crash, scenario):
     assert (lab.functions(record), record["instruction"], record["problems"]) == (["ends_in_trap", "main"], "int3", [])
 
 
+def test_a_failed_alignment_check_is_no_sign_of_bad_hardware(crash):
+    record = lab.analyze(crash("alignment_check"))
+    assert (record["signature"], record["tags"]) == ("bus-error: checks_alignment | main", [])
+
+
 @pytest.mark.parametrize("scenario, arrival", [("unloaded_callback", "call"), ("unloaded_caller", "return")])
 def test_an_unloaded_library_is_named_as_the_cause(crash, scenario, arrival):
     core = crash(scenario)
