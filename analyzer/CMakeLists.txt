@@ -4,9 +4,9 @@ else()
   set(unused unwind/libunwind_check.c)
 endif()
 add_layer(analyzer ABOVE record PACKAGES libdeflate
-          DEFERRED libelf libdw ${unwind_package} liblzma libzstd libseccomp LIBRARIES iberty EXCEPT ${unused})
+          DEFERRED libelf libdw ${unwind_package} liblzma libzstd libseccomp LIBRARIES iberty Zydis EXCEPT ${unused})
 
-# arch/instruction.c says why Capstone's static library is preferred.
+# arch/aarch64_code.c says why Capstone's static library is preferred.
 pkg_check_modules(capstone REQUIRED capstone)
 find_library(capstone_archive libcapstone.a HINTS ${capstone_LIBDIR})
 if(capstone_archive)

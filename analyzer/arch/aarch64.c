@@ -1,12 +1,9 @@
-#include "analyzer/arch/arch.h"
-#include "analyzer/arch/moves.h"
-#include "base/text.h"
+#include "analyzer/arch/aarch64.h"
 
-#include <capstone.h>
+#include "analyzer/arch/instruction_set.h"
+
 #include <elf.h>
 #include <signal.h>
-
-enum { X29 = 29, X30, SP, AARCH64_REGISTERS };
 
 static void read_general(struct cursor *bytes, struct registers *registers)
 {
@@ -63,97 +60,6 @@ static bool is_noncanonical(UNUSED uint64_t address)
     return false;
 }
 
-static int dwarf_number(arm64_reg name)
-{
-    if (name >= ARM64_REG_X0 && name <= ARM64_REG_X28)
-        return (int)(name - ARM64_REG_X0);
-    return name == ARM64_REG_X29   ? X29
-           : name == ARM64_REG_X30 ? X30
-           : name == ARM64_REG_SP  ? SP
-                                   : NO_REGISTER;
-}
-
-static enum instruction_kind kind_of(const cs_insn *decoded)
-{
-    switch (decoded->id) {
-    case ARM64_INS_BL:
-    case ARM64_INS_BLR:
-        return INSTRUCTION_CALL;
-    case ARM64_INS_B:
-        return decoded->detail->arm64.cc == ARM64_CC_INVALID ? INSTRUCTION_JUMP : INSTRUCTION_BRANCH;
-    case ARM64_INS_BR:
-        return INSTRUCTION_JUMP;
-    case ARM64_INS_CBZ:
-    case ARM64_INS_CBNZ:
-    case ARM64_INS_TBZ:
-    case ARM64_INS_TBNZ:
-        return INSTRUCTION_BRANCH;
-    case ARM64_INS_RET:
-        return INSTRUCTION_RETURN;
-    case ARM64_INS_BRK:
-        return INSTRUCTION_TRAP;
-    default:
-        return INSTRUCTION_OTHER;
-    }
-}
-
-static void add_operand(const cs_insn *decoded, const cs_arm64_op *operand, struct instruction *instruction)
-{
-    struct memory_operand added = {
-        .base = dwarf_number(operand->mem.base),
-        .index = dwarf_number(operand->mem.index),
-        .scale = 1 << (operand->shift.value & 7),
-        .displacement = operand->mem.disp,
-        .size = decoded->detail->arm64.op_count > 2 ? 32 : 16, /* at most */
-        .writes = decoded->mnemonic[0] == 's',
-    };
-    if (added.base != NO_REGISTER && (operand->mem.index == ARM64_REG_INVALID || added.index != NO_REGISTER))
-        instruction->memory[instruction->memory_count++] = added;
-}
-
-/* Whether it is a load or a store of the base instruction set, all of whose address is understood. */
-static bool is_plain_access(const cs_insn *decoded, const struct instruction *instruction)
-{
-    static const char *const MNEMONICS[] = {"ldr", "ldrb", "ldrh", "ldrsb", "ldrsh", "ldrsw", "ldur",
-                                            "ldp", "str",  "strb", "strh",  "stur",  "stp",   NULL};
-    const cs_arm64 *detail = &decoded->detail->arm64;
-    for (size_t i = 0; i < detail->op_count; i++)
-        if (detail->operands[i].ext != ARM64_EXT_INVALID)
-            return false;
-    bool is_scalable = decoded->op_str[0] == 'z' || decoded->op_str[0] == 'p';
-    return instruction->memory_count && !is_scalable && text_among(decoded->mnemonic, MNEMONICS);
-}
-
-/* Whether it is arithmetic of the base instruction set, on the general registers. */
-static bool is_plain_arithmetic(const cs_insn *decoded)
-{
-    static const char *const MNEMONICS[] = {"add", "adds", "sub", "subs", "and",  "orr",  "eor",
-                                            "lsl", "lsr",  "asr", "mul",  "madd", "mov",  "movk",
-                                            "cmp", "cmn",  "tst", "csel", "cset", "adrp", NULL};
-    bool is_general = decoded->op_str[0] == 'x' || decoded->op_str[0] == 'w';
-    return is_general && text_among(decoded->mnemonic, MNEMONICS);
-}
-
-/* The stack pointer is not followed here: the CPU itself checks its alignment, so it cannot slip unseen. */
-static void describe(const cs_insn *decoded, struct instruction *instruction)
-{
-    const cs_arm64 *detail = &decoded->detail->arm64;
-    instruction->kind = kind_of(decoded);
-    instruction->stack_effect = STACK_LOST;
-    bool transfers = instruction->kind != INSTRUCTION_OTHER && instruction->kind != INSTRUCTION_TRAP;
-    for (size_t i = 0; i < detail->op_count; i++) {
-        const cs_arm64_op *operand = &detail->operands[i];
-        if (operand->type == ARM64_OP_MEM && !instruction->memory_count)
-            add_operand(decoded, operand, instruction);
-        else if (transfers && operand->type == ARM64_OP_IMM)
-            instruction->target = (uint64_t)operand->imm;
-        else if (transfers && operand->type == ARM64_OP_REG && detail->op_count == 1)
-            instruction->source = dwarf_number(operand->reg);
-    }
-    instruction->universal = is_plain_arithmetic(decoded) || is_plain_access(decoded, instruction);
-    instruction->memory_complete = instruction->universal;
-}
-
 const struct arch ARCH_AARCH64 = {
     .name = "aarch64",
     .machine = EM_AARCH64,
@@ -191,8 +97,5 @@ const struct arch ARCH_AARCH64 = {
     .is_noncanonical = is_noncanonical,
     .shortest_call = 4,
     .longest_call = 4,
-    .capstone_arch = CS_ARCH_ARM64,
-    .capstone_mode = CS_MODE_ARM,
-    .describe = describe,
-    .describe_moves = aarch64_moves,
+    .instructions = &AARCH64_INSTRUCTIONS,
 };

@@ -1,6 +1,6 @@
 /* The moves of an aarch64 instruction. */
 #include "analyzer/arch/arch.h"
-#include "analyzer/arch/moves.h"
+#include "analyzer/arch/instruction_set.h"
 #include "base/text.h"
 
 #include <capstone.h>
@@ -103,8 +103,7 @@ static bool read_sum(const cs_insn *decoded, struct memory_operand *sum)
 }
 
 /* Capstone's list of written registers is wrong for too many aarch64 instructions, so it is not used. */
-void aarch64_moves(const cs_insn *decoded, UNUSED const uint16_t *written, UNUSED size_t count,
-                   struct moves *moves)
+void aarch64_moves(const cs_insn *decoded, struct moves *moves)
 {
     static const char *const ONLY_READ[] = {"cmp", "cmn",  "tst", "ccmp", "ccmn", "cbz", "cbnz",
                                             "tbz", "tbnz", "br",  "blr",  "ret",  NULL};

@@ -64,8 +64,7 @@ struct system_call {
 };
 extern const struct system_call X86_64_SYSTEM_CALLS[], AARCH64_SYSTEM_CALLS[];
 
-struct cs_insn;
-struct moves;
+struct instruction_set;
 
 struct arch {
     const char *name;
@@ -88,7 +87,7 @@ struct arch {
     int push_orders[2][MOST_PUSHES]; /* in which prologues push them, where calls push too */
     uint64_t fault_flag;             /* set in `flags` after a fault; 0 if the CPU has none */
     uint64_t branch_flags; /* set in `flags` where a branch has landed, and any instruction may be illegal */
-    bool follows_stack_pointer; /* `describe` says how each instruction moves it */
+    bool follows_stack_pointer; /* a decoded instruction says how it moves it */
     bool stack_always_aligned;  /* to 16 bytes, which the CPU checks; else only at calls, by convention */
     bool has_retpolines;
     bool tls_above;            /* thread-local variables lie above the thread pointer */
@@ -108,10 +107,7 @@ struct arch {
     bool (*is_noncanonical)(uint64_t address);
 
     size_t shortest_call, longest_call;
-    int capstone_arch, capstone_mode;
-    void (*describe)(const struct cs_insn *decoded, struct instruction *instruction);
-    void (*describe_moves)(const struct cs_insn *decoded, const uint16_t *written, size_t count,
-                           struct moves *moves);
+    const struct instruction_set *instructions;
 };
 
 extern const struct arch ARCH_X86_64, ARCH_AARCH64;

@@ -48,16 +48,18 @@ struct instruction {
 
     enum stack_effect stack_effect;
     int64_t stack_change;
-    char text[96];
 };
 
-enum { LONGEST_INSTRUCTION = 15 };
+enum { LONGEST_INSTRUCTION = 15, INSTRUCTION_TEXT_SIZE = 128 };
 
-/* Holds Capstone's state for each architecture. */
+/* Holds the state of an architecture's disassembler. */
 struct instruction_decoder;
 struct instruction_decoder *decoder_new(void);
 void decoder_free(struct instruction_decoder *decoder);
 
-/* False if the bytes, which lie at `address`, start no instruction that Capstone knows. */
+/* False if the bytes, which lie at `address`, start no instruction that the disassembler knows. */
 bool instruction_decode(struct instruction_decoder *decoder, const struct arch *arch, const uint8_t *bytes,
                         size_t size, uint64_t address, struct instruction *instruction);
+
+/* Of the instruction that the decoder decoded last. */
+const char *instruction_text(const struct instruction_decoder *decoder, char text[INSTRUCTION_TEXT_SIZE]);

@@ -20,9 +20,4 @@ struct moves {
 };
 
 /* Of the instruction that the decoder decoded last. */
-struct moves instruction_moves(struct instruction_decoder *decoder);
-
-/* For the architectures' tables. `written` holds Capstone's names of the registers that change. */
-struct cs_insn;
-void x86_64_moves(const struct cs_insn *decoded, const uint16_t *written, size_t count, struct moves *moves);
-void aarch64_moves(const struct cs_insn *decoded, const uint16_t *written, size_t count, struct moves *moves);
+struct moves instruction_moves(const struct instruction_decoder *decoder);

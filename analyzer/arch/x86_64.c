@@ -1,8 +1,7 @@
 #include "analyzer/arch/x86_64.h"
 
-#include "analyzer/arch/moves.h"
+#include "analyzer/arch/instruction_set.h"
 
-#include <capstone.h>
 #include <elf.h>
 #include <signal.h>
 
@@ -131,8 +130,5 @@ const struct arch ARCH_X86_64 = {
     .is_noncanonical = is_noncanonical,
     .shortest_call = 2,
     .longest_call = 8,
-    .capstone_arch = CS_ARCH_X86,
-    .capstone_mode = CS_MODE_64,
-    .describe = x86_64_describe,
-    .describe_moves = x86_64_moves,
+    .instructions = &X86_64_INSTRUCTIONS,
 };

@@ -4,6 +4,3 @@
 #include "analyzer/arch/arch.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, X86_REGISTERS };
-
-/* The table's `describe`. */
-void x86_64_describe(const struct cs_insn *decoded, struct instruction *instruction);

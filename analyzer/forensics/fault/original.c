@@ -152,11 +152,12 @@ static void describe(struct crash *crash)
             (struct named_word){arch->register_names[number], crash->registers.value[number]};
     *vector_add(&record->registers) = (struct named_word){arch->flags_name, crash->registers.flags};
 
+    char text[INSTRUCTION_TEXT_SIZE];
     uint64_t pc = crash->registers.pc - crash->registers.after_trap;
     crash->has_instruction = memory_instruction(crash->process, pc, &crash->instruction);
     if (crash->has_instruction &&
         (signal_is_fault(&crash->signal) || crash->instruction.kind == INSTRUCTION_TRAP))
-        record->instruction = record_text(record, crash->instruction.text);
+        record->instruction = record_text(record, instruction_text(crash->process->decoder, text));
     if (!crash->signal.number)
         return;
     record->signal = signal_name(&record->arena, crash->signal.number);

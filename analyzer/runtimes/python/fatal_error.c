@@ -2,6 +2,8 @@
  * in a register that its callees then save, or without optimization in its frame. */
 #include "analyzer/runtimes/python/fatal_error.h"
 
+#include "analyzer/arch/moves.h"
+#include "analyzer/arch/x86_64.h"
 #include "base/text.h"
 
 enum { MOST_ABORTING_FRAMES = 8, MOST_FRAME_WORDS = 8, ABORTING_STACK = 768, CTYPES_STACK = 1024 };
@@ -49,17 +51,18 @@ static void consider_literals(struct process *process, uint64_t return_address, 
 {
     enum { LOADING_BYTES = 20 };
     struct instruction load;
-    uint64_t call = code_call_before(process, return_address).address, value;
+    if (process->arch != &ARCH_X86_64)
+        return;
+    uint64_t call = code_call_before(process, return_address).address;
     for (uint64_t at = call - 1; call && at >= call - LOADING_BYTES; at--) {
         if (!memory_instruction(process, at, &load) || at + load.length > call)
             continue;
-        const char *operand = strchr(load.text, ',');
-        if ((text_starts_with(load.text, "lea rdi, [rip + ") ||
-             text_starts_with(load.text, "lea rsi, [rip + ")))
-            consider(process, at + load.length + strtoull(operand + strlen(", [rip + "), NULL, 0), texts);
-        else if ((text_starts_with(load.text, "mov edi, ") || text_starts_with(load.text, "mov esi, ")) &&
-                 text_to_address(operand + strlen(", "), &value))
-            consider(process, value, texts);
+        struct moves moves = instruction_moves(process->decoder);
+        const struct move *move = moves.items;
+        bool is_constant = moves.count && move->kind == MOVE_COMPUTE && move->operand.base == NO_REGISTER &&
+                           move->operand.index == NO_REGISTER && move->operand.size >= 4;
+        if (is_constant && (move->reg == RDI || move->reg == RSI))
+            consider(process, (uint64_t)move->operand.displacement, texts);
     }
 }
 

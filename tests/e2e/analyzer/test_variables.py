@@ -54,6 +54,15 @@ def test_members_references_and_smart_pointers_go_by_their_own_names(compiler, d
     assert culprits_of(tmp_path, "culprits.cc", compiler, CXX_CULPRITS) == CXX_CULPRITS | differences
 
 
+@pytest.mark.parametrize("hidden", ["", "-AVX512F,-AVX512VL", "-AVX512F,-AVX512VL,-AVX2,-AVX_Fast_Unaligned_Load"])
+def test_the_name_is_the_same_whichever_string_functions_glibc_picks_for_the_cpu(hidden, culprits, tmp_path):
+    names = ["by_library", "by_duplicate", "by_destination", "by_source"]
+    env = lab.environment({"GLIBC_TUNABLES": f"glibc.cpu.hwcaps={hidden}"})
+    records = lab.analyze_all([lab.dump([culprits, name], tmp_path / name, env=env) for name in names])
+    assert [(each["culprit"], each["features"]["access"]) for each in records] == [
+        ("order->note", access) for access in ("read", "read", "write", "read")]
+
+
 def test_a_library_that_is_handed_a_bad_pointer_blames_each_caller_apart(culprits, tmp_path):
     names = ["by_library", "by_duplicate", "by_library"]
     cores = [lab.dump([culprits, name], tmp_path / str(number)) for number, name in enumerate(names)]
